@@ -1,0 +1,1 @@
+"""Benchmarks. Each module with a `main` runs as `python -m benchmarks.NAME`."""

@@ -1,0 +1,18 @@
+"""Keeps each finished measurement, so that a stopped benchmark resumes where it was."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+RESULTS = Path(__file__).parent / "results"
+
+
+def cached(key: str, measure: Callable[[], Any]) -> Any:
+    path = RESULTS / f"{key}.json"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(".draft")
+        draft.write_text(json.dumps(measure()))
+        draft.replace(path)
+    return json.loads(path.read_text())

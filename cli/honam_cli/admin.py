@@ -1,0 +1,56 @@
+"""`honam keys` and `honam db`."""
+
+from typing import Annotated
+
+from typer import Option, Typer
+
+import honam
+from honam.errors import ConflictError
+from honam_cli.options import JsonFlag
+from honam_cli.output import print_json, print_table, say
+
+keys = Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
+db = Typer(help="Maintain the registry's database.", no_args_is_help=True)
+
+
+@keys.command()
+def create(
+    name: str,
+    scopes: Annotated[str, Option(metavar="A,B", help="Any of predict, read, audit and admin.")] = "predict,read",
+    if_first: Annotated[bool, Option("--if-first", help="Do nothing if a key was ever made.")] = False,
+) -> None:
+    """Make a key and print it, this once. From the first key on, the server needs one for every call."""
+    with honam.Registry() as registry:
+        try:
+            print(registry.keys.create(name, map(str.strip, scopes.split(",")), only_first=if_first))
+        except ConflictError as error:
+            if error.code != "keys_exist":
+                raise
+            say(error.message)
+
+
+@keys.command("list")
+def list_keys(as_json: JsonFlag = False) -> None:
+    """Every key's name and scopes."""
+    with honam.Registry() as registry:
+        listed = registry.keys.list()
+    if as_json:
+        print_json(listed)
+    else:
+        print_table(("NAME", "SCOPES", "CREATED", "REVOKED"), [list(vars(key).values()) for key in listed])
+
+
+@keys.command()
+def revoke(name: str) -> None:
+    """Stop a key from working, on every worker within a second."""
+    with honam.Registry() as registry:
+        registry.keys.revoke(name)
+    print(f"{name} is revoked")
+
+
+@db.command()
+def upgrade() -> None:
+    """Make the registry's schema, or bring it up to this release's."""
+    from honam.registry.database import Database
+
+    print(f"The registry is at revision {Database().upgrade()}")

@@ -1,0 +1,48 @@
+"""The command tree, and the one place where errors become messages and exit codes."""
+
+import sys
+import warnings
+from typing import Annotated, Any
+
+from typer import Exit, Option, Typer
+
+from honam import __version__
+from honam.errors import DataWarning, HonamError
+from honam_cli import admin, models, predict, serve, train
+from honam_cli.output import say
+
+app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (serve.demo, train.train, predict.predict, models.mask, serve.serve):
+    app.command()(command)
+app.add_typer(models.app, name="models")
+app.add_typer(admin.keys, name="keys")
+app.add_typer(admin.db, name="db")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise Exit
+
+
+@app.callback()
+def main(version: Annotated[bool, Option("--version", callback=_print_version, is_eager=True)] = False) -> None:
+    """Train, register and serve models that explain every decision.
+
+    HONAM_DATABASE_URL picks the registry. The default is the SQLite file honam.db in the working folder.
+    """
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    say(f"Warning: {message}")
+
+
+def run() -> None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", DataWarning)
+        warnings.showwarning = _show_warning
+        try:
+            app(prog_name="honam")
+        except (HonamError, OSError) as error:
+            say(f"Error: {error}")
+            sys.exit(1)

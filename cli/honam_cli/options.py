@@ -1,0 +1,24 @@
+"""Arguments and flags that several commands share."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+
+def text_flag(description: str, metavar: str = "TEXT", panel: str | None = None) -> Any:
+    return Option(help=description, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+
+ModelIdArgument = Annotated[str, Argument(metavar="ID", help="NAME@VERSION, NAME@ALIAS, or NAME for NAME@production.")]
+JsonFlag = Annotated[bool, Option("--json", help="Print JSON.")]
+ReasonFlag = Annotated[str, text_flag("Why, for the history.")]
+
+READING = "Reading the file"
+Separator = Annotated[
+    str | None, text_flag("Between cells, or 'tab'. Found among , ; tab and | by default.", "C", READING)
+]
+Decimal = Annotated[str | None, text_flag("The decimal mark: '.' (the default) or ','.", "C", READING)]
+Thousands = Annotated[str | None, text_flag("The mark that groups thousands, if any.", "C", READING)]
+Encoding = Annotated[str | None, text_flag("Such as cp1252 or utf-16. UTF-8 by default.", "NAME", READING)]
+SkipRows = Annotated[int | None, text_flag("Lines above the header.", "N", READING)]
+Sheet = Annotated[str | None, text_flag("The sheet of an xlsx workbook.", "NAME", READING)]

@@ -1,0 +1,63 @@
+"""Results go to standard output; progress and warnings go to standard error."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from tqdm import tqdm
+
+UNLOGGED_SECONDS = 5  # between redraws where the bar goes to a log rather than a terminal
+
+
+def say(message: str) -> None:
+    tqdm.write(message, file=sys.stderr)
+
+
+def print_json(value: Any) -> None:
+    print(msgspec.json.format(msgspec.json.encode(value)).decode())
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    lines = [list(header), *([cell_text(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def cell_text(cell: Any) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.4g}" if abs(cell) < 1000 else f"{cell:.0f}"
+    if isinstance(cell, datetime):
+        return cell.strftime("%Y-%m-%d %H:%M:%SZ")
+    if isinstance(cell, list):
+        return ", ".join(map(cell_text, cell))
+    # Users' text must not be able to move the cursor or forge a line.
+    return "" if cell is None else "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(cell))
+
+
+def headline(metrics: dict[str, Any]) -> str:
+    return "  ".join(f"{name} {cell_text(value)}" for name, value in metrics.items() if isinstance(value, float))
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function to call with the share that is done. The bar appears when there is work left to show."""
+    bars: list[Any] = []
+
+    def advance(share: float) -> None:
+        if not bars and share < 1:
+            interval = 0.1 if sys.stderr.isatty() else UNLOGGED_SECONDS
+            layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}"
+            bars.append(tqdm(total=1.0, desc=label, bar_format=layout, mininterval=interval, miniters=0))
+        for bar in bars:
+            bar.update(max(0.0, min(share, 1.0) - bar.n))
+
+    try:
+        yield advance
+        advance(1.0)
+    finally:
+        for bar in bars:
+            bar.close()

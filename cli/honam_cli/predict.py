@@ -1,0 +1,51 @@
+"""`honam predict`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from honam.errors import InputError
+from honam.kernels.devices import Device
+from honam_cli import options
+from honam_cli.output import progress_bar, say
+
+
+def predict(
+    model_id: options.ModelIdArgument,
+    file: Annotated[Path, Argument(help="CSV, gzipped CSV, xlsx or Parquet.")],
+    output: Annotated[Path | None, Option("--output", "-o", help="A .csv, .csv.gz or .parquet file.")] = None,
+    explain: Annotated[bool, Option("--explain", help="Add contributions and Shapley values.")] = False,
+    keep: Annotated[str, options.text_flag("Columns to carry through, such as an id.", "A,B")] = "",
+    strict: Annotated[bool, Option("--strict", help="Refuse unseen categories and unexpected gaps.")] = False,
+    device: Device = "auto",
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+    thousands: options.Thousands = None,
+    encoding: options.Encoding = None,
+    skip_rows: options.SkipRows = None,
+    sheet: options.Sheet = None,
+) -> None:
+    """Score a file, as CSV on standard output by default. Nothing is written to the audit log."""
+    from honam import Registry
+    from honam_training.batch import Batch, BatchOptions
+    from honam_training.job import split_names
+    from honam_training.reading.options import ReadOptions
+    from honam_training.writing import write_csv, write_file
+
+    reading = ReadOptions(separator, decimal, thousands, encoding, skip_rows or 0, sheet)
+    if output and output.exists() and output.samefile(file):
+        raise InputError("invalid_option", "The output would overwrite the input.")
+    with Registry() as registry:
+        model = registry.load(model_id, device)
+    batch = Batch(model, BatchOptions(explain, strict, split_names(keep)))
+    say(f"Scoring with {model.id}.")
+    with progress_bar("Scoring") as progress:
+        frames = batch.score(file, reading, progress)
+        if output:
+            write_file(frames, output)
+        else:
+            write_csv(frames, sys.stdout)
+    for warning in batch.warnings():
+        say(f"Warning: {warning}")

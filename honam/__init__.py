@@ -1,0 +1,38 @@
+"""Higher-order Neural Additive Models: train, explain, mask, register and call them."""
+
+from importlib import import_module
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from honam.client import Client
+    from honam.errors import HonamError
+    from honam.fit.estimators import HONAMClassifier, HONAMRegressor
+    from honam.model.model import Model, load
+    from honam.model.predictions import Predictions
+    from honam.registry import Registry
+
+__version__ = version("honam")
+__all__ = ["Client", "HONAMClassifier", "HONAMRegressor", "HonamError", "Model", "Predictions", "Registry", "load"]
+
+# Imported on first use, so that a CPU server or a client never pays for torch.
+_HOMES = {
+    "Client": "honam.client",
+    "HONAMClassifier": "honam.fit.estimators",
+    "HONAMRegressor": "honam.fit.estimators",
+    "HonamError": "honam.errors",
+    "Model": "honam.model.model",
+    "Predictions": "honam.model.predictions",
+    "Registry": "honam.registry",
+    "load": "honam.model.model",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'honam' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,152 @@
+"""A client for the HTTP service. It returns the same types, and raises the same errors, as the library."""
+
+import os
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from typing import Any, Self, TypeVar
+from urllib.parse import quote
+
+import httpx
+import msgspec
+import numpy as np
+
+from honam.entries import AuditRecord, Event, Page, Promotion, Variant, Version, VersionDetail
+from honam.errors import HTTP_STATUS, HonamError, InputError, UnavailableError, quoted
+from honam.ids import PRODUCTION, ModelId
+from honam.model.function import MaskMethod
+from honam.model.predictions import Predictions
+from honam.model.results import Decomposition, RowId
+from honam.model.scorer import TopInteractions
+from honam.schema.binding import refuse_repeats
+from honam.schema.encoder import Rows
+from honam.schema.target import Label
+from honam.schema.values import is_gap
+
+Answer = TypeVar("Answer")
+
+ERRORS = {status: kind for kind, status in HTTP_STATUS.items() if status != 500} | {400: InputError}
+
+
+class Client:
+    """`api_key` defaults to `HONAM_API_KEY`. Nothing is retried, as a second `explain` would be a second record."""
+
+    def __init__(self, url: str = "http://127.0.0.1:8000", api_key: str | None = None, *, timeout: float = 60) -> None:
+        key = (api_key or os.environ.get("HONAM_API_KEY", "")).strip()
+        headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
+        self._http = httpx.Client(base_url=url, headers=headers, timeout=timeout)
+
+    def predict(
+        self,
+        model: str,
+        rows: Rows,
+        *,
+        ids: Sequence[RowId] | None = None,
+        contributions: bool = True,
+        top_interactions: TopInteractions = 10,
+        decomposition: Decomposition = "centred",
+        strict: bool = False,
+        explained_class: Label | None = None,
+    ) -> Predictions:
+        """Score a data frame or a list of dicts, with each feature's and each interaction's contribution."""
+        options = {"top_interactions": top_interactions, "decomposition": decomposition, "strict": strict}
+        return self._score("/predict", model, rows, ids, explained_class, contributions=contributions, **options)
+
+    def explain(
+        self,
+        model: str,
+        rows: Rows,
+        *,
+        ids: Sequence[RowId] | None = None,
+        record: bool = True,
+        top_interactions: TopInteractions = 10,
+        decomposition: Decomposition = "centred",
+        strict: bool = False,
+        explained_class: Label | None = None,
+    ) -> Predictions:
+        """As `predict`, with Shapley values. Each row is committed to the audit log unless `record` is false."""
+        options = {"top_interactions": top_interactions, "decomposition": decomposition, "strict": strict}
+        return self._score("/explain", model, rows, ids, explained_class, record=record, **options)
+
+    def models(self, name: str | None = None, *, limit: int = 100, cursor: str | None = None) -> Page[Version]:
+        return self._call(Page[Version], "GET", "/models", name=name, limit=limit, cursor=cursor)
+
+    def describe(self, model_id: str) -> VersionDetail:
+        return self._call(VersionDetail, "GET", _path("models", model_id))
+
+    def history(self, name: str, *, limit: int = 100, cursor: str | None = None) -> Page[Event]:
+        return self._call(Page[Event], "GET", _path("models", name, "history"), limit=limit, cursor=cursor)
+
+    def mask(self, model_id: str, features: Iterable[str], *, reason: str, method: MaskMethod = "mean") -> Variant:
+        names = [features] if isinstance(features, str) else list(features)
+        body = {"features": names, "reason": reason, "method": method}
+        return self._call(Variant, "POST", _path("models", model_id, "mask"), body)
+
+    def promote(self, model_id: str, *, reason: str, alias: str = PRODUCTION) -> Promotion:
+        name, selector = ModelId.parse(model_id)
+        body = {"version": selector if isinstance(selector, int) else self.describe(model_id).version, "reason": reason}
+        return self._call(Promotion, "PUT", _path("models", name, "aliases", alias), body)
+
+    def audit_record(self, audit_id: str) -> AuditRecord:
+        return self._call(AuditRecord, "GET", _path("audit", audit_id))
+
+    def close(self) -> None:
+        self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _score(
+        self, route: str, model: str, rows: Rows, ids: Sequence[RowId] | None, label: Label | None, **options: Any
+    ) -> Predictions:
+        records, index = _records(rows)
+        body = {"model": model, "rows": records, "ids": None if ids is None else list(ids), "class": label, **options}
+        return Predictions.from_dict(self._call(dict[str, Any], "POST", route, body), index)
+
+    def _call(self, answer: type[Answer], method: str, path: str, body: Any = None, **query: Any) -> Answer:
+        content = None if body is None else msgspec.json.encode(body, enc_hook=_plain)
+        params = {name: value for name, value in query.items() if value is not None}
+        try:
+            response = self._http.request(method, path, content=content, params=params)
+        except httpx.TransportError as error:
+            raise UnavailableError("server_unreachable", f"No answer from {self._http.base_url}: {error}") from error
+        if not response.is_success:
+            raise _error(response)
+        return msgspec.json.decode(response.content, type=answer)
+
+
+def _path(*segments: str) -> str:
+    return "".join("/" + quote(segment, safe="@") for segment in segments)
+
+
+def _records(rows: Any) -> tuple[list[Any], Any]:
+    """JSON-ready rows, and the frame's index."""
+    index = None
+    if not isinstance(rows, list | tuple):
+        if not hasattr(rows, "columns"):
+            raise InputError("invalid_rows", f"Expected a data frame or a list of dicts, got {type(rows).__name__}.")
+        refuse_repeats(rows.columns)
+        rows, index = rows.to_dict("records"), rows.index
+    return [{str(key): _cell(cell) for key, cell in row.items()} for row in rows], index
+
+
+def _cell(cell: Any) -> Any:
+    # JSON has no infinity, and as null it would be scored as a gap. As text, the server refuses it by name.
+    if isinstance(cell, float | np.floating | Decimal) and abs(cell) == np.inf:
+        return str(cell)
+    return None if not isinstance(cell, str) and is_gap(cell) else cell
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
+
+
+def _error(response: httpx.Response) -> HonamError:
+    kind = ERRORS.get(response.status_code, HonamError)
+    try:
+        error = response.json()["error"]
+        return kind(error["code"], error["message"], error.get("row"), error.get("feature"))
+    except (ValueError, KeyError, TypeError):
+        return kind("unexpected_response", f"The server answered {response.status_code}: {quoted(response.text)}")

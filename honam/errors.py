@@ -1,0 +1,83 @@
+"""Every error and warning that the library raises on purpose. Each error has a stable `code`."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any
+
+QUOTED_LENGTH = 80
+
+
+class HonamError(Exception):
+    """The root of the tree. `row` and `feature` say where the fault lies, if it has a place."""
+
+    def __init__(self, code: str, message: str, row: int | None = None, feature: str | None = None) -> None:
+        super().__init__(code, message, row, feature)
+        self.code, self.message, self.row, self.feature = code, message, row, feature
+
+    def __str__(self) -> str:
+        return self.message
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = {"code": self.code, "message": self.message, "row": self.row, "feature": self.feature}
+        return {name: value for name, value in fields.items() if value is not None}
+
+
+class InputError(HonamError, ValueError):
+    """A value, column, option or file cannot be used as given."""
+
+
+class LimitError(HonamError):
+    """The input is past a stated limit."""
+
+
+class NotFoundError(HonamError, LookupError):
+    """No model, alias, key or record has that name."""
+
+
+class ConflictError(HonamError):
+    """The change contradicts what the registry holds."""
+
+
+class AuthenticationError(HonamError):
+    """The key is absent, unknown or revoked."""
+
+
+class ForbiddenError(HonamError):
+    """The caller is known, but may not do this."""
+
+
+class ModelFileError(HonamError):
+    """A model file is damaged, or from a newer release."""
+
+
+class UnavailableError(HonamError):
+    """The database, the server or the device cannot be used now."""
+
+
+class DataWarning(UserWarning):
+    """Something in the training data deserves a look."""
+
+
+HTTP_STATUS: dict[type[HonamError], int] = {
+    AuthenticationError: 401,
+    ForbiddenError: 403,
+    NotFoundError: 404,
+    ConflictError: 409,
+    LimitError: 413,
+    InputError: 422,
+    ModelFileError: 500,
+    UnavailableError: 503,
+}
+
+
+def quoted(value: object) -> str:
+    """A user's value, short and escaped enough for a message."""
+    text = repr(value)
+    return text if len(text) <= QUOTED_LENGTH else text[:QUOTED_LENGTH] + "…"
+
+
+def nearest_hint(name: str, candidates: Iterable[object], template: str = " Did you mean {}?") -> str:
+    """A sentence naming the candidate most like `name`, or nothing where none is close."""
+    spellings = {str(candidate)[:QUOTED_LENGTH].casefold(): candidate for candidate in candidates}
+    close = get_close_matches(name[:QUOTED_LENGTH].casefold(), spellings, n=1, cutoff=0.5)
+    return template.format(quoted(spellings[close[0]])) if close else ""

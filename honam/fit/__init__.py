@@ -1,0 +1,1 @@
+"""Training: the recipes, and the scikit-learn estimators around them."""

@@ -1,0 +1,1 @@
+"""The default recipe: bagged members, stopped and weighted by out-of-fold loss."""

@@ -1,0 +1,94 @@
+"""The fixed hidden layer of each feature's network: hat functions over its rank, at resolutions 1, 2, 4 and so on."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from honam.arrays import Floats, Ints
+from honam.schema.columns import Column, Schema
+
+FINEST_RAMPS = 32  # a ramp is non-zero over half of the knots, so finer ones cost much and add little
+
+
+class Shape(NamedTuple):
+    """What kind of curve comes easily."""
+
+    finest: int
+    decay: float
+    """A hat at resolution L is L^−decay high."""
+    line: float
+    """The height of a unit that is linear in the value itself, per standard deviation."""
+    level: float
+    """The height of the unit for each category, special code and gap."""
+
+
+class Basis(NamedTuple):
+    pointers: Ints
+    """With `units` and `heights`, the [table rows, units] matrix in CSR form."""
+    units: Ints
+    heights: Floats
+    means: Floats
+    """[units]: each one's mean over the training rows."""
+    row_starts: Ints
+    """[features + 1]"""
+    unit_starts: Ints
+    """[features + 1]"""
+    floors: Floats
+    """[units]: 0 where a coefficient must not be negative, or else −∞."""
+    interacts: Floats
+    """[units]: 0 for a feature that is kept out of interactions, or else 1."""
+
+
+def make_basis(
+    schema: Schema, density: Floats, shape: Shape, monotone: Mapping[int, int], isolated: Collection[int]
+) -> Basis:
+    blocks, floors, interacts = [], [], []
+    for feature, column in enumerate(schema.columns):
+        shares = density[schema.rows_of(feature)]
+        levels = _level_units(column, shares[: column.levels], shape, monotone.get(feature, 0))
+        others = np.eye(column.size - column.levels) * shape.level
+        block = sparse.block_diag([sparse.csr_array(levels), sparse.csr_array(others[:, :-1])], format="csr")
+        blocks.append(block)
+        bounded = levels.shape[1] if feature in monotone else 0
+        floors += [0.0] * bounded + [-np.inf] * (block.shape[1] - bounded)
+        interacts += [feature not in isolated and feature not in monotone] * block.shape[1]
+    matrix = sparse.block_diag(blocks, format="csr").astype(np.float32)
+    return Basis(
+        matrix.indptr.astype(np.int32),
+        matrix.indices.astype(np.int32),
+        matrix.data,
+        (matrix.T @ density).astype(np.float32),
+        schema.starts,
+        np.cumsum([0] + [block.shape[1] for block in blocks]),
+        np.array(floors, np.float32),
+        np.array(interacts, np.float32),
+    )
+
+
+def _level_units(column: Column, shares: Floats, shape: Shape, direction: int) -> Floats:
+    """[levels, units]"""
+    if column.kind == "categorical" or (column.levels <= 2 and not direction):
+        return np.eye(column.levels) * shape.level
+    if column.levels == 1:
+        return np.zeros((1, 0))
+    shares = (shares + 1e-12) / (shares + 1e-12).sum()
+    # Half by rank and half by knot, so that rare values beside a common one still get room of their own.
+    places = (np.cumsum(shares) - shares / 2 + np.linspace(0, 1, column.levels)) / 2
+    places = ((places - places[0]) / (places[-1] - places[0]))[:, None]
+    finest = min(FINEST_RAMPS if direction else shape.finest, shape.finest, 2 * (column.levels - 1))
+    units = [_line(np.array(column.knots or (0.0, 1.0)), shares) * shape.line]
+    for resolution in 2 ** np.arange(finest.bit_length()):
+        distances = places * resolution - np.arange(resolution + 1)
+        curves = np.clip(distances[:, :-1], 0, 1) if direction else np.maximum(1 - np.abs(distances), 0)
+        units.append(curves[:, curves.any(axis=0)] * float(resolution) ** -shape.decay)
+    return np.hstack(units) * (direction or 1)
+
+
+def _line(knots: Floats, shares: Floats) -> Floats:
+    """[knots, 1]: the standardised value, bent so that an outlier cannot dominate."""
+    knots = knots / np.abs(knots).max()
+    centred = knots - shares @ knots
+    line: Floats = 3 * np.arcsinh(centred / np.sqrt(shares @ centred**2) / 3)
+    return line[:, None]

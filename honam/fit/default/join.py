@@ -1,0 +1,49 @@
+"""The score is a sum over channels, so an ensemble is its members' channels side by side."""
+
+import numpy as np
+
+from honam.arrays import Floats
+from honam.fit.default.bag import Bag
+from honam.fit.default.fused import build_table
+from honam.fit.export import table_function
+from honam.fit.problem import Problem
+from honam.kernels.tables import symmetric_sums
+from honam.model.tables import TableFunction
+
+IDLE_VARIANCE = 1e-4  # of a member's score: the weakest channels that together stay under this are dropped
+
+
+def join(problem: Problem, bags: list[Bag], weights: Floats) -> TableFunction:
+    used = [(bag, weight) for bag, weight in zip(bags, weights, strict=True) if weight]
+    order, count = max(bag.order for bag, _ in used), len(bags[0].parameters)
+    tables, heads, shares = [], [], []
+    for member in range(count):
+        parts = [_channels(problem, bag, member, order) for bag, _ in used]
+        table = np.hstack([table for table, _ in parts])
+        head = np.concatenate([head * weight for (_, head), (_, weight) in zip(parts, used, strict=True)], axis=-1)
+        busy = _busy_channels(problem, table, head)
+        tables.append(table[:, busy])
+        heads.append(head[..., busy] / count)
+        shares.append(np.outer(np.arange(count) == member, np.full(len(busy), 1 / count)))
+    return table_function(problem, np.hstack(tables), np.concatenate(heads, axis=-1), np.hstack(shares))
+
+
+def _channels(problem: Problem, bag: Bag, member: int, order: int) -> tuple[Floats, Floats]:
+    """One member's table as [table rows, channels], and its weights as [outputs, order + 1, channels]."""
+    parameters, outputs = bag.parameters[member], problem.outputs
+    table = np.empty((len(problem.density), parameters.shape[1]), np.float32)
+    build_table(bag.basis, parameters, table)
+    head = np.zeros((outputs, order + 1, parameters.shape[1]))
+    head[:, 1 : bag.order + 1] = parameters[len(bag.basis.means) : -1].reshape(outputs, bag.order, -1)
+    head[:, 0, :outputs] = np.diag(parameters[-1, :outputs])
+    return table, head
+
+
+def _busy_channels(problem: Problem, table: Floats, head: Floats) -> Floats:
+    """The tables are centred, so for independent features a channel's variance is Σ_t w_t² · e_t(their variances)."""
+    variances = np.add.reduceat(problem.density[:, None] * table**2, problem.schema.starts[:-1])
+    strengths = np.einsum("otc,tc->c", head[:, 1:] ** 2, symmetric_sums(variances, head.shape[1] - 1)[1:])
+    weakest_first = np.argsort(strengths)
+    is_busy = head[:, 1].any(axis=0)
+    is_busy[weakest_first[strengths[weakest_first].cumsum() > IDLE_VARIANCE * strengths.sum()]] = True
+    return np.flatnonzero(is_busy)

@@ -1,0 +1,35 @@
+"""What the fused and the torch training steps have in common."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from honam.arrays import Floats, Ints
+from honam.fit.problem import Problem
+
+MOMENTUM, SMOOTHING, EPSILON = 0.9, 0.99, 1e-6
+AVERAGING = 0.02
+
+
+class Data(NamedTuple):
+    """A `Problem` in the types that the steps use."""
+
+    lows: Ints
+    """[rows, features]: the table row at or below each position."""
+    fractions: Floats
+    """[rows, features]"""
+    outcomes: Floats
+    offsets: Floats
+    weights: Floats
+    outputs: int
+    loss: int
+    power: float
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Data":
+        lows = problem.positions.astype(np.int32)
+        fractions = np.subtract(problem.positions, lows, out=np.empty(lows.shape, np.float32))
+        outcomes, offsets, weights = (
+            a.astype(np.float32) for a in (problem.outcomes, problem.offsets, problem.weights)
+        )
+        return cls(lows, fractions, outcomes, offsets, weights, problem.outputs, problem.loss.kind, problem.loss.power)

@@ -1,0 +1,53 @@
+"""The losses that models are trained on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.special import logsumexp
+from torch import Tensor
+from torch.nn import functional
+
+from honam.arrays import Floats
+
+SQUARED, LOGISTIC, SOFTMAX, TWEEDIE = range(4)
+SCORE_CAP = 30.0  # keeps a wild step of a log-link model from overflowing
+
+
+@dataclass(frozen=True)
+class Loss:
+    """A negative log-likelihood, up to a constant. Tweedie's `power` is 1 for Poisson and 2 for gamma."""
+
+    kind: int
+    power: float = 0.0
+
+    def each(self, scores: Tensor, outcomes: Tensor) -> Tensor:
+        """[rows, outputs] and [rows] to [rows]."""
+        if self.kind == SOFTMAX:
+            return functional.cross_entropy(scores, outcomes.long(), reduction="none")
+        score = scores[:, 0]
+        if self.kind == SQUARED:
+            return (score - outcomes).square() / 2
+        if self.kind == LOGISTIC:
+            return functional.binary_cross_entropy_with_logits(score, outcomes, reduction="none")
+        score = score + (score.clamp(-SCORE_CAP, SCORE_CAP) - score).detach()
+        return _integral(score, 2 - self.power) - outcomes * _integral(score, 1 - self.power)
+
+    def of_arrays(self, scores: Floats, outcomes: Floats) -> Floats:
+        """[rows, outputs] and [rows] to [rows], in float64."""
+        return self.each(torch.tensor(scores, dtype=torch.float64), torch.tensor(outcomes, dtype=torch.float64)).numpy()
+
+    def best_constant(self, outcomes: Floats, weights: Floats, offsets: Floats, outputs: int) -> Floats:
+        """[outputs]: the score to start from."""
+        if self.kind == SQUARED:
+            return np.array([np.average(outcomes - offsets, weights=weights)])
+        if self.kind == TWEEDIE:
+            expected = logsumexp((2 - self.power) * offsets, b=weights)
+            return np.array([logsumexp((1 - self.power) * offsets, b=weights * outcomes) - expected])
+        logs = np.log(np.bincount(outcomes.astype(int), weights, max(outputs, 2)) + 0.5)
+        return logs - logs.mean() if self.kind == SOFTMAX else np.diff(logs) - np.average(offsets, weights=weights)
+
+
+def _integral(score: Tensor, rate: float) -> Tensor:
+    """∫ exp(rate · s) ds from 0 to the score."""
+    return torch.expm1(rate * score) / rate if rate else score

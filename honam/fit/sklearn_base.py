@@ -1,0 +1,126 @@
+"""scikit-learn's conventions, for every kind of model. A parameter named as a `FitSettings` field is passed on."""
+
+from dataclasses import fields
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from honam.arrays import Floats
+from honam.errors import InputError, quoted
+from honam.fit.fitting import fit_model
+from honam.fit.settings import FitSettings
+from honam.model.model import Model
+from honam.schema.binding import refuse_repeats
+from honam.schema.target import Label, Target, find_label
+
+
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    model_: Model
+    threshold: float | None
+    favourable: Label | None
+    random_state: Any
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """`X` is a data frame, with text columns and gaps as they are, or an array, whose columns become x0, x1 …"""
+        frame = _as_frame(X)
+        validate_data(self, X if isinstance(X, pd.DataFrame) else frame.to_numpy(), y, skip_check_array=True)
+        name, values = getattr(y, "name", None), column_or_1d(y, warn=True)
+        check_consistent_length(frame, values)
+        if len(frame) < 2 or not frame.shape[1]:
+            message = (
+                f"Fitting needs 2 samples and a feature, got {len(frame)} sample(s) of {frame.shape[1]} feature(s)."
+            )
+            raise InputError("too_few_rows", message)
+        if pd.isna(values).any():
+            raise InputError("invalid_target", f"The target y is NaN or missing in {pd.isna(values).sum():,} rows.")
+        target, outcomes = self._read_target("target" if name is None else str(name), values)
+        self.model_, self.fit_summary_ = fit_model(frame, outcomes, target, self._settings())
+        return self
+
+    def _read_target(self, name: str, values: Any) -> tuple[Target, Floats]:
+        raise NotImplementedError
+
+    def _settings(self) -> FitSettings:
+        parameters = self.get_params()
+        given = {field.name: parameters[field.name] for field in fields(FitSettings) if field.name in parameters}
+        state = self.random_state
+        seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31)
+        return FitSettings(**{name: value for name, value in given.items() if value is not None}, seed=int(seed))
+
+    def _scores(self, X: Any) -> Floats:
+        """A frame is bound by name, as everywhere else, and an array by position."""
+        check_is_fitted(self)
+        if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
+            return self.model_.scores(X)
+        frame = _as_frame(X)
+        if frame.shape[1] != self.n_features_in_:
+            expecting = f"{type(self).__name__} is expecting {self.n_features_in_} features as input"
+            raise InputError("missing_feature", f"X has {frame.shape[1]} features, but {expecting}.")
+        names = getattr(self, "feature_names_in_", None)
+        return self.model_.scores(frame if names is None else frame.set_axis(names, axis=1))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
+    def predict(self, X: Any) -> Floats:
+        scores = self._scores(X)
+        return self.model_.target.amounts(scores)
+
+    def _read_target(self, name: str, values: Any) -> tuple[Target, Floats]:
+        outcomes = check_array(values, dtype=np.float64, ensure_2d=False, input_name="y")
+        return Target(name, "target", (), self.threshold, self.favourable), outcomes
+
+
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+    positive: Label | None
+
+    def predict(self, X: Any) -> Any:
+        scores, target = self._scores(X), self.model_.target
+        return self.classes_[self._class_order[target.decide(target.probabilities(scores))]]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """[rows, classes], in the order of `classes_`."""
+        scores = self._scores(X)
+        return self.model_.target.probabilities(scores)[:, self._class_order]
+
+    def _read_target(self, name: str, values: Any) -> tuple[Target, Floats]:
+        check_classification_targets(values)
+        self.classes_, indices = np.unique(values, return_inverse=True)
+        labels = tuple(label.item() if isinstance(label, np.generic) else label for label in self.classes_)
+        if len(labels) < 2:
+            raise InputError("invalid_target", f"The target has one class, {quoted(labels[0])}: nothing to learn.")
+        if self.positive is not None and len(labels) > 2:
+            raise InputError("invalid_option", f"`positive` is for two classes, and the target has {len(labels)}.")
+        is_swapped = self.positive is not None and find_label(self.positive, labels) == 0
+        self._class_order = np.array([1, 0]) if is_swapped else np.arange(len(labels))
+        classes = labels[::-1] if is_swapped else labels
+        favourable = None if self.favourable is None else classes[find_label(self.favourable, classes)]
+        threshold = 0.5 if self.threshold is None and len(classes) == 2 else self.threshold
+        target = Target(name, "log-odds" if len(classes) == 2 else "logit", classes, threshold, favourable)
+        return target, self._class_order[indices].astype(np.float64)
+
+
+def _as_frame(X: Any) -> pd.DataFrame:
+    if isinstance(X, pd.DataFrame):
+        refuse_repeats(X.columns)
+        if all(isinstance(name, str) for name in X.columns):
+            return X
+        frame = X
+    else:
+        # As objects, since NumPy would turn a list's numbers into text if one cell were text.
+        cells = np.array(X, object) if isinstance(X, list) else X
+        frame = pd.DataFrame(check_array(cells, dtype=None, ensure_all_finite=False)).infer_objects()
+    return frame.set_axis([f"x{index}" for index in range(frame.shape[1])], axis=1)

@@ -1,0 +1,33 @@
+"""Model ids: `credit@3` is a version, `credit@staging` an alias, and `credit` means `credit@production`."""
+
+import re
+from typing import NamedTuple
+
+from honam.errors import InputError, quoted
+
+PRODUCTION = "production"
+NAME = re.compile(r"[A-Za-z][A-Za-z0-9._-]{0,62}")
+VERSION = re.compile(r"[1-9][0-9]{0,8}")
+
+
+class ModelId(NamedTuple):
+    name: str
+    selector: int | str
+
+    @classmethod
+    def parse(cls, text: str) -> "ModelId":
+        name, at, selector = text.partition("@")
+        if not NAME.fullmatch(name) or (at and not VERSION.fullmatch(selector) and not NAME.fullmatch(selector)):
+            message = f"{quoted(text)} is not a model id. Write NAME, NAME@VERSION or NAME@ALIAS, as in credit@3."
+            raise InputError("invalid_model_id", message)
+        return cls(name, int(selector) if selector.isdigit() else selector or PRODUCTION)
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.selector}"
+
+
+def checked_name(name: str, noun: str = "model name") -> str:
+    if not NAME.fullmatch(name):
+        rule = "up to 63 letters, digits, '.', '_' and '-', starting with a letter"
+        raise InputError("invalid_name", f"A {noun} is {rule}; got {quoted(name)}.")
+    return name

@@ -1,0 +1,1 @@
+"""The same sums twice: compiled by Numba for the CPU, and in torch for CUDA."""

@@ -1,0 +1,43 @@
+"""How kernels are compiled, and how a large batch is spread over the cores."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+ROWS_FOR_A_THREAD = 1024  # fewer are scored sooner than a thread wakes
+
+
+def compiled(function: Function) -> Function:
+    """Compile on first use, keep the result on disk, and release the GIL while it runs."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    """For helpers in inner loops, where a call would count references to every array passed."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+def core_count() -> int:
+    """The cores that this process may use, or `NUMBA_NUM_THREADS` where that is set."""
+    return int(numba.config.NUMBA_NUM_THREADS)
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    # Keyed by process, because a forked child inherits the pool but not its threads.
+    return ThreadPoolExecutor(core_count(), thread_name_prefix="honam-kernel")
+
+
+def over_rows(kernel: Callable[..., Any], rows: int, *arguments: Any) -> list[Any]:
+    """Call `kernel(first, stop, *arguments)` on ranges that cover `rows`, in threads where that pays."""
+    if rows < 2 * ROWS_FOR_A_THREAD or core_count() == 1:
+        return [kernel(0, rows, *arguments)]
+    parts = min(core_count(), rows // ROWS_FOR_A_THREAD)
+    edges = [rows * part // parts for part in range(parts + 1)]
+    return list(_pool(os.getpid()).map(lambda part: kernel(edges[part], edges[part + 1], *arguments), range(parts)))

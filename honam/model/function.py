@@ -1,0 +1,77 @@
+"""The one interface behind a `Model`. Each kind of model is a score function."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+
+from honam.arrays import Floats, Ints, Tensors
+from honam.errors import ModelFileError
+from honam.kernels.base import Kernel
+from honam.model.results import Decomposition
+from honam.schema.columns import Schema
+
+MaskMethod = Literal["mean", "zero"]
+
+
+class ScoreFunction(ABC):
+    """Maps table positions to scores. At a feature's average row, it averages that feature out."""
+
+    kind: ClassVar[str]
+    schema: Schema
+    order: int
+    interactions: Ints
+    """[interactions, order]: the features of each ranked interaction, ascending and padded with −1."""
+    is_complete: bool
+    """Whether `interactions` holds every one that the function has."""
+
+    @classmethod
+    @abstractmethod
+    def from_tensors(cls, schema: Schema, outputs: int, tensors: Tensors) -> Self:
+        """Rebuild from a file, refusing shapes or indices that do not fit."""
+
+    @abstractmethod
+    def tensors(self) -> Tensors: ...
+
+    @abstractmethod
+    def kernel(self, device: str, decomposition: Decomposition) -> Kernel: ...
+
+    @abstractmethod
+    def without(self, features: Collection[int], method: MaskMethod) -> Self: ...
+
+    def member_scores(self, positions: Floats) -> tuple[Floats, Floats] | None:
+        """An ensemble's scores as [members, rows, outputs] and its weights as [members]; None for a single model."""
+        return None
+
+
+def checked(tensors: Tensors, name: str, dtype: type, *shape: int | None) -> Floats:
+    """The named tensor, if it is finite and has this type and shape. None stands for any length."""
+    tensor = tensors.get(name)
+    fits = (
+        tensor is not None
+        and tensor.dtype == dtype
+        and tensor.ndim == len(shape)
+        and all(wanted in (None, length) for wanted, length in zip(shape, tensor.shape, strict=True))
+    )
+    require(fits and bool(np.isfinite(tensors[name]).all()), f"the tensor {name!r} does not fit its schema")
+    return tensors[name]
+
+
+def require(condition: bool, fault: str) -> None:
+    if not condition:
+        raise ModelFileError("invalid_model_file", f"The model is invalid: {fault}.")
+
+
+def check_feature_sets(members: Ints, features: int, smallest: int) -> None:
+    """Each row must hold at least `smallest` ascending features, and then only padding."""
+    padded = np.where(members == -1, features + np.arange(members.shape[1]), members)
+    in_range = (members >= -1).all() and (members < features).all() and (members[:, :smallest] >= 0).all()
+    wide_enough = members.shape[1] >= smallest or not len(members)
+    require(bool(in_range and wide_enough and (np.diff(padded) > 0).all()), "it names features that it does not have")
+
+
+def read_only(array: Floats, dtype: type) -> Floats:
+    copy: Floats = np.array(array, dtype, order="C")
+    copy.flags.writeable = False
+    return copy

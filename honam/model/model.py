@@ -1,0 +1,141 @@
+"""The trained model, as users hold it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from honam.arrays import Floats
+from honam.errors import InputError, quoted
+from honam.files import replacing
+from honam.kernels.devices import Device, resolve_device
+from honam.model import file
+from honam.model.function import MaskMethod, ScoreFunction, checked, require
+from honam.model.predictions import Predictions
+from honam.model.results import Decomposition, RowId
+from honam.model.scorer import Options, Scorer, TopInteractions
+from honam.model.tables import TableFunction
+from honam.schema.columns import Schema
+from honam.schema.encoder import Rows
+from honam.schema.target import Label, Target
+
+KINDS: dict[str, type[ScoreFunction]] = {function.kind: function for function in (TableFunction,)}
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """An immutable model. Get one from an estimator's `model_`, from `load`, or from a `Registry`."""
+
+    function: ScoreFunction = field(repr=False)
+    target: Target
+    density: Floats = field(repr=False)
+    """[table rows]: the share of the training rows at each row of each feature."""
+    lineage: tuple[dict[str, Any], ...] = field(default=(), repr=False)
+    """In an exported file: the version and its ancestors, newest first."""
+    id: str | None = None
+    device: str = "cpu"
+
+    @property
+    def schema(self) -> Schema:
+        return self.function.schema
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return self.schema.names
+
+    @property
+    def order(self) -> int:
+        return self.function.order
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.function, self.target, self.device)
+
+    def predict(
+        self,
+        rows: Rows,
+        *,
+        ids: Sequence[RowId] | None = None,
+        contributions: bool = True,
+        top_interactions: TopInteractions = 10,
+        decomposition: Decomposition = "centred",
+        strict: bool = False,
+        explained_class: Label | None = None,
+    ) -> Predictions:
+        """Score a data frame or a list of dicts, with each feature's and each interaction's contribution."""
+        options = Options(contributions, False, top_interactions, decomposition, strict, explained_class)
+        return self.scorer.answer(self.id, rows, ids, options)
+
+    def explain(
+        self,
+        rows: Rows,
+        *,
+        ids: Sequence[RowId] | None = None,
+        top_interactions: TopInteractions = 10,
+        decomposition: Decomposition = "centred",
+        strict: bool = False,
+        explained_class: Label | None = None,
+    ) -> Predictions:
+        """As `predict`, with one exact Shapley value for each feature."""
+        options = Options(True, True, top_interactions, decomposition, strict, explained_class)
+        return self.scorer.answer(self.id, rows, ids, options)
+
+    def scores(self, rows: Rows) -> Floats:
+        """The scores alone, as [rows, outputs]. Only a multiclass model has more than one output."""
+        return self.scorer.scores(self.scorer.encoder.encode(rows))
+
+    def mask(self, features: Iterable[str], method: MaskMethod = "mean") -> "Model":
+        """A model without these features: averaged out by `mean`, or set to zero as in the paper by `zero`."""
+        if method not in ("mean", "zero"):
+            raise InputError("invalid_option", f"The mask method must be 'mean' or 'zero', got {quoted(method)}.")
+        indices = self._maskable([features] if isinstance(features, str) else list(features))
+        density = self.density[self.schema.rows_without(indices)]
+        return Model(self.function.without(indices, method), self.target, density, device=self.device)
+
+    def _maskable(self, names: list[str]) -> set[int]:
+        for name in names:
+            if name in self.schema.masked:
+                raise InputError("unknown_feature", f"{quoted(name)} is masked already.", feature=name)
+            if self.schema.offset and name == self.schema.offset.name:
+                raise InputError("unknown_feature", f"{quoted(name)} is the offset, not a feature.", feature=name)
+        indices = {self.schema.index(name) for name in names}
+        if not 0 < len(indices) < len(self.features):
+            raise InputError("invalid_mask", "A mask must remove at least one feature, and leave at least one.")
+        return indices
+
+    def to(self, device: Device) -> "Model":
+        """The same model, with its tables on `cpu`, on `cuda`, or under `auto` on a GPU if there is one."""
+        return replace(self, device=resolve_device(device))
+
+    def to_bytes(self) -> bytes:
+        description = file.Description(self.function.kind, self.schema, self.target, self.lineage)
+        return file.pack(description, {**self.function.tensors(), "density": self.density})
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Model":
+        description, tensors = file.unpack(data)
+        schema, target = description.schema, description.target
+        require(description.kind in KINDS, f"this release knows no kind {quoted(description.kind)}")
+        require(
+            len(schema.names) > 0 and len(set(schema.inputs)) == len(schema.inputs), "its features are not distinct"
+        )
+        function = KINDS[description.kind].from_tensors(schema, target.outputs, tensors)
+        density = checked(tensors, "density", np.float64, int(schema.starts[-1]))
+        return cls(function, target, density, description.lineage)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        with replacing(Path(path)) as draft:
+            draft.write_bytes(self.to_bytes())
+
+    def __getstate__(self) -> dict[str, Any]:
+        # scikit-learn copies and pickles estimators; kernels are rebuilt on first use.
+        return {item.name: getattr(self, item.name) for item in fields(self)}
+
+
+def load(path: str | PathLike[str], device: Device = "cpu") -> Model:
+    """Open a model file, after checking its format version, its checksum and its shapes."""
+    return Model.from_bytes(Path(path).read_bytes()).to(device)

@@ -1,0 +1,34 @@
+"""One row's answer, with the field names of the HTTP API."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from honam.schema.target import Label
+
+RowId = str | int
+Decomposition = Literal["centred", "raw"]
+Ranking = Literal["complete", "shortlist"]
+
+
+@dataclass(frozen=True)
+class Interaction:
+    features: tuple[str, ...]
+    contribution: float
+
+
+@dataclass(frozen=True)
+class Result:
+    """`baseline` + `offset` + `features` + `interactions` + `remainder` = `score`. What was not asked for is None."""
+
+    prediction: Label
+    score: float
+    id: RowId | None = None
+    probabilities: dict[str, float] | None = None
+    explained_class: Label | None = None
+    baseline: float | None = None
+    offset: float | None = None
+    features: dict[str, float] | None = None
+    interactions: tuple[Interaction, ...] | None = None
+    remainder: float | None = None
+    attributions: dict[str, float] | None = None
+    audit_id: str | None = None

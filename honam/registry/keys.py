@@ -1,0 +1,65 @@
+"""API keys: random, shown once, and stored hashed."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import get_args
+
+from sqlalchemy import Connection, insert, select, update
+
+from honam.entries import Key, Scope
+from honam.errors import ConflictError, InputError, NotFoundError, quoted
+from honam.ids import checked_name
+from honam.registry.database import Database
+from honam.registry.history import actor_or_default, record_event
+from honam.registry.tables import api_keys
+
+SCOPES: tuple[Scope, ...] = get_args(Scope)
+
+
+def digest(secret: str) -> str:
+    # A key has 256 random bits, so a slow password hash would add cost and no safety.
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def keys_by_digest(connection: Connection) -> dict[str, Key]:
+    rows = connection.execute(select(api_keys).order_by(api_keys.c.created_at))
+    return {row.digest: Key(row.name, row.scopes, row.created_at, row.revoked_at) for row in rows}
+
+
+class Keys:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def create(self, name: str, scopes: Iterable[str], *, actor: str | None = None, only_first: bool = False) -> str:
+        """Make a key and return its secret. With `only_first`, refuse if any key was ever made."""
+        checked_name(name, "key name")
+        wanted = set(scopes)
+        if not wanted or not wanted <= set(SCOPES):
+            raise InputError("invalid_scope", f"Scopes are {', '.join(SCOPES)}; got {quoted(sorted(wanted))}.")
+        secret, granted = f"honam_{secrets.token_urlsafe(32)}", [scope for scope in SCOPES if scope in wanted]
+        with self._database.change() as connection:
+            taken = set(connection.scalars(select(api_keys.c.name)))
+            if only_first and taken:
+                raise ConflictError("keys_exist", "The registry has a key already.")
+            if name in taken:
+                raise ConflictError("key_exists", f"The key name {name!r} is taken. Records cite it, so it stays so.")
+            values = {"name": name, "digest": digest(secret), "scopes": granted, "created_at": datetime.now(UTC)}
+            connection.execute(insert(api_keys).values(values))
+            record_event(connection, "key_created", actor_or_default(actor), details={"key": name, "scopes": granted})
+        return secret
+
+    def revoke(self, name: str, *, actor: str | None = None) -> None:
+        with self._database.change() as connection:
+            key = connection.execute(select(api_keys).filter_by(name=checked_name(name, "key name"))).first()
+            if key is None:
+                raise NotFoundError("unknown_key", f"There is no key named {name!r}.")
+            if key.revoked_at is None:
+                connection.execute(update(api_keys).filter_by(name=name).values(revoked_at=datetime.now(UTC)))
+                record_event(connection, "key_revoked", actor_or_default(actor), details={"key": name})
+
+    def list(self) -> list[Key]:
+        """Every key that was ever made, oldest first."""
+        with self._database.transaction() as connection:
+            return list(keys_by_digest(connection).values())

@@ -1,0 +1,37 @@
+"""Cursor pages. A cursor is the last row's sort key, so a late page costs the same as the first."""
+
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from sqlalchemy import Connection
+
+from honam.entries import Page
+from honam.errors import InputError
+from honam.ids import NAME
+
+Item = TypeVar("Item")
+
+DEFAULT_PAGE, MAX_PAGE = 100, 1000
+
+CursorNumber = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+CursorName = Annotated[str, msgspec.Meta(pattern=rf"\A{NAME.pattern}\Z")]
+
+
+def paged(
+    connection: Connection, query: Any, limit: int, sort_key: Callable[[Any], Any], convert: Callable[[Any], Item]
+) -> Page[Item]:
+    if not 1 <= limit <= MAX_PAGE:
+        raise InputError("invalid_option", f"A page holds 1 to {MAX_PAGE} items, got the limit {limit}.")
+    rows = connection.execute(query.limit(limit + 1)).all()
+    cursor = urlsafe_b64encode(msgspec.json.encode(sort_key(rows[limit - 1]))).decode() if len(rows) > limit else None
+    return Page([convert(row) for row in rows[:limit]], cursor)
+
+
+def decode_cursor(cursor: str, shape: Any) -> Any:
+    """`shape` must bound what it admits, as the value goes into a query."""
+    try:
+        return msgspec.json.decode(urlsafe_b64decode(cursor), type=shape)
+    except (ValueError, msgspec.DecodeError):
+        raise InputError("invalid_cursor", "The cursor is not one that this list gave.") from None

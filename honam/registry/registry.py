@@ -1,0 +1,165 @@
+"""The registry, as users hold it."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import replace
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Self
+
+import msgspec
+from sqlalchemy import select
+
+from honam.entries import Event, Origin, Page, Promotion, Variant, Version, VersionDetail
+from honam.errors import InputError, ModelFileError
+from honam.ids import PRODUCTION, ModelId, checked_name
+from honam.kernels.devices import Device
+from honam.model.function import MaskMethod
+from honam.model.model import Model, load
+from honam.registry import tables, versions
+from honam.registry.audit import AuditLog
+from honam.registry.database import Database
+from honam.registry.history import actor_or_default, checked_text, events_of
+from honam.registry.keys import Keys
+from honam.registry.pages import DEFAULT_PAGE
+from honam.registry.snapshot import Snapshot, take_snapshot
+
+if TYPE_CHECKING:
+    from honam.reports.holdout import Holdout
+
+
+class Registry:
+    """Immutable model versions and their aliases, with `keys` and the `audit` log.
+
+    The URL defaults to `HONAM_DATABASE_URL`, or else to the SQLite file `honam.db` in the working folder.
+    """
+
+    def __init__(self, url: str | None = None) -> None:
+        self.database = Database(url)
+        self.database.require_current_schema()
+        self.keys, self.audit = Keys(self.database), AuditLog(self.database)
+
+    def register(
+        self,
+        name: str,
+        model: Model,
+        *,
+        holdout: "Holdout | None" = None,
+        metrics: dict[str, Any] | None = None,
+        training: dict[str, Any] | None = None,
+        reason: str | None = None,
+        actor: str | None = None,
+    ) -> Version:
+        """Store a new version, whole or not at all. Only a name's first version becomes `production` by itself."""
+        details = {"metrics": metrics or {}, "training": training or {}, "holdout_rows": len(holdout or ())}
+        return self._add(name, model, "trained", details, reason, actor, holdout.to_bytes() if holdout else None)
+
+    def _add(
+        self,
+        name: str,
+        model: Model,
+        origin: Origin,
+        details: dict[str, Any],
+        reason: str | None,
+        actor: str | None,
+        holdout: bytes | None = None,
+    ) -> Version:
+        if not isinstance(model, Model):
+            message = f"A registry stores a Model, such as an estimator's `model_`; got {type(model).__name__}."
+            raise InputError("not_a_model", message)
+        model_file = replace(model, lineage=()).to_bytes()
+        details = versions.summarise(model) | details | {"imported_lineage": list(model.lineage)}
+        signature = actor_or_default(actor), reason and checked_text(reason, "reason")
+        draft = versions.Draft(checked_name(name), model_file, origin, *signature, details, holdout)
+        with self.database.change() as connection:
+            return versions.describe(connection, versions.add_version(connection, draft))
+
+    def load(self, model_id: str, device: Device = "cpu") -> Model:
+        return self.load_with_hash(model_id, device)[0]
+
+    def load_with_hash(self, model_id: str, device: Device = "cpu") -> tuple[Model, str]:
+        """The model, and the SHA-256 of its file, which has been checked."""
+        with self.database.transaction() as connection:
+            version = versions.resolve(connection, ModelId.parse(model_id))
+            columns = tables.versions.c.model_file, tables.versions.c.sha256
+            data, sha256 = connection.execute(select(*columns).where(versions.matching(version))).one()
+        if hashlib.sha256(data).hexdigest() != sha256:
+            raise ModelFileError("checksum_mismatch", f"{version} fails its checksum: it was altered or damaged.")
+        return replace(Model.from_bytes(data), id=str(version)).to(device), sha256
+
+    def holdout(self, model_id: str) -> "Holdout | None":
+        """The held-out rows of a version, which a variant shares with the version that it descends from."""
+        from honam.reports.holdout import Holdout
+
+        version = self.describe(model_id)
+        root = ModelId.parse([version.id, *version.lineage][-1])
+        with self.database.transaction() as connection:
+            data = connection.scalar(select(tables.versions.c.holdout).where(versions.matching(root)))
+        return None if data is None else Holdout.from_bytes(data)
+
+    def describe(self, model_id: str) -> VersionDetail:
+        with self.database.transaction() as connection:
+            return versions.describe(connection, versions.resolve(connection, ModelId.parse(model_id)))
+
+    def models(self, name: str | None = None, *, limit: int = DEFAULT_PAGE, cursor: str | None = None) -> Page[Version]:
+        with self.database.transaction() as connection:
+            return versions.list_versions(connection, name and checked_name(name), limit, cursor)
+
+    def history(self, name: str, *, limit: int = DEFAULT_PAGE, cursor: str | None = None) -> Page[Event]:
+        """Every change to a name, newest first."""
+        with self.database.transaction() as connection:
+            versions.require_name(connection, checked_name(name))
+            return events_of(connection, name, limit, cursor)
+
+    def promote(self, model_id: str, *, reason: str, alias: str = PRODUCTION, actor: str | None = None) -> Promotion:
+        """Point an alias at a version. Pointing it at an earlier one is a rollback."""
+        alias, reason = checked_name(alias, "model alias"), checked_text(reason, "reason")
+        with self.database.change() as connection:
+            name, number = versions.resolve(connection, ModelId.parse(model_id))
+            return versions.set_alias(connection, name, alias, int(number), actor_or_default(actor), reason)
+
+    def mask(
+        self,
+        model_id: str,
+        features: Iterable[str],
+        *,
+        reason: str,
+        method: MaskMethod = "mean",
+        actor: str | None = None,
+    ) -> Variant:
+        """Publish a variant without these features. It is served under an alias only after a promotion."""
+        from honam.registry.variants import publish_variant
+
+        parent = self.load(model_id)
+        variant = parent.mask(features, method)
+        change = {"features": list(variant.schema.masked[len(parent.schema.masked) :]), "method": method}
+        described = self.describe(str(parent.id))
+        signature = actor_or_default(actor), checked_text(reason, "reason")
+        holdout = self.holdout(described.id)
+        return publish_variant(self.database, described, parent, variant, holdout, "masked", change, *signature)
+
+    def export(self, model_id: str, path: str | PathLike[str]) -> None:
+        """Write the model and its lineage, and no data rows, to a file."""
+        version = self.describe(model_id)
+        lineage = [msgspec.to_builtins(self.describe(member)) for member in (version.id, *version.lineage)]
+        replace(self.load(version.id), lineage=tuple(lineage)).save(path)
+
+    def import_file(
+        self, path: str | PathLike[str], name: str, *, reason: str | None = None, actor: str | None = None
+    ) -> Version:
+        """Make a new version of `name` from a model file, keeping the lineage that the file tells."""
+        model = load(path)
+        source = model.lineage[0] if model.lineage else {}
+        details = {key: source[key] if isinstance(source.get(key), dict) else {} for key in ("metrics", "training")}
+        return self._add(name, model, "imported", details, reason, actor)
+
+    def snapshot(self, known: Snapshot | None = None) -> Snapshot:
+        return take_snapshot(self.database, known)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

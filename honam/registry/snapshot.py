@@ -1,0 +1,36 @@
+"""What a server must know to answer without asking the database: aliases, versions and keys."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from honam.entries import Key
+from honam.ids import ModelId
+from honam.registry import tables
+from honam.registry.database import Database
+from honam.registry.keys import keys_by_digest
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    revision: int
+    versions: dict[str, ModelId]
+    """Every spelling of every id, to the version that it names."""
+    keys: dict[str, Key]
+    """By digest, revoked ones too."""
+
+
+def take_snapshot(database: Database, known: Snapshot | None = None) -> Snapshot:
+    """Returns `known` itself, after one small query, if nothing has changed."""
+    with database.transaction() as connection:
+        # The revision is read first, so a change that lands midway only causes one more refresh.
+        revision = connection.scalars(select(tables.state.c.revision)).one()
+        if known and known.revision == revision:
+            return known
+        rows = connection.execute(select(tables.versions.c.name, tables.versions.c.version))
+        versions = {f"{name}@{number}": ModelId(name, number) for name, number in rows}
+        for name, alias, number in connection.execute(select(tables.aliases)):
+            versions[f"{name}@{alias}"] = ModelId(name, number)
+            if ModelId.parse(name).selector == alias:
+                versions[name] = ModelId(name, number)
+        return Snapshot(revision, versions, keys_by_digest(connection))

@@ -1,0 +1,134 @@
+"""The tables, as the newest migration leaves them."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+
+
+class Moment(TypeDecorator[datetime]):
+    """Always in UTC. SQLite drops the zone, and PostgreSQL answers in the connection's."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+class JsonText(TypeDecorator[Any]):
+    """JSON kept as text, because PostgreSQL's JSONB refuses NUL and reorders keys."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str:
+        return msgspec.json.encode(value).decode()
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        return value and msgspec.json.decode(value)
+
+
+metadata = MetaData()
+VERSION_KEY = ["versions.name", "versions.version"]
+
+state = Table(
+    "registry_state",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("revision", BigInteger, nullable=False),
+)
+models = Table(
+    "models",
+    metadata,
+    Column("name", String(63), primary_key=True),
+    Column("last_version", Integer, nullable=False),
+)
+versions = Table(
+    "versions",
+    metadata,
+    Column("name", String(63), ForeignKey("models.name", name="fk_versions_model"), primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("parent", Integer),
+    Column("origin", String(16), nullable=False),
+    Column("derivation", String(64)),
+    Column("created_at", Moment, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("reason", Text),
+    Column("sha256", String(64), nullable=False),
+    Column("details", JsonText, nullable=False),
+    Column("model_file", LargeBinary, nullable=False),
+    Column("holdout", LargeBinary),
+    ForeignKeyConstraint(["name", "parent"], VERSION_KEY, name="fk_versions_parent"),
+    UniqueConstraint("name", "parent", "derivation", name="uq_versions_derivation"),
+)
+aliases = Table(
+    "aliases",
+    metadata,
+    Column("name", String(63), primary_key=True),
+    Column("alias", String(63), primary_key=True),
+    Column("version", Integer, nullable=False),
+    ForeignKeyConstraint(["name", "version"], VERSION_KEY, name="fk_aliases_version"),
+)
+events = Table(
+    "events",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("time", Moment, nullable=False),
+    Column("action", String(32), nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("reason", Text),
+    Column("name", String(63)),
+    Column("version", Integer),
+    Column("alias", String(63)),
+    Column("previous_version", Integer),
+    Column("details", JsonText, nullable=False),
+    Index("ix_events_name", "name", "id"),
+)
+api_keys = Table(
+    "api_keys",
+    metadata,
+    Column("name", String(63), primary_key=True),
+    Column("digest", String(64), nullable=False),
+    Column("scopes", JsonText, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("revoked_at", Moment),
+    UniqueConstraint("digest", name="uq_api_keys_digest"),
+)
+audit_records = Table(
+    "audit_records",
+    metadata,
+    Column("sequence", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("audit_id", String(32), nullable=False),
+    Column("time", Moment, nullable=False),
+    Column("name", String(63), nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("caller_digest", String(32)),
+    Column("record", Text, nullable=False),
+    UniqueConstraint("audit_id", name="uq_audit_records_id"),
+    ForeignKeyConstraint(["name", "version"], VERSION_KEY, name="fk_audit_version"),
+    Index("ix_audit_time", "time", "sequence"),
+    Index("ix_audit_model", "name", "time", "sequence"),
+    Index("ix_audit_version", "name", "version", "time", "sequence"),
+    Index("ix_audit_caller", "caller_digest"),
+)

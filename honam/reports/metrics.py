@@ -1,0 +1,42 @@
+"""How well a model predicts."""
+
+import math
+from typing import Any
+
+import numpy as np
+from sklearn import metrics
+
+from honam.arrays import Floats
+from honam.schema.target import Target
+
+
+def measure(target: Target, scores: Floats, outcomes: Floats, weights: Floats | None = None) -> dict[str, Any]:
+    """From scores as [rows, outputs]. A figure that these rows cannot give, such as AUROC on one class, is None."""
+    if target.classes:
+        figures = _classification(target, target.probabilities(scores), outcomes.astype(int), weights)
+    else:
+        figures = _regression(target.amounts(scores), outcomes, weights)
+    return {name: float(value) if math.isfinite(value) else None for name, value in figures.items()}
+
+
+def _regression(predictions: Floats, outcomes: Floats, weights: Floats | None) -> dict[str, float]:
+    errors, deviations = outcomes - predictions, outcomes - np.average(outcomes, weights=weights)
+
+    def explained(power: int) -> float:
+        spread = np.average(np.abs(deviations) ** power, weights=weights)
+        return 1 - np.average(np.abs(errors) ** power, weights=weights) / spread if spread else math.nan
+
+    return {"r2": explained(2), "r_absolute": explained(1), "rmse": math.sqrt(np.average(errors**2, weights=weights))}
+
+
+def _classification(target: Target, probabilities: Floats, classes: Any, weights: Floats | None) -> dict[str, float]:
+    figures = {}
+    if target.task == "binary":
+        both = len(np.unique(classes if weights is None else classes[weights > 0])) == 2
+        for name, score in (("auroc", metrics.roc_auc_score), ("auprc", metrics.average_precision_score)):
+            figures[name] = score(classes, probabilities[:, 1], sample_weight=weights) if both else math.nan
+    labels = np.arange(len(target.classes))
+    return figures | {
+        "log_loss": metrics.log_loss(classes, probabilities, sample_weight=weights, labels=labels),
+        "accuracy": np.average(target.decide(probabilities) == classes, weights=weights),
+    }

@@ -1,0 +1,1 @@
+"""Column types, and the one set of rules that turns any input into table positions."""

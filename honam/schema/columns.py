@@ -1,0 +1,122 @@
+"""A model's inputs, and where each one's rows lie in the model's table."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from math import isfinite
+from typing import Literal
+
+import numpy as np
+
+from honam.arrays import Ints
+from honam.errors import InputError, nearest_hint, quoted
+from honam.schema.values import CategoryReader, folded, read_boolean, read_number
+
+Kind = Literal["numeric", "categorical", "boolean"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """One feature. Its table rows are its levels, then its special codes, a gap, and the average.
+
+    The levels are the `knots` of a numeric column, false and true for a Boolean one, and the `categories` of a
+    categorical one, with one more level shared by all `pooled` (rare) categories.
+    """
+
+    name: str
+    kind: Kind
+    knots: tuple[float, ...] = ()
+    special_codes: tuple[float, ...] = ()
+    categories: tuple[str, ...] = ()
+    pooled: tuple[str, ...] = ()
+    has_gaps: bool = False
+
+    def __post_init__(self) -> None:
+        ascending = all(0 < high - low < np.inf for low, high in pairwise(self.knots))
+        if not (ascending and all(map(isfinite, self.knots))) or (self.kind == "numeric") != bool(self.knots):
+            raise InputError("invalid_schema", f"Column {quoted(self.name)} has invalid knots.", feature=self.name)
+
+    @property
+    def levels(self) -> int:
+        if self.kind == "categorical":
+            return len(self.categories) + bool(self.pooled)
+        return len(self.knots) or 2
+
+    @property
+    def gap_row(self) -> int:
+        return self.levels + len(self.special_codes)
+
+    @property
+    def size(self) -> int:
+        return self.gap_row + 2
+
+    def reader(self) -> Callable[[object], float]:
+        """A function from a cell to its number or code, with NaN for a gap."""
+        if self.kind != "categorical":
+            return read_number if self.kind == "numeric" else read_boolean
+        codes = [(text, code) for code, text in enumerate(self.categories)]
+        return CategoryReader(codes + [(text, len(self.categories)) for text in self.pooled])
+
+
+@dataclass(frozen=True)
+class Offset:
+    """A column added to the score as it is, or as its logarithm if it is an exposure."""
+
+    name: str
+    is_exposure: bool = False
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The features in order. `masked` names former features, which a row may carry to no effect."""
+
+    columns: tuple[Column, ...]
+    masked: tuple[str, ...] = ()
+    offset: Offset | None = None
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @cached_property
+    def inputs(self) -> tuple[str, ...]:
+        """Every column that a row must have."""
+        return self.names + ((self.offset.name,) if self.offset else ())
+
+    @cached_property
+    def starts(self) -> Ints:
+        """[features + 1]: each feature's first table row, and then the table's length."""
+        return np.cumsum([0] + [column.size for column in self.columns], dtype=np.int64)
+
+    @property
+    def average_rows(self) -> Ints:
+        """[features]: the row that holds each feature's average effect."""
+        return self.starts[1:] - 1
+
+    def rows_of(self, feature: int) -> slice:
+        return slice(int(self.starts[feature]), int(self.starts[feature + 1]))
+
+    def rows_without(self, features: Collection[int]) -> Ints:
+        """The table rows that remain when `features` go."""
+        owners = np.repeat(np.arange(len(self.columns)), np.diff(self.starts))
+        return np.flatnonzero(~np.isin(owners, list(features)))
+
+    def index(self, name: str) -> int:
+        return self.names.index(find_name(name, self.names, "feature"))
+
+    def without(self, features: Collection[int]) -> "Schema":
+        kept = tuple(column for index, column in enumerate(self.columns) if index not in features)
+        return replace(self, columns=kept, masked=self.masked + tuple(self.names[i] for i in sorted(features)))
+
+
+def find_name(wanted: str, names: Iterable[str], noun: str = "column") -> str:
+    """The one of `names` that is `wanted`, or that differs from it only by letter case or outer spaces."""
+    known = list(names)
+    matches = [wanted] if wanted in known else [name for name in known if folded(name) == folded(wanted)]
+    if len(matches) > 1:
+        raise InputError(f"ambiguous_{noun}", f"{quoted(wanted)} could be any of {quoted(matches)}.", feature=wanted)
+    if not matches:
+        message = f"There is no {noun} {quoted(wanted)}.{nearest_hint(wanted, known)}"
+        raise InputError(f"unknown_{noun}", message, feature=wanted)
+    return matches[0]

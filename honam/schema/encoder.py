@@ -1,0 +1,148 @@
+"""Turns rows into table positions, and says what it had to assume."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from honam.arrays import Floats, Ints
+from honam.errors import InputError, quoted
+from honam.kernels.locate import CLAMPED, UNEXPECTED_GAP, UNSEEN_CATEGORY, Grid, locate
+from honam.schema.binding import Binding, bind
+from honam.schema.columns import Schema
+from honam.schema.values import CellError, read_number
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Rows: TypeAlias = "pd.DataFrame | Sequence[Mapping[str, Any]]"
+
+MAX_WARNINGS = 100
+FLAGS = {
+    CLAMPED: ("out_of_range", "the number is outside the training range", "it is held at the edge"),
+    UNEXPECTED_GAP: ("unexpected_missing", "it is missing, and training had no gaps", "the average effect is used"),
+    UNSEEN_CATEGORY: ("unseen_category", "the category was not seen in training", "the average effect is used"),
+}
+
+
+@dataclass(frozen=True)
+class InputWarning:
+    code: str
+    row: int | None
+    feature: str
+    message: str
+
+
+class Encoded(NamedTuple):
+    positions: Floats
+    """[rows, features]: a table row, plus the fraction of the way to the next one."""
+    offsets: Floats
+    """[rows]"""
+    flags: Ints
+    """[rows, features]: 0, or what was assumed."""
+    warnings: list[InputWarning]
+    warnings_omitted: int
+
+
+class Encoder:
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        self._readers = [column.reader() for column in schema.columns] + [read_number] * bool(schema.offset)
+        self._exact_keys = frozenset(schema.inputs)
+        self._grid = _grid(schema)
+
+    def encode(self, rows: Rows, strict: bool = False) -> Encoded:
+        if isinstance(rows, list | tuple):
+            values, extra = self._read_records(rows)
+        else:
+            values, extra = self._read_frame(rows)
+        positions, flags, flagged = locate(self._grid, values)
+        offsets = self._offsets(values[-1]) if self.schema.offset else np.zeros(len(positions))
+        if not flagged and not extra:
+            return Encoded(positions, offsets, flags, [], 0)
+        if strict:
+            self._refuse_assumptions(flags)
+        warnings = self._warnings(flags, extra)
+        return Encoded(positions, offsets, flags, warnings, flagged + len(extra) - len(warnings))
+
+    def inputs_of(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        """The part of a row that the model reads, under the keys that were sent."""
+        keys = self.schema.inputs if row.keys() == self._exact_keys else bind(self.schema, row.keys()).keys
+        return {str(key): row[str(key)] for key in keys}
+
+    def _read_records(self, rows: Sequence[Mapping[Any, Any]]) -> tuple[Floats, dict[str, int | None]]:
+        """Values as [inputs, rows], and the first row of each extra key."""
+        values, binding = [], Binding(self.schema.inputs, ())
+        bound_keys = self._exact_keys
+        extra: dict[str, int | None] = {}
+        for number, row in enumerate(rows):
+            if type(row) is not dict and not isinstance(row, Mapping):
+                raise InputError("invalid_row", f"Row {number} must map names to values, got {quoted(row)}.", number)
+            if row.keys() != bound_keys:
+                binding, bound_keys = bind(self.schema, row.keys(), number), frozenset(row)
+                for key in binding.extra:
+                    extra.setdefault(key, number)
+            try:
+                values.append([read(row[key]) for read, key in zip(self._readers, binding.keys, strict=True)])
+            except CellError:
+                self._refuse_cell(row, binding, number)
+        return np.ascontiguousarray(np.array(values).reshape(len(values), len(self._readers)).T), extra
+
+    def _refuse_cell(self, row: Mapping[Any, Any], binding: Binding, number: int) -> None:
+        for name, read, key in zip(self.schema.inputs, self._readers, binding.keys, strict=True):
+            try:
+                read(row[key])
+            except CellError as error:
+                raise InputError("invalid_value", f"Row {number}, {quoted(name)}: {error}.", number, name) from None
+
+    def _read_frame(self, frame: Any) -> tuple[Floats, dict[str, int | None]]:
+        import pandas as pd
+
+        from honam.schema.frames import read_series
+
+        if not isinstance(frame, pd.DataFrame):
+            raise InputError("invalid_rows", f"Expected a data frame or a list of dicts, got {type(frame).__name__}.")
+        binding = bind(self.schema, list(frame.columns))
+        values = np.empty((len(self._readers), len(frame)))
+        for index, (name, read, key) in enumerate(zip(self.schema.inputs, self._readers, binding.keys, strict=True)):
+            values[index] = read_series(frame[key], name, read)
+        return values, dict.fromkeys(binding.extra)
+
+    def _offsets(self, values: Floats) -> Floats:
+        offset = self.schema.offset
+        assert offset is not None
+        invalid = ~(values > 0) if offset.is_exposure else np.isnan(values)
+        if invalid.any():
+            row = int(invalid.argmax())
+            rule = "an exposure must be a positive number" if offset.is_exposure else "an offset cannot be missing"
+            raise InputError("invalid_value", f"Row {row}, {quoted(offset.name)}: {rule}.", row, offset.name)
+        return np.log(values) if offset.is_exposure else values.copy()
+
+    def _refuse_assumptions(self, flags: Ints) -> None:
+        for row, feature in np.argwhere(flags > CLAMPED)[:1].tolist():
+            code, fact, _ = FLAGS[int(flags[row, feature])]
+            name = self.schema.names[feature]
+            raise InputError(code, f"Row {row}, {quoted(name)}: {fact}.", row, name)
+
+    def _warnings(self, flags: Ints, extra: dict[str, int | None]) -> list[InputWarning]:
+        warnings = [
+            InputWarning("extra_column", row, key, f"{quoted(key)} is not an input of this model, and is ignored.")
+            for key, row in list(extra.items())[:MAX_WARNINGS]
+        ]
+        for cell in np.flatnonzero(flags)[: MAX_WARNINGS - len(warnings)].tolist():
+            row, feature = divmod(cell, flags.shape[1])
+            code, fact, outcome = FLAGS[int(flags[row, feature])]
+            name = self.schema.names[feature]
+            warnings.append(InputWarning(code, row, name, f"Row {row}, {quoted(name)}: {fact}, so {outcome}."))
+        return warnings
+
+
+def _grid(schema: Schema) -> Grid:
+    points = np.zeros(schema.starts[-1])
+    layout = np.empty((len(schema.columns), 5), np.int64)
+    for index, (column, start) in enumerate(zip(schema.columns, schema.starts, strict=False)):
+        known = column.knots + column.special_codes
+        points[start : start + len(known)] = known
+        layout[index] = start, len(column.knots), len(column.special_codes), column.gap_row, column.has_gaps
+    return Grid(points, layout)

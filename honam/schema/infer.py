@@ -1,0 +1,159 @@
+"""Decides each training column's type, knots and categories."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from datetime import date, time, timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from honam.arrays import Floats
+from honam.errors import DataWarning, InputError, quoted
+from honam.schema.columns import Column, Kind
+from honam.schema.frames import distinct_cells, holds_numbers, plain_numbers, read_series
+from honam.schema.values import (
+    BOOLEAN_WORDS,
+    LEADING_ZERO,
+    MISSING_WORDS,
+    NUMBER,
+    CellError,
+    category_text,
+    folded,
+    read_boolean,
+    read_number,
+)
+
+DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4}))([ T]\d\d?:\d\d.*)?")
+DRESSED_NUMBER = re.compile(r"[-+(\u2212]?[$€£¥]?\s?-?\d[\d.,'\u2019\s]*[%$€£¥]?\)?")
+FEW_NUMBERS = 10  # up to this many distinct numbers beside some text, as in 0, 1, 2, "3+", read as categories
+MAX_CATEGORIES = 1000
+
+
+def infer_kind(series: "pd.Series[Any]", name: str) -> Kind:
+    """Boolean for true and false, numeric for numbers, and categorical for text or codes with a leading zero."""
+    if holds_numbers(series):
+        return "numeric"
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        return "categorical"
+    if plain_numbers(series) is not None:
+        return "categorical" if series.str.strip().str.match(LEADING_ZERO.pattern).any() else "numeric"
+    counts = Counter({text: n for text, n in count_texts(series, name).items() if folded(text) not in MISSING_WORDS})
+    words = [text for text in counts if not NUMBER.fullmatch(text)]
+    if not words:
+        return "categorical" if any(LEADING_ZERO.match(text) for text in counts) else "numeric"
+    if all(folded(word) in BOOLEAN_WORDS for word in words) and counts.keys() - words <= {"0", "1", "0.0", "1.0"}:
+        return "boolean"
+    _question_text(name, counts, words)
+    return "categorical"
+
+
+def _question_text(name: str, counts: Counter[str], words: list[str]) -> None:
+    """Stop, or warn, where text is likelier to be a date or a damaged number than a category."""
+    settle = "If the values are categories, name the column in --categorical."
+    numbers = [text for text in counts if NUMBER.fullmatch(text)]
+    if sum(counts[word] for word in words if DATE.fullmatch(word)) > counts.total() / 2:
+        raise _dates_declined(name, words[0])
+    if all(DRESSED_NUMBER.fullmatch(word) for word in words):
+        message = (
+            f"Column {quoted(name)} holds numbers such as {quoted(words[0])}. Say how they are written with "
+            f"--decimal and --thousands, and remove any unit or currency sign. {settle}"
+        )
+        raise InputError("ambiguous_column", message, feature=name)
+    if any(LEADING_ZERO.match(text) for text in numbers) or sum(map(counts.__getitem__, numbers)) < counts.total() / 2:
+        return
+    mixed = f"Column {quoted(name)} holds mostly numbers, but also {quoted(words[:3])}."
+    if len(numbers) > FEW_NUMBERS:
+        raise InputError("ambiguous_column", f"{mixed} Correct or empty those cells. {settle}", feature=name)
+    warnings.warn(f"{mixed} It is read as categorical.", DataWarning, stacklevel=2)
+
+
+def _dates_declined(name: str, example: object) -> InputError:
+    message = (
+        f"Column {quoted(name)} holds dates or times, such as {quoted(example)}. Leave it out with --drop, "
+        "or turn it into numbers such as a month or an age."
+    )
+    return InputError("date_column", message, feature=name)
+
+
+def count_texts(series: "pd.Series[Any]", name: str) -> Counter[str]:
+    """How many rows hold each category text. Gaps are left out."""
+    codes, cells = distinct_cells(series)
+    counts: Counter[str] = Counter()
+    for code, (cell, count) in enumerate(zip(cells, np.bincount(codes).tolist(), strict=True)):
+        try:
+            text = category_text(cell)
+        except CellError as error:
+            if isinstance(cell, date | time | timedelta):
+                raise _dates_declined(name, str(cell)) from None
+            row = int(np.argmax(codes == code))
+            raise InputError("invalid_value", f"Row {row}, {quoted(name)}: {error}.", row, name) from None
+        if text is not None:
+            counts[text] += count
+    return counts
+
+
+def infer_columns(
+    frame: pd.DataFrame,
+    max_knots: int,
+    categorical: Collection[str] = (),
+    special_codes: Mapping[str, Sequence[float]] | None = None,
+    min_category_rows: int = 1,
+) -> tuple[Column, ...]:
+    columns = []
+    for name in frame.columns:
+        kind = "categorical" if name in categorical else infer_kind(frame[name], name)
+        codes = (special_codes or {}).get(name, ())
+        if kind == "numeric":
+            columns.append(_numeric_column(frame[name], name, max_knots, codes))
+        elif kind == "boolean":
+            gaps = np.isnan(read_series(frame[name], name, read_boolean)).any()
+            columns.append(Column(name, "boolean", has_gaps=bool(gaps)))
+        else:
+            columns.append(_categorical_column(frame[name], name, min_category_rows))
+    return tuple(columns)
+
+
+def _numeric_column(series: "pd.Series[Any]", name: str, max_knots: int, codes: Sequence[float]) -> Column:
+    numbers = read_series(series, name, read_number)
+    present = numbers[~np.isnan(numbers)]
+    magnitudes = present[~np.isin(present, codes)]
+    return Column(
+        name,
+        "numeric",
+        knots=tuple(choose_knots(magnitudes, max_knots).tolist()) or (0.0,),
+        special_codes=tuple(sorted(set(map(float, codes)))),
+        has_gaps=len(present) < len(numbers),
+    )
+
+
+def choose_knots(numbers: Floats, max_knots: int) -> Floats:
+    """Every distinct value if there are few enough, or else quantiles, which include both extremes."""
+    distinct = np.unique(numbers)
+    if len(distinct) <= max_knots:
+        return distinct + 0.0  # turns -0.0 into 0.0
+    knots = np.unique(np.quantile(numbers, np.linspace(0, 1, max_knots), method="nearest"))
+    # Ties, such as a spike at zero, use up quantiles: spend what is left on the distinct values.
+    spare = np.quantile(distinct, np.linspace(0, 1, max_knots - len(knots)), method="nearest")
+    return np.union1d(knots, spare) + 0.0
+
+
+def _categorical_column(series: "pd.Series[Any]", name: str, min_rows: int) -> Column:
+    counts = count_texts(series, name)
+    by_frequency = sorted(counts, key=lambda text: (-counts[text], text))
+    common = {text for text in by_frequency[:MAX_CATEGORIES] if counts[text] >= min_rows}
+    if len(common) == len(counts) - 1:
+        common = set(counts)  # a pool of one would only lose its name
+    spellings = Counter(map(folded, counts))
+    if twins := sorted((text for text in counts if spellings[folded(text)] > 1), key=folded):
+        message = f"Column {quoted(name)} has categories that differ only by letter case, kept apart: {quoted(twins)}."
+        warnings.warn(message, DataWarning, stacklevel=2)
+    return Column(
+        name,
+        "categorical",
+        categories=tuple(sorted(common)),
+        pooled=tuple(sorted(counts.keys() - common)),
+        has_gaps=counts.total() < len(series),
+    )

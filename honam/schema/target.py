@@ -1,0 +1,98 @@
+"""What a model predicts, and how a score becomes a prediction."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from math import isfinite
+from typing import Literal
+
+import numpy as np
+
+from honam.arrays import Floats, Ints
+from honam.errors import InputError, quoted
+from honam.schema.values import UNSEEN, CategoryReader, CellError
+
+Label = bool | int | float | str
+Task = Literal["regression", "binary", "multiclass"]
+Scale = Literal["target", "log", "log-odds", "logit"]
+
+LARGEST_LOG = 700.0  # exp of more than about 709 is infinite
+
+
+@dataclass(frozen=True)
+class Target:
+    """The outcome. A binary target's `classes` are the negative one and then the positive one.
+
+    `favourable` is the label that is good for the person scored, or `high` or `low` for a regression.
+    """
+
+    name: str
+    scale: Scale
+    classes: tuple[Label, ...] = ()
+    threshold: float | None = None
+    favourable: Label | None = None
+
+    def __post_init__(self) -> None:
+        fits = {"regression": not self.classes, "binary": len(self.classes) == 2, "multiclass": len(self.classes) > 1}
+        if not fits[self.task]:
+            raise InputError("invalid_target", f"A {self.task} target cannot have {len(self.classes)} classes.")
+        if self.task == "binary" and not (self.threshold is not None and 0 < self.threshold < 1):
+            raise InputError("invalid_threshold", f"The threshold must lie between 0 and 1, got {self.threshold}.")
+        if self.threshold is not None and (self.task == "multiclass" or not isfinite(self.threshold)):
+            raise InputError("invalid_threshold", f"A {self.task} model cannot have the threshold {self.threshold}.")
+        choices = self.classes or ("high", "low")
+        if self.favourable is not None and self.favourable not in choices:
+            message = f"The favourable outcome must be one of {quoted(choices)}, got {quoted(self.favourable)}."
+            raise InputError("invalid_favourable", message)
+
+    @cached_property
+    def task(self) -> Task:
+        return "binary" if self.scale == "log-odds" else "multiclass" if self.scale == "logit" else "regression"
+
+    @property
+    def outputs(self) -> int:
+        return len(self.classes) if self.task == "multiclass" else 1
+
+    @cached_property
+    def class_keys(self) -> tuple[str, ...]:
+        return tuple(map(label_key, self.classes))
+
+    def class_index(self, label: Label) -> int:
+        return find_label(label, self.classes)
+
+    def probabilities(self, scores: Floats) -> Floats:
+        """[rows, outputs] to [rows, classes]."""
+        if self.task == "binary":
+            return np.exp(-np.logaddexp(0.0, scores * _NEGATIVE_THEN_POSITIVE))
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        shares: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return shares
+
+    def decide(self, probabilities: Floats) -> Ints:
+        """[rows, classes] to each row's predicted class index."""
+        if self.task == "binary" and self.threshold is not None:
+            return (probabilities[:, 1] >= self.threshold).astype(np.int64)
+        chosen: Ints = probabilities.argmax(axis=1)
+        return chosen
+
+    def amounts(self, scores: Floats) -> Floats:
+        """[rows, 1] to a regression's predictions, in the target's units."""
+        return np.exp(np.minimum(scores[:, 0], LARGEST_LOG)) if self.scale == "log" else scores[:, 0]
+
+
+_NEGATIVE_THEN_POSITIVE = np.array([1.0, -1.0])
+
+
+def label_key(label: Label) -> str:
+    return label if isinstance(label, str) else json.dumps(label)
+
+
+def find_label(wanted: Label, classes: tuple[Label, ...]) -> int:
+    """The index of a label that may have been typed as text."""
+    try:
+        code = CategoryReader((label_key(label), index) for index, label in enumerate(classes))(wanted)
+    except CellError as error:
+        raise InputError("unknown_class", f"{error}.") from None
+    if not code > UNSEEN:
+        raise InputError("unknown_class", f"There is no class {quoted(wanted)}; the classes are {quoted(classes)}.")
+    return int(code)

@@ -1,0 +1,1 @@
+"""The HTTP service: routes, access, the model cache and the audit writer."""

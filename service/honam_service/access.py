@@ -1,0 +1,72 @@
+"""Who is calling, and what they may do."""
+
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+from ipaddress import ip_address
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from honam.entries import Scope
+from honam.errors import AuthenticationError, ForbiddenError
+from honam.registry.keys import SCOPES, digest
+from honam_service.directory import Directory
+
+
+class Caller(NamedTuple):
+    key_name: str | None
+    """None while the server runs open."""
+    scopes: Collection[Scope]
+
+    def require(self, scope: Scope) -> None:
+        if scope not in self.scopes:
+            raise ForbiddenError("missing_scope", f"The key {self.key_name!r} lacks the scope {scope!r}.")
+
+
+LOCAL_USER = Caller(None, SCOPES)
+
+
+class Gate:
+    def __init__(self, directory: Directory, grace_seconds: float) -> None:
+        self._directory, self._grace_seconds = directory, grace_seconds
+
+    async def identify(self, headers: Mapping[str, str], peer: str | None) -> Caller:
+        directory = self._directory
+        if directory.age > self._grace_seconds:
+            await directory.confirm_miss()
+        scheme, _, secret = headers.get("authorization", "").partition(" ")
+        offered = digest(secret.strip()) if scheme.lower() == "bearer" and secret.strip() else None
+        if offered and offered not in directory.snapshot.keys:
+            await directory.confirm_miss()
+        if not directory.snapshot.keys:
+            _require_local(headers, peer)
+            return LOCAL_USER
+        if offered is None:
+            raise AuthenticationError("missing_key", "Send a key, as `Authorization: Bearer KEY`.")
+        key = directory.snapshot.keys.get(offered)
+        if key is None or key.revoked_at:
+            raise AuthenticationError("invalid_key", "The key is unknown or revoked.")
+        return Caller(key.name, key.scopes)
+
+
+def _require_local(headers: Mapping[str, str], peer: str | None) -> None:
+    """With no key to tell callers apart, a page on another site must not be able to use the user's browser."""
+    host, origin = headers.get("host", ""), headers.get("origin")
+    if not (peer and is_loopback(peer) and _names_loopback(host) and origin in (None, f"http://{host}")):
+        message = "Until a key is made with `honam keys create`, only this machine may call, and no other site's pages."
+        raise ForbiddenError("foreign_origin", message)
+
+
+@lru_cache(maxsize=64)
+def _names_loopback(host_header: str) -> bool:
+    try:
+        return is_loopback(urlsplit(f"//{host_header}").hostname or "")
+    except ValueError:
+        return False
+
+
+@lru_cache(maxsize=64)
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False

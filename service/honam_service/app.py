@@ -1,0 +1,47 @@
+"""Assembles the application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from honam import __version__
+from honam_service.errors import install_error_handlers
+from honam_service.routes import audit, health, models, publishing, scoring
+from honam_service.services import Services
+from honam_service.settings import Settings, read_settings
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        app.state.services = services = Services(settings or read_settings())
+        async with services.running():
+            yield
+
+    app: FastAPI = FastAPIOffline(
+        title="HONAM",
+        summary="Predictions with exact feature and interaction contributions.",
+        version=__version__,
+        lifespan=lifespan,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+    for module in (scoring, models, publishing, audit, health):
+        app.include_router(module.router)
+    install_error_handlers(app)
+    _declare_keys(app)
+    return app
+
+
+def _declare_keys(app: FastAPI) -> None:
+    generate = app.openapi
+
+    def with_keys() -> dict[str, Any]:
+        schema = generate()
+        schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        return schema
+
+    app.openapi = with_keys  # type: ignore[method-assign]  # the way that FastAPI documents

@@ -1,0 +1,53 @@
+"""Commits audit records. Requests that arrive during one commit share the next."""
+
+import asyncio
+import logging
+from concurrent.futures import ThreadPoolExecutor
+
+from honam.errors import UnavailableError
+from honam.registry.audit import AuditLog, PreparedRecord
+
+log = logging.getLogger(__name__)
+
+
+class AuditWriter:
+    def __init__(self, audit: AuditLog) -> None:
+        self._audit = audit
+        self._waiting: list[tuple[list[PreparedRecord], asyncio.Future[bool]]] = []
+        self._committer: asyncio.Task[None] | None = None
+        # A thread of its own, so that long reports in the shared pool cannot hold up decisions.
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="honam-audit")
+
+    async def write(self, records: list[PreparedRecord]) -> None:
+        """Return once the records are committed."""
+        committed: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        self._waiting.append((records, committed))
+        if self._committer is None or self._committer.done():
+            self._committer = asyncio.create_task(self._commit_waiting())
+        if not await committed:
+            raise UnavailableError("audit_unavailable", "The decision could not be recorded, so it is withheld.")
+
+    async def close(self) -> None:
+        if self._committer:
+            await self._committer
+        self._thread.shutdown()
+
+    async def _commit_waiting(self) -> None:
+        while self._waiting:
+            group, self._waiting = self._waiting, []
+            records = [record for request, _ in group for record in request]
+            succeeded = await asyncio.get_running_loop().run_in_executor(self._thread, self._commit, records)
+            for _, committed in group:
+                if not committed.done():
+                    committed.set_result(succeeded)
+
+    def _commit(self, records: list[PreparedRecord]) -> bool:
+        try:
+            self._audit.append(records)
+        except Exception as error:
+            # A driver's own message may quote the rows, and inputs must never reach a log.
+            log.error(
+                "Audit records were not stored: %s", error if isinstance(error, UnavailableError) else type(error)
+            )
+            return False
+        return True

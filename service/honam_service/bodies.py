@@ -1,0 +1,57 @@
+"""Reads a request's body within the limit, and writes JSON answers."""
+
+import zlib
+from typing import Any
+
+import jiter
+import msgspec
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+
+from honam.errors import InputError, quoted
+from honam_service.settings import Settings
+
+
+async def read_body(request: Request, settings: Settings) -> bytes:
+    declared, encoding = request.headers.get("content-length"), request.headers.get("content-encoding", "identity")
+    settings.enforce("max_body_bytes", int(declared or 0), "bytes")
+    chunks, size = [], 0
+    try:
+        async for chunk in request.stream():
+            size += len(chunk)
+            settings.enforce("max_body_bytes", size, "bytes")
+            chunks.append(chunk)
+    except ClientDisconnect:
+        raise InputError("incomplete_body", "The upload was abandoned.") from None
+    body = b"".join(chunks)
+    return body if encoding == "identity" else _decompress(body, encoding, settings)
+
+
+def _decompress(body: bytes, encoding: str, settings: Settings) -> bytes:
+    if encoding.lower() not in ("gzip", "deflate"):
+        raise InputError("invalid_encoding", f"The body may be gzip or deflate, not {quoted(encoding)}.")
+    stream = zlib.decompressobj(zlib.MAX_WBITS | 32)
+    try:
+        plain = stream.decompress(body, settings.max_body_bytes + 1)
+    except zlib.error as error:
+        raise InputError("invalid_encoding", f"The body cannot be decompressed: {error}") from None
+    settings.enforce("max_body_bytes", len(plain), "or more bytes after decompression")
+    if not stream.eof or stream.unused_data:
+        raise InputError("invalid_encoding", "The body is not one whole compressed stream.")
+    return plain
+
+
+def parse_json(body: bytes) -> Any:
+    """Bare NaN is read, as pandas users send it for a gap. A repeated key is refused, as either value may be meant."""
+    try:
+        return jiter.from_json(body.removeprefix(b"\xef\xbb\xbf"), catch_duplicate_keys=True, cache_mode="keys")
+    except ValueError as error:
+        code = "duplicate_column" if "duplicate key" in str(error) else "invalid_json"
+        raise InputError(code, f"The body is not usable JSON: {str(error)[:300]}") from None
+
+
+class JsonResponse(Response):
+    media_type = "application/json"
+
+    def render(self, content: Any) -> bytes:
+        return msgspec.json.encode(content)

@@ -1,0 +1,95 @@
+"""The use case behind every scoring route: check the limits, score, and record."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from honam import __version__
+from honam.entries import AuditRecord
+from honam.model.results import RowId
+from honam.model.scorer import Options
+from honam.registry.audit import PreparedRecord, new_audit_id, prepare
+from honam_service.access import Caller
+from honam_service.audit_writer import AuditWriter
+from honam_service.cache import Loaded, ModelCache
+from honam_service.directory import Directory
+from honam_service.settings import Settings
+
+INLINE_ROWS = 16  # for fewer, the hop to a thread costs more than the work
+
+
+class Question(NamedTuple):
+    model: str
+    rows: Sequence[Mapping[str, Any]]
+    ids: Sequence[RowId] | None
+    options: Options
+    source: str
+    record: bool
+
+
+class Decisions:
+    def __init__(self, settings: Settings, directory: Directory, cache: ModelCache, writer: AuditWriter) -> None:
+        self._settings, self._directory, self._cache, self._writer = settings, directory, cache, writer
+
+    async def answer(self, question: Question, caller: Caller) -> dict[str, Any]:
+        """The response's body, once any records of it are committed."""
+        loaded = await self._cache.get(await self._directory.resolve(question.model))
+        self._enforce_limits(loaded, len(question.rows), question.options)
+        if len(question.rows) <= INLINE_ROWS:
+            body, records = _decide(loaded, question, caller)
+        else:
+            body, records = await asyncio.to_thread(_decide, loaded, question, caller)
+        if records:
+            await self._writer.write(records)
+        return body
+
+    def _enforce_limits(self, loaded: Loaded, rows: int, options: Options) -> None:
+        enforce, model = self._settings.enforce, loaded.model
+        if not options.contributions:
+            enforce("max_score_rows", rows, "rows")
+            return
+        enforce("max_contribution_rows", rows, "rows with contributions")
+        listed = len(model.features) + model.scorer.listed_count(options.top_interactions)
+        enforce("max_listed_terms", rows * listed, "listed terms")
+        enforce("max_computed_terms", rows * (len(model.features) + len(model.function.interactions)), "computed terms")
+
+
+def _decide(loaded: Loaded, question: Question, caller: Caller) -> tuple[dict[str, Any], list[PreparedRecord]]:
+    scorer = loaded.model.scorer
+    body = scorer.answer(loaded.model.id, question.rows, question.ids, question.options).to_dict()
+    if question.record or question.options.attributions:
+        for result in body["results"]:
+            result["audit_id"] = new_audit_id() if question.record else None
+    if not question.record:
+        return body, []
+    now, options = datetime.now(UTC), question.options._asdict()
+    records = []
+    for row, result, warnings in zip(
+        question.rows, body["results"], _warnings_by_row(loaded, question, body), strict=True
+    ):
+        record = AuditRecord(
+            audit_id=result["audit_id"],
+            time=now,
+            key_name=caller.key_name,
+            id=result.get("id"),
+            model=body["model"],
+            model_sha256=loaded.sha256,
+            source=question.source,
+            options=options,
+            inputs=scorer.encoder.inputs_of(row),
+            result=result,
+            warnings=warnings,
+            backend=scorer.kernel().backend,
+            release=__version__,
+        )
+        records.append(prepare(record, loaded.version))
+    return body, records
+
+
+def _warnings_by_row(loaded: Loaded, question: Question, body: dict[str, Any]) -> list[list[dict[str, Any]]]:
+    """A response stops listing warnings at 100 and names an extra key once, but each record must have its own."""
+    if len(question.rows) == 1 or not body["warnings"]:
+        return [body["warnings"]] * len(question.rows)
+    encode = loaded.model.scorer.encoder.encode
+    return [[dict(vars(warning)) for warning in encode([row]).warnings] for row in question.rows]

@@ -1,0 +1,83 @@
+"""`/predict` and `/explain`."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import Response
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, SkipValidation
+
+from honam.model.results import Decomposition, Ranking, Result
+from honam.model.scorer import Options
+from honam.schema.encoder import InputWarning
+from honam.schema.target import Label, Scale
+from honam_service.bodies import JsonResponse
+from honam_service.decisions import Question
+from honam_service.guard import GuardedRequest, guarded_router
+
+router = guarded_router("predict", "Decisions")
+
+EXAMPLE_ROW = {
+    "age": 41,
+    "income": 52000,
+    "debt_ratio": 0.45,
+    "years_employed": 6,
+    "late_payments": 1,
+    "housing": "rent",
+    "district": "north",
+    "has_guarantor": False,
+    "sex": "female",
+}
+EXAMPLE_REQUEST: Any = {"model": "credit", "rows": [EXAMPLE_ROW], "ids": ["application-1187"]}
+
+
+class ScoreRequest(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", json_schema_extra={"examples": [EXAMPLE_REQUEST]})
+
+    model: str = Field(description="`credit@3`, `credit@ALIAS`, or `credit` for `credit@production`.")
+    rows: list[SkipValidation[dict[str, Any]]] = Field(description="Each maps feature names to values.")
+    ids: list[Annotated[str, Field(max_length=256)] | int] | None = Field(None, description="One a row, echoed.")
+    top_interactions: NonNegativeInt | Literal["all"] = Field(10, description="How many interactions to list.")
+    decomposition: Decomposition = "centred"
+    strict: bool = Field(False, description="Refuse an unseen category, or a gap where training had none.")
+    explained_class: Label | None = Field(None, alias="class", description="The class to explain, if multiclass.")
+
+    def question(self, source: str, contributions: bool, attributions: bool, record: bool) -> Question:
+        options = Options(
+            contributions, attributions, self.top_interactions, self.decomposition, self.strict, self.explained_class
+        )
+        return Question(self.model, self.rows, self.ids, options, source, record)
+
+
+class PredictRequest(ScoreRequest):
+    contributions: bool = Field(True, description="False returns only the prediction, probabilities and score.")
+
+
+class ExplainRequest(ScoreRequest):
+    record: bool = Field(True, description="False makes this a what-if, of which nothing is stored.")
+
+
+class ScoreResponse(BaseModel):
+    model: str = Field(description="The version that answered.", examples=["credit@3"])
+    scale: Scale
+    threshold: float | None
+    decomposition: Decomposition
+    ranking: Ranking
+    warnings: list[InputWarning]
+    warnings_omitted: int = Field(description="How many more there were than the 100 listed.")
+    results: list[Result]
+
+
+@router.post("/predict", response_model=ScoreResponse)
+async def predict(body: PredictRequest, request: GuardedRequest) -> Response:
+    """Each row's prediction, with contributions that sum to its score."""
+    services = request.services
+    question = body.question("/predict", body.contributions, False, services.settings.record_predictions)
+    return JsonResponse(await services.decisions.answer(question, request.caller))
+
+
+@router.post("/explain", response_model=ScoreResponse)
+async def explain(body: ExplainRequest, request: GuardedRequest) -> Response:
+    """As `/predict`, with exact Shapley values. Each row is committed to the audit log before the answer is sent."""
+    if not body.record and request.services.settings.what_if_needs_admin:
+        request.caller.require("admin")
+    question = body.question("/explain", True, True, body.record)
+    return JsonResponse(await request.services.decisions.answer(question, request.caller))

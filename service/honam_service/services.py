@@ -1,0 +1,53 @@
+"""A worker's collaborators, and their lifetime."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from honam.errors import HonamError
+from honam.kernels.devices import resolve_device
+from honam.registry import Registry
+from honam_service.access import Gate
+from honam_service.audit_writer import AuditWriter
+from honam_service.cache import ModelCache
+from honam_service.decisions import Decisions
+from honam_service.directory import Directory
+from honam_service.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+class Services:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.device = resolve_device(settings.device)
+        self.registry = Registry(settings.database_url)
+        self.directory = Directory(self.registry)
+        self.gate = Gate(self.directory, settings.key_grace_seconds)
+        self.cache = ModelCache(self.registry, settings)
+        self._writer = AuditWriter(self.registry.audit)
+        self.decisions = Decisions(settings, self.directory, self.cache, self._writer)
+        self.is_warm = False
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        tasks = [asyncio.create_task(self.directory.keep_fresh()), asyncio.create_task(self._warm_up())]
+        try:
+            yield
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            await self._writer.close()
+            self.registry.close()
+
+    async def _warm_up(self) -> None:
+        """Load every `production` model. One that cannot be loaded must not keep the others from being served."""
+        for spelling, version in self.directory.snapshot.versions.items():
+            if spelling == version.name:
+                try:
+                    await self.cache.get(version)
+                except HonamError as error:
+                    log.error("%s cannot be served: %s", version, error)
+        self.is_warm = True

@@ -1,0 +1,38 @@
+"""The server's settings. Each is read from `HONAM_` and its name in capitals."""
+
+from pydantic import PositiveFloat, PositiveInt, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from honam.errors import InputError, LimitError
+from honam.kernels.devices import Device
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="HONAM_", env_ignore_empty=True, frozen=True)
+
+    database_url: str | None = None
+    device: Device = "auto"
+    max_body_bytes: PositiveInt = 32 * 2**20
+    max_score_rows: PositiveInt = 100_000
+    max_contribution_rows: PositiveInt = 10_000
+    max_listed_terms: PositiveInt = 2_000_000
+    max_computed_terms: PositiveInt = 50_000_000
+    max_features: PositiveInt = 2000
+    model_cache_bytes: PositiveInt = 2**30
+    key_grace_seconds: PositiveFloat = 300
+    what_if_needs_admin: bool = False
+    record_predictions: bool = False
+
+    def enforce(self, limit: str, amount: int, noun: str) -> None:
+        if amount > (most := getattr(self, limit)):
+            raise LimitError(
+                "limit_exceeded", f"{amount:,} {noun} is past the limit of {most:,} (HONAM_{limit.upper()})."
+            )
+
+
+def read_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = [f"HONAM_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors()]
+        raise InputError("invalid_setting", "; ".join(faults)) from None

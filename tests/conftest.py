@@ -1,0 +1,96 @@
+import os
+import uuid
+
+import pytest
+from sqlalchemy import create_engine, make_url
+
+from honam import HONAMClassifier, Registry
+from honam.registry.database import Database
+from honam.reports.holdout import Holdout
+from honam_training.simulated import simulated_credit
+from tests.servers import Server
+
+
+@pytest.fixture(autouse=True)
+def own_environment(monkeypatch, tmp_path):
+    """No test may touch the developer's registry, or take a setting from their shell."""
+    for name in list(os.environ):
+        if name.startswith("HONAM_") and name not in ("HONAM_TEST_POSTGRES_URL", "HONAM_DATA_DIR"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HONAM_ACTOR", "tester")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def postgres_url():
+    """A new, empty database."""
+    if "HONAM_TEST_POSTGRES_URL" not in os.environ:
+        pytest.skip("HONAM_TEST_POSTGRES_URL is not set; .ci/run starts a PostgreSQL and sets it")
+    server = make_url(os.environ["HONAM_TEST_POSTGRES_URL"]).set(drivername="postgresql+psycopg")
+    name, engine = f"test_{uuid.uuid4().hex}", create_engine(server, isolation_level="AUTOCOMMIT")
+    with engine.connect() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name}")
+        yield server.set(database=name).render_as_string(hide_password=False)
+        connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+    engine.dispose()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path, monkeypatch):
+    url = f"sqlite:///{tmp_path}/registry.db" if request.param == "sqlite" else request.getfixturevalue("postgres_url")
+    database = Database(url)
+    database.upgrade()
+    database.close()
+    monkeypatch.setenv("HONAM_DATABASE_URL", url)
+    return url
+
+
+@pytest.fixture
+def registry(database_url):
+    with Registry(database_url) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def credit():
+    return simulated_credit(6000)
+
+
+@pytest.fixture(scope="session")
+def credit_model(credit):
+    estimator = HONAMClassifier(order=2, positive="default", favourable="repaid", random_state=0)
+    return estimator.fit(credit.drop(columns="outcome")[:4000], credit["outcome"][:4000]).model_
+
+
+@pytest.fixture(scope="session")
+def credit_holdout(credit):
+    rows = credit[4000:]
+    return Holdout(rows.drop(columns="outcome"), (rows["outcome"] == "default").to_numpy(float), rows[["sex"]])
+
+
+@pytest.fixture
+def applicant():
+    return {
+        "age": 41,
+        "income": 52000,
+        "debt_ratio": 0.45,
+        "years_employed": 6,
+        "late_payments": 1,
+        "housing": "rent",
+        "district": "north",
+        "has_guarantor": False,
+        "sex": "female",
+    }
+
+
+@pytest.fixture
+def stocked(registry, credit_model, credit_holdout):
+    """A registry that holds credit@1."""
+    registry.register("credit", credit_model, holdout=credit_holdout)
+    return registry
+
+
+@pytest.fixture
+def server(stocked):
+    with Server() as running:
+        yield running

@@ -1,0 +1,188 @@
+"""The table of value rules in docs/values.md, row by row, for dicts, frames and training."""
+
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from honam import HONAMRegressor
+from honam.errors import DataWarning, InputError
+from honam.schema.infer import infer_columns, infer_kind
+
+ROW = {"size": 1, "gappy": 2.0, "owner": True, "kind": "NA", "code": "1"}
+
+
+@pytest.fixture(scope="module")
+def model():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "size": rng.integers(0, 6, 600),
+            "gappy": rng.choice([1.0, 2.0, 3.0, np.nan], 600),
+            "owner": rng.random(600) < 0.5,
+            "kind": rng.choice(["NA", "None", "Flat", "aa", "AA"], 600),
+            "code": rng.choice(["1", "2", "01234"], 600),
+        }
+    )
+    effects = frame["kind"].map({"NA": 1, "None": 2, "Flat": 3, "aa": 4, "AA": 5}) + frame["code"].astype(int) % 7
+    with pytest.warns(DataWarning, match="differ only by letter case"):
+        estimator = HONAMRegressor(2, random_state=0).fit(
+            frame, frame["size"] + frame["gappy"].fillna(9) + frame["owner"] + effects
+        )
+    return estimator.model_
+
+
+@pytest.fixture(params=["dicts", "frame"])
+def ask(request, model):
+    def predict(row=ROW, strict=False, **changes):
+        rows = [ROW, row | changes] if row.keys() | changes.keys() == ROW.keys() else [row | changes]
+        sent = rows if request.param == "dicts" else pd.DataFrame(rows, dtype=object)
+        answer = model.predict(sent, strict=strict)
+        return answer.results[-1], [(warning.code, warning.feature) for warning in answer.warnings]
+
+    return predict
+
+
+def test_keys_in_any_order_are_bound_by_name(ask):
+    assert ask(dict(reversed(ROW.items()))) == ask()
+
+
+@pytest.mark.parametrize("one", [1.0, "1", " 1.0 ", "1e0", np.int8(1), np.float32(1), Decimal("1.00")])
+def test_each_spelling_of_a_number_is_one_value(ask, one):
+    assert ask(size=one, code=one) == ask()
+
+
+@pytest.mark.parametrize(("truth", "spellings"), [(True, ["True", "TRUE", 1, "1", 1.0]), (False, ["False", 0, "0"])])
+def test_each_spelling_of_a_boolean_is_one_value(ask, truth, spellings):
+    assert all(ask(owner=spelling) == ask(owner=truth) != ask(owner=not truth) for spelling in spellings)
+
+
+@pytest.mark.parametrize("cell", [2, "yes", "banana", [], -1])
+def test_nothing_is_cast_by_truthiness(ask, cell):
+    with pytest.raises(InputError, match="'owner': expected true or false"):
+        ask(owner=cell)
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, "", " ", "NA", "n/a", "?", pd.NA])
+def test_a_gap_has_its_learned_effect_where_training_had_gaps(ask, gap):
+    result, warnings = ask(gappy=gap)
+    assert result.score - ask(gappy=2)[0].score == pytest.approx(7, abs=0.3)
+    assert warnings == []
+
+
+def test_na_and_none_are_categories(ask):
+    assert ask(kind="None")[0].score - ask(kind="NA")[0].score == pytest.approx(1, abs=0.3)
+    assert ask(kind="None")[1] == []
+
+
+@pytest.mark.parametrize(
+    ("feature", "cell", "code"),
+    [
+        ("size", None, "unexpected_missing"),
+        ("owner", "", "unexpected_missing"),
+        ("kind", None, "unexpected_missing"),
+        ("kind", "Castle", "unseen_category"),
+        ("code", 1234, "unseen_category"),
+    ],
+)
+def test_what_training_never_saw_has_the_average_effect(ask, model, feature, cell, code):
+    result, warnings = ask(**{feature: cell})
+    assert warnings == [(code, feature)]
+    assert result.features[feature] == 0
+    assert result.score == pytest.approx(model.mask([feature]).predict([ROW]).results[0].score)
+    with pytest.raises(InputError) as refusal:
+        ask(strict=True, **{feature: cell})
+    assert (refusal.value.code, refusal.value.row, refusal.value.feature) == (code, 1, feature)
+
+
+def test_letter_case_and_outer_spaces_find_the_known_one(ask):
+    assert ask(kind=" fLAT ") == ask(kind="Flat")
+    assert ask({f" {key.upper()}": value for key, value in ROW.items()}) == ask()
+
+
+def test_exact_text_wins_and_an_ambiguous_spelling_is_refused(ask):
+    assert ask(kind="AA")[0].score - ask(kind="aa")[0].score == pytest.approx(1, abs=0.3)
+    with pytest.raises(InputError, match="could be any of"):
+        ask(kind="Aa")
+    with pytest.raises(InputError, match="without a guess"):
+        ask({key: value for key, value in ROW.items() if key != "size"}, Size=1, SIZE=2)
+
+
+@pytest.mark.parametrize(("outside", "edge"), [(-3, 0), (1e300, 5)])
+def test_a_number_outside_the_range_is_held_at_the_edge(ask, outside, edge):
+    assert ask(size=outside, strict=True) == (ask(size=edge)[0], [("out_of_range", "size")])
+    assert ask(size=edge)[1] == []
+
+
+def test_an_absent_key_is_named_with_the_nearest_one(ask):
+    with pytest.raises(InputError, match=r"'owner' is absent.*nearest.*'ownr'") as refusal:
+        ask({key.replace("owner", "ownr"): value for key, value in ROW.items()})
+    assert (refusal.value.code, refusal.value.feature) == ("missing_feature", "owner")
+
+
+def test_an_extra_key_is_ignored_with_a_warning(ask):
+    assert ask(notes=["anything"]) == (ask()[0], [("extra_column", "notes")])
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["banana", True, np.True_, np.inf, "inf", "1e999", 10**400, [1], {}, "1_0", "1,5"],
+    ids=lambda c: repr(c)[:12],
+)
+def test_what_is_not_a_number_is_refused_by_row_and_feature(ask, cell):
+    with pytest.raises(InputError) as refusal:
+        ask(size=cell)
+    assert (refusal.value.code, refusal.value.row, refusal.value.feature) == ("invalid_value", 1, "size")
+
+
+def test_two_columns_of_one_name_are_refused(model):
+    with pytest.raises(InputError, match="2 columns are named 'size'"):
+        model.predict(pd.DataFrame([[*ROW.values(), 3]], columns=[*ROW, "size"]))
+
+
+@pytest.mark.parametrize("dtype", ["string", "category", "Int64", "float32", "int64[pyarrow]"])
+def test_a_frames_types_do_not_matter(model, dtype):
+    frame = pd.DataFrame([ROW | {"code": 1}, ROW | {"size": 4, "code": 2}])
+    assert model.predict(frame.astype({"size": dtype, "code": dtype})).results == model.predict(frame).results
+
+
+def test_warnings_past_a_hundred_are_counted(model):
+    answer = model.predict([ROW | {"size": 99}] * 130)
+    assert (len(answer.warnings), answer.warnings_omitted) == (100, 30)
+
+
+@pytest.mark.parametrize("dtype", [object, "string"])
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        (["true", "False", ""], "boolean"),
+        ([True, False, None], "boolean"),
+        (["0", "1"], "numeric"),
+        ([" 0.5", "NA", "?", "+2e3"], "numeric"),
+        (["01234", "90210"], "categorical"),
+        (["yes", "no"], "categorical"),
+    ],
+)
+def test_training_types_a_column_by_its_values(cells, kind, dtype):
+    assert infer_kind(pd.Series(cells, dtype=dtype), "x") == kind
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        ([*map(str, range(50)), "unknown"], "mostly numbers, but also.*unknown"),
+        (["1,5", "2,25", "3"], "--decimal"),
+        (["2024-01-02", "2024-02-03"], "dates"),
+        (pd.to_datetime(["2024-01-02", "2024-02-03"]), "dates"),
+    ],
+)
+def test_training_does_not_take_damaged_numbers_or_dates_for_categories(cells, cause):
+    with pytest.raises(InputError, match=cause):
+        infer_kind(pd.Series(cells), "x")
+
+
+def test_rare_categories_share_one_row():
+    (column,) = infer_columns(pd.DataFrame({"x": [*"aaabbbcd"]}), max_knots=8, min_category_rows=3)
+    assert (column.categories, column.pooled) == (("a", "b"), ("c", "d"))
+    assert [column.reader()(cell) for cell in "abcde"] == [0, 1, 2, 2, -1]

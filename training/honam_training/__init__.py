@@ -1,0 +1,1 @@
+"""Offline jobs: read a table, split, fit, evaluate and register; and batch scoring."""

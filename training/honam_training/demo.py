@@ -1,0 +1,35 @@
+"""The demo's two training jobs, on data that needs no download."""
+
+from pathlib import Path
+
+from sklearn.datasets import load_diabetes
+
+from honam_training.job import Job
+from honam_training.simulated import simulated_credit
+
+
+def demo_jobs(folder: Path) -> list[Job]:
+    """Write the data into `folder`, and return the jobs that train on it."""
+    credit, credit_file = simulated_credit(), folder / "simulated_credit.csv"
+    credit.to_csv(credit_file, index=False)
+    diabetes_file = folder / "diabetes.csv"
+    load_diabetes(as_frame=True, scaled=False).frame.to_csv(diabetes_file, index=False)
+    return [
+        Job(
+            file=credit_file,
+            name="credit",
+            target="outcome",
+            positive="default",
+            favourable="repaid",
+            features=[name for name in credit.columns if name != "outcome"],
+            protected=["sex"],
+            reason="Demo, on simulated data with a planted interaction and a planted bias",
+        ),
+        Job(
+            file=diabetes_file,
+            name="diabetes",
+            target="target",
+            favourable="low",
+            reason="Demo, on scikit-learn's copy of the diabetes data of Efron, Hastie, Johnstone and Tibshirani (2004)",
+        ),
+    ]

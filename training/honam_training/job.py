@@ -1,0 +1,94 @@
+"""What a training job is told. A job file's keys are the flags' names."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from honam.errors import InputError, nearest_hint
+from honam.fit.settings import FitSettings
+from honam.ids import checked_name
+from honam.kernels.devices import Device
+from honam.schema.target import Label, Task
+from honam_training.reading.options import ReadOptions
+
+
+def split_names(value: Any) -> Any:
+    return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
+
+
+Names = Annotated[list[str], BeforeValidator(split_names)]
+
+
+class Job(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    file: Path
+    target: str
+    name: str
+    features: Names = []
+    drop: Names = []
+    categorical: Names = []
+    protected: Names = []
+    task: Task | None = None
+    positive: Label | None = None
+    favourable: Label | None = None
+    threshold: float | None = None
+    order: int | Literal["auto"] = "auto"
+    seed: int = Field(0, ge=0, lt=2**32)
+    test: Path | None = None
+    device: Device = "auto"
+    reason: str | None = None
+
+    separator: str | None = None
+    decimal: str | None = None
+    thousands: str | None = None
+    encoding: str | None = None
+    skip_rows: int = 0
+    sheet: str | None = None
+
+    keep_holdout: bool = True
+
+    @property
+    def read_options(self) -> ReadOptions:
+        return ReadOptions(self.separator, self.decimal, self.thousands, self.encoding, self.skip_rows, self.sheet)
+
+    @property
+    def fit_settings(self) -> FitSettings:
+        return FitSettings(order=self.order, seed=self.seed, device=self.device)
+
+
+def make_job(flags: dict[str, Any], config: Path | None = None) -> Job:
+    """A flag that was given wins over the job file."""
+    values = (_read_config(config) if config else {}) | {
+        key: value for key, value in flags.items() if value is not None
+    }
+    try:
+        job = Job(**values)
+    except ValidationError as error:
+        faults = {str(fault["loc"][0]): fault for fault in error.errors()}
+        raise InputError("invalid_job", " ".join(_explain(key, fault) for key, fault in faults.items())) from None
+    if job.features and job.drop:
+        raise InputError("invalid_job", "Give --features or --drop, not both.")
+    checked_name(job.name)
+    return job
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        values = {key.replace("-", "_"): value for key, value in tomllib.loads(path.read_text("utf-8-sig")).items()}
+    except (tomllib.TOMLDecodeError, UnicodeError) as error:
+        raise InputError("invalid_job", f"{path} is not valid TOML: {error}") from None
+    return values | {key: path.parent / values[key] for key in ("file", "test") if isinstance(values.get(key), str)}
+
+
+def _explain(key: str, fault: Any) -> str:
+    flag = key.replace("_", "-")
+    if fault["type"] == "extra_forbidden":
+        return (
+            f"There is no option {flag!r}.{nearest_hint(flag, (name.replace('_', '-') for name in Job.model_fields))}"
+        )
+    if fault["type"] == "missing":
+        return "The data FILE is required." if key == "file" else f"--{flag} is required."
+    return f"{flag}: {'Input should be a whole number or auto' if key == 'order' else fault['msg']}."

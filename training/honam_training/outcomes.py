@@ -1,0 +1,113 @@
+"""Reads the target column: the task, its classes, and each row's outcome."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from honam.arrays import Floats
+from honam.errors import InputError, quoted
+from honam.schema.frames import read_series
+from honam.schema.infer import count_texts, infer_kind
+from honam.schema.target import Label, Target, Task, find_label, label_key
+from honam.schema.values import (
+    MISSING_WORDS,
+    UNSEEN,
+    CategoryReader,
+    CellError,
+    folded,
+    read_boolean,
+    read_number,
+)
+from honam_training.job import Job
+
+MAX_CLASSES = 50
+
+Say = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    target: Target
+    reader: Callable[[object], float]
+
+    def read(self, series: "pd.Series[Any]") -> Floats:
+        """[rows]: the value or the class index, with NaN for a gap."""
+        return read_series(series, self.target.name, self.reader)
+
+
+def define_outcomes(series: "pd.Series[Any]", name: str, job: Job, say: Say) -> Outcomes:
+    labels = _labels(series, name, job)
+    if len(labels) < 2:
+        found = f"only {quoted(labels[0])}" if labels else "no values"
+        raise InputError("invalid_target", f"The target {quoted(name)} has {found}, so there is nothing to learn.")
+    task = job.task or _likely_task(labels, job)
+    if task == "regression":
+        if job.positive is not None:
+            raise InputError("invalid_job", "--positive is for a binary target, not a regression.")
+        favourable = None if job.favourable is None else folded(str(job.favourable))
+        return Outcomes(Target(name, "target", (), job.threshold, favourable), read_number)
+    if len(labels) > MAX_CLASSES:
+        advice = "Pass --task regression if it is a quantity."
+        raise InputError("invalid_target", f"The target {quoted(name)} has {len(labels):,} different values. {advice}")
+    classes, codes = _binary_classes(labels, job, say) if task == "binary" else (labels, list(range(len(labels))))
+    if task == "multiclass" and job.positive is not None:
+        raise InputError("invalid_job", "--positive is for a binary target, not a multiclass one.")
+    favoured = None if job.favourable is None else classes[find_label(job.favourable, classes)]
+    threshold = 0.5 if job.threshold is None and task == "binary" else job.threshold
+    target = Target(name, "log-odds" if task == "binary" else "logit", classes, threshold, favoured)
+    return Outcomes(target, _class_reader(labels, codes))
+
+
+def _labels(series: "pd.Series[Any]", name: str, job: Job) -> tuple[Label, ...]:
+    """The distinct values in order, typed as JSON would type them."""
+    kind = (
+        "numeric"
+        if job.task == "regression"
+        else "categorical"
+        if name in job.categorical
+        else infer_kind(series, name)
+    )
+    if kind == "categorical":
+        texts = sorted(text for text in count_texts(series, name) if folded(text) not in MISSING_WORDS)
+        if len(set(map(folded, texts))) < len(texts) <= MAX_CLASSES:
+            message = f"The target {quoted(name)} spells one label in several ways: {quoted(texts)}. Make them agree."
+            raise InputError("invalid_target", message)
+        return tuple(texts)
+    numbers = read_series(series, name, read_boolean if kind == "boolean" else read_number)
+    distinct = np.unique(numbers[~np.isnan(numbers)]).tolist()
+    return tuple(map(bool if kind == "boolean" else int if all(map(float.is_integer, distinct)) else float, distinct))
+
+
+def _likely_task(labels: tuple[Label, ...], job: Job) -> Task:
+    if len(labels) == 2 or job.positive is not None:
+        return "binary"
+    return "multiclass" if isinstance(labels[0], str) else "regression"
+
+
+def _binary_classes(labels: tuple[Label, ...], job: Job, say: Say) -> tuple[tuple[Label, ...], list[int]]:
+    if job.positive is None and len(labels) > 2:
+        message = f"The target has the labels {quoted(labels)}. Name one with --positive to set it against the rest."
+        raise InputError("invalid_target", message)
+    positive = labels[-1 if job.positive is None else find_label(job.positive, labels)]
+    rest = [label for label in labels if label != positive]
+    negative = rest[0] if len(rest) == 1 else f"not {label_key(positive)}"
+    say(f"The positive label is {quoted(positive)}, against {', '.join(map(quoted, rest))}.")
+    return (negative, positive), [int(label == positive) for label in labels]
+
+
+def _class_reader(labels: tuple[Label, ...], codes: list[int]) -> Callable[[object], float]:
+    known = CategoryReader(zip(map(label_key, labels), codes, strict=True))
+
+    def read(cell: object) -> float:
+        if isinstance(cell, str) and folded(cell) in MISSING_WORDS:
+            return np.nan
+        if isinstance(labels[0], bool) and not np.isnan(truth := read_boolean(cell)):
+            cell = bool(truth)
+        if (code := known(cell)) == UNSEEN:
+            raise CellError(f"{quoted(cell)} is not one of the training labels {quoted(labels)}")
+        return code
+
+    return read

@@ -1,0 +1,1 @@
+"""Reads files into frames of cells. Typing them is left to `honam.schema`."""

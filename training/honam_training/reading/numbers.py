@@ -1,0 +1,55 @@
+"""Rewrites numbers with decimal commas or thousands separators in the one form that the cell rules read."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+import pandas as pd
+
+from honam.errors import InputError, quoted
+from honam_training.reading.options import ReadOptions
+
+GROUPED_BY_POINT = r"[+-]?[1-9]\d{0,2}\.\d{3}"
+WITH_POINT = r"[+-]?\d*\.\d+([eE][+-]?\d+)?"
+SPELLINGS = {" ": "[ \u00a0\u202f]", "'": "['\u2019]"}
+
+
+def with_plain_numbers(
+    frame: pd.DataFrame, options: ReadOptions, separator: str, as_is: Collection[str]
+) -> pd.DataFrame:
+    names = [name for name in frame.columns if name not in as_is]
+    if options.decimal == "," or options.thousands:
+        return frame.assign(**{name: _rewritten(frame[name].str.strip(), name, options) for name in names})
+    if separator == ";" and options.decimal is None:
+        _question_points(frame[names])
+    return frame
+
+
+def _rewritten(cells: "pd.Series[Any]", name: str, options: ReadOptions) -> "pd.Series[Any]":
+    decimal = options.decimal or "."
+    group = options.thousands and SPELLINGS.get(options.thousands, re.escape(options.thousands))
+    whole = rf"(\d*|[1-9]\d{{0,2}}({group}\d{{3}})+)" if group else r"\d*"
+    numbers = cells.str.fullmatch(rf"[+-]?{whole}({re.escape(decimal)}\d+)?([eE][+-]?\d+)?")
+    if decimal == "," and (strays := cells[~numbers & cells.str.fullmatch(WITH_POINT)]).size:
+        message = (
+            f"Line {strays.index[0]}, {quoted(name)}: {quoted(strays.iloc[0])} has a point, but --decimal is ','. "
+            "If points group thousands, pass --thousands '.'."
+        )
+        raise InputError("ambiguous_number", message, feature=name)
+    plain = cells.str.replace(group, "", regex=True) if group else cells
+    return cells.mask(numbers, plain.str.replace(decimal, "."))
+
+
+def _question_points(frame: pd.DataFrame) -> None:
+    """Semicolons come from places where 1.250 is often 1250. One number such as 0.5 or 1.25 settles it."""
+    doubt = None
+    for name in frame.columns:
+        cells = frame[name].str.strip()
+        pointed = cells[cells.str.fullmatch(WITH_POINT)]
+        if not pointed.str.fullmatch(GROUPED_BY_POINT).all():
+            return
+        if pointed.size:
+            doubt = doubt or f"Line {pointed.index[0]}, {quoted(name)}: {quoted(pointed.iloc[0])}"
+    if doubt:
+        advice = "Pass --decimal '.' for a fraction, or --decimal ',' --thousands '.' for thousands."
+        raise InputError("ambiguous_number", f"{doubt} can be read in two ways. {advice}")

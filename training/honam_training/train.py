@@ -1,0 +1,61 @@
+"""The training job: read, fit, measure and register."""
+
+import hashlib
+import platform
+import time
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from honam.entries import Version
+from honam.fit.fitting import fit_model
+from honam.fit.problem import Progress
+from honam.kernels.devices import resolve_device
+from honam.model.model import Model
+from honam.registry import Registry
+from honam.registry.history import checked_text
+from honam.reports.holdout import MAX_HOLDOUT_ROWS
+from honam.reports.metrics import measure
+from honam_training.dataset import load_dataset
+from honam_training.job import Job
+from honam_training.outcomes import Say
+
+LIBRARIES = ("honam", "torch", "numba", "numpy", "pandas", "scikit-learn")
+
+
+def train(job: Job, registry: Registry, say: Say, progress: Progress) -> Version:
+    """Nothing is written until the one transaction at the end, so a job that fails leaves no trace."""
+    settings = replace(job.fit_settings, device=resolve_device(job.device))
+    if job.reason is not None:
+        checked_text(job.reason, "reason")
+    files = {"data": _fingerprint(job.file)} | ({"test_data": _fingerprint(job.test)} if job.test else {})
+    data = load_dataset(job, say)
+    categorical = tuple(name for name, kind in data.kinds.items() if kind == "categorical")
+    say(f"Fitting a {data.target.task} model on {len(data.train):,} rows of {len(data.kinds)} features.")
+    started = time.monotonic()
+    fitted = fit_model(
+        data.train.rows, data.train.outcomes, data.target, replace(settings, categorical=categorical), progress
+    )
+    stored = Model.from_bytes(fitted.model.to_bytes())
+    training = files | {
+        "rows": {"train": len(data.train), "test": len(data.test)},
+        "settings": job.model_dump(mode="json", exclude={"file", "test", "name", "reason"}),
+        "device": settings.device,
+        "seconds": round(time.monotonic() - started, 1),
+        "fit": fitted.summary,
+        "libraries": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
+    }
+    return registry.register(
+        job.name,
+        stored,
+        metrics=measure(stored.target, stored.scores(data.test.rows), data.test.outcomes, data.test.weights),
+        holdout=data.test.sample(MAX_HOLDOUT_ROWS, job.seed) if job.keep_holdout else None,
+        training=training,
+        reason=job.reason,
+    )
+
+
+def _fingerprint(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        return {"file": path.name, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}

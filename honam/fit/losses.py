@@ -45,7 +45,8 @@ class Loss:
             expected = logsumexp((2 - self.power) * offsets, b=weights)
             return np.array([logsumexp((1 - self.power) * offsets, b=weights * outcomes) - expected])
         logs = np.log(np.bincount(outcomes.astype(int), weights, max(outputs, 2)) + 0.5)
-        return logs - logs.mean() if self.kind == SOFTMAX else np.diff(logs) - np.average(offsets, weights=weights)
+        start: Floats = logs - logs.mean() if self.kind == SOFTMAX else np.diff(logs)
+        return start - float(np.average(offsets, weights=weights))
 
 
 def _integral(score: Tensor, rate: float) -> Tensor:

@@ -1,6 +1,5 @@
 """Turns a data frame and its outcomes into a `Problem`."""
 
-
 import numpy as np
 import pandas as pd
 

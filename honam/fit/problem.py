@@ -45,7 +45,7 @@ class Problem:
             low = column.astype(np.int64)
             above = (column - low) * self.weights
             density += np.bincount(low, self.weights - above, size + 1) + np.bincount(low + 1, above, size + 1)
-        return density[:-1] / self.weights.sum()
+        return density[:-1] / float(self.weights.sum())
 
     @cached_property
     def start(self) -> Floats:

@@ -18,7 +18,8 @@ def strongest_interactions(function: TableFunction, problem: Problem) -> Ints:
     schema = function.schema
     centred = function.vectors - np.repeat(function.means, np.diff(schema.starts), axis=0)
     variances = np.add.reduceat(problem.density[:, None] * centred**2, schema.starts[:-1])
-    beam, found = function.interacting[:, None], []
+    beam: Ints = function.interacting[:, None]
+    found = []
     for size in range(2, function.order + 1):
         typical = term_coefficients(function.weights, function.means, np.arange(size)[None])
         beam = _extend(beam, function.interacting, variances, (typical**2).sum(axis=(0, 1)))

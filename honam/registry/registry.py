@@ -149,7 +149,9 @@ class Registry:
         """Make a new version of `name` from a model file, keeping the lineage that the file tells."""
         model = load(path)
         source = model.lineage[0] if model.lineage else {}
-        details = {key: source[key] if isinstance(source.get(key), dict) else {} for key in ("metrics", "training")}
+        details: dict[str, Any] = {
+            key: source[key] if isinstance(source.get(key), dict) else {} for key in ("metrics", "training")
+        }
         return self._add(name, model, "imported", details, reason, actor)
 
     def snapshot(self, known: Snapshot | None = None) -> Snapshot:

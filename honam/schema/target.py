@@ -63,7 +63,7 @@ class Target:
     def probabilities(self, scores: Floats) -> Floats:
         """[rows, outputs] to [rows, classes]."""
         if self.task == "binary":
-            return np.exp(-np.logaddexp(0.0, scores * _NEGATIVE_THEN_POSITIVE))
+            return np.asarray(np.exp(-np.logaddexp(0.0, scores * _NEGATIVE_THEN_POSITIVE)))
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         shares: Floats = odds / odds.sum(axis=1, keepdims=True)
         return shares

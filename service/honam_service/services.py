@@ -40,6 +40,7 @@ class Services:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
             await self._writer.close()
+            await asyncio.get_running_loop().shutdown_default_executor()  # a query may still be running there
             self.registry.close()
 
     async def _warm_up(self) -> None:

@@ -1,4 +1,4 @@
-"""From a job's files to typed rows for fitting and for testing. Every fault in them shows here, before any long work."""
+"""From a job's files to typed rows to fit and to test on. Their faults show here, before any long work."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -84,7 +84,7 @@ def _typed(series: "pd.Series[Any]", name: str, kind: Kind) -> Any:
     if kind == "categorical":
         return series.array
     numbers = read_series(series, name, read_number if kind == "numeric" else read_boolean)
-    return numbers if kind == "numeric" else pd.array(numbers, dtype="boolean")
+    return numbers if kind == "numeric" else pd.Series(numbers).astype("boolean").array
 
 
 def _held_out(rows: Holdout, target: Target, seed: int) -> Ints:

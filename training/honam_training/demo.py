@@ -30,6 +30,6 @@ def demo_jobs(folder: Path) -> list[Job]:
             name="diabetes",
             target="target",
             favourable="low",
-            reason="Demo, on scikit-learn's copy of the diabetes data of Efron, Hastie, Johnstone and Tibshirani (2004)",
+            reason="Demo, on scikit-learn's copy of the diabetes data of Efron et al. (2004)",
         ),
     ]

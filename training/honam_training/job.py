@@ -36,7 +36,7 @@ class Job(BaseModel):
     favourable: Label | None = None
     threshold: float | None = None
     order: int | Literal["auto"] = "auto"
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     test: Path | None = None
     device: Device = "auto"
     reason: str | None = None

@@ -174,7 +174,8 @@ def train(
 ) -> None:  # fmt: skip
     """One step for each of `batches`, [steps, rows].
 
-    `state` is the parameters, their gradient, Adam's two moments and the average; `tables` is the table and its gradient.
+    `state` is the parameters, their gradient, Adam's two moments and the average.
+    `tables` is the table and its gradient.
     """
     units = len(basis.means)
     for step in range(len(batches)):

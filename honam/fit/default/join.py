@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from honam.arrays import Floats
+from honam.arrays import Floats, Ints
 from honam.fit.default.bag import Bag
 from honam.fit.default.fused import build_table
 from honam.fit.export import table_function
@@ -39,11 +39,11 @@ def _channels(problem: Problem, bag: Bag, member: int, order: int) -> tuple[Floa
     return table, head
 
 
-def _busy_channels(problem: Problem, table: Floats, head: Floats) -> Floats:
+def _busy_channels(problem: Problem, table: Floats, head: Floats) -> Ints:
     """The tables are centred, so for independent features a channel's variance is Σ_t w_t² · e_t(their variances)."""
     variances = np.add.reduceat(problem.density[:, None] * table**2, problem.schema.starts[:-1])
     strengths = np.einsum("otc,tc->c", head[:, 1:] ** 2, symmetric_sums(variances, head.shape[1] - 1)[1:])
     weakest_first = np.argsort(strengths)
-    is_busy = head[:, 1].any(axis=0)
+    is_busy = np.count_nonzero(head[:, 1], axis=0) > 0
     is_busy[weakest_first[strengths[weakest_first].cumsum() > IDLE_VARIANCE * strengths.sum()]] = True
     return np.flatnonzero(is_busy)

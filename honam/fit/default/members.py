@@ -72,7 +72,8 @@ class DeviceData:
     def __init__(self, data: Data, device: str) -> None:
         self.device, self.loss, self.outputs = device, Loss(data.loss, data.power), data.outputs
         self.positions = self.place(data.lows) + self.place(data.fractions).double()
-        self.outcomes, self.offsets, self.weights = map(self.place, (data.outcomes, data.offsets, data.weights))
+        self.outcomes, self.offsets = self.place(data.outcomes), self.place(data.offsets)
+        self.weights = self.place(data.weights)
 
     def place(self, array: Floats | Ints) -> Tensor:
         return torch.tensor(array, device=self.device)
@@ -88,7 +89,13 @@ class TorchMember(Member):
         self._rates, self._floors = data.place(start.rates), data.place(start.floors)[:, None]
         basis = start.basis
         owners = np.repeat(np.arange(len(basis.row_starts) - 1), np.diff(basis.row_starts))
-        fixed = basis.pointers, basis.units, basis.heights, start.density.astype(np.float32), owners
+        fixed: tuple[Floats | Ints, ...] = (
+            basis.pointers,
+            basis.units,
+            basis.heights,
+            start.density.astype(np.float32),
+            owners,
+        )
         coefficients, weights, bias = self._split(self._parameters.detach()).values()
         self._network = HONAM(HatNetworks(coefficients, *map(data.place, fixed)), weights, bias)
 

@@ -74,4 +74,4 @@ def weigh(problem: Problem, bags: list[Bag], checked: Ints) -> Floats:
 
     weights = softmax(minimize(loss, np.zeros(len(bags)), method="L-BFGS-B", options={"gtol": 1e-7, "maxiter": 30}).x)
     kept: Floats = np.where(weights >= SMALLEST_WEIGHT, weights, 0)
-    return kept / kept.sum()
+    return kept / float(kept.sum())

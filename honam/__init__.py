@@ -7,19 +7,43 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from honam.client import Client
     from honam.errors import HonamError
-    from honam.fit.estimators import HONAMClassifier, HONAMRegressor
+    from honam.fit.estimators import (
+        CrossNetClassifier,
+        CrossNetRegressor,
+        HONAMClassifier,
+        HONAMRegressor,
+        NITClassifier,
+        NITRegressor,
+    )
     from honam.model.model import Model, load
     from honam.model.predictions import Predictions
     from honam.registry import Registry
 
 __version__ = version("honam")
-__all__ = ["Client", "HONAMClassifier", "HONAMRegressor", "HonamError", "Model", "Predictions", "Registry", "load"]
+__all__ = [
+    "Client",
+    "CrossNetClassifier",
+    "CrossNetRegressor",
+    "HONAMClassifier",
+    "HONAMRegressor",
+    "HonamError",
+    "Model",
+    "NITClassifier",
+    "NITRegressor",
+    "Predictions",
+    "Registry",
+    "load",
+]
 
 # Imported on first use, so that a CPU server or a client never pays for torch.
 _HOMES = {
     "Client": "honam.client",
+    "CrossNetClassifier": "honam.fit.estimators",
+    "CrossNetRegressor": "honam.fit.estimators",
     "HONAMClassifier": "honam.fit.estimators",
     "HONAMRegressor": "honam.fit.estimators",
+    "NITClassifier": "honam.fit.estimators",
+    "NITRegressor": "honam.fit.estimators",
     "HonamError": "honam.errors",
     "Model": "honam.model.model",
     "Predictions": "honam.model.predictions",

@@ -14,9 +14,11 @@ from honam.entries import AuditRecord, Event, Page, Promotion, Variant, Version,
 from honam.errors import HTTP_STATUS, HonamError, InputError, UnavailableError, quoted
 from honam.ids import PRODUCTION, ModelId
 from honam.model.function import MaskMethod
+from honam.model.importances import Importances
 from honam.model.predictions import Predictions
 from honam.model.results import Decomposition, RowId
 from honam.model.scorer import TopInteractions
+from honam.model.shapes import Shape
 from honam.schema.binding import refuse_repeats
 from honam.schema.encoder import Rows
 from honam.schema.target import Label
@@ -72,6 +74,13 @@ class Client:
 
     def describe(self, model_id: str) -> VersionDetail:
         return self._call(VersionDetail, "GET", _path("models", model_id))
+
+    def importances(self, model_id: str, *, explained_class: Label | None = None) -> Importances:
+        return self._call(Importances, "GET", _path("models", model_id, "importances"), **{"class": explained_class})
+
+    def shape(self, model_id: str, *features: str, explained_class: Label | None = None) -> Shape:
+        query: dict[str, Any] = {"features": features, "class": explained_class}
+        return self._call(Shape, "GET", _path("models", model_id, "shape"), **query)
 
     def history(self, name: str, *, limit: int = 100, cursor: str | None = None) -> Page[Event]:
         return self._call(Page[Event], "GET", _path("models", name, "history"), limit=limit, cursor=cursor)

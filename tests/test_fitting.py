@@ -12,9 +12,9 @@ from honam.fit.default.basis import make_basis
 from honam.fit.default.join import join
 from honam.fit.default.members import DeviceData, FusedMember, TorchMember
 from honam.fit.default.recipe import FAMILIES, make_workshop
-from honam.fit.default.steps import Data
 from honam.fit.losses import LOGISTIC, SOFTMAX, SQUARED, TWEEDIE, Loss
 from honam.fit.prepare import make_problem
+from honam.fit.steps import Data
 from honam.schema.columns import Schema
 from honam.schema.infer import infer_columns
 from tests.random_models import REGRESSION, random_frame

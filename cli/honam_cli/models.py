@@ -10,6 +10,7 @@ import honam
 from honam.ids import PRODUCTION
 from honam_cli.options import JsonFlag, ModelIdArgument, ReasonFlag, text_flag
 from honam_cli.output import headline, print_json, print_table, say
+from honam_training.names import split_names
 
 app = Typer(help="List, inspect, promote, export and import versions.", no_args_is_help=True)
 
@@ -96,7 +97,7 @@ def mask(
 ) -> None:
     """Publish a variant without some features, and show what that changes on the held-out rows."""
     with honam.Registry() as registry:
-        variant = registry.mask(model_id, features.split(","), reason=reason, method=method)
+        variant = registry.mask(model_id, split_names(features), reason=reason, method=method)
     if as_json:
         print_json(variant)
         return

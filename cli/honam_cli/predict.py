@@ -30,7 +30,7 @@ def predict(
     """Score a file, as CSV on standard output by default. Nothing is written to the audit log."""
     from honam import Registry
     from honam_training.batch import Batch, BatchOptions
-    from honam_training.job import split_names
+    from honam_training.names import split_names
     from honam_training.reading.options import ReadOptions
     from honam_training.writing import write_csv, write_file
 

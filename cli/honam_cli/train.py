@@ -33,6 +33,8 @@ def train(
     threshold: Annotated[
         float | None, text_flag("The probability (0.5 by default) or amount that decides.", "X")
     ] = None,
+    model: Annotated[str | None, text_flag("honam (the default) or nit.")] = None,
+    recipe: Annotated[str | None, text_flag("How a HONAM is trained: default or paper.")] = None,
     order: Annotated[str | None, text_flag("The most features in one interaction; auto by default.", "N|auto")] = None,
     seed: Annotated[int | None, text_flag("The same seed, 0 by default, gives the same model.", "N")] = None,
     test: Annotated[Path | None, text_flag("Measure on this file rather than a held-out fifth.", "FILE")] = None,

@@ -1,67 +1,78 @@
-"""scikit-learn estimators. After `fit`, `model_` is the immutable `Model`."""
+"""The scikit-learn estimators. After `fit`, `model_` is the immutable `Model`."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from dataclasses import KW_ONLY
+from typing import Literal
 
-from honam.fit.sklearn_base import Classifier, Regressor
-from honam.kernels.devices import Device
-from honam.schema.target import Label
-
-
-class HONAMRegressor(Regressor):
-    """A Higher-order Neural Additive Model of a number.
-
-    Args:
-        order: The most features in one interaction, or "auto".
-        categorical: Columns to read as categories, even if they hold numbers.
-        threshold: A cutoff in the target's units.
-        favourable: "high" or "low", whichever is good for the person scored.
-    """
-
-    def __init__(
-        self,
-        order: int | Literal["auto"] = "auto",
-        *,
-        categorical: Sequence[str] | None = None,
-        threshold: float | None = None,
-        favourable: Literal["high", "low"] | None = None,
-        device: Device = "auto",
-        random_state: Any = None,
-    ) -> None:
-        self.order = order
-        self.categorical = categorical
-        self.threshold = threshold
-        self.favourable = favourable
-        self.device = device
-        self.random_state = random_state
+from honam.fit.sklearn_base import Classifier, Estimator, Regressor, parameters
+from honam.nn.perceptrons import Unit
 
 
-class HONAMClassifier(Classifier):
-    """A Higher-order Neural Additive Model of a label.
+@parameters
+class _HONAM(Estimator):
+    order: int | Literal["auto"] = "auto"
+    _: KW_ONLY
+    recipe: Literal["default", "paper"] = "default"
+    unit: Unit = "linear"
+    relu_n: float = 2.0
+    joint: int = 1
+    epochs: int | None = None
+    patience: int | None = None
 
-    Args:
-        order: The most features in one interaction, or "auto".
-        categorical: Columns to read as categories, even if they hold numbers.
-        positive: Of two labels, the one whose log-odds are explained. By default the one that sorts last.
-        threshold: The probability at or above which it is predicted; 0.5 by default.
-        favourable: The label that is good for the person scored.
-    """
 
-    def __init__(
-        self,
-        order: int | Literal["auto"] = "auto",
-        *,
-        categorical: Sequence[str] | None = None,
-        positive: Label | None = None,
-        threshold: float | None = None,
-        favourable: Label | None = None,
-        device: Device = "auto",
-        random_state: Any = None,
-    ) -> None:
-        self.order = order
-        self.categorical = categorical
-        self.positive = positive
-        self.threshold = threshold
-        self.favourable = favourable
-        self.device = device
-        self.random_state = random_state
+@parameters
+class HONAMRegressor(Regressor, _HONAM):
+    """A Higher-order Neural Additive Model of a number. docs/training.md describes the parameters."""
+
+
+@parameters
+class HONAMClassifier(Classifier, _HONAM):
+    """A Higher-order Neural Additive Model of a label. docs/training.md describes the parameters."""
+
+
+@parameters
+class _NIT(Estimator):
+    order: int = 2
+    _: KW_ONLY
+    gates: Literal["blocks", "layers"] = "blocks"
+    blocks: int = 20
+    widths: Sequence[int] | None = None
+    sparsity: float = 5e-3
+    order_penalty: float = 0.1
+    epochs: int | None = None
+    patience: int | None = None
+
+    def _kind(self) -> str:
+        return "nit"
+
+
+@parameters
+class NITRegressor(Regressor, _NIT):
+    """Neural Interaction Transparency for a number. docs/papers.md describes the parameters."""
+
+
+@parameters
+class NITClassifier(Classifier, _NIT):
+    """Neural Interaction Transparency for a label. docs/papers.md describes the parameters."""
+
+
+@parameters
+class _CrossNet(Estimator):
+    order: int = 2
+    _: KW_ONLY
+    feature_networks: bool = False
+    epochs: int | None = None
+    patience: int | None = None
+
+    def _kind(self) -> str:
+        return "honam-star" if self.feature_networks else "crossnet"
+
+
+@parameters
+class CrossNetRegressor(Regressor, _CrossNet):
+    """CrossNet, or with `feature_networks` HONAM*, for a number. For comparison only: it cannot be explained."""
+
+
+@parameters
+class CrossNetClassifier(Classifier, _CrossNet):
+    """CrossNet, or with `feature_networks` HONAM*, for a label. For comparison only: it cannot be explained."""

@@ -1,6 +1,7 @@
 """From typed rows to a `Model`: the one path that estimators and training jobs share."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,15 +9,25 @@ import pandas as pd
 
 from honam.arrays import Floats
 from honam.errors import LimitError
+from honam.fit import nit
 from honam.fit.default import recipe
+from honam.fit.paper import recipe as paper
 from honam.fit.prepare import make_problem
-from honam.fit.problem import Progress
+from honam.fit.problem import Problem, Progress
 from honam.fit.settings import FitSettings
 from honam.kernels.devices import resolve_device
+from honam.model.function import ScoreFunction
 from honam.model.model import Model
 from honam.schema.columns import Schema, find_name
 from honam.schema.infer import infer_columns
 from honam.schema.target import Target
+
+MIN_CATEGORY_ROWS = 3
+METHODS: dict[str, Callable[[Problem, FitSettings, Progress], tuple[ScoreFunction, dict[str, Any]]]] = {
+    "default": recipe.fit_default,
+    "paper": paper.fit_paper,
+    "nit": nit.fit_nit,
+}
 
 
 class Fitted(NamedTuple):
@@ -34,8 +45,14 @@ def fit_model(
             "limit_exceeded", f"{frame.shape[1]:,} features is past the limit of {most:,} (HONAM_MAX_FEATURES)."
         )
     settings = replace(settings, device=resolve_device(settings.device))
-    categorical = {find_name(name, frame.columns) for name in settings.categorical}
-    schema = Schema(infer_columns(frame, recipe.KNOTS, categorical, min_category_rows=recipe.MIN_CATEGORY_ROWS))
-    problem = make_problem(schema, frame, target, outcomes)
-    function, summary = recipe.fit_default(problem, settings, progress or (lambda share: None))
+    problem = prepare_problem(frame, outcomes, target, settings)
+    function, summary = METHODS[settings.method](problem, settings, progress or (lambda share: None))
     return Fitted(Model(function, target, problem.density), summary)
+
+
+def prepare_problem(frame: pd.DataFrame, outcomes: Floats, target: Target, settings: FitSettings) -> Problem:
+    knots = {"default": recipe.KNOTS, "paper": paper.knots_for(settings), "nit": nit.KNOTS}[settings.method]
+    categorical = {find_name(name, frame.columns) for name in settings.categorical}
+    fewest = 1 if settings.method == "paper" else MIN_CATEGORY_ROWS
+    schema = Schema(infer_columns(frame, knots, categorical, min_category_rows=fewest))
+    return make_problem(schema, frame, target, outcomes)

@@ -1,8 +1,9 @@
 """scikit-learn's conventions, for every kind of model. A parameter named as a `FitSettings` field is passed on."""
 
-from dataclasses import fields
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, TypeVar, cast, dataclass_transform
 
 import numpy as np
 import pandas as pd
@@ -15,16 +16,27 @@ from honam.arrays import Floats
 from honam.errors import InputError, quoted
 from honam.fit.fitting import fit_model
 from honam.fit.settings import FitSettings
-from honam.model.model import Model
+from honam.kernels.devices import Device
 from honam.schema.binding import refuse_repeats
 from honam.schema.target import Label, Target, find_label
 
+Class = TypeVar("Class", bound=type)
 
+
+@dataclass_transform(eq_default=False)
+def parameters(cls: Class) -> Class:
+    """Write the `__init__` that scikit-learn asks for: one that stores each argument, and does nothing else."""
+    return cast(Class, dataclass(repr=False, eq=False)(cls))
+
+
+@parameters
 class Estimator(BaseEstimator):  # type: ignore[misc]
-    model_: Model
-    threshold: float | None
-    favourable: Label | None
-    random_state: Any
+    _: KW_ONLY
+    categorical: Sequence[str] | None = None
+    threshold: float | None = None
+    favourable: Label | None = None
+    device: Device = "auto"
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any) -> Self:
         """`X` is a data frame, with text columns and gaps as they are, or an array, whose columns become x0, x1 …"""
@@ -46,12 +58,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _read_target(self, name: str, values: Any) -> tuple[Target, Floats]:
         raise NotImplementedError
 
+    def _kind(self) -> str:
+        return "honam"
+
     def _settings(self) -> FitSettings:
-        parameters = self.get_params()
-        given = {field.name: parameters[field.name] for field in fields(FitSettings) if field.name in parameters}
         state = self.random_state
         seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31)
-        return FitSettings(**{name: value for name, value in given.items() if value is not None}, seed=int(seed))
+        return FitSettings.from_options(self.get_params() | {"model": self._kind(), "seed": int(seed)})
 
     def _scores(self, X: Any) -> Floats:
         """A frame is bound by name, as everywhere else, and an array by position."""
@@ -84,8 +97,10 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         return Target(name, "target", (), self.threshold, self.favourable), outcomes
 
 
+@parameters
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
-    positive: Label | None
+    _: KW_ONLY
+    positive: Label | None = None
 
     def predict(self, X: Any) -> Any:
         scores, target = self._scores(X), self.model_.target

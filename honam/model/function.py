@@ -40,6 +40,11 @@ class ScoreFunction(ABC):
     @abstractmethod
     def without(self, features: Collection[int], method: MaskMethod) -> Self: ...
 
+    @property
+    def work_per_row(self) -> int:
+        """How many terms it computes to explain one row."""
+        return len(self.schema.columns) + len(self.interactions)
+
     def member_scores(self, positions: Floats) -> tuple[Floats, Floats] | None:
         """An ensemble's scores as [members, rows, outputs] and its weights as [members]; None for a single model."""
         return None

@@ -14,16 +14,19 @@ from honam.errors import InputError, quoted
 from honam.files import replacing
 from honam.kernels.devices import Device, resolve_device
 from honam.model import file
+from honam.model.blocks import BlockFunction
 from honam.model.function import MaskMethod, ScoreFunction, checked, require
+from honam.model.importances import Importances, importances
 from honam.model.predictions import Predictions
 from honam.model.results import Decomposition, RowId
 from honam.model.scorer import Options, Scorer, TopInteractions
+from honam.model.shapes import Shape, shape
 from honam.model.tables import TableFunction
 from honam.schema.columns import Schema
 from honam.schema.encoder import Rows
 from honam.schema.target import Label, Target
 
-KINDS: dict[str, type[ScoreFunction]] = {function.kind: function for function in (TableFunction,)}
+KINDS: dict[str, type[ScoreFunction]] = {function.kind: function for function in (TableFunction, BlockFunction)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +90,23 @@ class Model:
     def scores(self, rows: Rows) -> Floats:
         """The scores alone, as [rows, outputs]. Only a multiclass model has more than one output."""
         return self.scorer.scores(self.scorer.encoder.encode(rows))
+
+    def importances(self, rows: "Rows | None" = None, *, explained_class: Label | None = None) -> Importances:
+        """Each feature's and each ranked interaction's mean absolute contribution, largest first.
+
+        It is measured on `rows`, or else on draws from each feature's training distribution, taken independently.
+        """
+        return importances(self.function, self.scorer, self.density, rows, self._outputs(explained_class), self.id)
+
+    def shape(self, *features: str, explained_class: Label | None = None) -> Shape:
+        """The centred term of one feature, or of a pair, at each of its values, with the training density."""
+        output = self._outputs(explained_class)[-1]
+        return shape(self.function, self.scorer, self.density, self.target, features, output, self.id)
+
+    def _outputs(self, explained_class: Label | None) -> list[int]:
+        if explained_class is None:
+            return list(range(self.target.outputs))
+        return [int(self.scorer.explained_outputs(1, np.zeros(1, np.int64), explained_class)[0])]
 
     def mask(self, features: Iterable[str], method: MaskMethod = "mean") -> "Model":
         """A model without these features: averaged out by `mean`, or set to zero as in the paper by `zero`."""

@@ -65,7 +65,7 @@ class Scorer:
         fields: dict[str, Any] = {} if ids is None else {"id": checked_ids(ids, len(scores))}
         probabilities = target.probabilities(scores) if target.classes else None
         decided = None if probabilities is None else target.decide(probabilities)
-        outputs = self._explained_outputs(len(scores), decided, options.explained_class)
+        outputs = self.explained_outputs(len(scores), decided, options.explained_class)
         fields["prediction"] = target.amounts(scores) if decided is None else self._labels[decided]
         is_multiclass = target.task == "multiclass"
         score = scores[np.arange(len(scores)), outputs] if is_multiclass else scores[:, 0]
@@ -92,7 +92,7 @@ class Scorer:
             None if isinstance(rows, list | tuple) else rows.index,
         )
 
-    def _explained_outputs(self, rows: int, decided: Ints | None, wanted: Label | None) -> Ints:
+    def explained_outputs(self, rows: int, decided: Ints | None, wanted: Label | None) -> Ints:
         target = self._target
         if target.task == "multiclass" and decided is not None:
             return decided if wanted is None else np.full(rows, target.class_index(wanted))

@@ -40,3 +40,8 @@ def _classification(target: Target, probabilities: Floats, classes: Any, weights
         "log_loss": metrics.log_loss(classes, probabilities, sample_weight=weights, labels=labels),
         "accuracy": np.average(target.decide(probabilities) == classes, weights=weights),
     }
+
+
+def adjusted(explained: float, rows: int, features: int) -> float:
+    """R² or R-absolute, corrected for the number of features by (n − 1) / (n − p − 1)."""
+    return 1 - (1 - explained) * (rows - 1) / (rows - features - 1) if rows > features + 1 else math.nan

@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from honam.arrays import Ints
+from honam.arrays import Bools, Ints
 from honam.errors import InputError, nearest_hint, quoted
 from honam.schema.values import CategoryReader, folded, read_boolean, read_number
 
@@ -93,6 +93,11 @@ class Schema:
     def average_rows(self) -> Ints:
         """[features]: the row that holds each feature's average effect."""
         return self.starts[1:] - 1
+
+    @property
+    def coded_rows(self) -> Bools:
+        """[table rows]: true for special codes, gaps and averages, which have no magnitude."""
+        return np.concatenate([np.arange(column.size) >= column.levels for column in self.columns])
 
     def rows_of(self, feature: int) -> slice:
         return slice(int(self.starts[feature]), int(self.starts[feature + 1]))

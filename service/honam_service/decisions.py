@@ -16,7 +16,8 @@ from honam_service.cache import Loaded, ModelCache
 from honam_service.directory import Directory
 from honam_service.settings import Settings
 
-INLINE_ROWS = 16  # for fewer, the hop to a thread costs more than the work
+# For less, the hop to a thread costs more than the work.
+INLINE_ROWS, INLINE_TERMS = 16, 10_000
 
 
 class Question(NamedTuple):
@@ -36,7 +37,8 @@ class Decisions:
         """The response's body, once any records of it are committed."""
         loaded = await self._cache.get(await self._directory.resolve(question.model))
         self._enforce_limits(loaded, len(question.rows), question.options)
-        if len(question.rows) <= INLINE_ROWS:
+        rows = len(question.rows)
+        if rows <= INLINE_ROWS and rows * loaded.model.function.work_per_row <= INLINE_TERMS:
             body, records = _decide(loaded, question, caller)
         else:
             body, records = await asyncio.to_thread(_decide, loaded, question, caller)
@@ -52,7 +54,7 @@ class Decisions:
         enforce("max_contribution_rows", rows, "rows with contributions")
         listed = len(model.features) + model.scorer.listed_count(options.top_interactions)
         enforce("max_listed_terms", rows * listed, "listed terms")
-        enforce("max_computed_terms", rows * (len(model.features) + len(model.function.interactions)), "computed terms")
+        enforce("max_computed_terms", rows * model.function.work_per_row, "computed terms")
 
 
 def _decide(loaded: Loaded, question: Question, caller: Caller) -> tuple[dict[str, Any], list[PreparedRecord]]:

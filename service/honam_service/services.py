@@ -10,7 +10,7 @@ from honam.kernels.devices import resolve_device
 from honam.registry import Registry
 from honam_service.access import Gate
 from honam_service.audit_writer import AuditWriter
-from honam_service.cache import ModelCache
+from honam_service.cache import Loaded, ModelCache
 from honam_service.decisions import Decisions
 from honam_service.directory import Directory
 from honam_service.settings import Settings
@@ -29,6 +29,9 @@ class Services:
         self._writer = AuditWriter(self.registry.audit)
         self.decisions = Decisions(settings, self.directory, self.cache, self._writer)
         self.is_warm = False
+
+    async def loaded(self, model_id: str) -> Loaded:
+        return await self.cache.get(await self.directory.resolve(model_id))
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

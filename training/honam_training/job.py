@@ -7,16 +7,14 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from honam.errors import InputError, nearest_hint
+from honam.fit.paper.opaque import REFUSAL
 from honam.fit.settings import FitSettings
 from honam.ids import checked_name
+from honam.kernels.blocks import require_explainable
 from honam.kernels.devices import Device
 from honam.schema.target import Label, Task
+from honam_training.names import split_names
 from honam_training.reading.options import ReadOptions
-
-
-def split_names(value: Any) -> Any:
-    return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
-
 
 Names = Annotated[list[str], BeforeValidator(split_names)]
 
@@ -35,6 +33,8 @@ class Job(BaseModel):
     positive: Label | None = None
     favourable: Label | None = None
     threshold: float | None = None
+    model: Literal["honam", "nit"] = "honam"
+    recipe: Literal["default", "paper"] = "default"
     order: int | Literal["auto"] = "auto"
     seed: int = Field(default=0, ge=0, lt=2**32)
     test: Path | None = None
@@ -49,6 +49,16 @@ class Job(BaseModel):
     sheet: str | None = None
 
     keep_holdout: bool = True
+    epochs: int | None = None
+    patience: int | None = None
+    unit: str | None = None
+    relu_n: float | None = None
+    joint: int | None = None
+    gates: str | None = None
+    blocks: int | None = None
+    widths: list[int] | None = None
+    sparsity: float | None = None
+    order_penalty: float | None = None
 
     @property
     def read_options(self) -> ReadOptions:
@@ -56,7 +66,7 @@ class Job(BaseModel):
 
     @property
     def fit_settings(self) -> FitSettings:
-        return FitSettings(order=self.order, seed=self.seed, device=self.device)
+        return FitSettings.from_options(dict(self))
 
 
 def make_job(flags: dict[str, Any], config: Path | None = None) -> Job:
@@ -64,6 +74,8 @@ def make_job(flags: dict[str, Any], config: Path | None = None) -> Job:
     values = (_read_config(config) if config else {}) | {
         key: value for key, value in flags.items() if value is not None
     }
+    if values.get("model") in ("crossnet", "honam-star", "honam*"):
+        raise InputError("unexplainable_model", f"{REFUSAL} Use honam.CrossNetRegressor or CrossNetClassifier.")
     try:
         job = Job(**values)
     except ValidationError as error:
@@ -72,6 +84,8 @@ def make_job(flags: dict[str, Any], config: Path | None = None) -> Job:
     if job.features and job.drop:
         raise InputError("invalid_job", "Give --features or --drop, not both.")
     checked_name(job.name)
+    if job.model == "nit":
+        require_explainable(job.fit_settings.fixed_order)
     return job
 
 

@@ -10,8 +10,10 @@ from torch import Tensor
 from honam.arrays import Floats, Ints
 from honam.fit.default import fused
 from honam.fit.default.basis import Basis
-from honam.fit.default.steps import AVERAGING, EPSILON, MOMENTUM, SMOOTHING, Data
+from honam.fit.default.fused import AVERAGING, EPSILON, MOMENTUM, SMOOTHING
+from honam.fit.interaction_step import score
 from honam.fit.losses import Loss
+from honam.fit.steps import Data
 from honam.kernels.tables import aligned_zeros
 from honam.nn.hats import HatNetworks
 from honam.nn.honam import HONAM
@@ -63,7 +65,7 @@ class FusedMember(Member):
 
     def score(self, rows: Ints) -> Floats:
         fused.build_table(self._start.basis, self._state[-1], self._tables[0])
-        return fused.score(self._data, rows, self._tables[0], self._state[-1, len(self._start.basis.means) :])
+        return score(self._data, rows, self._tables[0], self._state[-1, len(self._start.basis.means) :])
 
 
 class DeviceData:

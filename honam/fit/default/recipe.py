@@ -9,19 +9,18 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from honam.arrays import Floats, Ints
-from honam.fit.default import fused
 from honam.fit.default.bag import Bag, Family, Folds, Workshop
 from honam.fit.default.basis import Shape
 from honam.fit.default.join import join
 from honam.fit.default.members import DeviceData, FusedMember, TorchMember
-from honam.fit.default.steps import Data
+from honam.fit.interaction_step import MAX_FUSED_ORDER
 from honam.fit.problem import Problem, Progress
 from honam.fit.settings import FitSettings
+from honam.fit.steps import Data
 from honam.kernels.compiler import core_count
 from honam.model.tables import TableFunction
 
 KNOTS = 128
-MIN_CATEGORY_ROWS = 3
 MEMBERS = 8
 CHECKED_ROWS = 100_000
 SMALLEST_WEIGHT = 0.05
@@ -39,7 +38,7 @@ def make_workshop(problem: Problem, seed: int, device: str, order: int, pool: Ex
     checking = [np.sort(rng.permutation(np.flatnonzero(fold_of == k))[: CHECKED_ROWS // count]) for k in range(count)]
     folds = Folds([np.flatnonzero(fold_of != k) for k in range(count)], checking)
     data = Data.of(problem)
-    if device == "cpu" and order <= fused.MAX_FUSED_ORDER:
+    if device == "cpu" and order <= MAX_FUSED_ORDER:
         return Workshop(problem, folds, partial(FusedMember, data), pool)
     return Workshop(problem, folds, partial(TorchMember, DeviceData(data, device)), pool)
 

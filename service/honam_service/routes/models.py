@@ -1,10 +1,13 @@
-"""Reading the registry."""
+"""Reading the registry, and what its models have learned."""
 
+from asyncio import to_thread
 from typing import Annotated
 
 from fastapi import Path, Query
 
 from honam.entries import Event, Page, Version, VersionDetail
+from honam.model.importances import Importances
+from honam.model.shapes import Shape
 from honam.registry.pages import DEFAULT_PAGE, MAX_PAGE
 from honam_service.guard import GuardedRequest, guarded_router
 
@@ -12,6 +15,7 @@ router = guarded_router("read", "Models")
 
 ModelIdInPath = Annotated[str, Path(examples=["credit@1"])]
 NameInPath = Annotated[str, Path(examples=["credit"])]
+ClassInQuery = Annotated[str | None, Query(alias="class", description="The class to explain, if multiclass.")]
 Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
 
 
@@ -35,3 +39,23 @@ def model_history(
 ) -> Page[Event]:
     """Who trained, masked, promoted or rolled back what, newest first."""
     return request.services.registry.history(name, limit=limit, cursor=cursor)
+
+
+@router.get("/models/{id}/importances")
+async def model_importances(request: GuardedRequest, id: ModelIdInPath, label: ClassInQuery = None) -> Importances:
+    """Each feature's and interaction's mean absolute contribution, over the features' training distributions."""
+    loaded = await request.services.loaded(id)
+    return await to_thread(loaded.model.importances, explained_class=label)
+
+
+@router.get("/models/{id}/shape")
+async def model_shape(
+    request: GuardedRequest,
+    id: ModelIdInPath,
+    features: Annotated[list[str], Query(max_length=2, description="One name, or two: `a,b`, or the key repeated.")],
+    label: ClassInQuery = None,
+) -> Shape:
+    """The term of one feature or of a pair, at each of its values, with the training density."""
+    model = (await request.services.loaded(id)).model
+    is_joined = len(features) == 1 and features[0] not in model.features
+    return await to_thread(model.shape, *(features[0].split(",") if is_joined else features), explained_class=label)

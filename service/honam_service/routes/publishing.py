@@ -49,7 +49,7 @@ async def promote(
     """Point an alias at a version. Every worker follows within a second."""
     services, model_id = request.services, f"{checked_name(name)}@{body.version}"
     # Loaded first, so that an alias never comes to name a version that cannot be served.
-    await services.cache.get(await services.directory.resolve(model_id))
+    await services.loaded(model_id)
     actor = request.caller.key_name
     promotion = await to_thread(services.registry.promote, model_id, reason=body.reason, alias=alias, actor=actor)
     await services.directory.refresh()

@@ -1,4 +1,4 @@
-"""What the fused and the torch training steps have in common."""
+"""Training rows as the fused steps read them."""
 
 from typing import NamedTuple
 
@@ -6,9 +6,6 @@ import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.fit.problem import Problem
-
-MOMENTUM, SMOOTHING, EPSILON = 0.9, 0.99, 1e-6
-AVERAGING = 0.02
 
 
 class Data(NamedTuple):

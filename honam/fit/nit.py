@@ -1,0 +1,120 @@
+"""Trains a NIT in two phases: learn which features each block may see, and then fit those blocks afresh."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from honam.arrays import Floats
+from honam.fit.epochs import Trainer
+from honam.fit.losses import SQUARED
+from honam.fit.problem import Problem, Progress
+from honam.fit.settings import FitSettings
+from honam.model.blocks import BlockFunction, background_of
+from honam.nn.gates import Gates
+from honam.nn.nit import BlockNetwork, GatedNetwork, Inputs, LayeredNetwork
+
+KNOTS = 256
+BLOCK_WIDTHS, LAYERED_WIDTHS = (20, 15, 10, 5), (140, 100, 60, 20)
+BATCH_SIZE, FEWEST_BATCHES = 256, 20
+GATE_RATE, GATE_WEIGHT_RATE = 5e-2, 5e-3
+GATE_EPOCHS, GATE_PATIENCE, RAMP_EPOCHS = 60, 10, 24
+RATE, EPOCHS, PATIENCE, L2 = 3e-3, 500, 30, 1e-5
+GATE_SHARE = 0.25  # of the progress bar
+
+
+def fit_nit(problem: Problem, settings: FitSettings, progress: Progress) -> tuple[BlockFunction, dict[str, Any]]:
+    trainer = Trainer(problem, settings.seed, settings.device)
+    network = build_network(problem, settings, trainer.generator)
+    gate_epochs = disentangle(trainer, network, settings, lambda share: progress(GATE_SHARE * share))
+    network.initialise()
+    summary = refit(trainer, network, settings, lambda share: progress(GATE_SHARE + (1 - GATE_SHARE) * share))
+    function = export_nit(problem, network)
+    return function, {"gate_epochs": gate_epochs, **summary, "orders": function.order_statistics()}
+
+
+def build_network(problem: Problem, settings: FitSettings, generator: torch.Generator) -> GatedNetwork:
+    inputs, bias = _inputs(problem), torch.tensor(problem.start, dtype=torch.float32)
+    if settings.gates == "layers":
+        return LayeredNetwork(inputs, tuple(settings.widths or LAYERED_WIDTHS), bias, generator)
+    return BlockNetwork(inputs, tuple(settings.widths or BLOCK_WIDTHS), bias, generator, settings.blocks)
+
+
+def disentangle(trainer: Trainer, network: GatedNetwork, settings: FitSettings, progress: Progress) -> int:
+    """Train weights and gates until no part has seen too many features for a while, freeze, and return the epochs."""
+    limit = settings.fixed_order
+    # The penalties are stated beside a squared error, and the loss here is half of one.
+    scale = 0.5 if trainer.problem.loss.kind == SQUARED else 1.0
+
+    def penalty() -> Tensor:
+        orders = network.orders
+        mean_order = orders.sum() / orders.count_nonzero().clamp(min=1)
+        # At full strength from the start, it shuts nearly every gate before the weights show which ones matter.
+        strength = settings.order_penalty * min(1, (epoch + 1) / RAMP_EPOCHS) ** 2
+        return scale * (strength * (orders.max() - limit).relu() + settings.sparsity * mean_order)
+
+    gates = [module.logits for module in network.to(trainer.device).modules() if isinstance(module, Gates)]
+    weights = [parameter for parameter in network.parameters() if all(parameter is not gate for gate in gates)]
+    groups = [{"params": gates, "lr": GATE_RATE}, {"params": weights, "lr": GATE_WEIGHT_RATE}]
+    run = trainer.stepping(network, torch.optim.Adam(groups, fused=True), penalty)
+    epoch = calm = 0
+    while epoch < GATE_EPOCHS and calm < GATE_PATIENCE:
+        run(trainer.batches(_batch_size(trainer)))
+        epoch, calm = epoch + 1, calm + 1 if network.seen().sum(dim=1).max() <= limit else 0
+        progress(epoch / GATE_EPOCHS)
+    network.freeze(limit)
+    return epoch
+
+
+def refit(trainer: Trainer, network: GatedNetwork, settings: FitSettings, progress: Progress) -> dict[str, float]:
+    epochs, patience = settings.epochs or EPOCHS, settings.patience or PATIENCE
+    return trainer.fit(network, trainer.adam(network, RATE, L2), _batch_size(trainer), epochs, patience, progress)
+
+
+def _batch_size(trainer: Trainer) -> int:
+    return max(1, min(BATCH_SIZE, trainer.training_rows // FEWEST_BATCHES))
+
+
+def _inputs(problem: Problem) -> Inputs:
+    columns: list[int] = []
+    values: list[float] = []
+    owners: list[int] = []
+    for feature, column in enumerate(problem.schema.columns):
+        shares = problem.density[problem.schema.rows_of(feature)]
+        knots = len(column.knots)
+        numbers = [len(owners)] * knots
+        owners += [feature] * bool(knots)
+        for share in shares[knots:]:
+            owners += [feature] * bool(share or not numbers)
+            numbers.append(len(owners) - 1)
+        columns += numbers
+        values += [*_standard_scores(np.array(column.knots), shares[:knots]), *(shares[knots:] > 0)]
+    return Inputs(torch.tensor(columns), torch.tensor(np.array(values, np.float32)), torch.tensor(owners))
+
+
+def _standard_scores(knots: Floats, shares: Floats) -> Floats:
+    """Standardised ranks, so that a long tail cannot squeeze the common values together."""
+    if len(knots) < 2:
+        return np.zeros(len(knots))
+    shares = shares / shares.sum()
+    ranks = shares.cumsum() - shares / 2 - 0.5
+    return np.asarray(ranks / (np.sqrt(shares @ ranks**2) or 1))
+
+
+def export_nit(problem: Problem, network: GatedNetwork) -> BlockFunction:
+    schema, blocks = problem.schema, network.blocks()
+    first, *later = (weight.double().numpy() for weight in blocks.weights)
+    biases = [bias.double().numpy() for bias in blocks.biases]
+    members = [tuple(seen.nonzero()[:, 0].tolist()) for seen in blocks.features]
+    columns, values = network.inputs.columns.numpy(), network.inputs.values.numpy()
+    tables = [
+        values[rows, None] * first[block, columns[rows]]
+        for block, features in enumerate(members)
+        for rows in map(schema.rows_of, features)
+    ]
+    later[-1], bias = later[-1] * problem.scale, problem.shift + problem.scale * network.bias.detach().double().numpy()
+    if problem.outputs > 1:
+        later[-1], bias = later[-1] - later[-1].mean(axis=-1, keepdims=True), bias - bias.mean()
+    background = background_of(schema, problem.density, max(map(len, members)))
+    return BlockFunction.of_networks(schema, members, tables, later, biases, bias, background)

@@ -2,6 +2,8 @@ name: honam
 
 x-honam: &honam
   build: .
+  env_file:
+    - {path: honam.env, required: false}
   environment:
     HONAM_DATABASE_URL: postgresql://honam@db:5432/honam
     PGPASSFILE: /secrets/pgpass

@@ -1,7 +1,7 @@
 """A client for the HTTP service. It returns the same types, and raises the same errors, as the library."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, Self, TypeVar
 from urllib.parse import quote
@@ -10,6 +10,7 @@ import httpx
 import msgspec
 import numpy as np
 
+from honam.arrays import plain
 from honam.entries import AuditRecord, Event, Page, Promotion, Variant, Version, VersionDetail
 from honam.errors import HTTP_STATUS, HonamError, InputError, UnavailableError, quoted
 from honam.ids import PRODUCTION, ModelId
@@ -115,7 +116,7 @@ class Client:
         return Predictions.from_dict(self._call(dict[str, Any], "POST", route, body), index)
 
     def _call(self, answer: type[Answer], method: str, path: str, body: Any = None, **query: Any) -> Answer:
-        content = None if body is None else msgspec.json.encode(body, enc_hook=_plain)
+        content = None if body is None else msgspec.json.encode(body, enc_hook=plain)
         params = {name: value for name, value in query.items() if value is not None}
         try:
             response = self._http.request(method, path, content=content, params=params)
@@ -138,7 +139,7 @@ def _records(rows: Any) -> tuple[list[Any], Any]:
             raise InputError("invalid_rows", f"Expected a data frame or a list of dicts, got {type(rows).__name__}.")
         refuse_repeats(rows.columns)
         rows, index = rows.to_dict("records"), rows.index
-    return [{str(key): _cell(cell) for key, cell in row.items()} for row in rows], index
+    return [{str(k): _cell(v) for k, v in row.items()} if isinstance(row, Mapping) else row for row in rows], index
 
 
 def _cell(cell: Any) -> Any:
@@ -146,10 +147,6 @@ def _cell(cell: Any) -> Any:
     if isinstance(cell, float | np.floating | Decimal) and abs(cell) == np.inf:
         return str(cell)
     return None if not isinstance(cell, str) and is_gap(cell) else cell
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
 
 
 def _error(response: httpx.Response) -> HonamError:

@@ -81,6 +81,8 @@ def test_one_label_can_stand_against_the_rest():
         (["--order", "0"], "order must be"),
         (["--name", "9lives"], "starting with a letter"),
         (["--test", "absent.csv"], "absent.csv"),
+        (["--test", "credit.csv"], "training data itself"),
+        (["--model", "crossnet"], "powers of a feature"),
         (["--device", "cuda"], "no CUDA GPU"),
     ],
 )
@@ -133,3 +135,25 @@ def test_keys_are_made_listed_and_revoked():
     listed = honam("keys", "list", "--json").out
     assert secret not in listed
     assert [(key["name"], bool(key["revoked_at"])) for key in json.loads(listed)] == [("app", True)]
+
+
+def test_an_id_column_never_reaches_the_model_file(credit):
+    credit[:300].assign(email=[f"person{n}@example.org" for n in range(300)]).to_csv("credit.csv", index=False)
+    assert "'email' looks like an id" in honam(*TRAIN).err
+    assert b"example.org" not in Path(honam("models", "export", "credit").out.strip()).read_bytes()
+    assert "email" not in honam("predict", "credit", "credit.csv").err
+
+
+def test_decimal_commas_leave_categories_and_dropped_columns_alone(credit):
+    grades = ["1,5", "none", "other", "unknown"] * 75
+    credit[:300].assign(grade=grades, release="1.2").to_csv("credit.csv", index=False, sep=";", decimal=",")
+    honam(*TRAIN, "--decimal", ",", "--drop", "release")
+    assert shown()["schema"]["features"][-1]["categories"] == grades[:4]
+    assert "not seen" not in honam("predict", "credit", "credit.csv", "--decimal", ",").err
+
+
+def test_an_output_never_replaces_the_registry(credit_model):
+    with Registry() as registry:
+        registry.register("credit", credit_model)
+    assert "is a database" in refusal("models", "export", "credit", "-o", "honam.db")
+    assert "letter case" in refusal("models", "promote", "credit@1", "--alias", "Production", "--reason", "r")

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from honam import HONAMClassifier, HONAMRegressor
+from honam.errors import DataWarning
 from honam.fit.default.bag import _batches, _start
 from honam.fit.default.basis import make_basis
 from honam.fit.default.join import join
@@ -91,6 +92,7 @@ def test_order_three_learns_what_order_two_cannot():
     assert r2[0] < 0.1 < 0.95 < r2[1]
 
 
+@pytest.mark.filterwarnings("ignore:.*(almost perfectly|looks like an id)")
 def test_an_order_past_the_fused_kernel_trains_in_torch(monkeypatch):
     monkeypatch.setattr("honam.fit.default.bag.MAX_ROUNDS", 2)
     monkeypatch.setattr("honam.fit.default.recipe.MEMBERS", 2)
@@ -104,6 +106,7 @@ def test_an_order_past_the_fused_kernel_trains_in_torch(monkeypatch):
     ("labels", "keys"), [([0, 1], ["0", "1"]), ([False, True], ["false", "true"]), (["b", "c"], ["b", "c"])]
 )
 @pytest.mark.parametrize("positive", [0, 1])
+@pytest.mark.filterwarnings("ignore:.*(almost perfectly|looks like an id)")
 def test_labels_keep_their_type(labels, keys, positive):
     frame = pd.DataFrame({"x": np.arange(200.0)})
     estimator = HONAMClassifier(1, positive=labels[positive], random_state=0).fit(frame, np.repeat(labels, 100))
@@ -112,3 +115,22 @@ def test_labels_keep_their_type(labels, keys, positive):
     assert (result.explained_class, sorted(result.probabilities)) == (labels[positive], keys)
     assert estimator.predict(frame[190:191]).tolist() == [labels[1]]
     assert estimator.predict_proba(frame[190:191])[0, 1] == result.probabilities[keys[1]]
+
+
+def test_estimators_bind_numbered_columns_by_name_and_warn_of_unseen_values():
+    frame = random_frame(np.random.default_rng(0), rows=200).set_axis(range(6), axis=1)
+    estimator = HONAMRegressor(1, random_state=0).fit(frame, frame[1] + frame[2])
+    assert estimator.predict(frame[[2, 1, 0, 3, 4, 5]]).tolist() == estimator.model_.scores(frame)[:, 0].tolist()
+    with pytest.warns(DataWarning, match="'4'.*never saw"):
+        estimator.predict(frame.replace("red", "mauve"))
+
+
+@pytest.mark.parametrize(
+    ("column", "finding"),
+    [(lambda y: 7, "one value"), (lambda y: np.arange(len(y)), "looks like an id"), (np.exp, "almost perfectly")],
+)
+def test_a_suspect_column_gets_a_warning_that_names_it(column, finding):
+    frame = random_frame(np.random.default_rng(0), rows=400)
+    target = frame["n1"] + frame["n2"]
+    with pytest.warns(DataWarning, match=f"'suspect'.*{finding}"):
+        HONAMRegressor(1, random_state=0).fit(frame.assign(suspect=column(target)), target)

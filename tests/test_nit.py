@@ -124,6 +124,7 @@ def test_it_finds_planted_interactions_of_orders_two_and_three():
     assert estimator.score(frame[2500:], target[2500:]) > 0.9
 
 
+@pytest.mark.filterwarnings("ignore:.*(almost perfectly|looks like an id)")
 def test_an_order_past_four_predicts_but_is_not_explained_or_stored(monkeypatch):
     monkeypatch.setattr(nit, "GATE_EPOCHS", 1)
     frame = random_frame(np.random.default_rng(0), rows=200)

@@ -80,6 +80,7 @@ def test_the_stored_table_is_the_network_for_large_and_small_batches(options):
         assert_allclose(served[:rows], problem.shift + problem.scale * scores, atol=1e-5)
 
 
+@pytest.mark.filterwarnings("ignore:.*(almost perfectly|looks like an id)")
 def test_a_jump_survives_the_registry(registry):
     frame = pd.DataFrame({"x": np.linspace(-1, 1, 800)})
     estimator = HONAMRegressor(1, recipe="paper", unit="expdive", joint=8, epochs=40, random_state=0)

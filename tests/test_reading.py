@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from honam.errors import InputError
+from honam_training.reading.numbers import with_plain_numbers
 from honam_training.reading.options import ReadOptions
 from honam_training.reading.table import read_table
 
@@ -15,7 +16,8 @@ CELLS = {"town": ["Köln", "NA"], "code": ["01234", "7"], "amount": ["1250.5", "
 def cells_of(content, name="table.csv", **options):
     if content is not None:
         Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_table(Path(name), ReadOptions(**options)).map(str.strip).to_dict("list")
+    frame = read_table(Path(name), ReadOptions(**options))
+    return with_plain_numbers(frame, frame.columns, ReadOptions(**options)).map(str.strip).to_dict("list")
 
 
 @pytest.mark.parametrize(
@@ -38,6 +40,7 @@ def cells_of(content, name="table.csv", **options):
         (gzip.compress(CLEAN.encode(), mtime=0), {"name": "table.csv.gz"}),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*(row numbers|every cell empty)")
 def test_a_file_as_people_save_it_reads_as_the_clean_one(content, options):
     assert cells_of(content, **options) == CELLS
 
@@ -60,6 +63,7 @@ def test_a_workbook_reads_as_the_clean_file():
         (CLEAN + "a,b\n", {}, "Line 4 has 2 cells"),
         (CLEAN + "a,b,c,d\n", {}, "Line 4 has 4 cells"),
         (CLEAN + 'a,"b,c\nd,e,f\n', {}, "stray quote"),
+        ("age,bmi,sex\n19,27,9,female\n", {}, "Line 2 has 4 cells"),
         (CLEAN.replace("code", "town"), {}, "2 columns are named 'town'"),
         ("a;b\n1.250;2\n", {}, "two ways"),
         ("a;b\n1.250;2,5\n", {"decimal": ","}, "--thousands"),

@@ -46,6 +46,7 @@ def test_explain_commits_each_row_with_its_own_inputs_and_warnings(server, stock
     assert (first.inputs, first.result, first.warnings, first.model) == (applicant, results[0], [], "credit@1")
     assert last.inputs == applicant | {"housing": "boat\0", "income": 10**30, "years_employed": None}
     assert {warning["code"] for warning in last.warnings} == {"extra_column", "out_of_range", "unseen_category"}
+    assert {warning["row"] for warning in last.warnings} == {2}
     assert (last.id, last.model_sha256) == (7, stocked.describe("credit").sha256)
     assert "SECRET" not in server.get(f"/audit/{last.audit_id}").text
     with Client(server.url) as client:
@@ -170,6 +171,6 @@ def test_passing_a_limit_names_it(stocked, applicant, limit, value, contribution
 
 def test_the_references_examples_work_and_its_page_is_offline(server):
     schema = server.get("/openapi.json").json()
-    for route, name in (("/predict", "PredictRequest"), ("/explain", "ExplainRequest")):
+    for route, name in (("/predict", "ScoreRequest"), ("/explain", "ExplainRequest")):
         assert server.post(route, json=schema["components"]["schemas"][name]["examples"][0]).status_code == 200
     assert "//" not in server.get("/docs").text.replace("// ", "")

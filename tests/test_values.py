@@ -26,6 +26,7 @@ def model():
         }
     )
     effects = frame["kind"].map({"NA": 1, "None": 2, "Flat": 3, "aa": 4, "AA": 5}) + frame["code"].astype(int) % 7
+    frame["code"] = frame["code"].astype("category")
     with pytest.warns(DataWarning, match="differ only by letter case"):
         estimator = HONAMRegressor(2, random_state=0).fit(
             frame, frame["size"] + frame["gappy"].fillna(9) + frame["owner"] + effects
@@ -174,12 +175,21 @@ def test_training_types_a_column_by_its_values(cells, kind, dtype):
         ([*map(str, range(50)), "unknown"], "mostly numbers, but also.*unknown"),
         (["1,5", "2,25", "3"], "--decimal"),
         (["2024-01-02", "2024-02-03"], "dates"),
+        (["01-Jan-2020", "March 3, 2021", "1/2/2020"], "dates"),
+        ([*map(str, range(20)), *"-" * 40], "mostly numbers"),
+        ([*(f"{n},5" for n in range(20)), "unknown"], "mostly numbers"),
         (pd.to_datetime(["2024-01-02", "2024-02-03"]), "dates"),
     ],
 )
 def test_training_does_not_take_damaged_numbers_or_dates_for_categories(cells, cause):
     with pytest.raises(InputError, match=cause):
         infer_kind(pd.Series(cells), "x")
+
+
+@pytest.mark.parametrize("cells", [["27.9", "09.5"], [f"{age} years" for age in range(20)], ["0", "1", "2", "3+"]])
+def test_numbers_never_become_categories_in_silence(cells):
+    with pytest.warns(DataWarning, match="'x'.*categorical"):
+        assert infer_kind(pd.Series(cells), "x") == "categorical"
 
 
 def test_rare_categories_share_one_row():

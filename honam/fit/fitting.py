@@ -14,11 +14,12 @@ from honam.fit.default import recipe
 from honam.fit.paper import recipe as paper
 from honam.fit.prepare import make_problem
 from honam.fit.problem import Problem, Progress
+from honam.fit.screening import screen_columns, screen_problem
 from honam.fit.settings import FitSettings
 from honam.kernels.devices import resolve_device
 from honam.model.function import ScoreFunction
 from honam.model.model import Model
-from honam.schema.columns import Schema, find_name
+from honam.schema.columns import find_name
 from honam.schema.infer import infer_columns
 from honam.schema.target import Target
 
@@ -53,6 +54,15 @@ def fit_model(
 def prepare_problem(frame: pd.DataFrame, outcomes: Floats, target: Target, settings: FitSettings) -> Problem:
     knots = {"default": recipe.KNOTS, "paper": paper.knots_for(settings), "nit": nit.KNOTS}[settings.method]
     categorical = {find_name(name, frame.columns) for name in settings.categorical}
-    fewest = 1 if settings.method == "paper" else MIN_CATEGORY_ROWS
-    schema = Schema(infer_columns(frame, knots, categorical, min_category_rows=fewest))
-    return make_problem(schema, frame, target, outcomes)
+    columns = infer_columns(frame, knots, categorical, min_category_rows=MIN_CATEGORY_ROWS)
+    schema = screen_columns(columns, frame, categorical)
+    if settings.method == "paper":  # the paper gives each category its own code, however rare
+        schema = replace(
+            schema,
+            columns=tuple(
+                replace(c, categories=tuple(sorted(c.categories + c.pooled)), pooled=()) for c in schema.columns
+            ),
+        )
+    problem = make_problem(schema, frame, target, outcomes)
+    screen_problem(problem)
+    return problem

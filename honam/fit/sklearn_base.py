@@ -1,7 +1,9 @@
 """scikit-learn's conventions, for every kind of model. A parameter named as a `FitSettings` field is passed on."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from itertools import compress
 from numbers import Integral
 from typing import Any, Self, TypeVar, cast, dataclass_transform
 
@@ -13,10 +15,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from honam.arrays import Floats
-from honam.errors import InputError, quoted
+from honam.errors import DataWarning, InputError, quoted
 from honam.fit.fitting import fit_model
 from honam.fit.settings import FitSettings
 from honam.kernels.devices import Device
+from honam.kernels.locate import CLAMPED
 from honam.schema.binding import refuse_repeats
 from honam.schema.target import Label, Target, find_label
 
@@ -51,6 +54,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             raise InputError("too_few_rows", message)
         if pd.isna(values).any():
             raise InputError("invalid_target", f"The target y is NaN or missing in {pd.isna(values).sum():,} rows.")
+        self._was_frame, self._column_names = isinstance(X, pd.DataFrame), list(frame.columns)
         target, outcomes = self._read_target("target" if name is None else str(name), values)
         self.model_, self.fit_summary_ = fit_model(frame, outcomes, target, self._settings())
         return self
@@ -67,16 +71,20 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return FitSettings.from_options(self.get_params() | {"model": self._kind(), "seed": int(seed)})
 
     def _scores(self, X: Any) -> Floats:
-        """A frame is bound by name, as everywhere else, and an array by position."""
+        """A frame is bound by name, as everywhere else, unless the fit was on an array. An array goes by position."""
         check_is_fitted(self)
-        if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
-            return self.model_.scores(X)
         frame = _as_frame(X)
-        if frame.shape[1] != self.n_features_in_:
-            expecting = f"{type(self).__name__} is expecting {self.n_features_in_} features as input"
-            raise InputError("missing_feature", f"X has {frame.shape[1]} features, but {expecting}.")
-        names = getattr(self, "feature_names_in_", None)
-        return self.model_.scores(frame if names is None else frame.set_axis(names, axis=1))
+        if not (isinstance(X, pd.DataFrame) and self._was_frame):
+            if frame.shape[1] != self.n_features_in_:
+                expecting = f"{type(self).__name__} is expecting {self.n_features_in_} features as input"
+                raise InputError("missing_feature", f"X has {frame.shape[1]} features, but {expecting}.")
+            frame = frame.set_axis(self._column_names, axis=1)
+        encoded = self.model_.scorer.encoder.encode(frame)
+        if (is_assumed := (encoded.flags > CLAMPED).any(axis=0)).any():
+            names = quoted(list(compress(self.model_.features, np.ravel(is_assumed))))
+            message = f"{names} have categories or gaps that training never saw, which get the average effect."
+            warnings.warn(message, DataWarning, stacklevel=3)
+        return self.model_.scorer.scores(encoded)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
@@ -131,11 +139,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 def _as_frame(X: Any) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame):
         refuse_repeats(X.columns)
-        if all(isinstance(name, str) for name in X.columns):
-            return X
-        frame = X
-    else:
-        # As objects, since NumPy would turn a list's numbers into text if one cell were text.
-        cells = np.array(X, object) if isinstance(X, list) else X
-        frame = pd.DataFrame(check_array(cells, dtype=None, ensure_all_finite=False)).infer_objects()
-    return frame.set_axis([f"x{index}" for index in range(frame.shape[1])], axis=1)
+        return X.set_axis(list(map(str, X.columns)), axis=1)
+    # As objects, since NumPy would turn a list's numbers into text if one cell were text.
+    cells = check_array(np.array(X, object) if isinstance(X, list) else X, dtype=None, ensure_all_finite=False)
+    return pd.DataFrame(cells, columns=[f"x{index}" for index in range(cells.shape[1])]).infer_objects()

@@ -151,7 +151,8 @@ class BlockFunction(ScoreFunction):
 
 
 def _layers(tensors: Tensors, blocks: int, width: int, outputs: int) -> tuple[list[Floats], list[Floats]]:
-    weights, biases = [], []
+    weights: list[Floats] = []
+    biases: list[Floats] = []
     while f"biases.{len(biases)}" in tensors:
         require(width > 0, "a layer has no units")
         weights.append(checked(tensors, f"weights.{len(weights)}", np.float64, blocks, width, None))

@@ -117,4 +117,4 @@ class Scorer:
 def checked_ids(ids: Sequence[RowId], rows: int) -> list[RowId]:
     if len(ids) != rows:
         raise InputError("invalid_ids", f"There are {len(ids)} ids for {rows} rows.")
-    return [item.item() if isinstance(item, np.generic) else item for item in ids]
+    return [int(item) if isinstance(item, int | np.integer) else str(item) for item in ids]

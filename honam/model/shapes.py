@@ -87,7 +87,7 @@ def _axis(column: Column, density: Floats, most_levels: int) -> tuple[Axis, Ints
     kept, shares = np.arange(len(levels)), density[: len(levels)]
     if len(levels) > most_levels and column.kind == "numeric":
         kept = np.linspace(0, len(levels) - 1, most_levels).round().astype(np.int64)
-        shares = np.bincount(np.searchsorted((kept[1:] + kept[:-1]) / 2, np.arange(len(levels))), shares)
+        shares = np.add.reduceat(shares, np.append(0, (kept[1:] + kept[:-1] + 1) // 2))
     elif len(levels) > most_levels:
         kept = np.sort(np.argsort(-shares, kind="stable")[:most_levels])
         shares = shares[kept]

@@ -22,6 +22,8 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
+from honam.arrays import plain
+
 
 class Moment(TypeDecorator[datetime]):
     """Always in UTC. SQLite drops the zone, and PostgreSQL answers in the connection's."""
@@ -43,7 +45,7 @@ class JsonText(TypeDecorator[Any]):
     cache_ok = True
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> str:
-        return msgspec.json.encode(value).decode()
+        return msgspec.json.encode(value, enc_hook=plain).decode()
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
         return value and msgspec.json.decode(value)

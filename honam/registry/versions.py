@@ -1,6 +1,7 @@
 """Reads and writes versions and aliases, inside a caller's transaction."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -9,7 +10,7 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, and_, delete, insert, select, tuple_, update
 
 from honam.entries import Origin, Page, Promotion, Version, VersionDetail
-from honam.errors import NotFoundError
+from honam.errors import ConflictError, NotFoundError
 from honam.ids import PRODUCTION, ModelId
 from honam.model.model import Model
 from honam.registry.history import record_event
@@ -55,6 +56,8 @@ def summarise(model: Model) -> dict[str, Any]:
 def add_version(connection: Connection, draft: Draft) -> ModelId:
     """Number and store a draft. The transaction must be a `Database.change`."""
     last = connection.scalar(select(models.c.last_version).where(models.c.name == draft.name))
+    if last is None:
+        _refuse_twin(draft.name, connection.scalars(select(models.c.name)))
     number = (last or 0) + 1
     counter = insert(models).values(name=draft.name) if last is None else update(models).filter_by(name=draft.name)
     connection.execute(counter.values(last_version=number))
@@ -72,6 +75,8 @@ def add_version(connection: Connection, draft: Draft) -> ModelId:
 
 def set_alias(connection: Connection, name: str, alias: str, version: int, actor: str, reason: str) -> Promotion:
     previous = connection.scalar(select(aliases.c.version).filter_by(name=name, alias=alias))
+    if previous is None:
+        _refuse_twin(alias, connection.scalars(select(aliases.c.alias).filter_by(name=name)))
     if previous != version:
         connection.execute(delete(aliases).filter_by(name=name, alias=alias))
         connection.execute(insert(aliases).values(name=name, alias=alias, version=version))
@@ -80,6 +85,11 @@ def set_alias(connection: Connection, name: str, alias: str, version: int, actor
             connection, action, actor, reason, name=name, version=version, alias=alias, previous_version=previous
         )
     return Promotion(name, alias, version, previous)
+
+
+def _refuse_twin(new: str, existing: Iterable[str]) -> None:
+    if twins := [known for known in existing if known.lower() == new.lower()]:
+        raise ConflictError("name_clash", f"{new!r} differs from the existing {twins[0]!r} only by letter case.")
 
 
 def resolve(connection: Connection, model_id: ModelId) -> ModelId:

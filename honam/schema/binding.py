@@ -28,13 +28,14 @@ def refuse_repeats(names: Iterable[Hashable]) -> None:
 def bind(schema: Schema, sent: Collection[Hashable], row: int | None = None) -> Binding:
     """Bind by exact name first, then by a name that differs only by letter case or outer spaces."""
     refuse_repeats(sent)
-    spare = {str(key): key for key in sent if str(key) not in schema.masked}
+    unused = schema.masked + schema.left_out
+    spare = {str(key): key for key in sent if str(key) not in unused}
     bound = {name: spare.pop(name) for name in schema.inputs if name in spare}
     spellings: dict[str, list[str]] = {}
     for text in spare:
         spellings.setdefault(folded(text), []).append(text)
     absent = [name for name in schema.inputs if name not in bound]
-    claims = Counter(map(folded, [*schema.inputs, *schema.masked]))
+    claims = Counter(map(folded, [*schema.inputs, *unused]))
     place = "" if row is None else f"Row {row}: "
     for name in absent:
         matches = spellings.get(folded(name), [])
@@ -45,5 +46,5 @@ def bind(schema: Schema, sent: Collection[Hashable], row: int | None = None) -> 
             message = f"{place}{quoted(matches)} cannot be bound to {quoted(name)} without a guess; use exact names."
             raise InputError("ambiguous_column", message, row, name)
         bound[name] = spare.pop(matches[0])
-    masked = set(map(folded, schema.masked))
+    masked = set(map(folded, unused))
     return Binding(tuple(bound[name] for name in schema.inputs), tuple(t for t in spare if folded(t) not in masked))

@@ -69,11 +69,12 @@ class Offset:
 
 @dataclass(frozen=True)
 class Schema:
-    """The features in order. `masked` names former features, which a row may carry to no effect."""
+    """The features in order. A row may carry `masked` features, and columns `left_out` in training, to no effect."""
 
     columns: tuple[Column, ...]
     masked: tuple[str, ...] = ()
     offset: Offset | None = None
+    left_out: tuple[str, ...] = ()
 
     @cached_property
     def names(self) -> tuple[str, ...]:

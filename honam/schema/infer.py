@@ -26,7 +26,10 @@ from honam.schema.values import (
     read_number,
 )
 
-DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4}))([ T]\d\d?:\d\d.*)?")
+MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+DAY = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]?([-/.]\d\d?[-/.]|{MONTH}[-/, ]*)(\d\d|\d{{4}})|{MONTH} \d\d?,? \d{{4}}"
+DATE = re.compile(rf"({DAY})([ T:]\d\d?:\d\d.*)?", re.IGNORECASE)
+WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?[^\d]+")
 DRESSED_NUMBER = re.compile(r"[-+(\u2212]?[$€£¥]?\s?-?\d[\d.,'\u2019\s]*[%$€£¥]?\)?")
 FEW_NUMBERS = 10  # up to this many distinct numbers beside some text, as in 0, 1, 2, "3+", read as categories
 MAX_CATEGORIES = 1000
@@ -38,22 +41,30 @@ def infer_kind(series: "pd.Series[Any]", name: str) -> Kind:
         return "numeric"
     if isinstance(series.dtype, pd.CategoricalDtype):
         return "categorical"
-    if plain_numbers(series) is not None:
-        return "categorical" if series.str.strip().str.match(LEADING_ZERO.pattern).any() else "numeric"
+    if plain_numbers(series) is not None and not series.str.strip().str.match(LEADING_ZERO.pattern).any():
+        return "numeric"
     counts = Counter({text: n for text, n in count_texts(series, name).items() if folded(text) not in MISSING_WORDS})
     words = [text for text in counts if not NUMBER.fullmatch(text)]
     if not words:
-        return "categorical" if any(LEADING_ZERO.match(text) for text in counts) else "numeric"
+        return "categorical" if _are_codes(name, list(counts)) else "numeric"
     if all(folded(word) in BOOLEAN_WORDS for word in words) and counts.keys() - words <= {"0", "1", "0.0", "1.0"}:
         return "boolean"
     _question_text(name, counts, words)
     return "categorical"
 
 
+def _are_codes(name: str, numbers: list[str]) -> bool:
+    padded = next(filter(LEADING_ZERO.match, numbers), None)
+    if padded and not all(text.isdigit() and len(text) == len(padded) for text in numbers):
+        message = f"Column {quoted(name)} is read as categorical, because {quoted(padded)} has a leading zero."
+        warnings.warn(message, DataWarning, stacklevel=2)
+    return padded is not None
+
+
 def _question_text(name: str, counts: Counter[str], words: list[str]) -> None:
     """Stop, or warn, where text is likelier to be a date or a damaged number than a category."""
     settle = "If the values are categories, name the column in --categorical."
-    numbers = [text for text in counts if NUMBER.fullmatch(text)]
+    numbers = [text for text in counts if NUMBER.fullmatch(text) or DRESSED_NUMBER.fullmatch(text)]
     if sum(counts[word] for word in words if DATE.fullmatch(word)) > counts.total() / 2:
         raise _dates_declined(name, words[0])
     if all(DRESSED_NUMBER.fullmatch(word) for word in words):
@@ -62,12 +73,15 @@ def _question_text(name: str, counts: Counter[str], words: list[str]) -> None:
             f"--decimal and --thousands, and remove any unit or currency sign. {settle}"
         )
         raise InputError("ambiguous_column", message, feature=name)
-    if any(LEADING_ZERO.match(text) for text in numbers) or sum(map(counts.__getitem__, numbers)) < counts.total() / 2:
-        return
-    mixed = f"Column {quoted(name)} holds mostly numbers, but also {quoted(words[:3])}."
-    if len(numbers) > FEW_NUMBERS:
+    strays = [word for word in words if not DRESSED_NUMBER.fullmatch(word)]
+    mixed = f"Column {quoted(name)} holds mostly numbers, but also {quoted(strays[:3])}."
+    if len(numbers) > max(FEW_NUMBERS, len(strays)) and not any(map(LEADING_ZERO.match, numbers)):
         raise InputError("ambiguous_column", f"{mixed} Correct or empty those cells. {settle}", feature=name)
-    warnings.warn(f"{mixed} It is read as categorical.", DataWarning, stacklevel=2)
+    if sum(counts[text] for text in numbers) >= counts.total() / 2:
+        warnings.warn(f"{mixed} It is read as categorical.", DataWarning, stacklevel=2)
+    elif len(strays) > FEW_NUMBERS and all(map(WITH_UNIT.fullmatch, strays)):
+        message = f"Column {quoted(name)} is read as categorical, because its numbers have units: {quoted(strays[0])}."
+        warnings.warn(message, DataWarning, stacklevel=2)
 
 
 def _dates_declined(name: str, example: object) -> InputError:

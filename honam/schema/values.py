@@ -88,6 +88,8 @@ def category_text(cell: object) -> str | None:
     if isinstance(cell, Real | Decimal):
         number = read_number(cell)
         return str(int(number)) if number.is_integer() else str(cell)
+    if type(cell).__name__ == "Interval":  # what pandas.cut makes
+        return str(cell)
     raise CellError(f"expected a category, got {quoted(cell)}")
 
 

@@ -48,7 +48,7 @@ class Decisions:
 
     def _enforce_limits(self, loaded: Loaded, rows: int, options: Options) -> None:
         enforce, model = self._settings.enforce, loaded.model
-        if not options.contributions:
+        if not (options.contributions or options.attributions):
             enforce("max_score_rows", rows, "rows")
             return
         enforce("max_contribution_rows", rows, "rows with contributions")
@@ -94,4 +94,10 @@ def _warnings_by_row(loaded: Loaded, question: Question, body: dict[str, Any]) -
     if len(question.rows) == 1 or not body["warnings"]:
         return [body["warnings"]] * len(question.rows)
     encode = loaded.model.scorer.encoder.encode
-    return [[dict(vars(warning)) for warning in encode([row]).warnings] for row in question.rows]
+    return [
+        [
+            vars(warning) | {"row": row, "message": warning.message.removeprefix("Row 0, ")}
+            for warning in encode([cells]).warnings
+        ]
+        for row, cells in enumerate(question.rows)
+    ]

@@ -10,8 +10,10 @@ import pandas as pd
 
 from honam.errors import InputError, quoted
 from honam.model.model import Model
+from honam.schema.binding import bind
 from honam.schema.columns import find_name
 from honam.schema.encoder import FLAGS
+from honam_training.reading.numbers import with_plain_numbers
 from honam_training.reading.options import ReadOptions
 from honam_training.reading.table import naming_lines, place_of, stream_table
 
@@ -32,11 +34,13 @@ class Batch:
         self._first_places: dict[tuple[str, int], str] = {}
 
     def score(self, path: Path, reading: ReadOptions, progress: Callable[[float], None]) -> Iterator[pd.DataFrame]:
-        categorical = [column.name for column in self._model.schema.columns if column.kind == "categorical"]
-        as_is = [*categorical, *(name for name in self._options.keep if name not in self._model.features)]
-        for frame in stream_table(path, reading, as_is, progress):
+        schema = self._model.schema
+        categorical = {column.name for column in schema.columns if column.kind == "categorical"}
+        for frame in stream_table(path, reading, progress):
             with naming_lines(frame):
-                yield self._score_frame(frame)
+                keys = zip(schema.inputs, bind(schema, list(frame.columns)).keys, strict=True)
+                numeric = [str(key) for name, key in keys if name not in categorical]
+                yield self._score_frame(with_plain_numbers(frame, numeric, reading))
 
     def warnings(self) -> list[str]:
         """One line for each kind of assumption about each feature."""

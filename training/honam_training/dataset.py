@@ -1,6 +1,7 @@
 """From a job's files to typed rows to fit and to test on. Their faults show here, before any long work."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,12 @@ from honam.errors import InputError, quoted
 from honam.reports.holdout import Holdout
 from honam.schema.columns import Kind, find_name
 from honam.schema.frames import read_series
-from honam.schema.infer import infer_kind
+from honam.schema.infer import count_texts, infer_kind
 from honam.schema.target import Target
 from honam.schema.values import read_boolean, read_number
 from honam_training.job import Job
 from honam_training.outcomes import Outcomes, Say, define_outcomes
+from honam_training.reading.numbers import with_plain_numbers
 from honam_training.reading.table import naming_lines, read_table
 
 TEST_SHARE = 0.2
@@ -31,20 +33,25 @@ class Dataset:
 
 
 def load_dataset(job: Job, say: Say) -> Dataset:
-    frame = read_table(job.file, job.read_options, job.categorical)
+    frame = read_table(job.file, job.read_options)
+    columns = list(frame.columns)
+    target = find_name(job.target, columns)
+    categorical, protected = (
+        [find_name(name, columns) for name in names] for names in (job.categorical, job.protected)
+    )
+    features = _features(job, columns, target, protected)
+    plain = with_plain_numbers(
+        frame, [name for name in (*features, target) if name not in categorical], job.read_options
+    )
     with naming_lines(frame):
-        target = find_name(job.target, frame.columns)
-        categorical, protected = (
-            [find_name(n, frame.columns) for n in names] for names in (job.categorical, job.protected)
-        )
-        outcomes = define_outcomes(frame[target], target, job, say)
-        features = _features(job, list(frame.columns), target, protected)
-        kinds: dict[str, Kind] = {n: "categorical" if n in categorical else infer_kind(frame[n], n) for n in features}
-    rows = _typed_rows(frame, kinds, protected, outcomes, say)
+        outcomes = define_outcomes(plain[target], target, job, say)
+        kinds: dict[str, Kind] = {n: "categorical" if n in categorical else infer_kind(plain[n], n) for n in features}
+    read = partial(_typed_rows, kinds=kinds, protected=protected, outcomes=outcomes, job=job, say=say)
+    rows = read(frame)
     if len(rows) < MIN_ROWS:
         raise InputError("too_few_rows", f"Training needs {MIN_ROWS} rows with a target, and the file has {len(rows)}.")
     if job.test:
-        test = _typed_rows(read_table(job.test, job.read_options, job.categorical), kinds, protected, outcomes, say)
+        test = read(read_table(job.test, job.read_options))
         if not len(test):
             raise InputError("too_few_rows", "The test file has no rows with a target.")
         return Dataset(outcomes.target, kinds, rows, test)
@@ -66,13 +73,18 @@ def _features(job: Job, columns: list[str], target: str, protected: list[str]) -
 
 
 def _typed_rows(
-    frame: pd.DataFrame, kinds: dict[str, Kind], protected: list[str], outcomes: Outcomes, say: Say
+    frame: pd.DataFrame, kinds: dict[str, Kind], protected: list[str], outcomes: Outcomes, job: Job, say: Say
 ) -> Holdout:
     def column(name: str) -> "pd.Series[Any]":
         return frame[find_name(name, frame.columns)]
 
+    numeric = [name for name, kind in kinds.items() if kind != "categorical"]
+    numeric += [outcomes.target.name] * (outcomes.target.name not in job.categorical)
+    frame = with_plain_numbers(frame, [find_name(name, frame.columns) for name in numeric], job.read_options)
     with naming_lines(frame):
         values = outcomes.read(column(outcomes.target.name))
+        for name in protected:
+            count_texts(column(name), name)  # refuses now what could not be stored after the fit
         rows = pd.DataFrame({name: _typed(column(name), name, kind) for name, kind in kinds.items()}, frame.index)
     if gaps := int(np.isnan(values).sum()):
         say(f"{gaps:,} rows have no value for {quoted(outcomes.target.name)}, and are left out.")
@@ -82,7 +94,7 @@ def _typed_rows(
 
 def _typed(series: "pd.Series[Any]", name: str, kind: Kind) -> Any:
     if kind == "categorical":
-        return series.array
+        return series.astype("category").array
     numbers = read_series(series, name, read_number if kind == "numeric" else read_boolean)
     return numbers if kind == "numeric" else pd.Series(numbers).astype("boolean").array
 

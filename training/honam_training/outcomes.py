@@ -10,7 +10,7 @@ import pandas as pd
 from honam.arrays import Floats
 from honam.errors import InputError, quoted
 from honam.schema.frames import read_series
-from honam.schema.infer import count_texts, infer_kind
+from honam.schema.infer import FEW_NUMBERS, count_texts, infer_kind
 from honam.schema.target import Label, Target, Task, find_label, label_key
 from honam.schema.values import (
     MISSING_WORDS,
@@ -47,6 +47,8 @@ def define_outcomes(series: "pd.Series[Any]", name: str, job: Job, say: Say) -> 
     if task == "regression":
         if job.positive is not None:
             raise InputError("invalid_job", "--positive is for a binary target, not a regression.")
+        if job.task is None and len(labels) <= FEW_NUMBERS:
+            say(f"The target has only the values {quoted(labels)}. If they are classes, pass --task or --positive.")
         favourable = None if job.favourable is None else folded(str(job.favourable))
         return Outcomes(Target(name, "target", (), job.threshold, favourable), read_number)
     if len(labels) > MAX_CLASSES:
@@ -93,9 +95,9 @@ def _binary_classes(labels: tuple[Label, ...], job: Job, say: Say) -> tuple[tupl
         raise InputError("invalid_target", message)
     positive = labels[-1 if job.positive is None else find_label(job.positive, labels)]
     rest = [label for label in labels if label != positive]
-    negative = rest[0] if len(rest) == 1 else f"not {label_key(positive)}"
+    classes = (rest[0], positive) if len(rest) == 1 else (f"not {label_key(positive)}", label_key(positive))
     say(f"The positive label is {quoted(positive)}, against {', '.join(map(quoted, rest))}.")
-    return (negative, positive), [int(label == positive) for label in labels]
+    return classes, [int(label == positive) for label in labels]
 
 
 def _class_reader(labels: tuple[Label, ...], codes: list[int]) -> Callable[[object], float]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from honam.entries import Version
+from honam.errors import InputError, quoted
 from honam.fit.fitting import fit_model
 from honam.fit.problem import Progress
 from honam.kernels.devices import resolve_device
@@ -17,6 +18,7 @@ from honam.registry import Registry
 from honam.registry.history import checked_text
 from honam.reports.holdout import MAX_HOLDOUT_ROWS
 from honam.reports.metrics import measure
+from honam.schema.values import folded
 from honam_training.dataset import load_dataset
 from honam_training.job import Job
 from honam_training.outcomes import Say
@@ -30,14 +32,19 @@ def train(job: Job, registry: Registry, say: Say, progress: Progress) -> Version
     if job.reason is not None:
         checked_text(job.reason, "reason")
     files = {"data": _fingerprint(job.file)} | ({"test_data": _fingerprint(job.test)} if job.test else {})
+    if job.test and files["data"]["sha256"] == files["test_data"]["sha256"]:
+        raise InputError("invalid_job", "--test holds the training data itself, so its metrics would mean nothing.")
     data = load_dataset(job, say)
-    categorical = tuple(name for name, kind in data.kinds.items() if kind == "categorical")
     say(f"Fitting a {data.target.task} model on {len(data.train):,} rows of {len(data.kinds)} features.")
+    if categorical := [name for name, kind in data.kinds.items() if kind == "categorical"]:
+        say(f"Read as categories: {', '.join(map(quoted, categorical))}.")
+    named = [name for name in categorical if folded(name) in map(folded, job.categorical)]
     started = time.monotonic()
     fitted = fit_model(
-        data.train.rows, data.train.outcomes, data.target, replace(settings, categorical=categorical), progress
+        data.train.rows, data.train.outcomes, data.target, replace(settings, categorical=named), progress
     )
     stored = Model.from_bytes(fitted.model.to_bytes())
+    holdout = replace(data.test, rows=data.test.rows[list(stored.schema.inputs)])
     training = files | {
         "rows": {"train": len(data.train), "test": len(data.test)},
         "settings": job.model_dump(mode="json", exclude={"file", "test", "name", "reason"}),
@@ -50,7 +57,7 @@ def train(job: Job, registry: Registry, say: Say, progress: Progress) -> Version
         job.name,
         stored,
         metrics=measure(stored.target, stored.scores(data.test.rows), data.test.outcomes, data.test.weights),
-        holdout=data.test.sample(MAX_HOLDOUT_ROWS, job.seed) if job.keep_holdout else None,
+        holdout=holdout.sample(MAX_HOLDOUT_ROWS, job.seed) if job.keep_holdout else None,
         training=training,
         reason=job.reason,
     )

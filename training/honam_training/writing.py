@@ -31,7 +31,9 @@ def write_file(frames: Iterable[pd.DataFrame], path: Path) -> None:
 
 def write_csv(frames: Iterable[pd.DataFrame], text: TextIO) -> None:
     for number, frame in enumerate(frames):
-        safe = frame.assign(**{str(name): frame[name].map(_as_text) for name in frame.select_dtypes(exclude="number")})
+        safe = frame.copy(deep=False)
+        for name in frame.select_dtypes(exclude="number"):
+            safe[name] = frame[name].map(_as_text)
         header = number == 0 and [_as_text(name) for name in frame.columns]
         safe.to_csv(text, header=header, index=False, lineterminator="\n")
 

@@ -39,7 +39,7 @@ class OpaqueFunction(ScoreFunction, Kernel):
     @torch.no_grad()
     def scores(self, positions: Floats) -> Floats:
         scores = torch.cat([self._network(part) for part in torch.tensor(positions).split(SCORING_ROWS)])
-        return self._shift + self._scale * scores.double().numpy()
+        return np.asarray(self._shift + self._scale * scores.double().numpy())
 
     def terms(self, positions: Floats, outputs: Ints) -> NoReturn:
         refuse()

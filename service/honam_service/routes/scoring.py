@@ -35,20 +35,22 @@ class ScoreRequest(BaseModel):
     model: str = Field(description="`credit@3`, `credit@ALIAS`, or `credit` for `credit@production`.")
     rows: list[SkipValidation[dict[str, Any]]] = Field(description="Each maps feature names to values.")
     ids: list[Annotated[str, Field(max_length=256)] | int] | None = Field(None, description="One a row, echoed.")
+    contributions: bool = Field(True, description="False leaves out the baseline, features and interactions.")
     top_interactions: NonNegativeInt | Literal["all"] = Field(10, description="How many interactions to list.")
     decomposition: Decomposition = "centred"
     strict: bool = Field(False, description="Refuse an unseen category, or a gap where training had none.")
     explained_class: Label | None = Field(None, alias="class", description="The class to explain, if multiclass.")
 
-    def question(self, source: str, contributions: bool, attributions: bool, record: bool) -> Question:
+    def question(self, source: str, attributions: bool, record: bool) -> Question:
         options = Options(
-            contributions, attributions, self.top_interactions, self.decomposition, self.strict, self.explained_class
+            self.contributions,
+            attributions,
+            self.top_interactions,
+            self.decomposition,
+            self.strict,
+            self.explained_class,
         )
         return Question(self.model, self.rows, self.ids, options, source, record)
-
-
-class PredictRequest(ScoreRequest):
-    contributions: bool = Field(True, description="False returns only the prediction, probabilities and score.")
 
 
 class ExplainRequest(ScoreRequest):
@@ -67,10 +69,10 @@ class ScoreResponse(BaseModel):
 
 
 @router.post("/predict", response_model=ScoreResponse)
-async def predict(body: PredictRequest, request: GuardedRequest) -> Response:
+async def predict(body: ScoreRequest, request: GuardedRequest) -> Response:
     """Each row's prediction, with contributions that sum to its score."""
     services = request.services
-    question = body.question("/predict", body.contributions, False, services.settings.record_predictions)
+    question = body.question("/predict", False, services.settings.record_predictions)
     return JsonResponse(await services.decisions.answer(question, request.caller))
 
 
@@ -79,5 +81,5 @@ async def explain(body: ExplainRequest, request: GuardedRequest) -> Response:
     """As `/predict`, with exact Shapley values. Each row is committed to the audit log before the answer is sent."""
     if not body.record and request.services.settings.what_if_needs_admin:
         request.caller.require("admin")
-    question = body.question("/explain", True, True, body.record)
+    question = body.question("/explain", True, body.record)
     return JsonResponse(await request.services.decisions.answer(question, request.caller))

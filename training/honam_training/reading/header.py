@@ -1,12 +1,13 @@
 """Finds which cells of each line belong to which column name."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
 import pandas as pd
 
-from honam.errors import InputError
+from honam.errors import DataWarning, InputError
 from honam.schema.binding import refuse_repeats
 from honam_training.reading.sources import Lines
 
@@ -23,7 +24,7 @@ class Header:
 
 def frames_of(lines: Lines, cells_per_frame: int, is_ragged: bool) -> Iterator[pd.DataFrame]:
     """Frames of text, indexed by line number. `is_ragged` lets a line leave out its last, empty cells."""
-    filled = (line for line in lines if any(map(str.strip, line[1])))
+    filled = _filled(lines)
     preview = list(islice(filled, PREVIEW_LINES))
     if not preview:
         raise InputError("invalid_file", "The file is empty.")
@@ -44,11 +45,16 @@ def _read_header(number: int, cells: list[str], rows: list[list[str]]) -> Header
     names = [cell.strip() for cell in cells]
     while not names[-1]:
         names.pop()
-    first = 0
-    if not names[0] and _are_row_numbers(rows):
+    first, labels = 0, [row[0].strip() for row in rows]
+    if not names[0] and all(map(str.isdigit, labels)) and len(set(labels)) == len(labels):
         names, first = names[1:], 1
     elif all(len(row) == len(cells) + 1 for row in rows) and any(any(row[len(names) :]) for row in rows):
-        first = int(len(names) > 1 and _are_row_numbers(rows))
+        # Only a count from the start will do: any other surplus cell may be a split number that shifts the rest.
+        first = int(len(names) > 1 and labels == [str(count + 1) for count in range(len(rows))])
+    if first:
+        warnings.warn(
+            "The first column has no name and holds row numbers, so it is dropped.", DataWarning, stacklevel=2
+        )
     if "" in names:
         place = names.index("") + first + 1
         raise InputError("invalid_file", f"Column {place} has no name on line {number}. {TITLE_ADVICE}")
@@ -56,9 +62,16 @@ def _read_header(number: int, cells: list[str], rows: list[list[str]]) -> Header
     return Header(names, first)
 
 
-def _are_row_numbers(rows: list[list[str]]) -> bool:
-    numbers = {row[0].strip() for row in rows}
-    return len(numbers) == len(rows) and all(map(str.isdigit, numbers))
+def _filled(lines: Lines) -> Lines:
+    emptied = []
+    for number, cells in lines:
+        if any(map(str.strip, cells)):
+            yield number, cells
+        elif len(cells) > 1:
+            emptied.append(number)
+    if emptied:
+        message = f"{len(emptied):,} rows with every cell empty are skipped, from line {emptied[0]}."
+        warnings.warn(message, DataWarning, stacklevel=2)
 
 
 def _fit(number: int, cells: list[str], width: int, is_ragged: bool) -> list[str]:

@@ -1,7 +1,7 @@
 """Rewrites numbers with decimal commas or thousands separators in the one form that the cell rules read."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -14,14 +14,16 @@ WITH_POINT = r"[+-]?\d*\.\d+([eE][+-]?\d+)?"
 SPELLINGS = {" ": "[ \u00a0\u202f]", "'": "['\u2019]"}
 
 
-def with_plain_numbers(
-    frame: pd.DataFrame, options: ReadOptions, separator: str, as_is: Collection[str]
-) -> pd.DataFrame:
-    names = [name for name in frame.columns if name not in as_is]
-    if options.decimal == "," or options.thousands:
-        return frame.assign(**{name: _rewritten(frame[name].str.strip(), name, options) for name in names})
+def with_plain_numbers(frame: pd.DataFrame, names: Sequence[str], options: ReadOptions) -> pd.DataFrame:
+    """The named columns may hold numbers. Only delimited text needs this, and its frames carry their `separator`."""
+    separator = frame.attrs.get("separator")
+    if separator and (options.decimal == "," or options.thousands):
+        rewritten = frame.copy(deep=False)
+        for name in names:
+            rewritten[name] = _rewritten(frame[name].str.strip(), name, options)
+        return rewritten
     if separator == ";" and options.decimal is None:
-        _question_points(frame[names])
+        _question_points(frame[list(names)])
     return frame
 
 

@@ -1,6 +1,5 @@
 """How a file was saved, where that cannot be told safely from the file."""
 
-import codecs
 from dataclasses import dataclass
 
 from honam.errors import InputError, quoted
@@ -29,7 +28,7 @@ class ReadOptions:
         if self.skip_rows < 0:
             raise InputError("invalid_option", "--skip-rows cannot be negative.")
         try:
-            codecs.lookup(self.encoding or "utf-8")
+            "text".encode(self.encoding or "utf-8")
         except LookupError:
             raise InputError("invalid_option", f"There is no encoding {quoted(self.encoding)}.") from None
 

@@ -1,7 +1,7 @@
 """Opens a CSV, gzipped CSV, xlsx or Parquet file."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -13,22 +13,21 @@ import pyarrow.parquet
 from honam.errors import InputError
 from honam.schema.binding import refuse_repeats
 from honam_training.reading.header import frames_of
-from honam_training.reading.numbers import with_plain_numbers
 from honam_training.reading.options import ReadOptions
 from honam_training.reading.sources import text_lines, workbook_lines
 
 CELLS_PER_FRAME = 500_000
 
 
-def read_table(path: Path, options: ReadOptions, as_is: Collection[str] = ()) -> pd.DataFrame:
-    return pd.concat(stream_table(path, options, as_is))
+def read_table(path: Path, options: ReadOptions) -> pd.DataFrame:
+    return pd.concat(stream_table(path, options))
 
 
 def stream_table(
-    path: Path, options: ReadOptions, as_is: Collection[str] = (), progress: Callable[[float], None] | None = None
+    path: Path, options: ReadOptions, progress: Callable[[float], None] | None = None
 ) -> Iterator[pd.DataFrame]:
-    """At least one frame, indexed by the line or row that each came from. The columns `as_is` keep their spelling."""
-    suffix, size = path.suffix.lower(), path.stat().st_size
+    """At least one frame, indexed by the line or row that each came from."""
+    suffix, size, separator = path.suffix.lower(), path.stat().st_size, None
     with path.open("rb") as file:
         if suffix in (".parquet", ".pq"):
             frames = _parquet_frames(file)
@@ -36,9 +35,9 @@ def stream_table(
             frames = frames_of(workbook_lines(file, options), CELLS_PER_FRAME, is_ragged=True)
         else:
             lines, separator = text_lines(file, options, is_gzip=suffix == ".gz")
-            cells = frames_of(lines, CELLS_PER_FRAME, is_ragged=False)
-            frames = (with_plain_numbers(frame, options, separator, as_is) for frame in cells)
+            frames = frames_of(lines, CELLS_PER_FRAME, is_ragged=False)
         for frame in frames:
+            frame.attrs["separator"] = separator
             yield frame
             if progress and size and not file.closed:
                 progress(file.tell() / size)

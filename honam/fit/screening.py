@@ -1,0 +1,70 @@
+"""Warns of columns that are probably a mistake: constant, an id, or the answer in disguise."""
+
+import warnings
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from honam.arrays import Floats
+from honam.errors import DataWarning, InputError, quoted
+from honam.fit.losses import LOGISTIC, SOFTMAX
+from honam.fit.problem import Problem
+from honam.schema.columns import Column, Schema
+from honam.schema.frames import read_series
+from honam.schema.values import read_number
+
+FEWEST_ROWS = 50  # with fewer, any column can look like an id or a leak by chance
+NEARLY_PERFECT = 0.98  # the share of the target's variance that one column explains
+LEAK_ROWS = 20_000
+
+
+def screen_columns(columns: tuple[Column, ...], frame: pd.DataFrame, wanted: Collection[str]) -> Schema:
+    """Text ids are left out unless `wanted`, since a model file would otherwise hold every one of them."""
+    kept, left_out = [], []
+    for column in columns:
+        rare_share = len(column.pooled) / len(frame)
+        if rare_share > 0.5 and len(frame) >= FEWEST_ROWS and column.name not in wanted:
+            _warn(column, "looks like an id or free text, so it is left out. Name it in --categorical to keep it")
+            left_out.append(column.name)
+            continue
+        if column.kind == "numeric" and _counts_rows(column, frame):
+            _warn(column, "looks like an id: its values are distinct and nearly consecutive. Consider --drop")
+        kept.append(column)
+    if not kept:
+        raise InputError("no_features", "No column is left to learn from.")
+    return Schema(tuple(kept), left_out=tuple(left_out))
+
+
+def _counts_rows(column: Column, frame: pd.DataFrame) -> bool:
+    if len(frame) < FEWEST_ROWS or not len(frame) - 1 <= column.knots[-1] - column.knots[0] < 2 * len(frame):
+        return False
+    numbers = read_series(frame[column.name], column.name, read_number)
+    return bool((numbers == numbers.round()).all()) and len(np.unique(numbers)) == len(numbers)
+
+
+def screen_problem(problem: Problem) -> None:
+    step = -(-problem.rows // LEAK_ROWS)
+    outcomes = problem.outcomes[::step]
+    is_label = problem.loss.kind in (LOGISTIC, SOFTMAX)
+    answers = (outcomes[:, None] == np.unique(outcomes) if is_label else outcomes[:, None]).astype(float)
+    for feature, column in enumerate(problem.schema.columns):
+        if np.count_nonzero(problem.density[problem.schema.rows_of(feature)]) == 1:
+            _warn(column, "has one value in every row, so nothing can be learned from it")
+        elif problem.rows >= FEWEST_ROWS and _explained(problem.positions[::step, feature], answers) > NEARLY_PERFECT:
+            _warn(column, "predicts the target almost perfectly. Check that it is known before the outcome is")
+
+
+def _explained(positions: Floats, answers: Floats) -> float:
+    """R² of predicting each row, [rows, outputs], by the others nearest the same table row."""
+    _, cells, counts = np.unique(positions.round(), return_inverse=True, return_counts=True)
+    sums = np.column_stack([np.bincount(cells, answer) for answer in answers.T])
+    guesses = (sums[cells] - answers) / np.maximum(counts[cells, None] - 1, 1)
+    for row in np.flatnonzero(counts[cells] == 1):
+        guesses[row] = (sums / counts[:, None])[cells[row] - 1 if cells[row] else 1 % len(counts)]
+    variance = answers.var(axis=0).sum()
+    return float(1 - ((answers - guesses) ** 2).sum(axis=1).mean() / variance) if variance else 0.0
+
+
+def _warn(column: Column, finding: str) -> None:
+    warnings.warn(f"Column {quoted(column.name)} {finding}.", DataWarning, stacklevel=2)

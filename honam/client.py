@@ -49,9 +49,15 @@ class Client:
         decomposition: Decomposition = "centred",
         strict: bool = False,
         explained_class: Label | None = None,
+        uncertainty: bool = False,
     ) -> Predictions:
         """Score a data frame or a list of dicts, with each feature's and each interaction's contribution."""
-        options = {"top_interactions": top_interactions, "decomposition": decomposition, "strict": strict}
+        options = {
+            "top_interactions": top_interactions,
+            "decomposition": decomposition,
+            "strict": strict,
+            "uncertainty": uncertainty,
+        }
         return self._score("/predict", model, rows, ids, explained_class, contributions=contributions, **options)
 
     def explain(
@@ -65,9 +71,15 @@ class Client:
         decomposition: Decomposition = "centred",
         strict: bool = False,
         explained_class: Label | None = None,
+        uncertainty: bool = False,
     ) -> Predictions:
         """As `predict`, with Shapley values. Each row is committed to the audit log unless `record` is false."""
-        options = {"top_interactions": top_interactions, "decomposition": decomposition, "strict": strict}
+        options = {
+            "top_interactions": top_interactions,
+            "decomposition": decomposition,
+            "strict": strict,
+            "uncertainty": uncertainty,
+        }
         return self._score("/explain", model, rows, ids, explained_class, record=record, **options)
 
     def models(self, name: str | None = None, *, limit: int = 100, cursor: str | None = None) -> Page[Version]:

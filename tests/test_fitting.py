@@ -10,11 +10,13 @@ from honam import HONAMClassifier, HONAMRegressor
 from honam.errors import DataWarning
 from honam.fit.default.bag import _batches, _start
 from honam.fit.default.basis import make_basis
+from honam.fit.default.families import FAMILIES, SPIKY
 from honam.fit.default.join import join
 from honam.fit.default.members import DeviceData, FusedMember, TorchMember
-from honam.fit.default.recipe import FAMILIES, make_workshop
+from honam.fit.default.recipe import make_workshop
 from honam.fit.losses import LOGISTIC, SOFTMAX, SQUARED, TWEEDIE, Loss
 from honam.fit.prepare import make_problem
+from honam.fit.settings import FitSettings
 from honam.fit.steps import Data
 from honam.schema.columns import Schema
 from honam.schema.infer import infer_columns
@@ -46,8 +48,10 @@ def small_problem(loss=None):
 )
 def test_the_fused_step_follows_autograd(order, loss, device):
     problem, rng = small_problem(loss), np.random.default_rng(1)
-    family = replace(FAMILIES[0], init=0.5)
-    start = _start(problem, make_basis(problem.schema, problem.density, family.shape, {3: -1}, {1}), family, order, rng)
+    family = replace(SPIKY, rate=0.01)
+    start = _start(
+        problem, make_basis(problem.schema, problem.density, family.shape, {3: -1}, {1, 3}), family, order, rng
+    )
     data, rows = Data.of(problem), np.arange(problem.rows)
     members = FusedMember(data, start), TorchMember(DeviceData(data, device), start)
     batches = _batches(rows, rng)[:12]
@@ -62,9 +66,9 @@ def test_the_stored_table_is_the_trained_ensemble(monkeypatch):
     monkeypatch.setattr("honam.fit.default.join.IDLE_VARIANCE", 0)
     problem = small_problem()
     with ThreadPoolExecutor(2) as pool:
-        workshop = make_workshop(problem, 0, "cpu", 3, pool)
+        workshop = make_workshop(problem, FitSettings(order=3), pool)
         bag = workshop.fit(FAMILIES[0], 3, np.random.SeedSequence(0), lambda rounds: rounds < 12)
-    scores, _ = join(problem, [bag], np.ones(1)).member_scores(problem.positions)
+    scores, _ = join(problem, [bag], np.ones(1), workshop.constraints, None).member_scores(problem.positions)
     out_of_fold = np.concatenate([member[rows] for member, rows in zip(scores, workshop.folds.checking, strict=True)])
     assert_allclose(out_of_fold, problem.shift + problem.scale * bag.scores, atol=1e-4)
 

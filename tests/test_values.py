@@ -9,6 +9,7 @@ import pytest
 from honam import HONAMRegressor
 from honam.errors import DataWarning, InputError
 from honam.schema.infer import infer_columns, infer_kind
+from honam.schema.values import UNSEEN
 
 ROW = {"size": 1, "gappy": 2.0, "owner": True, "kind": "NA", "code": "1"}
 
@@ -195,4 +196,4 @@ def test_numbers_never_become_categories_in_silence(cells):
 def test_rare_categories_share_one_row():
     (column,) = infer_columns(pd.DataFrame({"x": [*"aaabbbcd"]}), max_knots=8, min_category_rows=3)
     assert (column.categories, column.pooled) == (("a", "b"), ("c", "d"))
-    assert [column.reader()(cell) for cell in "abcde"] == [0, 1, 2, 2, -1]
+    assert [column.reader()(cell) for cell in "abcde"] == [0, 1, 2, 2, UNSEEN]

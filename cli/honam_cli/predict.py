@@ -19,6 +19,7 @@ def predict(
     explain: Annotated[bool, Option("--explain", help="Add contributions and Shapley values.")] = False,
     keep: Annotated[str, options.text_flag("Columns to carry through, such as an id.", "A,B")] = "",
     strict: Annotated[bool, Option("--strict", help="Refuse unseen categories and unexpected gaps.")] = False,
+    uncertainty: Annotated[bool, Option("--uncertainty", help="Add the score's spread over the members.")] = False,
     device: Device = "auto",
     separator: options.Separator = None,
     decimal: options.Decimal = None,
@@ -39,7 +40,7 @@ def predict(
         raise InputError("invalid_option", "The output would overwrite the input.")
     with Registry() as registry:
         model = registry.load(model_id, device)
-    batch = Batch(model, BatchOptions(explain, strict, split_names(keep)))
+    batch = Batch(model, BatchOptions(explain, strict, uncertainty, split_names(keep)))
     say(f"Scoring with {model.id}.")
     with progress_bar("Scoring") as progress:
         frames = batch.score(file, reading, progress)

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from honam_training.job import Job
 
 
+MODELLING = "Modelling"
+
+
 def train(
     file: Annotated[Path | None, Argument(help="CSV, gzipped CSV, xlsx or Parquet.", show_default=False)] = None,
     target: Annotated[str | None, text_flag("The column to predict.", "COLUMN")] = None,
@@ -42,6 +45,19 @@ def train(
     reason: Annotated[str | None, text_flag("Why, for the history.")] = None,
     config: Annotated[Path | None, text_flag("A job file, whose keys are these flags' names.", "JOB.toml")] = None,
     as_json: options.JsonFlag = False,
+    weight: Annotated[str | None, text_flag("Each row's sample weight.", "COLUMN", MODELLING)] = None,
+    loss: Annotated[
+        str | None, text_flag("squared (the default), poisson, gamma or tweedie.", "NAME", MODELLING)
+    ] = None,
+    offset: Annotated[str | None, text_flag("Added to the score as it is.", "COLUMN", MODELLING)] = None,
+    exposure: Annotated[str | None, text_flag("Multiplies a log-link prediction.", "COLUMN", MODELLING)] = None,
+    increasing: Annotated[str | None, text_flag("The score never falls as these rise.", "A,B", MODELLING)] = None,
+    decreasing: Annotated[str | None, text_flag("The score never rises as these rise.", "A,B", MODELLING)] = None,
+    no_interactions: Annotated[str | None, text_flag("Keep these out of interactions.", "A,B", MODELLING)] = None,
+    special_codes: Annotated[str | None, text_flag("Numbers that are codes, not amounts.", "X,Y", MODELLING)] = None,
+    group_by: Annotated[str | None, text_flag("Never split rows that share this.", "COLUMN", MODELLING)] = None,
+    order_by: Annotated[str | None, text_flag("Hold out the latest rows by this.", "COLUMN", MODELLING)] = None,
+    time_budget: Annotated[float | None, text_flag("Stop fitting after this long.", "SECONDS", MODELLING)] = None,
     separator: options.Separator = None,
     decimal: options.Decimal = None,
     thousands: options.Thousands = None,

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from honam.arrays import Ints
 from honam.errors import InputError
+from honam.fit.clock import Clock
 from honam.fit.problem import Problem, Progress
 
 VALIDATION_FOLDS = 5
@@ -21,7 +22,10 @@ Epoch = Callable[[tuple[Tensor, ...]], None]
 class Trainer:
     """Holds a fifth of the rows back for validation. A network maps [rows, features] positions to [rows, outputs]."""
 
-    def __init__(self, problem: Problem, seed: int, device: str, validation: Ints | None = None) -> None:
+    def __init__(
+        self, problem: Problem, seed: int, device: str, validation: Ints | None = None, seconds: float | None = None
+    ) -> None:
+        self.clock = Clock(seconds)
         self.problem, self.device, self.generator = problem, device, torch.Generator().manual_seed(seed)
         if validation is None:
             validation = np.flatnonzero(problem.folds(VALIDATION_FOLDS, np.random.default_rng(seed)) == 0)
@@ -74,7 +78,7 @@ class Trainer:
             if (loss := self.validation_loss(network)) < best_loss:
                 best_loss, best_epoch, best_state = loss, epoch, deepcopy(network.state_dict())
             progress(epoch / min(epochs, best_epoch + patience))
-            if epoch - best_epoch >= patience:
+            if epoch - best_epoch >= patience or self.clock.is_up:
                 break
         if best_state is None:
             raise InputError("diverged", "Training diverged. Try a lower order, or the default recipe.")

@@ -1,9 +1,10 @@
 """The scikit-learn estimators. After `fit`, `model_` is the immutable `Model`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY
 from typing import Literal
 
+from honam.fit.settings import Direction
 from honam.fit.sklearn_base import Classifier, Estimator, Regressor, parameters
 from honam.nn.perceptrons import Unit
 
@@ -13,6 +14,8 @@ class _HONAM(Estimator):
     order: int | Literal["auto"] = "auto"
     _: KW_ONLY
     recipe: Literal["default", "paper"] = "default"
+    monotone: Mapping[str, Direction] | None = None
+    no_interactions: Sequence[str] | None = None
     unit: Unit = "linear"
     relu_n: float = 2.0
     joint: int = 1

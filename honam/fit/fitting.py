@@ -1,14 +1,15 @@
 """From typed rows to a `Model`: the one path that estimators and training jobs share."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from honam.arrays import Floats
-from honam.errors import LimitError
+from honam.arrays import Floats, Ints
+from honam.errors import InputError, LimitError, quoted
 from honam.fit import nit
 from honam.fit.default import recipe
 from honam.fit.paper import recipe as paper
@@ -19,7 +20,7 @@ from honam.fit.settings import FitSettings
 from honam.kernels.devices import resolve_device
 from honam.model.function import ScoreFunction
 from honam.model.model import Model
-from honam.schema.columns import find_name
+from honam.schema.columns import Offset, Schema, find_name
 from honam.schema.infer import infer_columns
 from honam.schema.target import Target
 
@@ -38,31 +39,62 @@ class Fitted(NamedTuple):
 
 
 def fit_model(
-    frame: pd.DataFrame, outcomes: Floats, target: Target, settings: FitSettings, progress: Progress | None = None
+    frame: pd.DataFrame,
+    outcomes: Floats,
+    target: Target,
+    settings: FitSettings,
+    progress: Progress | None = None,
+    weights: Floats | None = None,
+    groups: Ints | None = None,
 ) -> Fitted:
     """`outcomes` is [rows]: numbers for a regression, or else indices into the target's classes."""
-    if frame.shape[1] > (most := int(os.environ.get("HONAM_MAX_FEATURES") or 2000)):
-        raise LimitError(
-            "limit_exceeded", f"{frame.shape[1]:,} features is past the limit of {most:,} (HONAM_MAX_FEATURES)."
-        )
     settings = replace(settings, device=resolve_device(settings.device))
-    problem = prepare_problem(frame, outcomes, target, settings)
+    if weights is not None and not weights.all():
+        kept = np.flatnonzero(weights)
+        frame, outcomes, weights = frame.iloc[kept], outcomes[kept], weights[kept]
+        groups = None if groups is None else groups[kept]
+    if len(frame) < 2:
+        raise InputError(
+            "too_few_rows", f"Fitting needs 2 samples with a weight above zero, got {len(frame)} sample(s)."
+        )
+    problem = replace(prepare_problem(frame, outcomes, target, settings, weights), groups=groups)
     function, summary = METHODS[settings.method](problem, settings, progress or (lambda share: None))
     return Fitted(Model(function, target, problem.density), summary)
 
 
-def prepare_problem(frame: pd.DataFrame, outcomes: Floats, target: Target, settings: FitSettings) -> Problem:
-    knots = {"default": recipe.KNOTS, "paper": paper.knots_for(settings), "nit": nit.KNOTS}[settings.method]
-    categorical = {find_name(name, frame.columns) for name in settings.categorical}
-    columns = infer_columns(frame, knots, categorical, min_category_rows=MIN_CATEGORY_ROWS)
-    schema = screen_columns(columns, frame, categorical)
-    if settings.method == "paper":  # the paper gives each category its own code, however rare
-        schema = replace(
-            schema,
-            columns=tuple(
-                replace(c, categories=tuple(sorted(c.categories + c.pooled)), pooled=()) for c in schema.columns
-            ),
-        )
-    problem = make_problem(schema, frame, target, outcomes)
+def prepare_problem(
+    frame: pd.DataFrame, outcomes: Floats, target: Target, settings: FitSettings, weights: Floats | None = None
+) -> Problem:
+    problem = make_problem(_schema(frame, settings), frame, target, outcomes, settings, weights)
     screen_problem(problem)
     return problem
+
+
+def _schema(frame: pd.DataFrame, settings: FitSettings) -> Schema:
+    offset_name = settings.exposure or settings.offset
+    offset = Offset(find_name(offset_name, frame.columns), bool(settings.exposure)) if offset_name else None
+    features = frame.drop(columns=offset.name) if offset else frame
+    if features.shape[1] > (most := int(os.environ.get("HONAM_MAX_FEATURES") or 2000)):
+        message = f"{features.shape[1]:,} features is past the limit of {most:,} (HONAM_MAX_FEATURES)."
+        raise LimitError("limit_exceeded", message)
+    knots = {"default": recipe.knots_for(len(frame)), "paper": paper.knots_for(settings), "nit": nit.KNOTS}[
+        settings.method
+    ]
+    categorical = {find_name(name, features.columns, "feature") for name in settings.categorical}
+    codes = _special_codes(features, settings)
+    columns = infer_columns(features, knots, categorical, codes, MIN_CATEGORY_ROWS)
+    for column in columns:
+        if column.kind != "numeric" and isinstance(settings.special_codes, Mapping) and column.name in codes:
+            raise InputError("invalid_option", f"Special codes are for numbers, and {quoted(column.name)} is not.")
+    schema = replace(screen_columns(columns, features, categorical), offset=offset)
+    if settings.method != "paper":
+        return schema
+    # The paper gives each category its own code, however rare.
+    unpooled = (replace(c, categories=tuple(sorted(c.categories + c.pooled)), pooled=()) for c in schema.columns)
+    return replace(schema, columns=tuple(unpooled))
+
+
+def _special_codes(features: pd.DataFrame, settings: FitSettings) -> Mapping[str, Sequence[float]]:
+    if isinstance(settings.special_codes, Mapping):
+        return {find_name(name, features.columns, "feature"): codes for name, codes in settings.special_codes.items()}
+    return dict.fromkeys(features.columns, settings.special_codes)

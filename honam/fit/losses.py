@@ -34,8 +34,12 @@ class Loss:
         return _integral(score, 2 - self.power) - outcomes * _integral(score, 1 - self.power)
 
     def of_arrays(self, scores: Floats, outcomes: Floats) -> Floats:
-        """[rows, outputs] and [rows] to [rows], in float64."""
-        return self.each(torch.tensor(scores, dtype=torch.float64), torch.tensor(outcomes, dtype=torch.float64)).numpy()
+        """[rows, outputs] and [rows] to [rows], in float64, with 0 for a perfect score."""
+        wanted = torch.tensor(outcomes, dtype=torch.float64)
+        losses = self.each(torch.tensor(scores, dtype=torch.float64), wanted)
+        if self.kind == TWEEDIE:
+            losses -= self.each(wanted.log().clamp(min=-SCORE_CAP)[:, None], wanted)
+        return losses.numpy()
 
     def best_constant(self, outcomes: Floats, weights: Floats, offsets: Floats, outputs: int) -> Floats:
         """[outputs]: the score to start from."""

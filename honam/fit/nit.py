@@ -25,7 +25,7 @@ GATE_SHARE = 0.25  # of the progress bar
 
 
 def fit_nit(problem: Problem, settings: FitSettings, progress: Progress) -> tuple[BlockFunction, dict[str, Any]]:
-    trainer = Trainer(problem, settings.seed, settings.device)
+    trainer = Trainer(problem, settings.seed, settings.device, seconds=settings.time_budget)
     network = build_network(problem, settings, trainer.generator)
     gate_epochs = disentangle(trainer, network, settings, lambda share: progress(GATE_SHARE * share))
     network.initialise()
@@ -58,12 +58,13 @@ def disentangle(trainer: Trainer, network: GatedNetwork, settings: FitSettings, 
     weights = [parameter for parameter in network.parameters() if all(parameter is not gate for gate in gates)]
     groups = [{"params": gates, "lr": GATE_RATE}, {"params": weights, "lr": GATE_WEIGHT_RATE}]
     run = trainer.stepping(network, torch.optim.Adam(groups, fused=True), penalty)
-    epoch = calm = 0
-    while epoch < GATE_EPOCHS and calm < GATE_PATIENCE:
+    epoch, calm, clock = 0, 0, trainer.clock.share(0.5)
+    while epoch < GATE_EPOCHS and calm < GATE_PATIENCE and not clock.is_up:
         run(trainer.batches(_batch_size(trainer)))
         epoch, calm = epoch + 1, calm + 1 if network.seen().sum(dim=1).max() <= limit else 0
         progress(epoch / GATE_EPOCHS)
     network.freeze(limit)
+    del network.orders  # it holds the last step's graph
     return epoch
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from honam.arrays import Floats, Ints
+from honam.errors import InputError
 from honam.fit.losses import LOGISTIC, SOFTMAX, Loss
 from honam.schema.columns import Schema
 
@@ -31,6 +32,8 @@ class Problem:
     outputs: int = 1
     shift: float = 0.0
     scale: float = 1.0
+    groups: Ints | None = None
+    """[rows]: rows of one group must never be split between folds."""
 
     @property
     def rows(self) -> int:
@@ -53,7 +56,9 @@ class Problem:
         return self.loss.best_constant(self.outcomes, self.weights, self.offsets, self.outputs)
 
     def folds(self, count: int, rng: np.random.Generator) -> Ints:
-        """[rows]: each row's fold, with every class spread evenly over them."""
+        """[rows]: each row's fold, with each group in one, or else with every class spread evenly over them."""
+        if self.groups is not None:
+            return _grouped_folds(self.groups, count, rng)
         order = rng.permutation(self.rows)
         if self.loss.kind in (LOGISTIC, SOFTMAX):
             order = order[np.argsort(self.outcomes[order], kind="stable")]
@@ -64,3 +69,12 @@ class Problem:
     def losses(self, scores: Floats, rows: Ints) -> Floats:
         """Weighted losses as [rows], of scores as [rows, outputs] that lack the offset."""
         return self.weights[rows] * self.loss.of_arrays(scores + self.offsets[rows, None], self.outcomes[rows])
+
+
+def _grouped_folds(groups: Ints, count: int, rng: np.random.Generator) -> Ints:
+    """Groups are dealt out in turn, largest first, so that the folds come out about equal."""
+    _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    if len(sizes) < count:
+        raise InputError("too_few_groups", f"Fitting needs {count} groups or more, and these rows have {len(sizes)}.")
+    ranks = np.argsort(np.lexsort((rng.random(len(sizes)), -sizes)))
+    return (ranks % count)[group_of]

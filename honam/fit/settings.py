@@ -3,23 +3,27 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from honam.errors import InputError, quoted
 from honam.kernels.devices import Device
 from honam.model.tables import MAX_ORDER
 
 ModelKind = Literal["honam", "nit", "crossnet", "honam-star"]
+LossName = Literal["squared", "poisson", "gamma", "tweedie"]
+Direction = Literal["increasing", "decreasing"]
 Method = Literal["default", "paper", "nit"]
 
 CHOICES = {
     "model": ("honam", "nit", "crossnet", "honam-star"),
     "recipe": ("default", "paper"),
+    "loss": ("squared", "poisson", "gamma", "tweedie"),
     "unit": ("linear", "exu", "expdive"),
     "gates": ("blocks", "layers"),
 }
 COUNTS = ("joint", "blocks", "epochs", "patience")
 ONLY_FOR: dict[tuple[Method, ...], tuple[str, ...]] = {
+    ("default",): ("monotone", "no_interactions"),
     ("paper",): ("unit", "relu_n", "joint"),
     ("nit",): ("gates", "blocks", "widths", "sparsity", "order_penalty"),
     ("paper", "nit"): ("epochs", "patience"),
@@ -35,6 +39,16 @@ class FitSettings:
     seed: int = 0
     device: Device = "auto"
     categorical: Sequence[str] = ()
+    special_codes: Mapping[str, Sequence[float]] | Sequence[float] = ()
+    """For each column by name, or one list for every numeric column."""
+    loss: LossName = "squared"
+    tweedie_power: float = 1.5
+    offset: str | None = None
+    exposure: str | None = None
+    time_budget: float | None = None
+
+    monotone: Mapping[str, Direction] | None = None
+    no_interactions: Sequence[str] | None = None
 
     epochs: int | None = None
     patience: int | None = None
@@ -64,7 +78,16 @@ class FitSettings:
             "widths", self.widths is None or (len(self.widths) > 0 and all(map(_is_count, self.widths))), "positive"
         )
         self._require("relu_n", self.relu_n > 0, "positive")
-        self._require("categorical", not isinstance(self.categorical, str), "a list of names")
+        for name in ("categorical", "no_interactions"):
+            self._require(name, not isinstance(getattr(self, name), str), "a list of names")
+        directions = isinstance(self.monotone or {}, Mapping) and set((self.monotone or {}).values()) <= set(
+            get_args(Direction)
+        )
+        self._require("monotone", directions, "a mapping from names to 'increasing' or 'decreasing'")
+        self._require("tweedie_power", 1 < self.tweedie_power < 2, "between 1 and 2")
+        self._require("time_budget", self.time_budget is None or self.time_budget > 0, "a positive number of seconds")
+        self._require("offset", not (self.offset and self.exposure), "left out where there is an exposure")
+        self._require("loss", not self.exposure or self.loss != "squared", "poisson, gamma or tweedie for an exposure")
         self._require("recipe", self.model != "nit" or self.recipe == "default", "left alone for a NIT, which has one")
         for name in ("sparsity", "order_penalty"):
             self._require(name, getattr(self, name) >= 0, "0 or more")
@@ -83,6 +106,10 @@ class FitSettings:
     @property
     def method(self) -> Method:
         return "nit" if self.model == "nit" else self.recipe if self.model == "honam" else "paper"
+
+    @property
+    def regression_scale(self) -> Literal["target", "log"]:
+        return "target" if self.loss == "squared" else "log"
 
     @property
     def fixed_order(self) -> int:

@@ -1,7 +1,7 @@
 """scikit-learn's conventions, for every kind of model. A parameter named as a `FitSettings` field is passed on."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from itertools import compress
 from numbers import Integral
@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from honam.arrays import Floats
 from honam.errors import DataWarning, InputError, quoted
 from honam.fit.fitting import fit_model
-from honam.fit.settings import FitSettings
+from honam.fit.settings import FitSettings, LossName
 from honam.kernels.devices import Device
 from honam.kernels.locate import CLAMPED
 from honam.schema.binding import refuse_repeats
@@ -36,17 +36,23 @@ def parameters(cls: Class) -> Class:
 class Estimator(BaseEstimator):  # type: ignore[misc]
     _: KW_ONLY
     categorical: Sequence[str] | None = None
+    special_codes: Mapping[str, Sequence[float]] | Sequence[float] | None = None
+    offset: str | None = None
+    time_budget: float | None = None
     threshold: float | None = None
     favourable: Label | None = None
     device: Device = "auto"
     random_state: Any = None
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """`X` is a data frame, with text columns and gaps as they are, or an array, whose columns become x0, x1 …"""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """`X` is a data frame, with text columns and gaps as they are, or an array, whose columns become x0, x1 …
+
+        Rows that share a value of `groups`, such as one patient's visits, are kept together in the inner folds.
+        """
         frame = _as_frame(X)
         validate_data(self, X if isinstance(X, pd.DataFrame) else frame.to_numpy(), y, skip_check_array=True)
         name, values = getattr(y, "name", None), column_or_1d(y, warn=True)
-        check_consistent_length(frame, values)
+        check_consistent_length(frame, values, sample_weight, groups)
         if len(frame) < 2 or not frame.shape[1]:
             message = (
                 f"Fitting needs 2 samples and a feature, got {len(frame)} sample(s) of {frame.shape[1]} feature(s)."
@@ -56,7 +62,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             raise InputError("invalid_target", f"The target y is NaN or missing in {pd.isna(values).sum():,} rows.")
         self._was_frame, self._column_names = isinstance(X, pd.DataFrame), list(frame.columns)
         target, outcomes = self._read_target("target" if name is None else str(name), values)
-        self.model_, self.fit_summary_ = fit_model(frame, outcomes, target, self._settings())
+        codes = None if groups is None else pd.factorize(column_or_1d(groups))[0]
+        fitted = fit_model(frame, outcomes, target, self._settings(), weights=_weights(sample_weight), groups=codes)
+        self.model_, self.fit_summary_ = fitted
         return self
 
     def _read_target(self, name: str, values: Any) -> tuple[Target, Floats]:
@@ -95,14 +103,20 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
 
+@parameters
 class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
+    _: KW_ONLY
+    loss: LossName = "squared"
+    tweedie_power: float = 1.5
+    exposure: str | None = None
+
     def predict(self, X: Any) -> Floats:
         scores = self._scores(X)
         return self.model_.target.amounts(scores)
 
     def _read_target(self, name: str, values: Any) -> tuple[Target, Floats]:
         outcomes = check_array(values, dtype=np.float64, ensure_2d=False, input_name="y")
-        return Target(name, "target", (), self.threshold, self.favourable), outcomes
+        return Target(name, self._settings().regression_scale, (), self.threshold, self.favourable), outcomes
 
 
 @parameters
@@ -134,6 +148,15 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         threshold = 0.5 if self.threshold is None and len(classes) == 2 else self.threshold
         target = Target(name, "log-odds" if len(classes) == 2 else "logit", classes, threshold, favourable)
         return target, self._class_order[indices].astype(np.float64)
+
+
+def _weights(sample_weight: Any) -> Floats | None:
+    if sample_weight is None:
+        return None
+    weights: Floats = check_array(sample_weight, dtype=np.float64, ensure_2d=False, input_name="sample_weight")
+    if weights.ndim > 1 or weights.min() < 0:
+        raise InputError("invalid_weight", "sample_weight must be one number for each row, and none negative.")
+    return weights
 
 
 def _as_frame(X: Any) -> pd.DataFrame:

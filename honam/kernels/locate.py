@@ -35,8 +35,10 @@ def _locate(first: int, stop: int, points: Floats, layout: Ints, values: Floats,
                 value, flag = values[feature, row], 0
                 if np.isnan(value):
                     position, flag = (start + gap, 0) if had_gaps else (start + gap + 1, UNEXPECTED_GAP)
+                elif value == -np.inf:
+                    position, flag = start + gap + 1, UNSEEN_CATEGORY
                 elif knots == 0:
-                    position, flag = (start + value, 0) if value >= 0 else (start + gap + 1, UNSEEN_CATEGORY)
+                    position = start + value
                 else:
                     position, flag = _among_knots(points, start, knots, codes, value)
                 positions[row, feature] = position

@@ -50,6 +50,12 @@ class ScoreFunction(ABC):
         return None
 
 
+def spread_of(values: Floats, weights: Floats) -> Floats:
+    """The standard deviation over the members, from [members, …] and [members]."""
+    deviations = values - np.average(values, axis=0, weights=weights)
+    return np.asarray(np.sqrt(np.average(deviations**2, axis=0, weights=weights)))
+
+
 def checked(tensors: Tensors, name: str, dtype: type, *shape: int | None) -> Floats:
     """The named tensor, if it is finite and has this type and shape. None stands for any length."""
     tensor = tensors.get(name)

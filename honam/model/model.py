@@ -68,9 +68,10 @@ class Model:
         decomposition: Decomposition = "centred",
         strict: bool = False,
         explained_class: Label | None = None,
+        uncertainty: bool = False,
     ) -> Predictions:
         """Score a data frame or a list of dicts, with each feature's and each interaction's contribution."""
-        options = Options(contributions, False, top_interactions, decomposition, strict, explained_class)
+        options = Options(contributions, False, top_interactions, decomposition, strict, explained_class, uncertainty)
         return self.scorer.answer(self.id, rows, ids, options)
 
     def explain(
@@ -82,9 +83,10 @@ class Model:
         decomposition: Decomposition = "centred",
         strict: bool = False,
         explained_class: Label | None = None,
+        uncertainty: bool = False,
     ) -> Predictions:
         """As `predict`, with one exact Shapley value for each feature."""
-        options = Options(True, True, top_interactions, decomposition, strict, explained_class)
+        options = Options(True, True, top_interactions, decomposition, strict, explained_class, uncertainty)
         return self.scorer.answer(self.id, rows, ids, options)
 
     def scores(self, rows: Rows) -> Floats:

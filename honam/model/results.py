@@ -25,6 +25,8 @@ class Result:
     id: RowId | None = None
     probabilities: dict[str, float] | None = None
     explained_class: Label | None = None
+    spread: float | None = None
+    """The score's standard deviation over the ensemble's members."""
     baseline: float | None = None
     offset: float | None = None
     features: dict[str, float] | None = None

@@ -9,7 +9,7 @@ from honam.arrays import Floats, Ints
 from honam.errors import InputError, quoted
 from honam.kernels.base import Kernel
 from honam.model.columns import Contributions, ResultColumns
-from honam.model.function import ScoreFunction
+from honam.model.function import ScoreFunction, spread_of
 from honam.model.predictions import Predictions
 from honam.model.results import Decomposition, RowId
 from honam.model.terms import as_tuples
@@ -26,6 +26,7 @@ class Options(NamedTuple):
     decomposition: Decomposition = "centred"
     strict: bool = False
     explained_class: Label | None = None
+    uncertainty: bool = False
 
 
 class Scorer:
@@ -72,6 +73,8 @@ class Scorer:
         if target.classes and options.contributions:
             fields["explained_class"] = self._labels[outputs] if is_multiclass else [target.classes[1]] * len(scores)
         fields["score"] = score
+        if options.uncertainty:
+            fields["spread"] = self._spread(encoded.positions, outputs)
         columns = ResultColumns(
             fields,
             target.class_keys,
@@ -100,6 +103,12 @@ class Scorer:
             explains = f"its positive class, {quoted(target.classes[1])}" if target.classes else "a number"
             raise InputError("invalid_option", f"Only a multiclass model takes a class; this one explains {explains}.")
         return np.zeros(rows, np.int64)
+
+    def _spread(self, positions: Floats, outputs: Ints) -> Floats:
+        members = self._function.member_scores(positions)
+        if members is None:
+            raise InputError("invalid_option", "Only an ensemble, as the default recipe makes, has an uncertainty.")
+        return spread_of(members[0][:, np.arange(len(outputs)), outputs], members[1])
 
     def _contributions(
         self, kernel: Kernel, encoded: Encoded, outputs: Ints, score: Floats, options: Options

@@ -9,14 +9,37 @@ from sklearn import metrics
 from honam.arrays import Floats
 from honam.schema.target import Target
 
+RELIABILITY_BINS = 10
+
 
 def measure(target: Target, scores: Floats, outcomes: Floats, weights: Floats | None = None) -> dict[str, Any]:
     """From scores as [rows, outputs]. A figure that these rows cannot give, such as AUROC on one class, is None."""
     if target.classes:
-        figures = _classification(target, target.probabilities(scores), outcomes.astype(int), weights)
+        probabilities, classes = target.probabilities(scores), outcomes.astype(int)
+        figures = _classification(target, probabilities, classes, weights)
+        judged = np.ones(len(scores), int) if target.task == "binary" else probabilities.argmax(axis=1)
+        predicted, observed = probabilities[np.arange(len(scores)), judged], (classes == judged).astype(float)
     else:
-        figures = _regression(target.amounts(scores), outcomes, weights)
-    return {name: float(value) if math.isfinite(value) else None for name, value in figures.items()}
+        predicted, observed = target.amounts(scores), outcomes
+        figures = _regression(predicted, observed, weights)
+        if target.scale == "log" and outcomes.min() >= 0 and predicted.min() > 0:
+            figures["poisson_deviance"] = metrics.mean_poisson_deviance(observed, predicted, sample_weight=weights)
+    finite = {name: float(value) if math.isfinite(value) else None for name, value in figures.items()}
+    return finite | {"reliability": reliability(predicted, observed, weights)}
+
+
+def reliability(predicted: Floats, observed: Floats, weights: Floats | None = None) -> list[dict[str, float]]:
+    """The mean prediction beside the mean outcome, for each tenth of the rows by prediction. Ties stay together."""
+    weights = np.ones(len(predicted)) if weights is None else weights
+    bins = np.searchsorted(np.quantile(predicted, np.linspace(0, 1, RELIABILITY_BINS + 1)[1:-1]), predicted)
+    return [
+        {
+            "rows": int(rows.sum()),
+            "predicted": float(np.average(predicted[rows], weights=weights[rows])),
+            "observed": float(np.average(observed[rows], weights=weights[rows])),
+        }
+        for rows in (bins == index for index in np.unique(bins[weights > 0]))
+    ]
 
 
 def _regression(predictions: Floats, outcomes: Floats, weights: Floats | None) -> dict[str, float]:
@@ -36,8 +59,12 @@ def _classification(target: Target, probabilities: Floats, classes: Any, weights
         for name, score in (("auroc", metrics.roc_auc_score), ("auprc", metrics.average_precision_score)):
             figures[name] = score(classes, probabilities[:, 1], sample_weight=weights) if both else math.nan
     labels = np.arange(len(target.classes))
+    squared_errors = (probabilities - (classes[:, None] == labels)) ** 2
     return figures | {
         "log_loss": metrics.log_loss(classes, probabilities, sample_weight=weights, labels=labels),
+        "brier": np.average(
+            squared_errors[:, 1] if target.task == "binary" else squared_errors.sum(axis=1), weights=weights
+        ),
         "accuracy": np.average(target.decide(probabilities) == classes, weights=weights),
     }
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from math import isfinite
 from typing import Literal
 
 import numpy as np
 
-from honam.arrays import Bools, Ints
+from honam.arrays import Bools, Floats, Ints
 from honam.errors import InputError, nearest_hint, quoted
-from honam.schema.values import CategoryReader, folded, read_boolean, read_number
+from honam.schema.values import UNSEEN, CategoryReader, folded, read_boolean, read_number, refuse_first
 
 Kind = Literal["numeric", "categorical", "boolean"]
 
@@ -28,6 +28,8 @@ class Column:
     kind: Kind
     knots: tuple[float, ...] = ()
     special_codes: tuple[float, ...] = ()
+    unseen_codes: tuple[float, ...] = ()
+    """Special codes that training never met. Each is read as an unseen category."""
     categories: tuple[str, ...] = ()
     pooled: tuple[str, ...] = ()
     has_gaps: bool = False
@@ -53,10 +55,17 @@ class Column:
 
     def reader(self) -> Callable[[object], float]:
         """A function from a cell to its number or code, with NaN for a gap."""
+        if self.unseen_codes:
+            return partial(_read_number_or_code, self.unseen_codes)
         if self.kind != "categorical":
             return read_number if self.kind == "numeric" else read_boolean
         codes = [(text, code) for code, text in enumerate(self.categories)]
         return CategoryReader(codes + [(text, len(self.categories)) for text in self.pooled])
+
+
+def _read_number_or_code(unseen_codes: tuple[float, ...], cell: object) -> float:
+    number = read_number(cell)
+    return UNSEEN if number in unseen_codes else number
 
 
 @dataclass(frozen=True)
@@ -65,6 +74,14 @@ class Offset:
 
     name: str
     is_exposure: bool = False
+
+    def scores(self, values: Floats) -> Floats:
+        """[rows]: what the column adds to each score."""
+        if self.is_exposure:
+            refuse_first(~(values > 0), self.name, "an exposure must be a positive number")
+            return np.log(values)
+        refuse_first(np.isnan(values), self.name, "an offset cannot be missing")
+        return values.copy()
 
 
 @dataclass(frozen=True)

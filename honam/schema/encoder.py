@@ -58,7 +58,7 @@ class Encoder:
         else:
             values, extra = self._read_frame(rows)
         positions, flags, flagged = locate(self._grid, values)
-        offsets = self._offsets(values[-1]) if self.schema.offset else np.zeros(len(positions))
+        offsets = self.schema.offset.scores(values[-1]) if self.schema.offset else np.zeros(len(positions))
         if not flagged and not extra:
             return Encoded(positions, offsets, flags, [], 0)
         if strict:
@@ -108,16 +108,6 @@ class Encoder:
         for index, (name, read, key) in enumerate(zip(self.schema.inputs, self._readers, binding.keys, strict=True)):
             values[index] = read_series(frame[key], name, read)
         return values, dict.fromkeys(binding.extra)
-
-    def _offsets(self, values: Floats) -> Floats:
-        offset = self.schema.offset
-        assert offset is not None
-        invalid = ~(values > 0) if offset.is_exposure else np.isnan(values)
-        if invalid.any():
-            row = int(invalid.argmax())
-            rule = "an exposure must be a positive number" if offset.is_exposure else "an offset cannot be missing"
-            raise InputError("invalid_value", f"Row {row}, {quoted(offset.name)}: {rule}.", row, offset.name)
-        return np.log(values) if offset.is_exposure else values.copy()
 
     def _refuse_assumptions(self, flags: Ints) -> None:
         for row, feature in np.argwhere(flags > CLAMPED)[:1].tolist():

@@ -138,7 +138,8 @@ def _numeric_column(series: "pd.Series[Any]", name: str, max_knots: int, codes: 
         name,
         "numeric",
         knots=tuple(choose_knots(magnitudes, max_knots).tolist()) or (0.0,),
-        special_codes=tuple(sorted(set(map(float, codes)))),
+        special_codes=tuple(sorted(code for code in set(map(float, codes)) if code in present)),
+        unseen_codes=tuple(sorted(code for code in set(map(float, codes)) if code not in present)),
         has_gaps=len(present) < len(numbers),
     )
 

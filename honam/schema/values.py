@@ -8,17 +8,25 @@ from numbers import Real
 
 import numpy as np
 
-from honam.errors import quoted
+from honam.arrays import Bools
+from honam.errors import InputError, quoted
 
 MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "?", "nan", "null"})
 BOOLEAN_WORDS = {"false": 0.0, "true": 1.0}
 NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 LEADING_ZERO = re.compile(r"0\d", re.ASCII)
-UNSEEN = -1.0
+UNSEEN = -math.inf  # no cell reads as infinite, so this can stand beside numbers and codes alike
 
 
 class CellError(ValueError):
     """A cell that its column cannot hold. The caller knows the row and the column."""
+
+
+def refuse_first(is_bad: Bools, name: str, rule: str) -> None:
+    """Raise for the first bad row of a column, if there is one."""
+    if is_bad.any():
+        row = int(is_bad.argmax())
+        raise InputError("invalid_value", f"Row {row}, {quoted(name)}: {rule}.", row, name)
 
 
 def is_gap(cell: object) -> bool:

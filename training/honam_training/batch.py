@@ -22,6 +22,7 @@ from honam_training.reading.table import naming_lines, place_of, stream_table
 class BatchOptions:
     explain: bool = False
     strict: bool = False
+    uncertainty: bool = False
     keep: Sequence[str] = ()
     """Columns to carry through, such as an id."""
 
@@ -58,9 +59,11 @@ class Batch:
         model, options = self._model, self._options
         kept = list(dict.fromkeys(find_name(name, frame.columns) for name in options.keep))
         if options.explain:
-            predictions = model.explain(frame, strict=options.strict)
+            predictions = model.explain(frame, strict=options.strict, uncertainty=options.uncertainty)
         else:
-            predictions = model.predict(frame, contributions=False, strict=options.strict)
+            predictions = model.predict(
+                frame, contributions=False, strict=options.strict, uncertainty=options.uncertainty
+            )
         extra = [warning.feature for warning in predictions.warnings if warning.code == "extra_column"]
         self._ignored |= dict.fromkeys(name for name in extra if name not in kept)
         if len(predictions.warnings) + predictions.warnings_omitted > len(extra):

@@ -1,26 +1,26 @@
 """From a job's files to typed rows to fit and to test on. Their faults show here, before any long work."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from honam.arrays import Ints
+from honam.arrays import Bools, Ints
 from honam.errors import InputError, quoted
 from honam.reports.holdout import Holdout
-from honam.schema.columns import Kind, find_name
+from honam.schema.columns import Kind, Offset, find_name
 from honam.schema.frames import read_series
 from honam.schema.infer import count_texts, infer_kind
 from honam.schema.target import Target
-from honam.schema.values import read_boolean, read_number
+from honam.schema.values import read_boolean, read_number, refuse_first
+from honam_training import splits
 from honam_training.job import Job
 from honam_training.outcomes import Outcomes, Say, define_outcomes
 from honam_training.reading.numbers import with_plain_numbers
 from honam_training.reading.table import naming_lines, read_table
+from honam_training.roles import Roles, assign_roles
 
-TEST_SHARE = 0.2
 MIN_ROWS = 20
 
 
@@ -30,66 +30,75 @@ class Dataset:
     kinds: dict[str, Kind]
     train: Holdout
     test: Holdout
+    groups: Ints | None
+    """[training rows]: those to keep together in the inner folds."""
 
 
 def load_dataset(job: Job, say: Say) -> Dataset:
     frame = read_table(job.file, job.read_options)
-    columns = list(frame.columns)
-    target = find_name(job.target, columns)
-    categorical, protected = (
-        [find_name(name, columns) for name in names] for names in (job.categorical, job.protected)
-    )
-    features = _features(job, columns, target, protected)
-    plain = with_plain_numbers(
-        frame, [name for name in (*features, target) if name not in categorical], job.read_options
-    )
+    roles = assign_roles(job, list(frame.columns))
+    maybe_numbers = [name for name in (*roles.features, roles.target) if name not in roles.categorical]
+    plain = with_plain_numbers(frame, maybe_numbers, job.read_options)
     with naming_lines(frame):
-        outcomes = define_outcomes(plain[target], target, job, say)
-        kinds: dict[str, Kind] = {n: "categorical" if n in categorical else infer_kind(plain[n], n) for n in features}
-    read = partial(_typed_rows, kinds=kinds, protected=protected, outcomes=outcomes, job=job, say=say)
-    rows = read(frame)
+        outcomes = define_outcomes(plain[roles.target], roles.target, job, say)
+        kinds: dict[str, Kind] = {
+            name: "categorical" if name in roles.categorical else infer_kind(plain[name], name)
+            for name in roles.features
+        }
+    rows = _typed_rows(frame, roles, kinds, outcomes, job, say)
     if len(rows) < MIN_ROWS:
         raise InputError("too_few_rows", f"Training needs {MIN_ROWS} rows with a target, and the file has {len(rows)}.")
+    held_out, groups = _split(frame.loc[rows.rows.index], rows, roles, outcomes.target, job)
+    train = rows.take(np.flatnonzero(~held_out))
     if job.test:
-        test = read(read_table(job.test, job.read_options))
-        if not len(test):
-            raise InputError("too_few_rows", "The test file has no rows with a target.")
-        return Dataset(outcomes.target, kinds, rows, test)
-    held_out = _held_out(rows, outcomes.target, job.seed)
-    return Dataset(outcomes.target, kinds, rows.take(np.delete(np.arange(len(rows)), held_out)), rows.take(held_out))
-
-
-def _features(job: Job, columns: list[str], target: str, protected: list[str]) -> list[str]:
-    if job.features:
-        features = list(dict.fromkeys(find_name(name, columns) for name in job.features))
+        test = _typed_rows(read_table(job.test, job.read_options), roles, kinds, outcomes, job, say)
     else:
-        left_out = {target, *protected, *(find_name(name, columns) for name in job.drop)}
-        features = [name for name in columns if name not in left_out]
-    if target in features:
-        raise InputError("invalid_job", f"The target {quoted(target)} cannot be a feature too.")
-    if not features:
-        raise InputError("invalid_job", "No column is left to be a feature.")
-    return features
+        test = rows.take(np.flatnonzero(held_out))
+    if not len(test):
+        raise InputError("too_few_rows", "No row with a target is left to test on.")
+    return Dataset(outcomes.target, kinds, train, test, None if groups is None else groups[~held_out])
+
+
+def _split(frame: pd.DataFrame, rows: Holdout, roles: Roles, target: Target, job: Job) -> tuple[Bools, Ints | None]:
+    """Whether each row is held out, and its group."""
+    rng, nothing = np.random.default_rng(job.seed), np.zeros(len(rows), bool)
+    if roles.split_by is None:
+        return nothing if job.test else splits.stratified(rows.outcomes, bool(target.classes), rng), None
+    with naming_lines(frame):
+        if job.group_by:
+            groups = splits.group_codes(frame[roles.split_by], roles.split_by)
+            return nothing if job.test else splits.by_group(groups, rng), groups
+        ranks = splits.time_ranks(frame[roles.split_by], roles.split_by)
+    return nothing if job.test else splits.latest(ranks), splits.periods(ranks)
 
 
 def _typed_rows(
-    frame: pd.DataFrame, kinds: dict[str, Kind], protected: list[str], outcomes: Outcomes, job: Job, say: Say
+    frame: pd.DataFrame, roles: Roles, kinds: dict[str, Kind], outcomes: Outcomes, job: Job, say: Say
 ) -> Holdout:
     def column(name: str) -> "pd.Series[Any]":
         return frame[find_name(name, frame.columns)]
 
-    numeric = [name for name, kind in kinds.items() if kind != "categorical"]
-    numeric += [outcomes.target.name] * (outcomes.target.name not in job.categorical)
+    inputs: dict[str, Kind] = kinds | ({roles.offset: "numeric"} if roles.offset else {})
+    numeric = [name for name, kind in inputs.items() if kind != "categorical"]
+    numeric += [name for name in (roles.target, roles.weight) if name and name not in (*roles.categorical, *numeric)]
     frame = with_plain_numbers(frame, [find_name(name, frame.columns) for name in numeric], job.read_options)
     with naming_lines(frame):
-        values = outcomes.read(column(outcomes.target.name))
-        for name in protected:
+        values = outcomes.read(column(roles.target))
+        for name in roles.protected:
             count_texts(column(name), name)  # refuses now what could not be stored after the fit
-        rows = pd.DataFrame({name: _typed(column(name), name, kind) for name, kind in kinds.items()}, frame.index)
-    if gaps := int(np.isnan(values).sum()):
-        say(f"{gaps:,} rows have no value for {quoted(outcomes.target.name)}, and are left out.")
-    groups = pd.DataFrame({name: column(name) for name in protected}, frame.index)
-    return Holdout(rows, values, groups).take(np.flatnonzero(~np.isnan(values)))
+        rows = pd.DataFrame({name: _typed(column(name), name, kind) for name, kind in inputs.items()}, frame.index)
+        weights = read_series(column(roles.weight), roles.weight, read_number) if roles.weight else None
+        has_target = ~np.isnan(values)
+        if roles.weight and weights is not None:
+            refuse_first(has_target & ~(weights >= 0), roles.weight, "a weight must be a number, 0 or more")
+        if roles.offset:
+            offset = Offset(roles.offset, bool(job.exposure))
+            offset.scores(np.where(has_target, rows[roles.offset], 1.0))
+    if not has_target.all():
+        say(f"{(~has_target).sum():,} rows have no value for {quoted(roles.target)}, and are left out.")
+    groups = pd.DataFrame({name: column(name) for name in roles.protected}, frame.index)
+    counted = has_target if weights is None else has_target & (weights > 0)
+    return Holdout(rows, values, groups, weights).take(np.flatnonzero(counted))
 
 
 def _typed(series: "pd.Series[Any]", name: str, kind: Kind) -> Any:
@@ -97,10 +106,3 @@ def _typed(series: "pd.Series[Any]", name: str, kind: Kind) -> Any:
         return series.astype("category").array
     numbers = read_series(series, name, read_number if kind == "numeric" else read_boolean)
     return numbers if kind == "numeric" else pd.Series(numbers).astype("boolean").array
-
-
-def _held_out(rows: Holdout, target: Target, seed: int) -> Ints:
-    """A fifth of the rows, and of each class. A class of one or two rows stays whole in training."""
-    order = np.random.default_rng(seed).permutation(len(rows))
-    strata = [order[rows.outcomes[order] == index] for index in range(len(target.classes))] or [order]
-    return np.sort(np.concatenate([stratum[: round(TEST_SHARE * len(stratum))] for stratum in strata]))

@@ -4,11 +4,11 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError
 
-from honam.errors import InputError, nearest_hint
+from honam.errors import InputError, nearest_hint, quoted
 from honam.fit.paper.opaque import REFUSAL
-from honam.fit.settings import FitSettings
+from honam.fit.settings import FitSettings, LossName
 from honam.ids import checked_name
 from honam.kernels.blocks import require_explainable
 from honam.kernels.devices import Device
@@ -41,6 +41,18 @@ class Job(BaseModel):
     device: Device = "auto"
     reason: str | None = None
 
+    weight: str | None = None
+    offset: str | None = None
+    exposure: str | None = None
+    loss: LossName = "squared"
+    increasing: Names = []
+    decreasing: Names = []
+    no_interactions: Names | None = None
+    special_codes: dict[str, list[FiniteFloat]] | Annotated[list[FiniteFloat], BeforeValidator(split_names)] = []
+    group_by: str | None = None
+    order_by: str | None = None
+    time_budget: float | None = None
+
     separator: str | None = None
     decimal: str | None = None
     thousands: str | None = None
@@ -49,6 +61,7 @@ class Job(BaseModel):
     sheet: str | None = None
 
     keep_holdout: bool = True
+    tweedie_power: float | None = None
     epochs: int | None = None
     patience: int | None = None
     unit: str | None = None
@@ -66,7 +79,8 @@ class Job(BaseModel):
 
     @property
     def fit_settings(self) -> FitSettings:
-        return FitSettings.from_options(dict(self))
+        monotone = dict.fromkeys(self.increasing, "increasing") | dict.fromkeys(self.decreasing, "decreasing")
+        return FitSettings.from_options(dict(self) | {"monotone": monotone or None})
 
 
 def make_job(flags: dict[str, Any], config: Path | None = None) -> Job:
@@ -83,6 +97,10 @@ def make_job(flags: dict[str, Any], config: Path | None = None) -> Job:
         raise InputError("invalid_job", " ".join(_explain(key, fault) for key, fault in faults.items())) from None
     if job.features and job.drop:
         raise InputError("invalid_job", "Give --features or --drop, not both.")
+    if job.group_by and job.order_by:
+        raise InputError("invalid_job", "Give --group-by or --order-by, not both.")
+    if both := set(job.increasing) & set(job.decreasing):
+        raise InputError("invalid_job", f"{quoted(sorted(both))} cannot be both increasing and decreasing.")
     checked_name(job.name)
     if job.model == "nit":
         require_explainable(job.fit_settings.fixed_order)

@@ -47,10 +47,10 @@ def define_outcomes(series: "pd.Series[Any]", name: str, job: Job, say: Say) -> 
     if task == "regression":
         if job.positive is not None:
             raise InputError("invalid_job", "--positive is for a binary target, not a regression.")
-        if job.task is None and len(labels) <= FEW_NUMBERS:
+        if job.task is None and job.loss == "squared" and len(labels) <= FEW_NUMBERS:
             say(f"The target has only the values {quoted(labels)}. If they are classes, pass --task or --positive.")
         favourable = None if job.favourable is None else folded(str(job.favourable))
-        return Outcomes(Target(name, "target", (), job.threshold, favourable), read_number)
+        return Outcomes(Target(name, job.fit_settings.regression_scale, (), job.threshold, favourable), read_number)
     if len(labels) > MAX_CLASSES:
         advice = "Pass --task regression if it is a quantity."
         raise InputError("invalid_target", f"The target {quoted(name)} has {len(labels):,} different values. {advice}")
@@ -84,6 +84,8 @@ def _labels(series: "pd.Series[Any]", name: str, job: Job) -> tuple[Label, ...]:
 
 
 def _likely_task(labels: tuple[Label, ...], job: Job) -> Task:
+    if job.loss != "squared":
+        return "regression"
     if len(labels) == 2 or job.positive is not None:
         return "binary"
     return "multiclass" if isinstance(labels[0], str) else "regression"

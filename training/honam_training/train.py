@@ -41,7 +41,13 @@ def train(job: Job, registry: Registry, say: Say, progress: Progress) -> Version
     named = [name for name in categorical if folded(name) in map(folded, job.categorical)]
     started = time.monotonic()
     fitted = fit_model(
-        data.train.rows, data.train.outcomes, data.target, replace(settings, categorical=named), progress
+        data.train.rows,
+        data.train.outcomes,
+        data.target,
+        replace(settings, categorical=named),
+        progress,
+        data.train.weights,
+        data.groups,
     )
     stored = Model.from_bytes(fitted.model.to_bytes())
     holdout = replace(data.test, rows=data.test.rows[list(stored.schema.inputs)])

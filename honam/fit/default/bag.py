@@ -8,32 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from honam.arrays import Floats, Ints
-from honam.fit.default.basis import Basis, Shape, make_basis
+from honam.fit.default.basis import Basis, make_basis
+from honam.fit.default.constraints import Constraints
+from honam.fit.default.families import Family
 from honam.fit.default.members import Member, Start
-from honam.fit.default.penalties import Penalties
+from honam.fit.default.penalties import penalties_for
 from honam.fit.problem import Problem
 from honam.kernels.vectors import LANES
 
 STEPS_A_ROUND = 32
 MAX_ROUNDS = 100
-PATIENCE = 6
-SMALLEST_GAIN = 1e-4
+FIRST_SPREAD = 0.1
 
-
-@dataclass(frozen=True)
-class Family:
-    name: str
-    shape: Shape
-    channels: int = LANES
-    rate: float = 0.01
-    init: float = 0.1
-    additive: float = 100.0
-    interaction: float = 100.0
-    head: float = 0.0
-    easing: float = 0.8
-    additive_floor: float = 0.0
-    sparsity: float = 0.0
-    patience: int = PATIENCE
+SMALLEST_GAIN = 2e-4
 
 
 class Folds(NamedTuple):
@@ -41,6 +28,10 @@ class Folds(NamedTuple):
     """For each member, the rows that it learns from."""
     checking: list[Ints]
     """For each member, the rows that it is scored on."""
+
+    @property
+    def checked(self) -> Ints:
+        return np.concatenate(self.checking)
 
 
 @dataclass(frozen=True)
@@ -50,7 +41,7 @@ class Bag:
     basis: Basis
     parameters: list[Floats]
     scores: Floats
-    """[checked rows, outputs], out of fold, in the order of `Folds.checking`."""
+    """[checked rows, outputs], out of fold, in the order of `Folds.checked`."""
     loss: float
     rounds: int
 
@@ -61,22 +52,24 @@ class Workshop:
 
     problem: Problem
     folds: Folds
+    constraints: Constraints
     make_member: Callable[[Start], Member]
     pool: Executor
 
     def fit(self, family: Family, order: int, seed: np.random.SeedSequence, tick: Callable[[int], bool]) -> Bag:
         """`tick` is told of each finished round, and answers whether to go on."""
         problem, folds = self.problem, self.folds
-        basis = make_basis(problem.schema, problem.density, family.shape, {}, ())
+        basis = make_basis(problem.schema, problem.density, family.shape, *self.constraints)
         rngs = [np.random.default_rng(child) for child in seed.spawn(len(folds.training))]
         starts = [_start(problem, basis, family, order, rng) for rng in rngs]
         members = [self.make_member(start) for start in starts]
-        penalties = Penalties(problem, basis, family)
+
         averages = [start.parameters for start in starts]
-        checked, best = np.concatenate(folds.checking), None
+        checked, best = folds.checked, None
 
         def advance(index: int) -> Floats:
-            members[index].train(_batches(folds.training[index], rngs[index]), penalties.at(done, averages[index]))
+            penalties = penalties_for(problem, basis, family, done, averages[index])
+            members[index].train(_batches(folds.training[index], rngs[index]), penalties)
             averages[index] = members[index].average()
             return members[index].score(folds.checking[index])
 
@@ -102,7 +95,7 @@ def _start(problem: Problem, basis: Basis, family: Family, order: int, rng: np.r
     parameters[-1, :outputs] = problem.start
     rates[:units, :outputs] = rates[-1, :outputs] = family.rate
     if order > 1:
-        spread = family.init / np.sqrt(len(problem.schema.columns)) * basis.interacts[:, None]
+        spread = FIRST_SPREAD / np.sqrt(len(problem.schema.columns)) * basis.interacts[:, None]
         parameters[:units, outputs:] = spread * rng.standard_normal((units, channels - outputs))
         weights[:, 1:, outputs:] = rng.choice([-1, 1], (outputs, order - 1, channels - outputs)) / np.sqrt(outputs)
         rates[:units, outputs:] = family.rate * basis.interacts[:, None]

@@ -9,6 +9,7 @@ from scipy import sparse
 from honam.arrays import Floats, Ints
 from honam.schema.columns import Column, Schema
 
+LINE_HEIGHT = 0.15  # of the unit that is linear in the value itself, for each standard deviation
 FINEST_RAMPS = 32  # a ramp is non-zero over half of the knots, so finer ones cost much and add little
 
 
@@ -18,10 +19,8 @@ class Shape(NamedTuple):
     finest: int
     decay: float
     """A hat at resolution L is L^−decay high."""
-    line: float
-    """The height of a unit that is linear in the value itself, per standard deviation."""
-    level: float
-    """The height of the unit for each category, special code and gap."""
+    interaction_decay: float
+    """The same, in the channels that interact."""
 
 
 class Basis(NamedTuple):
@@ -38,7 +37,7 @@ class Basis(NamedTuple):
     floors: Floats
     """[units]: 0 where a coefficient must not be negative, or else −∞."""
     interacts: Floats
-    """[units]: 0 for a feature that is kept out of interactions, or else 1."""
+    """[units]: each one's height in the interacting channels, relative to `heights`; 0 keeps it out of them."""
 
 
 def make_basis(
@@ -47,13 +46,14 @@ def make_basis(
     blocks, floors, interacts = [], [], []
     for feature, column in enumerate(schema.columns):
         shares = density[schema.rows_of(feature)]
-        levels = _level_units(column, shares[: column.levels], shape, monotone.get(feature, 0))
-        others = np.eye(column.size - column.levels) * shape.level
+        levels, resolutions = _level_units(column, shares[: column.levels], shape, monotone.get(feature, 0))
+        others = np.eye(column.size - column.levels)
         block = sparse.block_diag([sparse.csr_array(levels), sparse.csr_array(others[:, :-1])], format="csr")
         blocks.append(block)
         bounded = levels.shape[1] if feature in monotone else 0
         floors += [0.0] * bounded + [-np.inf] * (block.shape[1] - bounded)
-        interacts += [feature not in isolated and feature not in monotone] * block.shape[1]
+        relative = np.append(resolutions, np.ones(len(others) - 1)) ** (shape.decay - shape.interaction_decay)
+        interacts += (relative * (feature not in isolated)).tolist()
     matrix = sparse.block_diag(blocks, format="csr").astype(np.float32)
     return Basis(
         matrix.indptr.astype(np.int32),
@@ -67,23 +67,24 @@ def make_basis(
     )
 
 
-def _level_units(column: Column, shares: Floats, shape: Shape, direction: int) -> Floats:
-    """[levels, units]"""
+def _level_units(column: Column, shares: Floats, shape: Shape, direction: int) -> tuple[Floats, Floats]:
+    """[levels, units], and each unit's resolution."""
     if column.kind == "categorical" or (column.levels <= 2 and not direction):
-        return np.eye(column.levels) * shape.level
+        return np.eye(column.levels), np.ones(column.levels)
     if column.levels == 1:
-        return np.zeros((1, 0))
+        return np.zeros((1, 0)), np.ones(0)
     shares = (shares + 1e-12) / (shares + 1e-12).sum()
     # Half by rank and half by knot, so that rare values beside a common one still get room of their own.
     places = (np.cumsum(shares) - shares / 2 + np.linspace(0, 1, column.levels)) / 2
     places = ((places - places[0]) / (places[-1] - places[0]))[:, None]
     finest = min(FINEST_RAMPS if direction else shape.finest, shape.finest, 2 * (column.levels - 1))
-    units = [_line(np.array(column.knots or (0.0, 1.0)), shares) * shape.line]
+    units = [_line(np.array(column.knots or (0.0, 1.0)), shares) * LINE_HEIGHT]
     for resolution in 2 ** np.arange(finest.bit_length()):
         distances = places * resolution - np.arange(resolution + 1)
         curves = np.clip(distances[:, :-1], 0, 1) if direction else np.maximum(1 - np.abs(distances), 0)
         units.append(curves[:, curves.any(axis=0)] * float(resolution) ** -shape.decay)
-    return np.hstack(units) * (direction or 1)
+    resolutions = np.repeat([1.0, *2.0 ** np.arange(len(units) - 1)], [part.shape[1] for part in units])
+    return np.hstack(units) * (direction or 1), resolutions
 
 
 def _line(knots: Floats, shares: Floats) -> Floats:

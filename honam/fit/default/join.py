@@ -4,6 +4,7 @@ import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.fit.default.bag import Bag
+from honam.fit.default.constraints import Constraints
 from honam.fit.default.fused import build_table
 from honam.fit.export import table_function
 from honam.fit.problem import Problem
@@ -13,9 +14,11 @@ from honam.model.tables import TableFunction
 IDLE_VARIANCE = 1e-4  # of a member's score: the weakest channels that together stay under this are dropped
 
 
-def join(problem: Problem, bags: list[Bag], weights: Floats) -> TableFunction:
+def join(
+    problem: Problem, bags: list[Bag], weights: Floats, constraints: Constraints, order: int | None
+) -> TableFunction:
     used = [(bag, weight) for bag, weight in zip(bags, weights, strict=True) if weight]
-    order, count = max(bag.order for bag, _ in used), len(bags[0].parameters)
+    order, count = order or max(bag.order for bag, _ in used), len(bags[0].parameters)
     tables, heads, shares = [], [], []
     for member in range(count):
         parts = [_channels(problem, bag, member, order) for bag, _ in used]
@@ -25,7 +28,12 @@ def join(problem: Problem, bags: list[Bag], weights: Floats) -> TableFunction:
         tables.append(table[:, busy])
         heads.append(head[..., busy] / count)
         shares.append(np.outer(np.arange(count) == member, np.full(len(busy), 1 / count)))
-    return table_function(problem, np.hstack(tables), np.concatenate(heads, axis=-1), np.hstack(shares))
+    joined = np.hstack(tables)
+    for feature, direction in constraints.directions.items():
+        # The coefficients make it monotone already, but for float32's rounding.
+        levels = joined[problem.schema.rows_of(feature)][: problem.schema.columns[feature].levels]
+        levels[:] = direction * np.maximum.accumulate(direction * levels)
+    return table_function(problem, joined, np.concatenate(heads, axis=-1), np.hstack(shares))
 
 
 def _channels(problem: Problem, bag: Bag, member: int, order: int) -> tuple[Floats, Floats]:

@@ -1,18 +1,18 @@
-"""Fits the bags, weighs them by out-of-fold loss, and joins them into one HONAM."""
+"""Fits a bag of each family, tries higher orders, weighs the bags by out-of-fold loss, and joins them."""
 
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import softmax
 
-from honam.arrays import Floats, Ints
-from honam.fit.default.bag import Bag, Family, Folds, Workshop
-from honam.fit.default.basis import Shape
+from honam.fit.clock import Clock
+from honam.fit.default.bag import Bag, Folds, Workshop
+from honam.fit.default.constraints import constraints_of
+from honam.fit.default.families import ADDITIVE, FAMILIES, Family
 from honam.fit.default.join import join
 from honam.fit.default.members import DeviceData, FusedMember, TorchMember
+from honam.fit.default.weighing import is_clearly_better, weigh
 from honam.fit.interaction_step import MAX_FUSED_ORDER
 from honam.fit.problem import Problem, Progress
 from honam.fit.settings import FitSettings
@@ -20,57 +20,66 @@ from honam.fit.steps import Data
 from honam.kernels.compiler import core_count
 from honam.model.tables import TableFunction
 
-KNOTS = 128
 MEMBERS = 8
 CHECKED_ROWS = 100_000
-SMALLEST_WEIGHT = 0.05
-TYPICAL_ROUNDS = 25
-
-FAMILIES = (
-    Family("smooth", Shape(finest=32, decay=1.0, line=0.3, level=1.0)),
-    Family("sharp", Shape(finest=128, decay=0.5, line=0.3, level=1.0)),
-)
+HIGHEST_AUTO_ORDER = 4
+TYPICAL_ROUNDS = 20
 
 
-def make_workshop(problem: Problem, seed: int, device: str, order: int, pool: Executor) -> Workshop:
-    rng, count = np.random.default_rng(seed), min(MEMBERS, problem.rows)
+def knots_for(rows: int) -> int:
+    return int(np.clip(rows // 16, 32, 256))
+
+
+def make_workshop(problem: Problem, settings: FitSettings, pool: Executor) -> Workshop:
+    rng, count = np.random.default_rng(settings.seed), min(MEMBERS, problem.rows)
     fold_of = problem.folds(count, rng)
     checking = [np.sort(rng.permutation(np.flatnonzero(fold_of == k))[: CHECKED_ROWS // count]) for k in range(count)]
     folds = Folds([np.flatnonzero(fold_of != k) for k in range(count)], checking)
-    data = Data.of(problem)
-    if device == "cpu" and order <= MAX_FUSED_ORDER:
-        return Workshop(problem, folds, partial(FusedMember, data), pool)
-    return Workshop(problem, folds, partial(TorchMember, DeviceData(data, device)), pool)
+    data, constraints = Data.of(problem), constraints_of(problem.schema, problem.outputs, settings)
+    if settings.device != "cuda" and settings.fixed_order <= MAX_FUSED_ORDER:
+        return Workshop(problem, folds, constraints, partial(FusedMember, data), pool)
+    return Workshop(problem, folds, constraints, partial(TorchMember, DeviceData(data, settings.device)), pool)
 
 
 def fit_default(problem: Problem, settings: FitSettings, progress: Progress) -> tuple[TableFunction, dict[str, Any]]:
-    order = 2 if settings.order == "auto" else settings.order
-    seeds = np.random.SeedSequence(settings.seed).spawn(len(FAMILIES))
-    bags: list[Bag] = []
-
-    def tick(rounds: int) -> bool:
-        progress((len(bags) + rounds / (rounds + TYPICAL_ROUNDS / 2)) / len(FAMILIES))
-        return True
-
     with ThreadPoolExecutor(core_count()) as pool:
-        workshop = make_workshop(problem, settings.seed, settings.device, order, pool)
-        for family, seed in zip(FAMILIES, seeds, strict=True):
-            bags.append(workshop.fit(family, order, seed, tick))
-    weights = weigh(problem, bags, np.concatenate(workshop.folds.checking))
+        workshop = make_workshop(problem, settings, pool)
+        bags, tried = _fit_bags(workshop, settings, progress)
+    weights = weigh(problem, bags, workshop.folds.checked)
     summary = [
         {"family": bag.family.name, "order": bag.order, "rounds": bag.rounds, "loss": bag.loss, "weight": weight}
-        for bag, weight in zip(bags, weights.tolist(), strict=True)
+        for bag, weight in zip(bags + tried, weights.tolist() + [0.0] * len(tried), strict=True)
     ]
-    return join(problem, bags, weights), {"bags": summary}
+    order = None if settings.order == "auto" else settings.fixed_order
+    return join(problem, bags, weights, workshop.constraints, order), {"bags": summary}
 
 
-def weigh(problem: Problem, bags: list[Bag], checked: Ints) -> Floats:
-    """[bags]: the mixture with the least out-of-fold loss, less any bag that would hardly count."""
-    scores = np.stack([bag.scores for bag in bags], axis=-1).astype(np.float64)
+def _fit_bags(workshop: Workshop, settings: FitSettings, progress: Progress) -> tuple[list[Bag], list[Bag]]:
+    """The bags to mix, and any of a higher order that showed no gain."""
+    problem, clock, is_auto = workshop.problem, Clock(settings.time_budget), settings.order == "auto"
+    interacting = len(problem.schema.columns) - len(workshop.constraints.isolated)
+    order = max(1, min(settings.fixed_order, interacting))
+    plan = [(family, order) for family in FAMILIES] + [(ADDITIVE, 1)]
+    expected, seeds = len(plan) + is_auto, np.random.SeedSequence(settings.seed)
+    bags: list[Bag] = []
 
-    def loss(logits: Floats) -> float:
-        return float(problem.losses(scores @ softmax(logits), checked).mean())
+    def fit(family: Family, order: int) -> Bag:
+        left = max(1, expected - len(bags))
+        allowed = clock.share(1 / left)
 
-    weights = softmax(minimize(loss, np.zeros(len(bags)), method="L-BFGS-B", options={"gtol": 1e-7, "maxiter": 30}).x)
-    kept: Floats = np.where(weights >= SMALLEST_WEIGHT, weights, 0)
-    return kept / float(kept.sum())
+        def tick(rounds: int) -> bool:
+            progress((len(bags) + rounds / (rounds + TYPICAL_ROUNDS / 2)) / (len(bags) + left))
+            return not allowed.is_up
+
+        return workshop.fit(family, order, seeds.spawn(1)[0], tick)
+
+    for family, bag_order in plan:
+        if not (bags and clock.is_up):
+            bags.append(fit(family, bag_order))
+    best = min(bags[: len(FAMILIES)], key=lambda bag: bag.loss)
+    while is_auto and best.order < min(HIGHEST_AUTO_ORDER, interacting) and not clock.is_up:
+        higher = fit(best.family, best.order + 1)
+        if not is_clearly_better(problem, higher, min(bags, key=lambda bag: bag.loss), workshop.folds.checked):
+            return bags, [higher]
+        bags.append(best := higher)
+    return bags, []

@@ -29,7 +29,7 @@ def knots_for(settings: FitSettings) -> int:
 
 
 def fit_paper(problem: Problem, settings: FitSettings, progress: Progress) -> tuple[ScoreFunction, dict[str, Any]]:
-    trainer = Trainer(problem, settings.seed, settings.device)
+    trainer = Trainer(problem, settings.seed, settings.device, seconds=settings.time_budget)
     network = build_network(problem, settings, trainer.generator)
     can_fuse = settings.model == "honam-star" or (settings.model == "honam" and settings.fixed_order <= MAX_FUSED_ORDER)
     if can_fuse and settings.device == "cpu" and problem.outputs <= WIDTHS[-1]:

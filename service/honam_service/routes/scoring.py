@@ -41,6 +41,8 @@ class ScoreRequest(BaseModel):
     strict: bool = Field(False, description="Refuse an unseen category, or a gap where training had none.")
     explained_class: Label | None = Field(None, alias="class", description="The class to explain, if multiclass.")
 
+    uncertainty: bool = Field(False, description="Add `spread`: the score's standard deviation over the members.")
+
     def question(self, source: str, attributions: bool, record: bool) -> Question:
         options = Options(
             self.contributions,
@@ -49,6 +51,7 @@ class ScoreRequest(BaseModel):
             self.decomposition,
             self.strict,
             self.explained_class,
+            self.uncertainty,
         )
         return Question(self.model, self.rows, self.ids, options, source, record)
 

@@ -1,0 +1,33 @@
+"""Compares and mixes bags by their out-of-fold scores."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from honam.arrays import Floats, Ints
+from honam.fit.default.bag import Bag
+from honam.fit.problem import Problem
+
+SMALLEST_WEIGHT = 0.1  # a bag that counts for less is not worth its channels in serving
+SMALLEST_GAIN, STANDARD_ERRORS = 0.01, 2
+
+
+def is_clearly_better(problem: Problem, bag: Bag, other: Bag, checked: Ints) -> bool:
+    """A higher order is harder to read, so it must cut the loss by a share that matters, and by more than chance."""
+    gains = problem.losses(other.scores, checked) - problem.losses(bag.scores, checked)
+    return bool(gains.mean() > max(SMALLEST_GAIN * other.loss, STANDARD_ERRORS * gains.std() / len(gains) ** 0.5))
+
+
+def weigh(problem: Problem, bags: list[Bag], checked: Ints) -> Floats:
+    """[bags]: the mixture with the least out-of-fold loss."""
+    scores = np.stack([bag.scores for bag in bags], axis=-1).astype(np.float64)
+    unit = min(bag.loss for bag in bags) or 1.0
+    mixture = minimize(
+        lambda weights: float(problem.losses(scores @ weights, checked).mean()) / unit,
+        np.full(len(bags), 1 / len(bags)),
+        method="SLSQP",
+        bounds=[(0, 1)] * len(bags),
+        constraints={"type": "eq", "fun": lambda weights: weights.sum() - 1},
+        options={"ftol": 1e-8},
+    ).x
+    kept: Floats = np.where(mixture >= SMALLEST_WEIGHT, mixture.round(3), 0)
+    return kept / float(kept.sum())

@@ -1,0 +1,57 @@
+"""Which rows to hold out: a stratified fifth, a fifth of the groups, or the latest fifth."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from honam.arrays import Bools, Floats, Ints
+from honam.errors import InputError
+from honam.schema.frames import distinct_cells, plain_numbers
+from honam.schema.values import category_text, refuse_first
+
+TEST_SHARE = 0.2
+PERIODS = 40  # stretches of time that the inner folds keep whole
+
+
+def stratified(outcomes: Floats, is_label: bool, rng: np.random.Generator) -> Bools:
+    """A fifth of the rows, and of each class. A class of one or two rows stays whole in training."""
+    order, held_out = rng.permutation(len(outcomes)), np.zeros(len(outcomes), bool)
+    for stratum in [order[outcomes[order] == label] for label in np.unique(outcomes)] if is_label else [order]:
+        held_out[stratum[: round(TEST_SHARE * len(stratum))]] = True
+    return held_out
+
+
+def by_group(groups: Ints, rng: np.random.Generator) -> Bools:
+    return latest(rng.permutation(groups.max() + 1)[groups])
+
+
+def latest(ranks: Ints) -> Bools:
+    """The highest ranks, as near to a fifth of the rows as they come without splitting a tie."""
+    rows_after = len(ranks) - np.bincount(ranks).cumsum()
+    if not rows_after.any():
+        raise InputError("too_few_groups", "The column to split by has one value, so nothing can be held out.")
+    return ranks > np.argmin(np.where(rows_after > 0, np.abs(rows_after - TEST_SHARE * len(ranks)), np.inf))
+
+
+def periods(ranks: Ints) -> Ints:
+    return np.argsort(np.argsort(ranks, kind="stable")) * PERIODS // len(ranks)
+
+
+def group_codes(series: "pd.Series[Any]", name: str) -> Ints:
+    codes, cells = distinct_cells(series if series.dtype.kind != "M" else series.astype("string"))
+    groups = pd.factorize(pd.Series([category_text(cell) for cell in cells], dtype=object))[0][codes]
+    refuse_first(groups < 0, name, "a row needs a group")
+    return groups
+
+
+def time_ranks(series: "pd.Series[Any]", name: str) -> Ints:
+    """From numbers or ISO 8601 dates. Other dates are refused, as 01/02/2024 has two readings."""
+    numbers = plain_numbers(series)
+    times = (
+        pd.Series(numbers)
+        if numbers is not None
+        else pd.to_datetime(series, format="ISO8601", errors="coerce", utc=True)
+    )
+    refuse_first(times.isna().to_numpy(), name, "expected a number, or a date written as 2024-01-31")
+    return pd.factorize(times, sort=True)[0]

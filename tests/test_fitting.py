@@ -68,7 +68,7 @@ def test_the_stored_table_is_the_trained_ensemble(monkeypatch):
     with ThreadPoolExecutor(2) as pool:
         workshop = make_workshop(problem, FitSettings(order=3), pool)
         bag = workshop.fit(FAMILIES[0], 3, np.random.SeedSequence(0), lambda rounds: rounds < 12)
-    scores, _ = join(problem, [bag], np.ones(1), workshop.constraints, None).member_scores(problem.positions)
+    scores = join(problem, [bag], np.ones(1), workshop.constraints, None).member_scores(problem.positions)
     out_of_fold = np.concatenate([member[rows] for member, rows in zip(scores, workshop.folds.checking, strict=True)])
     assert_allclose(out_of_fold, problem.shift + problem.scale * bag.scores, atol=1e-4)
 

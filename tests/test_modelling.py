@@ -130,8 +130,16 @@ def test_the_spread_is_wider_where_data_is_thin(server, stocked):
         common, rare = client.predict("thin", [{"x": "common"}, {"x": "rare"}], uncertainty=True).results
         spread = client.shape("thin", "x").spread
     assert (rare.spread > 3 * common.spread > 0, spread[2] > 3 * spread[0]) == (True, True)
-    members, weights = model.function.member_scores(model.scorer.encoder.encode(frame).positions)
-    assert_allclose(np.average(members, axis=0, weights=weights), model.scores(frame))
+
+
+@pytest.mark.parametrize("order", [2, 3])
+def test_the_condensed_model_is_the_mean_of_its_members(credit, order):
+    frame = credit[:2000].drop(columns="outcome")
+    model = HONAMClassifier(order, random_state=0).fit(frame, credit["outcome"][:2000]).model_
+    for variant in (Model.from_bytes(model.to_bytes()), model.mask(["housing"])):
+        members = variant.function.member_scores(variant.scorer.encoder.encode(frame).positions)
+        assert np.mean((members.mean(axis=0) - variant.scores(frame)) ** 2) < 1e-4 * model.scores(frame).var()
+    assert model.function.vectors.shape[1] < model.function.ensemble.vectors.shape[1]
 
 
 @pytest.mark.parametrize(("names", "order"), [("ab", 2), ("abc", 3)])

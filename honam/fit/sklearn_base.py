@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar, cast, dataclass_transform
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils import assert_all_finite, check_array, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -134,6 +134,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return self.model_.target.probabilities(scores)[:, self._class_order]
 
     def _read_target(self, name: str, values: Any) -> tuple[Target, Floats]:
+        assert_all_finite(values, input_name="y")
         check_classification_targets(values)
         self.classes_, indices = np.unique(values, return_inverse=True)
         labels = tuple(label.item() if isinstance(label, np.generic) else label for label in self.classes_)

@@ -45,15 +45,9 @@ class ScoreFunction(ABC):
         """How many terms it computes to explain one row."""
         return len(self.schema.columns) + len(self.interactions)
 
-    def member_scores(self, positions: Floats) -> tuple[Floats, Floats] | None:
-        """An ensemble's scores as [members, rows, outputs] and its weights as [members]; None for a single model."""
+    def member_scores(self, positions: Floats) -> Floats | None:
+        """An ensemble's scores as [members, rows, outputs], or None for a single model."""
         return None
-
-
-def spread_of(values: Floats, weights: Floats) -> Floats:
-    """The standard deviation over the members, from [members, …] and [members]."""
-    deviations = values - np.average(values, axis=0, weights=weights)
-    return np.asarray(np.sqrt(np.average(deviations**2, axis=0, weights=weights)))
 
 
 def checked(tensors: Tensors, name: str, dtype: type, *shape: int | None) -> Floats:

@@ -9,7 +9,7 @@ from honam.arrays import Floats, Ints
 from honam.errors import InputError, quoted
 from honam.kernels.base import Kernel
 from honam.model.columns import Contributions, ResultColumns
-from honam.model.function import ScoreFunction, spread_of
+from honam.model.function import ScoreFunction
 from honam.model.predictions import Predictions
 from honam.model.results import Decomposition, RowId
 from honam.model.terms import as_tuples
@@ -108,7 +108,7 @@ class Scorer:
         members = self._function.member_scores(positions)
         if members is None:
             raise InputError("invalid_option", "Only an ensemble, as the default recipe makes, has an uncertainty.")
-        return spread_of(members[0][:, np.arange(len(outputs)), outputs], members[1])
+        return np.asarray(members[:, np.arange(len(outputs)), outputs].std(axis=0))
 
     def _contributions(
         self, kernel: Kernel, encoded: Encoded, outputs: Ints, score: Floats, options: Options

@@ -8,7 +8,7 @@ import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.errors import InputError
-from honam.model.function import ScoreFunction, spread_of
+from honam.model.function import ScoreFunction
 from honam.model.scorer import Scorer
 from honam.schema.columns import Column, Kind
 from honam.schema.target import Label, Scale, Target
@@ -70,8 +70,8 @@ def shape(
         return values
 
     contributions, spread = term(scorer.kernel().scores(positions)), None
-    if members := function.member_scores(positions):
-        spread = spread_of(np.stack([term(scores) for scores in members[0]]), members[1]).tolist()
+    if (members := function.member_scores(positions)) is not None:
+        spread = np.std([term(scores) for scores in members], axis=0).tolist()
     explained = target.classes[output if target.outputs > 1 else 1] if target.classes else None
     return Shape(model_id, target.scale, explained, list(axes), contributions.tolist(), spread)
 

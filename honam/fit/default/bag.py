@@ -18,9 +18,8 @@ from honam.kernels.vectors import LANES
 
 STEPS_A_ROUND = 32
 MAX_ROUNDS = 100
-FIRST_SPREAD = 0.1
-
-SMALLEST_GAIN = 2e-4
+SMALLEST_GAIN = 2e-4  # as a share of the loss
+SMALLEST_TOTAL_GAIN = 0.1  # summed over the rows; without it, a few separable rows would improve for ever
 
 
 class Folds(NamedTuple):
@@ -76,7 +75,7 @@ class Workshop:
         for done in range(MAX_ROUNDS):
             scores = np.concatenate(list(self.pool.map(advance, range(len(members)))))
             loss = float(problem.losses(scores, checked).mean())
-            if best is None or loss < best.loss - SMALLEST_GAIN * abs(best.loss):
+            if best is None or best.loss - loss > max(SMALLEST_GAIN * best.loss, SMALLEST_TOTAL_GAIN / len(checked)):
                 best = Bag(family, order, basis, list(averages), scores, loss, done + 1)
             if not tick(done + 1) or done + 1 - best.rounds >= family.patience:
                 break
@@ -95,7 +94,7 @@ def _start(problem: Problem, basis: Basis, family: Family, order: int, rng: np.r
     parameters[-1, :outputs] = problem.start
     rates[:units, :outputs] = rates[-1, :outputs] = family.rate
     if order > 1:
-        spread = FIRST_SPREAD / np.sqrt(len(problem.schema.columns)) * basis.interacts[:, None]
+        spread = family.first_spread / np.sqrt(len(problem.schema.columns)) * basis.interacts[:, None]
         parameters[:units, outputs:] = spread * rng.standard_normal((units, channels - outputs))
         weights[:, 1:, outputs:] = rng.choice([-1, 1], (outputs, order - 1, channels - outputs)) / np.sqrt(outputs)
         rates[:units, outputs:] = family.rate * basis.interacts[:, None]
@@ -107,5 +106,5 @@ def _batches(rows: Ints, rng: np.random.Generator) -> Ints:
     """[steps, rows a step]: a round is one pass over the rows, or several over a small set, or part of a huge one."""
     size = min(len(rows), int(np.clip(len(rows) // STEPS_A_ROUND, 256, 2048)))
     steps = max(STEPS_A_ROUND, len(rows) // (4 * size))
-    passes = [rng.permutation(rows) for _ in range(-(-size * steps // len(rows)))]
-    return np.sort(np.concatenate(passes)[: size * steps].reshape(steps, size))
+    passes = rng.permuted(np.tile(rows, (-(-size * steps // len(rows)), 1)), axis=1)
+    return np.sort(passes.ravel()[: size * steps].reshape(steps, size))

@@ -21,6 +21,8 @@ class Family:
     channels: int = 16
     rate: float = 0.01
     patience: int = 6
+    first_spread: float = 0.1
+    """Of the interacting channels' random start."""
 
 
 SMOOTH = Family(
@@ -49,4 +51,15 @@ ADDITIVE = Family(
     "additive", Shape(finest=64, decay=0.7, interaction_decay=0.7), main_penalty=200, interaction_penalty=0
 )
 
-FAMILIES = (SMOOTH, SHARP, SPIKY)
+# An interaction whose features have no effect alone starts from a saddle, where any penalty holds it at zero.
+BOLD = Family(
+    "bold",
+    Shape(finest=4, decay=0.5, interaction_decay=0.5),
+    main_penalty=10,
+    interaction_penalty=0,
+    rate=0.02,
+    patience=3,
+    first_spread=0.5,
+)
+
+FAMILIES = (SMOOTH, SHARP, SPIKY, BOLD)

@@ -4,9 +4,10 @@ import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.fit.default.bag import Bag
+from honam.fit.default.condense import condense
 from honam.fit.default.constraints import Constraints
-from honam.fit.default.fused import build_table
-from honam.fit.export import table_function
+from honam.fit.default.fused import TINY, build_table
+from honam.fit.export import ensemble_of, table_function
 from honam.fit.problem import Problem
 from honam.kernels.tables import symmetric_sums
 from honam.model.tables import TableFunction
@@ -19,26 +20,29 @@ def join(
 ) -> TableFunction:
     used = [(bag, weight) for bag, weight in zip(bags, weights, strict=True) if weight]
     order, count = order or max(bag.order for bag, _ in used), len(bags[0].parameters)
-    tables, heads, shares = [], [], []
+    tables, heads, owners = [], [], []
     for member in range(count):
         parts = [_channels(problem, bag, member, order) for bag, _ in used]
         table = np.hstack([table for table, _ in parts])
         head = np.concatenate([head * weight for (_, head), (_, weight) in zip(parts, used, strict=True)], axis=-1)
         busy = _busy_channels(problem, table, head)
         tables.append(table[:, busy])
-        heads.append(head[..., busy] / count)
-        shares.append(np.outer(np.arange(count) == member, np.full(len(busy), 1 / count)))
-    joined = np.hstack(tables)
+        heads.append(head[..., busy])
+        owners += [member] * len(busy)
+    table, head = np.hstack(tables), np.concatenate(heads, axis=-1)
+    condensed, condensed_head = condense(problem, table, head / count)
     for feature, direction in constraints.directions.items():
         # The coefficients make it monotone already, but for float32's rounding.
-        levels = joined[problem.schema.rows_of(feature)][: problem.schema.columns[feature].levels]
+        levels = condensed[problem.schema.rows_of(feature)][: problem.schema.columns[feature].levels, 0]
         levels[:] = direction * np.maximum.accumulate(direction * levels)
-    return table_function(problem, joined, np.concatenate(heads, axis=-1), np.hstack(shares))
+    return table_function(problem, condensed, condensed_head, ensemble_of(problem, table, head, np.array(owners)))
 
 
 def _channels(problem: Problem, bag: Bag, member: int, order: int) -> tuple[Floats, Floats]:
     """One member's table as [table rows, channels], and its weights as [outputs, order + 1, channels]."""
     parameters, outputs = bag.parameters[member], problem.outputs
+    # The fused step leaves specks in entries that never train, and they would show as interactions.
+    parameters = np.where(np.abs(parameters) > 1e3 * TINY, parameters, 0)
     table = np.empty((len(problem.density), parameters.shape[1]), np.float32)
     build_table(bag.basis, parameters, table)
     head = np.zeros((outputs, order + 1, parameters.shape[1]))

@@ -9,7 +9,7 @@ import numpy as np
 from honam.fit.clock import Clock
 from honam.fit.default.bag import Bag, Folds, Workshop
 from honam.fit.default.constraints import constraints_of
-from honam.fit.default.families import ADDITIVE, FAMILIES, Family
+from honam.fit.default.families import ADDITIVE, BOLD, FAMILIES, Family
 from honam.fit.default.join import join
 from honam.fit.default.members import DeviceData, FusedMember, TorchMember
 from honam.fit.default.weighing import is_clearly_better, weigh
@@ -78,8 +78,12 @@ def _fit_bags(workshop: Workshop, settings: FitSettings, progress: Progress) -> 
             bags.append(fit(family, bag_order))
     best = min(bags[: len(FAMILIES)], key=lambda bag: bag.loss)
     while is_auto and best.order < min(HIGHEST_AUTO_ORDER, interacting) and not clock.is_up:
-        higher = fit(best.family, best.order + 1)
-        if not is_clearly_better(problem, higher, min(bags, key=lambda bag: bag.loss), workshop.folds.checked):
-            return bags, [higher]
-        bags.append(best := higher)
+        rival, tried = min(bags, key=lambda bag: bag.loss), []
+        for family in dict.fromkeys([best.family, BOLD]):
+            tried.append(fit(family, best.order + 1))
+            if is_clearly_better(problem, tried[-1], rival, workshop.folds.checked):
+                break
+        else:
+            return bags, tried
+        bags.append(best := tried[-1])
     return bags, []

@@ -8,6 +8,7 @@ from honam.fit.default.bag import Bag
 from honam.fit.problem import Problem
 
 SMALLEST_WEIGHT = 0.1  # a bag that counts for less is not worth its channels in serving
+LARGEST_LOSS = 1.25  # times the best: any weight on a worse bag would fit the checked rows' noise
 SMALLEST_GAIN, STANDARD_ERRORS = 0.01, 2
 
 
@@ -25,7 +26,7 @@ def weigh(problem: Problem, bags: list[Bag], checked: Ints) -> Floats:
         lambda weights: float(problem.losses(scores @ weights, checked).mean()) / unit,
         np.full(len(bags), 1 / len(bags)),
         method="SLSQP",
-        bounds=[(0, 1)] * len(bags),
+        bounds=[(0, float(bag.loss <= LARGEST_LOSS * unit)) for bag in bags],
         constraints={"type": "eq", "fun": lambda weights: weights.sum() - 1},
         options={"ftol": 1e-8},
     ).x

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     )
     from honam.model.model import Model, load
     from honam.model.predictions import Predictions
+    from honam.model.reasons import Wording
     from honam.registry import Registry
 
 __version__ = version("honam")
@@ -32,6 +33,7 @@ __all__ = [
     "NITRegressor",
     "Predictions",
     "Registry",
+    "Wording",
     "load",
 ]
 
@@ -48,6 +50,7 @@ _HOMES = {
     "Model": "honam.model.model",
     "Predictions": "honam.model.predictions",
     "Registry": "honam.registry",
+    "Wording": "honam.model.reasons",
     "load": "honam.model.model",
 }
 

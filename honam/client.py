@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from decimal import Decimal
-from typing import Any, Self, TypeVar
+from os import PathLike
+from typing import Any, Self, TypeVar, Unpack
 from urllib.parse import quote
 
 import httpx
@@ -11,15 +13,17 @@ import msgspec
 import numpy as np
 
 from honam.arrays import plain
-from honam.entries import AuditRecord, Event, Page, Promotion, Variant, Version, VersionDetail
+from honam.entries import AuditDetail, AuditFilter, AuditRecord, Event, Page, Promotion, Variant, Version, VersionDetail, every_item
 from honam.errors import HTTP_STATUS, HonamError, InputError, UnavailableError, quoted
 from honam.ids import PRODUCTION, ModelId
 from honam.model.function import MaskMethod
 from honam.model.importances import Importances
 from honam.model.predictions import Predictions
-from honam.model.results import Decomposition, RowId
+from honam.model.results import Decomposition, Reference, RowId
 from honam.model.scorer import TopInteractions
 from honam.model.shapes import Shape
+from honam.record_files import write_records
+from honam.reports.findings import Drift, Fairness, Replay, ReplaySummary
 from honam.schema.binding import refuse_repeats
 from honam.schema.encoder import Rows
 from honam.schema.target import Label
@@ -72,15 +76,16 @@ class Client:
         strict: bool = False,
         explained_class: Label | None = None,
         uncertainty: bool = False,
+        reference: Reference = "all",
     ) -> Predictions:
-        """As `predict`, with Shapley values. Each row is committed to the audit log unless `record` is false."""
+        """As `predict`, with Shapley values and reasons. Each row goes in the audit log unless `record` is false."""
         options = {
             "top_interactions": top_interactions,
             "decomposition": decomposition,
             "strict": strict,
             "uncertainty": uncertainty,
         }
-        return self._score("/explain", model, rows, ids, explained_class, record=record, **options)
+        return self._score("/explain", model, rows, ids, explained_class, record=record, reference=reference, **options)
 
     def models(self, name: str | None = None, *, limit: int = 100, cursor: str | None = None) -> Page[Version]:
         return self._call(Page[Version], "GET", "/models", name=name, limit=limit, cursor=cursor)
@@ -98,18 +103,68 @@ class Client:
     def history(self, name: str, *, limit: int = 100, cursor: str | None = None) -> Page[Event]:
         return self._call(Page[Event], "GET", _path("models", name, "history"), limit=limit, cursor=cursor)
 
-    def mask(self, model_id: str, features: Iterable[str], *, reason: str, method: MaskMethod = "mean") -> Variant:
+    def promotion(self, name: str, alias: str = PRODUCTION, *, at: datetime | None = None) -> Event:
+        return self._call(Event, "GET", _path("models", name, "aliases", alias), at=at)
+
+    def fairness(self, model_id: str) -> Fairness:
+        return self._call(Fairness, "GET", _path("models", model_id, "fairness"))
+
+    def drift(self, model_id: str, *, since: datetime | None = None, until: datetime | None = None) -> Drift:
+        return self._call(Drift, "GET", _path("models", model_id, "drift"), since=since, until=until)
+
+    def compare(self, before: str, after: str) -> dict[str, Any]:
+        return self._call(dict[str, Any], "GET", _path("models", before, "comparison"), against=after)
+
+    def mask(
+        self, model_id: str, features: Iterable[str], *, reason: str | None = None, method: MaskMethod = "mean", dry_run: bool = False
+    ) -> Variant:
         names = [features] if isinstance(features, str) else list(features)
-        body = {"features": names, "reason": reason, "method": method}
+        body = {"features": names, "reason": reason, "method": method, "dry_run": dry_run}
         return self._call(Variant, "POST", _path("models", model_id, "mask"), body)
+
+    def set_threshold(self, model_id: str, threshold: float, *, reason: str | None = None, dry_run: bool = False) -> Variant:
+        body = {"threshold": threshold, "reason": reason, "dry_run": dry_run}
+        return self._call(Variant, "POST", _path("models", model_id, "threshold"), body)
+
+    def delete(self, model_id: str, *, reason: str) -> None:
+        self._call(type(None), "DELETE", _path("models", model_id), reason=reason)
 
     def promote(self, model_id: str, *, reason: str, alias: str = PRODUCTION) -> Promotion:
         name, selector = ModelId.parse(model_id)
         body = {"version": selector if isinstance(selector, int) else self.describe(model_id).version, "reason": reason}
         return self._call(Promotion, "PUT", _path("models", name, "aliases", alias), body)
 
-    def audit_record(self, audit_id: str) -> AuditRecord:
-        return self._call(AuditRecord, "GET", _path("audit", audit_id))
+    def audit_record(self, audit_id: str) -> AuditDetail:
+        return self._call(AuditDetail, "GET", _path("audit", audit_id))
+
+    def search_audit(self, *, limit: int = 100, cursor: str | None = None, **filters: Unpack[AuditFilter]) -> Page[AuditRecord]:
+        return self._call(Page[AuditRecord], "GET", "/audit", limit=limit, cursor=cursor, **filters)
+
+    def export_audit(self, path: str | PathLike[str], **filters: Unpack[AuditFilter]) -> int:
+        """Write the matches to a .jsonl, .csv, .csv.gz or .parquet file, and return their number."""
+        if "@" in (filters.get("model") or "") and (first := self.search_audit(limit=1, **filters).items):
+            filters["model"] = first[0].model  # in case the alias moves meanwhile
+        return write_records(every_item(self.search_audit, limit=1000, **filters), path)
+
+    def replay(self, audit_id: str, *, against: str | None = None) -> Replay:
+        return self._call(Replay, "POST", _path("audit", audit_id, "replay"), {"against": against})
+
+    def replay_all(
+        self,
+        *,
+        against: str | None = None,
+        by: Sequence[str] | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+        **filters: Unpack[AuditFilter],
+    ) -> ReplaySummary:
+        """As `Registry.replay_all`. With no limit, it asks for every page and adds them up."""
+        body = {"against": against, "by": by, "limit": limit or 1000, "cursor": cursor, **filters}
+        summary = self._call(ReplaySummary, "POST", "/audit/replay", body)
+        while summary.next and limit is None:
+            body |= {"against": summary.against, "cursor": summary.next}
+            summary.extend(self._call(ReplaySummary, "POST", "/audit/replay", body))
+        return summary
 
     def close(self) -> None:
         self._http.close()
@@ -129,14 +184,18 @@ class Client:
 
     def _call(self, answer: type[Answer], method: str, path: str, body: Any = None, **query: Any) -> Answer:
         content = None if body is None else msgspec.json.encode(body, enc_hook=plain)
-        params = {name: value for name, value in query.items() if value is not None}
+        params = {name: _in_query(value) for name, value in query.items() if value is not None}
         try:
             response = self._http.request(method, path, content=content, params=params)
         except httpx.TransportError as error:
             raise UnavailableError("server_unreachable", f"No answer from {self._http.base_url}: {error}") from error
         if not response.is_success:
             raise _error(response)
-        return msgspec.json.decode(response.content, type=answer)
+        return msgspec.json.decode(response.content or b"null", type=answer)
+
+
+def _in_query(value: Any) -> Any:
+    return value.isoformat() if isinstance(value, datetime) else value
 
 
 def _path(*segments: str) -> str:

@@ -1,12 +1,13 @@
 """What a registry says about its contents. A `Registry`, the service and a `Client` all return these."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypedDict, TypeVar
 
 from honam.model.results import RowId
 
-Origin = Literal["trained", "imported", "masked"]
+Origin = Literal["trained", "imported", "masked", "thresholded"]
 Scope = Literal["predict", "read", "audit", "admin"]
 Item = TypeVar("Item")
 
@@ -16,6 +17,15 @@ class Page(Generic[Item]):
     items: list[Item]
     next: str | None
     """Pass it as `cursor` for the page after this one."""
+
+
+def every_item(fetch: Callable[..., Page[Item]], *arguments: Any, **options: Any) -> Iterator[Item]:
+    """Follows a list through all its pages, holding one at a time."""
+    page = fetch(*arguments, **options)
+    yield from page.items
+    while page.next:
+        page = fetch(*arguments, cursor=page.next, **options)
+        yield from page.items
 
 
 @dataclass(frozen=True)
@@ -50,17 +60,19 @@ class VersionDetail(Version):
     """How it was made from its parent, with the report."""
     imported_lineage: list[dict[str, Any]]
     holdout_rows: int
+    protected: list[str]
 
 
 @dataclass(frozen=True)
 class Variant:
-    id: str
+    id: str | None
+    """None for a dry run."""
     parent: str
     masked: list[str]
     """Every feature that is masked in it, by this mask or an earlier one."""
     report: dict[str, Any]
     created: bool
-    """False if the same mask of the same parent existed already."""
+    """False for a dry run, and if the same change to the same parent existed already."""
 
 
 @dataclass(frozen=True)
@@ -109,3 +121,21 @@ class AuditRecord:
     warnings: list[dict[str, Any]]
     backend: str
     release: str
+
+
+@dataclass(frozen=True)
+class AuditDetail(AuditRecord):
+    history: list[Event]
+    """Who had trained, derived and promoted that version and its ancestors by then, newest first."""
+
+
+class AuditFilter(TypedDict, total=False):
+    """Which records. A time without a zone is in UTC."""
+
+    id: RowId | None
+    """The caller's id for the row."""
+    model: str | None
+    """A name alone takes all its versions."""
+    since: datetime | None
+    until: datetime | None
+    """Not included."""

@@ -1,13 +1,12 @@
 import os
-import uuid
 
 import pytest
-from sqlalchemy import create_engine, make_url
 
 from honam import HONAMClassifier, Registry
 from honam.registry.database import Database
 from honam.reports.holdout import Holdout
 from honam_training.simulated import simulated_credit
+from tests.databases import new_database
 from tests.servers import Server
 
 
@@ -26,13 +25,8 @@ def postgres_url():
     """A new, empty database."""
     if "HONAM_TEST_POSTGRES_URL" not in os.environ:
         pytest.skip("HONAM_TEST_POSTGRES_URL is not set; .ci/run starts a PostgreSQL and sets it")
-    server = make_url(os.environ["HONAM_TEST_POSTGRES_URL"]).set(drivername="postgresql+psycopg")
-    name, engine = f"test_{uuid.uuid4().hex}", create_engine(server, isolation_level="AUTOCOMMIT")
-    with engine.connect() as connection:
-        connection.exec_driver_sql(f"CREATE DATABASE {name}")
-        yield server.set(database=name).render_as_string(hide_password=False)
-        connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
-    engine.dispose()
+    with new_database(os.environ["HONAM_TEST_POSTGRES_URL"]) as url:
+        yield url
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

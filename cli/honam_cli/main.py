@@ -8,13 +8,16 @@ from typer import Exit, Option, Typer
 
 from honam import __version__
 from honam.errors import DataWarning, HonamError
-from honam_cli import admin, models, predict, serve, train
+from honam_cli import admin, audit, models, predict, reports, serve, train, variants
 from honam_cli.output import say
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (serve.demo, train.train, predict.predict, models.mask, serve.serve):
+for command in (serve.demo, train.train, predict.predict, variants.mask, variants.threshold, serve.serve):
     app.command()(command)
+for report in (reports.fairness, reports.drift, reports.compare):
+    models.app.command()(report)
 app.add_typer(models.app, name="models")
+app.add_typer(audit.app, name="audit")
 app.add_typer(admin.keys, name="keys")
 app.add_typer(admin.db, name="db")
 

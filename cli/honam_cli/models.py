@@ -1,26 +1,19 @@
-"""`honam models` and `honam mask`."""
+"""`honam models`."""
 
-from collections.abc import Callable, Iterator
+from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 import honam
+from honam.entries import every_item
+from honam.errors import InputError
 from honam.ids import PRODUCTION
-from honam_cli.options import JsonFlag, ModelIdArgument, ReasonFlag, text_flag
-from honam_cli.output import headline, print_json, print_table, say
-from honam_training.names import split_names
+from honam_cli.options import JsonFlag, ModelIdArgument, ReasonFlag, text_flag, time_flag
+from honam_cli.output import headline, print_json, print_table
 
-app = Typer(help="List, inspect, promote, export and import versions.", no_args_is_help=True)
-
-
-def every_item(fetch: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
-    page = fetch(*arguments)
-    yield from page.items
-    while page.next:
-        page = fetch(*arguments, cursor=page.next)
-        yield from page.items
+app = Typer(help="List, inspect, review, promote, export and import versions.", no_args_is_help=True)
 
 
 @app.command("list")
@@ -53,15 +46,25 @@ def promote(
 
 
 @app.command()
-def history(name: str, as_json: JsonFlag = False) -> None:
+def history(
+    name: Annotated[str | None, Argument(help="With none, every change, keys and prunes included.")] = None,
+    at: Annotated[datetime | None, time_flag("Only the promotion that was in force then.")] = None,
+    alias: Annotated[str, Option(help="The alias that --at asks about.")] = PRODUCTION,
+    as_json: JsonFlag = False,
+) -> None:
     """Who trained, masked, promoted or rolled back what, newest first."""
+    if at and not name:
+        raise InputError("invalid_option", "--at needs a model's name.")
     with honam.Registry() as registry:
-        events = list(every_item(registry.history, name))
+        events = [registry.promotion(name, alias, at=at)] if name and at else list(every_item(registry.history, name))
     if as_json:
         print_json(events)
         return
-    rows = [(e.time, e.action, e.version, e.previous_version, e.alias, e.actor, e.reason) for e in events]
-    print_table(("TIME", "ACTION", "VERSION", "FROM", "ALIAS", "ACTOR", "REASON"), rows)
+    rows = [
+        (e.time, e.action, e.name and f"{e.name}@{e.version}", e.previous_version, e.alias, e.actor, e.reason, e.details)
+        for e in events
+    ]
+    print_table(("TIME", "ACTION", "VERSION", "FROM", "ALIAS", "ACTOR", "REASON", "DETAILS"), rows)
 
 
 @app.command()
@@ -88,28 +91,9 @@ def import_file(
         print(registry.import_file(file, name, reason=reason).id)
 
 
-def mask(
-    model_id: ModelIdArgument,
-    features: Annotated[str, text_flag("The features to remove.", "A,B")],
-    reason: ReasonFlag,
-    method: Annotated[Literal["mean", "zero"], Option(help="Average them out, or set them to zero.")] = "mean",
-    as_json: JsonFlag = False,
-) -> None:
-    """Publish a variant without some features, and show what that changes on the held-out rows."""
+@app.command()
+def delete(model_id: ModelIdArgument, reason: ReasonFlag) -> None:
+    """Delete a version that no alias, variant or audit record refers to."""
     with honam.Registry() as registry:
-        variant = registry.mask(model_id, split_names(features), reason=reason, method=method)
-    if as_json:
-        print_json(variant)
-        return
-    print(f"{variant.id}  from {variant.parent}" + ("" if variant.created else " (existed already)"))
-    print_comparison(variant.report)
-    say(f"To serve it: honam models promote {variant.id} --reason TEXT")
-
-
-def print_comparison(report: dict[str, Any]) -> None:
-    if report["before"]:
-        before, after = ({**report[side]["metrics"], **report[side]} for side in ("before", "after"))
-        rows = [(name, value, after[name]) for name, value in before.items() if isinstance(value, float)]
-        print_table(("", "BEFORE", "AFTER"), rows)
-    for note in report["notes"]:
-        say(note)
+        registry.delete(model_id, reason=reason)
+    print(f"{model_id} is deleted")

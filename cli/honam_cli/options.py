@@ -1,5 +1,6 @@
 """Arguments and flags that several commands share."""
 
+from datetime import datetime
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -9,9 +10,15 @@ def text_flag(description: str, metavar: str = "TEXT", panel: str | None = None)
     return Option(help=description, metavar=metavar, rich_help_panel=panel, show_default=False)
 
 
+def time_flag(description: str) -> Any:
+    return Option(help=f"{description} ISO 8601, in UTC by default.", metavar="TIME", parser=datetime.fromisoformat)
+
+
 ModelIdArgument = Annotated[str, Argument(metavar="ID", help="NAME@VERSION, NAME@ALIAS, or NAME for NAME@production.")]
 JsonFlag = Annotated[bool, Option("--json", help="Print JSON.")]
 ReasonFlag = Annotated[str, text_flag("Why, for the history.")]
+Since = Annotated[datetime | None, time_flag("From this time on.")]
+Until = Annotated[datetime | None, time_flag("Before this time.")]
 
 READING = "Reading the file"
 Separator = Annotated[

@@ -34,6 +34,8 @@ def cell_text(cell: Any) -> str:
         return cell.strftime("%Y-%m-%d %H:%M:%SZ")
     if isinstance(cell, list):
         return ", ".join(map(cell_text, cell))
+    if isinstance(cell, dict):
+        return "; ".join(f"{cell_text(name)} {cell_text(value)}" for name, value in cell.items())
     # Users' text must not be able to move the cursor or forge a line.
     return "" if cell is None else "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(cell))
 

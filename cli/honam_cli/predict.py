@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from honam.errors import InputError
 from honam.kernels.devices import Device
+from honam.model.results import Reference
 from honam_cli import options
 from honam_cli.output import progress_bar, say
 
@@ -16,7 +17,8 @@ def predict(
     model_id: options.ModelIdArgument,
     file: Annotated[Path, Argument(help="CSV, gzipped CSV, xlsx or Parquet.")],
     output: Annotated[Path | None, Option("--output", "-o", help="A .csv, .csv.gz or .parquet file.")] = None,
-    explain: Annotated[bool, Option("--explain", help="Add contributions and Shapley values.")] = False,
+    explain: Annotated[bool, Option("--explain", help="Add contributions, Shapley values and reasons.")] = False,
+    reference: Annotated[Reference, Option(help="Whom reasons compare a row with.")] = "all",
     keep: Annotated[str, options.text_flag("Columns to carry through, such as an id.", "A,B")] = "",
     strict: Annotated[bool, Option("--strict", help="Refuse unseen categories and unexpected gaps.")] = False,
     uncertainty: Annotated[bool, Option("--uncertainty", help="Add the score's spread over the members.")] = False,
@@ -33,14 +35,14 @@ def predict(
     from honam_training.batch import Batch, BatchOptions
     from honam_training.names import split_names
     from honam_training.reading.options import ReadOptions
-    from honam_training.writing import write_csv, write_file
+    from honam.writing import write_csv, write_file
 
     reading = ReadOptions(separator, decimal, thousands, encoding, skip_rows or 0, sheet)
     if output and output.exists() and output.samefile(file):
         raise InputError("invalid_option", "The output would overwrite the input.")
     with Registry() as registry:
         model = registry.load(model_id, device)
-    batch = Batch(model, BatchOptions(explain, strict, uncertainty, split_names(keep)))
+    batch = Batch(model, BatchOptions(explain, strict, uncertainty, split_names(keep), reference))
     say(f"Scoring with {model.id}.")
     with progress_bar("Scoring") as progress:
         frames = batch.score(file, reading, progress)

@@ -17,9 +17,11 @@ from honam.fit.prepare import make_problem
 from honam.fit.problem import Problem, Progress
 from honam.fit.screening import screen_columns, screen_problem
 from honam.fit.settings import FitSettings
+from honam.kernels.blocks import MAX_EXPLAINED_ORDER
 from honam.kernels.devices import resolve_device
 from honam.model.function import ScoreFunction
 from honam.model.model import Model
+from honam.model.population import MOST_ROWS
 from honam.schema.columns import Offset, Schema, find_name
 from honam.schema.infer import infer_columns
 from honam.schema.target import Target
@@ -59,7 +61,11 @@ def fit_model(
         )
     problem = replace(prepare_problem(frame, outcomes, target, settings, weights), groups=groups)
     function, summary = METHODS[settings.method](problem, settings, progress or (lambda share: None))
-    return Fitted(Model(function, target, problem.density), summary)
+    model = Model(function, target, problem.density)
+    if settings.model == "honam" or (settings.model == "nit" and function.order <= MAX_EXPLAINED_ORDER):
+        sample = np.sort(np.random.default_rng(settings.seed).permutation(len(frame))[:MOST_ROWS])
+        model = model.with_population(frame.iloc[sample], problem.weights[sample])
+    return Fitted(model, summary)
 
 
 def prepare_problem(

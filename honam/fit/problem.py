@@ -9,6 +9,7 @@ import numpy as np
 from honam.arrays import Floats, Ints
 from honam.errors import InputError
 from honam.fit.losses import LOGISTIC, SOFTMAX, Loss
+from honam.kernels.locate import density_of
 from honam.schema.columns import Schema
 
 Progress = Callable[[float], None]
@@ -42,13 +43,7 @@ class Problem:
     @cached_property
     def density(self) -> Floats:
         """[table rows]: the share of the rows at each, so that `density @ table` is a feature's training mean."""
-        size = int(self.schema.starts[-1])
-        density = np.zeros(size + 1)
-        for column in self.positions.T:
-            low = column.astype(np.int64)
-            above = (column - low) * self.weights
-            density += np.bincount(low, self.weights - above, size + 1) + np.bincount(low + 1, above, size + 1)
-        return density[:-1] / float(self.weights.sum())
+        return density_of(self.positions, self.weights, int(self.schema.starts[-1]))
 
     @cached_property
     def start(self) -> Floats:

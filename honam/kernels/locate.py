@@ -64,3 +64,13 @@ def _among_knots(points: Floats, start: int, knots: int, codes: int, value: floa
         low += half * (points[np.uint64(low + half)] <= value)
         span -= half
     return low + (value - points[low]) / (points[low + 1] - points[low]), 0
+
+
+def density_of(positions: Floats, weights: Floats, size: int) -> Floats:
+    """[size]: the share of the rows at each table row. A row between two knots is shared between them."""
+    density = np.zeros(size + 1)
+    for column in positions.T:
+        low = column.astype(np.int64)
+        above = (column - low) * weights
+        density += np.bincount(low, weights - above, size + 1) + np.bincount(low + 1, above, size + 1)
+    return density[:-1] / float(weights.sum())

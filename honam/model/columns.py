@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from honam.arrays import Floats, Ints
+from honam.model.reasons import MOST_REASONS, REASON_FIELDS, ReasonTable
+from honam.schema.values import category_text
 
 
 class Contributions(NamedTuple):
@@ -31,6 +33,7 @@ class ResultColumns(NamedTuple):
     feature_names: Sequence[str] = ()
     contributions: Contributions | None = None
     attributions: Floats | None = None
+    reasons: ReasonTable | None = None
 
     def to_records(self) -> list[dict[str, Any]]:
         """One JSON-ready dict a row."""
@@ -48,6 +51,12 @@ class ResultColumns(NamedTuple):
             columns["remainder"] = parts.remainder.tolist()
         if self.attributions is not None:
             columns["attributions"] = _keyed(self.feature_names, self.attributions)
+            columns["reasons"] = [None] * len(self.attributions)
+        if self.reasons is not None:
+            columns["reasons"] = [
+                [dict(zip(REASON_FIELDS, reason, strict=True)) for reason in row if reason[0] is not None]
+                for row in self.reasons.tolist()
+            ]
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
     def to_flat(self) -> dict[str, Any]:
@@ -65,6 +74,10 @@ class ResultColumns(NamedTuple):
             flat["remainder"] = parts.remainder
         if self.attributions is not None:
             flat |= _prefixed("attribution", self.feature_names, self.attributions)
+        for rank, reasons in enumerate(() if self.reasons is None else self.reasons.transpose(1, 2, 0), 1):
+            feature, value, shortfall, code, text = reasons
+            fields = {"": feature, ".value": list(map(category_text, value)), ".shortfall": shortfall.astype(float)}
+            flat |= {f"reason.{rank}{end}": cells for end, cells in (fields | {".code": code, ".text": text}).items()}
         return flat
 
     @classmethod
@@ -77,12 +90,13 @@ class ResultColumns(NamedTuple):
         gathered = {"probabilities", "baseline", "offset", "features", "interactions", "remainder", "attributions"}
         features = matrix("features")
         return cls(
-            fields={name: [record[name] for record in records] for name in first if name not in gathered},
+            fields={name: [record[name] for record in records] for name in first if name not in {*gathered, "reasons"}},
             class_keys=list(first.get("probabilities") or ()),
             probabilities=matrix("probabilities"),
             feature_names=list(first.get("features") or first.get("attributions") or ()),
             contributions=None if features is None else _contributions(records, features),
             attributions=matrix("attributions"),
+            reasons=None if first.get("reasons") is None else _reasons(records),
         )
 
 
@@ -93,6 +107,15 @@ def _contributions(records: list[dict[str, Any]], features: Floats) -> Contribut
     values = [[term["contribution"] for term in row] for row in listed]
     baseline, offset, remainder = np.array([[r["baseline"], r["offset"], r["remainder"]] for r in records], float).T
     return Contributions(baseline, offset, remainder, features, list(terms), np.array(indices, int), np.array(values))
+
+
+def _reasons(records: list[dict[str, Any]]) -> ReasonTable:
+    ranks = min(MOST_REASONS, len(records[0]["attributions"]))
+    table = np.full((len(records), ranks, len(REASON_FIELDS)), None, object)
+    for row, record in enumerate(records):
+        for rank, reason in enumerate(record["reasons"]):
+            table[row, rank] = [reason[field] for field in REASON_FIELDS]
+    return table
 
 
 def _keyed(keys: Sequence[str], matrix: Floats) -> list[dict[str, float]]:

@@ -10,6 +10,7 @@ from safetensors import SafetensorError
 
 from honam.arrays import Tensors
 from honam.errors import InputError, ModelFileError
+from honam.model.reasons import Wording
 from honam.schema.columns import Schema
 from honam.schema.target import Target
 
@@ -22,6 +23,7 @@ class Description:
     schema: Schema
     target: Target
     lineage: tuple[dict[str, Any], ...] = field(default=())
+    wordings: dict[str, Wording] = field(default_factory=dict)
 
 
 class _Envelope(msgspec.Struct):

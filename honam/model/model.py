@@ -1,6 +1,6 @@
 """The trained model, as users hold it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from os import PathLike
@@ -17,8 +17,10 @@ from honam.model import file
 from honam.model.blocks import BlockFunction
 from honam.model.function import MaskMethod, ScoreFunction, checked, require
 from honam.model.importances import Importances, importances
+from honam.model.population import Population, affordable_rows, survey
 from honam.model.predictions import Predictions
-from honam.model.results import Decomposition, RowId
+from honam.model.reasons import Reasoner, Wording, wordings_for
+from honam.model.results import Decomposition, Reference, RowId
 from honam.model.scorer import Options, Scorer, TopInteractions
 from honam.model.shapes import Shape, shape
 from honam.model.tables import TableFunction
@@ -41,6 +43,8 @@ class Model:
     """In an exported file: the version and its ancestors, newest first."""
     id: str | None = None
     device: str = "cpu"
+    population: Population = field(default_factory=Population, repr=False)
+    wordings: Mapping[str, Wording] = field(default_factory=dict, repr=False)
 
     @property
     def schema(self) -> Schema:
@@ -56,7 +60,8 @@ class Model:
 
     @cached_property
     def scorer(self) -> Scorer:
-        return Scorer(self.function, self.target, self.device)
+        reasoner = Reasoner(self.features, self.target, self.population, self.wordings)
+        return Scorer(self.function, self.target, self.device, reasoner)
 
     def predict(
         self,
@@ -84,9 +89,10 @@ class Model:
         strict: bool = False,
         explained_class: Label | None = None,
         uncertainty: bool = False,
+        reference: Reference = "all",
     ) -> Predictions:
-        """As `predict`, with one exact Shapley value for each feature."""
-        options = Options(True, True, top_interactions, decomposition, strict, explained_class, uncertainty)
+        """As `predict`, with one exact Shapley value for each feature, and reasons if an outcome is favourable."""
+        options = Options(True, True, top_interactions, decomposition, strict, explained_class, uncertainty, reference)
         return self.scorer.answer(self.id, rows, ids, options)
 
     def scores(self, rows: Rows) -> Floats:
@@ -116,7 +122,28 @@ class Model:
             raise InputError("invalid_option", f"The mask method must be 'mean' or 'zero', got {quoted(method)}.")
         indices = self._maskable([features] if isinstance(features, str) else list(features))
         density = self.density[self.schema.rows_without(indices)]
-        return Model(self.function.without(indices, method), self.target, density, device=self.device)
+        function = self.function.without(indices, method)
+        wordings = {name: wording for name, wording in self.wordings.items() if name in function.schema.names}
+        return Model(function, self.target, density, device=self.device, wordings=wordings)
+
+    def with_threshold(self, threshold: float) -> "Model":
+        """The same scores, decided at another cutoff. It has no `cutoff` reference until `with_population`."""
+        target, population = replace(self.target, threshold=float(threshold)), replace(self.population, reference_cutoff=None)
+        return replace(self, target=target, population=population, id=None, lineage=())
+
+    def with_population(self, rows: Rows, weights: Floats | None = None) -> "Model":
+        """The same model, with the references for reasons, and the scores that drift is judged by, from these rows."""
+        encoded = self.scorer.encoder.encode(rows)
+        if not len(encoded.positions):
+            raise InputError("too_few_rows", "A population needs at least one row.")
+        weights = np.ones(len(encoded.positions)) if weights is None else np.asarray(weights, float)
+        scores, most = self.scorer.scores(encoded), affordable_rows(self.function.work_per_row)
+        population = survey(self.scorer.kernel(), self.target, encoded.positions, scores, weights, most)
+        return replace(self, population=population, id=None)
+
+    def with_reasons(self, wordings: Mapping[str, str | Wording]) -> "Model":
+        """The same model, with a text, or a `Wording` of text and code, for features that come up as reasons."""
+        return replace(self, wordings={**self.wordings, **wordings_for(self.features, wordings)}, id=None)
 
     def _maskable(self, names: list[str]) -> set[int]:
         for name in names:
@@ -134,8 +161,8 @@ class Model:
         return replace(self, device=resolve_device(device))
 
     def to_bytes(self) -> bytes:
-        description = file.Description(self.function.kind, self.schema, self.target, self.lineage)
-        return file.pack(description, {**self.function.tensors(), "density": self.density})
+        description = file.Description(self.function.kind, self.schema, self.target, self.lineage, dict(self.wordings))
+        return file.pack(description, {**self.function.tensors(), **self.population.tensors(), "density": self.density})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Model":
@@ -147,7 +174,8 @@ class Model:
         )
         function = KINDS[description.kind].from_tensors(schema, target.outputs, tensors)
         density = checked(tensors, "density", np.float64, int(schema.starts[-1]))
-        return cls(function, target, density, description.lineage)
+        population = Population.from_tensors(len(schema.names), target.outputs, tensors)
+        return cls(function, target, density, description.lineage, population=population, wordings=description.wordings)
 
     def save(self, path: str | PathLike[str]) -> None:
         with replacing(Path(path)) as draft:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from honam.model.columns import ResultColumns
-from honam.model.results import Decomposition, Ranking, Result
+from honam.model.results import Decomposition, Ranking, Reference, Result
 from honam.schema.encoder import InputWarning
 from honam.schema.target import Scale
 
@@ -27,6 +27,8 @@ class Predictions:
     warnings_omitted: int
     _columns: ResultColumns = field(repr=False, compare=False)
     _index: Any = field(default=None, repr=False, compare=False)
+    reference: Reference | None = None
+    """Whom the reasons compare a row with, if there are reasons."""
 
     @cached_property
     def results(self) -> list[Result]:
@@ -49,6 +51,7 @@ class Predictions:
             "threshold": self.threshold,
             "decomposition": self.decomposition,
             "ranking": self.ranking,
+            **({} if self._columns.attributions is None else {"reference": self.reference}),
             "warnings": [dict(vars(warning)) for warning in self.warnings],
             "warnings_omitted": self.warnings_omitted,
             "results": self._columns.to_records(),
@@ -66,4 +69,5 @@ class Predictions:
             body["warnings_omitted"],
             ResultColumns.from_records(body["results"]),
             index,
+            body.get("reference"),
         )

@@ -8,12 +8,23 @@ from honam.schema.target import Label
 RowId = str | int
 Decomposition = Literal["centred", "raw"]
 Ranking = Literal["complete", "shortlist"]
+Reference = Literal["all", "cutoff"]
 
 
 @dataclass(frozen=True)
 class Interaction:
     features: tuple[str, ...]
     contribution: float
+
+
+@dataclass(frozen=True)
+class Reason:
+    feature: str
+    value: Label | None
+    shortfall: float
+    """How far the feature's attribution falls short of the reference, on the score's scale."""
+    code: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -24,6 +35,8 @@ class Result:
     score: float
     id: RowId | None = None
     probabilities: dict[str, float] | None = None
+    reaches_threshold: bool | None = None
+    """For a regression with a threshold: whether the prediction is at or above it."""
     explained_class: Label | None = None
     spread: float | None = None
     """The score's standard deviation over the ensemble's members."""
@@ -33,4 +46,6 @@ class Result:
     interactions: tuple[Interaction, ...] | None = None
     remainder: float | None = None
     attributions: dict[str, float] | None = None
+    reasons: tuple[Reason, ...] | None = None
+    """The most adverse first. None if the model has no favourable outcome."""
     audit_id: str | None = None

@@ -1,6 +1,7 @@
 """Answers a batch of rows: encode, score, decide, and split the score into its parts."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from honam.kernels.base import Kernel
 from honam.model.columns import Contributions, ResultColumns
 from honam.model.function import ScoreFunction
 from honam.model.predictions import Predictions
-from honam.model.results import Decomposition, RowId
+from honam.model.reasons import Reasoner, ReasonTable
+from honam.model.results import Decomposition, Reference, RowId
 from honam.model.terms import as_tuples
 from honam.schema.encoder import Encoded, Encoder, Rows
 from honam.schema.target import Label, Target
@@ -27,12 +29,13 @@ class Options(NamedTuple):
     strict: bool = False
     explained_class: Label | None = None
     uncertainty: bool = False
+    reference: Reference = "all"
 
 
 class Scorer:
-    def __init__(self, function: ScoreFunction, target: Target, device: str) -> None:
+    def __init__(self, function: ScoreFunction, target: Target, device: str, reasoner: Reasoner) -> None:
         self.encoder = Encoder(function.schema)
-        self._function, self._target, self._device = function, target, device
+        self._function, self._target, self._device, self._reasoner = function, target, device, reasoner
         self._names = function.schema.names
         self._term_names = [tuple(self._names[i] for i in members) for members in as_tuples(function.interactions)]
         self._labels = np.array(target.classes, object)
@@ -68,6 +71,8 @@ class Scorer:
         decided = None if probabilities is None else target.decide(probabilities)
         outputs = self.explained_outputs(len(scores), decided, options.explained_class)
         fields["prediction"] = target.amounts(scores) if decided is None else self._labels[decided]
+        if decided is None and target.threshold is not None:
+            fields["reaches_threshold"] = fields["prediction"] >= target.threshold
         is_multiclass = target.task == "multiclass"
         score = scores[np.arange(len(scores)), outputs] if is_multiclass else scores[:, 0]
         if target.classes and options.contributions:
@@ -75,13 +80,16 @@ class Scorer:
         fields["score"] = score
         if options.uncertainty:
             fields["spread"] = self._spread(encoded.positions, outputs)
+        attributions = kernel.attributions(encoded.positions, outputs) if options.attributions else None
+        reasons = None if attributions is None else self._reasons(rows, encoded, attributions, options)
         columns = ResultColumns(
             fields,
             target.class_keys,
             probabilities,
             self._names,
             self._contributions(kernel, encoded, outputs, score, options) if options.contributions else None,
-            kernel.attributions(encoded.positions, outputs) if options.attributions else None,
+            attributions,
+            reasons,
         )
         return Predictions(
             model_id,
@@ -93,7 +101,19 @@ class Scorer:
             encoded.warnings_omitted,
             columns,
             None if isinstance(rows, list | tuple) else rows.index,
+            None if reasons is None else options.reference,
         )
+
+    def _reasons(self, rows: Rows, encoded: Encoded, attributions: Floats, options: Options) -> ReasonTable | None:
+        target = self._target
+        if target.favourable is None:
+            if options.reference != "all":
+                raise InputError("reference_unavailable", "This model has no favourable outcome, and so no reasons.")
+            return None
+        if options.decomposition != "centred" or target.outputs > 1:
+            outputs = np.full(len(attributions), target.favourable_output)
+            attributions = self.kernel().attributions(encoded.positions, outputs)
+        return self._reasoner.rank(attributions, options.reference, partial(self.encoder.cells, rows))
 
     def explained_outputs(self, rows: int, decided: Ints | None, wanted: Label | None) -> Ints:
         target = self._target

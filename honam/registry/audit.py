@@ -4,22 +4,30 @@ import hashlib
 import os
 import re
 import time
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from os import PathLike
+from typing import Annotated, Any, Unpack
 
 import msgspec
-from sqlalchemy import insert, select
+from sqlalchemy import Connection, delete, func, insert, literal, select, tuple_, update
 
-from honam.entries import AuditRecord
-from honam.errors import NotFoundError, quoted
+from honam.entries import AuditDetail, AuditFilter, AuditRecord, Page, every_item
+from honam.errors import InputError, NotFoundError, quoted
 from honam.ids import ModelId
 from honam.model.results import RowId
+from honam.record_files import write_records
+from honam.registry import versions
 from honam.registry.database import Database
-from honam.registry.tables import audit_records
+from honam.registry.history import actor_or_default, checked_text, events_behind, record_event
+from honam.registry.pages import DEFAULT_PAGE, MAX_PAGE, decode_cursor, paged
+from honam.registry.tables import Moment, audit_records, events, in_utc
 
 AUDIT_ID = re.compile(r"[0-9a-f]{32}")
+PRUNED_AT_ONCE = 10_000  # so that decisions never wait long for the lock
 
 PreparedRecord = dict[str, Any]
+Place = tuple[datetime, Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]]
 
 
 def new_audit_id() -> str:
@@ -40,7 +48,7 @@ def prepare(record: AuditRecord, version: ModelId) -> PreparedRecord:
 
 
 def _caller_digest(caller_id: RowId) -> str:
-    return hashlib.sha256(str(caller_id).encode()).hexdigest()[:32]
+    return hashlib.sha256(str(caller_id).encode(errors="surrogatepass")).hexdigest()[:32]
 
 
 class AuditLog:
@@ -52,11 +60,81 @@ class AuditLog:
         with self._database.transaction() as connection:
             connection.execute(insert(audit_records), records)
 
-    def get(self, audit_id: str) -> AuditRecord:
-        text = None
-        if AUDIT_ID.fullmatch(audit_id):
+    def get(self, audit_id: str) -> AuditDetail:
+        """One decision, with who had made and approved its version."""
+        with self._database.transaction() as connection:
+            query = select(audit_records.c.record).filter_by(audit_id=audit_id)
+            if not AUDIT_ID.fullmatch(audit_id) or (text := connection.scalar(query)) is None:
+                raise NotFoundError("unknown_audit_id", f"There is no audit record {quoted(audit_id)}.")
+            record = _decode(text)
+            version = versions.describe(connection, ModelId.parse(record.model))
+            family = [int(ModelId.parse(member).selector) for member in (version.id, *version.lineage)]
+            return AuditDetail(**vars(record), history=events_behind(connection, version.name, family, record.time))
+
+    def search(
+        self, *, limit: int = DEFAULT_PAGE, cursor: str | None = None, **filters: Unpack[AuditFilter]
+    ) -> Page[AuditRecord]:
+        """Newest first."""
+        columns = audit_records.c
+        with self._database.transaction() as connection:
+            query = select(columns.time, columns.sequence, columns.record).where(*_conditions(connection, filters))
+            if cursor:
+                last_time, sequence = decode_cursor(cursor, Place)
+                last = tuple_(literal(in_utc(last_time), Moment), literal(sequence, columns.sequence.type))
+                query = query.where(tuple_(columns.time, columns.sequence) < last)
+            query = query.order_by(columns.time.desc(), columns.sequence.desc())
+            return paged(connection, query, limit, lambda row: row[:2], lambda row: _decode(row.record))
+
+    def records(self, **filters: Unpack[AuditFilter]) -> Iterator[AuditRecord]:
+        """Every match, newest first, holding one page at a time and no transaction in between."""
+        if "@" in (model := filters.get("model") or ""):
+            with self._database.transaction() as connection:  # once, in case the alias moves meanwhile
+                filters["model"] = str(versions.resolve(connection, ModelId.parse(model)))
+        return every_item(self.search, limit=MAX_PAGE, **filters)
+
+    def export(self, path: str | PathLike[str], **filters: Unpack[AuditFilter]) -> int:
+        """Write the matches to a .jsonl, .csv, .csv.gz or .parquet file, and return their number."""
+        return write_records(self.records(**filters), path)
+
+    def prune(
+        self, older_than: timedelta, *, reason: str | None = None, actor: str | None = None, dry_run: bool = False
+    ) -> int:
+        """Delete records by age, and return their number. The history's count is right even if this is stopped."""
+        if not timedelta(0) <= older_than <= timedelta(days=365_000):
+            raise InputError("invalid_option", "The age must be from 0 to 1,000 years.")
+        before, total = datetime.now(UTC) - older_than, 0
+        old = select(audit_records.c.sequence).where(audit_records.c.time < before)
+        with self._database.transaction() as connection:
+            if dry_run:
+                return int(connection.scalars(select(func.count()).select_from(old.subquery())).one())
+            signature = actor_or_default(actor), reason and checked_text(reason, "reason")
+            event = record_event(connection, "pruned", *signature, details={"before": before, "records": 0})
+        while True:
             with self._database.transaction() as connection:
-                text = connection.scalar(select(audit_records.c.record).filter_by(audit_id=audit_id))
-        if text is None:
-            raise NotFoundError("unknown_audit_id", f"There is no audit record {quoted(audit_id)}.")
-        return msgspec.json.decode(text, type=AuditRecord)
+                batch = audit_records.c.sequence.in_(old.limit(PRUNED_AT_ONCE))
+                total += (deleted := connection.execute(delete(audit_records).where(batch)).rowcount)
+                details = {"before": before, "records": total}
+                connection.execute(update(events).filter_by(id=event).values(details=details))
+            if not deleted:
+                return total
+
+
+def _decode(text: str) -> AuditRecord:
+    return msgspec.json.decode(text, type=AuditRecord)
+
+
+def _conditions(connection: Connection, filters: AuditFilter) -> Iterator[Any]:
+    if unknown := filters.keys() - AuditFilter.__annotations__.keys():
+        raise TypeError(f"Records are filtered by id, model, since and until, not by {sorted(unknown)}.")
+    columns = audit_records.c
+    if (caller_id := filters.get("id")) is not None:
+        yield columns.caller_digest == _caller_digest(caller_id)
+    if (model := filters.get("model")) is not None:
+        version = versions.resolve(connection, ModelId.parse(model))
+        yield columns.name == version.name
+        if "@" in model:
+            yield columns.version == version.selector
+    if since := filters.get("since"):
+        yield columns.time >= in_utc(since)
+    if until := filters.get("until"):
+        yield columns.time < in_utc(until)

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import UTC, datetime
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
@@ -18,16 +19,18 @@ from honam.model.model import Model, load
 from honam.registry import tables, versions
 from honam.registry.audit import AuditLog
 from honam.registry.database import Database
-from honam.registry.history import actor_or_default, checked_text, events_of
+from honam.registry.history import actor_or_default, checked_text, events_of, promotion_at
 from honam.registry.keys import Keys
 from honam.registry.pages import DEFAULT_PAGE
+from honam.registry.reviews import Reviews
 from honam.registry.snapshot import Snapshot, take_snapshot
 
 if TYPE_CHECKING:
+    from honam.registry.variants import Derivation
     from honam.reports.holdout import Holdout
 
 
-class Registry:
+class Registry(Reviews):
     """Immutable model versions and their aliases, with `keys` and the `audit` log.
 
     The URL defaults to `HONAM_DATABASE_URL`, or else to the SQLite file `honam.db` in the working folder.
@@ -51,6 +54,7 @@ class Registry:
     ) -> Version:
         """Store a new version, whole or not at all. Only a name's first version becomes `production` by itself."""
         details = {"metrics": metrics or {}, "training": training or {}, "holdout_rows": len(holdout or ())}
+        details["protected"] = list(map(str, holdout.protected.columns)) if holdout else []
         return self._add(name, model, "trained", details, reason, actor, holdout.to_bytes() if holdout else None)
 
     def _add(
@@ -104,11 +108,24 @@ class Registry:
         with self.database.transaction() as connection:
             return versions.list_versions(connection, name and checked_name(name), limit, cursor)
 
-    def history(self, name: str, *, limit: int = DEFAULT_PAGE, cursor: str | None = None) -> Page[Event]:
-        """Every change to a name, newest first."""
+    def history(self, name: str | None = None, *, limit: int = DEFAULT_PAGE, cursor: str | None = None) -> Page[Event]:
+        """Every change to a name, newest first. With no name, every change of all, keys and prunes included."""
+        with self.database.transaction() as connection:
+            if name is not None:
+                versions.require_name(connection, checked_name(name))
+            return events_of(connection, name, limit, cursor)
+
+    def promotion(self, name: str, alias: str = PRODUCTION, *, at: datetime | None = None) -> Event:
+        """The promotion that was in force at a time, or is now: which version the alias named, by whom and why."""
         with self.database.transaction() as connection:
             versions.require_name(connection, checked_name(name))
-            return events_of(connection, name, limit, cursor)
+            return promotion_at(connection, name, checked_name(alias, "model alias"), at or datetime.max.replace(tzinfo=UTC))
+
+    def delete(self, model_id: str, *, reason: str, actor: str | None = None) -> None:
+        """Delete a version that no alias, variant or audit record refers to."""
+        with self.database.change() as connection:
+            version = versions.resolve(connection, ModelId.parse(model_id))
+            versions.delete_version(connection, version, actor_or_default(actor), checked_text(reason, "reason"))
 
     def promote(self, model_id: str, *, reason: str, alias: str = PRODUCTION, actor: str | None = None) -> Promotion:
         """Point an alias at a version. Pointing it at an earlier one is a rollback."""
@@ -122,20 +139,34 @@ class Registry:
         model_id: str,
         features: Iterable[str],
         *,
-        reason: str,
+        reason: str | None = None,
         method: MaskMethod = "mean",
         actor: str | None = None,
+        dry_run: bool = False,
     ) -> Variant:
         """Publish a variant without these features. It is served under an alias only after a promotion."""
-        from honam.registry.variants import publish_variant
-
         parent = self.load(model_id)
         variant = parent.mask(features, method)
         change = {"features": list(variant.schema.masked[len(parent.schema.masked) :]), "method": method}
+        derivation = self._derivation(parent, variant, "masked", change)
+        return derivation.preview() if dry_run else derivation.publish(self.database, actor, reason)
+
+    def set_threshold(
+        self, model_id: str, threshold: float, *, reason: str | None = None, actor: str | None = None, dry_run: bool = False
+    ) -> Variant:
+        """Publish a variant that decides at another cutoff. It too is served under an alias only after a promotion."""
+        parent = self.load(model_id)
+        if threshold == parent.target.threshold:
+            raise InputError("invalid_threshold", f"{parent.id} has the threshold {threshold} already.")
+        change = {"threshold": float(threshold)}
+        derivation = self._derivation(parent, parent.with_threshold(threshold), "thresholded", change)
+        return derivation.preview() if dry_run else derivation.publish(self.database, actor, reason)
+
+    def _derivation(self, parent: Model, variant: Model, origin: Origin, change: dict[str, Any]) -> "Derivation":
+        from honam.registry.variants import Derivation
+
         described = self.describe(str(parent.id))
-        signature = actor_or_default(actor), checked_text(reason, "reason")
-        holdout = self.holdout(described.id)
-        return publish_variant(self.database, described, parent, variant, holdout, "masked", change, *signature)
+        return Derivation(described, parent, variant, self.holdout(described.id), origin, change)
 
     def export(self, model_id: str, path: str | PathLike[str]) -> None:
         """Write the model and its lineage, and no data rows, to a file."""

@@ -23,6 +23,14 @@ from sqlalchemy import (
 )
 
 from honam.arrays import plain
+from honam.errors import InputError
+
+
+def in_utc(time: datetime) -> datetime:
+    try:
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except OverflowError:
+        raise InputError("invalid_option", f"The time {time.isoformat()} is out of range.") from None
 
 
 class Moment(TypeDecorator[datetime]):
@@ -32,10 +40,10 @@ class Moment(TypeDecorator[datetime]):
     cache_ok = True
 
     def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and value.astimezone(UTC)
+        return value and in_utc(value)
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+        return value and in_utc(value)
 
 
 class JsonText(TypeDecorator[Any]):
@@ -132,5 +140,5 @@ audit_records = Table(
     Index("ix_audit_time", "time", "sequence"),
     Index("ix_audit_model", "name", "time", "sequence"),
     Index("ix_audit_version", "name", "version", "time", "sequence"),
-    Index("ix_audit_caller", "caller_digest"),
+    Index("ix_audit_caller", "caller_digest", "time", "sequence"),
 )

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, and_, delete, insert, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, and_, delete, exc, insert, select, tuple_, update
 
 from honam.entries import Origin, Page, Promotion, Version, VersionDetail
 from honam.errors import ConflictError, NotFoundError
@@ -15,7 +15,7 @@ from honam.ids import PRODUCTION, ModelId
 from honam.model.model import Model
 from honam.registry.history import record_event
 from honam.registry.pages import CursorName, CursorNumber, decode_cursor, paged
-from honam.registry.tables import aliases, models, versions
+from honam.registry.tables import aliases, audit_records, models, versions
 
 SMALL_COLUMNS = [column for column in versions.c if column.name not in ("model_file", "holdout")]
 
@@ -87,6 +87,24 @@ def set_alias(connection: Connection, name: str, alias: str, version: int, actor
     return Promotion(name, alias, version, previous)
 
 
+def delete_version(connection: Connection, version: ModelId, actor: str, reason: str) -> None:
+    """Its number is never used again, and its events stay."""
+    name, number = version
+    users = {
+        "an alias names it": select(aliases.c.name).filter_by(name=name, version=number),
+        "a variant was derived from it": select(versions.c.name).filter_by(name=name, parent=number),
+        "an audit record refers to it": select(audit_records.c.name).filter_by(name=name, version=number),
+    }
+    for use, query in users.items():
+        if connection.scalar(query.limit(1)):
+            raise ConflictError("version_in_use", f"{version} cannot be deleted: {use}.")
+    try:
+        sha256 = connection.scalar(delete(versions).where(matching(version)).returning(versions.c.sha256))
+    except exc.IntegrityError:
+        raise ConflictError("version_in_use", f"{version} cannot be deleted: it has just made a decision.") from None
+    record_event(connection, "deleted", actor, reason, name=name, version=number, details={"sha256": sha256})
+
+
 def _refuse_twin(new: str, existing: Iterable[str]) -> None:
     if twins := [known for known in existing if known.lower() == new.lower()]:
         raise ConflictError("name_clash", f"{new!r} differs from the existing {twins[0]!r} only by letter case.")
@@ -145,6 +163,7 @@ def describe(connection: Connection, version: ModelId) -> VersionDetail:
         derivation=row.details.get("derivation"),
         imported_lineage=row.details.get("imported_lineage", []),
         holdout_rows=row.details.get("holdout_rows", 0),
+        protected=row.details.get("protected", []),
     )
 
 

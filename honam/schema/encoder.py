@@ -11,7 +11,7 @@ from honam.errors import InputError, quoted
 from honam.kernels.locate import CLAMPED, UNEXPECTED_GAP, UNSEEN_CATEGORY, Grid, locate
 from honam.schema.binding import Binding, bind
 from honam.schema.columns import Schema
-from honam.schema.values import CellError, read_number
+from honam.schema.values import CellError, plain_cell, read_number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,7 +69,24 @@ class Encoder:
     def inputs_of(self, row: Mapping[str, Any]) -> dict[str, Any]:
         """The part of a row that the model reads, under the keys that were sent."""
         keys = self.schema.inputs if row.keys() == self._exact_keys else bind(self.schema, row.keys()).keys
-        return {str(key): row[str(key)] for key in keys}
+        return {str(key): row[key] for key in keys}  # type: ignore[index]  # the keys are the row's own
+
+    def cells(self, rows: Any, features: Ints) -> Any:
+        """The values that were sent for some features of each row, both as [rows, count]."""
+        cells = np.empty(features.shape, object)
+        if isinstance(rows, list | tuple):
+            for number, (row, wanted) in enumerate(zip(rows, features.tolist(), strict=True)):
+                sent = list(self.inputs_of(row).values())
+                cells[number] = [plain_cell(sent[feature]) for feature in wanted]
+            return cells
+        from honam.schema.frames import distinct_cells
+
+        keys = bind(self.schema, list(rows.columns)).keys
+        for feature in np.unique(features):
+            places = np.nonzero(features == feature)
+            codes, distinct = distinct_cells(rows[keys[feature]].take(places[0]))
+            cells[places] = np.array([plain_cell(cell) for cell in distinct], object)[codes]
+        return cells
 
     def _read_records(self, rows: Sequence[Mapping[Any, Any]]) -> tuple[Floats, dict[str, int | None]]:
         """Values as [inputs, rows], and the first row of each extra key."""

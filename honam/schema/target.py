@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from honam.arrays import Floats, Ints
+from honam.arrays import Bools, Floats, Ints
 from honam.errors import InputError, quoted
 from honam.schema.values import UNSEEN, CategoryReader, CellError
 
@@ -74,6 +74,36 @@ class Target:
             return (probabilities[:, 1] >= self.threshold).astype(np.int64)
         chosen: Ints = probabilities.argmax(axis=1)
         return chosen
+
+    def decisions(self, scores: Floats) -> Ints | None:
+        """[rows]: the class index, or whether a regression reaches its threshold. None for one that has none."""
+        if self.classes:
+            return self.decide(self.probabilities(scores))
+        return None if self.threshold is None else (self.amounts(scores) >= self.threshold).astype(np.int64)
+
+    @cached_property
+    def _favourable_decision(self) -> int:
+        return 0 if self.favourable is None else (self.classes or ("low", "high")).index(self.favourable)
+
+    @property
+    def favourable_output(self) -> int:
+        """The output whose score says how favourable a row is."""
+        return self._favourable_decision if self.task == "multiclass" else 0
+
+    @property
+    def direction(self) -> int:
+        """1 if a higher score of that output is better for the person, and −1 if a lower one is."""
+        return 1 if self.task == "multiclass" or self._favourable_decision else -1
+
+    def favours(self, scores: Floats) -> Bools | None:
+        """[rows]: whether each decision is the favourable one. None where there is no such thing."""
+        decisions = None if self.favourable is None else self.decisions(scores)
+        return None if decisions is None else np.asarray(decisions == self._favourable_decision)
+
+    def leads(self, scores: Floats) -> Floats:
+        """[rows]: rises with how clearly a row gets the favourable decision."""
+        own = self.direction * scores[:, self.favourable_output]
+        return own - np.delete(scores, self.favourable_output, 1).max(axis=1) if self.outputs > 1 else own
 
     def amounts(self, scores: Floats) -> Floats:
         """[rows, 1] to a regression's predictions, in the target's units."""

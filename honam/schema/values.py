@@ -101,6 +101,14 @@ def category_text(cell: object) -> str | None:
     raise CellError(f"expected a category, got {quoted(cell)}")
 
 
+def plain_cell(cell: object) -> bool | int | float | str | None:
+    """A cell that has been read without error, as JSON can hold it."""
+    cell = cell.item() if isinstance(cell, np.generic) else cell
+    if isinstance(cell, str | int):
+        return cell
+    return None if is_gap(cell) else float(cell) if isinstance(cell, Real | Decimal) else str(cell)
+
+
 def folded(text: str) -> str:
     return text.strip().casefold()
 

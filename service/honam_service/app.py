@@ -9,7 +9,7 @@ from fastapi_offline import FastAPIOffline
 
 from honam import __version__
 from honam_service.errors import install_error_handlers
-from honam_service.routes import audit, health, models, publishing, scoring
+from honam_service.routes import audit, health, models, publishing, reports, scoring
 from honam_service.services import Services
 from honam_service.settings import Settings, read_settings
 
@@ -29,7 +29,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    for module in (scoring, models, publishing, audit, health):
+    for module in (scoring, models, reports, publishing, audit, health):
         app.include_router(module.router)
     install_error_handlers(app)
     _declare_keys(app)

@@ -35,19 +35,22 @@ class AuditWriter:
     async def _commit_waiting(self) -> None:
         while self._waiting:
             group, self._waiting = self._waiting, []
-            records = [record for request, _ in group for record in request]
-            succeeded = await asyncio.get_running_loop().run_in_executor(self._thread, self._commit, records)
-            for _, committed in group:
+            requests = [records for records, _ in group]
+            outcomes = await asyncio.get_running_loop().run_in_executor(self._thread, self._commit, requests)
+            for (_, committed), succeeded in zip(group, outcomes, strict=True):
                 if not committed.done():
                     committed.set_result(succeeded)
 
-    def _commit(self, records: list[PreparedRecord]) -> bool:
+    def _commit(self, requests: list[list[PreparedRecord]]) -> list[bool]:
         try:
-            self._audit.append(records)
+            self._audit.append([record for records in requests for record in records])
+        except UnavailableError as error:
+            log.error("Audit records were not stored: %s", error)
+            return [False] * len(requests)
         except Exception as error:
+            if len(requests) > 1:  # one request, such as for a version deleted a moment ago, must not fail the others
+                return [self._commit([records])[0] for records in requests]
             # A driver's own message may quote the rows, and inputs must never reach a log.
-            log.error(
-                "Audit records were not stored: %s", error if isinstance(error, UnavailableError) else type(error)
-            )
-            return False
-        return True
+            log.error("Audit records were not stored: %s", type(error))
+            return [False]
+        return [True] * len(requests)

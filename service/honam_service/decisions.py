@@ -65,7 +65,7 @@ def _decide(loaded: Loaded, question: Question, caller: Caller) -> tuple[dict[st
             result["audit_id"] = new_audit_id() if question.record else None
     if not question.record:
         return body, []
-    now, options = datetime.now(UTC), question.options._asdict()
+    now, options = datetime.now(UTC), {"model": question.model, **question.options._asdict()}
     records = []
     for row, result, warnings in zip(
         question.rows, body["results"], _warnings_by_row(loaded, question, body), strict=True

@@ -48,7 +48,8 @@ class GuardedRoute(APIRoute):
             request.services, request.caller = services, caller
             if self.body_field:
                 request.content = await read_body(raw, services.settings)
-                request.document = parse_json(request.content)
+                if request.content or self.body_field.field_info.is_required():
+                    request.document = parse_json(request.content)
                 # `curl -d` and some model clients label JSON as a form, or not at all.
                 others = [header for header in raw.scope["headers"] if header[0] != b"content-type"]
                 request.scope["headers"] = [*others, (b"content-type", b"application/json")]

@@ -10,6 +10,7 @@ import pandas as pd
 
 from honam.errors import InputError, quoted
 from honam.model.model import Model
+from honam.model.results import Reference
 from honam.schema.binding import bind
 from honam.schema.columns import find_name
 from honam.schema.encoder import FLAGS
@@ -25,6 +26,7 @@ class BatchOptions:
     uncertainty: bool = False
     keep: Sequence[str] = ()
     """Columns to carry through, such as an id."""
+    reference: Reference = "all"
 
 
 class Batch:
@@ -59,7 +61,7 @@ class Batch:
         model, options = self._model, self._options
         kept = list(dict.fromkeys(find_name(name, frame.columns) for name in options.keep))
         if options.explain:
-            predictions = model.explain(frame, strict=options.strict, uncertainty=options.uncertainty)
+            predictions = model.explain(frame, strict=options.strict, uncertainty=options.uncertainty, reference=options.reference)
         else:
             predictions = model.predict(
                 frame, contributions=False, strict=options.strict, uncertainty=options.uncertainty

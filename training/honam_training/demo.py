@@ -4,8 +4,16 @@ from pathlib import Path
 
 from sklearn.datasets import load_diabetes
 
+from honam.model.reasons import Wording
 from honam_training.job import Job
 from honam_training.simulated import simulated_credit
+
+CREDIT_REASONS = {
+    "income": Wording("Income too low for the credit requested", "INC"),
+    "debt_ratio": Wording("Debts too high in relation to income", "DTI"),
+    "late_payments": Wording("Late payments on earlier credit", "LATE"),
+    "years_employed": Wording("Length of employment", "EMP"),
+}
 
 
 def demo_jobs(folder: Path) -> list[Job]:
@@ -23,6 +31,7 @@ def demo_jobs(folder: Path) -> list[Job]:
             favourable="repaid",
             features=[name for name in credit.columns if name != "outcome"],
             protected=["sex"],
+            reasons=dict(CREDIT_REASONS),
             reason="Demo, on simulated data with a planted interaction and a planted bias",
         ),
         Job(

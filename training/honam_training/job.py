@@ -12,6 +12,7 @@ from honam.fit.settings import FitSettings, LossName
 from honam.ids import checked_name
 from honam.kernels.blocks import require_explainable
 from honam.kernels.devices import Device
+from honam.model.reasons import Wording
 from honam.schema.target import Label, Task
 from honam_training.names import split_names
 from honam_training.reading.options import ReadOptions
@@ -61,6 +62,7 @@ class Job(BaseModel):
     sheet: str | None = None
 
     keep_holdout: bool = True
+    reasons: dict[str, str | Wording] = {}
     tweedie_power: float | None = None
     epochs: int | None = None
     patience: int | None = None
@@ -101,6 +103,8 @@ def make_job(flags: dict[str, Any], config: Path | None = None) -> Job:
         raise InputError("invalid_job", "Give --group-by or --order-by, not both.")
     if both := set(job.increasing) & set(job.decreasing):
         raise InputError("invalid_job", f"{quoted(sorted(both))} cannot be both increasing and decreasing.")
+    if job.reasons and job.favourable is None:
+        raise InputError("invalid_job", "Reason texts need --favourable, which says what counts as adverse.")
     checked_name(job.name)
     if job.model == "nit":
         require_explainable(job.fit_settings.fixed_order)

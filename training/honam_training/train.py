@@ -14,6 +14,7 @@ from honam.fit.fitting import fit_model
 from honam.fit.problem import Progress
 from honam.kernels.devices import resolve_device
 from honam.model.model import Model
+from honam.model.reasons import wordings_for
 from honam.registry import Registry
 from honam.registry.history import checked_text
 from honam.reports.holdout import MAX_HOLDOUT_ROWS
@@ -35,6 +36,7 @@ def train(job: Job, registry: Registry, say: Say, progress: Progress) -> Version
     if job.test and files["data"]["sha256"] == files["test_data"]["sha256"]:
         raise InputError("invalid_job", "--test holds the training data itself, so its metrics would mean nothing.")
     data = load_dataset(job, say)
+    wordings = wordings_for(list(data.kinds), job.reasons)
     say(f"Fitting a {data.target.task} model on {len(data.train):,} rows of {len(data.kinds)} features.")
     if categorical := [name for name, kind in data.kinds.items() if kind == "categorical"]:
         say(f"Read as categories: {', '.join(map(quoted, categorical))}.")
@@ -49,7 +51,8 @@ def train(job: Job, registry: Registry, say: Say, progress: Progress) -> Version
         data.train.weights,
         data.groups,
     )
-    stored = Model.from_bytes(fitted.model.to_bytes())
+    worded = fitted.model.with_reasons({name: text for name, text in wordings.items() if name in fitted.model.features})
+    stored = Model.from_bytes(worded.to_bytes())
     holdout = replace(data.test, rows=data.test.rows[list(stored.schema.inputs)])
     training = files | {
         "rows": {"train": len(data.train), "test": len(data.test)},

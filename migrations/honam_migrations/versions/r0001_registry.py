@@ -82,4 +82,4 @@ def upgrade() -> None:
     op.create_index("ix_audit_time", "audit_records", ["time", "sequence"])
     op.create_index("ix_audit_model", "audit_records", ["name", "time", "sequence"])
     op.create_index("ix_audit_version", "audit_records", ["name", "version", "time", "sequence"])
-    op.create_index("ix_audit_caller", "audit_records", ["caller_digest"])
+    op.create_index("ix_audit_caller", "audit_records", ["caller_digest", "time", "sequence"])

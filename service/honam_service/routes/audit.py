@@ -1,12 +1,60 @@
-"""Reading the audit log."""
+"""Reading and replaying the audit log. No route changes or deletes a record."""
 
-from honam.entries import AuditRecord
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import Query
+from pydantic import BaseModel, ConfigDict, Field
+
+from honam.entries import AuditDetail, AuditRecord, Page
+from honam.registry.pages import DEFAULT_PAGE, MAX_PAGE
+from honam.reports.findings import Replay, ReplaySummary
 from honam_service.guard import GuardedRequest, guarded_router
 
 router = guarded_router("audit", "Audit")
 
 
+class Search(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    id: str | None = Field(None, description="The caller's id for the row.")
+    model: str | None = Field(None, description="A version, an alias, or a name for all its versions.")
+    since: datetime | None = Field(None, description="In UTC, unless it has a zone.")
+    until: datetime | None = Field(None, description="Not included.")
+    limit: int = Field(DEFAULT_PAGE, ge=1, le=MAX_PAGE)
+    cursor: str | None = None
+
+
+class ReplayRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    against: str | None = Field(None, description="Another version to recompute with.", examples=["credit@2"])
+
+
+class BulkReplayRequest(Search, ReplayRequest):
+    limit: int = Field(MAX_PAGE, ge=1, le=MAX_PAGE)
+    by: list[str] | None = Field(None, max_length=20, description="Inputs to count flips by; the protected by default.")
+
+
+@router.get("/audit")
+def search_records(request: GuardedRequest, search: Annotated[Search, Query()]) -> Page[AuditRecord]:
+    """Decisions, newest first."""
+    return request.services.registry.audit.search(**dict(search))
+
+
 @router.get("/audit/{audit_id}")
-def read_record(request: GuardedRequest, audit_id: str) -> AuditRecord:
-    """One decision as it was made: who asked, which version answered, from what inputs, and with what result."""
+def read_record(request: GuardedRequest, audit_id: str) -> AuditDetail:
+    """One decision as it was made: which version, from what inputs, why, and who had approved that version."""
     return request.services.registry.audit.get(audit_id)
+
+
+@router.post("/audit/replay")
+def replay_records(request: GuardedRequest, body: BulkReplayRequest | None = None) -> ReplaySummary:
+    """Recompute a page of decisions. With `against`, it says which would flip, and for whom."""
+    return request.services.registry.replay_all(**dict(body or BulkReplayRequest.model_validate({})))
+
+
+@router.post("/audit/{audit_id}/replay")
+def replay_record(request: GuardedRequest, audit_id: str, body: ReplayRequest | None = None) -> Replay:
+    """Recompute one decision from its stored version, or `against` another, and compare."""
+    return request.services.registry.replay(audit_id, against=body.against if body else None)

@@ -1,6 +1,7 @@
 """Reading the registry, and what its models have learned."""
 
 from asyncio import to_thread
+from datetime import datetime
 from typing import Annotated
 
 from fastapi import Path, Query
@@ -15,6 +16,7 @@ router = guarded_router("read", "Models")
 
 ModelIdInPath = Annotated[str, Path(examples=["credit@1"])]
 NameInPath = Annotated[str, Path(examples=["credit"])]
+AliasInPath = Annotated[str, Path(examples=["production"])]
 ClassInQuery = Annotated[str | None, Query(alias="class", description="The class to explain, if multiclass.")]
 Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
 
@@ -39,6 +41,12 @@ def model_history(
 ) -> Page[Event]:
     """Who trained, masked, promoted or rolled back what, newest first."""
     return request.services.registry.history(name, limit=limit, cursor=cursor)
+
+
+@router.get("/models/{name}/aliases/{alias}")
+def alias_promotion(request: GuardedRequest, name: NameInPath, alias: AliasInPath, at: datetime | None = None) -> Event:
+    """The promotion that was in force `at` a time, or is now: which version the alias named, by whom and why."""
+    return request.services.registry.promotion(name, alias, at=at)
 
 
 @router.get("/models/{id}/importances")

@@ -1,49 +1,75 @@
 """Changing the registry: variants and promotions."""
 
 from asyncio import to_thread
-from typing import Annotated
+from typing import Any
 
-from fastapi import Path, Response
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import Response
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 from honam.entries import Promotion, Variant
 from honam.ids import checked_name
 from honam.model.function import MaskMethod
 from honam_service.guard import GuardedRequest, guarded_router
-from honam_service.routes.models import ModelIdInPath, NameInPath
+from honam_service.routes.models import AliasInPath, ModelIdInPath, NameInPath
 
 router = guarded_router("admin", "Models")
+
+
+REASON = "Fair lending review"
+NOT_CREATED: dict[int | str, dict[str, Any]] = {200: {"model": Variant, "description": "It existed, or a dry run."}}
 
 
 class Change(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
-    reason: str = Field(examples=["Fair lending review"])
+
+class Derivation(Change):
+    reason: str | None = Field(None, description="Required, except for a dry run.", examples=[REASON])
+    dry_run: bool = Field(False, description="Give the report, and publish nothing.")
 
 
-class MaskRequest(Change):
+class MaskRequest(Derivation):
     features: list[str] = Field(max_length=10_000, examples=[["sex"]])
     method: MaskMethod = "mean"
 
 
+class ThresholdRequest(Derivation):
+    threshold: FiniteFloat = Field(description="A probability, or for a regression an amount.", examples=[0.4])
+
+
 class PromotionRequest(Change):
     version: int = Field(ge=1, lt=10**9, examples=[2])
+    reason: str = Field(examples=[REASON])
 
 
-@router.post("/models/{id}/mask", status_code=201, responses={200: {"model": Variant, "description": "It existed."}})
+@router.post("/models/{id}/mask", status_code=201, responses=NOT_CREATED)
 def mask_model(request: GuardedRequest, response: Response, id: ModelIdInPath, body: MaskRequest) -> Variant:
     """Publish a variant without these features. An alias names it only after a promotion."""
-    registry, actor = request.services.registry, request.caller.key_name
-    variant = registry.mask(id, body.features, reason=body.reason, method=body.method, actor=actor)
+    variant = request.services.registry.mask(id, **dict(body), actor=request.caller.key_name)
     response.status_code = 201 if variant.created else 200
     return variant
+
+
+@router.post("/models/{id}/threshold", status_code=201, responses=NOT_CREATED)
+def set_threshold(request: GuardedRequest, response: Response, id: ModelIdInPath, body: ThresholdRequest) -> Variant:
+    """Publish a variant that decides at another cutoff. An alias names it only after a promotion."""
+    variant = request.services.registry.set_threshold(id, **dict(body), actor=request.caller.key_name)
+    response.status_code = 201 if variant.created else 200
+    return variant
+
+
+@router.delete("/models/{id}", status_code=204)
+async def delete_model(request: GuardedRequest, id: ModelIdInPath, reason: str) -> None:
+    """Delete a version that no alias, variant or audit record refers to."""
+    await to_thread(request.services.registry.delete, id, reason=reason, actor=request.caller.key_name)
+    await request.services.directory.refresh()
 
 
 @router.put("/models/{name}/aliases/{alias}")
 async def promote(
     request: GuardedRequest,
     name: NameInPath,
-    alias: Annotated[str, Path(examples=["production"])],
+    alias: AliasInPath,
     body: PromotionRequest,
 ) -> Promotion:
     """Point an alias at a version. Every worker follows within a second."""

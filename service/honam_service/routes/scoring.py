@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Response
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, SkipValidation
 
-from honam.model.results import Decomposition, Ranking, Result
+from honam.model.results import Decomposition, Ranking, Reference, Result
 from honam.model.scorer import Options
 from honam.schema.encoder import InputWarning
 from honam.schema.target import Label, Scale
@@ -43,7 +43,7 @@ class ScoreRequest(BaseModel):
 
     uncertainty: bool = Field(False, description="Add `spread`: the score's standard deviation over the members.")
 
-    def question(self, source: str, attributions: bool, record: bool) -> Question:
+    def question(self, source: str, attributions: bool, record: bool, reference: Reference = "all") -> Question:
         options = Options(
             self.contributions,
             attributions,
@@ -52,12 +52,14 @@ class ScoreRequest(BaseModel):
             self.strict,
             self.explained_class,
             self.uncertainty,
+            reference,
         )
         return Question(self.model, self.rows, self.ids, options, source, record)
 
 
 class ExplainRequest(ScoreRequest):
     record: bool = Field(True, description="False makes this a what-if, of which nothing is stored.")
+    reference: Reference = Field("all", description="Reasons compare with `all` applicants, or those at the `cutoff`.")
 
 
 class ScoreResponse(BaseModel):
@@ -71,6 +73,10 @@ class ScoreResponse(BaseModel):
     results: list[Result]
 
 
+class ExplainResponse(ScoreResponse):
+    reference: Reference | None = Field(description="Null if the model has no favourable outcome, and so no reasons.")
+
+
 @router.post("/predict", response_model=ScoreResponse)
 async def predict(body: ScoreRequest, request: GuardedRequest) -> Response:
     """Each row's prediction, with contributions that sum to its score."""
@@ -79,10 +85,10 @@ async def predict(body: ScoreRequest, request: GuardedRequest) -> Response:
     return JsonResponse(await services.decisions.answer(question, request.caller))
 
 
-@router.post("/explain", response_model=ScoreResponse)
+@router.post("/explain", response_model=ExplainResponse)
 async def explain(body: ExplainRequest, request: GuardedRequest) -> Response:
-    """As `/predict`, with exact Shapley values. Each row is committed to the audit log before the answer is sent."""
+    """As `/predict`, with Shapley values and reasons. Each row is in the audit log before the answer is sent."""
     if not body.record and request.services.settings.what_if_needs_admin:
         request.caller.require("admin")
-    question = body.question("/explain", True, body.record)
+    question = body.question("/explain", True, body.record, body.reference)
     return JsonResponse(await request.services.decisions.answer(question, request.caller))

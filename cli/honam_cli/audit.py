@@ -1,0 +1,131 @@
+"""`honam audit`."""
+
+import re
+import sys
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Exit, Option, Typer
+
+import honam
+from honam.errors import InputError
+from honam.record_files import write_lines
+from honam.reports.findings import ReplaySummary
+from honam_cli.options import JsonFlag, Since, Until, text_flag
+from honam_cli.output import cell_text, print_json, print_table, say
+from honam_training.names import split_names
+
+app = Typer(help="Find, export, replay and prune recorded decisions.", no_args_is_help=True)
+
+# A year is counted long, so that a retention period is never cut short.
+AGE_UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1), "y": timedelta(days=366)}
+LISTED = 20
+
+CallerId = Annotated[str | None, Option("--id", help="The caller's id for the row.", metavar="TEXT")]
+ModelFilter = Annotated[str | None, text_flag("A version, an alias, or a name for all its versions.", "ID")]
+
+
+@app.command()
+def show(audit_id: str, as_json: JsonFlag = True) -> None:
+    """One decision as it was made, with who had approved its version, as JSON."""
+    with honam.Registry() as registry:
+        print_json(registry.audit.get(audit_id))
+
+
+@app.command()
+def search(
+    caller_id: CallerId = None,
+    model: ModelFilter = None,
+    since: Since = None,
+    until: Until = None,
+    limit: int = 100,
+    cursor: Annotated[str | None, text_flag("From the page before.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """A page of decisions, newest first."""
+    with honam.Registry() as registry:
+        page = registry.audit.search(id=caller_id, model=model, since=since, until=until, limit=limit, cursor=cursor)
+    if as_json:
+        print_json(page)
+        return
+    rows = [(r.audit_id, r.time, r.id, r.model, r.result["prediction"], r.key_name) for r in page.items]
+    print_table(("AUDIT ID", "TIME", "ID", "MODEL", "PREDICTION", "KEY"), rows)
+    if page.next:
+        say(f"There are more: --cursor {page.next}")
+
+
+@app.command()
+def export(
+    output: Annotated[Path | None, Option("--output", "-o", help="A .jsonl, .csv, .csv.gz or .parquet file.")] = None,
+    caller_id: CallerId = None,
+    model: ModelFilter = None,
+    since: Since = None,
+    until: Until = None,
+) -> None:
+    """Write every match, as JSON Lines on standard output by default."""
+    with honam.Registry() as registry:
+        if output:
+            count = registry.audit.export(output, id=caller_id, model=model, since=since, until=until)
+            say(f"Wrote {count:,} records to {output}.")
+        else:
+            write_lines(registry.audit.records(id=caller_id, model=model, since=since, until=until), sys.stdout)
+
+
+@app.command()
+def replay(
+    audit_id: Annotated[str | None, Argument(help="With none, every match is replayed.")] = None,
+    against: Annotated[str | None, text_flag("Recompute with this version, to see what would flip.", "ID")] = None,
+    by: Annotated[str | None, text_flag("Inputs to count flips by. The protected ones by default.", "A,B")] = None,
+    caller_id: CallerId = None,
+    model: ModelFilter = None,
+    since: Since = None,
+    until: Until = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Recompute decisions and compare. The exit status is 1 if one fails, or differs from its own version."""
+    if audit_id and any((by, caller_id, model, since, until)):
+        raise InputError("invalid_option", "Give one audit id, or filters for many, not both.")
+    with honam.Registry() as registry:
+        if audit_id:
+            print_json(one := registry.replay(audit_id, against=against))
+            raise Exit(int(bool(one.error) or not (one.matches or against)))
+        summary = registry.replay_all(against=against, by=split_names(by), id=caller_id, model=model, since=since, until=until)
+    (print_json if as_json else _print_summary)(summary)
+    raise Exit(int(summary.failed > 0 or not (summary.matched == summary.records or against)))
+
+
+def _print_summary(summary: ReplaySummary) -> None:
+    outcome = f"against {summary.against}, {summary.flipped:,} would flip" if summary.against else f"{summary.matched:,} match"
+    print(f"{summary.records:,} records: {outcome}, and {summary.failed:,} could not be recomputed")
+    if summary.flipped:
+        tallies = {f"{column} = {name}": flips for column, groups in summary.groups.items() for name, flips in sorted(groups.items())}
+        rows = [(name, t.records, t.flipped, t.to_favourable, t.to_unfavourable) for name, t in {"All": summary, **tallies}.items()]
+        print_table(("", "RECORDS", "FLIPPED", "TO FAVOURABLE", "TO UNFAVOURABLE"), rows)
+    if summary.items:
+        print()
+        listed = [
+            (r.audit_id, r.id, r.recorded_prediction, (r.result or {}).get("prediction"), r.error["message"] if r.error else cell_text(r.differences) * (not summary.against))
+            for r in summary.items[:LISTED]
+        ]
+        print_table(("AUDIT ID", "ID", "RECORDED", "NOW", ""), listed)
+    if len(summary.items) > LISTED:
+        say(f"The first {LISTED} are listed; --json lists up to 1,000.")
+
+
+def _age(text: str) -> timedelta:
+    if not (match := re.fullmatch(r"([0-9]{1,6})([hdwy])", text)):
+        raise BadParameter("write a whole number and a unit (h, d, w or y), such as 730d")
+    return int(match[1]) * AGE_UNITS[match[2]]
+
+
+@app.command()
+def prune(
+    older_than: Annotated[timedelta, Option(parser=_age, metavar="AGE", help="Such as 90d or 7y.")],
+    reason: Annotated[str | None, text_flag("Why, for the history.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Count them, and delete nothing.")] = False,
+) -> None:
+    """Delete records by age. This is the only way that one is ever deleted, and it goes in the history."""
+    with honam.Registry() as registry:
+        count = registry.audit.prune(older_than, reason=reason, dry_run=dry_run)
+    print(f"{count:,} records {'would be' if dry_run else 'were'} deleted")

@@ -1,0 +1,100 @@
+"""`honam models fairness`, `drift` and `compare`."""
+
+from typing import Annotated, Any
+
+import msgspec
+from typer import Argument
+
+import honam
+from honam.reports.findings import Disparity, Fairness, Interval
+from honam_cli.options import JsonFlag, ModelIdArgument, Since, Until
+from honam_cli.output import cell_text, print_json, print_table, say
+
+LISTED_PROXIES = 5
+GROUP_FIGURES = {
+    "PREDICTED": "mean_prediction",
+    "OBSERVED": "mean_outcome",
+    "ERROR RATE": "error_rate",
+    "FALSE POS.": "false_positive_rate",
+    "FALSE NEG.": "false_negative_rate",
+    "MEAN ERROR": "mean_error",
+    "RMSE": "rmse",
+}
+
+
+def fairness(model_id: ModelIdArgument, as_json: JsonFlag = False) -> None:
+    """Favourable rates, errors, calibration and proxies for each protected column, on the held-out rows."""
+    with honam.Registry() as registry:
+        report = registry.fairness(model_id)
+    if as_json:
+        print_json(report)
+        return
+    print(f"{report.model}, on {report.rows:,} held-out rows")
+    for column in report.columns:
+        _print_disparity(column)
+    _say_all(report.notes)
+
+
+def drift(model_id: ModelIdArgument, since: Since = None, until: Until = None, as_json: JsonFlag = False) -> None:
+    """How far a version's recorded requests have moved from its training rows."""
+    with honam.Registry() as registry:
+        report = registry.drift(model_id, since=since, until=until)
+    if as_json:
+        print_json(report)
+        return
+    print(f"{report.model}, on {report.records:,} records")
+    if report.features:
+        rows = [list(vars(feature).values()) for feature in report.features]
+        header = "FEATURE", "PSI", "SHIFT", "GAPS", "IN TRAINING", "UNSEEN", "OUT OF RANGE"
+        print_table(header, [["(score)", report.score_psi, report.score_shift, *[None] * 4], *rows])
+    _say_all(report.notes)
+
+
+def compare(before: Annotated[str, Argument()], after: Annotated[str, Argument()], as_json: JsonFlag = False) -> None:
+    """Two versions on the same held-out rows."""
+    with honam.Registry() as registry:
+        (print_json if as_json else print_comparison)(registry.compare(before, after))
+
+
+def print_comparison(report: dict[str, Any]) -> None:
+    if report["before"]:
+        before, after = ({**report[side]["metrics"], **report[side]} for side in ("before", "after"))
+        rows = [(name, before.get(name), value) for name, value in after.items() if isinstance(value, float)]
+        print_table(("", "BEFORE", "AFTER"), rows)
+        if flipped := report["flipped"]:
+            ways = f": {flipped['to_favourable']} to favourable, {flipped['to_unfavourable']} to unfavourable"
+            print(f"\n{flipped['rows']:,} of {report['rows']:,} decisions flip" + ways * (flipped["to_favourable"] is not None))
+        for side in ("before", "after"):
+            for column in msgspec.convert(report[side]["fairness"], Fairness).columns:
+                _print_disparity(column, f", {side}")
+    _say_all(report["notes"])
+
+
+def _print_disparity(column: Disparity, when: str = "") -> None:
+    figures = {title: name for title, name in GROUP_FIGURES.items() if any(getattr(g, name) is not None for g in column.groups)}
+    rows = [
+        (
+            (group.group or "(missing)") + " (small)" * group.small,
+            group.rows,
+            _with_interval(group.favourable_rate, group.favourable_rate_interval),
+            _with_interval(group.ratio, group.ratio_interval),
+            *(getattr(group, name) for name in figures.values()),
+        )
+        for group in column.groups
+    ]
+    print()
+    print_table((cell_text(column.column) + when, "ROWS", "FAVOURABLE", "RATIO", *figures), rows)
+    if gap := column.score_gap:
+        print(cell_text(f"The mean score is {gap.gap:.3g} higher for {gap.higher} than for {gap.lower}."))
+    carriers = sorted(column.proxies, key=lambda proxy: -abs(proxy.gap or 0))[:LISTED_PROXIES]
+    listed = [proxy for rank, proxy in enumerate(column.proxies) if rank < LISTED_PROXIES or proxy in carriers]
+    print_table(("PROXY", "INFORMATION", "GAP", "SHARE OF GAP"), [list(vars(proxy).values()) for proxy in listed])
+
+
+def _with_interval(value: float | None, interval: Interval | None) -> str:
+    return "" if value is None else f"{value:.3f}" + (f" ({interval[0]:.3f} to {interval[1]:.3f})" if interval else "")
+
+
+def _say_all(notes: list[str]) -> None:
+    for note in notes:
+        say(note)

@@ -1,0 +1,121 @@
+"""Recomputes recorded decisions, with their own version or with another."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from honam.entries import AuditRecord
+from honam.errors import InputError, ModelFileError
+from honam.model.model import Model
+from honam.model.scorer import Options
+from honam.reports.findings import Flips, Replay, ReplaySummary
+from honam.schema.target import Target
+from honam.schema.values import category_text, folded
+
+TOLERANCE = 1e-5  # of the terms' magnitude
+MOST_GROUPS = 50
+
+
+class Replayer:
+    """`load` gives a version's model and the hash of its file."""
+
+    def __init__(self, load: Callable[[str], tuple[Model, str]], against: str | None = None) -> None:
+        self._load = lru_cache(maxsize=8)(load)
+        self.against = None if against is None else load(against)[0]
+
+    def replay(self, record: AuditRecord) -> Replay:
+        model, result, error = self.against, None, None
+        try:
+            model = model or self._own_model(record)
+            result = self._recompute(model, record)
+        except (InputError, ModelFileError) as failure:
+            error = failure.to_dict()
+        recorded = {name: value for name, value in record.result.items() if name not in ("id", "audit_id")}
+        differences = [] if result is None else list(_differences(recorded, result, TOLERANCE * _magnitude(recorded)))
+        old, new = _decision(recorded), result and _decision(result)
+        return Replay(
+            record.audit_id,
+            record.id,
+            record.time,
+            record.model,
+            (model and model.id) or record.model,
+            matches=error is None and not differences,
+            flipped=old is not None and new is not None and old != new,
+            differences=differences,
+            recorded_prediction=recorded["prediction"],
+            result=result,
+            error=error,
+        )
+
+    def summarise(self, records: Iterable[AuditRecord], by: Sequence[str] = ()) -> ReplaySummary:
+        summary = ReplaySummary(against=self.against and self.against.id, groups={column: {} for column in by})
+        for record in records:
+            replay = self.replay(record)
+            summary.matched += replay.matches
+            summary.failed += replay.error is not None
+            for tally in (summary, *(_tally_for(summary.groups[column], record, column) for column in by)):
+                tally.records += 1
+                if replay.flipped and replay.result:
+                    target = (self.against or self._own_model(record)).target
+                    was, now = _is_favourable(target, record.result), _is_favourable(target, replay.result)
+                    tally.flipped += 1
+                    tally.to_favourable += now and not was
+                    tally.to_unfavourable += was and not now
+            if replay.error or replay.flipped or not (replay.matches or self.against):
+                summary.list_item(replay)
+        return summary
+
+    def _own_model(self, record: AuditRecord) -> Model:
+        model, sha256 = self._load(record.model)
+        if sha256 != record.model_sha256:
+            raise ModelFileError("checksum_mismatch", f"{record.model} is not the file that made this decision.")
+        return model
+
+    def _recompute(self, model: Model, record: AuditRecord) -> dict[str, Any]:
+        options = Options(**{name: record.options[name] for name in Options._fields if name in record.options})
+        if model.id != record.model:
+            # Extras that the other version may lack must not hide whether the decision flips.
+            has_cutoff = model.population.reference_cutoff is not None
+            options = options._replace(uncertainty=False, reference=options.reference if has_cutoff else "all")
+        result = model.scorer.answer(model.id, [record.inputs], None, options).to_dict()["results"][0]
+        as_stored: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(result))
+        return as_stored
+
+
+def _decision(result: dict[str, Any]) -> Any:
+    return result["prediction"] if "probabilities" in result else result.get("reaches_threshold")
+
+
+def _is_favourable(target: Target, result: dict[str, Any]) -> bool:
+    wanted = target.favourable if target.classes else {"high": True, "low": False}.get(str(target.favourable))
+    return wanted is not None and bool(_decision(result) == wanted)
+
+
+def _tally_for(groups: dict[str, Flips], record: AuditRecord, column: str) -> Flips:
+    sent = [cell for key, cell in record.inputs.items() if folded(key) == folded(column)]
+    name = folded(category_text(sent[0]) or "(missing)") if sent else "(not recorded)"
+    return groups.setdefault(name if name in groups or len(groups) < MOST_GROUPS else "(all others)", Flips())
+
+
+def _magnitude(result: dict[str, Any]) -> float:
+    terms = [result["score"], result.get("baseline", 0), *result.get("features", {}).values()]
+    return float(sum(map(abs, terms)))
+
+
+def _differences(old: Any, new: Any, tolerance: float, path: str = "") -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from _differences(old.get(key), new.get(key), tolerance, f"{path}.{key}" if path else key)
+    elif isinstance(old, list) and isinstance(new, list):
+        pairs = zip(old, new, strict=False)
+        if len(old) != len(new) or any(any(_differences(one, two, tolerance, path)) for one, two in pairs):
+            yield path
+    elif type(old) is float and type(new) is float:
+        # A prediction or a probability is not on the score's scale, so it is held to its own size.
+        is_term = not path.startswith(("prediction", "probabilities"))
+        if abs(old - new) > (tolerance if is_term else TOLERANCE * max(1.0, abs(old))):
+            yield path
+    elif old != new:
+        yield path

@@ -1,0 +1,34 @@
+"""Reports on a version. They hold no one's row, so the `read` scope is enough."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import Query
+
+from honam.reports.findings import Drift, Fairness
+from honam_service.guard import GuardedRequest, guarded_router
+from honam_service.routes.models import ModelIdInPath
+
+router = guarded_router("read", "Reports")
+
+
+@router.get("/models/{id}/fairness")
+def model_fairness(request: GuardedRequest, id: ModelIdInPath) -> Fairness:
+    """Favourable rates, errors, calibration and proxies for each protected column, on the held-out rows."""
+    return request.services.registry.fairness(id)
+
+
+@router.get("/models/{id}/drift")
+def model_drift(
+    request: GuardedRequest, id: ModelIdInPath, since: datetime | None = None, until: datetime | None = None
+) -> Drift:
+    """The version's latest 10,000 recorded requests in that time, against its training rows."""
+    return request.services.registry.drift(id, since=since, until=until)
+
+
+@router.get("/models/{id}/comparison")
+def compare_models(
+    request: GuardedRequest, id: ModelIdInPath, against: Annotated[str, Query(examples=["credit@2"])]
+) -> dict[str, Any]:
+    """This version as `before` and another as `after`, on the same held-out rows."""
+    return request.services.registry.compare(id, against)

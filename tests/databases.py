@@ -1,0 +1,19 @@
+"""PostgreSQL databases that last for one block."""
+
+import uuid
+from contextlib import contextmanager
+
+from sqlalchemy import create_engine, make_url
+
+
+@contextmanager
+def new_database(server_url):
+    server = make_url(server_url).set(drivername="postgresql+psycopg")
+    name, engine = f"test_{uuid.uuid4().hex}", create_engine(server, isolation_level="AUTOCOMMIT")
+    with engine.connect() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name}")
+        try:
+            yield server.set(database=name).render_as_string(hide_password=False)
+        finally:
+            connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+    engine.dispose()

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-long lint
+.PHONY: install demo test test-long test-ray gpu lint
 
 install: .venv/installed
 
@@ -18,6 +18,15 @@ test: install
 
 test-long: install
 	$(BIN)/pytest -m long -rP
+
+# In a network namespace that has only loopback, since Ray's defaults can reach for outside addresses.
+test-ray: install
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[ray]'
+	unshare --net --map-root-user sh -c 'ip link set lo up && $(BIN)/pytest -m ray'
+
+gpu: install
+	$(BIN)/pytest -k cuda
+	$(BIN)/python -m benchmarks.gpu
 
 lint: install
 	$(BIN)/ruff check .

@@ -5,9 +5,6 @@ It makes and drops two databases on the server that HONAM_TEST_POSTGRES_URL name
 
 import os
 import random
-import subprocess
-import sys
-import time
 from contextlib import ExitStack
 from datetime import timedelta
 from functools import partial
@@ -15,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy import text
 
+from benchmarks.memory import cost_of
 from benchmarks.tables import print_table
 from benchmarks.timing import seconds_each
 from honam import Client, HONAMClassifier, Registry
@@ -60,12 +58,8 @@ def lookups(registry: Registry, size: int) -> dict[str, partial]:
 
 
 def export(url: str, suffix: str) -> str:
-    # The child reads its own high-water mark, as one from getrusage starts at this process's size.
-    script = "import sys, honam; honam.Registry(sys.argv[1]).audit.export(sys.argv[2]); print(open('/proc/self/status').read())"
     with TemporaryDirectory() as folder:
-        started = time.perf_counter()
-        status = subprocess.check_output([sys.executable, "-c", script, url, f"{folder}/records.{suffix}"], text=True)
-    return f"{int(status.split('VmHWM:')[1].split()[0]) / 1024:.0f} MiB, {time.perf_counter() - started:.0f} s"
+        return cost_of(url, "audit", "export", "-o", f"{folder}/records.{suffix}")
 
 
 def main() -> None:

@@ -115,6 +115,8 @@ class AuditRecord:
     model: str
     model_sha256: str
     source: str
+    request_id: str | None
+    """As in the server's log and the response's `X-Request-ID`."""
     options: dict[str, Any]
     inputs: dict[str, Any]
     result: dict[str, Any]

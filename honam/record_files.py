@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 PART = 5000
-PLAIN = ("audit_id", "key_name", "model", "model_sha256", "source", "backend", "release")
+PLAIN = ("audit_id", "key_name", "model", "model_sha256", "source", "request_id", "backend", "release")
 NESTED = ("options", "inputs", "result", "warnings")
 COLUMNS = {"time": "datetime64[us, UTC]", **dict.fromkeys((*PLAIN, "id", "prediction"), "string"), "score": "float64"}
 

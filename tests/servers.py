@@ -58,9 +58,9 @@ class Server(httpx.Client):
 
 
 @contextmanager
-def serving(*flags, command=(*HONAM, "serve"), env=None):
+def serving(*flags, command=(*HONAM, "serve"), env=None, port=None):
     """Yields an HTTP client that has the process as `process`."""
-    port = free_port()
+    port = port or free_port()
     process = subprocess.Popen([*command, "--port", str(port), *flags], env=env)
     try:
         with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120) as http:

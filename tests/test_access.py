@@ -6,7 +6,7 @@ from honam.registry.keys import SCOPES
 from tests.commands import refusal
 from tests.servers import Server, eventually
 
-OPEN_ROUTES = {"/health/live", "/health/ready"}
+OPEN_ROUTES = {"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready", "/ping"}
 
 
 def bearer(key):
@@ -16,7 +16,7 @@ def bearer(key):
 def wanted_scope(method, path):
     if path.startswith("/audit"):
         return "audit"
-    if path in ("/predict", "/explain"):
+    if path.startswith(("/predict", "/explain", "/v2", "/invocations")):
         return "predict"
     return "read" if method == "get" else "admin"
 
@@ -32,7 +32,7 @@ def test_every_route_wants_its_scope(server, stocked):
             attempts = {}, bearer("wrong"), bearer(all_but[scope]), bearer(only[scope])
             statuses = [server.request(method, path, headers=headers, json={}).status_code for headers in attempts]
             assert statuses[:3] == [401, 401, 403], template
-            assert statuses[3] in (200, 404, 422), template
+            assert statuses[3] in (200, 400, 404, 422), template
 
 
 def test_changes_and_records_name_the_key(server, stocked, applicant):

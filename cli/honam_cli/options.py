@@ -17,6 +17,7 @@ def time_flag(description: str) -> Any:
 ModelIdArgument = Annotated[str, Argument(metavar="ID", help="NAME@VERSION, NAME@ALIAS, or NAME for NAME@production.")]
 JsonFlag = Annotated[bool, Option("--json", help="Print JSON.")]
 ReasonFlag = Annotated[str, text_flag("Why, for the history.")]
+Ray = Annotated[str | None, text_flag("Spread the work over the Ray cluster at this address.", "ADDRESS")]
 Since = Annotated[datetime | None, time_flag("From this time on.")]
 Until = Annotated[datetime | None, time_flag("Before this time.")]
 

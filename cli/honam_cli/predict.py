@@ -1,6 +1,7 @@
 """`honam predict`."""
 
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +24,7 @@ def predict(
     strict: Annotated[bool, Option("--strict", help="Refuse unseen categories and unexpected gaps.")] = False,
     uncertainty: Annotated[bool, Option("--uncertainty", help="Add the score's spread over the members.")] = False,
     device: Device = "auto",
+    ray: options.Ray = None,
     separator: options.Separator = None,
     decimal: options.Decimal = None,
     thousands: options.Thousands = None,
@@ -41,11 +43,13 @@ def predict(
     if output and output.exists() and output.samefile(file):
         raise InputError("invalid_option", "The output would overwrite the input.")
     with Registry() as registry:
-        model = registry.load(model_id, device)
+        model = registry.load(model_id, "cpu" if ray else device)
     batch = Batch(model, BatchOptions(explain, strict, uncertainty, split_names(keep), reference))
     say(f"Scoring with {model.id}.")
-    with progress_bar("Scoring") as progress:
-        frames = batch.score(file, reading, progress)
+    with progress_bar("Scoring") as progress, ExitStack() as stack:
+        if ray:
+            from honam_training.cluster import connect
+        frames = batch.score(file, reading, progress, stack.enter_context(connect(ray)).map if ray else map)
         if output:
             write_file(frames, output)
         else:

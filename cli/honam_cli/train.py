@@ -44,6 +44,7 @@ def train(
     device: Annotated[str | None, text_flag("auto (the default), cpu or cuda.")] = None,
     reason: Annotated[str | None, text_flag("Why, for the history.")] = None,
     config: Annotated[Path | None, text_flag("A job file, whose keys are these flags' names.", "JOB.toml")] = None,
+    ray: options.Ray = None,
     as_json: options.JsonFlag = False,
     weight: Annotated[str | None, text_flag("Each row's sample weight.", "COLUMN", MODELLING)] = None,
     loss: Annotated[

@@ -1,6 +1,6 @@
 """How to fit. The names are those of the estimators' parameters and of the job file's keys."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral
 from typing import Any, Literal, get_args
@@ -49,6 +49,8 @@ class FitSettings:
 
     monotone: Mapping[str, Direction] | None = None
     no_interactions: Sequence[str] | None = None
+    crew: Callable[..., Any] | None = None
+    """From the training data, a maker of members that train elsewhere."""
 
     epochs: int | None = None
     patience: int | None = None

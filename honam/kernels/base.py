@@ -5,7 +5,8 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from honam.arrays import Floats, Ints
-from honam.kernels.compiler import compiled
+from honam.kernels.compiler import compiled, inlined
+from honam.kernels.locate import Grid, locate
 
 CHUNK_TERMS = 2**21  # bounds the memory that one call spends on terms
 
@@ -17,6 +18,13 @@ class Kernel(ABC):
     baseline: Floats
     """[outputs]"""
     interaction_count: int
+
+    def locate(self, grid: Grid, values: Floats) -> tuple[Floats, Ints, int]:
+        """As `locate`. The positions may stay on the kernel's device; `on_host` fetches them."""
+        return locate(grid, values)
+
+    def on_host(self, positions: Floats) -> Floats:
+        return positions
 
     @abstractmethod
     def scores(self, positions: Floats) -> Floats:
@@ -51,21 +59,36 @@ class Kernel(ABC):
 INSERTION_LIMIT = 64
 
 
+@inlined
+def insert(indices: Ints, values: Floats, row: int, term: int, value: float) -> float:
+    """Put a term among a row's largest, which start as the first terms, and give the size that the next must beat.
+
+    Ties go to the earlier term.
+    """
+    last = values.shape[1] - 1
+    place = min(term, last)
+    while place > 0 and abs(values[row, place - 1]) < abs(value):
+        indices[row, place], values[row, place] = indices[row, place - 1], values[row, place - 1]
+        place -= 1
+    indices[row, place], values[row, place] = term, value
+    return abs(values[row, last]) if term >= last else -1.0
+
+
 @compiled
 def _insert_largest(terms: Floats, count: int) -> tuple[Ints, Floats]:
-    """Ties go to the earlier term."""
     indices, values = np.empty((len(terms), count), np.int64), np.empty((len(terms), count))
     for row in range(len(terms) if count else 0):
         floor = -1.0
         for term in range(terms.shape[1]):
-            size = abs(terms[row, term])
-            if size <= floor:
-                continue
-            place = min(term, count - 1)
-            while place > 0 and abs(values[row, place - 1]) < size:
-                indices[row, place], values[row, place] = indices[row, place - 1], values[row, place - 1]
-                place -= 1
-            indices[row, place], values[row, place] = term, terms[row, term]
-            if term >= count - 1:
-                floor = abs(values[row, count - 1])
+            if abs(terms[row, term]) > floor:
+                floor = insert(indices, values, row, term, terms[row, term])
     return indices, values
+
+
+@compiled
+def remainders(totals: Floats, mains: Floats, terms: Floats) -> Floats:
+    """[rows]: what the listed terms leave of each total."""
+    rest = totals.copy()
+    for row in range(len(rest)):
+        rest[row] -= mains[row].sum() + terms[row].sum()
+    return rest

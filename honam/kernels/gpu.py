@@ -9,6 +9,8 @@ from torch import Tensor
 
 from honam.arrays import Floats, Ints
 from honam.kernels.base import Kernel
+from honam.kernels.gpu_locate import TorchGrid
+from honam.kernels.locate import Grid
 from honam.kernels.tables import KernelTables
 
 CHUNK_ELEMENTS = 2**24  # of the largest temporary, so 128 MiB
@@ -26,6 +28,18 @@ class TorchKernel(Kernel):
         self._coefficients = self._place(tables.coefficients)
         self._coefficient_of = self._place(tables.coefficient_of)
         self._quadrature = tables.quadrature.tolist()
+        self._grid: TorchGrid | None = None
+
+    def locate(self, grid: Grid, values: Floats) -> tuple[Any, Ints, int]:
+        self._grid = self._grid or TorchGrid(grid, self._device)
+        values, step = values[: len(grid.layout)], max(1, CHUNK_ELEMENTS // (8 * len(grid.layout)))
+        starts = range(0, max(1, values.shape[1]), step)
+        positions, flags = zip(*(self._grid.locate(self._place(values[:, at : at + step])) for at in starts), strict=True)
+        raised = torch.cat(flags).cpu().numpy()
+        return torch.cat(positions), raised, int(np.count_nonzero(raised))
+
+    def on_host(self, positions: Any) -> Floats:
+        return np.ascontiguousarray(torch.as_tensor(positions).cpu().numpy())
 
     def scores(self, positions: Floats) -> Floats:
         scores: Floats = self._in_chunks(self._scores, 0, positions)[0]
@@ -48,8 +62,8 @@ class TorchKernel(Kernel):
         mains, indices, values = self._in_chunks(select, self.interaction_count, positions, outputs)
         return mains, indices, values
 
-    def _place(self, array: Floats | Ints) -> Tensor:
-        return torch.tensor(np.ascontiguousarray(array), device=self._device)
+    def _place(self, array: Floats | Ints | Tensor) -> Tensor:
+        return array if isinstance(array, Tensor) else torch.tensor(np.ascontiguousarray(array), device=self._device)
 
     def _in_chunks(self, compute: Callable[..., tuple[Tensor, ...]], terms: int, *arrays: Floats | Ints) -> list[Any]:
         features, channels = self._centres.shape

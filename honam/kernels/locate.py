@@ -22,11 +22,11 @@ def locate(grid: Grid, values: Floats) -> tuple[Floats, Ints, int]:
     """From values as [inputs, rows]: positions and flags, both [rows, features], and the number of flags raised."""
     shape = values.shape[1], len(grid.layout)
     positions, flags = np.empty(shape), np.zeros(shape, np.int8)
-    return positions, flags, sum(over_rows(_locate, shape[0], grid.points, grid.layout, values, positions, flags))
+    return positions, flags, sum(over_rows(locate_rows, shape[0], grid.points, grid.layout, values, positions, flags))
 
 
 @compiled
-def _locate(first: int, stop: int, points: Floats, layout: Ints, values: Floats, positions: Floats, flags: Ints) -> int:
+def locate_rows(first: int, stop: int, points: Floats, layout: Ints, values: Floats, positions: Floats, flags: Ints) -> int:
     flagged = 0
     for block in range(first, stop, BLOCK):
         for feature in range(len(layout)):

@@ -35,6 +35,10 @@ class ResultColumns(NamedTuple):
     attributions: Floats | None = None
     reasons: ReasonTable | None = None
 
+    @property
+    def rows(self) -> int:
+        return len(self.fields["score"])
+
     def to_records(self) -> list[dict[str, Any]]:
         """One JSON-ready dict a row."""
         columns = {name: cells if type(cells) is list else cells.tolist() for name, cells in self.fields.items()}
@@ -98,6 +102,22 @@ class ResultColumns(NamedTuple):
             attributions=matrix("attributions"),
             reasons=None if first.get("reasons") is None else _reasons(records),
         )
+
+
+class ResultRecords(NamedTuple):
+    """The same answers held row by row, which is how one row is made and how the service sends them."""
+
+    records: list[dict[str, Any]]
+
+    @property
+    def rows(self) -> int:
+        return len(self.records)
+
+    def to_records(self) -> list[dict[str, Any]]:
+        return self.records
+
+    def to_flat(self) -> dict[str, Any]:
+        return ResultColumns.from_records(self.records).to_flat()
 
 
 def _contributions(records: list[dict[str, Any]], features: Floats) -> Contributions:

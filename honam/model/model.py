@@ -12,7 +12,7 @@ import numpy as np
 from honam.arrays import Floats
 from honam.errors import InputError, quoted
 from honam.files import replacing
-from honam.kernels.devices import Device, resolve_device
+from honam.kernels.devices import Device, gpu_min_rows, resolve_device
 from honam.model import file
 from honam.model.blocks import BlockFunction
 from honam.model.function import MaskMethod, ScoreFunction, checked, require
@@ -43,6 +43,7 @@ class Model:
     """In an exported file: the version and its ancestors, newest first."""
     id: str | None = None
     device: str = "cpu"
+    gpu_min_rows: int = field(default=0, repr=False)
     population: Population = field(default_factory=Population, repr=False)
     wordings: Mapping[str, Wording] = field(default_factory=dict, repr=False)
 
@@ -61,7 +62,7 @@ class Model:
     @cached_property
     def scorer(self) -> Scorer:
         reasoner = Reasoner(self.features, self.target, self.population, self.wordings)
-        return Scorer(self.function, self.target, self.device, reasoner)
+        return Scorer(self.function, self.target, reasoner, self.device, self.gpu_min_rows)
 
     def predict(
         self,
@@ -97,7 +98,15 @@ class Model:
 
     def scores(self, rows: Rows) -> Floats:
         """The scores alone, as [rows, outputs]. Only a multiclass model has more than one output."""
-        return self.scorer.scores(self.scorer.encoder.encode(rows))
+        return self.scorer.scores(self.scorer.encode(rows))
+
+    def attributions(self, rows: Rows, *, explained_class: Label | None = None) -> Floats:
+        """The Shapley values alone, as [rows, features]. A multiclass model needs the class."""
+        outputs, encoded = self._outputs(explained_class), self.scorer.encode(rows)
+        if len(outputs) > 1:
+            raise InputError("invalid_option", "Name the class to explain, as this model has several.")
+        count = len(encoded.offsets)
+        return self.scorer.kernel(rows=count).attributions(encoded.positions, np.full(count, outputs[0]))
 
     def importances(self, rows: "Rows | None" = None, *, explained_class: Label | None = None) -> Importances:
         """Each feature's and each ranked interaction's mean absolute contribution, largest first.
@@ -124,7 +133,7 @@ class Model:
         density = self.density[self.schema.rows_without(indices)]
         function = self.function.without(indices, method)
         wordings = {name: wording for name, wording in self.wordings.items() if name in function.schema.names}
-        return Model(function, self.target, density, device=self.device, wordings=wordings)
+        return Model(function, self.target, density, device=self.device, gpu_min_rows=self.gpu_min_rows, wordings=wordings)
 
     def with_threshold(self, threshold: float) -> "Model":
         """The same scores, decided at another cutoff. It has no `cutoff` reference until `with_population`."""
@@ -158,7 +167,7 @@ class Model:
 
     def to(self, device: Device) -> "Model":
         """The same model, with its tables on `cpu`, on `cuda`, or under `auto` on a GPU if there is one."""
-        return replace(self, device=resolve_device(device))
+        return replace(self, device=resolve_device(device), gpu_min_rows=gpu_min_rows() if device == "auto" else 0)
 
     def to_bytes(self) -> bytes:
         description = file.Description(self.function.kind, self.schema, self.target, self.lineage, dict(self.wordings))

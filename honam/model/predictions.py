@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from honam.model.columns import ResultColumns
+from honam.model.columns import ResultColumns, ResultRecords
 from honam.model.results import Decomposition, Ranking, Reference, Result
 from honam.schema.encoder import InputWarning
 from honam.schema.target import Scale
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+_RESULTS = list[Result]
 
 
 @dataclass
@@ -25,17 +28,17 @@ class Predictions:
     ranking: Ranking
     warnings: list[InputWarning]
     warnings_omitted: int
-    _columns: ResultColumns = field(repr=False, compare=False)
+    _columns: ResultColumns | ResultRecords = field(repr=False, compare=False)
     _index: Any = field(default=None, repr=False, compare=False)
     reference: Reference | None = None
     """Whom the reasons compare a row with, if there are reasons."""
 
     @cached_property
     def results(self) -> list[Result]:
-        return msgspec.convert(self._columns.to_records(), list[Result])
+        return msgspec.convert(self._columns.to_records(), _RESULTS)
 
     def __len__(self) -> int:
-        return len(self._columns.fields["score"])
+        return self._columns.rows
 
     def to_frame(self) -> "pd.DataFrame":
         """One row a result, on the index of the frame that was scored."""
@@ -51,7 +54,7 @@ class Predictions:
             "threshold": self.threshold,
             "decomposition": self.decomposition,
             "ranking": self.ranking,
-            **({} if self._columns.attributions is None else {"reference": self.reference}),
+            "reference": self.reference,
             "warnings": [dict(vars(warning)) for warning in self.warnings],
             "warnings_omitted": self.warnings_omitted,
             "results": self._columns.to_records(),
@@ -67,7 +70,7 @@ class Predictions:
             body["ranking"],
             msgspec.convert(body["warnings"], list[InputWarning]),
             body["warnings_omitted"],
-            ResultColumns.from_records(body["results"]),
+            ResultRecords(body["results"]),
             index,
-            body.get("reference"),
+            body["reference"],
         )

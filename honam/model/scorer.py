@@ -1,6 +1,6 @@
 """Answers a batch of rows: encode, score, decide, and split the score into its parts."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -8,12 +8,14 @@ import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.errors import InputError, quoted
-from honam.kernels.base import Kernel
-from honam.model.columns import Contributions, ResultColumns
+from honam.kernels.base import INSERTION_LIMIT, Kernel, remainders
+from honam.kernels.cpu import CpuKernel
+from honam.model.columns import Contributions, ResultColumns, ResultRecords
 from honam.model.function import ScoreFunction
+from honam.model.one_row import OneRow
 from honam.model.predictions import Predictions
 from honam.model.reasons import Reasoner, ReasonTable
-from honam.model.results import Decomposition, Reference, RowId
+from honam.model.results import Decomposition, Ranking, Reference, RowId
 from honam.model.terms import as_tuples
 from honam.schema.encoder import Encoded, Encoder, Rows
 from honam.schema.target import Label, Target
@@ -32,27 +34,50 @@ class Options(NamedTuple):
     reference: Reference = "all"
 
 
+TOLERANCE = 1e-5
+"""Of the terms' magnitude: how far two devices' sums, or a sum and its score, may differ."""
+# The defaults but for `top_interactions` and `strict`, which changes nothing for a clean row.
+ONE_ROW_OPTIONS = [options[:2] + options[3:] for options in (Options(), Options(strict=True))]
+
+
 class Scorer:
-    def __init__(self, function: ScoreFunction, target: Target, device: str, reasoner: Reasoner) -> None:
+    """Batches of `gpu_min_rows` or more go to the device, and the rest to the CPU."""
+
+    def __init__(self, function: ScoreFunction, target: Target, reasoner: Reasoner, device: str, gpu_min_rows: int) -> None:
         self.encoder = Encoder(function.schema)
-        self._function, self._target, self._device, self._reasoner = function, target, device, reasoner
+        self._function, self._target, self._reasoner = function, target, reasoner
+        self._device, self._gpu_min_rows = device, gpu_min_rows
         self._names = function.schema.names
         self._term_names = [tuple(self._names[i] for i in members) for members in as_tuples(function.interactions)]
         self._labels = np.array(target.classes, object)
-        self._kernels: dict[str, Kernel] = {"centred": function.kernel(device, "centred")}
+        self._ranking: Ranking = "complete" if function.is_complete else "shortlist"
+        self._kernels = {(place, "centred"): function.kernel(place, "centred") for place in {"cpu", device}}
+        self._one_row, alone = None, self.kernel(rows=1)
+        if isinstance(alone, CpuKernel) and target.scale in ("target", "log-odds") and not function.schema.offset:
+            self._one_row = OneRow(alone, self.encoder, target, self._term_names)
 
-    def kernel(self, decomposition: Decomposition = "centred") -> Kernel:
-        if decomposition not in self._kernels:
+    def kernel(self, decomposition: Decomposition = "centred", rows: int = 0) -> Kernel:
+        key = self._device if rows >= self._gpu_min_rows else "cpu", decomposition
+        if key not in self._kernels:
             if decomposition != "raw":
                 message = f"The decomposition must be 'centred' or 'raw', got {quoted(decomposition)}."
                 raise InputError("invalid_option", message)
-            self._kernels[decomposition] = self._function.kernel(self._device, decomposition)
-        return self._kernels[decomposition]
+            self._kernels[key] = self._function.kernel(*key)
+        return self._kernels[key]
+
+    def encode(self, rows: Rows, strict: bool = False) -> Encoded:
+        """With the positions on the device that will score them."""
+        return self.encoder.encode(rows, strict, self.kernel(rows=len(rows) if isinstance(rows, Sized) else 0).locate)
 
     def scores(self, encoded: Encoded) -> Floats:
-        """[rows, outputs], with the offset."""
-        scores = self._kernels["centred"].scores(encoded.positions)
-        return scores + encoded.offsets[:, None] if self._function.schema.offset else scores
+        """[rows, outputs], with the offset. The CPU decides rows at the threshold, so that no device changes one."""
+        kernel, cpu = self.kernel(rows=len(encoded.offsets)), self._kernels["cpu", "centred"]
+        scores = kernel.scores(encoded.positions)
+        if self._function.schema.offset:
+            scores += encoded.offsets[:, None]
+        if kernel is not cpu and (close := np.flatnonzero(self._target.is_borderline(scores, TOLERANCE))).size:
+            scores[close] = cpu.scores(kernel.on_host(encoded.positions[close])) + encoded.offsets[close, None]
+        return scores
 
     def listed_count(self, top_interactions: TopInteractions) -> int:
         if top_interactions == "all":
@@ -63,9 +88,18 @@ class Scorer:
         return min(top_interactions, len(self._term_names))
 
     def answer(self, model_id: str | None, rows: Rows, ids: Sequence[RowId] | None, options: Options) -> Predictions:
-        target, kernel = self._target, self.kernel(options.decomposition)
-        encoded = self.encoder.encode(rows, options.strict)
-        scores = self.scores(encoded)
+        target = self._target
+        if self._one_row and type(rows) is list and len(rows) == 1 and options[:2] + options[3:] in ONE_ROW_OPTIONS:
+            listed = self.listed_count(options.top_interactions)
+            lists_all = self._function.is_complete and listed == len(self._term_names)
+            if listed <= INSERTION_LIMIT and (result := self._one_row.result(rows[0], listed, lists_all)):
+                records = ResultRecords([result if ids is None else {"id": checked_ids(ids, 1)[0], **result}])
+                return Predictions(model_id, target.scale, target.threshold, "centred", self._ranking, [], 0, records)
+        return self._answer_batch(model_id, rows, ids, options)
+
+    def _answer_batch(self, model_id: str | None, rows: Rows, ids: Sequence[RowId] | None, options: Options) -> Predictions:
+        target, encoded = self._target, self.encode(rows, options.strict)
+        kernel, scores = self.kernel(options.decomposition, len(encoded.offsets)), self.scores(encoded)
         fields: dict[str, Any] = {} if ids is None else {"id": checked_ids(ids, len(scores))}
         probabilities = target.probabilities(scores) if target.classes else None
         decided = None if probabilities is None else target.decide(probabilities)
@@ -79,7 +113,7 @@ class Scorer:
             fields["explained_class"] = self._labels[outputs] if is_multiclass else [target.classes[1]] * len(scores)
         fields["score"] = score
         if options.uncertainty:
-            fields["spread"] = self._spread(encoded.positions, outputs)
+            fields["spread"] = self._spread(kernel.on_host(encoded.positions), outputs)
         attributions = kernel.attributions(encoded.positions, outputs) if options.attributions else None
         reasons = None if attributions is None else self._reasons(rows, encoded, attributions, options)
         columns = ResultColumns(
@@ -96,7 +130,7 @@ class Scorer:
             target.scale,
             target.threshold,
             options.decomposition,
-            "complete" if self._function.is_complete else "shortlist",
+            self._ranking,
             encoded.warnings,
             encoded.warnings_omitted,
             columns,
@@ -112,7 +146,7 @@ class Scorer:
             return None
         if options.decomposition != "centred" or target.outputs > 1:
             outputs = np.full(len(attributions), target.favourable_output)
-            attributions = self.kernel().attributions(encoded.positions, outputs)
+            attributions = self.kernel(rows=len(outputs)).attributions(encoded.positions, outputs)
         return self._reasoner.rank(attributions, options.reference, partial(self.encoder.cells, rows))
 
     def explained_outputs(self, rows: int, decided: Ints | None, wanted: Label | None) -> Ints:
@@ -139,7 +173,7 @@ class Scorer:
         if self._function.is_complete and count == len(self._term_names):
             remainder: Floats = np.zeros(len(score))
         else:
-            remainder = score - baseline - encoded.offsets - mains.sum(axis=1) - values.sum(axis=1)
+            remainder = remainders(score - baseline - encoded.offsets, mains, values)
         return Contributions(baseline, encoded.offsets, remainder, mains, self._term_names, indices, values)
 
 

@@ -9,12 +9,11 @@ import msgspec
 from honam.entries import AuditRecord
 from honam.errors import InputError, ModelFileError
 from honam.model.model import Model
-from honam.model.scorer import Options
+from honam.model.scorer import TOLERANCE, Options
 from honam.reports.findings import Flips, Replay, ReplaySummary
 from honam.schema.target import Target
 from honam.schema.values import category_text, folded
 
-TOLERANCE = 1e-5  # of the terms' magnitude
 MOST_GROUPS = 50
 
 

@@ -1,6 +1,6 @@
 """Turns rows into table positions, and says what it had to assume."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -17,8 +17,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Rows: TypeAlias = "pd.DataFrame | Sequence[Mapping[str, Any]]"
+Locate = Callable[[Grid, Floats], tuple[Floats, Ints, int]]
 
 MAX_WARNINGS = 100
+_PLAIN = (int, float)
 FLAGS = {
     CLAMPED: ("out_of_range", "the number is outside the training range", "it is held at the edge"),
     UNEXPECTED_GAP: ("unexpected_missing", "it is missing, and training had no gaps", "the average effect is used"),
@@ -49,15 +51,16 @@ class Encoder:
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
         self._readers = [column.reader() for column in schema.columns] + [read_number] * bool(schema.offset)
+        self._named_readers = list(zip(schema.inputs, self._readers, strict=True))
         self._exact_keys = frozenset(schema.inputs)
-        self._grid = _grid(schema)
+        self.grid = _grid(schema)
 
-    def encode(self, rows: Rows, strict: bool = False) -> Encoded:
+    def encode(self, rows: Rows, strict: bool = False, locate: Locate = locate) -> Encoded:
         if isinstance(rows, list | tuple):
             values, extra = self._read_records(rows)
         else:
             values, extra = self._read_frame(rows)
-        positions, flags, flagged = locate(self._grid, values)
+        positions, flags, flagged = locate(self.grid, values)
         offsets = self.schema.offset.scores(values[-1]) if self.schema.offset else np.zeros(len(positions))
         if not flagged and not extra:
             return Encoded(positions, offsets, flags, [], 0)
@@ -65,6 +68,22 @@ class Encoder:
             self._refuse_assumptions(flags)
         warnings = self._warnings(flags, extra)
         return Encoded(positions, offsets, flags, warnings, flagged + len(extra) - len(warnings))
+
+    def clean_values(self, row: Any) -> Floats | None:
+        """[inputs], if the row has exactly the schema's keys and every cell can be read."""
+        if type(row) is not dict or len(row) != len(self._readers):
+            return None
+        try:
+            # A finite float or a modest int in a numeric column needs no reader, which halves the time.
+            return np.array(
+                [
+                    cell if read is read_number and type(cell := row[name]) in _PLAIN and -1e300 < cell < 1e300 else read(row[name])
+                    for name, read in self._named_readers
+                ],
+                np.float64,
+            )
+        except (CellError, KeyError):
+            return None
 
     def inputs_of(self, row: Mapping[str, Any]) -> dict[str, Any]:
         """The part of a row that the model reads, under the keys that were sent."""

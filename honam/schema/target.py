@@ -10,6 +10,7 @@ import numpy as np
 
 from honam.arrays import Bools, Floats, Ints
 from honam.errors import InputError, quoted
+from honam.kernels.logistic import two_class_probabilities
 from honam.schema.values import UNSEEN, CategoryReader, CellError
 
 Label = bool | int | float | str
@@ -63,7 +64,7 @@ class Target:
     def probabilities(self, scores: Floats) -> Floats:
         """[rows, outputs] to [rows, classes]."""
         if self.task == "binary":
-            return np.asarray(np.exp(-np.logaddexp(0.0, scores * _NEGATIVE_THEN_POSITIVE)))
+            return two_class_probabilities(scores)
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         shares: Floats = odds / odds.sum(axis=1, keepdims=True)
         return shares
@@ -105,12 +106,18 @@ class Target:
         own = self.direction * scores[:, self.favourable_output]
         return own - np.delete(scores, self.favourable_output, 1).max(axis=1) if self.outputs > 1 else own
 
+    def is_borderline(self, scores: Floats, tolerance: float) -> Bools:
+        """[rows]: whether a change of `tolerance` in the scores, relative to their size, could change the decision."""
+        margins = tolerance * (1 + np.abs(scores).max(axis=1, keepdims=True, initial=0))
+        if self.task == "multiclass":
+            return np.asarray(np.diff(np.sort(scores)[:, -2:])[:, 0] <= 2 * margins[:, 0])
+        if self.threshold is None:
+            return np.zeros(len(scores), bool)
+        return np.asarray(self.decisions(scores - margins) != self.decisions(scores + margins))
+
     def amounts(self, scores: Floats) -> Floats:
         """[rows, 1] to a regression's predictions, in the target's units."""
         return np.exp(np.minimum(scores[:, 0], LARGEST_LOG)) if self.scale == "log" else scores[:, 0]
-
-
-_NEGATIVE_THEN_POSITIVE = np.array([1.0, -1.0])
 
 
 def label_key(label: Label) -> str:

@@ -1,33 +1,34 @@
 """Reads a request's body within the limit, and writes JSON answers."""
 
+import asyncio
 import zlib
 from typing import Any
 
 import jiter
 import msgspec
-from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
+from starlette.types import Receive
 
-from honam.errors import InputError, quoted
+from honam.errors import InputError, LimitError, quoted
 from honam_service.settings import Settings
 
 
-async def read_body(request: Request, settings: Settings) -> bytes:
-    declared, encoding = request.headers.get("content-length"), request.headers.get("content-encoding", "identity")
-    settings.enforce("max_body_bytes", int(declared or 0), "bytes")
+async def read_body(receive: Receive, settings: Settings) -> bytes:
     chunks, size = [], 0
     try:
-        async for chunk in request.stream():
-            size += len(chunk)
-            settings.enforce("max_body_bytes", size, "bytes")
-            chunks.append(chunk)
-    except ClientDisconnect:
-        raise InputError("incomplete_body", "The upload was abandoned.") from None
-    body = b"".join(chunks)
-    return body if encoding == "identity" else _decompress(body, encoding, settings)
+        async with asyncio.timeout(settings.max_upload_seconds):
+            while (message := await receive())["type"] == "http.request":
+                chunks.append(message.get("body", b""))
+                settings.enforce("max_body_bytes", size := size + len(chunks[-1]), "bytes")
+                if not message.get("more_body"):
+                    return b"".join(chunks)
+    except TimeoutError:
+        fault = f"The upload is past the limit of {settings.max_upload_seconds:g} seconds (HONAM_MAX_UPLOAD_SECONDS)."
+        raise LimitError("limit_exceeded", fault) from None
+    raise InputError("incomplete_body", "The upload was abandoned.")
 
 
-def _decompress(body: bytes, encoding: str, settings: Settings) -> bytes:
+def decompress(body: bytes, encoding: str, settings: Settings) -> bytes:
     if encoding.lower() not in ("gzip", "deflate"):
         raise InputError("invalid_encoding", f"The body may be gzip or deflate, not {quoted(encoding)}.")
     stream = zlib.decompressobj(zlib.MAX_WBITS | 32)

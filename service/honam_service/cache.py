@@ -8,7 +8,10 @@ import numpy as np
 
 from honam.ids import ModelId
 from honam.model.model import Model
+from honam.model.tables import TableFunction
 from honam.registry import Registry
+from honam.schema.columns import Column, Schema
+from honam.schema.target import Target
 from honam_service.settings import Settings
 
 COPIES_IN_MEMORY = 3  # the stored tensors, and the kernel's layout of them for each decomposition
@@ -19,6 +22,15 @@ class Loaded(NamedTuple):
     model: Model
     sha256: str
     size: int
+
+
+def compile_kernels() -> None:
+    """By scoring a model of zeros. Numba keeps the result on disk, so only the first start is slow."""
+    schema = Schema((Column("a", "boolean"), Column("b", "boolean")))
+    function = TableFunction(schema, np.zeros((8, 1)), np.ones((1, 3, 1)))
+    model, rows = Model(function, Target("y", "log-odds", (0, 1), 0.5), np.zeros(8)), [{"a": True, "b": True}]
+    model.predict(rows)
+    model.explain(rows)
 
 
 class ModelCache:
@@ -49,7 +61,7 @@ class ModelCache:
     def _load(self, version: ModelId) -> Loaded:
         model, sha256 = self._registry.load_with_hash(str(version), self._settings.device)
         self._settings.enforce("max_features", len(model.features), "features")
-        # Compiling here, off the event loop, spares the first request.
+        # Laying out its tables here, off the event loop, spares the first request.
         row = dict.fromkeys(model.features) | dict.fromkeys(model.schema.inputs[len(model.features) :], 1.0)
         model.explain([row])
         size = sum(np.asarray(tensor).nbytes for tensor in model.function.tensors().values())

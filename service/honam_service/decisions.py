@@ -1,20 +1,25 @@
 """The use case behind every scoring route: check the limits, score, and record."""
 
-import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from honam import __version__
 from honam.entries import AuditRecord
 from honam.model.results import RowId
 from honam.model.scorer import Options
 from honam.registry.audit import PreparedRecord, new_audit_id, prepare
+from honam_service import logs
 from honam_service.access import Caller
 from honam_service.audit_writer import AuditWriter
 from honam_service.cache import Loaded, ModelCache
 from honam_service.directory import Directory
+from honam_service.metrics import Metrics
 from honam_service.settings import Settings
+from honam_service.workload import Workload
+
+Answer = TypeVar("Answer")
 
 # For less, the hop to a thread costs more than the work.
 INLINE_ROWS, INLINE_TERMS = 16, 10_000
@@ -29,22 +34,34 @@ class Question(NamedTuple):
     record: bool
 
 
+@dataclass(frozen=True)
 class Decisions:
-    def __init__(self, settings: Settings, directory: Directory, cache: ModelCache, writer: AuditWriter) -> None:
-        self._settings, self._directory, self._cache, self._writer = settings, directory, cache, writer
+    _settings: Settings
+    _directory: Directory
+    _cache: ModelCache
+    _writer: AuditWriter
+    _workload: Workload
+    _metrics: Metrics
 
-    async def answer(self, question: Question, caller: Caller) -> dict[str, Any]:
-        """The response's body, once any records of it are committed."""
-        loaded = await self._cache.get(await self._directory.resolve(question.model))
-        self._enforce_limits(loaded, len(question.rows), question.options)
-        rows = len(question.rows)
-        if rows <= INLINE_ROWS and rows * loaded.model.function.work_per_row <= INLINE_TERMS:
-            body, records = _decide(loaded, question, caller)
-        else:
-            body, records = await asyncio.to_thread(_decide, loaded, question, caller)
+    async def answer(self, question: Question, caller: Caller, render: Callable[[dict[str, Any]], Answer]) -> Answer:
+        """The rendered body, once any records of it are committed."""
+        loaded, rows = await self._cache.get(await self._directory.resolve(question.model)), len(question.rows)
+        self._enforce_limits(loaded, rows, question.options)
+        request_id, metrics, model_id = logs.request_id.get(), self._metrics, loaded.model.id
+
+        def decide() -> tuple[Answer, list[PreparedRecord]]:
+            body, records = _decide(loaded, question, caller, request_id)
+            for warning in body["warnings"]:
+                metrics.warnings(model_id, warning["code"]).inc()
+            return render(body), records
+
+        is_large = rows > INLINE_ROWS or rows * loaded.model.function.work_per_row > INLINE_TERMS
+        answer, records = await self._workload.run(is_large, decide)
         if records:
             await self._writer.write(records)
-        return body
+            metrics.records(model_id).inc(len(records))
+        metrics.rows(model_id, question.source).inc(rows)
+        return answer
 
     def _enforce_limits(self, loaded: Loaded, rows: int, options: Options) -> None:
         enforce, model = self._settings.enforce, loaded.model
@@ -57,7 +74,7 @@ class Decisions:
         enforce("max_computed_terms", rows * model.function.work_per_row, "computed terms")
 
 
-def _decide(loaded: Loaded, question: Question, caller: Caller) -> tuple[dict[str, Any], list[PreparedRecord]]:
+def _decide(loaded: Loaded, question: Question, caller: Caller, request_id: str | None) -> tuple[dict[str, Any], list[PreparedRecord]]:
     scorer = loaded.model.scorer
     body = scorer.answer(loaded.model.id, question.rows, question.ids, question.options).to_dict()
     if question.record or question.options.attributions:
@@ -78,11 +95,12 @@ def _decide(loaded: Loaded, question: Question, caller: Caller) -> tuple[dict[st
             model=body["model"],
             model_sha256=loaded.sha256,
             source=question.source,
+            request_id=request_id,
             options=options,
             inputs=scorer.encoder.inputs_of(row),
             result=result,
             warnings=warnings,
-            backend=scorer.kernel().backend,
+            backend=scorer.kernel(rows=len(question.rows)).backend,
             release=__version__,
         )
         records.append(prepare(record, loaded.version))

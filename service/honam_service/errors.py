@@ -1,16 +1,25 @@
 """The one place where errors become HTTP responses."""
 
 from http import HTTPStatus
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 
 from honam.errors import HTTP_STATUS, HonamError, InputError
 from honam_service.bodies import JsonResponse
 
+Body = TypeVar("Body", bound=BaseModel)
+
+MLFLOW_CODES = {
+    401: "UNAUTHENTICATED",
+    403: "PERMISSION_DENIED",
+    404: "RESOURCE_DOES_NOT_EXIST",
+    500: "INTERNAL_ERROR",
+    503: "TEMPORARILY_UNAVAILABLE",
+}
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 
@@ -30,9 +39,27 @@ ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
 }
 
 
-def error_response(error: HonamError) -> Response:
-    status = HTTP_STATUS.get(type(error), 500)
-    return JsonResponse({"error": error.to_dict()}, status, HEADERS.get(status))
+def foreign_responses(body: type[BaseModel]) -> dict[int | str, dict[str, Any]]:
+    """Both foreign protocols call a caller's mistake 400."""
+    statuses = [400, *ERROR_RESPONSES]
+    return {status: {"model": body, "description": HTTPStatus(int(status)).phrase} for status in statuses}
+
+
+def error_response(error: HonamError, path: str, status: int | None = None) -> Response:
+    """In the form that the path's protocol wants."""
+    status, body = status or HTTP_STATUS.get(type(error), 500), dict[str, Any](error=error.to_dict())
+    if path.startswith(("/v2", "/invocations", "/ping")):
+        status = 400 if status == 422 else status
+        mlflow = {"error_code": MLFLOW_CODES.get(status, "BAD_REQUEST"), "message": error.message}
+        body = {"error": error.message} if path.startswith("/v2") else mlflow
+    return JsonResponse(body, status, HEADERS.get(status))
+
+
+def validated(kind: type[Body], document: Any) -> Body:
+    try:
+        return kind.model_validate(document)
+    except ValidationError as error:
+        raise invalid_request(error.errors()) from None
 
 
 def invalid_request(faults: Any) -> InputError:
@@ -46,17 +73,15 @@ def invalid_request(faults: Any) -> InputError:
 def install_error_handlers(app: FastAPI) -> None:
     @app.exception_handler(HonamError)
     async def ours(request: Request, error: HonamError) -> Response:
-        return error_response(error)
+        return error_response(error, request.scope["path"])
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
-        return error_response(invalid_request(error.errors()))
+        return error_response(invalid_request(error.errors()), request.scope["path"])
 
     @app.exception_handler(HTTPException)
     async def routing(request: Request, error: HTTPException) -> Response:
-        detail = {"code": HTTPStatus(error.status_code).name.lower(), "message": error.detail}
-        return JsonResponse({"error": detail}, error.status_code, error.headers)
-
-    @app.exception_handler(Exception)
-    async def unexpected(request: Request, error: Exception) -> Response:
-        return error_response(HonamError("internal_error", "The server failed. Its log has the cause."))
+        ours = HonamError(HTTPStatus(error.status_code).name.lower(), error.detail)
+        response = error_response(ours, request.scope["path"], error.status_code)
+        response.headers.update(error.headers or {})
+        return response

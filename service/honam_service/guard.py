@@ -1,16 +1,19 @@
 """Routers whose every route checks its scope before it reads a body, and reads that body by the service's rules."""
 
-from collections.abc import Callable, Coroutine
-from typing import Any
+from collections.abc import Awaitable, Callable, Coroutine
+from functools import cached_property
+from typing import Any, get_type_hints
 
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
+from pydantic import BaseModel
 
 from honam.entries import Scope
 from honam_service.access import Caller
-from honam_service.bodies import parse_json, read_body
-from honam_service.errors import ERROR_RESPONSES
+from honam_service.bodies import decompress, parse_json, read_body
+from honam_service.errors import ERROR_RESPONSES, validated
 from honam_service.services import Services
+from honam_service.workload import LARGE_BYTES
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
@@ -22,6 +25,10 @@ class GuardedRequest(Request):
     caller: Caller
     content: bytes = b""
     document: Any = None
+
+    @property
+    def is_large(self) -> bool:
+        return len(self.content) > LARGE_BYTES
 
     async def body(self) -> bytes:
         return self.content
@@ -40,24 +47,57 @@ class GuardedRoute(APIRoute):
     def get_route_handler(self) -> Handler:
         handle = super().get_route_handler()
 
-        async def guarded(raw: Request) -> Response:
-            services: Services = raw.app.state.services
-            caller = await services.gate.identify(raw.headers, raw.client and raw.client.host)
-            caller.require(self.scope)
-            request = GuardedRequest(raw.scope)
-            request.services, request.caller = services, caller
-            if self.body_field:
-                request.content = await read_body(raw, services.settings)
-                if request.content or self.body_field.field_info.is_required():
-                    request.document = parse_json(request.content)
+        async def by_fastapi(request: GuardedRequest) -> Response:
+            if self.body_field and (request.content or self.body_field.field_info.is_required()):
+                request.document = await request.services.workload.run(request.is_large, parse_json, request.content)
                 # `curl -d` and some model clients label JSON as a form, or not at all.
-                others = [header for header in raw.scope["headers"] if header[0] != b"content-type"]
+                others = [header for header in request.scope["headers"] if header[0] != b"content-type"]
                 request.scope["headers"] = [*others, (b"content-type", b"application/json")]
             return await handle(request)
 
+        async def guarded(raw: Request) -> Response:
+            return await self._guarded(raw, by_fastapi)
+
         return guarded
 
+    def answer_directly(self, raw: Request) -> Awaitable[Response]:
+        """For an endpoint of the form `async (body, request) -> Response`: the same answer, with less machinery."""
+        return self._guarded(raw, self._directly)
 
-def guarded_router(scope: Scope, tag: str) -> APIRouter:
+    async def _directly(self, request: GuardedRequest) -> Response:
+        body = await request.services.workload.run(request.is_large, self._validated, request.content)
+        response: Response = await self.endpoint(body, request)
+        return response
+
+    @cached_property
+    def _body_type(self) -> type[BaseModel]:
+        body_type: type[BaseModel] = get_type_hints(self.endpoint)["body"]
+        return body_type
+
+    def _validated(self, content: bytes) -> BaseModel:
+        return validated(self._body_type, parse_json(content))
+
+    async def _guarded(self, raw: Request, handle: Callable[[GuardedRequest], Awaitable[Response]]) -> Response:
+        services: Services = raw.scope["app"].state.services
+        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in raw.scope["headers"]}
+        peer, workload, settings = raw.scope.get("client"), services.workload, services.settings
+        request = GuardedRequest(raw.scope)
+        request.services, request.caller = services, await services.gate.identify(headers, peer and peer[0])
+        raw.scope["honam.key"] = request.caller.key_name
+        request.caller.require(self.scope)
+        declared, encoding = int(headers.get("content-length", 0)), headers.get("content-encoding", "identity")
+        settings.enforce("max_body_bytes", declared, "bytes")
+        with workload.requests:
+            if declared <= LARGE_BYTES and encoding == "identity" and "transfer-encoding" not in headers:
+                request.content = await read_body(raw.receive, settings) if declared else b""
+                return await handle(request)
+            with workload.large_requests:
+                request.content = await read_body(raw.receive, settings)
+                if encoding != "identity":
+                    request.content = await workload.run(True, decompress, request.content, encoding, settings)
+                return await handle(request)
+
+
+def guarded_router(scope: Scope, tag: str, responses: dict[int | str, dict[str, Any]] = ERROR_RESPONSES) -> APIRouter:
     route_class = type(f"{scope.title()}Route", (GuardedRoute,), {"scope": scope})
-    return APIRouter(route_class=route_class, tags=[tag], responses=ERROR_RESPONSES)
+    return APIRouter(route_class=route_class, tags=[tag], responses=responses)

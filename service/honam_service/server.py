@@ -1,6 +1,8 @@
 """Runs the application on uvicorn."""
 
 import os
+from contextlib import nullcontext
+from tempfile import TemporaryDirectory
 
 import uvicorn
 
@@ -8,6 +10,7 @@ from honam.errors import ForbiddenError
 from honam.kernels.devices import Device, resolve_device
 from honam.registry import Registry
 from honam_service.access import is_loopback
+from honam_service.logs import LOG_CONFIG
 from honam_service.settings import read_settings
 
 
@@ -21,14 +24,20 @@ def serve(host: str, port: int, workers: int = 1, device: Device | None = None) 
         if not is_loopback(host) and not registry.keys.list():
             message = f"The server will not listen on {host!r} without a key. Make one with `honam keys create`."
             raise ForbiddenError("open_server", message)
-    uvicorn.run(
-        "honam_service.app:create_app",
-        factory=True,
-        host=host,
-        port=port,
-        workers=workers,
-        lifespan="on",
-        access_log=False,
-        timeout_graceful_shutdown=30,
-        timeout_worker_healthcheck=60,
-    )
+    with TemporaryDirectory(prefix="honam-metrics-") if workers > 1 else nullcontext() as folder:
+        if folder:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        uvicorn.run(
+            "honam_service.app:create_app",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            lifespan="on",
+            ws="none",
+            log_config=LOG_CONFIG,
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=30,
+            timeout_worker_healthcheck=60,
+        )

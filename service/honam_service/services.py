@@ -10,10 +10,12 @@ from honam.kernels.devices import resolve_device
 from honam.registry import Registry
 from honam_service.access import Gate
 from honam_service.audit_writer import AuditWriter
-from honam_service.cache import Loaded, ModelCache
+from honam_service.cache import Loaded, ModelCache, compile_kernels
 from honam_service.decisions import Decisions
 from honam_service.directory import Directory
+from honam_service.metrics import Metrics
 from honam_service.settings import Settings
+from honam_service.workload import Workload
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +29,8 @@ class Services:
         self.gate = Gate(self.directory, settings.key_grace_seconds)
         self.cache = ModelCache(self.registry, settings)
         self._writer = AuditWriter(self.registry.audit)
-        self.decisions = Decisions(settings, self.directory, self.cache, self._writer)
+        self.workload, self.metrics = Workload(settings), Metrics()
+        self.decisions = Decisions(settings, self.directory, self.cache, self._writer, self.workload, self.metrics)
         self.is_warm = False
 
     async def loaded(self, model_id: str) -> Loaded:
@@ -43,11 +46,13 @@ class Services:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
             await self._writer.close()
+            self.workload.close()
             await asyncio.get_running_loop().shutdown_default_executor()  # a query may still be running there
             self.registry.close()
 
     async def _warm_up(self) -> None:
         """Load every `production` model. One that cannot be loaded must not keep the others from being served."""
+        await asyncio.to_thread(compile_kernels)
         for spelling, version in self.directory.snapshot.versions.items():
             if spelling == version.name:
                 try:

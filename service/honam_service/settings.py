@@ -17,11 +17,17 @@ class Settings(BaseSettings):
     max_contribution_rows: PositiveInt = 10_000
     max_listed_terms: PositiveInt = 2_000_000
     max_computed_terms: PositiveInt = 50_000_000
+    max_cells: PositiveInt = 5_000_000
+    max_upload_seconds: PositiveFloat = 30
+    max_requests: PositiveInt = 512
+    max_large_requests: PositiveInt = 8
     max_features: PositiveInt = 2000
     model_cache_bytes: PositiveInt = 2**30
     key_grace_seconds: PositiveFloat = 300
     what_if_needs_admin: bool = False
     record_predictions: bool = False
+    default_model: str | None = None
+    access_log: bool = True
 
     def enforce(self, limit: str, amount: int, noun: str) -> None:
         if amount > (most := getattr(self, limit)):

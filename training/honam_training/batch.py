@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,55 +31,60 @@ class BatchOptions:
     reference: Reference = "all"
 
 
+@dataclass
+class Assumptions:
+    ignored: dict[str, None] = field(default_factory=dict)
+    counts: Counter[tuple[str, int]] = field(default_factory=Counter)
+    first_places: dict[tuple[str, int], str] = field(default_factory=dict)
+
+    def add(self, later: "Assumptions") -> None:
+        self.ignored |= later.ignored
+        self.counts += later.counts
+        self.first_places = later.first_places | self.first_places
+
+
 class Batch:
     def __init__(self, model: Model, options: BatchOptions) -> None:
-        self._model, self._options = model, options
-        self._ignored: dict[str, None] = {}
-        self._counts: Counter[tuple[str, int]] = Counter()
-        self._first_places: dict[tuple[str, int], str] = {}
+        self._model, self._options, self._assumed = model, options, Assumptions()
 
-    def score(self, path: Path, reading: ReadOptions, progress: Callable[[float], None]) -> Iterator[pd.DataFrame]:
-        schema = self._model.schema
-        categorical = {column.name for column in schema.columns if column.kind == "categorical"}
-        for frame in stream_table(path, reading, progress):
-            with naming_lines(frame):
-                keys = zip(schema.inputs, bind(schema, list(frame.columns)).keys, strict=True)
-                numeric = [str(key) for name, key in keys if name not in categorical]
-                yield self._score_frame(with_plain_numbers(frame, numeric, reading))
+    def score(
+        self, path: Path, reading: ReadOptions, progress: Callable[[float], None], spread: Callable[..., Any] = map
+    ) -> Iterator[pd.DataFrame]:
+        """`spread` works as `map` does, wherever it runs the parts."""
+        score_part = partial(_score_part, self._model, self._options, reading)
+        for results, assumed in spread(score_part, stream_table(path, reading, progress)):
+            self._assumed.add(assumed)
+            yield results
 
     def warnings(self) -> list[str]:
         """One line for each kind of assumption about each feature."""
-        lines = [f"Not inputs of this model, and ignored: {', '.join(map(quoted, self._ignored))}."] * bool(
-            self._ignored
-        )
-        for (name, flag), count in self._counts.items():
+        assumed, lines = self._assumed, []
+        if assumed.ignored:
+            lines.append(f"Not inputs of this model, and ignored: {', '.join(map(quoted, assumed.ignored))}.")
+        for (name, flag), count in assumed.counts.items():
             _, fact, outcome = FLAGS[flag]
-            lines.append(
-                f"{quoted(name)}: {fact}, so {outcome} ({count:,} rows, from {self._first_places[name, flag]})."
-            )
+            lines.append(f"{quoted(name)}: {fact}, so {outcome} ({count:,} rows, from {assumed.first_places[name, flag]}).")
         return lines
 
-    def _score_frame(self, frame: pd.DataFrame) -> pd.DataFrame:
-        model, options = self._model, self._options
-        kept = list(dict.fromkeys(find_name(name, frame.columns) for name in options.keep))
-        if options.explain:
-            predictions = model.explain(frame, strict=options.strict, uncertainty=options.uncertainty, reference=options.reference)
-        else:
-            predictions = model.predict(
-                frame, contributions=False, strict=options.strict, uncertainty=options.uncertainty
-            )
-        extra = [warning.feature for warning in predictions.warnings if warning.code == "extra_column"]
-        self._ignored |= dict.fromkeys(name for name in extra if name not in kept)
-        if len(predictions.warnings) + predictions.warnings_omitted > len(extra):
-            self._tally(frame)
-        results = predictions.to_frame()
-        if clashes := [name for name in kept if name in results.columns]:
-            raise InputError("duplicate_column", f"--keep {quoted(clashes[0])} would clash with an output column.")
-        return pd.concat([frame[kept], results], axis=1)
 
-    def _tally(self, frame: pd.DataFrame) -> None:
-        flags = self._model.scorer.encoder.encode(frame).flags
-        for name, column in zip(self._model.features, flags.T, strict=True):
+def _score_part(
+    model: Model, options: BatchOptions, reading: ReadOptions, frame: pd.DataFrame
+) -> tuple[pd.DataFrame, Assumptions]:
+    categorical = {column.name for column in model.schema.columns if column.kind == "categorical"}
+    with naming_lines(frame):
+        keys = zip(model.schema.inputs, bind(model.schema, list(frame.columns)).keys, strict=True)
+        plain = with_plain_numbers(frame, [str(key) for name, key in keys if name not in categorical], reading)
+        kept = list(dict.fromkeys(find_name(name, frame.columns) for name in options.keep))
+        ask = partial(model.explain, reference=options.reference) if options.explain else partial(model.predict, contributions=False)
+        predictions = ask(plain, strict=options.strict, uncertainty=options.uncertainty)
+    extra = [warning.feature for warning in predictions.warnings if warning.code == "extra_column"]
+    assumed = Assumptions(dict.fromkeys(name for name in extra if name not in kept))
+    if len(predictions.warnings) + predictions.warnings_omitted > len(extra):
+        for name, column in zip(model.features, model.scorer.encoder.encode(plain).flags.T, strict=True):
             for flag in np.unique(column[column > 0]).tolist():
-                self._counts[name, flag] += int((column == flag).sum())
-                self._first_places.setdefault((name, flag), place_of(frame, int((column == flag).argmax())).lower())
+                assumed.counts[name, flag] = int((column == flag).sum())
+                assumed.first_places[name, flag] = place_of(frame, int((column == flag).argmax())).lower()
+    results = predictions.to_frame()
+    if clashes := [name for name in kept if name in results.columns]:
+        raise InputError("duplicate_column", f"--keep {quoted(clashes[0])} would clash with an output column.")
+    return pd.concat([plain[kept], results], axis=1), assumed

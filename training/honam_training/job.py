@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError
 
 from honam.errors import InputError, nearest_hint, quoted
+from honam.fit.interaction_step import MAX_FUSED_ORDER
 from honam.fit.paper.opaque import REFUSAL
 from honam.fit.settings import FitSettings, LossName
 from honam.ids import checked_name
@@ -41,6 +42,7 @@ class Job(BaseModel):
     test: Path | None = None
     device: Device = "auto"
     reason: str | None = None
+    ray: str | None = None
 
     weight: str | None = None
     offset: str | None = None
@@ -105,6 +107,8 @@ def make_job(flags: dict[str, Any], config: Path | None = None) -> Job:
         raise InputError("invalid_job", f"{quoted(sorted(both))} cannot be both increasing and decreasing.")
     if job.reasons and job.favourable is None:
         raise InputError("invalid_job", "Reason texts need --favourable, which says what counts as adverse.")
+    if job.ray and (job.fit_settings.method != "default" or job.fit_settings.fixed_order > MAX_FUSED_ORDER or job.device == "cuda"):
+        raise InputError("invalid_job", f"--ray trains the default recipe on CPUs, up to order {MAX_FUSED_ORDER}.")
     checked_name(job.name)
     if job.model == "nit":
         require_explainable(job.fit_settings.fixed_order)

@@ -3,6 +3,7 @@
 import hashlib
 import platform
 import time
+from contextlib import nullcontext
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -20,6 +21,7 @@ from honam.registry.history import checked_text
 from honam.reports.holdout import MAX_HOLDOUT_ROWS
 from honam.reports.metrics import measure
 from honam.schema.values import folded
+from honam_training.cluster import connect
 from honam_training.dataset import load_dataset
 from honam_training.job import Job
 from honam_training.outcomes import Say
@@ -29,7 +31,7 @@ LIBRARIES = ("honam", "torch", "numba", "numpy", "pandas", "scikit-learn")
 
 def train(job: Job, registry: Registry, say: Say, progress: Progress) -> Version:
     """Nothing is written until the one transaction at the end, so a job that fails leaves no trace."""
-    settings = replace(job.fit_settings, device=resolve_device(job.device))
+    settings = replace(job.fit_settings, device=resolve_device("cpu" if job.ray else job.device))
     if job.reason is not None:
         checked_text(job.reason, "reason")
     files = {"data": _fingerprint(job.file)} | ({"test_data": _fingerprint(job.test)} if job.test else {})
@@ -42,21 +44,22 @@ def train(job: Job, registry: Registry, say: Say, progress: Progress) -> Version
         say(f"Read as categories: {', '.join(map(quoted, categorical))}.")
     named = [name for name in categorical if folded(name) in map(folded, job.categorical)]
     started = time.monotonic()
-    fitted = fit_model(
-        data.train.rows,
-        data.train.outcomes,
-        data.target,
-        replace(settings, categorical=named),
-        progress,
-        data.train.weights,
-        data.groups,
-    )
+    with connect(job.ray) if job.ray else nullcontext() as cluster:
+        fitted = fit_model(
+            data.train.rows,
+            data.train.outcomes,
+            data.target,
+            replace(settings, categorical=named, crew=cluster.crew if cluster else None),
+            progress,
+            data.train.weights,
+            data.groups,
+        )
     worded = fitted.model.with_reasons({name: text for name, text in wordings.items() if name in fitted.model.features})
     stored = Model.from_bytes(worded.to_bytes())
     holdout = replace(data.test, rows=data.test.rows[list(stored.schema.inputs)])
     training = files | {
         "rows": {"train": len(data.train), "test": len(data.test)},
-        "settings": job.model_dump(mode="json", exclude={"file", "test", "name", "reason"}),
+        "settings": job.model_dump(mode="json", exclude={"file", "test", "name", "reason", "ray"}),
         "device": settings.device,
         "seconds": round(time.monotonic() - started, 1),
         "fit": fitted.summary,

@@ -68,9 +68,9 @@ class Workshop:
 
         def advance(index: int) -> Floats:
             penalties = penalties_for(problem, basis, family, done, averages[index])
-            members[index].train(_batches(folds.training[index], rngs[index]), penalties)
-            averages[index] = members[index].average()
-            return members[index].score(folds.checking[index])
+            batches = _batches(folds.training[index], rngs[index])
+            averages[index], own_scores = members[index].advance(batches, penalties, folds.checking[index])
+            return own_scores
 
         for done in range(MAX_ROUNDS):
             scores = np.concatenate(list(self.pool.map(advance, range(len(members)))))

@@ -35,6 +35,16 @@ class Start(NamedTuple):
 
 class Member(ABC):
     @abstractmethod
+    def advance(self, batches: Ints, penalties: Floats, checking: Ints) -> tuple[Floats, Floats]:
+        """Train for a round, and give the averaged parameters and their scores for the `checking` rows."""
+
+
+class LocalMember(Member):
+    def advance(self, batches: Ints, penalties: Floats, checking: Ints) -> tuple[Floats, Floats]:
+        self.train(batches, penalties)
+        return self.average(), self.score(checking)
+
+    @abstractmethod
     def train(self, batches: Ints, penalties: Floats) -> None:
         """One step for each of `batches`, [steps, rows], with an L2 penalty for each parameter."""
 
@@ -47,12 +57,19 @@ class Member(ABC):
         """[rows, outputs], without offsets."""
 
 
-class FusedMember(Member):
-    def __init__(self, data: Data, start: Start) -> None:
+class FusedMember(LocalMember):
+    def __init__(self, data: Data, start: Start, state: tuple[int, Floats, Floats] | None = None) -> None:
         self._data, self._start, self._floors, self._steps = data, start, start.floors, 0
         self._state = aligned_zeros((5, *start.parameters.shape), np.float32)
         self._state[0] = start.parameters
         self._tables = aligned_zeros((2, len(start.density), start.parameters.shape[1]), np.float32)
+        if state:
+            self._steps, self._state[:], self._tables[:] = state
+
+    @property
+    def state(self) -> tuple[int, Floats, Floats]:
+        """What another process needs to go on from here."""
+        return self._steps, self._state, self._tables
 
     def train(self, batches: Ints, penalties: Floats) -> None:
         basis, _, _, rates = self._start
@@ -81,7 +98,7 @@ class DeviceData:
         return torch.tensor(array, device=self.device)
 
 
-class TorchMember(Member):
+class TorchMember(LocalMember):
     SCORING_ROWS = 8192
 
     def __init__(self, data: DeviceData, start: Start) -> None:

@@ -36,13 +36,15 @@ def make_workshop(problem: Problem, settings: FitSettings, pool: Executor) -> Wo
     checking = [np.sort(rng.permutation(np.flatnonzero(fold_of == k))[: CHECKED_ROWS // count]) for k in range(count)]
     folds = Folds([np.flatnonzero(fold_of != k) for k in range(count)], checking)
     data, constraints = Data.of(problem), constraints_of(problem.schema, problem.outputs, settings)
+    if settings.crew:
+        return Workshop(problem, folds, constraints, settings.crew(data), pool)
     if settings.device != "cuda" and settings.fixed_order <= MAX_FUSED_ORDER:
         return Workshop(problem, folds, constraints, partial(FusedMember, data), pool)
     return Workshop(problem, folds, constraints, partial(TorchMember, DeviceData(data, settings.device)), pool)
 
 
 def fit_default(problem: Problem, settings: FitSettings, progress: Progress) -> tuple[TableFunction, dict[str, Any]]:
-    with ThreadPoolExecutor(core_count()) as pool:
+    with ThreadPoolExecutor(MEMBERS if settings.crew else core_count()) as pool:
         workshop = make_workshop(problem, settings, pool)
         bags, tried = _fit_bags(workshop, settings, progress)
     weights = weigh(problem, bags, workshop.folds.checked)

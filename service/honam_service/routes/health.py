@@ -1,26 +1,38 @@
-"""Probes. They need no key, and say nothing about any model."""
+"""Probes, which need no key and say nothing about any model, and the metrics, which do."""
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Request, Response
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from honam.errors import UnavailableError
 from honam_service.errors import ERROR_RESPONSES
+from honam_service.guard import GuardedRequest, guarded_router
 from honam_service.services import Services
 
 router = APIRouter(tags=["Operations"])
+metrics_router = guarded_router("read", "Operations")
 
 
 @router.get("/health/live")
+@router.get("/v2/health/live")
 async def live() -> dict[str, bool]:
     """The process answers."""
     return {"live": True}
 
 
 @router.get("/health/ready", responses={503: ERROR_RESPONSES[503]})
+@router.get("/v2/health/ready")
+@router.get("/ping")
 async def ready(request: Request) -> dict[str, bool | str]:
-    """The `production` models are loaded, and the keys are recent enough to trust."""
+    """The kernels are compiled, the `production` models are loaded, and the keys are recent enough to trust."""
     services: Services = request.app.state.services
     if not services.is_warm:
         raise UnavailableError("not_ready", "The production models are loading.")
     if services.directory.age > services.settings.key_grace_seconds:
         raise UnavailableError("database_unavailable", "The registry has been unreachable for too long.")
-    return {"ready": True, "database": services.directory.is_reachable, "device": services.device}
+    return {"live": True, "ready": True, "database": services.directory.is_reachable, "device": services.device}
+
+
+@metrics_router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+def metrics(request: GuardedRequest) -> Response:
+    """For Prometheus: the sum over this server's workers."""
+    return Response(request.services.metrics.exposition(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

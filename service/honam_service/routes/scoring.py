@@ -68,13 +68,10 @@ class ScoreResponse(BaseModel):
     threshold: float | None
     decomposition: Decomposition
     ranking: Ranking
+    reference: Reference | None = Field(description="Whom the reasons compare with. Null where there are none.")
     warnings: list[InputWarning]
     warnings_omitted: int = Field(description="How many more there were than the 100 listed.")
     results: list[Result]
-
-
-class ExplainResponse(ScoreResponse):
-    reference: Reference | None = Field(description="Null if the model has no favourable outcome, and so no reasons.")
 
 
 @router.post("/predict", response_model=ScoreResponse)
@@ -82,13 +79,13 @@ async def predict(body: ScoreRequest, request: GuardedRequest) -> Response:
     """Each row's prediction, with contributions that sum to its score."""
     services = request.services
     question = body.question("/predict", False, services.settings.record_predictions)
-    return JsonResponse(await services.decisions.answer(question, request.caller))
+    return await services.decisions.answer(question, request.caller, JsonResponse)
 
 
-@router.post("/explain", response_model=ExplainResponse)
+@router.post("/explain", response_model=ScoreResponse)
 async def explain(body: ExplainRequest, request: GuardedRequest) -> Response:
     """As `/predict`, with Shapley values and reasons. Each row is in the audit log before the answer is sent."""
     if not body.record and request.services.settings.what_if_needs_admin:
         request.caller.require("admin")
     question = body.question("/explain", True, body.record, body.reference)
-    return JsonResponse(await request.services.decisions.answer(question, request.caller))
+    return await request.services.decisions.answer(question, request.caller, JsonResponse)

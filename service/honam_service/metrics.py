@@ -1,0 +1,30 @@
+"""Prometheus metrics. With several workers, each writes to files in one folder, and any of them reports the sum."""
+
+import os
+from functools import cache
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.multiprocess import MultiProcessCollector
+
+BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
+
+
+class Metrics:
+    """Each attribute takes its labels' values, and gives the series."""
+
+    def __init__(self) -> None:
+        self._registry = own = CollectorRegistry()
+        requests = Counter("honam_requests", "Requests answered.", ["method", "route", "status"], registry=own)
+        seconds = Histogram("honam_request_seconds", "Time to answer.", ["route"], buckets=BUCKETS, registry=own)
+        rows = Counter("honam_rows", "Rows scored.", ["model", "source"], registry=own)
+        warnings = Counter("honam_input_warnings", "Warnings that responses listed.", ["model", "code"], registry=own)
+        records = Counter("honam_audit_records", "Records committed.", ["model"], registry=own)
+        self.requests, self.seconds, self.rows, self.warnings, self.records = (
+            cache(family.labels) for family in (requests, seconds, rows, warnings, records)
+        )
+
+    def exposition(self) -> bytes:
+        registry = self._registry
+        if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+            MultiProcessCollector(registry := CollectorRegistry())  # type: ignore[no-untyped-call]
+        return generate_latest(registry)

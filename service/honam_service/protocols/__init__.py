@@ -1,0 +1,1 @@
+"""The formats of other servers' clients, to and from rows and results."""

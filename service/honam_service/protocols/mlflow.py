@@ -1,0 +1,101 @@
+"""The bodies that MLflow's scoring server takes: JSON in four forms, CSV and Parquet."""
+
+import csv
+import io
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, SkipValidation
+
+from honam.errors import InputError
+from honam_service.bodies import parse_json
+from honam_service.errors import validated
+from honam_service.protocols.columns import Parameters, Row, rows_from_columns, rows_from_lists
+from honam_service.settings import Settings
+
+PARQUET = "application/vnd.apache.parquet"
+FORMS = ("dataframe_split", "dataframe_records", "instances", "inputs")
+
+
+class Params(Parameters):
+    model_config = ConfigDict(extra="forbid")
+
+    contributions: bool = False
+
+
+class Split(BaseModel):
+    columns: list[str] | None = None
+    data: list[SkipValidation[Any]]
+
+
+class Invocation(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid")
+
+    dataframe_split: Split | None = None
+    dataframe_records: list[SkipValidation[Any]] | None = None
+    instances: list[SkipValidation[Any]] | None = None
+    inputs: list[SkipValidation[Any]] | dict[str, SkipValidation[Any]] | None = None
+    params: Params | None = None
+
+
+def read_invocation(
+    content: bytes, content_type: str, model_inputs: Sequence[str], settings: Settings
+) -> tuple[list[Row], Params | None]:
+    media_type = content_type.partition(";")[0].strip().lower()
+    if media_type in ("text/csv", PARQUET):
+        return (_parquet_rows if media_type == PARQUET else _csv_rows)(content, settings), None
+    invocation = validated(Invocation, parse_json(content))
+    given = [value for form in FORMS if (value := getattr(invocation, form)) is not None]
+    if len(given) != 1:
+        raise InputError("invalid_request", f"The body must have exactly one of {', '.join(FORMS)}.")
+    return _json_rows(given[0], model_inputs, settings), invocation.params
+
+
+def _json_rows(given: Split | list[Any] | dict[str, Any], model_inputs: Sequence[str], settings: Settings) -> list[Row]:
+    """Lists without names go by the schema's order."""
+    if isinstance(given, Split):
+        return rows_from_lists(given.columns or model_inputs, given.data, settings)
+    if isinstance(given, dict):
+        columns = [cells if isinstance(cells, list) else [cells] for cells in given.values()]
+        return rows_from_columns(list(given), columns, settings)
+    return rows_from_lists(model_inputs, given, settings) if given and isinstance(given[0], list) else given
+
+
+def _csv_rows(content: bytes, settings: Settings) -> list[Row]:
+    try:
+        lines = filter(None, csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""), strict=True))
+        names, *cells = islice(lines, settings.max_score_rows + 2)
+    except (csv.Error, ValueError) as error:
+        raise InputError("invalid_file", f"The body is not UTF-8 CSV with a header: {error}") from None
+    settings.enforce("max_cells", len(names) * len(cells), "cells")
+    return rows_from_lists(names, cells, settings)
+
+
+def _parquet_rows(content: bytes, settings: Settings) -> list[Row]:
+    import pyarrow.parquet
+
+    try:
+        # A few bytes can stand for gigabytes, so the sizes are checked first, and repeated text is never expanded.
+        metadata = pyarrow.parquet.read_metadata(io.BytesIO(content))
+        settings.enforce("max_score_rows", metadata.num_rows, "rows")
+        settings.enforce("max_cells", metadata.num_rows * metadata.num_columns, "cells")
+        size = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
+        settings.enforce("max_body_bytes", size, "bytes after decompression")
+        if any(pyarrow.types.is_nested(field.type) for field in metadata.schema.to_arrow_schema()):
+            raise InputError("invalid_file", "A Parquet column holds lists or records, which no feature can.")
+        table = pyarrow.parquet.ParquetFile(io.BytesIO(content), read_dictionary=metadata.schema.names).read()
+        columns = [[cell for chunk in column.chunks for cell in _cells(chunk)] for column in table.columns]
+    except InputError:
+        raise
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+        raise InputError("invalid_file", f"The body cannot be read as Parquet: {error}") from None
+    return rows_from_columns(table.column_names, columns, settings)
+
+
+def _cells(array: Any) -> list[Any]:
+    array.validate(full=True)
+    if not hasattr(array, "dictionary"):
+        return list(array.to_pylist())
+    values = array.dictionary.to_pylist()
+    return [None if index is None else values[index] for index in array.indices.to_pylist()]

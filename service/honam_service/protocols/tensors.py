@@ -1,0 +1,112 @@
+"""The Open Inference Protocol's input tensors, as JSON or in its binary extension."""
+
+from collections.abc import Iterator, Sequence
+from math import prod
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, SkipValidation
+
+from honam.errors import InputError, quoted
+from honam_service.bodies import parse_json
+from honam_service.errors import validated
+from honam_service.protocols.columns import Parameters, Row, rows_from_columns, rows_from_lists
+from honam_service.settings import Settings
+
+Datatype = Literal[
+    "BOOL", "BYTES", "FP16", "FP32", "FP64", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64"
+]
+NUMPY_KINDS = {"FP": "float", "INT": "int", "UINT": "uint", "BOOL": "bool"}
+
+
+class TensorParameters(BaseModel):
+    binary_data_size: NonNegativeInt | None = None
+
+
+class InputTensor(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+    name: str
+    shape: list[Annotated[int, Field(ge=0, lt=2**31)]] = Field(min_length=1, max_length=2)
+    datatype: Datatype
+    data: list[SkipValidation[Any]] | None = None
+    parameters: TensorParameters | None = None
+
+
+class WantedOutput(BaseModel):
+    name: str
+
+
+class InferRequest(BaseModel):
+    id: str | None = Field(None, max_length=256)
+    parameters: Parameters | None = None
+    inputs: list[InputTensor] = Field(min_length=1)
+    outputs: list[WantedOutput] | None = None
+
+
+def read_request(
+    content: bytes, header_length: str | None, model_inputs: Sequence[str], settings: Settings
+) -> tuple[InferRequest, list[Row]]:
+    """One tensor a column, or a single [rows, inputs] tensor in the schema's order."""
+    length = str(len(content)) if header_length is None else header_length
+    if not (length.isascii() and length.isdigit() and len(length) < 12 and int(length) <= len(content)):
+        raise InputError("invalid_tensor", "Inference-Header-Content-Length must be a length within the body.")
+    request = validated(InferRequest, parse_json(content[: int(length)]))
+    for tensor in request.inputs:
+        settings.enforce("max_score_rows", tensor.shape[0], "rows")
+    first, columns = request.inputs[0], list(_cells(request.inputs, memoryview(content)[int(length) :], settings))
+    if len(columns) == 1 and first.shape[1:] == [width := len(model_inputs)] and width > 1:
+        lists = [columns[0][start : start + width] for start in range(0, len(columns[0]), width)]
+        return request, rows_from_lists(model_inputs, lists, settings)
+    for tensor in request.inputs:
+        if tensor.shape[1:] not in ([], [1]):
+            raise _bad(tensor, f"must be [N] or [N, 1], or else the only one, as [N, {len(model_inputs)}]")
+    return request, rows_from_columns([tensor.name for tensor in request.inputs], columns, settings)
+
+
+def _cells(tensors: list[InputTensor], binary: memoryview, settings: Settings) -> Iterator[list[Any]]:
+    settings.enforce("max_cells", sum(prod(tensor.shape) for tensor in tensors), "cells")
+    for tensor in tensors:
+        size = tensor.parameters.binary_data_size if tensor.parameters else None
+        if (size is None) == (tensor.data is None):
+            raise _bad(tensor, "must have either `data` or a `binary_data_size`")
+        if size is None:
+            cells = [cell for item in tensor.data or () for cell in (item if isinstance(item, list) else [item])]
+        elif size > len(binary):
+            raise _bad(tensor, f"wants {size} bytes, and {len(binary)} are left")
+        else:
+            cells, binary = _from_binary(tensor, binary[:size]), binary[size:]
+        if len(cells) != prod(tensor.shape):
+            raise _bad(tensor, f"has {len(cells)} values, which is not its shape, {tensor.shape}")
+        yield cells
+    if len(binary):
+        raise InputError("invalid_tensor", f"{len(binary)} bytes follow the last tensor.")
+
+
+def _from_binary(tensor: InputTensor, data: memoryview) -> list[Any]:
+    if tensor.datatype == "BYTES":
+        return list(_texts(tensor, data))
+    kind = tensor.datatype.rstrip("0123456789")
+    dtype = np.dtype(NUMPY_KINDS[kind] + tensor.datatype[len(kind) :]).newbyteorder("<")
+    if len(data) != prod(tensor.shape) * dtype.itemsize:
+        raise _bad(tensor, f"has {len(data)} bytes, which is not its shape, {tensor.shape}, of {tensor.datatype}")
+    cells: list[Any] = np.frombuffer(data, dtype).tolist()
+    return cells
+
+
+def _texts(tensor: InputTensor, data: memoryview) -> Iterator[str]:
+    for _ in range(prod(tensor.shape)):
+        end = 4 + int.from_bytes(data[:4], "little")
+        if end > len(data):
+            raise _bad(tensor, "is cut short")
+        try:
+            yield str(data[4:end], "utf-8")
+        except UnicodeError:
+            raise _bad(tensor, "holds bytes that are not UTF-8") from None
+        data = data[end:]
+    if len(data):
+        raise _bad(tensor, f"has more values than its shape, {tensor.shape}")
+
+
+def _bad(tensor: InputTensor, fault: str) -> InputError:
+    return InputError("invalid_tensor", f"The tensor {quoted(tensor.name)} {fault}.", feature=tensor.name)

@@ -1,0 +1,90 @@
+"""The Open Inference Protocol (KServe V2) over REST."""
+
+from typing import Any
+
+from fastapi import Response
+from pydantic import BaseModel
+
+from honam import __version__
+from honam.errors import InputError, quoted
+from honam_service.bodies import JsonResponse
+from honam_service.decisions import Question
+from honam_service.errors import foreign_responses
+from honam_service.guard import GuardedRequest, guarded_router
+from honam_service.protocols.columns import Parameters
+from honam_service.protocols.outputs import SCORES_ALONE, inputs_of, outputs_of
+from honam_service.protocols.tensors import read_request
+from honam_service.routes.models import NameInPath
+
+
+class InferenceError(BaseModel):
+    error: str
+
+
+router = guarded_router("predict", "Open Inference Protocol", foreign_responses(InferenceError))
+
+TENSORS = {"requestBody": {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}}
+
+
+def _model_id(name: str, version: str | None) -> str:
+    return f"{name}@{version}" if version else name
+
+
+@router.get("/v2")
+async def server_metadata(request: GuardedRequest) -> dict[str, Any]:
+    return {"name": "honam", "version": __version__, "extensions": ["binary_tensor_data"]}
+
+
+@router.get("/v2/models/{name}")
+@router.get("/v2/models/{name}/versions/{version}")
+async def model_metadata(request: GuardedRequest, name: NameInPath, version: str | None = None) -> dict[str, Any]:
+    """The tensors of a version or an alias, which is `production` by default."""
+    loaded = await request.services.loaded(_model_id(name, version))
+    known = set(request.services.directory.snapshot.versions.values())
+    return {
+        "name": loaded.version.name,
+        "versions": [str(n) for n in sorted(int(n) for owner, n in known if owner == loaded.version.name)],
+        "platform": "honam",
+        "inputs": inputs_of(loaded.model),
+        "outputs": [output.describe(title) for title, output in outputs_of(loaded.model).items()],
+    }
+
+
+@router.get("/v2/models/{name}/ready")
+@router.get("/v2/models/{name}/versions/{version}/ready")
+async def model_ready(request: GuardedRequest, name: NameInPath, version: str | None = None) -> dict[str, Any]:
+    return {"name": (await request.services.loaded(_model_id(name, version))).version.name, "ready": True}
+
+
+@router.post("/v2/models/{name}/infer", openapi_extra=TENSORS)
+@router.post("/v2/models/{name}/versions/{version}/infer", openapi_extra=TENSORS)
+async def infer(request: GuardedRequest, name: NameInPath, version: str | None = None) -> Response:
+    """As `/predict`, from one tensor a feature. With no `outputs` named, it returns them all."""
+    services, length = request.services, request.headers.get("inference-header-content-length")
+    loaded = await services.loaded(_model_id(name, version))
+    asked, rows = await services.workload.run(
+        request.is_large, read_request, request.content, length, loaded.model.schema.inputs, services.settings
+    )
+    parameters = asked.parameters or Parameters.model_validate({})
+    outputs = outputs_of(loaded.model, parameters.top_interactions)
+    wanted = dict.fromkeys([output.name for output in asked.outputs or ()] or outputs)
+    if unknown := wanted.keys() - outputs.keys():
+        raise InputError("unknown_output", f"There is no output {quoted(min(unknown))}; there are {', '.join(outputs)}.")
+
+    def respond(body: dict[str, Any]) -> Response:
+        # The version is repeated because KServe's client drops `model_version`.
+        said = {"model_version": str(loaded.version.selector)}
+        warnings = bytes(JsonResponse(body["warnings"]).body).decode()
+        return JsonResponse(
+            {
+                "model_name": loaded.version.name,
+                **said,
+                "id": asked.id or "",
+                "parameters": said | {"scale": body["scale"], "warnings": warnings},
+                "outputs": [outputs[title].tensor(title, body["results"]) for title in wanted],
+            }
+        )
+
+    options, ids = parameters.options(bool(wanted.keys() - SCORES_ALONE)), [asked.id] * len(rows) if asked.id else None
+    question = Question(str(loaded.version), rows, ids, options, "/v2", services.settings.record_predictions)
+    return await services.decisions.answer(question, request.caller, respond)

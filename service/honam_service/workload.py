@@ -1,0 +1,44 @@
+"""Bounds the work that a worker takes on, and keeps the large part of it off the event loop."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from honam.errors import UnavailableError
+from honam_service.settings import Settings
+
+Outcome = TypeVar("Outcome")
+
+LARGE_BYTES = 2**16
+THREADS = 2  # Python's part of the work holds the GIL, so more would only starve the event loop
+
+
+class Slots:
+    """A count that refuses at its limit, where a semaphore would queue."""
+
+    def __init__(self, settings: Settings, limit: str) -> None:
+        self._free, self._limit = getattr(settings, limit), limit
+
+    def __enter__(self) -> None:
+        if not self._free:
+            raise UnavailableError("overloaded", f"The server is busy (HONAM_{self._limit.upper()}). Try again shortly.")
+        self._free -= 1
+
+    def __exit__(self, *_: object) -> None:
+        self._free += 1
+
+
+class Workload:
+    def __init__(self, settings: Settings) -> None:
+        self.requests, self.large_requests = Slots(settings, "max_requests"), Slots(settings, "max_large_requests")
+        # Its own threads, so that a queue of batches cannot delay the poll that revokes keys.
+        self._threads = ThreadPoolExecutor(THREADS, thread_name_prefix="honam-work")
+
+    async def run(self, is_large: bool, work: Callable[..., Outcome], *arguments: Any) -> Outcome:
+        if not is_large:
+            return work(*arguments)
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
+
+    def close(self) -> None:
+        self._threads.shutdown()

@@ -1,0 +1,83 @@
+"""Spreads batch scoring and the ensemble's members over a Ray cluster whose nodes have honam installed."""
+
+import os
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+from honam.arrays import Floats, Ints
+from honam.errors import HonamError, UnavailableError
+from honam.fit.default.members import FusedMember, Member, Start
+from honam.fit.steps import Data
+
+PARTS_A_CPU = 4
+
+
+class Cluster:
+    """Files are read and written by the caller alone, so the nodes need no shared disk and no database."""
+
+    def __init__(self, ray: Any) -> None:
+        self._ray = ray
+
+    def map(self, function: Callable[[Any], Any], parts: Iterable[Any]) -> Iterator[Any]:
+        """In order, on Ray Data, a window of parts at a time so that memory does not grow with the file."""
+        ray, parts = self._ray, iter(parts)
+        context, shared = ray.data.DataContext.get_current(), ray.put(function)
+        context.execution_options.preserve_order, context.enable_progress_bars = True, False
+
+        def apply(item: dict[str, bytes]) -> dict[str, bytes]:
+            try:
+                outcome = ray.get(shared)(pickle.loads(item["part"]))
+            except HonamError as error:  # returned, so that it reaches the user as it would without Ray
+                outcome = error
+            return {"part": pickle.dumps(outcome)}
+
+        size = PARTS_A_CPU * max(1, int(ray.cluster_resources().get("CPU", 1)))
+        # Parts travel whole: as Arrow blocks they would lose their line numbers, and cells could change type.
+        while window := [{"part": pickle.dumps(part)} for part in islice(parts, size)]:
+            for item in ray.data.from_items(window, override_num_blocks=len(window)).map(apply).iter_rows():
+                if isinstance(outcome := pickle.loads(item["part"]), HonamError):
+                    raise outcome
+                yield outcome
+
+    def crew(self, data: Data) -> Callable[[Start], Member]:
+        shared, task = self._ray.put(data), self._ray.remote(num_returns=3, scheduling_strategy="SPREAD")(_advance)
+        return lambda start: _RemoteMember(self._ray, task, shared, self._ray.put(start))
+
+
+class _RemoteMember(Member):
+    """Each round is a task. The state stays in the cluster between rounds, and Ray can rebuild it if a node is lost."""
+
+    def __init__(self, ray: Any, task: Any, data: Any, start: Any) -> None:
+        self._ray, self._task, self._given, self._state = ray, task, (data, start), None
+
+    def advance(self, batches: Ints, penalties: Floats, checking: Ints) -> tuple[Floats, Floats]:
+        self._state, *results = self._task.remote(*self._given, self._state, batches, penalties, checking)
+        average, scores = self._ray.get(results)
+        return average.copy(), scores
+
+
+def _advance(data: Data, start: Start, state: Any, batches: Ints, penalties: Floats, checking: Ints) -> tuple[Any, ...]:
+    member = FusedMember(data, start, state)
+    average, scores = member.advance(batches, penalties, checking)
+    return member.state, average, scores
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Cluster]:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    try:
+        import ray
+        import ray.data
+    except ImportError:
+        raise UnavailableError("no_ray", "--ray needs the `ray` extra: pip install '.[ray]'.") from None
+    try:
+        ray.init(address, log_to_driver=False, logging_level="ERROR")
+    except (ConnectionError, ValueError) as error:
+        raise UnavailableError("no_ray", f"No Ray cluster answers at {address!r}: {error}") from None
+    try:
+        yield Cluster(ray)
+    finally:
+        ray.shutdown()

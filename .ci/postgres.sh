@@ -1,4 +1,4 @@
-# Source this for start_postgres and stop_postgres: a temporary server on loopback, named by HONAM_TEST_POSTGRES_URL.
+# Source this, after programs.sh, for start_postgres and stop_postgres: a temporary server on loopback, named by HONAM_TEST_POSTGRES_URL.
 
 as_postgres_owner() {
     # PostgreSQL refuses to run as root.
@@ -6,11 +6,7 @@ as_postgres_owner() {
 }
 
 start_postgres() {
-    if ! compgen -G '/usr/lib/postgresql/*/bin/initdb' > /dev/null; then
-        local sudo=; [ "$(id -u)" = 0 ] || sudo=sudo
-        $sudo apt-get update -qq
-        $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq postgresql
-    fi
+    compgen -G '/usr/lib/postgresql/*/bin/initdb' > /dev/null || install_packages postgresql
     postgres_bin=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -1)
     postgres_home=$(as_postgres_owner mktemp -d /tmp/honam-postgres.XXXXXX)
     local port password

@@ -112,6 +112,9 @@ class Client:
     def drift(self, model_id: str, *, since: datetime | None = None, until: datetime | None = None) -> Drift:
         return self._call(Drift, "GET", _path("models", model_id, "drift"), since=since, until=until)
 
+    def card(self, model_id: str) -> str:
+        return self._send("GET", _path("models", model_id, "card")).text
+
     def compare(self, before: str, after: str) -> dict[str, Any]:
         return self._call(dict[str, Any], "GET", _path("models", before, "comparison"), against=after)
 
@@ -183,6 +186,9 @@ class Client:
         return Predictions.from_dict(self._call(dict[str, Any], "POST", route, body), index)
 
     def _call(self, answer: type[Answer], method: str, path: str, body: Any = None, **query: Any) -> Answer:
+        return msgspec.json.decode(self._send(method, path, body, **query).content or b"null", type=answer)
+
+    def _send(self, method: str, path: str, body: Any = None, **query: Any) -> httpx.Response:
         content = None if body is None else msgspec.json.encode(body, enc_hook=plain)
         params = {name: _in_query(value) for name, value in query.items() if value is not None}
         try:
@@ -191,7 +197,7 @@ class Client:
             raise UnavailableError("server_unreachable", f"No answer from {self._http.base_url}: {error}") from error
         if not response.is_success:
             raise _error(response)
-        return msgspec.json.decode(response.content or b"null", type=answer)
+        return response
 
 
 def _in_query(value: Any) -> Any:

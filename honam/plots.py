@@ -131,7 +131,7 @@ def _contribution_label(shape: Shape) -> str:
 
 def _plain(value: Any) -> str:
     """Matplotlib would typeset the text between two dollar signs as mathematics."""
-    text = f"{value:g}" if isinstance(value, float) else str(value)
+    text = f"{value:g}" if isinstance(value, float) else "".join(c if c.isprintable() else "?" for c in str(value))
     return (text if len(text) <= 40 else text[:39] + "…").replace("$", r"\$")
 
 

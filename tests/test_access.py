@@ -6,7 +6,7 @@ from honam.registry.keys import SCOPES
 from tests.commands import refusal
 from tests.servers import Server, eventually
 
-OPEN_ROUTES = {"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready", "/ping"}
+OPEN_ROUTES = {"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready", "/ping", "/access"}
 
 
 def bearer(key):

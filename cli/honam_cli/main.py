@@ -14,7 +14,7 @@ from honam_cli.output import say
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (serve.demo, train.train, predict.predict, variants.mask, variants.threshold, serve.serve):
     app.command()(command)
-for report in (reports.fairness, reports.drift, reports.compare):
+for report in (reports.fairness, reports.drift, reports.compare, reports.card):
     models.app.command()(report)
 app.add_typer(models.app, name="models")
 app.add_typer(audit.app, name="audit")

@@ -1,11 +1,13 @@
-"""`honam models fairness`, `drift` and `compare`."""
+"""`honam models fairness`, `drift`, `compare` and `card`."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-from typer import Argument
+from typer import Argument, Option
 
 import honam
+from honam.files import replacing
 from honam.reports.findings import Disparity, Fairness, Interval
 from honam_cli.options import JsonFlag, ModelIdArgument, Since, Until
 from honam_cli.output import cell_text, print_json, print_table, say
@@ -54,6 +56,18 @@ def compare(before: Annotated[str, Argument()], after: Annotated[str, Argument()
     """Two versions on the same held-out rows."""
     with honam.Registry() as registry:
         (print_json if as_json else print_comparison)(registry.compare(before, after))
+
+
+def card(
+    model_id: ModelIdArgument,
+    output: Annotated[Path | None, Option("--output", "-o", help="NAME-VERSION.html by default.")] = None,
+) -> None:
+    """Write a version's model card, as one self-contained HTML file."""
+    with honam.Registry() as registry:
+        version = registry.describe(model_id)
+        with replacing(path := output or Path(f"{version.name}-{version.version}.html")) as draft:
+            draft.write_text(registry.card(version.id), "utf-8")
+    print(path)
 
 
 def print_comparison(report: dict[str, Any]) -> None:

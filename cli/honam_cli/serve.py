@@ -38,7 +38,7 @@ def demo(port: Port = 8000, serving: Annotated[bool, Option("--serve/--no-serve"
             version = (registry.models(job.name).items or [run_job(job, registry)])[0]
             say(f"{version.id}  {headline(version.metrics)}  ({version.reason})")
         key = ' -H "Authorization: Bearer $HONAM_API_KEY"' if registry.keys.list() else ""
-    say(f"\nThe API reference is at http://127.0.0.1:{port}/docs. Ask for a decision with:\n")
+    say(f"\nThe console is at http://127.0.0.1:{port}/, and the API reference at /docs. Ask for a decision with:\n")
     print(f"curl http://127.0.0.1:{port}/predict{key} -d {shlex.quote(json.dumps(EXAMPLE_REQUEST))}\n", flush=True)
     if serving:
         serve(port=port)

@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Unpack
 
-from honam.entries import AuditFilter, VersionDetail
+from honam.entries import AuditFilter, Event, Page, VersionDetail, every_item
 from honam.errors import InputError
 from honam.model.model import Model
 from honam.registry.audit import AuditLog
@@ -34,6 +34,18 @@ class Reviews(ABC):
 
     @abstractmethod
     def describe(self, model_id: str) -> VersionDetail: ...
+
+    @abstractmethod
+    def history(self, name: str | None = None, *, limit: int = ..., cursor: str | None = None) -> Page[Event]: ...
+
+    def card(self, model_id: str) -> str:
+        """The version's model card, as self-contained HTML."""
+        from honam.reports.card import model_card
+
+        version = self.describe(model_id)
+        family = {version.id, *version.lineage}
+        history = [e for e in every_item(self.history, version.name) if f"{e.name}@{e.version}" in family]
+        return model_card(version, self.load_with_hash(version.id)[0], self.fairness(version.id), history)
 
     def fairness(self, model_id: str) -> Fairness:
         """Outcomes, errors, calibration and proxies for each protected column, on the held-out rows."""

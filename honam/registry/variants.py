@@ -41,13 +41,13 @@ class Derivation:
             raise InputError("invalid_reason", "Publishing takes a reason; only a dry run needs none.")
         parent, signature = self.parent, (actor_or_default(actor), checked_text(reason, "reason"))
         key = hashlib.sha256(msgspec.json.encode([self.origin, self.change], order="sorted")).hexdigest()
-        details = versions.summarise(self.after) | {
+        model = self._with_own_population()
+        details = versions.summarise(model) | {
             "metrics": (self.report["after"] or {}).get("metrics", {}),
             "derivation": self.change | {"report": self.report},
             **{name: getattr(parent, name) for name in ("training", "holdout_rows", "protected")},
         }
-        model_file = self._with_own_population().to_bytes()
-        draft = versions.Draft(parent.name, model_file, self.origin, *signature, details, None, parent.version, key)
+        draft = versions.Draft(parent.name, model.to_bytes(), self.origin, *signature, details, None, parent.version, key)
         same = select(tables.versions.c.version).filter_by(name=parent.name, parent=parent.version, derivation=key)
         with database.change() as connection:
             versions.resolve(connection, ModelId.parse(parent.id))  # it may have been deleted meanwhile

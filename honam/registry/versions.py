@@ -39,16 +39,19 @@ def summarise(model: Model) -> dict[str, Any]:
     """What lists and `show` say of a model, kept beside its file so that they need not open it."""
     features = [
         {"name": column.name, "kind": column.kind, "has_gaps": column.has_gaps}
+        | {"typical": column.typical(model.density[model.schema.rows_of(index)])}
         | ({"min": column.knots[0], "max": column.knots[-1]} if column.knots else {})
         | {key: list(getattr(column, key)) for key in ("categories", "pooled", "special_codes") if getattr(column, key)}
-        for column in model.schema.columns
+        for index, column in enumerate(model.schema.columns)
     ]
+    has_reasons, has_cutoff = model.target.favourable is not None, model.population.reference_cutoff is not None
+    references = ["all"] * has_reasons + ["cutoff"] * has_cutoff
     return {
         "kind": model.function.kind,
         "order": model.order,
         "task": model.target.task,
         "masked": list(model.schema.masked),
-        "schema": {"features": features, "offset": msgspec.to_builtins(model.schema.offset)},
+        "schema": {"features": features, "offset": msgspec.to_builtins(model.schema.offset), "references": references},
         "target": msgspec.to_builtins(model.target),
     }
 

@@ -53,6 +53,14 @@ class Column:
     def size(self) -> int:
         return self.gap_row + 2
 
+    def typical(self, density: Floats) -> float | str | bool | None:
+        """The median or the commonest value, from the share of the training rows at each of its table rows."""
+        if self.kind == "numeric":
+            running = density[: self.levels].cumsum()
+            return self.knots[int(np.searchsorted(running[:-1], running[-1] / 2))]
+        values = (False, True) if self.kind == "boolean" else self.categories + self.pooled[:1]
+        return values[int(density[: self.levels].argmax())] if values else None
+
     def reader(self) -> Callable[[object], float]:
         """A function from a cell to its number or code, with NaN for a gap."""
         if self.unseen_codes:

@@ -10,7 +10,7 @@ from fastapi_offline import FastAPIOffline
 from honam import __version__
 from honam_service.errors import install_error_handlers
 from honam_service.front import Front
-from honam_service.routes import audit, health, invocations, models, open_inference, publishing, reports, scoring
+from honam_service.routes import audit, console, health, invocations, models, open_inference, publishing, reports, scoring
 from honam_service.services import Services
 from honam_service.settings import Settings, read_settings
 
@@ -30,7 +30,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    for module in (scoring, models, reports, publishing, audit, health, open_inference, invocations):
+    for module in (scoring, models, reports, publishing, audit, health, open_inference, invocations, console):
         app.include_router(module.router)
     app.include_router(health.metrics_router)
     app.add_middleware(Front, shortcuts=scoring.router.routes)  # type: ignore[arg-type]  # they are guarded routes

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from fastapi import Query
+from fastapi.responses import HTMLResponse
 
 from honam.reports.findings import Drift, Fairness
 from honam_service.guard import GuardedRequest, guarded_router
@@ -32,3 +33,9 @@ def compare_models(
 ) -> dict[str, Any]:
     """This version as `before` and another as `after`, on the same held-out rows."""
     return request.services.registry.compare(id, against)
+
+
+@router.get("/models/{id}/card", responses={200: {"content": {"text/html": {}}}})
+def model_card(request: GuardedRequest, id: ModelIdInPath) -> HTMLResponse:
+    """The version's model card, as one self-contained page that prints well."""
+    return HTMLResponse(request.services.registry.card(id))

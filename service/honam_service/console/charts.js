@@ -1,0 +1,176 @@
+// Plotly charts. Names go in as tick and hover text on numbered axes, so Plotly never reads one as a date or a template.
+
+import { cell, number, percent, signed, termName } from "./format.js";
+import { failure, fill, h, whenSeen } from "./dom.js";
+
+// Okabe and Ito's blue and vermilion, which stay apart under every common colour blindness.
+const [LOWERS, RAISES, GREY, GRID] = ["#0072b2", "#d55e00", "#98a2ad", "#e8ebef"];
+const ENTITIES = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
+const MOST_BARS = 30;
+
+/** Plotly draws a few HTML tags, links among them. */
+const plain = (text) => String(text).replace(/[&<>]/g, (character) => ENTITIES[character]);
+const short = (text, most = innerWidth < 600 ? 16 : 30) => plain([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
+const places = (items) => items.map((_, index) => index);
+const ticks = (names, most) => ({ tickvals: places(names), ticktext: names.map((name) => short(name, most)), showgrid: false, zeroline: false });
+const axis = (title, more) => ({ title: { text: short(title, 44), standoff: 8 }, automargin: true, fixedrange: true, gridcolor: GRID, zerolinecolor: GREY, ...more });
+const hover = (texts) => ({ hovertext: texts, hoverinfo: "text" });
+
+let library;
+const plotly = () => (library ??= new Promise((resolve, reject) => {
+  const onerror = () => {
+    library = null;
+    reject(new Error("The chart library could not be loaded."));
+  };
+  document.head.append(h("script", { src: "console/plotly.min.js", onload: () => resolve(window.Plotly), onerror }));
+}));
+
+function chart(label, height, traces, layout, onclick) {
+  const element = h("div.chart", { role: "img", "aria-label": label });
+  element.style.height = `${height}px`;
+  const font = { family: "system-ui, sans-serif", size: 12, color: "#1c2530" };
+  const base = { height, font, margin: { t: 8, r: 8, b: 8, l: 8 }, showlegend: false, dragmode: false, hoverlabel: { bgcolor: "#fff", font } };
+  const draw = async () => {
+    const Plotly = await plotly();
+    if (!element.isConnected) return;
+    await Plotly.newPlot(element, traces, { ...base, ...layout }, { displayModeBar: false });
+    if (onclick) element.on("plotly_click", (event) => onclick(event.points[0]));
+    const watcher = new ResizeObserver(() => {
+      if (element.clientWidth) Plotly.relayout(element, { width: element.clientWidth });
+      else if (!element.isConnected) watcher.disconnect(), Plotly.purge(element);
+    });
+    watcher.observe(element);
+  };
+  return whenSeen(element, () => draw().catch((error) => fill(element, failure(error))));
+}
+
+export function importanceChart(terms, scale) {
+  const names = terms.map((term) => termName(term.features));
+  const bars = {
+    type: "bar", orientation: "h", y: places(terms), x: terms.map((term) => term.importance), marker: { color: LOWERS },
+    ...hover(terms.map((term, index) => `${plain(names[index])}: ${number(term.importance)}`)),
+  };
+  const layout = { xaxis: axis(`Mean size, in ${scale}`), yaxis: axis("", { ...ticks(names), autorange: "reversed" }) };
+  return chart(`Importances, largest first: ${names.join(", ")}`, Math.max(160, 60 + 22 * terms.length), [bars], layout);
+}
+
+export function calibrationChart(bins) {
+  const [x, y] = [bins.map((bin) => bin.predicted), bins.map((bin) => bin.observed)];
+  const ends = [Math.min(...x, ...y), Math.max(...x, ...y)];
+  const texts = bins.map((bin) => `Predicted ${number(bin.predicted)}, observed ${number(bin.observed)}, ${bin.rows} rows`);
+  const traces = [
+    { x: ends, y: ends, mode: "lines", line: { color: GREY, dash: "dot", width: 1 }, hoverinfo: "skip" },
+    { x, y, mode: "lines+markers", line: { color: LOWERS }, ...hover(texts) },
+  ];
+  return chart(`Calibration. ${texts.join(". ")}`, 324, traces, { xaxis: axis("Mean prediction"), yaxis: axis("Mean outcome") });
+}
+
+export function waterfallChart(result, scale, shown = 12) {
+  const terms = [...Object.entries(result.features), ...result.interactions.map((term) => [termName(term.features), term.contribution])];
+  terms.sort((one, two) => Math.abs(two[1]) - Math.abs(one[1]));
+  const rest = terms.slice(shown).reduce((sum, term) => sum + term[1], result.remainder);
+  const steps = [["Offset", result.offset], ...terms.slice(0, shown), ["All other terms", rest]].filter((step) => step[1]);
+  const rows = [["Baseline", result.baseline], ...steps, ["Score", result.score]];
+  const isEnd = (index) => index === 0 || index === rows.length - 1;
+  const text = rows.map((row, index) => (isEnd(index) ? number : signed)(row[1]));
+  let level = result.baseline;
+  const levels = [level, ...steps.map((step) => (level += step[1]))];
+  const [low, high] = [Math.min(...levels), Math.max(...levels)];
+  const room = (high - low || 1) * (innerWidth < 600 ? 0.45 : 0.16);
+  const traces = [
+    {
+      type: "waterfall", orientation: "h", base: result.baseline, y: places(steps).map((place) => place + 1), x: steps.map((step) => step[1]),
+      text: text.slice(1), textposition: "outside", cliponaxis: false, connector: { line: { color: GREY, width: 1 } },
+      increasing: { marker: { color: RAISES } }, decreasing: { marker: { color: LOWERS } },
+      ...hover(steps.map((step) => `${plain(step[0])}: ${signed(step[1])}`)),
+    },
+    {
+      x: [result.baseline, result.score], y: [0, rows.length - 1], text: [text[0], text.at(-1)], mode: "markers+text",
+      textposition: "middle right", marker: { color: "#1c2530", symbol: "diamond", size: 10 }, hoverinfo: "skip", cliponaxis: false,
+    },
+  ];
+  const layout = {
+    xaxis: axis(scale, { range: [low - room, high + room], zeroline: false }),
+    yaxis: axis("", { ...ticks(rows.map((row) => row[0])), range: [rows.length - 0.5, -0.5] }),
+  };
+  const label = `From baseline to score: ${rows.map((row, index) => `${row[0]} ${text[index]}`).join(", ")}`;
+  return chart(label, 60 + 25 * rows.length, traces, layout);
+}
+
+function pointNames({ values, roles }) {
+  const value = (point) => (typeof point === "number" ? String(+point.toPrecision(6)) : cell(point));
+  const named = { gap: () => "(missing)", pooled: () => "(rare ones)", special: (point) => `code ${point}`, value };
+  return values.map((point, index) => named[roles[index]](point));
+}
+
+function histogram(knots, shares, bins = 30) {
+  const width = (knots.at(-1) - knots[0]) / bins;
+  if (knots.length <= 2 * bins) return { x: knots, y: shares };
+  const y = Array(bins).fill(0);
+  knots.forEach((knot, index) => (y[Math.min(bins - 1, Math.floor((knot - knots[0]) / width))] += shares[index]));
+  return { x: y.map((_, bin) => knots[0] + (bin + 0.5) * width), y };
+}
+
+/** A curve for amounts, and beside it a bar for each category, special code and gap. The rows' shares lie below. */
+export function shapeChart({ axes: [own], contributions, spread }, scale) {
+  const names = pointNames(own);
+  const curve = own.kind === "numeric" ? places(names).filter((index) => own.roles[index] === "value") : [];
+  const coded = places(names).slice(curve.length);
+  const bars = coded.toSorted((a, b) => own.density[b] - own.density[a]).slice(0, MOST_BARS).sort((a, b) => a - b);
+  const at = (indices, values) => indices.map((index) => values[index]);
+  const told = (indices) => hover(indices.map((index) =>
+    `${plain(names[index])}: ${signed(contributions[index])}${spread ? ` ± ${number(spread[index])}` : ""}`));
+  const split = curve.length ? (bars.length ? Math.max(0.55, 0.9 - 0.08 * bars.length) : 1) : 0;
+  const layout = {
+    yaxis: axis(scale, { domain: [0.22, 1], anchor: curve.length ? "x" : "x2" }),
+    yaxis2: axis("Rows", { domain: [0, 0.16], showticklabels: false, showgrid: false, anchor: curve.length ? "x" : "x2" }),
+  };
+  const traces = [];
+  if (curve.length) {
+    const x = at(curve, own.values);
+    const edge = (sign) => ({ x, y: curve.map((i) => contributions[i] + sign * spread[i]), mode: "lines", line: { width: 0 }, hoverinfo: "skip" });
+    if (spread) traces.push(edge(-1), { ...edge(1), fill: "tonexty", fillcolor: "rgba(0, 114, 178, 0.2)" });
+    traces.push({ x, y: at(curve, contributions), mode: x.length < 16 ? "lines+markers" : "lines", line: { color: LOWERS }, ...told(curve) });
+    traces.push({ type: "bar", ...histogram(x, at(curve, own.density)), yaxis: "y2", marker: { color: GREY }, hovertemplate: "%{y:.1%} of rows<extra></extra>" });
+    layout.xaxis = axis(own.feature, { domain: [0, split], anchor: "y2", zeroline: false });
+  }
+  if (bars.length) {
+    const y = at(bars, contributions);
+    const error_y = spread ? { array: at(bars, spread), color: "#1c2530", thickness: 1, width: 3 } : {};
+    const marker = { color: y.map((value) => (value > 0 ? RAISES : LOWERS)) };
+    const common = { type: "bar", x: places(bars), xaxis: "x2", width: 0.6 };
+    traces.push({ ...common, y, error_y, marker, ...told(bars) });
+    traces.push({ ...common, y: at(bars, own.density), yaxis: "y2", marker: { color: GREY }, ...hover(bars.map((i) => `${percent(own.density[i])} of rows`)) });
+    const title = curve.length ? "" : bars.length < coded.length ? `The ${bars.length} commonest of ${coded.length}` : own.feature;
+    layout.xaxis2 = axis(title, { ...ticks(at(bars, names), 14), domain: [split && split + 0.04, 1], anchor: "y2" });
+  }
+  const label = `The effect of ${own.feature}, from ${signed(Math.min(...contributions))} to ${signed(Math.max(...contributions))}`;
+  return chart(label, 300, traces, layout);
+}
+
+const colorbar = { thickness: 10, outlinewidth: 0 };
+
+export function pairMap(features, pairs, open) {
+  const found = new Map(pairs.flatMap(({ features: [a, b], importance }) => [[a, b], [b, a]].map((pair) => [JSON.stringify(pair), importance])));
+  const z = features.map((row) => features.map((column) => found.get(JSON.stringify([row, column])) ?? null));
+  const texts = z.map((cells, row) => cells.map((value, column) => `${plain(termName([features[row], features[column]]))}: ${number(value)}`));
+  const map = { type: "heatmap", z, zmin: 0, xgap: 1, ygap: 1, colorscale: [[0, "#eef5fa"], [1, "#004b78"]], colorbar, hoverongaps: false, ...hover(texts) };
+  const layout = { xaxis: axis("", { ...ticks(features, 14), tickangle: -45 }), yaxis: axis("", { ...ticks(features, 14), autorange: "reversed" }) };
+  const onclick = ({ x, y }) => z[y][x] != null && open([features[x], features[y]]);
+  return chart("Each pair's importance. The table of pairs has the same figures.", 440, [map], layout, onclick);
+}
+
+export function surfaceChart({ axes, contributions }) {
+  const [across, up] = axes.map(pointNames);
+  const z = up.map((_, row) => contributions.map((cells) => cells[row]));
+  const texts = z.map((cells, row) => cells.map((value, column) => `${plain(across[column])}, ${plain(up[row])}: ${signed(value)}`));
+  const side = (own, names) => {
+    const values = own.roles.filter((role) => role === "value").length;
+    const step = Math.ceil(values / (own.kind === "numeric" ? 7 : 20));
+    const kept = places(names).filter((index) => index >= values || (index % step === 0 && values - index > step / 2));
+    return axis(own.feature, { ...ticks(kept.map((index) => names[index]), 14), tickvals: kept });
+  };
+  const map = { type: "heatmap", z, zmid: 0, colorscale: [[0, LOWERS], [0.5, "#fafafa"], [1, RAISES]], colorbar, ...hover(texts) };
+  const label = `The joint effect of ${termName(axes.map((own) => own.feature))}`;
+  return chart(label, 440, [map], { xaxis: side(axes[0], across), yaxis: side(axes[1], up) });
+}

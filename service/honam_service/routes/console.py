@@ -1,0 +1,67 @@
+"""The console's files, which hold no data and so need no key. Its pages call the same routes as any client."""
+
+import gzip
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import Path
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from pydantic import BaseModel
+
+from honam.entries import Scope
+from honam.errors import AuthenticationError
+from honam_service.services import Services
+
+FOLDER = Path(__file__).parents[1] / "console"
+MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+ASSETS = {path.relative_to(FOLDER).as_posix(): path for path in FOLDER.rglob("*") if path.suffix in MEDIA_TYPES}
+ASSETS["plotly.min.js"] = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
+# Plotly styles its charts inline, and draws heat maps as images.
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+
+router = APIRouter(tags=["Console"])
+
+
+class Access(BaseModel):
+    open: bool
+    key: str | None
+    scopes: list[Scope]
+
+
+@router.get("/access")
+async def access(request: Request) -> Access:
+    """Whether the server runs open, and the name and scopes of the key that was sent, if it is valid."""
+    services: Services = request.app.state.services
+    try:
+        caller = await services.gate.identify(request.headers, request.client and request.client.host)
+    except AuthenticationError:
+        return Access(open=False, key=None, scopes=[])
+    return Access(open=caller.key_name is None, key=caller.key_name, scopes=list(caller.scopes))
+
+
+@router.get("/", include_in_schema=False)
+def home(request: Request) -> Response:
+    return asset(request, "index.html")
+
+
+@router.get("/console/{name:path}", include_in_schema=False)
+def asset(request: Request, name: str) -> Response:
+    if name not in ASSETS:
+        raise HTTPException(404)
+    packed, tag = _packed(name)
+    headers = {"Content-Security-Policy": POLICY, "ETag": tag, "Cache-Control": "no-cache", "Vary": "Accept-Encoding"}
+    if request.headers.get("if-none-match") == tag:
+        return Response(status_code=304, headers=headers)
+    if "gzip" in request.headers.get("accept-encoding", ""):
+        return Response(packed, 200, headers | {"Content-Encoding": "gzip"}, MEDIA_TYPES[ASSETS[name].suffix])
+    return Response(ASSETS[name].read_bytes(), 200, headers, MEDIA_TYPES[ASSETS[name].suffix])
+
+
+@cache
+def _packed(name: str) -> tuple[bytes, str]:
+    content = ASSETS[name].read_bytes()
+    return gzip.compress(content, 5), f'W/"{sha256(content).hexdigest()[:16]}"'

@@ -30,3 +30,8 @@ served = Client(f"http://127.0.0.1:{sys.argv[1]}").explain("credit", pandas.read
 numpy.testing.assert_allclose(served["score"], pandas.read_csv("scored.csv")["score"], atol=1e-9)
 print("The wheel trains, serves and predicts.")
 PYTHON
+
+pip install --quiet --no-deps --force-reinstall "git+file://$checkout"
+honam train credit.csv --target outcome --name from-git --order 1
+honam predict from-git credit.csv --output scored.csv
+echo "The git URL installs, trains and predicts."

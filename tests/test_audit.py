@@ -140,7 +140,7 @@ def test_replay_against_another_version_says_who_would_flip(client, stocked, cre
 
 def test_one_requests_records_cannot_fail_anothers(stocked, dated):
     async def write_together():
-        writer = AuditWriter(stocked.audit)
+        writer = AuditWriter(stocked.audit, 60)
         requests = [[prepare(replace(dated[0], audit_id=new_audit_id()), ModelId("credit", n))] for n in (1, 9, 2)]
         outcomes = await asyncio.gather(*map(writer.write, requests), return_exceptions=True)
         await writer.close()

@@ -11,8 +11,8 @@ log = logging.getLogger(__name__)
 
 
 class AuditWriter:
-    def __init__(self, audit: AuditLog) -> None:
-        self._audit = audit
+    def __init__(self, audit: AuditLog, patience: float) -> None:
+        self._audit, self._patience = audit, patience
         self._waiting: list[tuple[list[PreparedRecord], asyncio.Future[bool]]] = []
         self._committer: asyncio.Task[None] | None = None
         # A thread of its own, so that long reports in the shared pool cannot hold up decisions.
@@ -24,7 +24,13 @@ class AuditWriter:
         self._waiting.append((records, committed))
         if self._committer is None or self._committer.done():
             self._committer = asyncio.create_task(self._commit_waiting())
-        if not await committed:
+        try:
+            async with asyncio.timeout(self._patience):
+                is_stored = await committed
+        except TimeoutError:
+            # A commit that is under way may yet land, which leaves a record of a decision that nobody received.
+            self._waiting, is_stored = [entry for entry in self._waiting if entry[1] is not committed], False
+        if not is_stored:
             raise UnavailableError("audit_unavailable", "The decision could not be recorded, so it is withheld.")
 
     async def close(self) -> None:

@@ -42,8 +42,15 @@ def decompress(body: bytes, encoding: str, settings: Settings) -> bytes:
     return plain
 
 
-def parse_json(body: bytes) -> Any:
+def refuse_excess_cells(body: bytes, settings: Settings, separators: bytes = b",[{") -> None:
+    """Refuse by punctuation, before parsing: three bytes such as `{},` can become a hundred in memory."""
+    if len(body) > settings.max_cells:
+        settings.enforce("max_cells", sum(map(body.count, separators)), "cells")
+
+
+def parse_json(body: bytes, settings: Settings) -> Any:
     """Bare NaN is read, as pandas users send it for a gap. A repeated key is refused, as either value may be meant."""
+    refuse_excess_cells(body, settings)
     try:
         return jiter.from_json(body.removeprefix(b"\xef\xbb\xbf"), catch_duplicate_keys=True, cache_mode="keys")
     except ValueError as error:

@@ -30,6 +30,9 @@ class GuardedRequest(Request):
     def is_large(self) -> bool:
         return len(self.content) > LARGE_BYTES
 
+    def parse(self) -> Any:
+        return parse_json(self.content, self.services.settings)
+
     async def body(self) -> bytes:
         return self.content
 
@@ -49,7 +52,7 @@ class GuardedRoute(APIRoute):
 
         async def by_fastapi(request: GuardedRequest) -> Response:
             if self.body_field and (request.content or self.body_field.field_info.is_required()):
-                request.document = await request.services.workload.run(request.is_large, parse_json, request.content)
+                request.document = await request.services.workload.run(request.is_large, request.parse)
                 # `curl -d` and some model clients label JSON as a form, or not at all.
                 others = [header for header in request.scope["headers"] if header[0] != b"content-type"]
                 request.scope["headers"] = [*others, (b"content-type", b"application/json")]
@@ -65,7 +68,7 @@ class GuardedRoute(APIRoute):
         return self._guarded(raw, self._directly)
 
     async def _directly(self, request: GuardedRequest) -> Response:
-        body = await request.services.workload.run(request.is_large, self._validated, request.content)
+        body = await request.services.workload.run(request.is_large, self._validated, request)
         response: Response = await self.endpoint(body, request)
         return response
 
@@ -74,8 +77,8 @@ class GuardedRoute(APIRoute):
         body_type: type[BaseModel] = get_type_hints(self.endpoint)["body"]
         return body_type
 
-    def _validated(self, content: bytes) -> BaseModel:
-        return validated(self._body_type, parse_json(content))
+    def _validated(self, request: GuardedRequest) -> BaseModel:
+        return validated(self._body_type, request.parse())
 
     async def _guarded(self, raw: Request, handle: Callable[[GuardedRequest], Awaitable[Response]]) -> Response:
         services: Services = raw.scope["app"].state.services

@@ -28,7 +28,7 @@ class Services:
         self.directory = Directory(self.registry)
         self.gate = Gate(self.directory, settings.key_grace_seconds)
         self.cache = ModelCache(self.registry, settings)
-        self._writer = AuditWriter(self.registry.audit)
+        self._writer = AuditWriter(self.registry.audit, settings.max_audit_seconds)
         self.workload, self.metrics = Workload(settings), Metrics()
         self.decisions = Decisions(settings, self.directory, self.cache, self._writer, self.workload, self.metrics)
         self.is_warm = False

@@ -19,6 +19,7 @@ class Settings(BaseSettings):
     max_computed_terms: PositiveInt = 50_000_000
     max_cells: PositiveInt = 5_000_000
     max_upload_seconds: PositiveFloat = 30
+    max_audit_seconds: PositiveFloat = 20
     max_requests: PositiveInt = 512
     max_large_requests: PositiveInt = 8
     max_features: PositiveInt = 2000

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, SkipValidation
 
 from honam.errors import InputError
-from honam_service.bodies import parse_json
+from honam_service.bodies import parse_json, refuse_excess_cells
 from honam_service.errors import validated
 from honam_service.protocols.columns import Parameters, Row, rows_from_columns, rows_from_lists
 from honam_service.settings import Settings
@@ -45,7 +45,7 @@ def read_invocation(
     media_type = content_type.partition(";")[0].strip().lower()
     if media_type in ("text/csv", PARQUET):
         return (_parquet_rows if media_type == PARQUET else _csv_rows)(content, settings), None
-    invocation = validated(Invocation, parse_json(content))
+    invocation = validated(Invocation, parse_json(content, settings))
     given = [value for form in FORMS if (value := getattr(invocation, form)) is not None]
     if len(given) != 1:
         raise InputError("invalid_request", f"The body must have exactly one of {', '.join(FORMS)}.")
@@ -63,12 +63,12 @@ def _json_rows(given: Split | list[Any] | dict[str, Any], model_inputs: Sequence
 
 
 def _csv_rows(content: bytes, settings: Settings) -> list[Row]:
+    refuse_excess_cells(content, settings, b",\n")
     try:
         lines = filter(None, csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""), strict=True))
         names, *cells = islice(lines, settings.max_score_rows + 2)
     except (csv.Error, ValueError) as error:
         raise InputError("invalid_file", f"The body is not UTF-8 CSV with a header: {error}") from None
-    settings.enforce("max_cells", len(names) * len(cells), "cells")
     return rows_from_lists(names, cells, settings)
 
 

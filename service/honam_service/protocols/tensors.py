@@ -51,7 +51,7 @@ def read_request(
     length = str(len(content)) if header_length is None else header_length
     if not (length.isascii() and length.isdigit() and len(length) < 12 and int(length) <= len(content)):
         raise InputError("invalid_tensor", "Inference-Header-Content-Length must be a length within the body.")
-    request = validated(InferRequest, parse_json(content[: int(length)]))
+    request = validated(InferRequest, parse_json(content[: int(length)], settings))
     for tensor in request.inputs:
         settings.enforce("max_score_rows", tensor.shape[0], "rows")
     first, columns = request.inputs[0], list(_cells(request.inputs, memoryview(content)[int(length) :], settings))

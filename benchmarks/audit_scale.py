@@ -70,7 +70,10 @@ def main() -> None:
         for name in calls[SIZES[0]]:
             seconds = seconds_each({str(size): calls[size][name] for size in SIZES}, turns=5)
             rows.append([name, *(f"{taken * 1000:.1f} ms" for taken in seconds.values())])
-        rows += [[f"Export to .{kind}", *(export(url, kind) for url in urls.values())] for kind in ("jsonl", "csv", "parquet")]
+        rows += [
+            [f"Export to .{kind}", *(export(url, kind) for url in urls.values())]
+            for kind in ("jsonl", "csv", "parquet")
+        ]
     print_table("Audit log", ["", *(f"{size:,} records" for size in SIZES)], rows)
 
 

@@ -49,7 +49,9 @@ def main() -> None:
         calls = {
             "Scores, CPU": partial(on_cpu.scores, rows),
             "Scores, device": partial(on_device.scores, rows),
-            "Scores, eager networks": partial(eager_scores, networks.to(device), device, torch.tensor(rows.to_numpy("f"))),
+            "Scores, eager networks": partial(
+                eager_scores, networks.to(device), device, torch.tensor(rows.to_numpy("f"))
+            ),
             "Explain, CPU": partial(on_cpu.explain, rows),
             "Explain, device": partial(on_device.explain, rows),
         }

@@ -17,7 +17,9 @@ def main() -> None:
         "One row, raw values to contributions": (
             lambda: model.predict([row]).results[0],
             {
-                "EBM `eval_terms`, by way of an array": lambda: ebm.eval_terms(np.array([[row[n] for n in model.features]])),
+                "EBM `eval_terms`, by way of an array": lambda: ebm.eval_terms(
+                    np.array([[row[n] for n in model.features]])
+                ),
                 "EBM `eval_terms`, by way of a data frame": lambda: ebm.eval_terms(pd.DataFrame([row])),
             },
         ),
@@ -38,7 +40,9 @@ def main() -> None:
     table = []
     for work, (ours, peers) in contests.items():
         own, *others = seconds_each({"": ours, **peers}).values()
-        figures = [(peer, f"{taken * 1e3:.4g}", f"{taken / own:.1f}") for peer, taken in zip(peers, others, strict=True)]
+        figures = [
+            (peer, f"{taken * 1e3:.4g}", f"{taken / own:.1f}") for peer, taken in zip(peers, others, strict=True)
+        ]
         table += [[work, f"{own * 1e3:.3g}", *cells] for cells in figures or [("", "", "")]]
     print_table("In process", ["Work", "HONAM, ms", "Peer", "Peer, ms", "Ratio"], table)
 

@@ -6,9 +6,11 @@ import sys
 import time
 
 # The child reads its own high-water mark, as the one from getrusage starts at its parent's size.
-SCRIPT = (
-    "import atexit, honam_cli.main; atexit.register(lambda: print(open('/proc/self/status').read())); honam_cli.main.run()"
-)
+SCRIPT = """
+import atexit, honam_cli.main
+atexit.register(lambda: print(open("/proc/self/status").read()))
+honam_cli.main.run()
+"""
 
 
 def cost_of(database_url: str, *arguments: object) -> str:

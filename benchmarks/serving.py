@@ -120,7 +120,9 @@ def main() -> None:
             "`/explain`, committed to SQLite": ours._replace(url=f"{ours.url}/explain"),
         }
         if server := os.environ.get("HONAM_TEST_POSTGRES_URL"):
-            other, _ = start_honam(stack, folder / "postgres.log", stack.enter_context(new_database(server)), fico, body)
+            other, _ = start_honam(
+                stack, folder / "postgres.log", stack.enter_context(new_database(server)), fico, body
+            )
             loads["`/explain`, committed to PostgreSQL"] = other._replace(url=f"{other.url}/explain")
         loads["A bare ASGI echo"] = echo = Load(f"http://127.0.0.1:{port}/echo", body)
         uvicorn = [sys.executable, "-m", "uvicorn", "echo:app", "--app-dir", Path(__file__).parent, "--port", port]
@@ -131,7 +133,9 @@ def main() -> None:
         ][1:]
         peak = int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{worker}/status").read_text())[0])
     medians = {name: [median(turn[name][figure] for turn in turns) for figure in (0, 1)] for name in loads}
-    rows = [[name, f"{rate:,.0f}", f"{rate / medians[PEER][0]:.1f}", f"{p99:.1f}"] for name, (rate, p99) in medians.items()]
+    rows = [
+        [name, f"{rate:,.0f}", f"{rate / medians[PEER][0]:.1f}", f"{p99:.1f}"] for name, (rate, p99) in medians.items()
+    ]
     print_table("Over HTTP", ["", "Requests a second", "Times MLServer's", "p99, ms"], rows)
     print(f"\nThe worker's memory peaked at {peak / 1024:.0f} MiB.")
 

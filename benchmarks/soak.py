@@ -37,7 +37,13 @@ def mix(rows: list[dict]) -> dict[str, tuple]:
         "Search": (10, 200, "GET", "/audit?limit=20", lambda: None),
         "Replay": (2, 200, "POST", "/audit/replay", lambda: {"limit": 20}),
         "Mask, dry": (1, 200, "POST", "/models/credit@1/mask", lambda: {"features": ["age"], "dry_run": True}),
-        "Promote": (2, 200, "PUT", "/models/credit/aliases/production", lambda: {"version": random.choice([1, 2]), "reason": "Load"}),
+        "Promote": (
+            2,
+            200,
+            "PUT",
+            "/models/credit/aliases/production",
+            lambda: {"version": random.choice([1, 2]), "reason": "Load"},
+        ),
         "Metrics": (2, 200, "GET", "/metrics", lambda: None),
     }
 
@@ -56,7 +62,9 @@ def ask_until(deadline: float, url: str, kinds: dict[str, tuple]) -> Counter:
 def resident_mib(process: int) -> int:
     """Of the server and its workers together."""
     family = [process, *Path(f"/proc/{process}/task/{process}/children").read_text().split()]
-    return sum(int(Path(f"/proc/{member}/status").read_text().split("VmRSS:")[1].split()[0]) for member in family) // 1024
+    return (
+        sum(int(Path(f"/proc/{member}/status").read_text().split("VmRSS:")[1].split()[0]) for member in family) // 1024
+    )
 
 
 def main() -> None:
@@ -71,12 +79,19 @@ def main() -> None:
             holdout = Holdout(frame[3000:], (labels[3000:] == "repaid").to_numpy(float), frame[3000:][["sex"]])
             registry.register("credit", model, holdout=holdout)
             registry.mask("credit", ["sex"], reason="Load")
-        env, kinds = os.environ | {"HONAM_DATABASE_URL": url, "HONAM_ACCESS_LOG": "false"}, mix(json.loads(frame.to_json(orient="records")))
+        env, kinds = (
+            os.environ | {"HONAM_DATABASE_URL": url, "HONAM_ACCESS_LOG": "false"},
+            mix(json.loads(frame.to_json(orient="records"))),
+        )
         with serving("--workers", "2", env=env) as http, ThreadPoolExecutor(CLIENTS) as pool:
-            clients = [pool.submit(ask_until, time.monotonic() + 60 * minutes, http.base_url, kinds) for _ in range(CLIENTS)]
+            clients = [
+                pool.submit(ask_until, time.monotonic() + 60 * minutes, http.base_url, kinds) for _ in range(CLIENTS)
+            ]
             memory = [time.sleep(60) or resident_mib(http.process.pid) for _ in range(minutes)]
             tally = sum((client.result() for client in clients), Counter())
-    print_table("Mixed load", ["", "As expected", "Errors"], [[name, tally[name, True], tally[name, False]] for name in kinds])
+    print_table(
+        "Mixed load", ["", "As expected", "Errors"], [[name, tally[name, True], tally[name, False]] for name in kinds]
+    )
     print(f"\n{tally.total():,} requests. Resident MiB by minute: {memory}")
 
 

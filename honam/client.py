@@ -13,7 +13,18 @@ import msgspec
 import numpy as np
 
 from honam.arrays import plain
-from honam.entries import AuditDetail, AuditFilter, AuditRecord, Event, Page, Promotion, Variant, Version, VersionDetail, every_item
+from honam.entries import (
+    AuditDetail,
+    AuditFilter,
+    AuditRecord,
+    Event,
+    Page,
+    Promotion,
+    Variant,
+    Version,
+    VersionDetail,
+    every_item,
+)
 from honam.errors import HTTP_STATUS, HonamError, InputError, UnavailableError, quoted
 from honam.ids import PRODUCTION, ModelId
 from honam.model.function import MaskMethod
@@ -119,13 +130,21 @@ class Client:
         return self._call(dict[str, Any], "GET", _path("models", before, "comparison"), against=after)
 
     def mask(
-        self, model_id: str, features: Iterable[str], *, reason: str | None = None, method: MaskMethod = "mean", dry_run: bool = False
+        self,
+        model_id: str,
+        features: Iterable[str],
+        *,
+        reason: str | None = None,
+        method: MaskMethod = "mean",
+        dry_run: bool = False,
     ) -> Variant:
         names = [features] if isinstance(features, str) else list(features)
         body = {"features": names, "reason": reason, "method": method, "dry_run": dry_run}
         return self._call(Variant, "POST", _path("models", model_id, "mask"), body)
 
-    def set_threshold(self, model_id: str, threshold: float, *, reason: str | None = None, dry_run: bool = False) -> Variant:
+    def set_threshold(
+        self, model_id: str, threshold: float, *, reason: str | None = None, dry_run: bool = False
+    ) -> Variant:
         body = {"threshold": threshold, "reason": reason, "dry_run": dry_run}
         return self._call(Variant, "POST", _path("models", model_id, "threshold"), body)
 
@@ -140,7 +159,9 @@ class Client:
     def audit_record(self, audit_id: str) -> AuditDetail:
         return self._call(AuditDetail, "GET", _path("audit", audit_id))
 
-    def search_audit(self, *, limit: int = 100, cursor: str | None = None, **filters: Unpack[AuditFilter]) -> Page[AuditRecord]:
+    def search_audit(
+        self, *, limit: int = 100, cursor: str | None = None, **filters: Unpack[AuditFilter]
+    ) -> Page[AuditRecord]:
         return self._call(Page[AuditRecord], "GET", "/audit", limit=limit, cursor=cursor, **filters)
 
     def export_audit(self, path: str | PathLike[str], **filters: Unpack[AuditFilter]) -> int:

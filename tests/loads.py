@@ -7,6 +7,8 @@ from time import monotonic
 
 import httpx
 
+from tests.servers import eventually
+
 MOST_REQUESTS, MOST_SECONDS = 100_000, 180
 
 
@@ -36,3 +38,8 @@ def under_load(url, path, body, clients=4, headers=None):
 
 def statuses(outcomes):
     return {getattr(outcome, "status_code", type(outcome).__name__) for outcome in outcomes}
+
+
+def wait_for_more(outcomes, count):
+    wanted = len(outcomes) + count
+    eventually(lambda: len(outcomes) > wanted)

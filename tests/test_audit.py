@@ -9,8 +9,8 @@ import pytest
 from sqlalchemy import func, update
 
 from honam import Client
-from honam.errors import ConflictError, InputError, NotFoundError
 from honam.entries import every_item
+from honam.errors import ConflictError, InputError, NotFoundError
 from honam.ids import ModelId
 from honam.registry import tables
 from honam.registry.audit import new_audit_id, prepare
@@ -51,7 +51,12 @@ def test_one_lookup_says_which_model_from_what_why_and_who_approved_it(client, s
     assert (record.model, record.inputs["income"], "sex" in record.inputs) == ("credit@2", 52000, False)
     assert [reason["feature"] for reason in record.result["reasons"]] == [r.feature for r in decision.reasons]
     story = [(event.action, event.version, event.actor) for event in record.history]
-    assert story == [("promoted", 2, "committee"), ("masked", 2, "analyst"), ("promoted", 1, "tester"), ("trained", 1, "tester")]
+    assert story == [
+        ("promoted", 2, "committee"),
+        ("masked", 2, "analyst"),
+        ("promoted", 1, "tester"),
+        ("trained", 1, "tester"),
+    ]
 
 
 def test_search_filters_and_pages(client, dated):
@@ -118,7 +123,9 @@ def test_every_kind_of_request_replays_as_a_match(stocked, credit, applicant):
 def test_an_altered_record_does_not_match(client, stocked, applicant, old, new, difference):
     audit_id = client.explain("credit", [applicant]).results[0].audit_id
     with stocked.database.transaction() as connection:
-        connection.execute(update(tables.audit_records).values(record=func.replace(tables.audit_records.c.record, old, new)))
+        connection.execute(
+            update(tables.audit_records).values(record=func.replace(tables.audit_records.c.record, old, new))
+        )
     assert difference in client.replay(audit_id).differences
     assert [attempt("audit", "replay", *one).code for one in ((), (audit_id,))] == [1, 1]
 
@@ -174,4 +181,7 @@ def test_only_a_version_that_nothing_refers_to_can_be_deleted(client, stocked, a
     client.delete("credit@4", reason="A mistake")
     with pytest.raises(NotFoundError):
         client.explain("credit@4", [applicant])
-    assert (stocked.history("credit").items[0].action, stocked.mask("credit", ["age"], reason="r").id) == ("deleted", "credit@5")
+    assert (stocked.history("credit").items[0].action, stocked.mask("credit", ["age"], reason="r").id) == (
+        "deleted",
+        "credit@5",
+    )

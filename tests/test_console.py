@@ -31,13 +31,18 @@ def page():
     """Fails the test on a console error, a dialog, or a request to another host."""
     faults = []
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"])
+        browser = playwright.chromium.launch(
+            executable_path=CHROMIUM, args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        )
         opened = browser.new_page(viewport={"width": 1280, "height": 900})
         opened.set_default_timeout(60_000)
         opened.on("console", lambda message: message.type == "error" and faults.append(message.text))
         opened.on("pageerror", lambda error: faults.append(error.message))
         opened.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        opened.on("request", lambda sent: re.match(r"http://127\.0\.0\.1:|data:|blob:|file:", sent.url) or faults.append(sent.url))
+        opened.on(
+            "request",
+            lambda sent: re.match(r"http://127\.0\.0\.1:|data:|blob:|file:", sent.url) or faults.append(sent.url),
+        )
         opened.faults = faults
         yield opened
         browser.close()
@@ -120,11 +125,15 @@ def test_signing_in_then_finding_and_replaying_a_decision(page, server, stocked,
 
 def test_users_text_stays_text_in_pages_charts_and_the_card(page, registry):
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame({SCRIPT: rng.random(300), LINK: rng.choice(["<b>b</b>", QUOTES, "日本"], 300), "__proto__": rng.random(300)})
+    frame = pd.DataFrame(
+        {SCRIPT: rng.random(300), LINK: rng.choice(["<b>b</b>", QUOTES, "日本"], 300), "__proto__": rng.random(300)}
+    )
     is_bad = frame[SCRIPT] * (1 + (frame[LINK] == QUOTES)) > 0.6
     model = HONAMClassifier(2, favourable="<i>", random_state=0).fit(frame, np.where(is_bad, LINK, "<i>")).model_
     model = model.with_reasons(dict.fromkeys(frame, SCRIPT))
-    registry.register("odd", model, holdout=Holdout(frame, (~is_bad).to_numpy(float), frame[[LINK]]), reason=SCRIPT, actor=LINK)
+    registry.register(
+        "odd", model, holdout=Holdout(frame, (~is_bad).to_numpy(float), frame[[LINK]]), reason=SCRIPT, actor=LINK
+    )
     registry.mask("odd", [LINK], reason=QUOTES)
     injected = page.locator("main :is(script, b, i, br, a[href='x']), .chart :is(a, tspan[style], tspan.line)")
     with Server() as server, Client(server.url) as client:

@@ -24,7 +24,7 @@ from honam.registry import tables
 from honam.registry.keys import SCOPES
 from tests.commands import honam, refusal
 from tests.databases import POSTGRES_PROGRAMS, own_postgres
-from tests.loads import statuses, under_load
+from tests.loads import statuses, under_load, wait_for_more
 from tests.servers import HONAM, Server, eventually, serving
 from tests.test_access import bearer
 from tests.test_service import error_of
@@ -36,7 +36,7 @@ def test_every_audit_id_that_was_received_survives_sigkill(stocked, applicant, k
     for _ in range(kills):
         request = {"model": "credit", "rows": [applicant | {"income": rng.randrange(10**5)}] * 3}
         with serving() as http, under_load(http.base_url, "/explain", request, clients=8) as outcomes:
-            eventually(lambda wanted=rng.randrange(30, 150): len(outcomes) > wanted)
+            wait_for_more(outcomes, rng.randrange(30, 150))
             http.process.kill()
             eventually(lambda: isinstance(outcomes[-1], httpx.TransportError))
         answers = [outcome.json() for outcome in outcomes if isinstance(outcome, httpx.Response)]
@@ -74,7 +74,7 @@ def test_the_database_goes_away_under_load_and_comes_back(postgres, credit_model
             eventually(lambda: len(decisions) > 30)
             postgres.crash()
             eventually(lambda: not http.get("/health/ready").json()["database"])
-            eventually(lambda seen=len(predictions): len(predictions) > seen + 100)
+            wait_for_more(predictions, 100)
             assert error_of(http.post("/explain", json=request, headers=key)) == (503, "audit_unavailable")
             assert error_of(http.post(**mask)) == (503, "database_unavailable")
             assert [http.post("/predict", json=request, headers=h).status_code for h in ({}, bearer("x"))] == [401, 503]
@@ -126,7 +126,10 @@ def test_the_disk_fills_and_is_cleared(small_disk, database, request, monkeypatc
         with pytest.raises(OSError, match="No space"):
             (small_disk / "filler").write_bytes(bytes(2**25))
         answers = [http.post("/explain", json=body) for _ in range(30)]
-        assert (error_of(answers[-1]), http.post("/predict", json=body).status_code) == ((503, "audit_unavailable"), 200)
+        assert (error_of(answers[-1]), http.post("/predict", json=body).status_code) == (
+            (503, "audit_unavailable"),
+            200,
+        )
         assert "cannot be used" in refusal("models", "import", "credit.honam", "--name", "credit")
         assert "No space" in refusal("predict", "credit", "rows.csv", "-o", scored)
         (small_disk / "filler").unlink()
@@ -154,7 +157,9 @@ def test_damaged_models_are_refused_while_others_keep_serving(stocked, credit_mo
         with stocked.database.transaction() as connection:
             connection.execute(update(tables.versions).filter_by(name=name).values(model_file=damaged))
     with serving() as http:
-        cut, altered, sound = (http.post("/predict", json={"model": n, "rows": [applicant]}) for n in ("cut", "altered", "credit"))
+        cut, altered, sound = (
+            http.post("/predict", json={"model": n, "rows": [applicant]}) for n in ("cut", "altered", "credit")
+        )
     assert ({error_of(cut), error_of(altered)}, sound.status_code) == ({(500, "checksum_mismatch")}, 200)
 
 
@@ -164,7 +169,9 @@ def test_jobs_register_one_name_while_clients_mask_and_promote(stocked, credit_m
     masks = list(combinations(credit_model.features, 2))[:count]
 
     def register(_):
-        return subprocess.check_output([*HONAM, "models", "import", "credit.honam", "--name", "credit"], text=True).strip()
+        return subprocess.check_output(
+            [*HONAM, "models", "import", "credit.honam", "--name", "credit"], text=True
+        ).strip()
 
     def mask_and_promote(features):
         with Client(str(http.base_url), timeout=300) as client:
@@ -213,7 +220,10 @@ def test_bodies_far_past_the_limits_are_refused_within_a_cap_on_memory(stocked):
         ("/invocations?model=credit", long_text, {"Content-Type": "application/vnd.apache.parquet"}, 400),
     ]
     with serving() as http:
-        found = [http.post(path, content=body, headers=headers, timeout=30).status_code for path, body, headers, _ in attempts]
+        found = [
+            http.post(path, content=body, headers=headers, timeout=30).status_code
+            for path, body, headers, _ in attempts
+        ]
         peak = int(Path(f"/proc/{http.process.pid}/status").read_text().split("VmHWM:")[1].split()[0])
     assert found == [status for *_, status in attempts]
     assert peak < 600 * 1024
@@ -225,4 +235,7 @@ def test_a_model_past_the_feature_limit_is_neither_fitted_nor_served(stocked, cr
     credit.to_csv("credit.csv", index=False)
     assert "HONAM_MAX_FEATURES" in refusal("train", "credit.csv", "--target", "outcome", "--name", "credit")
     with Server() as server:
-        assert error_of(server.post("/predict", json={"model": "credit", "rows": [applicant]})) == (413, "limit_exceeded")
+        assert error_of(server.post("/predict", json={"model": "credit", "rows": [applicant]})) == (
+            413,
+            "limit_exceeded",
+        )

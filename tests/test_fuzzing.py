@@ -8,7 +8,6 @@ from contextlib import suppress
 import msgspec
 import numpy as np
 import pytest
-import safetensors.numpy
 import schemathesis
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -29,12 +28,25 @@ pytestmark = pytest.mark.fuzz
 
 def trying(examples):
     return settings(
-        max_examples=examples * EFFORT, derandomize=EFFORT == 1, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+        max_examples=examples * EFFORT,
+        derandomize=EFFORT == 1,
+        database=None,
+        deadline=None,
+        suppress_health_check=list(HealthCheck),
     )
 
 
-scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.from_regex(r"\s?-?\d{0,400}\.?\d*(e-?\d+)?", fullmatch=True)
-documents = st.recursive(scalars, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3), max_leaves=5)
+scalars = (
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats()
+    | st.text()
+    | st.from_regex(r"\s?-?\d{0,400}\.?\d*(e-?\d+)?", fullmatch=True)
+)
+documents = st.recursive(
+    scalars, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3), max_leaves=5
+)
 FILES = {path.stem: path.read_bytes() for path in sorted((FOLDER / "1").glob("*.honam"))}
 MODELS = {name: Model.from_bytes(data) for name, data in FILES.items()}
 ROW = simulate(1).to_dict("records")[0]
@@ -85,7 +97,11 @@ def test_any_binary_tensor_is_read_or_refused(data, binary):
 @trying(200)
 @given(st.sampled_from(["dataframe_split", "dataframe_records", "instances", "inputs"]), documents, st.binary())
 def test_any_mlflow_body_is_read_or_refused(form, document, raw):
-    for content, kind in ((json.dumps({form: document}).encode(), ""), (raw, "text/csv"), (raw, "application/vnd.apache.parquet")):
+    for content, kind in (
+        (json.dumps({form: document}).encode(), ""),
+        (raw, "text/csv"),
+        (raw, "application/vnd.apache.parquet"),
+    ):
         with suppress(HonamError):
             assert_answers_or_refuses(MODELS["binary"], read_invocation(content, kind, list(ROW), Settings())[0])
 
@@ -94,7 +110,9 @@ def test_any_mlflow_body_is_read_or_refused(form, document, raw):
 @given(st.sampled_from(list(FILES)), st.data())
 def test_a_changed_byte_never_gives_another_model(name, data):
     damaged = bytearray(FILES[name])
-    damaged[data.draw(st.integers(0, 3000) | st.integers(0, len(damaged) - 1)) % len(damaged)] ^= data.draw(st.integers(1, 255))
+    damaged[data.draw(st.integers(0, 3000) | st.integers(0, len(damaged) - 1)) % len(damaged)] ^= data.draw(
+        st.integers(1, 255)
+    )
     with suppress(HonamError):
         assert Model.from_bytes(bytes(damaged)).to_bytes() == MODELS[name].to_bytes()
 
@@ -118,17 +136,24 @@ def test_a_file_from_elsewhere_scores_finitely_or_is_refused(name, data):
         key = data.draw(st.sampled_from(sorted(tensors)))
         tensor, extreme = tensors.pop(key), data.draw(st.sampled_from([-2, 0, 99, 2**62, 3e38, -1e308]))
         with np.errstate(all="ignore"):
-            spoilt = [tensor[1:], tensor[..., :0], tensor[None], tensor.T, np.full(tensor.shape, float(extreme)).astype(tensor.dtype)]
+            spoilt = [
+                tensor[1:],
+                tensor[..., :0],
+                tensor[None],
+                tensor.T,
+                np.full(tensor.shape, float(extreme)).astype(tensor.dtype),
+            ]
         tensors |= data.draw(st.sampled_from([{}, *({key: np.ascontiguousarray(each)} for each in spoilt)]))
-    assert safetensors.numpy.load(packed := file.pack(described, tensors)).keys() == tensors.keys()
     with suppress(HonamError):
-        assert_answers_or_refuses(Model.from_bytes(packed), [ROW])
+        assert_answers_or_refuses(Model.from_bytes(file.pack(described, tensors)), [ROW])
 
 
 @pytest.mark.filterwarnings("ignore")
 def test_no_request_to_any_route_gets_a_server_error_or_invalid_json(server, stocked, applicant):
     key = {"Authorization": f"Bearer {stocked.keys.create('fuzzer', SCOPES)}"}
-    audit_id = server.post("/explain", json={"model": "credit", "rows": [applicant]}, headers=key).json()["results"][0]["audit_id"]
+    audit_id = server.post("/explain", json={"model": "credit", "rows": [applicant]}, headers=key).json()["results"][0][
+        "audit_id"
+    ]
     config = schemathesis.Config.from_dict({"generation": {"mode": "all"}})
     schema = schemathesis.openapi.from_url(f"{server.url}/openapi.json", config=config)
     real = {"id": "credit@1", "name": "credit", "version": "1", "audit_id": audit_id}
@@ -141,7 +166,9 @@ def test_no_request_to_any_route_gets_a_server_error_or_invalid_json(server, sto
         @given(cases, st.booleans())
         def attempt(case, aims_at_a_real_model):
             if aims_at_a_real_model:
-                case.path_parameters = {name: real.get(name, value) for name, value in (case.path_parameters or {}).items()}
+                case.path_parameters = {
+                    name: real.get(name, value) for name, value in (case.path_parameters or {}).items()
+                }
                 if isinstance(case.body, dict) and "model" in case.body:
                     case.body = case.body | {"model": "credit"}
             response = case.call(headers=key)

@@ -21,7 +21,9 @@ from tests.test_service import error_of
 def half_sent(port, body):
     """A connection whose request lacks its last byte."""
     with socket.create_connection(("127.0.0.1", port), timeout=60) as connection:
-        connection.sendall(b"POST /explain HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % len(body) + body[:-1])
+        connection.sendall(
+            b"POST /explain HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % len(body) + body[:-1]
+        )
         yield connection
 
 
@@ -30,7 +32,9 @@ def test_metrics_sum_over_workers_and_logs_carry_ids_but_no_inputs(stocked, appl
     with serving("--workers", "2") as http:
         with under_load(http.base_url, "/explain", request, headers={"Connection": "close"}) as outcomes:
             eventually(lambda: len(outcomes) > 150)
-        refused = http.post("/predict", json=request | {"rows": [applicant | {"age": "SECRET"}]}, headers={"X-Request-ID": "r-7"})
+        refused = http.post(
+            "/predict", json=request | {"rows": [applicant | {"age": "SECRET"}]}, headers={"X-Request-ID": "r-7"}
+        )
         for _ in range(4):
             families = text_string_to_metric_families(http.get("/metrics", headers={"Connection": "close"}).text)
             samples = {(s.name, *sorted(s.labels.values())): s.value for family in families for s in family.samples}
@@ -113,4 +117,6 @@ def test_two_replicas_behind_nginx_lose_no_request_while_one_restarts(stocked, a
             again = stack.enter_context(serving(port=ports[1]))
             eventually(lambda: 'route="/explain",status="200"' in again.get("/metrics", headers=headers).text)
     assert statuses(outcomes) == {200}
-    assert {outcome.json()["results"][0]["audit_id"] for outcome in outcomes} == {r.audit_id for r in stocked.audit.records()}
+    assert {outcome.json()["results"][0]["audit_id"] for outcome in outcomes} == {
+        r.audit_id for r in stocked.audit.records()
+    }

@@ -40,7 +40,9 @@ def test_tritonclient_at_its_defaults_gets_the_numbers_of_predict(server, rows, 
         described, inputs = client.get_model_metadata("credit"), []
         for spec in described["inputs"]:
             cells = rows[[spec["name"]]].to_numpy(triton.triton_to_np_dtype(spec["datatype"]))
-            inputs.append(triton.InferInput(spec["name"], list(cells.shape), spec["datatype"]).set_data_from_numpy(cells))
+            inputs.append(
+                triton.InferInput(spec["name"], list(cells.shape), spec["datatype"]).set_data_from_numpy(cells)
+            )
         answer = client.infer("credit", inputs, request_id="r-1")
         outputs = [triton.InferRequestedOutput("score")]
         zipped = client.infer("credit", inputs, "production", outputs, request_compression_algorithm="gzip")
@@ -52,7 +54,9 @@ def test_tritonclient_at_its_defaults_gets_the_numbers_of_predict(server, rows, 
     assert answer.as_numpy("prediction")[:, 0].tolist() == [result.prediction for result in expected]
     for name in ("features", "probabilities"):
         assert answer.as_numpy(name).tolist() == [list(getattr(result, name).values()) for result in expected]
-    parts = np.hstack([answer.as_numpy(name) for name in ("baseline", "offset", "features", "interactions", "remainder")])
+    parts = np.hstack(
+        [answer.as_numpy(name) for name in ("baseline", "offset", "features", "interactions", "remainder")]
+    )
     assert parts.sum(axis=1) == pytest.approx(zipped.as_numpy("score")[:, 0])
     assert tuple(json.loads(answer.as_numpy("interaction_features")[0, 0])) == expected[0].interactions[0].features
     assert len(zipped.get_response()["outputs"]) == 1
@@ -100,7 +104,10 @@ def test_every_mlflow_form_gets_the_numbers_of_predict(server, rows, expected):
         content = json.dumps({form: data, "params": {"contributions": True}})
         found = server.post("/invocations?model=credit", content=content).json()["predictions"]
         assert [result["features"] for result in found] == [result.features for result in expected]
-    for content, headers in ((rows.to_csv(), {"Content-Type": "text/csv; charset=UTF-8"}), (rows.to_parquet(), PARQUET)):
+    for content, headers in (
+        (rows.to_csv(), {"Content-Type": "text/csv; charset=UTF-8"}),
+        (rows.to_parquet(), PARQUET),
+    ):
         body = server.post("/invocations?model=credit@1", content=content, headers=headers).json()
         assert (body["predictions"], body["model"]) == ([result.prediction for result in expected], "credit@1")
     for path, content, headers in (
@@ -122,6 +129,8 @@ def test_both_protocols_share_the_access_rules_limits_and_records(stocked, appli
 
     with Server(default_model="credit", record_predictions=True, max_score_rows=2) as server:
         for count, sent, status in ((1, {}, 401), (3, headers, 413), (1, headers, 200)):
-            assert {server.post(path, json=body, headers=sent).status_code for path, body in requests(count).items()} == {status}
+            assert {
+                server.post(path, json=body, headers=sent).status_code for path, body in requests(count).items()
+            } == {status}
     assert [record.source for record in stocked.audit.records()] == ["/invocations", "/v2"]
     assert stocked.replay_all().matched == 2

@@ -46,7 +46,9 @@ def test_batch_scoring_on_two_nodes_gives_the_same_file_and_messages(address, cr
     here, there = honam(*command, "-o", "here.csv"), honam(*command, "-o", "there.csv", "--ray", address)
     assert Path("here.csv").read_bytes() == Path("there.csv").read_bytes()
     assert here.err.partition("Warning: ")[1:] == ("Warning: ", there.err.partition("Warning: ")[2])
-    credit.astype({"age": object}).assign(age=lambda rows: rows["age"].mask(rows.index == 5000, "old")).to_csv("rows.csv")
+    credit.astype({"age": object}).assign(age=lambda rows: rows["age"].mask(rows.index == 5000, "old")).to_csv(
+        "rows.csv"
+    )
     assert "Line 5002, 'age'" in refusal(*command, "-o", "bad.csv", "--ray", address)
     assert not Path("bad.csv").exists()
 

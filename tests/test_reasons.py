@@ -62,7 +62,9 @@ def test_a_regressions_reasons_follow_its_favourable_side(favourable, adverse):
     assert "a" not in [reason.feature for reason in good.reasons]
     with pytest.raises(InputError, match="no 'cutoff' reference"):
         model.explain(frame[:1], reference="cutoff")
-    decided = model.with_threshold(0).with_population(frame).explain(frame[:2].assign(a=[-0.9, 0.9]), reference="cutoff")
+    decided = (
+        model.with_threshold(0).with_population(frame).explain(frame[:2].assign(a=[-0.9, 0.9]), reference="cutoff")
+    )
     assert [result.reaches_threshold for result in decided.results] == [False, True]
 
 
@@ -107,10 +109,15 @@ def test_a_job_file_words_the_reasons_that_predict_writes(credit):
     honam("train", "--config", "job.toml", "--favourable", "repaid")
     honam("predict", "credit", "credit.csv", "--explain", "--reference", "cutoff", "-o", "scored.parquet")
     wordings = pd.read_parquet("scored.parquet").groupby("reason.1")[["reason.1.code", "reason.1.text"]].first()
-    assert wordings.loc[["income", "late_payments"]].to_numpy().tolist() == [["R1", "=Too low"], ["late_payments", "Paid late"]]
+    assert wordings.loc[["income", "late_payments"]].to_numpy().tolist() == [
+        ["R1", "=Too low"],
+        ["late_payments", "Paid late"],
+    ]
     Path("job.toml").write_text(job + texts.replace("income", "incom"))
     assert "Did you mean 'income'" in refusal("train", "--config", "job.toml", "--favourable", "repaid")
-    plain = json.loads(honam("train", "credit.csv", "--target", "outcome", "--name", "plain", "--order", 1, "--json").out)
+    plain = json.loads(
+        honam("train", "credit.csv", "--target", "outcome", "--name", "plain", "--order", 1, "--json").out
+    )
     with Registry() as registry:
         answer = registry.load(plain["id"]).explain(credit[:1])
     assert (answer.reference, answer.results[0].reasons) == (None, None)

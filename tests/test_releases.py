@@ -36,7 +36,9 @@ def assert_holds(found, expected, path=""):
 
 @every_release
 def test_its_model_files_give_the_same_answers(release):
-    assert_holds({path.stem: answers_of(load(path)) for path in release.glob("*.honam")}, expected_of(release)["models"])
+    assert_holds(
+        {path.stem: answers_of(load(path)) for path in release.glob("*.honam")}, expected_of(release)["models"]
+    )
 
 
 @every_release

@@ -42,7 +42,9 @@ def assert_agrees_with_fairlearn(model, holdout):
             row, rate = wanted.loc[group.group], rates[group.group]
             interval = binomtest(round(rate * group.rows), group.rows).proportion_ci(method="wilson")
             assert (group.rows, group.small) == (row["count"], row["count"] < 30)
-            assert (group.favourable_rate, *group.favourable_rate_interval) == pytest.approx((rate, *interval), abs=1e-6)
+            assert (group.favourable_rate, *group.favourable_rate_interval) == pytest.approx(
+                (rate, *interval), abs=1e-6
+            )
             assert group.ratio == pytest.approx(rate / rates[wanted["count"] >= 30].max())
             assert [getattr(group, name) or 0 for name in names] == pytest.approx(list(row[list(names)]))
             positive = answers[f"probability.{target.class_keys[1]}"]
@@ -50,13 +52,23 @@ def assert_agrees_with_fairlearn(model, holdout):
 
 
 def test_the_figures_agree_with_fairlearn(credit_model, credit_holdout):
-    assert_agrees_with_fairlearn(credit_model, replace(credit_holdout, protected=credit_holdout.rows[["sex", "housing"]]))
+    assert_agrees_with_fairlearn(
+        credit_model, replace(credit_holdout, protected=credit_holdout.rows[["sex", "housing"]])
+    )
 
 
 @pytest.mark.skipif("HONAM_DATA_DIR" not in os.environ, reason="HONAM_DATA_DIR is not set")
 @pytest.mark.parametrize("file", PUBLIC_JOBS)
 def test_the_figures_agree_with_fairlearn_on_public_data(file):
-    honam("train", Path(os.environ["HONAM_DATA_DIR"], file), "--name", "m", "--protected", "race,sex", *PUBLIC_JOBS[file].split())
+    honam(
+        "train",
+        Path(os.environ["HONAM_DATA_DIR"], file),
+        "--name",
+        "m",
+        "--protected",
+        "race,sex",
+        *PUBLIC_JOBS[file].split(),
+    )
     with Registry() as registry:
         assert_agrees_with_fairlearn(registry.load("m"), registry.holdout("m"))
 
@@ -79,7 +91,9 @@ def test_the_planted_bias_and_proxy_are_found(credit, credit_model, credit_holdo
     assert sum(proxy.gap for proxy in sex.proxies) == pytest.approx(sex.score_gap.gap)
 
     training = credit[:4000].drop(columns="sex")
-    blind = HONAMClassifier(2, positive="default", random_state=0).fit(training.drop(columns="outcome"), training["outcome"])
+    blind = HONAMClassifier(2, positive="default", random_state=0).fit(
+        training.drop(columns="outcome"), training["outcome"]
+    )
     proxy = fairness(blind.model_, credit_holdout).columns[0].proxies[0]
     assert (proxy.feature, proxy.gap_share > 0.6) == ("district", True)
 
@@ -90,7 +104,11 @@ def test_the_planted_bias_and_proxy_are_found(credit, credit_model, credit_holdo
         (["Male", " male", None, "NA"], ["Male", "NA", None], [0, 0, 2, 1]),
         (["1", "1.0", "2", ""], ["1", "2", None], [0, 0, 1, 2]),
         (["01", "1"], ["01", "1"], [0, 1]),
-        ([*map(str, range(20, 36)), "?"], ["20 to 23", "24 to 27", "28 to 31", "32 to 35", None], [*sorted([0, 1, 2, 3] * 4), 4]),
+        (
+            [*map(str, range(20, 36)), "?"],
+            ["20 to 23", "24 to 27", "28 to 31", "32 to 35", None],
+            [*sorted([0, 1, 2, 3] * 4), 4],
+        ),
     ],
 )
 def test_how_a_protected_column_is_grouped(cells, names, codes):
@@ -104,7 +122,10 @@ def test_a_regressions_groups_have_weighted_errors(credit):
     report = fairness(model, Holdout(rows, credit["income"][:600].to_numpy(), rows[["sex"]], weights))
     women, errors = rows["sex"] == "female", model.scores(rows)[:, 0] - credit["income"][:600]
     group = report.columns[0].groups[0]
-    assert (group.mean_error, group.favourable_rate) == (pytest.approx(np.average(errors[women], weights=weights[women])), None)
+    assert (group.mean_error, group.favourable_rate) == (
+        pytest.approx(np.average(errors[women], weights=weights[women])),
+        None,
+    )
     assert "need a favourable outcome" in report.notes[0]
 
 

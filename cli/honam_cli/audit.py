@@ -90,22 +90,41 @@ def replay(
         if audit_id:
             print_json(one := registry.replay(audit_id, against=against))
             raise Exit(int(bool(one.error) or not (one.matches or against)))
-        summary = registry.replay_all(against=against, by=split_names(by), id=caller_id, model=model, since=since, until=until)
+        summary = registry.replay_all(
+            against=against, by=split_names(by), id=caller_id, model=model, since=since, until=until
+        )
     (print_json if as_json else _print_summary)(summary)
     raise Exit(int(summary.failed > 0 or not (summary.matched == summary.records or against)))
 
 
 def _print_summary(summary: ReplaySummary) -> None:
-    outcome = f"against {summary.against}, {summary.flipped:,} would flip" if summary.against else f"{summary.matched:,} match"
+    outcome = (
+        f"against {summary.against}, {summary.flipped:,} would flip"
+        if summary.against
+        else f"{summary.matched:,} match"
+    )
     print(f"{summary.records:,} records: {outcome}, and {summary.failed:,} could not be recomputed")
     if summary.flipped:
-        tallies = {f"{column} = {name}": flips for column, groups in summary.groups.items() for name, flips in sorted(groups.items())}
-        rows = [(name, t.records, t.flipped, t.to_favourable, t.to_unfavourable) for name, t in {"All": summary, **tallies}.items()]
+        tallies = {
+            f"{column} = {name}": flips
+            for column, groups in summary.groups.items()
+            for name, flips in sorted(groups.items())
+        }
+        rows = [
+            (name, t.records, t.flipped, t.to_favourable, t.to_unfavourable)
+            for name, t in {"All": summary, **tallies}.items()
+        ]
         print_table(("", "RECORDS", "FLIPPED", "TO FAVOURABLE", "TO UNFAVOURABLE"), rows)
     if summary.items:
         print()
         listed = [
-            (r.audit_id, r.id, r.recorded_prediction, (r.result or {}).get("prediction"), r.error["message"] if r.error else cell_text(r.differences) * (not summary.against))
+            (
+                r.audit_id,
+                r.id,
+                r.recorded_prediction,
+                (r.result or {}).get("prediction"),
+                r.error["message"] if r.error else cell_text(r.differences) * (not summary.against),
+            )
             for r in summary.items[:LISTED]
         ]
         print_table(("AUDIT ID", "ID", "RECORDED", "NOW", ""), listed)

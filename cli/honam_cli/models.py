@@ -61,7 +61,16 @@ def history(
         print_json(events)
         return
     rows = [
-        (e.time, e.action, e.name and f"{e.name}@{e.version}", e.previous_version, e.alias, e.actor, e.reason, e.details)
+        (
+            e.time,
+            e.action,
+            e.name and f"{e.name}@{e.version}",
+            e.previous_version,
+            e.alias,
+            e.actor,
+            e.reason,
+            e.details,
+        )
         for e in events
     ]
     print_table(("TIME", "ACTION", "VERSION", "FROM", "ALIAS", "ACTOR", "REASON", "DETAILS"), rows)

@@ -34,10 +34,10 @@ def predict(
 ) -> None:
     """Score a file, as CSV on standard output by default. Nothing is written to the audit log."""
     from honam import Registry
+    from honam.writing import write_csv, write_file
     from honam_training.batch import Batch, BatchOptions
     from honam_training.names import split_names
     from honam_training.reading.options import ReadOptions
-    from honam.writing import write_csv, write_file
 
     reading = ReadOptions(separator, decimal, thousands, encoding, skip_rows or 0, sheet)
     if output and output.exists() and output.samefile(file):

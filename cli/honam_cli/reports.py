@@ -77,7 +77,10 @@ def print_comparison(report: dict[str, Any]) -> None:
         print_table(("", "BEFORE", "AFTER"), rows)
         if flipped := report["flipped"]:
             ways = f": {flipped['to_favourable']} to favourable, {flipped['to_unfavourable']} to unfavourable"
-            print(f"\n{flipped['rows']:,} of {report['rows']:,} decisions flip" + ways * (flipped["to_favourable"] is not None))
+            print(
+                f"\n{flipped['rows']:,} of {report['rows']:,} decisions flip"
+                + ways * (flipped["to_favourable"] is not None)
+            )
         for side in ("before", "after"):
             for column in msgspec.convert(report[side]["fairness"], Fairness).columns:
                 _print_disparity(column, f", {side}")
@@ -85,7 +88,9 @@ def print_comparison(report: dict[str, Any]) -> None:
 
 
 def _print_disparity(column: Disparity, when: str = "") -> None:
-    figures = {title: name for title, name in GROUP_FIGURES.items() if any(getattr(g, name) is not None for g in column.groups)}
+    figures = {
+        title: name for title, name in GROUP_FIGURES.items() if any(getattr(g, name) is not None for g in column.groups)
+    }
     rows = [
         (
             (group.group or "(missing)") + " (small)" * group.small,

@@ -34,7 +34,9 @@ class TorchKernel(Kernel):
         self._grid = self._grid or TorchGrid(grid, self._device)
         values, step = values[: len(grid.layout)], max(1, CHUNK_ELEMENTS // (8 * len(grid.layout)))
         starts = range(0, max(1, values.shape[1]), step)
-        positions, flags = zip(*(self._grid.locate(self._place(values[:, at : at + step])) for at in starts), strict=True)
+        positions, flags = zip(
+            *(self._grid.locate(self._place(values[:, at : at + step])) for at in starts), strict=True
+        )
         raised = torch.cat(flags).cpu().numpy()
         return torch.cat(positions), raised, int(np.count_nonzero(raised))
 

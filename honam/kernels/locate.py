@@ -26,7 +26,9 @@ def locate(grid: Grid, values: Floats) -> tuple[Floats, Ints, int]:
 
 
 @compiled
-def locate_rows(first: int, stop: int, points: Floats, layout: Ints, values: Floats, positions: Floats, flags: Ints) -> int:
+def locate_rows(
+    first: int, stop: int, points: Floats, layout: Ints, values: Floats, positions: Floats, flags: Ints
+) -> int:
     flagged = 0
     for block in range(first, stop, BLOCK):
         for feature in range(len(layout)):

@@ -133,11 +133,16 @@ class Model:
         density = self.density[self.schema.rows_without(indices)]
         function = self.function.without(indices, method)
         wordings = {name: wording for name, wording in self.wordings.items() if name in function.schema.names}
-        return Model(function, self.target, density, device=self.device, gpu_min_rows=self.gpu_min_rows, wordings=wordings)
+        return Model(
+            function, self.target, density, device=self.device, gpu_min_rows=self.gpu_min_rows, wordings=wordings
+        )
 
     def with_threshold(self, threshold: float) -> "Model":
         """The same scores, decided at another cutoff. It has no `cutoff` reference until `with_population`."""
-        target, population = replace(self.target, threshold=float(threshold)), replace(self.population, reference_cutoff=None)
+        target, population = (
+            replace(self.target, threshold=float(threshold)),
+            replace(self.population, reference_cutoff=None),
+        )
         return replace(self, target=target, population=population, id=None, lineage=())
 
     def with_population(self, rows: Rows, weights: Floats | None = None) -> "Model":

@@ -14,7 +14,9 @@ from honam.schema.target import Target
 class OneRow:
     """For a model of one output with no offset, on the `target` or `log-odds` scale."""
 
-    def __init__(self, kernel: CpuKernel, encoder: Encoder, target: Target, term_names: Sequence[tuple[str, ...]]) -> None:
+    def __init__(
+        self, kernel: CpuKernel, encoder: Encoder, target: Target, term_names: Sequence[tuple[str, ...]]
+    ) -> None:
         self._encoder, self._target, self._term_names = encoder, target, term_names
         self._names, self._baseline = encoder.schema.names, float(kernel.baseline[0])
         self._tables = (self._baseline, *encoder.grid, *kernel.for_scores, *kernel.for_strongest[1:])
@@ -25,11 +27,12 @@ class OneRow:
             return None
         target, terms_at = self._target, 4 + len(values)
         buffer = np.empty(terms_at + 2 * count)
-        if not explain_row(values, count, *self._tables, buffer):  # type: ignore[call-arg]  # unpacked for speed
+        if not explain_row(values, count, *self._tables, buffer):
             return None
         figures, names = buffer.tolist(), self._term_names
         score = figures[0]
-        if target.classes:
+        result: dict[str, Any]
+        if target.classes and target.threshold is not None:
             result = {
                 "prediction": target.classes[figures[3] >= target.threshold],
                 "explained_class": target.classes[1],

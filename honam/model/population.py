@@ -33,7 +33,9 @@ class Population:
 
     @classmethod
     def from_tensors(cls, features: int, outputs: int, tensors: Tensors) -> Self:
-        shapes: dict[str, tuple[int, ...]] = {n: (features,) for n in ("reference_all", "reference_cutoff") if n in tensors}
+        shapes: dict[str, tuple[int, ...]] = {
+            n: (features,) for n in ("reference_all", "reference_cutoff") if n in tensors
+        }
         if "score_edges" in tensors:
             shapes |= {"score_edges": (outputs, SCORE_BINS - 1), "score_shares": (outputs, SCORE_BINS)}
         return cls(**{name: checked(tensors, name, np.float64, *shape) for name, shape in shapes.items()})

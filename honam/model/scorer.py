@@ -43,7 +43,9 @@ ONE_ROW_OPTIONS = [options[:2] + options[3:] for options in (Options(), Options(
 class Scorer:
     """Batches of `gpu_min_rows` or more go to the device, and the rest to the CPU."""
 
-    def __init__(self, function: ScoreFunction, target: Target, reasoner: Reasoner, device: str, gpu_min_rows: int) -> None:
+    def __init__(
+        self, function: ScoreFunction, target: Target, reasoner: Reasoner, device: str, gpu_min_rows: int
+    ) -> None:
         self.encoder = Encoder(function.schema)
         self._function, self._target, self._reasoner = function, target, reasoner
         self._device, self._gpu_min_rows = device, gpu_min_rows
@@ -97,7 +99,9 @@ class Scorer:
                 return Predictions(model_id, target.scale, target.threshold, "centred", self._ranking, [], 0, records)
         return self._answer_batch(model_id, rows, ids, options)
 
-    def _answer_batch(self, model_id: str | None, rows: Rows, ids: Sequence[RowId] | None, options: Options) -> Predictions:
+    def _answer_batch(
+        self, model_id: str | None, rows: Rows, ids: Sequence[RowId] | None, options: Options
+    ) -> Predictions:
         target, encoded = self._target, self.encode(rows, options.strict)
         kernel, scores = self.kernel(options.decomposition, len(encoded.offsets)), self.scores(encoded)
         fields: dict[str, Any] = {} if ids is None else {"id": checked_ids(ids, len(scores))}

@@ -119,7 +119,9 @@ class Registry(Reviews):
         """The promotion that was in force at a time, or is now: which version the alias named, by whom and why."""
         with self.database.transaction() as connection:
             versions.require_name(connection, checked_name(name))
-            return promotion_at(connection, name, checked_name(alias, "model alias"), at or datetime.max.replace(tzinfo=UTC))
+            return promotion_at(
+                connection, name, checked_name(alias, "model alias"), at or datetime.max.replace(tzinfo=UTC)
+            )
 
     def delete(self, model_id: str, *, reason: str, actor: str | None = None) -> None:
         """Delete a version that no alias, variant or audit record refers to."""
@@ -152,7 +154,13 @@ class Registry(Reviews):
         return derivation.preview() if dry_run else derivation.publish(self.database, actor, reason)
 
     def set_threshold(
-        self, model_id: str, threshold: float, *, reason: str | None = None, actor: str | None = None, dry_run: bool = False
+        self,
+        model_id: str,
+        threshold: float,
+        *,
+        reason: str | None = None,
+        actor: str | None = None,
+        dry_run: bool = False,
     ) -> Variant:
         """Publish a variant that decides at another cutoff. It too is served under an alias only after a promotion."""
         parent = self.load(model_id)

@@ -74,7 +74,9 @@ class Reviews(ABC):
             if {*old.schema.inputs, *new.schema.inputs} <= set(rows.columns):
                 report = compare(old, new, replace(holdout, rows=rows))
                 if len({[version.id, *version.lineage][-1] for version in versions}) > 1:
-                    report["notes"].append(f"These are {owner}'s held-out rows. The other may have been fitted on some.")
+                    report["notes"].append(
+                        f"These are {owner}'s held-out rows. The other may have been fitted on some."
+                    )
                 return report
         if stored:
             raise InputError("incomparable_models", "Neither version's held-out rows hold all the other's features.")

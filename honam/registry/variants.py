@@ -47,7 +47,9 @@ class Derivation:
             "derivation": self.change | {"report": self.report},
             **{name: getattr(parent, name) for name in ("training", "holdout_rows", "protected")},
         }
-        draft = versions.Draft(parent.name, model.to_bytes(), self.origin, *signature, details, None, parent.version, key)
+        draft = versions.Draft(
+            parent.name, model.to_bytes(), self.origin, *signature, details, None, parent.version, key
+        )
         same = select(tables.versions.c.version).filter_by(name=parent.name, parent=parent.version, derivation=key)
         with database.change() as connection:
             versions.resolve(connection, ModelId.parse(parent.id))  # it may have been deleted meanwhile

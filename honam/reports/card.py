@@ -6,12 +6,12 @@ import warnings
 from base64 import b64encode
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from importlib import metadata
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib import rc_context
 
-from honam import __version__
 from honam.entries import Event, VersionDetail
 from honam.model.model import Model
 from honam.model.shapes import Shape
@@ -50,14 +50,15 @@ def model_card(version: VersionDetail, model: Model, fairness: Fairness, history
         fairness=fairness,
         history=history,
         now=datetime.now(UTC),
-        release=__version__,
+        release=metadata.version("honam"),
     )
 
 
 def _number(value: Any) -> str:
     if not isinstance(value, int | float):
         return "–"  # noqa: RUF001
-    return (f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}" if abs(value) < 0.01 else f"{value:.3f}").replace("-", "−")
+    size = abs(value)
+    return format(value, ",.0f" if size >= 1000 else ".3g" if size < 0.01 else ".3f").replace("-", "−")
 
 
 def _picture(shape: Shape) -> str:

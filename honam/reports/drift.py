@@ -33,7 +33,9 @@ def drift(model: Model, rows: Sequence[Mapping[str, Any]]) -> Drift:
     else:
         score_psi = max(map(stability_index, expected, score_shares(edges, model.scorer.scores(encoded))))
     if len(rows) < STEADY_RECORDS:
-        notes.append(f"With {len(rows)} records, chance alone gives a PSI of about {(NUMERIC_BINS - 1) / len(rows):.2f}.")
+        notes.append(
+            f"With {len(rows)} records, chance alone gives a PSI of about {(NUMERIC_BINS - 1) / len(rows):.2f}."
+        )
     features.sort(key=lambda feature: -feature.psi)
     return Drift(model.id, len(rows), score_psi, None if score_psi is None else _shift(score_psi), features, notes)
 
@@ -49,7 +51,7 @@ def _shift(psi: float) -> Shift:
 
 def _feature_drift(column: Column, expected: Floats, observed: Floats, flags: Ints) -> FeatureDrift:
     bins = _bins(column, expected[: column.levels])
-    psi = stability_index(np.bincount(bins, expected), np.bincount(bins, observed))
+    psi = stability_index(*(np.bincount(bins, shares).astype(float) for shares in (expected, observed)))
     unexpected, unseen, clamped = (float((flags == f).mean()) for f in (UNEXPECTED_GAP, UNSEEN_CATEGORY, CLAMPED))
     gaps = float(observed[column.gap_row]) + unexpected
     return FeatureDrift(column.name, psi, _shift(psi), gaps, float(expected[column.gap_row]), unseen, clamped)

@@ -89,7 +89,7 @@ class _Study:
         figures: dict[str, Any] = {}
         if self.favoured is not None:
             weights, rate = self._weights[rows], mean(self.favoured)
-            effective_rows = weights.sum() ** 2 / (weights**2).sum()
+            effective_rows = float(weights.sum() ** 2 / (weights**2).sum())
             figures |= {"favourable_rate": rate, "favourable_rate_interval": wilson(rate, effective_rows)}
         if self.target.classes:
             figures["error_rate"] = mean(self._wrong)

@@ -25,7 +25,9 @@ def information(bins: Ints, groups: Ints) -> float:
     """Theil's U, less what shuffled groups show: without that, any feature of many values would look like a proxy."""
     rng, whole = np.random.default_rng(0), entropy(np.bincount(groups))
     chance = np.mean([mutual_info_score(rng.permutation(groups), bins) for _ in range(3)])
-    return float(np.clip((mutual_info_score(groups, bins) - chance) / (whole - chance), 0, 1)) if whole > chance else 0.0
+    return (
+        float(np.clip((mutual_info_score(groups, bins) - chance) / (whole - chance), 0, 1)) if whole > chance else 0.0
+    )
 
 
 def _binned(column: Column, local: Floats) -> Ints:

@@ -49,7 +49,7 @@ class Replayer:
         )
 
     def summarise(self, records: Iterable[AuditRecord], by: Sequence[str] = ()) -> ReplaySummary:
-        summary = ReplaySummary(against=self.against and self.against.id, groups={column: {} for column in by})
+        summary = ReplaySummary(against=self.against.id if self.against else None, groups={column: {} for column in by})
         for record in records:
             replay = self.replay(record)
             summary.matched += replay.matches

@@ -77,7 +77,9 @@ class Encoder:
             # A finite float or a modest int in a numeric column needs no reader, which halves the time.
             return np.array(
                 [
-                    cell if read is read_number and type(cell := row[name]) in _PLAIN and -1e300 < cell < 1e300 else read(row[name])
+                    cell
+                    if read is read_number and type(cell := row[name]) in _PLAIN and -1e300 < cell < 1e300
+                    else read(row[name])
                     for name, read in self._named_readers
                 ],
                 np.float64,

@@ -10,7 +10,17 @@ from fastapi_offline import FastAPIOffline
 from honam import __version__
 from honam_service.errors import install_error_handlers
 from honam_service.front import Front
-from honam_service.routes import audit, console, health, invocations, models, open_inference, publishing, reports, scoring
+from honam_service.routes import (
+    audit,
+    console,
+    health,
+    invocations,
+    models,
+    open_inference,
+    publishing,
+    reports,
+    scoring,
+)
 from honam_service.services import Services
 from honam_service.settings import Settings, read_settings
 

@@ -74,7 +74,9 @@ class Decisions:
         enforce("max_computed_terms", rows * model.function.work_per_row, "computed terms")
 
 
-def _decide(loaded: Loaded, question: Question, caller: Caller, request_id: str | None) -> tuple[dict[str, Any], list[PreparedRecord]]:
+def _decide(
+    loaded: Loaded, question: Question, caller: Caller, request_id: str | None
+) -> tuple[dict[str, Any], list[PreparedRecord]]:
     scorer = loaded.model.scorer
     body = scorer.answer(loaded.model.id, question.rows, question.ids, question.options).to_dict()
     if question.record or question.options.attributions:

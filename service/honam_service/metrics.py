@@ -19,9 +19,8 @@ class Metrics:
         rows = Counter("honam_rows", "Rows scored.", ["model", "source"], registry=own)
         warnings = Counter("honam_input_warnings", "Warnings that responses listed.", ["model", "code"], registry=own)
         records = Counter("honam_audit_records", "Records committed.", ["model"], registry=own)
-        self.requests, self.seconds, self.rows, self.warnings, self.records = (
-            cache(family.labels) for family in (requests, seconds, rows, warnings, records)
-        )
+        self.requests, self.seconds, self.rows = cache(requests.labels), cache(seconds.labels), cache(rows.labels)
+        self.warnings, self.records = cache(warnings.labels), cache(records.labels)
 
     def exposition(self) -> bytes:
         registry = self._registry

@@ -22,7 +22,9 @@ class Slots:
 
     def __enter__(self) -> None:
         if not self._free:
-            raise UnavailableError("overloaded", f"The server is busy (HONAM_{self._limit.upper()}). Try again shortly.")
+            raise UnavailableError(
+                "overloaded", f"The server is busy (HONAM_{self._limit.upper()}). Try again shortly."
+            )
         self._free -= 1
 
     def __exit__(self, *_: object) -> None:

@@ -32,7 +32,9 @@ FOLDER = Path(__file__).parent
 def simulate(rows, seed=0):
     rng = np.random.default_rng(seed)
     debt, housing = rng.choice([-9, 0, 1, 2, 3.5, np.nan], rows), rng.choice(["own", "rent"], rows)
-    return pd.DataFrame({"debt": debt, "housing": housing, "insured": rng.random(rows) < 0.5, "years": rng.integers(1, 4, rows)})
+    return pd.DataFrame(
+        {"debt": debt, "housing": housing, "insured": rng.random(rows) < 0.5, "years": rng.integers(1, 4, rows)}
+    )
 
 
 def outcomes(frame):
@@ -45,8 +47,14 @@ def make_models():
     risk = outcomes(frame)
     estimators = {
         "binary": (honam.HONAMClassifier(2, favourable="good", **common), np.where(risk > 2, "bad", "good")),
-        "multiclass": (honam.HONAMClassifier(3, recipe="paper", epochs=20, favourable=0, **common), np.digitize(risk, [1, 3])),
-        "poisson": (honam.HONAMRegressor(1, loss="poisson", exposure="years", threshold=2, **common), risk.clip(0).round()),
+        "multiclass": (
+            honam.HONAMClassifier(3, recipe="paper", epochs=20, favourable=0, **common),
+            np.digitize(risk, [1, 3]),
+        ),
+        "poisson": (
+            honam.HONAMRegressor(1, loss="poisson", exposure="years", threshold=2, **common),
+            risk.clip(0).round(),
+        ),
         "nit": (honam.NITRegressor(2, blocks=3, widths=[4, 3], epochs=30, favourable="low", **common), risk),
     }
     models = {name: estimator.fit(frame, target).model_ for name, (estimator, target) in estimators.items()}
@@ -54,7 +62,10 @@ def make_models():
 
 
 def sample_rows():
-    return [*json.loads(simulate(5, seed=2).to_json(orient="records")), {"debt": 2.2, "housing": "boat", "insured": None, "years": 9}]
+    return [
+        *json.loads(simulate(5, seed=2).to_json(orient="records")),
+        {"debt": 2.2, "housing": "boat", "insured": None, "years": 9},
+    ]
 
 
 def answers_of(model):
@@ -66,10 +77,13 @@ def as_json(value):
 
 
 def fill(url, model):
-    Database(url).upgrade()
+    with closing(Database(url)) as database:
+        database.upgrade()
     held_out = simulate(120, seed=3)
     with honam.Registry(url) as registry:
-        registry.register("credit", model, holdout=Holdout(held_out, (outcomes(held_out) <= 2) * 1.0, held_out[["insured"]]))
+        registry.register(
+            "credit", model, holdout=Holdout(held_out, (outcomes(held_out) <= 2) * 1.0, held_out[["insured"]])
+        )
         registry.mask("credit", ["insured"], reason="Review")
         registry.set_threshold("credit@2", 0.6, reason="Tighter")
         registry.promote("credit@3", reason="Approved")
@@ -103,10 +117,20 @@ def main(folder):
         model.save(folder / f"{name}.honam")
     expected = {"models": {name: answers_of(model) for name, model in models.items()}}
     with TemporaryDirectory() as scratch, new_database(os.environ["HONAM_TEST_POSTGRES_URL"]) as url:
-        expected |= {"sqlite": fill(f"sqlite:///{scratch}/r.db", models["binary"]), "postgresql": fill(url, models["binary"])}
+        expected |= {
+            "sqlite": fill(f"sqlite:///{scratch}/r.db", models["binary"]),
+            "postgresql": fill(url, models["binary"]),
+        }
         with closing(sqlite3.connect(f"{scratch}/r.db")) as connection:
             (folder / "sqlite.sql.gz").write_bytes(gzip.compress("\n".join(connection.iterdump()).encode()))
-        dump = ["pg_dump", "--format=custom", "--no-owner", "--file", folder / "postgresql.dump", url.replace("+psycopg", "")]
+        dump = [
+            "pg_dump",
+            "--format=custom",
+            "--no-owner",
+            "--file",
+            folder / "postgresql.dump",
+            url.replace("+psycopg", ""),
+        ]
         subprocess.run(dump, check=True)
     (folder / "expected.json.gz").write_bytes(gzip.compress(json.dumps(expected).encode()))
     (folder / "surface.txt").write_text("".join(f"{line}\n" for line in sorted(public_surface())))

@@ -13,7 +13,12 @@ from honam_service.settings import Settings
 from honam_training.job import Job
 
 MODULES = "errors", "entries", "plots", "reports.findings", "model.results", "model.shapes", "model.importances"
-EXTRAS = "registry.audit.AuditLog", "registry.keys.Keys", "reports.holdout.Holdout", "reports.disparity.disparate_impact"
+EXTRAS = (
+    "registry.audit.AuditLog",
+    "registry.keys.Keys",
+    "reports.holdout.Holdout",
+    "reports.disparity.disparate_impact",
+)
 INTERNAL = {
     *("function", "scorer", "density", "population", "gpu_min_rows", "snapshot", "append", "load_with_hash"),
     *("every_item", "quoted", "nearest_hint", "shape", "importances", "add", "extend", "list_item"),
@@ -37,10 +42,16 @@ def _python():
         is_record = dataclasses.is_dataclass(thing) and not hasattr(thing, "fit")
         yield from _callable(path, thing) if not is_record and not issubclass_of(thing, dict) else [path]
         if is_record:
-            yield from (f"{path}.{f.name}" for f in dataclasses.fields(thing) if f.name[0] != "_" and f.name not in INTERNAL)
+            yield from (
+                f"{path}.{f.name}" for f in dataclasses.fields(thing) if f.name[0] != "_" and f.name not in INTERNAL
+            )
         for name, member in inspect.getmembers(thing) if inspect.isclass(thing) else ():
             function = getattr(member, "fget", member)
-            is_ours = str(getattr(function, "__module__", "")).startswith("honam") and not name.startswith("set_") or name == "set_threshold"
+            is_ours = (
+                (str(getattr(function, "__module__", "")).startswith("honam")
+                and not name.startswith("set_"))
+                or name == "set_threshold"
+            )
             if is_ours and name[0] != "_" and name not in INTERNAL - {"shape", "importances"}:
                 yield from _callable(f"{path}.{name}", function)
 

@@ -63,7 +63,9 @@ class Batch:
             lines.append(f"Not inputs of this model, and ignored: {', '.join(map(quoted, assumed.ignored))}.")
         for (name, flag), count in assumed.counts.items():
             _, fact, outcome = FLAGS[flag]
-            lines.append(f"{quoted(name)}: {fact}, so {outcome} ({count:,} rows, from {assumed.first_places[name, flag]}).")
+            lines.append(
+                f"{quoted(name)}: {fact}, so {outcome} ({count:,} rows, from {assumed.first_places[name, flag]})."
+            )
         return lines
 
 
@@ -75,7 +77,11 @@ def _score_part(
         keys = zip(model.schema.inputs, bind(model.schema, list(frame.columns)).keys, strict=True)
         plain = with_plain_numbers(frame, [str(key) for name, key in keys if name not in categorical], reading)
         kept = list(dict.fromkeys(find_name(name, frame.columns) for name in options.keep))
-        ask = partial(model.explain, reference=options.reference) if options.explain else partial(model.predict, contributions=False)
+        ask = (
+            partial(model.explain, reference=options.reference)
+            if options.explain
+            else partial(model.predict, contributions=False)
+        )
         predictions = ask(plain, strict=options.strict, uncertainty=options.uncertainty)
     extra = [warning.feature for warning in predictions.warnings if warning.code == "extra_column"]
     assumed = Assumptions(dict.fromkeys(name for name in extra if name not in kept))

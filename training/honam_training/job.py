@@ -107,7 +107,9 @@ def make_job(flags: dict[str, Any], config: Path | None = None) -> Job:
         raise InputError("invalid_job", f"{quoted(sorted(both))} cannot be both increasing and decreasing.")
     if job.reasons and job.favourable is None:
         raise InputError("invalid_job", "Reason texts need --favourable, which says what counts as adverse.")
-    if job.ray and (job.fit_settings.method != "default" or job.fit_settings.fixed_order > MAX_FUSED_ORDER or job.device == "cuda"):
+    if job.ray and (
+        job.fit_settings.method != "default" or job.fit_settings.fixed_order > MAX_FUSED_ORDER or job.device == "cuda"
+    ):
         raise InputError("invalid_job", f"--ray trains the default recipe on CPUs, up to order {MAX_FUSED_ORDER}.")
     checked_name(job.name)
     if job.model == "nit":

@@ -26,7 +26,9 @@ class Parameters(BaseModel):
     explained_class: Label | None = Field(None, alias="class")
 
     def options(self, contributions: bool) -> Options:
-        return Options(contributions, False, self.top_interactions, self.decomposition, self.strict, self.explained_class)
+        return Options(
+            contributions, False, self.top_interactions, self.decomposition, self.strict, self.explained_class
+        )
 
 
 def rows_from_columns(names: Sequence[str], columns: Sequence[Sequence[Any]], settings: Settings) -> list[Row]:

@@ -26,7 +26,11 @@ FORMATS = {"application/json": {"schema": {"type": "object"}}, "text/csv": {"sch
 @router.post("/invocations", openapi_extra={"requestBody": {"required": True, "content": FORMATS}})
 async def invocations(request: GuardedRequest, model: str | None = None) -> Response:
     """Each row's prediction, or with `"params": {"contributions": true}` its whole result, as from `/predict`."""
-    services, settings, content_type = request.services, request.services.settings, request.headers.get("content-type", "")
+    services, settings, content_type = (
+        request.services,
+        request.services.settings,
+        request.headers.get("content-type", ""),
+    )
     if not (model_id := model or settings.default_model):
         raise InputError("invalid_model_id", "Name the model with `?model=`, or set HONAM_DEFAULT_MODEL.")
     loaded = await services.loaded(model_id)
@@ -39,7 +43,9 @@ async def invocations(request: GuardedRequest, model: str | None = None) -> Resp
 
     def respond(body: dict[str, Any]) -> Response:
         results = body.pop("results")
-        return JsonResponse({"predictions": results if params.contributions else [r["prediction"] for r in results], **body})
+        return JsonResponse(
+            {"predictions": results if params.contributions else [r["prediction"] for r in results], **body}
+        )
 
     options = params.options(params.contributions)
     question = Question(str(loaded.version), rows, None, options, "/invocations", settings.record_predictions)

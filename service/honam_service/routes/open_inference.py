@@ -69,7 +69,9 @@ async def infer(request: GuardedRequest, name: NameInPath, version: str | None =
     outputs = outputs_of(loaded.model, parameters.top_interactions)
     wanted = dict.fromkeys([output.name for output in asked.outputs or ()] or outputs)
     if unknown := wanted.keys() - outputs.keys():
-        raise InputError("unknown_output", f"There is no output {quoted(min(unknown))}; there are {', '.join(outputs)}.")
+        raise InputError(
+            "unknown_output", f"There is no output {quoted(min(unknown))}; there are {', '.join(outputs)}."
+        )
 
     def respond(body: dict[str, Any]) -> Response:
         # The version is repeated because KServe's client drops `model_version`.

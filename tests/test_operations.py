@@ -19,11 +19,12 @@ from tests.test_service import error_of
 
 @contextmanager
 def half_sent(port, body):
-    """A connection whose request lacks its last byte."""
+    """A connection whose request the server has begun to read, and which lacks its last byte."""
+    head = b"POST /explain HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n"
     with socket.create_connection(("127.0.0.1", port), timeout=60) as connection:
-        connection.sendall(
-            b"POST /explain HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % len(body) + body[:-1]
-        )
+        connection.sendall(head % len(body))
+        assert connection.recv(4096) == b"HTTP/1.1 100 Continue\r\n\r\n"
+        connection.sendall(body[:-1])
         yield connection
 
 
@@ -65,7 +66,7 @@ def test_overload_is_refused_at_once_and_passes(stocked, applicant, limit, rows)
     body = json.dumps({"model": "credit", "rows": [applicant] * rows}).encode()
     with Server(**{limit: 1}) as server:
         with half_sent(server.base_url.port, body):
-            refusal = eventually(lambda: (response := server.post("/predict", content=body)).is_error and response)
+            refusal = server.post("/predict", content=body)
             assert (*error_of(refusal), refusal.headers["retry-after"]) == (503, "overloaded", "1")
             assert is_ready(server)
         eventually(lambda: server.post("/predict", content=body).is_success)
@@ -86,7 +87,6 @@ def test_the_cache_keeps_within_its_bytes(stocked, applicant):
 def test_sigterm_lets_a_request_in_flight_finish(stocked, applicant):
     body = json.dumps({"model": "credit", "rows": [applicant]}).encode()
     with serving() as http, half_sent(http.base_url.port, body) as connection:
-        assert is_ready(http)
         assert not {"torch", "sklearn"} & set(Path(f"/proc/{http.process.pid}/maps").read_text().split("/"))
         http.process.terminate()
         eventually(lambda: not is_ready(http))

@@ -56,7 +56,7 @@ def test_a_frame_and_its_records_give_the_same_reasons(credit, credit_model):
 @pytest.mark.parametrize(("favourable", "adverse"), [("high", -0.9), ("low", 0.9)])
 def test_a_regressions_reasons_follow_its_favourable_side(favourable, adverse):
     _, frame = uniform_frame(0, 400)
-    model = HONAMRegressor(1, favourable=favourable, random_state=0).fit(frame, 3 * frame["a"]).model_
+    model = HONAMRegressor(1, favourable=favourable, random_state=0).fit(frame, 3 * frame["a"] + frame["b"]).model_
     bad, good = model.explain(frame[:2].assign(a=[adverse, -adverse])).results
     assert bad.reasons[0].feature == "a"
     assert "a" not in [reason.feature for reason in good.reasons]

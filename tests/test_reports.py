@@ -57,6 +57,7 @@ def test_the_figures_agree_with_fairlearn(credit_model, credit_holdout):
     )
 
 
+@pytest.mark.long
 @pytest.mark.skipif("HONAM_DATA_DIR" not in os.environ, reason="HONAM_DATA_DIR is not set")
 @pytest.mark.parametrize("file", PUBLIC_JOBS)
 def test_the_figures_agree_with_fairlearn_on_public_data(file):

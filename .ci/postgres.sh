@@ -1,4 +1,5 @@
-# Source this, after programs.sh, for start_postgres and stop_postgres: a temporary server on loopback, named by HONAM_TEST_POSTGRES_URL.
+# Source this, after programs.sh, for start_postgres and stop_postgres: a temporary server on loopback,
+# named by HONAM_TEST_POSTGRES_URL.
 
 as_postgres_owner() {
     # PostgreSQL refuses to run as root.

@@ -92,6 +92,32 @@ def test_a_job_that_cannot_run_says_why_and_leaves_no_version(flags, cause, monk
     assert json.loads(honam("models", "list", "--json").out) == []
 
 
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda frame: frame[:8], "20 rows"),
+        (lambda frame: frame[:0], "no rows"),
+        (lambda frame: frame.assign(outcome="repaid"), "'repaid'"),
+        (lambda frame: frame.assign(outcome=["default"] + ["repaid"] * 199), "'default'"),
+        (lambda frame: frame.assign(outcome=None), "'outcome'"),
+        (lambda frame: frame[["outcome"]].assign(same=1, empty=None), "to learn from"),
+    ],
+    ids=["a handful of rows", "a header alone", "one class", "a class of one row", "no target", "nothing to learn"],
+)
+def test_a_table_that_cannot_be_learned_from_is_refused_before_fitting(credit, change, cause, monkeypatch):
+    monkeypatch.setattr("honam.fit.default.bag.Bag.__init__", lambda *_, **__: pytest.fail("Fitting began"))
+    change(credit[:200]).to_csv("credit.csv", index=False)
+    assert cause in refusal(*TRAIN)
+
+
+def test_rows_with_no_target_are_counted_and_change_nothing(credit):
+    credit[:200].to_csv("credit.csv", index=False)
+    honam(*TRAIN)
+    pd.concat([credit[200:203].assign(outcome=[None, "NA", ""]), credit[:200]]).to_csv("credit.csv", index=False)
+    assert "3 rows" in honam(*TRAIN).err
+    assert shown("credit@2")["sha256"] == shown("credit@1")["sha256"]
+
+
 def test_predict_writes_the_models_numbers(stocked, credit, credit_model):
     expected = credit_model.explain(credit[:1000]).to_frame()
     plain = pd.read_csv(io.StringIO(honam("predict", "credit", "credit.csv").out))

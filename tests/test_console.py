@@ -163,7 +163,8 @@ def test_a_wide_model_draws_on_demand_and_fits_a_phone(page, registry):
     with Server() as server:
         visit(page, server, "")
         expect(page.get_by_text("No models yet")).to_be_visible()
-        registry.register("wide", HONAMRegressor(1, random_state=0).fit(frame, frame["feature_3"]).model_)
+        target = frame["feature_3"] + frame["feature_4"]
+        registry.register("wide", HONAMRegressor(1, random_state=0).fit(frame, target).model_)
         visit(page, server, "model/wide/features")
         expect(page.locator(".js-plotly-plot").first).to_be_visible()
         assert page.locator(".chart").count() < 12

@@ -14,7 +14,7 @@ from tests.commands import honam
 from tests.releases.make import FOLDER, answers_of, contents_of
 from tests.releases.surface import public_surface
 
-RELEASES = sorted(path.parent for path in FOLDER.glob("*/surface.txt"))
+RELEASES = sorted(FOLDER.glob("[0-9]*"))
 every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
 

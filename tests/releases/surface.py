@@ -19,9 +19,11 @@ EXTRAS = (
     "reports.holdout.Holdout",
     "reports.disparity.disparate_impact",
 )
-INTERNAL = {
-    *("function", "scorer", "density", "population", "gpu_min_rows", "snapshot", "append", "load_with_hash"),
-    *("every_item", "quoted", "nearest_hint", "shape", "importances", "add", "extend", "list_item"),
+# Names that one part of the product shares with another, and that the docs do not offer.
+INTERNAL_FUNCTIONS = {"every_item", "quoted", "nearest_hint", "shape", "importances"}
+INTERNAL_MEMBERS = {
+    *("function", "scorer", "density", "population", "gpu_min_rows"),
+    *("snapshot", "append", "load_with_hash", "add", "extend", "list_item"),
 }
 
 
@@ -32,42 +34,45 @@ def public_surface():
 
 
 def _python():
-    things = {f"honam.{name}": getattr(honam, name) for name in honam.__all__}
-    for module in (import_module(f"honam.{name}") for name in MODULES):
-        own = {n: v for n, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__ and n[0] != "_"}
-        things |= {f"{module.__name__}.{name}": value for name, value in own.items() if name not in INTERNAL}
-    for module, _, name in (path.rpartition(".") for path in EXTRAS):
-        things[f"honam.{module}.{name}"] = getattr(import_module(f"honam.{module}"), name)
-    for path, thing in things.items():
+    for path, thing in _offered():
+        if not inspect.isclass(thing):
+            yield from _callable(path, thing)
+            continue
         is_record = dataclasses.is_dataclass(thing) and not hasattr(thing, "fit")
-        yield from _callable(path, thing) if not is_record and not issubclass_of(thing, dict) else [path]
+        yield from [path] if is_record or issubclass(thing, dict | BaseException) else _callable(path, thing)
         if is_record:
-            yield from (
-                f"{path}.{f.name}" for f in dataclasses.fields(thing) if f.name[0] != "_" and f.name not in INTERNAL
-            )
-        for name, member in inspect.getmembers(thing) if inspect.isclass(thing) else ():
+            yield from (f"{path}.{field.name}" for field in dataclasses.fields(thing) if _is_public(field.name))
+        for name, member in inspect.getmembers(thing):
             function = getattr(member, "fget", member)
-            is_ours = (
-                (str(getattr(function, "__module__", "")).startswith("honam")
-                and not name.startswith("set_"))
-                or name == "set_threshold"
-            )
-            if is_ours and name[0] != "_" and name not in INTERNAL - {"shape", "importances"}:
+            if _is_public(name) and _is_ours(function):
                 yield from _callable(f"{path}.{name}", function)
 
 
-def issubclass_of(thing, kind):
-    return inspect.isclass(thing) and issubclass(thing, kind)
+def _offered():
+    yield from ((f"honam.{name}", getattr(honam, name)) for name in honam.__all__ if name[0] != "_")
+    for module in (import_module(f"honam.{name}") for name in MODULES):
+        for name, thing in vars(module).items():
+            if callable(thing) and thing.__module__ == module.__name__ and name[0] != "_":
+                yield from [(f"{module.__name__}.{name}", thing)] * (name not in INTERNAL_FUNCTIONS)
+    for module, _, name in (path.rpartition(".") for path in EXTRAS):
+        yield f"honam.{module}.{name}", getattr(import_module(f"honam.{module}"), name)
+
+
+def _is_public(name):
+    return name[0] != "_" and name not in INTERNAL_MEMBERS
+
+
+def _is_ours(function):
+    return inspect.isroutine(function) and str(getattr(function, "__module__", "")).startswith("honam")
 
 
 def _callable(path, function):
     yield path
-    if not issubclass_of(function, Warning):
-        for place, argument in enumerate(inspect.signature(function).parameters.values()):
-            position = f" at {place}" * (argument.kind == argument.POSITIONAL_OR_KEYWORD)
-            default = f" = {argument.default!r}" * (argument.default is not argument.empty)
-            if argument.name != "self":
-                yield f"{path}({argument.name}{position}{default})"
+    for place, argument in enumerate(inspect.signature(function).parameters.values()):
+        position = f" at {place}" * (argument.kind == argument.POSITIONAL_OR_KEYWORD)
+        default = f" = {argument.default!r}" * (argument.default is not argument.empty)
+        if argument.name != "self":
+            yield f"{path}({argument.name}{position}{default})"
 
 
 def _commands(path, command):

@@ -96,18 +96,23 @@ def test_a_job_that_cannot_run_says_why_and_leaves_no_version(flags, cause, monk
     ("change", "cause"),
     [
         (lambda frame: frame[:8], "20 rows"),
-        (lambda frame: frame[:0], "no rows"),
+        (lambda frame: frame[:0], "has no values"),
         (lambda frame: frame.assign(outcome="repaid"), "'repaid'"),
-        (lambda frame: frame.assign(outcome=["default"] + ["repaid"] * 199), "'default'"),
         (lambda frame: frame.assign(outcome=None), "'outcome'"),
         (lambda frame: frame[["outcome"]].assign(same=1, empty=None), "to learn from"),
     ],
-    ids=["a handful of rows", "a header alone", "one class", "a class of one row", "no target", "nothing to learn"],
+    ids=["a handful of rows", "a header alone", "one class", "no target", "nothing to learn"],
 )
 def test_a_table_that_cannot_be_learned_from_is_refused_before_fitting(credit, change, cause, monkeypatch):
     monkeypatch.setattr("honam.fit.default.bag.Bag.__init__", lambda *_, **__: pytest.fail("Fitting began"))
     change(credit[:200]).to_csv("credit.csv", index=False)
     assert cause in refusal(*TRAIN)
+
+
+def test_a_class_of_one_row_is_learned_from_and_named_as_unmeasured(credit):
+    credit[:200].assign(outcome=["default"] + ["repaid"] * 199).to_csv("credit.csv", index=False)
+    assert "'default' has 1 training row(s) and none held out" in honam(*TRAIN).err
+    assert shown()["metrics"]["auroc"] is None
 
 
 def test_rows_with_no_target_are_counted_and_change_nothing(credit):

@@ -70,6 +70,7 @@ def test_the_demo_prints_a_curl_line_that_works():
         assert [item["id"] for item in http.get("/models").json()["items"]] == ["credit@1", "diabetes@1"]
 
 
+@pytest.mark.long
 @pytest.mark.skipif("HONAM_DATA_DIR" not in os.environ, reason="HONAM_DATA_DIR is not set")
 @pytest.mark.parametrize("file", REAL_JOBS)
 def test_the_main_job_on_public_data_survives_a_restart(registry, file):

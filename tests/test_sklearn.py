@@ -15,12 +15,18 @@ EXPECTED_FAILURES = {
 }
 
 
-@parametrize_with_checks(
-    [HONAMRegressor(), HONAMClassifier()],
-    expected_failed_checks=lambda estimator: EXPECTED_FAILURES,
-    xfail_strict=True,
-)
-def test_scikit_learns_own_checks(estimator, check):
+def with_every_check(*estimators):
+    return parametrize_with_checks(estimators, expected_failed_checks=lambda _: EXPECTED_FAILURES, xfail_strict=True)
+
+
+@with_every_check(HONAMRegressor(1), HONAMClassifier(1))
+def test_scikit_learns_own_checks_at_the_order_that_is_quickest_to_fit(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.long
+@with_every_check(HONAMRegressor(), HONAMClassifier())
+def test_scikit_learns_own_checks_at_the_defaults(estimator, check):
     check(estimator)
 
 

@@ -24,7 +24,7 @@ from honam.reports.metrics import adjusted, measure
 from honam.schema.target import Target
 
 FIXED_TEST_ROWS = ("california", "insurance", "house_prices", "fico")
-SEEDS = {"HONAM 2": 3, "HONAM 3": 3, "ExU": 3, "ExpDive": 3}
+SEEDS = {"HONAM 2": 3}
 MODELS = {"CrossNet": "crossnet", "HONAM*": "honam-star", "HONAM": "honam"}
 VARIANTS = {"NAM": {"order": 1}, "ExU": {"unit": "exu"}, "ExpDive": {"unit": "expdive"}}
 BASELINE_WIDTHS = {"Linear": (), "MLP": WIDTHS}

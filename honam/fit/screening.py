@@ -48,8 +48,13 @@ def screen_problem(problem: Problem) -> None:
     outcomes = problem.outcomes[::step]
     is_label = problem.loss.kind in (LOGISTIC, SOFTMAX)
     answers = (outcomes[:, None] == np.unique(outcomes) if is_label else outcomes[:, None]).astype(float)
-    for feature, column in enumerate(problem.schema.columns):
-        if np.count_nonzero(problem.density[problem.schema.rows_of(feature)]) == 1:
+    schema = problem.schema
+    varies = [np.count_nonzero(problem.density[schema.rows_of(index)]) > 1 for index in range(len(schema.columns))]
+    if not any(varies):
+        message = f"There is nothing to learn from: every row is the same in {quoted(schema.names)}."
+        raise InputError("no_features", message)
+    for feature, column in enumerate(schema.columns):
+        if not varies[feature]:
             _warn(column, "has one value in every row, so nothing can be learned from it")
         elif problem.rows >= FEWEST_ROWS and _explained(problem.positions[::step, feature], answers) > NEARLY_PERFECT:
             _warn(column, "predicts the target almost perfectly. Check that it is known before the outcome is")

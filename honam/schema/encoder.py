@@ -11,7 +11,7 @@ from honam.errors import InputError, quoted
 from honam.kernels.locate import CLAMPED, UNEXPECTED_GAP, UNSEEN_CATEGORY, Grid, locate
 from honam.schema.binding import Binding, bind
 from honam.schema.columns import Schema
-from honam.schema.values import CellError, plain_cell, read_number
+from honam.schema.values import CellError, plain_cell, read_boolean, read_number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -98,7 +98,7 @@ class Encoder:
         if isinstance(rows, list | tuple):
             for number, (row, wanted) in enumerate(zip(rows, features.tolist(), strict=True)):
                 sent = list(self.inputs_of(row).values())
-                cells[number] = [plain_cell(sent[feature]) for feature in wanted]
+                cells[number] = [self._shown(feature, sent[feature]) for feature in wanted]
             return cells
         from honam.schema.frames import distinct_cells
 
@@ -106,8 +106,16 @@ class Encoder:
         for feature in np.unique(features):
             places = np.nonzero(features == feature)
             codes, distinct = distinct_cells(rows[keys[feature]].take(places[0]))
-            cells[places] = np.array([plain_cell(cell) for cell in distinct], object)[codes]
+            cells[places] = np.array([self._shown(feature, cell) for cell in distinct], object)[codes]
         return cells
+
+    def _shown(self, feature: int, cell: object) -> object:
+        """Text is shown as what it was read as, so that a CSV file gives the same reasons as a typed table."""
+        kind = self.schema.columns[feature].kind
+        if kind == "categorical" or not isinstance(cell, str):
+            return plain_cell(cell)
+        number = read_number(cell) if kind == "numeric" else read_boolean(cell)
+        return None if np.isnan(number) else number if kind == "numeric" else bool(number)
 
     def _read_records(self, rows: Sequence[Mapping[Any, Any]]) -> tuple[Floats, dict[str, int | None]]:
         """Values as [inputs, rows], and the first row of each extra key."""

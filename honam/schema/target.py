@@ -41,6 +41,8 @@ class Target:
             raise InputError("invalid_threshold", f"The threshold must lie between 0 and 1, got {self.threshold}.")
         if self.threshold is not None and (self.task == "multiclass" or not isfinite(self.threshold)):
             raise InputError("invalid_threshold", f"A {self.task} model cannot have the threshold {self.threshold}.")
+        if self.threshold is not None:
+            object.__setattr__(self, "threshold", float(self.threshold))  # it may be a NumPy scalar
         choices = self.classes or ("high", "low")
         if self.favourable is not None and self.favourable not in choices:
             message = f"The favourable outcome must be one of {quoted(choices)}, got {quoted(self.favourable)}."

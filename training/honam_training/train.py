@@ -40,6 +40,10 @@ def train(job: Job, registry: Registry, say: Say, progress: Progress) -> Version
     data = load_dataset(job, say)
     wordings = wordings_for(list(data.kinds), job.reasons)
     say(f"Fitting a {data.target.task} model on {len(data.train):,} rows of {len(data.kinds)} features.")
+    for index, label in enumerate(data.target.classes):
+        if index not in data.test.outcomes:
+            count = int((data.train.outcomes == index).sum())
+            say(f"The class {quoted(label)} has {count:,} training row(s) and none held out, so it cannot be measured.")
     if categorical := [name for name, kind in data.kinds.items() if kind == "categorical"]:
         say(f"Read as categories: {', '.join(map(quoted, categorical))}.")
     named = [name for name in categorical if folded(name) in map(folded, job.categorical)]

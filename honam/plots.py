@@ -1,5 +1,6 @@
 """Matplotlib figures of one result or of one shape, from a `Model` or a `Client` alike."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ __all__ = ["pair_heat_map", "shape_plot", "waterfall"]
 
 RAISES, LOWERS, NEUTRAL = "#D55E00", "#0072B2", "0.6"  # safe for colour blindness
 COLOUR_MAP = "RdBu_r"
-MOST_TICKS = 12
+MOST_TICKS, BINS = 12, 30
 
 
 def waterfall(result: Result, terms: int = 12) -> Figure:
@@ -74,7 +75,10 @@ def _single_shape(shape: Shape) -> Figure:
         top.fill_between(
             knots, (values - spread)[:curve], (values + spread)[:curve], color=LOWERS, alpha=0.2, linewidth=0
         )
-        bottom.hist(knots, bins=min(30, curve), weights=axis.density[:curve], color=NEUTRAL)
+        if curve > 2 * BINS:
+            bottom.hist(knots, bins=BINS, weights=axis.density[:curve], color=NEUTRAL)
+        else:
+            bottom.bar(knots, axis.density[:curve], 0.8 * min(np.diff(knots), default=1), color=NEUTRAL, ec=NEUTRAL)
     if curve < len(values):
         places, (top, bottom) = range(len(values) - curve), grid[:, -1]
         top.bar(places, values[curve:], yerr=spread[curve:] if shape.spread else None, color=LOWERS)
@@ -83,8 +87,8 @@ def _single_shape(shape: Shape) -> Figure:
         top.sharey(grid[0, 0])
     for top in grid[0]:
         top.axhline(0, color=NEUTRAL, linewidth=0.8)
-    grid[0, 0].set_ylabel(_contribution_label(shape))
-    grid[1, 0].set(xlabel=_plain(axis.feature), ylabel="Share of rows")
+    grid[0, 0].set_ylabel(textwrap.fill(_contribution_label(shape), 24, break_on_hyphens=False))
+    grid[1, 0].set(xlabel=_plain(axis.feature), ylabel="Rows")
     return figure
 
 

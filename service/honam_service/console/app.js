@@ -24,7 +24,7 @@ function signInPage() {
 function showAccount() {
   const signOut = () => (sessionStorage.removeItem("key"), navigate());
   const signedIn = access.key && [`${access.key} · `, h("button.link", { onclick: signOut }, "Sign out")];
-  fill(document.querySelector("#account"), access.open ? "Open on this machine" : signedIn);
+  fill(document.querySelector("#account"), access.open ? "No key set" : signedIn);
 }
 
 async function route() {

@@ -8,9 +8,11 @@ const [LOWERS, RAISES, GREY, GRID] = ["#0072b2", "#d55e00", "#98a2ad", "#e8ebef"
 const ENTITIES = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 const MOST_BARS = 30;
 
+const isPhone = () => innerWidth < 600;
+
 /** Plotly draws a few HTML tags, links among them. */
 const plain = (text) => String(text).replace(/[&<>]/g, (character) => ENTITIES[character]);
-const short = (text, most = innerWidth < 600 ? 16 : 30) => plain([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
+const short = (text, most = isPhone() ? 16 : 30) => plain([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
 const places = (items) => items.map((_, index) => index);
 const ticks = (names, most) => ({ tickvals: places(names), ticktext: names.map((name) => short(name, most)), showgrid: false, zeroline: false });
 const axis = (title, more) => ({ title: { text: short(title, 44), standoff: 8 }, automargin: true, fixedrange: true, gridcolor: GRID, zerolinecolor: GREY, ...more });
@@ -50,7 +52,7 @@ export function importanceChart(terms, scale) {
     type: "bar", orientation: "h", y: places(terms), x: terms.map((term) => term.importance), marker: { color: LOWERS },
     ...hover(terms.map((term, index) => `${plain(names[index])}: ${number(term.importance)}`)),
   };
-  const layout = { xaxis: axis(`Mean size, in ${scale}`), yaxis: axis("", { ...ticks(names), autorange: "reversed" }) };
+  const layout = { xaxis: axis(isPhone() ? "Mean size" : `Mean size, in ${scale}`), yaxis: axis("", { ...ticks(names), autorange: "reversed" }) };
   return chart(`Importances, largest first: ${names.join(", ")}`, Math.max(160, 60 + 22 * terms.length), [bars], layout);
 }
 
@@ -76,7 +78,7 @@ export function waterfallChart(result, scale, shown = 12) {
   let level = result.baseline;
   const levels = [level, ...steps.map((step) => (level += step[1]))];
   const [low, high] = [Math.min(...levels), Math.max(...levels)];
-  const room = (high - low || 1) * (innerWidth < 600 ? 0.45 : 0.16);
+  const room = (high - low || 1) * (isPhone() ? 0.9 : 0.16);
   const traces = [
     {
       type: "waterfall", orientation: "h", base: result.baseline, y: places(steps).map((place) => place + 1), x: steps.map((step) => step[1]),
@@ -154,8 +156,9 @@ export function pairMap(features, pairs, open) {
   const found = new Map(pairs.flatMap(({ features: [a, b], importance }) => [[a, b], [b, a]].map((pair) => [JSON.stringify(pair), importance])));
   const z = features.map((row) => features.map((column) => found.get(JSON.stringify([row, column])) ?? null));
   const texts = z.map((cells, row) => cells.map((value, column) => `${plain(termName([features[row], features[column]]))}: ${number(value)}`));
+  const tickfont = { size: isPhone() && features.length > 12 ? 8 : 12 };
   const map = { type: "heatmap", z, zmin: 0, xgap: 1, ygap: 1, colorscale: [[0, "#eef5fa"], [1, "#004b78"]], colorbar, hoverongaps: false, ...hover(texts) };
-  const layout = { xaxis: axis("", { ...ticks(features, 14), tickangle: -45 }), yaxis: axis("", { ...ticks(features, 14), autorange: "reversed" }) };
+  const layout = { xaxis: axis("", { ...ticks(features, 14), tickangle: -90, tickfont }), yaxis: axis("", { ...ticks(features, 14), autorange: "reversed", tickfont }) };
   const onclick = ({ x, y }) => z[y][x] != null && open([features[x], features[y]]);
   return chart("Each pair's importance. The table of pairs has the same figures.", 440, [map], layout, onclick);
 }

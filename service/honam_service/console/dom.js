@@ -38,9 +38,10 @@ export const select = (options, chosen, attributes = {}) =>
 /** A header that starts with `#` marks a column of numbers. */
 export function table(label, headers, rows) {
   const kind = (column) => (headers[column].startsWith("#") ? ".number" : "");
-  const head = h("tr", {}, headers.map((text, column) => h(`th${kind(column)}`, { scope: "col" }, text.replace(/^#/, ""))));
-  const body = rows.map((cells) => h("tr", {}, cells.map((cell, column) => h(`td${kind(column)}`, {}, cell))));
-  const whole = h("table", { "aria-label": label }, h("thead", {}, head), h("tbody", {}, body));
+  const titles = headers.map((text) => text.replace(/^#/, ""));
+  const head = h("tr", {}, titles.map((title, column) => h(`th${kind(column)}`, { scope: "col" }, title)));
+  const body = rows.map((cells) => h("tr", {}, cells.map((cell, column) => h(`td${kind(column)}`, { "data-title": titles[column] }, cell))));
+  const whole = h(headers.length > 4 ? "table.wide" : "table", { "aria-label": label }, h("thead", {}, head), h("tbody", {}, body));
   return h("div.scroll", { tabindex: 0, role: "group", "aria-label": label }, whole);
 }
 

@@ -31,7 +31,8 @@ function family(name, versions) {
   const past = outlet();
   const ontoggle = ({ target }) => target.open && past.show(() => history(name));
   const headers = ["Version", "Aliases", "Lineage", "Held-out metrics", "Made"];
-  return card(name, longTable(`Versions of ${name}`, headers, rows, 8), h("details", { ontoggle }, h("summary", {}, "History"), past));
+  const listed = h("div.versions", {}, longTable(`Versions of ${name}`, headers, rows, 8));
+  return card(name, listed, h("details", { ontoggle }, h("summary", {}, "History"), past));
 }
 
 export async function modelsPage() {

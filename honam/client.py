@@ -111,8 +111,9 @@ class Client:
         query: dict[str, Any] = {"features": features, "class": explained_class}
         return self._call(Shape, "GET", _path("models", model_id, "shape"), **query)
 
-    def history(self, name: str, *, limit: int = 100, cursor: str | None = None) -> Page[Event]:
-        return self._call(Page[Event], "GET", _path("models", name, "history"), limit=limit, cursor=cursor)
+    def history(self, name: str | None = None, *, limit: int = 100, cursor: str | None = None) -> Page[Event]:
+        path = "/history" if name is None else _path("models", name, "history")
+        return self._call(Page[Event], "GET", path, limit=limit, cursor=cursor)
 
     def promotion(self, name: str, alias: str = PRODUCTION, *, at: datetime | None = None) -> Event:
         return self._call(Event, "GET", _path("models", name, "aliases", alias), at=at)
@@ -156,6 +157,9 @@ class Client:
         body = {"version": selector if isinstance(selector, int) else self.describe(model_id).version, "reason": reason}
         return self._call(Promotion, "PUT", _path("models", name, "aliases", alias), body)
 
+    def remove_alias(self, name: str, alias: str, *, reason: str) -> None:
+        self._call(type(None), "DELETE", _path("models", name, "aliases", alias), reason=reason)
+
     def audit_record(self, audit_id: str) -> AuditDetail:
         return self._call(AuditDetail, "GET", _path("audit", audit_id))
 
@@ -183,6 +187,7 @@ class Client:
         **filters: Unpack[AuditFilter],
     ) -> ReplaySummary:
         """As `Registry.replay_all`. With no limit, it asks for every page and adds them up."""
+        by = [by] if isinstance(by, str) else by
         body = {"against": against, "by": by, "limit": limit or 1000, "cursor": cursor, **filters}
         summary = self._call(ReplaySummary, "POST", "/audit/replay", body)
         while summary.next and limit is None:

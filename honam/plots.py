@@ -75,8 +75,12 @@ def _single_shape(shape: Shape) -> Figure:
         top.fill_between(
             knots, (values - spread)[:curve], (values + spread)[:curve], color=LOWERS, alpha=0.2, linewidth=0
         )
-        if curve > 2 * BINS:
-            bottom.hist(knots, bins=BINS, weights=axis.density[:curve], color=NEUTRAL)
+        if curve > BINS:
+            # Knots lie unevenly, so each one's share is spread halfway to its neighbours.
+            ends = np.r_[knots[0], (knots[1:] + knots[:-1]) / 2, knots[-1]]
+            edges = np.linspace(knots[0], knots[-1], BINS + 1)
+            below = np.interp(edges, ends, np.cumsum([0, *axis.density[:curve]]))
+            bottom.stairs(np.diff(below), edges, fill=True, color=NEUTRAL)
         else:
             bottom.bar(knots, axis.density[:curve], 0.8 * min(np.diff(knots), default=1), color=NEUTRAL, ec=NEUTRAL)
     if curve < len(values):

@@ -26,16 +26,16 @@ def write_file(frames: Iterable[pd.DataFrame], path: Path) -> None:
             _write_parquet(frames, draft)
         else:
             with (gzip.open if suffix == ".gz" else open)(draft, "wt", encoding="utf-8", newline="") as text:
-                write_csv(frames, text)
+                write_csv(frames, text, "\t" if path.name.lower().endswith((".tsv", ".tsv.gz")) else ",")
 
 
-def write_csv(frames: Iterable[pd.DataFrame], text: TextIO) -> None:
+def write_csv(frames: Iterable[pd.DataFrame], text: TextIO, separator: str = ",") -> None:
     for number, frame in enumerate(frames):
         safe = frame.copy(deep=False)
         for name in frame.select_dtypes(exclude="number"):
             safe[name] = frame[name].map(_as_text)
         header = number == 0 and [_as_text(name) for name in frame.columns]
-        safe.to_csv(text, header=header, index=False, lineterminator="\n")
+        safe.to_csv(text, sep=separator, header=header, index=False, lineterminator="\n")
 
 
 def _as_text(cell: Any) -> Any:

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sqlalchemy import func, update
 
-from honam import Client
+from honam import Client, HONAMRegressor
 from honam.entries import every_item
 from honam.errors import ConflictError, InputError, NotFoundError
 from honam.ids import ModelId
@@ -70,6 +70,9 @@ def test_search_filters_and_pages(client, dated):
     assert found(model="credit@production") == dated[::2]
     east = (NEW_YEAR + timedelta(1)).astimezone(timezone(timedelta(hours=9)))
     assert found(model="credit", since=east, until=datetime.fromisoformat("2020-01-03")) == dated[7:9]
+    assert found(until="20200102") == dated[-2:]
+    with pytest.raises(InputError):
+        found(until="2027")
     with pytest.raises(NotFoundError):
         found(model="nope")
     with pytest.raises(InputError):
@@ -92,12 +95,12 @@ def test_every_export_holds_every_record(client, dated, monkeypatch):
     assert ".jsonl" in refusal("audit", "export", "-o", "a.xlsx")
 
 
-def test_prune_needs_an_age_and_is_recorded(stocked, dated, monkeypatch):
+def test_prune_needs_an_age_and_is_recorded(client, stocked, dated, monkeypatch):
     monkeypatch.setattr("honam.registry.audit.PRUNED_AT_ONCE", 3)
     assert [attempt("audit", "prune", *flags).code for flags in ((), ("--older-than", "30"))] == [2, 2]
     assert "10 records would be" in honam("audit", "prune", "--older-than", "1y", "--dry-run").out
     assert "10 records were" in honam("audit", "prune", "--older-than", "1y", "--reason", "Retention").out
-    event = stocked.history().items[0]
+    event = client.history().items[0]
     assert (event.action, event.reason, event.details["records"]) == ("pruned", "Retention", 10)
     assert stocked.audit.search().items == dated[:1]
     assert "Retention" in honam("models", "history").out
@@ -141,6 +144,8 @@ def test_replay_against_another_version_says_who_would_flip(client, stocked, cre
     assert women.to_favourable == ((before != after) & (after == "repaid") & (rows["sex"] == "female")).sum() > 10
     assert men.to_unfavourable > 10 > men.to_favourable
     assert "sex = female" in honam("audit", "replay", "--against", "credit@2").out
+    ages = client.replay_all(against="credit@2", by="age").groups["age"]
+    assert [200 < flips.records < 350 for flips in ages.values()] == [True] * 4
     lacking = client.replay(client.explain("credit@2", rows[:1]).results[0].audit_id, against="credit@1")
     assert (lacking.matches, lacking.flipped, lacking.error["feature"]) == (False, False, "sex")
 
@@ -185,3 +190,32 @@ def test_only_a_version_that_nothing_refers_to_can_be_deleted(client, stocked, a
         "deleted",
         "credit@5",
     )
+
+
+def test_replay_invents_no_flips_for_other_labels_and_hides_no_change_in_an_amount(
+    client, stocked, credit, credit_model
+):
+    recoded = replace(credit_model.target, classes=(0, 1), favourable=0)
+    stocked.register("credit", replace(credit_model, target=recoded))
+    client.explain("credit", credit[:5])
+    summary = client.replay_all(against="credit@2")
+    assert (summary.flipped, summary.failed, summary.items[0].error["code"]) == (0, 5, "incomparable_models")
+
+    rows = credit[["age", "debt_ratio"]][:200]
+    model = HONAMRegressor(1, random_state=0).fit(rows, rows["age"] + 90 * rows["debt_ratio"]).model_
+    stocked.register("amount", model)
+    client.explain("amount", rows)
+    summary = client.replay_all(against=stocked.mask("amount", ["age"], reason="r").id)
+    assert summary.undecided == 200
+    assert summary.largest_change == pytest.approx(abs(model.scores(rows) - model.mask(["age"]).scores(rows)).max())
+
+
+def test_an_alias_can_be_removed_and_its_past_stays(client, stocked, applicant):
+    stocked.promote(stocked.mask("credit", ["sex"], reason="r").id, alias="stagign", reason="r")
+    then = datetime.now(UTC)
+    client.remove_alias("credit", "stagign", reason="A typo")
+    assert client.promotion("credit", "stagign", at=then).version == 2
+    for ask in (lambda: client.promotion("credit", "stagign"), lambda: client.predict("credit@stagign", [applicant])):
+        with pytest.raises(NotFoundError):
+            ask()
+    assert "not removed" in refusal("models", "remove-alias", "credit", "production", "--reason", "r")

@@ -100,8 +100,11 @@ def test_a_job_that_cannot_run_says_why_and_leaves_no_version(flags, cause, monk
         (lambda frame: frame.assign(outcome="repaid"), "'repaid'"),
         (lambda frame: frame.assign(outcome=None), "'outcome'"),
         (lambda frame: frame[["outcome"]].assign(same=1, empty=None), "to learn from"),
+        (lambda frame: frame.assign(outcome=[*range(199), sum(range(199))]), "Line 201 looks like a row of totals"),
+        (lambda frame: frame.assign(issued="Jan-2020"), "'issued' holds dates"),
+        (lambda frame: frame.assign(issued="2020-01"), "'issued' holds dates"),
     ],
-    ids=["a handful of rows", "a header alone", "one class", "no target", "nothing to learn"],
+    ids=["a handful", "a header", "one class", "no target", "nothing to learn", "totals", "months", "ISO months"],
 )
 def test_a_table_that_cannot_be_learned_from_is_refused_before_fitting(credit, change, cause, monkeypatch):
     monkeypatch.setattr("honam.fit.default.bag.Bag.__init__", lambda *_, **__: pytest.fail("Fitting began"))
@@ -188,3 +191,26 @@ def test_an_output_never_replaces_the_registry(credit_model):
         registry.register("credit", credit_model)
     assert "is a database" in refusal("models", "export", "credit", "-o", "honam.db")
     assert "letter case" in refusal("models", "promote", "credit@1", "--alias", "Production", "--reason", "r")
+
+
+def test_decimal_commas_reach_the_columns_to_order_and_group_by(credit):
+    rows = credit[:300].assign(when=[n / 8 for n in range(300)])
+    rows.to_csv("credit.csv", index=False, sep=";", decimal=",")
+    honam(*TRAIN, "--decimal", ",", "--order-by", "when", "--protected", "debt_ratio")
+    with Registry() as registry:
+        assert registry.holdout("credit").protected["debt_ratio"].astype(float).tolist() == list(
+            rows["debt_ratio"][240:]
+        )
+
+
+def test_tabs_in_give_tabs_out_and_accents_match_however_they_are_stored(credit):
+    rows = credit[:300].replace({"north": "Köln"})
+    rows.to_csv("credit.csv", index=False)
+    rows.replace({"Köln": "Ko\u0308ln"}).to_csv("mac.tsv", index=False, sep="\t")
+    honam(*TRAIN)
+    honam("predict", "credit", "mac.tsv", "-o", "out.tsv")
+    assert Path("out.tsv").read_text() == honam("predict", "credit", "credit.csv").out.replace(",", "\t")
+
+
+def test_an_empty_registry_does_not_pass_for_a_clean_audit_log():
+    assert "HONAM_DATABASE_URL" in refusal("audit", "replay")

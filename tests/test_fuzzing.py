@@ -49,6 +49,7 @@ documents = st.recursive(
 )
 FILES = {path.stem: path.read_bytes() for path in sorted((FOLDER / "1").glob("*.honam"))}
 MODELS = {name: Model.from_bytes(data) for name, data in FILES.items()}
+SCHEMA = MODELS["binary"].schema
 ROW = simulate(1).to_dict("records")[0]
 
 
@@ -89,7 +90,7 @@ def test_any_binary_tensor_is_read_or_refused(data, binary):
     }
     header = json.dumps({"inputs": [tensor]}).encode()
     with suppress(HonamError):
-        _, rows = read_request(header + binary, data.draw(st.just(str(len(header))) | st.text()), ["debt"], Settings())
+        _, rows = read_request(header + binary, data.draw(st.just(str(len(header))) | st.text()), SCHEMA, Settings())
         assert len(rows) == tensor["shape"][0]
         assert_answers_or_refuses(MODELS["binary"], [ROW | row for row in rows])
 
@@ -103,7 +104,7 @@ def test_any_mlflow_body_is_read_or_refused(form, document, raw):
         (raw, "application/vnd.apache.parquet"),
     ):
         with suppress(HonamError):
-            assert_answers_or_refuses(MODELS["binary"], read_invocation(content, kind, list(ROW), Settings())[0])
+            assert_answers_or_refuses(MODELS["binary"], read_invocation(content, kind, SCHEMA, Settings())[0])
 
 
 @trying(200)

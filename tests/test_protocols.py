@@ -134,3 +134,13 @@ def test_both_protocols_share_the_access_rules_limits_and_records(stocked, appli
             } == {status}
     assert [record.source for record in stocked.audit.records()] == ["/invocations", "/v2"]
     assert stocked.replay_all().matched == 2
+
+
+def test_unnamed_values_keep_their_meaning_when_a_mask_is_promoted(server, stocked, applicant):
+    stocked.mask(stocked.mask("credit", ["income"], reason="r").id, ["age"], reason="r")
+    expected = stocked.load("credit@3").predict([applicant]).results[0].score
+    for cells in (list(applicant.values()), list(applicant.values())[2:]):
+        body = {"inputs": [cells], "params": {"contributions": True}}
+        assert server.post("/invocations?model=credit@3", json=body).json()["predictions"][0]["score"] == expected
+        body = {"inputs": [tensor("rows", "BYTES", cells) | {"shape": [1, len(cells)]}], "outputs": [{"name": "score"}]}
+        assert server.post("/v2/models/credit/versions/3/infer", json=body).json()["outputs"][0]["data"] == [expected]

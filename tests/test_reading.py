@@ -1,6 +1,7 @@
 import gzip
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -52,6 +53,26 @@ def test_a_workbook_reads_as_the_clean_file():
     assert cells_of(None, "t.xlsx") == CELLS
 
 
+def workbook(*rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    return book
+
+
+def test_a_workbook_keeps_the_zeros_that_it_shows_and_reads_decimal_commas_beside_numbers():
+    book = workbook(["code", "amount"], [1234, "0,5"], [7, 1.25])
+    book.active["A2"].number_format = "00000"
+    book.save("t.xlsx")
+    assert cells_of(None, "t.xlsx", decimal=",") == {"code": ["01234", "7"], "amount": ["0.5", "1.25"]}
+
+
+def test_a_formula_that_was_never_computed_is_not_a_gap():
+    workbook(["a", "b"], [1, None], [2, "=2+3"]).save("t.xlsx")
+    with pytest.raises(InputError, match="B3 is a formula"):
+        cells_of(None, "t.xlsx")
+
+
 @pytest.mark.parametrize(
     ("content", "options", "cause"),
     [
@@ -66,6 +87,9 @@ def test_a_workbook_reads_as_the_clean_file():
         ("age,bmi,sex\n19,27,9,female\n", {}, "Line 2 has 4 cells"),
         (CLEAN.replace("code", "town"), {}, "2 columns are named 'town'"),
         ("a;b\n1.250;2\n", {}, "two ways"),
+        ("a\tb\n1.250\t2\n", {}, "two ways"),
+        (CLEAN, {"name": "t.xls"}, "Save it as"),
+        (CLEAN, {"name": "t.xlsx"}, "not a whole xlsx"),
         ("a;b\n1.250;2,5\n", {"decimal": ","}, "--thousands"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], {"name": "t.csv.gz"}, "decompressed"),
         (CLEAN, {"name": "t.parquet"}, "Parquet"),

@@ -6,6 +6,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from honam import HONAMClassifier, HONAMRegressor
+from honam.errors import InputError
 from tests.test_modelling import uniform_frame
 
 pytestmark = pytest.mark.filterwarnings("ignore::honam.errors.DataWarning")
@@ -38,3 +39,18 @@ def test_a_grid_search_over_a_pipeline_finds_the_order():
     )
     search = GridSearchCV(pipeline, {"honamclassifier__order": [1, 2]}, scoring="roc_auc", cv=2).fit(frame, labels)
     assert (search.best_params_, search.best_score_ > 0.95) == ({"honamclassifier__order": 2}, True)
+
+
+@pytest.mark.parametrize(("dtype", "keys"), [("boolean", ("false", "true")), ("Int64", ("0", "1"))])
+def test_nullable_labels_keep_their_type(dtype, keys):
+    _rng, frame = uniform_frame(0, 60)
+    assert HONAMClassifier(1).fit(frame, (frame["a"] > 0).astype(dtype)).model_.target.class_keys == keys
+
+
+@pytest.mark.parametrize(
+    "options", [{"categorical": [0]}, {"monotone": {0: "increasing"}}, {"special_codes": {"a": -9}}]
+)
+def test_a_parameter_of_the_wrong_form_is_named(options):
+    _rng, frame = uniform_frame(0, 60)
+    with pytest.raises(InputError, match=r"goes by name|lists of numbers"):
+        HONAMRegressor(1, **options).fit(frame, frame["a"])

@@ -28,7 +28,7 @@ def model():
     )
     effects = frame["kind"].map({"NA": 1, "None": 2, "Flat": 3, "aa": 4, "AA": 5}) + frame["code"].astype(int) % 7
     frame["code"] = frame["code"].astype("category")
-    with pytest.warns(DataWarning, match="differ only by letter case"):
+    with pytest.warns(DataWarning, match="differ only in case or form"):
         estimator = HONAMRegressor(2, random_state=0).fit(
             frame, frame["size"] + frame["gappy"].fillna(9) + frame["owner"] + effects
         )

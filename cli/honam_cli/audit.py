@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Exit, Option, Typer
 
 import honam
-from honam.errors import InputError
+from honam.errors import InputError, NotFoundError
 from honam.record_files import write_lines
 from honam.reports.findings import ReplaySummary
 from honam_cli.options import JsonFlag, Since, Until, text_flag
@@ -26,10 +26,19 @@ CallerId = Annotated[str | None, Option("--id", help="The caller's id for the ro
 ModelFilter = Annotated[str | None, text_flag("A version, an alias, or a name for all its versions.", "ID")]
 
 
+def _registry_in_use() -> "honam.Registry":
+    """In the wrong folder, a new and empty registry would pass for a log with nothing to report."""
+    registry = honam.Registry()
+    if not registry.models(limit=1).items:
+        registry.close()
+        raise NotFoundError("unknown_model", f"{registry.database.url} holds no models. Check HONAM_DATABASE_URL.")
+    return registry
+
+
 @app.command()
 def show(audit_id: str, as_json: JsonFlag = True) -> None:
     """One decision as it was made, with who had approved its version, as JSON."""
-    with honam.Registry() as registry:
+    with _registry_in_use() as registry:
         print_json(registry.audit.get(audit_id))
 
 
@@ -44,7 +53,7 @@ def search(
     as_json: JsonFlag = False,
 ) -> None:
     """A page of decisions, newest first."""
-    with honam.Registry() as registry:
+    with _registry_in_use() as registry:
         page = registry.audit.search(id=caller_id, model=model, since=since, until=until, limit=limit, cursor=cursor)
     if as_json:
         print_json(page)
@@ -64,7 +73,7 @@ def export(
     until: Until = None,
 ) -> None:
     """Write every match, as JSON Lines on standard output by default."""
-    with honam.Registry() as registry:
+    with _registry_in_use() as registry:
         if output:
             count = registry.audit.export(output, id=caller_id, model=model, since=since, until=until)
             say(f"Wrote {count:,} records to {output}.")
@@ -86,7 +95,7 @@ def replay(
     """Recompute decisions and compare. The exit status is 1 if one fails, or differs from its own version."""
     if audit_id and any((by, caller_id, model, since, until)):
         raise InputError("invalid_option", "Give one audit id, or filters for many, not both.")
-    with honam.Registry() as registry:
+    with _registry_in_use() as registry:
         if audit_id:
             print_json(one := registry.replay(audit_id, against=against))
             raise Exit(int(bool(one.error) or not (one.matches or against)))
@@ -104,6 +113,10 @@ def _print_summary(summary: ReplaySummary) -> None:
         else f"{summary.matched:,} match"
     )
     print(f"{summary.records:,} records: {outcome}, and {summary.failed:,} could not be recomputed")
+    if summary.against and summary.largest_change is not None:
+        print(f"A prediction changes by up to {summary.largest_change:.4g}.")
+    if summary.against and summary.undecided:
+        print(f"{summary.undecided:,} records cannot flip, since one of the versions has no threshold.")
     if summary.flipped:
         tallies = {
             f"{column} = {name}": flips
@@ -145,6 +158,6 @@ def prune(
     dry_run: Annotated[bool, Option("--dry-run", help="Count them, and delete nothing.")] = False,
 ) -> None:
     """Delete records by age. This is the only way that one is ever deleted, and it goes in the history."""
-    with honam.Registry() as registry:
+    with _registry_in_use() as registry:
         count = registry.audit.prune(older_than, reason=reason, dry_run=dry_run)
     print(f"{count:,} records {'would be' if dry_run else 'were'} deleted")

@@ -46,17 +46,28 @@ def promote(
 
 
 @app.command()
+def remove_alias(name: str, alias: str, reason: ReasonFlag) -> None:
+    """Remove any alias but production. Its history stays."""
+    with honam.Registry() as registry:
+        registry.remove_alias(name, alias, reason=reason)
+    print(f"{name}@{alias} is removed")
+
+
+@app.command()
 def history(
     name: Annotated[str | None, Argument(help="With none, every change, keys and prunes included.")] = None,
     at: Annotated[datetime | None, time_flag("Only the promotion that was in force then.")] = None,
-    alias: Annotated[str, Option(help="The alias that --at asks about.")] = PRODUCTION,
+    alias: Annotated[str | None, text_flag("Only this alias's promotion; production's under --at.", "NAME")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Who trained, masked, promoted or rolled back what, newest first."""
-    if at and not name:
-        raise InputError("invalid_option", "--at needs a model's name.")
+    if (at or alias) and not name:
+        raise InputError("invalid_option", "--at and --alias need a model's name.")
     with honam.Registry() as registry:
-        events = [registry.promotion(name, alias, at=at)] if name and at else list(every_item(registry.history, name))
+        if name and (at or alias):
+            events = [registry.promotion(name, alias or PRODUCTION, at=at)]
+        else:
+            events = list(every_item(registry.history, name))
     if as_json:
         print_json(events)
         return

@@ -104,7 +104,8 @@ def _print_disparity(column: Disparity, when: str = "") -> None:
     print()
     print_table((cell_text(column.column) + when, "ROWS", "FAVOURABLE", "RATIO", *figures), rows)
     if gap := column.score_gap:
-        print(cell_text(f"The mean score is {gap.gap:.3g} higher for {gap.higher} than for {gap.lower}."))
+        meaning = {True: ", and higher is better", False: ", and higher is worse", None: ""}[gap.higher_is_favourable]
+        print(cell_text(f"The mean score is {gap.gap:.3g} higher for {gap.higher} than for {gap.lower}{meaning}."))
     carriers = sorted(column.proxies, key=lambda proxy: -abs(proxy.gap or 0))[:LISTED_PROXIES]
     listed = [proxy for rank, proxy in enumerate(column.proxies) if rank < LISTED_PROXIES or proxy in carriers]
     print_table(("PROXY", "INFORMATION", "GAP", "SHARE OF GAP"), [list(vars(proxy).values()) for proxy in listed])

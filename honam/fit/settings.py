@@ -1,6 +1,6 @@
 """How to fit. The names are those of the estimators' parameters and of the job file's keys."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral
 from typing import Any, Literal, get_args
@@ -15,9 +15,9 @@ Direction = Literal["increasing", "decreasing"]
 Method = Literal["default", "paper", "nit"]
 
 CHOICES = {
-    "model": ("honam", "nit", "crossnet", "honam-star"),
+    "model": get_args(ModelKind),
     "recipe": ("default", "paper"),
-    "loss": ("squared", "poisson", "gamma", "tweedie"),
+    "loss": get_args(LossName),
     "unit": ("linear", "exu", "expdive"),
     "gates": ("blocks", "layers"),
 }
@@ -86,6 +86,8 @@ class FitSettings:
             get_args(Direction)
         )
         self._require("monotone", directions, "a mapping from names to 'increasing' or 'decreasing'")
+        codes = self.special_codes.values() if isinstance(self.special_codes, Mapping) else [self.special_codes]
+        self._require("special_codes", all(isinstance(each, Collection) for each in codes), "lists of numbers")
         self._require("tweedie_power", 1 < self.tweedie_power < 2, "between 1 and 2")
         self._require("time_budget", self.time_budget is None or self.time_budget > 0, "a positive number of seconds")
         self._require("offset", not (self.offset and self.exposure), "left out where there is an exposure")

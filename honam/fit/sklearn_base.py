@@ -51,7 +51,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """
         frame = _as_frame(X)
         validate_data(self, X if isinstance(X, pd.DataFrame) else frame.to_numpy(), y, skip_check_array=True)
-        name, values = getattr(y, "name", None), column_or_1d(y, warn=True)
+        name = getattr(y, "name", None)
+        if isinstance(y, pd.Series) and y.notna().all():
+            y = y.tolist() if y.dtype.kind in "biu" else y  # scikit-learn turns nullable labels into floats
+        values = column_or_1d(y, warn=True)
         check_consistent_length(frame, values, sample_weight, groups)
         if len(frame) < 2 or not frame.shape[1]:
             message = (

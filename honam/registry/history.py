@@ -52,6 +52,7 @@ def events_behind(connection: Connection, name: str, versions: Collection[int], 
 
 def promotion_at(connection: Connection, name: str, alias: str, time: datetime) -> Event:
     query = select(events).filter_by(name=name, alias=alias).where(events.c.time <= in_utc(time))
-    if row := connection.execute(query.order_by(events.c.id.desc()).limit(1)).first():
+    row = connection.execute(query.order_by(events.c.id.desc()).limit(1)).first()
+    if row and row.action != "unaliased":
         return Event(*row[1:])
     raise NotFoundError("unknown_model", f"{name}@{alias} named no version at {in_utc(time).isoformat()}.")

@@ -136,6 +136,12 @@ class Registry(Reviews):
             name, number = versions.resolve(connection, ModelId.parse(model_id))
             return versions.set_alias(connection, name, alias, int(number), actor_or_default(actor), reason)
 
+    def remove_alias(self, name: str, alias: str, *, reason: str, actor: str | None = None) -> None:
+        """Remove any alias but `production`. Its history stays."""
+        named = ModelId(checked_name(name), checked_name(alias, "model alias"))
+        with self.database.change() as connection:
+            versions.remove_alias(connection, named, actor_or_default(actor), checked_text(reason, "reason"))
+
     def mask(
         self,
         model_id: str,

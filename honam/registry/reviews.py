@@ -100,7 +100,7 @@ class Reviews(ABC):
         With `against`, the records are by default those of that model's name, and flips are counted `by` its protected
         columns, as far as the records hold them.
         """
-        replayer = Replayer(self.load_with_hash, against)
+        replayer, by = Replayer(self.load_with_hash, against), [by] if isinstance(by, str) else by
         if replayer.against:
             other = self.describe(str(replayer.against.id))
             filters["model"], by = filters.get("model") or other.name, other.protected if by is None else by

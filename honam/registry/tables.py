@@ -23,14 +23,16 @@ from sqlalchemy import (
 )
 
 from honam.arrays import plain
-from honam.errors import InputError
+from honam.errors import InputError, quoted
 
 
-def in_utc(time: datetime) -> datetime:
+def in_utc(time: object) -> datetime:
+    """From a datetime, a date or ISO 8601 text."""
     try:
-        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    except OverflowError:
-        raise InputError("invalid_option", f"The time {time.isoformat()} is out of range.") from None
+        read = time if isinstance(time, datetime) else datetime.fromisoformat(str(time))
+        return read.astimezone(UTC) if read.tzinfo else read.replace(tzinfo=UTC)
+    except (OverflowError, ValueError):
+        raise InputError("invalid_option", f"{quoted(str(time))} is not an ISO 8601 time in range.") from None
 
 
 class Moment(TypeDecorator[datetime]):

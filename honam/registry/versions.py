@@ -90,6 +90,14 @@ def set_alias(connection: Connection, name: str, alias: str, version: int, actor
     return Promotion(name, alias, version, previous)
 
 
+def remove_alias(connection: Connection, named: ModelId, actor: str, reason: str) -> None:
+    (name, alias), version = named, resolve(connection, named).selector
+    if alias == PRODUCTION:
+        raise ConflictError("alias_in_use", f"{named} can be moved but not removed, since {name!r} alone means it.")
+    connection.execute(delete(aliases).filter_by(name=name, alias=alias))
+    record_event(connection, "unaliased", actor, reason, name=name, version=version, alias=alias)
+
+
 def delete_version(connection: Connection, version: ModelId, actor: str, reason: str) -> None:
     """Its number is never used again, and its events stay."""
     name, number = version

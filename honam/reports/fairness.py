@@ -67,7 +67,8 @@ class _Study:
         ranked = sorted(comparable if len(comparable) > 1 else named, key=lambda group: group.mean_score)
         gap = parts = None
         if len(ranked) > 1:
-            gap = ScoreGap(ranked[-1].group, ranked[0].group, ranked[-1].mean_score - ranked[0].mean_score)
+            is_better = None if self._model.target.favourable is None else self.target.direction > 0
+            gap = ScoreGap(ranked[-1].group, ranked[0].group, ranked[-1].mean_score - ranked[0].mean_score, is_better)
             higher, lower = (
                 np.average(self._attributions[members[name]], axis=0, weights=self._weights[members[name]])
                 for name in (gap.higher, gap.lower)

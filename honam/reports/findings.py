@@ -54,6 +54,7 @@ class ScoreGap:
     higher: str | None
     lower: str | None
     gap: float
+    higher_is_favourable: bool | None
 
 
 @dataclass(frozen=True)
@@ -134,6 +135,10 @@ class ReplaySummary(Flips):
     against: str | None = None
     matched: int = 0
     failed: int = 0
+    undecided: int = 0
+    """Those that cannot flip, because a version is a regression with no threshold."""
+    largest_change: float | None = None
+    """Of a regression's prediction."""
     groups: dict[str, dict[str, Flips]] = field(default_factory=dict)
     """For each column that was grouped by, and each of its recorded values."""
     items: list[Replay] = field(default_factory=list)
@@ -151,6 +156,9 @@ class ReplaySummary(Flips):
     def extend(self, page: "ReplaySummary") -> None:
         self.add(page)
         self.matched, self.failed, self.next = self.matched + page.matched, self.failed + page.failed, page.next
+        self.undecided += page.undecided
+        if page.largest_change is not None:
+            self.largest_change = max(page.largest_change, self.largest_change or 0.0)
         for column, groups in page.groups.items():
             for name, flips in groups.items():
                 self.groups[column].setdefault(name, Flips()).add(flips)

@@ -6,11 +6,9 @@ import numpy as np
 import pandas as pd
 
 from honam.arrays import Floats, Ints
+from honam.reports.limits import BANDS, MOST_GROUPS, MOST_NUMBERS, OTHERS
 from honam.schema.frames import distinct_cells, plain_numbers
 from honam.schema.values import LEADING_ZERO, category_text, folded
-
-MOST_NUMBERS, BANDS, MOST_GROUPS = 12, 4, 50
-OTHERS = "(all others)"
 
 
 def group_rows(series: "pd.Series[Any]") -> tuple[Ints, list[str | None]]:

@@ -1,20 +1,21 @@
 """Recomputes recorded decisions, with their own version or with another."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from honam.entries import AuditRecord
 from honam.errors import InputError, ModelFileError
 from honam.model.model import Model
 from honam.model.scorer import TOLERANCE, Options
 from honam.reports.findings import Flips, Replay, ReplaySummary
+from honam.reports.limits import BANDS, MOST_GROUPS, MOST_NUMBERS, OTHERS
 from honam.schema.target import Target
-from honam.schema.values import category_text, folded
-
-MOST_GROUPS = 50
+from honam.schema.values import category_text, folded, read_number
 
 
 class Replayer:
@@ -28,6 +29,8 @@ class Replayer:
         model, result, error = self.against, None, None
         try:
             model = model or self._own_model(record)
+            if model.id != record.model:
+                self._refuse_another_target(model, record)
             result = self._recompute(model, record)
         except (InputError, ModelFileError) as failure:
             error = failure.to_dict()
@@ -54,7 +57,12 @@ class Replayer:
             replay = self.replay(record)
             summary.matched += replay.matches
             summary.failed += replay.error is not None
-            for tally in (summary, *(_tally_for(summary.groups[column], record, column) for column in by)):
+            if replay.result and "probabilities" not in replay.result:
+                change = abs(replay.result["prediction"] - replay.recorded_prediction)
+                summary.largest_change = max(change, summary.largest_change or 0.0)
+                summary.undecided += None in (_decision(record.result), _decision(replay.result))
+            groups = [_tally_for(summary.groups[column], self._group_of(record, column)) for column in by]
+            for tally in (summary, *groups):
                 tally.records += 1
                 if replay.flipped and replay.result:
                     target = (self.against or self._own_model(record)).target
@@ -71,6 +79,21 @@ class Replayer:
         if sha256 != record.model_sha256:
             raise ModelFileError("checksum_mismatch", f"{record.model} is not the file that made this decision.")
         return model
+
+    def _refuse_another_target(self, model: Model, record: AuditRecord) -> None:
+        own, other = self._load(record.model)[0].target, model.target
+        if (own.name, set(own.class_keys)) != (other.name, set(other.class_keys)):
+            raise InputError("incomparable_models", f"{record.model} and {model.id} do not predict the same thing.")
+
+    def _group_of(self, record: AuditRecord, column: str) -> str:
+        sent = [cell for key, cell in record.inputs.items() if folded(key) == folded(column)]
+        if not sent:
+            return "(not recorded)"
+        with suppress(InputError, ModelFileError):  # an offset is no feature, and a damaged file is reported already
+            model = self._load(record.model)[0]
+            if band := _band(model, model.schema.index(column), sent[0]):
+                return band
+        return folded(category_text(sent[0]) or "(missing)")
 
     def _recompute(self, model: Model, record: AuditRecord) -> dict[str, Any]:
         options = Options(**{name: record.options[name] for name in Options._fields if name in record.options})
@@ -92,10 +115,21 @@ def _is_favourable(target: Target, result: dict[str, Any]) -> bool:
     return wanted is not None and bool(_decision(result) == wanted)
 
 
-def _tally_for(groups: dict[str, Flips], record: AuditRecord, column: str) -> Flips:
-    sent = [cell for key, cell in record.inputs.items() if folded(key) == folded(column)]
-    name = folded(category_text(sent[0]) or "(missing)") if sent else "(not recorded)"
-    return groups.setdefault(name if name in groups or len(groups) < MOST_GROUPS else "(all others)", Flips())
+def _band(model: Model, feature: int, cell: object) -> str | None:
+    """An amount's quartile in training, which unlike one among the records is the same for every page."""
+    column = model.schema.columns[feature]
+    if len(column.knots) <= MOST_NUMBERS:
+        return None
+    if np.isnan(number := read_number(cell)) or number in column.special_codes:
+        return None
+    running = model.density[model.schema.rows_of(feature)][: column.levels].cumsum()
+    edges = [column.knots[place] for place in np.searchsorted(running, running[-1] * np.arange(1, BANDS) / BANDS)]
+    below, above = [edge for edge in edges if edge < number], [edge for edge in edges if edge >= number]
+    return ", ".join([*(f"over {edge:.10g}" for edge in below[-1:]), *(f"up to {edge:.10g}" for edge in above[:1])])
+
+
+def _tally_for(groups: dict[str, Flips], name: str) -> Flips:
+    return groups.setdefault(name if name in groups or len(groups) < MOST_GROUPS else OTHERS, Flips())
 
 
 def _magnitude(result: dict[str, Any]) -> float:

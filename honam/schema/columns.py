@@ -100,6 +100,8 @@ class Schema:
     masked: tuple[str, ...] = ()
     offset: Offset | None = None
     left_out: tuple[str, ...] = ()
+    trained_inputs: tuple[str, ...] = ()
+    """After a mask: the inputs before any, in order."""
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -109,6 +111,10 @@ class Schema:
     def inputs(self) -> tuple[str, ...]:
         """Every column that a row must have."""
         return self.names + ((self.offset.name,) if self.offset else ())
+
+    def positional(self, width: int) -> tuple[str, ...]:
+        """The names for so many unnamed values. A caller who sends them keeps working when a mask is promoted."""
+        return self.trained_inputs if self.trained_inputs and width == len(self.trained_inputs) else self.inputs
 
     @cached_property
     def starts(self) -> Ints:
@@ -138,12 +144,15 @@ class Schema:
 
     def without(self, features: Collection[int]) -> "Schema":
         kept = tuple(column for index, column in enumerate(self.columns) if index not in features)
-        return replace(self, columns=kept, masked=self.masked + tuple(self.names[i] for i in sorted(features)))
+        masked = self.masked + tuple(self.names[i] for i in sorted(features))
+        return replace(self, columns=kept, masked=masked, trained_inputs=self.trained_inputs or self.inputs)
 
 
 def find_name(wanted: str, names: Iterable[str], noun: str = "column") -> str:
     """The one of `names` that is `wanted`, or that differs from it only by letter case or outer spaces."""
     known = list(names)
+    if not isinstance(wanted, str):
+        raise InputError(f"unknown_{noun}", f"A {noun} goes by name, such as {quoted(known[:1])}, not by {wanted!r}.")
     matches = [wanted] if wanted in known else [name for name in known if folded(name) == folded(wanted)]
     if len(matches) > 1:
         raise InputError(f"ambiguous_{noun}", f"{quoted(wanted)} could be any of {quoted(matches)}.", feature=wanted)

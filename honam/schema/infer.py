@@ -28,7 +28,8 @@ from honam.schema.values import (
 
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DAY = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]?([-/.]\d\d?[-/.]|{MONTH}[-/, ]*)(\d\d|\d{{4}})|{MONTH} \d\d?,? \d{{4}}"
-DATE = re.compile(rf"({DAY})([ T:]\d\d?:\d\d.*)?", re.IGNORECASE)
+YEAR_MONTH = rf"(19|20)\d\d[-/](0[1-9]|1[0-2])|(0?[1-9]|1[0-2])/(19|20)\d\d|{MONTH}[-/ ](\d\d|\d{{4}})"
+DATE = re.compile(rf"({DAY})([ T:]\d\d?:\d\d.*)?|{YEAR_MONTH}", re.IGNORECASE)
 WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?[^\d]+")
 DRESSED_NUMBER = re.compile(r"[-+(\u2212]?[$€£¥]?\s?-?\d[\d.,'\u2019\s]*[%$€£¥]?\)?")
 FEW_NUMBERS = 10  # up to this many distinct numbers beside some text, as in 0, 1, 2, "3+", read as categories
@@ -77,7 +78,7 @@ def _question_text(name: str, counts: Counter[str], words: list[str]) -> None:
     mixed = f"Column {quoted(name)} holds mostly numbers, but also {quoted(strays[:3])}."
     if len(numbers) > max(FEW_NUMBERS, len(strays)) and not any(map(LEADING_ZERO.match, numbers)):
         raise InputError("ambiguous_column", f"{mixed} Correct or empty those cells. {settle}", feature=name)
-    if sum(counts[text] for text in numbers) >= counts.total() / 2:
+    if sum(counts[text] for text in numbers) >= counts.total() / 2 or len(numbers) > len(strays):
         warnings.warn(f"{mixed} It is read as categorical.", DataWarning, stacklevel=2)
     elif len(strays) > FEW_NUMBERS and all(map(WITH_UNIT.fullmatch, strays)):
         message = f"Column {quoted(name)} is read as categorical, because its numbers have units: {quoted(strays[0])}."
@@ -87,7 +88,7 @@ def _question_text(name: str, counts: Counter[str], words: list[str]) -> None:
 def _dates_declined(name: str, example: object) -> InputError:
     message = (
         f"Column {quoted(name)} holds dates or times, such as {quoted(example)}. Leave it out with --drop, "
-        "or turn it into numbers such as a month or an age."
+        "turn it into numbers such as a month or an age, or if it holds codes name it in --categorical."
     )
     return InputError("date_column", message, feature=name)
 
@@ -163,7 +164,7 @@ def _categorical_column(series: "pd.Series[Any]", name: str, min_rows: int) -> C
         common = set(counts)  # a pool of one would only lose its name
     spellings = Counter(map(folded, counts))
     if twins := sorted((text for text in counts if spellings[folded(text)] > 1), key=folded):
-        message = f"Column {quoted(name)} has categories that differ only by letter case, kept apart: {quoted(twins)}."
+        message = f"Column {quoted(name)} has categories that differ only in case or form, kept apart: {quoted(twins)}."
         warnings.warn(message, DataWarning, stacklevel=2)
     return Column(
         name,

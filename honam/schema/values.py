@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Real
@@ -110,14 +111,15 @@ def plain_cell(cell: object) -> bool | int | float | str | None:
 
 
 def folded(text: str) -> str:
-    return text.strip().casefold()
+    """For matching across letter case, outer spaces, and accents stored apart from their letters."""
+    return unicodedata.normalize("NFC", text.strip().casefold())
 
 
 def _loose_key(text: str) -> str | Decimal:
     # Decimal keeps long account numbers apart, which floats would merge.
     if NUMBER.fullmatch(text) and not LEADING_ZERO.match(text) and len(text.casefold().partition("e")[2]) < 5:
         return Decimal(text)
-    return text.casefold()
+    return folded(text)
 
 
 class CategoryReader:

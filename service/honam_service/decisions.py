@@ -32,6 +32,8 @@ class Question(NamedTuple):
     options: Options
     source: str
     record: bool
+    asked_for: str | None = None
+    """The id that the caller sent, where `model` is already the version that it named."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def _decide(
             result["audit_id"] = new_audit_id() if question.record else None
     if not question.record:
         return body, []
-    now, options = datetime.now(UTC), {"model": question.model, **question.options._asdict()}
+    now, options = datetime.now(UTC), {"model": question.asked_for or question.model, **question.options._asdict()}
     records = []
     for row, result, warnings in zip(
         question.rows, body["results"], _warnings_by_row(loaded, question, body), strict=True

@@ -18,7 +18,7 @@ from honam_training import splits
 from honam_training.job import Job
 from honam_training.outcomes import Outcomes, Say, define_outcomes
 from honam_training.reading.numbers import with_plain_numbers
-from honam_training.reading.table import naming_lines, read_table
+from honam_training.reading.table import naming_lines, place_of, read_table
 from honam_training.roles import Roles, assign_roles
 
 MIN_ROWS = 20
@@ -48,7 +48,11 @@ def load_dataset(job: Job, say: Say) -> Dataset:
     rows = _typed_rows(frame, roles, kinds, outcomes, job, say)
     if len(rows) < MIN_ROWS:
         raise InputError("too_few_rows", f"Training needs {MIN_ROWS} rows with a target, and the file has {len(rows)}.")
-    held_out, groups = _split(frame.loc[rows.rows.index], rows, roles, outcomes.target, job)
+    if not outcomes.target.classes:
+        _refuse_totals(rows, roles.target)
+    times = [roles.split_by] if job.order_by and roles.split_by else []
+    kept = with_plain_numbers(frame, times, job.read_options).loc[rows.rows.index]
+    held_out, groups = _split(kept, rows, roles, outcomes.target, job)
     train = rows.take(np.flatnonzero(~held_out))
     if job.test:
         test = _typed_rows(read_table(job.test, job.read_options), roles, kinds, outcomes, job, say)
@@ -57,6 +61,13 @@ def load_dataset(job: Job, say: Say) -> Dataset:
     if not len(test):
         raise InputError("too_few_rows", "No row with a target is left to test on.")
     return Dataset(outcomes.target, kinds, train, test, None if groups is None else groups[~held_out])
+
+
+def _refuse_totals(rows: Holdout, target: str) -> None:
+    last, others = rows.outcomes[-1], rows.outcomes[:-1]
+    if last > others.max() and np.isclose(last, others.sum(), rtol=1e-4):
+        message = f"{place_of(rows.rows, -1)} looks like a row of totals: its {quoted(target)} is the sum of the rest."
+        raise InputError("invalid_file", f"{message} Remove it.")
 
 
 def _split(frame: pd.DataFrame, rows: Holdout, roles: Roles, target: Target, job: Job) -> tuple[Bools, Ints | None]:
@@ -80,7 +91,8 @@ def _typed_rows(
 
     inputs: dict[str, Kind] = kinds | ({roles.offset: "numeric"} if roles.offset else {})
     numeric = [name for name, kind in inputs.items() if kind != "categorical"]
-    numeric += [name for name in (roles.target, roles.weight) if name and name not in (*roles.categorical, *numeric)]
+    others = dict.fromkeys((roles.target, roles.weight, *roles.protected))
+    numeric += [name for name in others if name and name not in (*roles.categorical, *inputs)]
     frame = with_plain_numbers(frame, [find_name(name, frame.columns) for name in numeric], job.read_options)
     with naming_lines(frame):
         values = outcomes.read(column(roles.target))

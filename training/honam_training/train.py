@@ -69,10 +69,13 @@ def train(job: Job, registry: Registry, say: Say, progress: Progress) -> Version
         "fit": fitted.summary,
         "libraries": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
     }
+    metrics = measure(stored.target, stored.scores(data.test.rows), data.test.outcomes, data.test.weights)
+    if (metrics.get("r2") or 0) < 0 or (metrics.get("auroc") or 1) < 0.5:
+        say("Warning: on the held-out rows, this model does worse than a constant would. Check the data.")
     return registry.register(
         job.name,
         stored,
-        metrics=measure(stored.target, stored.scores(data.test.rows), data.test.outcomes, data.test.weights),
+        metrics=metrics,
         holdout=holdout.sample(MAX_HOLDOUT_ROWS, job.seed) if job.keep_holdout else None,
         training=training,
         reason=job.reason,

@@ -105,12 +105,14 @@ function pointNames({ values, roles }) {
   return values.map((point, index) => named[roles[index]](point));
 }
 
+/** Knots lie unevenly, so past a few each one's share is spread halfway to its neighbours. */
 function histogram(knots, shares, bins = 30) {
+  if (knots.length <= bins) return { x: knots, y: shares };
   const width = (knots.at(-1) - knots[0]) / bins;
-  if (knots.length <= 2 * bins) return { x: knots, y: shares };
-  const y = Array(bins).fill(0);
-  knots.forEach((knot, index) => (y[Math.min(bins - 1, Math.floor((knot - knots[0]) / width))] += shares[index]));
-  return { x: y.map((_, bin) => knots[0] + (bin + 0.5) * width), y };
+  const ends = [knots[0], ...knots.slice(1).map((knot, index) => (knot + knots[index]) / 2), knots.at(-1)];
+  const below = (value) => shares.reduce((sum, share, i) => sum + share * Math.min(1, Math.max(0, (value - ends[i]) / (ends[i + 1] - ends[i]))), 0);
+  const x = Array.from({ length: bins }, (_, bin) => knots[0] + (bin + 0.5) * width);
+  return { x, y: x.map((middle) => below(middle + width / 2) - below(middle - width / 2)) };
 }
 
 /** A curve for amounts, and beside it a bar for each category, special code and gap. The rows' shares lie below. */

@@ -22,6 +22,7 @@ export const count = (value) => value?.toLocaleString("en");
 export const percent = (value) =>
   value == null ? "–" : value.toLocaleString("en", { style: "percent", minimumFractionDigits: 1, signDisplay: "negative" }).replace("-", "−");
 export const cell = (value) => (value == null || value === "" ? "(missing)" : String(value));
+export const prediction = (result) => (result.probabilities ? String(result.prediction) : number(result.prediction));
 export const time = (text) => h("time", { datetime: text }, `${new Date(text).toISOString().slice(0, 19).replace("T", " ")} UTC`);
 export const termName = (features) => features.join(" × ");
 export const modelLink = (id, tab = "overview", text = id) => h("a", { href: encoded`#/model/${id}/${tab}` }, text);

@@ -2,13 +2,13 @@
 
 import csv
 import io
-from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, SkipValidation
 
 from honam.errors import InputError
+from honam.schema.columns import Schema
 from honam_service.bodies import parse_json, refuse_excess_cells
 from honam_service.errors import validated
 from honam_service.protocols.columns import Parameters, Row, rows_from_columns, rows_from_lists
@@ -40,7 +40,7 @@ class Invocation(BaseModel):
 
 
 def read_invocation(
-    content: bytes, content_type: str, model_inputs: Sequence[str], settings: Settings
+    content: bytes, content_type: str, schema: Schema, settings: Settings
 ) -> tuple[list[Row], Params | None]:
     media_type = content_type.partition(";")[0].strip().lower()
     if media_type in ("text/csv", PARQUET):
@@ -49,17 +49,22 @@ def read_invocation(
     given = [value for form in FORMS if (value := getattr(invocation, form)) is not None]
     if len(given) != 1:
         raise InputError("invalid_request", f"The body must have exactly one of {', '.join(FORMS)}.")
-    return _json_rows(given[0], model_inputs, settings), invocation.params
+    return _json_rows(given[0], schema, settings), invocation.params
 
 
-def _json_rows(given: Split | list[Any] | dict[str, Any], model_inputs: Sequence[str], settings: Settings) -> list[Row]:
+def _json_rows(given: Split | list[Any] | dict[str, Any], schema: Schema, settings: Settings) -> list[Row]:
     """Lists without names go by the schema's order."""
     if isinstance(given, Split):
-        return rows_from_lists(given.columns or model_inputs, given.data, settings)
+        return rows_from_lists(given.columns or schema.positional(_width(given.data)), given.data, settings)
     if isinstance(given, dict):
         columns = [cells if isinstance(cells, list) else [cells] for cells in given.values()]
         return rows_from_columns(list(given), columns, settings)
-    return rows_from_lists(model_inputs, given, settings) if given and isinstance(given[0], list) else given
+    is_unnamed = given and isinstance(given[0], list)
+    return rows_from_lists(schema.positional(_width(given)), given, settings) if is_unnamed else given
+
+
+def _width(rows: list[Any]) -> int:
+    return len(rows[0]) if rows and isinstance(rows[0], list) else 0
 
 
 def _csv_rows(content: bytes, settings: Settings) -> list[Row]:

@@ -1,6 +1,6 @@
 """The Open Inference Protocol's input tensors, as JSON or in its binary extension."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from math import prod
 from typing import Annotated, Any, Literal
 
@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, SkipValidation
 
 from honam.errors import InputError, quoted
+from honam.schema.columns import Schema
 from honam_service.bodies import parse_json
 from honam_service.errors import validated
 from honam_service.protocols.columns import Parameters, Row, rows_from_columns, rows_from_lists
@@ -45,7 +46,7 @@ class InferRequest(BaseModel):
 
 
 def read_request(
-    content: bytes, header_length: str | None, model_inputs: Sequence[str], settings: Settings
+    content: bytes, header_length: str | None, schema: Schema, settings: Settings
 ) -> tuple[InferRequest, list[Row]]:
     """One tensor a column, or a single [rows, inputs] tensor in the schema's order."""
     length = str(len(content)) if header_length is None else header_length
@@ -55,12 +56,13 @@ def read_request(
     for tensor in request.inputs:
         settings.enforce("max_score_rows", tensor.shape[0], "rows")
     first, columns = request.inputs[0], list(_cells(request.inputs, memoryview(content)[int(length) :], settings))
+    model_inputs = schema.positional(first.shape[-1])
     if len(columns) == 1 and first.shape[1:] == [width := len(model_inputs)] and width > 1:
         lists = [columns[0][start : start + width] for start in range(0, len(columns[0]), width)]
         return request, rows_from_lists(model_inputs, lists, settings)
     for tensor in request.inputs:
         if tensor.shape[1:] not in ([], [1]):
-            raise _bad(tensor, f"must be [N] or [N, 1], or else the only one, as [N, {len(model_inputs)}]")
+            raise _bad(tensor, f"must be [N] or [N, 1], or else the only one, as [N, {len(schema.inputs)}]")
     return request, rows_from_columns([tensor.name for tensor in request.inputs], columns, settings)
 
 

@@ -1,15 +1,15 @@
 """Reading and replaying the audit log. No route changes or deletes a record."""
 
-from datetime import datetime
 from typing import Annotated
 
 from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field
 
-from honam.entries import AuditDetail, AuditRecord, Page
+from honam.entries import AuditDetail, AuditRecord, Event, Page
 from honam.registry.pages import DEFAULT_PAGE, MAX_PAGE
 from honam.reports.findings import Replay, ReplaySummary
 from honam_service.guard import GuardedRequest, guarded_router
+from honam_service.routes.models import Limit, Time
 
 router = guarded_router("audit", "Audit")
 
@@ -19,8 +19,8 @@ class Search(BaseModel):
 
     id: str | None = Field(None, description="The caller's id for the row.")
     model: str | None = Field(None, description="A version, an alias, or a name for all its versions.")
-    since: datetime | None = Field(None, description="In UTC, unless it has a zone.")
-    until: datetime | None = Field(None, description="Not included.")
+    since: Time | None = Field(None, description="In UTC, unless it has a zone.")
+    until: Time | None = Field(None, description="Not included.")
     limit: int = Field(DEFAULT_PAGE, ge=1, le=MAX_PAGE)
     cursor: str | None = None
 
@@ -40,6 +40,12 @@ class BulkReplayRequest(Search, ReplayRequest):
 def search_records(request: GuardedRequest, search: Annotated[Search, Query()]) -> Page[AuditRecord]:
     """Decisions, newest first."""
     return request.services.registry.audit.search(**dict(search))
+
+
+@router.get("/history")
+def whole_history(request: GuardedRequest, limit: Limit = DEFAULT_PAGE, cursor: str | None = None) -> Page[Event]:
+    """Every change to the registry, keys and prunes included, newest first."""
+    return request.services.registry.history(limit=limit, cursor=cursor)
 
 
 @router.get("/audit/{audit_id}")

@@ -37,7 +37,7 @@ async def invocations(request: GuardedRequest, model: str | None = None) -> Resp
     rows, given = await services.workload.run(
         request.is_large or "parquet" in content_type.lower(),
         read_invocation,
-        *(request.content, content_type, loaded.model.schema.inputs, settings),
+        *(request.content, content_type, loaded.model.schema, settings),
     )
     params = given or Params.model_validate({})
 
@@ -48,5 +48,5 @@ async def invocations(request: GuardedRequest, model: str | None = None) -> Resp
         )
 
     options = params.options(params.contributions)
-    question = Question(str(loaded.version), rows, None, options, "/invocations", settings.record_predictions)
+    question = Question(str(loaded.version), rows, None, options, "/invocations", settings.record_predictions, model_id)
     return await services.decisions.answer(question, request.caller, respond)

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Annotated
 
 from fastapi import Path, Query
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from honam.entries import Event, Page, Version, VersionDetail
 from honam.model.importances import Importances
@@ -19,6 +20,14 @@ NameInPath = Annotated[str, Path(examples=["credit"])]
 AliasInPath = Annotated[str, Path(examples=["production"])]
 ClassInQuery = Annotated[str | None, Query(alias="class", description="The class to explain, if multiclass.")]
 Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
+# pydantic alone would read 20270101 as seconds since 1970.
+Time = Annotated[datetime, BeforeValidator(lambda given: datetime.fromisoformat(str(given)))]
+
+
+class When(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    at: Time | None = None
 
 
 @router.get("/models")
@@ -44,9 +53,11 @@ def model_history(
 
 
 @router.get("/models/{name}/aliases/{alias}")
-def alias_promotion(request: GuardedRequest, name: NameInPath, alias: AliasInPath, at: datetime | None = None) -> Event:
+def alias_promotion(
+    request: GuardedRequest, name: NameInPath, alias: AliasInPath, when: Annotated[When, Query()]
+) -> Event:
     """The promotion that was in force `at` a time, or is now: which version the alias named, by whom and why."""
-    return request.services.registry.promotion(name, alias, at=at)
+    return request.services.registry.promotion(name, alias, at=when.at)
 
 
 @router.get("/models/{id}/importances")

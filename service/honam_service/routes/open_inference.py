@@ -63,7 +63,7 @@ async def infer(request: GuardedRequest, name: NameInPath, version: str | None =
     services, length = request.services, request.headers.get("inference-header-content-length")
     loaded = await services.loaded(_model_id(name, version))
     asked, rows = await services.workload.run(
-        request.is_large, read_request, request.content, length, loaded.model.schema.inputs, services.settings
+        request.is_large, read_request, request.content, length, loaded.model.schema, services.settings
     )
     parameters = asked.parameters or Parameters.model_validate({})
     outputs = outputs_of(loaded.model, parameters.top_interactions)
@@ -88,5 +88,6 @@ async def infer(request: GuardedRequest, name: NameInPath, version: str | None =
         )
 
     options, ids = parameters.options(bool(wanted.keys() - SCORES_ALONE)), [asked.id] * len(rows) if asked.id else None
-    question = Question(str(loaded.version), rows, ids, options, "/v2", services.settings.record_predictions)
+    record = services.settings.record_predictions
+    question = Question(str(loaded.version), rows, ids, options, "/v2", record, _model_id(name, version))
     return await services.decisions.answer(question, request.caller, respond)

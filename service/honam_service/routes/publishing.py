@@ -80,3 +80,10 @@ async def promote(
     promotion = await to_thread(services.registry.promote, model_id, reason=body.reason, alias=alias, actor=actor)
     await services.directory.refresh()
     return promotion
+
+
+@router.delete("/models/{name}/aliases/{alias}", status_code=204)
+async def remove_alias(request: GuardedRequest, name: NameInPath, alias: AliasInPath, reason: str) -> None:
+    """Remove any alias but `production`. Its history stays."""
+    await to_thread(request.services.registry.remove_alias, name, alias, reason=reason, actor=request.caller.key_name)
+    await request.services.directory.refresh()

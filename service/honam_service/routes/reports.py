@@ -1,6 +1,5 @@
 """Reports on a version. They hold no one's row, so the `read` scope is enough."""
 
-from datetime import datetime
 from typing import Annotated, Any
 
 from fastapi import Query
@@ -8,7 +7,7 @@ from fastapi.responses import HTMLResponse
 
 from honam.reports.findings import Drift, Fairness
 from honam_service.guard import GuardedRequest, guarded_router
-from honam_service.routes.models import ModelIdInPath
+from honam_service.routes.models import ModelIdInPath, Time
 
 router = guarded_router("read", "Reports")
 
@@ -21,7 +20,7 @@ def model_fairness(request: GuardedRequest, id: ModelIdInPath) -> Fairness:
 
 @router.get("/models/{id}/drift")
 def model_drift(
-    request: GuardedRequest, id: ModelIdInPath, since: datetime | None = None, until: datetime | None = None
+    request: GuardedRequest, id: ModelIdInPath, since: Time | None = None, until: Time | None = None
 ) -> Drift:
     """The version's latest 10,000 recorded requests in that time, against its training rows."""
     return request.services.registry.drift(id, since=since, until=until)

@@ -15,14 +15,13 @@ SPELLINGS = {" ": "[ \u00a0\u202f]", "'": "['\u2019]"}
 
 
 def with_plain_numbers(frame: pd.DataFrame, names: Sequence[str], options: ReadOptions) -> pd.DataFrame:
-    """The named columns may hold numbers. Only delimited text needs this, and its frames carry their `separator`."""
-    separator = frame.attrs.get("separator")
-    if separator and (options.decimal == "," or options.thousands):
+    """The named columns may hold numbers. A frame says whether it `is_text`, and with what `separator`."""
+    if frame.attrs.get("is_text") and (options.decimal == "," or options.thousands):
         rewritten = frame.copy(deep=False)
         for name in names:
             rewritten[name] = _rewritten(frame[name].str.strip(), name, options)
         return rewritten
-    if separator == ";" and options.decimal is None:
+    if frame.attrs.get("separator") not in (None, ",") and options.decimal is None:
         _question_points(frame[list(names)])
     return frame
 
@@ -43,7 +42,7 @@ def _rewritten(cells: "pd.Series[Any]", name: str, options: ReadOptions) -> "pd.
 
 
 def _question_points(frame: pd.DataFrame) -> None:
-    """Semicolons come from places where 1.250 is often 1250. One number such as 0.5 or 1.25 settles it."""
+    """Without commas between cells, 1.250 may well be 1250. One number such as 0.5 or 1.25 settles it."""
     doubt = None
     for name in frame.columns:
         cells = frame[name].str.strip()

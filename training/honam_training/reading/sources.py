@@ -1,16 +1,14 @@
-"""Delimited text and workbooks, as numbered lines of cells."""
+"""Delimited text, as numbered lines of cells."""
 
 import csv
 import gzip
 import io
-import warnings
 import zlib
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import BinaryIO
-from zipfile import BadZipFile
 
-from honam.errors import InputError, quoted
+from honam.errors import InputError
 from honam_training.reading.options import ReadOptions
 
 Lines = Iterator[tuple[int, list[str]]]
@@ -68,19 +66,3 @@ def _split(lines: Iterator[str], separator: str, skipped: int) -> Lines:
     except csv.Error as error:
         message = f"Line {reader.line_num + skipped} cannot be split into cells: {error}. Look for a stray quote."
         raise InputError("invalid_file", message) from None
-
-
-def workbook_lines(file: BinaryIO, options: ReadOptions) -> Lines:
-    import openpyxl
-
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-    except (BadZipFile, KeyError) as error:
-        raise InputError("invalid_file", f"The file is not an xlsx workbook: {error}") from None
-    if options.sheet not in book.sheetnames and (options.sheet or len(book.sheetnames) > 1):
-        raise InputError("invalid_file", f"Choose one of the sheets {quoted(book.sheetnames)} with --sheet.")
-    sheet = book[options.sheet or book.sheetnames[0]]
-    sheet.reset_dimensions()  # some writers state them wrongly, and cells beyond would be lost
-    for number, cells in islice(enumerate(sheet.iter_rows(values_only=True), 1), options.skip_rows, None):
-        yield number, ["" if cell is None else str(cell) for cell in cells]

@@ -14,9 +14,11 @@ from honam.errors import InputError
 from honam.schema.binding import refuse_repeats
 from honam_training.reading.header import frames_of
 from honam_training.reading.options import ReadOptions
-from honam_training.reading.sources import text_lines, workbook_lines
+from honam_training.reading.sources import text_lines
+from honam_training.reading.workbooks import workbook_lines
 
 CELLS_PER_FRAME = 500_000
+PARQUET = (".parquet", ".pq")
 
 
 def read_table(path: Path, options: ReadOptions) -> pd.DataFrame:
@@ -29,15 +31,17 @@ def stream_table(
     """At least one frame, indexed by the line or row that each came from."""
     suffix, size, separator = path.suffix.lower(), path.stat().st_size, None
     with path.open("rb") as file:
-        if suffix in (".parquet", ".pq"):
+        if suffix in PARQUET:
             frames = _parquet_frames(file)
+        elif suffix in (".xls", ".ods"):
+            raise InputError("invalid_file", f"A {suffix} workbook cannot be read. Save it as .xlsx or CSV.")
         elif suffix in (".xlsx", ".xlsm"):
             frames = frames_of(workbook_lines(file, options), CELLS_PER_FRAME, is_ragged=True)
         else:
             lines, separator = text_lines(file, options, is_gzip=suffix == ".gz")
             frames = frames_of(lines, CELLS_PER_FRAME, is_ragged=False)
         for frame in frames:
-            frame.attrs["separator"] = separator
+            frame.attrs = {"is_text": suffix not in PARQUET, "separator": separator}
             yield frame
             if progress and size and not file.closed:
                 progress(file.tell() / size)
@@ -72,6 +76,6 @@ def naming_lines(frame: pd.DataFrame) -> Iterator[None]:
         if error.row is None:
             raise
         message = re.sub(r"^Row \d+", place_of(frame, error.row), error.message)
-        if re.search(r"expected a number, got '\s*[-+]?\d[\d.,'\s]*'", message):
+        if re.search(r"expected a number, got '\s*[-+]?\d([\d.,'\s]|\\xa0|\\u202f)*'", message):
             message += " Say how numbers are written with --decimal and --thousands."
         raise InputError(error.code, message, error.row, error.feature) from None

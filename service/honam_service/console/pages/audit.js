@@ -1,10 +1,8 @@
 import { encoded, get, may, post } from "../api.js";
 import { actionForm, card, facts, field, h, muted, note, outlet, stack, table } from "../dom.js";
-import { cell, modelLink, number, scaleName, time } from "../format.js";
+import { cell, modelLink, number, prediction, scaleName, time } from "../format.js";
 import { decision } from "./case.js";
 import { historyTable } from "./models.js";
-
-const prediction = (result) => (result.probabilities ? String(result.prediction) : number(result.prediction));
 
 async function matches(place, query) {
   const page = await get("audit", { ...query, limit: 25 });

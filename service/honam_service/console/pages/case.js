@@ -1,18 +1,19 @@
 import { lacking, may, post } from "../api.js";
 import { waterfallChart } from "../charts.js";
 import { card, field, figures, finder, h, muted, note, outlet, select, table } from "../dom.js";
-import { cell, number, percent, scaleName } from "../format.js";
+import { cell, number, percent, prediction, scaleName } from "../format.js";
 
 const PAUSE_MS = 150;
+
+const withoutRow = ({ message }) => message.replace(/^Row \d+, /, "");
 
 /** One decision, as a what-if and an audit record both show it. */
 export function decision(result, warnings, scale) {
   const chances = Object.entries(result.probabilities ?? {}).map(([label, chance]) => [`Chance of ${label}`, percent(chance)]);
   const side = result.reaches_threshold == null ? null : result.reaches_threshold ? "Reached" : "Not reached";
-  const prediction = result.probabilities ? String(result.prediction) : number(result.prediction);
   const reasons = result.reasons?.map((reason) => [reason.text, reason.code, cell(reason.value), number(reason.shortfall)]);
   return [
-    card(null, h("div", { role: "status" }, figures([["Prediction", prediction], ["Threshold", side], ...chances])), warnings.map((warning) => note(warning.message.replace(/^Row \d+, /, "")))),
+    card(null, h("div", { role: "status" }, figures([["Prediction", prediction(result)], ["Threshold", side], ...chances])), warnings.map((warning) => note(withoutRow(warning)))),
     result.features && card("From baseline to score", waterfallChart(result, scale)),
     reasons && card("Reasons", reasons.length ? table("Reasons", ["Most adverse first", "Code", "Value", "#Shortfall"], reasons) : muted("No feature counts against this case.")),
   ];
@@ -38,7 +39,8 @@ export function casePage({ id, schema, target }) {
   const reference = select([["all", "All applicants"], ["cutoff", "Those just past the cutoff"]], "all");
   const ask = async () => {
     const row = Object.fromEntries(fields.map(([name, label]) => [name, label.control.value]));
-    const { results: [result], warnings } = await post("explain", { model: id, rows: [row], record: false, reference: reference.value });
+    const asked = post("explain", { model: id, rows: [row], record: false, reference: reference.value });
+    const { results: [result], warnings } = await asked.catch((error) => Promise.reject(new Error(withoutRow(error))));
     return decision(result, warnings, scaleName(target, result.explained_class));
   };
   const answer = outlet(ask);

@@ -33,7 +33,7 @@ export function promotion({ id }, done) {
   const [alias, reason] = [h("input", { required: true, value: "production" }), reasonInput()];
   const promote = async () => {
     await send("PUT", encoded`models/${name}/aliases/${alias.value.trim()}`, { body: { version: +number, reason: reason.value } });
-    done?.();
+    await done?.();
     return note(`${name}@${alias.value.trim()} is now `, modelLink(id), ".");
   };
   const form = actionForm("Promote", [field("Alias", alias), field("Reason to promote", reason)], promote);

@@ -1,6 +1,6 @@
 import { encoded, get, send } from "../api.js";
 import { calibrationChart, importanceChart } from "../charts.js";
-import { actionForm, card, facts, figures, h, muted, outlet, tag } from "../dom.js";
+import { actionForm, card, facts, figures, fill, h, muted, outlet, tag } from "../dom.js";
 import { count, metricPairs, modelLink, scaleName, time } from "../format.js";
 import { casePage } from "./case.js";
 import { comparePage, maskPage, promotion, thresholdPage } from "./changes.js";
@@ -28,14 +28,20 @@ function overviewPage(version) {
     ["Data", training.data && `${training.data.file}, ${count(training.rows?.train)} training rows`],
     ["File's SHA-256", version.sha256],
   ]);
+  const past = outlet(() => history(version.name));
+  const showPromotion = async () => {
+    const { aliases } = await get(encoded`models/${version.id}`);
+    fill(document.querySelector(".aliases"), aliases.map((alias) => tag(alias)));
+    past.show(() => history(version.name));
+  };
   return [
     card("On held-out rows", measured.length ? figures(measured) : muted("This version was stored without metrics.")),
     h("div.columns", {},
       card("Most important terms", muted("How far each moves the score, on average."), outlet(() => importances(version))),
       metrics.reliability && card("Calibration", muted("Each point is a tenth of the held-out rows."), calibrationChart(metrics.reliability)),
       card("About", about),
-      promotion(version, () => dispatchEvent(new Event("hashchange")))),
-    card("History", outlet(() => history(version.name))),
+      promotion(version, showPromotion)),
+    card("History", past),
   ];
 }
 
@@ -64,7 +70,7 @@ export async function modelPage(id, wanted) {
   const download = h("div", {}, actionForm("Download model card", [], () => downloadCard(version)));
   download.querySelector("button").classList.add("quiet");
   return [
-    h("div.row.title", {}, h("h1", {}, version.id), version.aliases.map((alias) => tag(alias)), download),
+    h("div.row.title", {}, h("h1", {}, version.id), h("span.aliases", {}, version.aliases.map((alias) => tag(alias))), download),
     h("nav.tabs", { "aria-label": "This version" }, links),
     outlet(() => TABS.get(current)[1](version)),
   ];

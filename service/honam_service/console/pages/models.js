@@ -11,6 +11,7 @@ export function origin(version) {
 export function historyTable(events) {
   const change = ({ action, alias, details }) => {
     const verb = action[0].toUpperCase() + action.slice(1).replace("_", " ");
+    if (action === "unaliased") return `Alias ${alias} removed`;
     if (action === "thresholded") return `Threshold set to ${details.threshold}`;
     return alias ? `${verb} as ${alias}` : [verb, details.features?.join(", ")].join(" ");
   };

@@ -4,6 +4,7 @@ import { cell, count, number, percent, signed } from "../format.js";
 
 const within = (write, value, interval) => [write(value), interval && h("div.muted", {}, `${write(interval[0])} to ${write(interval[1])}`)];
 
+const MEANING = { true: ", and higher is better", false: ", and higher is worse", null: "" };
 const OUTCOMES = [
   ["favourable_rate", "Favourable", (group) => within(percent, group.favourable_rate, group.favourable_rate_interval)],
   ["ratio", "Ratio", (group) => within(number, group.ratio, group.ratio_interval)],
@@ -25,7 +26,7 @@ export function disparity({ column, groups, score_gap: gap, proxies }, brief) {
   return [
     table(`Groups of ${column}`, ["Group", "#Rows", ...shown.map(([, title]) => `#${title}`)], rows),
     h("h3", {}, `Proxies for ${column}`),
-    gap && muted(`The mean score is ${number(gap.gap)} higher for ${cell(gap.higher)} than for ${cell(gap.lower)}.`),
+    gap && muted(`The mean score is ${number(gap.gap)} higher for ${cell(gap.higher)} than for ${cell(gap.lower)}${MEANING[gap.higher_is_favourable]}.`),
     longTable(`Proxies for ${column}`, ["Feature", "#Tells about it", "#Gap carried", "#Share of gap"], told, brief ? 4 : 10),
   ];
 }

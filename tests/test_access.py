@@ -14,7 +14,7 @@ def bearer(key):
 
 
 def wanted_scope(method, path):
-    if path.startswith("/audit"):
+    if path.startswith(("/audit", "/history")):
         return "audit"
     if path.startswith(("/predict", "/explain", "/v2", "/invocations")):
         return "predict"

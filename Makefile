@@ -17,8 +17,8 @@ test: install
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 test-long: install
-	$(BIN)/pytest -m long -rP --show-capture=stdout
-	FUZZ_EFFORT=20 $(BIN)/pytest -m fuzz -rP --show-capture=stdout
+	$(BIN)/pytest -m long -rfP --show-capture=stdout
+	FUZZ_EFFORT=20 $(BIN)/pytest -m fuzz -rfP --show-capture=stdout
 
 # In a network namespace that has only loopback, since Ray's defaults can reach for outside addresses.
 test-ray: install

@@ -14,6 +14,8 @@ from honam.schema.columns import Schema
 
 MaskMethod = Literal["mean", "zero"]
 
+LARGEST = 1e30  # so that a term of the highest order, over the most features, is still finite
+
 
 class ScoreFunction(ABC):
     """Maps table positions to scores. At a feature's average row, it averages that feature out."""
@@ -59,7 +61,8 @@ def checked(tensors: Tensors, name: str, dtype: type, *shape: int | None) -> Flo
         and tensor.ndim == len(shape)
         and all(wanted in (None, length) for wanted, length in zip(shape, tensor.shape, strict=True))
     )
-    require(fits and bool(np.isfinite(tensors[name]).all()), f"the tensor {name!r} does not fit its schema")
+    require(fits, f"the tensor {name!r} does not fit its schema")
+    require(bool((np.abs(tensors[name]) <= LARGEST).all()), f"the tensor {name!r} holds a number past {LARGEST:g}")
     return tensors[name]
 
 

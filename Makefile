@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-long test-ray gpu lint
+.PHONY: install demo test test-slow test-long test-ray gpu lint
 
 install: .venv/installed
 
@@ -15,6 +15,9 @@ demo: install
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+test-slow: install
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'slow and not long'
 
 test-long: install
 	$(BIN)/pytest -m long -rfP --show-capture=stdout

@@ -47,6 +47,7 @@ def stack(postgres_url, tmp_path):
     engine.dispose()
 
 
+@pytest.mark.slow
 def test_the_stack_starts_with_one_admin_key_and_serves_the_demo(stack, tmp_path, applicant):
     def run(name):
         command, env = stack(name)

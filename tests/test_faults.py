@@ -30,6 +30,7 @@ from tests.test_access import bearer
 from tests.test_service import error_of
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kills", [1, pytest.param(20, marks=pytest.mark.long)])
 def test_every_audit_id_that_was_received_survives_sigkill(stocked, applicant, kills):
     received, rng = set(), random.Random(0)
@@ -63,6 +64,7 @@ def stock(model, holdout):
         return bearer(registry.keys.create("app", SCOPES))
 
 
+@pytest.mark.slow
 def test_the_database_goes_away_under_load_and_comes_back(postgres, credit_model, credit_holdout, applicant):
     key, request = stock(credit_model, credit_holdout), {"model": "credit", "rows": [applicant]}
     mask = {"url": "/models/credit/mask", "json": {"features": ["sex"], "reason": "r"}, "headers": key}
@@ -150,6 +152,7 @@ def test_a_job_killed_while_it_registers_leaves_nothing(registry, credit_model):
     assert registry.import_file("credit.honam", "credit").aliases == ["production"]
 
 
+@pytest.mark.slow
 def test_damaged_models_are_refused_while_others_keep_serving(stocked, credit_model, applicant):
     whole = credit_model.to_bytes()
     for name, damaged in {"cut": whole[:-10], "altered": whole[:-1] + bytes([whole[-1] ^ 1])}.items():
@@ -163,6 +166,7 @@ def test_damaged_models_are_refused_while_others_keep_serving(stocked, credit_mo
     assert ({error_of(cut), error_of(altered)}, sound.status_code) == ({(500, "checksum_mismatch")}, 200)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [2, pytest.param(20, marks=pytest.mark.long)])
 def test_jobs_register_one_name_while_clients_mask_and_promote(stocked, credit_model, count):
     credit_model.save("credit.honam")
@@ -188,6 +192,7 @@ def test_jobs_register_one_name_while_clients_mask_and_promote(stocked, credit_m
     assert (len(promotions), promotions[0].version) == (count + 1, stocked.describe("credit").version)
 
 
+@pytest.mark.slow
 def test_a_revoked_key_stops_on_every_worker_within_a_second(stocked, applicant):
     headers = bearer(stocked.keys.create("app", ["predict"])) | {"Connection": "close"}
     request = {"model": "credit", "rows": [applicant]}
@@ -201,6 +206,7 @@ def test_a_revoked_key_stops_on_every_worker_within_a_second(stocked, applicant)
     assert (statuses(before), statuses(after)) == ({200}, {401})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_bodies_far_past_the_limits_are_refused_within_a_cap_on_memory(stocked):
     squeezer = zlib.compressobj(1, wbits=31)

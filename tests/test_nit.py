@@ -112,6 +112,7 @@ def test_gates_open_as_often_as_the_formula_says():
     assert (gates() > 0).float().mean().item() == pytest.approx(torch.tensor(-1 + 1.599).sigmoid().item(), abs=0.005)
 
 
+@pytest.mark.slow
 def test_it_finds_planted_interactions_of_orders_two_and_three():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.uniform(-1, 1, (3000, 7)), columns=[*"abcdefg"])

@@ -28,6 +28,7 @@ def half_sent(port, body):
         yield connection
 
 
+@pytest.mark.slow
 def test_metrics_sum_over_workers_and_logs_carry_ids_but_no_inputs(stocked, applicant, capfd):
     request = {"model": "credit", "rows": [applicant | {"housing": "SECRET"}] * 2}
     with serving("--workers", "2") as http:
@@ -84,6 +85,7 @@ def test_the_cache_keeps_within_its_bytes(stocked, applicant):
         assert list(server.app.state.services.cache._loaded) == [ModelId("credit", 2)]
 
 
+@pytest.mark.slow
 def test_sigterm_lets_a_request_in_flight_finish(stocked, applicant):
     body = json.dumps({"model": "credit", "rows": [applicant]}).encode()
     with serving() as http, half_sent(http.base_url.port, body) as connection:
@@ -96,6 +98,7 @@ def test_sigterm_lets_a_request_in_flight_finish(stocked, applicant):
     assert len(stocked.audit.search().items) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("nginx"), reason="nginx is not installed")
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
 def test_two_replicas_behind_nginx_lose_no_request_while_one_restarts(stocked, applicant, tmp_path):

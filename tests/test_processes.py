@@ -22,6 +22,7 @@ REAL_JOBS = {
 }
 
 
+@pytest.mark.slow
 def test_a_promotion_reaches_every_worker_with_no_failed_request(stocked, applicant):
     stocked.mask("credit", ["sex"], reason="r")
     answers, stop = [], Event()
@@ -48,6 +49,7 @@ def test_a_promotion_reaches_every_worker_with_no_failed_request(stocked, applic
     assert (answers[0][1], {model for sent, model in answers if sent > deadline}) == ("credit@1", {"credit@2"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_job_leaves_no_version(credit, interruption):
     pd.concat([credit] * 10).to_csv("credit.csv", index=False)
@@ -63,6 +65,7 @@ def test_an_interrupted_job_leaves_no_version(credit, interruption):
         assert registry.models().items == []
 
 
+@pytest.mark.slow
 def test_the_demo_prints_a_curl_line_that_works():
     with serving(command=(*HONAM, "demo")) as http:
         line = honam("demo", "--no-serve", "--port", http.base_url.port).out

@@ -20,6 +20,7 @@ def with_every_check(*estimators):
     return parametrize_with_checks(estimators, expected_failed_checks=lambda _: EXPECTED_FAILURES, xfail_strict=True)
 
 
+@pytest.mark.slow
 @with_every_check(HONAMRegressor(1), HONAMClassifier(1))
 def test_scikit_learns_own_checks_at_the_order_that_is_quickest_to_fit(estimator, check):
     check(estimator)

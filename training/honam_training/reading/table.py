@@ -49,7 +49,7 @@ def stream_table(
 
 def _parquet_frames(file: BinaryIO) -> Iterator[pd.DataFrame]:
     try:
-        table = pyarrow.parquet.ParquetFile(file)
+        table = pyarrow.parquet.ParquetFile(file, pre_buffer=False)  # or memory would grow with the file
         refuse_repeats(table.schema_arrow.names)
         names = [name for name in table.schema_arrow.names if not name.startswith("__index_level_")]
         batches = table.iter_batches(max(1, CELLS_PER_FRAME // max(1, len(names))), columns=names)

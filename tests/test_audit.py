@@ -133,6 +133,7 @@ def test_an_altered_record_does_not_match(client, stocked, applicant, old, new, 
     assert [attempt("audit", "replay", *one).code for one in ((), (audit_id,))] == [1, 1]
 
 
+@pytest.mark.slow
 def test_replay_against_another_version_says_who_would_flip(client, stocked, credit):
     rows = credit[:1100]
     before = client.explain("credit", rows, ids=list(rows.index)).to_frame()["prediction"]

@@ -42,6 +42,7 @@ def test_train_reports_held_out_metrics_and_records_its_provenance():
     assert "torch" in detail["training"]["libraries"]
 
 
+@pytest.mark.slow
 def test_csv_parquet_and_a_job_file_give_the_same_model(credit):
     credit[:1000].to_parquet("credit.parquet")
     Path("job.toml").write_text(
@@ -52,6 +53,7 @@ def test_csv_parquet_and_a_job_file_give_the_same_model(credit):
     assert (shown("credit@2")["sha256"], shown("credit@2")["holdout_rows"]) == (shown("credit@1")["sha256"], 0)
 
 
+@pytest.mark.slow
 def test_a_test_file_takes_no_part_in_fitting(credit):
     credit[1000:1300].to_csv("a.csv", index=False)
     credit[2000:2300].to_csv("b.csv", index=False)
@@ -118,6 +120,7 @@ def test_a_class_of_one_row_is_learned_from_and_named_as_unmeasured(credit):
     assert shown()["metrics"]["auroc"] is None
 
 
+@pytest.mark.slow
 def test_rows_with_no_target_are_counted_and_change_nothing(credit):
     credit[:200].to_csv("credit.csv", index=False)
     honam(*TRAIN)

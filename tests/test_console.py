@@ -123,6 +123,7 @@ def test_signing_in_then_finding_and_replaying_a_decision(page, server, stocked,
     expect(page.get_by_text("It matches")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_users_text_stays_text_in_pages_charts_and_the_card(page, registry):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(
@@ -158,6 +159,7 @@ def test_users_text_stays_text_in_pages_charts_and_the_card(page, registry):
         assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True] * 5
 
 
+@pytest.mark.slow
 def test_a_wide_model_draws_on_demand_and_fits_a_phone(page, registry):
     frame = pd.DataFrame(np.random.default_rng(0).random((100, 79))).add_prefix("feature_")
     with Server() as server:

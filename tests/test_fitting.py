@@ -73,6 +73,7 @@ def test_the_stored_table_is_the_trained_ensemble(monkeypatch):
     assert_allclose(out_of_fold, problem.shift + problem.scale * bag.scores, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_a_fixed_seed_gives_the_same_bytes(credit):
     def fit(seed):
         return HONAMClassifier(2, random_state=seed).fit(credit[:500].drop(columns="outcome"), credit["outcome"][:500])
@@ -106,6 +107,7 @@ def test_an_order_past_the_fused_kernel_trains_in_torch(monkeypatch):
     assert estimator.score(frame, frame["n1"]) > 0.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("labels", "keys"), [([0, 1], ["0", "1"]), ([False, True], ["false", "true"]), (["b", "c"], ["b", "c"])]
 )
@@ -129,6 +131,7 @@ def test_estimators_bind_numbered_columns_by_name_and_warn_of_unseen_values():
         estimator.predict(frame.replace("red", "mauve"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("column", "finding"),
     [(lambda y: 7, "one value"), (lambda y: np.arange(len(y)), "looks like an id"), (np.exp, "almost perfectly")],

@@ -149,6 +149,7 @@ def test_a_file_from_elsewhere_scores_finitely_or_is_refused(name, data):
         assert_answers_or_refuses(Model.from_bytes(file.pack(described, tensors)), [ROW])
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 def test_no_request_to_any_route_gets_a_server_error_or_invalid_json(server, stocked, applicant):
     key = {"Authorization": f"Bearer {stocked.keys.create('fuzzer', SCOPES)}"}

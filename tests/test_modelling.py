@@ -53,6 +53,7 @@ def test_the_poisson_model_recovers_known_claim_rates():
         model.mask(["years"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", ["gamma", "tweedie"])
 def test_gamma_and_tweedie_recover_known_means(loss):
     rng, frame, rates = simulated_claims(8000)
@@ -80,6 +81,7 @@ def test_weights_count_as_repeats_and_zero_as_absence():
     assert model.shape("x").axes[0].density == pytest.approx([4 / 6, 2 / 6])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_monotone_features_hold_for_the_whole_score(seed):
     rng, frame = uniform_frame(seed, 800, "abcd")
@@ -120,6 +122,7 @@ def test_special_codes_are_never_read_as_magnitudes():
     assert estimator.model_.shape("x").axes[0].roles[-2:] == ["special", "special"]
 
 
+@pytest.mark.slow
 def test_the_spread_is_wider_where_data_is_thin(server, stocked):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": ["common"] * 1000 + ["other"] * 1000 + ["rare"] * 10})
@@ -132,6 +135,7 @@ def test_the_spread_is_wider_where_data_is_thin(server, stocked):
     assert (rare.spread > 3 * common.spread > 0, spread[2] > 3 * spread[0]) == (True, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [2, 3])
 def test_the_condensed_model_is_the_mean_of_its_members(credit, order):
     frame = credit[:2000].drop(columns="outcome")
@@ -142,6 +146,7 @@ def test_the_condensed_model_is_the_mean_of_its_members(credit, order):
     assert model.function.vectors.shape[1] < model.function.ensemble.vectors.shape[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("names", "order"), [("ab", 2), ("abc", 3)])
 def test_auto_goes_past_order_two_only_for_a_gain(names, order):
     rng, frame = uniform_frame(0, 2000, "abcd")
@@ -157,6 +162,7 @@ def test_a_time_budget_stops_the_fit(monkeypatch):
     assert [bag["rounds"] for bag in estimator.fit_summary_["bags"]] == [1]
 
 
+@pytest.mark.slow
 def test_multiclass_goes_through_serving_explanation_and_masking(server, stocked):
     _rng, frame = uniform_frame(0, 1500)
     labels = np.array([10, 20, 30])[np.argmax([frame["a"], frame["b"], 3 * frame["a"] * frame["c"]], axis=0)]

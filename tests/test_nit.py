@@ -125,6 +125,7 @@ def test_it_finds_planted_interactions_of_orders_two_and_three():
     assert estimator.score(frame[2500:], target[2500:]) > 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*(almost perfectly|looks like an id)")
 def test_an_order_past_four_predicts_but_is_not_explained_or_stored(monkeypatch):
     monkeypatch.setattr(nit, "GATE_EPOCHS", 1)
@@ -139,6 +140,7 @@ def test_an_order_past_four_predicts_but_is_not_explained_or_stored(monkeypatch)
     )
 
 
+@pytest.mark.slow
 def test_a_nit_goes_through_the_same_routes_in_the_same_shape(server, stocked, credit, applicant, monkeypatch):
     monkeypatch.setattr(nit, "GATE_EPOCHS", 5)
     monkeypatch.setattr(nit, "EPOCHS", 5)

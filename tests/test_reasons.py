@@ -68,6 +68,7 @@ def test_a_regressions_reasons_follow_its_favourable_side(favourable, adverse):
     assert [result.reaches_threshold for result in decided.results] == [False, True]
 
 
+@pytest.mark.slow
 def test_multiclass_reasons_are_for_the_favourable_class_whichever_is_explained():
     _, frame = uniform_frame(0, 600)
     labels = np.select([frame["a"] > 0.3, frame["b"] > 0], ["approve", "refer"], "decline")
@@ -100,6 +101,7 @@ def test_wordings_survive_a_file_and_a_mask(credit_model, applicant):
     assert b"Never to be given" not in variant.to_bytes()
 
 
+@pytest.mark.slow
 def test_a_job_file_words_the_reasons_that_predict_writes(credit):
     credit[:800].to_csv("credit.csv", index=False)
     job = 'file = "credit.csv"\ntarget = "outcome"\nname = "credit"\norder = 1\n'

@@ -32,6 +32,7 @@ def test_scikit_learns_own_checks_at_the_defaults(estimator, check):
     check(estimator)
 
 
+@pytest.mark.slow
 def test_a_grid_search_over_a_pipeline_finds_the_order():
     _rng, frame = uniform_frame(0, 400)
     labels = np.where(frame["a"] * frame["b"] > 0, "same", "opposite")
@@ -42,6 +43,7 @@ def test_a_grid_search_over_a_pipeline_finds_the_order():
     assert (search.best_params_, search.best_score_ > 0.95) == ({"honamclassifier__order": 2}, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("dtype", "keys"), [("boolean", ("false", "true")), ("Int64", ("0", "1"))])
 def test_nullable_labels_keep_their_type(dtype, keys):
     _rng, frame = uniform_frame(0, 60)

@@ -15,8 +15,8 @@ from tqdm import tqdm
 
 from benchmarks.cache import cached
 from benchmarks.datasets import SOURCES, Dataset, load_dataset
+from benchmarks.markdown import print_table
 from benchmarks.peers import fit_ebm, fit_xgboost, quality
-from benchmarks.tables import print_table
 from honam import HONAMClassifier, HONAMRegressor
 
 MEASURES = {"regression": "R²", "binary": "AUROC", "multiclass": "−log loss"}

@@ -4,10 +4,10 @@ from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.markdown import print_table
 from benchmarks.memory import cost_of
-from benchmarks.tables import print_table
 from honam import HONAMClassifier, Registry
-from honam.writing import write_file
+from honam.io.frame_writer import write_file
 from honam_training.simulated import simulated_credit
 
 PART, SIZES = 100_000, (1_000_000, 10_000_000)

@@ -11,8 +11,8 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from benchmarks.markdown import print_table
 from benchmarks.scale import simulate
-from benchmarks.tables import print_table
 from benchmarks.timing import seconds_each
 from honam import HONAMRegressor
 from honam.kernels.devices import resolve_device

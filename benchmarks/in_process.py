@@ -5,7 +5,7 @@ import pandas as pd
 import xgboost
 
 from benchmarks.fico import fit_fico
-from benchmarks.tables import print_table
+from benchmarks.markdown import print_table
 from benchmarks.timing import seconds_each
 
 

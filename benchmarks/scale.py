@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.cache import cached
-from benchmarks.tables import print_table
+from benchmarks.markdown import print_table
 from honam import HONAMRegressor
 
 SIZES = [(100_000, 30), (1_000_000, 30), (10_000, 50), (10_000, 500)]

@@ -23,11 +23,11 @@ import joblib
 
 from benchmarks.cache import RESULTS
 from benchmarks.fico import Fico, fit_fico
-from benchmarks.tables import print_table
+from benchmarks.markdown import print_table
 from honam import Registry
 from honam.registry.database import Database
-from tests.databases import new_database
-from tests.servers import HONAM, eventually, free_port
+from tests.support.databases import new_database
+from tests.support.servers import HONAM, eventually, free_port
 
 CONNECTIONS, SECONDS, TURNS = 16, 8, 3
 PEER = "MLServer with EBM, prediction alone"

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.tables import print_table
+from benchmarks.markdown import print_table
 from honam import HONAMClassifier, Registry
 from honam.registry.database import Database
 from honam.reports.holdout import Holdout
 from honam_training.simulated import simulated_credit
-from tests.databases import new_database
-from tests.servers import serving
+from tests.support.databases import new_database
+from tests.support.servers import serving
 
 CLIENTS, MOST_REQUESTS = 4, 500_000
 

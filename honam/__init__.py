@@ -16,9 +16,9 @@ if TYPE_CHECKING:
         NITRegressor,
     )
     from honam.model.model import Model, load
-    from honam.model.predictions import Predictions
-    from honam.model.reasons import Wording
     from honam.registry import Registry
+    from honam.scoring.predictions import Predictions
+    from honam.scoring.reasons import Wording
 
 __version__ = version("honam")
 __all__ = [
@@ -48,9 +48,9 @@ _HOMES = {
     "NITRegressor": "honam.fit.estimators",
     "HonamError": "honam.errors",
     "Model": "honam.model.model",
-    "Predictions": "honam.model.predictions",
+    "Predictions": "honam.scoring.predictions",
     "Registry": "honam.registry",
-    "Wording": "honam.model.reasons",
+    "Wording": "honam.scoring.reasons",
     "load": "honam.model.model",
 }
 

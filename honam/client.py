@@ -27,18 +27,18 @@ from honam.entries import (
 )
 from honam.errors import HTTP_STATUS, HonamError, InputError, UnavailableError, quoted
 from honam.ids import PRODUCTION, ModelId
-from honam.model.function import MaskMethod
+from honam.io.audit_export import write_records
+from honam.kinds.interface import MaskMethod
 from honam.model.importances import Importances
-from honam.model.predictions import Predictions
 from honam.model.results import Decomposition, Reference, RowId
-from honam.model.scorer import TopInteractions
 from honam.model.shapes import Shape
-from honam.record_files import write_records
 from honam.reports.findings import Drift, Fairness, Replay, ReplaySummary
 from honam.schema.binding import refuse_repeats
 from honam.schema.encoder import Rows
 from honam.schema.target import Label
-from honam.schema.values import is_gap
+from honam.schema.values import is_missing
+from honam.scoring.options import TopInteractions
+from honam.scoring.predictions import Predictions
 
 Answer = TypeVar("Answer")
 
@@ -249,7 +249,7 @@ def _cell(cell: Any) -> Any:
     # JSON has no infinity, and as null it would be scored as a gap. As text, the server refuses it by name.
     if isinstance(cell, float | np.floating | Decimal) and abs(cell) == np.inf:
         return str(cell)
-    return None if not isinstance(cell, str) and is_gap(cell) else cell
+    return None if not isinstance(cell, str) and is_missing(cell) else cell
 
 
 def _error(response: httpx.Response) -> HonamError:

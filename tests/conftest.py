@@ -6,8 +6,8 @@ from honam import HONAMClassifier, Registry
 from honam.registry.database import Database
 from honam.reports.holdout import Holdout
 from honam_training.simulated import simulated_credit
-from tests.databases import new_database
-from tests.servers import Server
+from tests.support.databases import new_database
+from tests.support.servers import Server
 
 
 @pytest.fixture(autouse=True)

@@ -10,8 +10,8 @@ from torch import nn
 
 from benchmarks.cache import cached
 from benchmarks.datasets import Dataset, load_dataset
+from benchmarks.markdown import mean_and_spread, print_table
 from benchmarks.papers.published import ACCURACY, SETS, UNIT_SETS, UNITS
-from benchmarks.tables import mean_and_spread, print_table
 from honam import Model
 from honam.fit.epochs import Trainer
 from honam.fit.fitting import fit_model, prepare_problem

@@ -6,9 +6,9 @@ import numpy as np
 
 from benchmarks.cache import cached
 from benchmarks.datasets import Dataset
+from benchmarks.markdown import mean_and_spread, print_table
 from benchmarks.papers.accuracy import fit, split_as_authors
 from benchmarks.papers.published import IMPACT, MASKED
-from benchmarks.tables import mean_and_spread, print_table
 from honam import Model
 from honam.reports.disparity import disparate_impact
 from honam.reports.metrics import measure

@@ -11,7 +11,7 @@ from scipy.special import logit
 from threadpoolctl import threadpool_limits
 
 from benchmarks.cache import cached
-from benchmarks.tables import print_table
+from benchmarks.markdown import print_table
 from honam.fit.epochs import Trainer
 from honam.fit.fitting import prepare_problem
 from honam.fit.paper.epoch import FusedEpoch

@@ -10,9 +10,9 @@ import torch
 
 from benchmarks.cache import cached
 from benchmarks.datasets import load_dataset
+from benchmarks.markdown import mean_and_spread, print_table
 from benchmarks.papers.accuracy import target_of
 from benchmarks.papers.published import NIT
-from benchmarks.tables import mean_and_spread, print_table
 from honam import Model
 from honam.fit import nit
 from honam.fit.epochs import Trainer

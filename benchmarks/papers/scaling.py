@@ -5,7 +5,7 @@ from math import comb
 
 import torch
 
-from benchmarks.tables import print_table
+from benchmarks.markdown import print_table
 from benchmarks.timing import seconds_each
 from honam.nn.interactions import enumeration, power_sum_recursion, running_product
 

@@ -10,7 +10,7 @@ from typer import Argument, BadParameter, Exit, Option, Typer
 
 import honam
 from honam.errors import InputError, NotFoundError
-from honam.record_files import write_lines
+from honam.io.audit_export import write_lines
 from honam.reports.findings import ReplaySummary
 from honam_cli.options import JsonFlag, Since, Until, text_flag
 from honam_cli.output import cell_text, print_json, print_table, say

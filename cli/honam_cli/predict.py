@@ -34,7 +34,7 @@ def predict(
 ) -> None:
     """Score a file, as CSV on standard output by default. Nothing is written to the audit log."""
     from honam import Registry
-    from honam.writing import write_csv, write_file
+    from honam.io.frame_writer import write_csv, write_file
     from honam_training.batch import Batch, BatchOptions
     from honam_training.names import split_names
     from honam_training.reading.options import ReadOptions

@@ -7,7 +7,7 @@ import msgspec
 from typer import Argument, Option
 
 import honam
-from honam.files import replacing
+from honam.io.atomic import atomic_write
 from honam.reports.findings import Disparity, Fairness, Interval
 from honam_cli.options import JsonFlag, ModelIdArgument, Since, Until
 from honam_cli.output import cell_text, print_json, print_table, say
@@ -65,7 +65,7 @@ def card(
     """Write a version's model card, as one self-contained HTML file."""
     with honam.Registry() as registry:
         version = registry.describe(model_id)
-        with replacing(path := output or Path(f"{version.name}-{version.version}.html")) as draft:
+        with atomic_write(path := output or Path(f"{version.name}-{version.version}.html")) as draft:
             draft.write_text(registry.card(version.id), "utf-8")
     print(path)
 

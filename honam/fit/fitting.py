@@ -17,14 +17,14 @@ from honam.fit.prepare import make_problem
 from honam.fit.problem import Problem, Progress
 from honam.fit.screening import screen_columns, screen_problem
 from honam.fit.settings import FitSettings
-from honam.kernels.blocks import MAX_EXPLAINED_ORDER
 from honam.kernels.devices import resolve_device
-from honam.model.function import ScoreFunction
+from honam.kinds.interface import ScoreFunction
+from honam.kinds.nit.blocks import MAX_EXPLAINED_ORDER
 from honam.model.model import Model
-from honam.model.population import MOST_ROWS
 from honam.schema.columns import Offset, Schema, find_name
 from honam.schema.infer import infer_columns
 from honam.schema.target import Target
+from honam.scoring.reference_stats import MOST_ROWS
 
 MIN_CATEGORY_ROWS = 3
 METHODS: dict[str, Callable[[Problem, FitSettings, Progress], tuple[ScoreFunction, dict[str, Any]]]] = {

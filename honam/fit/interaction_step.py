@@ -8,9 +8,9 @@ import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.fit.losses import LOGISTIC, SCORE_CAP, SOFTMAX, SQUARED
-from honam.fit.steps import Data
+from honam.fit.training_arrays import TrainingArrays
 from honam.kernels.compiler import compiled, inlined
-from honam.kernels.vectors import LANES, fma, load, splat, store, total
+from honam.kernels.simd import LANES, fma, load, splat, store, total
 
 MAX_FUSED_ORDER = 4  # e_1 … e_4 stay in registers
 ZERO, ONE = np.float32(0), np.float32(1)
@@ -66,7 +66,7 @@ def scores_to_slopes(scores: Floats, outcome: float, offset: float, weight: floa
 
 @compiled
 def accumulate(
-    data: Data, batch: Ints, table: Floats, head: Floats, table_gradient: Floats, head_gradient: Floats
+    data: TrainingArrays, batch: Ints, table: Floats, head: Floats, table_gradient: Floats, head_gradient: Floats
 ) -> None:
     lows, fractions, outcomes, offsets, weights = data.lows, data.fractions, data.outcomes, data.offsets, data.weights
     width, outputs = table.shape[1], data.outputs
@@ -106,7 +106,7 @@ def accumulate(
 
 
 @compiled
-def score(data: Data, rows: Ints, table: Floats, head: Floats) -> Floats:
+def score(data: TrainingArrays, rows: Ints, table: Floats, head: Floats) -> Floats:
     """[rows, outputs], without offsets."""
     scores, width = np.empty((len(rows), data.outputs), np.float32), table.shape[1]
     vectors, sums = (

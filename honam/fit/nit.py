@@ -11,7 +11,7 @@ from honam.fit.epochs import Trainer
 from honam.fit.losses import SQUARED
 from honam.fit.problem import Problem, Progress
 from honam.fit.settings import FitSettings
-from honam.model.blocks import BlockFunction, background_of
+from honam.kinds.nit.function import NitFunction, background_of
 from honam.nn.gates import Gates
 from honam.nn.nit import BlockNetwork, GatedNetwork, Inputs, LayeredNetwork
 
@@ -24,7 +24,7 @@ RATE, EPOCHS, PATIENCE, L2 = 3e-3, 500, 30, 1e-5
 GATE_SHARE = 0.25  # of the progress bar
 
 
-def fit_nit(problem: Problem, settings: FitSettings, progress: Progress) -> tuple[BlockFunction, dict[str, Any]]:
+def fit_nit(problem: Problem, settings: FitSettings, progress: Progress) -> tuple[NitFunction, dict[str, Any]]:
     trainer = Trainer(problem, settings.seed, settings.device, seconds=settings.time_budget)
     network = build_network(problem, settings, trainer.generator)
     gate_epochs = disentangle(trainer, network, settings, lambda share: progress(GATE_SHARE * share))
@@ -103,7 +103,7 @@ def _standard_scores(knots: Floats, shares: Floats) -> Floats:
     return np.asarray(ranks / (np.sqrt(shares @ ranks**2) or 1))
 
 
-def export_nit(problem: Problem, network: GatedNetwork) -> BlockFunction:
+def export_nit(problem: Problem, network: GatedNetwork) -> NitFunction:
     schema, blocks = problem.schema, network.blocks()
     first, *later = (weight.double().numpy() for weight in blocks.weights)
     biases = [bias.double().numpy() for bias in blocks.biases]
@@ -118,4 +118,4 @@ def export_nit(problem: Problem, network: GatedNetwork) -> BlockFunction:
     if problem.outputs > 1:
         later[-1], bias = later[-1] - later[-1].mean(axis=-1, keepdims=True), bias - bias.mean()
     background = background_of(schema, problem.density, max(map(len, members)))
-    return BlockFunction.of_networks(schema, members, tables, later, biases, bias, background)
+    return NitFunction.of_networks(schema, members, tables, later, biases, bias, background)

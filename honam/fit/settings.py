@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from honam.errors import InputError, quoted
 from honam.kernels.devices import Device
-from honam.model.tables import MAX_ORDER
+from honam.kinds.dense.function import MAX_ORDER
 
 ModelKind = Literal["honam", "nit", "crossnet", "honam-star"]
 LossName = Literal["squared", "poisson", "gamma", "tweedie"]

@@ -4,16 +4,16 @@ import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.fit.problem import Problem
-from honam.kernels.cpu import CpuKernel
-from honam.kernels.tables import lay_out, term_coefficients
-from honam.model.tables import TableFunction
-from honam.model.terms import MAX_RANKED, as_array
+from honam.kinds.dense.cpu import DenseCpuKernel
+from honam.kinds.dense.function import DenseFunction
+from honam.kinds.dense.layout import build_kernel_tables, term_coefficients
+from honam.kinds.terms import MAX_RANKED, as_array
 
 SAMPLE_ROWS = 256
 CANDIDATES = 2 * MAX_RANKED  # of each size
 
 
-def strongest_interactions(function: TableFunction, problem: Problem) -> Ints:
+def strongest_interactions(function: DenseFunction, problem: Problem) -> Ints:
     """A beam search on each term's estimated variance finds candidates, and training rows then rank them exactly."""
     schema = function.schema
     centred = function.vectors - np.repeat(function.means, np.diff(schema.starts), axis=0)
@@ -25,7 +25,9 @@ def strongest_interactions(function: TableFunction, problem: Problem) -> Ints:
         beam = _extend(beam, function.interacting, variances, (typical**2).sum(axis=(0, 1)))
         found += beam.tolist()
     candidates = as_array(found, function.order)
-    kernel = CpuKernel(lay_out(function.vectors, function.weights, function.means, schema.starts, candidates))
+    kernel = DenseCpuKernel(
+        build_kernel_tables(function.vectors, function.weights, function.means, schema.starts, candidates)
+    )
     sample = np.linspace(0, problem.rows - 1, min(SAMPLE_ROWS, problem.rows)).astype(int)
     _, terms = kernel.terms(problem.positions[sample], np.arange(len(sample)) % problem.outputs)
     return candidates[np.sort(np.argsort(-np.abs(terms).mean(axis=0), kind="stable")[:MAX_RANKED])]

@@ -115,7 +115,7 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Floats:
         scores = self._scores(X)
-        return self.model_.target.amounts(scores)
+        return self.model_.target.inverse_link(scores)
 
     def _read_target(self, name: str, values: Any) -> tuple[Target, Floats]:
         outcomes = check_array(values, dtype=np.float64, ensure_2d=False, input_name="y")

@@ -1,1 +1,1 @@
-"""The same sums twice: compiled by Numba for the CPU, and in torch for CUDA."""
+"""What every kind of model shares: the compiler, SIMD, knot search, ranking and devices."""

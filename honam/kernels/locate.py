@@ -7,7 +7,7 @@ import numpy as np
 from honam.arrays import Floats, Ints
 from honam.kernels.compiler import compiled, inlined, over_rows
 
-CLAMPED, UNEXPECTED_GAP, UNSEEN_CATEGORY = 1, 2, 3
+CLAMPED, UNEXPECTED_MISSING, UNSEEN_CATEGORY = 1, 2, 3
 BLOCK = 256  # rows whose positions stay in cache while each feature's knots pass over them
 
 
@@ -32,11 +32,11 @@ def locate_rows(
     flagged = 0
     for block in range(first, stop, BLOCK):
         for feature in range(len(layout)):
-            start, knots, codes, gap, had_gaps = layout[feature]
+            start, knots, codes, gap, had_missing = layout[feature]
             for row in range(block, min(block + BLOCK, stop)):
                 value, flag = values[feature, row], 0
                 if np.isnan(value):
-                    position, flag = (start + gap, 0) if had_gaps else (start + gap + 1, UNEXPECTED_GAP)
+                    position, flag = (start + gap, 0) if had_missing else (start + gap + 1, UNEXPECTED_MISSING)
                 elif value == -np.inf:
                     position, flag = start + gap + 1, UNSEEN_CATEGORY
                 elif knots == 0:

@@ -7,13 +7,12 @@ import numpy as np
 
 from honam.arrays import Floats
 from honam.errors import InputError
-from honam.kernels.base import CHUNK_TERMS
-from honam.model.function import ScoreFunction
+from honam.kinds.interface import CHUNK_TERMS, ScoreFunction
+from honam.kinds.terms import as_tuples
 from honam.model.results import Ranking
-from honam.model.scorer import Scorer
-from honam.model.terms import as_tuples
 from honam.schema.columns import Schema
 from honam.schema.encoder import Rows
+from honam.scoring.scorer import Scorer
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,24 +11,26 @@ import numpy as np
 
 from honam.arrays import Floats
 from honam.errors import InputError, quoted
-from honam.files import replacing
+from honam.io.atomic import atomic_write
 from honam.kernels.devices import Device, gpu_min_rows, resolve_device
-from honam.model import file
-from honam.model.blocks import BlockFunction
-from honam.model.function import MaskMethod, ScoreFunction, checked, require
+from honam.kinds.dense.function import DenseFunction
+from honam.kinds.interface import MaskMethod, ScoreFunction
+from honam.kinds.nit.function import NitFunction
+from honam.kinds.validation import checked, require
+from honam.model import file_format
 from honam.model.importances import Importances, importances
-from honam.model.population import Population, affordable_rows, survey
-from honam.model.predictions import Predictions
-from honam.model.reasons import Reasoner, Wording, wordings_for
 from honam.model.results import Decomposition, Reference, RowId
-from honam.model.scorer import Options, Scorer, TopInteractions
 from honam.model.shapes import Shape, shape
-from honam.model.tables import TableFunction
 from honam.schema.columns import Schema
 from honam.schema.encoder import Rows
 from honam.schema.target import Label, Target
+from honam.scoring.options import ScoringOptions, TopInteractions
+from honam.scoring.predictions import Predictions
+from honam.scoring.reasons import ReasonRanker, Wording, normalise_wordings
+from honam.scoring.reference_stats import ReferenceStats, affordable_rows, fit_reference_stats
+from honam.scoring.scorer import Scorer
 
-KINDS: dict[str, type[ScoreFunction]] = {function.kind: function for function in (TableFunction, BlockFunction)}
+KINDS: dict[str, type[ScoreFunction]] = {function.kind: function for function in (DenseFunction, NitFunction)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +46,7 @@ class Model:
     id: str | None = None
     device: str = "cpu"
     gpu_min_rows: int = field(default=0, repr=False)
-    population: Population = field(default_factory=Population, repr=False)
+    population: ReferenceStats = field(default_factory=ReferenceStats, repr=False)
     wordings: Mapping[str, Wording] = field(default_factory=dict, repr=False)
 
     @property
@@ -61,7 +63,7 @@ class Model:
 
     @cached_property
     def scorer(self) -> Scorer:
-        reasoner = Reasoner(self.features, self.target, self.population, self.wordings)
+        reasoner = ReasonRanker(self.features, self.target, self.population, self.wordings)
         return Scorer(self.function, self.target, reasoner, self.device, self.gpu_min_rows)
 
     def predict(
@@ -77,7 +79,9 @@ class Model:
         uncertainty: bool = False,
     ) -> Predictions:
         """Score a data frame or a list of dicts, with each feature's and each interaction's contribution."""
-        options = Options(contributions, False, top_interactions, decomposition, strict, explained_class, uncertainty)
+        options = ScoringOptions(
+            contributions, False, top_interactions, decomposition, strict, explained_class, uncertainty
+        )
         return self.scorer.answer(self.id, rows, ids, options)
 
     def explain(
@@ -93,7 +97,9 @@ class Model:
         reference: Reference = "all",
     ) -> Predictions:
         """As `predict`, with one exact Shapley value for each feature, and reasons if an outcome is favourable."""
-        options = Options(True, True, top_interactions, decomposition, strict, explained_class, uncertainty, reference)
+        options = ScoringOptions(
+            True, True, top_interactions, decomposition, strict, explained_class, uncertainty, reference
+        )
         return self.scorer.answer(self.id, rows, ids, options)
 
     def scores(self, rows: Rows) -> Floats:
@@ -152,12 +158,12 @@ class Model:
             raise InputError("too_few_rows", "A population needs at least one row.")
         weights = np.ones(len(encoded.positions)) if weights is None else np.asarray(weights, float)
         scores, most = self.scorer.scores(encoded), affordable_rows(self.function.work_per_row)
-        population = survey(self.scorer.kernel(), self.target, encoded.positions, scores, weights, most)
+        population = fit_reference_stats(self.scorer.kernel(), self.target, encoded.positions, scores, weights, most)
         return replace(self, population=population, id=None)
 
     def with_reasons(self, wordings: Mapping[str, str | Wording]) -> "Model":
         """The same model, with a text, or a `Wording` of text and code, for features that come up as reasons."""
-        return replace(self, wordings={**self.wordings, **wordings_for(self.features, wordings)}, id=None)
+        return replace(self, wordings={**self.wordings, **normalise_wordings(self.features, wordings)}, id=None)
 
     def _maskable(self, names: list[str]) -> set[int]:
         for name in names:
@@ -175,12 +181,16 @@ class Model:
         return replace(self, device=resolve_device(device), gpu_min_rows=gpu_min_rows() if device == "auto" else 0)
 
     def to_bytes(self) -> bytes:
-        description = file.Description(self.function.kind, self.schema, self.target, self.lineage, dict(self.wordings))
-        return file.pack(description, {**self.function.tensors(), **self.population.tensors(), "density": self.density})
+        description = file_format.ModelMetadata(
+            self.function.kind, self.schema, self.target, self.lineage, dict(self.wordings)
+        )
+        return file_format.pack(
+            description, {**self.function.tensors(), **self.population.tensors(), "density": self.density}
+        )
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Model":
-        description, tensors = file.unpack(data)
+        description, tensors = file_format.unpack(data)
         schema, target = description.schema, description.target
         require(description.kind in KINDS, f"this release knows no kind {quoted(description.kind)}")
         require(
@@ -188,11 +198,11 @@ class Model:
         )
         function = KINDS[description.kind].from_tensors(schema, target.outputs, tensors)
         density = checked(tensors, "density", np.float64, int(schema.starts[-1]))
-        population = Population.from_tensors(len(schema.names), target.outputs, tensors)
+        population = ReferenceStats.from_tensors(len(schema.names), target.outputs, tensors)
         return cls(function, target, density, description.lineage, population=population, wordings=description.wordings)
 
     def save(self, path: str | PathLike[str]) -> None:
-        with replacing(Path(path)) as draft:
+        with atomic_write(Path(path)) as draft:
             draft.write_bytes(self.to_bytes())
 
     def __getstate__(self) -> dict[str, Any]:

@@ -8,10 +8,10 @@ import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.errors import InputError
-from honam.model.function import ScoreFunction
-from honam.model.scorer import Scorer
+from honam.kinds.interface import ScoreFunction
 from honam.schema.columns import Column, Kind
 from honam.schema.target import Label, Scale, Target
+from honam.scoring.scorer import Scorer
 
 PAIR_LEVELS = 48
 
@@ -70,7 +70,7 @@ def shape(
         return values
 
     contributions, spread = term(scorer.kernel().scores(positions)), None
-    if (members := function.member_scores(positions)) is not None:
+    if (members := function.estimator_scores(positions)) is not None:
         spread = np.std([term(scores) for scores in members], axis=0).tolist()
     explained = target.classes[output if target.outputs > 1 else 1] if target.classes else None
     return Shape(model_id, target.scale, explained, list(axes), contributions.tolist(), spread)

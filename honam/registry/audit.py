@@ -15,13 +15,13 @@ from sqlalchemy import Connection, delete, func, insert, literal, select, tuple_
 from honam.entries import AuditDetail, AuditFilter, AuditRecord, Page, every_item
 from honam.errors import InputError, NotFoundError, quoted
 from honam.ids import ModelId
+from honam.io.audit_export import write_records
 from honam.model.results import RowId
-from honam.record_files import write_records
 from honam.registry import versions
 from honam.registry.database import Database
 from honam.registry.history import actor_or_default, checked_text, events_behind, record_event
 from honam.registry.pages import DEFAULT_PAGE, MAX_PAGE, decode_cursor, paged
-from honam.registry.tables import Moment, audit_records, events, in_utc
+from honam.registry.sql_schema import Moment, audit_records, events, in_utc
 
 AUDIT_ID = re.compile(r"[0-9a-f]{32}")
 PRUNED_AT_ONCE = 10_000  # so that decisions never wait long for the lock

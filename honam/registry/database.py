@@ -13,7 +13,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_
 
 import honam_migrations
 from honam.errors import InputError, UnavailableError
-from honam.registry import tables
+from honam.registry import sql_schema
 
 DEFAULT_URL = "sqlite:///honam.db"
 SQLITE_WAIT_SECONDS = 30
@@ -48,7 +48,7 @@ class Database:
         how servers learn that there is something new.
         """
         with self.transaction() as connection:
-            connection.execute(update(tables.state).values(revision=tables.state.c.revision + 1))
+            connection.execute(update(sql_schema.state).values(revision=sql_schema.state.c.revision + 1))
             yield connection
 
     def upgrade(self) -> str:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, insert, select
 from honam.entries import Event, Page
 from honam.errors import InputError, NotFoundError
 from honam.registry.pages import CursorNumber, decode_cursor, paged
-from honam.registry.tables import events, in_utc
+from honam.registry.sql_schema import events, in_utc
 
 MAX_TEXT = 2000
 

@@ -13,7 +13,7 @@ from honam.errors import ConflictError, InputError, NotFoundError, quoted
 from honam.ids import checked_name
 from honam.registry.database import Database
 from honam.registry.history import actor_or_default, record_event
-from honam.registry.tables import api_keys
+from honam.registry.sql_schema import api_keys
 
 SCOPES: tuple[Scope, ...] = get_args(Scope)
 

@@ -14,9 +14,9 @@ from honam.entries import Event, Origin, Page, Promotion, Variant, Version, Vers
 from honam.errors import InputError, ModelFileError
 from honam.ids import PRODUCTION, ModelId, checked_name
 from honam.kernels.devices import Device
-from honam.model.function import MaskMethod
+from honam.kinds.interface import MaskMethod
 from honam.model.model import Model, load
-from honam.registry import tables, versions
+from honam.registry import sql_schema, versions
 from honam.registry.audit import AuditLog
 from honam.registry.database import Database
 from honam.registry.history import actor_or_default, checked_text, events_of, promotion_at
@@ -84,7 +84,7 @@ class Registry(Reviews):
         """The model, and the SHA-256 of its file, which has been checked."""
         with self.database.transaction() as connection:
             version = versions.resolve(connection, ModelId.parse(model_id))
-            columns = tables.versions.c.model_file, tables.versions.c.sha256
+            columns = sql_schema.versions.c.model_file, sql_schema.versions.c.sha256
             data, sha256 = connection.execute(select(*columns).where(versions.matching(version))).one()
         if hashlib.sha256(data).hexdigest() != sha256:
             raise ModelFileError("checksum_mismatch", f"{version} fails its checksum: it was altered or damaged.")
@@ -97,7 +97,7 @@ class Registry(Reviews):
         version = self.describe(model_id)
         root = ModelId.parse([version.id, *version.lineage][-1])
         with self.database.transaction() as connection:
-            data = connection.scalar(select(tables.versions.c.holdout).where(versions.matching(root)))
+            data = connection.scalar(select(sql_schema.versions.c.holdout).where(versions.matching(root)))
         return None if data is None else Holdout.from_bytes(data)
 
     def describe(self, model_id: str) -> VersionDetail:

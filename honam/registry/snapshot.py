@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from honam.entries import Key
 from honam.ids import ModelId
-from honam.registry import tables
+from honam.registry import sql_schema
 from honam.registry.database import Database
 from honam.registry.keys import keys_by_digest
 
@@ -24,12 +24,12 @@ def take_snapshot(database: Database, known: Snapshot | None = None) -> Snapshot
     """Returns `known` itself, after one small query, if nothing has changed."""
     with database.transaction() as connection:
         # The revision is read first, so a change that lands midway only causes one more refresh.
-        revision = connection.scalars(select(tables.state.c.revision)).one()
+        revision = connection.scalars(select(sql_schema.state.c.revision)).one()
         if known and known.revision == revision:
             return known
-        rows = connection.execute(select(tables.versions.c.name, tables.versions.c.version))
+        rows = connection.execute(select(sql_schema.versions.c.name, sql_schema.versions.c.version))
         versions = {f"{name}@{number}": ModelId(name, number) for name, number in rows}
-        for name, alias, number in connection.execute(select(tables.aliases)):
+        for name, alias, number in connection.execute(select(sql_schema.aliases)):
             versions[f"{name}@{alias}"] = ModelId(name, number)
             if ModelId.parse(name).selector == alias:
                 versions[name] = ModelId(name, number)

@@ -12,7 +12,7 @@ from honam.entries import Origin, Variant, VersionDetail
 from honam.errors import InputError
 from honam.ids import ModelId
 from honam.model.model import Model
-from honam.registry import tables, versions
+from honam.registry import sql_schema, versions
 from honam.registry.database import Database
 from honam.registry.history import actor_or_default, checked_text
 from honam.reports.comparison import compare
@@ -50,7 +50,7 @@ class Derivation:
         draft = versions.Draft(
             parent.name, model.to_bytes(), self.origin, *signature, details, None, parent.version, key
         )
-        same = select(tables.versions.c.version).filter_by(name=parent.name, parent=parent.version, derivation=key)
+        same = select(sql_schema.versions.c.version).filter_by(name=parent.name, parent=parent.version, derivation=key)
         with database.change() as connection:
             versions.resolve(connection, ModelId.parse(parent.id))  # it may have been deleted meanwhile
             existing = connection.scalar(same)

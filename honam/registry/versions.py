@@ -15,7 +15,7 @@ from honam.ids import PRODUCTION, ModelId
 from honam.model.model import Model
 from honam.registry.history import record_event
 from honam.registry.pages import CursorName, CursorNumber, decode_cursor, paged
-from honam.registry.tables import aliases, audit_records, models, versions
+from honam.registry.sql_schema import aliases, audit_records, models, versions
 
 SMALL_COLUMNS = [column for column in versions.c if column.name not in ("model_file", "holdout")]
 

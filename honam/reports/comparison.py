@@ -29,7 +29,7 @@ def _side(model: Model, scores: Floats, holdout: Holdout) -> dict[str, Any]:
         shares = np.average(target.probabilities(scores), axis=0, weights=holdout.weights)
         mean: Any = dict(zip(target.class_keys, shares.tolist(), strict=True))
     else:
-        predictions = target.probabilities(scores)[:, 1] if target.classes else target.amounts(scores)
+        predictions = target.probabilities(scores)[:, 1] if target.classes else target.inverse_link(scores)
         mean = float(np.average(predictions, weights=holdout.weights))
     return {
         "threshold": target.threshold,

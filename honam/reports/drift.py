@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from honam.arrays import Floats, Ints
-from honam.kernels.locate import CLAMPED, UNEXPECTED_GAP, UNSEEN_CATEGORY, density_of
+from honam.kernels.locate import CLAMPED, UNEXPECTED_MISSING, UNSEEN_CATEGORY, density_of
 from honam.model.model import Model
-from honam.model.population import score_shares
 from honam.reports.findings import Drift, FeatureDrift, Shift
 from honam.schema.columns import Column
+from honam.scoring.reference_stats import score_shares
 
 FEWEST_RECORDS, STEADY_RECORDS = 100, 1000
 NUMERIC_BINS, CATEGORY_BINS = 10, 20
@@ -52,9 +52,9 @@ def _shift(psi: float) -> Shift:
 def _feature_drift(column: Column, expected: Floats, observed: Floats, flags: Ints) -> FeatureDrift:
     bins = _bins(column, expected[: column.levels])
     psi = stability_index(*(np.bincount(bins, shares).astype(float) for shares in (expected, observed)))
-    unexpected, unseen, clamped = (float((flags == f).mean()) for f in (UNEXPECTED_GAP, UNSEEN_CATEGORY, CLAMPED))
-    gaps = float(observed[column.gap_row]) + unexpected
-    return FeatureDrift(column.name, psi, _shift(psi), gaps, float(expected[column.gap_row]), unseen, clamped)
+    unexpected, unseen, clamped = (float((flags == f).mean()) for f in (UNEXPECTED_MISSING, UNSEEN_CATEGORY, CLAMPED))
+    gaps = float(observed[column.missing_row]) + unexpected
+    return FeatureDrift(column.name, psi, _shift(psi), gaps, float(expected[column.missing_row]), unseen, clamped)
 
 
 def _bins(column: Column, shares: Floats) -> Ints:

@@ -45,7 +45,7 @@ class _Study:
         self._output = target.favourable_output
         self.favoured, self._scores = target.favours(scores), scores[:, self._output]
         self._weights = np.ones(len(holdout)) if holdout.weights is None else holdout.weights
-        self._predicted, self._observed = target.amounts(scores), holdout.outcomes
+        self._predicted, self._observed = target.inverse_link(scores), holdout.outcomes
         if target.classes:
             probabilities, judged = target.probabilities(scores), 1 if target.task == "binary" else self._output
             self._predicted, self._observed = probabilities[:, judged], (holdout.outcomes == judged).astype(float)

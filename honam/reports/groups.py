@@ -8,7 +8,7 @@ import pandas as pd
 from honam.arrays import Floats, Ints
 from honam.reports.limits import BANDS, MOST_GROUPS, MOST_NUMBERS, OTHERS
 from honam.schema.frames import distinct_cells, plain_numbers
-from honam.schema.values import LEADING_ZERO, category_text, folded
+from honam.schema.values import LEADING_ZERO, category_text, normalise_text
 
 
 def group_rows(series: "pd.Series[Any]") -> tuple[Ints, list[str | None]]:
@@ -22,7 +22,7 @@ def group_rows(series: "pd.Series[Any]") -> tuple[Ints, list[str | None]]:
         return _bands(numbers[codes]) if is_amount else _named(codes, [category_text(n) for n in numbers.tolist()])
     # `Male` and `male` are one group, under the spelling that came first.
     spellings: dict[str, str] = {}
-    return _named(codes, [text and spellings.setdefault(folded(text), text) for text in texts])
+    return _named(codes, [text and spellings.setdefault(normalise_text(text), text) for text in texts])
 
 
 def _named(codes: Ints, texts: list[str | None]) -> tuple[Ints, list[str | None]]:

@@ -20,7 +20,7 @@ def measure(target: Target, scores: Floats, outcomes: Floats, weights: Floats | 
         judged = np.ones(len(scores), int) if target.task == "binary" else probabilities.argmax(axis=1)
         predicted, observed = probabilities[np.arange(len(scores)), judged], (classes == judged).astype(float)
     else:
-        predicted, observed = target.amounts(scores), outcomes
+        predicted, observed = target.inverse_link(scores), outcomes
         figures = _regression(predicted, observed, weights)
         if target.scale == "log" and outcomes.min() >= 0 and predicted.min() > 0:
             figures["poisson_deviance"] = metrics.mean_poisson_deviance(observed, predicted, sample_weight=weights)

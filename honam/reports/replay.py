@@ -11,11 +11,12 @@ import numpy as np
 from honam.entries import AuditRecord
 from honam.errors import InputError, ModelFileError
 from honam.model.model import Model
-from honam.model.scorer import TOLERANCE, Options
 from honam.reports.findings import Flips, Replay, ReplaySummary
 from honam.reports.limits import BANDS, MOST_GROUPS, MOST_NUMBERS, OTHERS
 from honam.schema.target import Target
-from honam.schema.values import category_text, folded, read_number
+from honam.schema.values import category_text, normalise_text, read_number
+from honam.scoring.options import ScoringOptions
+from honam.scoring.scorer import TOLERANCE
 
 
 class Replayer:
@@ -86,17 +87,19 @@ class Replayer:
             raise InputError("incomparable_models", f"{record.model} and {model.id} do not predict the same thing.")
 
     def _group_of(self, record: AuditRecord, column: str) -> str:
-        sent = [cell for key, cell in record.inputs.items() if folded(key) == folded(column)]
+        sent = [cell for key, cell in record.inputs.items() if normalise_text(key) == normalise_text(column)]
         if not sent:
             return "(not recorded)"
         with suppress(InputError, ModelFileError):  # an offset is no feature, and a damaged file is reported already
             model = self._load(record.model)[0]
             if band := _band(model, model.schema.index(column), sent[0]):
                 return band
-        return folded(category_text(sent[0]) or "(missing)")
+        return normalise_text(category_text(sent[0]) or "(missing)")
 
     def _recompute(self, model: Model, record: AuditRecord) -> dict[str, Any]:
-        options = Options(**{name: record.options[name] for name in Options._fields if name in record.options})
+        options = ScoringOptions(
+            **{name: record.options[name] for name in ScoringOptions._fields if name in record.options}
+        )
         if model.id != record.model:
             # Extras that the other version may lack must not hide whether the decision flips.
             has_cutoff = model.population.reference_cutoff is not None

@@ -7,7 +7,7 @@ from itertools import islice
 
 from honam.errors import InputError, nearest_hint, quoted
 from honam.schema.columns import Schema
-from honam.schema.values import folded
+from honam.schema.values import normalise_text
 
 HINT_CANDIDATES = 2000
 
@@ -33,18 +33,20 @@ def bind(schema: Schema, sent: Collection[Hashable], row: int | None = None) -> 
     bound = {name: spare.pop(name) for name in schema.inputs if name in spare}
     spellings: dict[str, list[str]] = {}
     for text in spare:
-        spellings.setdefault(folded(text), []).append(text)
+        spellings.setdefault(normalise_text(text), []).append(text)
     absent = [name for name in schema.inputs if name not in bound]
-    claims = Counter(map(folded, [*schema.inputs, *unused]))
+    claims = Counter(map(normalise_text, [*schema.inputs, *unused]))
     place = "" if row is None else f"Row {row}: "
     for name in absent:
-        matches = spellings.get(folded(name), [])
+        matches = spellings.get(normalise_text(name), [])
         if not matches:
             hint = nearest_hint(name, islice(spare, HINT_CANDIDATES), " The nearest that was sent is {}.")
             raise InputError("missing_feature", f"{place}{quoted(name)} is absent.{hint}", row, name)
-        if len(matches) > 1 or claims[folded(name)] > 1:
+        if len(matches) > 1 or claims[normalise_text(name)] > 1:
             message = f"{place}{quoted(matches)} cannot be bound to {quoted(name)} without a guess; use exact names."
             raise InputError("ambiguous_column", message, row, name)
         bound[name] = spare.pop(matches[0])
-    masked = set(map(folded, unused))
-    return Binding(tuple(bound[name] for name in schema.inputs), tuple(t for t in spare if folded(t) not in masked))
+    masked = set(map(normalise_text, unused))
+    return Binding(
+        tuple(bound[name] for name in schema.inputs), tuple(t for t in spare if normalise_text(t) not in masked)
+    )

@@ -11,7 +11,7 @@ import numpy as np
 
 from honam.arrays import Bools, Floats, Ints
 from honam.errors import InputError, nearest_hint, quoted
-from honam.schema.values import UNSEEN, CategoryReader, folded, read_boolean, read_number, refuse_first
+from honam.schema.values import UNSEEN, CategoryReader, normalise_text, read_boolean, read_number, refuse_first
 
 Kind = Literal["numeric", "categorical", "boolean"]
 
@@ -46,12 +46,12 @@ class Column:
         return len(self.knots) or 2
 
     @property
-    def gap_row(self) -> int:
+    def missing_row(self) -> int:
         return self.levels + len(self.special_codes)
 
     @property
     def size(self) -> int:
-        return self.gap_row + 2
+        return self.missing_row + 2
 
     def typical(self, density: Floats) -> float | str | bool | None:
         """The median or the commonest value, from the share of the training rows at each of its table rows."""
@@ -153,7 +153,9 @@ def find_name(wanted: str, names: Iterable[str], noun: str = "column") -> str:
     known = list(names)
     if not isinstance(wanted, str):
         raise InputError(f"unknown_{noun}", f"A {noun} goes by name, such as {quoted(known[:1])}, not by {wanted!r}.")
-    matches = [wanted] if wanted in known else [name for name in known if folded(name) == folded(wanted)]
+    matches = (
+        [wanted] if wanted in known else [name for name in known if normalise_text(name) == normalise_text(wanted)]
+    )
     if len(matches) > 1:
         raise InputError(f"ambiguous_{noun}", f"{quoted(wanted)} could be any of {quoted(matches)}.", feature=wanted)
     if not matches:

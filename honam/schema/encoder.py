@@ -8,7 +8,7 @@ import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.errors import InputError, quoted
-from honam.kernels.locate import CLAMPED, UNEXPECTED_GAP, UNSEEN_CATEGORY, Grid, locate
+from honam.kernels.locate import CLAMPED, UNEXPECTED_MISSING, UNSEEN_CATEGORY, Grid, locate
 from honam.schema.binding import Binding, bind
 from honam.schema.columns import Schema
 from honam.schema.values import CellError, plain_cell, read_boolean, read_number
@@ -23,7 +23,7 @@ MAX_WARNINGS = 100
 _PLAIN = (int, float)
 FLAGS = {
     CLAMPED: ("out_of_range", "the number is outside the training range", "it is held at the edge"),
-    UNEXPECTED_GAP: ("unexpected_missing", "it is missing, and training had no gaps", "the average effect is used"),
+    UNEXPECTED_MISSING: ("unexpected_missing", "it is missing, and training had no gaps", "the average effect is used"),
     UNSEEN_CATEGORY: ("unseen_category", "the category was not seen in training", "the average effect is used"),
 }
 
@@ -180,5 +180,5 @@ def _grid(schema: Schema) -> Grid:
     for index, (column, start) in enumerate(zip(schema.columns, schema.starts, strict=False)):
         known = column.knots + column.special_codes
         points[start : start + len(known)] = known
-        layout[index] = start, len(column.knots), len(column.special_codes), column.gap_row, column.has_gaps
+        layout[index] = start, len(column.knots), len(column.special_codes), column.missing_row, column.has_gaps
     return Grid(points, layout)

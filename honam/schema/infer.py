@@ -21,7 +21,7 @@ from honam.schema.values import (
     NUMBER,
     CellError,
     category_text,
-    folded,
+    normalise_text,
     read_boolean,
     read_number,
 )
@@ -44,11 +44,18 @@ def infer_kind(series: "pd.Series[Any]", name: str) -> Kind:
         return "categorical"
     if plain_numbers(series) is not None and not series.str.strip().str.match(LEADING_ZERO.pattern).any():
         return "numeric"
-    counts = Counter({text: n for text, n in count_texts(series, name).items() if folded(text) not in MISSING_WORDS})
+    counts = Counter(
+        {text: n for text, n in count_texts(series, name).items() if normalise_text(text) not in MISSING_WORDS}
+    )
     words = [text for text in counts if not NUMBER.fullmatch(text)]
     if not words:
         return "categorical" if _are_codes(name, list(counts)) else "numeric"
-    if all(folded(word) in BOOLEAN_WORDS for word in words) and counts.keys() - words <= {"0", "1", "0.0", "1.0"}:
+    if all(normalise_text(word) in BOOLEAN_WORDS for word in words) and counts.keys() - words <= {
+        "0",
+        "1",
+        "0.0",
+        "1.0",
+    }:
         return "boolean"
     _question_text(name, counts, words)
     return "categorical"
@@ -162,8 +169,8 @@ def _categorical_column(series: "pd.Series[Any]", name: str, min_rows: int) -> C
     common = {text for text in by_frequency[:MAX_CATEGORIES] if counts[text] >= min_rows}
     if len(common) == len(counts) - 1:
         common = set(counts)  # a pool of one would only lose its name
-    spellings = Counter(map(folded, counts))
-    if twins := sorted((text for text in counts if spellings[folded(text)] > 1), key=folded):
+    spellings = Counter(map(normalise_text, counts))
+    if twins := sorted((text for text in counts if spellings[normalise_text(text)] > 1), key=normalise_text):
         message = f"Column {quoted(name)} has categories that differ only in case or form, kept apart: {quoted(twins)}."
         warnings.warn(message, DataWarning, stacklevel=2)
     return Column(

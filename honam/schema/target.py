@@ -82,7 +82,7 @@ class Target:
         """[rows]: the class index, or whether a regression reaches its threshold. None for one that has none."""
         if self.classes:
             return self.decide(self.probabilities(scores))
-        return None if self.threshold is None else (self.amounts(scores) >= self.threshold).astype(np.int64)
+        return None if self.threshold is None else (self.inverse_link(scores) >= self.threshold).astype(np.int64)
 
     @cached_property
     def _favourable_decision(self) -> int:
@@ -103,7 +103,7 @@ class Target:
         decisions = None if self.favourable is None else self.decisions(scores)
         return None if decisions is None else np.asarray(decisions == self._favourable_decision)
 
-    def leads(self, scores: Floats) -> Floats:
+    def margin(self, scores: Floats) -> Floats:
         """[rows]: rises with how clearly a row gets the favourable decision."""
         own = self.direction * scores[:, self.favourable_output]
         return own - np.delete(scores, self.favourable_output, 1).max(axis=1) if self.outputs > 1 else own
@@ -117,7 +117,7 @@ class Target:
             return np.zeros(len(scores), bool)
         return np.asarray(self.decisions(scores - margins) != self.decisions(scores + margins))
 
-    def amounts(self, scores: Floats) -> Floats:
+    def inverse_link(self, scores: Floats) -> Floats:
         """[rows, 1] to a regression's predictions, in the target's units."""
         return np.exp(np.minimum(scores[:, 0], LARGEST_LOG)) if self.scale == "log" else scores[:, 0]
 

@@ -30,7 +30,7 @@ def refuse_first(is_bad: Bools, name: str, rule: str) -> None:
         raise InputError("invalid_value", f"Row {row}, {quoted(name)}: {rule}.", row, name)
 
 
-def is_gap(cell: object) -> bool:
+def is_missing(cell: object) -> bool:
     """Whether the cell is missing in a column of any type."""
     if isinstance(cell, str):
         return not cell.strip()
@@ -51,7 +51,7 @@ def read_number(cell: object) -> float:
             number = float(cell)
         except OverflowError:
             raise CellError("the number is too large") from None
-    elif is_gap(cell):
+    elif is_missing(cell):
         return math.nan
     else:
         raise CellError(f"expected a number, got {quoted(cell)}")
@@ -73,8 +73,8 @@ def read_boolean(cell: object) -> float:
     """0 for false, 1 for true, or NaN for a gap."""
     if isinstance(cell, bool | np.bool_):
         return float(cell)
-    if isinstance(cell, str) and folded(cell) in BOOLEAN_WORDS:
-        return BOOLEAN_WORDS[folded(cell)]
+    if isinstance(cell, str) and normalise_text(cell) in BOOLEAN_WORDS:
+        return BOOLEAN_WORDS[normalise_text(cell)]
     try:
         number = read_number(cell)
     except CellError:
@@ -86,7 +86,7 @@ def read_boolean(cell: object) -> float:
 
 def category_text(cell: object) -> str | None:
     """The cell as a category's name, or None for a gap. Numbers and Booleans take their JSON spelling."""
-    if is_gap(cell):
+    if is_missing(cell):
         return None
     if isinstance(cell, str):
         return cell.strip()
@@ -107,10 +107,10 @@ def plain_cell(cell: object) -> bool | int | float | str | None:
     cell = cell.item() if isinstance(cell, np.generic) else cell
     if isinstance(cell, str | int):
         return cell
-    return None if is_gap(cell) else float(cell) if isinstance(cell, Real | Decimal) else str(cell)
+    return None if is_missing(cell) else float(cell) if isinstance(cell, Real | Decimal) else str(cell)
 
 
-def folded(text: str) -> str:
+def normalise_text(text: str) -> str:
     """For matching across letter case, outer spaces, and accents stored apart from their letters."""
     return unicodedata.normalize("NFC", text.strip().casefold())
 
@@ -119,7 +119,7 @@ def _loose_key(text: str) -> str | Decimal:
     # Decimal keeps long account numbers apart, which floats would merge.
     if NUMBER.fullmatch(text) and not LEADING_ZERO.match(text) and len(text.casefold().partition("e")[2]) < 5:
         return Decimal(text)
-    return folded(text)
+    return normalise_text(text)
 
 
 class CategoryReader:

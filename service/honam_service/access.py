@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from honam.entries import Scope
 from honam.errors import AuthenticationError, ForbiddenError
 from honam.registry.keys import SCOPES, digest
-from honam_service.directory import Directory
+from honam_service.registry_cache import RegistryCache
 
 
 class Caller(NamedTuple):
@@ -25,24 +25,24 @@ class Caller(NamedTuple):
 LOCAL_USER = Caller(None, SCOPES)
 
 
-class Gate:
-    def __init__(self, directory: Directory, grace_seconds: float) -> None:
-        self._directory, self._grace_seconds = directory, grace_seconds
+class Authenticator:
+    def __init__(self, registry_cache: RegistryCache, grace_seconds: float) -> None:
+        self._registry_cache, self._grace_seconds = registry_cache, grace_seconds
 
     async def identify(self, headers: Mapping[str, str], peer: str | None) -> Caller:
-        directory = self._directory
-        if directory.age > self._grace_seconds:
-            await directory.confirm_miss()
+        registry_cache = self._registry_cache
+        if registry_cache.age > self._grace_seconds:
+            await registry_cache.confirm_miss()
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         offered = digest(secret.strip()) if scheme.lower() == "bearer" and secret.strip() else None
-        if offered and offered not in directory.snapshot.keys:
-            await directory.confirm_miss()
-        if not directory.snapshot.keys:
+        if offered and offered not in registry_cache.snapshot.keys:
+            await registry_cache.confirm_miss()
+        if not registry_cache.snapshot.keys:
             _require_local(headers, peer)
             return LOCAL_USER
         if offered is None:
             raise AuthenticationError("missing_key", "Send a key, as `Authorization: Bearer KEY`.")
-        key = directory.snapshot.keys.get(offered)
+        key = registry_cache.snapshot.keys.get(offered)
         if key is None or key.revoked_at:
             raise AuthenticationError("invalid_key", "The key is unknown or revoked.")
         return Caller(key.name, key.scopes)

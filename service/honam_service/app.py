@@ -9,7 +9,7 @@ from fastapi_offline import FastAPIOffline
 
 from honam import __version__
 from honam_service.errors import install_error_handlers
-from honam_service.front import Front
+from honam_service.middleware import RequestMiddleware
 from honam_service.routes import (
     audit,
     console,
@@ -43,7 +43,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     for module in (scoring, models, reports, publishing, audit, health, open_inference, invocations, console):
         app.include_router(module.router)
     app.include_router(health.metrics_router)
-    app.add_middleware(Front, shortcuts=scoring.router.routes)  # type: ignore[arg-type]  # they are guarded routes
+    app.add_middleware(RequestMiddleware, shortcuts=scoring.router.routes)  # type: ignore[arg-type]  # they are guarded routes
     install_error_handlers(app)
     _declare_keys(app)
     return app

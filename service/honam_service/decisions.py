@@ -8,14 +8,14 @@ from typing import Any, NamedTuple, TypeVar
 from honam import __version__
 from honam.entries import AuditRecord
 from honam.model.results import RowId
-from honam.model.scorer import Options
 from honam.registry.audit import PreparedRecord, new_audit_id, prepare
+from honam.scoring.options import ScoringOptions
 from honam_service import logs
 from honam_service.access import Caller
 from honam_service.audit_writer import AuditWriter
-from honam_service.cache import Loaded, ModelCache
-from honam_service.directory import Directory
 from honam_service.metrics import Metrics
+from honam_service.model_cache import LoadedModel, ModelCache
+from honam_service.registry_cache import RegistryCache
 from honam_service.settings import Settings
 from honam_service.workload import Workload
 
@@ -25,11 +25,11 @@ Answer = TypeVar("Answer")
 INLINE_ROWS, INLINE_TERMS = 16, 10_000
 
 
-class Question(NamedTuple):
+class ScoringRequest(NamedTuple):
     model: str
     rows: Sequence[Mapping[str, Any]]
     ids: Sequence[RowId] | None
-    options: Options
+    options: ScoringOptions
     source: str
     record: bool
     asked_for: str | None = None
@@ -39,15 +39,17 @@ class Question(NamedTuple):
 @dataclass(frozen=True)
 class Decisions:
     _settings: Settings
-    _directory: Directory
+    _registry_cache: RegistryCache
     _cache: ModelCache
     _writer: AuditWriter
     _workload: Workload
     _metrics: Metrics
 
-    async def answer(self, question: Question, caller: Caller, render: Callable[[dict[str, Any]], Answer]) -> Answer:
+    async def answer(
+        self, question: ScoringRequest, caller: Caller, render: Callable[[dict[str, Any]], Answer]
+    ) -> Answer:
         """The rendered body, once any records of it are committed."""
-        loaded, rows = await self._cache.get(await self._directory.resolve(question.model)), len(question.rows)
+        loaded, rows = await self._cache.get(await self._registry_cache.resolve(question.model)), len(question.rows)
         self._enforce_limits(loaded, rows, question.options)
         request_id, metrics, model_id = logs.request_id.get(), self._metrics, loaded.model.id
 
@@ -65,7 +67,7 @@ class Decisions:
         metrics.rows(model_id, question.source).inc(rows)
         return answer
 
-    def _enforce_limits(self, loaded: Loaded, rows: int, options: Options) -> None:
+    def _enforce_limits(self, loaded: LoadedModel, rows: int, options: ScoringOptions) -> None:
         enforce, model = self._settings.enforce, loaded.model
         if not (options.contributions or options.attributions):
             enforce("max_score_rows", rows, "rows")
@@ -77,7 +79,7 @@ class Decisions:
 
 
 def _decide(
-    loaded: Loaded, question: Question, caller: Caller, request_id: str | None
+    loaded: LoadedModel, question: ScoringRequest, caller: Caller, request_id: str | None
 ) -> tuple[dict[str, Any], list[PreparedRecord]]:
     scorer = loaded.model.scorer
     body = scorer.answer(loaded.model.id, question.rows, question.ids, question.options).to_dict()
@@ -111,7 +113,7 @@ def _decide(
     return body, records
 
 
-def _warnings_by_row(loaded: Loaded, question: Question, body: dict[str, Any]) -> list[list[dict[str, Any]]]:
+def _warnings_by_row(loaded: LoadedModel, question: ScoringRequest, body: dict[str, Any]) -> list[list[dict[str, Any]]]:
     """A response stops listing warnings at 100 and names an extra key once, but each record must have its own."""
     if len(question.rows) == 1 or not body["warnings"]:
         return [body["warnings"]] * len(question.rows)

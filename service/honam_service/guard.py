@@ -85,7 +85,7 @@ class GuardedRoute(APIRoute):
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in raw.scope["headers"]}
         peer, workload, settings = raw.scope.get("client"), services.workload, services.settings
         request = GuardedRequest(raw.scope)
-        request.services, request.caller = services, await services.gate.identify(headers, peer and peer[0])
+        request.services, request.caller = services, await services.authenticator.identify(headers, peer and peer[0])
         raw.scope["honam.key"] = request.caller.key_name
         request.caller.require(self.scope)
         declared, encoding = int(headers.get("content-length", 0)), headers.get("content-encoding", "identity")

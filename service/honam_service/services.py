@@ -8,12 +8,12 @@ from contextlib import asynccontextmanager
 from honam.errors import HonamError
 from honam.kernels.devices import resolve_device
 from honam.registry import Registry
-from honam_service.access import Gate
+from honam_service.access import Authenticator
 from honam_service.audit_writer import AuditWriter
-from honam_service.cache import Loaded, ModelCache, compile_kernels
 from honam_service.decisions import Decisions
-from honam_service.directory import Directory
 from honam_service.metrics import Metrics
+from honam_service.model_cache import LoadedModel, ModelCache, warm_up_kernels
+from honam_service.registry_cache import RegistryCache
 from honam_service.settings import Settings
 from honam_service.workload import Workload
 
@@ -25,20 +25,20 @@ class Services:
         self.settings = settings
         self.device = resolve_device(settings.device)
         self.registry = Registry(settings.database_url)
-        self.directory = Directory(self.registry)
-        self.gate = Gate(self.directory, settings.key_grace_seconds)
+        self.registry_cache = RegistryCache(self.registry)
+        self.authenticator = Authenticator(self.registry_cache, settings.key_grace_seconds)
         self.cache = ModelCache(self.registry, settings)
         self._writer = AuditWriter(self.registry.audit, settings.max_audit_seconds)
         self.workload, self.metrics = Workload(settings), Metrics()
-        self.decisions = Decisions(settings, self.directory, self.cache, self._writer, self.workload, self.metrics)
+        self.decisions = Decisions(settings, self.registry_cache, self.cache, self._writer, self.workload, self.metrics)
         self.is_warm = False
 
-    async def loaded(self, model_id: str) -> Loaded:
-        return await self.cache.get(await self.directory.resolve(model_id))
+    async def loaded(self, model_id: str) -> LoadedModel:
+        return await self.cache.get(await self.registry_cache.resolve(model_id))
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        tasks = [asyncio.create_task(self.directory.keep_fresh()), asyncio.create_task(self._warm_up())]
+        tasks = [asyncio.create_task(self.registry_cache.keep_fresh()), asyncio.create_task(self._warm_up())]
         try:
             yield
         finally:
@@ -52,8 +52,8 @@ class Services:
 
     async def _warm_up(self) -> None:
         """Load every `production` model. One that cannot be loaded must not keep the others from being served."""
-        await asyncio.to_thread(compile_kernels)
-        for spelling, version in self.directory.snapshot.versions.items():
+        await asyncio.to_thread(warm_up_kernels)
+        for spelling, version in self.registry_cache.snapshot.versions.items():
             if spelling == version.name:
                 try:
                     await self.cache.get(version)

@@ -22,9 +22,9 @@ import pandas as pd
 import honam
 from honam.registry.database import Database
 from honam.reports.holdout import Holdout
-from tests.databases import new_database
 from tests.releases.surface import public_surface
-from tests.servers import Server
+from tests.support.databases import new_database
+from tests.support.servers import Server
 
 FOLDER = Path(__file__).parent
 

@@ -10,7 +10,7 @@ from typing import Any
 from honam.arrays import Floats, Ints
 from honam.errors import HonamError, UnavailableError
 from honam.fit.default.members import FusedMember, Member, Start
-from honam.fit.steps import Data
+from honam.fit.training_arrays import TrainingArrays
 
 PARTS_A_CPU = 4
 
@@ -42,7 +42,7 @@ class Cluster:
                     raise outcome
                 yield outcome
 
-    def crew(self, data: Data) -> Callable[[Start], Member]:
+    def crew(self, data: TrainingArrays) -> Callable[[Start], Member]:
         shared, task = self._ray.put(data), self._ray.remote(num_returns=3, scheduling_strategy="SPREAD")(_advance)
         return lambda start: _RemoteMember(self._ray, task, shared, self._ray.put(start))
 
@@ -59,7 +59,9 @@ class _RemoteMember(Member):
         return average.copy(), scores
 
 
-def _advance(data: Data, start: Start, state: Any, batches: Ints, penalties: Floats, checking: Ints) -> tuple[Any, ...]:
+def _advance(
+    data: TrainingArrays, start: Start, state: Any, batches: Ints, penalties: Floats, checking: Ints
+) -> tuple[Any, ...]:
     member = FusedMember(data, start, state)
     average, scores = member.advance(batches, penalties, checking)
     return member.state, average, scores

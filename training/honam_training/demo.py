@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sklearn.datasets import load_diabetes
 
-from honam.model.reasons import Wording
+from honam.scoring.reasons import Wording
 from honam_training.job import Job
 from honam_training.simulated import simulated_credit
 

@@ -11,10 +11,10 @@ from honam.fit.interaction_step import MAX_FUSED_ORDER
 from honam.fit.paper.opaque import REFUSAL
 from honam.fit.settings import FitSettings, LossName
 from honam.ids import checked_name
-from honam.kernels.blocks import require_explainable
 from honam.kernels.devices import Device
-from honam.model.reasons import Wording
+from honam.kinds.nit.blocks import require_explainable
 from honam.schema.target import Label, Task
+from honam.scoring.reasons import Wording
 from honam_training.names import split_names
 from honam_training.reading.options import ReadOptions
 

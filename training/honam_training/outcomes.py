@@ -17,7 +17,7 @@ from honam.schema.values import (
     UNSEEN,
     CategoryReader,
     CellError,
-    folded,
+    normalise_text,
     read_boolean,
     read_number,
 )
@@ -49,7 +49,7 @@ def define_outcomes(series: "pd.Series[Any]", name: str, job: Job, say: Say) -> 
             raise InputError("invalid_job", "--positive is for a binary target, not a regression.")
         if job.task is None and job.loss == "squared" and len(labels) <= FEW_NUMBERS:
             say(f"The target has only the values {quoted(labels)}. If they are classes, pass --task or --positive.")
-        favourable = None if job.favourable is None else folded(str(job.favourable))
+        favourable = None if job.favourable is None else normalise_text(str(job.favourable))
         return Outcomes(Target(name, job.fit_settings.regression_scale, (), job.threshold, favourable), read_number)
     if len(labels) > MAX_CLASSES:
         advice = "Pass --task regression if it is a quantity."
@@ -73,8 +73,8 @@ def _labels(series: "pd.Series[Any]", name: str, job: Job) -> tuple[Label, ...]:
         else infer_kind(series, name)
     )
     if kind == "categorical":
-        texts = sorted(text for text in count_texts(series, name) if folded(text) not in MISSING_WORDS)
-        if len(set(map(folded, texts))) < len(texts) <= MAX_CLASSES:
+        texts = sorted(text for text in count_texts(series, name) if normalise_text(text) not in MISSING_WORDS)
+        if len(set(map(normalise_text, texts))) < len(texts) <= MAX_CLASSES:
             message = f"The target {quoted(name)} spells one label in several ways: {quoted(texts)}. Make them agree."
             raise InputError("invalid_target", message)
         return tuple(texts)
@@ -106,7 +106,7 @@ def _class_reader(labels: tuple[Label, ...], codes: list[int]) -> Callable[[obje
     known = CategoryReader(zip(map(label_key, labels), codes, strict=True))
 
     def read(cell: object) -> float:
-        if isinstance(cell, str) and folded(cell) in MISSING_WORDS:
+        if isinstance(cell, str) and normalise_text(cell) in MISSING_WORDS:
             return np.nan
         if isinstance(labels[0], bool) and not np.isnan(truth := read_boolean(cell)):
             cell = bool(truth)

@@ -15,12 +15,12 @@ from honam.fit.fitting import fit_model
 from honam.fit.problem import Progress
 from honam.kernels.devices import resolve_device
 from honam.model.model import Model
-from honam.model.reasons import wordings_for
 from honam.registry import Registry
 from honam.registry.history import checked_text
 from honam.reports.holdout import MAX_HOLDOUT_ROWS
 from honam.reports.metrics import measure
-from honam.schema.values import folded
+from honam.schema.values import normalise_text
+from honam.scoring.reasons import normalise_wordings
 from honam_training.cluster import connect
 from honam_training.dataset import load_dataset
 from honam_training.job import Job
@@ -38,7 +38,7 @@ def train(job: Job, registry: Registry, say: Say, progress: Progress) -> Version
     if job.test and files["data"]["sha256"] == files["test_data"]["sha256"]:
         raise InputError("invalid_job", "--test holds the training data itself, so its metrics would mean nothing.")
     data = load_dataset(job, say)
-    wordings = wordings_for(list(data.kinds), job.reasons)
+    wordings = normalise_wordings(list(data.kinds), job.reasons)
     say(f"Fitting a {data.target.task} model on {len(data.train):,} rows of {len(data.kinds)} features.")
     for index, label in enumerate(data.target.classes):
         if index not in data.test.outcomes:
@@ -46,7 +46,7 @@ def train(job: Job, registry: Registry, say: Say, progress: Progress) -> Version
             say(f"The class {quoted(label)} has {count:,} training row(s) and none held out, so it cannot be measured.")
     if categorical := [name for name, kind in data.kinds.items() if kind == "categorical"]:
         say(f"Read as categories: {', '.join(map(quoted, categorical))}.")
-    named = [name for name in categorical if folded(name) in map(folded, job.categorical)]
+    named = [name for name in categorical if normalise_text(name) in map(normalise_text, job.categorical)]
     started = time.monotonic()
     with connect(job.ray) if job.ray else nullcontext() as cluster:
         fitted = fit_model(

@@ -14,7 +14,7 @@ from honam.fit.default.families import Family
 from honam.fit.default.members import Member, Start
 from honam.fit.default.penalties import penalties_for
 from honam.fit.problem import Problem
-from honam.kernels.vectors import LANES
+from honam.kernels.simd import LANES
 
 STEPS_A_ROUND = 32
 MAX_ROUNDS = 100

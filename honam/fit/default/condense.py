@@ -4,9 +4,9 @@ import numpy as np
 
 from honam.arrays import Floats
 from honam.fit.problem import Problem
-from honam.kernels.cpu import CpuKernel
-from honam.kernels.tables import lay_out
-from honam.kernels.vectors import LANES
+from honam.kernels.simd import LANES
+from honam.kinds.dense.cpu import DenseCpuKernel
+from honam.kinds.dense.layout import build_kernel_tables
 
 LOST_VARIANCE = 1e-4  # of the score, at most
 SAMPLE_ROWS = 2000
@@ -61,5 +61,7 @@ def _channels_needed(pairs: Floats, strengths: Floats, positions: Floats, allowe
 
 def _scores(problem: Problem, table: Floats, head: Floats, positions: Floats) -> Floats:
     centres, no_terms = np.zeros((positions.shape[1], table.shape[1])), np.empty((0, 1), np.int64)
-    scores = CpuKernel(lay_out(table.astype(np.float32), head, centres, problem.schema.starts, no_terms)).scores
+    scores = DenseCpuKernel(
+        build_kernel_tables(table.astype(np.float32), head, centres, problem.schema.starts, no_terms)
+    ).scores
     return scores(positions)

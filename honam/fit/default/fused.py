@@ -9,9 +9,9 @@ import numpy as np
 from honam.arrays import Floats, Ints
 from honam.fit.default.basis import Basis
 from honam.fit.interaction_step import accumulate
-from honam.fit.steps import Data
+from honam.fit.training_arrays import TrainingArrays
 from honam.kernels.compiler import compiled
-from honam.kernels.vectors import LANES, fma, load, maximum, splat, sqrt, store
+from honam.kernels.simd import LANES, fma, load, maximum, splat, sqrt, store
 
 MOMENTUM, SMOOTHING, EPSILON = 0.9, 0.99, 1e-6
 AVERAGING = 0.02
@@ -80,7 +80,7 @@ def _update(state: Floats, rates: Floats, penalties: Floats, floors: Floats, ste
 
 @compiled
 def train(
-    basis: Basis, data: Data, batches: Ints, steps_done: int, state: Floats, tables: Floats, rates: Floats,
+    basis: Basis, data: TrainingArrays, batches: Ints, steps_done: int, state: Floats, tables: Floats, rates: Floats,
     penalties: Floats, floors: Floats,
 ) -> None:  # fmt: skip
     """One step for each of `batches`, [steps, rows].

@@ -7,17 +7,17 @@ from honam.fit.default.bag import Bag
 from honam.fit.default.condense import condense
 from honam.fit.default.constraints import Constraints
 from honam.fit.default.fused import TINY, build_table
-from honam.fit.export import ensemble_of, table_function
+from honam.fit.dense_export import dense_function, ensemble_of
 from honam.fit.problem import Problem
-from honam.kernels.tables import symmetric_sums
-from honam.model.tables import TableFunction
+from honam.kinds.dense.function import DenseFunction
+from honam.kinds.dense.layout import symmetric_sums
 
 IDLE_VARIANCE = 1e-4  # of a member's score: the weakest channels that together stay under this are dropped
 
 
 def join(
     problem: Problem, bags: list[Bag], weights: Floats, constraints: Constraints, order: int | None
-) -> TableFunction:
+) -> DenseFunction:
     used = [(bag, weight) for bag, weight in zip(bags, weights, strict=True) if weight]
     order, count = order or max(bag.order for bag, _ in used), len(bags[0].parameters)
     tables, heads, owners = [], [], []
@@ -35,7 +35,7 @@ def join(
         # The coefficients make it monotone already, but for float32's rounding.
         levels = condensed[problem.schema.rows_of(feature)][: problem.schema.columns[feature].levels, 0]
         levels[:] = direction * np.maximum.accumulate(direction * levels)
-    return table_function(problem, condensed, condensed_head, ensemble_of(problem, table, head, np.array(owners)))
+    return dense_function(problem, condensed, condensed_head, ensemble_of(problem, table, head, np.array(owners)))
 
 
 def _channels(problem: Problem, bag: Bag, member: int, order: int) -> tuple[Floats, Floats]:

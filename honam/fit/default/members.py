@@ -13,8 +13,8 @@ from honam.fit.default.basis import Basis
 from honam.fit.default.fused import AVERAGING, EPSILON, MOMENTUM, SMOOTHING
 from honam.fit.interaction_step import score
 from honam.fit.losses import Loss
-from honam.fit.steps import Data
-from honam.kernels.tables import aligned_zeros
+from honam.fit.training_arrays import TrainingArrays
+from honam.kernels.simd import aligned_zeros
 from honam.nn.hats import HatNetworks
 from honam.nn.honam import HONAM
 
@@ -58,7 +58,7 @@ class LocalMember(Member):
 
 
 class FusedMember(LocalMember):
-    def __init__(self, data: Data, start: Start, state: tuple[int, Floats, Floats] | None = None) -> None:
+    def __init__(self, data: TrainingArrays, start: Start, state: tuple[int, Floats, Floats] | None = None) -> None:
         self._data, self._start, self._floors, self._steps = data, start, start.floors, 0
         self._state = aligned_zeros((5, *start.parameters.shape), np.float32)
         self._state[0] = start.parameters
@@ -88,7 +88,7 @@ class FusedMember(LocalMember):
 class DeviceData:
     """The training rows on a device, shared by all members."""
 
-    def __init__(self, data: Data, device: str) -> None:
+    def __init__(self, data: TrainingArrays, device: str) -> None:
         self.device, self.loss, self.outputs = device, Loss(data.loss, data.power), data.outputs
         self.positions = self.place(data.lows) + self.place(data.fractions).double()
         self.outcomes, self.offsets = self.place(data.outcomes), self.place(data.offsets)

@@ -16,9 +16,9 @@ from honam.fit.default.weighing import is_clearly_better, weigh
 from honam.fit.interaction_step import MAX_FUSED_ORDER
 from honam.fit.problem import Problem, Progress
 from honam.fit.settings import FitSettings
-from honam.fit.steps import Data
+from honam.fit.training_arrays import TrainingArrays
 from honam.kernels.compiler import core_count
-from honam.model.tables import TableFunction
+from honam.kinds.dense.function import DenseFunction
 
 MEMBERS = 8
 CHECKED_ROWS = 100_000
@@ -35,7 +35,7 @@ def make_workshop(problem: Problem, settings: FitSettings, pool: Executor) -> Wo
     fold_of = problem.folds(count, rng)
     checking = [np.sort(rng.permutation(np.flatnonzero(fold_of == k))[: CHECKED_ROWS // count]) for k in range(count)]
     folds = Folds([np.flatnonzero(fold_of != k) for k in range(count)], checking)
-    data, constraints = Data.of(problem), constraints_of(problem.schema, problem.outputs, settings)
+    data, constraints = TrainingArrays.of(problem), constraints_of(problem.schema, problem.outputs, settings)
     if settings.crew:
         return Workshop(problem, folds, constraints, settings.crew(data), pool)
     if settings.device != "cuda" and settings.fixed_order <= MAX_FUSED_ORDER:
@@ -43,7 +43,7 @@ def make_workshop(problem: Problem, settings: FitSettings, pool: Executor) -> Wo
     return Workshop(problem, folds, constraints, partial(TorchMember, DeviceData(data, settings.device)), pool)
 
 
-def fit_default(problem: Problem, settings: FitSettings, progress: Progress) -> tuple[TableFunction, dict[str, Any]]:
+def fit_default(problem: Problem, settings: FitSettings, progress: Progress) -> tuple[DenseFunction, dict[str, Any]]:
     with ThreadPoolExecutor(MEMBERS if settings.crew else core_count()) as pool:
         workshop = make_workshop(problem, settings, pool)
         bags, tried = _fit_bags(workshop, settings, progress)

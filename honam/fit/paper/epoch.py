@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from honam.fit.paper import fused
 from honam.fit.problem import Problem
 from honam.fit.settings import CHOICES, FitSettings
-from honam.fit.steps import Data
-from honam.kernels.tables import aligned_zeros
+from honam.fit.training_arrays import TrainingArrays
+from honam.kernels.simd import aligned_zeros
 from honam.nn.crossnet import CrossNet
 from honam.nn.honam import HONAM
 from honam.nn.perceptrons import Perceptrons
@@ -35,7 +35,7 @@ class FusedEpoch:
         unit, fixed = CHOICES["unit"].index(settings.unit), (networks.inputs.numpy(), problem.schema.starts)
         self._layout = fused.Layout(*fixed, networks.code_of.numpy(), unit, float(settings.relu_n), settings.joint)
         self._tables = aligned_zeros((2, len(problem.density), width), np.float32)
-        self._data, self._rate, self._steps = Data.of(problem), rate, 0
+        self._data, self._rate, self._steps = TrainingArrays.of(problem), rate, 0
 
     def __call__(self, batches: tuple[Tensor, ...]) -> None:
         rows, edges = torch.cat(batches).numpy(), np.cumsum([0, *map(len, batches)])

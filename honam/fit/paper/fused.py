@@ -10,7 +10,7 @@ import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.fit.interaction_step import accumulate, scores_to_slopes
-from honam.fit.steps import Data
+from honam.fit.training_arrays import TrainingArrays
 from honam.kernels.compiler import compiled
 
 LINEAR, EXU, EXPDIVE = range(3)
@@ -95,7 +95,7 @@ def _add_rows(target: Floats, target_rows: Ints, source: Floats, source_rows: In
 
 
 @compiled
-def _cross(data: Data, batch: Ints, tables: Floats, now: Parameters, gradient: Parameters) -> None:
+def _cross(data: TrainingArrays, batch: Ints, tables: Floats, now: Parameters, gradient: Parameters) -> None:
     """HONAM*'s head: from the table in `tables[0]` to its gradient in `tables[1]`."""
     order, width = len(now.maps), tables.shape[2]
     summed = np.zeros((len(batch), width), np.float32)
@@ -133,7 +133,9 @@ def _cross(data: Data, batch: Ints, tables: Floats, now: Parameters, gradient: P
 
 
 @compiled
-def _gradient(layout: Layout, data: Data, batch: Ints, tables: Floats, now: Parameters, gradient: Parameters) -> None:
+def _gradient(
+    layout: Layout, data: TrainingArrays, batch: Ints, tables: Floats, now: Parameters, gradient: Parameters
+) -> None:
     is_touched = np.zeros(len(layout.inputs), np.bool_)
     for row in batch:
         for feature in range(data.lows.shape[1]):
@@ -180,8 +182,8 @@ def _adam(values: Floats, gradient: Floats, momentum: Floats, squares: Floats, r
 
 @compiled
 def train(
-    layout: Layout, data: Data, rows: Ints, edges: Ints, steps_done: int, rate: float, state: Floats, tables: Floats,
-    now: Parameters, gradient: Parameters,
+    layout: Layout, data: TrainingArrays, rows: Ints, edges: Ints, steps_done: int, rate: float, state: Floats,
+    tables: Floats, now: Parameters, gradient: Parameters,
 ) -> None:  # fmt: skip
     """`edges` cuts `rows` into batches. `state` is the flat parameters, their gradient and Adam's two moments."""
     for step in range(len(edges) - 1):

@@ -11,8 +11,7 @@ from honam.arrays import Floats, Ints, Tensors
 from honam.errors import InputError
 from honam.fit.epochs import SCORING_ROWS
 from honam.fit.problem import Problem
-from honam.kernels.base import Kernel
-from honam.model.function import MaskMethod, ScoreFunction
+from honam.kinds.interface import Kernel, MaskMethod, ScoreFunction
 from honam.model.results import Decomposition
 from honam.schema.columns import Schema
 

@@ -7,14 +7,14 @@ import torch
 from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 
+from honam.fit.dense_export import dense_function
 from honam.fit.epochs import Epoch, Trainer
-from honam.fit.export import table_function
 from honam.fit.interaction_step import MAX_FUSED_ORDER
 from honam.fit.paper.epoch import FusedEpoch
 from honam.fit.paper.opaque import OpaqueFunction
 from honam.fit.problem import Problem, Progress
 from honam.fit.settings import FitSettings
-from honam.model.function import ScoreFunction
+from honam.kinds.interface import ScoreFunction
 from honam.nn.crossnet import CrossNet, ScalarInputs, SummedNetworks
 from honam.nn.honam import HONAM
 from honam.nn.layers import uniform
@@ -76,4 +76,4 @@ def quantile_inputs(problem: Problem) -> Tensor:
 def export_honam(problem: Problem, network: HONAM) -> ScoreFunction:
     weights = np.pad(network.weights.double().numpy(), ((0, 0), (1, 0), (0, 0)))
     weights[:, 0, 0] = network.bias.numpy()
-    return table_function(problem, network.networks.table().numpy(), weights)
+    return dense_function(problem, network.networks.table().numpy(), weights)

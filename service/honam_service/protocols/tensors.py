@@ -11,7 +11,7 @@ from honam.errors import InputError, quoted
 from honam.schema.columns import Schema
 from honam_service.bodies import parse_json
 from honam_service.errors import validated
-from honam_service.protocols.columns import Parameters, Row, rows_from_columns, rows_from_lists
+from honam_service.protocols.rows import Parameters, Row, rows_from_columns, rows_from_lists
 from honam_service.settings import Settings
 
 Datatype = Literal[

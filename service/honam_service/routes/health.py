@@ -27,9 +27,9 @@ async def ready(request: Request) -> dict[str, bool | str]:
     services: Services = request.app.state.services
     if not services.is_warm:
         raise UnavailableError("not_ready", "The production models are loading.")
-    if services.directory.age > services.settings.key_grace_seconds:
+    if services.registry_cache.age > services.settings.key_grace_seconds:
         raise UnavailableError("database_unavailable", "The registry has been unreachable for too long.")
-    return {"live": True, "ready": True, "database": services.directory.is_reachable, "device": services.device}
+    return {"live": True, "ready": True, "database": services.registry_cache.is_reachable, "device": services.device}
 
 
 @metrics_router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})

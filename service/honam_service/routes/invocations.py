@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from honam.errors import InputError
 from honam_service.bodies import JsonResponse
-from honam_service.decisions import Question
+from honam_service.decisions import ScoringRequest
 from honam_service.errors import foreign_responses
 from honam_service.guard import GuardedRequest, guarded_router
 from honam_service.protocols.mlflow import PARQUET, Params, read_invocation
@@ -48,5 +48,7 @@ async def invocations(request: GuardedRequest, model: str | None = None) -> Resp
         )
 
     options = params.options(params.contributions)
-    question = Question(str(loaded.version), rows, None, options, "/invocations", settings.record_predictions, model_id)
+    question = ScoringRequest(
+        str(loaded.version), rows, None, options, "/invocations", settings.record_predictions, model_id
+    )
     return await services.decisions.answer(question, request.caller, respond)

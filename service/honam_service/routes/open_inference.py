@@ -8,11 +8,11 @@ from pydantic import BaseModel
 from honam import __version__
 from honam.errors import InputError, quoted
 from honam_service.bodies import JsonResponse
-from honam_service.decisions import Question
+from honam_service.decisions import ScoringRequest
 from honam_service.errors import foreign_responses
 from honam_service.guard import GuardedRequest, guarded_router
-from honam_service.protocols.columns import Parameters
 from honam_service.protocols.outputs import SCORES_ALONE, inputs_of, outputs_of
+from honam_service.protocols.rows import Parameters
 from honam_service.protocols.tensors import read_request
 from honam_service.routes.models import NameInPath
 
@@ -40,7 +40,7 @@ async def server_metadata(request: GuardedRequest) -> dict[str, Any]:
 async def model_metadata(request: GuardedRequest, name: NameInPath, version: str | None = None) -> dict[str, Any]:
     """The tensors of a version or an alias, which is `production` by default."""
     loaded = await request.services.loaded(_model_id(name, version))
-    known = set(request.services.directory.snapshot.versions.values())
+    known = set(request.services.registry_cache.snapshot.versions.values())
     return {
         "name": loaded.version.name,
         "versions": [str(n) for n in sorted(int(n) for owner, n in known if owner == loaded.version.name)],
@@ -89,5 +89,5 @@ async def infer(request: GuardedRequest, name: NameInPath, version: str | None =
 
     options, ids = parameters.options(bool(wanted.keys() - SCORES_ALONE)), [asked.id] * len(rows) if asked.id else None
     record = services.settings.record_predictions
-    question = Question(str(loaded.version), rows, ids, options, "/v2", record, _model_id(name, version))
+    question = ScoringRequest(str(loaded.version), rows, ids, options, "/v2", record, _model_id(name, version))
     return await services.decisions.answer(question, request.caller, respond)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 from honam.entries import Promotion, Variant
 from honam.ids import checked_name
-from honam.model.function import MaskMethod
+from honam.kinds.interface import MaskMethod
 from honam_service.guard import GuardedRequest, guarded_router
 from honam_service.routes.models import AliasInPath, ModelIdInPath, NameInPath
 
@@ -62,7 +62,7 @@ def set_threshold(request: GuardedRequest, response: Response, id: ModelIdInPath
 async def delete_model(request: GuardedRequest, id: ModelIdInPath, reason: str) -> None:
     """Delete a version that no alias, variant or audit record refers to."""
     await to_thread(request.services.registry.delete, id, reason=reason, actor=request.caller.key_name)
-    await request.services.directory.refresh()
+    await request.services.registry_cache.refresh()
 
 
 @router.put("/models/{name}/aliases/{alias}")
@@ -78,7 +78,7 @@ async def promote(
     await services.loaded(model_id)
     actor = request.caller.key_name
     promotion = await to_thread(services.registry.promote, model_id, reason=body.reason, alias=alias, actor=actor)
-    await services.directory.refresh()
+    await services.registry_cache.refresh()
     return promotion
 
 
@@ -86,4 +86,4 @@ async def promote(
 async def remove_alias(request: GuardedRequest, name: NameInPath, alias: AliasInPath, reason: str) -> None:
     """Remove any alias but `production`. Its history stays."""
     await to_thread(request.services.registry.remove_alias, name, alias, reason=reason, actor=request.caller.key_name)
-    await request.services.directory.refresh()
+    await request.services.registry_cache.refresh()

@@ -6,11 +6,11 @@ from fastapi import Response
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, SkipValidation
 
 from honam.model.results import Decomposition, Ranking, Reference, Result
-from honam.model.scorer import Options
 from honam.schema.encoder import InputWarning
 from honam.schema.target import Label, Scale
+from honam.scoring.options import ScoringOptions
 from honam_service.bodies import JsonResponse
-from honam_service.decisions import Question
+from honam_service.decisions import ScoringRequest
 from honam_service.guard import GuardedRequest, guarded_router
 
 router = guarded_router("predict", "Decisions")
@@ -43,8 +43,8 @@ class ScoreRequest(BaseModel):
 
     uncertainty: bool = Field(False, description="Add `spread`: the score's standard deviation over the members.")
 
-    def question(self, source: str, attributions: bool, record: bool, reference: Reference = "all") -> Question:
-        options = Options(
+    def question(self, source: str, attributions: bool, record: bool, reference: Reference = "all") -> ScoringRequest:
+        options = ScoringOptions(
             self.contributions,
             attributions,
             self.top_interactions,
@@ -54,7 +54,7 @@ class ScoreRequest(BaseModel):
             self.uncertainty,
             reference,
         )
-        return Question(self.model, self.rows, self.ids, options, source, record)
+        return ScoringRequest(self.model, self.rows, self.ids, options, source, record)
 
 
 class ExplainRequest(ScoreRequest):

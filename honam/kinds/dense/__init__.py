@@ -1,0 +1,1 @@
+"""The dense HONAM, in which every set of features up to the model's order interacts."""

@@ -1,0 +1,75 @@
+"""The members that a HONAM was condensed from. They give its spread, and take no part in a score."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self, cast
+
+import numpy as np
+
+from honam.arrays import Floats, Ints, Tensors
+from honam.kinds.dense.cpu import DenseCpuKernel
+from honam.kinds.dense.layout import build_kernel_tables
+from honam.kinds.interface import MaskMethod
+from honam.kinds.validation import checked, require
+from honam.schema.columns import Schema
+
+
+def tables_without(
+    schema: Schema, vectors: Floats, weights: Floats, features: Collection[int], method: MaskMethod
+) -> tuple[Floats, Floats]:
+    """Vectors as [table rows, channels] and weights as [outputs, order + 1, channels], after a mask."""
+    weights = weights.copy()
+    if method == "mean":
+        # e_t with a constant μ among its arguments is e_t + μ · e_{t−1} of the others.
+        for feature in sorted(features):
+            weights[:, :-1] += vectors[schema.average_rows[feature]] * weights[:, 1:]
+    return vectors[schema.rows_without(features)], weights
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """The members' channels side by side. A member's score is the sum over its own."""
+
+    schema: Schema
+    vectors: Floats
+    """[table rows, channels], float32."""
+    weights: Floats
+    """[outputs, order + 1, channels]"""
+    owners: Ints
+    """[channels]: the member that each belongs to."""
+
+    @classmethod
+    def from_tensors(cls, schema: Schema, outputs: int, order: int, tensors: Tensors) -> Self:
+        vectors = checked(tensors, "member_vectors", np.float32, int(schema.starts[-1]), None)
+        weights = checked(tensors, "member_weights", np.float64, outputs, order + 1, vectors.shape[1])
+        owners = cast(Ints, checked(tensors, "member_owners", np.int64, vectors.shape[1]))
+        require(len(np.unique(owners)) > 1, "its ensemble has fewer than two members")
+        return cls(schema, vectors, weights, owners)
+
+    def tensors(self) -> Tensors:
+        tensors: Tensors = {"vectors": self.vectors, "weights": self.weights, "owners": self.owners}
+        return {f"member_{name}": np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
+
+    def without(self, features: Collection[int], method: MaskMethod) -> Self:
+        tables = tables_without(self.schema, self.vectors, self.weights, features, method)
+        return type(self)(self.schema.without(features), *tables, self.owners)
+
+    def scores(self, positions: Floats) -> Floats:
+        """[members, rows, outputs]"""
+        return np.stack([kernel.scores(positions) for kernel in self._kernels])
+
+    @cached_property
+    def _kernels(self) -> list[DenseCpuKernel]:
+        means, no_terms = self.vectors[self.schema.average_rows].astype(np.float64), np.empty((0, 1), np.int64)
+        return [
+            DenseCpuKernel(
+                build_kernel_tables(
+                    self.vectors[:, own], self.weights[..., own], means[:, own], self.schema.starts, no_terms
+                )
+            )
+            for own in (self.owners == member for member in np.unique(self.owners))
+        ]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.schema, self.vectors, self.weights, self.owners)

@@ -1,0 +1,69 @@
+"""The model file: safetensors, with one JSON metadata entry that holds a format version and a checksum."""
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+import safetensors.numpy
+from safetensors import SafetensorError
+
+from honam.arrays import Tensors
+from honam.errors import InputError, ModelFileError
+from honam.schema.columns import Schema
+from honam.schema.target import Target
+from honam.scoring.reasons import Wording
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class ModelMetadata:
+    kind: str
+    schema: Schema
+    target: Target
+    lineage: tuple[dict[str, Any], ...] = field(default=())
+    wordings: dict[str, Wording] = field(default_factory=dict)
+
+
+class _Envelope(msgspec.Struct):
+    format_version: int
+    sha256: str = ""
+    model: msgspec.Raw = msgspec.Raw(b"null")
+
+
+def pack(description: ModelMetadata, tensors: Tensors) -> bytes:
+    text = msgspec.json.encode(description)
+    envelope = _Envelope(FORMAT_VERSION, _checksum(text, tensors), msgspec.Raw(text))
+    # One entry, because safetensors writes several in no fixed order, and equal models must have equal bytes.
+    return safetensors.numpy.save(tensors, metadata={"honam": msgspec.json.encode(envelope).decode()})
+
+
+def unpack(data: bytes) -> tuple[ModelMetadata, Tensors]:
+    try:
+        tensors = safetensors.numpy.load(data)
+        header = msgspec.json.decode(data[8 : 8 + int.from_bytes(data[:8], "little")])
+        envelope = msgspec.json.decode(header["__metadata__"]["honam"], type=_Envelope)
+    except (SafetensorError, msgspec.DecodeError, KeyError, TypeError) as error:
+        message = f"This is not a HONAM model file, or it is damaged or cut short ({error})."
+        raise ModelFileError("invalid_model_file", message) from None
+    if envelope.format_version != FORMAT_VERSION:
+        message = (
+            f"The model file has format {envelope.format_version}, and this release reads format {FORMAT_VERSION}. "
+            "Upgrade honam to open it."
+        )
+        raise ModelFileError("newer_model_file", message)
+    if envelope.sha256 != _checksum(bytes(envelope.model), tensors):
+        raise ModelFileError("checksum_mismatch", "The model file fails its checksum: it was altered or damaged.")
+    try:
+        return msgspec.json.decode(envelope.model, type=ModelMetadata), tensors
+    except (msgspec.DecodeError, InputError) as error:
+        raise ModelFileError("invalid_model_file", f"The model file's description is invalid: {error}") from None
+
+
+def _checksum(description: bytes, tensors: Tensors) -> str:
+    digest = hashlib.sha256(description)
+    for name, tensor in sorted(tensors.items()):
+        digest.update(msgspec.json.encode([name, tensor.dtype.str, tensor.shape]))
+        digest.update(tensor.tobytes())
+    return digest.hexdigest()

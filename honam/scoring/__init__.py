@@ -1,0 +1,1 @@
+"""From rows to predictions, contributions and reasons, for any kind of model."""

@@ -1,0 +1,74 @@
+"""Ranks features by how far a row's attribution falls short of a reference, in the adverse direction only."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from honam.arrays import Floats, Ints
+from honam.errors import InputError, quoted
+from honam.model.results import Reference
+from honam.schema.columns import find_name
+from honam.schema.target import Target
+from honam.scoring.reference_stats import ReferenceStats
+
+MOST_REASONS = 4
+ROUNDING = 1e-12  # a shortfall below this is arithmetic, not a reason
+REASON_FIELDS = ("feature", "value", "shortfall", "code", "text")
+
+ReasonTable = NDArray[np.object_]
+"""[rows, ranks, `REASON_FIELDS`], with None in every field of a rank that a row does not fill."""
+
+
+@dataclass(frozen=True)
+class Wording:
+    """How a feature is put to the person, when it is a reason."""
+
+    text: str
+    code: str | None = None
+
+
+def normalise_wordings(features: Sequence[str], given: Mapping[str, str | Wording]) -> dict[str, Wording]:
+    """Keyed by the features' own spelling."""
+    return {
+        find_name(name, features, "feature"): Wording(wording) if isinstance(wording, str) else wording
+        for name, wording in given.items()
+    }
+
+
+class ReasonRanker:
+    def __init__(
+        self, features: Sequence[str], target: Target, population: ReferenceStats, wordings: Mapping[str, Wording]
+    ) -> None:
+        self._direction = target.direction
+        # With no rows, the average is over the features taken independently, where every centred term's is zero.
+        everyone = np.zeros(len(features)) if population.reference_all is None else population.reference_all
+        self._references = {"all": everyone, "cutoff": population.reference_cutoff}
+        self._labels = np.full((len(features) + 1, len(REASON_FIELDS)), None, object)
+        for index, name in enumerate(features):
+            wording = wordings.get(name) or Wording(f"{name} weighed against a favourable outcome")
+            self._labels[index] = name, None, None, wording.code or name, wording.text
+
+    def reference(self, name: Reference) -> Floats:
+        if name not in self._references:
+            raise InputError("invalid_option", f"The reference must be 'all' or 'cutoff', got {quoted(name)}.")
+        if (reference := self._references[name]) is None:
+            message = (
+                "This version has no 'cutoff' reference. That takes a threshold, and rows on its favourable side "
+                "when the version was made."
+            )
+            raise InputError("reference_unavailable", message)
+        return reference
+
+    def rank(self, attributions: Floats, reference: Reference, cells: Callable[[Ints], Any]) -> ReasonTable:
+        """From centred attributions as [rows, features]. `cells` gives the values of features as [rows, ranks]."""
+        shortfalls = self._direction * (self.reference(reference) - attributions)
+        worst = np.argsort(-shortfalls, axis=1, kind="stable")[:, :MOST_REASONS]
+        sizes = shortfalls[np.arange(len(worst))[:, None], worst]
+        is_adverse = sizes > ROUNDING
+        table: ReasonTable = self._labels[np.where(is_adverse, worst, -1)]
+        table[..., 1], table[..., 2] = cells(worst), sizes
+        table[~is_adverse] = None
+        return table

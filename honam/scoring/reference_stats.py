@@ -1,0 +1,77 @@
+"""What a model keeps of the people it scores: averages to give reasons against, and the spread of their scores."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from honam.arrays import Floats, Tensors
+from honam.kinds.interface import Kernel
+from honam.kinds.validation import checked
+from honam.schema.target import Target
+
+SCORE_BINS = 10
+CUTOFF_SHARE, FEWEST_AT_CUTOFF = 0.05, 30
+MOST_ROWS, FEWEST_ROWS, WORK_BUDGET = 20_000, 200, 100_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class ReferenceStats:
+    """Each is None where there were no rows to measure it on."""
+
+    score_edges: Floats | None = None
+    """[outputs, bins − 1]: the deciles of the score."""
+    score_shares: Floats | None = None
+    """[outputs, bins], which ties can make uneven."""
+    reference_all: Floats | None = None
+    """[features]: the mean attribution, for the favourable class."""
+    reference_cutoff: Floats | None = None
+    """[features]: the same over the rows that only just get a favourable decision."""
+
+    def tensors(self) -> Tensors:
+        return {name: np.ascontiguousarray(tensor) for name, tensor in vars(self).items() if tensor is not None}
+
+    @classmethod
+    def from_tensors(cls, features: int, outputs: int, tensors: Tensors) -> Self:
+        shapes: dict[str, tuple[int, ...]] = {
+            n: (features,) for n in ("reference_all", "reference_cutoff") if n in tensors
+        }
+        if "score_edges" in tensors:
+            shapes |= {"score_edges": (outputs, SCORE_BINS - 1), "score_shares": (outputs, SCORE_BINS)}
+        return cls(**{name: checked(tensors, name, np.float64, *shape) for name, shape in shapes.items()})
+
+
+def affordable_rows(work_per_row: int) -> int:
+    """How many rows a summary may explain."""
+    return int(np.clip(WORK_BUDGET // work_per_row, FEWEST_ROWS, MOST_ROWS))
+
+
+def fit_reference_stats(
+    kernel: Kernel, target: Target, positions: Floats, scores: Floats, weights: Floats, most: int
+) -> ReferenceStats:
+    """From positions [rows, features], scores [rows, outputs] and weights [rows], explaining at most `most` rows."""
+    edges = np.quantile(scores, np.arange(1, SCORE_BINS) / SCORE_BINS, axis=0, weights=weights, method="inverted_cdf").T
+    edges = edges + 1e-9 * (1 + np.abs(edges))  # off any tie, so that another processor's rounding cannot cross one
+    shares = score_shares(edges, scores, weights)
+    if target.favourable is None:
+        return ReferenceStats(edges, shares)
+
+    def mean_attribution(rows: np.ndarray) -> Floats | None:
+        rows = np.random.default_rng(0).permutation(rows)[:most]
+        if not len(rows):
+            return None
+        attributions = kernel.attributions(positions[rows], np.full(len(rows), target.favourable_output))
+        return np.asarray(np.average(attributions, axis=0, weights=weights[rows]))
+
+    favoured = target.favours(scores)
+    passing = np.flatnonzero([] if favoured is None else favoured)
+    nearest = passing[np.argsort(target.margin(scores[passing]), kind="stable")]
+    count = max(FEWEST_AT_CUTOFF, round(CUTOFF_SHARE * len(scores)))
+    return ReferenceStats(edges, shares, mean_attribution(np.arange(len(scores))), mean_attribution(nearest[:count]))
+
+
+def score_shares(edges: Floats, scores: Floats, weights: Floats | None = None) -> Floats:
+    """[outputs, bins]: the share of the rows between each pair of edges."""
+    bins = [np.searchsorted(own, column) for own, column in zip(edges, scores.T, strict=True)]
+    counts = np.array([np.bincount(column, weights, SCORE_BINS) for column in bins], np.float64)
+    return np.asarray(counts / counts.sum(axis=1, keepdims=True))

@@ -1,0 +1,68 @@
+"""Loaded models, the least recently used dropped first."""
+
+import asyncio
+from collections import OrderedDict
+from typing import NamedTuple
+
+import numpy as np
+
+from honam.ids import ModelId
+from honam.kinds.dense.function import DenseFunction
+from honam.model.model import Model
+from honam.registry import Registry
+from honam.schema.columns import Column, Schema
+from honam.schema.target import Target
+from honam_service.settings import Settings
+
+COPIES_IN_MEMORY = 3  # the stored tensors, and the kernel's layout of them for each decomposition
+
+
+class LoadedModel(NamedTuple):
+    version: ModelId
+    model: Model
+    sha256: str
+    size: int
+
+
+def warm_up_kernels() -> None:
+    """By scoring a model of zeros. Numba keeps the result on disk, so only the first start is slow."""
+    schema = Schema((Column("a", "boolean"), Column("b", "boolean")))
+    function = DenseFunction(schema, np.zeros((8, 1)), np.ones((1, 3, 1)))
+    model, rows = Model(function, Target("y", "log-odds", (0, 1), 0.5), np.zeros(8)), [{"a": True, "b": True}]
+    model.predict(rows)
+    model.explain(rows)
+
+
+class ModelCache:
+    def __init__(self, registry: Registry, settings: Settings) -> None:
+        self._registry, self._settings = registry, settings
+        self._loaded: OrderedDict[ModelId, LoadedModel] = OrderedDict()
+        self._loading: dict[ModelId, asyncio.Future[LoadedModel]] = {}
+
+    async def get(self, version: ModelId) -> LoadedModel:
+        """Requests that arrive while a version loads wait for that one load."""
+        if version in self._loaded:
+            self._loaded.move_to_end(version)
+            return self._loaded[version]
+        if version not in self._loading:
+            self._loading[version] = asyncio.ensure_future(self._admit(version))
+        return await asyncio.shield(self._loading[version])
+
+    async def _admit(self, version: ModelId) -> LoadedModel:
+        try:
+            loaded = self._loaded[version] = await asyncio.to_thread(self._load, version)
+        finally:
+            del self._loading[version]
+        room = self._settings.model_cache_bytes
+        while len(self._loaded) > 1 and sum(entry.size for entry in self._loaded.values()) > room:
+            self._loaded.popitem(last=False)
+        return loaded
+
+    def _load(self, version: ModelId) -> LoadedModel:
+        model, sha256 = self._registry.load_with_hash(str(version), self._settings.device)
+        self._settings.enforce("max_features", len(model.features), "features")
+        # Laying out its tables here, off the event loop, spares the first request.
+        row = dict.fromkeys(model.features) | dict.fromkeys(model.schema.inputs[len(model.features) :], 1.0)
+        model.explain([row])
+        size = sum(np.asarray(tensor).nbytes for tensor in model.function.tensors().values())
+        return LoadedModel(version, model, sha256, COPIES_IN_MEMORY * size)

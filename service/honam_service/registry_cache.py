@@ -1,0 +1,68 @@
+"""Each worker's view of the registry's aliases and keys, kept fresh so that a request needs no query."""
+
+import asyncio
+import logging
+import time
+
+from honam.errors import NotFoundError, UnavailableError
+from honam.ids import ModelId
+from honam.registry import Registry
+
+POLL_SECONDS = 0.2
+MISS_WAIT_SECONDS = 1.0
+
+log = logging.getLogger(__name__)
+
+
+class RegistryCache:
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+        self.snapshot = registry.snapshot()
+        self.is_reachable = True
+        self._confirmed_at = time.monotonic()
+        self._refreshing = asyncio.Lock()
+
+    @property
+    def age(self) -> float:
+        """Seconds since the database last confirmed the snapshot."""
+        return time.monotonic() - self._confirmed_at
+
+    async def keep_fresh(self) -> None:
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            await self.refresh()
+
+    async def refresh(self) -> None:
+        """Take in every change committed before this call. Callers who wait together share one query."""
+        asked_at = time.monotonic()
+        async with self._refreshing:
+            if self._confirmed_at >= asked_at:
+                return
+            started_at = time.monotonic()
+            try:
+                self.snapshot = await asyncio.to_thread(self._registry.snapshot, self.snapshot)
+            except Exception as error:  # whatever the cause, the poller must live to see the database return
+                if self.is_reachable:
+                    log.warning("Serving from the last known aliases and keys. %s", error)
+                self.is_reachable = False
+            else:
+                self._confirmed_at, self.is_reachable = started_at, True
+
+    async def confirm_miss(self) -> None:
+        """Look again before calling a model or key unknown, as it may be a moment old."""
+        if self.is_reachable:
+            done, _ = await asyncio.wait([asyncio.ensure_future(self.refresh())], timeout=MISS_WAIT_SECONDS)
+            if done and self.is_reachable:
+                return
+        raise UnavailableError("database_unavailable", "The registry cannot be reached to look this up.")
+
+    async def resolve(self, model_id: str) -> ModelId:
+        if model_id not in self.snapshot.versions:
+            name, selector = ModelId.parse(model_id)
+            await self.confirm_miss()
+            if model_id not in self.snapshot.versions:
+                noun = "version" if isinstance(selector, int) else "alias"
+                known = name in self.snapshot.versions
+                message = f"The model {name!r} has no {noun} {selector!r}." if known else f"There is no model {name!r}."
+                raise NotFoundError("unknown_model", message)
+        return self.snapshot.versions[model_id]

@@ -1,0 +1,51 @@
+"""The whole path through torch. `cpu:0` takes the code that `cuda` does, on a machine with no GPU."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from honam import HONAMRegressor
+from honam.kinds.dense.gpu import DenseTorchKernel
+from tests.support.devices import needs_cuda
+from tests.support.random_models import REGRESSION, THREE_CLASSES, random_frame, random_model
+
+pytestmark = pytest.mark.parametrize("device", ["cpu:0", pytest.param("cuda", marks=needs_cuda)])
+
+
+def assert_same_answers(model, rows, device):
+    ours, theirs = (each.explain(rows) for each in (model, replace(model, device=device)))
+    assert (ours.warnings, ours.warnings_omitted) == (theirs.warnings, theirs.warnings_omitted)
+    pd.testing.assert_frame_equal(ours.to_frame(), theirs.to_frame(), atol=1e-9)
+
+
+@pytest.mark.parametrize("target", [REGRESSION, THREE_CLASSES])
+def test_encoding_and_explaining_agree_with_the_cpu(device, target, monkeypatch):
+    monkeypatch.setattr("honam.kinds.dense.gpu.CHUNK_ELEMENTS", 3000)
+    model, training = random_model(0, 3, target)
+    rows = random_frame(np.random.default_rng(1), 200)
+    rows.loc[::9, "n1"], rows.loc[::11, "colour"], rows.loc[::13, "colour"] = np.nan, "mauve", None
+    for frame in (pd.concat([training, rows]), rows[:0]):
+        assert_same_answers(model, frame, device)
+
+
+def test_special_codes_offsets_and_reasons_agree_with_the_cpu(device):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": rng.choice([-9, -7, 1, 2, 5], 200), "b": rng.normal(size=200), "base": rng.random(200)})
+    estimator = HONAMRegressor(2, special_codes=[-9, -8, -7], offset="base", favourable="high", random_state=0)
+    assert_same_answers(estimator.fit(frame, frame["a"] * frame["b"]).model_, frame.assign(a=frame["a"] + 1), device)
+
+
+def test_small_batches_stay_on_the_cpu(device, credit_model):
+    scorer = replace(credit_model, device=device, gpu_min_rows=100).scorer
+    assert [scorer.kernel(rows=rows).backend for rows in (99, 100)] == ["cpu", f"torch-{device}"]
+
+
+def test_the_cpu_decides_a_row_at_the_threshold(device, credit_model, credit, monkeypatch):
+    rows, exact = credit[:20], DenseTorchKernel.scores
+    model = credit_model.with_threshold(credit_model.predict(rows).results[3].probabilities["default"])
+    monkeypatch.setattr(DenseTorchKernel, "scores", lambda kernel, positions: exact(kernel, positions) - 1e-6)
+    ours, theirs = (each.predict(rows).to_frame() for each in (model, replace(model, device=device)))
+    assert ours["prediction"].equals(theirs["prediction"])
+    assert np.flatnonzero(ours["score"] == theirs["score"]).tolist() == [3]

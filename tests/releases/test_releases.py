@@ -1,0 +1,73 @@
+"""What users stored or wrote against any release still works. Never change a folder under `releases` to pass these."""
+
+import gzip
+import json
+import sqlite3
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from honam import Registry, load
+from tests.releases.make import FOLDER, answers_of, contents_of
+from tests.releases.surface import public_surface
+from tests.support.commands import honam
+
+RELEASES = sorted(FOLDER.glob("[0-9]*"))
+every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+
+
+def expected_of(release):
+    return json.loads(gzip.decompress((release / "expected.json.gz").read_bytes()))
+
+
+def assert_holds(found, expected, path=""):
+    """A later release may add fields, and another processor may round differently."""
+    if isinstance(expected, dict):
+        for key, value in expected.items():
+            assert_holds(found[key], value, f"{path}.{key}")
+    elif isinstance(expected, list):
+        for index, pair in enumerate(zip(found, expected, strict=True)):
+            assert_holds(*pair, f"{path}[{index}]")
+    else:
+        assert found == (pytest.approx(expected, abs=1e-9) if isinstance(expected, float) else expected), path
+
+
+@every_release
+def test_its_model_files_give_the_same_answers(release):
+    assert_holds(
+        {path.stem: answers_of(load(path)) for path in release.glob("*.honam")}, expected_of(release)["models"]
+    )
+
+
+@every_release
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+def test_its_registry_is_restored_upgraded_and_opens_whole(release, database, request, monkeypatch):
+    if database == "sqlite":
+        with closing(sqlite3.connect("honam.db")) as connection:
+            connection.executescript(gzip.decompress((release / "sqlite.sql.gz").read_bytes()).decode())
+    else:
+        url = request.getfixturevalue("postgres_url").replace("+psycopg", "")
+        subprocess.run(["pg_restore", "--no-owner", "--dbname", url, release / "postgresql.dump"], check=True)
+        monkeypatch.setenv("HONAM_DATABASE_URL", url)
+    honam("db", "upgrade")
+    with Registry() as registry:
+        assert_holds(contents_of(registry), expected := expected_of(release)[database])
+        assert registry.replay_all().matched == len(expected["records"]) > 0
+        assert registry.mask("credit", ["housing"], reason="Still writable").id == "credit@4"
+
+
+@every_release
+def test_its_public_surface_is_still_there(release):
+    assert set((release / "surface.txt").read_text().splitlines()) - public_surface() == set()
+
+
+def test_a_backup_of_a_live_sqlite_registry_holds_what_is_still_in_its_log(credit_model):
+    with Registry() as registry:
+        registry.register("credit", credit_model)
+        assert Path("honam.db-wal").stat().st_size
+        with closing(sqlite3.connect("honam.db")) as connection:
+            connection.execute("VACUUM INTO 'backup.db'")
+        with Registry("sqlite:///backup.db") as restored:
+            assert restored.load("credit").to_bytes() == credit_model.to_bytes()

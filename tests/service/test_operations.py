@@ -1,0 +1,125 @@
+import json
+import shutil
+import signal
+import socket
+import subprocess
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import httpx
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from honam.ids import ModelId
+from honam_service.logs import JsonHandler
+from tests.support.http import error_of
+from tests.support.loads import statuses, under_load
+from tests.support.servers import Server, eventually, free_port, is_ready, serving
+
+
+@contextmanager
+def half_sent(port, body):
+    """A connection whose request the server has begun to read, and which lacks its last byte."""
+    head = b"POST /explain HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", port), timeout=60) as connection:
+        connection.sendall(head % len(body))
+        assert connection.recv(4096) == b"HTTP/1.1 100 Continue\r\n\r\n"
+        connection.sendall(body[:-1])
+        yield connection
+
+
+@pytest.mark.slow
+def test_metrics_sum_over_workers_and_logs_carry_ids_but_no_inputs(stocked, applicant, capfd):
+    request = {"model": "credit", "rows": [applicant | {"housing": "SECRET"}] * 2}
+    with serving("--workers", "2") as http:
+        with under_load(http.base_url, "/explain", request, headers={"Connection": "close"}) as outcomes:
+            eventually(lambda: len(outcomes) > 150)
+        refused = http.post(
+            "/predict", json=request | {"rows": [applicant | {"age": "SECRET"}]}, headers={"X-Request-ID": "r-7"}
+        )
+        for _ in range(4):
+            families = text_string_to_metric_families(http.get("/metrics", headers={"Connection": "close"}).text)
+            samples = {(s.name, *sorted(s.labels.values())): s.value for family in families for s in family.samples}
+            assert samples["honam_rows_total", "/explain", "credit@1"] == 2 * len(outcomes)
+        assert samples["honam_requests_total", "/explain", "200", "POST"] == len(outcomes)
+        assert samples["honam_input_warnings_total", "credit@1", "unseen_category"] == 2 * len(outcomes)
+    log = capfd.readouterr().err
+    lines = {line["request_id"]: line for line in map(json.loads, log.splitlines())}
+    assert (refused.headers["x-request-id"], lines["r-7"]["status"], "SECRET" in log) == ("r-7", 422, False)
+    record = stocked.audit.get(outcomes[0].json()["results"][0]["audit_id"])
+    assert record.request_id == outcomes[0].headers["x-request-id"]
+    assert lines[record.request_id]["route"] == "/explain"
+
+
+def test_a_failure_is_logged_without_its_text(server, applicant, monkeypatch, caplog, capfd):
+    def fail(*arguments):
+        raise ValueError(applicant["income"])
+
+    monkeypatch.setattr("honam.scoring.scorer.Scorer.answer", fail)
+    assert error_of(server.post("/predict", json={"model": "credit", "rows": []})) == (500, "internal_error")
+    JsonHandler().emit(caplog.records[-1])
+    log = capfd.readouterr().err
+    assert ("ValueError" in log, "52000" in log) == (True, False)
+
+
+@pytest.mark.parametrize(("limit", "rows"), [("max_requests", 1), ("max_large_requests", 500)])
+def test_overload_is_refused_at_once_and_passes(stocked, applicant, limit, rows):
+    body = json.dumps({"model": "credit", "rows": [applicant] * rows}).encode()
+    with Server(**{limit: 1}) as server:
+        with half_sent(server.base_url.port, body):
+            refusal = server.post("/predict", content=body)
+            assert (*error_of(refusal), refusal.headers["retry-after"]) == (503, "overloaded", "1")
+            assert is_ready(server)
+        eventually(lambda: server.post("/predict", content=body).is_success)
+
+
+def test_a_slow_upload_is_cut_off(stocked):
+    with Server(max_upload_seconds=0.2) as server, half_sent(server.base_url.port, b"{}") as connection:
+        assert connection.recv(4096).startswith(b"HTTP/1.1 413")
+
+
+def test_the_cache_keeps_within_its_bytes(stocked, applicant):
+    stocked.mask("credit", ["sex"], reason="r")
+    with Server(model_cache_bytes=1) as server:
+        assert server.post("/predict", json={"model": "credit@2", "rows": [applicant]}).is_success
+        assert list(server.app.state.services.cache._loaded) == [ModelId("credit", 2)]
+
+
+@pytest.mark.slow
+def test_sigterm_lets_a_request_in_flight_finish(stocked, applicant):
+    body = json.dumps({"model": "credit", "rows": [applicant]}).encode()
+    with serving() as http, half_sent(http.base_url.port, body) as connection:
+        assert not {"torch", "sklearn"} & set(Path(f"/proc/{http.process.pid}/maps").read_text().split("/"))
+        http.process.terminate()
+        eventually(lambda: not is_ready(http))
+        connection.sendall(body[-1:])
+        assert connection.recv(4096).startswith(b"HTTP/1.1 200")
+        assert http.process.wait(60) in (0, -signal.SIGTERM)
+    assert len(stocked.audit.search().items) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("nginx"), reason="nginx is not installed")
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_two_replicas_behind_nginx_lose_no_request_while_one_restarts(stocked, applicant, tmp_path):
+    ports, shipped = [free_port() for _ in range(3)], (Path(__file__).parents[2] / "deploy/nginx.conf").read_text()
+    for number, port in enumerate(ports):
+        shipped = shipped.replace(f":800{number}", f":{port}")
+    folders = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    Path("nginx.conf").write_text(f"daemon off; pid pid; events {{}} http {{ access_log off; {folders} {shipped} }}")
+    headers = {"Authorization": f"Bearer {stocked.keys.create('app', ['predict', 'read'])}"}
+    with ExitStack() as stack, serving(port=ports[1]) as first, serving(port=ports[2]):
+        nginx = stack.enter_context(subprocess.Popen(["nginx", "-p", tmp_path, "-c", "nginx.conf", "-e", "errors.log"]))
+        stack.callback(nginx.terminate)
+        front = stack.enter_context(httpx.Client(base_url=f"http://127.0.0.1:{ports[0]}"))
+        eventually(lambda: is_ready(front))
+        with under_load(front.base_url, "/explain", {"model": "credit", "rows": [applicant]}, 4, headers) as outcomes:
+            eventually(lambda: len(outcomes) > 100)
+            first.process.terminate()
+            first.process.wait(60)
+            again = stack.enter_context(serving(port=ports[1]))
+            eventually(lambda: 'route="/explain",status="200"' in again.get("/metrics", headers=headers).text)
+    assert statuses(outcomes) == {200}
+    assert {outcome.json()["results"][0]["audit_id"] for outcome in outcomes} == {
+        r.audit_id for r in stocked.audit.records()
+    }

@@ -1,0 +1,45 @@
+"""Bounded loads on a server of the test's own."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import Event
+from time import monotonic
+
+import httpx
+
+from tests.support.servers import eventually
+
+MOST_REQUESTS, MOST_SECONDS = 100_000, 180
+
+
+@contextmanager
+def under_load(url, path, body, clients=4, headers=None):
+    """Yields a list that fills with each response, or the error that came in its place."""
+    outcomes, stop, deadline = [], Event(), monotonic() + MOST_SECONDS
+
+    def keep_asking():
+        with httpx.Client(base_url=url, timeout=60, headers=headers) as http:
+            while not stop.is_set() and len(outcomes) < MOST_REQUESTS and monotonic() < deadline:
+                try:
+                    outcomes.append(http.post(path, json=body))
+                except httpx.TransportError as error:
+                    outcomes.append(error)
+                    stop.wait(0.02)
+
+    with ThreadPoolExecutor(clients) as pool:
+        askers = [pool.submit(keep_asking) for _ in range(clients)]
+        try:
+            yield outcomes
+        finally:
+            stop.set()
+        for asker in askers:
+            asker.result()
+
+
+def statuses(outcomes):
+    return {getattr(outcome, "status_code", type(outcome).__name__) for outcome in outcomes}
+
+
+def wait_for_more(outcomes, count):
+    wanted = len(outcomes) + count
+    eventually(lambda: len(outcomes) > wanted)

@@ -1,0 +1,49 @@
+"""Small simulated tables with a known answer."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from honam.fit.losses import SOFTMAX
+from honam.fit.prepare import make_problem
+from honam.schema.columns import Schema
+from honam.schema.infer import infer_columns
+from tests.support.random_models import REGRESSION, random_frame
+
+
+def uniform_frame(seed, rows, names="abc"):
+    rng = np.random.default_rng(seed)
+    return rng, pd.DataFrame(rng.uniform(-1, 1, (rows, len(names))), columns=[*names])
+
+
+def simulated_claims(rows=20_000):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "age": rng.integers(18, 80, rows),
+            "region": rng.choice(["city", "town", "rural"], rows),
+            "years": rng.uniform(0.1, 3, rows),
+        }
+    )
+    rates = (
+        0.3 * frame["region"].map({"city": 2.0, "town": 1.0, "rural": 0.5}) * (1 + 2 * np.exp((18 - frame["age"]) / 10))
+    )
+    return rng, frame, rates
+
+
+def small_problem(loss=None):
+    rng = np.random.default_rng(0)
+    frame = random_frame(rng, rows=300)
+    problem = make_problem(Schema(infer_columns(frame, 16)), frame, REGRESSION, (frame["n1"] * frame["n2"]).to_numpy())
+    if loss is None:
+        return problem
+    outputs = 3 if loss.kind == SOFTMAX else 1
+    outcomes, weights, offsets = (
+        rng.integers(0, max(2, outputs), 300),
+        rng.uniform(0.5, 1.5, 300),
+        rng.normal(0, 0.2, 300),
+    )
+    return replace(
+        problem, outcomes=outcomes.astype(float), weights=weights, offsets=offsets, loss=loss, outputs=outputs
+    )

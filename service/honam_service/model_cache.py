@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from honam import Registry
 from honam.ids import ModelId
 from honam.kinds.dense.function import DenseFunction
 from honam.model.model import Model
-from honam.registry import Registry
 from honam.schema.columns import Column, Schema
 from honam.schema.target import Target
 from honam_service.settings import Settings

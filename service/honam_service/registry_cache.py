@@ -4,9 +4,9 @@ import asyncio
 import logging
 import time
 
+from honam import Registry
 from honam.errors import NotFoundError, UnavailableError
 from honam.ids import ModelId
-from honam.registry import Registry
 
 POLL_SECONDS = 0.2
 MISS_WAIT_SECONDS = 1.0

@@ -6,9 +6,9 @@ from tempfile import TemporaryDirectory
 
 import uvicorn
 
+from honam import Registry
 from honam.errors import ForbiddenError
 from honam.kernels.devices import Device, resolve_device
-from honam.registry import Registry
 from honam_service.access import is_loopback
 from honam_service.logs import LOG_CONFIG
 from honam_service.settings import read_settings

@@ -5,9 +5,9 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from honam import Registry
 from honam.errors import HonamError
 from honam.kernels.devices import resolve_device
-from honam.registry import Registry
 from honam_service.access import Authenticator
 from honam_service.audit_writer import AuditWriter
 from honam_service.decisions import Decisions

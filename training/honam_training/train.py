@@ -9,13 +9,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from honam import Registry
 from honam.entries import Version
 from honam.errors import InputError, quoted
 from honam.fit.fitting import fit_model
 from honam.fit.problem import Progress
 from honam.kernels.devices import resolve_device
 from honam.model.model import Model
-from honam.registry import Registry
 from honam.registry.history import checked_text
 from honam.reports.holdout import MAX_HOLDOUT_ROWS
 from honam.reports.metrics import measure

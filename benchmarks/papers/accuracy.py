@@ -16,7 +16,7 @@ from honam import Model
 from honam.fit.epochs import Trainer
 from honam.fit.fitting import fit_model, prepare_problem
 from honam.fit.paper.opaque import OpaqueFunction
-from honam.fit.paper.recipe import RATE, quantile_inputs, train_as_in_paper
+from honam.fit.paper.recipe import LEARNING_RATE, quantile_inputs, train_as_in_paper
 from honam.fit.settings import FitSettings
 from honam.nn.crossnet import ScalarInputs
 from honam.nn.perceptrons import WIDTHS
@@ -61,7 +61,7 @@ def fit(method: str, train: Dataset, seed: int) -> Model:
         nn.Sequential(ScalarInputs(quantile_inputs(problem)), *hidden, layers[-1]),
         Trainer(problem, seed, "cpu"),
     )
-    train_as_in_paper(trainer, network, trainer.adam(network, RATE), settings, lambda share: None)
+    train_as_in_paper(trainer, network, trainer.adam(network, LEARNING_RATE), settings, lambda share: None)
     return Model(OpaqueFunction(problem, network, 1), target_of(train), problem.density)
 
 

@@ -57,7 +57,13 @@ def report() -> None:
     ]
     print_table("Table 3", ["Masked", "AUROC", "AUPRC", "Mean predicted risk"], rows)
     rows = [
-        [name, *(f"{cell(name, group)} ({pair[name != 'nothing']})" for group, pair in IMPACT.items())]
+        [
+            name,
+            *(
+                f"{cell(name, group)} ({before if name == 'nothing' else after})"
+                for group, (before, after) in IMPACT.items()
+            ),
+        ]
         for name in ("nothing", *(key(("race",), method) for method in METHODS))
     ]
     print_table("Table 4", ["Masked", *IMPACT], rows)

@@ -14,13 +14,13 @@ from benchmarks.cache import cached
 from benchmarks.markdown import print_table
 from honam.fit.epochs import Trainer
 from honam.fit.fitting import prepare_problem
-from honam.fit.paper.epoch import FusedEpoch
-from honam.fit.paper.recipe import RATE, build_network, export_honam
+from honam.fit.paper.fused_epoch import FusedEpoch
+from honam.fit.paper.recipe import LEARNING_RATE, build_network, export_honam
 from honam.fit.settings import FitSettings
 from honam.schema.target import Target
 
 TASKS, UNITS, JOINT = ("regression", "classification"), ("linear", "exu", "expdive"), (1, 100)
-POINTS, LABELS_A_POINT, STEPS = 100, 100, 10_000
+POINTS, LABELS_PER_POINT, STEPS = 100, 100, 10_000
 PICTURES = Path(__file__).parents[2] / "docs" / "images"
 
 
@@ -31,8 +31,8 @@ def simulate(task: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     if task == "regression":
         truth = rng.uniform(-1, 1, POINTS)
         return points, truth, truth[:, None]
-    chances = rng.uniform(0.1, 0.9, POINTS)
-    return points, logit(chances), (rng.random((POINTS, LABELS_A_POINT)) < chances[:, None]).astype(float)
+    probabilities = rng.uniform(0.1, 0.9, POINTS)
+    return points, logit(probabilities), (rng.random((POINTS, LABELS_PER_POINT)) < probabilities[:, None]).astype(float)
 
 
 def learned(task: str, unit: str, joint: int) -> list[float]:
@@ -47,7 +47,7 @@ def learned(task: str, unit: str, joint: int) -> list[float]:
         )
         trainer = Trainer(problem, 0, "cpu", validation=np.empty(0, int))
         network = build_network(problem, settings, trainer.generator)
-        epoch, batch_size = FusedEpoch(problem, settings, network, RATE), min(1000, problem.rows)
+        epoch, batch_size = FusedEpoch(problem, settings, network, LEARNING_RATE), min(1000, problem.rows)
         with threadpool_limits(1):
             for _ in range(STEPS * batch_size // problem.rows):
                 epoch(trainer.batches(batch_size))
@@ -72,7 +72,7 @@ def report() -> None:
             shape = np.array(learned(task, unit, joint))
             axes.scatter(points, truth, s=8, color="0.65")
             axes.plot(points, shape, color="#0072B2", linewidth=1)
-            axes.set_title(f"{unit}, {joint} network{'s' * (joint > 1)}", fontsize=10)
+            axes.set_title(f"{unit}, {joint} {'networks' if joint > 1 else 'network'}", fontsize=10)
             halves = [1 - np.mean((shape - truth)[half] ** 2) / truth[half].var() for half in (points < 0, points >= 0)]
             rows.append([task, unit, joint, *(f"{share:.2f}" for share in halves)])
         figure.supxlabel("x")

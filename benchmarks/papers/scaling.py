@@ -10,7 +10,7 @@ from benchmarks.timing import seconds_each
 from honam.nn.interactions import enumeration, power_sum_recursion, running_product
 
 ROWS, CHANNELS = 64, 32
-MOST_ENUMERATED = 5000
+MAX_ENUMERATED = 5000
 WAYS = {"Running product": running_product, "Equation 8": power_sum_recursion, "Enumeration": enumeration}
 
 
@@ -21,7 +21,7 @@ def tasks() -> list[partial]:
 def milliseconds(features: int, order: int) -> list[str]:
     vectors = torch.rand(ROWS, features, CHANNELS)
     ways = {
-        name: way for name, way in WAYS.items() if way is not enumeration or comb(features, order) <= MOST_ENUMERATED
+        name: way for name, way in WAYS.items() if way is not enumeration or comb(features, order) <= MAX_ENUMERATED
     }
     seconds = seconds_each({name: partial(way, vectors, order) for name, way in ways.items()}, turns=3)
     return [f"{seconds[name] * 1000:.2f}" if name in seconds else "" for name in WAYS]

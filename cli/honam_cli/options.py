@@ -5,9 +5,20 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from honam.fit.options import options_of
+from honam_training.job import Job
+
+JOB_OPTIONS = options_of(Job)
+
 
 def text_flag(description: str, metavar: str = "TEXT", panel: str | None = None) -> Any:
     return Option(help=description, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+
+def job_flag(name: str) -> Any:
+    """The flag for one of `Job`'s fields."""
+    option = JOB_OPTIONS[name]
+    return text_flag(option.help, option.metavar or "TEXT", option.panel)
 
 
 def time_flag(description: str) -> Any:
@@ -17,16 +28,13 @@ def time_flag(description: str) -> Any:
 ModelIdArgument = Annotated[str, Argument(metavar="ID", help="NAME@VERSION, NAME@ALIAS, or NAME for NAME@production.")]
 JsonFlag = Annotated[bool, Option("--json", help="Print JSON.")]
 ReasonFlag = Annotated[str, text_flag("Why, for the history.")]
-Ray = Annotated[str | None, text_flag("Spread the work over the Ray cluster at this address.", "ADDRESS")]
+Ray = Annotated[str | None, job_flag("ray")]
 Since = Annotated[datetime | None, time_flag("From this time on.")]
 Until = Annotated[datetime | None, time_flag("Before this time.")]
 
-READING = "Reading the file"
-Separator = Annotated[
-    str | None, text_flag("Between cells, or 'tab'. Found among , ; tab and | by default.", "C", READING)
-]
-Decimal = Annotated[str | None, text_flag("The decimal mark: '.' (the default) or ','.", "C", READING)]
-Thousands = Annotated[str | None, text_flag("The mark that groups thousands, if any.", "C", READING)]
-Encoding = Annotated[str | None, text_flag("Such as cp1252 or utf-16. UTF-8 by default.", "NAME", READING)]
-SkipRows = Annotated[int | None, text_flag("Lines above the header.", "N", READING)]
-Sheet = Annotated[str | None, text_flag("The sheet of an xlsx workbook.", "NAME", READING)]
+Separator = Annotated[str | None, job_flag("separator")]
+Decimal = Annotated[str | None, job_flag("decimal")]
+Thousands = Annotated[str | None, job_flag("thousands")]
+Encoding = Annotated[str | None, job_flag("encoding")]
+SkipRows = Annotated[int | None, job_flag("skip_rows")]
+Sheet = Annotated[str | None, job_flag("sheet")]

@@ -18,10 +18,10 @@ def dense_function(problem: Problem, table: Floats, weights: Floats, ensemble: E
     return DenseFunction(problem.schema, table, weights, strongest_interactions(function, problem), ensemble)
 
 
-def ensemble_of(problem: Problem, table: Floats, weights: Floats, owners: Ints) -> Ensemble:
-    """The same for members side by side, with `owners` as [channels]."""
-    weights = _in_target_units(problem, weights, np.unique(owners, return_index=True)[1])
-    return Ensemble(problem.schema, _with_averages(problem, table), weights, owners.astype(np.int64))
+def ensemble_of(problem: Problem, table: Floats, weights: Floats, estimator_of: Ints) -> Ensemble:
+    """The same for estimators side by side, with `estimator_of` as [channels]."""
+    weights = _in_target_units(problem, weights, np.unique(estimator_of, return_index=True)[1])
+    return Ensemble(problem.schema, _with_averages(problem, table), weights, estimator_of.astype(np.int64))
 
 
 def _with_averages(problem: Problem, table: Floats) -> Floats:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from honam.arrays import Ints
 from honam.errors import InputError
-from honam.fit.clock import Clock
+from honam.fit.deadline import Deadline
 from honam.fit.problem import Problem, Progress
 
 VALIDATION_FOLDS = 5
@@ -25,7 +25,7 @@ class Trainer:
     def __init__(
         self, problem: Problem, seed: int, device: str, validation: Ints | None = None, seconds: float | None = None
     ) -> None:
-        self.clock = Clock(seconds)
+        self.deadline = Deadline(seconds)
         self.problem, self.device, self.generator = problem, device, torch.Generator().manual_seed(seed)
         if validation is None:
             validation = np.flatnonzero(problem.folds(VALIDATION_FOLDS, np.random.default_rng(seed)) == 0)
@@ -42,23 +42,29 @@ class Trainer:
         return len(self._training)
 
     def batches(self, size: int) -> tuple[Tensor, ...]:
+        """One shuffled epoch of training row numbers, in batches of at least `size`."""
         shuffled = self._training[torch.randperm(len(self._training), generator=self.generator)]
         return shuffled.to(self.device).tensor_split(max(1, len(shuffled) // size))
 
-    def adam(self, network: nn.Module, rate: float, l2: float = 0) -> Epoch:
-        return self.stepping(
-            network, torch.optim.Adam(network.to(self.device).parameters(), rate, weight_decay=l2, fused=True)
+    def adam(self, network: nn.Module, learning_rate: float, l2: float = 0) -> Epoch:
+        """Move the network to the device, and return its epoch under Adam."""
+        return self.make_epoch(
+            network, torch.optim.Adam(network.to(self.device).parameters(), learning_rate, weight_decay=l2, fused=True)
         )
 
-    def stepping(
+    def make_epoch(
         self, network: nn.Module, optimiser: torch.optim.Optimizer, penalty: Callable[[], Tensor] | None = None
     ) -> Epoch:
+        """Return an epoch that trains by autograd, with `penalty()` added to each batch's loss."""
+
         def epoch(batches: tuple[Tensor, ...]) -> None:
             network.train()
             for batch in batches:
                 loss = self._losses(network, batch).mean()
+                if penalty:
+                    loss = loss + penalty()
                 optimiser.zero_grad()
-                (loss + penalty() if penalty else loss).backward()
+                loss.backward()
                 optimiser.step()
 
         return epoch
@@ -69,16 +75,16 @@ class Trainer:
         return float(torch.cat([self._losses(network, part) for part in self._validation.split(SCORING_ROWS)]).mean())
 
     def fit(
-        self, network: nn.Module, run: Epoch, batch_size: int, epochs: int, patience: int, progress: Progress
+        self, network: nn.Module, run_epoch: Epoch, batch_size: int, epochs: int, patience: int, progress: Progress
     ) -> dict[str, float]:
-        """Leave the network at its best epoch, and say which that was."""
+        """Train with early stopping. Restore the best epoch's parameters, and return its number and loss."""
         best_loss, best_epoch, best_state = np.inf, 0, None
         for epoch in range(1, epochs + 1):
-            run(self.batches(batch_size))
+            run_epoch(self.batches(batch_size))
             if (loss := self.validation_loss(network)) < best_loss:
                 best_loss, best_epoch, best_state = loss, epoch, deepcopy(network.state_dict())
             progress(epoch / min(epochs, best_epoch + patience))
-            if epoch - best_epoch >= patience or self.clock.is_up:
+            if epoch - best_epoch >= patience or self.deadline.has_passed:
                 break
         if best_state is None:
             raise InputError("diverged", "Training diverged. Try a lower order, or the default recipe.")
@@ -88,4 +94,4 @@ class Trainer:
 
     def _losses(self, network: nn.Module, rows: Tensor) -> Tensor:
         scores = network(self._positions[rows]) + self._offsets[rows]
-        return self._weights[rows] * self.problem.loss.each(scores, self._outcomes[rows])
+        return self._weights[rows] * self.problem.loss.per_row(scores, self._outcomes[rows])

@@ -1,81 +1,155 @@
-"""The scikit-learn estimators. After `fit`, `model_` is the immutable `Model`."""
+"""The scikit-learn estimators. Their parameters are declared in `honam.fit.options`."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY
-from typing import Literal
+from typing import Annotated
 
-from honam.fit.settings import Direction
-from honam.fit.sklearn_base import Classifier, Estimator, Regressor, parameters
-from honam.nn.perceptrons import Unit
-
-
-@parameters
-class _HONAM(Estimator):
-    order: int | Literal["auto"] = "auto"
-    _: KW_ONLY
-    recipe: Literal["default", "paper"] = "default"
-    monotone: Mapping[str, Direction] | None = None
-    no_interactions: Sequence[str] | None = None
-    unit: Unit = "linear"
-    relu_n: float = 2.0
-    joint: int = 1
-    epochs: int | None = None
-    patience: int | None = None
+from honam.fit.options import EpochOptions, HonamOptions, ModelKind, MonotoneOptions, NitOptions, Option, option_group
+from honam.fit.sklearn_base import Classifier, Estimator, Regressor, document_parameters
 
 
-@parameters
-class HONAMRegressor(Regressor, _HONAM):
-    """A Higher-order Neural Additive Model of a number. docs/training.md describes the parameters."""
+@option_group
+class _HONAM(HonamOptions, MonotoneOptions, EpochOptions, Estimator):
+    def _model_kind(self) -> ModelKind:
+        return "honam"
 
 
-@parameters
-class HONAMClassifier(Classifier, _HONAM):
-    """A Higher-order Neural Additive Model of a label. docs/training.md describes the parameters."""
+@option_group
+class _NIT(NitOptions, EpochOptions, Estimator):
+    order: Annotated[
+        int, Option("The most features that one block sees. Up to 4, the model can be explained and saved.")
+    ] = 2
 
-
-@parameters
-class _NIT(Estimator):
-    order: int = 2
-    _: KW_ONLY
-    gates: Literal["blocks", "layers"] = "blocks"
-    blocks: int = 20
-    widths: Sequence[int] | None = None
-    sparsity: float = 5e-3
-    order_penalty: float = 0.1
-    epochs: int | None = None
-    patience: int | None = None
-
-    def _kind(self) -> str:
+    def _model_kind(self) -> ModelKind:
         return "nit"
 
 
-@parameters
-class NITRegressor(Regressor, _NIT):
-    """Neural Interaction Transparency for a number. docs/papers.md describes the parameters."""
-
-
-@parameters
-class NITClassifier(Classifier, _NIT):
-    """Neural Interaction Transparency for a label. docs/papers.md describes the parameters."""
-
-
-@parameters
-class _CrossNet(Estimator):
-    order: int = 2
+@option_group
+class _CrossNet(EpochOptions, Estimator):
+    order: Annotated[int, Option("The number of cross layers, which is the highest degree of a term.")] = 2
     _: KW_ONLY
-    feature_networks: bool = False
-    epochs: int | None = None
-    patience: int | None = None
+    feature_networks: Annotated[bool, Option("Give each feature a network first, which makes it HONAM*.")] = False
 
-    def _kind(self) -> str:
+    def _model_kind(self) -> ModelKind:
         return "honam-star" if self.feature_networks else "crossnet"
 
 
-@parameters
+@document_parameters
+@option_group
+class HONAMRegressor(Regressor, _HONAM):
+    """A Higher-order Neural Additive Model (Kim et al., 2022) for regression.
+
+    Its score is a sum of main effects and interactions, so every prediction has an exact explanation.
+
+    Examples:
+        >>> from honam import HONAMRegressor
+        >>> from honam_training.simulated import simulated_credit
+        >>> table = simulated_credit(500)
+        >>> X, y = table[["age", "debt_ratio", "housing"]], table["late_payments"]
+        >>> estimator = HONAMRegressor(order=2, random_state=0).fit(X, y)
+        >>> estimator.predict(X[:3]).shape
+        (3,)
+        >>> list(estimator.model_.explain(X[:1]).results[0].attributions)
+        ['age', 'debt_ratio', 'housing']
+    """
+
+
+@document_parameters
+@option_group
+class HONAMClassifier(Classifier, _HONAM):
+    """A Higher-order Neural Additive Model (Kim et al., 2022) for classification.
+
+    Its score is a sum of main effects and interactions, so every prediction has an exact explanation.
+
+    Examples:
+        >>> from honam import HONAMClassifier
+        >>> from honam_training.simulated import simulated_credit
+        >>> table = simulated_credit(500)
+        >>> X, y = table[["age", "debt_ratio", "housing"]], table["outcome"]
+        >>> estimator = HONAMClassifier(order=2, random_state=0).fit(X, y)
+        >>> estimator.classes_.tolist()
+        ['default', 'repaid']
+        >>> estimator.predict_proba(X[:3]).shape
+        (3, 2)
+        >>> list(estimator.model_.explain(X[:1]).results[0].attributions)
+        ['age', 'debt_ratio', 'housing']
+    """
+
+
+@document_parameters
+@option_group
+class NITRegressor(Regressor, _NIT):
+    """Neural Interaction Transparency (Tsang et al., 2018) for regression.
+
+    Its score is a sum of small networks, each of which learns which few features to see.
+
+    Examples:
+        >>> from honam import NITRegressor
+        >>> from honam_training.simulated import simulated_credit
+        >>> table = simulated_credit(500)
+        >>> X, y = table[["age", "debt_ratio", "housing"]], table["late_payments"]
+        >>> estimator = NITRegressor(blocks=4, epochs=3, random_state=0).fit(X, y)
+        >>> estimator.predict(X[:3]).shape
+        (3,)
+        >>> list(estimator.model_.explain(X[:1]).results[0].attributions)
+        ['age', 'debt_ratio', 'housing']
+    """
+
+
+@document_parameters
+@option_group
+class NITClassifier(Classifier, _NIT):
+    """Neural Interaction Transparency (Tsang et al., 2018) for classification.
+
+    Its score is a sum of small networks, each of which learns which few features to see.
+
+    Examples:
+        >>> from honam import NITClassifier
+        >>> from honam_training.simulated import simulated_credit
+        >>> table = simulated_credit(500)
+        >>> X, y = table[["age", "debt_ratio", "housing"]], table["outcome"]
+        >>> estimator = NITClassifier(blocks=4, epochs=3, random_state=0).fit(X, y)
+        >>> estimator.classes_.tolist()
+        ['default', 'repaid']
+        >>> estimator.predict_proba(X[:3]).shape
+        (3, 2)
+        >>> list(estimator.model_.explain(X[:1]).results[0].attributions)
+        ['age', 'debt_ratio', 'housing']
+    """
+
+
+@document_parameters
+@option_group
 class CrossNetRegressor(Regressor, _CrossNet):
-    """CrossNet, or with `feature_networks` HONAM*, for a number. For comparison only: it cannot be explained."""
+    """CrossNet, or with `feature_networks` HONAM*, for regression.
+
+    It is trained by the paper recipe, for comparison only: `model_` cannot be explained, masked or saved.
+
+    Examples:
+        >>> from honam import CrossNetRegressor
+        >>> from honam_training.simulated import simulated_credit
+        >>> table = simulated_credit(500)
+        >>> X, y = table[["age", "debt_ratio", "housing"]], table["late_payments"]
+        >>> estimator = CrossNetRegressor(epochs=1, random_state=0).fit(X, y)
+        >>> estimator.predict(X[:3]).shape
+        (3,)
+    """
 
 
-@parameters
+@document_parameters
+@option_group
 class CrossNetClassifier(Classifier, _CrossNet):
-    """CrossNet, or with `feature_networks` HONAM*, for a label. For comparison only: it cannot be explained."""
+    """CrossNet, or with `feature_networks` HONAM*, for classification.
+
+    It is trained by the paper recipe, for comparison only: `model_` cannot be explained, masked or saved.
+
+    Examples:
+        >>> from honam import CrossNetClassifier
+        >>> from honam_training.simulated import simulated_credit
+        >>> table = simulated_credit(500)
+        >>> X, y = table[["age", "debt_ratio", "housing"]], table["outcome"]
+        >>> estimator = CrossNetClassifier(epochs=1, random_state=0).fit(X, y)
+        >>> estimator.classes_.tolist()
+        ['default', 'repaid']
+        >>> estimator.predict_proba(X[:3]).shape
+        (3, 2)
+    """

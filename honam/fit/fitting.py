@@ -49,7 +49,17 @@ def fit_model(
     weights: Floats | None = None,
     groups: Ints | None = None,
 ) -> Fitted:
-    """`outcomes` is [rows]: numbers for a regression, or else indices into the target's classes."""
+    """Fit a model.
+
+    Args:
+        frame: The features, and the offset or exposure column if there is one.
+        outcomes: [rows], numbers for a regression, or else indices into the target's classes.
+        target: What is predicted.
+        settings: How to fit.
+        progress: Called with the share of the work that is done.
+        weights: [rows], sample weights. Rows of weight 0 are left out.
+        groups: [rows], codes of the groups to keep whole in the validation folds.
+    """
     settings = replace(settings, device=resolve_device(settings.device))
     if weights is not None and not weights.all():
         kept = np.flatnonzero(weights)
@@ -71,6 +81,7 @@ def fit_model(
 def prepare_problem(
     frame: pd.DataFrame, outcomes: Floats, target: Target, settings: FitSettings, weights: Floats | None = None
 ) -> Problem:
+    """Infer the schema, encode the rows, and warn of suspect columns."""
     problem = make_problem(_schema(frame, settings), frame, target, outcomes, settings, weights)
     screen_problem(problem)
     return problem
@@ -80,13 +91,13 @@ def _schema(frame: pd.DataFrame, settings: FitSettings) -> Schema:
     offset_name = settings.exposure or settings.offset
     offset = Offset(find_name(offset_name, frame.columns), bool(settings.exposure)) if offset_name else None
     features = frame.drop(columns=offset.name) if offset else frame
-    if features.shape[1] > (most := int(os.environ.get("HONAM_MAX_FEATURES") or 2000)):
-        message = f"{features.shape[1]:,} features is past the limit of {most:,} (HONAM_MAX_FEATURES)."
+    limit = int(os.environ.get("HONAM_MAX_FEATURES") or 2000)
+    if features.shape[1] > limit:
+        message = f"{features.shape[1]:,} features is past the limit of {limit:,} (HONAM_MAX_FEATURES)."
         raise LimitError("limit_exceeded", message)
-    knots = {"default": recipe.knots_for(len(frame)), "paper": paper.knots_for(settings), "nit": nit.KNOTS}[
-        settings.method
-    ]
-    categorical = {find_name(name, features.columns, "feature") for name in settings.categorical}
+    knots = _max_knots(len(frame), settings)
+    categorical_names = () if settings.categorical is None else settings.categorical
+    categorical = {find_name(name, features.columns, "feature") for name in categorical_names}
     codes = _special_codes(features, settings)
     columns = infer_columns(features, knots, categorical, codes, MIN_CATEGORY_ROWS)
     for column in columns:
@@ -100,7 +111,15 @@ def _schema(frame: pd.DataFrame, settings: FitSettings) -> Schema:
     return replace(schema, columns=tuple(unpooled))
 
 
+def _max_knots(rows: int, settings: FitSettings) -> int:
+    if settings.method == "default":
+        return recipe.knots_for(rows)
+    return paper.knots_for(settings) if settings.method == "paper" else nit.KNOTS
+
+
 def _special_codes(features: pd.DataFrame, settings: FitSettings) -> Mapping[str, Sequence[float]]:
+    if settings.special_codes is None:
+        return {}
     if isinstance(settings.special_codes, Mapping):
         return {find_name(name, features.columns, "feature"): codes for name, codes in settings.special_codes.items()}
     return dict.fromkeys(features.columns, settings.special_codes)

@@ -45,7 +45,10 @@ def _forward(
 
 
 @inlined
-def scores_to_slopes(scores: Floats, outcome: float, offset: float, weight: float, kind: int, power: float) -> None:
+def loss_gradient_in_place(
+    scores: Floats, outcome: float, offset: float, weight: float, kind: int, power: float
+) -> None:
+    """Overwrite one row's [outputs] scores with the gradient of its weighted loss with respect to them."""
     if kind == SOFTMAX:
         largest, summed = scores.max(), ZERO
         for output in range(len(scores)):
@@ -65,30 +68,31 @@ def scores_to_slopes(scores: Floats, outcome: float, offset: float, weight: floa
 
 
 @compiled
-def accumulate(
+def accumulate_gradients(
     data: TrainingArrays, batch: Ints, table: Floats, head: Floats, table_gradient: Floats, head_gradient: Floats
 ) -> None:
+    """Add the gradients of the mean loss over `batch`, [rows], to arrays shaped like `table` and `head`."""
     lows, fractions, outcomes, offsets, weights = data.lows, data.fractions, data.outcomes, data.offsets, data.weights
     width, outputs = table.shape[1], data.outputs
     order = (len(head) - 1) // outputs
     vectors = np.empty((lows.shape[1], width), np.float32)
-    sums, slopes = np.empty((MAX_FUSED_ORDER + 1, width), np.float32), np.empty(outputs, np.float32)
+    sums, grads = np.empty((MAX_FUSED_ORDER + 1, width), np.float32), np.empty(outputs, np.float32)
     share = np.float32(1 / len(batch))
     for row in batch:
-        _forward(lows, fractions, row, table, head, vectors, sums, slopes)
-        scores_to_slopes(slopes, outcomes[row], offsets[row], weights[row] * share, data.loss, data.power)
+        _forward(lows, fractions, row, table, head, vectors, sums, grads)
+        loss_gradient_in_place(grads, outcomes[row], offsets[row], weights[row] * share, data.loss, data.power)
         for output in range(outputs):
-            head_gradient[outputs * order, output] += slopes[output]
+            head_gradient[outputs * order, output] += grads[output]
         for lane in range(0, width, LANES):
             # ∂score/∂r is the polynomial a0 − a1·r + a2·r² − a3·r³ in the feature's own vector r.
             a0 = a1 = a2 = a3 = splat(ZERO)
             for degree in range(order):
                 weight = splat(ZERO)
                 for output in range(outputs):
-                    at, slope = (output * order + degree) * width + lane, splat(slopes[output])
-                    weight = fma(slope, load(head, at), weight)
+                    at, grad = (output * order + degree) * width + lane, splat(grads[output])
+                    weight = fma(grad, load(head, at), weight)
                     store(
-                        head_gradient, at, fma(slope, load(sums, (degree + 1) * width + lane), load(head_gradient, at))
+                        head_gradient, at, fma(grad, load(sums, (degree + 1) * width + lane), load(head_gradient, at))
                     )
                 a0 = fma(weight, load(sums, degree * width + lane), a0)
                 if degree >= 1:
@@ -99,20 +103,20 @@ def accumulate(
                     a3 = a3 + weight
             for feature in range(lows.shape[1]):
                 negated = splat(ZERO) - load(vectors, feature * width + lane)
-                slope = fma(fma(fma(a3, negated, a2), negated, a1), negated, a0)
-                at, above = lows[row, feature] * width + lane, splat(fractions[row, feature]) * slope
-                store(table_gradient, at, load(table_gradient, at) + (slope - above))
+                grad = fma(fma(fma(a3, negated, a2), negated, a1), negated, a0)
+                at, above = lows[row, feature] * width + lane, splat(fractions[row, feature]) * grad
+                store(table_gradient, at, load(table_gradient, at) + (grad - above))
                 store(table_gradient, at + width, load(table_gradient, at + width) + above)
 
 
 @compiled
 def score(data: TrainingArrays, rows: Ints, table: Floats, head: Floats) -> Floats:
-    """[rows, outputs], without offsets."""
+    """Score the numbered `rows`, as [rows, outputs], without offsets."""
     scores, width = np.empty((len(rows), data.outputs), np.float32), table.shape[1]
     vectors, sums = (
         np.empty((data.lows.shape[1], width), np.float32),
         np.empty((MAX_FUSED_ORDER + 1, width), np.float32),
     )
-    for place in range(len(rows)):
-        _forward(data.lows, data.fractions, rows[place], table, head, vectors, sums, scores[place])
+    for index in range(len(rows)):
+        _forward(data.lows, data.fractions, rows[index], table, head, vectors, sums, scores[index])
     return scores

@@ -21,7 +21,7 @@ class Loss:
     kind: int
     power: float = 0.0
 
-    def each(self, scores: Tensor, outcomes: Tensor) -> Tensor:
+    def per_row(self, scores: Tensor, outcomes: Tensor) -> Tensor:
         """[rows, outputs] and [rows] to [rows]."""
         if self.kind == SOFTMAX:
             return functional.cross_entropy(scores, outcomes.long(), reduction="none")
@@ -33,12 +33,12 @@ class Loss:
         score = score + (score.clamp(-SCORE_CAP, SCORE_CAP) - score).detach()
         return _integral(score, 2 - self.power) - outcomes * _integral(score, 1 - self.power)
 
-    def of_arrays(self, scores: Floats, outcomes: Floats) -> Floats:
+    def per_row_numpy(self, scores: Floats, outcomes: Floats) -> Floats:
         """[rows, outputs] and [rows] to [rows], in float64, with 0 for a perfect score."""
         wanted = torch.tensor(outcomes, dtype=torch.float64)
-        losses = self.each(torch.tensor(scores, dtype=torch.float64), wanted)
+        losses = self.per_row(torch.tensor(scores, dtype=torch.float64), wanted)
         if self.kind == TWEEDIE:
-            losses -= self.each(wanted.log().clamp(min=-SCORE_CAP)[:, None], wanted)
+            losses -= self.per_row(wanted.log().clamp(min=-SCORE_CAP)[:, None], wanted)
         return losses.numpy()
 
     def best_constant(self, outcomes: Floats, weights: Floats, offsets: Floats, outputs: int) -> Floats:

@@ -17,10 +17,10 @@ from honam.nn.nit import BlockNetwork, GatedNetwork, Inputs, LayeredNetwork
 
 KNOTS = 256
 BLOCK_WIDTHS, LAYERED_WIDTHS = (20, 15, 10, 5), (140, 100, 60, 20)
-BATCH_SIZE, FEWEST_BATCHES = 256, 20
-GATE_RATE, GATE_WEIGHT_RATE = 5e-2, 5e-3
+BATCH_SIZE, MIN_BATCHES = 256, 20
+GATE_LEARNING_RATE, WEIGHT_LEARNING_RATE = 5e-2, 5e-3
 GATE_EPOCHS, GATE_PATIENCE, RAMP_EPOCHS = 60, 10, 24
-RATE, EPOCHS, PATIENCE, L2 = 3e-3, 500, 30, 1e-5
+LEARNING_RATE, EPOCHS, PATIENCE, L2 = 3e-3, 500, 30, 1e-5
 GATE_SHARE = 0.25  # of the progress bar
 
 
@@ -35,14 +35,14 @@ def fit_nit(problem: Problem, settings: FitSettings, progress: Progress) -> tupl
 
 
 def build_network(problem: Problem, settings: FitSettings, generator: torch.Generator) -> GatedNetwork:
-    inputs, bias = _inputs(problem), torch.tensor(problem.start, dtype=torch.float32)
+    inputs, bias = _inputs(problem), torch.tensor(problem.intercept, dtype=torch.float32)
     if settings.gates == "layers":
         return LayeredNetwork(inputs, tuple(settings.widths or LAYERED_WIDTHS), bias, generator)
     return BlockNetwork(inputs, tuple(settings.widths or BLOCK_WIDTHS), bias, generator, settings.blocks)
 
 
 def disentangle(trainer: Trainer, network: GatedNetwork, settings: FitSettings, progress: Progress) -> int:
-    """Train weights and gates until no part has seen too many features for a while, freeze, and return the epochs."""
+    """Train weights and gates until the order limit has held for a while, then freeze the gates. Return the epochs."""
     limit = settings.fixed_order
     # The penalties are stated beside a squared error, and the loss here is half of one.
     scale = 0.5 if trainer.problem.loss.kind == SQUARED else 1.0
@@ -56,12 +56,14 @@ def disentangle(trainer: Trainer, network: GatedNetwork, settings: FitSettings, 
 
     gates = [module.logits for module in network.to(trainer.device).modules() if isinstance(module, Gates)]
     weights = [parameter for parameter in network.parameters() if all(parameter is not gate for gate in gates)]
-    groups = [{"params": gates, "lr": GATE_RATE}, {"params": weights, "lr": GATE_WEIGHT_RATE}]
-    run = trainer.stepping(network, torch.optim.Adam(groups, fused=True), penalty)
-    epoch, calm, clock = 0, 0, trainer.clock.share(0.5)
-    while epoch < GATE_EPOCHS and calm < GATE_PATIENCE and not clock.is_up:
-        run(trainer.batches(_batch_size(trainer)))
-        epoch, calm = epoch + 1, calm + 1 if network.seen().sum(dim=1).max() <= limit else 0
+    groups = [{"params": gates, "lr": GATE_LEARNING_RATE}, {"params": weights, "lr": WEIGHT_LEARNING_RATE}]
+    run_epoch = trainer.make_epoch(network, torch.optim.Adam(groups, fused=True), penalty)
+    epoch, epochs_within_limit, deadline = 0, 0, trainer.deadline.for_fraction(0.5)
+    while epoch < GATE_EPOCHS and epochs_within_limit < GATE_PATIENCE and not deadline.has_passed:
+        run_epoch(trainer.batches(_batch_size(trainer)))
+        epoch += 1
+        is_within_limit = network.seen().sum(dim=1).max() <= limit
+        epochs_within_limit = epochs_within_limit + 1 if is_within_limit else 0
         progress(epoch / GATE_EPOCHS)
     network.freeze(limit)
     del network.orders  # it holds the last step's graph
@@ -69,29 +71,36 @@ def disentangle(trainer: Trainer, network: GatedNetwork, settings: FitSettings, 
 
 
 def refit(trainer: Trainer, network: GatedNetwork, settings: FitSettings, progress: Progress) -> dict[str, float]:
+    """Train the weights behind frozen gates, with early stopping."""
     epochs, patience = settings.epochs or EPOCHS, settings.patience or PATIENCE
-    return trainer.fit(network, trainer.adam(network, RATE, L2), _batch_size(trainer), epochs, patience, progress)
+    return trainer.fit(
+        network, trainer.adam(network, LEARNING_RATE, L2), _batch_size(trainer), epochs, patience, progress
+    )
 
 
 def _batch_size(trainer: Trainer) -> int:
-    return max(1, min(BATCH_SIZE, trainer.training_rows // FEWEST_BATCHES))
+    return max(1, min(BATCH_SIZE, trainer.training_rows // MIN_BATCHES))
 
 
 def _inputs(problem: Problem) -> Inputs:
+    """The input encoding: one number for a feature's knots, and one-hot for its other table rows."""
     columns: list[int] = []
     values: list[float] = []
-    owners: list[int] = []
+    feature_of: list[int] = []
     for feature, column in enumerate(problem.schema.columns):
         shares = problem.density[problem.schema.rows_of(feature)]
         knots = len(column.knots)
-        numbers = [len(owners)] * knots
-        owners += [feature] * bool(knots)
+        input_of_row = [len(feature_of)] * knots  # the knots share one numeric input
+        if knots:
+            feature_of.append(feature)
         for share in shares[knots:]:
-            owners += [feature] * bool(share or not numbers)
-            numbers.append(len(owners) - 1)
-        columns += numbers
+            # A row that training never saw has the value 0, so it needs no input of its own.
+            if share or not input_of_row:
+                feature_of.append(feature)
+            input_of_row.append(len(feature_of) - 1)
+        columns += input_of_row
         values += [*_standard_scores(np.array(column.knots), shares[:knots]), *(shares[knots:] > 0)]
-    return Inputs(torch.tensor(columns), torch.tensor(np.array(values, np.float32)), torch.tensor(owners))
+    return Inputs(torch.tensor(columns), torch.tensor(np.array(values, np.float32)), torch.tensor(feature_of))
 
 
 def _standard_scores(knots: Floats, shares: Floats) -> Floats:
@@ -104,18 +113,19 @@ def _standard_scores(knots: Floats, shares: Floats) -> Floats:
 
 
 def export_nit(problem: Problem, network: GatedNetwork) -> NitFunction:
+    """Turn a network with frozen gates into the function that is stored and served."""
     schema, blocks = problem.schema, network.blocks()
     first, *later = (weight.double().numpy() for weight in blocks.weights)
     biases = [bias.double().numpy() for bias in blocks.biases]
-    members = [tuple(seen.nonzero()[:, 0].tolist()) for seen in blocks.features]
+    term_features = [tuple(seen.nonzero()[:, 0].tolist()) for seen in blocks.features]
     columns, values = network.inputs.columns.numpy(), network.inputs.values.numpy()
     tables = [
         values[rows, None] * first[block, columns[rows]]
-        for block, features in enumerate(members)
+        for block, features in enumerate(term_features)
         for rows in map(schema.rows_of, features)
     ]
     later[-1], bias = later[-1] * problem.scale, problem.shift + problem.scale * network.bias.detach().double().numpy()
     if problem.outputs > 1:
         later[-1], bias = later[-1] - later[-1].mean(axis=-1, keepdims=True), bias - bias.mean()
-    background = background_of(schema, problem.density, max(map(len, members)))
-    return NitFunction.of_networks(schema, members, tables, later, biases, bias, background)
+    background = background_of(schema, problem.density, max(map(len, term_features)))
+    return NitFunction.of_networks(schema, term_features, tables, later, biases, bias, background)

@@ -14,7 +14,7 @@ from honam.schema.columns import Schema
 from honam.schema.encoder import Encoder
 from honam.schema.target import Target
 
-LARGEST_OUTCOME = 1e150  # its square must be finite
+MAX_OUTCOME = 1e150  # its square must be finite
 
 
 def make_problem(
@@ -30,7 +30,13 @@ def make_problem(
     encoded = Encoder(schema).encode(frame[list(schema.inputs)])
     weights = np.ones(len(frame)) if weights is None else weights / weights.mean()
     problem = Problem(
-        schema, encoded.positions, outcomes, weights, encoded.offsets, _loss(target, settings), target.outputs
+        schema=schema,
+        positions=encoded.positions,
+        outcomes=outcomes,
+        weights=weights,
+        offsets=encoded.offsets,
+        loss=_loss(target, settings),
+        outputs=target.outputs,
     )
     if target.task == "multiclass" and schema.offset:
         raise InputError("invalid_option", "A multiclass model cannot have an offset.")
@@ -50,9 +56,10 @@ def _loss(target: Target, settings: FitSettings) -> Loss:
 
 
 def check_outcomes(outcomes: Floats, name: str, settings: FitSettings) -> None:
+    """Refuse a regression target that is too large, or outside its loss's domain."""
     lowest = outcomes.min()
-    if np.abs(outcomes).max() > LARGEST_OUTCOME:
-        raise InputError("invalid_target", f"The target {quoted(name)} must stay under {LARGEST_OUTCOME:g}.")
+    if np.abs(outcomes).max() > MAX_OUTCOME:
+        raise InputError("invalid_target", f"The target {quoted(name)} must stay under {MAX_OUTCOME:g}.")
     if settings.loss != "squared" and (lowest < 0 or outcomes.max() == 0 or (settings.loss == "gamma" and lowest == 0)):
         rule = "positive" if settings.loss == "gamma" else "0 or more, and not always 0"
         message = (
@@ -62,7 +69,7 @@ def check_outcomes(outcomes: Floats, name: str, settings: FitSettings) -> None:
 
 
 def _on_unit_scale(problem: Problem) -> Problem:
-    """One set of rates and penalties then serves any units."""
+    """Standardise a regression's target, so that one set of learning rates and penalties serves any units."""
     if problem.loss.kind == TWEEDIE:
         typical_offset, mean = (
             float(problem.offsets.mean()),

@@ -46,7 +46,7 @@ class Problem:
         return density_of(self.positions, self.weights, int(self.schema.starts[-1]))
 
     @cached_property
-    def start(self) -> Floats:
+    def intercept(self) -> Floats:
         """[outputs]: the best score that ignores the features."""
         return self.loss.best_constant(self.outcomes, self.weights, self.offsets, self.outputs)
 
@@ -63,7 +63,7 @@ class Problem:
 
     def losses(self, scores: Floats, rows: Ints) -> Floats:
         """Weighted losses as [rows], of scores as [rows, outputs] that lack the offset."""
-        return self.weights[rows] * self.loss.of_arrays(scores + self.offsets[rows, None], self.outcomes[rows])
+        return self.weights[rows] * self.loss.per_row_numpy(scores + self.offsets[rows, None], self.outcomes[rows])
 
 
 def _grouped_folds(groups: Ints, count: int, rng: np.random.Generator) -> Ints:

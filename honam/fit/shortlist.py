@@ -36,8 +36,8 @@ def strongest_interactions(function: DenseFunction, problem: Problem) -> Ints:
 def _extend(beam: Ints, features: Ints, variances: Floats, squared_weights: Floats) -> Ints:
     """[terms, size] to the strongest [terms, size + 1] that hold one of them."""
     products = squared_weights * variances[beam[:, 0]]
-    for member in beam.T[1:]:
-        products *= variances[member]
+    for feature in beam.T[1:]:
+        products *= variances[feature]
     estimates = products @ variances[features].T
     estimates[np.arange(len(beam))[:, None], np.searchsorted(features, beam)] = -1
     # A term can be reached from each of its parts, so take enough to leave CANDIDATES once repeats are gone.

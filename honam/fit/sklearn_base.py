@@ -1,11 +1,12 @@
-"""scikit-learn's conventions, for every kind of model. A parameter named as a `FitSettings` field is passed on."""
+"""scikit-learn's conventions, for every kind of model."""
 
+import inspect
+import textwrap
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from itertools import compress
 from numbers import Integral
-from typing import Any, Self, TypeVar, cast, dataclass_transform
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -17,37 +18,79 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from honam.arrays import Floats
 from honam.errors import DataWarning, InputError, quoted
 from honam.fit.fitting import fit_model
-from honam.fit.settings import FitSettings, LossName
-from honam.kernels.devices import Device
+from honam.fit.options import (
+    Class,
+    ClassificationOptions,
+    CommonOptions,
+    DecisionOptions,
+    ModelKind,
+    Option,
+    RegressionOptions,
+    option_group,
+    options_of,
+)
+from honam.fit.settings import FitSettings
 from honam.kernels.locate import CLAMPED
 from honam.schema.binding import refuse_repeats
-from honam.schema.target import Label, Target, find_label
+from honam.schema.target import Target, find_label
 
-Class = TypeVar("Class", bound=type)
+FITTED_ATTRIBUTES = {
+    "model_": "The fitted, immutable `honam.Model`, which explains, masks and saves.",
+    "fit_summary_": "A dict of what training chose, such as each bag's weight or the best epoch.",
+    "n_features_in_": "The number of columns seen by `fit`.",
+    "feature_names_in_": "Their names, if `X` was a data frame with text column names.",
+}
 
 
-@dataclass_transform(eq_default=False)
-def parameters(cls: Class) -> Class:
-    """Write the `__init__` that scikit-learn asks for: one that stores each argument, and does nothing else."""
-    return cast(Class, dataclass(repr=False, eq=False)(cls))
+def document_parameters(cls: Class) -> Class:
+    """Insert an estimator's parameters and fitted attributes into its docstring, before the examples."""
+    options = options_of(cls)
+    parameters = {name: f"{options[name].help} {options[name].details}" for name in inspect.signature(cls).parameters}
+    attributes = dict(FITTED_ATTRIBUTES)
+    if issubclass(cls, ClassifierMixin):
+        attributes["classes_"] = "The labels, sorted."
+    sections = _docstring_section("Args", parameters) + _docstring_section("Attributes", attributes)
+    cls.__doc__ = inspect.cleandoc(cls.__doc__ or "").replace("Examples:", sections + "Examples:")
+    return cls
 
 
-@parameters
-class Estimator(BaseEstimator):  # type: ignore[misc]
+def _docstring_section(title: str, entries: dict[str, str]) -> str:
+    lines = [
+        textwrap.fill(f"{name}: {text}", width=100, initial_indent=" " * 4, subsequent_indent=" " * 8)
+        for name, text in entries.items()
+    ]
+    return "\n".join([f"{title}:", *lines]) + "\n\n"
+
+
+@option_group
+class Estimator(CommonOptions, DecisionOptions, BaseEstimator):  # type: ignore[misc]
+    """As a dataclass it gets the `__init__` that scikit-learn asks for, which only stores its arguments."""
+
     _: KW_ONLY
-    categorical: Sequence[str] | None = None
-    special_codes: Mapping[str, Sequence[float]] | Sequence[float] | None = None
-    offset: str | None = None
-    time_budget: float | None = None
-    threshold: float | None = None
-    favourable: Label | None = None
-    device: Device = "auto"
-    random_state: Any = None
+    random_state: Annotated[Any, Option("An int, a NumPy RandomState or None. The same int gives the same model.")] = (
+        None
+    )
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """`X` is a data frame, with text columns and gaps as they are, or an array, whose columns become x0, x1 …
+        """Fit the model on every row given, and set `model_`.
 
-        Rows that share a value of `groups`, such as one patient's visits, are kept together in the inner folds.
+        Args:
+            X: A data frame, with text columns and missing values as they are, or an array of [rows, features], whose
+                columns are named x0, x1 and so on.
+            y: [rows], numbers for a regressor or labels for a classifier. None may be missing.
+            sample_weight: [rows], none negative. A row with a weight of 0 is left out.
+            groups: [rows]. Rows that share a value, such as one patient's visits, stay in one validation fold.
+
+        Returns:
+            This estimator.
+
+        Raises:
+            InputError: A parameter, a column, the target or the weights cannot be used. It is a `ValueError`.
+            LimitError: There are more features than HONAM_MAX_FEATURES, which is 2,000 by default.
+            UnavailableError: `device` is "cuda", and no GPU is usable.
+
+        Warns:
+            DataWarning: A column is constant, looks like an id, or predicts the target almost perfectly.
         """
         frame = _as_frame(X)
         validate_data(self, X if isinstance(X, pd.DataFrame) else frame.to_numpy(), y, skip_check_array=True)
@@ -73,13 +116,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _read_target(self, name: str, values: Any) -> tuple[Target, Floats]:
         raise NotImplementedError
 
-    def _kind(self) -> str:
-        return "honam"
+    def _model_kind(self) -> ModelKind:
+        raise NotImplementedError
 
     def _settings(self) -> FitSettings:
         state = self.random_state
         seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31)
-        return FitSettings.from_options(self.get_params() | {"model": self._kind(), "seed": int(seed)})
+        return FitSettings.from_options(self.get_params() | {"model": self._model_kind(), "seed": int(seed)})
 
     def _scores(self, X: Any) -> Floats:
         """A frame is bound by name, as everywhere else, unless the fit was on an array. An array goes by position."""
@@ -93,7 +136,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         encoded = self.model_.scorer.encoder.encode(frame)
         if (is_assumed := (encoded.flags > CLAMPED).any(axis=0)).any():
             names = quoted(list(compress(self.model_.features, np.ravel(is_assumed))))
-            message = f"{names} have categories or gaps that training never saw, which get the average effect."
+            message = (
+                f"{names} have categories or missing values that training never saw, which get the average effect."
+            )
             warnings.warn(message, DataWarning, stacklevel=3)
         return self.model_.scorer.scores(encoded)
 
@@ -106,14 +151,24 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-@parameters
-class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
-    _: KW_ONLY
-    loss: LossName = "squared"
-    tweedie_power: float = 1.5
-    exposure: str | None = None
-
+@option_group
+class Regressor(RegressorMixin, RegressionOptions, Estimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Floats:
+        """Predict the target.
+
+        Args:
+            X: A data frame, whose columns are matched by name, or an array of [rows, features] in training's order.
+
+        Returns:
+            [rows], in the target's units.
+
+        Raises:
+            NotFittedError: `fit` has not been called.
+            InputError: A feature is absent, or a value cannot be read as its column's type.
+
+        Warns:
+            DataWarning: A category or missing value was not seen in training, and gets the average effect.
+        """
         scores = self._scores(X)
         return self.model_.target.inverse_link(scores)
 
@@ -122,17 +177,43 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         return Target(name, self._settings().regression_scale, (), self.threshold, self.favourable), outcomes
 
 
-@parameters
-class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
-    _: KW_ONLY
-    positive: Label | None = None
-
+@option_group
+class Classifier(ClassifierMixin, ClassificationOptions, Estimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Any:
+        """Predict labels: the positive one at or above `threshold`, or of three or more the likeliest.
+
+        Args:
+            X: A data frame, whose columns are matched by name, or an array of [rows, features] in training's order.
+
+        Returns:
+            [rows], labels from `classes_`.
+
+        Raises:
+            NotFittedError: `fit` has not been called.
+            InputError: A feature is absent, or a value cannot be read as its column's type.
+
+        Warns:
+            DataWarning: A category or missing value was not seen in training, and gets the average effect.
+        """
         scores, target = self._scores(X), self.model_.target
         return self.classes_[self._class_order[target.decide(target.probabilities(scores))]]
 
     def predict_proba(self, X: Any) -> Floats:
-        """[rows, classes], in the order of `classes_`."""
+        """Predict each class's probability.
+
+        Args:
+            X: A data frame, whose columns are matched by name, or an array of [rows, features] in training's order.
+
+        Returns:
+            [rows, classes], in the order of `classes_`.
+
+        Raises:
+            NotFittedError: `fit` has not been called.
+            InputError: A feature is absent, or a value cannot be read as its column's type.
+
+        Warns:
+            DataWarning: A category or missing value was not seen in training, and gets the average effect.
+        """
         scores = self._scores(X)
         return self.model_.target.probabilities(scores)[:, self._class_order]
 

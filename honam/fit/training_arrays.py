@@ -14,7 +14,7 @@ class TrainingArrays(NamedTuple):
     lows: Ints
     """[rows, features]: the table row at or below each position."""
     fractions: Floats
-    """[rows, features]"""
+    """[rows, features]: how far each position lies towards the next table row."""
     outcomes: Floats
     offsets: Floats
     weights: Floats
@@ -29,4 +29,13 @@ class TrainingArrays(NamedTuple):
         outcomes, offsets, weights = (
             a.astype(np.float32) for a in (problem.outcomes, problem.offsets, problem.weights)
         )
-        return cls(lows, fractions, outcomes, offsets, weights, problem.outputs, problem.loss.kind, problem.loss.power)
+        return cls(
+            lows=lows,
+            fractions=fractions,
+            outcomes=outcomes,
+            offsets=offsets,
+            weights=weights,
+            outputs=problem.outputs,
+            loss=problem.loss.kind,
+            power=problem.loss.power,
+        )

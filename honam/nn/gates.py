@@ -7,6 +7,8 @@ TEMPERATURE = 2 / 3
 
 
 class Gates(nn.Module):
+    """A [rows, columns] matrix of gates. Setting `frozen` fixes their values."""
+
     frozen: Tensor | None
 
     def __init__(self, rows: int, columns: int, generator: torch.Generator) -> None:

@@ -7,7 +7,8 @@ from honam.nn.honam import FeatureNetworks
 
 
 class HatNetworks(FeatureNetworks):
-    """
+    """A linear map of fixed hat functions, for every feature.
+
     Args:
         coefficients: [units, channels]
         pointers, units, heights: the hidden layer at each table row, as a sparse [table rows, units] matrix (CSR).
@@ -19,15 +20,21 @@ class HatNetworks(FeatureNetworks):
     units: Tensor
     heights: Tensor
     density: Tensor
-    owners: Tensor
+    feature_of: Tensor
 
     def __init__(
-        self, coefficients: Tensor, pointers: Tensor, units: Tensor, heights: Tensor, density: Tensor, owners: Tensor
+        self,
+        coefficients: Tensor,
+        pointers: Tensor,
+        units: Tensor,
+        heights: Tensor,
+        density: Tensor,
+        feature_of: Tensor,
     ) -> None:
         super().__init__()
         self.coefficients = nn.Parameter(coefficients)
-        self.features = int(owners[-1]) + 1
-        fixed = {"pointers": pointers, "units": units, "heights": heights, "density": density, "owners": owners}
+        self.features = int(feature_of[-1]) + 1
+        fixed = {"pointers": pointers, "units": units, "heights": heights, "density": density, "owners": feature_of}
         for name, tensor in fixed.items():
             self.register_buffer(name, tensor)
 
@@ -36,5 +43,7 @@ class HatNetworks(FeatureNetworks):
         table = embedding_bag(
             self.units, self.coefficients, self.pointers[:-1], mode="sum", per_sample_weights=self.heights
         )
-        means = table.new_zeros(self.features, table.shape[1]).index_add(0, self.owners, self.density[:, None] * table)
-        return table - means[self.owners]
+        means = table.new_zeros(self.features, table.shape[1]).index_add(
+            0, self.feature_of, self.density[:, None] * table
+        )
+        return table - means[self.feature_of]

@@ -14,7 +14,7 @@ class FeatureNetworks(nn.Module, ABC):
 
     @abstractmethod
     def table(self) -> Tensor:
-        """The networks' values at every knot, category and gap, as [table rows, channels]."""
+        """The networks' values at every knot, category and missing value, as [table rows, channels]."""
 
     def forward(self, positions: Tensor) -> Tensor:
         """[rows, features] to [rows, features, channels]."""
@@ -29,8 +29,10 @@ def interpolate(table: Tensor, positions: Tensor) -> Tensor:
 
 
 class HONAM(nn.Module):
-    """
+    """score = bias + Σ_t weights_t · e_t, where e_t sums the products of every t features' vectors.
+
     Args:
+        networks: Give each feature's vector of [channels].
         weights: [outputs, order, channels]
         bias: [outputs]
     """

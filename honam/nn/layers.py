@@ -12,6 +12,8 @@ def uniform(generator: torch.Generator, bound: float, *shape: int) -> Tensor:
 
 
 class Linears(nn.Module):
+    """A separate linear layer for each of `networks`."""
+
     def __init__(self, networks: int, inputs: int, outputs: int, generator: torch.Generator) -> None:
         super().__init__()
         self.weight = nn.Parameter(uniform(generator, inputs**-0.5, networks, inputs, outputs))

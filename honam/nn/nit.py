@@ -14,7 +14,7 @@ SOFTNESS = 0.05  # c in g / (c + |g|)
 
 
 class Inputs(nn.Module):
-    """Positions to a dense row: a number for a numeric feature, and one-hot for categories, codes and gaps.
+    """Positions to a dense row: a number for a numeric feature, and one-hot for categories, codes and missing values.
 
     Args:
         columns: [table rows], the input that each one sets.
@@ -24,18 +24,18 @@ class Inputs(nn.Module):
 
     columns: Tensor
     values: Tensor
-    owners: Tensor
+    feature_of: Tensor
 
-    def __init__(self, columns: Tensor, values: Tensor, owners: Tensor) -> None:
+    def __init__(self, columns: Tensor, values: Tensor, feature_of: Tensor) -> None:
         super().__init__()
-        for name, tensor in (("columns", columns), ("values", values), ("owners", owners)):
+        for name, tensor in (("columns", columns), ("values", values), ("owners", feature_of)):
             self.register_buffer(name, tensor)
 
     def forward(self, positions: Tensor) -> Tensor:
         """[rows, features] to [rows, inputs]."""
         low = positions.long()
         values = self.values[low].lerp(self.values[positions.ceil().long()], (positions - low).float())
-        return values.new_zeros(len(values), len(self.owners)).scatter_(1, self.columns[low], values)
+        return values.new_zeros(len(values), len(self.feature_of)).scatter_(1, self.columns[low], values)
 
 
 class Blocks(NamedTuple):
@@ -57,7 +57,7 @@ class GatedNetwork(nn.Module, ABC):
     def __init__(self, inputs: Inputs, widths: tuple[int, ...], bias: Tensor, generator: torch.Generator) -> None:
         super().__init__()
         self.inputs, self.widths, self.generator = inputs, widths, generator
-        self.features, self.bias = int(inputs.owners[-1]) + 1, nn.Parameter(bias)
+        self.features, self.bias = int(inputs.feature_of[-1]) + 1, nn.Parameter(bias)
 
     @abstractmethod
     def initialise(self) -> None:
@@ -72,7 +72,8 @@ class GatedNetwork(nn.Module, ABC):
         """Fix each gate at 0 or 1, closing the weakest where a part would see more than `order` features."""
 
     @abstractmethod
-    def blocks(self) -> Blocks: ...
+    def blocks(self) -> Blocks:
+        """The frozen network as separate ReLU networks."""
 
 
 class BlockNetwork(GatedNetwork):
@@ -86,7 +87,7 @@ class BlockNetwork(GatedNetwork):
         self.initialise()
 
     def initialise(self) -> None:
-        widths = (len(self.inputs.owners), *self.widths)
+        widths = (len(self.inputs.feature_of), *self.widths)
         layers = linear_stack(self.count, widths, self.generator)
         if self.gates.frozen is not None:
             # Scaled for the few features that a block now sees, not for all the inputs.
@@ -106,7 +107,7 @@ class BlockNetwork(GatedNetwork):
         first, *middle, last = self.weights
         # Rows go last, as the narrow layers would otherwise waste most of each vector instruction.
         hidden = self.inputs(positions).T.expand(self.count, -1, -1)
-        for weight, bias in zip([first * gates[:, self.inputs.owners, None], *middle], self.biases, strict=True):
+        for weight, bias in zip([first * gates[:, self.inputs.feature_of, None], *middle], self.biases, strict=True):
             hidden = torch.baddbmm(bias.mT, weight.mT, hidden).relu_()
         return torch.addmm(self.bias, hidden.flatten(0, 1).T, last.flatten(0, 1))
 
@@ -131,15 +132,15 @@ class LayeredNetwork(GatedNetwork):
         self.initialise()
 
     def initialise(self) -> None:
-        sizes = (len(self.inputs.owners), *self.widths, len(self.bias))
-        fans = [
-            torch.tensor(float(size))
-            if gates is None or gates.frozen is None
-            else gates.frozen.sum(dim=0).clamp(min=1).cpu()
-            for size, gates in zip(sizes, [*self._gates, None], strict=False)
-        ]
-        shapes = list(zip(pairwise(sizes), fans, strict=True))
-        self.weights = nn.ParameterList(uniform(self.generator, 1, *shape) * (3 / fan).sqrt() for shape, fan in shapes)
+        sizes = (len(self.inputs.feature_of), *self.widths, len(self.bias))
+        fan_ins = [torch.tensor(float(size)) for size in sizes[:-1]]
+        for layer, gates in enumerate(self._gates):
+            if gates.frozen is not None:
+                fan_ins[layer] = gates.frozen.sum(dim=0).clamp(min=1).cpu()
+        self.weights = nn.ParameterList(
+            uniform(self.generator, 1, *shape) * (3 / fan_in).sqrt()
+            for shape, fan_in in zip(pairwise(sizes), fan_ins, strict=True)
+        )
         # Positive, since a unit with one or two inputs that starts dead stays dead.
         self.biases = nn.ParameterList(uniform(self.generator, 0.5, width).abs() for width in self.widths)
 
@@ -157,7 +158,7 @@ class LayeredNetwork(GatedNetwork):
         return torch.addmm(self.bias, hidden, self.weights[-1])
 
     def _gated(self, gates: list[Tensor]) -> list[Tensor]:
-        expanded = [gates[0][self.inputs.owners], *gates[1:]]
+        expanded = [gates[0][self.inputs.feature_of], *gates[1:]]
         return [weight * gate for weight, gate in zip(self.weights, expanded, strict=False)]
 
     def seen(self) -> Tensor:

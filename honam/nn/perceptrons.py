@@ -1,25 +1,25 @@
 """The paper's feature networks: a small perceptron for each feature."""
 
-from typing import Literal
-
 import torch
 from torch import Tensor, nn
 
 from honam.nn.honam import FeatureNetworks, interpolate
 from honam.nn.layers import ExpDive, ExU, Linears, linear_stack
 
-Unit = Literal["linear", "exu", "expdive"]
-
 WIDTHS = (32, 64, 32)
 
 
 class Perceptrons(FeatureNetworks):
-    """
+    """One multilayer perceptron for each feature, evaluated as a batch.
+
     Args:
         inputs: [table rows], what the networks see at each.
         starts: [features + 1], each feature's first table row.
-        coded: [table rows], true for gaps and special codes, which have no magnitude and get a learned vector.
+        coded: [table rows], true for missing values and special codes, which get a learned vector.
+        unit: The first layer: linear, exu or expdive.
+        cap: The upper bound of ReLU-n, after an ExU or ExpDive layer.
         joint: How many networks learn each feature together.
+        generator: Draws the initial weights.
     """
 
     inputs: Tensor
@@ -32,7 +32,7 @@ class Perceptrons(FeatureNetworks):
         inputs: Tensor,
         starts: Tensor,
         coded: Tensor,
-        unit: Unit,
+        unit: str,
         cap: float,
         joint: int,
         generator: torch.Generator,
@@ -63,7 +63,8 @@ class Perceptrons(FeatureNetworks):
         low = positions.T.floor()
         fraction = (positions.T - low).float()[..., None]
         is_between = bool(fraction.any())
-        if len(positions) * (1 + is_between) >= self.padded_rows.shape[1]:
+        points = 2 * len(positions) if is_between else len(positions)
+        if points >= self.padded_rows.shape[1]:
             return interpolate(self.table(), positions)
         if not is_between:
             return self._at(low.long()).transpose(0, 1)

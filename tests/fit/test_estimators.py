@@ -5,6 +5,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+import honam
 from honam import HONAMClassifier, HONAMRegressor
 from honam.errors import InputError
 from tests.support.simulations import uniform_frame
@@ -40,7 +41,8 @@ def test_a_grid_search_over_a_pipeline_finds_the_order():
         FunctionTransformer(lambda rows: rows.assign(c=rows["c"] > 0)), HONAMClassifier(random_state=0)
     )
     search = GridSearchCV(pipeline, {"honamclassifier__order": [1, 2]}, scoring="roc_auc", cv=2).fit(frame, labels)
-    assert (search.best_params_, search.best_score_ > 0.95) == ({"honamclassifier__order": 2}, True)
+    assert search.best_params_ == {"honamclassifier__order": 2}
+    assert search.best_score_ > 0.95
 
 
 @pytest.mark.slow
@@ -57,3 +59,10 @@ def test_a_parameter_of_the_wrong_form_is_named(options):
     _rng, frame = uniform_frame(0, 60)
     with pytest.raises(InputError, match=r"goes by name|lists of numbers"):
         HONAMRegressor(1, **options).fit(frame, frame["a"])
+
+
+@pytest.mark.parametrize("name", [name for name in honam.__all__ if name.endswith(("Regressor", "Classifier"))])
+def test_help_describes_every_parameter(name):
+    estimator = getattr(honam, name)()
+    for parameter in [*estimator.get_params(), "model_"]:
+        assert f"\n    {parameter}: " in estimator.__doc__

@@ -5,8 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from honam.fit.epochs import Trainer
 from honam.fit.losses import SOFTMAX
+from honam.fit.paper.recipe import build_network
 from honam.fit.prepare import make_problem
+from honam.fit.settings import FitSettings
 from honam.schema.columns import Schema
 from honam.schema.infer import infer_columns
 from tests.support.random_models import REGRESSION, random_frame
@@ -47,3 +50,11 @@ def small_problem(loss=None):
     return replace(
         problem, outcomes=outcomes.astype(float), weights=weights, offsets=offsets, loss=loss, outputs=outputs
     )
+
+
+def paper_network(problem, **options):
+    """An untrained network, with output weights large enough that every layer affects the score."""
+    settings, trainer = FitSettings(recipe="paper", **options), Trainer(problem, 0, "cpu")
+    network = build_network(problem, settings, trainer.generator)
+    network.weights.data *= 1000
+    return settings, trainer, network

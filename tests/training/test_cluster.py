@@ -45,7 +45,8 @@ def test_batch_scoring_on_two_nodes_gives_the_same_file_and_messages(address, cr
     command = "predict", "credit", "rows.csv", "--explain", "--keep", "outcome"
     here, there = honam(*command, "-o", "here.csv"), honam(*command, "-o", "there.csv", "--ray", address)
     assert Path("here.csv").read_bytes() == Path("there.csv").read_bytes()
-    assert here.err.partition("Warning: ")[1:] == ("Warning: ", there.err.partition("Warning: ")[2])
+    assert "Warning: " in here.err
+    assert here.err.partition("Warning: ")[2] == there.err.partition("Warning: ")[2]
     credit.astype({"age": object}).assign(age=lambda rows: rows["age"].mask(rows.index == 5000, "old")).to_csv(
         "rows.csv"
     )

@@ -7,7 +7,7 @@ import pytest
 
 from honam.errors import InputError
 from honam_training.dataset import load_dataset
-from honam_training.job import make_job
+from honam_training.job_parsing import make_job
 from tests.support.commands import honam
 from tests.support.simulations import simulated_claims, small_problem
 
@@ -59,10 +59,9 @@ def test_a_job_takes_weights_an_exposure_and_constraints():
     )
     metrics = json.loads(honam("train", "claims.csv", *flags.split(), "--json").out)["metrics"]
     schema = json.loads(honam("models", "show", "claims").out)["schema"]
-    assert ([feature["name"] for feature in schema["features"]], schema["offset"]["name"]) == (
-        ["age", "region"],
-        "years",
-    )
-    assert (schema["features"][0]["special_codes"], 0 < metrics["poisson_deviance"] < 1.2) == ([18], True)
+    assert [feature["name"] for feature in schema["features"]] == ["age", "region"]
+    assert schema["offset"]["name"] == "years"
+    assert schema["features"][0]["special_codes"] == [18]
+    assert 0 < metrics["poisson_deviance"] < 1.2
     report = json.loads(honam("mask", "claims", "--features", "region", "--reason", "r", "--json").out)["report"]
     assert report["before"]["metrics"] == metrics

@@ -1,4 +1,4 @@
-"""Spreads batch scoring and the ensemble's members over a Ray cluster whose nodes have honam installed."""
+"""Spreads batch scoring and the ensemble's estimators over a Ray cluster whose nodes have honam installed."""
 
 import os
 import pickle
@@ -9,10 +9,10 @@ from typing import Any
 
 from honam.arrays import Floats, Ints
 from honam.errors import HonamError, UnavailableError
-from honam.fit.default.members import FusedMember, Member, Start
+from honam.fit.default.trainers import EstimatorTrainer, FusedTrainer, InitialState
 from honam.fit.training_arrays import TrainingArrays
 
-PARTS_A_CPU = 4
+PARTS_PER_CPU = 4
 
 
 class Cluster:
@@ -34,7 +34,7 @@ class Cluster:
                 outcome = error
             return {"part": pickle.dumps(outcome)}
 
-        size = PARTS_A_CPU * max(1, int(ray.cluster_resources().get("CPU", 1)))
+        size = PARTS_PER_CPU * max(1, int(ray.cluster_resources().get("CPU", 1)))
         # Parts travel whole: as Arrow blocks they would lose their line numbers, and cells could change type.
         while window := [{"part": pickle.dumps(part)} for part in islice(parts, size)]:
             for item in ray.data.from_items(window, override_num_blocks=len(window)).map(apply).iter_rows():
@@ -42,33 +42,35 @@ class Cluster:
                     raise outcome
                 yield outcome
 
-    def crew(self, data: TrainingArrays) -> Callable[[Start], Member]:
-        shared, task = self._ray.put(data), self._ray.remote(num_returns=3, scheduling_strategy="SPREAD")(_advance)
-        return lambda start: _RemoteMember(self._ray, task, shared, self._ray.put(start))
+    def remote_trainer_factory(self, data: TrainingArrays) -> Callable[[InitialState], EstimatorTrainer]:
+        """Upload the training rows once, and return a factory of trainers that run on the cluster."""
+        shared, task = self._ray.put(data), self._ray.remote(num_returns=3, scheduling_strategy="SPREAD")(_train_round)
+        return lambda initial: _RemoteTrainer(ray=self._ray, task=task, data=shared, initial=self._ray.put(initial))
 
 
-class _RemoteMember(Member):
+class _RemoteTrainer(EstimatorTrainer):
     """Each round is a task. The state stays in the cluster between rounds, and Ray can rebuild it if a node is lost."""
 
-    def __init__(self, ray: Any, task: Any, data: Any, start: Any) -> None:
-        self._ray, self._task, self._given, self._state = ray, task, (data, start), None
+    def __init__(self, ray: Any, task: Any, data: Any, initial: Any) -> None:
+        self._ray, self._task, self._references, self._state = ray, task, (data, initial), None
 
-    def advance(self, batches: Ints, penalties: Floats, checking: Ints) -> tuple[Floats, Floats]:
-        self._state, *results = self._task.remote(*self._given, self._state, batches, penalties, checking)
+    def train_round(self, batches: Ints, penalties: Floats, validation: Ints) -> tuple[Floats, Floats]:
+        self._state, *results = self._task.remote(*self._references, self._state, batches, penalties, validation)
         average, scores = self._ray.get(results)
         return average.copy(), scores
 
 
-def _advance(
-    data: TrainingArrays, start: Start, state: Any, batches: Ints, penalties: Floats, checking: Ints
+def _train_round(
+    data: TrainingArrays, initial: InitialState, state: Any, batches: Ints, penalties: Floats, validation: Ints
 ) -> tuple[Any, ...]:
-    member = FusedMember(data, start, state)
-    average, scores = member.advance(batches, penalties, checking)
-    return member.state, average, scores
+    estimator = FusedTrainer(data, initial, state)
+    average, scores = estimator.train_round(batches, penalties, validation)
+    return estimator.state, average, scores
 
 
 @contextmanager
 def connect(address: str) -> Iterator[Cluster]:
+    """Connect to a running Ray cluster for the length of a `with` block."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
         import ray

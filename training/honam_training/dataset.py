@@ -1,4 +1,4 @@
-"""From a job's files to typed rows to fit and to test on. Their faults show here, before any long work."""
+"""Reads a job's files into typed training and test rows, so that their faults show before any fitting."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +16,7 @@ from honam.schema.target import Target
 from honam.schema.values import read_boolean, read_number, refuse_first
 from honam_training import splits
 from honam_training.job import Job
-from honam_training.outcomes import Outcomes, Say, define_outcomes
+from honam_training.outcomes import Log, Outcomes, define_outcomes
 from honam_training.reading.numbers import with_plain_numbers
 from honam_training.reading.table import naming_lines, place_of, read_table
 from honam_training.roles import Roles, assign_roles
@@ -34,18 +34,18 @@ class Dataset:
     """[training rows]: those to keep together in the inner folds."""
 
 
-def load_dataset(job: Job, say: Say) -> Dataset:
+def load_dataset(job: Job, log: Log) -> Dataset:
     frame = read_table(job.file, job.read_options)
     roles = assign_roles(job, list(frame.columns))
     maybe_numbers = [name for name in (*roles.features, roles.target) if name not in roles.categorical]
     plain = with_plain_numbers(frame, maybe_numbers, job.read_options)
     with naming_lines(frame):
-        outcomes = define_outcomes(plain[roles.target], roles.target, job, say)
+        outcomes = define_outcomes(plain[roles.target], roles.target, job, log)
         kinds: dict[str, Kind] = {
             name: "categorical" if name in roles.categorical else infer_kind(plain[name], name)
             for name in roles.features
         }
-    rows = _typed_rows(frame, roles, kinds, outcomes, job, say)
+    rows = _typed_rows(frame, roles, kinds, outcomes, job, log)
     if len(rows) < MIN_ROWS:
         raise InputError("too_few_rows", f"Training needs {MIN_ROWS} rows with a target, and the file has {len(rows)}.")
     if not outcomes.target.classes:
@@ -55,12 +55,18 @@ def load_dataset(job: Job, say: Say) -> Dataset:
     held_out, groups = _split(kept, rows, roles, outcomes.target, job)
     train = rows.take(np.flatnonzero(~held_out))
     if job.test:
-        test = _typed_rows(read_table(job.test, job.read_options), roles, kinds, outcomes, job, say)
+        test = _typed_rows(read_table(job.test, job.read_options), roles, kinds, outcomes, job, log)
     else:
         test = rows.take(np.flatnonzero(held_out))
     if not len(test):
         raise InputError("too_few_rows", "No row with a target is left to test on.")
-    return Dataset(outcomes.target, kinds, train, test, None if groups is None else groups[~held_out])
+    return Dataset(
+        target=outcomes.target,
+        kinds=kinds,
+        train=train,
+        test=test,
+        groups=None if groups is None else groups[~held_out],
+    )
 
 
 def _refuse_totals(rows: Holdout, target: str) -> None:
@@ -72,20 +78,22 @@ def _refuse_totals(rows: Holdout, target: str) -> None:
 
 def _split(frame: pd.DataFrame, rows: Holdout, roles: Roles, target: Target, job: Job) -> tuple[Bools, Ints | None]:
     """Whether each row is held out, and its group."""
-    rng, nothing = np.random.default_rng(job.seed), np.zeros(len(rows), bool)
+    rng, none_held_out = np.random.default_rng(job.seed), np.zeros(len(rows), bool)
     if roles.split_by is None:
-        return nothing if job.test else splits.stratified(rows.outcomes, bool(target.classes), rng), None
+        return none_held_out if job.test else splits.stratified(rows.outcomes, bool(target.classes), rng), None
     with naming_lines(frame):
         if job.group_by:
             groups = splits.group_codes(frame[roles.split_by], roles.split_by)
-            return nothing if job.test else splits.by_group(groups, rng), groups
+            return none_held_out if job.test else splits.by_group(groups, rng), groups
         ranks = splits.time_ranks(frame[roles.split_by], roles.split_by)
-    return nothing if job.test else splits.latest(ranks), splits.periods(ranks)
+    return none_held_out if job.test else splits.latest(ranks), splits.periods(ranks)
 
 
 def _typed_rows(
-    frame: pd.DataFrame, roles: Roles, kinds: dict[str, Kind], outcomes: Outcomes, job: Job, say: Say
+    frame: pd.DataFrame, roles: Roles, kinds: dict[str, Kind], outcomes: Outcomes, job: Job, log: Log
 ) -> Holdout:
+    """Parse the cells by their columns' kinds, and drop the rows that have no target or a weight of 0."""
+
     def column(name: str) -> "pd.Series[Any]":
         return frame[find_name(name, frame.columns)]
 
@@ -107,7 +115,7 @@ def _typed_rows(
             offset = Offset(roles.offset, bool(job.exposure))
             offset.scores(np.where(has_target, rows[roles.offset], 1.0))
     if not has_target.all():
-        say(f"{(~has_target).sum():,} rows have no value for {quoted(roles.target)}, and are left out.")
+        log(f"{(~has_target).sum():,} rows have no value for {quoted(roles.target)}, and are left out.")
     groups = pd.DataFrame({name: column(name) for name in roles.protected}, frame.index)
     counted = has_target if weights is None else has_target & (weights > 0)
     return Holdout(rows, values, groups, weights).take(np.flatnonzero(counted))

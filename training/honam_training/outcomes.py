@@ -25,20 +25,23 @@ from honam_training.job import Job
 
 MAX_CLASSES = 50
 
-Say = Callable[[str], None]
+Log = Callable[[str], None]
 
 
 @dataclass(frozen=True)
 class Outcomes:
+    """The target, and the function that reads one of its cells."""
+
     target: Target
     reader: Callable[[object], float]
 
     def read(self, series: "pd.Series[Any]") -> Floats:
-        """[rows]: the value or the class index, with NaN for a gap."""
+        """[rows]: the value or the class index, with NaN for a missing value."""
         return read_series(series, self.target.name, self.reader)
 
 
-def define_outcomes(series: "pd.Series[Any]", name: str, job: Job, say: Say) -> Outcomes:
+def define_outcomes(series: "pd.Series[Any]", name: str, job: Job, log: Log) -> Outcomes:
+    """Infer the task and the classes from the target column, where the job does not state them."""
     labels = _labels(series, name, job)
     if len(labels) < 2:
         found = f"only {quoted(labels[0])}" if labels else "no values"
@@ -48,30 +51,29 @@ def define_outcomes(series: "pd.Series[Any]", name: str, job: Job, say: Say) -> 
         if job.positive is not None:
             raise InputError("invalid_job", "--positive is for a binary target, not a regression.")
         if job.task is None and job.loss == "squared" and len(labels) <= FEW_NUMBERS:
-            say(f"The target has only the values {quoted(labels)}. If they are classes, pass --task or --positive.")
+            log(f"The target has only the values {quoted(labels)}. If they are classes, pass --task or --positive.")
         favourable = None if job.favourable is None else normalise_text(str(job.favourable))
         return Outcomes(Target(name, job.fit_settings.regression_scale, (), job.threshold, favourable), read_number)
     if len(labels) > MAX_CLASSES:
         advice = "Pass --task regression if it is a quantity."
         raise InputError("invalid_target", f"The target {quoted(name)} has {len(labels):,} different values. {advice}")
-    classes, codes = _binary_classes(labels, job, say) if task == "binary" else (labels, list(range(len(labels))))
+    classes, codes = _binary_classes(labels, job, log) if task == "binary" else (labels, list(range(len(labels))))
     if task == "multiclass" and job.positive is not None:
         raise InputError("invalid_job", "--positive is for a binary target, not a multiclass one.")
-    favoured = None if job.favourable is None else classes[find_label(job.favourable, classes)]
+    favourable_label = None if job.favourable is None else classes[find_label(job.favourable, classes)]
     threshold = 0.5 if job.threshold is None and task == "binary" else job.threshold
-    target = Target(name, "log-odds" if task == "binary" else "logit", classes, threshold, favoured)
+    target = Target(name, "log-odds" if task == "binary" else "logit", classes, threshold, favourable_label)
     return Outcomes(target, _class_reader(labels, codes))
 
 
 def _labels(series: "pd.Series[Any]", name: str, job: Job) -> tuple[Label, ...]:
     """The distinct values in order, typed as JSON would type them."""
-    kind = (
-        "numeric"
-        if job.task == "regression"
-        else "categorical"
-        if name in job.categorical
-        else infer_kind(series, name)
-    )
+    if job.task == "regression":
+        kind = "numeric"
+    elif name in job.categorical:
+        kind = "categorical"
+    else:
+        kind = infer_kind(series, name)
     if kind == "categorical":
         texts = sorted(text for text in count_texts(series, name) if normalise_text(text) not in MISSING_WORDS)
         if len(set(map(normalise_text, texts))) < len(texts) <= MAX_CLASSES:
@@ -80,7 +82,10 @@ def _labels(series: "pd.Series[Any]", name: str, job: Job) -> tuple[Label, ...]:
         return tuple(texts)
     numbers = read_series(series, name, read_boolean if kind == "boolean" else read_number)
     distinct = np.unique(numbers[~np.isnan(numbers)]).tolist()
-    return tuple(map(bool if kind == "boolean" else int if all(map(float.is_integer, distinct)) else float, distinct))
+    if kind == "boolean":
+        return tuple(map(bool, distinct))
+    are_whole = all(number.is_integer() for number in distinct)
+    return tuple(map(int, distinct)) if are_whole else tuple(distinct)
 
 
 def _likely_task(labels: tuple[Label, ...], job: Job) -> Task:
@@ -91,14 +96,14 @@ def _likely_task(labels: tuple[Label, ...], job: Job) -> Task:
     return "multiclass" if isinstance(labels[0], str) else "regression"
 
 
-def _binary_classes(labels: tuple[Label, ...], job: Job, say: Say) -> tuple[tuple[Label, ...], list[int]]:
+def _binary_classes(labels: tuple[Label, ...], job: Job, log: Log) -> tuple[tuple[Label, ...], list[int]]:
     if job.positive is None and len(labels) > 2:
         message = f"The target has the labels {quoted(labels)}. Name one with --positive to set it against the rest."
         raise InputError("invalid_target", message)
     positive = labels[-1 if job.positive is None else find_label(job.positive, labels)]
     rest = [label for label in labels if label != positive]
     classes = (rest[0], positive) if len(rest) == 1 else (f"not {label_key(positive)}", label_key(positive))
-    say(f"The positive label is {quoted(positive)}, against {', '.join(map(quoted, rest))}.")
+    log(f"The positive label is {quoted(positive)}, against {', '.join(map(quoted, rest))}.")
     return classes, [int(label == positive) for label in labels]
 
 

@@ -23,6 +23,7 @@ def stratified(outcomes: Floats, is_label: bool, rng: np.random.Generator) -> Bo
 
 
 def by_group(groups: Ints, rng: np.random.Generator) -> Bools:
+    """[rows]: true for the rows of a random fifth of the groups."""
     return latest(rng.permutation(groups.max() + 1)[groups])
 
 
@@ -35,10 +36,12 @@ def latest(ranks: Ints) -> Bools:
 
 
 def periods(ranks: Ints) -> Ints:
+    """[rows]: each row's period, out of PERIODS consecutive ones of equal size."""
     return np.argsort(np.argsort(ranks, kind="stable")) * PERIODS // len(ranks)
 
 
 def group_codes(series: "pd.Series[Any]", name: str) -> Ints:
+    """[rows]: an integer code for each row's group."""
     codes, cells = distinct_cells(series if series.dtype.kind != "M" else series.astype("string"))
     groups = pd.factorize(pd.Series([category_text(cell) for cell in cells], dtype=object))[0][codes]
     refuse_first(groups < 0, name, "a row needs a group")

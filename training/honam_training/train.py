@@ -24,46 +24,51 @@ from honam.scoring.reasons import normalise_wordings
 from honam_training.cluster import connect
 from honam_training.dataset import load_dataset
 from honam_training.job import Job
-from honam_training.outcomes import Say
+from honam_training.outcomes import Log
 
 LIBRARIES = ("honam", "torch", "numba", "numpy", "pandas", "scikit-learn")
 
 
-def train(job: Job, registry: Registry, say: Say, progress: Progress) -> Version:
-    """Nothing is written until the one transaction at the end, so a job that fails leaves no trace."""
+def train(job: Job, registry: Registry, log: Log, progress: Progress) -> Version:
+    """Run a job, sending messages for the user to `log`.
+
+    Nothing is written until the one transaction at the end, so a job that fails leaves no trace.
+    """
     settings = replace(job.fit_settings, device=resolve_device("cpu" if job.ray else job.device))
     if job.reason is not None:
         checked_text(job.reason, "reason")
     files = {"data": _fingerprint(job.file)} | ({"test_data": _fingerprint(job.test)} if job.test else {})
     if job.test and files["data"]["sha256"] == files["test_data"]["sha256"]:
         raise InputError("invalid_job", "--test holds the training data itself, so its metrics would mean nothing.")
-    data = load_dataset(job, say)
+    data = load_dataset(job, log)
     wordings = normalise_wordings(list(data.kinds), job.reasons)
-    say(f"Fitting a {data.target.task} model on {len(data.train):,} rows of {len(data.kinds)} features.")
+    log(f"Fitting a {data.target.task} model on {len(data.train):,} rows of {len(data.kinds)} features.")
     for index, label in enumerate(data.target.classes):
         if index not in data.test.outcomes:
             count = int((data.train.outcomes == index).sum())
-            say(f"The class {quoted(label)} has {count:,} training row(s) and none held out, so it cannot be measured.")
+            log(f"The class {quoted(label)} has {count:,} training row(s) and none held out, so it cannot be measured.")
     if categorical := [name for name, kind in data.kinds.items() if kind == "categorical"]:
-        say(f"Read as categories: {', '.join(map(quoted, categorical))}.")
+        log(f"Read as categories: {', '.join(map(quoted, categorical))}.")
     named = [name for name in categorical if normalise_text(name) in map(normalise_text, job.categorical)]
     started = time.monotonic()
     with connect(job.ray) if job.ray else nullcontext() as cluster:
         fitted = fit_model(
-            data.train.rows,
-            data.train.outcomes,
-            data.target,
-            replace(settings, categorical=named, crew=cluster.crew if cluster else None),
-            progress,
-            data.train.weights,
-            data.groups,
+            frame=data.train.rows,
+            outcomes=data.train.outcomes,
+            target=data.target,
+            settings=replace(
+                settings, categorical=named, remote_trainer_factory=cluster.remote_trainer_factory if cluster else None
+            ),
+            progress=progress,
+            weights=data.train.weights,
+            groups=data.groups,
         )
     worded = fitted.model.with_reasons({name: text for name, text in wordings.items() if name in fitted.model.features})
     stored = Model.from_bytes(worded.to_bytes())
     holdout = replace(data.test, rows=data.test.rows[list(stored.schema.inputs)])
     training = files | {
         "rows": {"train": len(data.train), "test": len(data.test)},
-        "settings": job.model_dump(mode="json", exclude={"file", "test", "name", "reason", "ray"}),
+        "settings": job.recorded_settings,
         "device": settings.device,
         "seconds": round(time.monotonic() - started, 1),
         "fit": fitted.summary,
@@ -71,7 +76,7 @@ def train(job: Job, registry: Registry, say: Say, progress: Progress) -> Version
     }
     metrics = measure(stored.target, stored.scores(data.test.rows), data.test.outcomes, data.test.weights)
     if (metrics.get("r2") or 0) < 0 or (metrics.get("auroc") or 1) < 0.5:
-        say("Warning: on the held-out rows, this model does worse than a constant would. Check the data.")
+        log("Warning: on the held-out rows, this model does worse than a constant would. Check the data.")
     return registry.register(
         job.name,
         stored,

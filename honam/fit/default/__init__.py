@@ -1,1 +1,1 @@
-"""The default recipe: bagged members, stopped and weighted by out-of-fold loss."""
+"""The default recipe: bagged estimators, with early stopping and blending by out-of-fold loss."""

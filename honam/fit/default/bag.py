@@ -1,8 +1,10 @@
-"""Trains one family's members side by side, each blind to its own fold, until the out-of-fold loss stops falling."""
+"""Trains a bag: one estimator for each cross-validation fold, with early stopping on the out-of-fold loss."""
 
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -11,100 +13,125 @@ from honam.arrays import Floats, Ints
 from honam.fit.default.basis import Basis, make_basis
 from honam.fit.default.constraints import Constraints
 from honam.fit.default.families import Family
-from honam.fit.default.members import Member, Start
 from honam.fit.default.penalties import penalties_for
+from honam.fit.default.trainers import EstimatorTrainer, InitialState
 from honam.fit.problem import Problem
 from honam.kernels.simd import LANES
 
-STEPS_A_ROUND = 32
+STEPS_PER_ROUND = 32
 MAX_ROUNDS = 100
-SMALLEST_GAIN = 2e-4  # as a share of the loss
-SMALLEST_TOTAL_GAIN = 0.1  # summed over the rows; without it, a few separable rows would improve for ever
+MIN_RELATIVE_GAIN = 2e-4  # as a share of the loss
+MIN_TOTAL_GAIN = 0.1  # summed over the rows; without it, a few separable rows would improve for ever
 
 
 class Folds(NamedTuple):
+    """For each estimator, the numbers of its training rows and of its validation rows."""
+
     training: list[Ints]
-    """For each member, the rows that it learns from."""
-    checking: list[Ints]
-    """For each member, the rows that it is scored on."""
+    validation: list[Ints]
 
     @property
-    def checked(self) -> Ints:
-        return np.concatenate(self.checking)
+    def validation_rows(self) -> Ints:
+        return np.concatenate(self.validation)
 
 
 @dataclass(frozen=True)
 class Bag:
+    """One family's estimators at their best round, with one array of `parameters` for each."""
+
     family: Family
     order: int
     basis: Basis
     parameters: list[Floats]
     scores: Floats
-    """[checked rows, outputs], out of fold, in the order of `Folds.checked`."""
+    """[validation rows, outputs], out of fold, in the order of `Folds.validation_rows`."""
     loss: float
     rounds: int
 
 
 @dataclass(frozen=True)
-class Workshop:
-    """What all the bags of one fit share."""
+class BagTrainer:
+    """Trains bags on one problem. They share its folds, so their out-of-fold losses can be compared."""
 
     problem: Problem
     folds: Folds
     constraints: Constraints
-    make_member: Callable[[Start], Member]
+    make_trainer: Callable[[InitialState], EstimatorTrainer]
     pool: Executor
 
-    def fit(self, family: Family, order: int, seed: np.random.SeedSequence, tick: Callable[[int], bool]) -> Bag:
-        """`tick` is told of each finished round, and answers whether to go on."""
+    def fit(self, family: Family, order: int, seed: np.random.SeedSequence, on_round: Callable[[int], bool]) -> Bag:
+        """Train one bag. `on_round` gets the number of finished rounds, and returns whether to continue."""
         problem, folds = self.problem, self.folds
-        basis = make_basis(problem.schema, problem.density, family.shape, *self.constraints)
+        basis = make_basis(
+            schema=problem.schema,
+            density=problem.density,
+            config=family.basis,
+            monotone=self.constraints.directions,
+            isolated=self.constraints.isolated,
+        )
         rngs = [np.random.default_rng(child) for child in seed.spawn(len(folds.training))]
-        starts = [_start(problem, basis, family, order, rng) for rng in rngs]
-        members = [self.make_member(start) for start in starts]
+        states = [initial_state(problem, basis, family, order, rng) for rng in rngs]
+        trainers = [self.make_trainer(state) for state in states]
+        parameters = [state.parameters for state in states]
+        validation_rows, best = folds.validation_rows, None
 
-        averages = [start.parameters for start in starts]
-        checked, best = folds.checked, None
+        def train_round(index: int, rounds_done: int) -> Floats:
+            penalties = penalties_for(problem, basis, family, rounds_done, parameters[index])
+            batches = sample_batches(folds.training[index], rngs[index])
+            parameters[index], scores = trainers[index].train_round(batches, penalties, folds.validation[index])
+            return scores
 
-        def advance(index: int) -> Floats:
-            penalties = penalties_for(problem, basis, family, done, averages[index])
-            batches = _batches(folds.training[index], rngs[index])
-            averages[index], own_scores = members[index].advance(batches, penalties, folds.checking[index])
-            return own_scores
-
-        for done in range(MAX_ROUNDS):
-            scores = np.concatenate(list(self.pool.map(advance, range(len(members)))))
-            loss = float(problem.losses(scores, checked).mean())
-            if best is None or best.loss - loss > max(SMALLEST_GAIN * best.loss, SMALLEST_TOTAL_GAIN / len(checked)):
-                best = Bag(family, order, basis, list(averages), scores, loss, done + 1)
-            if not tick(done + 1) or done + 1 - best.rounds >= family.patience:
+        for rounds in range(1, MAX_ROUNDS + 1):
+            fold_scores = self.pool.map(partial(train_round, rounds_done=rounds - 1), range(len(trainers)))
+            scores = np.concatenate(list(fold_scores))
+            loss = float(problem.losses(scores, validation_rows).mean())
+            if best is None or _has_improved(loss, best.loss, len(validation_rows)):
+                best = Bag(
+                    family=family,
+                    order=order,
+                    basis=basis,
+                    parameters=list(parameters),
+                    scores=scores,
+                    loss=loss,
+                    rounds=rounds,
+                )
+            if not on_round(rounds) or rounds - best.rounds >= family.patience:
                 break
         assert best is not None
         return best
 
 
-def _start(problem: Problem, basis: Basis, family: Family, order: int, rng: np.random.Generator) -> Start:
-    """The first `outputs` channels are the main effects, one for each output. The rest only interact."""
+def _has_improved(loss: float, best_loss: float, rows: int) -> bool:
+    return best_loss - loss > max(MIN_RELATIVE_GAIN * best_loss, MIN_TOTAL_GAIN / rows)
+
+
+def initial_state(problem: Problem, basis: Basis, family: Family, order: int, rng: np.random.Generator) -> InitialState:
+    """Draw an estimator's initial parameters, and set each one's learning rate.
+
+    The first `outputs` channels are the main effects, one for each output. The rest only interact.
+    """
     outputs, units = problem.outputs, len(basis.means)
     wanted = outputs if order == 1 else outputs + family.channels - 1
-    channels = -(-wanted // LANES) * LANES
-    parameters, rates = np.zeros((2, units + outputs * order + 1, channels), np.float32)
-    weights, weight_rates = (array[units:-1].reshape(outputs, order, channels) for array in (parameters, rates))
+    channels = ceil(wanted / LANES) * LANES
+    parameters, learning_rates = np.zeros((2, units + outputs * order + 1, channels), np.float32)
+    weights, weight_learning_rates = (
+        array[units:-1].reshape(outputs, order, channels) for array in (parameters, learning_rates)
+    )
     weights[:, 0, :outputs] = np.eye(outputs)
-    parameters[-1, :outputs] = problem.start
-    rates[:units, :outputs] = rates[-1, :outputs] = family.rate
+    parameters[-1, :outputs] = problem.intercept
+    learning_rates[:units, :outputs] = learning_rates[-1, :outputs] = family.learning_rate
     if order > 1:
-        spread = family.first_spread / np.sqrt(len(problem.schema.columns)) * basis.interacts[:, None]
+        spread = family.init_scale / np.sqrt(len(problem.schema.columns)) * basis.interacts[:, None]
         parameters[:units, outputs:] = spread * rng.standard_normal((units, channels - outputs))
         weights[:, 1:, outputs:] = rng.choice([-1, 1], (outputs, order - 1, channels - outputs)) / np.sqrt(outputs)
-        rates[:units, outputs:] = family.rate * basis.interacts[:, None]
-        weight_rates[:, 1:, outputs:] = family.rate
-    return Start(basis, problem.density, parameters, rates)
+        learning_rates[:units, outputs:] = family.learning_rate * basis.interacts[:, None]
+        weight_learning_rates[:, 1:, outputs:] = family.learning_rate
+    return InitialState(basis, problem.density, parameters, learning_rates)
 
 
-def _batches(rows: Ints, rng: np.random.Generator) -> Ints:
-    """[steps, rows a step]: a round is one pass over the rows, or several over a small set, or part of a huge one."""
-    size = min(len(rows), int(np.clip(len(rows) // STEPS_A_ROUND, 256, 2048)))
-    steps = max(STEPS_A_ROUND, len(rows) // (4 * size))
-    passes = rng.permuted(np.tile(rows, (-(-size * steps // len(rows)), 1)), axis=1)
-    return np.sort(passes.ravel()[: size * steps].reshape(steps, size))
+def sample_batches(rows: Ints, rng: np.random.Generator) -> Ints:
+    """Row numbers as [steps, batch size]. A round is one epoch, several of a small set, or part of a huge one."""
+    size = min(len(rows), int(np.clip(len(rows) // STEPS_PER_ROUND, 256, 2048)))
+    steps = max(STEPS_PER_ROUND, len(rows) // (4 * size))
+    epochs = rng.permuted(np.tile(rows, (ceil(size * steps / len(rows)), 1)), axis=1)
+    return np.sort(epochs.ravel()[: size * steps].reshape(steps, size))

@@ -10,13 +10,13 @@ from honam.arrays import Floats, Ints
 from honam.schema.columns import Column, Schema
 
 LINE_HEIGHT = 0.15  # of the unit that is linear in the value itself, for each standard deviation
-FINEST_RAMPS = 32  # a ramp is non-zero over half of the knots, so finer ones cost much and add little
+MAX_RAMP_RESOLUTION = 32  # a ramp is non-zero over half of the knots, so finer ones cost much and add little
 
 
-class Shape(NamedTuple):
-    """What kind of curve comes easily."""
+class BasisConfig(NamedTuple):
+    """Resolution and decay of the hat basis."""
 
-    finest: int
+    max_resolution: int
     decay: float
     """A hat at resolution L is L^−decay high."""
     interaction_decay: float
@@ -24,6 +24,8 @@ class Shape(NamedTuple):
 
 
 class Basis(NamedTuple):
+    """The basis functions (units) of all features, evaluated at every table row."""
+
     pointers: Ints
     """With `units` and `heights`, the [table rows, units] matrix in CSR form."""
     units: Ints
@@ -34,40 +36,49 @@ class Basis(NamedTuple):
     """[features + 1]"""
     unit_starts: Ints
     """[features + 1]"""
-    floors: Floats
+    lower_bounds: Floats
     """[units]: 0 where a coefficient must not be negative, or else −∞."""
     interacts: Floats
     """[units]: each one's height in the interacting channels, relative to `heights`; 0 keeps it out of them."""
 
 
 def make_basis(
-    schema: Schema, density: Floats, shape: Shape, monotone: Mapping[int, int], isolated: Collection[int]
+    schema: Schema, density: Floats, config: BasisConfig, monotone: Mapping[int, int], isolated: Collection[int]
 ) -> Basis:
-    blocks, floors, interacts = [], [], []
+    """Build the basis.
+
+    Args:
+        schema: The features and their knots.
+        density: [table rows], the share of the training rows at each.
+        config: The hats' resolution and decay.
+        monotone: 1 or −1 by feature. These get ramps with non-negative coefficients instead of hats.
+        isolated: The features that take no part in interactions.
+    """
+    blocks, lower_bounds, interacts = [], [], []
     for feature, column in enumerate(schema.columns):
         shares = density[schema.rows_of(feature)]
-        levels, resolutions = _level_units(column, shares[: column.levels], shape, monotone.get(feature, 0))
+        levels, resolutions = _level_units(column, shares[: column.levels], config, monotone.get(feature, 0))
         others = np.eye(column.size - column.levels)
         block = sparse.block_diag([sparse.csr_array(levels), sparse.csr_array(others[:, :-1])], format="csr")
         blocks.append(block)
         bounded = levels.shape[1] if feature in monotone else 0
-        floors += [0.0] * bounded + [-np.inf] * (block.shape[1] - bounded)
-        relative = np.append(resolutions, np.ones(len(others) - 1)) ** (shape.decay - shape.interaction_decay)
-        interacts += (relative * (feature not in isolated)).tolist()
+        lower_bounds += [0.0] * bounded + [-np.inf] * (block.shape[1] - bounded)
+        relative = np.append(resolutions, np.ones(len(others) - 1)) ** (config.decay - config.interaction_decay)
+        interacts += [0.0] * len(relative) if feature in isolated else relative.tolist()
     matrix = sparse.block_diag(blocks, format="csr").astype(np.float32)
     return Basis(
-        matrix.indptr.astype(np.int32),
-        matrix.indices.astype(np.int32),
-        matrix.data,
-        (matrix.T @ density).astype(np.float32),
-        schema.starts,
-        np.cumsum([0] + [block.shape[1] for block in blocks]),
-        np.array(floors, np.float32),
-        np.array(interacts, np.float32),
+        pointers=matrix.indptr.astype(np.int32),
+        units=matrix.indices.astype(np.int32),
+        heights=matrix.data,
+        means=(matrix.T @ density).astype(np.float32),
+        row_starts=schema.starts,
+        unit_starts=np.cumsum([0] + [block.shape[1] for block in blocks]),
+        lower_bounds=np.array(lower_bounds, np.float32),
+        interacts=np.array(interacts, np.float32),
     )
 
 
-def _level_units(column: Column, shares: Floats, shape: Shape, direction: int) -> tuple[Floats, Floats]:
+def _level_units(column: Column, shares: Floats, config: BasisConfig, direction: int) -> tuple[Floats, Floats]:
     """[levels, units], and each unit's resolution."""
     if column.kind == "categorical" or (column.levels <= 2 and not direction):
         return np.eye(column.levels), np.ones(column.levels)
@@ -77,12 +88,14 @@ def _level_units(column: Column, shares: Floats, shape: Shape, direction: int) -
     # Half by rank and half by knot, so that rare values beside a common one still get room of their own.
     places = (np.cumsum(shares) - shares / 2 + np.linspace(0, 1, column.levels)) / 2
     places = ((places - places[0]) / (places[-1] - places[0]))[:, None]
-    finest = min(FINEST_RAMPS if direction else shape.finest, shape.finest, 2 * (column.levels - 1))
+    max_resolution = min(
+        MAX_RAMP_RESOLUTION if direction else config.max_resolution, config.max_resolution, 2 * (column.levels - 1)
+    )
     units = [_line(np.array(column.knots or (0.0, 1.0)), shares) * LINE_HEIGHT]
-    for resolution in 2 ** np.arange(finest.bit_length()):
+    for resolution in 2 ** np.arange(max_resolution.bit_length()):
         distances = places * resolution - np.arange(resolution + 1)
         curves = np.clip(distances[:, :-1], 0, 1) if direction else np.maximum(1 - np.abs(distances), 0)
-        units.append(curves[:, curves.any(axis=0)] * float(resolution) ** -shape.decay)
+        units.append(curves[:, curves.any(axis=0)] * float(resolution) ** -config.decay)
     resolutions = np.repeat([1.0, *2.0 ** np.arange(len(units) - 1)], [part.shape[1] for part in units])
     return np.hstack(units) * (direction or 1), resolutions
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from honam.errors import DataWarning, InputError
 from honam.schema.binding import refuse_repeats
-from honam_training.reading.sources import Lines
+from honam_training.reading.delimited import Lines
 
 PREVIEW_LINES = 100
 TITLE_ADVICE = "If the file has a title above its header, pass --skip-rows; or else check --separator and the quotes."
@@ -24,16 +24,18 @@ class Header:
 
 def frames_of(lines: Lines, cells_per_frame: int, is_ragged: bool) -> Iterator[pd.DataFrame]:
     """Frames of text, indexed by line number. `is_ragged` lets a line leave out its last, empty cells."""
-    filled = _filled(lines)
-    preview = list(islice(filled, PREVIEW_LINES))
+    non_empty = _non_empty(lines)
+    preview = list(islice(non_empty, PREVIEW_LINES))
     if not preview:
         raise InputError("invalid_file", "The file is empty.")
     header = _read_header(*preview[0], [cells for _, cells in preview[1:]])
-    body, width = chain(preview[1:], filled), header.first + len(header.names)
+    body, width = chain(preview[1:], non_empty), header.first + len(header.names)
     size = max(1, cells_per_frame // width)
     chunk = list(islice(body, size))
     while True:
-        rows = [cells if len(cells) == width else _fit(number, cells, width, is_ragged) for number, cells in chunk]
+        rows = [
+            cells if len(cells) == width else _pad_or_trim(number, cells, width, is_ragged) for number, cells in chunk
+        ]
         index = pd.Index([number for number, _ in chunk], name="line")
         frame = pd.DataFrame(rows, index, range(width), dtype="string[pyarrow]")
         yield frame.iloc[:, header.first :].set_axis(header.names, axis=1)
@@ -62,19 +64,19 @@ def _read_header(number: int, cells: list[str], rows: list[list[str]]) -> Header
     return Header(names, first)
 
 
-def _filled(lines: Lines) -> Lines:
-    emptied = []
+def _non_empty(lines: Lines) -> Lines:
+    blank_lines = []
     for number, cells in lines:
         if any(map(str.strip, cells)):
             yield number, cells
         elif len(cells) > 1:
-            emptied.append(number)
-    if emptied:
-        message = f"{len(emptied):,} rows with every cell empty are skipped, from line {emptied[0]}."
+            blank_lines.append(number)
+    if blank_lines:
+        message = f"{len(blank_lines):,} rows with every cell empty are skipped, from line {blank_lines[0]}."
         warnings.warn(message, DataWarning, stacklevel=2)
 
 
-def _fit(number: int, cells: list[str], width: int, is_ragged: bool) -> list[str]:
+def _pad_or_trim(number: int, cells: list[str], width: int, is_ragged: bool) -> list[str]:
     if any(map(str.strip, cells[width:])) or (len(cells) < width and not is_ragged):
         raise InputError(
             "invalid_file", f"Line {number} has {len(cells)} cells, and the header {width}. {TITLE_ADVICE}"

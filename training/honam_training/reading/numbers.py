@@ -22,7 +22,7 @@ def with_plain_numbers(frame: pd.DataFrame, names: Sequence[str], options: ReadO
             rewritten[name] = _rewritten(frame[name].str.strip(), name, options)
         return rewritten
     if frame.attrs.get("separator") not in (None, ",") and options.decimal is None:
-        _question_points(frame[list(names)])
+        _refuse_ambiguous_points(frame[list(names)])
     return frame
 
 
@@ -31,9 +31,10 @@ def _rewritten(cells: "pd.Series[Any]", name: str, options: ReadOptions) -> "pd.
     group = options.thousands and SPELLINGS.get(options.thousands, re.escape(options.thousands))
     whole = rf"(\d*|[1-9]\d{{0,2}}({group}\d{{3}})+)" if group else r"\d*"
     numbers = cells.str.fullmatch(rf"[+-]?{whole}({re.escape(decimal)}\d+)?([eE][+-]?\d+)?")
-    if decimal == "," and (strays := cells[~numbers & cells.str.fullmatch(WITH_POINT)]).size:
+    if decimal == "," and (with_point := cells[~numbers & cells.str.fullmatch(WITH_POINT)]).size:
         message = (
-            f"Line {strays.index[0]}, {quoted(name)}: {quoted(strays.iloc[0])} has a point, but --decimal is ','. "
+            f"Line {with_point.index[0]}, {quoted(name)}: {quoted(with_point.iloc[0])} has a point, "
+            "but --decimal is ','. "
             "If points group thousands, pass --thousands '.'."
         )
         raise InputError("ambiguous_number", message, feature=name)
@@ -41,16 +42,16 @@ def _rewritten(cells: "pd.Series[Any]", name: str, options: ReadOptions) -> "pd.
     return cells.mask(numbers, plain.str.replace(decimal, "."))
 
 
-def _question_points(frame: pd.DataFrame) -> None:
+def _refuse_ambiguous_points(frame: pd.DataFrame) -> None:
     """Without commas between cells, 1.250 may well be 1250. One number such as 0.5 or 1.25 settles it."""
-    doubt = None
+    first_ambiguous = None
     for name in frame.columns:
         cells = frame[name].str.strip()
         pointed = cells[cells.str.fullmatch(WITH_POINT)]
         if not pointed.str.fullmatch(GROUPED_BY_POINT).all():
             return
         if pointed.size:
-            doubt = doubt or f"Line {pointed.index[0]}, {quoted(name)}: {quoted(pointed.iloc[0])}"
-    if doubt:
+            first_ambiguous = first_ambiguous or f"Line {pointed.index[0]}, {quoted(name)}: {quoted(pointed.iloc[0])}"
+    if first_ambiguous:
         advice = "Pass --decimal '.' for a fraction, or --decimal ',' --thousands '.' for thousands."
-        raise InputError("ambiguous_number", f"{doubt} can be read in two ways. {advice}")
+        raise InputError("ambiguous_number", f"{first_ambiguous} can be read in two ways. {advice}")

@@ -1,20 +1,24 @@
 """How a file was saved, where that cannot be told safely from the file."""
 
-from dataclasses import dataclass
+from typing import Annotated
 
 from honam.errors import InputError, quoted
+from honam.fit.options import Option, option_group
 
+READING = "Reading the file"
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t"}
 
 
-@dataclass(frozen=True)
+@option_group
 class ReadOptions:
-    separator: str | None = None
-    decimal: str | None = None
-    thousands: str | None = None
-    encoding: str | None = None
-    skip_rows: int = 0
-    sheet: str | None = None
+    separator: Annotated[
+        str | None, Option("Between cells, or 'tab'. Found among , ; tab and | by default.", "C", panel=READING)
+    ] = None
+    decimal: Annotated[str | None, Option("The decimal mark: '.' (the default) or ','.", "C", panel=READING)] = None
+    thousands: Annotated[str | None, Option("The mark that groups thousands, if any.", "C", panel=READING)] = None
+    encoding: Annotated[str | None, Option("Such as cp1252 or utf-16. UTF-8 by default.", "NAME", panel=READING)] = None
+    skip_rows: Annotated[int, Option("Lines above the header.", "N", panel=READING)] = 0
+    sheet: Annotated[str | None, Option("The sheet of an xlsx workbook.", "NAME", panel=READING)] = None
 
     def __post_init__(self) -> None:
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):

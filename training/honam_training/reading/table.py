@@ -12,9 +12,9 @@ import pyarrow.parquet
 
 from honam.errors import InputError
 from honam.schema.binding import refuse_repeats
+from honam_training.reading.delimited import text_lines
 from honam_training.reading.header import frames_of
 from honam_training.reading.options import ReadOptions
-from honam_training.reading.sources import text_lines
 from honam_training.reading.workbooks import workbook_lines
 
 CELLS_PER_FRAME = 500_000
@@ -55,7 +55,7 @@ def _parquet_frames(file: BinaryIO) -> Iterator[pd.DataFrame]:
         batches = table.iter_batches(max(1, CELLS_PER_FRAME // max(1, len(names))), columns=names)
         first = 1
         for batch in batches if table.metadata.num_rows else [table.read(names)]:
-            # Without the option, whole numbers beside a gap would become floats, and long codes lose digits.
+            # Without the option, whole numbers beside a missing value would become floats, and long codes lose digits.
             frame = batch.to_pandas(ignore_metadata=True, integer_object_nulls=True)
             yield frame.set_axis(pd.RangeIndex(first, first + len(frame), name="row"))
             first += len(frame)

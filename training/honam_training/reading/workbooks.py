@@ -10,8 +10,8 @@ from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
 from honam.errors import InputError, quoted
+from honam_training.reading.delimited import Lines
 from honam_training.reading.options import ReadOptions
-from honam_training.reading.sources import Lines
 
 ZERO_PADDED = re.compile(r"00+")  # the format that shows 1234 as 01234
 

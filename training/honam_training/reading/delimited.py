@@ -42,10 +42,10 @@ def _decoded(file: BinaryIO, encoding: str, is_gzip: bool) -> Iterator[str]:
 
 def _separator(head: list[str]) -> str:
     """The one that splits every line, the header too, into the most cells. A title line is left for later to name."""
-    filled = [line for line in head if line.strip()]
+    non_empty = [line for line in head if line.strip()]
 
     def widths(separator: str) -> tuple[int, int]:
-        counts = sorted(len(row) for row in _lenient_rows(filled, separator)) or [0]
+        counts = sorted(len(row) for row in _lenient_rows(non_empty, separator)) or [0]
         return counts[0], counts[len(counts) // 2]
 
     return max(SEPARATORS, key=widths)

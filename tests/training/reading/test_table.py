@@ -67,7 +67,7 @@ def test_a_workbook_keeps_the_zeros_that_it_shows_and_reads_decimal_commas_besid
     assert cells_of(None, "t.xlsx", decimal=",") == {"code": ["01234", "7"], "amount": ["0.5", "1.25"]}
 
 
-def test_a_formula_that_was_never_computed_is_not_a_gap():
+def test_a_formula_that_was_never_computed_is_not_a_missing_value():
     workbook(["a", "b"], [1, None], [2, "=2+3"]).save("t.xlsx")
     with pytest.raises(InputError, match="B3 is a formula"):
         cells_of(None, "t.xlsx")

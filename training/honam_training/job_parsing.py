@@ -1,0 +1,70 @@
+"""Builds a `Job` from flags and a job file, and words what is wrong with them."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from honam.errors import InputError, nearest_hint, quoted
+from honam.fit.interaction_step import MAX_FUSED_ORDER
+from honam.fit.paper.opaque import REFUSAL
+from honam.ids import checked_name
+from honam.kinds.nit.blocks import require_explainable
+from honam_training.job import Job
+
+
+def make_job(flags: dict[str, Any], config: Path | None = None) -> Job:
+    """A flag that was given wins over the job file."""
+    values = _read_config(config) if config else {}
+    values |= {key: value for key, value in flags.items() if value is not None}
+    if values.get("model") in ("crossnet", "honam-star", "honam*"):
+        raise InputError("unexplainable_model", f"{REFUSAL} Use honam.CrossNetRegressor or CrossNetClassifier.")
+    try:
+        job = Job(**values)
+    except ValidationError as error:
+        faults = {str(fault["loc"][0]): fault for fault in error.errors()}
+        raise InputError("invalid_job", " ".join(_describe(key, fault) for key, fault in faults.items())) from None
+    _check_combinations(job)
+    return job
+
+
+def _check_combinations(job: Job) -> None:
+    if job.features and job.drop:
+        raise InputError("invalid_job", "Give --features or --drop, not both.")
+    if job.group_by and job.order_by:
+        raise InputError("invalid_job", "Give --group-by or --order-by, not both.")
+    if both := set(job.increasing) & set(job.decreasing):
+        raise InputError("invalid_job", f"{quoted(sorted(both))} cannot be both increasing and decreasing.")
+    if job.reasons and job.favourable is None:
+        raise InputError("invalid_job", "Reason texts need --favourable, which says what counts as adverse.")
+    if job.ray:
+        settings = job.fit_settings
+        if settings.method != "default" or settings.fixed_order > MAX_FUSED_ORDER or job.device == "cuda":
+            raise InputError("invalid_job", f"--ray trains the default recipe on CPUs, up to order {MAX_FUSED_ORDER}.")
+    checked_name(job.name)
+    if job.model == "nit":
+        require_explainable(job.fit_settings.fixed_order)
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        values = {key.replace("-", "_"): value for key, value in tomllib.loads(path.read_text("utf-8-sig")).items()}
+    except (tomllib.TOMLDecodeError, UnicodeError) as error:
+        raise InputError("invalid_job", f"{path} is not valid TOML: {error}") from None
+    return values | {key: path.parent / values[key] for key in ("file", "test") if isinstance(values.get(key), str)}
+
+
+def _describe(key: str, fault: Any) -> str:
+    """One of pydantic's errors, in terms of flags."""
+    flag = key.replace("_", "-")
+    if fault["type"] == "extra_forbidden":
+        known = [name.replace("_", "-") for name in Job.model_fields]
+        return f"There is no option {flag!r}.{nearest_hint(flag, known)}"
+    if fault["type"] == "missing":
+        return "The data FILE is required." if key == "file" else f"--{flag} is required."
+    if key == "order":
+        return "order: Input should be a whole number or auto."
+    if fault["type"] in ("is_instance_of", "sequence_str"):
+        return f"{flag}: Input should be a valid list."
+    return f"{flag}: {fault['msg']}."

@@ -12,14 +12,14 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy import text
 
+from benchmarks.databases import new_database
 from benchmarks.markdown import print_table
 from benchmarks.memory import cost_of
+from benchmarks.servers import Server
 from benchmarks.timing import seconds_each
 from honam import Client, HONAMClassifier, Registry
 from honam.registry.database import Database
 from honam_training.simulated import simulated_credit
-from tests.support.databases import new_database
-from tests.support.servers import Server
 
 SIZES, REAL = (10_000, 1_000_000), 1000
 # Copies of real records, each with ids of its own and an earlier time.

@@ -22,14 +22,14 @@ import httpx
 import joblib
 
 from benchmarks.cache import RESULTS
+from benchmarks.databases import new_database
 from benchmarks.fico import Fico, fit_fico
 from benchmarks.markdown import print_table
+from benchmarks.servers import HONAM, eventually, free_port
 from honam import Registry
 from honam.registry.database import Database
-from tests.support.databases import new_database
-from tests.support.servers import HONAM, eventually, free_port
 
-CONNECTIONS, SECONDS, TURNS = 16, 8, 3
+CONNECTIONS, SECONDS, ROUNDS = 16, 8, 3
 PEER = "MLServer with EBM, prediction alone"
 SERVER_CORE, LOAD_CORE = map(str, sorted(os.sched_getaffinity(0))[:2])
 MILLISECONDS = {"us": 1e-3, "ms": 1, "s": 1e3}
@@ -96,7 +96,7 @@ def start_honam(stack: ExitStack, log: Path, database: str, fico: Fico, body: An
     return Load(url, body, key), process
 
 
-def hammer(load: Load, script: Path, seconds: int) -> tuple[float, float]:
+def measure_load(load: Load, script: Path, seconds: int) -> tuple[float, float]:
     """Requests a second, and the 99th percentile in milliseconds."""
     script.write_text(f'wrk.method = "POST"\nwrk.body = [==[{json.dumps(load.body)}]==]\n')
     headers = ["-H", "Content-Type: application/json", "-H", f"Authorization: Bearer {load.key}"]
@@ -127,10 +127,10 @@ def main() -> None:
         loads["A bare ASGI echo"] = echo = Load(f"http://127.0.0.1:{port}/echo", body)
         uvicorn = [sys.executable, "-m", "uvicorn", "echo:app", "--app-dir", Path(__file__).parent, "--port", port]
         stack.enter_context(running([*uvicorn, "--no-access-log", "--lifespan", "off"], echo.url, folder / "echo.log"))
-        turns = [
-            {name: hammer(load, folder / "load.lua", SECONDS if turn else 1) for name, load in loads.items()}
-            for turn in range(TURNS + 1)
-        ][1:]
+        script = folder / "load.lua"
+        for load in loads.values():
+            measure_load(load, script, seconds=1)  # warm-up
+        turns = [{name: measure_load(load, script, SECONDS) for name, load in loads.items()} for _ in range(ROUNDS)]
         peak = int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{worker}/status").read_text())[0])
     medians = {name: [median(turn[name][figure] for turn in turns) for figure in (0, 1)] for name in loads}
     rows = [

@@ -11,15 +11,15 @@ from pathlib import Path
 
 import httpx
 
+from benchmarks.databases import new_database
 from benchmarks.markdown import print_table
+from benchmarks.servers import serving
 from honam import HONAMClassifier, Registry
 from honam.registry.database import Database
 from honam.reports.holdout import Holdout
 from honam_training.simulated import simulated_credit
-from tests.support.databases import new_database
-from tests.support.servers import serving
 
-CLIENTS, MOST_REQUESTS = 4, 500_000
+CLIENTS, MAX_REQUESTS = 4, 500_000
 
 
 def mix(rows: list[dict]) -> dict[str, tuple]:
@@ -51,8 +51,9 @@ def mix(rows: list[dict]) -> dict[str, tuple]:
 def ask_until(deadline: float, url: str, kinds: dict[str, tuple]) -> Counter:
     tally, names, weights = Counter(), list(kinds), [kind[0] for kind in kinds.values()]
     with httpx.Client(base_url=url, timeout=60) as http:
-        while time.monotonic() < deadline and tally.total() < MOST_REQUESTS:
-            _, status, method, path, body = kinds[name := random.choices(names, weights)[0]]
+        while time.monotonic() < deadline and tally.total() < MAX_REQUESTS:
+            name = random.choices(names, weights)[0]
+            _, status, method, path, body = kinds[name]
             # Reconnecting now and then spreads the clients over both workers.
             headers = {"Connection": "close"} if random.random() < 0.01 else {}
             tally[name, http.request(method, path, json=body(), headers=headers).status_code == status] += 1
@@ -79,15 +80,16 @@ def main() -> None:
             holdout = Holdout(frame[3000:], (labels[3000:] == "repaid").to_numpy(float), frame[3000:][["sex"]])
             registry.register("credit", model, holdout=holdout)
             registry.mask("credit", ["sex"], reason="Load")
-        env, kinds = (
-            os.environ | {"HONAM_DATABASE_URL": url, "HONAM_ACCESS_LOG": "false"},
-            mix(json.loads(frame.to_json(orient="records"))),
-        )
+        env = os.environ | {"HONAM_DATABASE_URL": url, "HONAM_ACCESS_LOG": "false"}
+        kinds = mix(json.loads(frame.to_json(orient="records")))
         with serving("--workers", "2", env=env) as http, ThreadPoolExecutor(CLIENTS) as pool:
             clients = [
                 pool.submit(ask_until, time.monotonic() + 60 * minutes, http.base_url, kinds) for _ in range(CLIENTS)
             ]
-            memory = [time.sleep(60) or resident_mib(http.process.pid) for _ in range(minutes)]
+            memory = []
+            for _ in range(minutes):
+                time.sleep(60)
+                memory.append(resident_mib(http.process.pid))
             tally = sum((client.result() for client in clients), Counter())
     print_table(
         "Mixed load", ["", "As expected", "Errors"], [[name, tally[name, True], tally[name, False]] for name in kinds]

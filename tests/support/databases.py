@@ -3,30 +3,17 @@
 import os
 import shutil
 import subprocess
-import uuid
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import create_engine, make_url
-
+from benchmarks.databases import new_database
 from tests.support.servers import free_port
+
+__all__ = ["POSTGRES_PROGRAMS", "new_database", "own_postgres"]
 
 POSTGRES_PROGRAMS = next((path.parent for path in Path("/usr/lib/postgresql").glob("*/bin/initdb")), None)
 OWNER = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
-
-
-@contextmanager
-def new_database(server_url):
-    server = make_url(server_url).set(drivername="postgresql+psycopg")
-    name, engine = f"test_{uuid.uuid4().hex}", create_engine(server, isolation_level="AUTOCOMMIT")
-    with engine.connect() as connection:
-        connection.exec_driver_sql(f"CREATE DATABASE {name}")
-        try:
-            yield server.set(database=name).render_as_string(hide_password=False)
-        finally:
-            connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
-    engine.dispose()
 
 
 class OwnPostgres:

@@ -9,17 +9,17 @@ import httpx
 
 from tests.support.servers import eventually
 
-MOST_REQUESTS, MOST_SECONDS = 100_000, 180
+MAX_REQUESTS, MAX_SECONDS = 100_000, 180
 
 
 @contextmanager
 def under_load(url, path, body, clients=4, headers=None):
     """Yields a list that fills with each response, or the error that came in its place."""
-    outcomes, stop, deadline = [], Event(), monotonic() + MOST_SECONDS
+    outcomes, stop, deadline = [], Event(), monotonic() + MAX_SECONDS
 
-    def keep_asking():
+    def send_requests():
         with httpx.Client(base_url=url, timeout=60, headers=headers) as http:
-            while not stop.is_set() and len(outcomes) < MOST_REQUESTS and monotonic() < deadline:
+            while not stop.is_set() and len(outcomes) < MAX_REQUESTS and monotonic() < deadline:
                 try:
                     outcomes.append(http.post(path, json=body))
                 except httpx.TransportError as error:
@@ -27,13 +27,13 @@ def under_load(url, path, body, clients=4, headers=None):
                     stop.wait(0.02)
 
     with ThreadPoolExecutor(clients) as pool:
-        askers = [pool.submit(keep_asking) for _ in range(clients)]
+        workers = [pool.submit(send_requests) for _ in range(clients)]
         try:
             yield outcomes
         finally:
             stop.set()
-        for asker in askers:
-            asker.result()
+        for worker in workers:
+            worker.result()
 
 
 def statuses(outcomes):

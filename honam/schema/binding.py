@@ -14,12 +14,16 @@ HINT_CANDIDATES = 2000
 
 @dataclass(frozen=True)
 class Binding:
+    """The keys of a row, or the columns of a frame, matched with a schema."""
+
     keys: tuple[Hashable, ...]
     """The key that was sent for each of the schema's inputs."""
     extra: tuple[str, ...]
+    """The keys that the model knows nothing of."""
 
 
 def refuse_repeats(names: Iterable[Hashable]) -> None:
+    """Raise an `InputError` if two columns have the same name."""
     for name, count in Counter(map(str, names)).items():
         if count > 1:
             raise InputError("duplicate_column", f"{count} columns are named {quoted(name)}.", feature=name)
@@ -28,25 +32,26 @@ def refuse_repeats(names: Iterable[Hashable]) -> None:
 def bind(schema: Schema, sent: Collection[Hashable], row: int | None = None) -> Binding:
     """Bind by exact name first, then by a name that differs only by letter case or outer spaces."""
     refuse_repeats(sent)
-    unused = schema.masked + schema.left_out
-    spare = {str(key): key for key in sent if str(key) not in unused}
-    bound = {name: spare.pop(name) for name in schema.inputs if name in spare}
+    ignored = schema.masked + schema.left_out
+    unbound = {str(key): key for key in sent if str(key) not in ignored}
+    bound = {name: unbound.pop(name) for name in schema.inputs if name in unbound}
     spellings: dict[str, list[str]] = {}
-    for text in spare:
+    for text in unbound:
         spellings.setdefault(normalise_text(text), []).append(text)
     absent = [name for name in schema.inputs if name not in bound]
-    claims = Counter(map(normalise_text, [*schema.inputs, *unused]))
-    place = "" if row is None else f"Row {row}: "
+    schema_name_counts = Counter(map(normalise_text, [*schema.inputs, *ignored]))
+    prefix = "" if row is None else f"Row {row}: "
     for name in absent:
         matches = spellings.get(normalise_text(name), [])
         if not matches:
-            hint = nearest_hint(name, islice(spare, HINT_CANDIDATES), " The nearest that was sent is {}.")
-            raise InputError("missing_feature", f"{place}{quoted(name)} is absent.{hint}", row, name)
-        if len(matches) > 1 or claims[normalise_text(name)] > 1:
-            message = f"{place}{quoted(matches)} cannot be bound to {quoted(name)} without a guess; use exact names."
-            raise InputError("ambiguous_column", message, row, name)
-        bound[name] = spare.pop(matches[0])
-    masked = set(map(normalise_text, unused))
+            hint = nearest_hint(name, islice(unbound, HINT_CANDIDATES), " The nearest that was sent is {}.")
+            raise InputError("missing_feature", f"{prefix}{quoted(name)} is absent.{hint}", row=row, feature=name)
+        if len(matches) > 1 or schema_name_counts[normalise_text(name)] > 1:
+            message = f"{prefix}{quoted(matches)} cannot be bound to {quoted(name)} without a guess; use exact names."
+            raise InputError("ambiguous_column", message, row=row, feature=name)
+        bound[name] = unbound.pop(matches[0])
+    ignored_spellings = set(map(normalise_text, ignored))
     return Binding(
-        tuple(bound[name] for name in schema.inputs), tuple(t for t in spare if normalise_text(t) not in masked)
+        keys=tuple(bound[name] for name in schema.inputs),
+        extra=tuple(text for text in unbound if normalise_text(text) not in ignored_spellings),
     )

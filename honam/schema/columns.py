@@ -18,10 +18,21 @@ Kind = Literal["numeric", "categorical", "boolean"]
 
 @dataclass(frozen=True)
 class Column:
-    """One feature. Its table rows are its levels, then its special codes, a gap, and the average.
+    """One feature: its type, and the values that it had in training.
 
+    Its rows in the model's table are its levels, its special codes, one for a missing value, and one for its mean.
     The levels are the `knots` of a numeric column, false and true for a Boolean one, and the `categories` of a
-    categorical one, with one more level shared by all `pooled` (rare) categories.
+    categorical one, with one more level shared by all `pooled` categories.
+
+    Attributes:
+        name: The column's name.
+        kind: `numeric`, `categorical` or `boolean`.
+        knots: The ascending values between which a numeric feature's effect is interpolated.
+        special_codes: Numbers that are codes rather than amounts, each with an effect of its own.
+        unseen_codes: Special codes that did not occur in training. Each is read as an unseen category.
+        categories: The categories that have an effect of their own.
+        pooled: The rare categories, which share one effect.
+        has_gaps: Whether the column had missing values in training.
     """
 
     name: str
@@ -29,44 +40,49 @@ class Column:
     knots: tuple[float, ...] = ()
     special_codes: tuple[float, ...] = ()
     unseen_codes: tuple[float, ...] = ()
-    """Special codes that training never met. Each is read as an unseen category."""
     categories: tuple[str, ...] = ()
     pooled: tuple[str, ...] = ()
     has_gaps: bool = False
 
     def __post_init__(self) -> None:
         ascending = all(0 < high - low < np.inf for low, high in pairwise(self.knots))
-        if not (ascending and all(map(isfinite, self.knots))) or (self.kind == "numeric") != bool(self.knots):
+        needs_knots = self.kind == "numeric"
+        if not ascending or not all(map(isfinite, self.knots)) or needs_knots != bool(self.knots):
             raise InputError("invalid_schema", f"Column {quoted(self.name)} has invalid knots.", feature=self.name)
 
     @property
     def levels(self) -> int:
+        """The number of table rows that hold ordinary values."""
         if self.kind == "categorical":
-            return len(self.categories) + bool(self.pooled)
-        return len(self.knots) or 2
+            return len(self.categories) + (1 if self.pooled else 0)
+        return len(self.knots) if self.kind == "numeric" else 2
 
     @property
     def missing_row(self) -> int:
+        """The row for a missing value, counted from the column's first row."""
         return self.levels + len(self.special_codes)
 
     @property
     def size(self) -> int:
+        """The number of table rows, including those for a missing value and for the mean."""
         return self.missing_row + 2
 
     def typical(self, density: Floats) -> float | str | bool | None:
         """The median or the commonest value, from the share of the training rows at each of its table rows."""
         if self.kind == "numeric":
-            running = density[: self.levels].cumsum()
-            return self.knots[int(np.searchsorted(running[:-1], running[-1] / 2))]
+            cumulative = density[: self.levels].cumsum()
+            return self.knots[int(np.searchsorted(cumulative[:-1], cumulative[-1] / 2))]
         values = (False, True) if self.kind == "boolean" else self.categories + self.pooled[:1]
         return values[int(density[: self.levels].argmax())] if values else None
 
     def reader(self) -> Callable[[object], float]:
-        """A function from a cell to its number or code, with NaN for a gap."""
+        """A function from a cell to its number or code, with NaN for a missing value."""
         if self.unseen_codes:
             return partial(_read_number_or_code, self.unseen_codes)
-        if self.kind != "categorical":
-            return read_number if self.kind == "numeric" else read_boolean
+        if self.kind == "numeric":
+            return read_number
+        if self.kind == "boolean":
+            return read_boolean
         codes = [(text, code) for code, text in enumerate(self.categories)]
         return CategoryReader(codes + [(text, len(self.categories)) for text in self.pooled])
 
@@ -94,17 +110,32 @@ class Offset:
 
 @dataclass(frozen=True)
 class Schema:
-    """The features in order. A row may carry `masked` features, and columns `left_out` in training, to no effect."""
+    """The columns that a model takes, as `Model.schema` gives them.
+
+    Attributes:
+        columns: The features, in order.
+        masked: Features that a mask removed. A row may carry them, to no effect.
+        offset: The column that is added to the score, if there is one.
+        left_out: Columns of the training table that were not used. A row may carry these too.
+        trained_inputs: After a mask, the inputs that the model was trained with, in order. Otherwise empty.
+
+    Examples:
+        >>> schema = Schema((Column("age", "numeric", knots=(18.0, 80.0)), Column("is_owner", "boolean")))
+        >>> schema.names
+        ('age', 'is_owner')
+        >>> schema.index(" Age")
+        0
+    """
 
     columns: tuple[Column, ...]
     masked: tuple[str, ...] = ()
     offset: Offset | None = None
     left_out: tuple[str, ...] = ()
     trained_inputs: tuple[str, ...] = ()
-    """After a mask: the inputs before any, in order."""
 
     @cached_property
     def names(self) -> tuple[str, ...]:
+        """The features' names, in order."""
         return tuple(column.name for column in self.columns)
 
     @cached_property
@@ -113,7 +144,10 @@ class Schema:
         return self.names + ((self.offset.name,) if self.offset else ())
 
     def positional(self, width: int) -> tuple[str, ...]:
-        """The names for so many unnamed values. A caller who sends them keeps working when a mask is promoted."""
+        """The input names for a row sent as `width` unnamed values.
+
+        A row of the width before a mask is still accepted, so that promoting a mask breaks no caller.
+        """
         return self.trained_inputs if self.trained_inputs and width == len(self.trained_inputs) else self.inputs
 
     @cached_property
@@ -128,21 +162,24 @@ class Schema:
 
     @property
     def coded_rows(self) -> Bools:
-        """[table rows]: true for special codes, gaps and averages, which have no magnitude."""
+        """[table rows]: true for special codes, missing values and means, which have no magnitude."""
         return np.concatenate([np.arange(column.size) >= column.levels for column in self.columns])
 
     def rows_of(self, feature: int) -> slice:
+        """The table rows of the feature at index `feature`."""
         return slice(int(self.starts[feature]), int(self.starts[feature + 1]))
 
     def rows_without(self, features: Collection[int]) -> Ints:
-        """The table rows that remain when `features` go."""
-        owners = np.repeat(np.arange(len(self.columns)), np.diff(self.starts))
-        return np.flatnonzero(~np.isin(owners, list(features)))
+        """The table rows that remain after removing the features at the indices `features`."""
+        feature_of_row = np.repeat(np.arange(len(self.columns)), np.diff(self.starts))
+        return np.flatnonzero(~np.isin(feature_of_row, list(features)))
 
     def index(self, name: str) -> int:
+        """The position of the feature `name`, ignoring letter case and outer spaces. Raises `InputError` if none."""
         return self.names.index(find_name(name, self.names, "feature"))
 
     def without(self, features: Collection[int]) -> "Schema":
+        """The schema after masking the features at the indices `features`."""
         kept = tuple(column for index, column in enumerate(self.columns) if index not in features)
         masked = self.masked + tuple(self.names[i] for i in sorted(features))
         return replace(self, columns=kept, masked=masked, trained_inputs=self.trained_inputs or self.inputs)
@@ -153,9 +190,9 @@ def find_name(wanted: str, names: Iterable[str], noun: str = "column") -> str:
     known = list(names)
     if not isinstance(wanted, str):
         raise InputError(f"unknown_{noun}", f"A {noun} goes by name, such as {quoted(known[:1])}, not by {wanted!r}.")
-    matches = (
-        [wanted] if wanted in known else [name for name in known if normalise_text(name) == normalise_text(wanted)]
-    )
+    if wanted in known:
+        return wanted
+    matches = [name for name in known if normalise_text(name) == normalise_text(wanted)]
     if len(matches) > 1:
         raise InputError(f"ambiguous_{noun}", f"{quoted(wanted)} could be any of {quoted(matches)}.", feature=wanted)
     if not matches:

@@ -1,4 +1,4 @@
-"""Reads a data frame's column by the cell rules, once for each distinct value where the type allows."""
+"""Reads a data frame's column by the rules in `values.py`, once for each distinct value where the type allows."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,11 +13,12 @@ from honam.schema.values import MISSING_WORDS, NUMBER, CellError, read_number
 
 
 def holds_numbers(series: "pd.Series[Any]") -> bool:
+    """Whether the column has an integer or floating-point dtype."""
     return series.dtype.kind in "iuf"
 
 
 def plain_numbers(series: "pd.Series[Any]") -> Floats | None:
-    """`read_number` of a whole column at once, or None if a cell needs a closer look."""
+    """`read_number` of a whole column at once, or None if a cell must be read on its own."""
     if holds_numbers(series):
         numbers = series.to_numpy(np.float64, na_value=np.nan)
     elif isinstance(series.dtype, pd.StringDtype):
@@ -53,5 +54,5 @@ def read_series(series: "pd.Series[Any]", name: str, read: Callable[[object], fl
             values[code] = read(cell)
         except CellError as error:
             row = int(np.argmax(codes == code))
-            raise InputError("invalid_value", f"Row {row}, {quoted(name)}: {error}.", row, name) from None
+            raise InputError("invalid_value", f"Row {row}, {quoted(name)}: {error}.", row=row, feature=name) from None
     return values[codes]

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from functools import cached_property
-from math import isfinite
+from math import isfinite, isnan
 from typing import Literal
 
 import numpy as np
@@ -22,9 +22,25 @@ LARGEST_LOG = 700.0  # exp of more than about 709 is infinite
 
 @dataclass(frozen=True)
 class Target:
-    """The outcome. A binary target's `classes` are the negative one and then the positive one.
+    """What a model predicts, as `Model.target` gives it.
 
-    `favourable` is the label that is good for the person scored, or `high` or `low` for a regression.
+    Attributes:
+        name: The target column's name.
+        scale: The units of the score: `target` or `log` for a regression, `log-odds` for two classes, and `logit`
+            for multiclass.
+        classes: The labels. A binary target has the negative one first, and a regression has none.
+        threshold: The probability of the positive class, or a regression's prediction, at which the decision changes.
+        favourable: The label that is good for the person scored, or `high` or `low` for a regression.
+
+    Raises:
+        InputError: If the classes, the threshold or the favourable outcome do not suit the scale.
+
+    Examples:
+        >>> target = Target("outcome", "log-odds", classes=("repaid", "default"), threshold=0.5)
+        >>> target.task
+        'binary'
+        >>> target.class_index("default")
+        1
     """
 
     name: str
@@ -34,8 +50,12 @@ class Target:
     favourable: Label | None = None
 
     def __post_init__(self) -> None:
-        fits = {"regression": not self.classes, "binary": len(self.classes) == 2, "multiclass": len(self.classes) > 1}
-        if not fits[self.task]:
+        has_valid_classes = {
+            "regression": not self.classes,
+            "binary": len(self.classes) == 2,
+            "multiclass": len(self.classes) > 1,
+        }
+        if not has_valid_classes[self.task]:
             raise InputError("invalid_target", f"A {self.task} target cannot have {len(self.classes)} classes.")
         if self.task == "binary" and not (self.threshold is not None and 0 < self.threshold < 1):
             raise InputError("invalid_threshold", f"The threshold must lie between 0 and 1, got {self.threshold}.")
@@ -50,29 +70,35 @@ class Target:
 
     @cached_property
     def task(self) -> Task:
-        return "binary" if self.scale == "log-odds" else "multiclass" if self.scale == "logit" else "regression"
+        """`regression`, `binary` or `multiclass`."""
+        if self.scale == "log-odds":
+            return "binary"
+        return "multiclass" if self.scale == "logit" else "regression"
 
     @property
     def outputs(self) -> int:
+        """The number of scores for each row: one for each class if multiclass, and otherwise one."""
         return len(self.classes) if self.task == "multiclass" else 1
 
     @cached_property
     def class_keys(self) -> tuple[str, ...]:
+        """The labels as text, as they key a result's `probabilities`."""
         return tuple(map(label_key, self.classes))
 
     def class_index(self, label: Label) -> int:
+        """The position of `label` in `classes`. Raises `InputError` if there is no such class."""
         return find_label(label, self.classes)
 
     def probabilities(self, scores: Floats) -> Floats:
-        """[rows, outputs] to [rows, classes]."""
+        """[rows, outputs] scores to [rows, classes] probabilities."""
         if self.task == "binary":
             return two_class_probabilities(scores)
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        shares: Floats = odds / odds.sum(axis=1, keepdims=True)
-        return shares
+        probabilities: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return probabilities
 
     def decide(self, probabilities: Floats) -> Ints:
-        """[rows, classes] to each row's predicted class index."""
+        """[rows, classes] probabilities to [rows] predicted class indices."""
         if self.task == "binary" and self.threshold is not None:
             return (probabilities[:, 1] >= self.threshold).astype(np.int64)
         chosen: Ints = probabilities.argmax(axis=1)
@@ -86,7 +112,10 @@ class Target:
 
     @cached_property
     def _favourable_decision(self) -> int:
-        return 0 if self.favourable is None else (self.classes or ("low", "high")).index(self.favourable)
+        if self.favourable is None:
+            return 0
+        outcomes = self.classes or ("low", "high")
+        return outcomes.index(self.favourable)
 
     @property
     def favourable_output(self) -> int:
@@ -96,7 +125,7 @@ class Target:
     @property
     def direction(self) -> int:
         """1 if a higher score of that output is better for the person, and −1 if a lower one is."""
-        return 1 if self.task == "multiclass" or self._favourable_decision else -1
+        return 1 if self.task == "multiclass" or self._favourable_decision == 1 else -1
 
     def favours(self, scores: Floats) -> Bools | None:
         """[rows]: whether each decision is the favourable one. None where there is no such thing."""
@@ -105,14 +134,18 @@ class Target:
 
     def margin(self, scores: Floats) -> Floats:
         """[rows]: rises with how clearly a row gets the favourable decision."""
-        own = self.direction * scores[:, self.favourable_output]
-        return own - np.delete(scores, self.favourable_output, 1).max(axis=1) if self.outputs > 1 else own
+        favourable_score = self.direction * scores[:, self.favourable_output]
+        if self.outputs == 1:
+            return favourable_score
+        best_other_score: Floats = np.delete(scores, self.favourable_output, axis=1).max(axis=1)
+        return favourable_score - best_other_score
 
     def is_borderline(self, scores: Floats, tolerance: float) -> Bools:
         """[rows]: whether a change of `tolerance` in the scores, relative to their size, could change the decision."""
         margins = tolerance * (1 + np.abs(scores).max(axis=1, keepdims=True, initial=0))
         if self.task == "multiclass":
-            return np.asarray(np.diff(np.sort(scores)[:, -2:])[:, 0] <= 2 * margins[:, 0])
+            ascending = np.sort(scores, axis=1)
+            return np.asarray(ascending[:, -1] - ascending[:, -2] <= 2 * margins[:, 0])
         if self.threshold is None:
             return np.zeros(len(scores), bool)
         return np.asarray(self.decisions(scores - margins) != self.decisions(scores + margins))
@@ -123,6 +156,7 @@ class Target:
 
 
 def label_key(label: Label) -> str:
+    """The label as text, with numbers and Booleans in their JSON spelling."""
     return label if isinstance(label, str) else json.dumps(label)
 
 
@@ -132,6 +166,6 @@ def find_label(wanted: Label, classes: tuple[Label, ...]) -> int:
         code = CategoryReader((label_key(label), index) for index, label in enumerate(classes))(wanted)
     except CellError as error:
         raise InputError("unknown_class", f"{error}.") from None
-    if not code > UNSEEN:
+    if code == UNSEEN or isnan(code):
         raise InputError("unknown_class", f"There is no class {quoted(wanted)}; the classes are {quoted(classes)}.")
     return int(code)

@@ -1,4 +1,4 @@
-"""What a single cell means. Files, JSON and data frames all come through here."""
+"""Parses a single cell as a number, a Boolean or a category. Files, JSON and data frames all come through here."""
 
 import math
 import re
@@ -16,7 +16,8 @@ MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "?", "nan", "null"})
 BOOLEAN_WORDS = {"false": 0.0, "true": 1.0}
 NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 LEADING_ZERO = re.compile(r"0\d", re.ASCII)
-UNSEEN = -math.inf  # no cell reads as infinite, so this can stand beside numbers and codes alike
+UNSEEN = -math.inf  # the code of an unseen category; no cell reads as infinite, so it cannot clash
+MAX_EXPONENT_CHARACTERS = 4  # Decimal refuses enormous exponents
 
 
 class CellError(ValueError):
@@ -27,7 +28,7 @@ def refuse_first(is_bad: Bools, name: str, rule: str) -> None:
     """Raise for the first bad row of a column, if there is one."""
     if is_bad.any():
         row = int(is_bad.argmax())
-        raise InputError("invalid_value", f"Row {row}, {quoted(name)}: {rule}.", row, name)
+        raise InputError("invalid_value", f"Row {row}, {quoted(name)}: {rule}.", row=row, feature=name)
 
 
 def is_missing(cell: object) -> bool:
@@ -41,7 +42,7 @@ def is_missing(cell: object) -> bool:
 
 
 def read_number(cell: object) -> float:
-    """The cell's finite value, or NaN for a gap."""
+    """The cell's finite value, or NaN for a missing value."""
     if type(cell) is float:
         number = cell
     elif isinstance(cell, str):
@@ -70,7 +71,7 @@ def _number_in_text(cell: str) -> float:
 
 
 def read_boolean(cell: object) -> float:
-    """0 for false, 1 for true, or NaN for a gap."""
+    """0 for false, 1 for true, or NaN for a missing value."""
     if isinstance(cell, bool | np.bool_):
         return float(cell)
     if isinstance(cell, str) and normalise_text(cell) in BOOLEAN_WORDS:
@@ -80,12 +81,12 @@ def read_boolean(cell: object) -> float:
     except CellError:
         number = math.inf
     if number in (0, 1) or math.isnan(number):
-        return abs(number)
+        return abs(number)  # turns -0.0 into 0.0
     raise CellError(f"expected true or false, got {quoted(cell)}")
 
 
 def category_text(cell: object) -> str | None:
-    """The cell as a category's name, or None for a gap. Numbers and Booleans take their JSON spelling."""
+    """The cell as a category's name, or None for a missing value. Numbers and Booleans take their JSON spelling."""
     if is_missing(cell):
         return None
     if isinstance(cell, str):
@@ -107,7 +108,9 @@ def plain_cell(cell: object) -> bool | int | float | str | None:
     cell = cell.item() if isinstance(cell, np.generic) else cell
     if isinstance(cell, str | int):
         return cell
-    return None if is_missing(cell) else float(cell) if isinstance(cell, Real | Decimal) else str(cell)
+    if is_missing(cell):
+        return None
+    return float(cell) if isinstance(cell, Real | Decimal) else str(cell)
 
 
 def normalise_text(text: str) -> str:
@@ -116,9 +119,11 @@ def normalise_text(text: str) -> str:
 
 
 def _loose_key(text: str) -> str | Decimal:
-    # Decimal keeps long account numbers apart, which floats would merge.
-    if NUMBER.fullmatch(text) and not LEADING_ZERO.match(text) and len(text.casefold().partition("e")[2]) < 5:
-        return Decimal(text)
+    """A key that is equal for spellings of one number, such as 1 and 1.0, or of one text, such as Flat and flat."""
+    if NUMBER.fullmatch(text) and not LEADING_ZERO.match(text):
+        _, _, exponent = text.casefold().partition("e")
+        if len(exponent) <= MAX_EXPONENT_CHARACTERS:
+            return Decimal(text)  # keeps long account numbers apart, which floats would merge
     return normalise_text(text)
 
 

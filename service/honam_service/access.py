@@ -13,6 +13,8 @@ from honam_service.registry_cache import RegistryCache
 
 
 class Caller(NamedTuple):
+    """An authenticated caller: the key's name, and its scopes."""
+
     key_name: str | None
     """None while the server runs open."""
     scopes: Collection[Scope]
@@ -26,23 +28,26 @@ LOCAL_USER = Caller(None, SCOPES)
 
 
 class Authenticator:
+    """Checks API keys against the cached registry, which it trusts for `grace_seconds` if the database is down."""
+
     def __init__(self, registry_cache: RegistryCache, grace_seconds: float) -> None:
         self._registry_cache, self._grace_seconds = registry_cache, grace_seconds
 
     async def identify(self, headers: Mapping[str, str], peer: str | None) -> Caller:
+        """The caller whose bearer key is in `headers`. Until a first key is made, any caller on this machine."""
         registry_cache = self._registry_cache
         if registry_cache.age > self._grace_seconds:
-            await registry_cache.confirm_miss()
+            await registry_cache.refresh_or_fail()
         scheme, _, secret = headers.get("authorization", "").partition(" ")
-        offered = digest(secret.strip()) if scheme.lower() == "bearer" and secret.strip() else None
-        if offered and offered not in registry_cache.snapshot.keys:
-            await registry_cache.confirm_miss()
+        key_digest = digest(secret.strip()) if scheme.lower() == "bearer" and secret.strip() else None
+        if key_digest and key_digest not in registry_cache.snapshot.keys:
+            await registry_cache.refresh_or_fail()
         if not registry_cache.snapshot.keys:
             _require_local(headers, peer)
             return LOCAL_USER
-        if offered is None:
+        if key_digest is None:
             raise AuthenticationError("missing_key", "Send a key, as `Authorization: Bearer KEY`.")
-        key = registry_cache.snapshot.keys.get(offered)
+        key = registry_cache.snapshot.keys.get(key_digest)
         if key is None or key.revoked_at:
             raise AuthenticationError("invalid_key", "The key is unknown or revoked.")
         return Caller(key.name, key.scopes)
@@ -51,13 +56,13 @@ class Authenticator:
 def _require_local(headers: Mapping[str, str], peer: str | None) -> None:
     """With no key to tell callers apart, a page on another site must not be able to use the user's browser."""
     host, origin = headers.get("host", ""), headers.get("origin")
-    if not (peer and is_loopback(peer) and _names_loopback(host) and origin in (None, f"http://{host}")):
+    if not (peer and is_loopback(peer) and _is_loopback_host_header(host) and origin in (None, f"http://{host}")):
         message = "Until a key is made with `honam keys create`, only this machine may call, and no other site's pages."
         raise ForbiddenError("foreign_origin", message)
 
 
 @lru_cache(maxsize=64)
-def _names_loopback(host_header: str) -> bool:
+def _is_loopback_host_header(host_header: str) -> bool:
     try:
         return is_loopback(urlsplit(f"//{host_header}").hostname or "")
     except ValueError:

@@ -26,6 +26,8 @@ from honam_service.settings import Settings, read_settings
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
+    """Build the ASGI application. Without `settings`, they are read from the environment at start-up."""
+
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.services = services = Services(settings or read_settings())
@@ -43,18 +45,18 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     for module in (scoring, models, reports, publishing, audit, health, open_inference, invocations, console):
         app.include_router(module.router)
     app.include_router(health.metrics_router)
-    app.add_middleware(RequestMiddleware, shortcuts=scoring.router.routes)  # type: ignore[arg-type]  # they are guarded routes
+    app.add_middleware(RequestMiddleware, fast_routes=scoring.router.routes)  # type: ignore[arg-type]  # they are guarded routes
     install_error_handlers(app)
-    _declare_keys(app)
+    _declare_bearer_auth(app)
     return app
 
 
-def _declare_keys(app: FastAPI) -> None:
+def _declare_bearer_auth(app: FastAPI) -> None:
     generate = app.openapi
 
-    def with_keys() -> dict[str, Any]:
+    def openapi_with_auth() -> dict[str, Any]:
         schema = generate()
         schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         return schema
 
-    app.openapi = with_keys  # type: ignore[method-assign]  # the way that FastAPI documents
+    app.openapi = openapi_with_auth  # type: ignore[method-assign]  # the way that FastAPI documents

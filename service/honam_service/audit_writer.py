@@ -11,25 +11,28 @@ log = logging.getLogger(__name__)
 
 
 class AuditWriter:
-    def __init__(self, audit: AuditLog, patience: float) -> None:
-        self._audit, self._patience = audit, patience
-        self._waiting: list[tuple[list[PreparedRecord], asyncio.Future[bool]]] = []
+    """Group commit for the audit log: one transaction holds the records of every request that is waiting."""
+
+    def __init__(self, audit: AuditLog, timeout_seconds: float) -> None:
+        self._audit, self._timeout_seconds = audit, timeout_seconds
+        self._pending: list[tuple[list[PreparedRecord], asyncio.Future[bool]]] = []
         self._committer: asyncio.Task[None] | None = None
         # A thread of its own, so that long reports in the shared pool cannot hold up decisions.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="honam-audit")
 
     async def write(self, records: list[PreparedRecord]) -> None:
-        """Return once the records are committed."""
+        """Return once the records are committed. Raise `UnavailableError` if that fails or times out."""
         committed: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
-        self._waiting.append((records, committed))
+        self._pending.append((records, committed))
         if self._committer is None or self._committer.done():
-            self._committer = asyncio.create_task(self._commit_waiting())
+            self._committer = asyncio.create_task(self._commit_pending())
         try:
-            async with asyncio.timeout(self._patience):
+            async with asyncio.timeout(self._timeout_seconds):
                 is_stored = await committed
         except TimeoutError:
             # A commit that is under way may yet land, which leaves a record of a decision that nobody received.
-            self._waiting, is_stored = [entry for entry in self._waiting if entry[1] is not committed], False
+            self._pending = [(queued, future) for queued, future in self._pending if future is not committed]
+            is_stored = False
         if not is_stored:
             raise UnavailableError("audit_unavailable", "The decision could not be recorded, so it is withheld.")
 
@@ -38,16 +41,17 @@ class AuditWriter:
             await self._committer
         self._thread.shutdown()
 
-    async def _commit_waiting(self) -> None:
-        while self._waiting:
-            group, self._waiting = self._waiting, []
-            requests = [records for records, _ in group]
+    async def _commit_pending(self) -> None:
+        while self._pending:
+            batch, self._pending = self._pending, []
+            requests = [records for records, _ in batch]
             outcomes = await asyncio.get_running_loop().run_in_executor(self._thread, self._commit, requests)
-            for (_, committed), succeeded in zip(group, outcomes, strict=True):
+            for (_, committed), succeeded in zip(batch, outcomes, strict=True):
                 if not committed.done():
                     committed.set_result(succeeded)
 
     def _commit(self, requests: list[list[PreparedRecord]]) -> list[bool]:
+        """Store several requests' records, and return whether each request's were stored."""
         try:
             self._audit.append([record for records in requests for record in records])
         except UnavailableError as error:

@@ -1,6 +1,7 @@
 """Reads a request's body within the limit, and writes JSON answers."""
 
 import asyncio
+import codecs
 import zlib
 from typing import Any
 
@@ -14,24 +15,26 @@ from honam_service.settings import Settings
 
 
 async def read_body(receive: Receive, settings: Settings) -> bytes:
+    """Read a request's whole body, within the limits on its size and on the upload's time."""
     chunks, size = [], 0
     try:
         async with asyncio.timeout(settings.max_upload_seconds):
             while (message := await receive())["type"] == "http.request":
                 chunks.append(message.get("body", b""))
-                settings.enforce("max_body_bytes", size := size + len(chunks[-1]), "bytes")
+                size += len(chunks[-1])
+                settings.enforce("max_body_bytes", size, "bytes")
                 if not message.get("more_body"):
                     return b"".join(chunks)
     except TimeoutError:
-        fault = f"The upload is past the limit of {settings.max_upload_seconds:g} seconds (HONAM_MAX_UPLOAD_SECONDS)."
-        raise LimitError("limit_exceeded", fault) from None
+        cause = f"The upload is past the limit of {settings.max_upload_seconds:g} seconds (HONAM_MAX_UPLOAD_SECONDS)."
+        raise LimitError("limit_exceeded", cause) from None
     raise InputError("incomplete_body", "The upload was abandoned.")
 
 
 def decompress(body: bytes, encoding: str, settings: Settings) -> bytes:
     if encoding.lower() not in ("gzip", "deflate"):
         raise InputError("invalid_encoding", f"The body may be gzip or deflate, not {quoted(encoding)}.")
-    stream = zlib.decompressobj(zlib.MAX_WBITS | 32)
+    stream = zlib.decompressobj(zlib.MAX_WBITS | 32)  # accepts a gzip or a zlib header
     try:
         plain = stream.decompress(body, settings.max_body_bytes + 1)
     except zlib.error as error:
@@ -43,16 +46,19 @@ def decompress(body: bytes, encoding: str, settings: Settings) -> bytes:
 
 
 def refuse_excess_cells(body: bytes, settings: Settings, separators: bytes = b",[{") -> None:
-    """Refuse by punctuation, before parsing: three bytes such as `{},` can become a hundred in memory."""
+    """Count cells by their separators, before parsing: three bytes such as `{},` become a hundred in memory."""
     if len(body) > settings.max_cells:
         settings.enforce("max_cells", sum(map(body.count, separators)), "cells")
 
 
 def parse_json(body: bytes, settings: Settings) -> Any:
-    """Bare NaN is read, as pandas users send it for a gap. A repeated key is refused, as either value may be meant."""
+    """Parse a JSON body within the limits.
+
+    Bare NaN is read, as pandas users send it for a missing value. A repeated key is refused, as either may be meant.
+    """
     refuse_excess_cells(body, settings)
     try:
-        return jiter.from_json(body.removeprefix(b"\xef\xbb\xbf"), catch_duplicate_keys=True, cache_mode="keys")
+        return jiter.from_json(body.removeprefix(codecs.BOM_UTF8), catch_duplicate_keys=True, cache_mode="keys")
     except ValueError as error:
         code = "duplicate_column" if "duplicate key" in str(error) else "invalid_json"
         raise InputError(code, f"The body is not usable JSON: {str(error)[:300]}") from None

@@ -40,48 +40,57 @@ ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
 
 
 def foreign_responses(body: type[BaseModel]) -> dict[int | str, dict[str, Any]]:
-    """Both foreign protocols call a caller's mistake 400."""
+    """OpenAPI's error responses for the Open Inference and MLflow routes, which answer bad input with 400."""
     statuses = [400, *ERROR_RESPONSES]
     return {status: {"model": body, "description": HTTPStatus(int(status)).phrase} for status in statuses}
 
 
 def error_response(error: HonamError, path: str, status: int | None = None) -> Response:
-    """In the form that the path's protocol wants."""
-    status, body = status or HTTP_STATUS.get(type(error), 500), dict[str, Any](error=error.to_dict())
-    if path.startswith(("/v2", "/invocations", "/ping")):
-        status = 400 if status == 422 else status
-        mlflow = {"error_code": MLFLOW_CODES.get(status, "BAD_REQUEST"), "message": error.message}
-        body = {"error": error.message} if path.startswith("/v2") else mlflow
-    return JsonResponse(body, status, HEADERS.get(status))
+    """The error in the format of the path's protocol: Open Inference, MLflow or our own."""
+    status = status or HTTP_STATUS.get(type(error), 500)
+    is_open_inference = path.startswith("/v2")
+    is_mlflow = path.startswith(("/invocations", "/ping"))
+    if status == 422 and (is_open_inference or is_mlflow):
+        status = 400
+    body: dict[str, object]
+    if is_open_inference:
+        body = {"error": error.message}
+    elif is_mlflow:
+        body = {"error_code": MLFLOW_CODES.get(status, "BAD_REQUEST"), "message": error.message}
+    else:
+        body = {"error": error.to_dict()}
+    return JsonResponse(body, status_code=status, headers=HEADERS.get(status))
 
 
 def validated(kind: type[Body], document: Any) -> Body:
+    """Validate parsed JSON as the Pydantic model `kind`, or raise an `InputError`."""
     try:
         return kind.model_validate(document)
     except ValidationError as error:
         raise invalid_request(error.errors()) from None
 
 
-def invalid_request(faults: Any) -> InputError:
-    """Pydantic's faults, without the values that it would quote."""
-    places = [
-        (".".join(str(part)[:80] for part in fault["loc"] if part != "body"), fault["msg"]) for fault in faults[:5]
-    ]
-    return InputError("invalid_request", "; ".join(f"{place or 'body'}: {text}" for place, text in places))
+def invalid_request(errors: Any) -> InputError:
+    """Pydantic's first few errors as one message, without the input values that it would quote."""
+    messages = []
+    for error in errors[:5]:
+        location = ".".join(str(part)[:80] for part in error["loc"] if part != "body")
+        messages.append(f"{location or 'body'}: {error['msg']}")
+    return InputError("invalid_request", "; ".join(messages))
 
 
 def install_error_handlers(app: FastAPI) -> None:
     @app.exception_handler(HonamError)
-    async def ours(request: Request, error: HonamError) -> Response:
+    async def handle_honam_error(request: Request, error: HonamError) -> Response:
         return error_response(error, request.scope["path"])
 
     @app.exception_handler(RequestValidationError)
-    async def invalid(request: Request, error: RequestValidationError) -> Response:
+    async def handle_validation_error(request: Request, error: RequestValidationError) -> Response:
         return error_response(invalid_request(error.errors()), request.scope["path"])
 
     @app.exception_handler(HTTPException)
-    async def routing(request: Request, error: HTTPException) -> Response:
-        ours = HonamError(HTTPStatus(error.status_code).name.lower(), error.detail)
-        response = error_response(ours, request.scope["path"], error.status_code)
+    async def handle_http_error(request: Request, error: HTTPException) -> Response:
+        converted = HonamError(HTTPStatus(error.status_code).name.lower(), error.detail)
+        response = error_response(converted, request.scope["path"], error.status_code)
         response.headers.update(error.headers or {})
         return response

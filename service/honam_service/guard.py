@@ -19,7 +19,7 @@ Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 
 class GuardedRequest(Request):
-    """What a guarded route receives."""
+    """A request whose caller is authorised, and whose body has been read into `content`."""
 
     services: Services
     caller: Caller
@@ -41,6 +41,8 @@ class GuardedRequest(Request):
 
 
 class GuardedRoute(APIRoute):
+    """A route that authenticates the caller, checks `scope`, applies the limits, and only then calls its endpoint."""
+
     scope: Scope
 
     def __init__(self, *arguments: Any, openapi_extra: dict[str, Any] | None = None, **options: Any) -> None:
@@ -50,25 +52,25 @@ class GuardedRoute(APIRoute):
     def get_route_handler(self) -> Handler:
         handle = super().get_route_handler()
 
-        async def by_fastapi(request: GuardedRequest) -> Response:
+        async def handle_with_fastapi(request: GuardedRequest) -> Response:
             if self.body_field and (request.content or self.body_field.field_info.is_required()):
                 request.document = await request.services.workload.run(request.is_large, request.parse)
                 # `curl -d` and some model clients label JSON as a form, or not at all.
-                others = [header for header in request.scope["headers"] if header[0] != b"content-type"]
-                request.scope["headers"] = [*others, (b"content-type", b"application/json")]
+                other_headers = [header for header in request.scope["headers"] if header[0] != b"content-type"]
+                request.scope["headers"] = [*other_headers, (b"content-type", b"application/json")]
             return await handle(request)
 
         async def guarded(raw: Request) -> Response:
-            return await self._guarded(raw, by_fastapi)
+            return await self._authorise_and_handle(raw, handle_with_fastapi)
 
         return guarded
 
     def answer_directly(self, raw: Request) -> Awaitable[Response]:
-        """For an endpoint of the form `async (body, request) -> Response`: the same answer, with less machinery."""
-        return self._guarded(raw, self._directly)
+        """Call an endpoint of the form `async (body, request) -> Response`, without FastAPI's dependency solving."""
+        return self._authorise_and_handle(raw, self._call_endpoint)
 
-    async def _directly(self, request: GuardedRequest) -> Response:
-        body = await request.services.workload.run(request.is_large, self._validated, request)
+    async def _call_endpoint(self, request: GuardedRequest) -> Response:
+        body = await request.services.workload.run(request.is_large, self._parse_body, request)
         response: Response = await self.endpoint(body, request)
         return response
 
@@ -77,22 +79,29 @@ class GuardedRoute(APIRoute):
         body_type: type[BaseModel] = get_type_hints(self.endpoint)["body"]
         return body_type
 
-    def _validated(self, request: GuardedRequest) -> BaseModel:
+    def _parse_body(self, request: GuardedRequest) -> BaseModel:
         return validated(self._body_type, request.parse())
 
-    async def _guarded(self, raw: Request, handle: Callable[[GuardedRequest], Awaitable[Response]]) -> Response:
+    async def _authorise_and_handle(
+        self, raw: Request, handle: Callable[[GuardedRequest], Awaitable[Response]]
+    ) -> Response:
         services: Services = raw.scope["app"].state.services
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in raw.scope["headers"]}
-        peer, workload, settings = raw.scope.get("client"), services.workload, services.settings
+        workload, settings = services.workload, services.settings
+        client = raw.scope.get("client")
         request = GuardedRequest(raw.scope)
-        request.services, request.caller = services, await services.authenticator.identify(headers, peer and peer[0])
+        request.services = services
+        request.caller = await services.authenticator.identify(headers, peer=client[0] if client else None)
         raw.scope["honam.key"] = request.caller.key_name
         request.caller.require(self.scope)
-        declared, encoding = int(headers.get("content-length", 0)), headers.get("content-encoding", "identity")
-        settings.enforce("max_body_bytes", declared, "bytes")
+        content_length = int(headers.get("content-length", 0))
+        encoding = headers.get("content-encoding", "identity")
+        settings.enforce("max_body_bytes", content_length, "bytes")
+        # The size of a compressed or chunked body is not known until it has been read.
+        is_small = content_length <= LARGE_BYTES and encoding == "identity" and "transfer-encoding" not in headers
         with workload.requests:
-            if declared <= LARGE_BYTES and encoding == "identity" and "transfer-encoding" not in headers:
-                request.content = await read_body(raw.receive, settings) if declared else b""
+            if is_small:
+                request.content = await read_body(raw.receive, settings) if content_length else b""
                 return await handle(request)
             with workload.large_requests:
                 request.content = await read_body(raw.receive, settings)
@@ -102,5 +111,6 @@ class GuardedRoute(APIRoute):
 
 
 def guarded_router(scope: Scope, tag: str, responses: dict[int | str, dict[str, Any]] = ERROR_RESPONSES) -> APIRouter:
+    """A router whose routes all need a key with `scope`, listed under `tag` in the API reference."""
     route_class = type(f"{scope.title()}Route", (GuardedRoute,), {"scope": scope})
     return APIRouter(route_class=route_class, tags=[tag], responses=responses)

@@ -13,17 +13,23 @@ class Metrics:
     """Each attribute takes its labels' values, and gives the series."""
 
     def __init__(self) -> None:
-        self._registry = own = CollectorRegistry()
+        own = CollectorRegistry()
+        self._registry = own
         requests = Counter("honam_requests", "Requests answered.", ["method", "route", "status"], registry=own)
         seconds = Histogram("honam_request_seconds", "Time to answer.", ["route"], buckets=BUCKETS, registry=own)
         rows = Counter("honam_rows", "Rows scored.", ["model", "source"], registry=own)
         warnings = Counter("honam_input_warnings", "Warnings that responses listed.", ["model", "code"], registry=own)
         records = Counter("honam_audit_records", "Records committed.", ["model"], registry=own)
-        self.requests, self.seconds, self.rows = cache(requests.labels), cache(seconds.labels), cache(rows.labels)
-        self.warnings, self.records = cache(warnings.labels), cache(records.labels)
+        self.requests = cache(requests.labels)
+        self.seconds = cache(seconds.labels)
+        self.rows = cache(rows.labels)
+        self.warnings = cache(warnings.labels)
+        self.records = cache(records.labels)
 
     def exposition(self) -> bytes:
+        """Every metric, in Prometheus's text format."""
         registry = self._registry
         if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
-            MultiProcessCollector(registry := CollectorRegistry())  # type: ignore[no-untyped-call]
+            registry = CollectorRegistry()
+            MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
         return generate_latest(registry)

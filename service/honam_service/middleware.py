@@ -1,4 +1,4 @@
-"""What every request passes through: its id, its metrics and log line, and a short cut for the scoring routes."""
+"""What every request passes through: its id, its metrics and log line, and a fast path for the scoring routes."""
 
 import logging
 import os
@@ -16,35 +16,44 @@ from honam_service.guard import GuardedRoute
 from honam_service.services import Services
 
 REQUEST_ID = re.compile(rb"[A-Za-z0-9._:=-]{1,128}")
-UNLOGGED = frozenset({"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready", "/ping", "/metrics"})
-SAFE_HEADERS = [(b"x-content-type-options", b"nosniff")]
+UNLOGGED_ROUTES = frozenset(
+    {"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready", "/ping", "/metrics"}
+)
+SECURITY_HEADERS = [(b"x-content-type-options", b"nosniff")]
 
 log = logging.getLogger(__name__)
 
 
 class RequestMiddleware:
-    """`shortcuts` skip FastAPI's routing and dependency solving, which cost several times what a row's score does."""
+    """Gives each request an id, turns uncaught errors into responses, and records the metrics and the log line.
 
-    def __init__(self, app: ASGIApp, shortcuts: Iterable[GuardedRoute]) -> None:
-        self._app, self._shortcuts = app, {("POST", route.path): route for route in shortcuts}
+    `fast_routes` skip FastAPI's routing and dependency solving, which cost several times what scoring a row does.
+    """
+
+    def __init__(self, app: ASGIApp, fast_routes: Iterable[GuardedRoute]) -> None:
+        self._app = app
+        self._fast_routes = {("POST", route.path): route for route in fast_routes}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        started, status, request_id = perf_counter(), 0, _request_id(scope)
+        started = perf_counter()
+        status = 0  # until the response starts
+        request_id = _request_id(scope)
         logs.request_id.set(request_id.decode())
 
         async def send_with_id(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message["headers"] = [*message["headers"], (b"x-request-id", request_id), *SAFE_HEADERS]
+                message["headers"] = [*message["headers"], (b"x-request-id", request_id), *SECURITY_HEADERS]
             await send(message)
 
         try:
-            if route := self._shortcuts.get((scope["method"], scope["path"])):
+            if route := self._fast_routes.get((scope["method"], scope["path"])):
                 scope["route"] = route
-                await (await route.answer_directly(Request(scope, receive)))(scope, receive, send_with_id)
+                response = await route.answer_directly(Request(scope, receive))
+                await response(scope, receive, send_with_id)
             else:
                 await self._app(scope, receive, send_with_id)
         except Exception as error:
@@ -53,7 +62,7 @@ class RequestMiddleware:
                 error = HonamError("internal_error", "The server failed. Its log has the cause, by request id.")
             if not status:
                 await error_response(error, scope["path"])(scope, receive, send_with_id)
-        return _account_for(scope, status, perf_counter() - started)
+        return _record_request(scope, status, perf_counter() - started)
 
 
 def _request_id(scope: Scope) -> bytes:
@@ -63,13 +72,13 @@ def _request_id(scope: Scope) -> bytes:
     return os.urandom(8).hex().encode()
 
 
-def _account_for(scope: Scope, status: int, seconds: float) -> None:
-    """By the route's template: a path or a query can hold a caller's id, and would make labels without end."""
+def _record_request(scope: Scope, status: int, seconds: float) -> None:
+    """Count and log a request by its route's template, since a path can hold a caller's id and is unbounded."""
     services: Services = scope["app"].state.services
     route = getattr(scope.get("route"), "path", "other")
     method = scope["method"] if route != "other" else "other"
     services.metrics.requests(method, route, status).inc()
     services.metrics.seconds(route).observe(seconds)
-    if services.settings.access_log and route not in UNLOGGED:
+    if services.settings.access_log and route not in UNLOGGED_ROUTES:
         fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 2)}
         logs.write_line("info", "request", fields | {"key": scope.get("honam.key")})

@@ -9,12 +9,14 @@ from honam.errors import NotFoundError, UnavailableError
 from honam.ids import ModelId
 
 POLL_SECONDS = 0.2
-MISS_WAIT_SECONDS = 1.0
+REFRESH_WAIT_SECONDS = 1.0
 
 log = logging.getLogger(__name__)
 
 
 class RegistryCache:
+    """A snapshot of the registry's versions, aliases and keys, refreshed by polling."""
+
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
         self.snapshot = registry.snapshot()
@@ -27,7 +29,8 @@ class RegistryCache:
         """Seconds since the database last confirmed the snapshot."""
         return time.monotonic() - self._confirmed_at
 
-    async def keep_fresh(self) -> None:
+    async def poll(self) -> None:
+        """Refresh the snapshot at intervals, until cancelled."""
         while True:
             await asyncio.sleep(POLL_SECONDS)
             await self.refresh()
@@ -48,18 +51,19 @@ class RegistryCache:
             else:
                 self._confirmed_at, self.is_reachable = started_at, True
 
-    async def confirm_miss(self) -> None:
-        """Look again before calling a model or key unknown, as it may be a moment old."""
+    async def refresh_or_fail(self) -> None:
+        """Refresh now, as a model or key that seems unknown may be a moment old. Raises `UnavailableError`."""
         if self.is_reachable:
-            done, _ = await asyncio.wait([asyncio.ensure_future(self.refresh())], timeout=MISS_WAIT_SECONDS)
+            done, _ = await asyncio.wait([asyncio.ensure_future(self.refresh())], timeout=REFRESH_WAIT_SECONDS)
             if done and self.is_reachable:
                 return
         raise UnavailableError("database_unavailable", "The registry cannot be reached to look this up.")
 
     async def resolve(self, model_id: str) -> ModelId:
+        """The version that an id such as `credit` or `credit@staging` stands for. Raises `NotFoundError`."""
         if model_id not in self.snapshot.versions:
             name, selector = ModelId.parse(model_id)
-            await self.confirm_miss()
+            await self.refresh_or_fail()
             if model_id not in self.snapshot.versions:
                 noun = "version" if isinstance(selector, int) else "alias"
                 known = name in self.snapshot.versions

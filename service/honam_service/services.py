@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
 
 
 class Services:
+    """The objects that one worker's routes share."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.device = resolve_device(settings.device)
@@ -34,11 +36,13 @@ class Services:
         self.is_warm = False
 
     async def loaded(self, model_id: str) -> LoadedModel:
+        """The model that an id stands for, from the cache or else the database."""
         return await self.cache.get(await self.registry_cache.resolve(model_id))
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        tasks = [asyncio.create_task(self.registry_cache.keep_fresh()), asyncio.create_task(self._warm_up())]
+        """Run the background tasks for the length of the block, and then close everything."""
+        tasks = [asyncio.create_task(self.registry_cache.poll()), asyncio.create_task(self._warm_up())]
         try:
             yield
         finally:
@@ -53,8 +57,8 @@ class Services:
     async def _warm_up(self) -> None:
         """Load every `production` model. One that cannot be loaded must not keep the others from being served."""
         await asyncio.to_thread(warm_up_kernels)
-        for spelling, version in self.registry_cache.snapshot.versions.items():
-            if spelling == version.name:
+        for model_id, version in self.registry_cache.snapshot.versions.items():
+            if model_id == version.name:  # a bare name stands for the production alias
                 try:
                     await self.cache.get(version)
                 except HonamError as error:

@@ -31,9 +31,11 @@ class Settings(BaseSettings):
     access_log: bool = True
 
     def enforce(self, limit: str, amount: int, noun: str) -> None:
-        if amount > (most := getattr(self, limit)):
+        """Raise a `LimitError` if `amount`, counted in `noun`, exceeds the setting named `limit`."""
+        maximum = getattr(self, limit)
+        if amount > maximum:
             raise LimitError(
-                "limit_exceeded", f"{amount:,} {noun} is past the limit of {most:,} (HONAM_{limit.upper()})."
+                "limit_exceeded", f"{amount:,} {noun} is past the limit of {maximum:,} (HONAM_{limit.upper()})."
             )
 
 
@@ -41,5 +43,5 @@ def read_settings() -> Settings:
     try:
         return Settings()
     except ValidationError as error:
-        faults = [f"HONAM_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors()]
-        raise InputError("invalid_setting", "; ".join(faults)) from None
+        messages = [f"HONAM_{str(detail['loc'][0]).upper()}: {detail['msg']}" for detail in error.errors()]
+        raise InputError("invalid_setting", "; ".join(messages)) from None

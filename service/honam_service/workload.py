@@ -8,14 +8,14 @@ from typing import Any, TypeVar
 from honam.errors import UnavailableError
 from honam_service.settings import Settings
 
-Outcome = TypeVar("Outcome")
+Result = TypeVar("Result")
 
 LARGE_BYTES = 2**16
 THREADS = 2  # Python's part of the work holds the GIL, so more would only starve the event loop
 
 
-class Slots:
-    """A count that refuses at its limit, where a semaphore would queue."""
+class ConcurrencyLimit:
+    """Counts the requests in progress, and refuses at the setting named `limit`, where a semaphore would queue."""
 
     def __init__(self, settings: Settings, limit: str) -> None:
         self._free, self._limit = getattr(settings, limit), limit
@@ -32,12 +32,16 @@ class Slots:
 
 
 class Workload:
+    """The limits on requests in progress, and the threads for large ones."""
+
     def __init__(self, settings: Settings) -> None:
-        self.requests, self.large_requests = Slots(settings, "max_requests"), Slots(settings, "max_large_requests")
+        self.requests = ConcurrencyLimit(settings, "max_requests")
+        self.large_requests = ConcurrencyLimit(settings, "max_large_requests")
         # Its own threads, so that a queue of batches cannot delay the poll that revokes keys.
         self._threads = ThreadPoolExecutor(THREADS, thread_name_prefix="honam-work")
 
-    async def run(self, is_large: bool, work: Callable[..., Outcome], *arguments: Any) -> Outcome:
+    async def run(self, is_large: bool, work: Callable[..., Result], *arguments: Any) -> Result:
+        """Call `work`: in a thread if it is large, and otherwise on the event loop, which is faster."""
         if not is_large:
             return work(*arguments)
         return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)

@@ -11,7 +11,7 @@ from honam.errors import DataWarning, InputError
 from honam.schema.infer import infer_columns, infer_kind
 from honam.schema.values import UNSEEN
 
-ROW = {"size": 1, "gappy": 2.0, "owner": True, "kind": "NA", "code": "1"}
+ROW = {"size": 1, "partial": 2.0, "owner": True, "kind": "NA", "code": "1"}
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +20,7 @@ def model():
     frame = pd.DataFrame(
         {
             "size": rng.integers(0, 6, 600),
-            "gappy": rng.choice([1.0, 2.0, 3.0, np.nan], 600),
+            "partial": rng.choice([1.0, 2.0, 3.0, np.nan], 600),
             "owner": rng.random(600) < 0.5,
             "kind": rng.choice(["NA", "None", "Flat", "aa", "AA"], 600),
             "code": rng.choice(["1", "2", "01234"], 600),
@@ -30,7 +30,7 @@ def model():
     frame["code"] = frame["code"].astype("category")
     with pytest.warns(DataWarning, match="differ only in case or form"):
         estimator = HONAMRegressor(2, random_state=0).fit(
-            frame, frame["size"] + frame["gappy"].fillna(9) + frame["owner"] + effects
+            frame, frame["size"] + frame["partial"].fillna(9) + frame["owner"] + effects
         )
     return estimator.model_
 
@@ -66,10 +66,10 @@ def test_nothing_is_cast_by_truthiness(ask, cell):
         ask(owner=cell)
 
 
-@pytest.mark.parametrize("gap", [None, np.nan, "", " ", "NA", "n/a", "?", pd.NA])
-def test_a_gap_has_its_learned_effect_where_training_had_gaps(ask, gap):
-    result, warnings = ask(gappy=gap)
-    assert result.score - ask(gappy=2)[0].score == pytest.approx(7, abs=0.3)
+@pytest.mark.parametrize("missing", [None, np.nan, "", " ", "NA", "n/a", "?", pd.NA])
+def test_a_missing_value_has_its_learned_effect_where_training_had_some(ask, missing):
+    result, warnings = ask(partial=missing)
+    assert result.score - ask(partial=2)[0].score == pytest.approx(7, abs=0.3)
     assert warnings == []
 
 
@@ -95,7 +95,9 @@ def test_what_training_never_saw_has_the_average_effect(ask, model, feature, cel
     assert result.score == pytest.approx(model.mask([feature]).predict([ROW]).results[0].score)
     with pytest.raises(InputError) as refusal:
         ask(strict=True, **{feature: cell})
-    assert (refusal.value.code, refusal.value.row, refusal.value.feature) == (code, 1, feature)
+    assert refusal.value.code == code
+    assert refusal.value.row == 1
+    assert refusal.value.feature == feature
 
 
 def test_letter_case_and_outer_spaces_find_the_known_one(ask):
@@ -120,7 +122,8 @@ def test_a_number_outside_the_range_is_held_at_the_edge(ask, outside, edge):
 def test_an_absent_key_is_named_with_the_nearest_one(ask):
     with pytest.raises(InputError, match=r"'owner' is absent.*nearest.*'ownr'") as refusal:
         ask({key.replace("owner", "ownr"): value for key, value in ROW.items()})
-    assert (refusal.value.code, refusal.value.feature) == ("missing_feature", "owner")
+    assert refusal.value.code == "missing_feature"
+    assert refusal.value.feature == "owner"
 
 
 def test_an_extra_key_is_ignored_with_a_warning(ask):
@@ -135,7 +138,9 @@ def test_an_extra_key_is_ignored_with_a_warning(ask):
 def test_what_is_not_a_number_is_refused_by_row_and_feature(ask, cell):
     with pytest.raises(InputError) as refusal:
         ask(size=cell)
-    assert (refusal.value.code, refusal.value.row, refusal.value.feature) == ("invalid_value", 1, "size")
+    assert refusal.value.code == "invalid_value"
+    assert refusal.value.row == 1
+    assert refusal.value.feature == "size"
 
 
 def test_two_columns_of_one_name_are_refused(model):
@@ -151,7 +156,8 @@ def test_a_frames_types_do_not_matter(model, dtype):
 
 def test_warnings_past_a_hundred_are_counted(model):
     answer = model.predict([ROW | {"size": 99}] * 130)
-    assert (len(answer.warnings), answer.warnings_omitted) == (100, 30)
+    assert len(answer.warnings) == 100
+    assert answer.warnings_omitted == 30
 
 
 @pytest.mark.parametrize("dtype", [object, "string"])
@@ -195,5 +201,6 @@ def test_numbers_never_become_categories_in_silence(cells):
 
 def test_rare_categories_share_one_row():
     (column,) = infer_columns(pd.DataFrame({"x": [*"aaabbbcd"]}), max_knots=8, min_category_rows=3)
-    assert (column.categories, column.pooled) == (("a", "b"), ("c", "d"))
+    assert column.categories == ("a", "b")
+    assert column.pooled == ("c", "d")
     assert [column.reader()(cell) for cell in "abcde"] == [0, 1, 2, 2, UNSEEN]

@@ -95,7 +95,8 @@ def test_a_review_from_the_list_to_a_promotion(page, server, stocked, applicant,
     page.get_by_label("Reason to publish").fill("Fair lending review")
     press(page, "Publish")
     page.get_by_label("Reason to promote").fill("Approved")
-    assert (stocked.describe("credit@2").masked, stocked.describe("credit").version) == (["sex"], 1)
+    assert stocked.describe("credit@2").masked == ["sex"]
+    assert stocked.describe("credit").version == 1
     page.keyboard.press("Enter")
     expect(page.get_by_text("credit@production is now credit@2")).to_be_visible()
     assert stocked.promotion("credit").reason == "Approved"

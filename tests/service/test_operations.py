@@ -45,7 +45,9 @@ def test_metrics_sum_over_workers_and_logs_carry_ids_but_no_inputs(stocked, appl
         assert samples["honam_input_warnings_total", "credit@1", "unseen_category"] == 2 * len(outcomes)
     log = capfd.readouterr().err
     lines = {line["request_id"]: line for line in map(json.loads, log.splitlines())}
-    assert (refused.headers["x-request-id"], lines["r-7"]["status"], "SECRET" in log) == ("r-7", 422, False)
+    assert refused.headers["x-request-id"] == "r-7"
+    assert lines["r-7"]["status"] == 422
+    assert "SECRET" not in log
     record = stocked.audit.get(outcomes[0].json()["results"][0]["audit_id"])
     assert record.request_id == outcomes[0].headers["x-request-id"]
     assert lines[record.request_id]["route"] == "/explain"
@@ -59,7 +61,8 @@ def test_a_failure_is_logged_without_its_text(server, applicant, monkeypatch, ca
     assert error_of(server.post("/predict", json={"model": "credit", "rows": []})) == (500, "internal_error")
     JsonHandler().emit(caplog.records[-1])
     log = capfd.readouterr().err
-    assert ("ValueError" in log, "52000" in log) == (True, False)
+    assert "ValueError" in log
+    assert "52000" not in log
 
 
 @pytest.mark.parametrize(("limit", "rows"), [("max_requests", 1), ("max_large_requests", 500)])
@@ -68,7 +71,8 @@ def test_overload_is_refused_at_once_and_passes(stocked, applicant, limit, rows)
     with Server(**{limit: 1}) as server:
         with half_sent(server.base_url.port, body):
             refusal = server.post("/predict", content=body)
-            assert (*error_of(refusal), refusal.headers["retry-after"]) == (503, "overloaded", "1")
+            assert error_of(refusal) == (503, "overloaded")
+            assert refusal.headers["retry-after"] == "1"
             assert is_ready(server)
         eventually(lambda: server.post("/predict", content=body).is_success)
 

@@ -49,7 +49,9 @@ def test_tritonclient_at_its_defaults_gets_the_numbers_of_predict(server, rows, 
         with pytest.raises(InferenceServerException, match="'age' is absent"):
             client.infer("credit", inputs[1:])
     body = answer.get_response()
-    assert (body["id"], body["model_version"], described["versions"]) == ("r-1", "1", ["1"])
+    assert body["id"] == "r-1"
+    assert body["model_version"] == "1"
+    assert described["versions"] == ["1"]
     assert [output["name"] for output in body["outputs"]] == [output["name"] for output in described["outputs"]]
     assert answer.as_numpy("prediction")[:, 0].tolist() == [result.prediction for result in expected]
     for name in ("features", "probabilities"):
@@ -100,7 +102,7 @@ def test_every_mlflow_form_gets_the_numbers_of_predict(server, rows, expected):
         "instances": rows.to_dict("split")["data"],
         "inputs": rows.to_dict("list"),
     }
-    for form, data in forms.items():  # with bare NaN for the gaps
+    for form, data in forms.items():  # with bare NaN for the missing values
         content = json.dumps({form: data, "params": {"contributions": True}})
         found = server.post("/invocations?model=credit", content=content).json()["predictions"]
         assert [result["features"] for result in found] == [result.features for result in expected]
@@ -109,7 +111,8 @@ def test_every_mlflow_form_gets_the_numbers_of_predict(server, rows, expected):
         (rows.to_parquet(), PARQUET),
     ):
         body = server.post("/invocations?model=credit@1", content=content, headers=headers).json()
-        assert (body["predictions"], body["model"]) == ([result.prediction for result in expected], "credit@1")
+        assert body["predictions"] == [result.prediction for result in expected]
+        assert body["model"] == "credit@1"
     for path, content, headers in (
         ("/invocations", json.dumps({"inputs": []}), {}),
         ("/invocations?model=credit", json.dumps(forms), {}),
@@ -117,7 +120,8 @@ def test_every_mlflow_form_gets_the_numbers_of_predict(server, rows, expected):
         ("/invocations?model=credit", b"PAR1", PARQUET),
     ):
         response = server.post(path, content=content, headers=headers)
-        assert (response.status_code, response.json()["error_code"]) == (400, "BAD_REQUEST")
+        assert response.status_code == 400
+        assert response.json()["error_code"] == "BAD_REQUEST"
 
 
 def test_both_protocols_share_the_access_rules_limits_and_records(stocked, applicant):

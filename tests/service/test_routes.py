@@ -19,7 +19,9 @@ def test_predict_and_explain_answer_as_the_model_does(server, credit_model, cred
                 client.predict("credit", rows, ids=ids, **options),
                 credit_model.predict(rows, ids=ids, **options),
             )
-            assert (remote.model, remote.results, remote.warnings) == ("credit@1", local.results, local.warnings)
+            assert remote.model == "credit@1"
+            assert remote.results == local.results
+            assert remote.warnings == local.warnings
             pd.testing.assert_frame_equal(remote.to_frame(), local.to_frame())
         assert client.explain("credit", rows, record=False).results == credit_model.explain(rows).results
         assert len(client.explain("credit", [])) == 0
@@ -28,7 +30,9 @@ def test_predict_and_explain_answer_as_the_model_does(server, credit_model, cred
 def test_the_response_has_the_documented_fields(server, applicant):
     body = server.post("/predict", json={"model": "credit", "rows": [applicant], "ids": ["a-1"]}).json()
     assert body.keys() == ScoreResponse.model_fields.keys()
-    assert (body["scale"], body["threshold"], body["ranking"]) == ("log-odds", 0.5, "complete")
+    assert body["scale"] == "log-odds"
+    assert body["threshold"] == 0.5
+    assert body["ranking"] == "complete"
     fields = "id prediction probabilities explained_class score baseline offset features interactions remainder"
     assert body["results"][0].keys() == set(fields.split())
     bare = server.post("/predict", json={"model": "credit", "rows": [applicant], "contributions": False}).json()
@@ -40,11 +44,15 @@ def test_explain_commits_each_row_with_its_own_inputs_and_warnings(server, stock
     request = {"model": "credit", "rows": [applicant, odd, odd], "ids": ["a", "b\0", 7]}
     results = server.post("/explain", content=json.dumps(request)).json()["results"]
     first, _, last = (stocked.audit.get(result["audit_id"]) for result in results)
-    assert (first.inputs, first.result, first.warnings, first.model) == (applicant, results[0], [], "credit@1")
+    assert first.inputs == applicant
+    assert first.result == results[0]
+    assert first.warnings == []
+    assert first.model == "credit@1"
     assert last.inputs == applicant | {"housing": "boat\0", "income": 10**30, "years_employed": None}
     assert {warning["code"] for warning in last.warnings} == {"extra_column", "out_of_range", "unseen_category"}
     assert {warning["row"] for warning in last.warnings} == {2}
-    assert (last.id, last.model_sha256) == (7, stocked.describe("credit").sha256)
+    assert last.id == 7
+    assert last.model_sha256 == stocked.describe("credit").sha256
     assert "SECRET" not in server.get(f"/audit/{last.audit_id}").text
     with Client(server.url) as client:
         assert client.audit_record(last.audit_id) == last
@@ -63,8 +71,12 @@ def test_a_mask_is_served_only_after_its_promotion(server, applicant):
     request = {"features": ["sex"], "reason": "Fair lending review"}
     created, repeated = (server.post("/models/credit/mask", json=request) for _ in range(2))
     variant = created.json()
-    assert (created.status_code, repeated.status_code, repeated.json()["id"]) == (201, 200, "credit@2")
-    assert (variant["id"], variant["parent"], variant["masked"]) == ("credit@2", "credit@1", ["sex"])
+    assert created.status_code == 201
+    assert repeated.status_code == 200
+    assert repeated.json()["id"] == "credit@2"
+    assert variant["id"] == "credit@2"
+    assert variant["parent"] == "credit@1"
+    assert variant["masked"] == ["sex"]
     assert 0.7 < variant["report"]["after"]["metrics"]["auroc"] < variant["report"]["before"]["metrics"]["auroc"]
     with Client(server.url) as client:
         assert "sex" not in client.predict("credit@2", [applicant]).results[0].features
@@ -72,10 +84,8 @@ def test_a_mask_is_served_only_after_its_promotion(server, applicant):
         assert client.promote("credit@2", reason="Approved").previous_version == 1
         assert client.predict("credit", [applicant]).model == "credit@2"
         assert [version.aliases for version in client.models().items] == [[], ["production"]]
-        assert (client.describe("credit").lineage, client.history("credit").items[0].reason) == (
-            ["credit@1"],
-            "Approved",
-        )
+        assert client.describe("credit").lineage == ["credit@1"]
+        assert client.history("credit").items[0].reason == "Approved"
 
 
 def test_json_is_read_whatever_its_label(server, applicant):
@@ -113,7 +123,8 @@ def test_a_callers_mistake_is_named_and_never_a_server_error(server, applicant):
     }
     assert {body: error_of(server.post("/explain", content=body)) for body in mistakes} == mistakes
     detail = server.post("/predict", content=request(rows=[applicant, applicant | {"age": True}])).json()["error"]
-    assert (detail["row"], detail["feature"]) == (1, "age")
+    assert detail["row"] == 1
+    assert detail["feature"] == "age"
     paths = {
         "/nope": (404, "not_found"),
         "/predict": (405, "method_not_allowed"),

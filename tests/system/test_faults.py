@@ -82,7 +82,8 @@ def test_the_database_goes_away_under_load_and_comes_back(postgres, credit_model
             postgres.start()
             eventually(lambda: decisions[-1].is_success)
         assert http.post(**mask).status_code == 201
-    assert (statuses(predictions), statuses(decisions)) == ({200}, {200, 503})
+    assert statuses(predictions) == {200}
+    assert statuses(decisions) == {200, 503}
     with Registry() as registry:
         stored = {record.audit_id for record in registry.audit.records()}
     assert {answer.json()["results"][0]["audit_id"] for answer in decisions if answer.is_success} <= stored
@@ -127,15 +128,15 @@ def test_the_disk_fills_and_is_cleared(small_disk, database, request, monkeypatc
         with pytest.raises(OSError, match="No space"):
             (small_disk / "filler").write_bytes(bytes(2**25))
         answers = [http.post("/explain", json=body) for _ in range(30)]
-        assert (error_of(answers[-1]), http.post("/predict", json=body).status_code) == (
-            (503, "audit_unavailable"),
-            200,
-        )
+        assert error_of(answers[-1]) == (503, "audit_unavailable")
+        assert http.post("/predict", json=body).status_code == 200
         assert "cannot be used" in refusal("models", "import", "credit.honam", "--name", "credit")
         assert "No space" in refusal("predict", "credit", "rows.csv", "-o", scored)
         (small_disk / "filler").unlink()
         answers.append(http.post("/explain", json=body))
-        assert (answers[-1].status_code, scored.read_text(), len(registry.models().items)) == (200, "before", 1)
+        assert answers[-1].status_code == 200
+        assert scored.read_text() == "before"
+        assert len(registry.models().items) == 1
         assert registry.replay_all().matched == 100 * sum(answer.is_success for answer in answers)
 
 
@@ -147,7 +148,8 @@ def test_a_job_killed_while_it_registers_leaves_nothing(registry, credit_model):
         "import honam; honam.Registry().import_file('credit.honam', 'credit')"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
-    assert (registry.models().items, registry.history().items) == ([], [])
+    assert registry.models().items == []
+    assert registry.history().items == []
     assert registry.import_file("credit.honam", "credit").aliases == ["production"]
 
 
@@ -162,7 +164,8 @@ def test_damaged_models_are_refused_while_others_keep_serving(stocked, credit_mo
         cut, altered, sound = (
             http.post("/predict", json={"model": n, "rows": [applicant]}) for n in ("cut", "altered", "credit")
         )
-    assert ({error_of(cut), error_of(altered)}, sound.status_code) == ({(500, "checksum_mismatch")}, 200)
+    assert {error_of(cut), error_of(altered)} == {(500, "checksum_mismatch")}
+    assert sound.status_code == 200
 
 
 @pytest.mark.slow
@@ -188,7 +191,8 @@ def test_jobs_register_one_name_while_clients_mask_and_promote(stocked, credit_m
     assert {version.id for version in stocked.models().items} == {"credit@1", *made}
     promotions = [event for event in stocked.history("credit").items if event.alias]
     assert [event.previous_version for event in promotions] == [event.version for event in promotions[1:]] + [None]
-    assert (len(promotions), promotions[0].version) == (count + 1, stocked.describe("credit").version)
+    assert len(promotions) == count + 1
+    assert promotions[0].version == stocked.describe("credit").version
 
 
 @pytest.mark.slow
@@ -202,7 +206,8 @@ def test_a_revoked_key_stops_on_every_worker_within_a_second(stocked, applicant)
         time.sleep(1)
         with under_load(http.base_url, "/predict", request, headers=headers) as after:
             eventually(lambda: len(after) > 100)
-    assert (statuses(before), statuses(after)) == ({200}, {401})
+    assert statuses(before) == {200}
+    assert statuses(after) == {401}
 
 
 @pytest.mark.slow

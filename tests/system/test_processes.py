@@ -46,7 +46,8 @@ def test_a_promotion_reaches_every_worker_with_no_failed_request(stocked, applic
         finally:
             stop.set()
         assert [asker.exception() for asker in askers] == [None] * 3
-    assert (answers[0][1], {model for sent, model in answers if sent > deadline}) == ("credit@1", {"credit@2"})
+    assert answers[0][1] == "credit@1"
+    assert {model for sent, model in answers if sent > deadline} == {"credit@2"}
 
 
 @pytest.mark.slow

@@ -115,7 +115,7 @@ function histogram(knots, shares, bins = 30) {
   return { x, y: x.map((middle) => below(middle + width / 2) - below(middle - width / 2)) };
 }
 
-/** A curve for amounts, and beside it a bar for each category, special code and gap. The rows' shares lie below. */
+/** A curve for amounts, and beside it a bar for each category, special code and missing value. The rows' shares lie below. */
 export function shapeChart({ axes: [own], contributions, spread }, scale) {
   const names = pointNames(own);
   const curve = own.kind === "numeric" ? places(names).filter((index) => own.roles[index] === "value") : [];

@@ -42,9 +42,12 @@ class Invocation(BaseModel):
 def read_invocation(
     content: bytes, content_type: str, schema: Schema, settings: Settings
 ) -> tuple[list[Row], Params | None]:
+    """The rows in an `/invocations` body, and its `params` if it has any."""
     media_type = content_type.partition(";")[0].strip().lower()
-    if media_type in ("text/csv", PARQUET):
-        return (_parquet_rows if media_type == PARQUET else _csv_rows)(content, settings), None
+    if media_type == "text/csv":
+        return _csv_rows(content, settings), None
+    if media_type == PARQUET:
+        return _parquet_rows(content, settings), None
     invocation = validated(Invocation, parse_json(content, settings))
     given = [value for form in FORMS if (value := getattr(invocation, form)) is not None]
     if len(given) != 1:
@@ -71,7 +74,7 @@ def _csv_rows(content: bytes, settings: Settings) -> list[Row]:
     refuse_excess_cells(content, settings, b",\n")
     try:
         lines = filter(None, csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""), strict=True))
-        names, *cells = islice(lines, settings.max_score_rows + 2)
+        names, *cells = islice(lines, settings.max_score_rows + 2)  # the header, and one row too many
     except (csv.Error, ValueError) as error:
         raise InputError("invalid_file", f"The body is not UTF-8 CSV with a header: {error}") from None
     return rows_from_lists(names, cells, settings)
@@ -99,6 +102,7 @@ def _parquet_rows(content: bytes, settings: Settings) -> list[Row]:
 
 
 def _cells(array: Any) -> list[Any]:
+    """An Arrow array's values. Repeats in a dictionary array share one Python object."""
     array.validate(full=True)
     if not hasattr(array, "dictionary"):
         return list(array.to_pylist())

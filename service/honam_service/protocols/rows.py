@@ -27,11 +27,16 @@ class Parameters(BaseModel):
 
     def options(self, contributions: bool) -> ScoringOptions:
         return ScoringOptions(
-            contributions, False, self.top_interactions, self.decomposition, self.strict, self.explained_class
+            contributions=contributions,
+            top_interactions=self.top_interactions,
+            decomposition=self.decomposition,
+            strict=self.strict,
+            explained_class=self.explained_class,
         )
 
 
 def rows_from_columns(names: Sequence[str], columns: Sequence[Sequence[Any]], settings: Settings) -> list[Row]:
+    """Dict rows from one sequence of values for each column."""
     for name, column in zip(names, columns, strict=True):
         if len(column) != len(columns[0]):
             message = f"{quoted(name)} has {len(column)} values, and {quoted(names[0])} has {len(columns[0])}."
@@ -41,6 +46,7 @@ def rows_from_columns(names: Sequence[str], columns: Sequence[Sequence[Any]], se
 
 
 def rows_from_lists(names: Sequence[str], lists: Sequence[Any], settings: Settings) -> list[Row]:
+    """Dict rows from one list of values for each row, in the order of `names`."""
     refuse_repeats(names)
     settings.enforce("max_score_rows", len(lists), "rows")
     for number, cells in enumerate(lists):

@@ -52,34 +52,39 @@ def read_request(
     length = str(len(content)) if header_length is None else header_length
     if not (length.isascii() and length.isdigit() and len(length) < 12 and int(length) <= len(content)):
         raise InputError("invalid_tensor", "Inference-Header-Content-Length must be a length within the body.")
-    request = validated(InferRequest, parse_json(content[: int(length)], settings))
+    json_size = int(length)
+    request = validated(InferRequest, parse_json(content[:json_size], settings))
     for tensor in request.inputs:
         settings.enforce("max_score_rows", tensor.shape[0], "rows")
-    first, columns = request.inputs[0], list(_cells(request.inputs, memoryview(content)[int(length) :], settings))
+    columns = list(_read_tensors(request.inputs, memoryview(content)[json_size:], settings))
+    first = request.inputs[0]
     model_inputs = schema.positional(first.shape[-1])
-    if len(columns) == 1 and first.shape[1:] == [width := len(model_inputs)] and width > 1:
+    width = len(model_inputs)
+    is_one_matrix = len(columns) == 1 and width > 1 and first.shape[1:] == [width]
+    if is_one_matrix:
         lists = [columns[0][start : start + width] for start in range(0, len(columns[0]), width)]
         return request, rows_from_lists(model_inputs, lists, settings)
     for tensor in request.inputs:
         if tensor.shape[1:] not in ([], [1]):
-            raise _bad(tensor, f"must be [N] or [N, 1], or else the only one, as [N, {len(schema.inputs)}]")
+            raise _tensor_error(tensor, f"must be [N] or [N, 1], or else the only one, as [N, {len(schema.inputs)}]")
     return request, rows_from_columns([tensor.name for tensor in request.inputs], columns, settings)
 
 
-def _cells(tensors: list[InputTensor], binary: memoryview, settings: Settings) -> Iterator[list[Any]]:
+def _read_tensors(tensors: list[InputTensor], binary: memoryview, settings: Settings) -> Iterator[list[Any]]:
+    """Each tensor's values as a flat list, from its JSON `data` or from the next bytes of `binary`."""
     settings.enforce("max_cells", sum(prod(tensor.shape) for tensor in tensors), "cells")
     for tensor in tensors:
         size = tensor.parameters.binary_data_size if tensor.parameters else None
         if (size is None) == (tensor.data is None):
-            raise _bad(tensor, "must have either `data` or a `binary_data_size`")
+            raise _tensor_error(tensor, "must have either `data` or a `binary_data_size`")
         if size is None:
             cells = [cell for item in tensor.data or () for cell in (item if isinstance(item, list) else [item])]
         elif size > len(binary):
-            raise _bad(tensor, f"wants {size} bytes, and {len(binary)} are left")
+            raise _tensor_error(tensor, f"wants {size} bytes, and {len(binary)} are left")
         else:
             cells, binary = _from_binary(tensor, binary[:size]), binary[size:]
         if len(cells) != prod(tensor.shape):
-            raise _bad(tensor, f"has {len(cells)} values, which is not its shape, {tensor.shape}")
+            raise _tensor_error(tensor, f"has {len(cells)} values, which is not its shape, {tensor.shape}")
         yield cells
     if len(binary):
         raise InputError("invalid_tensor", f"{len(binary)} bytes follow the last tensor.")
@@ -87,28 +92,31 @@ def _cells(tensors: list[InputTensor], binary: memoryview, settings: Settings) -
 
 def _from_binary(tensor: InputTensor, data: memoryview) -> list[Any]:
     if tensor.datatype == "BYTES":
-        return list(_texts(tensor, data))
+        return list(_read_strings(tensor, data))
     kind = tensor.datatype.rstrip("0123456789")
     dtype = np.dtype(NUMPY_KINDS[kind] + tensor.datatype[len(kind) :]).newbyteorder("<")
     if len(data) != prod(tensor.shape) * dtype.itemsize:
-        raise _bad(tensor, f"has {len(data)} bytes, which is not its shape, {tensor.shape}, of {tensor.datatype}")
+        raise _tensor_error(
+            tensor, f"has {len(data)} bytes, which is not its shape, {tensor.shape}, of {tensor.datatype}"
+        )
     cells: list[Any] = np.frombuffer(data, dtype).tolist()
     return cells
 
 
-def _texts(tensor: InputTensor, data: memoryview) -> Iterator[str]:
+def _read_strings(tensor: InputTensor, data: memoryview) -> Iterator[str]:
+    """The elements of a BYTES tensor, each a four-byte little-endian length and then that much UTF-8."""
     for _ in range(prod(tensor.shape)):
         end = 4 + int.from_bytes(data[:4], "little")
         if end > len(data):
-            raise _bad(tensor, "is cut short")
+            raise _tensor_error(tensor, "is cut short")
         try:
             yield str(data[4:end], "utf-8")
         except UnicodeError:
-            raise _bad(tensor, "holds bytes that are not UTF-8") from None
+            raise _tensor_error(tensor, "holds bytes that are not UTF-8") from None
         data = data[end:]
     if len(data):
-        raise _bad(tensor, f"has more values than its shape, {tensor.shape}")
+        raise _tensor_error(tensor, f"has more values than its shape, {tensor.shape}")
 
 
-def _bad(tensor: InputTensor, fault: str) -> InputError:
-    return InputError("invalid_tensor", f"The tensor {quoted(tensor.name)} {fault}.", feature=tensor.name)
+def _tensor_error(tensor: InputTensor, problem: str) -> InputError:
+    return InputError("invalid_tensor", f"The tensor {quoted(tensor.name)} {problem}.", feature=tensor.name)

@@ -18,7 +18,7 @@ MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript
 ASSETS = {path.relative_to(FOLDER).as_posix(): path for path in FOLDER.rglob("*") if path.suffix in MEDIA_TYPES}
 ASSETS["plotly.min.js"] = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
 # Plotly styles its charts inline, and draws heat maps as images.
-POLICY = (
+CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
@@ -52,16 +52,22 @@ def home(request: Request) -> Response:
 def asset(request: Request, name: str) -> Response:
     if name not in ASSETS:
         raise HTTPException(404)
-    packed, tag = _packed(name)
-    headers = {"Content-Security-Policy": POLICY, "ETag": tag, "Cache-Control": "no-cache", "Vary": "Accept-Encoding"}
-    if request.headers.get("if-none-match") == tag:
+    compressed, etag = _gzip_with_etag(name)
+    headers = {
+        "Content-Security-Policy": CONTENT_SECURITY_POLICY,
+        "ETag": etag,
+        "Cache-Control": "no-cache",
+        "Vary": "Accept-Encoding",
+    }
+    if request.headers.get("if-none-match") == etag:
         return Response(status_code=304, headers=headers)
+    media_type = MEDIA_TYPES[ASSETS[name].suffix]
     if "gzip" in request.headers.get("accept-encoding", ""):
-        return Response(packed, 200, headers | {"Content-Encoding": "gzip"}, MEDIA_TYPES[ASSETS[name].suffix])
-    return Response(ASSETS[name].read_bytes(), 200, headers, MEDIA_TYPES[ASSETS[name].suffix])
+        return Response(compressed, headers=headers | {"Content-Encoding": "gzip"}, media_type=media_type)
+    return Response(ASSETS[name].read_bytes(), headers=headers, media_type=media_type)
 
 
 @cache
-def _packed(name: str) -> tuple[bytes, str]:
+def _gzip_with_etag(name: str) -> tuple[bytes, str]:
     content = ASSETS[name].read_bytes()
-    return gzip.compress(content, 5), f'W/"{sha256(content).hexdigest()[:16]}"'
+    return gzip.compress(content, compresslevel=5), f'W/"{sha256(content).hexdigest()[:16]}"'

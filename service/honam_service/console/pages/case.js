@@ -19,7 +19,7 @@ export function decision(result, warnings, scale) {
   ];
 }
 
-/** Values go as text, which the server reads by its one set of rules. An empty one is a gap. */
+/** Values go as text, which the server reads by its one set of rules. An empty one is a missing value. */
 function control(feature) {
   const { name, kind, typical } = feature;
   if (kind === "numeric") {

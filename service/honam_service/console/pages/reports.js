@@ -22,12 +22,12 @@ const ERRORS = [
 export function disparity({ column, groups, score_gap: gap, proxies }, brief) {
   const shown = [...OUTCOMES, ...(brief ? [] : ERRORS)].filter(([key]) => groups.some((group) => group[key] != null));
   const rows = groups.map((group) => [[cell(group.group), " ", group.small && tag("small", true)], count(group.rows), ...shown.map(([, , write]) => write(group))]);
-  const told = proxies.map((proxy) => [proxy.feature, percent(proxy.information), signed(proxy.gap), percent(proxy.gap_share)]);
+  const proxyRows = proxies.map((proxy) => [proxy.feature, percent(proxy.information), signed(proxy.gap), percent(proxy.gap_share)]);
   return [
     table(`Groups of ${column}`, ["Group", "#Rows", ...shown.map(([, title]) => `#${title}`)], rows),
     h("h3", {}, `Proxies for ${column}`),
     gap && muted(`The mean score is ${number(gap.gap)} higher for ${cell(gap.higher)} than for ${cell(gap.lower)}${MEANING[gap.higher_is_favourable]}.`),
-    longTable(`Proxies for ${column}`, ["Feature", "#Tells about it", "#Gap carried", "#Share of gap"], told, brief ? 4 : 10),
+    longTable(`Proxies for ${column}`, ["Feature", "#Tells about it", "#Difference carried", "#Share of difference"], proxyRows, brief ? 4 : 10),
   ];
 }
 

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow test-long test-ray gpu lint
+.PHONY: install demo test test-slow test-long test-ray gpu docs lint
 
 install: .venv/installed
 
@@ -31,6 +31,9 @@ test-ray: install
 gpu: install
 	$(BIN)/pytest -k cuda
 	$(BIN)/python -m benchmarks.gpu
+
+docs: install
+	$(BIN)/python -m tests.docs.update
 
 lint: install
 	$(BIN)/ruff check .

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
         NITClassifier,
         NITRegressor,
     )
+    from honam.lifecycle.registry import Registry
     from honam.model.model import Model, load
-    from honam.registry import Registry
     from honam.scoring.predictions import Predictions
     from honam.scoring.reasons import Wording
 
@@ -38,7 +38,7 @@ __all__ = [
 ]
 
 # Imported on first use, so that a CPU server or a client never pays for torch.
-_HOMES = {
+_MODULES = {
     "Client": "honam.client",
     "CrossNetClassifier": "honam.fit.estimators",
     "CrossNetRegressor": "honam.fit.estimators",
@@ -49,16 +49,16 @@ _HOMES = {
     "HonamError": "honam.errors",
     "Model": "honam.model.model",
     "Predictions": "honam.scoring.predictions",
-    "Registry": "honam.registry",
+    "Registry": "honam.lifecycle.registry",
     "Wording": "honam.scoring.reasons",
     "load": "honam.model.model",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'honam' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(_MODULES[name]), name)
 
 
 def __dir__() -> list[str]:

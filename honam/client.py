@@ -39,6 +39,7 @@ from honam.schema.target import Label
 from honam.schema.values import is_missing
 from honam.scoring.options import TopInteractions
 from honam.scoring.predictions import Predictions
+from honam.stored_types import ComparisonDict
 
 Answer = TypeVar("Answer")
 
@@ -127,8 +128,9 @@ class Client:
     def card(self, model_id: str) -> str:
         return self._send("GET", _path("models", model_id, "card")).text
 
-    def compare(self, before: str, after: str) -> dict[str, Any]:
-        return self._call(dict[str, Any], "GET", _path("models", before, "comparison"), against=after)
+    def compare(self, before: str, after: str) -> ComparisonDict:
+        report: ComparisonDict = self._send("GET", _path("models", before, "comparison"), against=after).json()
+        return report
 
     def mask(
         self,

@@ -6,6 +6,8 @@ from datetime import datetime
 from typing import Any, Generic, Literal, TypedDict, TypeVar
 
 from honam.model.results import RowId
+from honam.scoring.json_types import RecordedOptions, ResultDict, WarningDict
+from honam.stored_types import ComparisonDict, DerivationDict, EventDetails, SchemaDict, TargetDict, Verbatim
 
 Origin = Literal["trained", "imported", "masked", "thresholded"]
 Scope = Literal["predict", "read", "audit", "admin"]
@@ -52,11 +54,11 @@ class Version:
 class VersionDetail(Version):
     lineage: list[str]
     """Its ancestors, nearest first."""
-    schema: dict[str, Any]
-    target: dict[str, Any]
+    schema: Verbatim[SchemaDict]
+    target: Verbatim[TargetDict]
     training: dict[str, Any]
     """The data's hash, the settings and the library versions, if a training job made it or its ancestor."""
-    derivation: dict[str, Any] | None
+    derivation: Verbatim[DerivationDict] | None
     """How it was made from its parent, with the report."""
     imported_lineage: list[dict[str, Any]]
     holdout_rows: int
@@ -70,7 +72,7 @@ class Variant:
     parent: str
     masked: list[str]
     """Every feature that is masked in it, by this mask or an earlier one."""
-    report: dict[str, Any]
+    report: Verbatim[ComparisonDict]
     created: bool
     """False for a dry run, and if the same change to the same parent existed already."""
 
@@ -93,7 +95,7 @@ class Event:
     version: int | None
     alias: str | None
     previous_version: int | None
-    details: dict[str, Any]
+    details: Verbatim[EventDetails]
 
 
 @dataclass(frozen=True)
@@ -117,10 +119,10 @@ class AuditRecord:
     source: str
     request_id: str | None
     """As in the server's log and the response's `X-Request-ID`."""
-    options: dict[str, Any]
+    options: Verbatim[RecordedOptions]
     inputs: dict[str, Any]
-    result: dict[str, Any]
-    warnings: list[dict[str, Any]]
+    result: Verbatim[ResultDict]
+    warnings: list[Verbatim[WarningDict]]
     backend: str
     release: str
 

@@ -2,9 +2,20 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Any
+from typing import NotRequired
+
+from typing_extensions import TypedDict
 
 QUOTED_LENGTH = 80
+
+
+class ErrorDict(TypedDict):
+    """A `HonamError` as JSON. `row` and `feature` are left out where the error has none."""
+
+    code: str
+    message: str
+    row: NotRequired[int]
+    feature: NotRequired[str]
 
 
 class HonamError(Exception):
@@ -12,14 +23,21 @@ class HonamError(Exception):
 
     def __init__(self, code: str, message: str, row: int | None = None, feature: str | None = None) -> None:
         super().__init__(code, message, row, feature)
-        self.code, self.message, self.row, self.feature = code, message, row, feature
+        self.code = code
+        self.message = message
+        self.row = row
+        self.feature = feature
 
     def __str__(self) -> str:
         return self.message
 
-    def to_dict(self) -> dict[str, Any]:
-        fields = {"code": self.code, "message": self.message, "row": self.row, "feature": self.feature}
-        return {name: value for name, value in fields.items() if value is not None}
+    def to_dict(self) -> ErrorDict:
+        error: ErrorDict = {"code": self.code, "message": self.message}
+        if self.row is not None:
+            error["row"] = self.row
+        if self.feature is not None:
+            error["feature"] = self.feature
+        return error
 
 
 class InputError(HonamError, ValueError):

@@ -1,7 +1,7 @@
 """`honam models fairness`, `drift`, `compare` and `card`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 from typer import Argument, Option
@@ -9,6 +9,7 @@ from typer import Argument, Option
 import honam
 from honam.io.atomic import atomic_write
 from honam.reports.findings import Disparity, Fairness, Interval
+from honam.stored_types import ComparisonDict, EvaluationDict
 from honam_cli.options import JsonFlag, ModelIdArgument, Since, Until
 from honam_cli.output import cell_text, print_json, print_table, say
 
@@ -70,21 +71,26 @@ def card(
     print(path)
 
 
-def print_comparison(report: dict[str, Any]) -> None:
-    if report["before"]:
-        before, after = ({**report[side]["metrics"], **report[side]} for side in ("before", "after"))
-        rows = [(name, before.get(name), value) for name, value in after.items() if isinstance(value, float)]
-        print_table(("", "BEFORE", "AFTER"), rows)
+def print_comparison(report: ComparisonDict) -> None:
+    before, after = report["before"], report["after"]
+    if before and after:
+        old, new = _figures(before), _figures(after)
+        print_table(("", "BEFORE", "AFTER"), [(name, old.get(name), value) for name, value in new.items()])
         if flipped := report["flipped"]:
-            ways = f": {flipped['to_favourable']} to favourable, {flipped['to_unfavourable']} to unfavourable"
-            print(
-                f"\n{flipped['rows']:,} of {report['rows']:,} decisions flip"
-                + ways * (flipped["to_favourable"] is not None)
-            )
-        for side in ("before", "after"):
-            for column in msgspec.convert(report[side]["fairness"], Fairness).columns:
+            line = f"\n{flipped['rows']:,} of {report['rows']:,} decisions flip"
+            if flipped["to_favourable"] is not None:
+                line += f": {flipped['to_favourable']} to favourable, {flipped['to_unfavourable']} to unfavourable"
+            print(line)
+        for side, evaluation in (("before", before), ("after", after)):
+            for column in msgspec.convert(evaluation["fairness"], Fairness).columns:
                 _print_disparity(column, f", {side}")
     _say_all(report["notes"])
+
+
+def _figures(evaluation: EvaluationDict) -> dict[str, float]:
+    """The metrics, the threshold and the mean prediction, as far as each is a single number."""
+    figures = {**evaluation["metrics"], **evaluation}
+    return {name: value for name, value in figures.items() if isinstance(value, float)}
 
 
 def _print_disparity(column: Disparity, when: str = "") -> None:

@@ -1,5 +1,14 @@
-"""Versions, aliases, keys and audit records, in SQLite or PostgreSQL."""
+"""Storage for versions, aliases, history, keys and audit records, in SQLite or PostgreSQL.
 
-from honam.registry.registry import Registry
+The rules about what may be stored or changed are in `honam.lifecycle`.
+"""
 
-__all__ = ["Registry"]
+from importlib import import_module
+from typing import Any
+
+
+def __getattr__(name: str) -> Any:
+    # `Registry` is built on this package, so it can be offered here only on first use.
+    if name == "Registry":
+        return import_module("honam").Registry
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

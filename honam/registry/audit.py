@@ -7,10 +7,10 @@ import time
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from os import PathLike
-from typing import Annotated, Any, Unpack
+from typing import Annotated, TypedDict, Unpack
 
 import msgspec
-from sqlalchemy import Connection, delete, func, insert, literal, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, literal, select, tuple_, update
 
 from honam.entries import AuditDetail, AuditFilter, AuditRecord, Page, every_item
 from honam.errors import InputError, NotFoundError, quoted
@@ -19,15 +19,25 @@ from honam.io.audit_export import write_records
 from honam.model.results import RowId
 from honam.registry import versions
 from honam.registry.database import Database
-from honam.registry.history import actor_or_default, checked_text, events_behind, record_event
-from honam.registry.pages import DEFAULT_PAGE, MAX_PAGE, decode_cursor, paged
-from honam.registry.sql_schema import Moment, audit_records, events, in_utc
+from honam.registry.history import actor_or_default, checked_optional_reason, events_until, record_event
+from honam.registry.pages import DEFAULT_PAGE, MAX_PAGE, decode_cursor, fetch_page
+from honam.registry.sql_schema import UtcDateTime, audit_records, events, in_utc
 
 AUDIT_ID = re.compile(r"[0-9a-f]{32}")
 PRUNED_AT_ONCE = 10_000  # so that decisions never wait long for the lock
 
-PreparedRecord = dict[str, Any]
-Place = tuple[datetime, Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]]
+AuditCursor = tuple[datetime, Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]]
+
+
+class PreparedRecord(TypedDict):
+    """A row of the `audit_records` table: the record as JSON, and the columns that it is searched by."""
+
+    audit_id: str
+    time: datetime
+    name: str
+    version: int | str
+    caller_digest: str | None
+    record: str
 
 
 def new_audit_id() -> str:
@@ -36,7 +46,7 @@ def new_audit_id() -> str:
 
 
 def prepare(record: AuditRecord, version: ModelId) -> PreparedRecord:
-    """A row that no database can refuse for what the caller sent, as all of that is escaped JSON or a digest."""
+    """The table row for a record. What the caller sent is escaped JSON or a digest, so no database can refuse it."""
     return {
         "audit_id": record.audit_id,
         "time": record.time,
@@ -63,13 +73,15 @@ class AuditLog:
     def get(self, audit_id: str) -> AuditDetail:
         """One decision, with who had made and approved its version."""
         with self._database.transaction() as connection:
-            query = select(audit_records.c.record).filter_by(audit_id=audit_id)
-            if not AUDIT_ID.fullmatch(audit_id) or (text := connection.scalar(query)) is None:
+            text = None
+            if AUDIT_ID.fullmatch(audit_id):
+                text = connection.scalar(select(audit_records.c.record).filter_by(audit_id=audit_id))
+            if text is None:
                 raise NotFoundError("unknown_audit_id", f"There is no audit record {quoted(audit_id)}.")
             record = _decode(text)
             version = versions.describe(connection, ModelId.parse(record.model))
-            family = [int(ModelId.parse(member).selector) for member in (version.id, *version.lineage)]
-            return AuditDetail(**vars(record), history=events_behind(connection, version.name, family, record.time))
+            numbers = [int(ModelId.parse(model_id).selector) for model_id in (version.id, *version.lineage)]
+            return AuditDetail(**vars(record), history=events_until(connection, version.name, numbers, record.time))
 
     def search(
         self, *, limit: int = DEFAULT_PAGE, cursor: str | None = None, **filters: Unpack[AuditFilter]
@@ -79,15 +91,22 @@ class AuditLog:
         with self._database.transaction() as connection:
             query = select(columns.time, columns.sequence, columns.record).where(*_conditions(connection, filters))
             if cursor:
-                last_time, sequence = decode_cursor(cursor, Place)
-                last = tuple_(literal(in_utc(last_time), Moment), literal(sequence, columns.sequence.type))
+                last_time, sequence = decode_cursor(cursor, AuditCursor)
+                last = tuple_(literal(in_utc(last_time), UtcDateTime), literal(sequence, columns.sequence.type))
                 query = query.where(tuple_(columns.time, columns.sequence) < last)
             query = query.order_by(columns.time.desc(), columns.sequence.desc())
-            return paged(connection, query, limit, lambda row: row[:2], lambda row: _decode(row.record))
+            return fetch_page(
+                connection,
+                query,
+                limit=limit,
+                sort_key=lambda row: (row.time, row.sequence),
+                convert=lambda row: _decode(row.record),
+            )
 
     def records(self, **filters: Unpack[AuditFilter]) -> Iterator[AuditRecord]:
         """Every match, newest first, holding one page at a time and no transaction in between."""
-        if "@" in (model := filters.get("model") or ""):
+        model = filters.get("model")
+        if model and "@" in model:
             with self._database.transaction() as connection:  # once, in case the alias moves meanwhile
                 filters["model"] = str(versions.resolve(connection, ModelId.parse(model)))
         return every_item(self.search, limit=MAX_PAGE, **filters)
@@ -102,17 +121,24 @@ class AuditLog:
         """Delete records by age, and return their number. The history's count is right even if this is stopped."""
         if not timedelta(0) <= older_than <= timedelta(days=365_000):
             raise InputError("invalid_option", "The age must be from 0 to 1,000 years.")
-        before, total = datetime.now(UTC) - older_than, 0
+        before = datetime.now(UTC) - older_than
         old = select(audit_records.c.sequence).where(audit_records.c.time < before)
         with self._database.transaction() as connection:
             if dry_run:
                 return int(connection.scalars(select(func.count()).select_from(old.subquery())).one())
-            signature = actor_or_default(actor), reason and checked_text(reason, "reason")
-            event = record_event(connection, "pruned", *signature, details={"before": before, "records": 0})
+            event = record_event(
+                connection,
+                "pruned",
+                actor=actor_or_default(actor),
+                reason=checked_optional_reason(reason),
+                details={"before": before, "records": 0},
+            )
+        total = 0
         while True:
             with self._database.transaction() as connection:
                 batch = audit_records.c.sequence.in_(old.limit(PRUNED_AT_ONCE))
-                total += (deleted := connection.execute(delete(audit_records).where(batch)).rowcount)
+                deleted = connection.execute(delete(audit_records).where(batch)).rowcount
+                total += deleted
                 details = {"before": before, "records": total}
                 connection.execute(update(events).filter_by(id=event).values(details=details))
             if not deleted:
@@ -123,7 +149,7 @@ def _decode(text: str) -> AuditRecord:
     return msgspec.json.decode(text, type=AuditRecord)
 
 
-def _conditions(connection: Connection, filters: AuditFilter) -> Iterator[Any]:
+def _conditions(connection: Connection, filters: AuditFilter) -> Iterator[ColumnElement[bool]]:
     if unknown := filters.keys() - AuditFilter.__annotations__.keys():
         raise TypeError(f"Records are filtered by id, model, since and until, not by {sorted(unknown)}.")
     columns = audit_records.c

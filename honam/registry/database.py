@@ -22,6 +22,8 @@ POSTGRESQL_DEFAULTS = {"connect_timeout": "3", "tcp_user_timeout": "10000"}
 
 
 class Database:
+    """A pool of connections to a registry's SQLite file or PostgreSQL database."""
+
     def __init__(self, url: str | None = None) -> None:
         self.url = _parse(url or os.environ.get("HONAM_DATABASE_URL") or DEFAULT_URL)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
@@ -30,6 +32,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
+        """A transaction that commits on success. A database that cannot be reached raises `UnavailableError`."""
         try:
             with self.engine.begin() as connection:
                 yield connection

@@ -6,17 +6,20 @@ from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, Row, insert, select
 
 from honam.entries import Event, Page
 from honam.errors import InputError, NotFoundError
-from honam.registry.pages import CursorNumber, decode_cursor, paged
+from honam.ids import ModelId
+from honam.registry.pages import CursorNumber, decode_cursor, fetch_page
 from honam.registry.sql_schema import events, in_utc
+from honam.stored_types import ChangeDict, EventDetails
 
 MAX_TEXT = 2000
 
 
 def actor_or_default(actor: str | None) -> str:
+    """The given actor, or else `HONAM_ACTOR`, or else the name of the operating system's user."""
     try:
         return checked_text(actor or os.environ.get("HONAM_ACTOR") or getpass.getuser(), "actor")
     except (KeyError, OSError):  # a container may run under a user id that has no name
@@ -29,30 +32,69 @@ def checked_text(text: str, noun: str) -> str:
     return text
 
 
-def record_event(connection: Connection, action: str, actor: str, reason: str | None = None, **fields: Any) -> int:
-    values = {"details": {}, **fields, "time": datetime.now(UTC), "action": action, "actor": actor, "reason": reason}
-    return int(connection.scalars(insert(events).values(values).returning(events.c.id)).one())
+def checked_optional_reason(reason: str | None) -> str | None:
+    return checked_text(reason, "reason") if reason else reason
 
 
-def events_of(connection: Connection, name: str | None, limit: int, cursor: str | None) -> Page[Event]:
+def record_event(
+    connection: Connection,
+    action: str,
+    *,
+    actor: str,
+    reason: str | None = None,
+    version: ModelId | None = None,
+    alias: str | None = None,
+    previous_version: int | None = None,
+    details: EventDetails | ChangeDict | None = None,
+) -> int:
+    """Append an event to the history, and return its row's id."""
+    statement = insert(events).values(
+        time=datetime.now(UTC),
+        action=action,
+        actor=actor,
+        reason=reason,
+        name=version.name if version else None,
+        version=version.selector if version else None,
+        alias=alias,
+        previous_version=previous_version,
+        details=details or {},
+    )
+    return int(connection.scalars(statement.returning(events.c.id)).one())
+
+
+def list_events(connection: Connection, name: str | None, *, limit: int, cursor: str | None) -> Page[Event]:
     """Newest first."""
     query = select(events).order_by(events.c.id.desc())
     if name is not None:
         query = query.where(events.c.name == name)
     if cursor:
         query = query.where(events.c.id < decode_cursor(cursor, CursorNumber))
-    return paged(connection, query, limit, lambda row: row.id, lambda row: Event(*row[1:]))
+    return fetch_page(connection, query, limit=limit, sort_key=lambda row: row.id, convert=_to_event)
 
 
-def events_behind(connection: Connection, name: str, versions: Collection[int], time: datetime) -> list[Event]:
+def events_until(connection: Connection, name: str, versions: Collection[int], time: datetime) -> list[Event]:
     """What had been done to these versions by then, newest first."""
     query = select(events).where(events.c.name == name, events.c.version.in_(versions), events.c.time <= time)
-    return [Event(*row[1:]) for row in connection.execute(query.order_by(events.c.id.desc()))]
+    return [_to_event(row) for row in connection.execute(query.order_by(events.c.id.desc()))]
 
 
 def promotion_at(connection: Connection, name: str, alias: str, time: datetime) -> Event:
     query = select(events).filter_by(name=name, alias=alias).where(events.c.time <= in_utc(time))
     row = connection.execute(query.order_by(events.c.id.desc()).limit(1)).first()
     if row and row.action != "unaliased":
-        return Event(*row[1:])
+        return _to_event(row)
     raise NotFoundError("unknown_model", f"{name}@{alias} named no version at {in_utc(time).isoformat()}.")
+
+
+def _to_event(row: Row[Any]) -> Event:
+    return Event(
+        time=row.time,
+        action=row.action,
+        actor=row.actor,
+        reason=row.reason,
+        name=row.name,
+        version=row.version,
+        alias=row.alias,
+        previous_version=row.previous_version,
+        details=row.details,
+    )

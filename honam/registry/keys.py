@@ -25,7 +25,10 @@ def digest(secret: str) -> str:
 
 def keys_by_digest(connection: Connection) -> dict[str, Key]:
     rows = connection.execute(select(api_keys).order_by(api_keys.c.created_at))
-    return {row.digest: Key(row.name, row.scopes, row.created_at, row.revoked_at) for row in rows}
+    return {
+        row.digest: Key(name=row.name, scopes=row.scopes, created_at=row.created_at, revoked_at=row.revoked_at)
+        for row in rows
+    }
 
 
 class Keys:
@@ -38,7 +41,8 @@ class Keys:
         wanted = set(scopes)
         if not wanted or not wanted <= set(SCOPES):
             raise InputError("invalid_scope", f"Scopes are {', '.join(SCOPES)}; got {quoted(sorted(wanted))}.")
-        secret, granted = f"honam_{secrets.token_urlsafe(32)}", [scope for scope in SCOPES if scope in wanted]
+        secret = f"honam_{secrets.token_urlsafe(32)}"
+        granted = [scope for scope in SCOPES if scope in wanted]
         with self._database.change() as connection:
             taken = set(connection.scalars(select(api_keys.c.name)))
             if only_first and taken:
@@ -47,7 +51,9 @@ class Keys:
                 raise ConflictError("key_exists", f"The key name {name!r} is taken. Records cite it, so it stays so.")
             values = {"name": name, "digest": digest(secret), "scopes": granted, "created_at": datetime.now(UTC)}
             connection.execute(insert(api_keys).values(values))
-            record_event(connection, "key_created", actor_or_default(actor), details={"key": name, "scopes": granted})
+            record_event(
+                connection, "key_created", actor=actor_or_default(actor), details={"key": name, "scopes": [*granted]}
+            )
         return secret
 
     def revoke(self, name: str, *, actor: str | None = None) -> None:
@@ -57,7 +63,7 @@ class Keys:
                 raise NotFoundError("unknown_key", f"There is no key named {name!r}.")
             if key.revoked_at is None:
                 connection.execute(update(api_keys).filter_by(name=name).values(revoked_at=datetime.now(UTC)))
-                record_event(connection, "key_revoked", actor_or_default(actor), details={"key": name})
+                record_event(connection, "key_revoked", actor=actor_or_default(actor), details={"key": name})
 
     def list(self) -> list[Key]:
         """Every key that was ever made, oldest first."""

@@ -13,25 +13,29 @@ from honam.ids import NAME
 
 Item = TypeVar("Item")
 
-DEFAULT_PAGE, MAX_PAGE = 100, 1000
+DEFAULT_PAGE = 100
+MAX_PAGE = 1000
 
 CursorNumber = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 CursorName = Annotated[str, msgspec.Meta(pattern=rf"\A{NAME.pattern}\Z")]
 
 
-def paged(
-    connection: Connection, query: Any, limit: int, sort_key: Callable[[Any], Any], convert: Callable[[Any], Item]
+def fetch_page(
+    connection: Connection, query: Any, *, limit: int, sort_key: Callable[[Any], Any], convert: Callable[[Any], Item]
 ) -> Page[Item]:
+    """Run an ordered query for one page. One extra row is fetched, to learn whether another page follows."""
     if not 1 <= limit <= MAX_PAGE:
         raise InputError("invalid_option", f"A page holds 1 to {MAX_PAGE} items, got the limit {limit}.")
     rows = connection.execute(query.limit(limit + 1)).all()
-    cursor = urlsafe_b64encode(msgspec.json.encode(sort_key(rows[limit - 1]))).decode() if len(rows) > limit else None
+    cursor = None
+    if len(rows) > limit:
+        cursor = urlsafe_b64encode(msgspec.json.encode(sort_key(rows[limit - 1]))).decode()
     return Page([convert(row) for row in rows[:limit]], cursor)
 
 
-def decode_cursor(cursor: str, shape: Any) -> Any:
-    """`shape` must bound what it admits, as the value goes into a query."""
+def decode_cursor(cursor: str, key_type: Any) -> Any:
+    """The sort key in a cursor. `key_type` must bound what it admits, as the value goes into a query."""
     try:
-        return msgspec.json.decode(urlsafe_b64decode(cursor), type=shape)
+        return msgspec.json.decode(urlsafe_b64decode(cursor), type=key_type)
     except (ValueError, msgspec.DecodeError):
         raise InputError("invalid_cursor", "The cursor is not one that this list gave.") from None

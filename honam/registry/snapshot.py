@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import select
 
 from honam.entries import Key
-from honam.ids import ModelId
+from honam.ids import PRODUCTION, ModelId
 from honam.registry import sql_schema
 from honam.registry.database import Database
 from honam.registry.keys import keys_by_digest
@@ -15,7 +15,7 @@ from honam.registry.keys import keys_by_digest
 class Snapshot:
     revision: int
     versions: dict[str, ModelId]
-    """Every spelling of every id, to the version that it names."""
+    """From every valid model id, with a number, an alias or neither, to the version that it names."""
     keys: dict[str, Key]
     """By digest, revoked ones too."""
 
@@ -31,6 +31,6 @@ def take_snapshot(database: Database, known: Snapshot | None = None) -> Snapshot
         versions = {f"{name}@{number}": ModelId(name, number) for name, number in rows}
         for name, alias, number in connection.execute(select(sql_schema.aliases)):
             versions[f"{name}@{alias}"] = ModelId(name, number)
-            if ModelId.parse(name).selector == alias:
+            if alias == PRODUCTION:
                 versions[name] = ModelId(name, number)
         return Snapshot(revision, versions, keys_by_digest(connection))

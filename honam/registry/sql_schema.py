@@ -35,17 +35,17 @@ def in_utc(time: object) -> datetime:
         raise InputError("invalid_option", f"{quoted(str(time))} is not an ISO 8601 time in range.") from None
 
 
-class Moment(TypeDecorator[datetime]):
+class UtcDateTime(TypeDecorator[datetime]):
     """Always in UTC. SQLite drops the zone, and PostgreSQL answers in the connection's."""
 
     impl = DateTime(timezone=True)
     cache_ok = True
 
     def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and in_utc(value)
+        return None if value is None else in_utc(value)
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and in_utc(value)
+        return None if value is None else in_utc(value)
 
 
 class JsonText(TypeDecorator[Any]):
@@ -84,7 +84,7 @@ versions = Table(
     Column("parent", Integer),
     Column("origin", String(16), nullable=False),
     Column("derivation", String(64)),
-    Column("created_at", Moment, nullable=False),
+    Column("created_at", UtcDateTime, nullable=False),
     Column("actor", Text, nullable=False),
     Column("reason", Text),
     Column("sha256", String(64), nullable=False),
@@ -106,7 +106,7 @@ events = Table(
     "events",
     metadata,
     Column("id", Integer, primary_key=True),
-    Column("time", Moment, nullable=False),
+    Column("time", UtcDateTime, nullable=False),
     Column("action", String(32), nullable=False),
     Column("actor", Text, nullable=False),
     Column("reason", Text),
@@ -123,8 +123,8 @@ api_keys = Table(
     Column("name", String(63), primary_key=True),
     Column("digest", String(64), nullable=False),
     Column("scopes", JsonText, nullable=False),
-    Column("created_at", Moment, nullable=False),
-    Column("revoked_at", Moment),
+    Column("created_at", UtcDateTime, nullable=False),
+    Column("revoked_at", UtcDateTime),
     UniqueConstraint("digest", name="uq_api_keys_digest"),
 )
 audit_records = Table(
@@ -132,7 +132,7 @@ audit_records = Table(
     metadata,
     Column("sequence", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
     Column("audit_id", String(32), nullable=False),
-    Column("time", Moment, nullable=False),
+    Column("time", UtcDateTime, nullable=False),
     Column("name", String(63), nullable=False),
     Column("version", Integer, nullable=False),
     Column("caller_digest", String(32)),

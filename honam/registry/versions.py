@@ -1,124 +1,101 @@
-"""Reads and writes versions and aliases, inside a caller's transaction."""
+"""The SQL for versions and aliases. Every function runs inside its caller's transaction."""
 
 import hashlib
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-import msgspec
-from sqlalchemy import ColumnElement, Connection, and_, delete, exc, insert, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, Row, and_, delete, exc, insert, select, tuple_, update
 
-from honam.entries import Origin, Page, Promotion, Version, VersionDetail
+from honam.entries import Origin, Page, Version, VersionDetail
 from honam.errors import ConflictError, NotFoundError
-from honam.ids import PRODUCTION, ModelId
-from honam.model.model import Model
-from honam.registry.history import record_event
-from honam.registry.pages import CursorName, CursorNumber, decode_cursor, paged
+from honam.ids import ModelId
+from honam.registry.pages import CursorName, CursorNumber, decode_cursor, fetch_page
 from honam.registry.sql_schema import aliases, audit_records, models, versions
+from honam.stored_types import VersionDetails
 
-SMALL_COLUMNS = [column for column in versions.c if column.name not in ("model_file", "holdout")]
+METADATA_COLUMNS = [column for column in versions.c if column.name not in ("model_file", "holdout")]
 
 
-@dataclass(frozen=True)
-class Draft:
-    """A version that has yet to get its number."""
+@dataclass(frozen=True, kw_only=True)
+class NewVersion:
+    """A row of the `versions` table that has yet to get its number."""
 
     name: str
     model_file: bytes
     origin: Origin
     actor: str
     reason: str | None
-    details: dict[str, Any] = field(default_factory=dict)
+    details: VersionDetails
     holdout: bytes | None = None
     parent: int | None = None
     derivation: str | None = None
+    """A digest of the change from `parent`, which is unique among the parent's variants."""
 
 
-def summarise(model: Model) -> dict[str, Any]:
-    """What lists and `show` say of a model, kept beside its file so that they need not open it."""
-    features = [
-        {"name": column.name, "kind": column.kind, "has_gaps": column.has_gaps}
-        | {"typical": column.typical(model.density[model.schema.rows_of(index)])}
-        | ({"min": column.knots[0], "max": column.knots[-1]} if column.knots else {})
-        | {key: list(getattr(column, key)) for key in ("categories", "pooled", "special_codes") if getattr(column, key)}
-        for index, column in enumerate(model.schema.columns)
-    ]
-    has_reasons, has_cutoff = model.target.favourable is not None, model.population.reference_cutoff is not None
-    references = ["all"] * has_reasons + ["cutoff"] * has_cutoff
-    return {
-        "kind": model.function.kind,
-        "order": model.order,
-        "task": model.target.task,
-        "masked": list(model.schema.masked),
-        "schema": {"features": features, "offset": msgspec.to_builtins(model.schema.offset), "references": references},
-        "target": msgspec.to_builtins(model.target),
-    }
-
-
-def add_version(connection: Connection, draft: Draft) -> ModelId:
-    """Number and store a draft. The transaction must be a `Database.change`."""
-    last = connection.scalar(select(models.c.last_version).where(models.c.name == draft.name))
+def insert_version(connection: Connection, new: NewVersion) -> int:
+    """Store a version under its name's next number, and return that. The transaction must be a `Database.change`."""
+    last = connection.scalar(select(models.c.last_version).where(models.c.name == new.name))
     if last is None:
-        _refuse_twin(draft.name, connection.scalars(select(models.c.name)))
-    number = (last or 0) + 1
-    counter = insert(models).values(name=draft.name) if last is None else update(models).filter_by(name=draft.name)
-    connection.execute(counter.values(last_version=number))
-    sha256 = hashlib.sha256(draft.model_file).hexdigest()
-    connection.execute(
-        insert(versions), vars(draft) | {"version": number, "created_at": datetime.now(UTC), "sha256": sha256}
-    )
-    change = {key: value for key, value in (draft.details.get("derivation") or {}).items() if key != "report"}
-    place = {"name": draft.name, "version": number, "previous_version": draft.parent}
-    record_event(connection, draft.origin, draft.actor, draft.reason, details=change, **place)
-    if last is None:
-        set_alias(connection, draft.name, PRODUCTION, number, draft.actor, "The first version of this name")
-    return ModelId(draft.name, number)
+        number = 1
+        connection.execute(insert(models).values(name=new.name, last_version=number))
+    else:
+        number = last + 1
+        connection.execute(update(models).filter_by(name=new.name).values(last_version=number))
+    sha256 = hashlib.sha256(new.model_file).hexdigest()
+    row = vars(new) | {"version": number, "created_at": datetime.now(UTC), "sha256": sha256}
+    connection.execute(insert(versions), row)
+    return number
 
 
-def set_alias(connection: Connection, name: str, alias: str, version: int, actor: str, reason: str) -> Promotion:
-    previous = connection.scalar(select(aliases.c.version).filter_by(name=name, alias=alias))
-    if previous is None:
-        _refuse_twin(alias, connection.scalars(select(aliases.c.alias).filter_by(name=name)))
-    if previous != version:
-        connection.execute(delete(aliases).filter_by(name=name, alias=alias))
-        connection.execute(insert(aliases).values(name=name, alias=alias, version=version))
-        action = "rolled_back" if previous and version < previous else "promoted"
-        record_event(
-            connection, action, actor, reason, name=name, version=version, alias=alias, previous_version=previous
-        )
-    return Promotion(name, alias, version, previous)
+def delete_version(connection: Connection, version: ModelId) -> str:
+    """Delete a version's row, and return the hash of its file."""
+    try:
+        return str(connection.scalar(delete(versions).where(matching(version)).returning(versions.c.sha256)))
+    except exc.IntegrityError:  # audit records are written without the lock that `Database.change` takes
+        raise ConflictError("version_in_use", f"{version} cannot be deleted: it has just made a decision.") from None
 
 
-def remove_alias(connection: Connection, named: ModelId, actor: str, reason: str) -> None:
-    (name, alias), version = named, resolve(connection, named).selector
-    if alias == PRODUCTION:
-        raise ConflictError("alias_in_use", f"{named} can be moved but not removed, since {name!r} alone means it.")
+def set_alias(connection: Connection, name: str, alias: str, version: int) -> None:
+    delete_alias(connection, name, alias)
+    connection.execute(insert(aliases).values(name=name, alias=alias, version=version))
+
+
+def delete_alias(connection: Connection, name: str, alias: str) -> None:
     connection.execute(delete(aliases).filter_by(name=name, alias=alias))
-    record_event(connection, "unaliased", actor, reason, name=name, version=version, alias=alias)
 
 
-def delete_version(connection: Connection, version: ModelId, actor: str, reason: str) -> None:
-    """Its number is never used again, and its events stay."""
+def aliased_version(connection: Connection, name: str, alias: str) -> int | None:
+    """The number of the version that an alias names, or None if there is no such alias."""
+    return connection.scalar(select(aliases.c.version).filter_by(name=name, alias=alias))
+
+
+def alias_names(connection: Connection, name: str) -> list[str]:
+    return list(connection.scalars(select(aliases.c.alias).filter_by(name=name)))
+
+
+def model_names(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(models.c.name)))
+
+
+def find_variant(connection: Connection, parent: ModelId, derivation: str) -> int | None:
+    """The number of the parent's variant with this digest, if it has one."""
+    query = select(versions.c.version).filter_by(name=parent.name, parent=parent.selector, derivation=derivation)
+    return connection.scalar(query)
+
+
+def find_reference(connection: Connection, version: ModelId) -> str | None:
+    """What refers to a version, as a clause for a message, or None if nothing does."""
     name, number = version
-    users = {
+    references = {
         "an alias names it": select(aliases.c.name).filter_by(name=name, version=number),
         "a variant was derived from it": select(versions.c.name).filter_by(name=name, parent=number),
         "an audit record refers to it": select(audit_records.c.name).filter_by(name=name, version=number),
     }
-    for use, query in users.items():
+    for clause, query in references.items():
         if connection.scalar(query.limit(1)):
-            raise ConflictError("version_in_use", f"{version} cannot be deleted: {use}.")
-    try:
-        sha256 = connection.scalar(delete(versions).where(matching(version)).returning(versions.c.sha256))
-    except exc.IntegrityError:
-        raise ConflictError("version_in_use", f"{version} cannot be deleted: it has just made a decision.") from None
-    record_event(connection, "deleted", actor, reason, name=name, version=number, details={"sha256": sha256})
-
-
-def _refuse_twin(new: str, existing: Iterable[str]) -> None:
-    if twins := [known for known in existing if known.lower() == new.lower()]:
-        raise ConflictError("name_clash", f"{new!r} differs from the existing {twins[0]!r} only by letter case.")
+            return clause
+    return None
 
 
 def resolve(connection: Connection, model_id: ModelId) -> ModelId:
@@ -127,7 +104,7 @@ def resolve(connection: Connection, model_id: ModelId) -> ModelId:
     if isinstance(selector, int):
         number = connection.scalar(select(versions.c.version).where(matching(model_id)))
     else:
-        number = connection.scalar(select(aliases.c.version).filter_by(name=name, alias=selector))
+        number = aliased_version(connection, name, selector)
     if number is None:
         require_name(connection, name)
         noun = "version" if isinstance(selector, int) else "alias"
@@ -141,56 +118,81 @@ def require_name(connection: Connection, name: str) -> None:
 
 
 def matching(version: ModelId) -> ColumnElement[bool]:
+    """The condition that selects one version's row."""
     return and_(versions.c.name == version.name, versions.c.version == version.selector)
 
 
-def list_versions(connection: Connection, name: str | None, limit: int, cursor: str | None) -> Page[Version]:
-    query = select(*SMALL_COLUMNS).order_by(versions.c.name, versions.c.version)
+def list_versions(connection: Connection, name: str | None, *, limit: int, cursor: str | None) -> Page[Version]:
+    query = select(*METADATA_COLUMNS).order_by(versions.c.name, versions.c.version)
     if name is not None:
         query = query.where(versions.c.name == name)
     if cursor:
         last = decode_cursor(cursor, tuple[CursorName, CursorNumber])
         query = query.where(tuple_(versions.c.name, versions.c.version) > last)
-    named = _aliases_by_version(connection, name)
-    return paged(
-        connection, query, limit, lambda row: (row.name, row.version), lambda row: Version(**_fields(row, named))
+    aliases_by_version = _aliases_by_version(connection, name)
+    return fetch_page(
+        connection,
+        query,
+        limit=limit,
+        sort_key=lambda row: (row.name, row.version),
+        convert=lambda row: _to_version(row, aliases_by_version),
     )
 
 
 def describe(connection: Connection, version: ModelId) -> VersionDetail:
-    row = connection.execute(select(*SMALL_COLUMNS).where(matching(version))).one()
-    family = connection.execute(select(versions.c.version, versions.c.parent).filter_by(name=version.name))
-    parents = {member.version: member.parent for member in family}
-    lineage, ancestor = [], row.parent
-    while ancestor:
-        lineage.append(f"{version.name}@{ancestor}")
-        ancestor = parents[ancestor]
+    row = connection.execute(select(*METADATA_COLUMNS).where(matching(version))).one()
+    details: VersionDetails = row.details
     return VersionDetail(
-        **_fields(row, _aliases_by_version(connection, version.name)),
-        lineage=lineage,
-        schema=row.details["schema"],
-        target=row.details["target"],
-        training=row.details.get("training", {}),
-        derivation=row.details.get("derivation"),
-        imported_lineage=row.details.get("imported_lineage", []),
-        holdout_rows=row.details.get("holdout_rows", 0),
-        protected=row.details.get("protected", []),
+        **vars(_to_version(row, _aliases_by_version(connection, version.name))),
+        lineage=_lineage(connection, version.name, row.parent),
+        schema=details["schema"],
+        target=details["target"],
+        training=details.get("training", {}),
+        derivation=details.get("derivation"),
+        imported_lineage=details.get("imported_lineage", []),
+        holdout_rows=details.get("holdout_rows", 0),
+        protected=details.get("protected", []),
     )
 
 
-def _aliases_by_version(connection: Connection, name: str | None) -> dict[tuple[str, int], list[str]]:
-    named: dict[tuple[str, int], list[str]] = {}
+def _lineage(connection: Connection, name: str, parent: int | None) -> list[str]:
+    """The ids of `parent` and its ancestors, nearest first."""
+    rows = connection.execute(select(versions.c.version, versions.c.parent).filter_by(name=name))
+    parents = {row.version: row.parent for row in rows}
+    lineage = []
+    while parent is not None:
+        lineage.append(f"{name}@{parent}")
+        parent = parents[parent]
+    return lineage
+
+
+def _aliases_by_version(connection: Connection, name: str | None) -> dict[ModelId, list[str]]:
     query = select(aliases).order_by(aliases.c.alias)
-    for row in connection.execute(query if name is None else query.filter_by(name=name)):
-        named.setdefault((row.name, row.version), []).append(row.alias)
-    return named
+    if name is not None:
+        query = query.filter_by(name=name)
+    found: dict[ModelId, list[str]] = {}
+    for row in connection.execute(query):
+        found.setdefault(ModelId(row.name, row.version), []).append(row.alias)
+    return found
 
 
-def _fields(row: Any, named: dict[tuple[str, int], list[str]]) -> dict[str, Any]:
-    return {
-        "id": f"{row.name}@{row.version}",
-        "aliases": named.get((row.name, row.version), []),
-        "parent": row.parent and f"{row.name}@{row.parent}",
-        **{key: getattr(row, key) for key in ("name", "version", "origin", "created_at", "actor", "reason", "sha256")},
-        **{key: row.details[key] for key in ("kind", "order", "task", "masked", "metrics")},
-    }
+def _to_version(row: Row[Any], aliases_by_version: dict[ModelId, list[str]]) -> Version:
+    version = ModelId(row.name, row.version)
+    details: VersionDetails = row.details
+    return Version(
+        id=str(version),
+        name=row.name,
+        version=row.version,
+        aliases=aliases_by_version.get(version, []),
+        parent=None if row.parent is None else f"{row.name}@{row.parent}",
+        origin=row.origin,
+        created_at=row.created_at,
+        actor=row.actor,
+        reason=row.reason,
+        sha256=row.sha256,
+        kind=details["kind"],
+        order=details["order"],
+        task=details["task"],
+        masked=details["masked"],
+        metrics=details["metrics"],
+    )

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
+from honam.errors import ErrorDict
 from honam.model.results import RowId
 from honam.schema.target import Label
+from honam.scoring.json_types import ResultDict
+from honam.stored_types import Verbatim
 
 MOST_LISTED = 1000
 
@@ -113,8 +116,8 @@ class Replay:
     differences: list[str]
     """The fields that differ, such as `score` and `attributions.age`."""
     recorded_prediction: Label
-    result: dict[str, Any] | None
-    error: dict[str, Any] | None = None
+    result: Verbatim[ResultDict] | None
+    error: Verbatim[ErrorDict] | None = None
     """Why it could not be recomputed, such as a feature that the record lacks."""
 
 
@@ -155,7 +158,9 @@ class ReplaySummary(Flips):
 
     def extend(self, page: "ReplaySummary") -> None:
         self.add(page)
-        self.matched, self.failed, self.next = self.matched + page.matched, self.failed + page.failed, page.next
+        self.next = page.next
+        self.matched += page.matched
+        self.failed += page.failed
         self.undecided += page.undecided
         if page.largest_change is not None:
             self.largest_change = max(page.largest_change, self.largest_change or 0.0)

@@ -15,6 +15,7 @@ from honam.reports.findings import Flips, Replay, ReplaySummary
 from honam.reports.limits import BANDS, MOST_GROUPS, MOST_NUMBERS, OTHERS
 from honam.schema.target import Target
 from honam.schema.values import category_text, normalise_text, read_number
+from honam.scoring.json_types import ResultDict
 from honam.scoring.options import ScoringOptions
 from honam.scoring.scorer import TOLERANCE
 
@@ -35,17 +36,22 @@ class Replayer:
             result = self._recompute(model, record)
         except (InputError, ModelFileError) as failure:
             error = failure.to_dict()
-        recorded = {name: value for name, value in record.result.items() if name not in ("id", "audit_id")}
-        differences = [] if result is None else list(_differences(recorded, result, TOLERANCE * _magnitude(recorded)))
-        old, new = _decision(recorded), result and _decision(result)
+        recorded = record.result
+        differences: list[str] = []
+        flipped = False
+        if result is not None:
+            scored = {name: value for name, value in recorded.items() if name not in ("id", "audit_id")}
+            differences = list(_differences(scored, result, TOLERANCE * _magnitude(recorded)))
+            old, new = _decision(recorded), _decision(result)
+            flipped = old is not None and new is not None and old != new
         return Replay(
-            record.audit_id,
-            record.id,
-            record.time,
-            record.model,
-            (model and model.id) or record.model,
+            audit_id=record.audit_id,
+            id=record.id,
+            time=record.time,
+            recorded_model=record.model,
+            model=model.id if model and model.id else record.model,
             matches=error is None and not differences,
-            flipped=old is not None and new is not None and old != new,
+            flipped=flipped,
             differences=differences,
             recorded_prediction=recorded["prediction"],
             result=result,
@@ -59,7 +65,7 @@ class Replayer:
             summary.matched += replay.matches
             summary.failed += replay.error is not None
             if replay.result and "probabilities" not in replay.result:
-                change = abs(replay.result["prediction"] - replay.recorded_prediction)
+                change = abs(float(replay.result["prediction"]) - float(replay.recorded_prediction))
                 summary.largest_change = max(change, summary.largest_change or 0.0)
                 summary.undecided += None in (_decision(record.result), _decision(replay.result))
             groups = [_tally_for(summary.groups[column], self._group_of(record, column)) for column in by]
@@ -96,24 +102,25 @@ class Replayer:
                 return band
         return normalise_text(category_text(sent[0]) or "(missing)")
 
-    def _recompute(self, model: Model, record: AuditRecord) -> dict[str, Any]:
-        options = ScoringOptions(
-            **{name: record.options[name] for name in ScoringOptions._fields if name in record.options}
-        )
+    def _recompute(self, model: Model, record: AuditRecord) -> ResultDict:
+        recorded: dict[str, Any] = {
+            name: value for name, value in record.options.items() if name in ScoringOptions._fields
+        }
+        options = ScoringOptions(**recorded)
         if model.id != record.model:
             # Extras that the other version may lack must not hide whether the decision flips.
             has_cutoff = model.population.reference_cutoff is not None
             options = options._replace(uncertainty=False, reference=options.reference if has_cutoff else "all")
         result = model.scorer.answer(model.id, [record.inputs], None, options).to_dict()["results"][0]
-        as_stored: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(result))
+        as_stored: ResultDict = msgspec.json.decode(msgspec.json.encode(result))
         return as_stored
 
 
-def _decision(result: dict[str, Any]) -> Any:
+def _decision(result: ResultDict) -> Any:
     return result["prediction"] if "probabilities" in result else result.get("reaches_threshold")
 
 
-def _is_favourable(target: Target, result: dict[str, Any]) -> bool:
+def _is_favourable(target: Target, result: ResultDict) -> bool:
     wanted = target.favourable if target.classes else {"high": True, "low": False}.get(str(target.favourable))
     return wanted is not None and bool(_decision(result) == wanted)
 
@@ -135,7 +142,7 @@ def _tally_for(groups: dict[str, Flips], name: str) -> Flips:
     return groups.setdefault(name if name in groups or len(groups) < MOST_GROUPS else OTHERS, Flips())
 
 
-def _magnitude(result: dict[str, Any]) -> float:
+def _magnitude(result: ResultDict) -> float:
     terms = [result["score"], result.get("baseline", 0), *result.get("features", {}).values()]
     return float(sum(map(abs, terms)))
 

@@ -57,7 +57,9 @@ def read_record(request: GuardedRequest, audit_id: str) -> AuditDetail:
 @router.post("/audit/replay")
 def replay_records(request: GuardedRequest, body: BulkReplayRequest | None = None) -> ReplaySummary:
     """Recompute a page of decisions. With `against`, it says which would flip, and for whom."""
-    return request.services.registry.replay_all(**dict(body or BulkReplayRequest.model_validate({})))
+    if body is None:
+        body = BulkReplayRequest.model_validate({})
+    return request.services.registry.replay_all(**dict(body))
 
 
 @router.post("/audit/{audit_id}/replay")

@@ -24,7 +24,7 @@ Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
 Time = Annotated[datetime, BeforeValidator(lambda given: datetime.fromisoformat(str(given)))]
 
 
-class When(BaseModel):
+class PromotionQuery(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     at: Time | None = None
@@ -54,10 +54,10 @@ def model_history(
 
 @router.get("/models/{name}/aliases/{alias}")
 def alias_promotion(
-    request: GuardedRequest, name: NameInPath, alias: AliasInPath, when: Annotated[When, Query()]
+    request: GuardedRequest, name: NameInPath, alias: AliasInPath, query: Annotated[PromotionQuery, Query()]
 ) -> Event:
     """The promotion that was in force `at` a time, or is now: which version the alias named, by whom and why."""
-    return request.services.registry.promotion(name, alias, at=when.at)
+    return request.services.registry.promotion(name, alias, at=query.at)
 
 
 @router.get("/models/{id}/importances")
@@ -76,5 +76,6 @@ async def model_shape(
 ) -> Shape:
     """The term of one feature or of a pair, at each of its values, with the training density."""
     model = (await request.services.loaded(id)).model
-    is_joined = len(features) == 1 and features[0] not in model.features
-    return await to_thread(model.shape, *(features[0].split(",") if is_joined else features), explained_class=label)
+    if len(features) == 1 and features[0] not in model.features:  # a feature's own name may hold a comma
+        features = features[0].split(",")
+    return await to_thread(model.shape, *features, explained_class=label)

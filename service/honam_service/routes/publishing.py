@@ -19,25 +19,25 @@ REASON = "Fair lending review"
 NOT_CREATED: dict[int | str, dict[str, Any]] = {200: {"model": Variant, "description": "It existed, or a dry run."}}
 
 
-class Change(BaseModel):
+class ChangeRequest(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
 
-class Derivation(Change):
+class DerivationRequest(ChangeRequest):
     reason: str | None = Field(None, description="Required, except for a dry run.", examples=[REASON])
     dry_run: bool = Field(False, description="Give the report, and publish nothing.")
 
 
-class MaskRequest(Derivation):
+class MaskRequest(DerivationRequest):
     features: list[str] = Field(max_length=10_000, examples=[["sex"]])
     method: MaskMethod = "mean"
 
 
-class ThresholdRequest(Derivation):
+class ThresholdRequest(DerivationRequest):
     threshold: FiniteFloat = Field(description="A probability, or for a regression an amount.", examples=[0.4])
 
 
-class PromotionRequest(Change):
+class PromotionRequest(ChangeRequest):
     version: int = Field(ge=1, lt=10**9, examples=[2])
     reason: str = Field(examples=[REASON])
 
@@ -73,8 +73,9 @@ async def promote(
     body: PromotionRequest,
 ) -> Promotion:
     """Point an alias at a version. Every worker follows within a second."""
-    services, model_id = request.services, f"{checked_name(name)}@{body.version}"
-    # Loaded first, so that an alias never comes to name a version that cannot be served.
+    services = request.services
+    model_id = f"{checked_name(name)}@{body.version}"
+    # Loaded first, so that this server's own limits apply and the first request finds the model ready.
     await services.loaded(model_id)
     actor = request.caller.key_name
     promotion = await to_thread(services.registry.promote, model_id, reason=body.reason, alias=alias, actor=actor)

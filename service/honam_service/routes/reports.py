@@ -1,11 +1,12 @@
 """Reports on a version. They hold no one's row, so the `read` scope is enough."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Query
 from fastapi.responses import HTMLResponse
 
 from honam.reports.findings import Drift, Fairness
+from honam.stored_types import ComparisonDict, Verbatim
 from honam_service.guard import GuardedRequest, guarded_router
 from honam_service.routes.models import ModelIdInPath, Time
 
@@ -29,7 +30,7 @@ def model_drift(
 @router.get("/models/{id}/comparison")
 def compare_models(
     request: GuardedRequest, id: ModelIdInPath, against: Annotated[str, Query(examples=["credit@2"])]
-) -> dict[str, Any]:
+) -> Verbatim[ComparisonDict]:
     """This version as `before` and another as `after`, on the same held-out rows."""
     return request.services.registry.compare(id, against)
 

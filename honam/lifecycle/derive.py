@@ -1,0 +1,106 @@
+"""Variants: versions that are derived from another with no retraining, by a mask or a new threshold."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from honam.entries import Origin, Variant
+from honam.errors import InputError
+from honam.ids import ModelId
+from honam.kinds.interface import MaskMethod
+from honam.lifecycle.register import add_version, summarise
+from honam.model.model import Model
+from honam.registry import versions
+from honam.registry.history import actor_or_default, checked_text
+from honam.registry.store import VersionStore
+from honam.stored_types import ChangeDict, VersionDetails
+
+if TYPE_CHECKING:
+    from honam.reports.holdout import Holdout
+
+
+@dataclass(frozen=True, kw_only=True)
+class Derivation:
+    """A stored model, the model derived from it, and the change between the two."""
+
+    parent: Model
+    variant: Model
+    origin: Origin
+    change: ChangeDict
+
+    @property
+    def digest(self) -> str:
+        """Equal for equal changes. It is stored, so its form must never change."""
+        return hashlib.sha256(msgspec.json.encode([self.origin, self.change], order="sorted")).hexdigest()
+
+
+def masked(parent: Model, features: Iterable[str], method: MaskMethod) -> Derivation:
+    variant = parent.mask(features, method)
+    newly_masked = list(variant.schema.masked[len(parent.schema.masked) :])
+    change: ChangeDict = {"features": newly_masked, "method": method}
+    return Derivation(parent=parent, variant=variant, origin="masked", change=change)
+
+
+def thresholded(parent: Model, threshold: float) -> Derivation:
+    if threshold == parent.target.threshold:
+        raise InputError("invalid_threshold", f"{parent.id} has the threshold {threshold} already.")
+    variant = parent.with_threshold(threshold)
+    return Derivation(parent=parent, variant=variant, origin="thresholded", change={"threshold": float(threshold)})
+
+
+def publish(
+    store: VersionStore, derivation: Derivation, *, reason: str | None, actor: str | None, dry_run: bool
+) -> Variant:
+    """Measure a derivation on the held-out rows and, unless this is a dry run, store it as a new version.
+
+    The same change to the same parent gives the variant that exists already. No alias moves.
+    """
+    from honam.reports.comparison import compare  # imports pandas, which a server that only scores does without
+
+    if not dry_run:
+        if reason is None:
+            raise InputError("invalid_reason", "Publishing takes a reason; only a dry run needs none.")
+        checked_text(reason, "reason")
+    parent = store.describe(str(derivation.parent.id))
+    holdout = store.holdout(parent.id)
+    report = compare(derivation.parent, derivation.variant, holdout)
+    masked_features = list(derivation.variant.schema.masked)
+    preview = Variant(id=None, parent=parent.id, masked=masked_features, report=report, created=False)
+    if dry_run:
+        return preview
+
+    model = _with_reference_stats(derivation.variant, holdout)
+    details: VersionDetails = {
+        **summarise(model),
+        "metrics": report["after"]["metrics"] if report["after"] else {},
+        "derivation": {**derivation.change, "report": report},
+        "training": parent.training,
+        "holdout_rows": parent.holdout_rows,
+        "protected": parent.protected,
+    }
+    new = versions.NewVersion(
+        name=parent.name,
+        model_file=model.to_bytes(),
+        origin=derivation.origin,
+        actor=actor_or_default(actor),
+        reason=reason,
+        details=details,
+        parent=parent.version,
+        derivation=derivation.digest,
+    )
+    with store.database.change() as connection:
+        parent_id = versions.resolve(connection, ModelId.parse(parent.id))  # it may have been deleted meanwhile
+        if existing := versions.find_variant(connection, parent_id, derivation.digest):
+            return replace(preview, id=str(ModelId(parent.name, existing)))
+        return replace(preview, id=str(add_version(connection, new, derivation.change)), created=True)
+
+
+def _with_reference_stats(variant: Model, holdout: "Holdout | None") -> Model:
+    """Keep the reference statistics that the change left valid, and measure the rest on the held-out rows."""
+    if holdout is None:
+        return variant
+    measured = variant.with_population(holdout.rows, holdout.weights).population
+    return replace(variant, population=replace(measured, **variant.population.tensors()))

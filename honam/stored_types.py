@@ -1,0 +1,144 @@
+"""The shapes of the JSON that a registry stores with versions and events. At run time they are plain dicts."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Any, NotRequired, TypeVar
+
+from typing_extensions import TypedDict
+
+from honam.kinds.interface import MaskMethod
+from honam.model.results import Reference
+from honam.schema.columns import Kind
+from honam.schema.target import Label, Scale
+
+if TYPE_CHECKING:
+    _Dict = TypeVar("_Dict")
+    Verbatim = Annotated[_Dict, "decoded and serialised as it is"]
+else:
+
+    class Verbatim:
+        """`Verbatim[SomeDict]` is that TypedDict to a type checker, and `dict[str, Any]` to msgspec and pydantic.
+
+        Given a TypedDict, those libraries drop the keys that it lacks and turn 1 into 1.0. What was stored, perhaps by
+        another release, must come back exactly as it was written.
+        """
+
+        def __class_getitem__(cls, _typed_dict: type) -> Any:
+            return dict[str, Any]
+
+
+class FeatureDict(TypedDict):
+    """One feature, as it was seen in training."""
+
+    name: str
+    kind: Kind
+    has_gaps: bool
+    """Whether it had missing values."""
+    typical: Label | None
+    """The median, or the most frequent value."""
+    min: NotRequired[float]
+    max: NotRequired[float]
+    categories: NotRequired[list[str]]
+    pooled: NotRequired[list[str]]
+    """Rare categories, which share one level."""
+    special_codes: NotRequired[list[float]]
+
+
+class OffsetDict(TypedDict):
+    """An `Offset`."""
+
+    name: str
+    is_exposure: bool
+
+
+class SchemaDict(TypedDict):
+    """A version's inputs."""
+
+    features: list[FeatureDict]
+    offset: OffsetDict | None
+    references: list[Reference]
+    """The values of `reference` for which it can give reasons."""
+
+
+class TargetDict(TypedDict):
+    """A `Target`."""
+
+    name: str
+    scale: Scale
+    classes: list[Label]
+    threshold: float | None
+    favourable: Label | None
+
+
+class EvaluationDict(TypedDict):
+    """One model's side of a comparison."""
+
+    threshold: float | None
+    metrics: dict[str, Any]
+    mean_prediction: float | dict[str, float]
+    """For a multiclass model, each class's mean probability."""
+    fairness: dict[str, Any]
+    """A `Fairness` report, as JSON."""
+
+
+class FlippedDict(TypedDict):
+    """The rows that two models decide differently. The directions are None without a shared favourable outcome."""
+
+    rows: int
+    share: float
+    to_favourable: int | None
+    to_unfavourable: int | None
+
+
+class ComparisonDict(TypedDict):
+    """Two models on the same held-out rows. Without such rows, `before`, `after` and `flipped` are None."""
+
+    rows: int
+    before: EvaluationDict | None
+    after: EvaluationDict | None
+    flipped: FlippedDict | None
+    notes: list[str]
+
+
+class ChangeDict(TypedDict, total=False):
+    """What makes a variant differ from its parent: a mask's `features` and `method`, or a `threshold`."""
+
+    features: list[str]
+    method: MaskMethod
+    threshold: float
+
+
+class DerivationDict(ChangeDict):
+    """A change, and its measured effect."""
+
+    report: ComparisonDict
+
+
+class EventDetails(ChangeDict, total=False):
+    """What an event adds to its common fields: a variant's change, or else these."""
+
+    sha256: str
+    """The hash of a deleted version's file."""
+    key: str
+    """The name of a key that was created or revoked."""
+    scopes: list[str]
+    before: datetime | str
+    """The time that a prune deleted up to. It is read back as ISO 8601 text."""
+    records: int
+    """How many records a prune deleted."""
+
+
+class VersionDetails(TypedDict, total=False):
+    """The `details` column of a version, which lets it be listed and described without opening its file."""
+
+    kind: str
+    order: int
+    task: str
+    masked: list[str]
+    schema: SchemaDict
+    target: TargetDict
+    metrics: dict[str, Any]
+    training: dict[str, Any]
+    derivation: DerivationDict
+    imported_lineage: list[dict[str, Any]]
+    holdout_rows: int
+    protected: list[str]

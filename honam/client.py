@@ -41,17 +41,40 @@ from honam.scoring.options import TopInteractions
 from honam.scoring.predictions import Predictions
 from honam.stored_types import ComparisonDict
 
-Answer = TypeVar("Answer")
+Decoded = TypeVar("Decoded")
 
-ERRORS = {status: kind for kind, status in HTTP_STATUS.items() if status != 500} | {400: InputError}
+ERROR_BY_STATUS = {status: error_class for error_class, status in HTTP_STATUS.items() if status != 500} | {
+    400: InputError
+}
 
 
 class Client:
-    """`api_key` defaults to `HONAM_API_KEY`. Nothing is retried, as a second `explain` would be a second record."""
+    """A client for the HTTP service. It returns the same types, and raises the same errors, as the library.
+
+    Any method raises `AuthenticationError` if the key is missing, unknown or revoked, `ForbiddenError` if the key lacks
+    the scope, and `UnavailableError` if the server or its database cannot be reached. Nothing is retried, since a
+    second `explain` would be a second audit record. Changes go in the history under the key's name.
+
+    Args:
+        url: The server's address.
+        api_key: A key from `honam keys create`. The default is `HONAM_API_KEY`. A server with no keys needs none.
+        timeout: How many seconds to wait for the server.
+
+    Examples:
+        With `honam demo` running:
+
+        >>> from honam import Client
+        >>> with Client() as client:  # doctest: +SKIP
+        ...     variant = client.mask("credit", ["sex"], reason="Fair lending review")
+        ...     client.promote(variant.id, alias="staging", reason="For testing").alias
+        'staging'
+    """
 
     def __init__(self, url: str = "http://127.0.0.1:8000", api_key: str | None = None, *, timeout: float = 60) -> None:
         key = (api_key or os.environ.get("HONAM_API_KEY", "")).strip()
-        headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
+        headers = {"Content-Type": "application/json"}
+        if key:
+            headers["Authorization"] = f"Bearer {key}"
         self._http = httpx.Client(base_url=url, headers=headers, timeout=timeout)
 
     def predict(
@@ -67,14 +90,48 @@ class Client:
         explained_class: Label | None = None,
         uncertainty: bool = False,
     ) -> Predictions:
-        """Score a data frame or a list of dicts, with each feature's and each interaction's contribution."""
+        """Score rows, with each feature's and each interaction's contribution.
+
+        Args:
+            model: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            rows: A data frame, or a list of dicts from feature name to value. None and NaN are missing values.
+            ids: Your own id for each row, which comes back in its result and is kept in any audit record.
+            contributions: Whether to break each score down into terms. False is faster.
+            top_interactions: How many of the largest interactions to list, or `all`. The rest are summed in
+                `remainder`.
+            decomposition: `centred` gives each term a mean of zero over its features' training distributions. `raw`
+                gives the terms as they were fitted.
+            strict: Refuse unseen categories and unexpected missing values, instead of warning of them.
+            explained_class: For a multiclass model, the class whose score is explained. The default is the predicted
+                one.
+            uncertainty: Add `spread`, the score's standard deviation over the ensemble.
+
+        Returns:
+            One result for each row, in order, with any warnings about the inputs.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: A row or an option is not valid. The error's `row` and `feature` say where.
+            LimitError: The request is larger than the server allows.
+
+        Examples:
+            >>> from honam import Client
+            >>> row = {"age": 41, "income": 52000, "debt_ratio": 0.45, "years_employed": 6, "late_payments": 1}
+            >>> row |= {"housing": "rent", "district": "north", "has_guarantor": False, "sex": "female"}
+            >>> with Client() as client:  # doctest: +SKIP
+            ...     result = client.predict("credit", [row]).results[0]
+            ...     sorted(result.probabilities)
+            ['default', 'repaid']
+        """
         options = {
             "top_interactions": top_interactions,
             "decomposition": decomposition,
             "strict": strict,
             "uncertainty": uncertainty,
         }
-        return self._score("/predict", model, rows, ids, explained_class, contributions=contributions, **options)
+        return self._score(
+            "/predict", model, rows, ids=ids, explained_class=explained_class, contributions=contributions, **options
+        )
 
     def explain(
         self,
@@ -90,45 +147,216 @@ class Client:
         uncertainty: bool = False,
         reference: Reference = "all",
     ) -> Predictions:
-        """As `predict`, with Shapley values and reasons. Each row goes in the audit log unless `record` is false."""
+        """Score rows as `predict` does, add Shapley values and reasons, and record each decision.
+
+        Args:
+            model: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            rows: A data frame, or a list of dicts from feature name to value. None and NaN are missing values.
+            ids: Your own id for each row, which comes back in its result and is kept in any audit record.
+            record: Whether each row goes in the audit log.
+            top_interactions: How many of the largest interactions to list, or `all`. The rest are summed in
+                `remainder`.
+            decomposition: `centred` gives each term a mean of zero over its features' training distributions. `raw`
+                gives the terms as they were fitted.
+            strict: Refuse unseen categories and unexpected missing values, instead of warning of them.
+            explained_class: For a multiclass model, the class whose score is explained. The default is the predicted
+                one.
+            uncertainty: Add `spread`, the score's standard deviation over the ensemble.
+            reference: Whom reasons compare a row with: `all` the reference rows, or those near the `cutoff`.
+
+        Returns:
+            One result for each row, with `attributions`, with `reasons` if the model has a favourable outcome, and with
+            an `audit_id` if it was recorded.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: A row or an option is not valid. The error's `row` and `feature` say where.
+            LimitError: The request is larger than the server allows.
+
+        Examples:
+            >>> from honam import Client
+            >>> row = {"age": 41, "income": 52000, "debt_ratio": 0.45, "years_employed": 6, "late_payments": 1}
+            >>> row |= {"housing": "rent", "district": "north", "has_guarantor": False, "sex": "female"}
+            >>> with Client() as client:  # doctest: +SKIP
+            ...     result = client.explain("credit", [row], ids=["application-17"]).results[0]
+            ...     client.audit_record(result.audit_id).id
+            'application-17'
+        """
         options = {
             "top_interactions": top_interactions,
             "decomposition": decomposition,
             "strict": strict,
             "uncertainty": uncertainty,
         }
-        return self._score("/explain", model, rows, ids, explained_class, record=record, reference=reference, **options)
+        return self._score(
+            "/explain",
+            model,
+            rows,
+            ids=ids,
+            explained_class=explained_class,
+            record=record,
+            reference=reference,
+            **options,
+        )
 
     def models(self, name: str | None = None, *, limit: int = 100, cursor: str | None = None) -> Page[Version]:
+        """List versions, ordered by name and number.
+
+        Args:
+            name: Only this model's versions. The default is every model's.
+            limit: The most items on the page, from 1 to 1,000.
+            cursor: The `next` of the page before, or None for the first page.
+
+        Returns:
+            One page of versions. `honam.entries.every_item` follows all the pages.
+
+        Raises:
+            InputError: The limit or the cursor is not valid.
+        """
         return self._call(Page[Version], "GET", "/models", name=name, limit=limit, cursor=cursor)
 
     def describe(self, model_id: str) -> VersionDetail:
+        """Describe a version, without loading its model.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+
+        Returns:
+            Its aliases, schema, target, metrics, lineage and training details.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+        """
         return self._call(VersionDetail, "GET", _path("models", model_id))
 
     def importances(self, model_id: str, *, explained_class: Label | None = None) -> Importances:
+        """Get each term's mean absolute contribution, over the features' training distributions.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            explained_class: For a multiclass model, only this class's score. The default covers every class.
+
+        Returns:
+            The features and the interactions, each with the largest first.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: The model has no such class.
+        """
         return self._call(Importances, "GET", _path("models", model_id, "importances"), **{"class": explained_class})
 
     def shape(self, model_id: str, *features: str, explained_class: Label | None = None) -> Shape:
+        """Get the shape function of one feature, or of a pair.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            *features: The name of one feature, or the names of two.
+            explained_class: For a multiclass model, the class whose score is shown. The default is the last.
+
+        Returns:
+            The term's contribution at each of its features' values, with the training density.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: A feature or the class is unknown, or there are not one or two features.
+        """
         query: dict[str, Any] = {"features": features, "class": explained_class}
         return self._call(Shape, "GET", _path("models", model_id, "shape"), **query)
 
     def history(self, name: str | None = None, *, limit: int = 100, cursor: str | None = None) -> Page[Event]:
+        """List the changes to the registry, newest first.
+
+        Args:
+            name: Only this model's events. The default is all events, those of keys and prunes included.
+            limit: The most items on the page, from 1 to 1,000.
+            cursor: The `next` of the page before, or None for the first page.
+
+        Returns:
+            One page of events.
+
+        Raises:
+            NotFoundError: There is no model of that name.
+            InputError: The limit or the cursor is not valid.
+        """
         path = "/history" if name is None else _path("models", name, "history")
         return self._call(Page[Event], "GET", path, limit=limit, cursor=cursor)
 
     def promotion(self, name: str, alias: str = PRODUCTION, *, at: datetime | None = None) -> Event:
+        """Find which version an alias named at a time, who promoted it and why.
+
+        Args:
+            name: The model's name.
+            alias: The alias.
+            at: The time, in UTC unless it has a zone. The default is now.
+
+        Returns:
+            The promotion or rollback that was in force.
+
+        Raises:
+            NotFoundError: There is no such model, or the alias named no version then.
+        """
         return self._call(Event, "GET", _path("models", name, "aliases", alias), at=at)
 
     def fairness(self, model_id: str) -> Fairness:
+        """Measure how a version treats the groups of each protected column, on its held-out rows.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+
+        Returns:
+            Favourable rates, errors, calibration and proxies. Its `notes` say what could not be measured.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+        """
         return self._call(Fairness, "GET", _path("models", model_id, "fairness"))
 
     def drift(self, model_id: str, *, since: datetime | None = None, until: datetime | None = None) -> Drift:
+        """Compare a version's latest 10,000 recorded requests with its training rows.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            since: Only records from this time on. A time without a zone is in UTC.
+            until: Only records before this time.
+
+        Returns:
+            The population stability index of the score and of each feature. With under 100 records, only a note.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+        """
         return self._call(Drift, "GET", _path("models", model_id, "drift"), since=since, until=until)
 
     def card(self, model_id: str) -> str:
+        """Make a version's model card: its metrics, inputs, shapes, fairness report and history.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+
+        Returns:
+            One self-contained HTML page.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+        """
         return self._send("GET", _path("models", model_id, "card")).text
 
     def compare(self, before: str, after: str) -> ComparisonDict:
+        """Compare two versions of one target on the same held-out rows.
+
+        Args:
+            before: The id of the version to compare with.
+            after: The id of the other version. Its held-out rows are used if they hold the inputs of both.
+
+        Returns:
+            A dict, in the form of a variant's report. `before` and `after` hold each version's `threshold`, `metrics`,
+            `mean_prediction` and `fairness`; `flipped` counts the decisions that differ; `rows` and `notes` say what
+            was measured.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: They predict different things, or neither's held-out rows hold the inputs of both.
+        """
         report: ComparisonDict = self._send("GET", _path("models", before, "comparison"), against=after).json()
         return report
 
@@ -141,6 +369,26 @@ class Client:
         method: MaskMethod = "mean",
         dry_run: bool = False,
     ) -> Variant:
+        """Publish a variant without some features, with no retraining.
+
+        No alias names the variant until it is promoted. The same mask of the same parent gives the variant that exists
+        already.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            features: The names of the features to remove.
+            reason: Why, for the history. It is required, except for a dry run.
+            method: `mean` averages each feature out over its training distribution. `zero` sets its representation to
+                zero, as in the HONAM paper.
+            dry_run: Only measure the change, and publish nothing.
+
+        Returns:
+            The variant, with a report that compares it with its parent on the held-out rows.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: A feature is unknown or masked already, none would be left, or the reason is missing.
+        """
         names = [features] if isinstance(features, str) else list(features)
         body = {"features": names, "reason": reason, "method": method, "dry_run": dry_run}
         return self._call(Variant, "POST", _path("models", model_id, "mask"), body)
@@ -148,35 +396,149 @@ class Client:
     def set_threshold(
         self, model_id: str, threshold: float, *, reason: str | None = None, dry_run: bool = False
     ) -> Variant:
+        """Publish a variant that gives the same scores and decides at another threshold.
+
+        No alias names the variant until it is promoted.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            threshold: The probability of the positive class or, for a regression, a value of the target.
+            reason: Why, for the history. It is required, except for a dry run.
+            dry_run: Only measure the change, and publish nothing.
+
+        Returns:
+            The variant, with a report that compares it with its parent on the held-out rows.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: The threshold is unchanged or does not suit the task, or the reason is missing.
+        """
         body = {"threshold": threshold, "reason": reason, "dry_run": dry_run}
         return self._call(Variant, "POST", _path("models", model_id, "threshold"), body)
 
     def delete(self, model_id: str, *, reason: str) -> None:
+        """Delete a version. Its history stays, and its number is never used again.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            reason: Why, for the history.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            ConflictError: An alias, a variant or an audit record refers to it.
+            InputError: The reason is empty.
+        """
         self._call(type(None), "DELETE", _path("models", model_id), reason=reason)
 
     def promote(self, model_id: str, *, reason: str, alias: str = PRODUCTION) -> Promotion:
+        """Point an alias at a version. To roll back, promote the earlier version.
+
+        The version is first loaded and made to explain a row, so one that cannot be served is never promoted. Servers
+        follow within a second.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            reason: Why, for the history.
+            alias: The alias to create or move.
+
+        Returns:
+            The version that the alias names now, and the one that it named before.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            ModelFileError: The stored file is damaged, or from a newer release.
+            InputError: The alias is not a valid name, or the reason is empty.
+            ConflictError: The alias differs from an existing one only by letter case.
+        """
         name, selector = ModelId.parse(model_id)
-        body = {"version": selector if isinstance(selector, int) else self.describe(model_id).version, "reason": reason}
+        number = selector if isinstance(selector, int) else self.describe(model_id).version
+        body = {"version": number, "reason": reason}
         return self._call(Promotion, "PUT", _path("models", name, "aliases", alias), body)
 
     def remove_alias(self, name: str, alias: str, *, reason: str) -> None:
+        """Remove an alias. Its history stays.
+
+        Args:
+            name: The model's name.
+            alias: The alias.
+            reason: Why, for the history.
+
+        Raises:
+            NotFoundError: There is no such model or alias.
+            ConflictError: The alias is `production`, which can be moved but not removed.
+            InputError: The reason is empty.
+        """
         self._call(type(None), "DELETE", _path("models", name, "aliases", alias), reason=reason)
 
     def audit_record(self, audit_id: str) -> AuditDetail:
+        """Look up one recorded decision.
+
+        Args:
+            audit_id: The `audit_id` of a recorded result.
+
+        Returns:
+            The record, with the history of who had trained and promoted its version by then.
+
+        Raises:
+            NotFoundError: There is no such record.
+        """
         return self._call(AuditDetail, "GET", _path("audit", audit_id))
 
     def search_audit(
         self, *, limit: int = 100, cursor: str | None = None, **filters: Unpack[AuditFilter]
     ) -> Page[AuditRecord]:
+        """Search the recorded decisions, newest first.
+
+        Args:
+            limit: The most items on the page, from 1 to 1,000.
+            cursor: The `next` of the page before, or None for the first page.
+            **filters: Any of `id` (the caller's id for the row), `model` (a version, an alias, or a name for all its
+                versions), `since` and `until` (not included). A time without a zone is in UTC.
+
+        Returns:
+            One page of records.
+
+        Raises:
+            NotFoundError: The `model` filter names no version.
+            InputError: The limit or the cursor is not valid.
+        """
         return self._call(Page[AuditRecord], "GET", "/audit", limit=limit, cursor=cursor, **filters)
 
     def export_audit(self, path: str | PathLike[str], **filters: Unpack[AuditFilter]) -> int:
-        """Write the matches to a .jsonl, .csv, .csv.gz or .parquet file, and return their number."""
-        if "@" in (filters.get("model") or "") and (first := self.search_audit(limit=1, **filters).items):
-            filters["model"] = first[0].model  # in case the alias moves meanwhile
+        """Write the matching audit records to a file, newest first. The file appears whole or not at all.
+
+        Args:
+            path: A `.jsonl`, `.csv`, `.csv.gz` or `.parquet` file. In a table, nested fields are JSON text.
+            **filters: Any of `id` (the caller's id for the row), `model` (a version, an alias, or a name for all its
+                versions), `since` and `until` (not included). A time without a zone is in UTC.
+
+        Returns:
+            How many records were written.
+
+        Raises:
+            InputError: The file's suffix is none of those.
+            NotFoundError: The `model` filter names no version.
+            OSError: The file cannot be written.
+        """
+        if "@" in (filters.get("model") or ""):
+            newest = self.search_audit(limit=1, **filters).items
+            if newest:
+                filters["model"] = newest[0].model  # pin the version, in case the alias moves meanwhile
         return write_records(every_item(self.search_audit, limit=1000, **filters), path)
 
     def replay(self, audit_id: str, *, against: str | None = None) -> Replay:
+        """Recompute one recorded decision, and compare it with the record.
+
+        Args:
+            audit_id: The `audit_id` of a recorded result.
+            against: Another version to recompute with. The default is the version that made the decision.
+
+        Returns:
+            The new result and its differences. If it could not be recomputed, `error` says why.
+
+        Raises:
+            NotFoundError: There is no such record, or `against` names no version.
+        """
         return self._call(Replay, "POST", _path("audit", audit_id, "replay"), {"against": against})
 
     def replay_all(
@@ -188,7 +550,23 @@ class Client:
         cursor: str | None = None,
         **filters: Unpack[AuditFilter],
     ) -> ReplaySummary:
-        """As `Registry.replay_all`. With no limit, it asks for every page and adds them up."""
+        """Recompute every matching decision, to verify the log or to see what another version would change.
+
+        Args:
+            against: Another version to recompute with. The records are then by default those of its name.
+            by: The inputs to count flips by. With `against`, the default is its protected columns.
+            limit: Replay only one page of this many records, up to 1,000. The default is all of them.
+            cursor: The `next` of the summary before, when replaying a page at a time.
+            **filters: Any of `id` (the caller's id for the row), `model` (a version, an alias, or a name for all its
+                versions), `since` and `until` (not included). A time without a zone is in UTC.
+
+        Returns:
+            How many matched, failed and flipped, in all and by group, with up to 1,000 of the exceptions.
+
+        Raises:
+            NotFoundError: `against` or the `model` filter names no version.
+            InputError: The limit or the cursor is not valid.
+        """
         by = [by] if isinstance(by, str) else by
         body = {"against": against, "by": by, "limit": limit or 1000, "cursor": cursor, **filters}
         summary = self._call(ReplaySummary, "POST", "/audit/replay", body)
@@ -198,6 +576,7 @@ class Client:
         return summary
 
     def close(self) -> None:
+        """Close the connections. A `with` block does this on leaving."""
         self._http.close()
 
     def __enter__(self) -> Self:
@@ -207,18 +586,31 @@ class Client:
         self.close()
 
     def _score(
-        self, route: str, model: str, rows: Rows, ids: Sequence[RowId] | None, label: Label | None, **options: Any
+        self,
+        route: str,
+        model: str,
+        rows: Rows,
+        *,
+        ids: Sequence[RowId] | None,
+        explained_class: Label | None,
+        **options: Any,
     ) -> Predictions:
-        records, index = _records(rows)
-        body = {"model": model, "rows": records, "ids": None if ids is None else list(ids), "class": label, **options}
+        records, index = _json_rows(rows)
+        body = {
+            "model": model,
+            "rows": records,
+            "ids": None if ids is None else list(ids),
+            "class": explained_class,
+            **options,
+        }
         return Predictions.from_dict(self._call(dict[str, Any], "POST", route, body), index)
 
-    def _call(self, answer: type[Answer], method: str, path: str, body: Any = None, **query: Any) -> Answer:
-        return msgspec.json.decode(self._send(method, path, body, **query).content or b"null", type=answer)
+    def _call(self, response_type: type[Decoded], method: str, path: str, body: Any = None, **query: Any) -> Decoded:
+        return msgspec.json.decode(self._send(method, path, body, **query).content or b"null", type=response_type)
 
     def _send(self, method: str, path: str, body: Any = None, **query: Any) -> httpx.Response:
         content = None if body is None else msgspec.json.encode(body, enc_hook=plain)
-        params = {name: _in_query(value) for name, value in query.items() if value is not None}
+        params = {name: _query_value(value) for name, value in query.items() if value is not None}
         try:
             response = self._http.request(method, path, content=content, params=params)
         except httpx.TransportError as error:
@@ -228,7 +620,7 @@ class Client:
         return response
 
 
-def _in_query(value: Any) -> Any:
+def _query_value(value: Any) -> Any:
     return value.isoformat() if isinstance(value, datetime) else value
 
 
@@ -236,7 +628,7 @@ def _path(*segments: str) -> str:
     return "".join("/" + quote(segment, safe="@") for segment in segments)
 
 
-def _records(rows: Any) -> tuple[list[Any], Any]:
+def _json_rows(rows: Any) -> tuple[list[Any], Any]:
     """JSON-ready rows, and the frame's index."""
     index = None
     if not isinstance(rows, list | tuple):
@@ -244,20 +636,26 @@ def _records(rows: Any) -> tuple[list[Any], Any]:
             raise InputError("invalid_rows", f"Expected a data frame or a list of dicts, got {type(rows).__name__}.")
         refuse_repeats(rows.columns)
         rows, index = rows.to_dict("records"), rows.index
-    return [{str(k): _cell(v) for k, v in row.items()} if isinstance(row, Mapping) else row for row in rows], index
+    return [
+        {str(k): _json_value(v) for k, v in row.items()} if isinstance(row, Mapping) else row for row in rows
+    ], index
 
 
-def _cell(cell: Any) -> Any:
-    # JSON has no infinity, and as null it would be scored as a gap. As text, the server refuses it by name.
+def _json_value(cell: Any) -> Any:
+    # JSON has no infinity, and as null it would be scored as missing. As text, the server refuses it by name.
     if isinstance(cell, float | np.floating | Decimal) and abs(cell) == np.inf:
         return str(cell)
-    return None if not isinstance(cell, str) and is_missing(cell) else cell
+    if not isinstance(cell, str) and is_missing(cell):
+        return None
+    return cell
 
 
 def _error(response: httpx.Response) -> HonamError:
-    kind = ERRORS.get(response.status_code, HonamError)
+    error_class = ERROR_BY_STATUS.get(response.status_code, HonamError)
     try:
         error = response.json()["error"]
-        return kind(error["code"], error["message"], error.get("row"), error.get("feature"))
+        return error_class(error["code"], error["message"], row=error.get("row"), feature=error.get("feature"))
     except (ValueError, KeyError, TypeError):
-        return kind("unexpected_response", f"The server answered {response.status_code}: {quoted(response.text)}")
+        return error_class(
+            "unexpected_response", f"The server answered {response.status_code}: {quoted(response.text)}"
+        )

@@ -16,13 +16,35 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Page(Generic[Item]):
+    """One page of a list. `every_item` follows all the pages.
+
+    Attributes:
+        items: The items on this page.
+        next: Pass it as `cursor` for the page after this one. None on the last page.
+    """
+
     items: list[Item]
     next: str | None
-    """Pass it as `cursor` for the page after this one."""
 
 
 def every_item(fetch: Callable[..., Page[Item]], *arguments: Any, **options: Any) -> Iterator[Item]:
-    """Follows a list through all its pages, holding one at a time."""
+    """Iterate over all the pages of a list, holding one at a time.
+
+    Args:
+        fetch: A method that takes `cursor` and returns a `Page`, such as `Registry.models`.
+        *arguments: Passed to `fetch`.
+        **options: Passed to `fetch`.
+
+    Returns:
+        An iterator over the items.
+
+    Examples:
+        >>> from honam import Registry
+        >>> from honam.entries import every_item
+        >>> with Registry("sqlite:///pages.db") as registry:
+        ...     list(every_item(registry.models))
+        []
+    """
     page = fetch(*arguments, **options)
     yield from page.items
     while page.next:
@@ -32,6 +54,26 @@ def every_item(fetch: Callable[..., Page[Item]], *arguments: Any, **options: Any
 
 @dataclass(frozen=True)
 class Version:
+    """One immutable version of a model.
+
+    Attributes:
+        id: `NAME@VERSION`, such as `credit@3`.
+        name: The model's name.
+        version: Its number, counted from 1 within the name.
+        aliases: The aliases that name it now.
+        parent: The id of the version that it was derived from, if it is a variant.
+        origin: How it was made.
+        created_at: When it was stored, in UTC.
+        actor: Who stored it.
+        reason: Why, if they said.
+        sha256: The hash of its model file.
+        kind: The kind of model, such as `dense`.
+        order: The most features in one term.
+        task: `regression`, `binary` or `multiclass`.
+        masked: The features that were removed from it or from its ancestors.
+        metrics: The figures that it was registered with. A variant's are measured on the held-out rows.
+    """
+
     id: str
     name: str
     version: int
@@ -42,7 +84,6 @@ class Version:
     actor: str
     reason: str | None
     sha256: str
-    """Of the model file."""
     kind: str
     order: int
     task: str
@@ -52,14 +93,24 @@ class Version:
 
 @dataclass(frozen=True)
 class VersionDetail(Version):
+    """A `Version`, with all that is stored about it.
+
+    Attributes:
+        lineage: The ids of its ancestors, nearest first.
+        schema: Its `features`, its `offset`, and the `references` that it can give reasons against.
+        target: The target's `name`, `scale`, `classes`, `threshold` and `favourable` outcome.
+        training: The data's hash, the settings and the library versions, if a training job made it or its ancestor.
+        derivation: For a variant, the change from its parent, with the `report` of its effect.
+        imported_lineage: For an import, the descriptions of the exported version and its ancestors.
+        holdout_rows: How many held-out rows its reports are measured on.
+        protected: The protected columns of those rows.
+    """
+
     lineage: list[str]
-    """Its ancestors, nearest first."""
     schema: Verbatim[SchemaDict]
     target: Verbatim[TargetDict]
     training: dict[str, Any]
-    """The data's hash, the settings and the library versions, if a training job made it or its ancestor."""
     derivation: Verbatim[DerivationDict] | None
-    """How it was made from its parent, with the report."""
     imported_lineage: list[dict[str, Any]]
     holdout_rows: int
     protected: list[str]
@@ -67,18 +118,34 @@ class VersionDetail(Version):
 
 @dataclass(frozen=True)
 class Variant:
+    """The outcome of a mask or a change of threshold.
+
+    Attributes:
+        id: The variant's id, or None for a dry run.
+        parent: The id of the version that it was derived from.
+        masked: Every feature that is masked in it, by this mask or an earlier one.
+        report: The parent as `before` and the variant as `after`, in the form of `Registry.compare`.
+        created: False for a dry run, and if the same change to the same parent existed already.
+    """
+
     id: str | None
-    """None for a dry run."""
     parent: str
     masked: list[str]
-    """Every feature that is masked in it, by this mask or an earlier one."""
     report: Verbatim[ComparisonDict]
     created: bool
-    """False for a dry run, and if the same change to the same parent existed already."""
 
 
 @dataclass(frozen=True)
 class Promotion:
+    """The outcome of pointing an alias at a version.
+
+    Attributes:
+        name: The model's name.
+        alias: The alias.
+        version: The number of the version that it names now.
+        previous_version: The number of the version that it named before, or None if the alias is new.
+    """
+
     name: str
     alias: str
     version: int
@@ -87,6 +154,21 @@ class Promotion:
 
 @dataclass(frozen=True)
 class Event:
+    """One change in the registry's history. A field that does not apply to the action is None.
+
+    Attributes:
+        time: When, in UTC.
+        action: `trained`, `imported`, `masked`, `thresholded`, `promoted`, `rolled_back`, `unaliased`, `deleted`,
+            `key_created`, `key_revoked` or `pruned`.
+        actor: Who made the change.
+        reason: Why, if they said.
+        name: The model's name.
+        version: The version's number.
+        alias: The alias that was moved or removed.
+        previous_version: The version that the alias named before, or a variant's parent.
+        details: What else the action involved, such as the masked `features` or the number of pruned `records`.
+    """
+
     time: datetime
     action: str
     actor: str
@@ -100,6 +182,15 @@ class Event:
 
 @dataclass(frozen=True)
 class Key:
+    """An API key, without its secret.
+
+    Attributes:
+        name: The name that audit records and the history cite.
+        scopes: What the key allows.
+        created_at: When it was created, in UTC.
+        revoked_at: When it was revoked, or None if it still works.
+    """
+
     name: str
     scopes: list[Scope]
     created_at: datetime
@@ -108,17 +199,33 @@ class Key:
 
 @dataclass(frozen=True)
 class AuditRecord:
+    """One recorded decision, with all that is needed to recompute it.
+
+    Attributes:
+        audit_id: The record's id, which the caller got in the result.
+        time: When the decision was made, in UTC.
+        key_name: The name of the caller's API key, or None if the server had no keys.
+        id: The caller's id for the row, if any.
+        model: The id of the version that decided.
+        model_sha256: The hash of that version's file.
+        source: The route that the request came by.
+        request_id: As in the server's log and the response's `X-Request-ID`.
+        options: The scoring options, and the model id as the caller sent it.
+        inputs: The row's values as they were sent, for the inputs that the model reads.
+        result: The row's result, as the caller got it.
+        warnings: The warnings about this row.
+        backend: The kernel that computed the result.
+        release: The release of honam that served it.
+    """
+
     audit_id: str
     time: datetime
     key_name: str | None
-    """None while the server runs open."""
     id: RowId | None
-    """The caller's id for the row."""
     model: str
     model_sha256: str
     source: str
     request_id: str | None
-    """As in the server's log and the response's `X-Request-ID`."""
     options: Verbatim[RecordedOptions]
     inputs: dict[str, Any]
     result: Verbatim[ResultDict]
@@ -129,17 +236,26 @@ class AuditRecord:
 
 @dataclass(frozen=True)
 class AuditDetail(AuditRecord):
+    """An `AuditRecord`, with the history of its version.
+
+    Attributes:
+        history: Who had trained, derived and promoted that version and its ancestors by then, newest first.
+    """
+
     history: list[Event]
-    """Who had trained, derived and promoted that version and its ancestors by then, newest first."""
 
 
 class AuditFilter(TypedDict, total=False):
-    """Which records. A time without a zone is in UTC."""
+    """Which audit records to take. Every key is optional, and a time without a zone is in UTC.
+
+    Attributes:
+        id: The caller's id for the row.
+        model: A version, an alias, or a name alone for all its versions.
+        since: The earliest time.
+        until: The time to stop before.
+    """
 
     id: RowId | None
-    """The caller's id for the row."""
     model: str | None
-    """A name alone takes all its versions."""
     since: datetime | None
     until: datetime | None
-    """Not included."""

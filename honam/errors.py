@@ -19,7 +19,25 @@ class ErrorDict(TypedDict):
 
 
 class HonamError(Exception):
-    """The root of the tree. `row` and `feature` say where the fault lies, if it has a place."""
+    """The base class of every error that the library raises on purpose.
+
+    Args:
+        code: A stable name for the cause, such as `unknown_model`, for programs to test.
+        message: The cause, for people to read. Its wording may change.
+        row: The position of the row at fault, counted from 0, if there is one.
+        feature: The name of the feature at fault, if there is one.
+
+    Attributes:
+        code, message, row, feature: As given.
+
+    Examples:
+        >>> from honam.errors import HonamError, InputError
+        >>> error = InputError("invalid_value", "Row 3, 'age': not a number.", row=3, feature="age")
+        >>> isinstance(error, HonamError)
+        True
+        >>> error.to_dict()["feature"]
+        'age'
+    """
 
     def __init__(self, code: str, message: str, row: int | None = None, feature: str | None = None) -> None:
         super().__init__(code, message, row, feature)
@@ -32,6 +50,11 @@ class HonamError(Exception):
         return self.message
 
     def to_dict(self) -> ErrorDict:
+        """Give the error as the HTTP API does.
+
+        Returns:
+            `code` and `message`, with `row` and `feature` if the error has them.
+        """
         error: ErrorDict = {"code": self.code, "message": self.message}
         if self.row is not None:
             error["row"] = self.row

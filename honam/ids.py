@@ -11,16 +11,23 @@ VERSION = re.compile(r"[1-9][0-9]{0,8}")
 
 
 class ModelId(NamedTuple):
+    """A model's name, with a version's number or an alias as its `selector`."""
+
     name: str
     selector: int | str
 
     @classmethod
     def parse(cls, text: str) -> "ModelId":
-        name, at, selector = text.partition("@")
-        if not NAME.fullmatch(name) or (at and not VERSION.fullmatch(selector) and not NAME.fullmatch(selector)):
-            message = f"{quoted(text)} is not a model id. Write NAME, NAME@VERSION or NAME@ALIAS, as in credit@3."
-            raise InputError("invalid_model_id", message)
-        return cls(name, int(selector) if selector.isdigit() else selector or PRODUCTION)
+        name, separator, selector = text.partition("@")
+        if NAME.fullmatch(name):
+            if not separator:
+                return cls(name, PRODUCTION)
+            if VERSION.fullmatch(selector):
+                return cls(name, int(selector))
+            if NAME.fullmatch(selector):
+                return cls(name, selector)
+        message = f"{quoted(text)} is not a model id. Write NAME, NAME@VERSION or NAME@ALIAS, as in credit@3."
+        raise InputError("invalid_model_id", message)
 
     def __str__(self) -> str:
         return f"{self.name}@{self.selector}"

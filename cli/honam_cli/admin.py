@@ -1,5 +1,6 @@
 """`honam keys` and `honam db`."""
 
+from dataclasses import astuple
 from typing import Annotated
 
 from typer import Option, Typer
@@ -37,7 +38,7 @@ def list_keys(as_json: JsonFlag = False) -> None:
     if as_json:
         print_json(listed)
     else:
-        print_table(("NAME", "SCOPES", "CREATED", "REVOKED"), [list(vars(key).values()) for key in listed])
+        print_table(("NAME", "SCOPES", "CREATED", "REVOKED"), [astuple(key) for key in listed])
 
 
 @keys.command()

@@ -11,7 +11,7 @@ from typer import Argument, BadParameter, Exit, Option, Typer
 import honam
 from honam.errors import InputError, NotFoundError
 from honam.io.audit_export import write_lines
-from honam.reports.findings import ReplaySummary
+from honam.reports.findings import Replay, ReplaySummary
 from honam_cli.options import JsonFlag, Since, Until, text_flag
 from honam_cli.output import cell_text, print_json, print_table, say
 from honam_training.names import split_names
@@ -20,13 +20,13 @@ app = Typer(help="Find, export, replay and prune recorded decisions.", no_args_i
 
 # A year is counted long, so that a retention period is never cut short.
 AGE_UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1), "y": timedelta(days=366)}
-LISTED = 20
+MAX_LISTED = 20
 
 CallerId = Annotated[str | None, Option("--id", help="The caller's id for the row.", metavar="TEXT")]
 ModelFilter = Annotated[str | None, text_flag("A version, an alias, or a name for all its versions.", "ID")]
 
 
-def _registry_in_use() -> "honam.Registry":
+def _nonempty_registry() -> "honam.Registry":
     """In the wrong folder, a new and empty registry would pass for a log with nothing to report."""
     registry = honam.Registry()
     if not registry.models(limit=1).items:
@@ -38,7 +38,7 @@ def _registry_in_use() -> "honam.Registry":
 @app.command()
 def show(audit_id: str, as_json: JsonFlag = True) -> None:
     """One decision as it was made, with who had approved its version, as JSON."""
-    with _registry_in_use() as registry:
+    with _nonempty_registry() as registry:
         print_json(registry.audit.get(audit_id))
 
 
@@ -53,12 +53,14 @@ def search(
     as_json: JsonFlag = False,
 ) -> None:
     """A page of decisions, newest first."""
-    with _registry_in_use() as registry:
+    with _nonempty_registry() as registry:
         page = registry.audit.search(id=caller_id, model=model, since=since, until=until, limit=limit, cursor=cursor)
     if as_json:
         print_json(page)
         return
-    rows = [(r.audit_id, r.time, r.id, r.model, r.result["prediction"], r.key_name) for r in page.items]
+    rows = [
+        (item.audit_id, item.time, item.id, item.model, item.result["prediction"], item.key_name) for item in page.items
+    ]
     print_table(("AUDIT ID", "TIME", "ID", "MODEL", "PREDICTION", "KEY"), rows)
     if page.next:
         say(f"There are more: --cursor {page.next}")
@@ -73,7 +75,7 @@ def export(
     until: Until = None,
 ) -> None:
     """Write every match, as JSON Lines on standard output by default."""
-    with _registry_in_use() as registry:
+    with _nonempty_registry() as registry:
         if output:
             count = registry.audit.export(output, id=caller_id, model=model, since=since, until=until)
             say(f"Wrote {count:,} records to {output}.")
@@ -95,15 +97,22 @@ def replay(
     """Recompute decisions and compare. The exit status is 1 if one fails, or differs from its own version."""
     if audit_id and any((by, caller_id, model, since, until)):
         raise InputError("invalid_option", "Give one audit id, or filters for many, not both.")
-    with _registry_in_use() as registry:
+    with _nonempty_registry() as registry:
         if audit_id:
-            print_json(one := registry.replay(audit_id, against=against))
-            raise Exit(int(bool(one.error) or not (one.matches or against)))
+            replayed = registry.replay(audit_id, against=against)
+            print_json(replayed)
+            if replayed.error or (not against and not replayed.matches):
+                raise Exit(1)
+            return
         summary = registry.replay_all(
             against=against, by=split_names(by), id=caller_id, model=model, since=since, until=until
         )
-    (print_json if as_json else _print_summary)(summary)
-    raise Exit(int(summary.failed > 0 or not (summary.matched == summary.records or against)))
+    if as_json:
+        print_json(summary)
+    else:
+        _print_summary(summary)
+    if summary.failed or (not against and summary.matched < summary.records):
+        raise Exit(1)
 
 
 def _print_summary(summary: ReplaySummary) -> None:
@@ -124,28 +133,36 @@ def _print_summary(summary: ReplaySummary) -> None:
             for name, flips in sorted(groups.items())
         }
         rows = [
-            (name, t.records, t.flipped, t.to_favourable, t.to_unfavourable)
-            for name, t in {"All": summary, **tallies}.items()
+            (name, flips.records, flips.flipped, flips.to_favourable, flips.to_unfavourable)
+            for name, flips in {"All": summary, **tallies}.items()
         ]
         print_table(("", "RECORDS", "FLIPPED", "TO FAVOURABLE", "TO UNFAVOURABLE"), rows)
     if summary.items:
         print()
         listed = [
             (
-                r.audit_id,
-                r.id,
-                r.recorded_prediction,
-                (r.result or {}).get("prediction"),
-                r.error["message"] if r.error else cell_text(r.differences) * (not summary.against),
+                item.audit_id,
+                item.id,
+                item.recorded_prediction,
+                item.result["prediction"] if item.result else None,
+                _remark(item, summary),
             )
-            for r in summary.items[:LISTED]
+            for item in summary.items[:MAX_LISTED]
         ]
         print_table(("AUDIT ID", "ID", "RECORDED", "NOW", ""), listed)
-    if len(summary.items) > LISTED:
-        say(f"The first {LISTED} are listed; --json lists up to 1,000.")
+    if len(summary.items) > MAX_LISTED:
+        say(f"The first {MAX_LISTED} are listed; --json lists up to 1,000.")
 
 
-def _age(text: str) -> timedelta:
+def _remark(replay: Replay, summary: ReplaySummary) -> str:
+    if replay.error:
+        return replay.error["message"]
+    if summary.against:
+        return ""  # another version is expected to differ in every field
+    return cell_text(replay.differences)
+
+
+def _parse_age(text: str) -> timedelta:
     if not (match := re.fullmatch(r"([0-9]{1,6})([hdwy])", text)):
         raise BadParameter("write a whole number and a unit (h, d, w or y), such as 730d")
     return int(match[1]) * AGE_UNITS[match[2]]
@@ -153,11 +170,11 @@ def _age(text: str) -> timedelta:
 
 @app.command()
 def prune(
-    older_than: Annotated[timedelta, Option(parser=_age, metavar="AGE", help="Such as 90d or 7y.")],
+    older_than: Annotated[timedelta, Option(parser=_parse_age, metavar="AGE", help="Such as 90d or 7y.")],
     reason: Annotated[str | None, text_flag("Why, for the history.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Count them, and delete nothing.")] = False,
 ) -> None:
     """Delete records by age. This is the only way that one is ever deleted, and it goes in the history."""
-    with _registry_in_use() as registry:
+    with _nonempty_registry() as registry:
         count = registry.audit.prune(older_than, reason=reason, dry_run=dry_run)
     print(f"{count:,} records {'would be' if dry_run else 'were'} deleted")

@@ -24,7 +24,10 @@ def list_versions(name: Annotated[str | None, Argument()] = None, as_json: JsonF
     if as_json:
         print_json(versions)
         return
-    rows = [(v.id, v.aliases, v.parent, v.masked, v.created_at, headline(v.metrics)) for v in versions]
+    rows = [
+        (version.id, version.aliases, version.parent, version.masked, version.created_at, headline(version.metrics))
+        for version in versions
+    ]
     print_table(("ID", "ALIASES", "PARENT", "MASKED", "CREATED", "METRICS"), rows)
 
 
@@ -73,16 +76,16 @@ def history(
         return
     rows = [
         (
-            e.time,
-            e.action,
-            e.name and f"{e.name}@{e.version}",
-            e.previous_version,
-            e.alias,
-            e.actor,
-            e.reason,
-            e.details,
+            event.time,
+            event.action,
+            f"{event.name}@{event.version}" if event.name else None,
+            event.previous_version,
+            event.alias,
+            event.actor,
+            event.reason,
+            event.details,
         )
-        for e in events
+        for event in events
     ]
     print_table(("TIME", "ACTION", "VERSION", "FROM", "ALIAS", "ACTOR", "REASON", "DETAILS"), rows)
 

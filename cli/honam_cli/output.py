@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from tqdm import tqdm
 
-UNLOGGED_SECONDS = 5  # between redraws where the bar goes to a log rather than a terminal
+LOG_REDRAW_SECONDS = 5  # between redraws where the bar goes to a log rather than a terminal
 
 
 def say(message: str) -> None:
@@ -36,11 +36,14 @@ def cell_text(cell: Any) -> str:
         return ", ".join(map(cell_text, cell))
     if isinstance(cell, dict):
         return "; ".join(f"{cell_text(name)} {cell_text(value)}" for name, value in cell.items())
+    if cell is None:
+        return ""
     # Users' text must not be able to move the cursor or forge a line.
-    return "" if cell is None else "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(cell))
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(cell))
 
 
 def headline(metrics: dict[str, Any]) -> str:
+    """The metrics that are single numbers, on one line."""
     return "  ".join(f"{name} {cell_text(value)}" for name, value in metrics.items() if isinstance(value, float))
 
 
@@ -51,7 +54,7 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
 
     def advance(share: float) -> None:
         if not bars and share < 1:
-            interval = 0.1 if sys.stderr.isatty() else UNLOGGED_SECONDS
+            interval = 0.1 if sys.stderr.isatty() else LOG_REDRAW_SECONDS
             layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}"
             bars.append(tqdm(total=1.0, desc=label, bar_format=layout, mininterval=interval, miniters=0))
         for bar in bars:

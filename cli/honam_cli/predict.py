@@ -21,8 +21,8 @@ def predict(
     explain: Annotated[bool, Option("--explain", help="Add contributions, Shapley values and reasons.")] = False,
     reference: Annotated[Reference, Option(help="Whom reasons compare a row with.")] = "all",
     keep: Annotated[str, options.text_flag("Columns to carry through, such as an id.", "A,B")] = "",
-    strict: Annotated[bool, Option("--strict", help="Refuse unseen categories and unexpected gaps.")] = False,
-    uncertainty: Annotated[bool, Option("--uncertainty", help="Add the score's spread over the members.")] = False,
+    strict: Annotated[bool, Option("--strict", help="Refuse unseen categories and unexpected missing values.")] = False,
+    uncertainty: Annotated[bool, Option("--uncertainty", help="Add the score's spread over the ensemble.")] = False,
     device: Device = "auto",
     ray: options.Ray = None,
     separator: options.Separator = None,
@@ -39,17 +39,33 @@ def predict(
     from honam_training.names import split_names
     from honam_training.reading.options import ReadOptions
 
-    reading = ReadOptions(separator, decimal, thousands, encoding, skip_rows or 0, sheet)
+    reading = ReadOptions(
+        separator=separator,
+        decimal=decimal,
+        thousands=thousands,
+        encoding=encoding,
+        skip_rows=skip_rows or 0,
+        sheet=sheet,
+    )
     if output and output.exists() and output.samefile(file):
         raise InputError("invalid_option", "The output would overwrite the input.")
     with Registry() as registry:
         model = registry.load(model_id, "cpu" if ray else device)
-    batch = Batch(model, BatchOptions(explain, strict, uncertainty, split_names(keep), reference))
+    batch = Batch(
+        model,
+        BatchOptions(
+            explain=explain, strict=strict, uncertainty=uncertainty, keep=split_names(keep), reference=reference
+        ),
+    )
     say(f"Scoring with {model.id}.")
     with progress_bar("Scoring") as progress, ExitStack() as stack:
         if ray:
             from honam_training.cluster import connect
-        frames = batch.score(file, reading, progress, stack.enter_context(connect(ray)).map if ray else map)
+
+            cluster = stack.enter_context(connect(ray))
+            frames = batch.score(file, reading, progress, cluster.map)
+        else:
+            frames = batch.score(file, reading, progress, map)
         if output:
             write_file(frames, output)
         else:

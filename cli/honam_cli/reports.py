@@ -1,5 +1,6 @@
 """`honam models fairness`, `drift`, `compare` and `card`."""
 
+from dataclasses import astuple
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ from typer import Argument, Option
 
 import honam
 from honam.io.atomic import atomic_write
-from honam.reports.findings import Disparity, Fairness, Interval
+from honam.reports.findings import Disparity, Fairness, Group, Interval
 from honam.stored_types import ComparisonDict, EvaluationDict
 from honam_cli.options import JsonFlag, ModelIdArgument, Since, Until
 from honam_cli.output import cell_text, print_json, print_table, say
@@ -47,16 +48,20 @@ def drift(model_id: ModelIdArgument, since: Since = None, until: Until = None, a
         return
     print(f"{report.model}, on {report.records:,} records")
     if report.features:
-        rows = [list(vars(feature).values()) for feature in report.features]
-        header = "FEATURE", "PSI", "SHIFT", "GAPS", "IN TRAINING", "UNSEEN", "OUT OF RANGE"
-        print_table(header, [["(score)", report.score_psi, report.score_shift, *[None] * 4], *rows])
+        rows = [astuple(feature) for feature in report.features]
+        header = "FEATURE", "PSI", "SHIFT", "MISSING", "IN TRAINING", "UNSEEN", "OUT OF RANGE"
+        print_table(header, [("(score)", report.score_psi, report.score_shift, None, None, None, None), *rows])
     _say_all(report.notes)
 
 
 def compare(before: Annotated[str, Argument()], after: Annotated[str, Argument()], as_json: JsonFlag = False) -> None:
     """Two versions on the same held-out rows."""
     with honam.Registry() as registry:
-        (print_json if as_json else print_comparison)(registry.compare(before, after))
+        report = registry.compare(before, after)
+    if as_json:
+        print_json(report)
+    else:
+        print_comparison(report)
 
 
 def card(
@@ -66,8 +71,9 @@ def card(
     """Write a version's model card, as one self-contained HTML file."""
     with honam.Registry() as registry:
         version = registry.describe(model_id)
-        with atomic_write(path := output or Path(f"{version.name}-{version.version}.html")) as draft:
-            draft.write_text(registry.card(version.id), "utf-8")
+        path = output or Path(f"{version.name}-{version.version}.html")
+        with atomic_write(path) as temporary:
+            temporary.write_text(registry.card(version.id), "utf-8")
     print(path)
 
 
@@ -99,7 +105,7 @@ def _print_disparity(column: Disparity, when: str = "") -> None:
     }
     rows = [
         (
-            (group.group or "(missing)") + " (small)" * group.small,
+            _group_label(group),
             group.rows,
             _with_interval(group.favourable_rate, group.favourable_rate_interval),
             _with_interval(group.ratio, group.ratio_interval),
@@ -112,13 +118,22 @@ def _print_disparity(column: Disparity, when: str = "") -> None:
     if gap := column.score_gap:
         meaning = {True: ", and higher is better", False: ", and higher is worse", None: ""}[gap.higher_is_favourable]
         print(cell_text(f"The mean score is {gap.gap:.3g} higher for {gap.higher} than for {gap.lower}{meaning}."))
-    carriers = sorted(column.proxies, key=lambda proxy: -abs(proxy.gap or 0))[:LISTED_PROXIES]
-    listed = [proxy for rank, proxy in enumerate(column.proxies) if rank < LISTED_PROXIES or proxy in carriers]
-    print_table(("PROXY", "INFORMATION", "GAP", "SHARE OF GAP"), [list(vars(proxy).values()) for proxy in listed])
+    largest_parts = sorted(column.proxies, key=lambda proxy: -abs(proxy.gap or 0))[:LISTED_PROXIES]
+    listed = [proxy for rank, proxy in enumerate(column.proxies) if rank < LISTED_PROXIES or proxy in largest_parts]
+    print_table(("PROXY", "INFORMATION", "GAP", "SHARE OF GAP"), [astuple(proxy) for proxy in listed])
+
+
+def _group_label(group: Group) -> str:
+    name = group.group or "(missing)"
+    return f"{name} (small)" if group.small else name
 
 
 def _with_interval(value: float | None, interval: Interval | None) -> str:
-    return "" if value is None else f"{value:.3f}" + (f" ({interval[0]:.3f} to {interval[1]:.3f})" if interval else "")
+    if value is None:
+        return ""
+    if interval is None:
+        return f"{value:.3f}"
+    return f"{value:.3f} ({interval[0]:.3f} to {interval[1]:.3f})"
 
 
 def _say_all(notes: list[str]) -> None:

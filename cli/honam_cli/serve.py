@@ -35,7 +35,8 @@ def demo(port: Port = 8000, serving: Annotated[bool, Option("--serve/--no-serve"
 
     with honam.Registry() as registry, TemporaryDirectory() as folder:
         for job in demo_jobs(Path(folder)):
-            version = (registry.models(job.name).items or [run_job(job, registry)])[0]
+            existing = registry.models(job.name).items
+            version = existing[0] if existing else run_job(job, registry)
             say(f"{version.id}  {headline(version.metrics)}  ({version.reason})")
         key = ' -H "Authorization: Bearer $HONAM_API_KEY"' if registry.keys.list() else ""
     say(f"\nThe console is at http://127.0.0.1:{port}/, and the API reference at /docs. Ask for a decision with:\n")

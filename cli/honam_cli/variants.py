@@ -26,7 +26,10 @@ def mask(
     """Publish a variant without some features, and show what that changes on the held-out rows."""
     with honam.Registry() as registry:
         variant = registry.mask(model_id, split_names(features), reason=reason, method=method, dry_run=dry_run)
-    (print_json if as_json else _print_variant)(variant)
+    if as_json:
+        print_json(variant)
+    else:
+        _print_variant(variant)
 
 
 def threshold(
@@ -39,7 +42,10 @@ def threshold(
     """Publish a variant that decides at another cutoff, and show what that changes on the held-out rows."""
     with honam.Registry() as registry:
         variant = registry.set_threshold(model_id, to, reason=reason, dry_run=dry_run)
-    (print_json if as_json else _print_variant)(variant)
+    if as_json:
+        print_json(variant)
+    else:
+        _print_variant(variant)
 
 
 def _print_variant(variant: Variant) -> None:

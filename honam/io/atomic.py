@@ -10,7 +10,7 @@ SQLITE_MAGIC = b"SQLite format 3\0"
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
-    """A draft beside `path`, which takes its place only if the block succeeds."""
+    """A temporary file beside `path`, which takes its place only if the block succeeds."""
     if path.exists() and not path.is_file():
         yield path  # a pipe or a device, such as /dev/stdout, must not be renamed over
         return
@@ -21,9 +21,9 @@ def atomic_write(path: Path) -> Iterator[Path]:
     path = path.resolve()
     if not path.parent.is_dir():
         raise FileNotFoundError(f"The folder {str(path.parent)!r} does not exist.")
-    draft = path.with_name(f".{os.getpid()}.{path.name}")
+    temporary = path.with_name(f".{os.getpid()}.{path.name}")
     try:
-        yield draft
-        draft.replace(path)
+        yield temporary
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Writes audit records as JSON Lines, CSV or Parquet, a part at a time."""
+"""Writes audit records as JSON Lines, CSV or Parquet, a batch at a time."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -16,15 +16,20 @@ from honam.schema.target import label_key
 if TYPE_CHECKING:
     import pandas as pd
 
-PART = 5000
-PLAIN = ("audit_id", "key_name", "model", "model_sha256", "source", "request_id", "backend", "release")
-NESTED = ("options", "inputs", "result", "warnings")
-COLUMNS = {"time": "datetime64[us, UTC]", **dict.fromkeys((*PLAIN, "id", "prediction"), "string"), "score": "float64"}
+BATCH_ROWS = 5000
+TEXT_FIELDS = ("audit_id", "key_name", "model", "model_sha256", "source", "request_id", "backend", "release")
+JSON_FIELDS = ("options", "inputs", "result", "warnings")
+COLUMNS = {
+    "time": "datetime64[us, UTC]",
+    **dict.fromkeys((*TEXT_FIELDS, "id", "prediction"), "string"),
+    "score": "float64",
+}
 
 
 def write_records(records: Iterable[AuditRecord], path: str | PathLike[str]) -> int:
     """The suffix picks the format, and the file appears whole or not at all. Returns how many were written."""
-    path, count = Path(path), 0
+    path = Path(path)
+    count = 0
 
     def counted() -> Iterator[AuditRecord]:
         nonlocal count
@@ -33,7 +38,7 @@ def write_records(records: Iterable[AuditRecord], path: str | PathLike[str]) -> 
             yield record
 
     if path.suffix.lower() == ".jsonl":
-        with atomic_write(path) as draft, draft.open("w", encoding="utf-8") as text:
+        with atomic_write(path) as temporary, temporary.open("w", encoding="utf-8") as text:
             write_lines(counted(), text)
     elif path.name.lower().endswith((".csv", ".csv.gz", ".parquet")):
         from honam.io.frame_writer import write_file
@@ -52,20 +57,20 @@ def _frames(records: Iterator[AuditRecord]) -> Iterator["pd.DataFrame"]:
     """Nested fields are JSON text, so that records of different models fit one table."""
     import pandas as pd
 
-    types = COLUMNS | dict.fromkeys(NESTED, "string")
+    types = COLUMNS | dict.fromkeys(JSON_FIELDS, "string")
     while True:
-        rows = [_flat(record) for record in islice(records, PART)]
+        rows = [_table_row(record) for record in islice(records, BATCH_ROWS)]
         yield pd.DataFrame(rows, columns=list(types), dtype=object).astype(types)
-        if len(rows) < PART:
+        if len(rows) < BATCH_ROWS:
             return
 
 
-def _flat(record: AuditRecord) -> dict[str, Any]:
+def _table_row(record: AuditRecord) -> dict[str, Any]:
     return {
         "time": record.time,
-        **{name: getattr(record, name) for name in PLAIN},
+        **{name: getattr(record, name) for name in TEXT_FIELDS},
         "id": None if record.id is None else str(record.id),
         "prediction": label_key(record.result["prediction"]),
         "score": record.result["score"],
-        **{name: msgspec.json.encode(getattr(record, name)).decode() for name in NESTED},
+        **{name: msgspec.json.encode(getattr(record, name)).decode() for name in JSON_FIELDS},
     }

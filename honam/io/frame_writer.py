@@ -21,31 +21,33 @@ def write_file(frames: Iterable[pd.DataFrame], path: Path) -> None:
     suffix = path.suffix.lower()
     if suffix in (".xlsx", ".xls", ".json", ".jsonl"):
         raise InputError("invalid_option", f"Results are written as .csv, .csv.gz or .parquet, not as {suffix}.")
-    with atomic_write(path) as draft:
+    with atomic_write(path) as temporary:
         if suffix in (".parquet", ".pq"):
-            _write_parquet(frames, draft)
+            _write_parquet(frames, temporary)
         else:
-            with (gzip.open if suffix == ".gz" else open)(draft, "wt", encoding="utf-8", newline="") as text:
-                write_csv(frames, text, "\t" if path.name.lower().endswith((".tsv", ".tsv.gz")) else ",")
+            open_file = gzip.open if suffix == ".gz" else open
+            separator = "\t" if path.name.lower().endswith((".tsv", ".tsv.gz")) else ","
+            with open_file(temporary, "wt", encoding="utf-8", newline="") as text:
+                write_csv(frames, text, separator)
 
 
 def write_csv(frames: Iterable[pd.DataFrame], text: TextIO, separator: str = ",") -> None:
     for number, frame in enumerate(frames):
         safe = frame.copy(deep=False)
         for name in frame.select_dtypes(exclude="number"):
-            safe[name] = frame[name].map(_as_text)
-        header = number == 0 and [_as_text(name) for name in frame.columns]
+            safe[name] = frame[name].map(_escape_formula)
+        header = [_escape_formula(name) for name in frame.columns] if number == 0 else False
         safe.to_csv(text, sep=separator, header=header, index=False, lineterminator="\n")
 
 
-def _as_text(cell: Any) -> Any:
+def _escape_formula(cell: Any) -> Any:
     """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
     is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS) and not NUMBER.fullmatch(cell)
     return f"'{cell}" if is_formula else cell
 
 
 def _write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
-    tables = (pyarrow.Table.from_pandas(_one_type_each(frame), preserve_index=False) for frame in frames)
+    tables = (pyarrow.Table.from_pandas(_type_empty_columns(frame), preserve_index=False) for frame in frames)
     first = next(tables)
     with pyarrow.parquet.ParquetWriter(path, first.schema) as writer:
         writer.write_table(first)
@@ -53,7 +55,7 @@ def _write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
             writer.write_table(table.cast(first.schema))
 
 
-def _one_type_each(frame: pd.DataFrame) -> pd.DataFrame:
+def _type_empty_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """A column with no values so far has no type, and is taken to be text."""
     empty = [name for name in frame.columns if frame[name].dtype == object and frame[name].isna().all()]
     return frame.astype(dict.fromkeys(empty, "string"))

@@ -27,6 +27,45 @@ if TYPE_CHECKING:
 
 
 class Registry:
+    """A versioned store of models, with their aliases, history, API keys and audit records.
+
+    A version never changes. Its id is `NAME@NUMBER`. An alias, as in `credit@staging`, names one version at a time, and
+    a name alone means `NAME@production`. Any method raises `InputError` for a malformed id or name, and
+    `UnavailableError` if the database cannot be reached.
+
+    Args:
+        url: `sqlite:///FILE` or `postgresql://USER:PASSWORD@HOST/DATABASE`. The default is `HONAM_DATABASE_URL`, or
+            else `honam.db` in the working folder. A new SQLite file sets itself up.
+
+    Attributes:
+        keys: The API keys, as `honam.registry.keys.Keys`.
+        audit: The recorded decisions, as `honam.registry.audit.AuditLog`.
+        database: The connections to the database.
+
+    Raises:
+        InputError: The URL is not of either form.
+        UnavailableError: The database cannot be reached, needs `honam db upgrade`, or is from a newer release.
+
+    Examples:
+        >>> from honam import HONAMClassifier, Registry
+        >>> from honam_training.simulated import simulated_credit
+        >>> table = simulated_credit(500)
+        >>> rows = table[["income", "debt_ratio", "sex"]]
+        >>> model = HONAMClassifier(order=1, random_state=0).fit(rows, table["outcome"]).model_
+        >>> registry = Registry("sqlite:///models.db")
+        >>> registry.register("credit", model).id
+        'credit@1'
+        >>> registry.set_threshold("credit", 0.7, reason="New policy").id
+        'credit@2'
+        >>> registry.promote("credit@2", reason="Approved by the committee")
+        Promotion(name='credit', alias='production', version=2, previous_version=1)
+        >>> registry.load("credit").target.threshold
+        0.7
+        >>> [event.action for event in registry.history("credit").items]
+        ['promoted', 'thresholded', 'promoted', 'trained']
+        >>> registry.close()
+    """
+
     def __init__(self, url: str | None = None) -> None:
         self.database = Database(url)
         self.database.require_current_schema()
@@ -45,6 +84,40 @@ class Registry:
         reason: str | None = None,
         actor: str | None = None,
     ) -> Version:
+        """Store a model as the next version of a name, whole or not at all.
+
+        A name's first version becomes `production`. Later ones wait for `promote`.
+
+        Args:
+            name: Up to 63 letters, digits, `.`, `_` and `-`, starting with a letter.
+            model: The model, such as a fitted estimator's `model_`.
+            holdout: Rows that it was not fitted on, as a `honam.reports.holdout.Holdout`. Fairness reports and
+                comparisons are measured on them.
+            metrics: Any figures to keep with the version. They must be JSON values.
+            training: Any details of how it was trained. They must be JSON values.
+            reason: Why, for the history.
+            actor: Who, for the history. The default is `HONAM_ACTOR`, or else the operating system's user.
+
+        Returns:
+            The new version.
+
+        Raises:
+            InputError: The name is not valid, or `model` is not a `Model`.
+            ConflictError: The name differs from an existing one only by letter case.
+
+        Examples:
+            >>> from honam import HONAMClassifier, Registry
+            >>> from honam_training.simulated import simulated_credit
+            >>> table = simulated_credit(500)
+            >>> rows = table[["income", "debt_ratio", "sex"]]
+            >>> model = HONAMClassifier(order=1, random_state=0).fit(rows, table["outcome"]).model_
+            >>> with Registry("sqlite:///versions.db") as registry:
+            ...     for _ in range(2):
+            ...         version = registry.register("credit", model, reason="Monthly refit")
+            ...         print(version.id, version.aliases)
+            credit@1 ['production']
+            credit@2 []
+        """
         return register(
             self._store, name, model, holdout=holdout, metrics=metrics, training=training, reason=reason, actor=actor
         )
@@ -52,39 +125,200 @@ class Registry:
     def import_file(
         self, path: str | PathLike[str], name: str, *, reason: str | None = None, actor: str | None = None
     ) -> Version:
+        """Store a model file as the next version of a name, keeping the lineage and metrics that it carries.
+
+        Args:
+            path: A file from `export` or `Model.save`.
+            name: Up to 63 letters, digits, `.`, `_` and `-`, starting with a letter.
+            reason: Why, for the history.
+            actor: Who, for the history. The default is `HONAM_ACTOR`, or else the operating system's user.
+
+        Returns:
+            The new version. It has no held-out rows.
+
+        Raises:
+            ModelFileError: The file is damaged, or from a newer release.
+            OSError: The file cannot be read.
+            ConflictError: The name differs from an existing one only by letter case.
+        """
         return import_file(self._store, path, name, reason=reason, actor=actor)
 
     def export(self, model_id: str, path: str | PathLike[str]) -> None:
+        """Write a version and its lineage, without any data rows, to a file that `honam.load` opens.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            path: The file to write, such as `credit.honam`. It appears whole or not at all.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            ModelFileError: The stored file is damaged, or from a newer release.
+            OSError: The file cannot be written.
+        """
         export_file(self._store, model_id, path)
 
     def load(self, model_id: str, device: Device = "cpu") -> Model:
+        """Load a version's model, after verifying its checksum.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            device: Where to score: `cpu`, `cuda`, or `auto` for a GPU if there is one.
+
+        Returns:
+            The model. Its `id` is the version's, such as `credit@3`, even if an alias was given.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            ModelFileError: The stored file is damaged, or from a newer release.
+            UnavailableError: The device cannot be used.
+        """
         return self._store.load(model_id, device)
 
     def load_with_hash(self, model_id: str, device: Device = "cpu") -> tuple[Model, str]:
+        """Load a version's model, as `load` does, along with its checksum.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            device: Where to score: `cpu`, `cuda`, or `auto` for a GPU if there is one.
+
+        Returns:
+            The model, and the SHA-256 of its file in hexadecimal.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            ModelFileError: The stored file is damaged, or from a newer release.
+        """
         return self._store.load_with_hash(model_id, device)
 
     def holdout(self, model_id: str) -> "Holdout | None":
+        """Load a version's held-out rows. A variant shares those of the version that it descends from.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+
+        Returns:
+            The rows, or None if the version was stored without any.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+        """
         return self._store.holdout(model_id)
 
     def describe(self, model_id: str) -> VersionDetail:
+        """Describe a version, without loading its model.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+
+        Returns:
+            Its aliases, schema, target, metrics, lineage and training details.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+        """
         return self._store.describe(model_id)
 
     def models(self, name: str | None = None, *, limit: int = DEFAULT_PAGE, cursor: str | None = None) -> Page[Version]:
+        """List versions, ordered by name and number.
+
+        Args:
+            name: Only this model's versions. The default is every model's.
+            limit: The most items on the page, from 1 to 1,000.
+            cursor: The `next` of the page before, or None for the first page.
+
+        Returns:
+            One page of versions. `honam.entries.every_item` follows all the pages.
+
+        Raises:
+            InputError: The limit or the cursor is not valid.
+        """
         return self._store.models(name, limit=limit, cursor=cursor)
 
     def history(self, name: str | None = None, *, limit: int = DEFAULT_PAGE, cursor: str | None = None) -> Page[Event]:
+        """List the changes to the registry, newest first.
+
+        Args:
+            name: Only this model's events. The default is all events, those of keys and prunes included.
+            limit: The most items on the page, from 1 to 1,000.
+            cursor: The `next` of the page before, or None for the first page.
+
+        Returns:
+            One page of events.
+
+        Raises:
+            NotFoundError: There is no model of that name.
+            InputError: The limit or the cursor is not valid.
+        """
         return self._store.history(name, limit=limit, cursor=cursor)
 
     def promotion(self, name: str, alias: str = PRODUCTION, *, at: datetime | None = None) -> Event:
+        """Find which version an alias named at a time, who promoted it and why.
+
+        Args:
+            name: The model's name.
+            alias: The alias.
+            at: The time, in UTC unless it has a zone. The default is now.
+
+        Returns:
+            The promotion or rollback that was in force.
+
+        Raises:
+            NotFoundError: There is no such model, or the alias named no version then.
+        """
         return self._store.promotion(name, alias, at or datetime.max.replace(tzinfo=UTC))
 
     def promote(self, model_id: str, *, reason: str, alias: str = PRODUCTION, actor: str | None = None) -> Promotion:
+        """Point an alias at a version. To roll back, promote the earlier version.
+
+        The version is first loaded and made to explain a row, so one that cannot be served is never promoted. Servers
+        follow within a second.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            reason: Why, for the history.
+            alias: The alias to create or move.
+            actor: Who, for the history. The default is `HONAM_ACTOR`, or else the operating system's user.
+
+        Returns:
+            The version that the alias names now, and the one that it named before.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            ModelFileError: The stored file is damaged, or from a newer release.
+            InputError: The alias is not a valid name, or the reason is empty.
+            ConflictError: The alias differs from an existing one only by letter case.
+        """
         return promote(self._store, model_id, alias=alias, reason=reason, actor=actor)
 
     def remove_alias(self, name: str, alias: str, *, reason: str, actor: str | None = None) -> None:
+        """Remove an alias. Its history stays.
+
+        Args:
+            name: The model's name.
+            alias: The alias.
+            reason: Why, for the history.
+            actor: Who, for the history. The default is `HONAM_ACTOR`, or else the operating system's user.
+
+        Raises:
+            NotFoundError: There is no such model or alias.
+            ConflictError: The alias is `production`, which can be moved but not removed.
+            InputError: The reason is empty.
+        """
         remove_alias(self._store, name, alias, reason=reason, actor=actor)
 
     def delete(self, model_id: str, *, reason: str, actor: str | None = None) -> None:
+        """Delete a version. Its history stays, and its number is never used again.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            reason: Why, for the history.
+            actor: Who, for the history. The default is `HONAM_ACTOR`, or else the operating system's user.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            ConflictError: An alias, a variant or an audit record refers to it.
+            InputError: The reason is empty.
+        """
         delete_version(self._store, model_id, reason=reason, actor=actor)
 
     def mask(
@@ -97,6 +331,39 @@ class Registry:
         actor: str | None = None,
         dry_run: bool = False,
     ) -> Variant:
+        """Publish a variant without some features, with no retraining.
+
+        No alias names the variant until it is promoted. The same mask of the same parent gives the variant that exists
+        already.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            features: The names of the features to remove.
+            reason: Why, for the history. It is required, except for a dry run.
+            method: `mean` averages each feature out over its training distribution. `zero` sets its representation to
+                zero, as in the HONAM paper.
+            actor: Who, for the history. The default is `HONAM_ACTOR`, or else the operating system's user.
+            dry_run: Only measure the change, and publish nothing.
+
+        Returns:
+            The variant, with a report that compares it with its parent on the held-out rows.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: A feature is unknown or masked already, none would be left, or the reason is missing.
+
+        Examples:
+            >>> from honam import HONAMClassifier, Registry
+            >>> from honam_training.simulated import simulated_credit
+            >>> table = simulated_credit(500)
+            >>> rows = table[["income", "debt_ratio", "sex"]]
+            >>> model = HONAMClassifier(order=1, random_state=0).fit(rows, table["outcome"]).model_
+            >>> with Registry("sqlite:///masks.db") as registry:
+            ...     version = registry.register("credit", model)
+            ...     variant = registry.mask("credit", ["sex"], reason="Fair lending review")
+            ...     registry.load(variant.id).features
+            ('income', 'debt_ratio')
+        """
         derivation = derive.masked(self.load(model_id), features, method)
         return derive.publish(self._store, derivation, reason=reason, actor=actor, dry_run=dry_run)
 
@@ -109,22 +376,102 @@ class Registry:
         actor: str | None = None,
         dry_run: bool = False,
     ) -> Variant:
+        """Publish a variant that gives the same scores and decides at another threshold.
+
+        No alias names the variant until it is promoted.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            threshold: The probability of the positive class or, for a regression, a value of the target.
+            reason: Why, for the history. It is required, except for a dry run.
+            actor: Who, for the history. The default is `HONAM_ACTOR`, or else the operating system's user.
+            dry_run: Only measure the change, and publish nothing.
+
+        Returns:
+            The variant, with a report that compares it with its parent on the held-out rows.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: The threshold is unchanged or does not suit the task, or the reason is missing.
+        """
         derivation = derive.thresholded(self.load(model_id), threshold)
         return derive.publish(self._store, derivation, reason=reason, actor=actor, dry_run=dry_run)
 
     def fairness(self, model_id: str) -> Fairness:
+        """Measure how a version treats the groups of each protected column, on its held-out rows.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+
+        Returns:
+            Favourable rates, errors, calibration and proxies. Its `notes` say what could not be measured.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+        """
         return review.fairness_report(self._store, model_id)
 
     def drift(self, model_id: str, *, since: datetime | None = None, until: datetime | None = None) -> Drift:
+        """Compare a version's latest 10,000 recorded requests with its training rows.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            since: Only records from this time on. A time without a zone is in UTC.
+            until: Only records before this time.
+
+        Returns:
+            The population stability index of the score and of each feature. With under 100 records, only a note.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+        """
         return review.drift_report(self._store, self.audit, model_id, since=since, until=until)
 
     def compare(self, before: str, after: str) -> ComparisonDict:
+        """Compare two versions of one target on the same held-out rows.
+
+        Args:
+            before: The id of the version to compare with.
+            after: The id of the other version. Its held-out rows are used if they hold the inputs of both.
+
+        Returns:
+            A dict, in the form of a variant's report. `before` and `after` hold each version's `threshold`, `metrics`,
+            `mean_prediction` and `fairness`; `flipped` counts the decisions that differ; `rows` and `notes` say what
+            was measured.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: They predict different things, or neither's held-out rows hold the inputs of both.
+        """
         return review.compare_versions(self._store, before, after)
 
     def card(self, model_id: str) -> str:
+        """Make a version's model card: its metrics, inputs, shapes, fairness report and history.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+
+        Returns:
+            One self-contained HTML page.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+        """
         return review.card(self._store, model_id)
 
     def replay(self, audit_id: str, *, against: str | None = None) -> Replay:
+        """Recompute one recorded decision, and compare it with the record.
+
+        Args:
+            audit_id: The `audit_id` of a recorded result.
+            against: Another version to recompute with. The default is the version that made the decision.
+
+        Returns:
+            The new result and its differences. If it could not be recomputed, `error` says why.
+
+        Raises:
+            NotFoundError: There is no such record, or `against` names no version.
+        """
         return review.replay_record(self._store, self.audit, audit_id, against=against)
 
     def replay_all(
@@ -136,14 +483,40 @@ class Registry:
         cursor: str | None = None,
         **filters: Unpack[AuditFilter],
     ) -> ReplaySummary:
+        """Recompute every matching decision, to verify the log or to see what another version would change.
+
+        Args:
+            against: Another version to recompute with. The records are then by default those of its name.
+            by: The inputs to count flips by. With `against`, the default is its protected columns.
+            limit: Replay only one page of this many records, up to 1,000. The default is all of them.
+            cursor: The `next` of the summary before, when replaying a page at a time.
+            **filters: Any of `id` (the caller's id for the row), `model` (a version, an alias, or a name for all its
+                versions), `since` and `until` (not included). A time without a zone is in UTC.
+
+        Returns:
+            How many matched, failed and flipped, in all and by group, with up to 1,000 of the exceptions.
+
+        Raises:
+            NotFoundError: `against` or the `model` filter names no version.
+            InputError: The limit or the cursor is not valid.
+        """
         return review.replay_records(
             self._store, self.audit, filters, against=against, by=by, limit=limit, cursor=cursor
         )
 
     def snapshot(self, known: Snapshot | None = None) -> Snapshot:
+        """Read all versions, aliases and keys at once, for a server to answer from memory.
+
+        Args:
+            known: The caller's previous snapshot, if any.
+
+        Returns:
+            A new snapshot, or `known` itself if nothing has changed.
+        """
         return take_snapshot(self.database, known)
 
     def close(self) -> None:
+        """Close the connections. A `with` block does this on leaving."""
         self.database.close()
 
     def __enter__(self) -> Self:

@@ -62,16 +62,49 @@ def _caller_digest(caller_id: RowId) -> str:
 
 
 class AuditLog:
+    """The decisions that servers have recorded. Get it from `Registry.audit`.
+
+    A record is never changed, and only `prune` deletes one.
+
+    Args:
+        database: The registry's database.
+
+    Examples:
+        >>> from honam import Registry
+        >>> with Registry("sqlite:///audit.db") as registry:
+        ...     registry.audit.search(id="application-17").items
+        ...     registry.audit.export("decisions.jsonl")
+        []
+        0
+    """
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def append(self, records: Sequence[PreparedRecord]) -> None:
-        """Commit them all, or none."""
+        """Commit records, all or none.
+
+        Args:
+            records: Rows from `prepare`.
+
+        Raises:
+            UnavailableError: The database cannot be reached.
+        """
         with self._database.transaction() as connection:
             connection.execute(insert(audit_records), records)
 
     def get(self, audit_id: str) -> AuditDetail:
-        """One decision, with who had made and approved its version."""
+        """Look up one recorded decision.
+
+        Args:
+            audit_id: The `audit_id` of a recorded result.
+
+        Returns:
+            The record, with the history of who had trained and promoted its version by then.
+
+        Raises:
+            NotFoundError: There is no such record.
+        """
         with self._database.transaction() as connection:
             text = None
             if AUDIT_ID.fullmatch(audit_id):
@@ -86,7 +119,21 @@ class AuditLog:
     def search(
         self, *, limit: int = DEFAULT_PAGE, cursor: str | None = None, **filters: Unpack[AuditFilter]
     ) -> Page[AuditRecord]:
-        """Newest first."""
+        """Search the recorded decisions, newest first.
+
+        Args:
+            limit: The most items on the page, from 1 to 1,000.
+            cursor: The `next` of the page before, or None for the first page.
+            **filters: Any of `id` (the caller's id for the row), `model` (a version, an alias, or a name for all its
+                versions), `since` and `until` (not included). A time without a zone is in UTC.
+
+        Returns:
+            One page of records.
+
+        Raises:
+            NotFoundError: The `model` filter names no version.
+            InputError: The limit or the cursor is not valid.
+        """
         columns = audit_records.c
         with self._database.transaction() as connection:
             query = select(columns.time, columns.sequence, columns.record).where(*_conditions(connection, filters))
@@ -104,7 +151,18 @@ class AuditLog:
             )
 
     def records(self, **filters: Unpack[AuditFilter]) -> Iterator[AuditRecord]:
-        """Every match, newest first, holding one page at a time and no transaction in between."""
+        """Iterate over every matching record, newest first.
+
+        Args:
+            **filters: Any of `id` (the caller's id for the row), `model` (a version, an alias, or a name for all its
+                versions), `since` and `until` (not included). A time without a zone is in UTC.
+
+        Returns:
+            An iterator that holds one page at a time, and no transaction in between.
+
+        Raises:
+            NotFoundError: The `model` filter names no version.
+        """
         model = filters.get("model")
         if model and "@" in model:
             with self._database.transaction() as connection:  # once, in case the alias moves meanwhile
@@ -112,13 +170,40 @@ class AuditLog:
         return every_item(self.search, limit=MAX_PAGE, **filters)
 
     def export(self, path: str | PathLike[str], **filters: Unpack[AuditFilter]) -> int:
-        """Write the matches to a .jsonl, .csv, .csv.gz or .parquet file, and return their number."""
+        """Write the matching audit records to a file, newest first. The file appears whole or not at all.
+
+        Args:
+            path: A `.jsonl`, `.csv`, `.csv.gz` or `.parquet` file. In a table, nested fields are JSON text.
+            **filters: Any of `id` (the caller's id for the row), `model` (a version, an alias, or a name for all its
+                versions), `since` and `until` (not included). A time without a zone is in UTC.
+
+        Returns:
+            How many records were written.
+
+        Raises:
+            InputError: The file's suffix is none of those.
+            NotFoundError: The `model` filter names no version.
+            OSError: The file cannot be written.
+        """
         return write_records(self.records(**filters), path)
 
     def prune(
         self, older_than: timedelta, *, reason: str | None = None, actor: str | None = None, dry_run: bool = False
     ) -> int:
-        """Delete records by age, and return their number. The history's count is right even if this is stopped."""
+        """Delete records by age. The history keeps the count, which is right even if this is interrupted.
+
+        Args:
+            older_than: The age past which a record is deleted.
+            reason: Why, for the history.
+            actor: Who, for the history. The default is `HONAM_ACTOR`, or else the operating system's user.
+            dry_run: Only count the records.
+
+        Returns:
+            How many records were deleted, or would be.
+
+        Raises:
+            InputError: The age is negative, or over 1,000 years.
+        """
         if not timedelta(0) <= older_than <= timedelta(days=365_000):
             raise InputError("invalid_option", "The age must be from 0 to 1,000 years.")
         before = datetime.now(UTC) - older_than

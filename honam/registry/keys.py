@@ -32,11 +32,42 @@ def keys_by_digest(connection: Connection) -> dict[str, Key]:
 
 
 class Keys:
+    """The API keys of a registry. Get it from `Registry.keys`.
+
+    Once any key has been created, the server requires one for every call.
+
+    Args:
+        database: The registry's database.
+
+    Examples:
+        >>> from honam import Registry
+        >>> with Registry("sqlite:///keys.db") as registry:
+        ...     secret = registry.keys.create("loan-app", ["predict", "read"])
+        ...     [(key.name, key.scopes) for key in registry.keys.list()]
+        [('loan-app', ['predict', 'read'])]
+    """
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def create(self, name: str, scopes: Iterable[str], *, actor: str | None = None, only_first: bool = False) -> str:
-        """Make a key and return its secret. With `only_first`, refuse if any key was ever made."""
+        """Create a key.
+
+        Args:
+            name: The name that audit records and the history will cite. Up to 63 letters, digits, `.`, `_` and `-`,
+                starting with a letter.
+            scopes: Any of `predict` (score rows), `read` (models and reports), `audit` (records and replays) and
+                `admin` (change the registry).
+            actor: Who, for the history. The default is `HONAM_ACTOR`, or else the operating system's user.
+            only_first: Refuse if any key was ever created.
+
+        Returns:
+            The key's secret. Only its hash is stored, so it cannot be shown again.
+
+        Raises:
+            InputError: The name or a scope is not valid, or there are no scopes.
+            ConflictError: The name was ever used, or `only_first` is set and a key exists.
+        """
         checked_name(name, "key name")
         wanted = set(scopes)
         if not wanted or not wanted <= set(SCOPES):
@@ -57,6 +88,15 @@ class Keys:
         return secret
 
     def revoke(self, name: str, *, actor: str | None = None) -> None:
+        """Stop a key from working, on every server within a second. Revoking it again does nothing.
+
+        Args:
+            name: The key's name.
+            actor: Who, for the history. The default is `HONAM_ACTOR`, or else the operating system's user.
+
+        Raises:
+            NotFoundError: There is no key of that name.
+        """
         with self._database.change() as connection:
             key = connection.execute(select(api_keys).filter_by(name=checked_name(name, "key name"))).first()
             if key is None:
@@ -66,6 +106,10 @@ class Keys:
                 record_event(connection, "key_revoked", actor=actor_or_default(actor), details={"key": name})
 
     def list(self) -> list[Key]:
-        """Every key that was ever made, oldest first."""
+        """List the keys, without their secrets.
+
+        Returns:
+            Every key that was ever created, revoked ones included, oldest first.
+        """
         with self._database.transaction() as connection:
             return list(keys_by_digest(connection).values())

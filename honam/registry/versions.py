@@ -67,7 +67,8 @@ def delete_alias(connection: Connection, name: str, alias: str) -> None:
 
 def aliased_version(connection: Connection, name: str, alias: str) -> int | None:
     """The number of the version that an alias names, or None if there is no such alias."""
-    return connection.scalar(select(aliases.c.version).filter_by(name=name, alias=alias))
+    number: int | None = connection.scalar(select(aliases.c.version).filter_by(name=name, alias=alias))
+    return number
 
 
 def alias_names(connection: Connection, name: str) -> list[str]:
@@ -81,7 +82,8 @@ def model_names(connection: Connection) -> list[str]:
 def find_variant(connection: Connection, parent: ModelId, derivation: str) -> int | None:
     """The number of the parent's variant with this digest, if it has one."""
     query = select(versions.c.version).filter_by(name=parent.name, parent=parent.selector, derivation=derivation)
-    return connection.scalar(query)
+    number: int | None = connection.scalar(query)
+    return number
 
 
 def find_reference(connection: Connection, version: ModelId) -> str | None:

@@ -12,53 +12,78 @@ from honam.reports.findings import Drift, FeatureDrift, Shift
 from honam.schema.columns import Column
 from honam.scoring.reference_stats import score_shares
 
-FEWEST_RECORDS, STEADY_RECORDS = 100, 1000
-NUMERIC_BINS, CATEGORY_BINS = 10, 20
-LEAST_SHARE = 1e-4  # keeps the logarithm of an empty bin finite
+MIN_RECORDS = 100
+RELIABLE_RECORDS = 1000
+NUMERIC_BINS = 10
+CATEGORY_BINS = 20
+MIN_SHARE = 1e-4  # keeps the logarithm of an empty bin finite
 
 
 def drift(model: Model, rows: Sequence[Mapping[str, Any]]) -> Drift:
-    if len(rows) < FEWEST_RECORDS:
-        note = f"Drift needs {FEWEST_RECORDS} recorded decisions of this version, and there are {len(rows)}."
-        return Drift(model.id, len(rows), None, None, [], [note])
-    schema, encoded, notes = model.schema, model.scorer.encoder.encode(list(rows)), []
+    """The population stability index of the score and of each feature, from training to these rows."""
+    if len(rows) < MIN_RECORDS:
+        note = f"Drift needs {MIN_RECORDS} recorded decisions of this version, and there are {len(rows)}."
+        return Drift(model=model.id, records=len(rows), score_psi=None, score_shift=None, features=[], notes=[note])
+    schema = model.schema
+    encoded = model.scorer.encoder.encode(list(rows))
     density = density_of(encoded.positions, np.ones(len(rows)), len(model.density))
     features = [
         _feature_drift(column, model.density[schema.rows_of(i)], density[schema.rows_of(i)], encoded.flags[:, i])
         for i, column in enumerate(schema.columns)
     ]
-    edges, expected, score_psi = model.population.score_edges, model.population.score_shares, None
+    notes = []
+    score_psi = None
+    edges, expected = model.population.score_edges, model.population.score_shares
     if edges is None or expected is None:
         notes.append("This version was made without rows, so it has no scores to compare with.")
     else:
-        score_psi = max(map(stability_index, expected, score_shares(edges, model.scorer.scores(encoded))))
-    if len(rows) < STEADY_RECORDS:
+        score_psi = max(map(population_stability_index, expected, score_shares(edges, model.scorer.scores(encoded))))
+    if len(rows) < RELIABLE_RECORDS:
         notes.append(
             f"With {len(rows)} records, chance alone gives a PSI of about {(NUMERIC_BINS - 1) / len(rows):.2f}."
         )
     features.sort(key=lambda feature: -feature.psi)
-    return Drift(model.id, len(rows), score_psi, None if score_psi is None else _shift(score_psi), features, notes)
+    return Drift(
+        model=model.id,
+        records=len(rows),
+        score_psi=score_psi,
+        score_shift=None if score_psi is None else _shift(score_psi),
+        features=features,
+        notes=notes,
+    )
 
 
-def stability_index(expected: Floats, observed: Floats) -> float:
-    expected, observed = np.maximum(expected, LEAST_SHARE), np.maximum(observed, LEAST_SHARE)
+def population_stability_index(expected: Floats, observed: Floats) -> float:
+    expected, observed = np.maximum(expected, MIN_SHARE), np.maximum(observed, MIN_SHARE)
     return float(((observed - expected) * np.log(observed / expected)).sum())
 
 
 def _shift(psi: float) -> Shift:
-    return "stable" if psi < 0.1 else "moderate" if psi < 0.25 else "major"
+    if psi < 0.1:
+        return "stable"
+    return "moderate" if psi < 0.25 else "major"
 
 
 def _feature_drift(column: Column, expected: Floats, observed: Floats, flags: Ints) -> FeatureDrift:
     bins = _bins(column, expected[: column.levels])
-    psi = stability_index(*(np.bincount(bins, shares).astype(float) for shares in (expected, observed)))
-    unexpected, unseen, clamped = (float((flags == f).mean()) for f in (UNEXPECTED_MISSING, UNSEEN_CATEGORY, CLAMPED))
-    gaps = float(observed[column.missing_row]) + unexpected
-    return FeatureDrift(column.name, psi, _shift(psi), gaps, float(expected[column.missing_row]), unseen, clamped)
+    psi = population_stability_index(
+        np.bincount(bins, expected).astype(float), np.bincount(bins, observed).astype(float)
+    )
+    # A feature that was never missing in training flags a missing value, instead of using its table row for one.
+    missing_rate = float(observed[column.missing_row]) + float((flags == UNEXPECTED_MISSING).mean())
+    return FeatureDrift(
+        feature=column.name,
+        psi=psi,
+        shift=_shift(psi),
+        gap_rate=missing_rate,
+        training_gap_rate=float(expected[column.missing_row]),
+        unseen_rate=float((flags == UNSEEN_CATEGORY).mean()),
+        out_of_range_rate=float((flags == CLAMPED).mean()),
+    )
 
 
 def _bins(column: Column, shares: Floats) -> Ints:
-    """[the feature's table rows]: training deciles or the commonest categories, then one bin for each coded row."""
+    """[the feature's table rows]: training deciles or the commonest categories, then a bin for each special row."""
     if column.kind == "numeric":
         bins = ((shares.cumsum() - shares / 2) / (shares.sum() or 1) * NUMERIC_BINS).astype(np.int64)
     else:

@@ -15,41 +15,50 @@ from honam.reports.holdout import Holdout
 from honam.reports.proxies import proxies
 
 SMALL_GROUP = 30
-Z = 1.959964
+Z_95 = 1.959964
 NO_ROWS = "This version was stored without held-out rows, so nothing was measured."
 
 
 def fairness(model: Model, holdout: Holdout | None) -> Fairness:
     if holdout is None:
-        return Fairness(model.id, 0, model.target.favourable, [], [NO_ROWS])
-    study, notes = _Study(model, holdout), []
-    columns = [study.disparity(str(name)) for name in holdout.protected.columns]
+        return Fairness(model=model.id, rows=0, favourable=model.target.favourable, columns=[], notes=[NO_ROWS])
+    evaluation = _Evaluation(model, holdout)
+    columns = [evaluation.disparity(str(name)) for name in holdout.protected.columns]
+    notes = []
     if not columns:
         notes.append("No column was named as protected in training (--protected).")
-    elif model.target.favourable is None and study.favoured is not None:
-        notes.append(f"No outcome was named as favourable, so the rates count {study.target.favourable!r}.")
-    elif study.favoured is None:
+    elif model.target.favourable is None and evaluation.favoured is not None:
+        notes.append(f"No outcome was named as favourable, so the rates count {evaluation.target.favourable!r}.")
+    elif evaluation.favoured is None:
         notes.append("Favourable rates need a favourable outcome and, for a regression, a threshold.")
-    return Fairness(model.id, len(holdout), None if study.favoured is None else study.target.favourable, columns, notes)
+    favourable = None if evaluation.favoured is None else evaluation.target.favourable
+    return Fairness(model=model.id, rows=len(holdout), favourable=favourable, columns=columns, notes=notes)
 
 
-class _Study:
-    """One model's answers on the held-out rows. Every array is [rows]."""
+class _Evaluation:
+    """One model's predictions on the held-out rows. Every array is [rows]."""
 
     def __init__(self, model: Model, holdout: Holdout) -> None:
-        self._model, self._holdout, target = model, holdout, model.target
+        self._model = model
+        self._holdout = holdout
+        target = model.target
         if target.favourable is None and target.task == "binary":
             target = replace(target, favourable=target.classes[1])
-        self._encoded, self.target = model.scorer.encoder.encode(holdout.rows), target
+        self.target = target
+        self._encoded = model.scorer.encoder.encode(holdout.rows)
         scores = model.scorer.scores(self._encoded)
         self._output = target.favourable_output
-        self.favoured, self._scores = target.favours(scores), scores[:, self._output]
+        self.favoured = target.favours(scores)
+        self._scores = scores[:, self._output]
         self._weights = np.ones(len(holdout)) if holdout.weights is None else holdout.weights
-        self._predicted, self._observed = target.inverse_link(scores), holdout.outcomes
+        self._predicted = target.inverse_link(scores)
+        self._observed = holdout.outcomes
         if target.classes:
-            probabilities, judged = target.probabilities(scores), 1 if target.task == "binary" else self._output
-            self._predicted, self._observed = probabilities[:, judged], (holdout.outcomes == judged).astype(float)
-            self._wrong = target.decide(probabilities) != holdout.outcomes
+            probabilities = target.probabilities(scores)
+            scored_class = 1 if target.task == "binary" else self._output
+            self._predicted = probabilities[:, scored_class]
+            self._observed = (holdout.outcomes == scored_class).astype(float)
+            self._misclassified = target.decide(probabilities) != holdout.outcomes
 
     @cached_property
     def _attributions(self) -> Floats:
@@ -59,29 +68,43 @@ class _Study:
 
     def disparity(self, column: str) -> Disparity:
         codes, names = group_rows(self._holdout.protected[column])
-        members = {name: codes == code for code, name in enumerate(names)}
-        groups = [self._group(name, rows) for name, rows in members.items()]
+        group_masks = {name: codes == code for code, name in enumerate(names)}
+        groups = [self._group(name, rows) for name, rows in group_masks.items()]
         named = [group for group in groups if group.group is not None] or groups
         comparable = [group for group in named if not group.small]
         reference = max(comparable or named, key=lambda group: (group.favourable_rate or 0, group.rows))
         ranked = sorted(comparable if len(comparable) > 1 else named, key=lambda group: group.mean_score)
-        gap = parts = None
+        score_difference = feature_differences = None
         if len(ranked) > 1:
-            is_better = None if self._model.target.favourable is None else self.target.direction > 0
-            gap = ScoreGap(ranked[-1].group, ranked[0].group, ranked[-1].mean_score - ranked[0].mean_score, is_better)
-            higher, lower = (
-                np.average(self._attributions[members[name]], axis=0, weights=self._weights[members[name]])
-                for name in (gap.higher, gap.lower)
+            lowest, highest = ranked[0], ranked[-1]
+            score_difference = ScoreGap(
+                higher=highest.group,
+                lower=lowest.group,
+                gap=highest.mean_score - lowest.mean_score,
+                higher_is_favourable=None if self._model.target.favourable is None else self.target.direction > 0,
             )
-            parts = higher - lower
+            higher = self._mean_attributions(group_masks[highest.group])
+            lower = self._mean_attributions(group_masks[lowest.group])
+            feature_differences = higher - lower
         return Disparity(
-            column,
-            column in self._model.features,
-            None if self.favoured is None else reference.group,
-            [_with_ratio(group, reference) for group in groups],
-            gap,
-            proxies(self._model.schema, self._encoded.positions, codes, parts, gap.gap if gap else 0),
+            column=column,
+            is_feature=column in self._model.features,
+            reference=None if self.favoured is None else reference.group,
+            groups=[_with_ratio(group, reference) for group in groups],
+            score_gap=score_difference,
+            proxies=proxies(
+                self._model.schema,
+                self._encoded.positions,
+                codes,
+                feature_differences=feature_differences,
+                score_difference=score_difference.gap if score_difference else 0,
+            ),
         )
+
+    def _mean_attributions(self, rows: Bools) -> Floats:
+        """[features]: the mean Shapley values of the rows in a mask."""
+        means: Floats = np.average(self._attributions[rows], axis=0, weights=self._weights[rows])
+        return means
 
     def _group(self, name: str | None, rows: Bools) -> Group:
         def mean(values: Any, among: Bools = rows) -> Any:
@@ -93,20 +116,30 @@ class _Study:
             effective_rows = float(weights.sum() ** 2 / (weights**2).sum())
             figures |= {"favourable_rate": rate, "favourable_rate_interval": wilson(rate, effective_rows)}
         if self.target.classes:
-            figures["error_rate"] = mean(self._wrong)
+            figures["error_rate"] = mean(self._misclassified)
         else:
             errors = self._predicted - self._observed
             figures |= {"mean_error": mean(errors), "rmse": math.sqrt(mean(errors**2))}
         if self.target.task == "binary":
-            figures["false_positive_rate"] = mean(self._wrong, rows & (self._observed == 0))
-            figures["false_negative_rate"] = mean(self._wrong, rows & (self._observed == 1))
-        count, means = int(rows.sum()), (mean(self._scores), mean(self._predicted), mean(self._observed))
-        return Group(name, count, count < SMALL_GROUP, *means, **figures)
+            figures["false_positive_rate"] = mean(self._misclassified, rows & (self._observed == 0))
+            figures["false_negative_rate"] = mean(self._misclassified, rows & (self._observed == 1))
+        count = int(rows.sum())
+        return Group(
+            group=name,
+            rows=count,
+            small=count < SMALL_GROUP,
+            mean_score=mean(self._scores),
+            mean_prediction=mean(self._predicted),
+            mean_outcome=mean(self._observed),
+            **figures,
+        )
 
 
 def wilson(rate: float, rows: float) -> Interval:
-    centre, half = rate + Z**2 / (2 * rows), Z * math.sqrt(rate * (1 - rate) / rows + Z**2 / (4 * rows**2))
-    return max(0.0, (centre - half) / (1 + Z**2 / rows)), min(1.0, (centre + half) / (1 + Z**2 / rows))
+    """The 95% Wilson score interval of a proportion."""
+    centre = rate + Z_95**2 / (2 * rows)
+    half = Z_95 * math.sqrt(rate * (1 - rate) / rows + Z_95**2 / (4 * rows**2))
+    return max(0.0, (centre - half) / (1 + Z_95**2 / rows)), min(1.0, (centre + half) / (1 + Z_95**2 / rows))
 
 
 def _with_ratio(group: Group, reference: Group) -> Group:
@@ -118,10 +151,14 @@ def _with_ratio(group: Group, reference: Group) -> Group:
     if group is reference:
         return replace(group, ratio=1.0)
 
-    def limit(top: float, bottom: float, side: int) -> float:
-        above, below = top * (2 * rate - top), bottom * (2 * base - bottom)
-        root = math.sqrt(max(0.0, (rate * base) ** 2 - above * below))
-        # Two forms of one root: each is the one that cannot divide by zero on its side.
-        return (rate * base + root) / below if side > 0 else above / (rate * base + root) if rate else 0.0
+    def quadratic(rate_limit: float, base_limit: float) -> tuple[float, float, float]:
+        """For a·r² − 2·rate·base·r + c = 0, whose roots are the ratio's limits: a, c, and a times the larger root."""
+        a, c = base_limit * (2 * base - base_limit), rate_limit * (2 * rate - rate_limit)
+        return a, c, rate * base + math.sqrt(max(0.0, (rate * base) ** 2 - c * a))
 
-    return replace(group, ratio=rate / base, ratio_interval=(limit(own[0], other[1], -1), limit(own[1], other[0], 1)))
+    # Each root is written in the form that cannot divide by zero.
+    _, c, scaled_root = quadratic(own[0], other[1])
+    lower = c / scaled_root if rate else 0.0
+    a, _, scaled_root = quadratic(own[1], other[0])
+    upper = scaled_root / a
+    return replace(group, ratio=rate / base, ratio_interval=(lower, upper))

@@ -16,26 +16,66 @@ MAX_HOLDOUT_ROWS = 20_000
 
 @dataclass(frozen=True)
 class Holdout:
+    """Rows that a model was not fitted on. Pass it to `Registry.register`, to have reports measured on them.
+
+    Attributes:
+        rows: The model's inputs.
+        outcomes: [rows]: the target's value or, for a classifier, the class's index in `model.target.classes`. For a
+            binary model, 1 is the positive class.
+        protected: The columns to measure fairness by, for the same rows. They need not be features.
+        weights: [rows]: the sample weights, or None for equal ones.
+
+    Examples:
+        >>> from honam.reports.holdout import Holdout
+        >>> from honam_training.simulated import simulated_credit
+        >>> table = simulated_credit(500)
+        >>> defaulted = (table["outcome"] == "default").to_numpy(float)
+        >>> holdout = Holdout(rows=table.drop(columns="outcome"), outcomes=defaulted, protected=table[["sex"]])
+        >>> len(holdout.sample(100, seed=0))
+        100
+    """
+
     rows: pd.DataFrame
-    """The model's inputs."""
     outcomes: Floats
-    """[rows]: the target's value, or the index of its class."""
     protected: pd.DataFrame
-    """The columns to measure disparity by."""
     weights: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def sample(self, count: int, seed: int) -> "Holdout":
+        """Draw rows at random, without replacement.
+
+        Args:
+            count: How many to draw. If there are fewer, all are kept.
+            seed: The random seed.
+
+        Returns:
+            The drawn rows, in their original order.
+        """
         return self.take(np.sort(np.random.default_rng(seed).permutation(len(self))[:count]))
 
     def take(self, kept: Ints) -> "Holdout":
+        """Select rows by position.
+
+        Args:
+            kept: The positions of the rows.
+
+        Returns:
+            Those rows, with their outcomes, protected columns and weights.
+
+        Raises:
+            IndexError: A position is out of range.
+        """
         weights = None if self.weights is None else self.weights[kept]
         return Holdout(self.rows.iloc[kept], self.outcomes[kept], self.protected.iloc[kept], weights)
 
     def to_bytes(self) -> bytes:
-        """Parquet. Each column's name starts with its role, so that no user's name can clash with another."""
+        """Serialise the rows.
+
+        Returns:
+            A Parquet file. Each column's name starts with its role, so that no user's name can clash with another.
+        """
         columns: dict[str, Any] = {"outcome": self.outcomes}
         if self.weights is not None:
             columns["weight"] = self.weights
@@ -45,6 +85,14 @@ class Holdout:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Holdout":
+        """Read serialised rows.
+
+        Args:
+            data: The result of `to_bytes`.
+
+        Returns:
+            The rows. Columns that did not hold numbers come back as text.
+        """
         stored = pd.read_parquet(io.BytesIO(data))
 
         def part(prefix: str) -> pd.DataFrame:

@@ -17,8 +17,11 @@ def measure(target: Target, scores: Floats, outcomes: Floats, weights: Floats | 
     if target.classes:
         probabilities, classes = target.probabilities(scores), outcomes.astype(int)
         figures = _classification(target, probabilities, classes, weights)
-        judged = np.ones(len(scores), int) if target.task == "binary" else probabilities.argmax(axis=1)
-        predicted, observed = probabilities[np.arange(len(scores)), judged], (classes == judged).astype(float)
+        scored_class = np.ones(len(scores), int) if target.task == "binary" else probabilities.argmax(axis=1)
+        predicted, observed = (
+            probabilities[np.arange(len(scores)), scored_class],
+            (classes == scored_class).astype(float),
+        )
     else:
         predicted, observed = target.inverse_link(scores), outcomes
         figures = _regression(predicted, observed, weights)
@@ -55,9 +58,9 @@ def _regression(predictions: Floats, outcomes: Floats, weights: Floats | None) -
 def _classification(target: Target, probabilities: Floats, classes: Any, weights: Floats | None) -> dict[str, float]:
     figures = {}
     if target.task == "binary":
-        both = len(np.unique(classes if weights is None else classes[weights > 0])) == 2
+        has_both_classes = len(np.unique(classes if weights is None else classes[weights > 0])) == 2
         for name, score in (("auroc", metrics.roc_auc_score), ("auprc", metrics.average_precision_score)):
-            figures[name] = score(classes, probabilities[:, 1], sample_weight=weights) if both else math.nan
+            figures[name] = score(classes, probabilities[:, 1], sample_weight=weights) if has_both_classes else math.nan
     labels = np.arange(len(target.classes))
     squared_errors = (probabilities - (classes[:, None] == labels)) ** 2
     return figures | {

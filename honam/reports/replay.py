@@ -12,8 +12,8 @@ from honam.entries import AuditRecord
 from honam.errors import InputError, ModelFileError
 from honam.model.model import Model
 from honam.reports.findings import Flips, Replay, ReplaySummary
-from honam.reports.limits import BANDS, MOST_GROUPS, MOST_NUMBERS, OTHERS
-from honam.schema.target import Target
+from honam.reports.group_limits import MAX_DISTINCT_NUMBERS, MAX_GROUPS, OTHERS_GROUP, QUANTILE_BINS
+from honam.schema.target import Label, Target
 from honam.schema.values import category_text, normalise_text, read_number
 from honam.scoring.json_types import ResultDict
 from honam.scoring.options import ScoringOptions
@@ -21,14 +21,15 @@ from honam.scoring.scorer import TOLERANCE
 
 
 class Replayer:
-    """`load` gives a version's model and the hash of its file."""
+    """Recomputes records with their own versions, or with `against`. `load` gives a model and its file's hash."""
 
     def __init__(self, load: Callable[[str], tuple[Model, str]], against: str | None = None) -> None:
         self._load = lru_cache(maxsize=8)(load)
         self.against = None if against is None else load(against)[0]
 
     def replay(self, record: AuditRecord) -> Replay:
-        model, result, error = self.against, None, None
+        model = self.against
+        result = error = None
         try:
             model = model or self._own_model(record)
             if model.id != record.model:
@@ -62,12 +63,15 @@ class Replayer:
         summary = ReplaySummary(against=self.against.id if self.against else None, groups={column: {} for column in by})
         for record in records:
             replay = self.replay(record)
-            summary.matched += replay.matches
-            summary.failed += replay.error is not None
+            if replay.matches:
+                summary.matched += 1
+            if replay.error is not None:
+                summary.failed += 1
             if replay.result and "probabilities" not in replay.result:
                 change = abs(float(replay.result["prediction"]) - float(replay.recorded_prediction))
                 summary.largest_change = max(change, summary.largest_change or 0.0)
-                summary.undecided += None in (_decision(record.result), _decision(replay.result))
+                if _decision(record.result) is None or _decision(replay.result) is None:
+                    summary.undecided += 1
             groups = [_tally_for(summary.groups[column], self._group_of(record, column)) for column in by]
             for tally in (summary, *groups):
                 tally.records += 1
@@ -75,8 +79,10 @@ class Replayer:
                     target = (self.against or self._own_model(record)).target
                     was, now = _is_favourable(target, record.result), _is_favourable(target, replay.result)
                     tally.flipped += 1
-                    tally.to_favourable += now and not was
-                    tally.to_unfavourable += was and not now
+                    if now and not was:
+                        tally.to_favourable += 1
+                    if was and not now:
+                        tally.to_unfavourable += 1
             if replay.error or replay.flipped or not (replay.matches or self.against):
                 summary.list_item(replay)
         return summary
@@ -98,7 +104,7 @@ class Replayer:
             return "(not recorded)"
         with suppress(InputError, ModelFileError):  # an offset is no feature, and a damaged file is reported already
             model = self._load(record.model)[0]
-            if band := _band(model, model.schema.index(column), sent[0]):
+            if band := _quantile_group(model, model.schema.index(column), sent[0]):
                 return band
         return normalise_text(category_text(sent[0]) or "(missing)")
 
@@ -116,7 +122,8 @@ class Replayer:
         return as_stored
 
 
-def _decision(result: ResultDict) -> Any:
+def _decision(result: ResultDict) -> Label | None:
+    """The predicted class, or whether a regression reaches its threshold. None if it has no threshold."""
     return result["prediction"] if "probabilities" in result else result.get("reaches_threshold")
 
 
@@ -125,29 +132,40 @@ def _is_favourable(target: Target, result: ResultDict) -> bool:
     return wanted is not None and bool(_decision(result) == wanted)
 
 
-def _band(model: Model, feature: int, cell: object) -> str | None:
-    """An amount's quartile in training, which unlike one among the records is the same for every page."""
+def _quantile_group(model: Model, feature: int, cell: object) -> str | None:
+    """A continuous value's quartile in training, which unlike one among the records is the same for every page."""
     column = model.schema.columns[feature]
-    if len(column.knots) <= MOST_NUMBERS:
+    if len(column.knots) <= MAX_DISTINCT_NUMBERS:
         return None
-    if np.isnan(number := read_number(cell)) or number in column.special_codes:
+    number = read_number(cell)
+    if np.isnan(number) or number in column.special_codes:
         return None
-    running = model.density[model.schema.rows_of(feature)][: column.levels].cumsum()
-    edges = [column.knots[place] for place in np.searchsorted(running, running[-1] * np.arange(1, BANDS) / BANDS)]
+    cumulative = model.density[model.schema.rows_of(feature)][: column.levels].cumsum()
+    edges = [
+        column.knots[place]
+        for place in np.searchsorted(cumulative, cumulative[-1] * np.arange(1, QUANTILE_BINS) / QUANTILE_BINS)
+    ]
     below, above = [edge for edge in edges if edge < number], [edge for edge in edges if edge >= number]
-    return ", ".join([*(f"over {edge:.10g}" for edge in below[-1:]), *(f"up to {edge:.10g}" for edge in above[:1])])
+    bounds = []
+    if below:
+        bounds.append(f"over {below[-1]:.10g}")
+    if above:
+        bounds.append(f"up to {above[0]:.10g}")
+    return ", ".join(bounds)
 
 
 def _tally_for(groups: dict[str, Flips], name: str) -> Flips:
-    return groups.setdefault(name if name in groups or len(groups) < MOST_GROUPS else OTHERS, Flips())
+    return groups.setdefault(name if name in groups or len(groups) < MAX_GROUPS else OTHERS_GROUP, Flips())
 
 
 def _magnitude(result: ResultDict) -> float:
+    """The size of the terms that were summed, which bounds the rounding error."""
     terms = [result["score"], result.get("baseline", 0), *result.get("features", {}).values()]
     return float(sum(map(abs, terms)))
 
 
 def _differences(old: Any, new: Any, tolerance: float, path: str = "") -> Iterator[str]:
+    """The dotted paths at which two JSON values differ. A list counts as one field."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             yield from _differences(old.get(key), new.get(key), tolerance, f"{path}.{key}" if path else key)

@@ -30,12 +30,10 @@ def test_train_reports_held_out_metrics_and_records_its_provenance():
     assert "100%" in outcome.err
     with Registry() as registry:
         model, holdout = registry.load("credit"), registry.holdout("credit")
-    assert (printed["id"], len(holdout), list(holdout.protected), "sex" in model.features) == (
-        "credit@1",
-        200,
-        ["sex"],
-        False,
-    )
+    assert printed["id"] == "credit@1"
+    assert len(holdout) == 200
+    assert list(holdout.protected) == ["sex"]
+    assert "sex" not in model.features
     assert printed["metrics"]["auroc"] == roc_auc_score(holdout.outcomes, model.scores(holdout.rows)[:, 0])
     assert detail["training"]["data"]["sha256"] == hashlib.sha256(Path("credit.csv").read_bytes()).hexdigest()
     assert detail["training"]["rows"] == {"train": 800, "test": 200}
@@ -50,7 +48,8 @@ def test_csv_parquet_and_a_job_file_give_the_same_model(credit):
     )
     honam(*TRAIN)
     honam("train", "--config", "job.toml", "--name", "credit", "--seed", "0")
-    assert (shown("credit@2")["sha256"], shown("credit@2")["holdout_rows"]) == (shown("credit@1")["sha256"], 0)
+    assert shown("credit@2")["sha256"] == shown("credit@1")["sha256"]
+    assert shown("credit@2")["holdout_rows"] == 0
 
 
 @pytest.mark.slow
@@ -60,7 +59,8 @@ def test_a_test_file_takes_no_part_in_fitting(credit):
     for file in ("a.csv", "b.csv"):
         honam(*TRAIN, "--test", file)
     first, second = shown("credit@1"), shown("credit@2")
-    assert (first["sha256"], first["training"]["rows"]) == (second["sha256"], {"train": 1000, "test": 300})
+    assert first["sha256"] == second["sha256"]
+    assert first["training"]["rows"] == {"train": 1000, "test": 300}
     assert first["metrics"] != second["metrics"]
 
 

@@ -1,0 +1,64 @@
+from dataclasses import replace
+
+import pytest
+from sqlalchemy import func, update
+
+from honam import Client, HONAMRegressor
+from honam.registry import sql_schema
+from tests.support.commands import attempt, honam
+from tests.support.servers import Server
+
+
+@pytest.fixture
+def client(server):
+    with Client(server.url) as opened:
+        yield opened
+
+
+def test_every_kind_of_request_replays_as_a_match(stocked, credit, applicant):
+    odd = applicant | {"housing": "boat\0", "income": 10**30, "age": None}
+    rows = [*credit[:20].to_dict("records"), {key.upper(): value for key, value in odd.items()}]
+    with Server(record_predictions=True) as server, Client(server.url) as client:
+        for options in ({}, {"reference": "cutoff"}, {"decomposition": "raw", "top_interactions": "all"}):
+            last = client.explain("credit", rows, uncertainty=True, **options).results[-1]
+        client.predict("credit", rows, contributions=False)
+        assert server.post(f"/audit/{last.audit_id}/replay").json()["matches"] is True
+        summary = client.replay_all()
+    assert summary.records == 84
+    assert summary.matched == 84
+    assert summary.items == []
+    assert "84 records: 84 match" in honam("audit", "replay").out
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "difference"),
+    [('"income":52000', '"income":53000', "score"), ('"code":"sex"', '"code":"age"', "reasons")],
+)
+def test_an_altered_record_does_not_match(client, stocked, applicant, old, new, difference):
+    audit_id = client.explain("credit", [applicant]).results[0].audit_id
+    with stocked.database.transaction() as connection:
+        connection.execute(
+            update(sql_schema.audit_records).values(record=func.replace(sql_schema.audit_records.c.record, old, new))
+        )
+    assert difference in client.replay(audit_id).differences
+    assert [attempt("audit", "replay", *one).code for one in ((), (audit_id,))] == [1, 1]
+
+
+def test_replay_invents_no_flips_for_other_labels_and_hides_no_change_in_an_amount(
+    client, stocked, credit, credit_model
+):
+    recoded = replace(credit_model.target, classes=(0, 1), favourable=0)
+    stocked.register("credit", replace(credit_model, target=recoded))
+    client.explain("credit", credit[:5])
+    summary = client.replay_all(against="credit@2")
+    assert summary.flipped == 0
+    assert summary.failed == 5
+    assert summary.items[0].error["code"] == "incomparable_models"
+
+    rows = credit[["age", "debt_ratio"]][:200]
+    model = HONAMRegressor(1, random_state=0).fit(rows, rows["age"] + 90 * rows["debt_ratio"]).model_
+    stocked.register("amount", model)
+    client.explain("amount", rows)
+    summary = client.replay_all(against=stocked.mask("amount", ["age"], reason="r").id)
+    assert summary.undecided == 200
+    assert summary.largest_change == pytest.approx(abs(model.scores(rows) - model.mask(["age"]).scores(rows)).max())

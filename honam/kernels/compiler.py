@@ -10,7 +10,7 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-ROWS_FOR_A_THREAD = 1024  # fewer are scored sooner than a thread wakes
+MIN_ROWS_PER_THREAD = 1024  # fewer are scored sooner than a thread wakes
 
 
 def compiled(function: Function) -> Function:
@@ -36,8 +36,8 @@ def _pool(process: int) -> ThreadPoolExecutor:
 
 def over_rows(kernel: Callable[..., Any], rows: int, *arguments: Any) -> list[Any]:
     """Call `kernel(first, stop, *arguments)` on ranges that cover `rows`, in threads where that pays."""
-    if rows < 2 * ROWS_FOR_A_THREAD or core_count() == 1:
+    if rows < 2 * MIN_ROWS_PER_THREAD or core_count() == 1:
         return [kernel(0, rows, *arguments)]
-    parts = min(core_count(), rows // ROWS_FOR_A_THREAD)
+    parts = min(core_count(), rows // MIN_ROWS_PER_THREAD)
     edges = [rows * part // parts for part in range(parts + 1)]
     return list(_pool(os.getpid()).map(lambda part: kernel(edges[part], edges[part + 1], *arguments), range(parts)))

@@ -1,4 +1,4 @@
-"""Finds each value's place in the table."""
+"""Knot search: from each value to its position in the model's table."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,8 @@ class Grid(NamedTuple):
     points: Floats
     """[table rows]: the knot or special code of each row that has one."""
     layout: Ints
-    """[features, 5]: first row, knots, special codes, the gap's row from the first, and whether training had gaps."""
+    """[features, 5]: first row, knots, special codes, the missing value's row from the first, and whether training
+    had missing values."""
 
 
 def locate(grid: Grid, values: Floats) -> tuple[Floats, Ints, int]:
@@ -32,17 +33,19 @@ def locate_rows(
     flagged = 0
     for block in range(first, stop, BLOCK):
         for feature in range(len(layout)):
-            start, knots, codes, gap, had_missing = layout[feature]
+            start, knots, codes, missing_row, had_missing = layout[feature]
             for row in range(block, min(block + BLOCK, stop)):
                 value, flag = values[feature, row], 0
                 if np.isnan(value):
-                    position, flag = (start + gap, 0) if had_missing else (start + gap + 1, UNEXPECTED_MISSING)
+                    position, flag = (
+                        (start + missing_row, 0) if had_missing else (start + missing_row + 1, UNEXPECTED_MISSING)
+                    )
                 elif value == -np.inf:
-                    position, flag = start + gap + 1, UNSEEN_CATEGORY
+                    position, flag = start + missing_row + 1, UNSEEN_CATEGORY
                 elif knots == 0:
                     position = start + value
                 else:
-                    position, flag = _among_knots(points, start, knots, codes, value)
+                    position, flag = _search_knots(points, start, knots, codes, value)
                 positions[row, feature] = position
                 if flag:
                     flags[row, feature] = flag
@@ -51,7 +54,7 @@ def locate_rows(
 
 
 @inlined
-def _among_knots(points: Floats, start: int, knots: int, codes: int, value: float) -> tuple[float, int]:
+def _search_knots(points: Floats, start: int, knots: int, codes: int, value: float) -> tuple[float, int]:
     last = start + knots - 1
     for row in range(last + 1, last + 1 + codes):
         if points[row] == value:

@@ -1,18 +1,26 @@
-"""What every kind of model computes on every device."""
+"""Finds each row's largest interactions, and what they leave of its score."""
 
 import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.kernels.compiler import compiled, inlined
 
-INSERTION_LIMIT = 64
+INSERTION_LIMIT = 64  # for a longer list, sorting all the terms is faster than inserting them
+
+
+def largest_terms(terms: Floats, count: int) -> tuple[Ints, Floats]:
+    """[rows, terms] to the index and value of the `count` largest in magnitude, both [rows, count]."""
+    if count <= INSERTION_LIMIT:
+        return _insert_largest(terms, count)
+    indices = np.argsort(-np.abs(terms), axis=1, kind="stable")[:, :count]
+    return indices, np.take_along_axis(terms, indices, axis=1)
 
 
 @inlined
-def insert(indices: Ints, values: Floats, row: int, term: int, value: float) -> float:
-    """Put a term among a row's largest, which start as the first terms, and give the size that the next must beat.
+def insert_term(indices: Ints, values: Floats, row: int, term: int, value: float) -> float:
+    """One step of an insertion sort into a row of `indices` and `values`, which are [rows, count].
 
-    Ties go to the earlier term.
+    Terms must come in order, and ties go to the earlier one. Returns the magnitude that the next term must exceed.
     """
     last = values.shape[1] - 1
     place = min(term, last)
@@ -26,11 +34,13 @@ def insert(indices: Ints, values: Floats, row: int, term: int, value: float) -> 
 @compiled
 def _insert_largest(terms: Floats, count: int) -> tuple[Ints, Floats]:
     indices, values = np.empty((len(terms), count), np.int64), np.empty((len(terms), count))
-    for row in range(len(terms) if count else 0):
+    if count == 0:
+        return indices, values
+    for row in range(len(terms)):
         floor = -1.0
         for term in range(terms.shape[1]):
             if abs(terms[row, term]) > floor:
-                floor = insert(indices, values, row, term, terms[row, term])
+                floor = insert_term(indices, values, row, term, terms[row, term])
     return indices, values
 
 

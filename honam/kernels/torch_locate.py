@@ -20,7 +20,7 @@ class TorchGrid:
 
     def locate(self, values: Tensor) -> tuple[Tensor, Tensor]:
         """Values as [features, rows], to positions and flags as [rows, features]."""
-        start, count, _, gap, had_missing = self._layout
+        start, count, _, missing_row, had_missing = self._layout
         first, last = self._knots[:, :1], self._knots.gather(1, (count - 1).clamp(min=0))
         held = torch.where(count > 0, values.nan_to_num().clamp(first, last), 0).contiguous()
         low = (torch.searchsorted(self._knots, held, right=True) - 1).clamp(min=0)
@@ -32,7 +32,9 @@ class TorchGrid:
             positions, flags = torch.where(is_code, start + count + index, positions), flags * ~is_code
         is_missing, is_unseen = values.isnan(), values.isneginf()
         positions = torch.where(
-            is_missing, start + gap + 1 - had_missing, torch.where(is_unseen, start + gap + 1, positions)
+            is_missing,
+            start + missing_row + 1 - had_missing,
+            torch.where(is_unseen, start + missing_row + 1, positions),
         )
         flags = torch.where(
             is_missing, (1 - had_missing) * UNEXPECTED_MISSING, torch.where(is_unseen, UNSEEN_CATEGORY, flags)

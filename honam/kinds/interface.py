@@ -1,14 +1,20 @@
-"""The one interface behind a `Model`. Each kind of model is a score function."""
+"""What a kind of model must supply. The scorer, shapes and importances use nothing else.
+
+Inputs arrive as positions: the index of a row in the model's table, plus the fraction of the way to the next row.
+`Schema` says which table rows belong to which feature.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import ClassVar, Literal, Self
 
 import numpy as np
 
 from honam.arrays import Floats, Ints, Tensors
 from honam.kernels.locate import Grid, locate
-from honam.kernels.ranking import INSERTION_LIMIT, _insert_largest
+from honam.kernels.ranking import largest_terms
+from honam.kinds.row_kernel import RowKernel
+from honam.kinds.terms import Term
 from honam.model.results import Decomposition
 from honam.schema.columns import Schema
 
@@ -18,74 +24,102 @@ CHUNK_TERMS = 2**21  # bounds the memory that one call spends on terms
 
 
 class Kernel(ABC):
-    """`positions` is always [rows, features], and `outputs` is [rows]: which output to explain for each row."""
+    """Computes one model's scores and terms on one device.
+
+    `positions` is always [rows, features], and `outputs` is [rows]: the output to explain for each row.
+    """
 
     backend: str
+    """Named in audit records."""
     baseline: Floats
-    """[outputs]"""
+    """[outputs]: the score less all its terms."""
     interaction_count: int
-
-    def locate(self, grid: Grid, values: Floats) -> tuple[Floats, Ints, int]:
-        """As `locate`. The positions may stay on the kernel's device; `on_host` fetches them."""
-        return locate(grid, values)
-
-    def on_host(self, positions: Floats) -> Floats:
-        return positions
 
     @abstractmethod
     def scores(self, positions: Floats) -> Floats:
-        """[rows, outputs]"""
+        """[rows, outputs], without any offset."""
 
     @abstractmethod
     def terms(self, positions: Floats, outputs: Ints) -> tuple[Floats, Floats]:
-        """Main effects as [rows, features], and the ranked interactions as [rows, interactions]."""
+        """Main effects as [rows, features], and the function's `interactions` as [rows, interactions]."""
 
     @abstractmethod
     def attributions(self, positions: Floats, outputs: Ints) -> Floats:
         """Shapley values, as [rows, features]."""
 
-    def strongest(self, positions: Floats, outputs: Ints, count: int) -> tuple[Floats, Ints, Floats]:
-        """Main effects, and the index and value of the `count` largest interactions, both [rows, count]."""
+    def top_terms(self, positions: Floats, outputs: Ints, count: int) -> tuple[Floats, Ints, Floats]:
+        """Main effects, and the index and value of each row's `count` largest interactions, both [rows, count]."""
         step = max(1, CHUNK_TERMS // max(1, self.interaction_count))
         if len(positions) <= step:
-            return self._strongest(positions, outputs, count)
-        starts = range(0, len(positions), step)
-        parts = [self._strongest(positions[at : at + step], outputs[at : at + step], count) for at in starts]
+            return self._top_terms_of_chunk(positions, outputs, count)
+        chunks = [slice(first, first + step) for first in range(0, len(positions), step)]
+        parts = [self._top_terms_of_chunk(positions[chunk], outputs[chunk], count) for chunk in chunks]
         mains, indices, values = zip(*parts, strict=True)
         return np.concatenate(mains), np.concatenate(indices), np.concatenate(values)
 
-    def _strongest(self, positions: Floats, outputs: Ints, count: int) -> tuple[Floats, Ints, Floats]:
+    def _top_terms_of_chunk(self, positions: Floats, outputs: Ints, count: int) -> tuple[Floats, Ints, Floats]:
         mains, interactions = self.terms(positions, outputs)
-        if count <= INSERTION_LIMIT:
-            return mains, *_insert_largest(interactions, count)
-        indices = np.argsort(-np.abs(interactions), axis=1, kind="stable")[:, :count]
-        return mains, indices, np.take_along_axis(interactions, indices, axis=1)
+        indices, values = largest_terms(interactions, count)
+        return mains, indices, values
+
+    def row_kernel(self, grid: Grid) -> RowKernel | None:
+        """One compiled call from a single row's values to its terms. With None, one row is scored as a batch."""
+        return None
+
+    def locate(self, grid: Grid, values: Floats) -> tuple[Floats, Ints, int]:
+        """As `honam.kernels.locate.locate`. The positions may stay on the device; `on_host` fetches them."""
+        return locate(grid, values)
+
+    def on_host(self, positions: Floats) -> Floats:
+        return positions
 
 
 class ScoreFunction(ABC):
-    """Maps table positions to scores. At a feature's average row, it averages that feature out."""
+    """A trained function from positions to scores, which is a constant plus a sum of terms.
+
+    Terms are centred: each averages to zero over the training distribution of any one of its features.
+    """
 
     kind: ClassVar[str]
+    """Its name in model files and in the registry."""
     schema: Schema
     order: int
+    """The most features that a term can hold."""
     interactions: Ints
-    """[interactions, order]: the features of each ranked interaction, ascending and padded with −1."""
+    """[interactions, order]: the features of each interaction that kernels compute, ascending and padded with −1."""
     is_complete: bool
-    """Whether `interactions` holds every one that the function has."""
+    """False if there are too many interactions to compute, so that `interactions` holds only the strongest."""
+
+    @property
+    @abstractmethod
+    def terms(self) -> tuple[Term, ...]:
+        """Every term that is not zero: main effects first, and then by size and in schema order."""
+
+    @abstractmethod
+    def term_values(self, term: Term, rows: Sequence[Ints]) -> Floats:
+        """A centred term on a grid, as [outputs, *grid]. It is zeros if the features do not form a term.
+
+        Args:
+            term: Feature indices, ascending.
+            rows: For each of those features, the rows of its own part of the table that make its axis of the grid.
+        """
+
+    @abstractmethod
+    def kernel(self, device: str, decomposition: Decomposition) -> Kernel:
+        """A kernel for `cpu` or a torch device. A kind with no GPU kernel may give its CPU one."""
+
+    @abstractmethod
+    def without(self, features: Collection[int], method: MaskMethod) -> Self:
+        """The function with these features masked, on `schema.without(features)`."""
+
+    @abstractmethod
+    def tensors(self) -> Tensors:
+        """What the model file stores."""
 
     @classmethod
     @abstractmethod
     def from_tensors(cls, schema: Schema, outputs: int, tensors: Tensors) -> Self:
-        """Rebuild from a file, refusing shapes or indices that do not fit."""
-
-    @abstractmethod
-    def tensors(self) -> Tensors: ...
-
-    @abstractmethod
-    def kernel(self, device: str, decomposition: Decomposition) -> Kernel: ...
-
-    @abstractmethod
-    def without(self, features: Collection[int], method: MaskMethod) -> Self: ...
+        """Rebuild from a file, refusing shapes or indices that do not fit, as kernels do not check bounds."""
 
     @property
     def work_per_row(self) -> int:
@@ -93,5 +127,9 @@ class ScoreFunction(ABC):
         return len(self.schema.columns) + len(self.interactions)
 
     def estimator_scores(self, positions: Floats) -> Floats | None:
-        """An ensemble's scores as [members, rows, outputs], or None for a single model."""
+        """The scores of a bagged ensemble's estimators, as [estimators, rows, outputs]. None for a single model."""
+        return None
+
+    def term_spread(self, term: Term, rows: Sequence[Ints]) -> Floats | None:
+        """The standard deviation of `term_values` over those estimators. None for a single model."""
         return None

@@ -5,10 +5,10 @@ import numpy as np
 from honam.arrays import Floats, Ints, Tensors
 from honam.errors import ModelFileError
 
-LARGEST = 1e30  # so that a term of the highest order, over the most features, is still finite
+MAX_MAGNITUDE = 1e30  # so that a term of the highest order, over the most features, is still finite
 
 
-def checked(tensors: Tensors, name: str, dtype: type, *shape: int | None) -> Floats:
+def checked_tensor(tensors: Tensors, name: str, dtype: type, *shape: int | None) -> Floats:
     """The named tensor, if it is finite and has this type and shape. None stands for any length."""
     tensor = tensors.get(name)
     fits = (
@@ -18,7 +18,10 @@ def checked(tensors: Tensors, name: str, dtype: type, *shape: int | None) -> Flo
         and all(wanted in (None, length) for wanted, length in zip(shape, tensor.shape, strict=True))
     )
     require(fits, f"the tensor {name!r} does not fit its schema")
-    require(bool((np.abs(tensors[name]) <= LARGEST).all()), f"the tensor {name!r} holds a number past {LARGEST:g}")
+    require(
+        bool((np.abs(tensors[name]) <= MAX_MAGNITUDE).all()),
+        f"the tensor {name!r} holds a number past {MAX_MAGNITUDE:g}",
+    )
     return tensors[name]
 
 
@@ -27,11 +30,13 @@ def require(condition: bool, fault: str) -> None:
         raise ModelFileError("invalid_model_file", f"The model is invalid: {fault}.")
 
 
-def check_feature_sets(members: Ints, features: int, smallest: int) -> None:
+def check_feature_sets(term_features: Ints, features: int, smallest: int) -> None:
     """Each row must hold at least `smallest` ascending features, and then only padding."""
-    padded = np.where(members == -1, features + np.arange(members.shape[1]), members)
-    in_range = (members >= -1).all() and (members < features).all() and (members[:, :smallest] >= 0).all()
-    wide_enough = members.shape[1] >= smallest or not len(members)
+    padded = np.where(term_features == -1, features + np.arange(term_features.shape[1]), term_features)
+    in_range = (
+        (term_features >= -1).all() and (term_features < features).all() and (term_features[:, :smallest] >= 0).all()
+    )
+    wide_enough = term_features.shape[1] >= smallest or not len(term_features)
     require(bool(in_range and wide_enough and (np.diff(padded) > 0).all()), "it names features that it does not have")
 
 

@@ -32,8 +32,8 @@ class _Envelope(msgspec.Struct):
     model: msgspec.Raw = msgspec.Raw(b"null")
 
 
-def pack(description: ModelMetadata, tensors: Tensors) -> bytes:
-    text = msgspec.json.encode(description)
+def pack(metadata: ModelMetadata, tensors: Tensors) -> bytes:
+    text = msgspec.json.encode(metadata)
     envelope = _Envelope(FORMAT_VERSION, _checksum(text, tensors), msgspec.Raw(text))
     # One entry, because safetensors writes several in no fixed order, and equal models must have equal bytes.
     return safetensors.numpy.save(tensors, metadata={"honam": msgspec.json.encode(envelope).decode()})
@@ -61,8 +61,8 @@ def unpack(data: bytes) -> tuple[ModelMetadata, Tensors]:
         raise ModelFileError("invalid_model_file", f"The model file's description is invalid: {error}") from None
 
 
-def _checksum(description: bytes, tensors: Tensors) -> str:
-    digest = hashlib.sha256(description)
+def _checksum(metadata: bytes, tensors: Tensors) -> str:
+    digest = hashlib.sha256(metadata)
     for name, tensor in sorted(tensors.items()):
         digest.update(msgspec.json.encode([name, tensor.dtype.str, tensor.shape]))
         digest.update(tensor.tobytes())

@@ -1,5 +1,6 @@
 """How much each term matters, over many rows."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -7,33 +8,51 @@ import numpy as np
 
 from honam.arrays import Floats
 from honam.errors import InputError
-from honam.kinds.interface import CHUNK_TERMS, ScoreFunction
+from honam.kinds.interface import CHUNK_TERMS, Kernel, ScoreFunction
 from honam.kinds.terms import as_tuples
 from honam.model.results import Ranking
-from honam.schema.columns import Schema
-from honam.schema.encoder import Rows
-from honam.scoring.scorer import Scorer
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_DRAWS, FEWEST_DRAWS, WORK_BUDGET = 2000, 100, 20_000_000
+MAX_DRAWS, MIN_DRAWS, WORK_BUDGET = 2000, 100, 20_000_000
 
 
 @dataclass(frozen=True)
 class Importance:
+    """How much one term matters.
+
+    Attributes:
+        features: The names of its features.
+        importance: Its mean absolute contribution, on the score's scale.
+    """
+
     features: tuple[str, ...]
     importance: float
 
 
 @dataclass(frozen=True)
 class Importances:
+    """How much each of a model's terms matters.
+
+    Attributes:
+        model: The version, if the model came from a registry.
+        ranking: `shortlist` if the model has too many interactions to measure them all, or else `complete`.
+        features: The main effects, largest first.
+        interactions: The interactions, largest first.
+    """
+
     model: str | None
     ranking: Ranking
     features: list[Importance]
     interactions: list[Importance]
 
     def to_frame(self) -> "pd.DataFrame":
+        """Main effects and interactions in one table.
+
+        Returns:
+            The columns `term`, `order` and `importance`, with the largest term first.
+        """
         import pandas as pd
 
         terms = sorted(self.features + self.interactions, key=lambda term: -term.importance)
@@ -42,36 +61,32 @@ class Importances:
 
 
 def importances(
-    function: ScoreFunction,
-    scorer: Scorer,
-    density: Floats,
-    rows: "Rows | None",
-    outputs: list[int],
-    model_id: str | None,
+    function: ScoreFunction, kernel: Kernel, positions: Floats, *, outputs: list[int], model_id: str | None
 ) -> Importances:
-    if rows is None:
-        count = int(np.clip(WORK_BUDGET // function.work_per_row, FEWEST_DRAWS, MOST_DRAWS))
-        positions = _draws(function.schema, density, count)
-    else:
-        positions = scorer.encoder.encode(rows).positions
+    """Each term's mean absolute value over `positions`, [rows, features], and over `outputs`."""
     if not len(positions):
         raise InputError("too_few_rows", "Importances need at least one row.")
-    members = [(index,) for index in range(positions.shape[1])] + as_tuples(function.interactions)
-    totals = np.zeros(len(members))
-    for part in np.array_split(positions, -(-len(positions) * len(members) // CHUNK_TERMS)):
+    terms = [(feature,) for feature in range(positions.shape[1])] + as_tuples(function.interactions)
+    totals = np.zeros(len(terms))
+    for chunk in np.array_split(positions, math.ceil(len(positions) * len(terms) / CHUNK_TERMS)):
         for output in outputs:
-            totals += np.abs(np.hstack(scorer.kernel().terms(part, np.full(len(part), output)))).sum(axis=0)
+            totals += np.abs(np.hstack(kernel.terms(chunk, np.full(len(chunk), output)))).sum(axis=0)
     means = totals / (len(positions) * len(outputs))
     ranked = [
-        Importance(tuple(function.schema.names[feature] for feature in members[index]), float(means[index]))
+        Importance(tuple(function.schema.names[feature] for feature in terms[index]), float(means[index]))
         for index in np.argsort(-means, kind="stable")
     ]
-    mains, interactions = ([term for term in ranked if (len(term.features) > 1) == joint] for joint in (False, True))
-    return Importances(model_id, "complete" if function.is_complete else "shortlist", mains, interactions)
+    return Importances(
+        model=model_id,
+        ranking="complete" if function.is_complete else "shortlist",
+        features=[term for term in ranked if len(term.features) == 1],
+        interactions=[term for term in ranked if len(term.features) > 1],
+    )
 
 
-def _draws(schema: Schema, density: Floats, count: int) -> Floats:
-    """[count, features]: evenly spaced quantiles of each feature, each column shuffled alone and repeatably."""
+def draw_positions(function: ScoreFunction, density: Floats) -> Floats:
+    """[draws, features]: evenly spaced quantiles of each feature, each column shuffled alone and repeatably."""
+    schema, count = function.schema, int(np.clip(WORK_BUDGET // function.work_per_row, MIN_DRAWS, MAX_DRAWS))
     rng, quantiles = np.random.default_rng(0), (np.arange(count) + 0.5) / count
     columns = [
         rows.start + rng.permutation(np.searchsorted(density[rows].cumsum()[:-1], quantiles))

@@ -1,4 +1,4 @@
-"""The trained model, as users hold it."""
+"""The immutable trained model."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -13,12 +13,11 @@ from honam.arrays import Floats
 from honam.errors import InputError, quoted
 from honam.io.atomic import atomic_write
 from honam.kernels.devices import Device, gpu_min_rows, resolve_device
-from honam.kinds.dense.function import DenseFunction
+from honam.kinds.catalog import KINDS
 from honam.kinds.interface import MaskMethod, ScoreFunction
-from honam.kinds.nit.function import NitFunction
-from honam.kinds.validation import checked, require
+from honam.kinds.validation import checked_tensor, require
 from honam.model import file_format
-from honam.model.importances import Importances, importances
+from honam.model.importances import Importances, draw_positions, importances
 from honam.model.results import Decomposition, Reference, RowId
 from honam.model.shapes import Shape, shape
 from honam.schema.columns import Schema
@@ -27,22 +26,39 @@ from honam.schema.target import Label, Target
 from honam.scoring.options import ScoringOptions, TopInteractions
 from honam.scoring.predictions import Predictions
 from honam.scoring.reasons import ReasonRanker, Wording, normalise_wordings
-from honam.scoring.reference_stats import ReferenceStats, affordable_rows, fit_reference_stats
+from honam.scoring.reference_stats import ReferenceStats, fit_reference_stats, max_explained_rows
 from honam.scoring.scorer import Scorer
-
-KINDS: dict[str, type[ScoreFunction]] = {function.kind: function for function in (DenseFunction, NitFunction)}
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """An immutable model. Get one from an estimator's `model_`, from `load`, or from a `Registry`."""
+    """An immutable trained model. Get one from an estimator's `model_`, from `load`, or from a `Registry`.
+
+    Attributes:
+        target: What it predicts: the name, scale, classes, threshold and favourable outcome.
+        lineage: In an exported file, the version and its ancestors, newest first.
+        id: The version, such as `credit@3`, if it came from a registry.
+        device: Where large batches are scored: `cpu` or `cuda`.
+        wordings: The text and code of each feature that has been given them, for when it is a reason.
+
+    Examples:
+        >>> from honam import HONAMClassifier
+        >>> from honam_training.simulated import simulated_credit
+        >>> frame = simulated_credit(500)
+        >>> labels = frame.pop("outcome")
+        >>> model = HONAMClassifier(favourable="repaid", random_state=0).fit(frame, labels).model_
+        >>> result = model.explain(frame[:1]).results[0]
+        >>> abs(result.baseline + sum(result.attributions.values()) - result.score) < 1e-9
+        True
+        >>> "sex" in model.mask(["sex"]).features
+        False
+    """
 
     function: ScoreFunction = field(repr=False)
     target: Target
     density: Floats = field(repr=False)
     """[table rows]: the share of the training rows at each row of each feature."""
     lineage: tuple[dict[str, Any], ...] = field(default=(), repr=False)
-    """In an exported file: the version and its ancestors, newest first."""
     id: str | None = None
     device: str = "cpu"
     gpu_min_rows: int = field(default=0, repr=False)
@@ -51,20 +67,32 @@ class Model:
 
     @property
     def schema(self) -> Schema:
+        """Each feature's type, range and categories, with any offset and any masked features."""
         return self.function.schema
 
     @property
     def features(self) -> tuple[str, ...]:
+        """The features' names, in order."""
         return self.schema.names
 
     @property
     def order(self) -> int:
+        """The most features that one term can hold."""
         return self.function.order
+
+    @property
+    def terms(self) -> tuple[tuple[str, ...], ...]:
+        """Every term that is not zero, as its features' names: main effects first, and then by size.
+
+        Raises:
+            LimitError: The model has over a million terms.
+        """
+        return tuple(tuple(self.features[feature] for feature in term) for term in self.function.terms)
 
     @cached_property
     def scorer(self) -> Scorer:
-        reasoner = ReasonRanker(self.features, self.target, self.population, self.wordings)
-        return Scorer(self.function, self.target, reasoner, self.device, self.gpu_min_rows)
+        reason_ranker = ReasonRanker(self.features, self.target, self.population, self.wordings)
+        return Scorer(self.function, self.target, reason_ranker, device=self.device, gpu_min_rows=self.gpu_min_rows)
 
     def predict(
         self,
@@ -78,9 +106,31 @@ class Model:
         explained_class: Label | None = None,
         uncertainty: bool = False,
     ) -> Predictions:
-        """Score a data frame or a list of dicts, with each feature's and each interaction's contribution."""
+        """Score rows, with each feature's and each interaction's contribution.
+
+        Args:
+            rows: A data frame, or a list of dicts. Columns are bound by name.
+            ids: A text or whole number for each row, which its result echoes.
+            contributions: False gives only the prediction, the probabilities and the score.
+            top_interactions: How many interactions to list, largest first, or `"all"`. The rest are in `remainder`.
+            decomposition: `centred` terms average to zero over the training values. `raw` ones are the paper's.
+            strict: Refuse an unseen category, or a missing value where training had none, rather than warn.
+            explained_class: The class that a multiclass model explains. By default, each row's predicted one.
+            uncertainty: Add `spread`, the score's standard deviation over the bagged estimators.
+
+        Returns:
+            A result for each row, and warnings about anything that had to be assumed.
+
+        Raises:
+            InputError: A feature is absent, a value cannot be read, or an option does not fit this model.
+        """
         options = ScoringOptions(
-            contributions, False, top_interactions, decomposition, strict, explained_class, uncertainty
+            contributions=contributions,
+            top_interactions=top_interactions,
+            decomposition=decomposition,
+            strict=strict,
+            explained_class=explained_class,
+            uncertainty=uncertainty,
         )
         return self.scorer.answer(self.id, rows, ids, options)
 
@@ -96,18 +146,62 @@ class Model:
         uncertainty: bool = False,
         reference: Reference = "all",
     ) -> Predictions:
-        """As `predict`, with one exact Shapley value for each feature, and reasons if an outcome is favourable."""
+        """As `predict`, with one exact Shapley value for each feature, and reasons if an outcome is favourable.
+
+        Args:
+            rows: A data frame, or a list of dicts. Columns are bound by name.
+            ids: A text or whole number for each row, which its result echoes.
+            top_interactions: How many interactions to list, largest first, or `"all"`. The rest are in `remainder`.
+            decomposition: `centred` terms average to zero over the training values. `raw` ones are the paper's.
+            strict: Refuse an unseen category, or a missing value where training had none, rather than warn.
+            explained_class: The class that a multiclass model explains. By default, each row's predicted one.
+            uncertainty: Add `spread`, the score's standard deviation over the bagged estimators.
+            reference: Reasons compare a row with `all` the training rows, or with those just past the `cutoff`.
+
+        Returns:
+            A result for each row, with `attributions` and `reasons`. Nothing is recorded.
+
+        Raises:
+            InputError: As for `predict`, or the model has no such reference.
+        """
         options = ScoringOptions(
-            True, True, top_interactions, decomposition, strict, explained_class, uncertainty, reference
+            attributions=True,
+            top_interactions=top_interactions,
+            decomposition=decomposition,
+            strict=strict,
+            explained_class=explained_class,
+            uncertainty=uncertainty,
+            reference=reference,
         )
         return self.scorer.answer(self.id, rows, ids, options)
 
     def scores(self, rows: Rows) -> Floats:
-        """The scores alone, as [rows, outputs]. Only a multiclass model has more than one output."""
+        """The scores alone, with no warnings.
+
+        Args:
+            rows: A data frame, or a list of dicts. Columns are bound by name.
+
+        Returns:
+            [rows, outputs], on the target's scale. Only a multiclass model has more than one output.
+
+        Raises:
+            InputError: A feature is absent, or a value cannot be read.
+        """
         return self.scorer.scores(self.scorer.encode(rows))
 
     def attributions(self, rows: Rows, *, explained_class: Label | None = None) -> Floats:
-        """The Shapley values alone, as [rows, features]. A multiclass model needs the class."""
+        """The Shapley values alone, with no warnings.
+
+        Args:
+            rows: A data frame, or a list of dicts. Columns are bound by name.
+            explained_class: The class to explain, which a multiclass model needs.
+
+        Returns:
+            [rows, features], in the order of `features`.
+
+        Raises:
+            InputError: A feature is absent, a value cannot be read, or the class is needed or unknown.
+        """
         outputs, encoded = self._outputs(explained_class), self.scorer.encode(rows)
         if len(outputs) > 1:
             raise InputError("invalid_option", "Name the class to explain, as this model has several.")
@@ -115,16 +209,40 @@ class Model:
         return self.scorer.kernel(rows=count).attributions(encoded.positions, np.full(count, outputs[0]))
 
     def importances(self, rows: "Rows | None" = None, *, explained_class: Label | None = None) -> Importances:
-        """Each feature's and each ranked interaction's mean absolute contribution, largest first.
+        """Each feature's and each interaction's mean absolute contribution.
 
-        It is measured on `rows`, or else on draws from each feature's training distribution, taken independently.
+        Args:
+            rows: The rows to measure on. By default, independent draws from each feature's training distribution.
+            explained_class: One class of a multiclass model. By default, the mean over all of them.
+
+        Returns:
+            The main effects and the interactions, each with the largest first.
+
+        Raises:
+            InputError: The rows are empty or cannot be read, or the class is unknown.
         """
-        return importances(self.function, self.scorer, self.density, rows, self._outputs(explained_class), self.id)
+        if rows is None:
+            positions = draw_positions(self.function, self.density)
+        else:
+            positions = self.scorer.encoder.encode(rows).positions
+        outputs = self._outputs(explained_class)
+        return importances(self.function, self.scorer.kernel(), positions, outputs=outputs, model_id=self.id)
 
     def shape(self, *features: str, explained_class: Label | None = None) -> Shape:
-        """The centred term of one feature, or of a pair, at each of its values, with the training density."""
+        """One centred term at each of its features' values, with the training density. `honam.plots` draws it.
+
+        Args:
+            *features: The name of one feature, or of two.
+            explained_class: One class of a multiclass model. By default, the last.
+
+        Returns:
+            An axis for each feature, and the term's contribution at each point.
+
+        Raises:
+            InputError: A feature or the class is unknown, or there are too many features.
+        """
         output = self._outputs(explained_class)[-1]
-        return shape(self.function, self.scorer, self.density, self.target, features, output, self.id)
+        return shape(self.function, features, density=self.density, target=self.target, output=output, model_id=self.id)
 
     def _outputs(self, explained_class: Label | None) -> list[int]:
         if explained_class is None:
@@ -132,7 +250,18 @@ class Model:
         return [int(self.scorer.explained_outputs(1, np.zeros(1, np.int64), explained_class)[0])]
 
     def mask(self, features: Iterable[str], method: MaskMethod = "mean") -> "Model":
-        """A model without these features: averaged out by `mean`, or set to zero as in the paper by `zero`."""
+        """Remove features, with no retraining.
+
+        Args:
+            features: The names to remove. Rows may still carry them, to no effect.
+            method: `mean` averages them out over their training values. `zero` sets them to zero, as in the paper.
+
+        Returns:
+            A new model. It has no references for reasons or drift until `with_population`.
+
+        Raises:
+            InputError: A feature is unknown or masked already, or none would be removed, or none left.
+        """
         if method not in ("mean", "zero"):
             raise InputError("invalid_option", f"The mask method must be 'mean' or 'zero', got {quoted(method)}.")
         indices = self._maskable([features] if isinstance(features, str) else list(features))
@@ -144,25 +273,59 @@ class Model:
         )
 
     def with_threshold(self, threshold: float) -> "Model":
-        """The same scores, decided at another cutoff. It has no `cutoff` reference until `with_population`."""
-        target, population = (
-            replace(self.target, threshold=float(threshold)),
-            replace(self.population, reference_cutoff=None),
-        )
+        """Decide at another cutoff.
+
+        Args:
+            threshold: A probability of the positive class, or for a regression an amount.
+
+        Returns:
+            A new model with the same scores. It has no `cutoff` reference until `with_population`.
+
+        Raises:
+            InputError: The threshold is out of range, or the model is multiclass.
+        """
+        target = replace(self.target, threshold=float(threshold))
+        population = replace(self.population, reference_cutoff=None)
         return replace(self, target=target, population=population, id=None, lineage=())
 
     def with_population(self, rows: Rows, weights: Floats | None = None) -> "Model":
-        """The same model, with the references for reasons, and the scores that drift is judged by, from these rows."""
+        """Measure the references for reasons, and the score deciles that drift is judged by.
+
+        Args:
+            rows: The people to compare with, as a data frame or a list of dicts.
+            weights: [rows], or None for equal weights.
+
+        Returns:
+            A new model with the same scores.
+
+        Raises:
+            InputError: The rows are empty or cannot be read.
+        """
         encoded = self.scorer.encoder.encode(rows)
         if not len(encoded.positions):
             raise InputError("too_few_rows", "A population needs at least one row.")
-        weights = np.ones(len(encoded.positions)) if weights is None else np.asarray(weights, float)
-        scores, most = self.scorer.scores(encoded), affordable_rows(self.function.work_per_row)
-        population = fit_reference_stats(self.scorer.kernel(), self.target, encoded.positions, scores, weights, most)
+        population = fit_reference_stats(
+            self.scorer.kernel(),
+            self.target,
+            positions=encoded.positions,
+            scores=self.scorer.scores(encoded),
+            weights=np.ones(len(encoded.positions)) if weights is None else np.asarray(weights, float),
+            max_rows=max_explained_rows(self.function.work_per_row),
+        )
         return replace(self, population=population, id=None)
 
     def with_reasons(self, wordings: Mapping[str, str | Wording]) -> "Model":
-        """The same model, with a text, or a `Wording` of text and code, for features that come up as reasons."""
+        """Word the features that come up as reasons.
+
+        Args:
+            wordings: For each feature's name, a text, or a `Wording` of text and code. Others keep theirs.
+
+        Returns:
+            A new model with the same scores.
+
+        Raises:
+            InputError: A feature is unknown.
+        """
         return replace(self, wordings={**self.wordings, **normalise_wordings(self.features, wordings)}, id=None)
 
     def _maskable(self, names: list[str]) -> set[int]:
@@ -177,31 +340,65 @@ class Model:
         return indices
 
     def to(self, device: Device) -> "Model":
-        """The same model, with its tables on `cpu`, on `cuda`, or under `auto` on a GPU if there is one."""
+        """Move to a device.
+
+        Args:
+            device: `cpu`, `cuda`, or `auto`, which sends large batches to a GPU if there is one.
+
+        Returns:
+            A new model with the same scores.
+
+        Raises:
+            UnavailableError: `cuda` was asked for, and no GPU is usable.
+        """
         return replace(self, device=resolve_device(device), gpu_min_rows=gpu_min_rows() if device == "auto" else 0)
 
     def to_bytes(self) -> bytes:
-        description = file_format.ModelMetadata(
+        """Serialise, with nothing pickled.
+
+        Returns:
+            The contents of a model file. Equal models give equal bytes.
+        """
+        metadata = file_format.ModelMetadata(
             self.function.kind, self.schema, self.target, self.lineage, dict(self.wordings)
         )
         return file_format.pack(
-            description, {**self.function.tensors(), **self.population.tensors(), "density": self.density}
+            metadata, {**self.function.tensors(), **self.population.tensors(), "density": self.density}
         )
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Model":
-        description, tensors = file_format.unpack(data)
-        schema, target = description.schema, description.target
-        require(description.kind in KINDS, f"this release knows no kind {quoted(description.kind)}")
+        """The reverse of `to_bytes`.
+
+        Args:
+            data: The contents of a model file, from this release or an earlier one.
+
+        Returns:
+            The model, on the CPU.
+
+        Raises:
+            ModelFileError: The data is damaged, or from a newer release.
+        """
+        metadata, tensors = file_format.unpack(data)
+        schema, target = metadata.schema, metadata.target
+        require(metadata.kind in KINDS, f"this release knows no kind {quoted(metadata.kind)}")
         require(
             len(schema.names) > 0 and len(set(schema.inputs)) == len(schema.inputs), "its features are not distinct"
         )
-        function = KINDS[description.kind].from_tensors(schema, target.outputs, tensors)
-        density = checked(tensors, "density", np.float64, int(schema.starts[-1]))
+        function = KINDS[metadata.kind].from_tensors(schema, target.outputs, tensors)
+        density = checked_tensor(tensors, "density", np.float64, int(schema.starts[-1]))
         population = ReferenceStats.from_tensors(len(schema.names), target.outputs, tensors)
-        return cls(function, target, density, description.lineage, population=population, wordings=description.wordings)
+        return cls(function, target, density, metadata.lineage, population=population, wordings=metadata.wordings)
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write a model file, which appears whole or not at all. `honam.load` opens it.
+
+        Args:
+            path: Where to write. The usual suffix is `.honam`.
+
+        Raises:
+            OSError: The file cannot be written, or the path holds a database.
+        """
         with atomic_write(Path(path)) as draft:
             draft.write_bytes(self.to_bytes())
 
@@ -211,5 +408,17 @@ class Model:
 
 
 def load(path: str | PathLike[str], device: Device = "cpu") -> Model:
-    """Open a model file, after checking its format version, its checksum and its shapes."""
+    """Open a model file, after checking its format version, its checksum and its shapes.
+
+    Args:
+        path: A file from `Model.save` or `honam models export`.
+        device: `cpu`, `cuda` or `auto`, as for `Model.to`.
+
+    Returns:
+        The model.
+
+    Raises:
+        ModelFileError: The file is damaged, or from a newer release.
+        OSError: The file cannot be read.
+    """
     return Model.from_bytes(Path(path).read_bytes()).to(device)

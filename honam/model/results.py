@@ -13,33 +13,67 @@ Reference = Literal["all", "cutoff"]
 
 @dataclass(frozen=True)
 class Interaction:
+    """One interaction's part in one row's score.
+
+    Attributes:
+        features: The names of its features.
+        contribution: What it adds to the score.
+    """
+
     features: tuple[str, ...]
     contribution: float
 
 
 @dataclass(frozen=True)
 class Reason:
+    """A feature that weighed against a favourable outcome.
+
+    Attributes:
+        feature: Its name.
+        value: What the row held, or None for a missing value.
+        shortfall: How far the feature's attribution falls short of the reference, on the score's scale.
+        code: Its reason code, which is the feature's name by default.
+        text: Its wording.
+    """
+
     feature: str
     value: Label | None
     shortfall: float
-    """How far the feature's attribution falls short of the reference, on the score's scale."""
     code: str
     text: str
 
 
 @dataclass(frozen=True)
 class Result:
-    """`baseline` + `offset` + `features` + `interactions` + `remainder` = `score`. What was not asked for is None."""
+    """One row's answer, where `baseline` + `offset` + `features` + `interactions` + `remainder` = `score`.
+
+    What was not asked for, or does not apply to the model, is None.
+
+    Attributes:
+        prediction: The predicted label, or for a regression the amount.
+        score: On the model's scale, such as the log-odds of the positive class.
+        id: The caller's id for the row.
+        probabilities: For each class.
+        reaches_threshold: For a regression with a threshold, whether the prediction is at or above it.
+        explained_class: The class whose score this is.
+        spread: The score's standard deviation over the bagged estimators.
+        baseline: The mean score, with each feature drawn separately from its training values.
+        offset: The row's offset, or the logarithm of its exposure.
+        features: Each feature's main effect.
+        interactions: The largest in magnitude, first.
+        remainder: The sum of the interactions that are not listed.
+        attributions: Each feature's Shapley value. With `baseline` and `offset`, they sum to `score`.
+        reasons: The most adverse first. None if the model has no favourable outcome.
+        audit_id: The audit record that the service committed.
+    """
 
     prediction: Label
     score: float
     id: RowId | None = None
     probabilities: dict[str, float] | None = None
     reaches_threshold: bool | None = None
-    """For a regression with a threshold: whether the prediction is at or above it."""
     explained_class: Label | None = None
     spread: float | None = None
-    """The score's standard deviation over the ensemble's members."""
     baseline: float | None = None
     offset: float | None = None
     features: dict[str, float] | None = None
@@ -47,5 +81,4 @@ class Result:
     remainder: float | None = None
     attributions: dict[str, float] | None = None
     reasons: tuple[Reason, ...] | None = None
-    """The most adverse first. None if the model has no favourable outcome."""
     audit_id: str | None = None

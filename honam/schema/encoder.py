@@ -1,16 +1,16 @@
-"""Turns rows into table positions, and says what it had to assume."""
+"""Turns rows into positions in the model's table, and keeps what it had to assume about them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.errors import InputError, quoted
-from honam.kernels.locate import CLAMPED, UNEXPECTED_MISSING, UNSEEN_CATEGORY, Grid, locate
+from honam.kernels.locate import Grid, locate
 from honam.schema.binding import Binding, bind
 from honam.schema.columns import Schema
+from honam.schema.input_warnings import InputWarnings
 from honam.schema.values import CellError, plain_cell, read_boolean, read_number
 
 if TYPE_CHECKING:
@@ -19,21 +19,9 @@ if TYPE_CHECKING:
 Rows: TypeAlias = "pd.DataFrame | Sequence[Mapping[str, Any]]"
 Locate = Callable[[Grid, Floats], tuple[Floats, Ints, int]]
 
-MAX_WARNINGS = 100
-_PLAIN = (int, float)
-FLAGS = {
-    CLAMPED: ("out_of_range", "the number is outside the training range", "it is held at the edge"),
-    UNEXPECTED_MISSING: ("unexpected_missing", "it is missing, and training had no gaps", "the average effect is used"),
-    UNSEEN_CATEGORY: ("unseen_category", "the category was not seen in training", "the average effect is used"),
-}
+ExtraKeys = dict[int | None, tuple[str, ...]]
 
-
-@dataclass(frozen=True)
-class InputWarning:
-    code: str
-    row: int | None
-    feature: str
-    message: str
+PLAIN_NUMBER_TYPES = (int, float)
 
 
 class Encoded(NamedTuple):
@@ -41,33 +29,36 @@ class Encoded(NamedTuple):
     """[rows, features]: a table row, plus the fraction of the way to the next one."""
     offsets: Floats
     """[rows]"""
-    flags: Ints
-    """[rows, features]: 0, or what was assumed."""
-    warnings: list[InputWarning]
-    warnings_omitted: int
+    warnings: InputWarnings
+
+    @property
+    def flags(self) -> Ints:
+        """[rows, features]: 0, or what was assumed."""
+        return self.warnings.flags
 
 
 class Encoder:
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
-        self._readers = [column.reader() for column in schema.columns] + [read_number] * bool(schema.offset)
+        self._readers = [column.reader() for column in schema.columns]
+        if schema.offset:
+            self._readers.append(read_number)
         self._named_readers = list(zip(schema.inputs, self._readers, strict=True))
         self._exact_keys = frozenset(schema.inputs)
         self.grid = _grid(schema)
 
-    def encode(self, rows: Rows, strict: bool = False, locate: Locate = locate) -> Encoded:
+    def encode(self, rows: Rows, *, strict: bool = False, locate: Locate = locate) -> Encoded:
+        """`strict` refuses unseen categories and unexpected missing values. `locate` is the device's knot search."""
         if isinstance(rows, list | tuple):
             values, extra = self._read_records(rows)
         else:
             values, extra = self._read_frame(rows)
         positions, flags, flagged = locate(self.grid, values)
         offsets = self.schema.offset.scores(values[-1]) if self.schema.offset else np.zeros(len(positions))
-        if not flagged and not extra:
-            return Encoded(positions, offsets, flags, [], 0)
-        if strict:
-            self._refuse_assumptions(flags)
-        warnings = self._warnings(flags, extra)
-        return Encoded(positions, offsets, flags, warnings, flagged + len(extra) - len(warnings))
+        warnings = InputWarnings(self.schema.names, flags, flagged, extra)
+        if strict and flagged:
+            warnings.raise_if_any_unseen()
+        return Encoded(positions, offsets, warnings)
 
     def clean_values(self, row: Any) -> Floats | None:
         """[inputs], if the row has exactly the schema's keys and every cell can be read."""
@@ -78,7 +69,7 @@ class Encoder:
             return np.array(
                 [
                     cell
-                    if read is read_number and type(cell := row[name]) in _PLAIN and -1e300 < cell < 1e300
+                    if read is read_number and type(cell := row[name]) in PLAIN_NUMBER_TYPES and -1e300 < cell < 1e300
                     else read(row[name])
                     for name, read in self._named_readers
                 ],
@@ -117,18 +108,18 @@ class Encoder:
         number = read_number(cell) if kind == "numeric" else read_boolean(cell)
         return None if np.isnan(number) else number if kind == "numeric" else bool(number)
 
-    def _read_records(self, rows: Sequence[Mapping[Any, Any]]) -> tuple[Floats, dict[str, int | None]]:
-        """Values as [inputs, rows], and the first row of each extra key."""
+    def _read_records(self, rows: Sequence[Mapping[Any, Any]]) -> tuple[Floats, ExtraKeys]:
+        """Values as [inputs, rows], and each row's extra keys."""
         values, binding = [], Binding(self.schema.inputs, ())
         bound_keys = self._exact_keys
-        extra: dict[str, int | None] = {}
+        extra: ExtraKeys = {}
         for number, row in enumerate(rows):
             if type(row) is not dict and not isinstance(row, Mapping):
                 raise InputError("invalid_row", f"Row {number} must map names to values, got {quoted(row)}.", number)
             if row.keys() != bound_keys:
                 binding, bound_keys = bind(self.schema, row.keys(), number), frozenset(row)
-                for key in binding.extra:
-                    extra.setdefault(key, number)
+            if binding.extra:
+                extra[number] = binding.extra
             try:
                 values.append([read(row[key]) for read, key in zip(self._readers, binding.keys, strict=True)])
             except CellError:
@@ -142,7 +133,7 @@ class Encoder:
             except CellError as error:
                 raise InputError("invalid_value", f"Row {number}, {quoted(name)}: {error}.", number, name) from None
 
-    def _read_frame(self, frame: Any) -> tuple[Floats, dict[str, int | None]]:
+    def _read_frame(self, frame: Any) -> tuple[Floats, ExtraKeys]:
         import pandas as pd
 
         from honam.schema.frames import read_series
@@ -153,25 +144,7 @@ class Encoder:
         values = np.empty((len(self._readers), len(frame)))
         for index, (name, read, key) in enumerate(zip(self.schema.inputs, self._readers, binding.keys, strict=True)):
             values[index] = read_series(frame[key], name, read)
-        return values, dict.fromkeys(binding.extra)
-
-    def _refuse_assumptions(self, flags: Ints) -> None:
-        for row, feature in np.argwhere(flags > CLAMPED)[:1].tolist():
-            code, fact, _ = FLAGS[int(flags[row, feature])]
-            name = self.schema.names[feature]
-            raise InputError(code, f"Row {row}, {quoted(name)}: {fact}.", row, name)
-
-    def _warnings(self, flags: Ints, extra: dict[str, int | None]) -> list[InputWarning]:
-        warnings = [
-            InputWarning("extra_column", row, key, f"{quoted(key)} is not an input of this model, and is ignored.")
-            for key, row in list(extra.items())[:MAX_WARNINGS]
-        ]
-        for cell in np.flatnonzero(flags)[: MAX_WARNINGS - len(warnings)].tolist():
-            row, feature = divmod(cell, flags.shape[1])
-            code, fact, outcome = FLAGS[int(flags[row, feature])]
-            name = self.schema.names[feature]
-            warnings.append(InputWarning(code, row, name, f"Row {row}, {quoted(name)}: {fact}, so {outcome}."))
-        return warnings
+        return values, {None: binding.extra} if binding.extra else {}
 
 
 def _grid(schema: Schema) -> Grid:

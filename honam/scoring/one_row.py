@@ -3,51 +3,65 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from honam.kinds.dense.cpu import DenseCpuKernel
-from honam.kinds.dense.one_row import explain_row
+from honam.kinds.interface import Kernel
+from honam.kinds.row_kernel import RowKernel
 from honam.schema.encoder import Encoder
 from honam.schema.target import Target
+from honam.scoring.json_types import ResultDict
 
 
-class OneRow:
-    """For a model of one output with no offset, on the `target` or `log-odds` scale."""
-
+class OneRowScorer:
     def __init__(
-        self, kernel: DenseCpuKernel, encoder: Encoder, target: Target, term_names: Sequence[tuple[str, ...]]
+        self,
+        row_kernel: RowKernel,
+        *,
+        baseline: float,
+        encoder: Encoder,
+        target: Target,
+        interaction_names: Sequence[tuple[str, ...]],
     ) -> None:
-        self._encoder, self._target, self._term_names = encoder, target, term_names
-        self._names, self._baseline = encoder.schema.names, float(kernel.baseline[0])
-        self._tables = (self._baseline, *encoder.grid, *kernel.for_scores, *kernel.for_strongest[1:])
+        self._row_kernel, self._baseline = row_kernel, baseline
+        self._encoder, self._target = encoder, target
+        self._feature_names, self._interaction_names = encoder.schema.names, interaction_names
 
-    def result(self, row: Any, count: int, lists_all: bool) -> dict[str, Any] | None:
-        """None if the row needs a warning or an error, which the batch path gives."""
-        if (values := self._encoder.clean_values(row)) is None:
+    def score(self, row: Any, count: int, lists_all: bool) -> ResultDict | None:
+        """With the `count` largest interactions. None if the row needs a warning or an error, as a batch gives."""
+        values = self._encoder.clean_values(row)
+        terms = None if values is None else self._row_kernel.explain(values, count)
+        if terms is None:
             return None
-        target, terms_at = self._target, 4 + len(values)
-        buffer = np.empty(terms_at + 2 * count)
-        if not explain_row(values, count, *self._tables, buffer):
-            return None
-        figures, names = buffer.tolist(), self._term_names
-        score = figures[0]
-        result: dict[str, Any]
-        if target.classes and target.threshold is not None:
+        score, remainder, negative, positive, mains, interactions, indices = terms
+        target, names = self._target, self._interaction_names
+        result: ResultDict
+        if target.threshold is None:
+            result = {"prediction": score, "score": score}
+        elif target.classes:
             result = {
-                "prediction": target.classes[figures[3] >= target.threshold],
+                "prediction": target.classes[1 if positive >= target.threshold else 0],
                 "explained_class": target.classes[1],
                 "score": score,
-                "probabilities": {target.class_keys[0]: figures[2], target.class_keys[1]: figures[3]},
+                "probabilities": {target.class_keys[0]: negative, target.class_keys[1]: positive},
             }
-        elif target.threshold is None:
-            result = {"prediction": score, "score": score}
         else:
             result = {"prediction": score, "reaches_threshold": score >= target.threshold, "score": score}
-        result["baseline"], result["offset"] = self._baseline, 0.0
-        result["features"] = dict(zip(self._names, figures[4:terms_at], strict=False))
+        result["baseline"] = self._baseline
+        result["offset"] = 0.0
+        result["features"] = dict(zip(self._feature_names, mains, strict=True))
         result["interactions"] = [
-            {"features": names[int(figures[at + count])], "contribution": figures[at]}
-            for at in range(terms_at, terms_at + count)
+            {"features": names[int(indices[rank])], "contribution": interactions[rank]} for rank in range(count)
         ]
-        result["remainder"] = 0.0 if lists_all else figures[1]
+        result["remainder"] = 0.0 if lists_all else remainder
         return result
+
+
+def make_one_row_scorer(
+    kernel: Kernel, encoder: Encoder, target: Target, interaction_names: Sequence[tuple[str, ...]]
+) -> OneRowScorer | None:
+    """None where the kernel has no one-row form, or the model has several outputs, a log link or an offset."""
+    row_kernel = kernel.row_kernel(encoder.grid)
+    if row_kernel is None or target.scale not in ("target", "log-odds") or encoder.schema.offset:
+        return None
+    baseline = float(kernel.baseline[0])
+    return OneRowScorer(
+        row_kernel, baseline=baseline, encoder=encoder, target=target, interaction_names=interaction_names
+    )

@@ -9,6 +9,8 @@ TopInteractions = int | Literal["all"]
 
 
 class ScoringOptions(NamedTuple):
+    """`Model.explain` describes each. `attributions` adds the Shapley values and the reasons."""
+
     contributions: bool = True
     attributions: bool = False
     top_interactions: TopInteractions = 10
@@ -17,3 +19,13 @@ class ScoringOptions(NamedTuple):
     explained_class: Label | None = None
     uncertainty: bool = False
     reference: Reference = "all"
+
+    def wants_only_contributions(self) -> bool:
+        """Whether this is a plain `predict`, which is all that a one-row kernel computes."""
+        return (
+            self.contributions
+            and not self.attributions
+            and not self.uncertainty
+            and self.decomposition == "centred"
+            and self.explained_class is None
+        )

@@ -1,53 +1,75 @@
 """What `predict` and `explain` return, from a `Model` and from a `Client` alike."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from honam.model.results import Decomposition, Ranking, Reference, Result
-from honam.schema.encoder import InputWarning
+from honam.schema.input_warnings import InputWarning
 from honam.schema.target import Scale
+from honam.scoring.json_types import PredictionsDict, ResultDict, WarningDict
 from honam.scoring.result_columns import ResultColumns, ResultRecords
 
 if TYPE_CHECKING:
     import pandas as pd
 
-
-_RESULTS = list[Result]
+_RESULTS = list[Result]  # built once, as subscripting a type is a measurable part of scoring one row
 
 
 @dataclass
 class Predictions:
+    """The answer for a batch of rows. `results` has one `Result` a row, and `to_frame()` the same as a table.
+
+    Attributes:
+        model: The version that answered, if the model came from a registry.
+        scale: The units of scores and terms: `target`, `log`, `log-odds` or `logit`.
+        threshold: The probability or amount that decides, if there is one.
+        decomposition: `centred` or `raw`, as was asked for.
+        ranking: `shortlist` if the model has too many interactions to rank them all, or else `complete`.
+        warnings: The first 100 things that had to be assumed about the inputs.
+        warnings_omitted: How many more there were.
+        reference: Whom the reasons compare a row with, if there are reasons.
+    """
+
     model: str | None
-    """The version that answered, if the model came from a registry."""
     scale: Scale
     threshold: float | None
     decomposition: Decomposition
     ranking: Ranking
     warnings: list[InputWarning]
     warnings_omitted: int
-    _columns: ResultColumns | ResultRecords = field(repr=False, compare=False)
+    _results: ResultColumns | ResultRecords = field(repr=False, compare=False)
     _index: Any = field(default=None, repr=False, compare=False)
     reference: Reference | None = None
-    """Whom the reasons compare a row with, if there are reasons."""
 
     @cached_property
     def results(self) -> list[Result]:
-        return msgspec.convert(self._columns.to_records(), _RESULTS)
+        """One for each row, in order."""
+        return msgspec.convert(self._results.to_records(), _RESULTS)
 
     def __len__(self) -> int:
-        return self._columns.rows
+        return self._results.rows
 
     def to_frame(self) -> "pd.DataFrame":
-        """One row a result, on the index of the frame that was scored."""
+        """The results as a table.
+
+        Returns:
+            One row a result, on the index of the frame that was scored. Its columns are `prediction`, `score`,
+            `probability.LABEL`, `feature.NAME`, `interaction.1`, `attribution.NAME`, `reason.1` and so on.
+        """
         import pandas as pd
 
-        return pd.DataFrame(self._columns.to_flat(), index=self._index)
+        return pd.DataFrame(self._results.to_frame_columns(), index=self._index)
 
-    def to_dict(self) -> dict[str, Any]:
-        """The HTTP response's body."""
+    def to_dict(self) -> PredictionsDict:
+        """The results as plain dicts and lists.
+
+        Returns:
+            What the HTTP service sends for the same rows.
+        """
         return {
             "model": self.model,
             "scale": self.scale,
@@ -55,22 +77,44 @@ class Predictions:
             "decomposition": self.decomposition,
             "ranking": self.ranking,
             "reference": self.reference,
-            "warnings": [dict(vars(warning)) for warning in self.warnings],
+            "warnings": warning_dicts(self.warnings),
             "warnings_omitted": self.warnings_omitted,
-            "results": self._columns.to_records(),
+            "results": self._results.to_records(),
         }
 
     @classmethod
-    def from_dict(cls, body: dict[str, Any], index: Any = None) -> "Predictions":
+    def from_dict(cls, body: PredictionsDict, index: Any = None) -> "Predictions":
+        """The reverse of `to_dict`.
+
+        Args:
+            body: A response from `/predict` or `/explain`, parsed.
+            index: The index that `to_frame` is to use. It counts from 0 by default.
+
+        Returns:
+            The same answer, typed.
+        """
         return cls(
-            body["model"],
-            body["scale"],
-            body["threshold"],
-            body["decomposition"],
-            body["ranking"],
-            msgspec.convert(body["warnings"], list[InputWarning]),
-            body["warnings_omitted"],
-            ResultRecords(body["results"]),
-            index,
-            body["reference"],
+            model=body["model"],
+            scale=body["scale"],
+            threshold=body["threshold"],
+            decomposition=body["decomposition"],
+            ranking=body["ranking"],
+            warnings=msgspec.convert(body["warnings"], list[InputWarning]),
+            warnings_omitted=body["warnings_omitted"],
+            _results=ResultRecords(body["results"]),
+            _index=index,
+            reference=body["reference"],
         )
+
+
+def with_audit_ids(predictions: Predictions, audit_ids: Sequence[str | None]) -> Predictions:
+    """A copy in which each result names its audit record. It is held by row, ready to be both stored and sent."""
+    records = predictions._results.to_records()
+    named: list[ResultDict] = [
+        {**record, "audit_id": audit_id} for record, audit_id in zip(records, audit_ids, strict=True)
+    ]
+    return replace(predictions, _results=ResultRecords(named))
+
+
+def warning_dicts(warnings: Sequence[InputWarning]) -> list[WarningDict]:
+    return [{"code": w.code, "row": w.row, "feature": w.feature, "message": w.message} for w in warnings]

@@ -14,7 +14,7 @@ from honam.schema.columns import find_name
 from honam.schema.target import Target
 from honam.scoring.reference_stats import ReferenceStats
 
-MOST_REASONS = 4
+MAX_REASONS = 4
 ROUNDING = 1e-12  # a shortfall below this is arithmetic, not a reason
 REASON_FIELDS = ("feature", "value", "shortfall", "code", "text")
 
@@ -24,7 +24,12 @@ ReasonTable = NDArray[np.object_]
 
 @dataclass(frozen=True)
 class Wording:
-    """How a feature is put to the person, when it is a reason."""
+    """How a feature is put to the person, when it is a reason.
+
+    Attributes:
+        text: The sentence to show.
+        code: A reason code. It is the feature's name by default.
+    """
 
     text: str
     code: str | None = None
@@ -39,13 +44,15 @@ def normalise_wordings(features: Sequence[str], given: Mapping[str, str | Wordin
 
 
 class ReasonRanker:
+    """Turns attributions into each row's reasons."""
+
     def __init__(
         self, features: Sequence[str], target: Target, population: ReferenceStats, wordings: Mapping[str, Wording]
     ) -> None:
         self._direction = target.direction
         # With no rows, the average is over the features taken independently, where every centred term's is zero.
-        everyone = np.zeros(len(features)) if population.reference_all is None else population.reference_all
-        self._references = {"all": everyone, "cutoff": population.reference_cutoff}
+        population_mean = np.zeros(len(features)) if population.reference_all is None else population.reference_all
+        self._references = {"all": population_mean, "cutoff": population.reference_cutoff}
         self._labels = np.full((len(features) + 1, len(REASON_FIELDS)), None, object)
         for index, name in enumerate(features):
             wording = wordings.get(name) or Wording(f"{name} weighed against a favourable outcome")
@@ -65,7 +72,7 @@ class ReasonRanker:
     def rank(self, attributions: Floats, reference: Reference, cells: Callable[[Ints], Any]) -> ReasonTable:
         """From centred attributions as [rows, features]. `cells` gives the values of features as [rows, ranks]."""
         shortfalls = self._direction * (self.reference(reference) - attributions)
-        worst = np.argsort(-shortfalls, axis=1, kind="stable")[:, :MOST_REASONS]
+        worst = np.argsort(-shortfalls, axis=1, kind="stable")[:, :MAX_REASONS]
         sizes = shortfalls[np.arange(len(worst))[:, None], worst]
         is_adverse = sizes > ROUNDING
         table: ReasonTable = self._labels[np.where(is_adverse, worst, -1)]

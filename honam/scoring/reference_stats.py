@@ -1,4 +1,4 @@
-"""What a model keeps of the people it scores: averages to give reasons against, and the spread of their scores."""
+"""Statistics of a reference population: mean attributions for reasons, and score deciles for drift."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,12 +7,12 @@ import numpy as np
 
 from honam.arrays import Floats, Tensors
 from honam.kinds.interface import Kernel
-from honam.kinds.validation import checked
+from honam.kinds.validation import checked_tensor
 from honam.schema.target import Target
 
 SCORE_BINS = 10
-CUTOFF_SHARE, FEWEST_AT_CUTOFF = 0.05, 30
-MOST_ROWS, FEWEST_ROWS, WORK_BUDGET = 20_000, 200, 100_000_000
+CUTOFF_SHARE, MIN_ROWS_AT_CUTOFF = 0.05, 30
+MOST_ROWS, MIN_ROWS, WORK_BUDGET = 20_000, 200, 100_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,18 +38,18 @@ class ReferenceStats:
         }
         if "score_edges" in tensors:
             shapes |= {"score_edges": (outputs, SCORE_BINS - 1), "score_shares": (outputs, SCORE_BINS)}
-        return cls(**{name: checked(tensors, name, np.float64, *shape) for name, shape in shapes.items()})
+        return cls(**{name: checked_tensor(tensors, name, np.float64, *shape) for name, shape in shapes.items()})
 
 
-def affordable_rows(work_per_row: int) -> int:
+def max_explained_rows(work_per_row: int) -> int:
     """How many rows a summary may explain."""
-    return int(np.clip(WORK_BUDGET // work_per_row, FEWEST_ROWS, MOST_ROWS))
+    return int(np.clip(WORK_BUDGET // work_per_row, MIN_ROWS, MOST_ROWS))
 
 
 def fit_reference_stats(
-    kernel: Kernel, target: Target, positions: Floats, scores: Floats, weights: Floats, most: int
+    kernel: Kernel, target: Target, positions: Floats, scores: Floats, weights: Floats, max_rows: int
 ) -> ReferenceStats:
-    """From positions [rows, features], scores [rows, outputs] and weights [rows], explaining at most `most` rows."""
+    """From positions [rows, features], scores [rows, outputs] and weights [rows]. It explains `max_rows` at most."""
     edges = np.quantile(scores, np.arange(1, SCORE_BINS) / SCORE_BINS, axis=0, weights=weights, method="inverted_cdf").T
     edges = edges + 1e-9 * (1 + np.abs(edges))  # off any tie, so that another processor's rounding cannot cross one
     shares = score_shares(edges, scores, weights)
@@ -57,7 +57,7 @@ def fit_reference_stats(
         return ReferenceStats(edges, shares)
 
     def mean_attribution(rows: np.ndarray) -> Floats | None:
-        rows = np.random.default_rng(0).permutation(rows)[:most]
+        rows = np.random.default_rng(0).permutation(rows)[:max_rows]
         if not len(rows):
             return None
         attributions = kernel.attributions(positions[rows], np.full(len(rows), target.favourable_output))
@@ -66,7 +66,7 @@ def fit_reference_stats(
     favoured = target.favours(scores)
     passing = np.flatnonzero([] if favoured is None else favoured)
     nearest = passing[np.argsort(target.margin(scores[passing]), kind="stable")]
-    count = max(FEWEST_AT_CUTOFF, round(CUTOFF_SHARE * len(scores)))
+    count = max(MIN_ROWS_AT_CUTOFF, round(CUTOFF_SHARE * len(scores)))
     return ReferenceStats(edges, shares, mean_attribution(np.arange(len(scores))), mean_attribution(nearest[:count]))
 
 

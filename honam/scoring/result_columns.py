@@ -1,13 +1,33 @@
-"""A batch of answers held column by column, which is how kernels make them and data frames want them."""
+"""A batch of results, held by column as kernels make them, or by row as JSON has them."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from honam.arrays import Floats, Ints
 from honam.schema.values import category_text
-from honam.scoring.reasons import MOST_REASONS, REASON_FIELDS, ReasonTable
+from honam.scoring.json_types import ResultDict
+from honam.scoring.reasons import MAX_REASONS, REASON_FIELDS, ReasonTable
+
+Column = list[Any] | NDArray[Any]
+"""[rows]"""
+
+
+class ScalarColumns(NamedTuple):
+    """The fields of a `Result` that hold one value, in the order that they are shown. None where one is left out."""
+
+    id: Column | None = None
+    prediction: Column | None = None
+    reaches_threshold: Column | None = None
+    explained_class: Column | None = None
+    score: Column | None = None
+    spread: Column | None = None
+    audit_id: Column | None = None
+
+    def present(self) -> dict[str, Column]:
+        return {name: column for name, column in zip(self._fields, self, strict=True) if column is not None}
 
 
 class Contributions(NamedTuple):
@@ -17,130 +37,142 @@ class Contributions(NamedTuple):
     remainder: Floats
     features: Floats
     """[rows, features]"""
-    term_names: Sequence[tuple[str, ...]]
-    term_indices: Ints
-    """[rows, listed]: indices into `term_names`."""
-    term_values: Floats
+    interaction_names: Sequence[tuple[str, ...]]
+    interaction_indices: Ints
+    """[rows, listed]: indices into `interaction_names`."""
+    interaction_values: Floats
     """[rows, listed]"""
 
 
 class ResultColumns(NamedTuple):
-    """`fields` holds a list or an array for each plain field of a `Result`, such as `id` and `score`."""
-
-    fields: dict[str, Any]
+    scalars: ScalarColumns
     class_keys: Sequence[str] = ()
     probabilities: Floats | None = None
+    """[rows, classes]"""
     feature_names: Sequence[str] = ()
     contributions: Contributions | None = None
     attributions: Floats | None = None
+    """[rows, features]"""
     reasons: ReasonTable | None = None
 
     @property
     def rows(self) -> int:
-        return len(self.fields["score"])
+        return 0 if self.scalars.score is None else len(self.scalars.score)
 
-    def to_records(self) -> list[dict[str, Any]]:
-        """One JSON-ready dict a row."""
-        columns = {name: cells if type(cells) is list else cells.tolist() for name, cells in self.fields.items()}
+    def to_records(self) -> list[ResultDict]:
+        columns = {name: _as_list(column) for name, column in self.scalars.present().items()}
         if self.probabilities is not None:
-            columns["probabilities"] = _keyed(self.class_keys, self.probabilities)
-        if parts := self.contributions:
-            names = parts.term_names
-            columns["baseline"], columns["offset"] = parts.baseline.tolist(), parts.offset.tolist()
-            columns["features"] = _keyed(self.feature_names, parts.features)
+            columns["probabilities"] = _rows_as_dicts(self.class_keys, self.probabilities)
+        if terms := self.contributions:
+            names = terms.interaction_names
+            columns["baseline"] = terms.baseline.tolist()
+            columns["offset"] = terms.offset.tolist()
+            columns["features"] = _rows_as_dicts(self.feature_names, terms.features)
             columns["interactions"] = [
                 [{"features": names[index], "contribution": value} for index, value in zip(*row, strict=True)]
-                for row in zip(parts.term_indices.tolist(), parts.term_values.tolist(), strict=True)
+                for row in zip(terms.interaction_indices.tolist(), terms.interaction_values.tolist(), strict=True)
             ]
-            columns["remainder"] = parts.remainder.tolist()
+            columns["remainder"] = terms.remainder.tolist()
         if self.attributions is not None:
-            columns["attributions"] = _keyed(self.feature_names, self.attributions)
+            columns["attributions"] = _rows_as_dicts(self.feature_names, self.attributions)
             columns["reasons"] = [None] * len(self.attributions)
         if self.reasons is not None:
             columns["reasons"] = [
                 [dict(zip(REASON_FIELDS, reason, strict=True)) for reason in row if reason[0] is not None]
                 for row in self.reasons.tolist()
             ]
-        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        records = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        return cast("list[ResultDict]", records)
 
-    def to_flat(self) -> dict[str, Any]:
-        """One column for each field, class, feature and listed interaction."""
-        flat = dict(self.fields)
+    def to_frame_columns(self) -> dict[str, Column]:
+        """One column for each field, class, feature, listed interaction and reason."""
+        columns = self.scalars.present()
         if self.probabilities is not None:
-            flat |= _prefixed("probability", self.class_keys, self.probabilities)
-        if parts := self.contributions:
-            flat |= {"baseline": parts.baseline, "offset": parts.offset}
-            flat |= _prefixed("feature", self.feature_names, parts.features)
-            labels = np.array([" × ".join(names) for names in parts.term_names], object)
-            for rank in range(parts.term_indices.shape[1]):
-                flat[f"interaction.{rank + 1}"] = labels[parts.term_indices[:, rank]]
-                flat[f"interaction.{rank + 1}.contribution"] = parts.term_values[:, rank]
-            flat["remainder"] = parts.remainder
+            columns |= _prefixed("probability", self.class_keys, self.probabilities)
+        if terms := self.contributions:
+            columns |= {"baseline": terms.baseline, "offset": terms.offset}
+            columns |= _prefixed("feature", self.feature_names, terms.features)
+            labels = np.array([" × ".join(names) for names in terms.interaction_names], object)
+            for rank in range(terms.interaction_indices.shape[1]):
+                columns[f"interaction.{rank + 1}"] = labels[terms.interaction_indices[:, rank]]
+                columns[f"interaction.{rank + 1}.contribution"] = terms.interaction_values[:, rank]
+            columns["remainder"] = terms.remainder
         if self.attributions is not None:
-            flat |= _prefixed("attribution", self.feature_names, self.attributions)
-        for rank, reasons in enumerate(() if self.reasons is None else self.reasons.transpose(1, 2, 0), 1):
-            feature, value, shortfall, code, text = reasons
-            fields = {"": feature, ".value": list(map(category_text, value)), ".shortfall": shortfall.astype(float)}
-            flat |= {f"reason.{rank}{end}": cells for end, cells in (fields | {".code": code, ".text": text}).items()}
-        return flat
-
-    @classmethod
-    def from_records(cls, records: list[dict[str, Any]]) -> "ResultColumns":
-        first = records[0] if records else {"prediction": None, "score": None}
-
-        def matrix(field: str) -> Floats | None:
-            return np.array([list(record[field].values()) for record in records], float) if field in first else None
-
-        gathered = {"probabilities", "baseline", "offset", "features", "interactions", "remainder", "attributions"}
-        features = matrix("features")
-        return cls(
-            fields={name: [record[name] for record in records] for name in first if name not in {*gathered, "reasons"}},
-            class_keys=list(first.get("probabilities") or ()),
-            probabilities=matrix("probabilities"),
-            feature_names=list(first.get("features") or first.get("attributions") or ()),
-            contributions=None if features is None else _contributions(records, features),
-            attributions=matrix("attributions"),
-            reasons=None if first.get("reasons") is None else _reasons(records),
-        )
+            columns |= _prefixed("attribution", self.feature_names, self.attributions)
+        if self.reasons is not None:
+            for rank, (feature, value, shortfall, code, text) in enumerate(self.reasons.transpose(1, 2, 0), 1):
+                columns[f"reason.{rank}"] = feature
+                columns[f"reason.{rank}.value"] = list(map(category_text, value))
+                columns[f"reason.{rank}.shortfall"] = shortfall.astype(float)
+                columns[f"reason.{rank}.code"] = code
+                columns[f"reason.{rank}.text"] = text
+        return columns
 
 
 class ResultRecords(NamedTuple):
-    """The same answers held row by row, which is how one row is made and how the service sends them."""
-
-    records: list[dict[str, Any]]
+    records: list[ResultDict]
 
     @property
     def rows(self) -> int:
         return len(self.records)
 
-    def to_records(self) -> list[dict[str, Any]]:
+    def to_records(self) -> list[ResultDict]:
         return self.records
 
-    def to_flat(self) -> dict[str, Any]:
-        return ResultColumns.from_records(self.records).to_flat()
+    def to_frame_columns(self) -> dict[str, Column]:
+        return self._to_columns().to_frame_columns()
+
+    def _to_columns(self) -> ResultColumns:
+        if not self.records:
+            return ResultColumns(ScalarColumns(prediction=[], score=[]))
+        first = self.records[0]
+        scalars = {name: self._column(name) for name in ScalarColumns._fields if name in first}
+        return ResultColumns(
+            scalars=ScalarColumns(**scalars),
+            class_keys=list(first.get("probabilities") or ()),
+            probabilities=self._matrix("probabilities") if "probabilities" in first else None,
+            feature_names=list(first.get("features") or first.get("attributions") or ()),
+            contributions=self._contributions() if "features" in first else None,
+            attributions=self._matrix("attributions") if "attributions" in first else None,
+            reasons=None if first.get("reasons") is None else self._reasons(),
+        )
+
+    def _column(self, field: str) -> list[Any]:
+        return [record.get(field) for record in self.records]
+
+    def _matrix(self, field: str) -> Floats:
+        return np.array([list(by_key.values()) for by_key in self._column(field)], float)
+
+    def _contributions(self) -> Contributions:
+        index_of: dict[tuple[str, ...], int] = {}
+        listed = [record["interactions"] for record in self.records]
+        indices = [[index_of.setdefault(tuple(term["features"]), len(index_of)) for term in row] for row in listed]
+        return Contributions(
+            baseline=np.array(self._column("baseline"), float),
+            offset=np.array(self._column("offset"), float),
+            remainder=np.array(self._column("remainder"), float),
+            features=self._matrix("features"),
+            interaction_names=list(index_of),
+            interaction_indices=np.array(indices, int),
+            interaction_values=np.array([[term["contribution"] for term in row] for row in listed]),
+        )
+
+    def _reasons(self) -> ReasonTable:
+        ranks = min(MAX_REASONS, len(self.records[0]["attributions"]))
+        table = np.full((self.rows, ranks, len(REASON_FIELDS)), None, object)
+        for row, reasons in enumerate(self._column("reasons")):
+            for rank, reason in enumerate(reasons):
+                table[row, rank] = [reason[field] for field in REASON_FIELDS]
+        return table
 
 
-def _contributions(records: list[dict[str, Any]], features: Floats) -> Contributions:
-    terms: dict[tuple[str, ...], int] = {}
-    listed = [record["interactions"] for record in records]
-    indices = [[terms.setdefault(tuple(term["features"]), len(terms)) for term in row] for row in listed]
-    values = [[term["contribution"] for term in row] for row in listed]
-    baseline, offset, remainder = np.array([[r["baseline"], r["offset"], r["remainder"]] for r in records], float).T
-    return Contributions(baseline, offset, remainder, features, list(terms), np.array(indices, int), np.array(values))
+def _as_list(column: Column) -> list[Any]:
+    return column if isinstance(column, list) else column.tolist()
 
 
-def _reasons(records: list[dict[str, Any]]) -> ReasonTable:
-    ranks = min(MOST_REASONS, len(records[0]["attributions"]))
-    table = np.full((len(records), ranks, len(REASON_FIELDS)), None, object)
-    for row, record in enumerate(records):
-        for rank, reason in enumerate(record["reasons"]):
-            table[row, rank] = [reason[field] for field in REASON_FIELDS]
-    return table
-
-
-def _keyed(keys: Sequence[str], matrix: Floats) -> list[dict[str, float]]:
+def _rows_as_dicts(keys: Sequence[str], matrix: Floats) -> list[dict[str, float]]:
     return [dict(zip(keys, row, strict=True)) for row in matrix.tolist()]
 
 
-def _prefixed(prefix: str, keys: Sequence[str], matrix: Floats) -> dict[str, Floats]:
+def _prefixed(prefix: str, keys: Sequence[str], matrix: Floats) -> dict[str, Column]:
     return {f"{prefix}.{key}": column for key, column in zip(keys, matrix.T, strict=True)}

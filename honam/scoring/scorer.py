@@ -1,62 +1,69 @@
-"""Answers a batch of rows: encode, score, decide, and split the score into its parts."""
+"""Scores rows with any kind of model: encode, score, decide, and split the score into its terms."""
 
 from collections.abc import Sequence, Sized
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.errors import InputError, quoted
 from honam.kernels.ranking import INSERTION_LIMIT, remainders
-from honam.kinds.dense.cpu import DenseCpuKernel
 from honam.kinds.interface import Kernel, ScoreFunction
 from honam.kinds.terms import as_tuples
 from honam.model.results import Decomposition, Ranking, RowId
 from honam.schema.encoder import Encoded, Encoder, Rows
+from honam.schema.input_warnings import InputWarnings
 from honam.schema.target import Label, Target
-from honam.scoring.one_row import OneRow
+from honam.scoring.one_row import make_one_row_scorer
 from honam.scoring.options import ScoringOptions, TopInteractions
 from honam.scoring.predictions import Predictions
 from honam.scoring.reasons import ReasonRanker, ReasonTable
-from honam.scoring.result_columns import Contributions, ResultColumns, ResultRecords
+from honam.scoring.result_columns import Contributions, ResultColumns, ResultRecords, ScalarColumns
 
 TOLERANCE = 1e-5
 """Of the terms' magnitude: how far two devices' sums, or a sum and its score, may differ."""
-# The defaults but for `top_interactions` and `strict`, which changes nothing for a clean row.
-ONE_ROW_OPTIONS = [options[:2] + options[3:] for options in (ScoringOptions(), ScoringOptions(strict=True))]
+
+
+class ScoredRows(NamedTuple):
+    """The predictions, with what an audit record or a batch job needs to know of how they were made."""
+
+    predictions: Predictions
+    input_warnings: InputWarnings
+    backend: str
 
 
 class Scorer:
-    """Batches of `gpu_min_rows` or more go to the device, and the rest to the CPU."""
+    """Batches of `gpu_min_rows` or more go to `device`, and the rest to the CPU."""
 
     def __init__(
-        self, function: ScoreFunction, target: Target, reasoner: ReasonRanker, device: str, gpu_min_rows: int
+        self, function: ScoreFunction, target: Target, reason_ranker: ReasonRanker, *, device: str, gpu_min_rows: int
     ) -> None:
         self.encoder = Encoder(function.schema)
-        self._function, self._target, self._reasoner = function, target, reasoner
+        self._function, self._target, self._reason_ranker = function, target, reason_ranker
         self._device, self._gpu_min_rows = device, gpu_min_rows
-        self._names = function.schema.names
-        self._term_names = [tuple(self._names[i] for i in members) for members in as_tuples(function.interactions)]
+        self._feature_names = names = function.schema.names
+        self._interaction_names = [tuple(names[i] for i in term) for term in as_tuples(function.interactions)]
         self._labels = np.array(target.classes, object)
         self._ranking: Ranking = "complete" if function.is_complete else "shortlist"
-        self._kernels = {(place, "centred"): function.kernel(place, "centred") for place in {"cpu", device}}
-        self._one_row, alone = None, self.kernel(rows=1)
-        if isinstance(alone, DenseCpuKernel) and target.scale in ("target", "log-odds") and not function.schema.offset:
-            self._one_row = OneRow(alone, self.encoder, target, self._term_names)
+        self._kernels = {(each, "centred"): function.kernel(each, "centred") for each in {"cpu", device}}
+        self._one_row = make_one_row_scorer(self.kernel(rows=1), self.encoder, target, self._interaction_names)
+        self._clean_row = InputWarnings(names, np.zeros((1, len(names)), np.int8), flag_count=0, extra_keys={})
 
     def kernel(self, decomposition: Decomposition = "centred", rows: int = 0) -> Kernel:
-        key = self._device if rows >= self._gpu_min_rows else "cpu", decomposition
-        if key not in self._kernels:
+        """The kernel that scores a batch of so many rows."""
+        device = self._device if rows >= self._gpu_min_rows else "cpu"
+        if (device, decomposition) not in self._kernels:
             if decomposition != "raw":
                 message = f"The decomposition must be 'centred' or 'raw', got {quoted(decomposition)}."
                 raise InputError("invalid_option", message)
-            self._kernels[key] = self._function.kernel(*key)
-        return self._kernels[key]
+            self._kernels[device, decomposition] = self._function.kernel(device, decomposition)
+        return self._kernels[device, decomposition]
 
     def encode(self, rows: Rows, strict: bool = False) -> Encoded:
         """With the positions on the device that will score them."""
-        return self.encoder.encode(rows, strict, self.kernel(rows=len(rows) if isinstance(rows, Sized) else 0).locate)
+        kernel = self.kernel(rows=len(rows) if isinstance(rows, Sized) else 0)
+        return self.encoder.encode(rows, strict=strict, locate=kernel.locate)
 
     def scores(self, encoded: Encoded) -> Floats:
         """[rows, outputs], with the offset. The CPU decides rows at the threshold, so that no device changes one."""
@@ -69,67 +76,122 @@ class Scorer:
         return scores
 
     def listed_count(self, top_interactions: TopInteractions) -> int:
+        """How many interactions each result will list."""
         if top_interactions == "all":
-            return len(self._term_names)
+            return len(self._interaction_names)
         if not isinstance(top_interactions, int) or top_interactions < 0:
             message = f"top_interactions must be a count or 'all', got {quoted(top_interactions)}."
             raise InputError("invalid_option", message)
-        return min(top_interactions, len(self._term_names))
+        return min(top_interactions, len(self._interaction_names))
 
     def answer(
         self, model_id: str | None, rows: Rows, ids: Sequence[RowId] | None, options: ScoringOptions
     ) -> Predictions:
-        target = self._target
-        if self._one_row and type(rows) is list and len(rows) == 1 and options[:2] + options[3:] in ONE_ROW_OPTIONS:
-            listed = self.listed_count(options.top_interactions)
-            lists_all = self._function.is_complete and listed == len(self._term_names)
-            if listed <= INSERTION_LIMIT and (result := self._one_row.result(rows[0], listed, lists_all)):
-                records = ResultRecords([result if ids is None else {"id": checked_ids(ids, 1)[0], **result}])
-                return Predictions(model_id, target.scale, target.threshold, "centred", self._ranking, [], 0, records)
-        return self._answer_batch(model_id, rows, ids, options)
+        """As `score_rows`, for a caller that wants only the predictions."""
+        predictions = self._score_one_row(model_id, rows, ids, options)
+        return self._score_batch(model_id, rows, ids, options).predictions if predictions is None else predictions
 
-    def _answer_batch(
+    def score_rows(
         self, model_id: str | None, rows: Rows, ids: Sequence[RowId] | None, options: ScoringOptions
-    ) -> Predictions:
-        target, encoded = self._target, self.encode(rows, options.strict)
-        kernel, scores = self.kernel(options.decomposition, len(encoded.offsets)), self.scores(encoded)
-        fields: dict[str, Any] = {} if ids is None else {"id": checked_ids(ids, len(scores))}
-        probabilities = target.probabilities(scores) if target.classes else None
-        decided = None if probabilities is None else target.decide(probabilities)
-        outputs = self.explained_outputs(len(scores), decided, options.explained_class)
-        fields["prediction"] = target.inverse_link(scores) if decided is None else self._labels[decided]
-        if decided is None and target.threshold is not None:
-            fields["reaches_threshold"] = fields["prediction"] >= target.threshold
-        is_multiclass = target.task == "multiclass"
-        score = scores[np.arange(len(scores)), outputs] if is_multiclass else scores[:, 0]
-        if target.classes and options.contributions:
-            fields["explained_class"] = self._labels[outputs] if is_multiclass else [target.classes[1]] * len(scores)
-        fields["score"] = score
-        if options.uncertainty:
-            fields["spread"] = self._spread(kernel.on_host(encoded.positions), outputs)
-        attributions = kernel.attributions(encoded.positions, outputs) if options.attributions else None
-        reasons = None if attributions is None else self._reasons(rows, encoded, attributions, options)
-        columns = ResultColumns(
-            fields,
-            target.class_keys,
-            probabilities,
-            self._names,
-            self._contributions(kernel, encoded, outputs, score, options) if options.contributions else None,
-            attributions,
-            reasons,
-        )
+    ) -> ScoredRows:
+        predictions = self._score_one_row(model_id, rows, ids, options)
+        if predictions is None:
+            return self._score_batch(model_id, rows, ids, options)
+        return ScoredRows(predictions, self._clean_row, backend="cpu")
+
+    def _score_one_row(
+        self, model_id: str | None, rows: Rows, ids: Sequence[RowId] | None, options: ScoringOptions
+    ) -> Predictions | None:
+        """None unless this is a plain request for one clean row."""
+        if not (self._one_row and type(rows) is list and len(rows) == 1 and options.wants_only_contributions()):
+            return None
+        count = self.listed_count(options.top_interactions)
+        result = self._one_row.score(rows[0], count, self._lists_all(count)) if count <= INSERTION_LIMIT else None
+        if result is None:
+            return None
+        if ids is not None:
+            result = {"id": _checked_ids(ids, 1)[0], **result}
         return Predictions(
-            model_id,
-            target.scale,
-            target.threshold,
-            options.decomposition,
-            self._ranking,
-            encoded.warnings,
-            encoded.warnings_omitted,
-            columns,
-            None if isinstance(rows, list | tuple) else rows.index,
-            None if reasons is None else options.reference,
+            model=model_id,
+            scale=self._target.scale,
+            threshold=self._target.threshold,
+            decomposition="centred",
+            ranking=self._ranking,
+            warnings=[],
+            warnings_omitted=0,
+            _results=ResultRecords([result]),
         )
+
+    def _score_batch(
+        self, model_id: str | None, rows: Rows, ids: Sequence[RowId] | None, options: ScoringOptions
+    ) -> ScoredRows:
+        encoded = self.encode(rows, options.strict)
+        kernel = self.kernel(options.decomposition, len(encoded.offsets))
+        columns = self._result_columns(kernel, rows, encoded, ids, options)
+        warnings, warnings_omitted = encoded.warnings.for_response()
+        predictions = Predictions(
+            model=model_id,
+            scale=self._target.scale,
+            threshold=self._target.threshold,
+            decomposition=options.decomposition,
+            ranking=self._ranking,
+            warnings=warnings,
+            warnings_omitted=warnings_omitted,
+            _results=columns,
+            _index=None if isinstance(rows, list | tuple) else rows.index,
+            reference=None if columns.reasons is None else options.reference,
+        )
+        return ScoredRows(predictions, encoded.warnings, kernel.backend)
+
+    def _result_columns(
+        self, kernel: Kernel, rows: Rows, encoded: Encoded, ids: Sequence[RowId] | None, options: ScoringOptions
+    ) -> ResultColumns:
+        target, all_scores = self._target, self.scores(encoded)
+        count = len(all_scores)
+        probabilities = predicted_classes = reaches_threshold = explained_classes = None
+        if target.classes:
+            probabilities = target.probabilities(all_scores)
+            predicted_classes = target.decide(probabilities)
+            predicted = self._labels[predicted_classes]
+        else:
+            predicted = target.inverse_link(all_scores)
+            reaches_threshold = None if target.threshold is None else predicted >= target.threshold
+
+        outputs = self.explained_outputs(count, predicted_classes, options.explained_class)
+        is_multiclass = target.task == "multiclass"
+        scores = all_scores[np.arange(count), outputs] if is_multiclass else all_scores[:, 0]
+        if target.classes and options.contributions:
+            explained_classes = self._labels[outputs] if is_multiclass else [target.classes[1]] * count
+        scalars = ScalarColumns(
+            id=None if ids is None else _checked_ids(ids, count),
+            prediction=predicted,
+            reaches_threshold=reaches_threshold,
+            explained_class=explained_classes,
+            score=scores,
+            spread=self._spread(kernel.on_host(encoded.positions), outputs) if options.uncertainty else None,
+        )
+        attributions = kernel.attributions(encoded.positions, outputs) if options.attributions else None
+        return ResultColumns(
+            scalars=scalars,
+            class_keys=target.class_keys,
+            probabilities=probabilities,
+            feature_names=self._feature_names,
+            attributions=attributions,
+            reasons=None if attributions is None else self._reasons(rows, encoded, attributions, options),
+            contributions=(
+                self._contributions(kernel, encoded, outputs, scores, options) if options.contributions else None
+            ),
+        )
+
+    def explained_outputs(self, rows: int, predicted_classes: Ints | None, wanted: Label | None) -> Ints:
+        """[rows]: the output to explain, which for a multiclass model is the `wanted` class or the predicted one."""
+        target = self._target
+        if target.task == "multiclass" and predicted_classes is not None:
+            return predicted_classes if wanted is None else np.full(rows, target.class_index(wanted))
+        if wanted is not None and not (target.classes and target.class_index(wanted) == 1):
+            explains = f"its positive class, {quoted(target.classes[1])}" if target.classes else "a number"
+            raise InputError("invalid_option", f"Only a multiclass model takes a class; this one explains {explains}.")
+        return np.zeros(rows, np.int64)
 
     def _reasons(
         self, rows: Rows, encoded: Encoded, attributions: Floats, options: ScoringOptions
@@ -140,39 +202,42 @@ class Scorer:
                 raise InputError("reference_unavailable", "This model has no favourable outcome, and so no reasons.")
             return None
         if options.decomposition != "centred" or target.outputs > 1:
+            # Reasons always come from centred terms and the favourable class, whatever was asked to be explained.
             outputs = np.full(len(attributions), target.favourable_output)
             attributions = self.kernel(rows=len(outputs)).attributions(encoded.positions, outputs)
-        return self._reasoner.rank(attributions, options.reference, partial(self.encoder.cells, rows))
-
-    def explained_outputs(self, rows: int, decided: Ints | None, wanted: Label | None) -> Ints:
-        target = self._target
-        if target.task == "multiclass" and decided is not None:
-            return decided if wanted is None else np.full(rows, target.class_index(wanted))
-        if wanted is not None and not (target.classes and target.class_index(wanted) == 1):
-            explains = f"its positive class, {quoted(target.classes[1])}" if target.classes else "a number"
-            raise InputError("invalid_option", f"Only a multiclass model takes a class; this one explains {explains}.")
-        return np.zeros(rows, np.int64)
+        return self._reason_ranker.rank(attributions, options.reference, partial(self.encoder.cells, rows))
 
     def _spread(self, positions: Floats, outputs: Ints) -> Floats:
-        members = self._function.estimator_scores(positions)
-        if members is None:
+        estimator_scores = self._function.estimator_scores(positions)
+        if estimator_scores is None:
             raise InputError("invalid_option", "Only an ensemble, as the default recipe makes, has an uncertainty.")
-        return np.asarray(members[:, np.arange(len(outputs)), outputs].std(axis=0))
+        return np.asarray(estimator_scores[:, np.arange(len(outputs)), outputs].std(axis=0))
 
     def _contributions(
-        self, kernel: Kernel, encoded: Encoded, outputs: Ints, score: Floats, options: ScoringOptions
+        self, kernel: Kernel, encoded: Encoded, outputs: Ints, scores: Floats, options: ScoringOptions
     ) -> Contributions:
         count = self.listed_count(options.top_interactions)
-        mains, indices, values = kernel.strongest(encoded.positions, outputs, count)
+        mains, indices, values = kernel.top_terms(encoded.positions, outputs, count)
         baseline = kernel.baseline[outputs]
-        if self._function.is_complete and count == len(self._term_names):
-            remainder: Floats = np.zeros(len(score))
+        if self._lists_all(count):
+            remainder: Floats = np.zeros(len(scores))
         else:
-            remainder = remainders(score - baseline - encoded.offsets, mains, values)
-        return Contributions(baseline, encoded.offsets, remainder, mains, self._term_names, indices, values)
+            remainder = remainders(scores - baseline - encoded.offsets, mains, values)
+        return Contributions(
+            baseline=baseline,
+            offset=encoded.offsets,
+            remainder=remainder,
+            features=mains,
+            interaction_names=self._interaction_names,
+            interaction_indices=indices,
+            interaction_values=values,
+        )
+
+    def _lists_all(self, count: int) -> bool:
+        return self._function.is_complete and count == len(self._interaction_names)
 
 
-def checked_ids(ids: Sequence[RowId], rows: int) -> list[RowId]:
+def _checked_ids(ids: Sequence[RowId], rows: int) -> list[RowId]:
     if len(ids) != rows:
         raise InputError("invalid_ids", f"There are {len(ids)} ids for {rows} rows.")
     return [int(item) if isinstance(item, int | np.integer) else str(item) for item in ids]

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from honam import __version__
 from honam.entries import AuditRecord
 from honam.model.results import RowId
 from honam.registry.audit import PreparedRecord, new_audit_id, prepare
+from honam.scoring.json_types import RecordedOptions
 from honam.scoring.options import ScoringOptions
+from honam.scoring.predictions import Predictions, warning_dicts, with_audit_ids
+from honam.scoring.scorer import ScoredRows
 from honam_service import logs
 from honam_service.access import Caller
 from honam_service.audit_writer import AuditWriter
@@ -19,20 +22,23 @@ from honam_service.registry_cache import RegistryCache
 from honam_service.settings import Settings
 from honam_service.workload import Workload
 
-Answer = TypeVar("Answer")
+Rendered = TypeVar("Rendered")
 
 # For less, the hop to a thread costs more than the work.
 INLINE_ROWS, INLINE_TERMS = 16, 10_000
 
 
 class ScoringRequest(NamedTuple):
+    """What every scoring route turns its own protocol into."""
+
     model: str
     rows: Sequence[Mapping[str, Any]]
     ids: Sequence[RowId] | None
     options: ScoringOptions
     source: str
+    """The route, for the audit record and the metrics."""
     record: bool
-    asked_for: str | None = None
+    requested_model: str | None = None
     """The id that the caller sent, where `model` is already the version that it named."""
 
 
@@ -46,26 +52,27 @@ class Decisions:
     _metrics: Metrics
 
     async def answer(
-        self, question: ScoringRequest, caller: Caller, render: Callable[[dict[str, Any]], Answer]
-    ) -> Answer:
-        """The rendered body, once any records of it are committed."""
-        loaded, rows = await self._cache.get(await self._registry_cache.resolve(question.model)), len(question.rows)
-        self._enforce_limits(loaded, rows, question.options)
-        request_id, metrics, model_id = logs.request_id.get(), self._metrics, loaded.model.id
+        self, request: ScoringRequest, caller: Caller, render: Callable[[Predictions], Rendered]
+    ) -> Rendered:
+        """The response that `render` makes of the predictions, once any records of them are committed."""
+        loaded = await self._cache.get(await self._registry_cache.resolve(request.model))
+        rows, model_id, request_id = len(request.rows), loaded.model.id, logs.request_id.get()
+        self._enforce_limits(loaded, rows, request.options)
 
-        def decide() -> tuple[Answer, list[PreparedRecord]]:
-            body, records = _decide(loaded, question, caller, request_id)
-            for warning in body["warnings"]:
-                metrics.warnings(model_id, warning["code"]).inc()
-            return render(body), records
+        def score_and_render() -> tuple[Rendered, list[PreparedRecord]]:
+            scored = _score(loaded, request)
+            for warning in scored.predictions.warnings:
+                self._metrics.warnings(model_id, warning.code).inc()
+            records = _audit_records(loaded, request, scored, caller, request_id) if request.record else []
+            return render(scored.predictions), records
 
         is_large = rows > INLINE_ROWS or rows * loaded.model.function.work_per_row > INLINE_TERMS
-        answer, records = await self._workload.run(is_large, decide)
+        response, records = await self._workload.run(is_large, score_and_render)
         if records:
             await self._writer.write(records)
-            metrics.records(model_id).inc(len(records))
-        metrics.rows(model_id, question.source).inc(rows)
-        return answer
+            self._metrics.records(model_id).inc(len(records))
+        self._metrics.rows(model_id, request.source).inc(rows)
+        return response
 
     def _enforce_limits(self, loaded: LoadedModel, rows: int, options: ScoringOptions) -> None:
         enforce, model = self._settings.enforce, loaded.model
@@ -78,50 +85,37 @@ class Decisions:
         enforce("max_computed_terms", rows * model.function.work_per_row, "computed terms")
 
 
-def _decide(
-    loaded: LoadedModel, question: ScoringRequest, caller: Caller, request_id: str | None
-) -> tuple[dict[str, Any], list[PreparedRecord]]:
-    scorer = loaded.model.scorer
-    body = scorer.answer(loaded.model.id, question.rows, question.ids, question.options).to_dict()
-    if question.record or question.options.attributions:
-        for result in body["results"]:
-            result["audit_id"] = new_audit_id() if question.record else None
-    if not question.record:
-        return body, []
-    now, options = datetime.now(UTC), {"model": question.asked_for or question.model, **question.options._asdict()}
+def _score(loaded: LoadedModel, request: ScoringRequest) -> ScoredRows:
+    """Results that will be recorded get their audit ids here. A what-if explanation's are null."""
+    scored = loaded.model.scorer.score_rows(loaded.model.id, request.rows, request.ids, request.options)
+    if not (request.record or request.options.attributions):
+        return scored
+    audit_ids = [new_audit_id() if request.record else None for _ in request.rows]
+    return ScoredRows(with_audit_ids(scored.predictions, audit_ids), scored.input_warnings, scored.backend)
+
+
+def _audit_records(
+    loaded: LoadedModel, request: ScoringRequest, scored: ScoredRows, caller: Caller, request_id: str | None
+) -> list[PreparedRecord]:
+    now, encoder = datetime.now(UTC), loaded.model.scorer.encoder
+    options = cast(RecordedOptions, {"model": request.requested_model or request.model, **request.options._asdict()})
     records = []
-    for row, result, warnings in zip(
-        question.rows, body["results"], _warnings_by_row(loaded, question, body), strict=True
-    ):
+    for row, result in enumerate(scored.predictions.to_dict()["results"]):
         record = AuditRecord(
-            audit_id=result["audit_id"],
+            audit_id=str(result["audit_id"]),
             time=now,
             key_name=caller.key_name,
             id=result.get("id"),
-            model=body["model"],
+            model=str(loaded.model.id),
             model_sha256=loaded.sha256,
-            source=question.source,
+            source=request.source,
             request_id=request_id,
             options=options,
-            inputs=scorer.encoder.inputs_of(row),
+            inputs=encoder.inputs_of(request.rows[row]),
             result=result,
-            warnings=warnings,
-            backend=scorer.kernel(rows=len(question.rows)).backend,
+            warnings=warning_dicts(scored.input_warnings.for_row(row)),
+            backend=scored.backend,
             release=__version__,
         )
         records.append(prepare(record, loaded.version))
-    return body, records
-
-
-def _warnings_by_row(loaded: LoadedModel, question: ScoringRequest, body: dict[str, Any]) -> list[list[dict[str, Any]]]:
-    """A response stops listing warnings at 100 and names an extra key once, but each record must have its own."""
-    if len(question.rows) == 1 or not body["warnings"]:
-        return [body["warnings"]] * len(question.rows)
-    encode = loaded.model.scorer.encoder.encode
-    return [
-        [
-            vars(warning) | {"row": row, "message": warning.message.removeprefix("Row 0, ")}
-            for warning in encode([cells]).warnings
-        ]
-        for row, cells in enumerate(question.rows)
-    ]
+    return records

@@ -16,13 +16,14 @@ pytestmark = pytest.mark.parametrize("device", ["cpu:0", pytest.param("cuda", ma
 
 def assert_same_answers(model, rows, device):
     ours, theirs = (each.explain(rows) for each in (model, replace(model, device=device)))
-    assert (ours.warnings, ours.warnings_omitted) == (theirs.warnings, theirs.warnings_omitted)
+    assert (ours.warnings) == (theirs.warnings)
+    assert (ours.warnings_omitted) == (theirs.warnings_omitted)
     pd.testing.assert_frame_equal(ours.to_frame(), theirs.to_frame(), atol=1e-9)
 
 
 @pytest.mark.parametrize("target", [REGRESSION, THREE_CLASSES])
 def test_encoding_and_explaining_agree_with_the_cpu(device, target, monkeypatch):
-    monkeypatch.setattr("honam.kinds.dense.gpu.CHUNK_ELEMENTS", 3000)
+    monkeypatch.setattr("honam.kinds.torch_kernel.CHUNK_ELEMENTS", 3000)
     model, training = random_model(0, 3, target)
     rows = random_frame(np.random.default_rng(1), 200)
     rows.loc[::9, "n1"], rows.loc[::11, "colour"], rows.loc[::13, "colour"] = np.nan, "mauve", None

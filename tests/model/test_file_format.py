@@ -72,7 +72,8 @@ def test_cuda_without_a_gpu_is_a_clear_error(credit_model, monkeypatch):
 
 def test_auto_takes_a_gpu_where_there_is_one(credit_model, monkeypatch):
     monkeypatch.setattr(devices, "cuda_is_available", lambda: True)
-    assert (credit_model.to("auto").device, credit_model.to("cpu").device) == ("cuda", "cpu")
+    assert (credit_model.to("auto").device) == ("cuda")
+    assert (credit_model.to("cpu").device) == ("cpu")
 
 
 def test_serving_on_a_cpu_imports_neither_torch_nor_pandas(credit_model, applicant):

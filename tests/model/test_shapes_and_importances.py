@@ -16,7 +16,8 @@ from tests.support.random_models import REGRESSION, THREE_CLASSES, random_model
 def test_shapes_are_the_terms_that_predict_gives(target, label):
     model, frame = random_model(0, 3, target)
     single, pair = model.shape("n0", explained_class=label), model.shape("n0", "colour", explained_class=label)
-    assert (single.axes[0].roles[-1], sum(single.axes[0].density)) == ("gap", pytest.approx(1))
+    assert (single.axes[0].roles[-1]) == ("gap")
+    assert (sum(single.axes[0].density)) == (pytest.approx(1))
     for place, value in enumerate(single.axes[0].values):
         row = frame[:1].assign(n0=value, colour=pair.axes[1].values[2])
         result = model.predict(row, top_interactions="all", explained_class=label).results[0]

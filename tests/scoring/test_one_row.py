@@ -18,7 +18,7 @@ def test_a_row_alone_gets_the_bits_that_it_gets_in_a_batch(target, order, top, m
     model, frame = random_model(0, order, target)
     rows = frame.to_dict("records")
     together = model.predict(rows, ids=range(len(rows)), top_interactions=top).to_dict()
-    monkeypatch.delattr("honam.scoring.scorer.Scorer._answer_batch")
+    monkeypatch.delattr("honam.scoring.scorer.Scorer._score_batch")
     for number, row in enumerate(rows):
         alone = model.predict([row], ids=[number], top_interactions=top).to_dict()
         assert alone == together | {"results": [together["results"][number]]}
@@ -35,5 +35,5 @@ def test_skipping_terms_by_their_bound_loses_none(order):
     model, frame = random_model(1, order, THREE_CLASSES, numbers=9, channels=4)
     kernel, positions = model.scorer.kernel(), model.scorer.encoder.encode(frame).positions
     arguments = positions, np.arange(len(frame)) % 3, 5
-    for short, long in zip(kernel.strongest(*arguments), Kernel.strongest(kernel, *arguments), strict=True):
+    for short, long in zip(kernel.top_terms(*arguments), Kernel.top_terms(kernel, *arguments), strict=True):
         assert (short == long).all()

@@ -40,7 +40,8 @@ def test_reasons_name_the_planted_causes(credit_model, applicant):
     causes = {"sex": "female", "late_payments": 4, "income": 15000}
     for feature, value in causes.items():
         first = credit_model.explain([sound | {feature: value}]).results[0].reasons[0]
-        assert (first.feature, first.value) == (feature, value)
+        assert (first.feature) == (feature)
+        assert (first.value) == (value)
     indebted = credit_model.explain([sound | {"housing": "rent", "debt_ratio": 0.8}]).results[0]
     assert [reason.feature for reason in indebted.reasons[:2]] == ["debt_ratio", "housing"]
 
@@ -97,7 +98,8 @@ def test_wordings_survive_a_file_and_a_mask(credit_model, applicant):
     worded = credit_model.with_reasons({"Income": Wording("Too low", "R1"), "sex": "Never to be given"})
     variant = Model.from_bytes(worded.mask(["sex"]).to_bytes())
     first = variant.explain([applicant | {"income": 12000}]).results[0].reasons[0]
-    assert (first.code, first.text) == ("R1", "Too low")
+    assert (first.code) == ("R1")
+    assert (first.text) == ("Too low")
     assert b"Never to be given" not in variant.to_bytes()
 
 
@@ -122,4 +124,5 @@ def test_a_job_file_words_the_reasons_that_predict_writes(credit):
     )
     with Registry() as registry:
         answer = registry.load(plain["id"]).explain(credit[:1])
-    assert (answer.reference, answer.results[0].reasons) == (None, None)
+    assert answer.reference is None
+    assert answer.results[0].reasons is None

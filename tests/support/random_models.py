@@ -5,10 +5,14 @@ from math import factorial
 
 import numpy as np
 import pandas as pd
+import torch
 
+from honam.fit import nit
 from honam.fit.dense_export import dense_function
 from honam.fit.prepare import make_problem
+from honam.fit.settings import FitSettings
 from honam.model.model import Model
+from honam.nn.gates import Gates
 from honam.schema.columns import Schema
 from honam.schema.infer import infer_columns
 from honam.schema.target import Target
@@ -33,6 +37,19 @@ def random_model(seed, order, target=REGRESSION, numbers=4, channels=19):
     weights = rng.normal(size=(target.outputs, order + 1, channels))
     weights[:, 2:, :2] = 0
     return Model(dense_function(problem, table, weights), target, problem.density), frame
+
+
+def random_nit(order, gates="blocks", target=REGRESSION):
+    rng = np.random.default_rng(order)
+    frame = random_frame(rng, numbers=3)
+    problem = make_problem(Schema(infer_columns(frame, 3)), frame, target, rng.integers(0, 3, len(frame)).astype(float))
+    settings = FitSettings("nit", order=order, gates=gates, blocks=4, widths=(12, 9))
+    network = nit.build_network(problem, settings, torch.Generator().manual_seed(order))
+    for module in network.modules():
+        if isinstance(module, Gates):
+            module.logits.data = torch.tensor(rng.normal(-1.5, 3, module.logits.shape), dtype=torch.float32)
+    network.freeze(order)
+    return Model(nit.export_nit(problem, network), target, problem.density), frame, network, problem
 
 
 def vectors_of(model, frame):

@@ -15,7 +15,8 @@ from honam.model.model import Model
 from honam.model.results import Reference
 from honam.schema.binding import bind
 from honam.schema.columns import find_name
-from honam.schema.encoder import FLAGS
+from honam.schema.input_warnings import FLAGS
+from honam.scoring.options import ScoringOptions
 from honam_training.reading.numbers import with_plain_numbers
 from honam_training.reading.options import ReadOptions
 from honam_training.reading.table import naming_lines, place_of, stream_table
@@ -30,14 +31,23 @@ class BatchOptions:
     """Columns to carry through, such as an id."""
     reference: Reference = "all"
 
+    def scoring_options(self) -> ScoringOptions:
+        return ScoringOptions(
+            contributions=self.explain,
+            attributions=self.explain,
+            strict=self.strict,
+            uncertainty=self.uncertainty,
+            reference=self.reference,
+        )
+
 
 @dataclass
-class Assumptions:
+class WarningTally:
     ignored: dict[str, None] = field(default_factory=dict)
     counts: Counter[tuple[str, int]] = field(default_factory=Counter)
     first_places: dict[tuple[str, int], str] = field(default_factory=dict)
 
-    def add(self, later: "Assumptions") -> None:
+    def add(self, later: "WarningTally") -> None:
         self.ignored |= later.ignored
         self.counts += later.counts
         self.first_places = later.first_places | self.first_places
@@ -45,52 +55,45 @@ class Assumptions:
 
 class Batch:
     def __init__(self, model: Model, options: BatchOptions) -> None:
-        self._model, self._options, self._assumed = model, options, Assumptions()
+        self._model, self._options, self._tally = model, options, WarningTally()
 
     def score(
-        self, path: Path, reading: ReadOptions, progress: Callable[[float], None], spread: Callable[..., Any] = map
+        self, path: Path, reading: ReadOptions, progress: Callable[[float], None], map_parts: Callable[..., Any] = map
     ) -> Iterator[pd.DataFrame]:
-        """`spread` works as `map` does, wherever it runs the parts."""
+        """`map_parts` works as `map` does, wherever it runs the parts."""
         score_part = partial(_score_part, self._model, self._options, reading)
-        for results, assumed in spread(score_part, stream_table(path, reading, progress)):
-            self._assumed.add(assumed)
+        for results, tally in map_parts(score_part, stream_table(path, reading, progress)):
+            self._tally.add(tally)
             yield results
 
     def warnings(self) -> list[str]:
         """One line for each kind of assumption about each feature."""
-        assumed, lines = self._assumed, []
-        if assumed.ignored:
-            lines.append(f"Not inputs of this model, and ignored: {', '.join(map(quoted, assumed.ignored))}.")
-        for (name, flag), count in assumed.counts.items():
-            _, fact, outcome = FLAGS[flag]
-            lines.append(
-                f"{quoted(name)}: {fact}, so {outcome} ({count:,} rows, from {assumed.first_places[name, flag]})."
-            )
+        tally, lines = self._tally, []
+        if tally.ignored:
+            lines.append(f"Not inputs of this model, and ignored: {', '.join(map(quoted, tally.ignored))}.")
+        for (name, flag), count in tally.counts.items():
+            text, first = FLAGS[flag], tally.first_places[name, flag]
+            lines.append(f"{quoted(name)}: {text.problem}, so {text.handling} ({count:,} rows, from {first}).")
         return lines
 
 
 def _score_part(
     model: Model, options: BatchOptions, reading: ReadOptions, frame: pd.DataFrame
-) -> tuple[pd.DataFrame, Assumptions]:
+) -> tuple[pd.DataFrame, WarningTally]:
     categorical = {column.name for column in model.schema.columns if column.kind == "categorical"}
     with naming_lines(frame):
         keys = zip(model.schema.inputs, bind(model.schema, list(frame.columns)).keys, strict=True)
         plain = with_plain_numbers(frame, [str(key) for name, key in keys if name not in categorical], reading)
         kept = list(dict.fromkeys(find_name(name, frame.columns) for name in options.keep))
-        ask = (
-            partial(model.explain, reference=options.reference)
-            if options.explain
-            else partial(model.predict, contributions=False)
-        )
-        predictions = ask(plain, strict=options.strict, uncertainty=options.uncertainty)
-    extra = [warning.feature for warning in predictions.warnings if warning.code == "extra_column"]
-    assumed = Assumptions(dict.fromkeys(name for name in extra if name not in kept))
-    if len(predictions.warnings) + predictions.warnings_omitted > len(extra):
-        for name, column in zip(model.features, model.scorer.encoder.encode(plain).flags.T, strict=True):
-            for flag in np.unique(column[column > 0]).tolist():
-                assumed.counts[name, flag] = int((column == flag).sum())
-                assumed.first_places[name, flag] = place_of(frame, int((column == flag).argmax())).lower()
-    results = predictions.to_frame()
+        scored = model.scorer.score_rows(model.id, plain, None, options.scoring_options())
+    warnings = scored.input_warnings
+    tally = WarningTally(dict.fromkeys(name for name in warnings.first_row_of_extra_keys() if name not in kept))
+    if warnings.flag_count:
+        for name, flags in zip(model.features, warnings.flags.T, strict=True):
+            for flag in np.unique(flags[flags > 0]).tolist():
+                tally.counts[name, flag] = int((flags == flag).sum())
+                tally.first_places[name, flag] = place_of(frame, int((flags == flag).argmax())).lower()
+    results = scored.predictions.to_frame()
     if clashes := [name for name in kept if name in results.columns]:
         raise InputError("duplicate_column", f"--keep {quoted(clashes[0])} would clash with an output column.")
-    return pd.concat([plain[kept], results], axis=1), assumed
+    return pd.concat([plain[kept], results], axis=1), tally

@@ -1,6 +1,6 @@
 """A trained CrossNet or HONAM*: it scores, and refuses everything that would need its terms."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NoReturn
 
 import numpy as np
@@ -12,6 +12,7 @@ from honam.errors import InputError
 from honam.fit.epochs import SCORING_ROWS
 from honam.fit.problem import Problem
 from honam.kinds.interface import Kernel, MaskMethod, ScoreFunction
+from honam.kinds.terms import Term
 from honam.model.results import Decomposition
 from honam.schema.columns import Schema
 
@@ -25,15 +26,11 @@ def refuse() -> NoReturn:
     raise InputError("unexplainable_model", REFUSAL)
 
 
-class OpaqueFunction(ScoreFunction, Kernel):
-    kind, backend, is_complete, interaction_count = "crossnet", "torch-cpu", True, 0
+class OpaqueKernel(Kernel):
+    backend, interaction_count = "torch-cpu", 0
 
-    def __init__(self, problem: Problem, network: nn.Module, order: int) -> None:
-        self.schema, self.order, self.interactions = problem.schema, order, np.empty((0, order), np.int64)
+    def __init__(self, problem: Problem, network: nn.Module) -> None:
         self._network, self._shift, self._scale = network, problem.shift, problem.scale
-
-    def kernel(self, device: str, decomposition: Decomposition) -> Kernel:
-        return self
 
     @torch.no_grad()
     def scores(self, positions: Floats) -> Floats:
@@ -44,6 +41,24 @@ class OpaqueFunction(ScoreFunction, Kernel):
         refuse()
 
     def attributions(self, positions: Floats, outputs: Ints) -> NoReturn:
+        refuse()
+
+
+class OpaqueFunction(ScoreFunction):
+    kind, is_complete = "crossnet", True
+
+    def __init__(self, problem: Problem, network: nn.Module, order: int) -> None:
+        self.schema, self.order, self.interactions = problem.schema, order, np.empty((0, order), np.int64)
+        self._kernel = OpaqueKernel(problem, network)
+
+    def kernel(self, device: str, decomposition: Decomposition) -> Kernel:
+        return self._kernel
+
+    @property
+    def terms(self) -> NoReturn:
+        refuse()
+
+    def term_values(self, term: Term, rows: Sequence[Ints]) -> NoReturn:
         refuse()
 
     def tensors(self) -> NoReturn:

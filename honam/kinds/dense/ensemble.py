@@ -1,6 +1,6 @@
-"""The members that a HONAM was condensed from. They give its spread, and take no part in a score."""
+"""The bagged estimators that a HONAM was merged from. They give its spread, and take no part in a score."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, cast
@@ -10,8 +10,10 @@ import numpy as np
 from honam.arrays import Floats, Ints, Tensors
 from honam.kinds.dense.cpu import DenseCpuKernel
 from honam.kinds.dense.layout import build_kernel_tables
+from honam.kinds.dense.terms import centred_term
 from honam.kinds.interface import MaskMethod
-from honam.kinds.validation import checked, require
+from honam.kinds.terms import Term
+from honam.kinds.validation import checked_tensor, require
 from honam.schema.columns import Schema
 
 
@@ -29,7 +31,7 @@ def tables_without(
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """The members' channels side by side. A member's score is the sum over its own."""
+    """The estimators' channels side by side. An estimator's score is the sum over its own."""
 
     schema: Schema
     vectors: Floats
@@ -37,14 +39,14 @@ class Ensemble:
     weights: Floats
     """[outputs, order + 1, channels]"""
     owners: Ints
-    """[channels]: the member that each belongs to."""
+    """[channels]: the estimator that each belongs to."""
 
     @classmethod
     def from_tensors(cls, schema: Schema, outputs: int, order: int, tensors: Tensors) -> Self:
-        vectors = checked(tensors, "member_vectors", np.float32, int(schema.starts[-1]), None)
-        weights = checked(tensors, "member_weights", np.float64, outputs, order + 1, vectors.shape[1])
-        owners = cast(Ints, checked(tensors, "member_owners", np.int64, vectors.shape[1]))
-        require(len(np.unique(owners)) > 1, "its ensemble has fewer than two members")
+        vectors = checked_tensor(tensors, "member_vectors", np.float32, int(schema.starts[-1]), None)
+        weights = checked_tensor(tensors, "member_weights", np.float64, outputs, order + 1, vectors.shape[1])
+        owners = cast(Ints, checked_tensor(tensors, "member_owners", np.int64, vectors.shape[1]))
+        require(len(np.unique(owners)) > 1, "its ensemble has fewer than two estimators")
         return cls(schema, vectors, weights, owners)
 
     def tensors(self) -> Tensors:
@@ -56,20 +58,27 @@ class Ensemble:
         return type(self)(self.schema.without(features), *tables, self.owners)
 
     def scores(self, positions: Floats) -> Floats:
-        """[members, rows, outputs]"""
+        """[estimators, rows, outputs]"""
         return np.stack([kernel.scores(positions) for kernel in self._kernels])
+
+    def term_values(self, term: Term, rows: Sequence[Ints]) -> Floats:
+        """[estimators, outputs, *grid]: `ScoreFunction.term_values` for each."""
+        return np.stack([centred_term(self.schema, *tables, term, rows) for tables in self._estimator_tables()])
+
+    def _estimator_tables(self) -> Iterator[tuple[Floats, Floats]]:
+        for estimator in np.unique(self.owners):
+            channels = self.owners == estimator
+            yield self.vectors[:, channels], self.weights[..., channels]
 
     @cached_property
     def _kernels(self) -> list[DenseCpuKernel]:
-        means, no_terms = self.vectors[self.schema.average_rows].astype(np.float64), np.empty((0, 1), np.int64)
-        return [
-            DenseCpuKernel(
-                build_kernel_tables(
-                    self.vectors[:, own], self.weights[..., own], means[:, own], self.schema.starts, no_terms
-                )
+        kernels, no_interactions = [], np.empty((0, 1), np.int64)
+        for vectors, weights in self._estimator_tables():
+            means = vectors[self.schema.average_rows].astype(np.float64)
+            kernels.append(
+                DenseCpuKernel(build_kernel_tables(vectors, weights, means, self.schema.starts, no_interactions))
             )
-            for own in (self.owners == member for member in np.unique(self.owners))
-        ]
+        return kernels
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.schema, self.vectors, self.weights, self.owners)

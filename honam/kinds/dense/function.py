@@ -1,30 +1,34 @@
-"""A HONAM as a table: score = Σ_channels Σ_t w_t · e_t(r_1 … r_m), with each r_i read from the table."""
+"""The dense HONAM: score = Σ_channels Σ_t w_t · e_t(r_1 … r_m), with each r_i read from the table."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, Self, cast
 
 import numpy as np
 
 from honam.arrays import Floats, Ints, Tensors
+from honam.errors import LimitError
 from honam.kinds.dense.cpu import DenseCpuKernel
 from honam.kinds.dense.ensemble import Ensemble, tables_without
 from honam.kinds.dense.layout import KernelTables, build_kernel_tables
+from honam.kinds.dense.terms import centred_term
 from honam.kinds.interface import Kernel, MaskMethod, ScoreFunction
-from honam.kinds.terms import MAX_RANKED, count_interactions, every_interaction, interactions_without
-from honam.kinds.validation import check_feature_sets, checked, read_only, require
+from honam.kinds.terms import MAX_RANKED, Term, as_array, count_interactions, every_interaction, interactions_without
+from honam.kinds.validation import check_feature_sets, checked_tensor, read_only, require
 from honam.model.results import Decomposition
 from honam.schema.columns import Schema
 
 MAX_ORDER = 8
+MAX_LISTED_TERMS = 1_000_000
 
 
 class DenseFunction(ScoreFunction):
-    """
+    """Each feature has a vector at each table row, and e_t is the elementary symmetric polynomial of degree t.
+
     Args:
         vectors: [table rows, channels]. Each feature's average row is its training mean.
         weights: [outputs, order + 1, channels]. Order 0 is the channel's share of the bias.
         shortlist: [interactions, order], the ones to rank if there are too many to rank all.
-        ensemble: the members that it was condensed from, if any.
+        ensemble: the bagged estimators that it was merged from, if any.
     """
 
     kind = "honam"
@@ -45,25 +49,40 @@ class DenseFunction(ScoreFunction):
         self.interacting = np.flatnonzero(np.logical_or.reduceat(in_use, schema.starts[:-1]))
         self.is_complete = count_interactions(len(self.interacting), self.order) <= MAX_RANKED
         if self.is_complete:
-            self.interactions = every_interaction(self.interacting, self.order)
+            self.interactions = as_array(every_interaction(self.interacting, self.order), self.order)
         else:
             self.interactions = np.empty((0, self.order), np.int64) if shortlist is None else shortlist
 
     @classmethod
     def from_tensors(cls, schema: Schema, outputs: int, tensors: Tensors) -> Self:
-        vectors = checked(tensors, "vectors", np.float32, int(schema.starts[-1]), None)
-        weights = checked(tensors, "weights", np.float64, outputs, None, vectors.shape[1])
+        vectors = checked_tensor(tensors, "vectors", np.float32, int(schema.starts[-1]), None)
+        weights = checked_tensor(tensors, "weights", np.float64, outputs, None, vectors.shape[1])
         require(1 <= weights.shape[1] - 1 <= MAX_ORDER, f"its order is not from 1 to {MAX_ORDER}")
-        shortlist = cast(Ints, checked(tensors, "shortlist", np.int64, None, weights.shape[1] - 1))
+        shortlist = cast(Ints, checked_tensor(tensors, "shortlist", np.int64, None, weights.shape[1] - 1))
         check_feature_sets(shortlist, len(schema.columns), smallest=2)
-        has_members = "member_vectors" in tensors
-        ensemble = Ensemble.from_tensors(schema, outputs, weights.shape[1] - 1, tensors) if has_members else None
+        has_ensemble = "member_vectors" in tensors
+        ensemble = Ensemble.from_tensors(schema, outputs, weights.shape[1] - 1, tensors) if has_ensemble else None
         return cls(schema, vectors, weights, shortlist, ensemble)
 
     def tensors(self) -> Tensors:
-        shortlist = self.interactions[: 0 if self.is_complete else None]
-        members = self.ensemble.tensors() if self.ensemble else {}
-        return {"vectors": self.vectors, "weights": self.weights, "shortlist": shortlist} | members
+        shortlist = self.interactions[:0] if self.is_complete else self.interactions
+        ensemble = self.ensemble.tensors() if self.ensemble else {}
+        return {"vectors": self.vectors, "weights": self.weights, "shortlist": shortlist} | ensemble
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        if (count := count_interactions(len(self.interacting), self.order)) > MAX_LISTED_TERMS:
+            message = f"This model has {count:,} interactions, past the limit of {MAX_LISTED_TERMS:,} for a list."
+            raise LimitError("limit_exceeded", message)
+        has_effect = np.logical_or.reduceat(self.kernel_tables().mains.any(axis=0), self.schema.starts[:-1])
+        mains = [(feature,) for feature in np.flatnonzero(has_effect).tolist()]
+        return (*mains, *every_interaction(self.interacting, self.order))
+
+    def term_values(self, term: Term, rows: Sequence[Ints]) -> Floats:
+        return centred_term(self.schema, self.vectors, self.weights, term, rows)
+
+    def term_spread(self, term: Term, rows: Sequence[Ints]) -> Floats | None:
+        return self.ensemble.term_values(term, rows).std(axis=0) if self.ensemble else None
 
     def kernel_tables(self, decomposition: Decomposition = "centred") -> KernelTables:
         centres = self.means if decomposition == "centred" else np.zeros_like(self.means)

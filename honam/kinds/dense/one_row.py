@@ -1,40 +1,31 @@
-"""One row from its values to its strongest terms in one compiled call, as dispatch costs more than the sums."""
+"""The dense HONAM's one-row kernel: the batch kernels, chained inside one compiled call."""
 
 import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.kernels.compiler import compiled
 from honam.kernels.locate import locate_rows
-from honam.kernels.logistic import two_class_probabilities
-from honam.kernels.ranking import remainders
-from honam.kinds.dense.cpu import score_rows, strongest_of_rows
+from honam.kinds.dense.loops import score_rows, top_terms_of_rows
+from honam.kinds.row_kernel import pack_row
 
 
 @compiled
 def explain_row(
-    values: Floats, count: int, baseline: float, points: Floats, layout: Ints, vectors: Floats, weights: Floats,
-    linear: Floats, constant: Floats, centres: Floats, main_table: Floats, members: Ints, coefficients: Floats,
-    coefficient_of: Ints, scales: Floats, figures: Floats,
+    values: Floats, count: int, buffer: Floats, baseline: float, points: Floats, layout: Ints, vectors: Floats,
+    weights: Floats, linear: Floats, constant: Floats, centres: Floats, main_table: Floats, term_features: Ints,
+    coefficients: Floats, coefficient_of: Ints, scales: Floats,
 ) -> bool:  # fmt: skip
-    """For a model of one output. It answers False, and leaves `figures` alone, if a value needs a warning.
-
-    `figures` gets the score, the remainder, two probabilities, the main effects, and then the strongest terms' values
-    and their indices.
-    """
+    """As `RowKernel` describes. `Grid` and `KernelTables` give the shapes."""
     features = len(values)
     positions, flags = np.empty((1, features)), np.zeros((1, features), np.int8)
     if locate_rows(0, 1, points, layout, values.reshape(features, 1), positions, flags):
         return False
     scores, mains = np.empty((1, 1)), np.empty((1, features))
-    indices, terms = np.empty((1, count), np.int64), np.empty((1, count))
+    indices, interactions = np.empty((1, count), np.int64), np.empty((1, count))
     score_rows(0, 1, positions, vectors, weights, linear, constant, scores)
-    strongest_of_rows(
-        0, 1, positions, np.zeros(1, np.int64), vectors, centres, main_table, members, coefficients, coefficient_of,
-        scales, mains, indices, terms,
+    top_terms_of_rows(
+        0, 1, positions, np.zeros(1, np.int64), vectors, centres, main_table, term_features, coefficients,
+        coefficient_of, scales, mains, indices, interactions,
     )  # fmt: skip
-    figures[0], figures[1] = scores[0, 0], remainders(scores[0] - baseline, mains, terms)[0]
-    figures[2:4] = two_class_probabilities(scores)[0]
-    figures[4 : 4 + features] = mains[0]
-    for rank in range(count):
-        figures[4 + features + rank], figures[4 + features + count + rank] = terms[0, rank], indices[0, rank]
+    pack_row(buffer, baseline, scores, mains, indices, interactions)
     return True

@@ -1,15 +1,13 @@
-"""A NIT's sums, in NumPy: small networks, averaged over a few stored quantiles of the features that are left out."""
+"""A NIT's blocks, in NumPy: small networks, averaged over a few stored quantiles of the features that are left out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.errors import InputError
-from honam.kinds.interface import Kernel
+from honam.kinds.terms import Term
 
 CHUNK_POINTS = 4096  # stays in cache
 MAX_POINTS = 2**20
@@ -17,7 +15,7 @@ MAX_EXPLAINED_ORDER = 4
 
 
 @dataclass(frozen=True)
-class Slot:
+class BlockInput:
     """One feature's part in one block."""
 
     feature: int
@@ -39,7 +37,7 @@ class Slot:
 
 @dataclass(frozen=True)
 class Block:
-    slots: tuple[Slot, ...]
+    inputs: tuple[BlockInput, ...]
     points: Floats
     """[points, width]: the first layer's bias, plus each combination of quantiles of the features averaged out."""
     shares: Floats
@@ -51,39 +49,58 @@ class Block:
 
     @property
     def features(self) -> tuple[int, ...]:
-        return tuple(slot.feature for slot in self.slots)
+        return tuple(block_input.feature for block_input in self.inputs)
 
-    def keeping(self, features: Sequence[int]) -> "Block":
+    def marginalised_to(self, features: Sequence[int]) -> "Block":
         """This block with its other features averaged out."""
         points, shares = self.points, self.shares
-        for slot in self.slots:
-            if slot.feature not in features:
-                nodes = np.flatnonzero(slot.shares)
+        for block_input in self.inputs:
+            if block_input.feature not in features:
+                nodes = np.flatnonzero(block_input.shares)
                 if len(points) * len(nodes) > MAX_POINTS:
                     raise InputError("order_too_high", "Too many features of one block would have to be averaged out.")
-                points = (points[:, None] + slot.table[nodes]).reshape(-1, points.shape[1])
-                shares = np.outer(shares, slot.shares[nodes]).ravel()
-        return replace(self, slots=tuple(s for s in self.slots if s.feature in features), points=points, shares=shares)
+                points = (points[:, None] + block_input.table[nodes]).reshape(-1, points.shape[1])
+                shares = np.outer(shares, block_input.shares[nodes]).ravel()
+        return replace(
+            self, inputs=tuple(s for s in self.inputs if s.feature in features), points=points, shares=shares
+        )
 
     def values(self, positions: Floats) -> Floats:
         """[rows, features] to [rows, outputs]. A feature at its average row is averaged out."""
         own = positions[:, self.features]
-        is_given = own < [slot.start + len(slot.table) - 1 for slot in self.slots]
+        is_given = own < [block_input.start + len(block_input.table) - 1 for block_input in self.inputs]
         if is_given.all():
             return self._mean_over_points(own)
         values = np.empty((len(positions), self.weights[-1].shape[1]))
         for pattern in np.unique(is_given, axis=0):
             rows = (is_given == pattern).all(axis=1)
-            values[rows] = self.keeping(np.compress(pattern, self.features).tolist()).values(positions[rows])
+            values[rows] = self.marginalised_to(np.compress(pattern, self.features).tolist()).values(positions[rows])
+        return values
+
+    def term_values(self, term: Term, rows: Sequence[Ints]) -> Floats:
+        """[*grid, outputs]: this block's part of a centred term, all of whose features it must see."""
+        block = self.marginalised_to(term)
+        # Each axis gets the feature's average row at its end. Subtracting that along every axis centres the term.
+        axes = [each.start + np.append(own, len(each.table) - 1) for each, own in zip(block.inputs, rows, strict=True)]
+        grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
+        positions = np.zeros((grid[..., 0].size, max(term) + 1))
+        positions[:, term] = grid.reshape(len(positions), -1)
+        values = block.values(positions).reshape(*grid.shape[:-1], -1)
+        for axis in range(len(term)):
+            values = np.delete(values, -1, axis) - np.take(values, [-1], axis)
         return values
 
     def _mean_over_points(self, own: Floats) -> Floats:
-        spread = np.zeros(len(own), np.int64) if not self.slots else np.arange(len(own))
-        if not self.slots:
+        # Each distinct row is computed once, and `inverse` puts the results back.
+        inverse = np.arange(len(own)) if self.inputs else np.zeros(len(own), np.int64)
+        if not self.inputs:
             own = own[:1]
         elif len(self.points) * len(own) > CHUNK_POINTS and len(self.points) > 1:
-            own, spread = np.unique(own, axis=0, return_inverse=True)
-        sums = sum((slot.at(column) for slot, column in zip(self.slots, own.T, strict=True)), np.zeros((len(own), 1)))
+            own, inverse = np.unique(own, axis=0, return_inverse=True)
+        sums = sum(
+            (block_input.at(column) for block_input, column in zip(self.inputs, own.T, strict=True)),
+            np.zeros((len(own), 1)),
+        )
         values, step = np.empty((len(own), self.weights[-1].shape[1])), max(1, CHUNK_POINTS // len(self.points))
         for first in range(0, len(own), step):
             hidden = np.maximum(sums[first : first + step, None] + self.points, 0).reshape(-1, self.points.shape[1])
@@ -92,12 +109,7 @@ class Block:
             values[first : first + step] = (
                 self.shares @ hidden.reshape(-1, len(self.points), hidden.shape[1]) @ self.weights[-1]
             )
-        return values[spread.ravel()]
-
-
-def subsets(features: Sequence[int]) -> Iterator[tuple[int, ...]]:
-    """Smallest first, from the empty one to the whole."""
-    return (subset for size in range(len(features) + 1) for subset in combinations(features, size))
+        return values[inverse.ravel()]
 
 
 def require_explainable(order: int) -> None:
@@ -107,53 +119,3 @@ def require_explainable(order: int) -> None:
             f"this one has order {order}."
         )
         raise InputError("order_too_high", message)
-
-
-class NitKernel(Kernel):
-    """Centred terms split each block by functional ANOVA. Raw terms are the blocks' own outputs."""
-
-    backend = "cpu"
-
-    def __init__(
-        self, blocks: Sequence[Block], bias: Floats, interactions: list[tuple[int, ...]], is_raw: bool
-    ) -> None:
-        self._blocks, self._bias, self._is_raw = blocks, bias, is_raw
-        self._interactions, self.interaction_count = interactions, len(interactions)
-
-    @cached_property
-    def baseline(self) -> Floats:  # type: ignore[override]
-        constants = (block.keeping(()) for block in self._blocks if not (self._is_raw and block.slots))
-        return sum((block.values(np.empty((1, 0)))[0] for block in constants), self._bias)
-
-    @cached_property
-    def _parts(self) -> list[dict[tuple[int, ...], Block]]:
-        require_explainable(max(len(block.slots) for block in self._blocks))
-        if self._is_raw:
-            return [{block.features: block} for block in self._blocks]
-        return [{subset: block.keeping(subset) for subset in subsets(block.features)} for block in self._blocks]
-
-    def scores(self, positions: Floats) -> Floats:
-        return sum((block.values(positions) for block in self._blocks), np.tile(self._bias, (len(positions), 1)))
-
-    def terms(self, positions: Floats, outputs: Ints) -> tuple[Floats, Floats]:
-        features = positions.shape[1]
-        columns = {term: index for index, term in enumerate([(i,) for i in range(features)] + self._interactions)}
-        values = np.zeros((len(positions), len(columns)))
-        for subset, value in self._each_term(positions, outputs):
-            values[:, columns[subset]] += value
-        return values[:, :features].copy(), values[:, features:].copy()
-
-    def attributions(self, positions: Floats, outputs: Ints) -> Floats:
-        attributions = np.zeros(positions.shape)
-        for subset, value in self._each_term(positions, outputs):
-            attributions[:, subset] += value[:, None] / len(subset)
-        return attributions
-
-    def _each_term(self, positions: Floats, outputs: Ints) -> Iterator[tuple[tuple[int, ...], Floats]]:
-        rows = np.arange(len(positions))
-        for parts in self._parts:
-            terms: dict[tuple[int, ...], Floats] = {}
-            for subset, part in parts.items():
-                smaller = sum(terms[inner] for inner in subsets(subset) if inner in terms)
-                terms[subset] = part.values(positions)[rows, outputs] - smaller
-            yield from ((subset, value) for subset, value in terms.items() if subset)

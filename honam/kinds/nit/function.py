@@ -5,25 +5,26 @@ from dataclasses import replace
 from functools import cached_property
 from math import prod
 from statistics import fmean
-from typing import Any, Self, cast
+from typing import Self, TypedDict, cast
 
 import numpy as np
 
 from honam.arrays import Floats, Ints, Tensors
 from honam.kinds.interface import Kernel, MaskMethod, ScoreFunction
-from honam.kinds.nit.blocks import MAX_EXPLAINED_ORDER, MAX_POINTS, Block, NitKernel, Slot, require_explainable, subsets
-from honam.kinds.terms import as_array, as_tuples
-from honam.kinds.validation import check_feature_sets, checked, read_only, require
+from honam.kinds.nit.blocks import MAX_EXPLAINED_ORDER, MAX_POINTS, Block, BlockInput, require_explainable
+from honam.kinds.nit.cpu import NitKernel
+from honam.kinds.terms import Term, as_array, as_tuples, sorted_terms, subsets
+from honam.kinds.validation import check_feature_sets, checked_tensor, read_only, require
 from honam.model.results import Decomposition
 from honam.schema.columns import Schema
 
 QUANTILES = {1: 32, 2: 32, 3: 12, 4: 8}  # for each feature, by order; a row's explanation costs their power
-FEWEST_QUANTILES = 4
+MIN_QUANTILES = 4
 
 
 def background_of(schema: Schema, density: Floats, order: int) -> Floats:
     """[table rows]: the training density, moved onto a few quantiles of each feature that has more values than that."""
-    count, background = QUANTILES.get(order, FEWEST_QUANTILES), density.copy()
+    count, background = QUANTILES.get(order, MIN_QUANTILES), density.copy()
     for rows in map(schema.rows_of, range(len(schema.columns))):
         if np.count_nonzero(density[rows]) > count:
             nodes = np.searchsorted(density[rows].cumsum(), (np.arange(count) + 0.5) / count)
@@ -31,8 +32,16 @@ def background_of(schema: Schema, density: Floats, order: int) -> Floats:
     return background
 
 
+class OrderStatistics(TypedDict):
+    max: int
+    mean: float
+    min: int
+    feature_sets: list[list[str]]
+
+
 class NitFunction(ScoreFunction):
-    """
+    """A constant plus the sum of the blocks' outputs.
+
     Args:
         bias: [outputs]
         background: [table rows], the shares that every average is taken over.
@@ -43,27 +52,27 @@ class NitFunction(ScoreFunction):
     def __init__(self, schema: Schema, blocks: Sequence[Block], bias: Floats, background: Floats) -> None:
         self.schema, self.blocks = schema, tuple(blocks)
         self.bias, self.background = read_only(bias, np.float64), read_only(background, np.float64)
-        self.order = max(1, *(len(block.slots) for block in blocks))
+        self.order = max(1, *(len(block.inputs) for block in blocks))
         explained = blocks if self.order <= MAX_EXPLAINED_ORDER else ()
         terms = {subset for block in explained for subset in subsets(block.features) if len(subset) > 1}
-        self.interactions = as_array(sorted(terms, key=lambda term: (len(term), term)), self.order)
+        self.interactions = as_array(sorted_terms(terms), self.order)
 
     @classmethod
     def of_networks(
         cls,
         schema: Schema,
-        members: Sequence[tuple[int, ...]],
+        block_features: Sequence[tuple[int, ...]],
         tables: Sequence[Floats],
         weights: Sequence[Floats],
         biases: Sequence[Floats],
         bias: Floats,
         background: Floats,
     ) -> Self:
-        """`tables` has one for each block's each member. `weights` and `biases` have [blocks, …] for each layer."""
+        """`tables` has one for each feature of each block. `weights` and `biases` have [blocks, …] for each layer."""
         remaining, blocks = iter(tables), []
-        for index, features in enumerate(members):
-            slots = tuple(
-                Slot(
+        for index, features in enumerate(block_features):
+            inputs = tuple(
+                BlockInput(
                     feature,
                     int(schema.starts[feature]),
                     read_only(next(remaining), np.float64),
@@ -73,7 +82,7 @@ class NitFunction(ScoreFunction):
             )
             first, *later = (read_only(layer[index], np.float64) for layer in biases)
             blocks.append(
-                Block(slots, first[None], np.ones(1), [read_only(w[index], np.float64) for w in weights], later)
+                Block(inputs, first[None], np.ones(1), [read_only(w[index], np.float64) for w in weights], later)
             )
         return cls(schema, blocks, bias, background)
 
@@ -81,13 +90,25 @@ class NitFunction(ScoreFunction):
     def work_per_row(self) -> int:
         """The networks are run once for each combination of a row's own values and the quantiles."""
         return sum(
-            len(block.points) * prod(1 + int(np.count_nonzero(slot.shares)) for slot in block.slots)
+            len(block.points) * prod(1 + int(np.count_nonzero(block_input.shares)) for block_input in block.inputs)
             for block in self.blocks
         )
 
-    def order_statistics(self) -> dict[str, Any]:
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        require_explainable(self.order)
+        return sorted_terms({term for block in self.blocks for term in subsets(block.features) if term})
+
+    def term_values(self, term: Term, rows: Sequence[Ints]) -> Floats:
+        values = np.zeros((*map(len, rows), len(self.bias)))
+        for block in self.blocks:
+            if set(term) <= set(block.features):
+                values += block.term_values(term, rows)
+        return np.moveaxis(values, -1, 0)
+
+    def order_statistics(self) -> OrderStatistics:
         """Of the blocks' feature sets, leaving out empty blocks and repeats."""
-        sets = sorted({block.features for block in self.blocks if block.slots})
+        sets = sorted({block.features for block in self.blocks if block.inputs})
         orders = [len(features) for features in sets] or [0]
         named = [[self.schema.names[feature] for feature in features] for features in sets]
         return {"max": max(orders), "mean": fmean(orders), "min": min(orders), "feature_sets": named}
@@ -98,19 +119,22 @@ class NitFunction(ScoreFunction):
     def without(self, features: Collection[int], method: MaskMethod) -> Self:
         schema, blocks = self.schema.without(features), []
         for block in self.blocks:
-            slots = [slot for slot in block.slots if slot.feature not in features]
-            averaged = block.keeping([slot.feature for slot in slots]) if method == "mean" else block
-            numbers = [schema.names.index(self.schema.names[slot.feature]) for slot in slots]
-            moved = (
-                replace(slot, feature=n, start=int(schema.starts[n])) for slot, n in zip(slots, numbers, strict=True)
+            inputs = [block_input for block_input in block.inputs if block_input.feature not in features]
+            averaged = (
+                block.marginalised_to([block_input.feature for block_input in inputs]) if method == "mean" else block
             )
-            blocks.append(replace(averaged, slots=tuple(moved)))
+            numbers = [schema.names.index(self.schema.names[block_input.feature]) for block_input in inputs]
+            moved = (
+                replace(block_input, feature=n, start=int(schema.starts[n]))
+                for block_input, n in zip(inputs, numbers, strict=True)
+            )
+            blocks.append(replace(averaged, inputs=tuple(moved)))
         return type(self)(schema, blocks, self.bias, self.background[self.schema.rows_without(features)])
 
     def tensors(self) -> Tensors:
         require_explainable(self.order)
         blocks = self.blocks
-        tables = [slot.table for block in blocks for slot in block.slots]
+        tables = [block_input.table for block in blocks for block_input in block.inputs]
         layers = {
             f"weights.{n}": np.stack(layer) for n, layer in enumerate(zip(*(b.weights for b in blocks), strict=True))
         }
@@ -129,23 +153,26 @@ class NitFunction(ScoreFunction):
 
     @classmethod
     def from_tensors(cls, schema: Schema, outputs: int, tensors: Tensors) -> Self:
-        members = cast(Ints, checked(tensors, "members", np.int64, None, None))
-        check_feature_sets(members, len(schema.columns), smallest=0)
-        require(len(members) > 0 and members.shape[1] <= MAX_EXPLAINED_ORDER, "it has no blocks, or too high an order")
-        counts = checked(tensors, "point_counts", np.int64, len(members))
+        block_features = cast(Ints, checked_tensor(tensors, "members", np.int64, None, None))
+        check_feature_sets(block_features, len(schema.columns), smallest=0)
+        require(
+            len(block_features) > 0 and block_features.shape[1] <= MAX_EXPLAINED_ORDER,
+            "it has no blocks, or too high an order",
+        )
+        counts = checked_tensor(tensors, "point_counts", np.int64, len(block_features))
         require(bool(((counts > 0) & (counts <= MAX_POINTS)).all()), "a block has no points, or too many")
-        points = checked(tensors, "points", np.float64, int(counts.sum()), None)
-        shares = checked(tensors, "point_shares", np.float64, len(points))
-        sizes = np.diff(schema.starts)[members[members >= 0]]
-        tables = checked(tensors, "tables", np.float64, int(sizes.sum()), points.shape[1])
-        background = checked(tensors, "background", np.float64, int(schema.starts[-1]))
+        points = checked_tensor(tensors, "points", np.float64, int(counts.sum()), None)
+        shares = checked_tensor(tensors, "point_shares", np.float64, len(points))
+        sizes = np.diff(schema.starts)[block_features[block_features >= 0]]
+        tables = checked_tensor(tensors, "tables", np.float64, int(sizes.sum()), points.shape[1])
+        background = checked_tensor(tensors, "background", np.float64, int(schema.starts[-1]))
         nodes = np.add.reduceat(background != 0, schema.starts[:-1], dtype=int)
         require(bool(((nodes > 0) & (nodes <= max(QUANTILES.values()))).all()), "its background does not fit")
-        weights, biases = _layers(tensors, len(members), points.shape[1], outputs)
-        bias, edges = checked(tensors, "bias", np.float64, outputs), counts.cumsum()[:-1].astype(int)
-        first = np.zeros((len(members), points.shape[1]))
+        weights, biases = _layers(tensors, len(block_features), points.shape[1], outputs)
+        bias, edges = checked_tensor(tensors, "bias", np.float64, outputs), counts.cumsum()[:-1].astype(int)
+        first = np.zeros((len(block_features), points.shape[1]))
         split = np.split(tables, sizes.cumsum()[:-1])
-        bare = cls.of_networks(schema, as_tuples(members), split, weights, [first, *biases], bias, background)
+        bare = cls.of_networks(schema, as_tuples(block_features), split, weights, [first, *biases], bias, background)
         stored = zip(bare.blocks, np.split(points, edges), np.split(shares, edges), strict=True)
         return cls(schema, [replace(block, points=p, shares=s) for block, p, s in stored], bias, background)
 
@@ -155,8 +182,8 @@ def _layers(tensors: Tensors, blocks: int, width: int, outputs: int) -> tuple[li
     biases: list[Floats] = []
     while f"biases.{len(biases)}" in tensors:
         require(width > 0, "a layer has no units")
-        weights.append(checked(tensors, f"weights.{len(weights)}", np.float64, blocks, width, None))
+        weights.append(checked_tensor(tensors, f"weights.{len(weights)}", np.float64, blocks, width, None))
         width = weights[-1].shape[2]
-        biases.append(checked(tensors, f"biases.{len(biases)}", np.float64, blocks, width))
+        biases.append(checked_tensor(tensors, f"biases.{len(biases)}", np.float64, blocks, width))
     require(width > 0, "a layer has no units")
-    return [*weights, checked(tensors, f"weights.{len(weights)}", np.float64, blocks, width, outputs)], biases
+    return [*weights, checked_tensor(tensors, f"weights.{len(weights)}", np.float64, blocks, width, outputs)], biases

@@ -7,6 +7,7 @@ import msgspec
 
 from honam.model.model import Model
 from honam.schema.target import Label, label_key
+from honam.scoring.json_types import ResultDict
 
 DATATYPES = {"numeric": "FP64", "categorical": "BYTES", "boolean": "BOOL"}
 LABEL_DATATYPES = {bool: "BOOL", int: "INT64", float: "FP64"}
@@ -16,15 +17,15 @@ SCORES_ALONE = {"prediction", "probabilities", "score", "reaches_threshold"}
 class Output(NamedTuple):
     datatype: str
     width: int
-    cells: Callable[[dict[str, Any]], Any]
-    """From one result."""
+    cells: Callable[[Any], Any]
+    """From one `ResultDict`."""
     columns: tuple[str, ...] = ()
 
     def describe(self, name: str, rows: int = -1) -> dict[str, Any]:
         named = {"parameters": {"columns": msgspec.json.encode(self.columns).decode()}} if self.columns else {}
         return {"name": name, "datatype": self.datatype, "shape": [rows, self.width], **named}
 
-    def tensor(self, name: str, results: list[dict[str, Any]]) -> dict[str, Any]:
+    def tensor(self, name: str, results: list[ResultDict]) -> dict[str, Any]:
         return self.describe(name, len(results)) | {"data": [cell for result in results for cell in self.cells(result)]}
 
 

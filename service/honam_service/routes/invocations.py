@@ -1,11 +1,10 @@
 """MLflow's scoring route."""
 
-from typing import Any
-
 from fastapi import Response
 from pydantic import BaseModel
 
 from honam.errors import InputError
+from honam.scoring.predictions import Predictions
 from honam_service.bodies import JsonResponse
 from honam_service.decisions import ScoringRequest
 from honam_service.errors import foreign_responses
@@ -26,11 +25,8 @@ FORMATS = {"application/json": {"schema": {"type": "object"}}, "text/csv": {"sch
 @router.post("/invocations", openapi_extra={"requestBody": {"required": True, "content": FORMATS}})
 async def invocations(request: GuardedRequest, model: str | None = None) -> Response:
     """Each row's prediction, or with `"params": {"contributions": true}` its whole result, as from `/predict`."""
-    services, settings, content_type = (
-        request.services,
-        request.services.settings,
-        request.headers.get("content-type", ""),
-    )
+    services, settings = request.services, request.services.settings
+    content_type = request.headers.get("content-type", "")
     if not (model_id := model or settings.default_model):
         raise InputError("invalid_model_id", "Name the model with `?model=`, or set HONAM_DEFAULT_MODEL.")
     loaded = await services.loaded(model_id)
@@ -41,14 +37,18 @@ async def invocations(request: GuardedRequest, model: str | None = None) -> Resp
     )
     params = given or Params.model_validate({})
 
-    def respond(body: dict[str, Any]) -> Response:
-        results = body.pop("results")
-        return JsonResponse(
-            {"predictions": results if params.contributions else [r["prediction"] for r in results], **body}
-        )
+    def render(predictions: Predictions) -> Response:
+        body = predictions.to_dict()
+        listed = body["results"] if params.contributions else [result["prediction"] for result in body["results"]]
+        return JsonResponse({"predictions": listed} | {key: value for key, value in body.items() if key != "results"})
 
-    options = params.options(params.contributions)
-    question = ScoringRequest(
-        str(loaded.version), rows, None, options, "/invocations", settings.record_predictions, model_id
+    scoring = ScoringRequest(
+        model=str(loaded.version),
+        rows=rows,
+        ids=None,
+        options=params.options(params.contributions),
+        source="/invocations",
+        record=settings.record_predictions,
+        requested_model=model_id,
     )
-    return await services.decisions.answer(question, request.caller, respond)
+    return await services.decisions.answer(scoring, request.caller, render)

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from honam import __version__
 from honam.errors import InputError, quoted
+from honam.scoring.predictions import Predictions
 from honam_service.bodies import JsonResponse
 from honam_service.decisions import ScoringRequest
 from honam_service.errors import foreign_responses
@@ -62,32 +63,39 @@ async def infer(request: GuardedRequest, name: NameInPath, version: str | None =
     """As `/predict`, from one tensor a feature. With no `outputs` named, it returns them all."""
     services, length = request.services, request.headers.get("inference-header-content-length")
     loaded = await services.loaded(_model_id(name, version))
-    asked, rows = await services.workload.run(
+    infer_request, rows = await services.workload.run(
         request.is_large, read_request, request.content, length, loaded.model.schema, services.settings
     )
-    parameters = asked.parameters or Parameters.model_validate({})
+    parameters = infer_request.parameters or Parameters.model_validate({})
     outputs = outputs_of(loaded.model, parameters.top_interactions)
-    wanted = dict.fromkeys([output.name for output in asked.outputs or ()] or outputs)
+    wanted = dict.fromkeys([output.name for output in infer_request.outputs or ()] or outputs)
     if unknown := wanted.keys() - outputs.keys():
         raise InputError(
             "unknown_output", f"There is no output {quoted(min(unknown))}; there are {', '.join(outputs)}."
         )
 
-    def respond(body: dict[str, Any]) -> Response:
+    def render(predictions: Predictions) -> Response:
+        body = predictions.to_dict()
         # The version is repeated because KServe's client drops `model_version`.
-        said = {"model_version": str(loaded.version.selector)}
+        model_version = {"model_version": str(loaded.version.selector)}
         warnings = bytes(JsonResponse(body["warnings"]).body).decode()
         return JsonResponse(
             {
                 "model_name": loaded.version.name,
-                **said,
-                "id": asked.id or "",
-                "parameters": said | {"scale": body["scale"], "warnings": warnings},
+                **model_version,
+                "id": infer_request.id or "",
+                "parameters": model_version | {"scale": body["scale"], "warnings": warnings},
                 "outputs": [outputs[title].tensor(title, body["results"]) for title in wanted],
             }
         )
 
-    options, ids = parameters.options(bool(wanted.keys() - SCORES_ALONE)), [asked.id] * len(rows) if asked.id else None
-    record = services.settings.record_predictions
-    question = ScoringRequest(str(loaded.version), rows, ids, options, "/v2", record, _model_id(name, version))
-    return await services.decisions.answer(question, request.caller, respond)
+    scoring = ScoringRequest(
+        model=str(loaded.version),
+        rows=rows,
+        ids=[infer_request.id] * len(rows) if infer_request.id else None,
+        options=parameters.options(contributions=bool(wanted.keys() - SCORES_ALONE)),
+        source="/v2",
+        record=services.settings.record_predictions,
+        requested_model=_model_id(name, version),
+    )
+    return await services.decisions.answer(scoring, request.caller, render)

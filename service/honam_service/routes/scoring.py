@@ -6,9 +6,10 @@ from fastapi import Response
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, SkipValidation
 
 from honam.model.results import Decomposition, Ranking, Reference, Result
-from honam.schema.encoder import InputWarning
+from honam.schema.input_warnings import InputWarning
 from honam.schema.target import Label, Scale
 from honam.scoring.options import ScoringOptions
+from honam.scoring.predictions import Predictions
 from honam_service.bodies import JsonResponse
 from honam_service.decisions import ScoringRequest
 from honam_service.guard import GuardedRequest, guarded_router
@@ -38,23 +39,22 @@ class ScoreRequest(BaseModel):
     contributions: bool = Field(True, description="False leaves out the baseline, features and interactions.")
     top_interactions: NonNegativeInt | Literal["all"] = Field(10, description="How many interactions to list.")
     decomposition: Decomposition = "centred"
-    strict: bool = Field(False, description="Refuse an unseen category, or a gap where training had none.")
+    strict: bool = Field(False, description="Refuse an unseen category, or a missing value where training had none.")
     explained_class: Label | None = Field(None, alias="class", description="The class to explain, if multiclass.")
 
-    uncertainty: bool = Field(False, description="Add `spread`: the score's standard deviation over the members.")
+    uncertainty: bool = Field(False, description="Add `spread`: the score's standard deviation over the ensemble.")
 
-    def question(self, source: str, attributions: bool, record: bool, reference: Reference = "all") -> ScoringRequest:
-        options = ScoringOptions(
-            self.contributions,
-            attributions,
-            self.top_interactions,
-            self.decomposition,
-            self.strict,
-            self.explained_class,
-            self.uncertainty,
-            reference,
+    def options(self, *, attributions: bool = False, reference: Reference = "all") -> ScoringOptions:
+        return ScoringOptions(
+            contributions=self.contributions,
+            attributions=attributions,
+            top_interactions=self.top_interactions,
+            decomposition=self.decomposition,
+            strict=self.strict,
+            explained_class=self.explained_class,
+            uncertainty=self.uncertainty,
+            reference=reference,
         )
-        return ScoringRequest(self.model, self.rows, self.ids, options, source, record)
 
 
 class ExplainRequest(ScoreRequest):
@@ -74,12 +74,17 @@ class ScoreResponse(BaseModel):
     results: list[Result]
 
 
+def _render(predictions: Predictions) -> Response:
+    return JsonResponse(predictions.to_dict())
+
+
 @router.post("/predict", response_model=ScoreResponse)
 async def predict(body: ScoreRequest, request: GuardedRequest) -> Response:
     """Each row's prediction, with contributions that sum to its score."""
     services = request.services
-    question = body.question("/predict", False, services.settings.record_predictions)
-    return await services.decisions.answer(question, request.caller, JsonResponse)
+    record = services.settings.record_predictions
+    scoring = ScoringRequest(body.model, body.rows, body.ids, body.options(), source="/predict", record=record)
+    return await services.decisions.answer(scoring, request.caller, _render)
 
 
 @router.post("/explain", response_model=ScoreResponse)
@@ -87,5 +92,6 @@ async def explain(body: ExplainRequest, request: GuardedRequest) -> Response:
     """As `/predict`, with Shapley values and reasons. Each row is in the audit log before the answer is sent."""
     if not body.record and request.services.settings.what_if_needs_admin:
         request.caller.require("admin")
-    question = body.question("/explain", True, body.record, body.reference)
-    return await request.services.decisions.answer(question, request.caller, JsonResponse)
+    options = body.options(attributions=True, reference=body.reference)
+    scoring = ScoringRequest(body.model, body.rows, body.ids, options, source="/explain", record=body.record)
+    return await request.services.decisions.answer(scoring, request.caller, _render)

@@ -97,7 +97,7 @@ def test_the_kernel_agrees_with_the_torch_network(case):
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
 @pytest.mark.parametrize("decomposition", ["centred", "raw"])
 def test_the_torch_back_end_agrees_with_numba(case, device, decomposition, monkeypatch):
-    monkeypatch.setattr("honam.kinds.dense.gpu.CHUNK_ELEMENTS", 3000)
+    monkeypatch.setattr("honam.kinds.torch_kernel.CHUNK_ELEMENTS", 3000)
     model, frame = case
     ours, theirs = (
         model.scorer.kernel(decomposition),
@@ -108,7 +108,7 @@ def test_the_torch_back_end_agrees_with_numba(case, device, decomposition, monke
         count = min(3, ours.interaction_count)
         assert_allclose(theirs.scores(positions), ours.scores(positions), atol=1e-9)
         assert_allclose(theirs.attributions(positions, outputs), ours.attributions(positions, outputs), atol=1e-9)
-        for method, extra in (("terms", ()), ("strongest", (count,))):
+        for method, extra in (("terms", ()), ("top_terms", (count,))):
             pairs = zip(
                 *(getattr(kernel, method)(positions, outputs, *extra) for kernel in (theirs, ours)), strict=True
             )

@@ -10,35 +10,18 @@ from numpy.testing import assert_allclose
 from honam import Client, Model, NITClassifier, NITRegressor
 from honam.errors import InputError, ModelFileError
 from honam.fit import nit
-from honam.fit.prepare import make_problem
-from honam.fit.settings import FitSettings
 from honam.model import file_format
 from honam.nn.gates import Gates
-from honam.schema.columns import Schema
-from honam.schema.infer import infer_columns
 from tests.support.commands import honam, refusal
 from tests.support.random_models import (
-    REGRESSION,
     THREE_CLASSES,
     anova_term,
     parts_of,
     random_frame,
+    random_nit,
     shapley_value,
     subsets,
 )
-
-
-def random_nit(order, gates="blocks", target=REGRESSION):
-    rng = np.random.default_rng(order)
-    frame = random_frame(rng, numbers=3)
-    problem = make_problem(Schema(infer_columns(frame, 3)), frame, target, rng.integers(0, 3, len(frame)).astype(float))
-    settings = FitSettings("nit", order=order, gates=gates, blocks=4, widths=(12, 9))
-    network = nit.build_network(problem, settings, torch.Generator().manual_seed(order))
-    for module in network.modules():
-        if isinstance(module, Gates):
-            module.logits.data = torch.tensor(rng.normal(-1.5, 3, module.logits.shape), dtype=torch.float32)
-    network.freeze(order)
-    return Model(nit.export_nit(problem, network), target, problem.density), frame, network, problem
 
 
 @pytest.fixture(
@@ -157,7 +140,8 @@ def test_a_nit_goes_through_the_same_routes_in_the_same_shape(server, stocked, c
     theirs, ours = (
         server.post("/explain", json={"model": name, "rows": [applicant]}).json() for name in ("credit", "nit")
     )
-    assert (ours.keys(), ours["results"][0].keys()) == (theirs.keys(), theirs["results"][0].keys())
+    assert (ours.keys()) == (theirs.keys())
+    assert (ours["results"][0].keys()) == (theirs["results"][0].keys())
     with Client(server.url) as client:
         assert client.audit_record(ours["results"][0]["audit_id"]).result == ours["results"][0]
         variant = client.mask("nit", ["sex"], reason="Review")

@@ -1,0 +1,100 @@
+"""What had to be assumed about a batch of inputs, kept compactly until a message is wanted."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from honam.arrays import Ints
+from honam.errors import InputError, quoted
+from honam.kernels.locate import CLAMPED, UNEXPECTED_MISSING, UNSEEN_CATEGORY
+
+MAX_WARNINGS = 100
+
+
+class FlagText(NamedTuple):
+    code: str
+    problem: str
+    handling: str
+
+
+FLAGS = {
+    CLAMPED: FlagText("out_of_range", "the number is outside the training range", "it is held at the edge"),
+    # Release 1's files must give the answers that they gave, and this wording is part of them.
+    UNEXPECTED_MISSING: FlagText(
+        "unexpected_missing", "it is missing, and training had no gaps", "the average effect is used"
+    ),
+    UNSEEN_CATEGORY: FlagText("unseen_category", "the category was not seen in training", "the average effect is used"),
+}
+
+
+@dataclass(frozen=True)
+class InputWarning:
+    """Something that was assumed in order to score a row.
+
+    Attributes:
+        code: `out_of_range`, `unexpected_missing`, `unseen_category` or `extra_column`.
+        row: Counted from 0. None for a whole column of a data frame.
+        feature: The feature, or the extra key.
+        message: The same in words.
+    """
+
+    code: str
+    row: int | None
+    feature: str
+    message: str
+
+
+class InputWarnings(NamedTuple):
+    """Every warning about one batch."""
+
+    features: tuple[str, ...]
+    flags: Ints
+    """[rows, features]: 0, or a key of `FLAGS`."""
+    flag_count: int
+    extra_keys: dict[int | None, tuple[str, ...]]
+    """The keys that are not inputs, for each row that has any. A data frame's are under None."""
+
+    def first_row_of_extra_keys(self) -> dict[str, int | None]:
+        first_rows: dict[str, int | None] = {}
+        for row, keys in self.extra_keys.items():
+            for key in keys:
+                first_rows.setdefault(key, row)
+        return first_rows
+
+    def for_response(self) -> tuple[list[InputWarning], int]:
+        """The first `MAX_WARNINGS`, with each extra key named once, and the number that were left out."""
+        if not self.flag_count and not self.extra_keys:
+            return [], 0
+        extra = self.first_row_of_extra_keys()
+        listed = [_extra_key_warning(key, row) for key, row in islice(extra.items(), MAX_WARNINGS)]
+        for cell in np.flatnonzero(self.flags)[: MAX_WARNINGS - len(listed)].tolist():
+            row, feature = divmod(cell, len(self.features))
+            listed.append(self._flag_warning(row, feature, place=f"Row {row}, "))
+        return listed, self.flag_count + len(extra) - len(listed)
+
+    def for_row(self, row: int) -> list[InputWarning]:
+        """One row's own, for its audit record. The response's list stops at a limit, so it cannot supply them."""
+        if len(self.flags) == 1:
+            return self.for_response()[0]
+        listed = [_extra_key_warning(key, row) for key in self.extra_keys.get(row, ())]
+        if self.flag_count:
+            listed += [self._flag_warning(row, feature) for feature in np.flatnonzero(self.flags[row]).tolist()]
+        return listed[:MAX_WARNINGS]
+
+    def raise_if_any_unseen(self) -> None:
+        """Strict mode: refuse the first unseen category or unexpected missing value. Clamping is allowed."""
+        unseen = np.argwhere(self.flags > CLAMPED)
+        if len(unseen):
+            row, feature = unseen[0].tolist()
+            text, name = FLAGS[int(self.flags[row, feature])], self.features[feature]
+            raise InputError(text.code, f"Row {row}, {quoted(name)}: {text.problem}.", row, name)
+
+    def _flag_warning(self, row: int, feature: int, place: str = "") -> InputWarning:
+        text, name = FLAGS[int(self.flags[row, feature])], self.features[feature]
+        return InputWarning(text.code, row, name, f"{place}{quoted(name)}: {text.problem}, so {text.handling}.")
+
+
+def _extra_key_warning(key: str, row: int | None) -> InputWarning:
+    return InputWarning("extra_column", row, key, f"{quoted(key)} is not an input of this model, and is ignored.")

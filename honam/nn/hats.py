@@ -34,7 +34,7 @@ class HatNetworks(FeatureNetworks):
         super().__init__()
         self.coefficients = nn.Parameter(coefficients)
         self.features = int(feature_of[-1]) + 1
-        fixed = {"pointers": pointers, "units": units, "heights": heights, "density": density, "owners": feature_of}
+        fixed = {"pointers": pointers, "units": units, "heights": heights, "density": density, "feature_of": feature_of}
         for name, tensor in fixed.items():
             self.register_buffer(name, tensor)
 

@@ -28,7 +28,7 @@ class Inputs(nn.Module):
 
     def __init__(self, columns: Tensor, values: Tensor, feature_of: Tensor) -> None:
         super().__init__()
-        for name, tensor in (("columns", columns), ("values", values), ("owners", feature_of)):
+        for name, tensor in (("columns", columns), ("values", values), ("feature_of", feature_of)):
             self.register_buffer(name, tensor)
 
     def forward(self, positions: Tensor) -> Tensor:

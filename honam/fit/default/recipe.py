@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from honam.arrays import Ints
 from honam.fit.deadline import Deadline
 from honam.fit.default.bag import Bag, BagTrainer, Folds
 from honam.fit.default.blending import blend_weights, is_significantly_better
@@ -45,7 +46,8 @@ def make_bag_trainer(problem: Problem, settings: FitSettings, pool: Executor) ->
 def _make_folds(problem: Problem, seed: int) -> Folds:
     rng, count = np.random.default_rng(seed), min(ESTIMATORS_PER_BAG, problem.rows)
     fold_of = problem.folds(count, rng)
-    training, validation = [], []
+    training: list[Ints] = []
+    validation: list[Ints] = []
     for fold in range(count):
         training.append(np.flatnonzero(fold_of != fold))
         held_out = rng.permutation(np.flatnonzero(fold_of == fold))

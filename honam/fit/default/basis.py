@@ -54,7 +54,9 @@ def make_basis(
         monotone: 1 or −1 by feature. These get ramps with non-negative coefficients instead of hats.
         isolated: The features that take no part in interactions.
     """
-    blocks, lower_bounds, interacts = [], [], []
+    blocks = []
+    lower_bounds: list[float] = []
+    interacts: list[float] = []
     for feature, column in enumerate(schema.columns):
         shares = density[schema.rows_of(feature)]
         levels, resolutions = _level_units(column, shares[: column.levels], config, monotone.get(feature, 0))

@@ -37,6 +37,7 @@ from honam.schema.binding import refuse_repeats
 from honam.schema.encoder import Rows
 from honam.schema.target import Label
 from honam.schema.values import is_missing
+from honam.scoring.json_types import PredictionsDict
 from honam.scoring.options import TopInteractions
 from honam.scoring.predictions import Predictions
 from honam.stored_types import ComparisonDict
@@ -603,7 +604,8 @@ class Client:
             "class": explained_class,
             **options,
         }
-        return Predictions.from_dict(self._call(dict[str, Any], "POST", route, body), index)
+        answer: PredictionsDict = msgspec.json.decode(self._send("POST", route, body).content)
+        return Predictions.from_dict(answer, index)
 
     def _call(self, response_type: type[Decoded], method: str, path: str, body: Any = None, **query: Any) -> Decoded:
         return msgspec.json.decode(self._send(method, path, body, **query).content or b"null", type=response_type)

@@ -9,6 +9,7 @@ import numpy as np
 from honam import Registry
 from honam.ids import ModelId
 from honam.kinds.dense.function import DenseFunction
+from honam.lifecycle.promote import check_servable
 from honam.model.model import Model
 from honam.schema.columns import Column, Schema
 from honam.schema.target import Target
@@ -62,7 +63,6 @@ class ModelCache:
         model, sha256 = self._registry.load_with_hash(str(version), self._settings.device)
         self._settings.enforce("max_features", len(model.features), "features")
         # Laying out its tables here, off the event loop, spares the first request.
-        row = dict.fromkeys(model.features) | dict.fromkeys(model.schema.inputs[len(model.features) :], 1.0)
-        model.explain([row])
+        check_servable(model)
         size = sum(np.asarray(tensor).nbytes for tensor in model.function.tensors().values())
         return LoadedModel(version, model, sha256, COPIES_IN_MEMORY * size)

@@ -20,7 +20,7 @@ EXTRAS = (
     "reports.disparity.disparate_impact",
 )
 # Names that one part of the product shares with another, and that the docs do not offer.
-INTERNAL_FUNCTIONS = {"every_item", "quoted", "nearest_hint", "shape", "importances"}
+INTERNAL_FUNCTIONS = {"every_item", "quoted", "nearest_hint", "shape", "importances", "draw_positions"}
 INTERNAL_MEMBERS = {
     *("function", "scorer", "density", "population", "gpu_min_rows"),
     *("snapshot", "append", "load_with_hash", "add", "extend", "list_item"),

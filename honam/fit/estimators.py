@@ -3,13 +3,13 @@
 from dataclasses import KW_ONLY
 from typing import Annotated
 
-from honam.fit.options import EpochOptions, HonamOptions, ModelKind, MonotoneOptions, NitOptions, Option, option_group
+from honam.fit.options import EpochOptions, HonamOptions, ModelName, MonotoneOptions, NitOptions, Option, option_group
 from honam.fit.sklearn_base import Classifier, Estimator, Regressor, document_parameters
 
 
 @option_group
 class _HONAM(HonamOptions, MonotoneOptions, EpochOptions, Estimator):
-    def _model_kind(self) -> ModelKind:
+    def _model_name(self) -> ModelName:
         return "honam"
 
 
@@ -19,7 +19,7 @@ class _NIT(NitOptions, EpochOptions, Estimator):
         int, Option("The most features that one block sees. Up to 4, the model can be explained and saved.")
     ] = 2
 
-    def _model_kind(self) -> ModelKind:
+    def _model_name(self) -> ModelName:
         return "nit"
 
 
@@ -29,7 +29,7 @@ class _CrossNet(EpochOptions, Estimator):
     _: KW_ONLY
     feature_networks: Annotated[bool, Option("Give each feature a network first, which makes it HONAM*.")] = False
 
-    def _model_kind(self) -> ModelKind:
+    def _model_name(self) -> ModelName:
         return "honam-star" if self.feature_networks else "crossnet"
 
 

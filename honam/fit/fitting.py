@@ -12,6 +12,7 @@ from honam.arrays import Floats, Ints
 from honam.errors import InputError, LimitError, quoted
 from honam.fit import nit
 from honam.fit.default import recipe
+from honam.fit.options import Method
 from honam.fit.paper import recipe as paper
 from honam.fit.prepare import make_problem
 from honam.fit.problem import Problem, Progress
@@ -19,18 +20,25 @@ from honam.fit.screening import screen_columns, screen_problem
 from honam.fit.settings import FitSettings
 from honam.kernels.devices import resolve_device
 from honam.kinds.interface import ScoreFunction
-from honam.kinds.nit.blocks import MAX_EXPLAINED_ORDER
 from honam.model.model import Model
 from honam.schema.columns import Offset, Schema, find_name
 from honam.schema.infer import infer_columns
 from honam.schema.target import Target
-from honam.scoring.reference_stats import MOST_ROWS
+from honam.scoring.reference_stats import MAX_REFERENCE_ROWS
 
 MIN_CATEGORY_ROWS = 3
-METHODS: dict[str, Callable[[Problem, FitSettings, Progress], tuple[ScoreFunction, dict[str, Any]]]] = {
-    "default": recipe.fit_default,
-    "paper": paper.fit_paper,
-    "nit": nit.fit_nit,
+
+
+class Recipe(NamedTuple):
+    fit: Callable[[Problem, FitSettings, Progress], tuple[ScoreFunction, dict[str, Any]]]
+    max_knots: Callable[[int, FitSettings], int]
+    """The most knots that a numeric feature gets, given the number of rows."""
+
+
+RECIPES: dict[Method, Recipe] = {
+    "default": Recipe(recipe.fit_default, lambda rows, settings: recipe.knots_for(rows)),
+    "paper": Recipe(paper.fit_paper, lambda rows, settings: paper.knots_for(settings)),
+    "nit": Recipe(nit.fit_nit, lambda rows, settings: nit.KNOTS),
 }
 
 
@@ -70,10 +78,10 @@ def fit_model(
             "too_few_rows", f"Fitting needs 2 samples with a weight above zero, got {len(frame)} sample(s)."
         )
     problem = replace(prepare_problem(frame, outcomes, target, settings, weights), groups=groups)
-    function, summary = METHODS[settings.method](problem, settings, progress or (lambda share: None))
+    function, summary = RECIPES[settings.method].fit(problem, settings, progress or (lambda share: None))
     model = Model(function, target, problem.density)
-    if settings.model == "honam" or (settings.model == "nit" and function.order <= MAX_EXPLAINED_ORDER):
-        sample = np.sort(np.random.default_rng(settings.seed).permutation(len(frame))[:MOST_ROWS])
+    if function.is_explainable:
+        sample = np.sort(np.random.default_rng(settings.seed).permutation(len(frame))[:MAX_REFERENCE_ROWS])
         model = model.with_population(frame.iloc[sample], problem.weights[sample])
     return Fitted(model, summary)
 
@@ -95,7 +103,7 @@ def _schema(frame: pd.DataFrame, settings: FitSettings) -> Schema:
     if features.shape[1] > limit:
         message = f"{features.shape[1]:,} features is past the limit of {limit:,} (HONAM_MAX_FEATURES)."
         raise LimitError("limit_exceeded", message)
-    knots = _max_knots(len(frame), settings)
+    knots = RECIPES[settings.method].max_knots(len(frame), settings)
     categorical_names = () if settings.categorical is None else settings.categorical
     categorical = {find_name(name, features.columns, "feature") for name in categorical_names}
     codes = _special_codes(features, settings)
@@ -109,12 +117,6 @@ def _schema(frame: pd.DataFrame, settings: FitSettings) -> Schema:
     # The paper gives each category its own code, however rare.
     unpooled = (replace(c, categories=tuple(sorted(c.categories + c.pooled)), pooled=()) for c in schema.columns)
     return replace(schema, columns=tuple(unpooled))
-
-
-def _max_knots(rows: int, settings: FitSettings) -> int:
-    if settings.method == "default":
-        return recipe.knots_for(rows)
-    return paper.knots_for(settings) if settings.method == "paper" else nit.KNOTS
 
 
 def _special_codes(features: pd.DataFrame, settings: FitSettings) -> Mapping[str, Sequence[float]]:

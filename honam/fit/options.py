@@ -14,7 +14,7 @@ from honam.kernels.devices import Device
 from honam.schema.target import Label
 
 Method = Literal["default", "paper", "nit"]
-ModelKind = Literal["honam", "nit", "crossnet", "honam-star"]
+ModelName = Literal["honam", "nit", "crossnet", "honam-star"]
 Recipe = Literal["default", "paper"]
 LossName = Literal["squared", "poisson", "gamma", "tweedie"]
 Direction = Literal["increasing", "decreasing"]
@@ -97,9 +97,12 @@ NAMES = Check(lambda value: not isinstance(value, str), "a list of names")
 
 @option_group
 class RunOptions:
-    """What an estimator takes from its class and its `random_state` instead."""
+    """Options that only a job sets. An estimator has its class and its `random_state` instead.
 
-    model: Annotated[ModelKind, Option("honam (the default) or nit.", "TEXT", check=one_of(*get_args(ModelKind)))] = (
+    A job refuses the two CrossNet models, which cannot be registered, so the flag's help leaves them out.
+    """
+
+    model: Annotated[ModelName, Option("honam (the default) or nit.", "TEXT", check=one_of(*get_args(ModelName)))] = (
         "honam"
     )
     _: KW_ONLY

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from honam.fit.training_arrays import TrainingArrays
 
 MAX_NIT_ORDER = 1000
+METHOD_OF_MODEL: dict[str, Method] = {"nit": "nit", "crossnet": "paper", "honam-star": "paper"}
 METHOD_NAMES = {"default": "the default recipe", "paper": "the paper recipe", "nit": "NIT"}
 
 
@@ -48,10 +49,8 @@ class FitSettings(
 
     @property
     def method(self) -> Method:
-        """Which training procedure runs. The CrossNet models use the paper's."""
-        if self.model == "nit":
-            return "nit"
-        return self.recipe if self.model == "honam" else "paper"
+        """Which of `honam.fit.fitting.RECIPES` runs."""
+        return self.recipe if self.model == "honam" else METHOD_OF_MODEL[self.model]
 
     @property
     def regression_scale(self) -> Literal["target", "log"]:

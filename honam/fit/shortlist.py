@@ -29,7 +29,7 @@ def strongest_interactions(function: DenseFunction, problem: Problem) -> Ints:
         build_kernel_tables(function.vectors, function.weights, function.means, schema.starts, candidates)
     )
     sample = np.linspace(0, problem.rows - 1, min(SAMPLE_ROWS, problem.rows)).astype(int)
-    _, terms = kernel.terms(problem.positions[sample], np.arange(len(sample)) % problem.outputs)
+    _, terms = kernel.contributions(problem.positions[sample], np.arange(len(sample)) % problem.outputs)
     return candidates[np.sort(np.argsort(-np.abs(terms).mean(axis=0), kind="stable")[:MAX_RANKED])]
 
 

@@ -23,7 +23,7 @@ from honam.fit.options import (
     ClassificationOptions,
     CommonOptions,
     DecisionOptions,
-    ModelKind,
+    ModelName,
     Option,
     RegressionOptions,
     option_group,
@@ -45,7 +45,11 @@ FITTED_ATTRIBUTES = {
 def document_parameters(cls: Class) -> Class:
     """Insert an estimator's parameters and fitted attributes into its docstring, before the examples."""
     options = options_of(cls)
-    parameters = {name: f"{options[name].help} {options[name].details}" for name in inspect.signature(cls).parameters}
+    signature = inspect.signature(cls.__init__)  # type: ignore[misc]
+    names = [name for name in signature.parameters if name != "self"]
+    parameters = {name: f"{options[name].help} {options[name].details}" for name in names}
+    # Otherwise `help` would print each parameter's whole declaration in the signature.
+    cls.__init__.__annotations__ = {}  # type: ignore[misc]
     attributes = dict(FITTED_ATTRIBUTES)
     if issubclass(cls, ClassifierMixin):
         attributes["classes_"] = "The labels, sorted."
@@ -116,13 +120,13 @@ class Estimator(CommonOptions, DecisionOptions, BaseEstimator):  # type: ignore[
     def _read_target(self, name: str, values: Any) -> tuple[Target, Floats]:
         raise NotImplementedError
 
-    def _model_kind(self) -> ModelKind:
+    def _model_name(self) -> ModelName:
         raise NotImplementedError
 
     def _settings(self) -> FitSettings:
         state = self.random_state
         seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31)
-        return FitSettings.from_options(self.get_params() | {"model": self._model_kind(), "seed": int(seed)})
+        return FitSettings.from_options(self.get_params() | {"model": self._model_name(), "seed": int(seed)})
 
     def _scores(self, X: Any) -> Floats:
         """A frame is bound by name, as everywhere else, unless the fit was on an array. An array goes by position."""

@@ -40,7 +40,7 @@ class Kernel(ABC):
         """[rows, outputs], without any offset."""
 
     @abstractmethod
-    def terms(self, positions: Floats, outputs: Ints) -> tuple[Floats, Floats]:
+    def contributions(self, positions: Floats, outputs: Ints) -> tuple[Floats, Floats]:
         """Main effects as [rows, features], and the function's `interactions` as [rows, interactions]."""
 
     @abstractmethod
@@ -58,7 +58,7 @@ class Kernel(ABC):
         return np.concatenate(mains), np.concatenate(indices), np.concatenate(values)
 
     def _top_terms_of_chunk(self, positions: Floats, outputs: Ints, count: int) -> tuple[Floats, Ints, Floats]:
-        mains, interactions = self.terms(positions, outputs)
+        mains, interactions = self.contributions(positions, outputs)
         indices, values = largest_terms(interactions, count)
         return mains, indices, values
 
@@ -89,6 +89,8 @@ class ScoreFunction(ABC):
     """[interactions, order]: the features of each interaction that kernels compute, ascending and padded with −1."""
     is_complete: bool
     """False if there are too many interactions to compute, so that `interactions` holds only the strongest."""
+    is_explainable: bool = True
+    """False for a function that can only score, such as a NIT of too high an order."""
 
     @property
     @abstractmethod

@@ -29,7 +29,7 @@ class TorchKernel(Kernel):
     def _scores(self, positions: Tensor) -> Tensor: ...
 
     @abstractmethod
-    def _terms(self, positions: Tensor, outputs: Tensor) -> tuple[Tensor, Tensor]: ...
+    def _contributions(self, positions: Tensor, outputs: Tensor) -> tuple[Tensor, Tensor]: ...
 
     @abstractmethod
     def _attributions(self, positions: Tensor, outputs: Tensor) -> Tensor: ...
@@ -54,8 +54,8 @@ class TorchKernel(Kernel):
         scores: Floats = self._in_chunks(self._scores, positions, with_terms=False)[0]
         return scores
 
-    def terms(self, positions: Floats, outputs: Ints) -> tuple[Floats, Floats]:
-        mains, interactions = self._in_chunks(self._terms, positions, outputs, with_terms=True)
+    def contributions(self, positions: Floats, outputs: Ints) -> tuple[Floats, Floats]:
+        mains, interactions = self._in_chunks(self._contributions, positions, outputs, with_terms=True)
         return mains, interactions
 
     def attributions(self, positions: Floats, outputs: Ints) -> Floats:
@@ -64,7 +64,7 @@ class TorchKernel(Kernel):
 
     def _top_terms_of_chunk(self, positions: Floats, outputs: Ints, count: int) -> tuple[Floats, Ints, Floats]:
         def select(positions: Tensor, outputs: Tensor) -> tuple[Tensor, ...]:
-            mains, interactions = self._terms(positions, outputs)
+            mains, interactions = self._contributions(positions, outputs)
             indices = interactions.abs().argsort(dim=1, descending=True, stable=True)[:, :count]
             return mains, indices, interactions.gather(1, indices)
 

@@ -103,4 +103,4 @@ def _with_reference_stats(variant: Model, holdout: "Holdout | None") -> Model:
     if holdout is None:
         return variant
     measured = variant.with_population(holdout.rows, holdout.weights).population
-    return replace(variant, population=replace(measured, **variant.population.tensors()))
+    return replace(variant, population=variant.population.filled_from(measured))

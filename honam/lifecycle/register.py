@@ -11,7 +11,7 @@ from honam.arrays import Floats
 from honam.entries import Origin, Version
 from honam.errors import InputError
 from honam.ids import PRODUCTION, ModelId, checked_name
-from honam.lifecycle.promote import move_alias, refuse_case_clash
+from honam.lifecycle.promote import check_servable, move_alias, refuse_case_clash
 from honam.model.model import Model, load
 from honam.model.results import Reference
 from honam.registry import versions
@@ -91,6 +91,7 @@ def _store(
         details={**summarise(model), **details, "imported_lineage": list(model.lineage)},
         holdout=holdout.to_bytes() if holdout else None,
     )
+    check_servable(model)  # a name's first version is served with no promotion
     with store.database.change() as connection:
         return versions.describe(connection, add_version(connection, new))
 

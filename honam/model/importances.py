@@ -70,7 +70,7 @@ def importances(
     totals = np.zeros(len(terms))
     for chunk in np.array_split(positions, math.ceil(len(positions) * len(terms) / CHUNK_TERMS)):
         for output in outputs:
-            totals += np.abs(np.hstack(kernel.terms(chunk, np.full(len(chunk), output)))).sum(axis=0)
+            totals += np.abs(np.hstack(kernel.contributions(chunk, np.full(len(chunk), output)))).sum(axis=0)
     means = totals / (len(positions) * len(outputs))
     ranked = [
         Importance(tuple(function.schema.names[feature] for feature in terms[index]), float(means[index]))

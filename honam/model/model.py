@@ -91,6 +91,7 @@ class Model:
 
     @cached_property
     def scorer(self) -> Scorer:
+        """Internal, as are `function`, `density` and `population`: it builds the kernels on first use."""
         reason_ranker = ReasonRanker(self.features, self.target, self.population, self.wordings)
         return Scorer(self.function, self.target, reason_ranker, device=self.device, gpu_min_rows=self.gpu_min_rows)
 

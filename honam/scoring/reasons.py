@@ -17,6 +17,7 @@ from honam.scoring.reference_stats import ReferenceStats
 MAX_REASONS = 4
 ROUNDING = 1e-12  # a shortfall below this is arithmetic, not a reason
 REASON_FIELDS = ("feature", "value", "shortfall", "code", "text")
+VALUE, SHORTFALL = REASON_FIELDS.index("value"), REASON_FIELDS.index("shortfall")
 
 ReasonTable = NDArray[np.object_]
 """[rows, ranks, `REASON_FIELDS`], with None in every field of a rank that a row does not fill."""
@@ -53,7 +54,7 @@ class ReasonRanker:
         # With no rows, the average is over the features taken independently, where every centred term's is zero.
         population_mean = np.zeros(len(features)) if population.reference_all is None else population.reference_all
         self._references = {"all": population_mean, "cutoff": population.reference_cutoff}
-        self._labels = np.full((len(features) + 1, len(REASON_FIELDS)), None, object)
+        self._labels = np.full((len(features), len(REASON_FIELDS)), None, object)
         for index, name in enumerate(features):
             wording = wordings.get(name) or Wording(f"{name} weighed against a favourable outcome")
             self._labels[index] = name, None, None, wording.code or name, wording.text
@@ -75,7 +76,7 @@ class ReasonRanker:
         worst = np.argsort(-shortfalls, axis=1, kind="stable")[:, :MAX_REASONS]
         sizes = shortfalls[np.arange(len(worst))[:, None], worst]
         is_adverse = sizes > ROUNDING
-        table: ReasonTable = self._labels[np.where(is_adverse, worst, -1)]
-        table[..., 1], table[..., 2] = cells(worst), sizes
+        table: ReasonTable = self._labels[worst]
+        table[..., VALUE], table[..., SHORTFALL] = cells(worst), sizes
         table[~is_adverse] = None
         return table

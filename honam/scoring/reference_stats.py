@@ -1,6 +1,6 @@
 """Statistics of a reference population: mean attributions for reasons, and score deciles for drift."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from honam.schema.target import Target
 
 SCORE_BINS = 10
 CUTOFF_SHARE, MIN_ROWS_AT_CUTOFF = 0.05, 30
-MOST_ROWS, MIN_ROWS, WORK_BUDGET = 20_000, 200, 100_000_000
+MAX_REFERENCE_ROWS, MIN_ROWS, WORK_BUDGET = 20_000, 200, 100_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +27,10 @@ class ReferenceStats:
     """[features]: the mean attribution, for the favourable class."""
     reference_cutoff: Floats | None = None
     """[features]: the same over the rows that only just get a favourable decision."""
+
+    def filled_from(self, other: Self) -> Self:
+        """A copy that takes from `other` whatever this lacks."""
+        return replace(other, **{name: value for name, value in vars(self).items() if value is not None})
 
     def tensors(self) -> Tensors:
         return {name: np.ascontiguousarray(tensor) for name, tensor in vars(self).items() if tensor is not None}
@@ -43,7 +47,7 @@ class ReferenceStats:
 
 def max_explained_rows(work_per_row: int) -> int:
     """How many rows a summary may explain."""
-    return int(np.clip(WORK_BUDGET // work_per_row, MIN_ROWS, MOST_ROWS))
+    return int(np.clip(WORK_BUDGET // work_per_row, MIN_ROWS, MAX_REFERENCE_ROWS))
 
 
 def fit_reference_stats(

@@ -20,7 +20,7 @@ def test_the_stated_terms_are_those_that_the_kernel_finds_not_zero(model):
     sizes = np.diff(function.schema.starts)
     own_rows = rng.integers(0, sizes, (200, len(sizes)))
     positions, outputs = (function.schema.starts[:-1] + own_rows).astype(float), np.full(200, 1)
-    computed = np.hstack(model.scorer.kernel().terms(positions, outputs))
+    computed = np.hstack(model.scorer.kernel().contributions(positions, outputs))
     candidates = [(feature,) for feature in range(len(sizes))] + as_tuples(function.interactions)
     assert function.terms == tuple(term for term, values in zip(candidates, computed.T, strict=True) if values.any())
     for term, values in zip(candidates, computed.T, strict=True):

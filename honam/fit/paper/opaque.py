@@ -37,7 +37,7 @@ class OpaqueKernel(Kernel):
         scores = torch.cat([self._network(part) for part in torch.tensor(positions).split(SCORING_ROWS)])
         return np.asarray(self._shift + self._scale * scores.double().numpy())
 
-    def terms(self, positions: Floats, outputs: Ints) -> NoReturn:
+    def contributions(self, positions: Floats, outputs: Ints) -> NoReturn:
         refuse()
 
     def attributions(self, positions: Floats, outputs: Ints) -> NoReturn:
@@ -45,7 +45,7 @@ class OpaqueKernel(Kernel):
 
 
 class OpaqueFunction(ScoreFunction):
-    kind, is_complete = "crossnet", True
+    kind, is_complete, is_explainable = "crossnet", True, False
 
     def __init__(self, problem: Problem, network: nn.Module, order: int) -> None:
         self.schema, self.order, self.interactions = problem.schema, order, np.empty((0, order), np.int64)

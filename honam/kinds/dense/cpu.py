@@ -36,7 +36,7 @@ class DenseCpuKernel(Kernel):
         over_rows(loops.score_rows, len(positions), positions, self._vectors, *self._score_tables, scores)
         return scores
 
-    def terms(self, positions: Floats, outputs: Ints) -> tuple[Floats, Floats]:
+    def contributions(self, positions: Floats, outputs: Ints) -> tuple[Floats, Floats]:
         mains, interactions = np.empty(positions.shape), np.empty((len(positions), self.interaction_count))
         tables = self._vectors, *self._term_tables
         over_rows(loops.terms_of_rows, len(positions), positions, outputs, *tables, mains, interactions)

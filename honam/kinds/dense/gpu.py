@@ -29,7 +29,7 @@ class DenseTorchKernel(TorchKernel):
         interactions = torch.einsum("rdc,odc->ro", sums[:, 1:], self._weights)
         return self._constant + interpolate(self._linear, positions).sum(dim=1) + interactions
 
-    def _terms(self, positions: Tensor, outputs: Tensor) -> tuple[Tensor, Tensor]:
+    def _contributions(self, positions: Tensor, outputs: Tensor) -> tuple[Tensor, Tensor]:
         centred = interpolate(self._vectors, positions) - self._centres
         # The padding index, −1, picks this row of ones.
         centred = torch.cat([centred, torch.ones_like(centred[:, :1])], dim=1)

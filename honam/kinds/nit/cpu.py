@@ -35,7 +35,7 @@ class NitKernel(Kernel):
     def scores(self, positions: Floats) -> Floats:
         return sum((block.values(positions) for block in self._blocks), np.tile(self._bias, (len(positions), 1)))
 
-    def terms(self, positions: Floats, outputs: Ints) -> tuple[Floats, Floats]:
+    def contributions(self, positions: Floats, outputs: Ints) -> tuple[Floats, Floats]:
         features = positions.shape[1]
         columns = {term: index for index, term in enumerate([(i,) for i in range(features)] + self._interactions)}
         values = np.zeros((len(positions), len(columns)))

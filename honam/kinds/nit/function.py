@@ -53,7 +53,8 @@ class NitFunction(ScoreFunction):
         self.schema, self.blocks = schema, tuple(blocks)
         self.bias, self.background = read_only(bias, np.float64), read_only(background, np.float64)
         self.order = max(1, *(len(block.inputs) for block in blocks))
-        explained = blocks if self.order <= MAX_EXPLAINED_ORDER else ()
+        self.is_explainable = self.order <= MAX_EXPLAINED_ORDER
+        explained = blocks if self.is_explainable else ()
         terms = {subset for block in explained for subset in subsets(block.features) if len(subset) > 1}
         self.interactions = as_array(sorted_terms(terms), self.order)
 

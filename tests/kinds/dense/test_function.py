@@ -108,7 +108,7 @@ def test_the_torch_back_end_agrees_with_numba(case, device, decomposition, monke
         count = min(3, ours.interaction_count)
         assert_allclose(theirs.scores(positions), ours.scores(positions), atol=1e-9)
         assert_allclose(theirs.attributions(positions, outputs), ours.attributions(positions, outputs), atol=1e-9)
-        for method, extra in (("terms", ()), ("top_terms", (count,))):
+        for method, extra in (("contributions", ()), ("top_terms", (count,))):
             pairs = zip(
                 *(getattr(kernel, method)(positions, outputs, *extra) for kernel in (theirs, ours)), strict=True
             )
@@ -159,7 +159,9 @@ def test_a_mask_must_name_some_features_but_not_all(features):
 
 def test_a_wide_model_ranks_its_strongest_terms(monkeypatch):
     whole, frame = random_model(0, 3, numbers=10)
-    _, terms = whole.scorer.kernel().terms(whole.scorer.encoder.encode(frame).positions, np.zeros(len(frame), int))
+    _, terms = whole.scorer.kernel().contributions(
+        whole.scorer.encoder.encode(frame).positions, np.zeros(len(frame), int)
+    )
     monkeypatch.setattr(dense, "MAX_RANKED", 30)
     monkeypatch.setattr("honam.fit.shortlist.MAX_RANKED", 30)
     model, _ = random_model(0, 3, numbers=10)

@@ -57,7 +57,7 @@ def test_a_failure_is_logged_without_its_text(server, applicant, monkeypatch, ca
     def fail(*arguments):
         raise ValueError(applicant["income"])
 
-    monkeypatch.setattr("honam.scoring.scorer.Scorer.answer", fail)
+    monkeypatch.setattr("honam.scoring.scorer.Scorer.score_rows", fail)
     assert error_of(server.post("/predict", json={"model": "credit", "rows": []})) == (500, "internal_error")
     JsonHandler().emit(caplog.records[-1])
     log = capfd.readouterr().err

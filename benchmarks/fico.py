@@ -23,5 +23,5 @@ def fit_fico() -> Fico:
     model = HONAMClassifier(favourable=1, random_state=0, device="cpu").fit(train.features, train.target).model_
     ebm, trees = cached_peer("fico-ebm", lambda: fit_ebm(train, 0)), fit_xgboost(train, 0)[-1]
     in_range = (test.features >= train.features.min()) & (test.features <= train.features.max())
-    print(f"Order {model.order}, {model.function.vectors.shape[1]} channels, {len(model.features)} features")
+    print(f"{len(model.features)} features, {len(model.terms)} terms")
     return Fico(model, ebm, trees, test.features[in_range.all(axis=1)])

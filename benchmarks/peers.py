@@ -1,11 +1,11 @@
-"""The models that HONAM is compared with, and the score that they are compared by."""
+"""The models that HONAM is compared with, at their defaults."""
 
 from typing import Any
 
 import pandas as pd
 import xgboost
+from catboost import CatBoostClassifier, CatBoostRegressor
 from interpret.glassbox import ExplainableBoostingClassifier, ExplainableBoostingRegressor
-from sklearn.metrics import log_loss, r2_score, roc_auc_score
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -51,11 +51,14 @@ def fit_xgboost(train: Dataset, seed: int) -> Any:
     return make_pipeline(FunctionTransformer(typed), trees)
 
 
-def quality(estimator: Any, test: Dataset) -> float:
-    """R², AUROC or negated log loss, so that higher is always better."""
-    if test.task == "regression":
-        return float(r2_score(test.target, estimator.predict(test.features)))
-    probabilities = estimator.predict_proba(test.features)
-    if test.task == "binary":
-        return float(roc_auc_score(test.target, probabilities[:, 1]))
-    return -float(log_loss(test.target, probabilities, labels=range(probabilities.shape[1])))
+def fit_catboost(train: Dataset, seed: int) -> Any:
+    text = list(train.features.select_dtypes(exclude="number"))
+
+    def filled(frame: pd.DataFrame) -> pd.DataFrame:
+        # CatBoost refuses a missing category.
+        return frame.assign(**{name: frame[name].fillna("(missing)").astype(object) for name in text})
+
+    kind = CatBoostRegressor if train.task == "regression" else CatBoostClassifier
+    trees = kind(cat_features=text, thread_count=CORES, random_seed=seed, verbose=False, allow_writing_files=False)
+    trees.fit(filled(train.features), train.target)
+    return make_pipeline(FunctionTransformer(filled), trees)

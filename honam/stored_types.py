@@ -41,6 +41,8 @@ class FeatureDict(TypedDict):
     pooled: NotRequired[list[str]]
     """Rare categories, which share one level."""
     special_codes: NotRequired[list[float]]
+    optional: NotRequired[bool]
+    """True if it is in no term, so that a request may leave it out."""
 
 
 class OffsetDict(TypedDict):

@@ -16,10 +16,10 @@ from honam.fit.options import Method
 from honam.fit.paper import recipe as paper
 from honam.fit.prepare import make_problem
 from honam.fit.problem import Problem, Progress
+from honam.fit.result import RecipeResult
 from honam.fit.screening import screen_columns, screen_problem
 from honam.fit.settings import FitSettings
 from honam.kernels.devices import resolve_device
-from honam.kinds.interface import ScoreFunction
 from honam.model.model import Model
 from honam.schema.columns import Offset, Schema, find_name
 from honam.schema.infer import infer_columns
@@ -30,7 +30,7 @@ MIN_CATEGORY_ROWS = 3
 
 
 class Recipe(NamedTuple):
-    fit: Callable[[Problem, FitSettings, Progress], tuple[ScoreFunction, dict[str, Any]]]
+    fit: Callable[[Problem, FitSettings, Progress], RecipeResult]
     max_knots: Callable[[int, FitSettings], int]
     """The most knots that a numeric feature gets, given the number of rows."""
 
@@ -46,6 +46,8 @@ class Fitted(NamedTuple):
     model: Model
     summary: dict[str, Any]
     """What the recipe chose, for the record."""
+    dense: Model | None
+    """For a compact model, the dense one that it was distilled from."""
 
 
 def fit_model(
@@ -78,12 +80,13 @@ def fit_model(
             "too_few_rows", f"Fitting needs 2 samples with a weight above zero, got {len(frame)} sample(s)."
         )
     problem = replace(prepare_problem(frame, outcomes, target, settings, weights), groups=groups)
-    function, summary = RECIPES[settings.method].fit(problem, settings, progress or (lambda share: None))
-    model = Model(function, target, problem.density)
-    if function.is_explainable:
+    result = RECIPES[settings.method].fit(problem, settings, progress or (lambda share: None))
+    model = Model(result.function, target, problem.density, intervals=result.intervals)
+    if result.function.is_explainable:
         sample = np.sort(np.random.default_rng(settings.seed).permutation(len(frame))[:MAX_REFERENCE_ROWS])
         model = model.with_population(frame.iloc[sample], problem.weights[sample])
-    return Fitted(model, summary)
+    dense = None if result.dense is None else Model(result.dense, target, problem.density)
+    return Fitted(model, result.summary, dense)
 
 
 def prepare_problem(

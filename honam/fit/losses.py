@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy.special import logsumexp
+from scipy.special import expit, logsumexp, softmax
 from torch import Tensor
 from torch.nn import functional
 
@@ -40,6 +40,19 @@ class Loss:
         if self.kind == TWEEDIE:
             losses -= self.per_row(wanted.log().clamp(min=-SCORE_CAP)[:, None], wanted)
         return losses.numpy()
+
+    def derivatives(self, scores: Floats, outcomes: Floats) -> tuple[Floats, Floats]:
+        """The gradient and the expected curvature (the Hessian's diagonal), both [rows, outputs] like `scores`."""
+        if self.kind == SQUARED:
+            return scores - outcomes[:, None], np.ones_like(scores)
+        if self.kind == TWEEDIE:
+            means = np.exp(scores.clip(-SCORE_CAP, SCORE_CAP))
+            return means ** (1 - self.power) * (means - outcomes[:, None]), means ** (2 - self.power)
+        if self.kind == LOGISTIC:
+            probabilities, observed = expit(scores), outcomes[:, None]
+        else:
+            probabilities, observed = softmax(scores, axis=1), outcomes[:, None] == np.arange(scores.shape[1])
+        return probabilities - observed, probabilities * (1 - probabilities)
 
     def best_constant(self, outcomes: Floats, weights: Floats, offsets: Floats, outputs: int) -> Floats:
         """[outputs]: the score to start from."""

@@ -1,7 +1,5 @@
 """Trains a NIT in two phases: learn which features each block may see, and then fit those blocks afresh."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -10,6 +8,7 @@ from honam.arrays import Floats
 from honam.fit.epochs import Trainer
 from honam.fit.losses import SQUARED
 from honam.fit.problem import Problem, Progress
+from honam.fit.result import RecipeResult
 from honam.fit.settings import FitSettings
 from honam.kinds.nit.function import NitFunction, background_of
 from honam.nn.gates import Gates
@@ -24,14 +23,14 @@ LEARNING_RATE, EPOCHS, PATIENCE, L2 = 3e-3, 500, 30, 1e-5
 GATE_SHARE = 0.25  # of the progress bar
 
 
-def fit_nit(problem: Problem, settings: FitSettings, progress: Progress) -> tuple[NitFunction, dict[str, Any]]:
+def fit_nit(problem: Problem, settings: FitSettings, progress: Progress) -> RecipeResult:
     trainer = Trainer(problem, settings.seed, settings.device, seconds=settings.time_budget)
     network = build_network(problem, settings, trainer.generator)
     gate_epochs = disentangle(trainer, network, settings, lambda share: progress(GATE_SHARE * share))
     network.initialise()
     summary = refit(trainer, network, settings, lambda share: progress(GATE_SHARE + (1 - GATE_SHARE) * share))
     function = export_nit(problem, network)
-    return function, {"gate_epochs": gate_epochs, **summary, "orders": function.order_statistics()}
+    return RecipeResult(function, {"gate_epochs": gate_epochs, **summary, "orders": function.order_statistics()})
 
 
 def build_network(problem: Problem, settings: FitSettings, generator: torch.Generator) -> GatedNetwork:

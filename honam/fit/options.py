@@ -259,6 +259,27 @@ class HonamOptions:
             check=one_of(*get_args(Recipe)),
         ),
     ] = "default"
+    interactions: Annotated[
+        int | str | Sequence[Sequence[str]],
+        Option(
+            "auto (the default) keeps the fewest that lose about 0.25%. Or a limit, a list, or all (the dense model).",
+            "auto|all|N|A:B,C:D:E",
+            details="A list is of tuples of two to four names, as in [('age', 'income')]. 'auto' keeps 40 at most.",
+            panel=MODELLING,
+            only_for=("default",),
+        ),
+    ] = "auto"
+    select: Annotated[
+        int | None,
+        Option(
+            "Give terms to at most this many features.",
+            "N",
+            details="With or without it, a feature that shows no effect gets no term, and is optional in requests.",
+            panel=MODELLING,
+            check=COUNT,
+            only_for=("default",),
+        ),
+    ] = None
     no_interactions: Annotated[
         Sequence[str] | None,
         Option(
@@ -299,7 +320,7 @@ class MonotoneOptions:
     monotone: Annotated[
         Mapping[str, Direction] | None,
         Option(
-            "'increasing' or 'decreasing', by feature name. These then have no interactions.",
+            "'increasing' or 'decreasing', by feature name. The whole score then moves one way with each.",
             check=Check(_are_directions, "a mapping from names to 'increasing' or 'decreasing'"),
             only_for=("default",),
         ),

@@ -76,7 +76,7 @@ def _on_unit_scale(problem: Problem) -> Problem:
             float(np.average(problem.outcomes, weights=problem.weights)),
         )
         offsets, shift = problem.offsets - typical_offset, float(np.log(mean)) - typical_offset
-        return replace(problem, outcomes=problem.outcomes / mean, offsets=offsets, shift=shift)
+        return replace(problem, outcomes=problem.outcomes / mean, offsets=offsets, shift=shift, outcome_scale=mean)
     rest = problem.outcomes - problem.offsets
     shift = float(np.average(rest, weights=problem.weights))
     scale = float(np.sqrt(np.average((rest - shift) ** 2, weights=problem.weights))) or 1.0

@@ -1,7 +1,7 @@
 """Training data, encoded and scaled, as every recipe receives it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -33,6 +33,8 @@ class Problem:
     outputs: int = 1
     shift: float = 0.0
     scale: float = 1.0
+    outcome_scale: float = 1.0
+    """What a log-link target was divided by."""
     groups: Ints | None = None
     """[rows]: rows of one group must never be split between folds."""
 
@@ -49,6 +51,12 @@ class Problem:
     def intercept(self) -> Floats:
         """[outputs]: the best score that ignores the features."""
         return self.loss.best_constant(self.outcomes, self.weights, self.offsets, self.outputs)
+
+    def with_features(self, features: list[int]) -> "Problem":
+        """The same rows with only these features, which must be ascending."""
+        schema = replace(self.schema, columns=tuple(self.schema.columns[feature] for feature in features))
+        positions = self.positions[:, features] + (schema.starts[:-1] - self.schema.starts[features])
+        return replace(self, schema=schema, positions=np.ascontiguousarray(positions))
 
     def folds(self, count: int, rng: np.random.Generator) -> Ints:
         """[rows]: each row's fold, with each group in one, or else with every class spread evenly over them."""

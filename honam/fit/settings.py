@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, Literal
 
 from honam.errors import InputError, quoted
+from honam.fit.interactions_option import Interactions, parse_interactions
 from honam.fit.options import (
     CommonOptions,
     EpochOptions,
@@ -59,7 +60,17 @@ class FitSettings(
     @property
     def fixed_order(self) -> int:
         """The order, for the methods that do not search for one."""
-        return 2 if self.order == "auto" else int(self.order)
+        return max(2, self.min_order) if self.order == "auto" else int(self.order)
+
+    @property
+    def wanted_interactions(self) -> Interactions:
+        return parse_interactions(self.interactions)
+
+    @property
+    def min_order(self) -> int:
+        """The size of the largest named interaction, or 1 if there is none."""
+        wanted = self.wanted_interactions
+        return max(map(len, wanted), default=1) if isinstance(wanted, list) else 1
 
     def _check_each_option(self) -> None:
         for name, option in options_of(FitSettings).items():
@@ -71,6 +82,9 @@ class FitSettings(
         max_order = MAX_NIT_ORDER if self.model == "nit" else MAX_ORDER
         is_valid_order = self.order == "auto" or (is_count(self.order) and self.order <= max_order)
         self._require("order", is_valid_order, f"1 to {max_order} or 'auto'")
+        self._require(
+            "order", self.fixed_order >= self.min_order, f"{self.min_order} or more, for the interactions named"
+        )
         if self.exposure:
             self._require("offset", not self.offset, "left out where there is an exposure")
             self._require("loss", self.loss != "squared", "poisson, gamma or tweedie for an exposure")

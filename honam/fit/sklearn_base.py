@@ -36,7 +36,7 @@ from honam.schema.target import Target, find_label
 
 FITTED_ATTRIBUTES = {
     "model_": "The fitted, immutable `honam.Model`, which explains, masks and saves.",
-    "fit_summary_": "A dict of what training chose, such as each bag's weight or the best epoch.",
+    "fit_summary_": "A dict of what training chose, such as what each interaction buys, or the best epoch.",
     "n_features_in_": "The number of columns seen by `fit`.",
     "feature_names_in_": "Their names, if `X` was a data frame with text column names.",
 }
@@ -114,7 +114,7 @@ class Estimator(CommonOptions, DecisionOptions, BaseEstimator):  # type: ignore[
         target, outcomes = self._read_target("target" if name is None else str(name), values)
         codes = None if groups is None else pd.factorize(column_or_1d(groups))[0]
         fitted = fit_model(frame, outcomes, target, self._settings(), weights=_weights(sample_weight), groups=codes)
-        self.model_, self.fit_summary_ = fitted
+        self.model_, self.fit_summary_ = fitted.model, fitted.summary
         return self
 
     def _read_target(self, name: str, values: Any) -> tuple[Target, Floats]:

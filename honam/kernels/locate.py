@@ -8,6 +8,7 @@ from honam.arrays import Floats, Ints
 from honam.kernels.compiler import compiled, inlined, over_rows
 
 CLAMPED, UNEXPECTED_MISSING, UNSEEN_CATEGORY = 1, 2, 3
+ABSENT = np.inf  # an optional feature that was not sent; it gets the average row, with no flag
 BLOCK = 256  # rows whose positions stay in cache while each feature's knots pass over them
 
 
@@ -42,6 +43,8 @@ def locate_rows(
                     )
                 elif value == -np.inf:
                     position, flag = start + missing_row + 1, UNSEEN_CATEGORY
+                elif value == ABSENT:
+                    position = start + missing_row + 1
                 elif knots == 0:
                     position = start + value
                 else:

@@ -11,7 +11,9 @@ INSERTION_LIMIT = 64  # for a longer list, sorting all the terms is faster than 
 def largest_terms(terms: Floats, count: int) -> tuple[Ints, Floats]:
     """[rows, terms] to the index and value of the `count` largest in magnitude, both [rows, count]."""
     if count <= INSERTION_LIMIT:
-        return _insert_largest(terms, count)
+        indices, values = np.empty((len(terms), count), np.int64), np.empty((len(terms), count))
+        largest_by_insertion(terms, indices, values)
+        return indices, values
     indices = np.argsort(-np.abs(terms), axis=1, kind="stable")[:, :count]
     return indices, np.take_along_axis(terms, indices, axis=1)
 
@@ -32,16 +34,15 @@ def insert_term(indices: Ints, values: Floats, row: int, term: int, value: float
 
 
 @compiled
-def _insert_largest(terms: Floats, count: int) -> tuple[Ints, Floats]:
-    indices, values = np.empty((len(terms), count), np.int64), np.empty((len(terms), count))
-    if count == 0:
-        return indices, values
+def largest_by_insertion(terms: Floats, indices: Ints, values: Floats) -> None:
+    """As `largest_terms`, into `indices` and `values`."""
+    if values.shape[1] == 0:
+        return
     for row in range(len(terms)):
         floor = -1.0
         for term in range(terms.shape[1]):
             if abs(terms[row, term]) > floor:
                 floor = insert_term(indices, values, row, term, terms[row, term])
-    return indices, values
 
 
 @compiled

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from honam.kernels.locate import CLAMPED, UNEXPECTED_MISSING, UNSEEN_CATEGORY, Grid
+from honam.kernels.locate import ABSENT, CLAMPED, UNEXPECTED_MISSING, UNSEEN_CATEGORY, Grid
 
 
 class TorchGrid:
@@ -39,4 +39,6 @@ class TorchGrid:
         flags = torch.where(
             is_missing, (1 - had_missing) * UNEXPECTED_MISSING, torch.where(is_unseen, UNSEEN_CATEGORY, flags)
         )
+        is_absent = values == ABSENT
+        positions, flags = torch.where(is_absent, start + missing_row + 1, positions), flags * ~is_absent
         return positions.T, flags.T.to(torch.int8)

@@ -6,7 +6,7 @@ Inputs arrive as positions: the index of a row in the model's table, plus the fr
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -21,6 +21,17 @@ from honam.schema.columns import Schema
 MaskMethod = Literal["mean", "zero"]
 
 CHUNK_TERMS = 2**21  # bounds the memory that one call spends on terms
+
+
+class TermCells(NamedTuple):
+    """The grid that a term is stored on. Each list has an entry for each of its features."""
+
+    rows: list[Ints]
+    """[cells]: a row of the feature's own part of the table that lies on each cell."""
+    cell_positions: list[Floats]
+    """[the feature's table rows]: each one's cell, plus the fraction of the way to the next."""
+    counts: Ints
+    """[*cells]: how many training rows lie nearest each."""
 
 
 class Kernel(ABC):
@@ -127,6 +138,10 @@ class ScoreFunction(ABC):
     def work_per_row(self) -> int:
         """How many terms it computes to explain one row."""
         return len(self.schema.columns) + len(self.interactions)
+
+    def term_cells(self, term: Term) -> TermCells | None:
+        """For a kind that stores this term as a table, its grid, which shapes then use. Otherwise None."""
+        return None
 
     def estimator_scores(self, positions: Floats) -> Floats | None:
         """The scores of a bagged ensemble's estimators, as [estimators, rows, outputs]. None for a single model."""

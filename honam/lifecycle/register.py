@@ -121,6 +121,9 @@ def summarise(model: Model) -> VersionDetails:
         _summarise_feature(column, model.density[model.schema.rows_of(index)])
         for index, column in enumerate(model.schema.columns)
     ]
+    for feature in features:
+        if feature["name"] in model.schema.optional:
+            feature["optional"] = True
     references: list[Reference] = []
     if model.target.favourable is not None:
         references.append("all")

@@ -14,7 +14,8 @@ from honam.schema.columns import Schema
 from honam.schema.target import Target
 from honam.scoring.reasons import Wording
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+READABLE_VERSIONS = (1, 2)  # 2 added compact models, optional features and intervals
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,9 @@ def unpack(data: bytes) -> tuple[ModelMetadata, Tensors]:
     except (SafetensorError, msgspec.DecodeError, KeyError, TypeError) as error:
         message = f"This is not a HONAM model file, or it is damaged or cut short ({error})."
         raise ModelFileError("invalid_model_file", message) from None
-    if envelope.format_version != FORMAT_VERSION:
+    if envelope.format_version not in READABLE_VERSIONS:
         message = (
-            f"The model file has format {envelope.format_version}, and this release reads format {FORMAT_VERSION}. "
+            f"The model file has format {envelope.format_version}, and this release reads up to {FORMAT_VERSION}. "
             "Upgrade honam to open it."
         )
         raise ModelFileError("newer_model_file", message)

@@ -40,6 +40,7 @@ class Model:
         id: The version, such as `credit@3`, if it came from a registry.
         device: Where large batches are scored: `cpu` or `cuda`.
         wordings: The text and code of each feature that has been given them, for when it is a reason.
+        intervals: The main effects' 95% limits as [2, outputs, table rows], or None. `shape` gives them by feature.
 
     Examples:
         >>> from honam import HONAMClassifier
@@ -64,6 +65,7 @@ class Model:
     gpu_min_rows: int = field(default=0, repr=False)
     population: ReferenceStats = field(default_factory=ReferenceStats, repr=False)
     wordings: Mapping[str, Wording] = field(default_factory=dict, repr=False)
+    intervals: Floats | None = field(default=None, repr=False)
 
     @property
     def schema(self) -> Schema:
@@ -266,11 +268,17 @@ class Model:
         if method not in ("mean", "zero"):
             raise InputError("invalid_option", f"The mask method must be 'mean' or 'zero', got {quoted(method)}.")
         indices = self._maskable([features] if isinstance(features, str) else list(features))
-        density = self.density[self.schema.rows_without(indices)]
+        rows = self.schema.rows_without(indices)
         function = self.function.without(indices, method)
         wordings = {name: wording for name, wording in self.wordings.items() if name in function.schema.names}
         return Model(
-            function, self.target, density, device=self.device, gpu_min_rows=self.gpu_min_rows, wordings=wordings
+            function,
+            self.target,
+            self.density[rows],
+            device=self.device,
+            gpu_min_rows=self.gpu_min_rows,
+            wordings=wordings,
+            intervals=None if self.intervals is None else self.intervals[..., rows],
         )
 
     def with_threshold(self, threshold: float) -> "Model":
@@ -363,9 +371,10 @@ class Model:
         metadata = file_format.ModelMetadata(
             self.function.kind, self.schema, self.target, self.lineage, dict(self.wordings)
         )
-        return file_format.pack(
-            metadata, {**self.function.tensors(), **self.population.tensors(), "density": self.density}
-        )
+        tensors = {**self.function.tensors(), **self.population.tensors(), "density": self.density}
+        if self.intervals is not None:
+            tensors["intervals"] = np.ascontiguousarray(self.intervals)
+        return file_format.pack(metadata, tensors)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Model":
@@ -386,10 +395,22 @@ class Model:
         require(
             len(schema.names) > 0 and len(set(schema.inputs)) == len(schema.inputs), "its features are not distinct"
         )
+        require(set(schema.optional) <= set(schema.names), "it calls optional what is not a feature")
         function = KINDS[metadata.kind].from_tensors(schema, target.outputs, tensors)
         density = checked_tensor(tensors, "density", np.float64, int(schema.starts[-1]))
         population = ReferenceStats.from_tensors(len(schema.names), target.outputs, tensors)
-        return cls(function, target, density, metadata.lineage, population=population, wordings=metadata.wordings)
+        intervals = None
+        if "intervals" in tensors:
+            intervals = checked_tensor(tensors, "intervals", np.float64, 2, target.outputs, len(density))
+        return cls(
+            function,
+            target,
+            density,
+            metadata.lineage,
+            population=population,
+            wordings=metadata.wordings,
+            intervals=intervals,
+        )
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a model file, which appears whole or not at all. `honam.load` opens it.

@@ -26,11 +26,14 @@ def drift(model: Model, rows: Sequence[Mapping[str, Any]]) -> Drift:
         return Drift(model=model.id, records=len(rows), score_psi=None, score_shift=None, features=[], notes=[note])
     schema = model.schema
     encoded = model.scorer.encoder.encode(list(rows))
-    density = density_of(encoded.positions, np.ones(len(rows)), len(model.density))
-    features = [
-        _feature_drift(column, model.density[schema.rows_of(i)], density[schema.rows_of(i)], encoded.flags[:, i])
-        for i, column in enumerate(schema.columns)
-    ]
+    features = []
+    for index, column in enumerate(schema.columns):
+        positions, flags = encoded.positions[:, index] - schema.starts[index], encoded.flags[:, index]
+        # An optional feature that was not sent is at its average row with no flag. It is judged on the other rows.
+        was_sent = (positions < column.size - 1) | (flags > 0)
+        if was_sent.sum() >= MIN_RECORDS:
+            observed = density_of(positions[was_sent, None], np.ones(was_sent.sum()), column.size)
+            features.append(_feature_drift(column, model.density[schema.rows_of(index)], observed, flags[was_sent]))
     notes = []
     score_psi = None
     edges, expected = model.population.score_edges, model.population.score_shares

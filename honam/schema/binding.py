@@ -16,8 +16,8 @@ HINT_CANDIDATES = 2000
 class Binding:
     """The keys of a row, or the columns of a frame, matched with a schema."""
 
-    keys: tuple[Hashable, ...]
-    """The key that was sent for each of the schema's inputs."""
+    keys: dict[str, Hashable]
+    """By input name, in the schema's order, the key that was sent. An optional feature may be absent."""
     extra: tuple[str, ...]
     """The keys that the model knows nothing of."""
 
@@ -43,6 +43,8 @@ def bind(schema: Schema, sent: Collection[Hashable], row: int | None = None) -> 
     prefix = "" if row is None else f"Row {row}: "
     for name in absent:
         matches = spellings.get(normalise_text(name), [])
+        if not matches and name in schema.optional:
+            continue
         if not matches:
             hint = nearest_hint(name, islice(unbound, HINT_CANDIDATES), " The nearest that was sent is {}.")
             raise InputError("missing_feature", f"{prefix}{quoted(name)} is absent.{hint}", row=row, feature=name)
@@ -52,6 +54,6 @@ def bind(schema: Schema, sent: Collection[Hashable], row: int | None = None) -> 
         bound[name] = unbound.pop(matches[0])
     ignored_spellings = set(map(normalise_text, ignored))
     return Binding(
-        keys=tuple(bound[name] for name in schema.inputs),
+        keys={name: bound[name] for name in schema.inputs if name in bound},
         extra=tuple(text for text in unbound if normalise_text(text) not in ignored_spellings),
     )

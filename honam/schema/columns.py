@@ -118,6 +118,7 @@ class Schema:
         offset: The column that is added to the score, if there is one.
         left_out: Columns of the training table that were not used. A row may carry these too.
         trained_inputs: After a mask, the inputs that the model was trained with, in order. Otherwise empty.
+        optional: Features that showed no effect in training, and so are in no term. A row may leave them out.
 
     Examples:
         >>> schema = Schema((Column("age", "numeric", knots=(18.0, 80.0)), Column("is_owner", "boolean")))
@@ -132,6 +133,7 @@ class Schema:
     offset: Offset | None = None
     left_out: tuple[str, ...] = ()
     trained_inputs: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -140,7 +142,7 @@ class Schema:
 
     @cached_property
     def inputs(self) -> tuple[str, ...]:
-        """Every column that a row must have."""
+        """Every column that is read from a row. All but the `optional` ones must be there."""
         return self.names + ((self.offset.name,) if self.offset else ())
 
     def positional(self, width: int) -> tuple[str, ...]:
@@ -182,7 +184,10 @@ class Schema:
         """The schema after masking the features at the indices `features`."""
         kept = tuple(column for index, column in enumerate(self.columns) if index not in features)
         masked = self.masked + tuple(self.names[i] for i in sorted(features))
-        return replace(self, columns=kept, masked=masked, trained_inputs=self.trained_inputs or self.inputs)
+        optional = tuple(name for name in self.optional if name not in masked)
+        return replace(
+            self, columns=kept, masked=masked, trained_inputs=self.trained_inputs or self.inputs, optional=optional
+        )
 
 
 def find_name(wanted: str, names: Iterable[str], noun: str = "column") -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.errors import InputError, quoted
-from honam.kernels.locate import Grid, locate
+from honam.kernels.locate import ABSENT, Grid, locate
 from honam.schema.binding import Binding, bind
 from honam.schema.columns import Schema
 from honam.schema.input_warnings import InputWarnings
@@ -45,6 +45,8 @@ class Encoder:
             self._readers.append(read_number)
         self._named_readers = list(zip(schema.inputs, self._readers, strict=True))
         self._exact_keys = frozenset(schema.inputs)
+        self._required_keys = self._exact_keys.difference(schema.optional)
+        self._exact_binding = Binding({name: name for name in schema.inputs}, ())
         self.grid = _grid(schema)
 
     def encode(self, rows: Rows, *, strict: bool = False, locate: Locate = locate) -> Encoded:
@@ -61,9 +63,11 @@ class Encoder:
         return Encoded(positions, offsets, warnings)
 
     def clean_values(self, row: Any) -> Floats | None:
-        """[inputs], if the row has exactly the schema's keys and every cell can be read."""
-        if type(row) is not dict or len(row) != len(self._readers):
+        """[inputs], if the row's keys are spelt as in the schema, none is extra, and every cell can be read."""
+        if type(row) is not dict:
             return None
+        if len(row) != len(self._readers):
+            return self._values_with_absent_features(row)
         try:
             # A finite float or a modest int in a numeric column needs no reader, which halves the time.
             return np.array(
@@ -78,27 +82,42 @@ class Encoder:
         except (CellError, KeyError):
             return None
 
+    def _values_with_absent_features(self, row: dict[str, Any]) -> Floats | None:
+        if not self._required_keys <= row.keys() <= self._exact_keys:
+            return None
+        try:
+            return np.array([read(row[name]) if name in row else ABSENT for name, read in self._named_readers])
+        except CellError:
+            return None
+
     def inputs_of(self, row: Mapping[str, Any]) -> dict[str, Any]:
         """The part of a row that the model reads, under the keys that were sent."""
-        keys = self.schema.inputs if row.keys() == self._exact_keys else bind(self.schema, row.keys()).keys
-        return {str(key): row[key] for key in keys}  # type: ignore[index]  # the keys are the row's own
+        return {str(key): row[key] for key in self._bind(row).keys.values()}  # type: ignore[index]  # the row's own
 
     def cells(self, rows: Any, features: Ints) -> Any:
-        """The values that were sent for some features of each row, both as [rows, count]."""
-        cells = np.empty(features.shape, object)
+        """The values that were sent for some features of each row, both as [rows, count]. None where one is absent."""
+        cells, names = np.full(features.shape, None, object), self.schema.names
         if isinstance(rows, list | tuple):
             for number, (row, wanted) in enumerate(zip(rows, features.tolist(), strict=True)):
-                sent = list(self.inputs_of(row).values())
-                cells[number] = [self._shown(feature, sent[feature]) for feature in wanted]
+                keys = self._bind(row).keys
+                cells[number] = [self._shown(i, row[keys[names[i]]]) if names[i] in keys else None for i in wanted]
             return cells
         from honam.schema.frames import distinct_cells
 
         keys = bind(self.schema, list(rows.columns)).keys
         for feature in np.unique(features):
-            places = np.nonzero(features == feature)
-            codes, distinct = distinct_cells(rows[keys[feature]].take(places[0]))
-            cells[places] = np.array([self._shown(feature, cell) for cell in distinct], object)[codes]
+            if names[feature] in keys:
+                places = np.nonzero(features == feature)
+                codes, distinct = distinct_cells(rows[keys[names[feature]]].take(places[0]))
+                cells[places] = np.array([self._shown(feature, cell) for cell in distinct], object)[codes]
         return cells
+
+    def _bind(self, row: Mapping[Any, Any], number: int | None = None) -> Binding:
+        if row.keys() == self._exact_keys:
+            return self._exact_binding
+        if self._required_keys <= row.keys() <= self._exact_keys:
+            return Binding({name: name for name in self.schema.inputs if name in row}, ())
+        return bind(self.schema, row.keys(), number)
 
     def _shown(self, feature: int, cell: object) -> object:
         """Text is shown as what it was read as, so that a CSV file gives the same reasons as a typed table."""
@@ -110,26 +129,28 @@ class Encoder:
 
     def _read_records(self, rows: Sequence[Mapping[Any, Any]]) -> tuple[Floats, ExtraKeys]:
         """Values as [inputs, rows], and each row's extra keys."""
-        values, binding = [], Binding(self.schema.inputs, ())
+        values, binding = [], self._exact_binding
         bound_keys = self._exact_keys
         extra: ExtraKeys = {}
         for number, row in enumerate(rows):
             if type(row) is not dict and not isinstance(row, Mapping):
                 raise InputError("invalid_row", f"Row {number} must map names to values, got {quoted(row)}.", number)
             if row.keys() != bound_keys:
-                binding, bound_keys = bind(self.schema, row.keys(), number), frozenset(row)
+                binding, bound_keys = self._bind(row, number), frozenset(row)
             if binding.extra:
                 extra[number] = binding.extra
             try:
-                values.append([read(row[key]) for read, key in zip(self._readers, binding.keys, strict=True)])
+                keys = binding.keys
+                values.append([read(row[keys[name]]) if name in keys else ABSENT for name, read in self._named_readers])
             except CellError:
                 self._refuse_cell(row, binding, number)
         return np.ascontiguousarray(np.array(values).reshape(len(values), len(self._readers)).T), extra
 
     def _refuse_cell(self, row: Mapping[Any, Any], binding: Binding, number: int) -> None:
-        for name, read, key in zip(self.schema.inputs, self._readers, binding.keys, strict=True):
+        for name, read in self._named_readers:
             try:
-                read(row[key])
+                if name in binding.keys:
+                    read(row[binding.keys[name]])
             except CellError as error:
                 raise InputError("invalid_value", f"Row {number}, {quoted(name)}: {error}.", number, name) from None
 
@@ -142,8 +163,8 @@ class Encoder:
             raise InputError("invalid_rows", f"Expected a data frame or a list of dicts, got {type(frame).__name__}.")
         binding = bind(self.schema, list(frame.columns))
         values = np.empty((len(self._readers), len(frame)))
-        for index, (name, read, key) in enumerate(zip(self.schema.inputs, self._readers, binding.keys, strict=True)):
-            values[index] = read_series(frame[key], name, read)
+        for index, (name, read) in enumerate(self._named_readers):
+            values[index] = read_series(frame[binding.keys[name]], name, read) if name in binding.keys else ABSENT
         return values, {None: binding.extra} if binding.extra else {}
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from honam import Registry
 from honam.ids import ModelId
+from honam.kinds.compact.function import CompactFunction
 from honam.kinds.dense.function import DenseFunction
 from honam.lifecycle.promote import check_servable
 from honam.model.model import Model
@@ -26,12 +27,16 @@ class LoadedModel(NamedTuple):
 
 
 def warm_up_kernels() -> None:
-    """By scoring a model of zeros. Numba keeps the result on disk, so only the first start is slow."""
+    """By scoring a model of zeros of each compiled kind. Numba keeps the result on disk, so only one start is slow."""
     schema = Schema((Column("a", "boolean"), Column("b", "boolean")))
-    function = DenseFunction(schema, np.zeros((8, 1)), np.ones((1, 3, 1)))
-    model, rows = Model(function, Target("y", "log-odds", (0, 1), 0.5), np.zeros(8)), [{"a": True, "b": True}]
-    model.predict(rows)
-    model.explain(rows)
+    functions = (
+        CompactFunction(schema, 2, np.zeros(1), np.zeros((2, 1)), tables=[]),
+        DenseFunction(schema, np.zeros((8, 1)), np.ones((1, 3, 1))),
+    )
+    for function in functions:
+        model, rows = Model(function, Target("y", "log-odds", (0, 1), 0.5), np.zeros(8)), [{"a": True, "b": True}]
+        model.predict(rows)
+        model.explain(rows)
 
 
 class ModelCache:

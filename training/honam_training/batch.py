@@ -82,7 +82,7 @@ def _score_part(
 ) -> tuple[pd.DataFrame, WarningTally]:
     categorical = {column.name for column in model.schema.columns if column.kind == "categorical"}
     with naming_lines(frame):
-        keys = zip(model.schema.inputs, bind(model.schema, list(frame.columns)).keys, strict=True)
+        keys = bind(model.schema, list(frame.columns)).keys.items()
         plain = with_plain_numbers(frame, [str(key) for name, key in keys if name not in categorical], reading)
         kept = list(dict.fromkeys(find_name(name, frame.columns) for name in options.keep))
         scored = model.scorer.score_rows(model.id, plain, None, options.scoring_options())

@@ -12,6 +12,7 @@ from typing import Any
 from honam import Registry
 from honam.entries import Version
 from honam.errors import InputError, quoted
+from honam.fit.compact.summary import describe
 from honam.fit.fitting import fit_model
 from honam.fit.problem import Progress
 from honam.kernels.devices import resolve_device
@@ -75,6 +76,15 @@ def train(job: Job, registry: Registry, log: Log, progress: Progress) -> Version
         "libraries": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
     }
     metrics = measure(stored.target, stored.scores(data.test.rows), data.test.outcomes, data.test.weights)
+    if fitted.dense:
+        dense_metrics = measure(
+            stored.target, fitted.dense.scores(data.test.rows), data.test.outcomes, data.test.weights
+        )
+        training["dense_metrics"] = {name: value for name, value in dense_metrics.items() if name != "reliability"}
+        for line in describe(fitted.summary["compact"], metrics, dense_metrics):
+            log(line)
+    if stored.schema.optional:
+        log(f"In no term, and so optional in requests: {', '.join(map(quoted, stored.schema.optional))}.")
     if (metrics.get("r2") or 0) < 0 or (metrics.get("auroc") or 1) < 0.5:
         log("Warning: on the held-out rows, this model does worse than a constant would. Check the data.")
     return registry.register(

@@ -11,7 +11,14 @@ class Constraints(NamedTuple):
     directions: dict[int, int]
     """By feature: 1 for increasing, and −1 for decreasing."""
     isolated: frozenset[int]
-    """Monotone features are among these: with no interactions, a monotone main effect makes the whole score so."""
+    """The features that take no part in interactions."""
+
+    def of(self, features: list[int]) -> "Constraints":
+        """Renumbered for a problem that has only these features."""
+        return Constraints(
+            {index: self.directions[feature] for index, feature in enumerate(features) if feature in self.directions},
+            frozenset(index for index, feature in enumerate(features) if feature in self.isolated),
+        )
 
 
 def constraints_of(schema: Schema, outputs: int, settings: FitSettings) -> Constraints:
@@ -24,4 +31,4 @@ def constraints_of(schema: Schema, outputs: int, settings: FitSettings) -> Const
         if column.kind == "categorical":
             message = f"{quoted(column.name)} is categorical, so it has no order to be monotone in."
             raise InputError("invalid_option", message, feature=column.name)
-    return Constraints(directions, frozenset(map(schema.index, settings.no_interactions or ())).union(directions))
+    return Constraints(directions, frozenset(map(schema.index, settings.no_interactions or ())))

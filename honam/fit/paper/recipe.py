@@ -1,7 +1,5 @@
 """Builds the network, trains it as the paper does, and exports it."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
@@ -13,6 +11,7 @@ from honam.fit.interaction_step import MAX_FUSED_ORDER
 from honam.fit.paper.fused_epoch import FusedEpoch
 from honam.fit.paper.opaque import OpaqueFunction
 from honam.fit.problem import Problem, Progress
+from honam.fit.result import RecipeResult
 from honam.fit.settings import FitSettings
 from honam.kinds.interface import ScoreFunction
 from honam.nn.crossnet import CrossNet, ScalarInputs, SummedNetworks
@@ -29,7 +28,7 @@ def knots_for(settings: FitSettings) -> int:
     return KNOTS if settings.unit == "linear" and settings.joint == 1 else SHARP_KNOTS
 
 
-def fit_paper(problem: Problem, settings: FitSettings, progress: Progress) -> tuple[ScoreFunction, dict[str, Any]]:
+def fit_paper(problem: Problem, settings: FitSettings, progress: Progress) -> RecipeResult:
     """Return the function at its best validation epoch, and a summary."""
     trainer = Trainer(problem, settings.seed, settings.device, seconds=settings.time_budget)
     network = build_network(problem, settings, trainer.generator)
@@ -41,8 +40,8 @@ def fit_paper(problem: Problem, settings: FitSettings, progress: Progress) -> tu
     with threadpool_limits(1, "blas"):  # the products are too small to share out
         summary = train_as_in_paper(trainer, network, run_epoch, settings, progress)
     if not isinstance(network, HONAM):
-        return OpaqueFunction(problem, network, settings.fixed_order), summary
-    return export_honam(problem, network), summary
+        return RecipeResult(OpaqueFunction(problem, network, settings.fixed_order), summary)
+    return RecipeResult(export_honam(problem, network), summary)
 
 
 def train_as_in_paper(

@@ -59,7 +59,7 @@ class Ensemble:
 
     def scores(self, positions: Floats) -> Floats:
         """[estimators, rows, outputs]"""
-        return np.stack([kernel.scores(positions) for kernel in self._kernels])
+        return np.stack([kernel.scores(positions) for kernel in self.kernels])
 
     def term_values(self, term: Term, rows: Sequence[Ints]) -> Floats:
         """[estimators, outputs, *grid]: `ScoreFunction.term_values` for each."""
@@ -71,7 +71,8 @@ class Ensemble:
             yield self.vectors[:, channels], self.weights[..., channels]
 
     @cached_property
-    def _kernels(self) -> list[DenseCpuKernel]:
+    def kernels(self) -> list[DenseCpuKernel]:
+        """One for each estimator, for scores and attributions."""
         kernels, no_interactions = [], np.empty((0, 1), np.int64)
         for vectors, weights in self._estimator_tables():
             means = vectors[self.schema.average_rows].astype(np.float64)

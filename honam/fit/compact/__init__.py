@@ -1,0 +1,1 @@
+"""Distils a dense HONAM, the teacher, into a compact one."""

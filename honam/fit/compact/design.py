@@ -1,0 +1,128 @@
+"""One term's part in the regression: its axes, where rows fall on them, and the basis of its corrections."""
+
+from dataclasses import dataclass
+from functools import reduce
+from math import log, prod
+
+import numpy as np
+from scipy import sparse
+
+from honam.arrays import Floats, Ints
+from honam.fit.problem import Problem
+from honam.kernels.locate import density_of
+from honam.kinds.compact.tables import TableAxis
+from honam.kinds.terms import Term
+
+MAX_AXIS_LEVELS = 64
+MIN_CELLS, MAX_CELLS = 512, 4096
+COARSEST, RESOLUTION_STEP = 2, 5
+DECAY = 0.5  # a hat at resolution L is L^−DECAY high, so that the ridge penalty prefers smooth corrections
+
+
+@dataclass(frozen=True)
+class TermDesign:
+    term: Term
+    axes: tuple[TableAxis, ...]
+    densities: tuple[Floats, ...]
+    """For each axis, [cells]: the share of the training rows at each."""
+    interpolation: sparse.csr_array
+    """[sample rows, cells]: times the flattened table, it gives the term's value in each row."""
+    basis: sparse.csr_array
+    """[cells, coefficients]: products of hat functions, from coarse to as fine as the cells."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(axis.size for axis in self.axes)
+
+
+def design_term(problem: Problem, term: Term, positions: Floats) -> TermDesign:
+    """`positions` is [sample rows, features]."""
+    schema, axes = problem.schema, _choose_axes(problem, term)
+    densities = tuple(
+        density_of(axis.cell_positions[:, None], problem.density[schema.rows_of(feature)], axis.size)
+        for feature, axis in zip(term, axes, strict=True)
+    )
+    on_axes = cell_positions(problem, term, axes, positions)
+    return TermDesign(term, axes, densities, _interpolation_matrix(axes, on_axes), _basis(axes))
+
+
+def cell_positions(problem: Problem, term: Term, axes: tuple[TableAxis, ...], positions: Floats) -> list[Floats]:
+    """From positions as [rows, features], each axis's cell positions as [rows]."""
+    return [
+        np.interp(
+            positions[:, feature] - problem.schema.starts[feature], np.arange(axis.column.size), axis.cell_positions
+        )
+        for feature, axis in zip(term, axes, strict=True)
+    ]
+
+
+def count_rows(problem: Problem, design: TermDesign) -> Ints:
+    """[*cells]: how many of all the training rows lie nearest each cell."""
+    on_axes = cell_positions(problem, design.term, design.axes, problem.positions)
+    nearest = np.ravel_multi_index([np.rint(each).astype(np.int64) for each in on_axes], design.shape)
+    return np.bincount(nearest, minlength=prod(design.shape)).reshape(design.shape)
+
+
+def _choose_axes(problem: Problem, term: Term) -> tuple[TableAxis, ...]:
+    """A main effect keeps every level. An interaction's features share a budget of cells, smallest first."""
+    columns = {feature: problem.schema.columns[feature] for feature in term}
+    counts = {feature: column.levels for feature, column in columns.items()}
+    if len(term) > 1:
+        budget = float(np.clip(problem.rows / 2, MIN_CELLS, MAX_CELLS))
+        for place, feature in enumerate(sorted(term, key=lambda feature: counts[feature])):
+            fair_share = round(budget ** (1 / (len(term) - place)))
+            counts[feature] = min(counts[feature], fair_share, MAX_AXIS_LEVELS)
+            budget /= max(1, counts[feature])
+    axes = []
+    for feature, column in columns.items():
+        if column.kind == "numeric":
+            levels = np.linspace(0, column.levels - 1, counts[feature]).round().astype(np.int64)
+        elif counts[feature] == column.levels:
+            levels = np.arange(column.levels)
+        else:
+            shares = problem.density[problem.schema.rows_of(feature)][: len(column.categories)]
+            levels = np.sort(np.argsort(-shares, kind="stable")[: counts[feature] - 1])
+        axes.append(TableAxis(column, levels))
+    return tuple(axes)
+
+
+def _interpolation_matrix(axes: tuple[TableAxis, ...], on_axes: list[Floats]) -> sparse.csr_array:
+    rows = len(on_axes[0])
+    cells, weights = np.zeros((rows, 1), np.int32), np.ones((rows, 1), np.float32)
+    for axis, position in zip(axes, on_axes, strict=True):
+        low = position.astype(np.int32)[:, None]
+        above = (position[:, None] - low).astype(np.float32)
+        cells = cells * axis.size + low
+        if above.any():
+            cells = np.hstack([cells, cells + (above > 0)])
+            weights = np.hstack([weights * (1 - above), weights * above])
+    row_starts = np.arange(rows + 1, dtype=np.int32) * cells.shape[1]
+    matrix = sparse.csr_array((weights.ravel(), cells.ravel(), row_starts), (rows, prod(axis.size for axis in axes)))
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _basis(axes: tuple[TableAxis, ...]) -> sparse.csr_array:
+    finest = max((len(axis.levels) - 1 for axis in axes if axis.column.kind == "numeric"), default=1)
+    finest = max(finest, COARSEST)
+    count = 1 + round(log(finest / COARSEST, RESOLUTION_STEP))
+    resolutions = np.geomspace(finest, COARSEST, count).round().astype(int).tolist()
+    blocks = [
+        reduce(sparse.kron, (hat_functions(axis, resolution) for axis in axes)) * float(resolution) ** -DECAY
+        for resolution in resolutions
+    ]
+    basis = sparse.hstack(blocks, format="csr", dtype=np.float32)
+    basis.eliminate_zeros()
+    return basis
+
+
+def hat_functions(axis: TableAxis, resolution: int) -> sparse.csr_array:
+    """[cells, functions]: hats spread evenly over the knots, and one function for each other cell but the average."""
+    knots = len(axis.levels) if axis.column.kind == "numeric" else 0
+    if knots <= resolution + 1:
+        return sparse.eye_array(axis.size, axis.size - 1, format="csr")
+    distances = np.linspace(0, resolution, knots)[:, None] - np.arange(resolution + 1)
+    matrix = np.zeros((axis.size, resolution + axis.size - knots))
+    matrix[:knots, : resolution + 1] = np.maximum(1 - np.abs(distances), 0)
+    matrix[knots:, resolution + 1 :] = np.eye(axis.size - knots, axis.size - knots - 1)
+    return sparse.csr_array(matrix)

@@ -1,0 +1,90 @@
+"""From a dense teacher and its selected features to a compact model."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Literal
+
+from honam.fit.compact.candidates import Candidates
+from honam.fit.compact.export import compact_function
+from honam.fit.compact.monotone import solve_monotone
+from honam.fit.compact.path import MAX_AUTO_INTERACTIONS, Path
+from honam.fit.compact.student import Student
+from honam.fit.compact.summary import CompactSummary, StepSummary
+from honam.fit.deadline import Deadline
+from honam.fit.default.teacher import Teacher
+from honam.fit.problem import Progress
+from honam.kinds.compact.function import CompactFunction
+from honam.kinds.compact.tables import MAX_TERM_SIZE
+from honam.kinds.terms import Term
+
+FINAL_ITERATIONS = 15
+
+
+def distil(
+    teacher: Teacher,
+    *,
+    interactions: Literal["auto"] | int | Sequence[Term],
+    order: int,
+    directions: Mapping[int, int],
+    deadline: Deadline,
+    progress: Progress,
+) -> tuple[CompactFunction, CompactSummary]:
+    """Fit the compact model, and say what each interaction bought.
+
+    Args:
+        interactions: `auto`, the most to keep, or the ones to keep.
+        order: The most features in one term.
+        directions: 1 or −1 for each monotone feature.
+        deadline: When it passes, no further interaction is tried.
+    """
+    sample, problem = teacher.sample, teacher.sample.problem
+    mains = Student(sample, teacher.ensemble).with_terms([(feature,) for feature in teacher.selected])
+    path = Path(sample, mains)
+    if isinstance(interactions, str | int):
+        candidates = Candidates(sample, teacher.function, mains.designs, max_size=min(order, MAX_TERM_SIZE))
+        count = _search(path, candidates, interactions, deadline, progress)
+    else:
+        for term in interactions:
+            path.add(term)
+        count = len(interactions)
+
+    student = mains.with_terms([step.term for step in path.steps[1 : count + 1]])
+    student.coefficients = path.steps[count].coefficients.copy()
+    student.solve(FINAL_ITERATIONS)
+    if directions:
+        solve_monotone(student, directions, len(sample.rows))
+    function = compact_function(problem, student, schema=teacher.schema, order=order, directions=directions)
+
+    steps = [
+        StepSummary(
+            features=[problem.schema.names[feature] for feature in step.term],
+            loss=step.loss,
+            gain=(before.loss - step.loss) / (path.dense_loss or 1),
+            kept=index < count,
+        )
+        for index, (before, step) in enumerate(pairwise(path.steps))
+    ]
+    summary = CompactSummary(
+        loss_name=sample.loss_name,
+        loss=sample.reported_loss(sample.losses(sample.on_problem_scale(function.estimator_scores(sample.positions)))),
+        dense_loss=teacher.on_all_features.sample.teacher_loss,
+        main_effects_loss=path.steps[0].loss,
+        path=steps,
+    )
+    return function, summary
+
+
+def _search(
+    path: Path, candidates: Candidates, limit: Literal["auto"] | int, deadline: Deadline, progress: Progress
+) -> int:
+    """Extend the path with the best candidates, and return how many of them to keep."""
+    max_count = MAX_AUTO_INTERACTIONS if limit == "auto" else limit
+    for count in range(max_count):
+        if deadline.has_passed or path.has_levelled_off() or (limit == "auto" and path.has_passed_enough()):
+            break
+        term = candidates.pop_best(path.scores)
+        if term is None:
+            break
+        path.add(term)
+        progress((count + 1) / max_count)
+    return path.enough() if limit == "auto" else path.best()

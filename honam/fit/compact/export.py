@@ -1,0 +1,50 @@
+"""Turns a fitted student into the function that is stored and served."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from honam.arrays import Floats
+from honam.fit.compact.design import TermDesign, count_rows
+from honam.fit.compact.monotone import repair
+from honam.fit.compact.student import Student
+from honam.fit.problem import Problem
+from honam.kinds.compact.function import CompactFunction
+from honam.kinds.compact.tables import Table
+from honam.schema.columns import Schema
+
+
+def compact_function(
+    problem: Problem, student: Student, *, schema: Schema, order: int, directions: Mapping[int, int]
+) -> CompactFunction:
+    """`directions` is 1 or −1 for each monotone feature. A mean of monotone estimators is monotone too."""
+    raw_intercepts, raw_tables = student.split(student.cells(student.coefficients).astype(np.float64))
+    intercepts = raw_intercepts * problem.scale + problem.shift
+    tables = [
+        _centred(design, table * problem.scale) for design, table in zip(student.designs, raw_tables, strict=True)
+    ]
+    if problem.outputs > 1:
+        # Softmax ignores what the classes share, so explanations must not show it.
+        for array in (intercepts, *tables):
+            array -= array.mean(axis=-1, keepdims=True)
+    for feature, direction in directions.items():
+        intercepts += repair(student.designs, tables, feature, direction)
+    stored = [
+        Table(
+            features=design.term,
+            axes=design.axes,
+            values=table.mean(axis=-2),
+            counts=count_rows(problem, design),
+            estimator_values=table.astype(np.float32),
+        )
+        for design, table in zip(student.designs, tables, strict=True)
+    ]
+    return CompactFunction(schema, order, intercepts.mean(axis=0), intercepts, stored)
+
+
+def _centred(design: TermDesign, table: Floats) -> Floats:
+    """The solver centres in float32. Masks and Shapley values are exact only if that is redone in float64."""
+    for place, density in enumerate(design.densities):
+        along_axis = np.moveaxis(table, place, 0)
+        along_axis[:-1] -= np.tensordot(density, along_axis, 1)
+    return table

@@ -1,0 +1,44 @@
+"""What a version records of its distillation, and the same in words."""
+
+from collections.abc import Mapping
+from typing import Any, TypedDict
+
+from honam.errors import quoted
+
+
+class StepSummary(TypedDict):
+    features: list[str]
+    loss: float
+    """Out of fold, with this interaction and all before it."""
+    gain: float
+    """How far it lowered that loss, as a share of the dense model's."""
+    kept: bool
+
+
+class CompactSummary(TypedDict):
+    loss_name: str
+    loss: float
+    """Of the stored model, out of fold, and under any monotone constraints."""
+    dense_loss: float
+    main_effects_loss: float
+    path: list[StepSummary]
+
+
+def describe(summary: CompactSummary, metrics: Mapping[str, Any], dense_metrics: Mapping[str, Any]) -> list[str]:
+    """Lines for the person who ran the job, given both models' metrics on the held-out rows."""
+
+    def line(label: str, loss: float, remark: str = "") -> str:
+        return f"  {loss:<10.5g} {label}{remark}"
+
+    lines = [f"Out-of-fold {summary['loss_name']}, as each interaction is added:"]
+    lines.append(line("main effects alone", summary["main_effects_loss"]))
+    for step in summary["path"]:
+        label = "+ " + " × ".join(map(quoted, step["features"]))
+        lines.append(line(label, step["loss"], f" buys {step['gain']:.2%}" + ("" if step["kept"] else " (left out)")))
+    kept = sum(step["kept"] for step in summary["path"])
+    lines.append(line(f"this model, with {kept} interaction(s)", summary["loss"]))
+    lines.append(line("the dense model, with every interaction", summary["dense_loss"]))
+    name = "rmse" if "rmse" in metrics else "log_loss"
+    if metrics[name] is not None and dense_metrics[name] is not None:
+        lines.append(f"Held-out {name} is {metrics[name]:.5g}, and the dense model's {dense_metrics[name]:.5g}.")
+    return lines

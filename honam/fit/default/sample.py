@@ -1,0 +1,87 @@
+"""The rows that a compact model is distilled on, with each of the teacher's estimators' scores for them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from honam.arrays import Floats, Ints
+from honam.fit.losses import SQUARED, TWEEDIE
+from honam.fit.problem import Problem
+from honam.kinds.dense.ensemble import Ensemble
+
+MAX_ROWS = 40_000  # the teacher's scores have no label noise, so more rows add little
+MIN_RELATIVE_CURVATURE = 0.02  # rows that the teacher is sure of must still hold the tables in place
+
+
+@dataclass(frozen=True)
+class DistillationSample:
+    """Estimator k of the teacher never saw fold k, and nor will estimator k of the compact model.
+
+    Both models therefore have an out-of-fold loss on the same rows. Scores are on the problem's scale, without offsets.
+    """
+
+    problem: Problem
+    rows: Ints
+    """[rows]: indices into the problem's."""
+    fold_of: Ints
+    """[rows]"""
+    teacher_scores: Floats
+    """[rows, estimators, outputs]"""
+
+    @classmethod
+    def draw(cls, problem: Problem, teacher: Ensemble, fold_of: Ints, seed: int) -> "DistillationSample":
+        """`fold_of` is [the problem's rows]."""
+        rows = np.sort(np.random.default_rng(seed).permutation(problem.rows)[:MAX_ROWS])
+        return cls(problem, rows, fold_of[rows], _on_problem_scale(problem, teacher.scores(problem.positions[rows])))
+
+    def on_problem_scale(self, estimator_scores: Floats) -> Floats:
+        """From a function's `estimator_scores` for these rows, to [rows, estimators, outputs]."""
+        return _on_problem_scale(self.problem, estimator_scores)
+
+    @cached_property
+    def positions(self) -> Floats:
+        """[rows, features]"""
+        return self.problem.positions[self.rows]
+
+    @cached_property
+    def weights(self) -> Floats:
+        """[rows, outputs]: the loss's curvature, so that squared distance from the teacher stands for added loss."""
+        _, curvatures = self.derivatives(self.teacher_scores.mean(axis=1))
+        weights = (curvatures + MIN_RELATIVE_CURVATURE * curvatures.mean()) * self.problem.weights[self.rows, None]
+        return np.asarray(weights / weights.mean())
+
+    def derivatives(self, scores: Floats) -> tuple[Floats, Floats]:
+        """The loss's gradient and curvature at scores, all [rows, outputs]."""
+        problem = self.problem
+        return problem.loss.derivatives(scores + problem.offsets[self.rows, None], problem.outcomes[self.rows])
+
+    def out_of_fold(self, scores: Floats) -> Floats:
+        """[rows, estimators, outputs] to [rows, outputs], each row from the estimator that did not see it."""
+        return scores[np.arange(len(scores)), self.fold_of]
+
+    def losses(self, scores: Floats) -> Floats:
+        """[rows]: the weighted out-of-fold losses of scores as [rows, estimators, outputs]."""
+        return self.problem.losses(self.out_of_fold(scores), self.rows)
+
+    @cached_property
+    def teacher_loss(self) -> float:
+        return self.reported_loss(self.losses(self.teacher_scores))
+
+    @property
+    def loss_name(self) -> str:
+        return {SQUARED: "RMSE", TWEEDIE: "deviance"}.get(self.problem.loss.kind, "log loss")
+
+    def reported_loss(self, losses: Floats) -> float:
+        """Per-row training losses as one figure, of the kind that `loss_name` says, in the target's units."""
+        problem = self.problem
+        mean = max(0.0, float(losses.sum() / problem.weights[self.rows].sum()))
+        if problem.loss.kind == SQUARED:
+            return problem.scale * float(np.sqrt(2 * mean))
+        if problem.loss.kind == TWEEDIE:
+            return 2 * mean * float(problem.outcome_scale ** (2 - problem.loss.power))
+        return mean
+
+
+def _on_problem_scale(problem: Problem, estimator_scores: Floats) -> Floats:
+    return np.ascontiguousarray((estimator_scores.transpose(1, 0, 2) - problem.shift) / problem.scale)

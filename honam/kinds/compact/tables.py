@@ -1,0 +1,79 @@
+"""One term as an explicit table, with an axis for each of its features."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from honam.arrays import Floats, Ints
+from honam.kinds.terms import Term
+from honam.schema.columns import Column
+
+MAX_TERM_SIZE = 4
+
+
+@dataclass(frozen=True, eq=False)
+class TableAxis:
+    """A feature's cells in one table.
+
+    They are the chosen `levels`, then one cell that any other categories share, and then the feature's special codes,
+    its missing value and its average. A number between two chosen knots is interpolated linearly.
+    """
+
+    column: Column
+    levels: Ints
+    """Ascending indices into the column's knots or categories. Knots must include the first and the last."""
+
+    @property
+    def has_shared_cell(self) -> bool:
+        return self.column.kind != "numeric" and len(self.levels) < self.column.levels
+
+    @property
+    def size(self) -> int:
+        return len(self.levels) + self.has_shared_cell + self.column.size - self.column.levels
+
+    @cached_property
+    def cell_positions(self) -> Floats:
+        """[the feature's table rows]: each one's cell, plus the fraction of the way to the next."""
+        column, count = self.column, len(self.levels)
+        if column.kind == "numeric":
+            knots = np.array(column.knots)
+            of_levels = np.interp(knots, knots[self.levels], np.arange(count))
+        else:
+            of_levels = np.full(column.levels, float(count))
+        of_levels[self.levels] = np.arange(count)
+        return np.append(of_levels, np.arange(count + self.has_shared_cell, self.size))
+
+    @cached_property
+    def rows(self) -> Ints:
+        """[cells]: one of the feature's table rows that lies exactly on each."""
+        shared = np.setdiff1d(np.arange(self.column.levels), self.levels)[-1:]
+        levels = np.append(self.levels, shared) if self.has_shared_cell else self.levels
+        return np.append(levels, np.arange(self.column.levels, self.column.size))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A centred term. Along each axis, the last cell is the feature's average, and so holds zeros."""
+
+    features: Term
+    axes: tuple[TableAxis, ...]
+    values: Floats
+    """[*cells, outputs]"""
+    counts: Ints
+    """[*cells]: how many training rows lie nearest each."""
+    estimator_values: Floats
+    """[*cells, estimators, outputs], float32: the bagged tables that `values` is the mean of. They give the spread."""
+
+    def renumbered(self, new_index: dict[int, int]) -> "Table":
+        return replace(self, features=tuple(new_index[feature] for feature in self.features))
+
+    def interpolate(self, array: Floats, rows: list[Ints]) -> Floats:
+        """`values` or `estimator_values`, with each axis read at some of its feature's table rows."""
+        for dimension, (axis, own_rows) in enumerate(zip(self.axes, rows, strict=True)):
+            positions = axis.cell_positions[own_rows]
+            low = positions.astype(np.int64)
+            below, above = array.take(low, dimension), array.take(np.ceil(positions).astype(np.int64), dimension)
+            fraction = (positions - low).reshape(-1, *[1] * (array.ndim - dimension - 1))
+            array = below + fraction * (above - below)
+        return array

@@ -14,9 +14,9 @@ from honam.kinds.compact.tables import TableAxis
 from honam.kinds.terms import Term
 
 MAX_AXIS_LEVELS = 64
-MIN_CELLS, MAX_CELLS = 512, 4096
+MIN_CELLS, MAX_PAIR_CELLS, MAX_CELLS = 1024, 4096, 1728
 COARSEST, RESOLUTION_STEP = 2, 5
-DECAY = 0.5  # a hat at resolution L is L^−DECAY high, so that the ridge penalty prefers smooth corrections
+DECAY = 0.25  # a hat at resolution L is L^−DECAY high, so that the ridge penalty prefers smooth corrections
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,9 @@ def _choose_axes(problem: Problem, term: Term) -> tuple[TableAxis, ...]:
     columns = {feature: problem.schema.columns[feature] for feature in term}
     counts = {feature: column.levels for feature, column in columns.items()}
     if len(term) > 1:
-        budget = float(np.clip(problem.rows / 2, MIN_CELLS, MAX_CELLS))
+        budget = float(
+            np.clip(problem.rows / 2 / problem.outputs, MIN_CELLS, MAX_PAIR_CELLS if len(term) == 2 else MAX_CELLS)
+        )
         for place, feature in enumerate(sorted(term, key=lambda feature: counts[feature])):
             fair_share = round(budget ** (1 / (len(term) - place)))
             counts[feature] = min(counts[feature], fair_share, MAX_AXIS_LEVELS)

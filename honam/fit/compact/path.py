@@ -11,7 +11,7 @@ from honam.kinds.terms import Term
 
 TOLERANCE = 0.0025  # of the out-of-fold loss: what `auto` gives up to be short
 MAX_AUTO_INTERACTIONS = 40
-STEP_ITERATIONS = 6
+STEP_ITERATIONS = 5
 LOOKAHEAD = 2
 PLATEAU_STEPS, PLATEAU_GAIN = 6, 0.0005
 STANDARD_ERRORS = 3
@@ -32,7 +32,7 @@ class Path:
     def __init__(self, sample: DistillationSample, student: Student) -> None:
         self._sample, self.student = sample, student
         self.dense_loss = sample.teacher_loss
-        student.solve(2 * STEP_ITERATIONS)
+        student.solve(3 * STEP_ITERATIONS)
         self.scores = student.scores()
         self._losses = sample.losses(self.scores)
         self.steps = [Step((), sample.reported_loss(self._losses), False, student.coefficients)]

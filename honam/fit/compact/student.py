@@ -19,7 +19,7 @@ from honam.kernels.simd import LANES, aligned_zeros
 from honam.kinds.dense.ensemble import Ensemble
 from honam.kinds.terms import Term
 
-RIDGE = 3.0  # in rows
+RIDGE = 6.0  # in rows
 TINY = np.float32(1e-30)
 
 

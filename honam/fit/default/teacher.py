@@ -9,7 +9,7 @@ import numpy as np
 from honam.fit.deadline import Deadline
 from honam.fit.default.constraints import Constraints
 from honam.fit.default.dense import BagSummary, assign_folds, fit_dense
-from honam.fit.default.feature_selection import measure_effects, select_features
+from honam.fit.default.feature_selection import select_features
 from honam.fit.default.sample import DistillationSample
 from honam.fit.problem import Problem, Progress
 from honam.fit.settings import FitSettings
@@ -58,8 +58,7 @@ def fit_teacher(
     )
     if settings.interactions == "all" and settings.select is None:
         return first
-    effects = measure_effects(first.sample, first.ensemble)
-    selected = select_features(effects, limit=settings.select, required=required)
+    selected = select_features(first.sample, first.ensemble, limit=settings.select, required=required)
     # Features with no effect hide the others' from the dense model, so where they are most of it, it is fitted again.
     dropped = len(everything) - len(selected)
     is_mostly_noise = dropped >= MIN_DROPPED_FOR_REFIT and len(selected) <= MAX_KEPT_SHARE_FOR_REFIT * len(everything)
@@ -68,8 +67,10 @@ def fit_teacher(
     second = _fit(problem, settings, constraints, selected, deadline, lambda done: progress(share + (1 - share) * done))
     if settings.interactions == "all":
         return second
-    effects = measure_effects(second.sample, second.ensemble)
-    return second._replace(selected=select_features(effects, limit=settings.select, required=required), first_fit=first)
+    return second._replace(
+        selected=select_features(second.sample, second.ensemble, limit=settings.select, required=required),
+        first_fit=first,
+    )
 
 
 def _fit(

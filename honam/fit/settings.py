@@ -39,6 +39,7 @@ class FitSettings(
     """Given the training rows, returns a factory of trainers that run on other machines."""
 
     def __post_init__(self) -> None:
+        self.interactions = parse_interactions(self.interactions)
         self._check_each_option()
         self._check_combinations()
         self._refuse_options_of_other_methods()

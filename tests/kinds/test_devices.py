@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 from honam import HONAMRegressor
-from honam.kinds.dense.gpu import DenseTorchKernel
+from honam.kinds.torch_kernel import TorchKernel
 from tests.support.devices import needs_cuda
+from tests.support.random_compact import random_compact
 from tests.support.random_models import REGRESSION, THREE_CLASSES, random_frame, random_model
 
 pytestmark = pytest.mark.parametrize("device", ["cpu:0", pytest.param("cuda", marks=needs_cuda)])
@@ -21,20 +22,29 @@ def assert_same_answers(model, rows, device):
     pd.testing.assert_frame_equal(ours.to_frame(), theirs.to_frame(), atol=1e-9)
 
 
+@pytest.mark.parametrize("build", [random_model, random_compact])
 @pytest.mark.parametrize("target", [REGRESSION, THREE_CLASSES])
-def test_encoding_and_explaining_agree_with_the_cpu(device, target, monkeypatch):
+def test_encoding_and_explaining_agree_with_the_cpu(device, build, target, monkeypatch):
     monkeypatch.setattr("honam.kinds.torch_kernel.CHUNK_ELEMENTS", 3000)
-    model, training = random_model(0, 3, target)
+    model, training = build(0, 3, target)
     rows = random_frame(np.random.default_rng(1), 200)
     rows.loc[::9, "n1"], rows.loc[::11, "colour"], rows.loc[::13, "colour"] = np.nan, "mauve", None
     for frame in (pd.concat([training, rows]), rows[:0]):
         assert_same_answers(model, frame, device)
 
 
-def test_special_codes_offsets_and_reasons_agree_with_the_cpu(device):
+def test_absent_optional_features_agree_with_the_cpu(device):
+    model, frame = random_compact(0, 3, optional=["n1", "colour"])
+    assert_same_answers(model, frame.drop(columns=["n1", "colour"]), device)
+
+
+@pytest.mark.parametrize("interactions", ["auto", "all"])
+def test_special_codes_offsets_and_reasons_agree_with_the_cpu(device, interactions):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"a": rng.choice([-9, -7, 1, 2, 5], 200), "b": rng.normal(size=200), "base": rng.random(200)})
-    estimator = HONAMRegressor(2, special_codes=[-9, -8, -7], offset="base", favourable="high", random_state=0)
+    estimator = HONAMRegressor(
+        2, interactions=interactions, special_codes=[-9, -8, -7], offset="base", favourable="high", random_state=0
+    )
     assert_same_answers(estimator.fit(frame, frame["a"] * frame["b"]).model_, frame.assign(a=frame["a"] + 1), device)
 
 
@@ -44,9 +54,9 @@ def test_small_batches_stay_on_the_cpu(device, credit_model):
 
 
 def test_the_cpu_decides_a_row_at_the_threshold(device, credit_model, credit, monkeypatch):
-    rows, exact = credit[:20], DenseTorchKernel.scores
+    rows, exact = credit[:20], TorchKernel.scores
     model = credit_model.with_threshold(credit_model.predict(rows).results[3].probabilities["default"])
-    monkeypatch.setattr(DenseTorchKernel, "scores", lambda kernel, positions: exact(kernel, positions) - 1e-6)
+    monkeypatch.setattr(TorchKernel, "scores", lambda kernel, positions: exact(kernel, positions) - 1e-6)
     ours, theirs = (each.predict(rows).to_frame() for each in (model, replace(model, device=device)))
     assert ours["prediction"].equals(theirs["prediction"])
     assert np.flatnonzero(ours["score"] == theirs["score"]).tolist() == [3]

@@ -5,9 +5,14 @@ import pytest
 
 from honam.errors import LimitError
 from honam.kinds.terms import as_tuples
+from tests.support.random_compact import random_compact
 from tests.support.random_models import THREE_CLASSES, random_model, random_nit
 
-KINDS = {"dense": lambda: random_model(0, 3, THREE_CLASSES), "nit": lambda: random_nit(3, "layers", THREE_CLASSES)}
+KINDS = {
+    "compact": lambda: random_compact(0, 4, THREE_CLASSES, optional=["n3"]),
+    "dense": lambda: random_model(0, 3, THREE_CLASSES),
+    "nit": lambda: random_nit(3, "layers", THREE_CLASSES),
+}
 
 
 @pytest.fixture(params=KINDS)

@@ -6,17 +6,23 @@ import pytest
 from honam.errors import InputError
 from honam.kinds.interface import Kernel
 from honam.schema.target import Target
+from tests.support.random_compact import random_compact
 from tests.support.random_models import REGRESSION, THREE_CLASSES, random_model
 
 TARGETS = [REGRESSION, Target("y", "target", threshold=1.0), Target("y", "log-odds", ("no", "yes"), 0.3)]
 
 
+@pytest.mark.parametrize("build", [random_model, random_compact])
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("order", [1, 2, 4])
 @pytest.mark.parametrize("top", [0, 10, "all"])
-def test_a_row_alone_gets_the_bits_that_it_gets_in_a_batch(target, order, top, monkeypatch):
-    model, frame = random_model(0, order, target)
+def test_a_row_alone_gets_the_bits_that_it_gets_in_a_batch(build, target, order, top, monkeypatch):
+    model, frame = build(0, order, target)
     rows = frame.to_dict("records")
+    # A row that needs a warning is left to the batch path.
+    flagged = {warning.row for warning in model.predict(rows).warnings}
+    rows = [row for number, row in enumerate(rows) if number not in flagged]
+    assert len(rows) > 30
     together = model.predict(rows, ids=range(len(rows)), top_interactions=top).to_dict()
     monkeypatch.delattr("honam.scoring.scorer.Scorer._score_batch")
     for number, row in enumerate(rows):

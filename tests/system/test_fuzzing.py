@@ -20,6 +20,8 @@ from honam_service.protocols.mlflow import read_invocation
 from honam_service.protocols.tensors import read_request
 from honam_service.settings import Settings
 from tests.releases.make import FOLDER, simulate
+from tests.support.random_compact import random_compact
+from tests.support.random_models import REGRESSION, THREE_CLASSES
 
 EFFORT = int(os.environ.get("FUZZ_EFFORT", 1))
 
@@ -48,9 +50,13 @@ documents = st.recursive(
     scalars, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3), max_leaves=5
 )
 FILES = {path.stem: path.read_bytes() for path in sorted((FOLDER / "1").glob("*.honam"))}
+FILES["compact"] = random_compact(0, 4, REGRESSION, optional=["n3"])[0].to_bytes()
+FILES["compact-multiclass"] = random_compact(1, 3, THREE_CLASSES)[0].to_bytes()
 MODELS = {name: Model.from_bytes(data) for name, data in FILES.items()}
 SCHEMA = MODELS["binary"].schema
 ROW = simulate(1).to_dict("records")[0]
+COMPACT_ROW = {"n0": 0.1, "n1": 2.5, "n2": -1, "n3": 0.7, "colour": "red", "flag": True}
+ROWS = {name: COMPACT_ROW if name.startswith("compact") else ROW for name in FILES}
 
 
 def assert_answers_or_refuses(model, rows):
@@ -60,9 +66,10 @@ def assert_answers_or_refuses(model, rows):
 
 
 @trying(300)
-@given(st.sampled_from(list(MODELS)), st.dictionaries(st.sampled_from(list(ROW)) | st.text(), documents, max_size=3))
-def test_any_cell_scores_finitely_or_is_refused(name, cells):
-    assert_answers_or_refuses(MODELS[name], [ROW | cells])
+@given(st.sampled_from(list(MODELS)), st.data())
+def test_any_cell_scores_finitely_or_is_refused(name, data):
+    cells = data.draw(st.dictionaries(st.sampled_from(list(ROWS[name])) | st.text(), documents, max_size=3))
+    assert_answers_or_refuses(MODELS[name], [ROWS[name] | cells])
 
 
 @trying(100)
@@ -146,7 +153,30 @@ def test_a_file_from_elsewhere_scores_finitely_or_is_refused(name, data):
             ]
         tensors |= data.draw(st.sampled_from([{}, *({key: np.ascontiguousarray(each)} for each in spoilt)]))
     with suppress(HonamError):
-        assert_answers_or_refuses(Model.from_bytes(file_format.pack(described, tensors)), [ROW])
+        assert_answers_or_refuses(Model.from_bytes(file_format.pack(described, tensors)), [ROWS[name]])
+
+
+@trying(200)
+@given(
+    st.sampled_from(["compact", "compact-multiclass"]),
+    st.sampled_from(["terms", "axis_sizes", "axis_levels"]),
+    st.data(),
+)
+def test_a_compact_file_with_any_index_changed_is_refused_or_reads_only_its_own_tables(name, key, data):
+    """The kernels check no bounds. `term_values` reads the same cells by NumPy, which does."""
+    description, tensors = file_format.unpack(FILES[name])
+    spoilt = tensors[key].copy()
+    for place in data.draw(st.lists(st.integers(0, spoilt.size - 1), min_size=1, max_size=2)):
+        spoilt.flat[place] += data.draw(st.integers(-2, 2))
+    with suppress(HonamError):
+        function = Model.from_bytes(file_format.pack(description, tensors | {key: spoilt})).function
+        starts = function.schema.starts
+        own_rows = np.arange(12)[:, None] % np.diff(starts)
+        diagonals = [
+            function.term_values(term, own_rows[:, term].T)[:, *[np.arange(12)] * len(term)] for term in function.terms
+        ]
+        scores = function.kernel("cpu", "centred").scores((starts[:-1] + own_rows).astype(float))
+        np.testing.assert_allclose(scores, function.baseline + sum(diagonals).T, atol=1e-9)
 
 
 @pytest.mark.slow

@@ -4,7 +4,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, field_validator, model_validator
 
 from honam.fit.options import (
     MODELLING,
@@ -75,6 +75,7 @@ class Job(
     # Inherited options of which a job accepts less than Python does.
     model: Literal["honam", "nit"] = "honam"
     seed: int = Field(default=0, ge=0, lt=2**32)
+    select: int | None = Field(default=None, strict=True)
     categorical: list[str] = []
     special_codes: dict[str, list[FiniteFloat]] | list[FiniteFloat] = []
 
@@ -83,6 +84,14 @@ class Job(
     def _split_lists(cls, values: dict[str, Any]) -> dict[str, Any]:
         lists = {name for name, option in options_of(cls).items() if option.is_list}
         return {name: split_names(value) if name in lists else value for name, value in values.items()}
+
+    @field_validator("interactions", mode="before")
+    @classmethod
+    def _parse_interactions(cls, value: Any) -> Any:
+        """So that a version records the same setting, whether a flag or a job file gave it."""
+        from honam.fit.interactions_option import parse_interactions
+
+        return parse_interactions(value)
 
     @property
     def read_options(self) -> ReadOptions:

@@ -63,6 +63,8 @@ def _describe(key: str, fault: Any) -> str:
         return f"There is no option {flag!r}.{nearest_hint(flag, known)}"
     if fault["type"] == "missing":
         return "The data FILE is required." if key == "file" else f"--{flag} is required."
+    if key == "interactions" and fault["type"] == "value_error":
+        return str(fault["ctx"]["error"])
     if key == "order":
         return "order: Input should be a whole number or auto."
     if fault["type"] in ("is_instance_of", "sequence_str"):

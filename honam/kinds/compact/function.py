@@ -38,7 +38,8 @@ class CompactFunction(ScoreFunction):
         by_term = {table.features: table for table in tables}
         self.tables = {term: by_term[term] for term in sorted_terms(by_term)}
         for table in self.tables.values():
-            table.values.flags.writeable = False
+            for array in (table.values, table.estimator_values, table.counts, *(axis.levels for axis in table.axes)):
+                array.flags.writeable = False
         self.interactions = as_array((term for term in self.tables if len(term) > 1), order)
 
     @property
@@ -105,9 +106,7 @@ class CompactFunction(ScoreFunction):
         estimator_baselines = checked_tensor(tensors, "estimator_baselines", np.float64, None, outputs)
         require(len(estimator_baselines) > 1, "its ensemble has fewer than two estimators")
         tables = tables_from_tensors(schema, tensors, estimators=len(estimator_baselines), outputs=outputs)
-        order = tensors["terms"].shape[1]
-        require(order > 0, "its order is 0")
-        return cls(schema, order, baseline, estimator_baselines, tables)
+        return cls(schema, tensors["terms"].shape[1], baseline, estimator_baselines, tables)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.schema, self.order, self.baseline, self.estimator_baselines, [*self.tables.values()])

@@ -8,6 +8,7 @@ import numpy as np
 
 from honam.arrays import Ints, Tensors
 from honam.kinds.compact.tables import MAX_TERM_SIZE, Table, TableAxis
+from honam.kinds.dense.function import MAX_ORDER
 from honam.kinds.terms import as_array, as_tuples, sorted_terms
 from honam.kinds.validation import check_feature_sets, checked_tensor, require
 from honam.schema.columns import Column, Schema
@@ -30,10 +31,13 @@ def tables_to_tensors(tables: Sequence[Table], *, order: int, estimators: int, o
 
 def tables_from_tensors(schema: Schema, tensors: Tensors, *, estimators: int, outputs: int) -> list[Table]:
     padded_terms = cast(Ints, checked_tensor(tensors, "terms", np.int64, None, None))
+    require(0 < padded_terms.shape[1] <= MAX_ORDER, f"its order is not between 1 and {MAX_ORDER}")
     check_feature_sets(padded_terms, len(schema.columns), smallest=1)
     terms = as_tuples(padded_terms)
     require(tuple(terms) == sorted_terms(set(terms)), "its terms are repeated or out of order")
     require(all(len(term) <= MAX_TERM_SIZE for term in terms), f"a term has over {MAX_TERM_SIZE} features")
+    used = {schema.names[feature] for term in terms for feature in term}
+    require(used.isdisjoint(schema.optional), "an optional feature is in a term")
     axis_sizes = checked_tensor(tensors, "axis_sizes", np.int64, sum(map(len, terms))).tolist()
     require(all(size >= 0 for size in axis_sizes), "an axis has a negative size")
     all_levels = checked_tensor(tensors, "axis_levels", np.int64, sum(axis_sizes))
@@ -46,6 +50,7 @@ def tables_from_tensors(schema: Schema, tensors: Tensors, *, estimators: int, ou
     total = sum(map(prod, shapes))
     cells = checked_tensor(tensors, "cells", np.float64, total, outputs)
     counts = cast(Ints, checked_tensor(tensors, "cell_counts", np.int64, total))
+    require(bool((counts >= 0).all()), "a cell has a negative count of rows")
     estimator_cells = checked_tensor(tensors, "estimator_cells", np.float32, total, estimators, outputs)
     tables, first = [], 0
     for term, axes, shape in zip(terms, term_axes, shapes, strict=True):

@@ -6,9 +6,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from honam import Client, HONAMClassifier, HONAMRegressor, Model
+from honam.fit.default.dense import make_bag_trainer
 from honam.fit.default.families import FAMILIES
 from honam.fit.default.merging import merge_bags
-from honam.fit.default.recipe import make_bag_trainer
 from honam.fit.settings import FitSettings
 from tests.support.simulations import small_problem
 

@@ -25,7 +25,7 @@ def test_a_model_cannot_be_changed(credit_model):
     with pytest.raises(FrozenInstanceError):
         credit_model.target = None
     with pytest.raises(ValueError, match="read-only"):
-        credit_model.function.weights[0] = 0
+        random_model(0, 2)[0].function.weights[0] = 0
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def test_a_model_cannot_be_changed(credit_model):
         (lambda data: data[:-100], "invalid_model_file"),
         (lambda data: b"", "invalid_model_file"),
         (lambda data: safetensors.numpy.save({"x": np.zeros(1)}), "invalid_model_file"),
-        (lambda data: data.replace(b'format_version\\":1', b'format_version\\":9'), "newer_model_file"),
+        (lambda data: data.replace(b'format_version\\":2', b'format_version\\":9'), "newer_model_file"),
     ],
 )
 def test_a_damaged_or_newer_file_is_refused(damage, code):

@@ -157,11 +157,15 @@ def test_the_client_raises_the_librarys_errors(server, applicant):
         ("max_body_bytes", 500, True),
         ("max_score_rows", 2, False),
         ("max_contribution_rows", 2, True),
-        ("max_listed_terms", 40, True),
-        ("max_computed_terms", 90, True),
+        ("max_listed_terms", "two rows' terms", True),
+        ("max_computed_terms", "two rows' terms", True),
     ],
 )
-def test_passing_a_limit_names_it(stocked, applicant, limit, value, contributions):
+def test_passing_a_limit_names_it(stocked, credit_model, applicant, limit, value, contributions):
+    if value == "two rows' terms":
+        interactions = sum(len(term) > 1 for term in credit_model.terms)
+        value = 2 * (len(credit_model.features) + (min(interactions, 10) if "listed" in limit else interactions))
+
     def body(rows):
         return json.dumps({"model": "credit", "rows": [applicant] * rows, "contributions": contributions}).encode()
 

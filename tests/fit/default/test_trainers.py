@@ -40,7 +40,7 @@ def test_the_fused_step_follows_autograd(order, loss, device):
 @pytest.mark.filterwarnings("ignore:.*(almost perfectly|looks like an id)")
 def test_an_order_past_the_fused_kernel_trains_in_torch(monkeypatch):
     monkeypatch.setattr("honam.fit.default.bag.MAX_ROUNDS", 2)
-    monkeypatch.setattr("honam.fit.default.recipe.ESTIMATORS_PER_BAG", 2)
+    monkeypatch.setattr("honam.fit.default.dense.ESTIMATORS_PER_BAG", 2)
     frame = random_frame(np.random.default_rng(0), rows=400)
     estimator = HONAMRegressor(6, random_state=0).fit(frame, frame["n1"])
     assert estimator.model_.order == 6

@@ -247,11 +247,11 @@ class Client:
         return self._call(Importances, "GET", _path("models", model_id, "importances"), **{"class": explained_class})
 
     def shape(self, model_id: str, *features: str, explained_class: Label | None = None) -> Shape:
-        """Get the shape function of one feature, or of a pair.
+        """Get the shape function of one feature, or of an interaction.
 
         Args:
             model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
-            *features: The name of one feature, or the names of two.
+            *features: The names of one to four features. If they do not form a term, its contributions are zeros.
             explained_class: For a multiclass model, the class whose score is shown. The default is the last.
 
         Returns:
@@ -259,7 +259,7 @@ class Client:
 
         Raises:
             NotFoundError: There is no such model, version or alias.
-            InputError: A feature or the class is unknown, or there are not one or two features.
+            InputError: A feature or the class is unknown, or there are not one to four different features.
         """
         query: dict[str, Any] = {"features": features, "class": explained_class}
         return self._call(Shape, "GET", _path("models", model_id, "shape"), **query)

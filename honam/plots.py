@@ -1,27 +1,18 @@
 """Matplotlib figures of one result or of one shape, from a `Model` or a `Client` alike."""
 
-import math
-import textwrap
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 
-from honam.arrays import Floats
 from honam.errors import InputError
+from honam.figures.interactions import interaction_figure
+from honam.figures.main_effects import main_effect_figure
+from honam.figures.style import BLUE, COLOUR_MAP, GREY, ORANGE, label_text
 from honam.model.results import Result
-from honam.model.shapes import Axis, Shape
+from honam.model.shapes import Shape
 
 __all__ = ["pair_heat_map", "shape_plot", "waterfall"]
-
-ORANGE, BLUE, GREY = "#D55E00", "#0072B2", "0.6"  # safe for colour blindness
-COLOUR_MAP = "RdBu_r"
-MAX_TICKS = 12
-BINS = 30
-PANEL_WIDTH = 6  # of a curve, in bars
 
 
 def waterfall(result: Result, terms: int = 12) -> Figure:
@@ -49,7 +40,7 @@ def waterfall(result: Result, terms: int = 12) -> Figure:
     if result.offset:
         contributions[("offset",)] = result.offset
     shown = sorted(contributions.items(), key=lambda term: -abs(term[1]))[:terms]
-    labels = [" × ".join(map(_label_text, names)) for names, _ in shown]
+    labels = [" × ".join(map(label_text, names)) for names, _ in shown]
     steps = [contribution for _, contribution in shown]
     baseline = result.baseline or 0.0
     if len(shown) < len(contributions) or result.remainder:
@@ -92,90 +83,25 @@ def pair_heat_map(result: Result, features: int = 20) -> Figure:
     cells = [[terms.get((a,) if a == b else (a, b), terms.get((b, a), np.nan)) for b in names] for a in names]
     figure, axes = _new_figure(3.5 + 0.3 * len(names), 2.5 + 0.3 * len(names))
     figure.colorbar(axes.imshow(cells, cmap=COLOUR_MAP, norm=CenteredNorm()), label="Contribution")
-    axes.set_xticks(range(len(names)), map(_label_text, names), rotation=60, ha="right")
-    axes.set_yticks(range(len(names)), map(_label_text, names))
+    axes.set_xticks(range(len(names)), map(label_text, names), rotation=60, ha="right")
+    axes.set_yticks(range(len(names)), map(label_text, names))
     return figure
 
 
 def shape_plot(shape: Shape) -> Figure:
-    """Draw a term over its features' values, with the share of the training rows at each.
+    """Draw a term over its features' values, and show where the training rows lie.
+
+    One feature gives a curve or bars, with its 95% interval, or its spread if it has no interval. A pair gives a heat
+    map. Three or four features give panels of heat maps on one colour scale: the two features with the most points
+    are on the axes, and the others are fixed in each panel. Cells that have no training rows are faded.
 
     Args:
-        shape: From `Model.shape` or `Client.shape`. One feature gives a curve or bars, and a pair gives a heat map.
+        shape: From `Model.shape` or `Client.shape`.
 
     Returns:
         A Matplotlib figure.
     """
-    return _single_shape(shape) if len(shape.axes) == 1 else _pair_shape(shape)
-
-
-def _single_shape(shape: Shape) -> Figure:
-    """A curve over the knots, and beside it bars for the values that have no order. The density lies below each."""
-    (axis,) = shape.axes
-    values = np.array(shape.contributions)
-    spread = np.array(shape.spread or np.zeros(len(values)))
-    knot_count = axis.roles.count("value") if axis.kind == "numeric" else 0
-    bar_count = len(values) - knot_count
-    widths = []
-    if knot_count:
-        widths.append(PANEL_WIDTH)
-    if bar_count:
-        widths.append(min(bar_count, PANEL_WIDTH))
-    figure = Figure((7.5, 4.2), layout="constrained")
-    grid = figure.subplots(2, len(widths), sharex="col", squeeze=False, width_ratios=widths, height_ratios=[4, 1])
-    if knot_count:
-        top, bottom = grid[:, 0]
-        knots = np.array(axis.values[:knot_count])
-        curve, band = values[:knot_count], spread[:knot_count]
-        top.plot(knots, curve, color=BLUE)
-        top.fill_between(knots, curve - band, curve + band, color=BLUE, alpha=0.2, linewidth=0)
-        _draw_density(bottom, knots, axis.density[:knot_count])
-    if bar_count:
-        top, bottom = grid[:, -1]
-        positions = range(bar_count)
-        top.bar(positions, values[knot_count:], yerr=spread[knot_count:] if shape.spread else None, color=BLUE)
-        bottom.bar(positions, axis.density[knot_count:], color=GREY)
-        bottom.set_xticks(positions, _labels(axis)[knot_count:], rotation=45 if bar_count > 5 else 0)
-        top.sharey(grid[0, 0])
-    for top in grid[0]:
-        top.axhline(0, color=GREY, linewidth=0.8)
-    grid[0, 0].set_ylabel(textwrap.fill(_contribution_label(shape), 24, break_on_hyphens=False))
-    grid[1, 0].set(xlabel=_label_text(axis.feature), ylabel="Rows")
-    return figure
-
-
-def _draw_density(axes: Axes, knots: Floats, density: Sequence[float]) -> None:
-    """A bar at each knot, or a histogram if there are many."""
-    if len(knots) <= BINS:
-        axes.bar(knots, density, width=0.8 * min(np.diff(knots), default=1), color=GREY, edgecolor=GREY)
-        return
-    # Knots lie unevenly, so each one's share is spread halfway to its neighbours.
-    knot_edges = np.r_[knots[0], (knots[1:] + knots[:-1]) / 2, knots[-1]]
-    bin_edges = np.linspace(knots[0], knots[-1], BINS + 1)
-    cumulative = np.interp(bin_edges, knot_edges, np.cumsum([0, *density]))
-    axes.stairs(np.diff(cumulative), bin_edges, fill=True, color=GREY)
-
-
-def _pair_shape(shape: Shape) -> Figure:
-    x_axis, y_axis = shape.axes
-    figure = Figure((8, 6), layout="constrained")
-    (above, corner), (axes, beside) = figure.subplots(2, 2, width_ratios=[7, 1], height_ratios=[1, 6])
-    image = axes.imshow(
-        np.array(shape.contributions).T, cmap=COLOUR_MAP, norm=CenteredNorm(), origin="lower", aspect="auto"
-    )
-    figure.colorbar(image, ax=beside, label=_contribution_label(shape), fraction=0.3)
-    above.bar(range(len(x_axis.values)), x_axis.density, width=1, color=GREY)
-    beside.barh(range(len(y_axis.values)), y_axis.density, height=1, color=GREY)
-    above.set_xlim(axes.get_xlim())
-    beside.set_ylim(axes.get_ylim())
-    for margin in (above, beside, corner):
-        margin.set_axis_off()
-    for ruler, axis, rotation in ((axes.xaxis, x_axis, 45), (axes.yaxis, y_axis, 0)):
-        step = math.ceil(len(axis.values) / MAX_TICKS) if axis.kind == "numeric" else 1
-        ticks = [position for position, role in enumerate(axis.roles) if position % step == 0 or role != "value"]
-        ruler.set_ticks(ticks, [_labels(axis)[position] for position in ticks], rotation=rotation)
-        ruler.set_label_text(_label_text(axis.feature))
-    return figure
+    return main_effect_figure(shape) if len(shape.axes) == 1 else interaction_figure(shape)
 
 
 def _terms(result: Result) -> dict[tuple[str, ...], float]:
@@ -183,24 +109,6 @@ def _terms(result: Result) -> dict[tuple[str, ...], float]:
         raise InputError("invalid_option", "This result was asked for without contributions, so it has none to plot.")
     main_effects: dict[tuple[str, ...], float] = {(name,): value for name, value in result.features.items()}
     return main_effects | {term.features: term.contribution for term in result.interactions or ()}
-
-
-def _labels(axis: Axis) -> list[str]:
-    unnamed = {"gap": "missing", "pooled": "rare ones"}
-    return [unnamed.get(role) or _label_text(value) for value, role in zip(axis.values, axis.roles, strict=True)]
-
-
-def _contribution_label(shape: Shape) -> str:
-    units = "the prediction" if shape.scale == "target" else f"the {shape.scale}"
-    if shape.explained_class is None:
-        return f"Contribution to {units}"
-    return f"Contribution to {units} of {_label_text(shape.explained_class)}"
-
-
-def _label_text(value: Any) -> str:
-    """Short, printable text, with dollar signs escaped, as Matplotlib would typeset what lies between two."""
-    text = f"{value:g}" if isinstance(value, float) else "".join(c if c.isprintable() else "?" for c in str(value))
-    return (text if len(text) <= 40 else text[:39] + "…").replace("$", r"\$")
 
 
 def _new_figure(width: float, height: float) -> tuple[Figure, Axes]:

@@ -59,6 +59,11 @@ class Importances:
         rows = [(" × ".join(term.features), len(term.features), term.importance) for term in terms]
         return pd.DataFrame(rows, columns=["term", "order", "importance"])
 
+    def _repr_html_(self) -> str:
+        from honam.model.display import importances_html
+
+        return importances_html(self)
+
 
 def importances(
     function: ScoreFunction, kernel: Kernel, positions: Floats, *, outputs: list[int], model_id: str | None

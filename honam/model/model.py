@@ -235,17 +235,24 @@ class Model:
         """One centred term at each of its features' values, with the training density. `honam.plots` draws it.
 
         Args:
-            *features: The name of one feature, or of two.
+            *features: The names of one to four features. If they do not form a term, its contributions are zeros.
             explained_class: One class of a multiclass model. By default, the last.
 
         Returns:
-            An axis for each feature, and the term's contribution at each point.
+            An axis for each feature, and the term's contribution at each point. A main effect has its 95% interval.
 
         Raises:
             InputError: A feature or the class is unknown, or there are too many features.
         """
-        output = self._outputs(explained_class)[-1]
-        return shape(self.function, features, density=self.density, target=self.target, output=output, model_id=self.id)
+        return shape(
+            self.function,
+            features,
+            density=self.density,
+            intervals=self.intervals,
+            target=self.target,
+            output=self._outputs(explained_class)[-1],
+            model_id=self.id,
+        )
 
     def _outputs(self, explained_class: Label | None) -> list[int]:
         if explained_class is None:
@@ -423,6 +430,11 @@ class Model:
         """
         with atomic_write(Path(path)) as draft:
             draft.write_bytes(self.to_bytes())
+
+    def _repr_html_(self) -> str:
+        from honam.model.display import model_html
+
+        return model_html(self)
 
     def __getstate__(self) -> dict[str, Any]:
         # scikit-learn copies and pickles estimators; kernels are rebuilt on first use.

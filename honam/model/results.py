@@ -82,3 +82,8 @@ class Result:
     attributions: dict[str, float] | None = None
     reasons: tuple[Reason, ...] | None = None
     audit_id: str | None = None
+
+    def _repr_html_(self) -> str:
+        from honam.scoring.display import result_html
+
+        return result_html(self)

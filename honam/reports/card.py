@@ -1,25 +1,23 @@
 """A version's model card: one HTML file with no script, and nothing to fetch."""
 
-import io
-import threading
-import warnings
-from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from importlib import metadata
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib import rc_context
 
 from honam.entries import Event, VersionDetail
+from honam.figures.svg import shape_data_url
+from honam.model.importances import Importance
 from honam.model.model import Model
-from honam.model.shapes import Shape
-from honam.plots import shape_plot
 from honam.reports.findings import Fairness
 
 DRAWN_FEATURES = 12
-DRAWN_PAIRS = 2
+DRAWN_PAIRS = 4
+DRAWN_HIGHER_ORDERS = 2
+LISTED_INTERACTIONS = 10  # a compact model's are all listed
+HALF_WIDTH_FONT_SIZE, FULL_WIDTH_FONT_SIZE = 13, 10
 METRICS = {
     "auroc": "AUROC",
     "auprc": "AUPRC",
@@ -31,28 +29,62 @@ METRICS = {
     "brier": "Brier score",
     "poisson_deviance": "Poisson deviance",
 }
-_MATPLOTLIB_LOCK = threading.Lock()  # Matplotlib's settings are global
 
 
 def model_card(version: VersionDetail, model: Model, fairness: Fairness, history: Sequence[Event]) -> str:
     importances, target = model.importances(), model.target
     label = target.classes[target.favourable_output] if target.outputs > 1 else None
+    main_effects = [term for term in importances.features if term.features[0] not in model.schema.optional]
     pairs = [term for term in importances.interactions if len(term.features) == 2]
-    drawn = importances.features[:DRAWN_FEATURES] + pairs[:DRAWN_PAIRS]
+    higher_orders = [term for term in importances.interactions if len(term.features) > 2]
+    pictures = {}
+    for term in main_effects[:DRAWN_FEATURES] + pairs[:DRAWN_PAIRS] + higher_orders[:DRAWN_HIGHER_ORDERS]:
+        font_size = FULL_WIDTH_FONT_SIZE if len(term.features) > 2 else HALF_WIDTH_FONT_SIZE
+        pictures[term.features] = shape_data_url(model.shape(*term.features, explained_class=label), font_size)
+    is_compact = version.kind == "compact"
+    distillation = _distillation(version.training) if is_compact else None
     templates = Environment(loader=PackageLoader("honam.reports", "."), autoescape=True, undefined=StrictUndefined)
-    templates.filters |= {"number": _number, "utc": lambda time: f"{time:%Y-%m-%d %H:%M} UTC"}
+    templates.filters |= {
+        "number": _number,
+        "percent": _percent,
+        "loss": "{:.5g}".format,
+        "utc": lambda time: f"{time:%Y-%m-%d %H:%M} UTC",
+    }
     return templates.get_template("card.html").render(
         version=version,
         target=target,
         metrics={title: version.metrics[key] for key, title in METRICS.items() if key in version.metrics},
         inputs={feature["name"]: feature for feature in version.schema["features"]},
         importances=importances,
-        pictures={term.features: _svg_data_url(model.shape(*term.features, explained_class=label)) for term in drawn},
+        is_compact=is_compact,
+        interactions=_with_steps(
+            importances.interactions if is_compact else importances.interactions[:LISTED_INTERACTIONS], distillation
+        ),
+        distillation=distillation,
+        pictures=pictures,
         fairness=fairness,
         history=history,
         now=datetime.now(UTC),
         release=metadata.version("honam"),
     )
+
+
+def _distillation(training: Mapping[str, Any]) -> Mapping[str, Any] | None:
+    """What the training job recorded as it added interactions. A model registered from Python has no such record."""
+    fit = training.get("fit")
+    return fit.get("compact") if isinstance(fit, Mapping) else None
+
+
+def _with_steps(
+    interactions: Sequence[Importance], distillation: Mapping[str, Any] | None
+) -> list[tuple[Importance, Mapping[str, Any] | None]]:
+    """Each interaction with the step that added it, in the order of the steps. Any without one come last."""
+    remaining = {frozenset(term.features): term for term in interactions}
+    listed: list[tuple[Importance, Mapping[str, Any] | None]] = []
+    for step in distillation["path"] if distillation else ():
+        if term := remaining.pop(frozenset(step["features"]), None):
+            listed.append((term, step))
+    return listed + [(term, None) for term in remaining.values()]
 
 
 def _number(value: Any) -> str:
@@ -67,13 +99,5 @@ def _number(value: Any) -> str:
     return text.replace("-", "−")
 
 
-def _svg_data_url(shape: Shape) -> str:
-    """As an image, an SVG can run nothing. Its text is left to the browser, which has fonts for every script."""
-    svg = io.BytesIO()
-    with (
-        _MATPLOTLIB_LOCK,
-        rc_context({"svg.fonttype": "none", "font.size": 13}),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        shape_plot(shape).savefig(svg, format="svg", metadata={"Date": None})
-    return "data:image/svg+xml;base64," + b64encode(svg.getvalue()).decode()
+def _percent(share: float) -> str:
+    return f"{share:.2%}".replace("-", "−")

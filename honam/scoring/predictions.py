@@ -53,6 +53,11 @@ class Predictions:
     def __len__(self) -> int:
         return self._results.rows
 
+    def _repr_html_(self) -> str:
+        from honam.scoring.display import predictions_html
+
+        return predictions_html(self)
+
     def to_frame(self) -> "pd.DataFrame":
         """The results as a table.
 

@@ -1,10 +1,10 @@
 // Plotly charts. Names go in as tick and hover text on numbered axes, so Plotly never reads one as a date or a template.
 
-import { cell, number, percent, signed, termName } from "./format.js";
-import { failure, fill, h, whenSeen } from "./dom.js";
+import { cell, count, number, percent, signed, termName } from "./format.js";
+import { failure, field, fill, h, muted, select, whenSeen } from "./dom.js";
 
 // Okabe and Ito's blue and vermilion, which stay apart under every common colour blindness.
-const [LOWERS, RAISES, GREY, GRID] = ["#0072b2", "#d55e00", "#98a2ad", "#e8ebef"];
+const [LOWERS, RAISES, GREY, GRID, FADED] = ["#0072b2", "#d55e00", "#98a2ad", "#e8ebef", "#d3d7dc"];
 const ENTITIES = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 const MOST_BARS = 30;
 
@@ -116,14 +116,18 @@ function histogram(knots, shares, bins = 30) {
 }
 
 /** A curve for amounts, and beside it a bar for each category, special code and missing value. The rows' shares lie below. */
-export function shapeChart({ axes: [own], contributions, spread }, scale) {
+export function shapeChart({ axes: [own], contributions, spread, interval }, scale) {
   const names = pointNames(own);
+  const band = interval ?? spread?.map((size, index) => [contributions[index] - size, contributions[index] + size]);
+  const bandText = (index) => {
+    if (interval) return `, 95% interval ${interval[index].map(signed).join(" to ")}`;
+    return spread ? `, spread ± ${number(spread[index])}` : "";
+  };
   const curve = own.kind === "numeric" ? places(names).filter((index) => own.roles[index] === "value") : [];
   const coded = places(names).slice(curve.length);
   const bars = coded.toSorted((a, b) => own.density[b] - own.density[a]).slice(0, MOST_BARS).sort((a, b) => a - b);
   const at = (indices, values) => indices.map((index) => values[index]);
-  const told = (indices) => hover(indices.map((index) =>
-    `${plain(names[index])}: ${signed(contributions[index])}${spread ? ` ± ${number(spread[index])}` : ""}`));
+  const told = (indices) => hover(indices.map((index) => `${plain(names[index])}: ${signed(contributions[index])}${bandText(index)}`));
   const split = curve.length ? (bars.length ? Math.max(0.55, 0.9 - 0.08 * bars.length) : 1) : 0;
   const layout = {
     yaxis: axis(scale, { domain: [0.22, 1], anchor: curve.length ? "x" : "x2" }),
@@ -132,15 +136,16 @@ export function shapeChart({ axes: [own], contributions, spread }, scale) {
   const traces = [];
   if (curve.length) {
     const x = at(curve, own.values);
-    const edge = (sign) => ({ x, y: curve.map((i) => contributions[i] + sign * spread[i]), mode: "lines", line: { width: 0 }, hoverinfo: "skip" });
-    if (spread) traces.push(edge(-1), { ...edge(1), fill: "tonexty", fillcolor: "rgba(0, 114, 178, 0.2)" });
+    const edge = (side) => ({ x, y: curve.map((i) => band[i][side]), mode: "lines", line: { width: 0 }, hoverinfo: "skip" });
+    if (band) traces.push(edge(0), { ...edge(1), fill: "tonexty", fillcolor: "rgba(0, 114, 178, 0.2)" });
     traces.push({ x, y: at(curve, contributions), mode: x.length < 16 ? "lines+markers" : "lines", line: { color: LOWERS }, ...told(curve) });
     traces.push({ type: "bar", ...histogram(x, at(curve, own.density)), yaxis: "y2", marker: { color: GREY }, hovertemplate: "%{y:.1%} of rows<extra></extra>" });
     layout.xaxis = axis(own.feature, { domain: [0, split], anchor: "y2", zeroline: false });
   }
   if (bars.length) {
     const y = at(bars, contributions);
-    const error_y = spread ? { array: at(bars, spread), color: "#1c2530", thickness: 1, width: 3 } : {};
+    const reach = (side) => bars.map((i) => Math.abs(band[i][side] - contributions[i]));
+    const error_y = band ? { symmetric: false, arrayminus: reach(0), array: reach(1), color: "#1c2530", thickness: 1, width: 3 } : {};
     const marker = { color: y.map((value) => (value > 0 ? RAISES : LOWERS)) };
     const common = { type: "bar", x: places(bars), xaxis: "x2", width: 0.6 };
     traces.push({ ...common, y, error_y, marker, ...told(bars) });
@@ -149,7 +154,8 @@ export function shapeChart({ axes: [own], contributions, spread }, scale) {
     layout.xaxis2 = axis(title, { ...ticks(at(bars, names), 14), domain: [split && split + 0.04, 1], anchor: "y2" });
   }
   const label = `The effect of ${own.feature}, from ${signed(Math.min(...contributions))} to ${signed(Math.max(...contributions))}`;
-  return chart(label, 300, traces, layout);
+  const bandName = interval ? "the 95% interval" : "the spread: one standard deviation over the bagged estimators";
+  return [chart(label, 300, traces, layout), band && muted(`Bands and whiskers show ${bandName}.`)];
 }
 
 const colorbar = { thickness: 10, outlinewidth: 0 };
@@ -165,17 +171,48 @@ export function pairMap(features, pairs, open) {
   return chart("Each pair's importance. The table of pairs has the same figures.", 440, [map], layout, onclick);
 }
 
-export function surfaceChart({ axes, contributions }) {
+/** `cellAt(array, column, row)` reads one of the shape's nested arrays. The colours run from −`limit` to `limit`. */
+function heatMap(shape, axes, cellAt, limit) {
   const [across, up] = axes.map(pointNames);
-  const z = up.map((_, row) => contributions.map((cells) => cells[row]));
-  const texts = z.map((cells, row) => cells.map((value, column) => `${plain(across[column])}, ${plain(up[row])}: ${signed(value)}`));
+  const grid = (value) => up.map((_, row) => across.map((_, column) => value(column, row)));
+  const z = grid((column, row) => cellAt(shape.contributions, column, row));
+  const counts = shape.counts && grid((column, row) => cellAt(shape.counts, column, row));
+  const texts = grid((column, row) =>
+    `${plain(across[column])}, ${plain(up[row])}: ${signed(z[row][column])}${counts ? `, ${count(counts[row][column])} training rows` : ""}`);
   const side = (own, names) => {
     const values = own.roles.filter((role) => role === "value").length;
     const step = Math.ceil(values / (own.kind === "numeric" ? 7 : 20));
     const kept = places(names).filter((index) => index >= values || (index % step === 0 && values - index > step / 2));
     return axis(own.feature, { ...ticks(kept.map((index) => names[index]), 14), tickvals: kept });
   };
-  const map = { type: "heatmap", z, zmid: 0, colorscale: [[0, LOWERS], [0.5, "#fafafa"], [1, RAISES]], colorbar, ...hover(texts) };
-  const label = `The joint effect of ${termName(axes.map((own) => own.feature))}`;
-  return chart(label, 440, [map], { xaxis: side(axes[0], across), yaxis: side(axes[1], up) });
+  const traces = [{ type: "heatmap", z, zmin: -limit, zmax: limit, colorscale: [[0, LOWERS], [0.5, "#fafafa"], [1, RAISES]], colorbar, ...hover(texts) }];
+  if (counts?.flat().includes(0)) {
+    const empty = grid((column, row) => (counts[row][column] ? null : 1));
+    traces.push({ type: "heatmap", z: empty, colorscale: [[0, FADED], [1, FADED]], opacity: 0.8, showscale: false, hoverinfo: "skip" });
+  }
+  const label = `The joint effect of ${termName(shape.axes.map((own) => own.feature))}`;
+  return chart(label, 440, traces, { xaxis: side(axes[0], across), yaxis: side(axes[1], up) });
+}
+
+/** A heat map over the two features with the most points, and a chooser for each other one. All choices share one colour scale. */
+export function surfaceChart(shape) {
+  const { axes } = shape;
+  const bySize = places(axes).toSorted((a, b) => axes[b].values.length - axes[a].values.length);
+  const [across, up] = bySize.slice(0, 2).sort();
+  const point = axes.map(({ density }) => density.indexOf(Math.max(...density)));
+  const cellAt = (array, column, row) => point.with(across, column).with(up, row).reduce((inner, index) => inner[index], array);
+  const counts = shape.counts?.flat(Infinity);
+  const sizes = shape.contributions.flat(Infinity).filter((_, index) => !counts || counts[index]).map(Math.abs);
+  const limit = sizes.reduce((largest, size) => Math.max(largest, size), 0) || 1;
+  const place = h("div");
+  const draw = () => fill(place, heatMap(shape, [axes[across], axes[up]], cellAt, limit));
+  const choosers = bySize.slice(2).map((index) => {
+    const onchange = ({ target }) => {
+      point[index] = target.selectedIndex;
+      draw();
+    };
+    const options = pointNames(axes[index]).map((name, value) => [value, name]);
+    return field(axes[index].feature, select(options, point[index], { onchange }));
+  });
+  return [choosers.length > 0 && h("div.row", {}, choosers), draw(), counts?.includes(0) && muted("Cells faded to grey have no training rows.")];
 }

@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from honam.entries import Event, Page, Version, VersionDetail
 from honam.model.importances import Importances
-from honam.model.shapes import Shape
+from honam.model.shapes import MAX_FEATURES, Shape
 from honam.registry.pages import DEFAULT_PAGE, MAX_PAGE
 from honam_service.guard import GuardedRequest, guarded_router
 
@@ -71,10 +71,12 @@ async def model_importances(request: GuardedRequest, id: ModelIdInPath, label: C
 async def model_shape(
     request: GuardedRequest,
     id: ModelIdInPath,
-    features: Annotated[list[str], Query(max_length=2, description="One name, or two: `a,b`, or the key repeated.")],
+    features: Annotated[
+        list[str], Query(max_length=MAX_FEATURES, description="One to four names: `a,b`, or the key repeated.")
+    ],
     label: ClassInQuery = None,
 ) -> Shape:
-    """The term of one feature or of a pair, at each of its values, with the training density."""
+    """One term at each of its features' values, with the training density and a main effect's 95% interval."""
     model = (await request.services.loaded(id)).model
     if len(features) == 1 and features[0] not in model.features:  # a feature's own name may hold a comma
         features = features[0].split(",")

@@ -22,13 +22,14 @@ export function decision(result, warnings, scale) {
 /** Values go as text, which the server reads by its one set of rules. An empty one is a missing value. */
 function control(feature) {
   const { name, kind, typical } = feature;
+  const noTerm = feature.optional && "has no term, and so no effect";
   if (kind === "numeric") {
     const codes = feature.special_codes ? `; codes ${feature.special_codes.join(", ")}` : "";
     const range = feature.min == null ? "required" : `${+feature.min.toPrecision(7)} to ${+feature.max.toPrecision(7)}${codes}`;
-    return field(name, h("input", { value: typical, autocomplete: "off" }), range);
+    return field(name, h("input", { value: typical, autocomplete: "off" }), noTerm || range);
   }
   const values = kind === "boolean" ? ["false", "true"] : [...(feature.categories ?? []), ...(feature.pooled ?? [])];
-  return field(name, select([...values, ["", "(missing)"]], String(typical)));
+  return field(name, select([...values, ["", "(missing)"]], String(typical)), noTerm);
 }
 
 export function casePage({ id, schema, target }) {

@@ -10,7 +10,7 @@ import { driftPage, fairnessPage } from "./reports.js";
 
 async function importances(version) {
   const { features, interactions } = await get(encoded`models/${version.id}/importances`);
-  const terms = [...features, ...interactions].sort((one, two) => two.importance - one.importance);
+  const terms = [...features, ...interactions].filter((term) => term.importance > 0).sort((one, two) => two.importance - one.importance);
   return importanceChart(terms.slice(0, 12), version.task === "multiclass" ? "logit" : scaleName(version.target));
 }
 
@@ -21,7 +21,7 @@ function overviewPage(version) {
     ["Predicts", [target.name, target.classes.join(", ")].filter(Boolean).join(": ")],
     ["Threshold", target.threshold],
     ["Favourable", target.favourable?.toString()],
-    ["Model", `${version.kind.toUpperCase()} of order ${version.order}, with ${version.schema.features.length} features`],
+    ["Model", `${version.kind === "compact" ? "Compact HONAM" : version.kind.toUpperCase()} of order ${version.order}, with ${version.schema.features.length} features`],
     ["Lineage", origin(version)],
     ["Made", [time(version.created_at), ` by ${version.actor}`]],
     ["Why", version.reason],

@@ -1,0 +1,1 @@
+"""How shapes are drawn. `honam.plots` is the public face of this package."""

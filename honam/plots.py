@@ -14,6 +14,8 @@ from honam.model.shapes import Shape
 
 __all__ = ["pair_heat_map", "shape_plot", "waterfall"]
 
+ROUNDING = 1e-9  # of the terms' total size: a remainder below this is arithmetic
+
 
 def waterfall(result: Result, terms: int = 12) -> Figure:
     """Draw one row's largest terms as steps from the baseline to the score.
@@ -80,7 +82,9 @@ def pair_heat_map(result: Result, features: int = 20) -> Figure:
         name: sum(abs(value) for names, value in terms.items() if name in names) for name in result.features or ()
     }
     names = sorted(weights, key=lambda name: -weights[name])[:features]
-    cells = [[terms.get((a,) if a == b else (a, b), terms.get((b, a), np.nan)) for b in names] for a in names]
+    # With no remainder, every term is listed, so the other pairs are zero rather than unknown.
+    unlisted = 0.0 if abs(result.remainder or 0.0) <= ROUNDING * sum(weights.values()) else np.nan
+    cells = [[terms.get((a,) if a == b else (a, b), terms.get((b, a), unlisted)) for b in names] for a in names]
     figure, axes = _new_figure(3.5 + 0.3 * len(names), 2.5 + 0.3 * len(names))
     figure.colorbar(axes.imshow(cells, cmap=COLOUR_MAP, norm=CenteredNorm()), label="Contribution")
     axes.set_xticks(range(len(names)), map(label_text, names), rotation=60, ha="right")

@@ -37,8 +37,9 @@ def cell_layout(axis: Axis, max_ticks: int) -> CellLayout:
         ticks = [float(tick) for tick in locator.tick_values(knots[0], knots[-1]) if knots[0] <= tick <= knots[-1]]
         tick_labels = [number_text(round(tick, 12) + 0.0, digits=10) for tick in ticks]
     else:
-        centres, step = np.arange(len(knots), dtype=float), math.ceil(len(knots) / max_ticks)
-        ticks, tick_labels = centres[::step].tolist(), labels[: len(knots) : step]
+        centres = np.arange(len(knots), dtype=float)
+        ticks = np.linspace(0, len(knots) - 1, min(len(knots), max_ticks)).round().tolist()
+        tick_labels = [labels[int(tick)] for tick in ticks]
         if len(knots) > 2:
             title += " (uneven scale)"
     margin = np.median(np.diff(centres)) / 2 if len(centres) > 1 else 0.5

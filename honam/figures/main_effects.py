@@ -15,7 +15,7 @@ from honam.model.shapes import Shape
 BINS = 30
 MAX_BARS = 30
 CURVE_WIDTH = 6  # in bars
-MAX_UPRIGHT_CHARACTERS = 7  # in each unit of that width, past which the bars' labels are slanted
+MAX_UPRIGHT_CHARACTERS = 9  # in each unit of that width, past which the bars' labels are slanted
 BAND_ALPHA = 0.2
 
 
@@ -52,6 +52,7 @@ def main_effect_figure(shape: Shape) -> Figure:
         else:
             bottom.set_xticks(positions, labels)
         top.sharey(grid[0, 0])
+        bottom.sharey(grid[1, 0])
 
     for top in grid[0]:
         top.axhline(0, color=GREY, linewidth=0.8)

@@ -57,4 +57,4 @@ def shape_html(shape: Shape) -> str:
 
     name = " × ".join(axis.feature for axis in shape.axes)
     description = escape(f"The effect of {name[:MAX_CHARACTERS]} on the score")
-    return section(name, f'<img alt="{description}" style="max-width:100%" src="{shape_data_url(shape)}">')
+    return section(name, f'<img alt="{description}" style="max-width:100%" src="{shape_data_url(shape)}"/>')

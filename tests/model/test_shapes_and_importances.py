@@ -1,15 +1,17 @@
-import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from honam import Client, plots
+from honam import Client
 from honam.errors import InputError
+from honam.model.shapes import Axis, Shape
 from honam.reports.disparity import disparate_impact
 from honam.reports.metrics import adjusted, measure
-from tests.support.random_models import REGRESSION, THREE_CLASSES, random_model
+from tests.support.planted import planted_model
+from tests.support.random_models import REGRESSION, THREE_CLASSES, random_model, random_nit
 
 
 @pytest.mark.parametrize(("target", "label"), [(REGRESSION, None), (THREE_CLASSES, "b")])
@@ -44,38 +46,126 @@ def test_without_rows_a_features_importance_comes_from_its_training_density(cred
 
 
 def test_the_routes_answer_as_the_model_does(server, stocked):
+    stocked.register("planted", planted_model()[0])
+    stocked.register("dense", random_model(0, 4)[0])
     model = stocked.load("credit")
     with Client(server.url) as client:
         assert client.importances("credit") == model.importances()
         assert client.shape("credit", "has_guarantor") == model.shape("has_guarantor")
+        for name, features in (("planted", ["y", "x", "flag"]), ("dense", ["n0", "n1", "colour", "flag"])):
+            assert client.shape(name, *features) == stocked.load(name).shape(*features)
+        with pytest.raises(InputError, match="at most 4"):
+            client.shape("credit", *model.features[:5])
         with pytest.raises(InputError, match="no feature 'nope'"):
             client.shape("credit", "nope")
     pair = server.get("/models/credit/shape?features=debt_ratio,housing").json()
     assert pair["contributions"] == model.shape("debt_ratio", "housing").contributions
-    assert np.shape(pair["contributions"]) == np.shape(pair["spread"]) == (48, 3)
+    assert np.shape(pair["contributions"]) == np.shape(pair["spread"]) == np.shape(pair["counts"])
 
 
-def test_the_waterfall_ends_at_the_score_and_the_heat_map_holds_the_pairs(credit_model, applicant):
-    result = credit_model.predict([applicant], top_interactions="all").results[0]
-    last = plots.waterfall(result, terms=5).axes[0].patches[-1]
-    assert last.get_x() + last.get_width() == pytest.approx(result.score)
-    cells = plots.pair_heat_map(result).axes[0].images[0].get_array()
-    assert np.triu(cells).sum() == pytest.approx(result.score - result.baseline)
+@pytest.mark.parametrize(
+    ("make", "names"),
+    [
+        (planted_model, ("y", "flag", "x")),
+        (lambda: random_model(0, 4), ("colour", "n0", "n2")),
+        (lambda: random_model(0, 4), ("flag", "n1", "colour", "n0")),
+        (lambda: random_nit(3)[:2], None),
+    ],
+    ids=["compact", "dense triple", "dense quad", "nit"],
+)
+def test_every_cell_of_a_higher_order_shape_is_what_predict_gives(make, names):
+    model, frame = make()
+    names = names or model.terms[-1]
+    cells = model.shape(*names).to_frame()
+    rows = frame.iloc[[1] * len(cells)].assign(**{name: cells[name].to_numpy() for name in names})
+    predicted = [
+        next(term.contribution for term in result.interactions if set(term.features) == set(names))
+        for result in model.predict(rows, top_interactions="all").results
+    ]
+    assert len(names) > 2
+    assert cells["contribution"].abs().max() > 1e-4
+    assert_allclose(cells["contribution"], predicted, atol=1e-6)
 
 
-@pytest.mark.parametrize("features", [["years_employed"], ["housing"], ["age"], ["years_employed", "has_guarantor"]])
-def test_shape_plots_render(credit_model, features):
-    picture = io.BytesIO()
-    plots.shape_plot(credit_model.shape(*features)).savefig(picture, format="svg")
-    assert f"<!-- {features[0]} -->" in picture.getvalue().decode()
+def test_a_stored_terms_cells_hold_every_training_row_and_it_is_centred_on_their_density():
+    model, frame = planted_model()
+    for names in model.terms:
+        shape = model.shape(*reversed(names))
+        assert np.shape(shape.counts) == np.shape(shape.contributions)
+        assert np.sum(shape.counts) == len(frame)
+        for place, axis in enumerate(shape.axes):
+            assert sum(axis.density) == pytest.approx(1)
+            assert_allclose(np.tensordot(axis.density, shape.contributions, (0, place)), 0, atol=1e-9)
 
 
-def test_users_text_is_not_typeset_as_mathematics(credit_model):
-    shape = credit_model.shape("housing")
-    shape.axes[0].values[0] = r"$11-\nope$25k"
-    figure = plots.shape_plot(shape)
-    figure.savefig(io.BytesIO())
-    assert figure.axes[1].get_xticklabels()[0].get_text() == r"\$11-\nope\$25k"
+def test_categories_that_share_a_cell_are_pooled():
+    model, frame = planted_model()
+    shape = model.shape("shop", "y")
+    *named, shared = shape.axes[0].values
+    others = frame[~frame["shop"].isin(named)]
+    assert shared is None
+    assert shape.axes[0].roles == ["value"] * len(named) + ["pooled"]
+    assert np.sum(shape.counts, axis=1).tolist() == [*frame["shop"].value_counts()[named], len(others)]
+    result = model.predict(others[:1].assign(y=shape.axes[1].values[3])).results[0]
+    terms = {term.features: term.contribution for term in result.interactions}
+    assert shape.contributions[-1][3] == pytest.approx(terms["y", "shop"])
+
+
+@pytest.mark.parametrize("names", [("noise",), ("x", "shop"), ("x", "y", "shop"), ("x", "y", "flag", "noise")])
+def test_features_that_are_not_a_term_give_zeros(names):
+    shape = planted_model()[0].shape(*names)
+    assert np.shape(shape.contributions) == tuple(len(axis.values) for axis in shape.axes)
+    assert not np.any(shape.contributions)
+    assert shape.counts is None
+
+
+@pytest.mark.parametrize("names", [(), ("x", "X"), ("x", "y", "flag", "shop", "noise")])
+def test_a_shape_needs_one_to_four_different_features(names):
+    with pytest.raises(InputError, match="up to four different"):
+        planted_model()[0].shape(*names)
+
+
+def test_only_a_main_effect_has_an_interval_and_a_mask_keeps_it():
+    model = planted_model()[0]
+    shape = model.shape("y")
+    low, high = np.transpose(shape.interval)
+    assert (low < high).all()
+    assert (low <= shape.contributions).all()
+    assert (high >= shape.contributions).all()
+    assert model.mask(["x"]).shape("y").interval == shape.interval
+    assert model.shape("x", "y").interval is None
+
+
+def test_an_interval_is_that_of_the_explained_class():
+    model = random_model(0, 2, THREE_CLASSES)[0]
+    assert model.shape("flag").interval is None
+    intervals = np.random.default_rng(0).random((2, 3, len(model.density)))
+    shape = replace(model, intervals=intervals).shape("flag", explained_class="b")
+    assert shape.interval == intervals[:, 1, model.schema.rows_of(5)][:, :2].T.tolist()
+
+
+def test_a_frame_tells_codes_and_missing_values_from_amounts():
+    model, frame = planted_model()
+    shape = model.shape("x")
+    cells = shape.to_frame()
+    assert list(cells) == ["x", "role.x", "contribution", "spread", "low", "high", "rows", "density"]
+    assert cells["role.x"][-3:].tolist() == ["value", "special", "missing"]
+    assert cells["rows"][-2:].tolist() == [(frame["x"] == -9).sum(), frame["x"].isna().sum()]
+    assert cells[["low", "high"]].to_numpy().tolist() == shape.interval
+    assert model.shape("shop", "y").to_frame()["role.shop"].iloc[-1] == "pooled"
+
+
+def test_a_frame_keeps_features_that_are_named_like_its_other_columns():
+    names = "spread", "feature.spread", "role.spread"
+    axes = [Axis(name, "categorical", [name], ["value"], [1.0]) for name in names]
+    assert Shape(None, "target", None, axes, [[[2.0]]], [[[0.5]]]).to_frame().iloc[0].to_dict() == {
+        "feature.feature.spread": "spread",
+        "feature.spread": "feature.spread",
+        "feature.role.spread": "role.spread",
+        **{f"role.{name}": "value" for name in names},
+        "contribution": 2.0,
+        "spread": 0.5,
+    }
 
 
 def test_r_absolute_its_adjusted_form_and_disparate_impact():

@@ -7,12 +7,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 from playwright.sync_api import expect, sync_playwright
 
 from honam import Client, HONAMClassifier, HONAMRegressor
 from honam.registry.keys import SCOPES
 from honam.reports.holdout import Holdout
 from tests.support.commands import honam
+from tests.support.planted import planted_model
+from tests.support.random_models import random_model
 from tests.support.servers import Server
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -70,8 +73,12 @@ def test_a_review_from_the_list_to_a_promotion(page, server, stocked, applicant,
     expect(page.get_by_role("heading", name="debt_ratio × housing")).to_be_visible()
     page.locator(".chart .hm").first.wait_for()
     area = page.locator(".chart .nsewdrag").first.bounding_box()
-    page.mouse.click(area["x"] + area["width"] * 1.5 / 9, area["y"] + area["height"] * 0.5 / 9)
-    first, second = (term.features[0] for term in credit_model.importances().features[:2])
+    importances = credit_model.importances()
+    paired = {name for term in importances.interactions for name in term.features}
+    mapped = [term.features[0] for term in importances.features if term.features[0] in paired]
+    first, second = importances.interactions[0].features  # the mirrored cell opens the pair the other way round
+    across, down = ((mapped.index(name) + 0.5) / len(mapped) for name in (second, first))
+    page.mouse.click(area["x"] + area["width"] * across, area["y"] + area["height"] * down)
     expect(page.get_by_role("heading", name=f"{second} × {first}")).to_be_visible()
 
     page.get_by_role("link", name="Try a case").click()
@@ -124,6 +131,35 @@ def test_signing_in_then_finding_and_replaying_a_decision(page, server, stocked,
     expect(page.get_by_text("It matches")).to_be_visible()
 
 
+def test_a_compact_model_shows_its_intervals_its_triple_and_its_features_with_no_term(page, registry):
+    model = planted_model()[0]
+    registry.register("planted", model)
+    registry.mask("planted", ["y"], reason="Leaves no interactions")
+    registry.register("dense", random_model(0, 2)[0])
+    with Server() as server:
+        visit(page, server, "model/planted@1/features")
+        expect(page.get_by_text("show the 95% interval").first).to_be_visible()
+        expect(page.locator(".shape")).to_have_count(4)
+        expect(page.get_by_role("table", name="Features with no term").locator("td")).to_have_text(["noise"])
+
+        visit(page, server, "model/planted@1/interactions")
+        press(page, "x × y × flag")
+        page.get_by_role("combobox", name="flag").select_option(label="true")
+        surface = page.get_by_role("img", name="The joint effect of x × y × flag")
+        expect(surface.locator(".hm")).to_have_count(2)
+        values, faded = surface.evaluate("(chart) => chart.data.map((trace) => trace.z)")
+        shape = model.shape("flag", "y", "x")
+        assert_allclose(values, shape.contributions[1])
+        assert np.array_equal(np.array(faded) == 1, np.array(shape.counts[1]) == 0)
+        expect(page.get_by_text("have no training rows")).to_be_visible()
+
+        visit(page, server, "model/planted@2/interactions")
+        expect(page.get_by_role("heading", name="No interactions")).to_be_visible()
+        visit(page, server, "model/dense/features")
+        expect(page.locator(".js-plotly-plot").first).to_be_visible()
+        expect(page.get_by_text("95% interval")).to_have_count(0)
+
+
 @pytest.mark.slow
 def test_users_text_stays_text_in_pages_charts_and_the_card(page, registry):
     rng = np.random.default_rng(0)
@@ -131,8 +167,8 @@ def test_users_text_stays_text_in_pages_charts_and_the_card(page, registry):
         {SCRIPT: rng.random(300), LINK: rng.choice(["<b>b</b>", QUOTES, "日本"], 300), "__proto__": rng.random(300)}
     )
     is_bad = frame[SCRIPT] * (1 + (frame[LINK] == QUOTES)) > 0.6
-    model = HONAMClassifier(2, favourable="<i>", random_state=0).fit(frame, np.where(is_bad, LINK, "<i>")).model_
-    model = model.with_reasons(dict.fromkeys(frame, SCRIPT))
+    estimator = HONAMClassifier(3, interactions=[(SCRIPT, LINK), tuple(frame)], favourable="<i>", random_state=0)
+    model = estimator.fit(frame, np.where(is_bad, LINK, "<i>")).model_.with_reasons(dict.fromkeys(frame, SCRIPT))
     registry.register(
         "odd", model, holdout=Holdout(frame, (~is_bad).to_numpy(float), frame[[LINK]]), reason=SCRIPT, actor=LINK
     )
@@ -167,7 +203,7 @@ def test_a_wide_model_draws_on_demand_and_fits_a_phone(page, registry):
         visit(page, server, "")
         expect(page.get_by_text("No models yet")).to_be_visible()
         target = frame["feature_3"] + frame["feature_4"]
-        registry.register("wide", HONAMRegressor(1, random_state=0).fit(frame, target).model_)
+        registry.register("wide", HONAMRegressor(1, interactions="all", random_state=0).fit(frame, target).model_)
         visit(page, server, "model/wide/features")
         expect(page.locator(".js-plotly-plot").first).to_be_visible()
         assert page.locator(".chart").count() < 12

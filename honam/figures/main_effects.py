@@ -40,6 +40,7 @@ def main_effect_figure(shape: Shape) -> Figure:
         if band is not None:
             top.fill_between(knots, *band[:, : len(knots)], color=BLUE, alpha=BAND_ALPHA, linewidth=0)
         _draw_density(bottom, knots, density[: len(knots)])
+        bottom.locator_params(axis="x", integer=bool((knots % 1 == 0).all()))
     if len(bars):
         top, bottom = grid[:, -1]
         positions, all_labels = range(len(bars)), point_labels(axis)
@@ -62,6 +63,11 @@ def main_effect_figure(shape: Shape) -> Figure:
     grid[0, 0].set_ylabel(textwrap.fill(contribution_label(shape), 24, break_on_hyphens=False))
     grid[1, 0].set(xlabel=name, ylabel="Rows")
     if band is not None:
+        low, high = _view(values, band, density)
+        if band.min() < low or band.max() > high:
+            bottom_limit, top_limit = grid[0, 0].get_ylim()
+            grid[0, 0].set_ylim(max(low, bottom_limit), min(high, top_limit))
+            band_name += ", cut off where it is widest"
         key = Patch(color=BLUE, alpha=BAND_ALPHA, linewidth=0) if len(knots) else _whisker_key()
         figure.legend([key], [band_name], loc="outside upper right", frameon=False, fontsize="small")
     if not values.any():
@@ -77,6 +83,13 @@ def _band(shape: Shape) -> tuple[Floats | None, str]:
         return None, ""
     values, spread = np.array(shape.contributions), np.array(shape.spread)
     return np.stack([values - spread, values + spread]), "Spread: ±1 standard deviation over the bagged estimators"
+
+
+def _view(values: Floats, band: Floats, density: Floats) -> tuple[float, float]:
+    """The most of the vertical axis to show. Where rows are few, a band can be wide enough to flatten the curve."""
+    mean_width = (band[1] - band[0]) @ density
+    room = max(np.ptp(values), mean_width)
+    return values.min() - room, values.max() + room
 
 
 def _whisker_key() -> Line2D:

@@ -59,6 +59,14 @@ def test_the_band_is_the_interval_or_else_the_spread_and_says_which():
     assert plots.shape_plot(replace(shape, interval=None, spread=None)).legends == []
 
 
+def test_a_band_that_would_flatten_the_curve_is_cut_off_and_says_so():
+    axis = Axis("x", "numeric", [0.0, 1.0, 2.0], ["value"] * 3, [0.5, 0.499, 0.001])
+    interval = [[-1.1, -0.9], [0.9, 1.1], [-99.0, 99.0]]
+    figure = plots.shape_plot(Shape(None, "target", None, [axis], [-1.0, 1.0, 1.0], None, interval))
+    assert figure.axes[0].get_ylim() == (-3, 3)
+    assert figure.legends[0].get_texts()[0].get_text() == "95% interval, cut off where it is widest"
+
+
 def test_a_triple_is_panels_on_one_scale_in_the_features_units_with_empty_cells_faded():
     shape = planted_model()[0].shape("x", "flag", "y")
     values, counts, figure = np.array(shape.contributions), np.array(shape.counts), plots.shape_plot(shape)

@@ -115,6 +115,16 @@ function histogram(knots, shares, bins = 30) {
   return { x, y: x.map((middle) => below(middle + width / 2) - below(middle - width / 2)) };
 }
 
+/** Where rows are few, a band can be wide enough to flatten the curve. Then this is the range to show, and otherwise null. */
+function viewRange(values, band, density) {
+  const [lowest, highest] = [Math.min(...values), Math.max(...values)];
+  const meanWidth = band.reduce((sum, [low, high], index) => sum + (high - low) * density[index], 0);
+  const room = Math.max(highest - lowest, meanWidth);
+  const [bottom, top] = [Math.min(...band.flat()), Math.max(...band.flat())];
+  if (bottom >= lowest - room && top <= highest + room) return null;
+  return [Math.max(bottom - 0.05 * room, lowest - room), Math.min(top + 0.05 * room, highest + room)];
+}
+
 /** A curve for amounts, and beside it a bar for each category, special code and missing value. The rows' shares lie below. */
 export function shapeChart({ axes: [own], contributions, spread, interval }, scale) {
   const names = pointNames(own);
@@ -133,6 +143,8 @@ export function shapeChart({ axes: [own], contributions, spread, interval }, sca
     yaxis: axis(scale, { domain: [0.22, 1], anchor: curve.length ? "x" : "x2" }),
     yaxis2: axis("Rows", { domain: [0, 0.16], showticklabels: false, showgrid: false, anchor: curve.length ? "x" : "x2" }),
   };
+  const range = band && viewRange(contributions, band, own.density);
+  if (range) layout.yaxis.range = range;
   const traces = [];
   if (curve.length) {
     const x = at(curve, own.values);
@@ -155,7 +167,7 @@ export function shapeChart({ axes: [own], contributions, spread, interval }, sca
   }
   const label = `The effect of ${own.feature}, from ${signed(Math.min(...contributions))} to ${signed(Math.max(...contributions))}`;
   const bandName = interval ? "the 95% interval" : "the spread: one standard deviation over the bagged estimators";
-  return [chart(label, 300, traces, layout), band && muted(`Bands and whiskers show ${bandName}.`)];
+  return [chart(label, 300, traces, layout), band && muted(`Bands and whiskers show ${bandName}${range ? ", cut off where it is widest" : ""}.`)];
 }
 
 const colorbar = { thickness: 10, outlinewidth: 0 };
@@ -165,7 +177,7 @@ export function pairMap(features, pairs, open) {
   const z = features.map((row) => features.map((column) => found.get(JSON.stringify([row, column])) ?? null));
   const texts = z.map((cells, row) => cells.map((value, column) => `${plain(termName([features[row], features[column]]))}: ${number(value)}`));
   const tickfont = { size: isPhone() && features.length > 12 ? 8 : 12 };
-  const map = { type: "heatmap", z, zmin: 0, xgap: 1, ygap: 1, colorscale: [[0, "#eef5fa"], [1, "#004b78"]], colorbar, hoverongaps: false, ...hover(texts) };
+  const map = { type: "heatmap", z, zmin: 0, zmax: pairs[0].importance, xgap: 1, ygap: 1, colorscale: [[0, "#eef5fa"], [1, "#004b78"]], colorbar, hoverongaps: false, ...hover(texts) };
   const layout = { xaxis: axis("", { ...ticks(features, 14), tickangle: -90, tickfont }), yaxis: axis("", { ...ticks(features, 14), autorange: "reversed", tickfont }) };
   const onclick = ({ x, y }) => z[y][x] != null && open([features[x], features[y]]);
   return chart("Each pair's importance. The table of pairs has the same figures.", 440, [map], layout, onclick);

@@ -2,6 +2,7 @@
 
 import math
 from itertools import product
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -129,7 +130,7 @@ def _draw_cells(
         backdrop = Rectangle((0, 0), 1, 1, transform=axes.transAxes, zorder=0)
         backdrop.set(facecolor="0.9", edgecolor="0.65", hatch="////", linewidth=0)
         axes.add_artist(backdrop)
-    alpha = np.where(is_empty, FADED_ALPHA, 1.0).T
+    alpha: Any = np.where(is_empty, FADED_ALPHA, 1.0).T  # Matplotlib takes an array, though its annotations say not
     low, high = colours.get_clim()
     axes.pcolormesh(x.edges, y.edges, values.T, cmap=colours.cmap, vmin=low, vmax=high, alpha=alpha, rasterized=True)
     if x.divider is not None:

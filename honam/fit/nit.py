@@ -1,5 +1,7 @@
 """Trains a NIT in two phases: learn which features each block may see, and then fit those blocks afresh."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -20,17 +22,73 @@ BATCH_SIZE, MIN_BATCHES = 256, 20
 GATE_LEARNING_RATE, WEIGHT_LEARNING_RATE = 5e-2, 5e-3
 GATE_EPOCHS, GATE_PATIENCE, RAMP_EPOCHS = 60, 10, 24
 LEARNING_RATE, EPOCHS, PATIENCE, L2 = 3e-3, 500, 30, 1e-5
-GATE_SHARE = 0.25  # of the progress bar
+UNGATED_EPOCHS, UNGATED_PATIENCE = 20, 10
+RESTART_LOSS_RATIO = 0.9  # an ungated network's loss must be under this share of the NIT's
+FIRST_RUN_SHARE, GATE_SHARE = 0.7, 0.25  # of the progress bar, and of one run's part of it
+
+
+class Run(NamedTuple):
+    network: GatedNetwork
+    summary: dict[str, float]
+
+    @property
+    def loss(self) -> float:
+        return self.summary["validation_loss"]
 
 
 def fit_nit(problem: Problem, settings: FitSettings, progress: Progress) -> RecipeResult:
+    """Fit once, and again if a network with no gates shows that the first fit missed something.
+
+    An interaction whose features have no effect alone gives no gradient at first, so its gates can shut before any
+    block has learned it. A restart therefore begins from the ungated network's weights, which already hold it.
+    """
     trainer = Trainer(problem, settings.seed, settings.device, seconds=settings.time_budget)
     network = build_network(problem, settings, trainer.generator)
+    runs = [_run(trainer, network, settings, lambda share: progress(FIRST_RUN_SHARE * share))]
+    ungated_loss = None
+    if settings.fixed_order > 1 and not trainer.deadline.has_passed:
+        network = build_network(problem, settings, trainer.generator)
+        ungated_loss = _train_ungated(trainer, network, settings)
+        if ungated_loss < RESTART_LOSS_RATIO * runs[0].loss and not trainer.deadline.has_passed:
+            rest = 1 - FIRST_RUN_SHARE
+            runs.append(_run(trainer, network, settings, lambda share: progress(FIRST_RUN_SHARE + rest * share)))
+    progress(1)
+    best = min(runs, key=lambda run: run.loss)
+    function = export_nit(problem, best.network)
+    summary = {
+        **best.summary,
+        "restarts": len(runs) - 1,
+        "validation_losses": [run.loss for run in runs],
+        "ungated_validation_loss": ungated_loss,
+        "orders": function.order_statistics(),
+    }
+    return RecipeResult(function, summary)
+
+
+def _run(trainer: Trainer, network: GatedNetwork, settings: FitSettings, progress: Progress) -> Run:
+    """Both phases, starting from the network's present weights."""
     gate_epochs = disentangle(trainer, network, settings, lambda share: progress(GATE_SHARE * share))
     network.initialise()
     summary = refit(trainer, network, settings, lambda share: progress(GATE_SHARE + (1 - GATE_SHARE) * share))
-    function = export_nit(problem, network)
-    return RecipeResult(function, {"gate_epochs": gate_epochs, **summary, "orders": function.order_statistics()})
+    return Run(network, {"gate_epochs": gate_epochs, **summary})
+
+
+def _train_ungated(trainer: Trainer, network: GatedNetwork, settings: FitSettings) -> float:
+    """Train briefly with every gate held open, then release the gates. Return the validation loss."""
+    all_gates = [module for module in network.modules() if isinstance(module, Gates)]
+    for gates in all_gates:
+        gates.frozen = torch.ones_like(gates.logits)
+    summary = trainer.fit(
+        network,
+        trainer.adam(network, WEIGHT_LEARNING_RATE),
+        batch_size=_batch_size(trainer),
+        epochs=min(UNGATED_EPOCHS, settings.epochs or EPOCHS),
+        patience=UNGATED_PATIENCE,
+        progress=lambda share: None,
+    )
+    for gates in all_gates:
+        gates.frozen = None
+    return summary["validation_loss"]
 
 
 def build_network(problem: Problem, settings: FitSettings, generator: torch.Generator) -> GatedNetwork:
@@ -58,12 +116,14 @@ def disentangle(trainer: Trainer, network: GatedNetwork, settings: FitSettings, 
     groups = [{"params": gates, "lr": GATE_LEARNING_RATE}, {"params": weights, "lr": WEIGHT_LEARNING_RATE}]
     run_epoch = trainer.make_epoch(network, torch.optim.Adam(groups, fused=True), penalty)
     epoch, epochs_within_limit, deadline = 0, 0, trainer.deadline.for_fraction(0.5)
-    while epoch < GATE_EPOCHS and epochs_within_limit < GATE_PATIENCE and not deadline.has_passed:
+    while epoch < GATE_EPOCHS and epochs_within_limit < GATE_PATIENCE:
         run_epoch(trainer.batches(_batch_size(trainer)))
         epoch += 1
         is_within_limit = network.seen().sum(dim=1).max() <= limit
         epochs_within_limit = epochs_within_limit + 1 if is_within_limit else 0
         progress(epoch / GATE_EPOCHS)
+        if deadline.has_passed:
+            break
     network.freeze(limit)
     del network.orders  # it holds the last step's graph
     return epoch

@@ -8,13 +8,17 @@ import pandas as pd
 from honam.arrays import Floats
 from honam.errors import InputError, quoted
 from honam.fit.losses import LOGISTIC, SOFTMAX, SQUARED, TWEEDIE, Loss
+from honam.fit.options import Method
 from honam.fit.problem import Problem
+from honam.fit.screening import limit_categories
 from honam.fit.settings import FitSettings
 from honam.schema.columns import Schema
 from honam.schema.encoder import Encoder
 from honam.schema.target import Target
 
 MAX_OUTCOME = 1e150  # its square must be finite
+# A step of the default recipe updates every category, and a NIT's inputs are one-hot. The paper has no limit.
+MAX_CATEGORIES: dict[Method, int] = {"default": 10_000, "nit": 1000}
 
 
 def make_problem(
@@ -27,6 +31,8 @@ def make_problem(
 ) -> Problem:
     """`outcomes` is [rows]: numbers for a regression, or else indices into the target's classes."""
     settings = settings or FitSettings()
+    if limit := MAX_CATEGORIES.get(settings.method):
+        schema = replace(schema, columns=tuple(limit_categories(column, frame, limit) for column in schema.columns))
     encoded = Encoder(schema).encode(frame[list(schema.inputs)])
     weights = np.ones(len(frame)) if weights is None else weights / weights.mean()
     problem = Problem(

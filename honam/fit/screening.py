@@ -1,7 +1,8 @@
-"""Warns of columns that are probably a mistake: constants, ids and target leakage."""
+"""Warns of columns that are probably a mistake: constants, ids, target leakage and too many categories."""
 
 import warnings
 from collections.abc import Collection
+from dataclasses import replace
 from math import ceil
 
 import numpy as np
@@ -13,6 +14,7 @@ from honam.fit.losses import LOGISTIC, SOFTMAX
 from honam.fit.problem import Problem
 from honam.schema.columns import Column, Schema
 from honam.schema.frames import read_series
+from honam.schema.infer import count_texts
 from honam.schema.values import read_number
 
 MIN_ROWS = 50  # with fewer, any column can look like an id or a leak by chance
@@ -42,6 +44,22 @@ def _looks_like_row_number(column: Column, frame: pd.DataFrame) -> bool:
         return False
     numbers = read_series(frame[column.name], column.name, read_number)
     return bool((numbers == numbers.round()).all()) and len(np.unique(numbers)) == len(numbers)
+
+
+def limit_categories(column: Column, frame: pd.DataFrame, limit: int) -> Column:
+    """Pool all but the `limit` commonest categories, with a warning if there are more."""
+    if len(column.categories) <= limit:
+        return column
+    counts = count_texts(frame[column.name], column.name)
+    by_frequency = sorted(column.categories, key=lambda text: (-counts[text], text))
+    kept, pooled = sorted(by_frequency[:limit]), sorted([*by_frequency[limit:], *column.pooled])
+    pooled_rows = sum(counts[text] for text in pooled)
+    _warn(
+        column,
+        f"has {len(counts):,} categories, past the limit of {limit:,}. "
+        f"The rarest {len(pooled):,}, in {pooled_rows:,} of {len(frame):,} rows, share one effect",
+    )
+    return replace(column, categories=tuple(kept), pooled=tuple(pooled))
 
 
 def screen_problem(problem: Problem) -> None:

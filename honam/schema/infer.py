@@ -33,7 +33,6 @@ DATE = re.compile(rf"({DAY})([ T:]\d\d?:\d\d.*)?|{YEAR_MONTH}", re.IGNORECASE)
 WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?[^\d]+")
 FORMATTED_NUMBER = re.compile(r"[-+(\u2212]?[$€£¥]?\s?-?\d[\d.,'\u2019\s]*[%$€£¥]?\)?")
 FEW_NUMBERS = 10  # up to this many distinct numbers beside some text, as in 0, 1, 2, "3+", read as categories
-MAX_CATEGORIES = 1000
 BOOLEAN_NUMBERS = {"0", "1", "0.0", "1.0"}
 
 
@@ -173,8 +172,7 @@ def choose_knots(numbers: Floats, max_knots: int) -> Floats:
 
 def _categorical_column(series: "pd.Series[Any]", name: str, min_rows: int) -> Column:
     counts = count_texts(series, name)
-    by_frequency = sorted(counts, key=lambda text: (-counts[text], text))
-    common = {text for text in by_frequency[:MAX_CATEGORIES] if counts[text] >= min_rows}
+    common = {text for text, count in counts.items() if count >= min_rows}
     if len(common) == len(counts) - 1:
         common = set(counts)  # a pool of one would only lose its name
     spellings = Counter(map(normalise_text, counts))

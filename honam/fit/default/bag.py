@@ -68,6 +68,7 @@ class BagTrainer:
             config=family.basis,
             monotone=self.constraints.directions,
             isolated=self.constraints.isolated,
+            rows=problem.rows,
         )
         rngs = [np.random.default_rng(child) for child in seed.spawn(len(folds.training))]
         states = [initial_state(problem, basis, family, order, rng) for rng in rngs]

@@ -11,6 +11,7 @@ from honam.schema.columns import Column, Schema
 
 LINE_HEIGHT = 0.15  # of the unit that is linear in the value itself, for each standard deviation
 MAX_RAMP_RESOLUTION = 32  # a ramp is non-zero over half of the knots, so finer ones cost much and add little
+MANY_LEVELS, MIN_INTERACTING_ROWS = 256, 50
 
 
 class BasisConfig(NamedTuple):
@@ -43,7 +44,12 @@ class Basis(NamedTuple):
 
 
 def make_basis(
-    schema: Schema, density: Floats, config: BasisConfig, monotone: Mapping[int, int], isolated: Collection[int]
+    schema: Schema,
+    density: Floats,
+    config: BasisConfig,
+    monotone: Mapping[int, int],
+    isolated: Collection[int],
+    rows: float = np.inf,
 ) -> Basis:
     """Build the basis.
 
@@ -53,6 +59,7 @@ def make_basis(
         config: The hats' resolution and decay.
         monotone: 1 or −1 by feature. These get ramps with non-negative coefficients instead of hats.
         isolated: The features that take no part in interactions.
+        rows: The number of training rows, which decides whether a category is too rare to interact.
     """
     blocks = []
     lower_bounds: list[float] = []
@@ -61,11 +68,14 @@ def make_basis(
         shares = density[schema.rows_of(feature)]
         levels, resolutions = _level_units(column, shares[: column.levels], config, monotone.get(feature, 0))
         others = np.eye(column.size - column.levels)
-        block = sparse.block_diag([sparse.csr_array(levels), sparse.csr_array(others[:, :-1])], format="csr")
+        block = sparse.block_diag([levels, sparse.csr_array(others[:, :-1])], format="csr")
         blocks.append(block)
         bounded = levels.shape[1] if feature in monotone else 0
         lower_bounds += [0.0] * bounded + [-np.inf] * (block.shape[1] - bounded)
         relative = np.append(resolutions, np.ones(len(others) - 1)) ** (config.decay - config.interaction_decay)
+        if column.kind == "categorical" and column.levels > MANY_LEVELS:
+            # Thousands of rare categories would fit noise in every channel, and drown the other features' interactions.
+            relative[: column.levels] *= rows * shares[: column.levels] >= MIN_INTERACTING_ROWS
         interacts += [0.0] * len(relative) if feature in isolated else relative.tolist()
     matrix = sparse.block_diag(blocks, format="csr").astype(np.float32)
     return Basis(
@@ -80,12 +90,14 @@ def make_basis(
     )
 
 
-def _level_units(column: Column, shares: Floats, config: BasisConfig, direction: int) -> tuple[Floats, Floats]:
+def _level_units(
+    column: Column, shares: Floats, config: BasisConfig, direction: int
+) -> tuple[sparse.csr_array, Floats]:
     """[levels, units], and each unit's resolution."""
     if column.kind == "categorical" or (column.levels <= 2 and not direction):
-        return np.eye(column.levels), np.ones(column.levels)
+        return sparse.eye_array(column.levels, format="csr"), np.ones(column.levels)
     if column.levels == 1:
-        return np.zeros((1, 0)), np.ones(0)
+        return sparse.csr_array((1, 0)), np.ones(0)
     shares = (shares + 1e-12) / (shares + 1e-12).sum()
     # Half by rank and half by knot, so that rare values beside a common one still get room of their own.
     places = (np.cumsum(shares) - shares / 2 + np.linspace(0, 1, column.levels)) / 2
@@ -99,7 +111,7 @@ def _level_units(column: Column, shares: Floats, config: BasisConfig, direction:
         curves = np.clip(distances[:, :-1], 0, 1) if direction else np.maximum(1 - np.abs(distances), 0)
         units.append(curves[:, curves.any(axis=0)] * float(resolution) ** -config.decay)
     resolutions = np.repeat([1.0, *2.0 ** np.arange(len(units) - 1)], [part.shape[1] for part in units])
-    return np.hstack(units) * (direction or 1), resolutions
+    return sparse.csr_array(np.hstack(units) * (direction or 1)), resolutions
 
 
 def _line(knots: Floats, shares: Floats) -> Floats:

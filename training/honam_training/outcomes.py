@@ -22,6 +22,7 @@ from honam.schema.values import (
     read_number,
 )
 from honam_training.job import Job
+from honam_training.loss_advice import loss_advice
 
 MAX_CLASSES = 50
 
@@ -52,6 +53,13 @@ def define_outcomes(series: "pd.Series[Any]", name: str, job: Job, log: Log) -> 
             raise InputError("invalid_job", "--positive is for a binary target, not a regression.")
         if job.task is None and job.loss == "squared" and len(labels) <= FEW_NUMBERS:
             log(f"The target has only the values {quoted(labels)}. If they are classes, pass --task or --positive.")
+        # An offset would change its meaning under a log link.
+        if (
+            job.loss == "squared"
+            and not job.offset
+            and (advice := loss_advice(read_series(series, name, read_number), name))
+        ):
+            log(advice)
         favourable = None if job.favourable is None else normalise_text(str(job.favourable))
         return Outcomes(Target(name, job.fit_settings.regression_scale, (), job.threshold, favourable), read_number)
     if len(labels) > MAX_CLASSES:

@@ -42,7 +42,7 @@ def planted_terms(task: str, seed: int) -> dict[str, int]:
 
 
 def interval_coverage(task: str, rows: int, seed: int) -> dict[str, float]:
-    """The share of each true curve's knots that its interval holds, and its width in a thin tail over that elsewhere."""
+    """The share of each true curve's knots that its interval holds, and how much wider it is in a thin tail."""
     rng = np.random.default_rng(seed)
     normal = rng.normal(size=rows)
     frame = pd.DataFrame(

@@ -15,6 +15,7 @@ from honam.kinds.terms import Term
 
 MAX_AXIS_LEVELS = 64
 MIN_CELLS, MAX_PAIR_CELLS, MAX_CELLS = 1024, 4096, 1728
+CONSTRAINED_CELLS = {2: 144, 3: 343, 4: 625}  # by term size: in a fine table, noise would make the worst step
 COARSEST, RESOLUTION_STEP = 2, 5
 DECAY = 0.25  # a hat at resolution L is L^−DECAY high, so that the ridge penalty prefers smooth corrections
 
@@ -35,9 +36,9 @@ class TermDesign:
         return tuple(axis.size for axis in self.axes)
 
 
-def design_term(problem: Problem, term: Term, positions: Floats) -> TermDesign:
-    """`positions` is [sample rows, features]."""
-    schema, axes = problem.schema, _choose_axes(problem, term)
+def design_term(problem: Problem, term: Term, positions: Floats, *, is_constrained: bool = False) -> TermDesign:
+    """`positions` is [sample rows, features]. A term is constrained if it holds a monotone feature."""
+    schema, axes = problem.schema, _choose_axes(problem, term, is_constrained)
     densities = tuple(
         density_of(axis.cell_positions[:, None], problem.density[schema.rows_of(feature)], axis.size)
         for feature, axis in zip(term, axes, strict=True)
@@ -63,7 +64,7 @@ def count_rows(problem: Problem, design: TermDesign) -> Ints:
     return np.bincount(nearest, minlength=prod(design.shape)).reshape(design.shape)
 
 
-def _choose_axes(problem: Problem, term: Term) -> tuple[TableAxis, ...]:
+def _choose_axes(problem: Problem, term: Term, is_constrained: bool) -> tuple[TableAxis, ...]:
     """A main effect keeps every level. An interaction's features share a budget of cells, smallest first."""
     columns = {feature: problem.schema.columns[feature] for feature in term}
     counts = {feature: column.levels for feature, column in columns.items()}
@@ -71,6 +72,8 @@ def _choose_axes(problem: Problem, term: Term) -> tuple[TableAxis, ...]:
         budget = float(
             np.clip(problem.rows / 2 / problem.outputs, MIN_CELLS, MAX_PAIR_CELLS if len(term) == 2 else MAX_CELLS)
         )
+        if is_constrained:
+            budget = CONSTRAINED_CELLS[len(term)]
         for place, feature in enumerate(sorted(term, key=lambda feature: counts[feature])):
             fair_share = round(budget ** (1 / (len(term) - place)))
             counts[feature] = min(counts[feature], fair_share, MAX_AXIS_LEVELS)

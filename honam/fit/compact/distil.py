@@ -38,7 +38,7 @@ def distil(
         deadline: When it passes, no further interaction is tried.
     """
     sample, problem = teacher.sample, teacher.sample.problem
-    mains = Student(sample, teacher.ensemble).with_terms([(feature,) for feature in teacher.selected])
+    mains = Student(sample, teacher.ensemble, directions).with_terms([(feature,) for feature in teacher.selected])
     path = Path(sample, mains)
     if isinstance(interactions, str | int):
         candidates = Candidates(sample, teacher.function, mains.designs, max_size=min(order, MAX_TERM_SIZE))

@@ -28,7 +28,7 @@ def compact_function(
         for array in (intercepts, *tables):
             array -= array.mean(axis=-1, keepdims=True)
     for feature, direction in directions.items():
-        intercepts += repair(student.designs, tables, feature, direction)
+        repair(student.designs, tables, feature, direction)
     stored = [
         Table(
             features=design.term,

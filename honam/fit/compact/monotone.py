@@ -1,96 +1,99 @@
 """Makes the whole score monotone in a feature, interactions included.
 
-Between two neighbouring knots, the score changes by the main effect's step plus each interaction's. The feature is
-monotone if the main effect's step makes up for the worst step of every interaction. That margin is its slack.
+Between two neighbouring knots, the score changes by the main effect's step plus each interaction's. Summing the main
+effect's steps and every interaction's worst ones gives the feature's worst-case curve. If that is monotone, so is the
+score, whatever the other features are.
 """
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import isotonic_regression, minimize
 
-from honam.arrays import Floats, Ints
+from honam.arrays import Floats
 from honam.fit.compact.design import TermDesign
 from honam.fit.compact.student import Student
 
-PENALTIES = (1.0, 30.0)  # for each row, on a squared negative slack; eased in, as a stiff one converges slowly
-ITERATIONS = 60
+# Each stage's penalty for each row, and the p-norm that stands for the worst step. The worst itself would pass a
+# gradient to only one cell at a time, and a stiff penalty converges slowly, so both are eased in.
+STAGES = ((2.0, 8), (10.0, 32))
+ITERATIONS = 50
 
 
 def solve_monotone(student: Student, directions: Mapping[int, int], rows: int) -> None:
-    """Refit with a penalty on negative slack, which leaves `repair` little to do."""
-    scales = student.diagonal**-0.5
-    for penalty in PENALTIES:
-        start = (student.coefficients / scales).ravel()
-        arguments = student, scales, directions, penalty * rows
-        result = minimize(_objective, start, arguments, "L-BFGS-B", jac=True, options={"maxiter": ITERATIONS})
-        student.coefficients = (result.x.reshape(scales.shape) * scales).astype(np.float32)
+    """Refit with a penalty on each worst-case curve's distance from monotone, which leaves `repair` little to do."""
+    columns = student.used_columns
+    scales = student.diagonal[:, :columns] ** -0.5
+
+    def objective(scaled: Floats, penalty: float, norm: int) -> tuple[float, Floats]:
+        student.coefficients[:, :columns] = scaled.reshape(scales.shape) * scales
+        cells = student.cells(student.coefficients)
+        cell_gradient, total = np.zeros_like(cells), 0.0
+        tables, table_gradients = student.split(cells)[1], student.split(cell_gradient)[1]
+        for feature, direction in directions.items():
+            curve = _WorstCaseCurve(student.designs, tables, feature, direction, norm)
+            excess = curve.excess()
+            weighted = penalty * curve.density[:, None, None] * excess
+            total += float((weighted * excess).sum()) / 2
+            curve.add_gradient(weighted, table_gradients)
+        loss, gradient = student.objective_and_gradient(student.coefficients, cells, cell_gradient)
+        return loss + total, (gradient[:, :columns] * scales).ravel().astype(np.float64)
+
+    for penalty, norm in STAGES:
+        start, options = (student.coefficients[:, :columns] / scales).ravel(), {"maxiter": ITERATIONS, "maxcor": 5}
+        result = minimize(objective, start, (penalty * rows, norm), "L-BFGS-B", jac=True, options=options)
+        student.coefficients[:, :columns] = result.x.reshape(scales.shape) * scales
 
 
-def repair(designs: Sequence[TermDesign], tables: Sequence[Floats], feature: int, direction: int) -> Floats:
-    """Steepen the main effect in place, just enough that no slack is negative, and keep it centred.
+def repair(designs: Sequence[TermDesign], tables: Sequence[Floats], feature: int, direction: int) -> None:
+    """Move the main effect in place, by the least that makes the worst-case curve monotone. It stays centred.
 
     Args:
         tables: One for each design, as [*cells, estimators, outputs].
-
-    Returns:
-        [estimators, outputs]: what to add to the intercept.
     """
-    slack = _Slack(designs, tables, feature, direction)
-    main, (density,) = tables[slack.main], designs[slack.main].densities
-    lift = np.zeros_like(main)
-    lift[1 : len(slack.values) + 1] = direction * np.maximum(-slack.values, 0).cumsum(axis=0)
-    mean = np.tensordot(density, lift, 1)
-    main[:-1] += lift[:-1] - mean
-    return mean
+    curve = _WorstCaseCurve(designs, tables, feature, direction, norm=np.inf)
+    tables[curve.main][: len(curve.density)] -= direction * curve.excess()
 
 
-def _objective(
-    scaled: Floats, student: Student, scales: Floats, directions: Mapping[int, int], penalty: float
-) -> tuple[float, Floats]:
-    coefficients = (scaled.reshape(scales.shape) * scales).astype(np.float32)
-    cells = student.cells(coefficients)
-    cell_gradient, violation = np.zeros_like(cells), 0.0
-    tables, gradients = student.split(cells)[1], student.split(cell_gradient)[1]
-    for feature, direction in directions.items():
-        slack = _Slack(student.designs, tables, feature, direction)
-        shortfall = np.minimum(slack.values, 0)
-        violation += penalty * float((shortfall**2).sum()) / 2
-        slack.add_gradient(penalty * shortfall, gradients)
-    objective, gradient = student.objective_and_gradient(coefficients, cells, cell_gradient)
-    return objective + violation, (gradient * scales).ravel().astype(np.float64)
+class _WorstCaseCurve:
+    """It is multiplied by the direction, so it must rise. Its arrays are [knots, estimators, outputs]."""
 
-
-class _Slack:
-    """`values` is [steps between the feature's knots, estimators, outputs]."""
-
-    def __init__(self, designs: Sequence[TermDesign], tables: Sequence[Floats], feature: int, direction: int) -> None:
+    def __init__(
+        self, designs: Sequence[TermDesign], tables: Sequence[Floats], feature: int, direction: int, norm: float
+    ) -> None:
         self.main = next(index for index, design in enumerate(designs) if design.term == (feature,))
         knots = designs[self.main].axes[0].column.levels
-        self.values: Floats = np.zeros((knots - 1, *tables[self.main].shape[1:]))
-        self._direction = direction
-        self._parts: list[tuple[int, int, Floats, Ints]] = []
+        self.density = designs[self.main].densities[0][:knots]
+        self._values = direction * tables[self.main][:knots].astype(np.float64)
+        self._direction, self._norm = direction, norm
+        self._interactions: list[tuple[int, int, Floats, Floats]] = []
         for index, (design, table) in enumerate(zip(designs, tables, strict=True)):
-            if feature not in design.term or knots == 1:
+            if feature not in design.term or index == self.main or knots == 1:
                 continue
             place = design.term.index(feature)
             axis = design.axes[place]
             steps = direction * np.diff(np.moveaxis(table, place, 0)[: len(axis.levels)], axis=0)
-            steps = steps.reshape(len(steps), -1, *table.shape[-2:])
-            # [knot steps, the table's steps]: a table has fewer knots, so one of its steps spans several.
-            climbed = np.clip(axis.cell_positions[:knots, None] - np.arange(len(steps)), 0, 1)
-            shares = np.diff(climbed, axis=0)
-            self.values += np.tensordot(shares, steps.min(axis=1), 1)
-            self._parts.append((index, place, shares, steps.argmin(axis=1)))
+            falls = np.maximum(-steps, 0).reshape(len(steps), -1, *table.shape[-2:])
+            largest = falls.max(axis=1, keepdims=True)
+            relative = falls / np.maximum(largest, 1e-30)  # so that a high power cannot underflow for all of them
+            relative_norms = np.linalg.norm(relative, norm, axis=1, keepdims=True)
+            # [knots, the table's steps]: how much of each step lies below each knot.
+            passed = np.clip(axis.cell_positions[:knots, None] - np.arange(len(steps)), 0, 1)
+            self._values -= np.tensordot(passed, (largest * relative_norms)[:, 0], 1)
+            self._interactions.append((index, place, passed, relative / np.maximum(relative_norms, 1)))
 
-    def add_gradient(self, slack_gradient: Floats, table_gradients: Sequence[Floats]) -> None:
-        """Backpropagate a gradient in `values` to the tables' worst steps."""
-        for index, place, shares, worst in self._parts:
+    def excess(self) -> Floats:
+        """The curve less the nearest rising one, weighted by the training rows. Its weighted mean is zero."""
+        curves, weights = self._values.reshape(len(self.density), -1).T, self.density + 1e-15
+        rising = np.column_stack([isotonic_regression(curve, weights=weights).x for curve in curves])
+        return self._values - rising.reshape(self._values.shape)
+
+    def add_gradient(self, curve_gradient: Floats, table_gradients: Sequence[Floats]) -> None:
+        """Backpropagate a gradient in the curve to the tables."""
+        table_gradients[self.main][: len(curve_gradient)] += self._direction * curve_gradient
+        for index, place, passed, normalised_falls in self._interactions:
             gradient = np.moveaxis(table_gradients[index], place, 0)
-            other_cells = gradient.shape[1:-2]
-            steps = np.zeros((len(worst), int(np.prod(other_cells)), *gradient.shape[-2:]), np.float32)
-            step_gradient = self._direction * np.tensordot(shares.T, slack_gradient, 1)
-            np.put_along_axis(steps, worst[:, None], step_gradient[:, None], axis=1)
-            steps = steps.reshape(len(worst), *gradient.shape[1:])
+            by_step = self._direction * np.tensordot(passed.T, curve_gradient, 1)
+            steps = (by_step[:, None] * normalised_falls ** (self._norm - 1)).reshape(len(by_step), *gradient.shape[1:])
             gradient[1 : len(steps) + 1] += steps
             gradient[: len(steps)] -= steps

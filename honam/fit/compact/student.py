@@ -5,6 +5,7 @@ there are no rows, a table therefore stays as the teacher had it. Every estimato
 so all are solved at once, as the columns of one array.
 """
 
+from collections.abc import Collection
 from copy import copy
 from math import ceil, prod
 
@@ -26,9 +27,11 @@ TINY = np.float32(1e-30)
 class Student:
     """Cell 0 and coefficient 0 are the intercept. After it come the tables, in the order that they were added."""
 
-    def __init__(self, sample: DistillationSample, teacher: Ensemble) -> None:
-        self._sample, self._teacher = sample, teacher
+    def __init__(self, sample: DistillationSample, teacher: Ensemble, monotone: Collection[int]) -> None:
+        self._sample, self._teacher, self._monotone = sample, teacher, frozenset(monotone)
         rows, self._estimators, self._outputs = sample.teacher_scores.shape
+        self.used_columns = self._estimators * self._outputs
+        """The rest are padding."""
         is_training = sample.fold_of[:, None] != np.arange(self._estimators)
         self._weights = self._as_columns(is_training[..., None] * sample.weights[:, None])
         self._targets = self._as_columns(sample.teacher_scores)
@@ -42,7 +45,10 @@ class Student:
 
     def with_terms(self, terms: list[Term]) -> "Student":
         """A copy with more tables. It starts from this one's solution."""
-        designs = [design_term(self._sample.problem, term, self._sample.positions) for term in terms]
+        problem, positions = self._sample.problem, self._sample.positions
+        designs = [
+            design_term(problem, term, positions, is_constrained=not self._monotone.isdisjoint(term)) for term in terms
+        ]
         grown = copy(self)
         grown.designs = self.designs + designs
         grown._interpolation = sparse.hstack([self._interpolation, *(d.interpolation for d in designs)], format="csr")
@@ -144,13 +150,13 @@ class Student:
 
     def _as_columns(self, array: Floats) -> Floats:
         """[length, estimators, outputs] to [length, columns]."""
-        used = self._estimators * self._outputs
+        used = self.used_columns
         columns = aligned_zeros((len(array), ceil(used / LANES) * LANES), np.float32)
         columns[:, :used] = array.reshape(len(array), used)
         return columns
 
     def _from_columns(self, columns: Floats) -> Floats:
-        return columns[:, : self._estimators * self._outputs].reshape(len(columns), self._estimators, self._outputs)
+        return columns[:, : self.used_columns].reshape(len(columns), self._estimators, self._outputs)
 
 
 def _multiply(matrix: sparse.csr_array, dense: Floats) -> Floats:

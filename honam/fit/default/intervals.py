@@ -20,7 +20,8 @@ from honam.kinds.interface import ScoreFunction
 from honam.schema.columns import Column
 
 Z = 1.959964
-PRIOR_VARIANCE = 4.0  # on the problem's scale; it bounds the interval where the rows say nothing
+# The bias has a normal prior, which bounds the interval where the rows say nothing, as of features that are collinear.
+PRIOR_NOISE_VARIANCES, MAX_PRIOR_VARIANCE = 2.0, 1.0
 MIN_SEGMENTS, MAX_SEGMENTS = 3, 12
 MAX_JOINT_COLUMNS, MAX_JOINT_LEVELS = 1000, 200
 
@@ -39,7 +40,7 @@ class _Residuals:
 
     @property
     def ridge(self) -> float:
-        return self.dispersion / PRIOR_VARIANCE
+        return self.dispersion / min(PRIOR_NOISE_VARIANCES * self.dispersion, MAX_PRIOR_VARIANCE)
 
 
 def main_effect_intervals(sample: DistillationSample, function: ScoreFunction) -> Floats:

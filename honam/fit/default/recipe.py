@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from honam.errors import DataWarning, InputError, quoted
 from honam.fit.compact.distil import distil
@@ -28,6 +29,12 @@ def knots_for(rows: int) -> int:
 
 
 def fit_default(problem: Problem, settings: FitSettings, progress: Progress) -> RecipeResult:
+    # The matrices are small, and the model must not depend on how many threads shared them.
+    with threadpool_limits(1, "blas"):
+        return _fit(problem, settings, progress)
+
+
+def _fit(problem: Problem, settings: FitSettings, progress: Progress) -> RecipeResult:
     deadline, constraints = Deadline(settings.time_budget), constraints_of(problem.schema, problem.outputs, settings)
     interactions = _resolve_interactions(problem, settings, constraints)
     required = set(constraints.directions)

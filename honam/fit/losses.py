@@ -41,18 +41,25 @@ class Loss:
             losses -= self.per_row(wanted.log().clamp(min=-SCORE_CAP)[:, None], wanted)
         return losses.numpy()
 
-    def derivatives(self, scores: Floats, outcomes: Floats) -> tuple[Floats, Floats]:
-        """The gradient and the expected curvature (the Hessian's diagonal), both [rows, outputs] like `scores`."""
+    def inverse_link(self, scores: Floats) -> Floats:
+        """Scores as [..., outputs] to the expected outcomes, which for labels are probabilities."""
         if self.kind == SQUARED:
-            return scores - outcomes[:, None], np.ones_like(scores)
+            return scores
         if self.kind == TWEEDIE:
-            means = np.exp(scores.clip(-SCORE_CAP, SCORE_CAP))
-            return means ** (1 - self.power) * (means - outcomes[:, None]), means ** (2 - self.power)
-        if self.kind == LOGISTIC:
-            probabilities, observed = expit(scores), outcomes[:, None]
-        else:
-            probabilities, observed = softmax(scores, axis=1), outcomes[:, None] == np.arange(scores.shape[1])
-        return probabilities - observed, probabilities * (1 - probabilities)
+            return np.exp(scores.clip(-SCORE_CAP, SCORE_CAP))
+        return np.asarray(expit(scores) if self.kind == LOGISTIC else softmax(scores, axis=-1))
+
+    def derivatives(self, scores: Floats, observed: Floats) -> tuple[Floats, Floats]:
+        """The gradient and the expected curvature (the Hessian's diagonal). All four arrays are [..., outputs].
+
+        `observed` is in the form that `inverse_link` gives, so it is one-hot for classes, and may be soft.
+        """
+        expected = self.inverse_link(scores)
+        if self.kind == SQUARED:
+            return expected - observed, np.ones_like(scores)
+        if self.kind == TWEEDIE:
+            return expected ** (1 - self.power) * (expected - observed), expected ** (2 - self.power)
+        return expected - observed, expected * (1 - expected)
 
     def best_constant(self, outcomes: Floats, weights: Floats, offsets: Floats, outputs: int) -> Floats:
         """[outputs]: the score to start from."""

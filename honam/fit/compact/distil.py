@@ -6,7 +6,7 @@ from typing import Literal
 
 from honam.fit.compact.candidates import Candidates
 from honam.fit.compact.export import compact_function
-from honam.fit.compact.monotone import solve_monotone
+from honam.fit.compact.monotone import idle_interactions, solve_monotone
 from honam.fit.compact.path import MAX_AUTO_INTERACTIONS, Path
 from honam.fit.compact.student import Student
 from honam.fit.compact.summary import CompactSummary, StepSummary
@@ -17,7 +17,7 @@ from honam.kinds.compact.function import CompactFunction
 from honam.kinds.compact.tables import MAX_TERM_SIZE
 from honam.kinds.terms import Term
 
-FINAL_ITERATIONS = 15
+FINAL_ROUNDS, FINAL_ITERATIONS = 2, 9
 
 
 def distil(
@@ -48,11 +48,14 @@ def distil(
             path.add(term)
         count = len(interactions)
 
-    student = mains.with_terms([step.term for step in path.steps[1 : count + 1]])
+    kept = [step.term for step in path.steps[1 : count + 1]]
+    student = mains.with_terms(kept)
     student.coefficients = path.steps[count].coefficients.copy()
-    student.solve(FINAL_ITERATIONS)
-    if directions:
-        solve_monotone(student, directions, len(sample.rows))
+    _finish(student, directions, deadline)
+    if directions and isinstance(interactions, str | int) and (idle := idle_interactions(student, directions)):
+        kept = [term for term in kept if term not in idle]
+        student = mains.with_terms(kept)
+        _finish(student, directions, deadline)
     function = compact_function(problem, student, schema=teacher.schema, order=order, directions=directions)
 
     steps = [
@@ -60,9 +63,9 @@ def distil(
             features=[problem.schema.names[feature] for feature in step.term],
             loss=step.loss,
             gain=(before.loss - step.loss) / (path.dense_loss or 1),
-            kept=index < count,
+            kept=step.term in kept,
         )
-        for index, (before, step) in enumerate(pairwise(path.steps))
+        for before, step in pairwise(path.steps)
     ]
     summary = CompactSummary(
         loss_name=sample.loss_name,
@@ -72,6 +75,14 @@ def distil(
         path=steps,
     )
     return function, summary
+
+
+def _finish(student: Student, directions: Mapping[int, int], deadline: Deadline) -> None:
+    for _ in range(FINAL_ROUNDS):
+        student.reweight()
+        student.solve(FINAL_ITERATIONS)
+    if directions:
+        solve_monotone(student, directions, deadline)
 
 
 def _search(

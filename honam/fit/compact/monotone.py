@@ -13,36 +13,77 @@ from scipy.optimize import isotonic_regression, minimize
 from honam.arrays import Floats
 from honam.fit.compact.design import TermDesign
 from honam.fit.compact.student import Student
+from honam.fit.deadline import Deadline
+from honam.kinds.terms import Term
 
-# Each stage's penalty for each row, and the p-norm that stands for the worst step. The worst itself would pass a
-# gradient to only one cell at a time, and a stiff penalty converges slowly, so both are eased in.
-STAGES = ((2.0, 8), (10.0, 32))
-ITERATIONS = 50
+PENALTY = 3.0  # relative to the rows' total weight
+# A p-norm stands for the worst step, which alone would pass a gradient to one cell at a time. It sharpens by stages.
+NORMS = (4, 8, 16)
+SMOOTHING = 0.03  # of the score's standard deviation
+MAX_STAGES, ITERATIONS = 20, 40
+MIN_LOSS_CHANGE = 0.002
+MIN_INTERACTION_GAIN = 0.0002
 
 
-def solve_monotone(student: Student, directions: Mapping[int, int], rows: int) -> None:
-    """Refit with a penalty on each worst-case curve's distance from monotone, which leaves `repair` little to do."""
+def solve_monotone(student: Student, directions: Mapping[int, int], deadline: Deadline) -> None:
+    """Refit under the constraints, by the augmented Lagrangian method, which leaves `repair` little to do."""
     columns = student.used_columns
     scales = student.diagonal[:, :columns] ** -0.5
+    smoothing = SMOOTHING * float(student.scores().std()) + 1e-6
+    multipliers: dict[int, Floats | float] = dict.fromkeys(directions, 0.0)
+
+    def curves(cells: Floats, norm: int) -> dict[int, _WorstCaseCurve]:
+        tables = student.split(cells)[1]
+        return {
+            i: _WorstCaseCurve(student.designs, tables, i, direction, (norm, smoothing))
+            for i, direction in directions.items()
+        }
 
     def objective(scaled: Floats, penalty: float, norm: int) -> tuple[float, Floats]:
         student.coefficients[:, :columns] = scaled.reshape(scales.shape) * scales
         cells = student.cells(student.coefficients)
         cell_gradient, total = np.zeros_like(cells), 0.0
-        tables, table_gradients = student.split(cells)[1], student.split(cell_gradient)[1]
-        for feature, direction in directions.items():
-            curve = _WorstCaseCurve(student.designs, tables, feature, direction, norm)
-            excess = curve.excess()
+        for feature, curve in curves(cells, norm).items():
+            excess = curve.excess(multipliers[feature])
             weighted = penalty * curve.density[:, None, None] * excess
             total += float((weighted * excess).sum()) / 2
-            curve.add_gradient(weighted, table_gradients)
+            curve.add_gradient(weighted, student.split(cell_gradient)[1])
         loss, gradient = student.objective_and_gradient(student.coefficients, cells, cell_gradient)
         return loss + total, (gradient[:, :columns] * scales).ravel().astype(np.float64)
 
-    for penalty, norm in STAGES:
-        start, options = (student.coefficients[:, :columns] / scales).ravel(), {"maxiter": ITERATIONS, "maxcor": 5}
-        result = minimize(objective, start, (penalty * rows, norm), "L-BFGS-B", jac=True, options=options)
+    losses = []
+    for stage in range(MAX_STAGES):
+        student.reweight()
+        norm = NORMS[min(stage, len(NORMS) - 1)]
+        start, arguments = (student.coefficients[:, :columns] / scales).ravel(), (PENALTY * student.total_weight, norm)
+        result = minimize(
+            objective, start, arguments, "L-BFGS-B", jac=True, options={"maxiter": ITERATIONS, "maxcor": 5}
+        )
         student.coefficients[:, :columns] = result.x.reshape(scales.shape) * scales
+        cells = student.cells(student.coefficients)
+        multipliers = {feature: curve.excess(multipliers[feature]) for feature, curve in curves(cells, norm).items()}
+        losses.append(_repaired_loss(student, cells, directions))
+        has_settled = np.ptp(losses[-len(NORMS) :]) <= MIN_LOSS_CHANGE * losses[-1]
+        if len(losses) >= len(NORMS) and (has_settled or deadline.has_passed):
+            break
+
+
+def idle_interactions(student: Student, directions: Mapping[int, int]) -> set[Term]:
+    """Those that the constraints have left with nothing to add."""
+    loss, idle = _repaired_loss(student, student.cells(student.coefficients), directions), set()
+    for index, design in enumerate(student.designs):
+        if len(design.term) > 1 and not directions.keys().isdisjoint(design.term):
+            cells = student.cells(student.coefficients)
+            student.split(cells)[1][index][:] = 0
+            if _repaired_loss(student, cells, directions) <= (1 + MIN_INTERACTION_GAIN) * loss:
+                idle.add(design.term)
+    return idle
+
+
+def _repaired_loss(student: Student, cells: Floats, directions: Mapping[int, int]) -> float:
+    for feature, direction in directions.items():
+        repair(student.designs, student.split(cells)[1], feature, direction)
+    return student.out_of_fold_loss(cells)
 
 
 def repair(designs: Sequence[TermDesign], tables: Sequence[Floats], feature: int, direction: int) -> None:
@@ -51,7 +92,7 @@ def repair(designs: Sequence[TermDesign], tables: Sequence[Floats], feature: int
     Args:
         tables: One for each design, as [*cells, estimators, outputs].
     """
-    curve = _WorstCaseCurve(designs, tables, feature, direction, norm=np.inf)
+    curve = _WorstCaseCurve(designs, tables, feature, direction)
     tables[curve.main][: len(curve.density)] -= direction * curve.excess()
 
 
@@ -59,13 +100,19 @@ class _WorstCaseCurve:
     """It is multiplied by the direction, so it must rise. Its arrays are [knots, estimators, outputs]."""
 
     def __init__(
-        self, designs: Sequence[TermDesign], tables: Sequence[Floats], feature: int, direction: int, norm: float
+        self,
+        designs: Sequence[TermDesign],
+        tables: Sequence[Floats],
+        feature: int,
+        direction: int,
+        smooth_norm: tuple[int, float] | None = None,
     ) -> None:
+        """With `smooth_norm`, a p and a smoothing, it is differentiable. Without, it is exact."""
         self.main = next(index for index, design in enumerate(designs) if design.term == (feature,))
         knots = designs[self.main].axes[0].column.levels
         self.density = designs[self.main].densities[0][:knots]
         self._values = direction * tables[self.main][:knots].astype(np.float64)
-        self._direction, self._norm = direction, norm
+        self._direction = direction
         self._interactions: list[tuple[int, int, Floats, Floats]] = []
         for index, (design, table) in enumerate(zip(designs, tables, strict=True)):
             if feature not in design.term or index == self.main or knots == 1:
@@ -74,26 +121,34 @@ class _WorstCaseCurve:
             axis = design.axes[place]
             steps = direction * np.diff(np.moveaxis(table, place, 0)[: len(axis.levels)], axis=0)
             falls = np.maximum(-steps, 0).reshape(len(steps), -1, *table.shape[-2:])
-            largest = falls.max(axis=1, keepdims=True)
-            relative = falls / np.maximum(largest, 1e-30)  # so that a high power cannot underflow for all of them
-            relative_norms = np.linalg.norm(relative, norm, axis=1, keepdims=True)
+            worst, derivatives = _smooth_worst(falls, *smooth_norm) if smooth_norm else (falls.max(axis=1), falls)
             # [knots, the table's steps]: how much of each step lies below each knot.
             passed = np.clip(axis.cell_positions[:knots, None] - np.arange(len(steps)), 0, 1)
-            self._values -= np.tensordot(passed, (largest * relative_norms)[:, 0], 1)
-            self._interactions.append((index, place, passed, relative / np.maximum(relative_norms, 1)))
+            self._values -= np.tensordot(passed, worst, 1)
+            self._interactions.append((index, place, passed, derivatives))
 
-    def excess(self) -> Floats:
-        """The curve less the nearest rising one, weighted by the training rows. Its weighted mean is zero."""
-        curves, weights = self._values.reshape(len(self.density), -1).T, self.density + 1e-15
+    def excess(self, shift: Floats | float = 0.0) -> Floats:
+        """The shifted curve less the nearest rising one, weighted by the training rows. Its weighted mean is zero."""
+        values = self._values + shift
+        curves, weights = values.reshape(len(self.density), -1).T, self.density + 1e-15
         rising = np.column_stack([isotonic_regression(curve, weights=weights).x for curve in curves])
-        return self._values - rising.reshape(self._values.shape)
+        return values - rising.reshape(values.shape)
 
     def add_gradient(self, curve_gradient: Floats, table_gradients: Sequence[Floats]) -> None:
         """Backpropagate a gradient in the curve to the tables."""
         table_gradients[self.main][: len(curve_gradient)] += self._direction * curve_gradient
-        for index, place, passed, normalised_falls in self._interactions:
+        for index, place, passed, derivatives in self._interactions:
             gradient = np.moveaxis(table_gradients[index], place, 0)
             by_step = self._direction * np.tensordot(passed.T, curve_gradient, 1)
-            steps = (by_step[:, None] * normalised_falls ** (self._norm - 1)).reshape(len(by_step), *gradient.shape[1:])
+            steps = (by_step[:, None] * derivatives).reshape(len(by_step), *gradient.shape[1:])
             gradient[1 : len(steps) + 1] += steps
             gradient[: len(steps)] -= steps
+
+
+def _smooth_worst(falls: Floats, norm: int, smoothing: float) -> tuple[Floats, Floats]:
+    """The norm of [steps, other cells, estimators, outputs] over the other cells, and its derivative in each."""
+    # One more small fall rounds off the norm's corner at zero, where the optimiser would stall.
+    extra = smoothing / len(falls)
+    largest = np.maximum(falls.max(axis=1, keepdims=True), extra)
+    norms = largest * (((falls / largest) ** norm).sum(axis=1, keepdims=True) + (extra / largest) ** norm) ** (1 / norm)
+    return norms[:, 0] - extra, (falls / norms) ** (norm - 1)

@@ -32,7 +32,9 @@ class Path:
     def __init__(self, sample: DistillationSample, student: Student) -> None:
         self._sample, self.student = sample, student
         self.dense_loss = sample.teacher_loss
-        student.solve(3 * STEP_ITERATIONS)
+        for _ in range(3):
+            student.solve(STEP_ITERATIONS)
+            student.reweight()
         self.scores = student.scores()
         self._losses = sample.losses(self.scores)
         self.steps = [Step((), sample.reported_loss(self._losses), False, student.coefficients)]
@@ -40,6 +42,7 @@ class Path:
     def add(self, term: Term) -> None:
         self.student = self.student.with_terms([term])
         self.student.solve(STEP_ITERATIONS)
+        self.student.reweight()
         self.scores = self.student.scores()
         losses = self._sample.losses(self.scores)
         gains, loss = self._losses - losses, self._sample.reported_loss(losses)

@@ -16,6 +16,7 @@ from honam.arrays import Floats
 from honam.fit.compact import loops
 from honam.fit.compact.design import TermDesign, design_term
 from honam.fit.default.sample import DistillationSample
+from honam.fit.losses import SQUARED
 from honam.kernels.simd import LANES, aligned_zeros
 from honam.kinds.dense.ensemble import Ensemble
 from honam.kinds.terms import Term
@@ -32,8 +33,8 @@ class Student:
         rows, self._estimators, self._outputs = sample.teacher_scores.shape
         self.used_columns = self._estimators * self._outputs
         """The rest are padding."""
-        is_training = sample.fold_of[:, None] != np.arange(self._estimators)
-        self._weights = self._as_columns(is_training[..., None] * sample.weights[:, None])
+        self._is_training = (sample.fold_of[:, None] != np.arange(self._estimators))[..., None]
+        self._weights = self._as_columns(self._is_training * sample.weights[:, None])
         self._targets = self._as_columns(sample.teacher_scores)
         self.designs: list[TermDesign] = []
         self._interpolation = sparse.csr_array(np.ones((rows, 1), np.float32))
@@ -75,6 +76,12 @@ class Student:
             residual -= step * curved
             previous = size
 
+    def reweight(self) -> None:
+        """Linearise the loss again at the current solution. A squared loss is quadratic already."""
+        if self._sample.problem.loss.kind != SQUARED:
+            weights, targets = self._sample.working_response(self.scores())
+            self._weights, self._targets = self._as_columns(self._is_training * weights), self._as_columns(targets)
+
     def cells(self, coefficients: Floats) -> Floats:
         """[cells, columns]: the centred tables."""
         cells = _multiply(self._basis, coefficients)
@@ -94,10 +101,18 @@ class Student:
         objective = (errors * weighted).sum(dtype=np.float64) + RIDGE * (coefficients**2).sum(dtype=np.float64)
         return float(objective) / 2, self._to_coefficients(cell_gradient) + np.float32(RIDGE) * coefficients
 
-    def scores(self, cells: Floats | None = None) -> Floats:
-        """[rows, estimators, outputs], from these cells or else from the current coefficients."""
-        cells = self.cells(self.coefficients) if cells is None else cells
-        return self._from_columns(_multiply(self._interpolation, cells))
+    def scores(self) -> Floats:
+        """[rows, estimators, outputs]"""
+        return self._from_columns(_multiply(self._interpolation, self.cells(self.coefficients)))
+
+    def out_of_fold_loss(self, cells: Floats) -> float:
+        scores = self._from_columns(_multiply(self._interpolation, cells))
+        return self._sample.reported_loss(self._sample.losses(scores))
+
+    @property
+    def total_weight(self) -> float:
+        """Of the rows, for one column."""
+        return float(self._weights.sum()) / self.used_columns
 
     def split(self, cells: Floats) -> tuple[Floats, list[Floats]]:
         """Views of the intercept as [estimators, outputs], and of each table as [*cells, estimators, outputs]."""

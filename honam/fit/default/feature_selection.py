@@ -27,7 +27,7 @@ class _Effects(NamedTuple):
 def select_features(
     sample: DistillationSample, teacher: Ensemble, *, limit: int | None, required: Collection[int]
 ) -> list[int]:
-    """The required features and those with an effect, at most `limit` and at least one, in schema order.
+    """The required features and those with an effect, at most `limit` and at least one, strongest first.
 
     Weak effects add up though none is clear alone, and on small data dropping them costs several percent of the loss.
     So the unclear features are dropped if they gain nothing together, and otherwise only where they do harm.
@@ -40,8 +40,11 @@ def select_features(
     else:
         has_effect = (effects.z_scores > HARMFUL_Z_SCORE) & (effects.sizes > MIN_SIZE)
     strongest_first = np.argsort(-effects.gains, kind="stable").tolist()
-    ranked = [*required, *(feature for feature in strongest_first if has_effect[feature] and feature not in required)]
-    return sorted(ranked[:limit] or strongest_first[:1])
+    ranked = [
+        *sorted(required),
+        *(feature for feature in strongest_first if has_effect[feature] and feature not in required),
+    ]
+    return ranked[:limit] or strongest_first[:1]
 
 
 def _measure_effects(sample: DistillationSample, teacher: Ensemble) -> _Effects:

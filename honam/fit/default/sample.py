@@ -47,14 +47,50 @@ class DistillationSample:
     @cached_property
     def weights(self) -> Floats:
         """[rows, outputs]: the loss's curvature, so that squared distance from the teacher stands for added loss."""
-        _, curvatures = self.derivatives(self.teacher_scores.mean(axis=1))
-        weights = (curvatures + MIN_RELATIVE_CURVATURE * curvatures.mean()) * self.problem.weights[self.rows, None]
-        return np.asarray(weights / weights.mean())
+        return (self._teacher_curvatures / self._mean_curvature + MIN_RELATIVE_CURVATURE) * self._row_weights
+
+    def working_response(self, scores: Floats) -> tuple[Floats, Floats]:
+        """The weights and targets of a Newton step from `scores`. All three are [rows, estimators, outputs].
+
+        Repeated, it minimises the loss against the teacher's predictions. Least squares on its scores does that only
+        while the student is close, which one with too few terms or a binding constraint is not.
+        """
+        gradients, curvatures = self.problem.loss.derivatives(
+            scores + self._offsets[:, None], self._teacher_predictions
+        )
+        # Halfway to the teacher's curvature is a safer step. Classes are coupled, which can double a diagonal one.
+        curvatures = (curvatures + self._teacher_curvatures[:, None]) * (1.0 if self.problem.outputs > 1 else 0.5)
+        weights = curvatures / self._mean_curvature + MIN_RELATIVE_CURVATURE
+        gradients = gradients / self._mean_curvature + MIN_RELATIVE_CURVATURE * (scores - self.teacher_scores)
+        return weights * self._row_weights[:, None], scores - gradients / weights
 
     def derivatives(self, scores: Floats) -> tuple[Floats, Floats]:
-        """The loss's gradient and curvature at scores, all [rows, outputs]."""
+        """The loss's gradient and curvature against the true outcomes, at scores. All are [rows, outputs]."""
         problem = self.problem
-        return problem.loss.derivatives(scores + problem.offsets[self.rows, None], problem.outcomes[self.rows])
+        observed = problem.outcomes[self.rows, None]
+        if problem.outputs > 1:
+            observed = (observed == np.arange(problem.outputs)).astype(np.float64)
+        return problem.loss.derivatives(scores + self._offsets, observed)
+
+    @cached_property
+    def _offsets(self) -> Floats:
+        return self.problem.offsets[self.rows, None]
+
+    @cached_property
+    def _row_weights(self) -> Floats:
+        return self.problem.weights[self.rows, None]
+
+    @cached_property
+    def _teacher_predictions(self) -> Floats:
+        return self.problem.loss.inverse_link(self.teacher_scores + self._offsets[:, None])
+
+    @cached_property
+    def _teacher_curvatures(self) -> Floats:
+        return self.derivatives(self.teacher_scores.mean(axis=1))[1]
+
+    @cached_property
+    def _mean_curvature(self) -> float:
+        return float((self._teacher_curvatures * self._row_weights).mean()) + 1e-12
 
     def out_of_fold(self, scores: Floats) -> Floats:
         """[rows, estimators, outputs] to [rows, outputs], each row from the estimator that did not see it."""

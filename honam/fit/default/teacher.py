@@ -10,6 +10,7 @@ from honam.fit.deadline import Deadline
 from honam.fit.default.constraints import Constraints
 from honam.fit.default.dense import BagSummary, assign_folds, fit_dense
 from honam.fit.default.feature_selection import select_features
+from honam.fit.default.residual_screening import find_interacting_features
 from honam.fit.default.sample import DistillationSample
 from honam.fit.problem import Problem, Progress
 from honam.fit.settings import FitSettings
@@ -60,17 +61,21 @@ def fit_teacher(
         return first
     selected = select_features(first.sample, first.ensemble, limit=settings.select, required=required)
     # Features with no effect hide the others' from the dense model, so where they are most of it, it is fitted again.
-    dropped = len(everything) - len(selected)
-    is_mostly_noise = dropped >= MIN_DROPPED_FOR_REFIT and len(selected) <= MAX_KEPT_SHARE_FOR_REFIT * len(everything)
+    dropped = sorted(set(everything) - set(selected))
+    is_mostly_noise = len(dropped) >= MIN_DROPPED_FOR_REFIT and len(selected) <= MAX_KEPT_SHARE_FOR_REFIT * len(
+        everything
+    )
     if not (dropped and (is_mostly_noise or settings.select is not None)):
-        return first._replace(selected=selected)
-    second = _fit(problem, settings, constraints, selected, deadline, lambda done: progress(share + (1 - share) * done))
+        return first._replace(selected=sorted(selected))
+    if is_mostly_noise and settings.interactions != "all":
+        selected += find_interacting_features(first.sample, selected, dropped)
+    second = _fit(
+        problem, settings, constraints, sorted(selected), deadline, lambda done: progress(share + (1 - share) * done)
+    )
     if settings.interactions == "all":
         return second
-    return second._replace(
-        selected=select_features(second.sample, second.ensemble, limit=settings.select, required=required),
-        first_fit=first,
-    )
+    selected = select_features(second.sample, second.ensemble, limit=settings.select, required=required)
+    return second._replace(selected=sorted(selected), first_fit=first)
 
 
 def _fit(

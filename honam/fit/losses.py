@@ -46,7 +46,7 @@ class Loss:
         if self.kind == SQUARED:
             return scores
         if self.kind == TWEEDIE:
-            return np.exp(scores.clip(-SCORE_CAP, SCORE_CAP))
+            return np.asarray(np.exp(scores.clip(-SCORE_CAP, SCORE_CAP)))
         return np.asarray(expit(scores) if self.kind == LOGISTIC else softmax(scores, axis=-1))
 
     def derivatives(self, scores: Floats, observed: Floats) -> tuple[Floats, Floats]:

@@ -62,7 +62,7 @@ def compare_versions(store: VersionStore, before: str, after: str) -> Comparison
         has_holdout = True
         # A protected column that one version left out may be a feature of the other.
         rows = holdout.rows.join(holdout.protected.drop(columns=holdout.rows.columns, errors="ignore"))
-        if {*old.schema.inputs, *new.schema.inputs} <= set(rows.columns):
+        if old.schema.required | new.schema.required <= set(rows.columns):
             report = compare(old, new, replace(holdout, rows=rows))
             if root_id(old_version) != root_id(new_version):
                 report["notes"].append(f"These are {owner.id}'s held-out rows. The other may have been fitted on some.")

@@ -145,6 +145,11 @@ class Schema:
         """Every column that is read from a row. All but the `optional` ones must be there."""
         return self.names + ((self.offset.name,) if self.offset else ())
 
+    @cached_property
+    def required(self) -> frozenset[str]:
+        """The inputs that a row must have."""
+        return frozenset(self.inputs).difference(self.optional)
+
     def positional(self, width: int) -> tuple[str, ...]:
         """The input names for a row sent as `width` unnamed values.
 

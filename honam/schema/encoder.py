@@ -45,7 +45,7 @@ class Encoder:
             self._readers.append(read_number)
         self._named_readers = list(zip(schema.inputs, self._readers, strict=True))
         self._exact_keys = frozenset(schema.inputs)
-        self._required_keys = self._exact_keys.difference(schema.optional)
+        self._required_keys = schema.required
         self._exact_binding = Binding({name: name for name in schema.inputs}, ())
         self.grid = _grid(schema)
 

@@ -132,7 +132,7 @@ class _WorstCaseCurve:
         values = self._values + shift
         curves, weights = values.reshape(len(self.density), -1).T, self.density + 1e-15
         rising = np.column_stack([isotonic_regression(curve, weights=weights).x for curve in curves])
-        return values - rising.reshape(values.shape)
+        return np.asarray(values - rising.reshape(values.shape))
 
     def add_gradient(self, curve_gradient: Floats, table_gradients: Sequence[Floats]) -> None:
         """Backpropagate a gradient in the curve to the tables."""

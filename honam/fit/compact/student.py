@@ -112,7 +112,7 @@ class Student:
     @property
     def total_weight(self) -> float:
         """Of the rows, for one column."""
-        return float(self._weights.sum()) / self.used_columns
+        return float(self._weights.sum() / self.used_columns)
 
     def split(self, cells: Floats) -> tuple[Floats, list[Floats]]:
         """Views of the intercept as [estimators, outputs], and of each table as [*cells, estimators, outputs]."""

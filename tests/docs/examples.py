@@ -1,6 +1,7 @@
 """Runs the `sh` and `python` blocks of a Markdown page, in order, in the working folder.
 
-A `text` block that directly follows one is its standard output. A block after `<!-- not run: WHY -->` is skipped.
+A `text` block that directly follows one is its standard output. A block after `<!-- not run: WHY -->` is skipped,
+and one after `<!-- with standard error -->` shows both streams, as a terminal does.
 """
 
 import io
@@ -32,6 +33,7 @@ class Example:
     """What the page says that it prints, if it says."""
     output_lines: slice | None
     """Where that stands among the page's lines."""
+    shows_standard_error: bool
 
 
 def read_examples(page):
@@ -46,7 +48,17 @@ def read_examples(page):
         if after is not None and after.type == "fence" and after.info == "text":
             output = after.content
             output_lines = slice(after.map[0] + 1, after.map[1] - 1)
-        examples.append(Example(token.info, token.content, token.map[0] + 1, output, output_lines))
+        shows_standard_error = before is not None and before.content.startswith("<!-- with standard error -->")
+        examples.append(
+            Example(
+                language=token.info,
+                code=token.content,
+                line=token.map[0] + 1,
+                output=output,
+                output_lines=output_lines,
+                shows_standard_error=shows_standard_error,
+            )
+        )
     return examples
 
 
@@ -69,7 +81,7 @@ def run_examples(page):
                 stack.enter_context(serving(command=("honam", "serve"), port=port))
                 printed = ""
             else:
-                printed = _run_shell(code)
+                printed = _run_shell(code, example.shows_standard_error)
             outputs.append((example, printed))
     return outputs
 
@@ -80,6 +92,12 @@ def _run_python(code, variables, name):
     return printed.getvalue()
 
 
-def _run_shell(code):
+def _run_shell(code, shows_standard_error):
     command = ["bash", "-e", "-o", "pipefail", "-c", code]
-    return subprocess.check_output(command, encoding="utf-8", timeout=COMMAND_TIMEOUT_SECONDS)
+    return subprocess.check_output(
+        command,
+        stderr=subprocess.STDOUT if shows_standard_error else None,
+        env=os.environ | {"TQDM_DISABLE": "1"},  # a progress bar differs from run to run
+        encoding="utf-8",
+        timeout=COMMAND_TIMEOUT_SECONDS,
+    )

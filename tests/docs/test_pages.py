@@ -50,6 +50,13 @@ def test_a_failing_command_fails_its_page(tmp_path):
         run_examples(page)
 
 
+def test_standard_error_is_shown_only_where_the_page_asks(tmp_path):
+    page = tmp_path / "page.md"
+    block = "```sh\necho message >&2\necho result\n```\n"
+    page.write_text(f"{block}\n<!-- with standard error -->\n{block}")
+    assert [printed for _, printed in run_examples(page)] == ["result\n", "message\nresult\n"]
+
+
 def test_updating_rewrites_only_the_output(tmp_path):
     page = tmp_path / "page.md"
     layout = "<!-- not run: fails -->\n```sh\nfalse\n```\n\n```python\nprint(1)\nprint(2)\n```\n\n```text\n{}```\nEnd\n"

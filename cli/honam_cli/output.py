@@ -59,6 +59,8 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
             bars.append(tqdm(total=1.0, desc=label, bar_format=layout, mininterval=interval, miniters=0))
         for bar in bars:
             bar.update(max(0.0, min(share, 1.0) - bar.n))
+            if share >= 1:
+                bar.close()  # or it would be drawn again after each later message
 
     try:
         yield advance

@@ -185,6 +185,10 @@ class Schema:
         """The position of the feature `name`, ignoring letter case and outer spaces. Raises `InputError` if none."""
         return self.names.index(find_name(name, self.names, "feature"))
 
+    def with_optional_except(self, features: Collection[int]) -> "Schema":
+        """The schema of a model whose terms hold only the features at the indices `features`."""
+        return replace(self, optional=tuple(name for index, name in enumerate(self.names) if index not in features))
+
     def without(self, features: Collection[int]) -> "Schema":
         """The schema after masking the features at the indices `features`."""
         kept = tuple(column for index, column in enumerate(self.columns) if index not in features)

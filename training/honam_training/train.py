@@ -64,6 +64,7 @@ def train(job: Job, registry: Registry, log: Log, progress: Progress) -> Version
             weights=data.train.weights,
             groups=data.groups,
         )
+    progress(1.0)
     worded = fitted.model.with_reasons({name: text for name, text in wordings.items() if name in fitted.model.features})
     stored = Model.from_bytes(worded.to_bytes())
     holdout = replace(data.test, rows=data.test.rows[list(stored.schema.inputs)])

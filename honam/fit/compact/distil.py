@@ -56,13 +56,13 @@ def distil(
         kept = [term for term in kept if term not in idle]
         student = mains.with_terms(kept)
         _finish(student, directions, deadline)
-    function = compact_function(problem, student, schema=teacher.schema, order=order, directions=directions)
+    function = compact_function(problem, student, order=order, directions=directions)
 
     steps = [
         StepSummary(
             features=[problem.schema.names[feature] for feature in step.term],
             loss=step.loss,
-            gain=(before.loss - step.loss) / (path.dense_loss or 1),
+            gain=(before.loss - step.loss) / (before.loss or 1),
             kept=step.term in kept,
         )
         for before, step in pairwise(path.steps)
@@ -73,6 +73,7 @@ def distil(
         dense_loss=teacher.on_all_features.sample.teacher_loss,
         main_effects_loss=path.steps[0].loss,
         path=steps,
+        monotone=[problem.schema.names[feature] for feature in directions],
     )
     return function, summary
 

@@ -8,14 +8,16 @@ from honam.arrays import Floats
 from honam.fit.compact.design import TermDesign, count_rows
 from honam.fit.compact.monotone import repair
 from honam.fit.compact.student import Student
+from honam.fit.losses import TWEEDIE
 from honam.fit.problem import Problem
 from honam.kinds.compact.function import CompactFunction
 from honam.kinds.compact.tables import Table
-from honam.schema.columns import Schema
+
+NEGLIGIBLE = 1e-9  # of the score's scale: a table within this is rounding, as a constant feature's is
 
 
 def compact_function(
-    problem: Problem, student: Student, *, schema: Schema, order: int, directions: Mapping[int, int]
+    problem: Problem, student: Student, *, order: int, directions: Mapping[int, int]
 ) -> CompactFunction:
     """`directions` is 1 or −1 for each monotone feature. A mean of monotone estimators is monotone too."""
     raw_intercepts, raw_tables = student.split(student.cells(student.coefficients).astype(np.float64))
@@ -38,8 +40,20 @@ def compact_function(
             estimator_values=table.astype(np.float32),
         )
         for design, table in zip(student.designs, tables, strict=True)
+        if np.abs(table).max() > NEGLIGIBLE * problem.scale
     ]
+    schema = problem.schema.with_optional_except({feature for table in stored for feature in table.features})
+    function = CompactFunction(schema, order, intercepts.mean(axis=0), intercepts, stored)
+    if problem.loss.kind != TWEEDIE:
+        return function
+    intercepts += _log_link_correction(problem, function)
     return CompactFunction(schema, order, intercepts.mean(axis=0), intercepts, stored)
+
+
+def _log_link_correction(problem: Problem, function: CompactFunction) -> Floats:
+    """[1]: averaging logarithms loses some of the total. After this, a Poisson model's matches the training rows'."""
+    scores = function.kernel("cpu", "centred").scores(problem.positions)[:, 0] - problem.shift
+    return problem.loss.best_constant(problem.outcomes, problem.weights, problem.offsets + scores, outputs=1)
 
 
 def _centred(design: TermDesign, table: Floats) -> Floats:

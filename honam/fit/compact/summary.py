@@ -11,7 +11,7 @@ class StepSummary(TypedDict):
     loss: float
     """Out of fold, with this interaction and all before it."""
     gain: float
-    """How far it lowered that loss, as a share of the dense model's."""
+    """How far it lowered that loss, as a share of the loss before."""
     kept: bool
 
 
@@ -22,6 +22,8 @@ class CompactSummary(TypedDict):
     dense_loss: float
     main_effects_loss: float
     path: list[StepSummary]
+    """Without any monotone constraints."""
+    monotone: list[str]
 
 
 def describe(summary: CompactSummary, metrics: Mapping[str, Any], dense_metrics: Mapping[str, Any]) -> list[str]:
@@ -30,14 +32,17 @@ def describe(summary: CompactSummary, metrics: Mapping[str, Any], dense_metrics:
     def line(label: str, loss: float, remark: str = "") -> str:
         return f"  {loss:<10.5g} {label}{remark}"
 
-    lines = [f"Out-of-fold {summary['loss_name']}, as each interaction is added:"]
+    before, after = "", ""
+    if summary["monotone"]:
+        before, after = ", before the constraints", f", once monotone in {', '.join(map(quoted, summary['monotone']))}"
+    lines = [f"Out-of-fold {summary['loss_name']}, as each interaction is added{before}:"]
     lines.append(line("main effects alone", summary["main_effects_loss"]))
     for step in summary["path"]:
         label = "+ " + " × ".join(map(quoted, step["features"]))
         lines.append(line(label, step["loss"], f" buys {step['gain']:.2%}" + ("" if step["kept"] else " (left out)")))
     kept = sum(step["kept"] for step in summary["path"])
-    lines.append(line(f"this model, with {kept} interaction(s)", summary["loss"]))
-    lines.append(line("the dense model, with every interaction", summary["dense_loss"]))
+    lines.append(line(f"this model, with {kept} interaction(s){after}", summary["loss"]))
+    lines.append(line("the dense model, with every feature and interaction", summary["dense_loss"]))
     name = "rmse" if "rmse" in metrics else "log_loss"
     if metrics[name] is not None and dense_metrics[name] is not None:
         lines.append(f"Held-out {name} is {metrics[name]:.5g}, and the dense model's {dense_metrics[name]:.5g}.")

@@ -40,6 +40,7 @@ class _Residuals:
 
     @property
     def ridge(self) -> float:
+        """The noise's variance over the prior's, which is what a normal prior adds to the Hessian."""
         return self.dispersion / min(PRIOR_NOISE_VARIANCES * self.dispersion, MAX_PRIOR_VARIANCE)
 
 

@@ -62,7 +62,7 @@ def _fit(problem: Problem, settings: FitSettings, progress: Progress) -> RecipeR
         function, summary["compact"] = distil(
             teacher,
             interactions=interactions,
-            order=max(order, settings.min_order),
+            order=max(order, settings.min_order),  # the teacher's can be lower, if few features may interact
             directions=constraints.directions,
             deadline=deadline,
             progress=lambda done: progress(share + (1 - share) * done),

@@ -24,6 +24,8 @@ class DistillationSample:
     problem: Problem
     rows: Ints
     """[rows]: indices into the problem's."""
+    positions: Floats
+    """[rows, features]"""
     fold_of: Ints
     """[rows]"""
     teacher_scores: Floats
@@ -33,16 +35,12 @@ class DistillationSample:
     def draw(cls, problem: Problem, teacher: Ensemble, fold_of: Ints, seed: int) -> "DistillationSample":
         """`fold_of` is [the problem's rows]."""
         rows = np.sort(np.random.default_rng(seed).permutation(problem.rows)[:MAX_ROWS])
-        return cls(problem, rows, fold_of[rows], _on_problem_scale(problem, teacher.scores(problem.positions[rows])))
+        positions = problem.positions[rows]
+        return cls(problem, rows, positions, fold_of[rows], _on_problem_scale(problem, teacher.scores(positions)))
 
     def on_problem_scale(self, estimator_scores: Floats) -> Floats:
         """From a function's `estimator_scores` for these rows, to [rows, estimators, outputs]."""
         return _on_problem_scale(self.problem, estimator_scores)
-
-    @cached_property
-    def positions(self) -> Floats:
-        """[rows, features]"""
-        return self.problem.positions[self.rows]
 
     @cached_property
     def weights(self) -> Floats:

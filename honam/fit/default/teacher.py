@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -35,11 +36,6 @@ class Teacher(NamedTuple):
     def on_all_features(self) -> "Teacher":
         return self.first_fit or self
 
-    @property
-    def schema(self) -> Schema:
-        """With the features that were not selected as optional."""
-        return _with_optional(self.function.schema, self.selected)
-
 
 def fit_teacher(
     problem: Problem,
@@ -59,12 +55,11 @@ def fit_teacher(
     )
     if settings.interactions == "all" and settings.select is None:
         return first
-    selected = select_features(first.sample, first.ensemble, limit=settings.select, required=required)
-    # Features with no effect hide the others' from the dense model, so where they are most of it, it is fitted again.
+    is_additive = settings.order == 1 or settings.wanted_interactions in (0, [])
+    select = partial(select_features, limit=settings.select, required=required, is_additive=is_additive)
+    selected = select(first.sample, first.ensemble)
     dropped = sorted(set(everything) - set(selected))
-    is_mostly_noise = len(dropped) >= MIN_DROPPED_FOR_REFIT and len(selected) <= MAX_KEPT_SHARE_FOR_REFIT * len(
-        everything
-    )
+    is_mostly_noise = _is_mostly_noise(len(selected), len(dropped))
     if not (dropped and (is_mostly_noise or settings.select is not None)):
         return first._replace(selected=sorted(selected))
     if is_mostly_noise and settings.interactions != "all":
@@ -74,8 +69,13 @@ def fit_teacher(
     )
     if settings.interactions == "all":
         return second
-    selected = select_features(second.sample, second.ensemble, limit=settings.select, required=required)
+    selected = select(second.sample, second.ensemble)
     return second._replace(selected=sorted(selected), first_fit=first)
+
+
+def _is_mostly_noise(selected: int, dropped: int) -> bool:
+    """Features with no effect hide the others' from the dense model, so where they abound it is worth fitting again."""
+    return dropped >= MIN_DROPPED_FOR_REFIT and selected <= MAX_KEPT_SHARE_FOR_REFIT * (selected + dropped)
 
 
 def _fit(
@@ -93,7 +93,7 @@ def _fit(
         narrow, bags = fit_dense(
             problem.with_features(features), settings, constraints.of(features), deadline, progress
         )
-        function = _widened(narrow, _with_optional(problem.schema, features), features)
+        function = _widened(narrow, problem.schema.with_optional_except(features), features)
     assert function.ensemble is not None
     sample = DistillationSample.draw(problem, function.ensemble, assign_folds(problem, settings.seed), settings.seed)
     return Teacher(function, function.ensemble, sample, features, bags)
@@ -110,7 +110,3 @@ def _widened(narrow: DenseFunction, schema: Schema, features: list[int]) -> Dens
     shortlist = np.where(narrow.interactions >= 0, np.array(features)[narrow.interactions], -1)
     ensemble = replace(narrow.ensemble, schema=schema, vectors=ensemble_vectors)
     return DenseFunction(schema, vectors, narrow.weights, shortlist, ensemble)
-
-
-def _with_optional(schema: Schema, selected: Collection[int]) -> Schema:
-    return replace(schema, optional=tuple(name for index, name in enumerate(schema.names) if index not in selected))

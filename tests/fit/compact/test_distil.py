@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from honam import HONAMClassifier, HONAMRegressor
+from honam.errors import DataWarning
 from tests.support.simulations import uniform_frame
 
 
@@ -34,7 +35,7 @@ def test_the_summary_says_what_each_interaction_bought(default_fit):
     assert first["loss"] == pytest.approx(0.5**0.5, rel=0.07)
     assert summary["loss"] == pytest.approx(0.5, rel=0.07)
     assert summary["loss"] < 1.005 * summary["dense_loss"]
-    assert second["gain"] == pytest.approx((first["loss"] - second["loss"]) / summary["dense_loss"])
+    assert second["gain"] == pytest.approx((first["loss"] - second["loss"]) / first["loss"])
     assert left_out
     assert not any(step["kept"] for step in left_out)
 
@@ -93,3 +94,18 @@ def test_categories_past_an_axiss_limit_share_a_cell():
     estimator = HONAMRegressor(2, random_state=0).fit(x, truth + rng.normal(0, 0.5, len(x)))
     assert estimator.model_.function.tables[0, 1].axes[1].has_shared_cell
     assert estimator.score(x, truth) > 0.7
+
+
+def test_a_poisson_models_predictions_sum_to_the_outcomes():
+    rng, x = uniform_frame(0, 800, "ab")
+    x["years"] = rng.uniform(0.2, 2, len(x))
+    claims = rng.poisson(0.15 * x["years"] * np.exp(x["a"]))
+    estimator = HONAMRegressor(1, loss="poisson", exposure="years", random_state=0).fit(x, claims)
+    assert estimator.predict(x).sum() == pytest.approx(claims.sum())
+
+
+def test_a_constant_feature_has_no_term_even_if_it_is_monotone():
+    rng, x = uniform_frame(0, 200, "a")
+    with pytest.warns(DataWarning, match="one value in every row"):
+        model = HONAMRegressor(1, monotone={"b": "increasing"}).fit(x.assign(b=1), x.a + rng.normal(0, 0.1, 200)).model_
+    assert model.terms == (("a",),)

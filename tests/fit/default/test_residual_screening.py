@@ -16,7 +16,7 @@ def test_only_the_feature_that_acts_through_a_partner_is_found():
     y = 2 * x.a + x.b * np.sign(x.h) + rng.normal(size=len(x))
     problem = make_problem(Schema(infer_columns(x, 32)), x, REGRESSION, y.to_numpy())
     blind_scores = np.zeros((len(x), 2, 1))
-    sample = DistillationSample(problem, np.arange(len(x)), np.arange(len(x)) % 2, blind_scores)
+    sample = DistillationSample(problem, np.arange(len(x)), problem.positions, np.arange(len(x)) % 2, blind_scores)
     assert find_interacting_features(sample, partners=[0, 1], dropped=range(2, 12)) == [7]
     shuffled = replace(sample, problem=replace(problem, outcomes=rng.permutation(problem.outcomes)))
     assert find_interacting_features(shuffled, partners=[0, 1], dropped=range(2, 12)) == []

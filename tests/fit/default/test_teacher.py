@@ -33,3 +33,10 @@ def test_select_keeps_the_strongest_features(interactions):
     model = HONAMRegressor(2, interactions=interactions, select=2, random_state=0).fit(x, y).model_
     assert {name for term in model.terms for name in term} == {"x1", "x3"}
     assert model.scores(x[["x1", "x3"]]).tolist() == model.scores(x).tolist()
+
+
+@pytest.mark.parametrize("options", [{"select": 1}, {"select": 2, "interactions": 0}])
+def test_select_gives_no_credit_for_an_interaction_that_cannot_be_kept(options):
+    rng, x = wide_frame(500, 3)
+    y = 3 * x.x0 * x.x1 + x.x2 + rng.normal(0, 0.3, len(x))
+    assert ("x2",) in HONAMRegressor(2, random_state=0, **options).fit(x, y).model_.terms

@@ -12,6 +12,7 @@ from honam.kinds.terms import Term
 TOLERANCE = 0.0025  # of the out-of-fold loss: what `auto` gives up to be short
 MAX_AUTO_INTERACTIONS = 40
 STEP_ITERATIONS = 5
+MAX_ROUNDS, FIRST_ROUND_GAIN, LATER_ROUND_GAIN = 5, 0.02, 0.001
 LOOKAHEAD = 2
 PLATEAU_STEPS, PLATEAU_GAIN = 6, 0.0005
 STANDARD_ERRORS = 3
@@ -32,24 +33,29 @@ class Path:
     def __init__(self, sample: DistillationSample, student: Student) -> None:
         self._sample, self.student = sample, student
         self.dense_loss = sample.teacher_loss
-        for _ in range(3):
-            student.solve(STEP_ITERATIONS)
-            student.reweight()
-        self.scores = student.scores()
-        self._losses = sample.losses(self.scores)
-        self.steps = [Step((), sample.reported_loss(self._losses), False, student.coefficients)]
+        self._converge(np.inf)
+        self.steps = [Step((), self._loss, False, student.coefficients)]
 
     def add(self, term: Term) -> None:
+        losses_before, loss_before = self._losses, self._loss
         self.student = self.student.with_terms([term])
-        self.student.solve(STEP_ITERATIONS)
-        self.student.reweight()
-        self.scores = self.student.scores()
-        losses = self._sample.losses(self.scores)
-        gains, loss = self._losses - losses, self._sample.reported_loss(losses)
+        self._converge(loss_before)
+        gains = losses_before - self._losses
         is_significant = gains.mean() > STANDARD_ERRORS * gains.std() / np.sqrt(len(gains))
-        is_clear_gain = bool(is_significant) and loss < (1 - TOLERANCE) * self.steps[-1].loss
-        self.steps.append(Step(term, loss, is_clear_gain, self.student.coefficients))
-        self._losses = losses
+        is_clear_gain = bool(is_significant) and self._loss < (1 - TOLERANCE) * loss_before
+        self.steps.append(Step(term, self._loss, is_clear_gain, self.student.coefficients))
+
+    def _converge(self, previous_loss: float) -> None:
+        """A round that gains much leaves more to gain, which must not be credited to the next term."""
+        for round_number in range(MAX_ROUNDS):
+            self.student.solve(STEP_ITERATIONS)
+            self.student.reweight()
+            self.scores = self.student.scores()
+            self._losses = self._sample.losses(self.scores)
+            self._loss = self._sample.reported_loss(self._losses)
+            if self._loss >= (1 - (LATER_ROUND_GAIN if round_number else FIRST_ROUND_GAIN)) * previous_loss:
+                break
+            previous_loss = self._loss
 
     def has_levelled_off(self) -> bool:
         if len(self.steps) <= PLATEAU_STEPS:

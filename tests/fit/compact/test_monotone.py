@@ -47,6 +47,7 @@ def test_monotone_features_keep_their_interactions_and_the_whole_score_is_monoto
         assert worst_step(variant, contexts, "b", -1) < 1e-12
 
 
+@pytest.mark.slow
 def test_a_constraint_against_the_data_gives_a_flat_curve(data, contexts):
     x, y = data
     model = HONAMClassifier(2, monotone={"b": "increasing"}, random_state=0).fit(x, y > y.median()).model_

@@ -10,6 +10,7 @@ def wide_frame(rows, features):
     return rng, pd.DataFrame(rng.normal(size=(rows, features))).add_prefix("x")
 
 
+@pytest.mark.slow
 def test_a_model_of_mostly_noise_features_is_refitted_on_the_rest():
     rng, x = wide_frame(1200, 26)
     truth = x.x3 + x.x7 * x.x20

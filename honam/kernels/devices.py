@@ -1,11 +1,11 @@
 """Chooses the device, without importing torch on a machine that has no NVIDIA driver."""
 
 import ctypes
-import os
 import sys
 from functools import cache
 from typing import Literal
 
+from honam.environment import whole_number_setting
 from honam.errors import InputError, UnavailableError
 
 Device = Literal["auto", "cpu", "cuda"]
@@ -38,7 +38,4 @@ def cuda_is_available() -> bool:
 
 def gpu_min_rows() -> int:
     """Under `auto`, smaller batches stay on the CPU. `make gpu` measures the right figure for a machine."""
-    text = os.environ.get("HONAM_GPU_MIN_ROWS") or "4096"
-    if not (text.isascii() and text.isdigit()):
-        raise InputError("invalid_setting", f"HONAM_GPU_MIN_ROWS must be a whole number, got {text!r}.")
-    return int(text)
+    return whole_number_setting("HONAM_GPU_MIN_ROWS", default=4096, minimum=0)

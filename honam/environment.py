@@ -1,0 +1,24 @@
+"""Reads the library's settings from environment variables. The server's own are in `honam_service.settings`."""
+
+import os
+from contextlib import suppress
+
+from honam.errors import InputError, quoted
+
+DEFAULT_MAX_FEATURES = 2000
+
+
+def whole_number_setting(name: str, *, default: int, minimum: int) -> int:
+    """The variable's value, or `default` if it is unset or empty. Raises an `InputError` that names it."""
+    text = os.environ.get(name)
+    if not text:
+        return default
+    with suppress(ValueError):
+        if int(text) >= minimum:
+            return int(text)
+    raise InputError("invalid_setting", f"{name} must be a whole number of at least {minimum}, got {quoted(text)}.")
+
+
+def max_features() -> int:
+    """The most features that a model may be fitted with."""
+    return whole_number_setting("HONAM_MAX_FEATURES", default=DEFAULT_MAX_FEATURES, minimum=1)

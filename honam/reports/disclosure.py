@@ -1,0 +1,60 @@
+"""Keeps reports from showing one person's row: a figure must average over several."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from honam.arrays import Floats
+
+MIN_DISCLOSED_ROWS = 5
+MAX_WEIGHT_SHARE = 0.5  # past this, a weighted mean is mostly one row's value
+
+Description = TypeVar("Description", bound=Mapping[str, Any])
+
+
+def can_disclose(weights: Floats) -> bool:
+    """Whether a mean over rows with these weights, [rows], hides each one's own value."""
+    if np.count_nonzero(weights) < MIN_DISCLOSED_ROWS:
+        return False
+    return bool(weights.max() <= MAX_WEIGHT_SHARE * weights.sum())
+
+
+def without_tiny_groups(description: Description) -> Description:
+    """A copy of a stored version's details, less the tiny groups and calibration bins that release 1 recorded."""
+    cleaned = dict(description)
+    if isinstance(metrics := description.get("metrics"), dict):
+        cleaned["metrics"] = _metrics_without_tiny_bins(metrics)
+    if (derivation := description.get("derivation")) and "report" in derivation:
+        report = derivation["report"]
+        sides = {side: _evaluation_without_tiny_groups(report[side]) for side in ("before", "after") if report[side]}
+        cleaned["derivation"] = derivation | {"report": report | sides}
+    if lineage := description.get("imported_lineage"):
+        cleaned["imported_lineage"] = [without_tiny_groups(ancestor) for ancestor in lineage]
+    return cast(Description, cleaned)
+
+
+def _metrics_without_tiny_bins(metrics: dict[str, Any]) -> dict[str, Any]:
+    bins = metrics.get("reliability")
+    # A caller's own metrics can hold anything under this name.
+    if not isinstance(bins, list) or not all(isinstance(each, dict) and "rows" in each for each in bins):
+        return metrics
+    return metrics | {"reliability": [each for each in bins if each["rows"] >= MIN_DISCLOSED_ROWS]}
+
+
+def _evaluation_without_tiny_groups(evaluation: dict[str, Any]) -> dict[str, Any]:
+    fairness = evaluation["fairness"]
+    columns = [_disparity_without_tiny_groups(column) for column in fairness["columns"]]
+    metrics = _metrics_without_tiny_bins(evaluation["metrics"])
+    return evaluation | {"metrics": metrics, "fairness": fairness | {"columns": columns}}
+
+
+def _disparity_without_tiny_groups(disparity: dict[str, Any]) -> dict[str, Any]:
+    tiny = {group["group"] for group in disparity["groups"] if group["rows"] < MIN_DISCLOSED_ROWS}
+    cleaned = disparity | {"groups": [group for group in disparity["groups"] if group["group"] not in tiny]}
+    if disparity["reference"] in tiny:
+        cleaned["reference"] = None
+    if (gap := disparity["score_gap"]) and tiny & {gap["higher"], gap["lower"]}:
+        cleaned["score_gap"] = None
+        cleaned["proxies"] = [proxy | {"gap": None, "gap_share": None} for proxy in disparity["proxies"]]
+    return cleaned

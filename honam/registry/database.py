@@ -1,47 +1,54 @@
-"""Connections, transactions and the schema's revision."""
+"""Transactions, their errors, and the schema's revision."""
 
 import os
-import sqlite3
-import time
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
-from alembic.runtime.migration import MigrationContext
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url, update
+from sqlalchemy import Connection, exc, inspect, update
 
 import honam_migrations
-from honam.errors import InputError, UnavailableError
+from honam.errors import HonamError, InputError, UnavailableError
 from honam.registry import sql_schema
+from honam.registry.engines import make_engine, parse_url
+from honam.registry.forks import FORK_GUARD
 
 DEFAULT_URL = "sqlite:///honam.db"
-SQLITE_WAIT_SECONDS = 30
 MIGRATION_LOCK = 0x484F4E414D
-POSTGRESQL_DEFAULTS = {"connect_timeout": "3", "tcp_user_timeout": "10000"}
+OWN_VERSION_TABLE, DEFAULT_VERSION_TABLE = "honam_alembic_version", "alembic_version"
+
+# PostgreSQL's error codes for faults in its set-up, which the driver classes with mistakes in a query.
+UNTRANSLATABLE_CHARACTER = "22P05"
+ADVICE_BY_SQLSTATE = {
+    "42501": "The role needs USAGE on the schema and rights on its tables, and CREATE for `honam db upgrade`.",
+    "3F000": "The role needs USAGE and CREATE on a schema in its search_path.",
+    "42P07": "Another application has that name. Give the registry its own schema, first in the role's search_path.",
+}
 
 
 class Database:
-    """A pool of connections to a registry's SQLite file or PostgreSQL database."""
+    """A pool of connections to a registry's SQLite file or PostgreSQL database. It survives a fork, and pickles."""
 
     def __init__(self, url: str | None = None) -> None:
-        self.url = _parse(url or os.environ.get("HONAM_DATABASE_URL") or DEFAULT_URL)
+        self.url = parse_url(url or os.environ.get("HONAM_DATABASE_URL") or DEFAULT_URL)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.engine = _engine(self.url, self.is_sqlite)
+        self.engine = make_engine(self.url)
+        FORK_GUARD.watch(self.engine)
         self.close = weakref.finalize(self, self.engine.dispose)
+
+    def __reduce__(self) -> tuple[type["Database"], tuple[str]]:
+        return Database, (self.url.render_as_string(hide_password=False),)
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        """A transaction that commits on success. A database that cannot be reached raises `UnavailableError`."""
+        """A transaction that commits on success. A database that cannot be used raises `UnavailableError`."""
         try:
-            with self.engine.begin() as connection:
+            with FORK_GUARD.connection_in_use(), self.engine.begin() as connection:
                 yield connection
-        except (exc.IntegrityError, exc.ProgrammingError, exc.DataError):
-            raise
         except (exc.DBAPIError, exc.TimeoutError) as error:
-            cause = str(getattr(error, "orig", error)).partition("\n")[0]
-            message = f"The registry at {self.url.render_as_string()} cannot be used: {cause}"
-            raise UnavailableError("database_unavailable", message) from error
+            if explained := self._explain(error):
+                raise explained from error
+            raise
 
     @contextmanager
     def change(self) -> Iterator[Connection]:
@@ -60,7 +67,7 @@ class Database:
             lock = "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})"
             connection.exec_driver_sql(lock)
             _known_revision(connection)
-            honam_migrations.upgrade(connection)
+            honam_migrations.upgrade(connection, version_table(connection))
         return honam_migrations.revisions()[0]
 
     def require_current_schema(self) -> None:
@@ -69,51 +76,56 @@ class Database:
             revision = _known_revision(connection)
         if revision is None and self.is_sqlite:
             self.upgrade()
+        elif revision is None:
+            message = "The registry has no schema yet, or none that this role may use. Run `honam db upgrade`."
+            raise UnavailableError("schema_behind", message)
         elif revision != honam_migrations.revisions()[0]:
-            state = "has no schema yet" if revision is None else f"is at the older revision {revision}"
-            raise UnavailableError("schema_behind", f"The registry {state}. Run `honam db upgrade`.")
+            message = f"The registry is at the older revision {revision}. Run `honam db upgrade`."
+            raise UnavailableError("schema_behind", message)
+
+    def vacuum(self) -> None:
+        """Rewrite a SQLite file without its free pages."""
+        if not self.is_sqlite:
+            message = "This is for SQLite. PostgreSQL reuses free space, and `VACUUM FULL audit_records` returns it."
+            raise InputError("invalid_option", message)
+        with self.transaction() as connection:  # the driver begins no transaction for these statements
+            connection.exec_driver_sql("VACUUM")
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
+
+    def _explain(self, error: exc.DBAPIError | exc.TimeoutError) -> HonamError | None:
+        """A short error that names the cause, or None if the fault is in the statement."""
+        original = getattr(error, "orig", error)
+        cause = str(original).partition("\n")[0].rstrip(".")
+        sqlstate = getattr(original, "sqlstate", "")
+        unusable = f"The registry at {self.url.render_as_string()} cannot be used: {cause}."
+        if sqlstate in ADVICE_BY_SQLSTATE:
+            return UnavailableError("database_unavailable", f"{unusable} {ADVICE_BY_SQLSTATE[sqlstate]}")
+        if sqlstate == UNTRANSLATABLE_CHARACTER:
+            return InputError("database_encoding", "The database's encoding cannot hold this text. It should be UTF8.")
+        if isinstance(error, exc.ProgrammingError) and error.statement is None:  # raised while connecting
+            return InputError("invalid_database_url", f"The database URL has a bad option: {cause}.")
+        if isinstance(error, exc.IntegrityError | exc.ProgrammingError | exc.DataError):
+            return None
+        return UnavailableError("database_unavailable", unusable)
+
+
+def version_table(connection: Connection) -> str:
+    """The table that holds the schema's revision.
+
+    Alembic's default name may be another application's, now or later, so a new registry takes a name of its own. The
+    default stays for release 1's registries, and for a SQLite file that holds nothing else.
+    """
+    tables = inspect(connection).get_table_names()
+    if OWN_VERSION_TABLE in tables:
+        return OWN_VERSION_TABLE
+    if sql_schema.state.name in tables or (connection.dialect.name == "sqlite" and not tables):
+        return DEFAULT_VERSION_TABLE
+    return OWN_VERSION_TABLE
 
 
 def _known_revision(connection: Connection) -> str | None:
-    revision = MigrationContext.configure(connection).get_current_revision()
+    revision = honam_migrations.current_revision(connection, version_table(connection))
     if revision is not None and revision not in honam_migrations.revisions():
         message = f"The registry is at revision {revision}, which a newer release made. Upgrade honam to use it."
         raise UnavailableError("schema_ahead", message)
     return revision
-
-
-def _parse(text: str) -> URL:
-    forms = "sqlite:///FILE or postgresql://USER:PASSWORD@HOST/DATABASE"
-    try:
-        url = make_url(text)
-    except (exc.ArgumentError, ValueError):
-        raise InputError("invalid_database_url", f"The database URL must look like {forms}.") from None
-    if url.get_backend_name() in ("postgres", "postgresql"):
-        return url.set(drivername="postgresql+psycopg", query={**POSTGRESQL_DEFAULTS, **url.query})
-    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
-        raise InputError("invalid_database_url", f"The database URL must look like {forms}.")
-    return url
-
-
-def _engine(url: URL, is_sqlite: bool) -> Engine:
-    # Parameters are hidden so that applicants' data never reaches a log by way of an error.
-    if not is_sqlite:
-        return create_engine(url, hide_parameters=True, pool_pre_ping=True)
-    engine = create_engine(url, hide_parameters=True, connect_args={"timeout": SQLITE_WAIT_SECONDS})
-    event.listen(engine, "connect", _configure_sqlite)
-    return engine
-
-
-def _configure_sqlite(connection: sqlite3.Connection, _record: Any) -> None:
-    connection.execute("PRAGMA foreign_keys = ON")
-    # The switch to WAL does not wait for a lock as other statements do, so jobs that start together must retry it.
-    deadline = time.monotonic() + SQLITE_WAIT_SECONDS
-    while True:
-        try:
-            connection.execute("PRAGMA journal_mode = WAL")
-            break
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
-    connection.execute("PRAGMA synchronous = FULL")

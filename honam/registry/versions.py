@@ -11,7 +11,9 @@ from honam.entries import Origin, Page, Version, VersionDetail
 from honam.errors import ConflictError, NotFoundError
 from honam.ids import ModelId
 from honam.registry.pages import CursorName, CursorNumber, decode_cursor, fetch_page
+from honam.registry.rare_text import without_rare_text
 from honam.registry.sql_schema import aliases, audit_records, models, versions
+from honam.reports.disclosure import without_tiny_groups
 from honam.stored_types import VersionDetails
 
 METADATA_COLUMNS = [column for column in versions.c if column.name not in ("model_file", "holdout")]
@@ -143,7 +145,7 @@ def list_versions(connection: Connection, name: str | None, *, limit: int, curso
 
 def describe(connection: Connection, version: ModelId) -> VersionDetail:
     row = connection.execute(select(*METADATA_COLUMNS).where(matching(version))).one()
-    details: VersionDetails = row.details
+    details = _disclosable_details(row)
     return VersionDetail(
         **vars(_to_version(row, _aliases_by_version(connection, version.name))),
         lineage=_lineage(connection, version.name, row.parent),
@@ -178,9 +180,15 @@ def _aliases_by_version(connection: Connection, name: str | None) -> dict[ModelI
     return found
 
 
+def _disclosable_details(row: Row[Any]) -> VersionDetails:
+    """Release 1 stored details that can single out one person. They stay as they are, and are never served."""
+    details: VersionDetails = row.details
+    return without_rare_text(without_tiny_groups(details))
+
+
 def _to_version(row: Row[Any], aliases_by_version: dict[ModelId, list[str]]) -> Version:
     version = ModelId(row.name, row.version)
-    details: VersionDetails = row.details
+    details = _disclosable_details(row)
     return Version(
         id=str(version),
         name=row.name,

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
 from os import PathLike
 from typing import Any, Self, TypeVar, Unpack
 from urllib.parse import quote
@@ -15,6 +16,7 @@ import numpy as np
 from honam.arrays import plain
 from honam.entries import (
     AuditDetail,
+    AuditFeed,
     AuditFilter,
     AuditRecord,
     Event,
@@ -25,9 +27,9 @@ from honam.entries import (
     VersionDetail,
     every_item,
 )
-from honam.errors import HTTP_STATUS, HonamError, InputError, UnavailableError, quoted
+from honam.errors import HTTP_STATUS, HonamError, InputError, ModelFileError, UnavailableError, quoted
 from honam.ids import PRODUCTION, ModelId
-from honam.io.audit_export import write_records
+from honam.io.audit_export import PAGE, write_new_records, write_records
 from honam.kinds.interface import MaskMethod
 from honam.model.importances import Importances
 from honam.model.results import Decomposition, Reference, RowId
@@ -47,6 +49,8 @@ Decoded = TypeVar("Decoded")
 ERROR_BY_STATUS = {status: error_class for error_class, status in HTTP_STATUS.items() if status != 500} | {
     400: InputError
 }
+# These share the status 500 with any unexpected failure.
+MODEL_FILE_CODES = ("checksum_mismatch", "invalid_model_file", "newer_model_file")
 
 
 class Client:
@@ -55,6 +59,8 @@ class Client:
     Any method raises `AuthenticationError` if the key is missing, unknown or revoked, `ForbiddenError` if the key lacks
     the scope, and `UnavailableError` if the server or its database cannot be reached. Nothing is retried, since a
     second `explain` would be a second audit record. Changes go in the history under the key's name.
+
+    A client can be used on both sides of a fork. It can be pickled, and the pickle holds its key.
 
     Args:
         url: The server's address.
@@ -76,7 +82,17 @@ class Client:
         headers = {"Content-Type": "application/json"}
         if key:
             headers["Authorization"] = f"Bearer {key}"
-        self._http = httpx.Client(base_url=url, headers=headers, timeout=timeout)
+        self._connect = partial(httpx.Client, base_url=url, headers=headers, timeout=timeout)
+        self._http_by_process = {os.getpid(): self._connect()}
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_http_by_process": {}}
+
+    @property
+    def _http(self) -> httpx.Client:
+        """This process's connections. On its parent's, a forked child could read the answer to another's request."""
+        process = os.getpid()
+        return self._http_by_process.get(process) or self._http_by_process.setdefault(process, self._connect())
 
     def predict(
         self,
@@ -443,7 +459,7 @@ class Client:
             alias: The alias to create or move.
 
         Returns:
-            The version that the alias names now, and the one that it named before.
+            The version that the alias names now, the one that it named before, and whether anything `changed`.
 
         Raises:
             NotFoundError: There is no such model, version or alias.
@@ -486,13 +502,19 @@ class Client:
         return self._call(AuditDetail, "GET", _path("audit", audit_id))
 
     def search_audit(
-        self, *, limit: int = 100, cursor: str | None = None, **filters: Unpack[AuditFilter]
+        self,
+        *,
+        limit: int = 100,
+        cursor: str | None = None,
+        max_bytes: int | None = None,
+        **filters: Unpack[AuditFilter],
     ) -> Page[AuditRecord]:
         """Search the recorded decisions, newest first.
 
         Args:
             limit: The most items on the page, from 1 to 1,000.
             cursor: The `next` of the page before, or None for the first page.
+            max_bytes: End the page early, with the record that brings it to this much JSON.
             **filters: Any of `id` (the caller's id for the row), `model` (a version, an alias, or a name for all its
                 versions), `since` and `until` (not included). A time without a zone is in UTC.
 
@@ -503,13 +525,49 @@ class Client:
             NotFoundError: The `model` filter names no version.
             InputError: The limit or the cursor is not valid.
         """
-        return self._call(Page[AuditRecord], "GET", "/audit", limit=limit, cursor=cursor, **filters)
+        query = {"limit": limit, "cursor": cursor, "max_bytes": max_bytes, **filters}
+        return self._call(Page[AuditRecord], "GET", "/audit", **query)
 
-    def export_audit(self, path: str | PathLike[str], **filters: Unpack[AuditFilter]) -> int:
+    def audit_feed(
+        self,
+        *,
+        limit: int = 100,
+        cursor: str | None = None,
+        max_bytes: int | None = None,
+        **filters: Unpack[AuditFilter],
+    ) -> AuditFeed:
+        """Read the decisions that were committed after a cursor, oldest first. None is missed, and none comes twice.
+
+        Args:
+            limit: The most items on the page, from 1 to 1,000.
+            cursor: The `cursor` of the page before, however old, or None for the start of the log.
+            max_bytes: End the page early, with the record that brings it to this much JSON.
+            **filters: Any of `id` (the caller's id for the row), `model` (a version, or a name for all its versions)
+                and `since`.
+
+        Returns:
+            One page of records, which may be empty, and the cursor to go on from.
+
+        Raises:
+            NotFoundError: The `model` filter names no version.
+            InputError: The limit is not valid, `until` or an alias is given, or the cursor is from another registry or
+                other filters.
+        """
+        return self._call(AuditFeed, "GET", "/audit/feed", limit=limit, cursor=cursor, max_bytes=max_bytes, **filters)
+
+    def export_audit(
+        self,
+        path: str | PathLike[str],
+        *,
+        cursor_file: str | PathLike[str] | None = None,
+        **filters: Unpack[AuditFilter],
+    ) -> int:
         """Write the matching audit records to a file, newest first. The file appears whole or not at all.
 
         Args:
             path: A `.jsonl`, `.csv`, `.csv.gz` or `.parquet` file. In a table, nested fields are JSON text.
+            cursor_file: Write only what is new since the last export with this file, as `audit_feed` gives it, and keep
+                the new cursor there. If there is no such file yet, start from the first record.
             **filters: Any of `id` (the caller's id for the row), `model` (a version, an alias, or a name for all its
                 versions), `since` and `until` (not included). A time without a zone is in UTC.
 
@@ -517,15 +575,17 @@ class Client:
             How many records were written.
 
         Raises:
-            InputError: The file's suffix is none of those.
+            InputError: The file's suffix is none of those. With `cursor_file`: `path` exists, or `audit_feed` refuses.
             NotFoundError: The `model` filter names no version.
             OSError: The file cannot be written.
         """
+        if cursor_file is not None:
+            return write_new_records(partial(self.audit_feed, **filters), path, cursor_file)
         if "@" in (filters.get("model") or ""):
             newest = self.search_audit(limit=1, **filters).items
             if newest:
                 filters["model"] = newest[0].model  # pin the version, in case the alias moves meanwhile
-        return write_records(every_item(self.search_audit, limit=1000, **filters), path)
+        return write_records(every_item(self.search_audit, **PAGE, **filters), path)
 
     def replay(self, audit_id: str, *, against: str | None = None) -> Replay:
         """Recompute one recorded decision, and compare it with the record.
@@ -656,6 +716,8 @@ def _error(response: httpx.Response) -> HonamError:
     error_class = ERROR_BY_STATUS.get(response.status_code, HonamError)
     try:
         error = response.json()["error"]
+        if error["code"] in MODEL_FILE_CODES:
+            error_class = ModelFileError
         return error_class(error["code"], error["message"], row=error.get("row"), feature=error.get("feature"))
     except (ValueError, KeyError, TypeError):
         return error_class(

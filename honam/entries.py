@@ -144,12 +144,14 @@ class Promotion:
         alias: The alias.
         version: The number of the version that it names now.
         previous_version: The number of the version that it named before, or None if the alias is new.
+        changed: False if the alias named that version already. Nothing then goes in the history.
     """
 
     name: str
     alias: str
     version: int
     previous_version: int | None
+    changed: bool = True
 
 
 @dataclass(frozen=True)
@@ -203,7 +205,7 @@ class AuditRecord:
 
     Attributes:
         audit_id: The record's id, which the caller got in the result.
-        time: When the decision was made, in UTC.
+        time: When the decision was recorded, just before the caller got it, in UTC.
         key_name: The name of the caller's API key, or None if the server had no keys.
         id: The caller's id for the row, if any.
         model: The id of the version that decided.
@@ -239,10 +241,28 @@ class AuditDetail(AuditRecord):
     """An `AuditRecord`, with the history of its version.
 
     Attributes:
-        history: Who had trained, derived and promoted that version and its ancestors by then, newest first.
+        history: Who had made that version and its ancestors by then, and who had moved an alias to it or from it,
+            newest first.
+        was_promoted: False if no alias had ever named the version, so that the caller asked for it by number.
     """
 
     history: list[Event]
+    was_promoted: bool
+
+
+@dataclass(frozen=True)
+class AuditFeed:
+    """One page of the audit log in commit order.
+
+    Attributes:
+        items: The records, oldest first.
+        cursor: Pass it as `cursor`, now or at any later time, for the records after these.
+        more: Whether more records are waiting already.
+    """
+
+    items: list[AuditRecord]
+    cursor: str
+    more: bool
 
 
 class AuditFilter(TypedDict, total=False):

@@ -55,3 +55,11 @@ def upgrade() -> None:
     from honam.registry.database import Database
 
     print(f"The registry is at revision {Database().upgrade()}")
+
+
+@db.command()
+def vacuum() -> None:
+    """Shrink a SQLite registry's file, as after a prune. Decisions wait while it is rewritten."""
+    with honam.Registry() as registry:
+        registry.vacuum()
+    print("The registry's free space is returned to the disk")

@@ -2,28 +2,30 @@
 
 import re
 import sys
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, BadParameter, Exit, Option, Typer
 
 import honam
+from honam.entries import AuditFilter
 from honam.errors import InputError, NotFoundError
-from honam.io.audit_export import write_lines
-from honam.reports.findings import Replay, ReplaySummary
+from honam.io.audit_export import new_records, write_lines
+from honam_cli.audit_output import print_json_page, print_records, print_replay_summary
 from honam_cli.options import JsonFlag, Since, Until, text_flag
-from honam_cli.output import cell_text, print_json, print_table, say
+from honam_cli.output import print_json, say
 from honam_training.names import split_names
 
 app = Typer(help="Find, export, replay and prune recorded decisions.", no_args_is_help=True)
 
 # A year is counted long, so that a retention period is never cut short.
 AGE_UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1), "y": timedelta(days=366)}
-MAX_LISTED = 20
 
 CallerId = Annotated[str | None, Option("--id", help="The caller's id for the row.", metavar="TEXT")]
 ModelFilter = Annotated[str | None, text_flag("A version, an alias, or a name for all its versions.", "ID")]
+Cursor = Annotated[str | None, text_flag("From the page before.")]
 
 
 def _nonempty_registry() -> "honam.Registry":
@@ -39,7 +41,10 @@ def _nonempty_registry() -> "honam.Registry":
 def show(audit_id: str, as_json: JsonFlag = True) -> None:
     """One decision as it was made, with who had approved its version, as JSON."""
     with _nonempty_registry() as registry:
-        print_json(registry.audit.get(audit_id))
+        record = registry.audit.get(audit_id)
+    print_json(record)
+    if not record.was_promoted:
+        say(f"{record.model} had never been promoted when it made this decision.")
 
 
 @app.command()
@@ -49,38 +54,77 @@ def search(
     since: Since = None,
     until: Until = None,
     limit: int = 100,
-    cursor: Annotated[str | None, text_flag("From the page before.")] = None,
+    cursor: Cursor = None,
     as_json: JsonFlag = False,
 ) -> None:
     """A page of decisions, newest first."""
+    from honam.registry.audit_reading import read_records
+    from honam.registry.audit_search import search_keys
+
+    filters: AuditFilter = {"id": caller_id, "model": model, "since": since, "until": until}
     with _nonempty_registry() as registry:
-        page = registry.audit.search(id=caller_id, model=model, since=since, until=until, limit=limit, cursor=cursor)
-    if as_json:
-        print_json(page)
-        return
-    rows = [
-        (item.audit_id, item.time, item.id, item.model, item.result["prediction"], item.key_name) for item in page.items
-    ]
-    print_table(("AUDIT ID", "TIME", "ID", "MODEL", "PREDICTION", "KEY"), rows)
+        page = search_keys(registry.database, filters, limit=limit, cursor=cursor)
+        records = read_records(registry.database, page.items)
+        if as_json:
+            print_json_page(records, next=page.next)
+            return
+        print_records(records)
     if page.next:
         say(f"There are more: --cursor {page.next}")
 
 
 @app.command()
+def feed(
+    caller_id: CallerId = None,
+    model: Annotated[str | None, text_flag("A version, or a name for all its versions.", "ID")] = None,
+    since: Since = None,
+    limit: int = 100,
+    cursor: Cursor = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """A page of the decisions that were committed after a cursor, oldest first. None is missed or repeated."""
+    from honam.registry.audit_feed import feed_keys
+    from honam.registry.audit_reading import read_records
+
+    filters: AuditFilter = {"id": caller_id, "model": model, "since": since}
+    with _nonempty_registry() as registry:
+        page = feed_keys(registry.database, filters, limit=limit, cursor=cursor)
+        records = read_records(registry.database, page.keys)
+        if as_json:
+            print_json_page(records, cursor=page.cursor, more=page.more)
+            return
+        print_records(records)
+    lead = "There are more" if page.more else "For later ones"
+    say(f"{lead}: --cursor {page.cursor}")
+
+
+@app.command()
 def export(
     output: Annotated[Path | None, Option("--output", "-o", help="A .jsonl, .csv, .csv.gz or .parquet file.")] = None,
+    cursor_file: Annotated[
+        Path | None, text_flag("Write only what is new since the last export with this file, and update it.", "FILE")
+    ] = None,
     caller_id: CallerId = None,
     model: ModelFilter = None,
     since: Since = None,
     until: Until = None,
 ) -> None:
     """Write every match, as JSON Lines on standard output by default."""
+    from honam.registry.sql_schema import in_utc
+
+    filters: AuditFilter = {"id": caller_id, "model": model, "since": since, "until": until}
     with _nonempty_registry() as registry:
         if output:
-            count = registry.audit.export(output, id=caller_id, model=model, since=since, until=until)
+            count = registry.audit.export(output, cursor_file=cursor_file, **filters)
             say(f"Wrote {count:,} records to {output}.")
+        elif cursor_file:
+            with new_records(partial(registry.audit.feed, **filters), cursor_file) as records:
+                write_lines(records, sys.stdout)
+                sys.stdout.flush()  # a failure to write must come before the cursor moves
         else:
-            write_lines(registry.audit.records(id=caller_id, model=model, since=since, until=until), sys.stdout)
+            write_lines(registry.audit.records(**filters), sys.stdout)
+    if until and in_utc(until) > datetime.now(UTC):
+        say("Warning: --until is in the future, so more records may yet fall in this window.")
 
 
 @app.command()
@@ -110,56 +154,9 @@ def replay(
     if as_json:
         print_json(summary)
     else:
-        _print_summary(summary)
+        print_replay_summary(summary)
     if summary.failed or (not against and summary.matched < summary.records):
         raise Exit(1)
-
-
-def _print_summary(summary: ReplaySummary) -> None:
-    outcome = (
-        f"against {summary.against}, {summary.flipped:,} would flip"
-        if summary.against
-        else f"{summary.matched:,} match"
-    )
-    print(f"{summary.records:,} records: {outcome}, and {summary.failed:,} could not be recomputed")
-    if summary.against and summary.largest_change is not None:
-        print(f"A prediction changes by up to {summary.largest_change:.4g}.")
-    if summary.against and summary.undecided:
-        print(f"{summary.undecided:,} records cannot flip, since one of the versions has no threshold.")
-    if summary.flipped:
-        tallies = {
-            f"{column} = {name}": flips
-            for column, groups in summary.groups.items()
-            for name, flips in sorted(groups.items())
-        }
-        rows = [
-            (name, flips.records, flips.flipped, flips.to_favourable, flips.to_unfavourable)
-            for name, flips in {"All": summary, **tallies}.items()
-        ]
-        print_table(("", "RECORDS", "FLIPPED", "TO FAVOURABLE", "TO UNFAVOURABLE"), rows)
-    if summary.items:
-        print()
-        listed = [
-            (
-                item.audit_id,
-                item.id,
-                item.recorded_prediction,
-                item.result["prediction"] if item.result else None,
-                _remark(item, summary),
-            )
-            for item in summary.items[:MAX_LISTED]
-        ]
-        print_table(("AUDIT ID", "ID", "RECORDED", "NOW", ""), listed)
-    if len(summary.items) > MAX_LISTED:
-        say(f"The first {MAX_LISTED} are listed; --json lists up to 1,000.")
-
-
-def _remark(replay: Replay, summary: ReplaySummary) -> str:
-    if replay.error:
-        return replay.error["message"]
-    if summary.against:
-        return ""  # another version is expected to differ in every field
-    return cell_text(replay.differences)
 
 
 def _parse_age(text: str) -> timedelta:
@@ -178,3 +175,5 @@ def prune(
     with _nonempty_registry() as registry:
         count = registry.audit.prune(older_than, reason=reason, dry_run=dry_run)
     print(f"{count:,} records {'would be' if dry_run else 'were'} deleted")
+    if count and not dry_run and registry.database.is_sqlite:
+        say("The file keeps its size, and reuses the space. To shrink it: honam db vacuum")

@@ -45,7 +45,8 @@ def promote(
     """Point an alias at a version. To roll back, promote the earlier version."""
     with honam.Registry() as registry:
         promotion = registry.promote(model_id, reason=reason, alias=alias)
-    print(f"{promotion.name}@{promotion.alias} is {promotion.name}@{promotion.version}")
+    outcome = f"{promotion.name}@{promotion.alias} is {promotion.name}@{promotion.version}"
+    print(outcome if promotion.changed else f"{outcome} already, so nothing changed")
 
 
 @app.command()

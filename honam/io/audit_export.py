@@ -1,14 +1,16 @@
 """Writes audit records as JSON Lines, CSV or Parquet, a batch at a time."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 import msgspec
 
-from honam.entries import AuditRecord
+from honam.batches import batches
+from honam.entries import AuditFeed, AuditRecord
 from honam.errors import InputError
 from honam.io.atomic import atomic_write
 from honam.schema.target import label_key
@@ -16,7 +18,8 @@ from honam.schema.target import label_key
 if TYPE_CHECKING:
     import pandas as pd
 
-BATCH_ROWS = 5000
+PAGE = {"limit": 1000, "max_bytes": 2**22}  # how much an export asks for at a time
+BATCH_ROWS, BATCH_BYTES = 5000, 2**23
 TEXT_FIELDS = ("audit_id", "key_name", "model", "model_sha256", "source", "request_id", "backend", "release")
 JSON_FIELDS = ("options", "inputs", "result", "warnings")
 COLUMNS = {
@@ -49,6 +52,39 @@ def write_records(records: Iterable[AuditRecord], path: str | PathLike[str]) -> 
     return count
 
 
+def write_new_records(
+    feed: Callable[..., AuditFeed], path: str | PathLike[str], cursor_file: str | PathLike[str]
+) -> int:
+    """Write the records after the file's cursor. A crash can repeat some in the next export, but never skip one."""
+    path = Path(path)
+    if path.exists() or path.resolve() == Path(cursor_file).resolve():
+        message = f"{str(path)!r} is taken. Give each export by cursor a new file, since it is not repeated."
+        raise InputError("invalid_option", message)
+    with new_records(feed, Path(cursor_file)) as records:
+        count = write_records(records, path)
+        with path.open("ab") as written:
+            os.fsync(written.fileno())  # before the cursor moves
+    return count
+
+
+@contextmanager
+def new_records(feed: Callable[..., AuditFeed], cursor_file: Path) -> Iterator[Iterator[AuditRecord]]:
+    """The records after the cursor in a file. The file moves past them only if the block succeeds."""
+    cursor = cursor_file.read_text(encoding="ascii", errors="replace").strip() if cursor_file.exists() else ""
+
+    def records() -> Iterator[AuditRecord]:
+        nonlocal cursor
+        more = True
+        while more:
+            page = feed(cursor=cursor or None, **PAGE)
+            yield from page.items
+            cursor, more = page.cursor, page.more
+
+    with atomic_write(cursor_file) as temporary:
+        yield records()
+        temporary.write_text(f"{cursor}\n", encoding="ascii")
+
+
 def write_lines(records: Iterable[AuditRecord], text: TextIO) -> None:
     text.writelines(msgspec.json.encode(record).decode() + "\n" for record in records)
 
@@ -58,11 +94,16 @@ def _frames(records: Iterator[AuditRecord]) -> Iterator["pd.DataFrame"]:
     import pandas as pd
 
     types = COLUMNS | dict.fromkeys(JSON_FIELDS, "string")
+    table_batches = batches(map(_table_row, records), _json_size, max_items=BATCH_ROWS, max_bytes=BATCH_BYTES)
+    rows = next(table_batches, [])  # with no records, the file still gets its columns
     while True:
-        rows = [_table_row(record) for record in islice(records, BATCH_ROWS)]
         yield pd.DataFrame(rows, columns=list(types), dtype=object).astype(types)
-        if len(rows) < BATCH_ROWS:
+        if not (rows := next(table_batches, [])):
             return
+
+
+def _json_size(row: dict[str, Any]) -> int:
+    return sum(len(row[name]) for name in JSON_FIELDS)
 
 
 def _table_row(record: AuditRecord) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Promotion, rollback, and the removal of aliases and versions. Every change goes in the history."""
 
 from collections.abc import Iterable
+from itertools import takewhile
 
 from sqlalchemy import Connection
 
@@ -9,7 +10,7 @@ from honam.errors import ConflictError
 from honam.ids import PRODUCTION, ModelId, checked_name
 from honam.model.model import Model
 from honam.registry import versions
-from honam.registry.history import actor_or_default, checked_text, record_event
+from honam.registry.history import actor_or_default, aliased_versions, checked_text, record_event
 from honam.registry.store import VersionStore
 
 
@@ -34,14 +35,14 @@ def check_servable(model: Model) -> None:
 
 
 def move_alias(connection: Connection, version: ModelId, *, alias: str, reason: str, actor: str) -> Promotion:
-    """Create or move an alias. A move to an earlier version is a rollback, and a move to the same one is no event."""
+    """Create or move an alias. If it names the version already, nothing changes and there is no event."""
     name, number = version.name, int(version.selector)
     previous = versions.aliased_version(connection, name, alias)
     if previous is None:
         refuse_case_clash(alias, versions.alias_names(connection, name))
     if previous != number:
+        is_rollback = _is_rollback(aliased_versions(connection, name, alias), number, previous)
         versions.set_alias(connection, name, alias, number)
-        is_rollback = previous is not None and number < previous
         record_event(
             connection,
             "rolled_back" if is_rollback else "promoted",
@@ -51,7 +52,12 @@ def move_alias(connection: Connection, version: ModelId, *, alias: str, reason: 
             alias=alias,
             previous_version=previous,
         )
-    return Promotion(name=name, alias=alias, version=number, previous_version=previous)
+    return Promotion(name=name, alias=alias, version=number, previous_version=previous, changed=previous != number)
+
+
+def _is_rollback(named_so_far: list[int], new: int, current: int | None) -> bool:
+    """A rollback returns to a version that had the alias before the current one did, whatever their numbers."""
+    return current is not None and new in takewhile(lambda number: number != current, named_so_far)
 
 
 def remove_alias(store: VersionStore, name: str, alias: str, *, reason: str, actor: str | None) -> None:

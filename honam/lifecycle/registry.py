@@ -12,6 +12,7 @@ from honam.kinds.interface import MaskMethod
 from honam.lifecycle import derive, review
 from honam.lifecycle.promote import delete_version, promote, remove_alias
 from honam.lifecycle.register import export_file, import_file, register
+from honam.lifecycle.replay import replay_record, replay_records
 from honam.model.model import Model
 from honam.registry.audit import AuditLog
 from honam.registry.database import Database
@@ -32,6 +33,8 @@ class Registry:
     A version never changes. Its id is `NAME@NUMBER`. An alias, as in `credit@staging`, names one version at a time, and
     a name alone means `NAME@production`. Any method raises `InputError` for a malformed id or name, and
     `UnavailableError` if the database cannot be reached.
+
+    A registry can be shared by threads, and used on both sides of a fork. It pickles as its URL, password included.
 
     Args:
         url: `sqlite:///FILE` or `postgresql://USER:PASSWORD@HOST/DATABASE`. The default is `HONAM_DATABASE_URL`, or
@@ -58,7 +61,7 @@ class Registry:
         >>> registry.set_threshold("credit", 0.7, reason="New policy").id
         'credit@2'
         >>> registry.promote("credit@2", reason="Approved by the committee")
-        Promotion(name='credit', alias='production', version=2, previous_version=1)
+        Promotion(name='credit', alias='production', version=2, previous_version=1, changed=True)
         >>> registry.load("credit").target.threshold
         0.7
         >>> [event.action for event in registry.history("credit").items]
@@ -280,7 +283,7 @@ class Registry:
             actor: Who, for the history. The default is `HONAM_ACTOR`, or else the operating system's user.
 
         Returns:
-            The version that the alias names now, and the one that it named before.
+            The version that the alias names now, the one that it named before, and whether anything `changed`.
 
         Raises:
             NotFoundError: There is no such model, version or alias.
@@ -472,7 +475,7 @@ class Registry:
         Raises:
             NotFoundError: There is no such record, or `against` names no version.
         """
-        return review.replay_record(self._store, self.audit, audit_id, against=against)
+        return replay_record(self._store, self.audit, audit_id, against=against)
 
     def replay_all(
         self,
@@ -500,9 +503,17 @@ class Registry:
             NotFoundError: `against` or the `model` filter names no version.
             InputError: The limit or the cursor is not valid.
         """
-        return review.replay_records(
-            self._store, self.audit, filters, against=against, by=by, limit=limit, cursor=cursor
-        )
+        return replay_records(self._store, filters, against=against, by=by, limit=limit, cursor=cursor)
+
+    def vacuum(self) -> None:
+        """Shrink a SQLite registry's file, as after a prune.
+
+        The file is rewritten, which needs free disk space of up to twice its new size. Decisions wait meanwhile.
+
+        Raises:
+            InputError: The registry is in PostgreSQL.
+        """
+        self.database.vacuum()
 
     def snapshot(self, known: Snapshot | None = None) -> Snapshot:
         """Read all versions, aliases and keys at once, for a server to answer from memory.

@@ -1,32 +1,34 @@
 """The audit log: one record for each decision."""
 
-import hashlib
 import os
 import re
 import time
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from os import PathLike
-from typing import Annotated, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, literal, select, tuple_, update
+from sqlalchemy import select
 
-from honam.entries import AuditDetail, AuditFilter, AuditRecord, Page, every_item
+from honam.entries import AuditDetail, AuditFeed, AuditFilter, AuditRecord, Page
 from honam.errors import InputError, NotFoundError, quoted
 from honam.ids import ModelId
-from honam.io.audit_export import write_records
-from honam.model.results import RowId
+from honam.io.audit_export import write_new_records, write_records
 from honam.registry import versions
+from honam.registry.audit_feed import feed_keys
+from honam.registry.audit_pruning import count_before, prune_before
+from honam.registry.audit_reading import decode_record, read_inputs, read_records
+from honam.registry.audit_search import caller_digest, every_key, search_keys
+from honam.registry.commit_order import insert_records
 from honam.registry.database import Database
-from honam.registry.history import actor_or_default, checked_optional_reason, events_until, record_event
-from honam.registry.pages import DEFAULT_PAGE, MAX_PAGE, decode_cursor, fetch_page
-from honam.registry.sql_schema import UtcDateTime, audit_records, events, in_utc
+from honam.registry.history import actor_or_default, checked_optional_reason, version_history
+from honam.registry.pages import DEFAULT_PAGE
+from honam.registry.sql_schema import audit_records
+from honam.version_events import was_promoted
 
 AUDIT_ID = re.compile(r"[0-9a-f]{32}")
-PRUNED_AT_ONCE = 10_000  # so that decisions never wait long for the lock
-
-AuditCursor = tuple[datetime, Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]]
 
 
 class PreparedRecord(TypedDict):
@@ -52,13 +54,9 @@ def prepare(record: AuditRecord, version: ModelId) -> PreparedRecord:
         "time": record.time,
         "name": version.name,
         "version": version.selector,
-        "caller_digest": None if record.id is None else _caller_digest(record.id),
+        "caller_digest": None if record.id is None else caller_digest(record.id),
         "record": msgspec.json.encode(record).decode(),
     }
-
-
-def _caller_digest(caller_id: RowId) -> str:
-    return hashlib.sha256(str(caller_id).encode(errors="surrogatepass")).hexdigest()[:32]
 
 
 class AuditLog:
@@ -81,17 +79,18 @@ class AuditLog:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def append(self, records: Sequence[PreparedRecord]) -> None:
+    def append(self, records: Sequence[PreparedRecord], *, set_time: bool = False) -> None:
         """Commit records, all or none.
 
         Args:
             records: Rows from `prepare`.
+            set_time: Give them the time of this commit, so that none lands in a window that has been read already.
 
         Raises:
             UnavailableError: The database cannot be reached.
         """
         with self._database.transaction() as connection:
-            connection.execute(insert(audit_records), records)
+            insert_records(connection, records, set_time=set_time)
 
     def get(self, audit_id: str) -> AuditDetail:
         """Look up one recorded decision.
@@ -106,24 +105,31 @@ class AuditLog:
             NotFoundError: There is no such record.
         """
         with self._database.transaction() as connection:
-            text = None
+            row = None
             if AUDIT_ID.fullmatch(audit_id):
-                text = connection.scalar(select(audit_records.c.record).filter_by(audit_id=audit_id))
-            if text is None:
+                query = select(audit_records.c.record, audit_records.c.time).filter_by(audit_id=audit_id)
+                row = connection.execute(query).first()
+            if row is None:
                 raise NotFoundError("unknown_audit_id", f"There is no audit record {quoted(audit_id)}.")
-            record = _decode(text)
+            record = decode_record(row.record, row.time)
             version = versions.describe(connection, ModelId.parse(record.model))
-            numbers = [int(ModelId.parse(model_id).selector) for model_id in (version.id, *version.lineage)]
-            return AuditDetail(**vars(record), history=events_until(connection, version.name, numbers, record.time))
+            history = version_history(connection, version, until=record.time)
+        return AuditDetail(**vars(record), history=history, was_promoted=was_promoted(version, history))
 
     def search(
-        self, *, limit: int = DEFAULT_PAGE, cursor: str | None = None, **filters: Unpack[AuditFilter]
+        self,
+        *,
+        limit: int = DEFAULT_PAGE,
+        cursor: str | None = None,
+        max_bytes: int | None = None,
+        **filters: Unpack[AuditFilter],
     ) -> Page[AuditRecord]:
         """Search the recorded decisions, newest first.
 
         Args:
             limit: The most items on the page, from 1 to 1,000.
             cursor: The `next` of the page before, or None for the first page.
+            max_bytes: End the page early, with the record that brings it to this much JSON.
             **filters: Any of `id` (the caller's id for the row), `model` (a version, an alias, or a name for all its
                 versions), `since` and `until` (not included). A time without a zone is in UTC.
 
@@ -134,21 +140,36 @@ class AuditLog:
             NotFoundError: The `model` filter names no version.
             InputError: The limit or the cursor is not valid.
         """
-        columns = audit_records.c
-        with self._database.transaction() as connection:
-            query = select(columns.time, columns.sequence, columns.record).where(*_conditions(connection, filters))
-            if cursor:
-                last_time, sequence = decode_cursor(cursor, AuditCursor)
-                last = tuple_(literal(in_utc(last_time), UtcDateTime), literal(sequence, columns.sequence.type))
-                query = query.where(tuple_(columns.time, columns.sequence) < last)
-            query = query.order_by(columns.time.desc(), columns.sequence.desc())
-            return fetch_page(
-                connection,
-                query,
-                limit=limit,
-                sort_key=lambda row: (row.time, row.sequence),
-                convert=lambda row: _decode(row.record),
-            )
+        page = search_keys(self._database, filters, limit=limit, cursor=cursor, max_bytes=max_bytes)
+        return Page(list(read_records(self._database, page.items)), page.next)
+
+    def feed(
+        self,
+        *,
+        limit: int = DEFAULT_PAGE,
+        cursor: str | None = None,
+        max_bytes: int | None = None,
+        **filters: Unpack[AuditFilter],
+    ) -> AuditFeed:
+        """Read the decisions that were committed after a cursor, oldest first. None is missed, and none comes twice.
+
+        Args:
+            limit: The most items on the page, from 1 to 1,000.
+            cursor: The `cursor` of the page before, however old, or None for the start of the log.
+            max_bytes: End the page early, with the record that brings it to this much JSON.
+            **filters: Any of `id` (the caller's id for the row), `model` (a version, or a name for all its versions)
+                and `since`.
+
+        Returns:
+            One page of records, which may be empty, and the cursor to go on from.
+
+        Raises:
+            NotFoundError: The `model` filter names no version.
+            InputError: The limit is not valid, `until` or an alias is given, or the cursor is from another registry or
+                other filters.
+        """
+        page = feed_keys(self._database, filters, limit=limit, cursor=cursor, max_bytes=max_bytes)
+        return AuditFeed(list(read_records(self._database, page.keys)), page.cursor, page.more)
 
     def records(self, **filters: Unpack[AuditFilter]) -> Iterator[AuditRecord]:
         """Iterate over every matching record, newest first.
@@ -158,22 +179,40 @@ class AuditLog:
                 versions), `since` and `until` (not included). A time without a zone is in UTC.
 
         Returns:
-            An iterator that holds one page at a time, and no transaction in between.
+            An iterator that holds a few megabytes at a time, and no transaction in between.
 
         Raises:
             NotFoundError: The `model` filter names no version.
         """
-        model = filters.get("model")
-        if model and "@" in model:
-            with self._database.transaction() as connection:  # once, in case the alias moves meanwhile
-                filters["model"] = str(versions.resolve(connection, ModelId.parse(model)))
-        return every_item(self.search, limit=MAX_PAGE, **filters)
+        return read_records(self._database, every_key(self._database, filters))
 
-    def export(self, path: str | PathLike[str], **filters: Unpack[AuditFilter]) -> int:
+    def inputs(self, **filters: Unpack[AuditFilter]) -> Iterator[dict[str, Any]]:
+        """Iterate over only the `inputs` of every matching record, newest first. This is faster than `records`.
+
+        Args:
+            **filters: As for `records`.
+
+        Returns:
+            An iterator that holds a few megabytes at a time, and no transaction in between.
+
+        Raises:
+            NotFoundError: The `model` filter names no version.
+        """
+        return read_inputs(self._database, every_key(self._database, filters))
+
+    def export(
+        self,
+        path: str | PathLike[str],
+        *,
+        cursor_file: str | PathLike[str] | None = None,
+        **filters: Unpack[AuditFilter],
+    ) -> int:
         """Write the matching audit records to a file, newest first. The file appears whole or not at all.
 
         Args:
             path: A `.jsonl`, `.csv`, `.csv.gz` or `.parquet` file. In a table, nested fields are JSON text.
+            cursor_file: Write only what is new since the last export with this file, as `feed` gives it, and then keep
+                the new cursor there. If there is no such file yet, start from the first record.
             **filters: Any of `id` (the caller's id for the row), `model` (a version, an alias, or a name for all its
                 versions), `since` and `until` (not included). A time without a zone is in UTC.
 
@@ -181,16 +220,20 @@ class AuditLog:
             How many records were written.
 
         Raises:
-            InputError: The file's suffix is none of those.
+            InputError: The file's suffix is none of those. With `cursor_file`: `path` exists, or `feed` refuses.
             NotFoundError: The `model` filter names no version.
             OSError: The file cannot be written.
         """
+        if cursor_file is not None:
+            return write_new_records(partial(self.feed, **filters), path, cursor_file)
         return write_records(self.records(**filters), path)
 
     def prune(
         self, older_than: timedelta, *, reason: str | None = None, actor: str | None = None, dry_run: bool = False
     ) -> int:
         """Delete records by age. The history keeps the count, which is right even if this is interrupted.
+
+        A SQLite file keeps its size, and reuses the space. `Registry.vacuum` shrinks it.
 
         Args:
             older_than: The age past which a record is deleted.
@@ -207,45 +250,8 @@ class AuditLog:
         if not timedelta(0) <= older_than <= timedelta(days=365_000):
             raise InputError("invalid_option", "The age must be from 0 to 1,000 years.")
         before = datetime.now(UTC) - older_than
-        old = select(audit_records.c.sequence).where(audit_records.c.time < before)
-        with self._database.transaction() as connection:
-            if dry_run:
-                return int(connection.scalars(select(func.count()).select_from(old.subquery())).one())
-            event = record_event(
-                connection,
-                "pruned",
-                actor=actor_or_default(actor),
-                reason=checked_optional_reason(reason),
-                details={"before": before, "records": 0},
-            )
-        total = 0
-        while True:
-            with self._database.transaction() as connection:
-                batch = audit_records.c.sequence.in_(old.limit(PRUNED_AT_ONCE))
-                deleted = connection.execute(delete(audit_records).where(batch)).rowcount
-                total += deleted
-                details = {"before": before, "records": total}
-                connection.execute(update(events).filter_by(id=event).values(details=details))
-            if not deleted:
-                return total
-
-
-def _decode(text: str) -> AuditRecord:
-    return msgspec.json.decode(text, type=AuditRecord)
-
-
-def _conditions(connection: Connection, filters: AuditFilter) -> Iterator[ColumnElement[bool]]:
-    if unknown := filters.keys() - AuditFilter.__annotations__.keys():
-        raise TypeError(f"Records are filtered by id, model, since and until, not by {sorted(unknown)}.")
-    columns = audit_records.c
-    if (caller_id := filters.get("id")) is not None:
-        yield columns.caller_digest == _caller_digest(caller_id)
-    if (model := filters.get("model")) is not None:
-        version = versions.resolve(connection, ModelId.parse(model))
-        yield columns.name == version.name
-        if "@" in model:
-            yield columns.version == version.selector
-    if since := filters.get("since"):
-        yield columns.time >= in_utc(since)
-    if until := filters.get("until"):
-        yield columns.time < in_utc(until)
+        if dry_run:
+            return count_before(self._database, before)
+        return prune_before(
+            self._database, before, actor=actor_or_default(actor), reason=checked_optional_reason(reason)
+        )

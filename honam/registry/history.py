@@ -2,18 +2,18 @@
 
 import getpass
 import os
-from collections.abc import Collection
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, insert, select
+from sqlalchemy import Connection, Row, func, insert, select
 
-from honam.entries import Event, Page
+from honam.entries import Event, Page, VersionDetail
 from honam.errors import InputError, NotFoundError
 from honam.ids import ModelId
 from honam.registry.pages import CursorNumber, decode_cursor, fetch_page
-from honam.registry.sql_schema import events, in_utc
+from honam.registry.sql_schema import database_clock, events, in_utc
 from honam.stored_types import ChangeDict, EventDetails
+from honam.version_events import events_of
 
 MAX_TEXT = 2000
 
@@ -49,7 +49,7 @@ def record_event(
 ) -> int:
     """Append an event to the history, and return its row's id."""
     statement = insert(events).values(
-        time=datetime.now(UTC),
+        time=database_clock(connection),  # the clock of the audit records, whose history is chosen by time
         action=action,
         actor=actor,
         reason=reason,
@@ -72,10 +72,16 @@ def list_events(connection: Connection, name: str | None, *, limit: int, cursor:
     return fetch_page(connection, query, limit=limit, sort_key=lambda row: row.id, convert=_to_event)
 
 
-def events_until(connection: Connection, name: str, versions: Collection[int], time: datetime) -> list[Event]:
-    """What had been done to these versions by then, newest first."""
-    query = select(events).where(events.c.name == name, events.c.version.in_(versions), events.c.time <= time)
-    return [_to_event(row) for row in connection.execute(query.order_by(events.c.id.desc()))]
+def version_history(connection: Connection, version: VersionDetail, *, until: datetime) -> list[Event]:
+    """What had been done to a version by then, newest first."""
+    query = select(events).filter_by(name=version.name).where(events.c.time <= until).order_by(events.c.id.desc())
+    return events_of(version, map(_to_event, connection.execute(query).all()))
+
+
+def aliased_versions(connection: Connection, name: str, alias: str) -> list[int]:
+    """The versions that an alias has ever named, in the order that it first named them."""
+    query = select(events.c.version).filter_by(name=name, alias=alias).group_by(events.c.version)
+    return list(connection.scalars(query.order_by(func.min(events.c.id))))
 
 
 def promotion_at(connection: Connection, name: str, alias: str, time: datetime) -> Event:

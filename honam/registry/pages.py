@@ -24,13 +24,19 @@ def fetch_page(
     connection: Connection, query: Any, *, limit: int, sort_key: Callable[[Any], Any], convert: Callable[[Any], Item]
 ) -> Page[Item]:
     """Run an ordered query for one page. One extra row is fetched, to learn whether another page follows."""
+    rows = connection.execute(query.limit(checked_limit(limit) + 1)).all()
+    cursor = encode_cursor(sort_key(rows[limit - 1])) if len(rows) > limit else None
+    return Page([convert(row) for row in rows[:limit]], cursor)
+
+
+def checked_limit(limit: int) -> int:
     if not 1 <= limit <= MAX_PAGE:
         raise InputError("invalid_option", f"A page holds 1 to {MAX_PAGE} items, got the limit {limit}.")
-    rows = connection.execute(query.limit(limit + 1)).all()
-    cursor = None
-    if len(rows) > limit:
-        cursor = urlsafe_b64encode(msgspec.json.encode(sort_key(rows[limit - 1]))).decode()
-    return Page([convert(row) for row in rows[:limit]], cursor)
+    return limit
+
+
+def encode_cursor(key: object) -> str:
+    return urlsafe_b64encode(msgspec.json.encode(key)).decode()
 
 
 def decode_cursor(cursor: str, key_type: Any) -> Any:

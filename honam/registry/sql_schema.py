@@ -7,6 +7,8 @@ import msgspec
 from sqlalchemy import (
     BigInteger,
     Column,
+    ColumnElement,
+    Connection,
     DateTime,
     Dialect,
     ForeignKey,
@@ -20,6 +22,8 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    func,
+    literal,
 )
 
 from honam.arrays import plain
@@ -46,6 +50,13 @@ class UtcDateTime(TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return None if value is None else in_utc(value)
+
+
+def database_clock(connection: Connection) -> ColumnElement[datetime]:
+    """The time now, by the one clock that all of a registry's users share. SQLite's are all on this machine."""
+    if connection.dialect.name == "sqlite":
+        return literal(datetime.now(UTC), UtcDateTime)
+    return func.clock_timestamp(type_=UtcDateTime)
 
 
 class JsonText(TypeDecorator[Any]):

@@ -12,6 +12,7 @@ from honam.figures.svg import shape_data_url
 from honam.model.importances import Importance
 from honam.model.model import Model
 from honam.reports.findings import Fairness
+from honam.version_events import events_of, was_promoted
 
 DRAWN_FEATURES = 12
 DRAWN_PAIRS = 4
@@ -63,7 +64,8 @@ def model_card(version: VersionDetail, model: Model, fairness: Fairness, history
         distillation=distillation,
         pictures=pictures,
         fairness=fairness,
-        history=history,
+        history=events_of(version, history),
+        was_promoted=was_promoted(version, history),
         now=datetime.now(UTC),
         release=metadata.version("honam"),
     )

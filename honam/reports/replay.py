@@ -1,8 +1,9 @@
 """Recomputes recorded decisions, with their own version or with another."""
 
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -19,12 +20,45 @@ from honam.scoring.json_types import ResultDict
 from honam.scoring.options import ScoringOptions
 from honam.scoring.scorer import TOLERANCE
 
+MAX_CACHED_BYTES = 2**28
+MAX_LISTED_INTERACTIONS = 100  # in each of a summary's items
+
+
+class _LoadedVersions:
+    """Keeps as many versions as fit, since the log mixes the records of all that were being served."""
+
+    def __init__(self, load: Callable[[str], tuple[Model, str]]) -> None:
+        self._load = load
+        self._loaded: OrderedDict[str, tuple[Model, str]] = OrderedDict()
+        self._damaged: dict[str, ModelFileError] = {}
+        self._bytes = 0
+
+    def get(self, model_id: str) -> tuple[Model, str]:
+        if error := self._damaged.get(model_id):
+            raise ModelFileError(error.code, error.message)
+        if model_id not in self._loaded:
+            self._admit(model_id)
+        self._loaded.move_to_end(model_id)
+        return self._loaded[model_id]
+
+    def _admit(self, model_id: str) -> None:
+        try:
+            model, sha256 = self._load(model_id)
+        except ModelFileError as error:
+            self._damaged[model_id] = ModelFileError(error.code, error.message)  # its traceback holds the file
+            raise
+        self._bytes += _tensor_bytes(model)
+        while self._loaded and self._bytes > MAX_CACHED_BYTES:
+            _, (least_recent, _) = self._loaded.popitem(last=False)
+            self._bytes -= _tensor_bytes(least_recent)
+        self._loaded[model_id] = model, sha256
+
 
 class Replayer:
     """Recomputes records with their own versions, or with `against`. `load` gives a model and its file's hash."""
 
     def __init__(self, load: Callable[[str], tuple[Model, str]], against: str | None = None) -> None:
-        self._load = lru_cache(maxsize=8)(load)
+        self._load = _LoadedVersions(load).get
         self.against = None if against is None else load(against)[0]
 
     def replay(self, record: AuditRecord) -> Replay:
@@ -84,7 +118,7 @@ class Replayer:
                     if was and not now:
                         tally.to_unfavourable += 1
             if replay.error or replay.flipped or not (replay.matches or self.against):
-                summary.list_item(replay)
+                summary.list_item(_abridged(replay))
         return summary
 
     def _own_model(self, record: AuditRecord) -> Model:
@@ -120,6 +154,20 @@ class Replayer:
         result = model.scorer.answer(model.id, [record.inputs], None, options).to_dict()["results"][0]
         as_stored: ResultDict = msgspec.json.decode(msgspec.json.encode(result))
         return as_stored
+
+
+def _tensor_bytes(model: Model) -> int:
+    return sum(np.asarray(tensor).nbytes for tensor in model.function.tensors().values())
+
+
+def _abridged(replay: Replay) -> Replay:
+    """A result can list thousands of interactions. The smaller ones go into its remainder, so it still adds up."""
+    if replay.result is None or len(replay.result.get("interactions", ())) <= MAX_LISTED_INTERACTIONS:
+        return replay
+    result = replay.result.copy()
+    result["remainder"] += sum(term["contribution"] for term in result["interactions"][MAX_LISTED_INTERACTIONS:])
+    result["interactions"] = result["interactions"][:MAX_LISTED_INTERACTIONS]
+    return replace(replay, result=result)
 
 
 def _decision(result: ResultDict) -> Label | None:

@@ -53,7 +53,7 @@ class AuditWriter:
     def _commit(self, requests: list[list[PreparedRecord]]) -> list[bool]:
         """Store several requests' records, and return whether each request's were stored."""
         try:
-            self._audit.append([record for records in requests for record in records])
+            self._audit.append([record for records in requests for record in records], set_time=True)
         except UnavailableError as error:
             log.error("Audit records were not stored: %s", error)
             return [False] * len(requests)

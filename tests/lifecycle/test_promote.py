@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import update
 
-from honam.errors import ConflictError, HonamError, ModelFileError, NotFoundError, UnavailableError
+from honam.errors import ConflictError, ModelFileError, NotFoundError, UnavailableError
 from honam.registry import sql_schema
-from tests.support.commands import refusal
+from tests.support.commands import honam, refusal
 
 
 def test_promotions_and_rollbacks_are_history(registry, small_model):
@@ -19,16 +19,51 @@ def test_promotions_and_rollbacks_are_history(registry, small_model):
     assert len(events) == 5
 
 
-def test_a_version_that_cannot_be_served_is_promoted_by_no_front_end(client, stocked, credit_model):
-    stocked.register("credit", credit_model)
+@pytest.mark.parametrize(
+    ("moves", "actions"),
+    [
+        ((3, 2), ["promoted", "promoted"]),
+        ((3, 2, 3), ["promoted", "promoted", "rolled_back"]),
+        ((2, 1, 2), ["promoted", "rolled_back", "promoted"]),
+        ((2, 3, 2, 1), ["promoted", "promoted", "rolled_back", "rolled_back"]),
+    ],
+)
+def test_only_a_return_to_an_earlier_holder_of_the_alias_is_a_rollback(registry, small_model, moves, actions):
+    for _ in range(3):
+        registry.register("m", small_model)
+    registry.promote("m@2", alias="staging", reason="Another alias does not count")
+    for number in moves:
+        registry.promote(f"m@{number}", reason="r")
+    assert [event.action for event in reversed(registry.history("m", limit=len(moves)).items)] == actions
+
+
+def test_promoting_the_live_version_says_that_nothing_changed(client, stocked):
+    history = stocked.history().items
+    assert stocked.promote("credit@1", reason="r").changed is False
+    assert client.promote("credit@1", reason="r").changed is False
+    assert "nothing changed" in honam("models", "promote", "credit@1", "--reason", "r").out
+    assert stocked.history().items == history
+    assert client.promote("credit@1", alias="staging", reason="r").changed is True
+
+
+@pytest.mark.parametrize(
+    ("version", "alias"),
+    [(3, "production"), (1, "production"), (3, "staging")],
+    ids=["promotion", "rollback", "new alias"],
+)
+def test_no_front_end_points_an_alias_at_a_damaged_version(client, stocked, credit_model, applicant, version, alias):
+    for _ in range(2):
+        stocked.register("credit", credit_model)
+    stocked.promote("credit@2", reason="r")
+    model_id, history = f"credit@{version}", stocked.history().items
+    client.predict(model_id, [applicant])  # the server now has a sound copy in memory
     with stocked.database.transaction() as connection:
-        connection.execute(update(sql_schema.versions).filter_by(version=2).values(model_file=b"damaged"))
-    with pytest.raises(ModelFileError, match="credit@2 fails its checksum"):
-        stocked.promote("credit@2", reason="r")
-    assert "credit@2 fails its checksum" in refusal("models", "promote", "credit@2", "--reason", "r")
-    with pytest.raises(HonamError, match="credit@2 fails its checksum"):
-        client.promote("credit@2", reason="r")
-    assert stocked.promotion("credit").version == 1
+        connection.execute(update(sql_schema.versions).filter_by(version=version).values(model_file=b"damaged"))
+    for front_end in (stocked, client):
+        with pytest.raises(ModelFileError, match=f"{model_id} fails its checksum"):
+            front_end.promote(model_id, alias=alias, reason="r")
+    assert "fails its checksum" in refusal("models", "promote", model_id, "--alias", alias, "--reason", "r")
+    assert stocked.history().items == history
 
 
 def test_a_version_that_loads_but_cannot_score_is_not_promoted(registry, small_model, monkeypatch):

@@ -53,9 +53,26 @@ def test_one_lookup_says_which_model_from_what_why_and_who_approved_it(client, s
     assert story == [
         ("promoted", 2, "committee"),
         ("masked", 2, "analyst"),
-        ("promoted", 1, "tester"),
         ("trained", 1, "tester"),
     ]
+    assert record.was_promoted
+
+
+def test_a_parents_approval_is_not_its_variants(client, stocked, applicant):
+    def decide():
+        return client.explain("credit@2", [applicant]).results[0].audit_id
+
+    stocked.mask("credit", ["sex"], reason="Review")
+    early = decide()
+    stocked.promote("credit@2", reason="Approved")
+    stocked.promote("credit@1", reason="Withdrawn")
+    for record in (stocked.audit.get(early), client.audit_record(early)):
+        assert record.was_promoted is False
+        assert [event.action for event in record.history] == ["masked", "trained"]
+    assert "credit@2 had never been promoted" in honam("audit", "show", early).err
+    late = decide()
+    assert [event.reason for event in client.audit_record(late).history[:2]] == ["Withdrawn", "Approved"]
+    assert honam("audit", "show", late).err == ""
 
 
 def test_search_filters_and_pages(client, dated):
@@ -97,7 +114,7 @@ def test_every_export_holds_every_record(client, dated, monkeypatch):
 
 
 def test_prune_needs_an_age_and_is_recorded(client, stocked, dated, monkeypatch):
-    monkeypatch.setattr("honam.registry.audit.PRUNED_AT_ONCE", 3)
+    monkeypatch.setattr("honam.registry.audit_pruning.MAX_RECORDS", 3)
     assert [attempt("audit", "prune", *flags).code for flags in ((), ("--older-than", "30"))] == [2, 2]
     assert "10 records would be" in honam("audit", "prune", "--older-than", "1y", "--dry-run").out
     assert "10 records were" in honam("audit", "prune", "--older-than", "1y", "--reason", "Retention").out

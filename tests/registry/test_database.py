@@ -8,9 +8,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
 from honam import Registry
-from honam.errors import UnavailableError
+from honam.errors import InputError, UnavailableError
 from honam.registry import sql_schema
+from honam.registry.database import version_table
+from tests.support.commands import honam, refusal
 from tests.support.random_models import random_model
+from tests.support.records import copies, ids_of
 
 
 @pytest.fixture(scope="module")
@@ -43,4 +46,43 @@ def test_a_registry_from_a_newer_release_is_refused():
 
 def test_the_tables_match_the_migrations(registry):
     with registry.database.transaction() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), sql_schema.metadata) == []
+        context = MigrationContext.configure(connection, opts={"version_table": version_table(connection)})
+        assert compare_metadata(context, sql_schema.metadata) == []
+
+
+def test_a_sqlite_file_can_be_shared_with_another_alembic_application(small_model):
+    with closing(sqlite3.connect("honam.db")) as connection:
+        connection.executescript("CREATE TABLE alembic_version AS SELECT 'ae1027a6acf' AS version_num")
+        for number in (1, 2):
+            with Registry() as registry:
+                assert registry.register("m", small_model).version == number
+        assert connection.execute("SELECT * FROM alembic_version").fetchall() == [("ae1027a6acf",)]
+
+
+@pytest.mark.parametrize(
+    "url", ["sqlite+nope:///a.db", "sqlite:///a.db?timeout=abc", "sqlite://", "mysql:///a", "a.db"]
+)
+def test_a_bad_url_is_a_named_error(url):
+    with pytest.raises(InputError, match="database URL"):
+        Registry(url)
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_a_pruned_sqlite_file_can_be_shrunk_while_it_is_open(registry, sample):
+    def size():
+        return sum(path.stat().st_size for path in Path().glob("registry.db*"))
+
+    registry.audit.append(copies(sample, range(30), inputs={"note": "x" * 100_000}))
+    cursor = registry.audit.feed(limit=1).cursor
+    assert "honam db vacuum" in honam("audit", "prune", "--older-than", "0h").err
+    assert size() > 3_000_000
+    honam("db", "vacuum")
+    assert size() < 300_000
+    registry.audit.append(copies(sample, "a"))
+    cursor = registry.audit.feed(cursor=cursor).cursor
+    assert ids_of(registry.audit.feed(cursor=cursor).items) == ["a"]
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_vacuum_tells_a_postgresql_user_what_to_run(registry):
+    assert "VACUUM FULL" in refusal("db", "vacuum")

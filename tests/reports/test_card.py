@@ -30,6 +30,8 @@ def test_a_trained_compact_models_card_lists_and_draws_its_terms_and_what_each_b
     card = registry.card("planted@2")
     assert "x × y × flag" not in card
     assert "measured before the mask" in card
+    assert "planted@2 has never been promoted" in card
+    assert "Promoted as" not in card
 
 
 def test_a_card_needs_neither_interactions_nor_a_training_record(registry):
@@ -38,6 +40,7 @@ def test_a_card_needs_neither_interactions_nor_a_training_record(registry):
     card = registry.card("planted")
     assert "x × y × flag</td>" in card
     assert "Buys" not in card
+    assert "never been promoted" not in card
     registry.register("additive", HONAMRegressor(interactions=0).fit(frame[["y"]], model.scores(frame)[:, 0]).model_)
     card = registry.card("additive")
     assert "This model is a sum of single features' effects" in card

@@ -5,7 +5,9 @@ from sqlalchemy import func, update
 
 from honam import Client, HONAMRegressor
 from honam.registry import sql_schema
+from honam.reports.replay import Replayer
 from tests.support.commands import attempt, honam
+from tests.support.records import copies, registered_sample
 from tests.support.servers import Server
 
 
@@ -62,3 +64,34 @@ def test_replay_invents_no_flips_for_other_labels_and_hides_no_change_in_an_amou
     summary = client.replay_all(against=stocked.mask("amount", ["age"], reason="r").id)
     assert summary.undecided == 200
     assert summary.largest_change == pytest.approx(abs(model.scores(rows) - model.mask(["age"]).scores(rows)).max())
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_each_version_is_loaded_once_while_they_fit_in_memory(registry, monkeypatch):
+    def load(model_id):
+        loads.append(model_id)
+        return registry.load_with_hash(model_id)
+
+    loads, samples = [], [registered_sample(registry) for _ in range(12)]
+    with registry.database.transaction() as connection:
+        connection.execute(update(sql_schema.versions).filter_by(version=1).values(model_file=b"damaged"))
+    summary = Replayer(load).summarise(samples * 3)
+    assert summary.matched == 33
+    assert summary.failed == 3
+    assert len(loads) == 12
+
+    monkeypatch.setattr("honam.reports.replay.MAX_CACHED_BYTES", 1)
+    loads.clear()
+    assert Replayer(load).summarise([samples[1], samples[1], samples[2], samples[1]]).matched == 4
+    assert loads == ["m@2", "m@3", "m@2"]
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_a_summary_lists_only_the_largest_interactions_and_still_adds_up(registry):
+    sample = registered_sample(registry, numbers=18)
+    registry.audit.append(copies(sample, "a", result=sample.result | {"score": 1e9}))
+    (item,) = registry.replay_all().items
+    whole = registry.replay(item.audit_id).result["interactions"]
+    assert len(whole) == 190
+    assert item.result["interactions"] == whole[:100]
+    assert item.result["remainder"] == pytest.approx(sum(term["contribution"] for term in whole[100:]), abs=1e-3)

@@ -107,6 +107,8 @@ def test_a_review_from_the_list_to_a_promotion(page, server, stocked, applicant,
     page.keyboard.press("Enter")
     expect(page.get_by_text("credit@production is now credit@2")).to_be_visible()
     assert stocked.promotion("credit").reason == "Approved"
+    press(page, "Promote")
+    expect(page.get_by_text("is credit@2 already, so nothing changed")).to_be_visible()
     visit(page, server, "model/credit@2/compare")
     expect(page.get_by_role("heading", name="sex: credit@1")).to_be_visible()
 
@@ -115,6 +117,7 @@ def test_signing_in_then_finding_and_replaying_a_decision(page, server, stocked,
     keys = stocked.keys.create("examiner", SCOPES), stocked.keys.create("viewer", ["read"])
     with Client(server.url, keys[0]) as client:
         audit_id = client.explain("credit", [applicant], ids=["a/1 &"]).results[0].audit_id
+        unapproved = client.explain(client.mask("credit", ["sex"], reason="r").id, [applicant]).results[0].audit_id
     page.goto(f"{server.url}/#/audit")
     for key, answer in (("wrong", "unknown or revoked"), (keys[1], "needs a key with the “audit” scope")):
         page.get_by_label("Key").fill(key)
@@ -129,6 +132,10 @@ def test_signing_in_then_finding_and_replaying_a_decision(page, server, stocked,
         expect(page.get_by_text(answer)).to_be_visible()
     press(page, "Replay")
     expect(page.get_by_text("It matches")).to_be_visible()
+    expect(page.get_by_text("never been promoted")).to_have_count(0)
+    visit(page, server, f"audit/{unapproved}")
+    expect(page.get_by_text("credit@2 had never been promoted")).to_be_visible()
+    expect(page.get_by_text("Promoted as")).to_have_count(0)
 
 
 def test_a_compact_model_shows_its_intervals_its_triple_and_its_features_with_no_term(page, registry):

@@ -1,11 +1,16 @@
 """Reading and replaying the audit log. No route changes or deletes a record."""
 
+from asyncio import to_thread
 from typing import Annotated
 
 from fastapi import Query
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 
-from honam.entries import AuditDetail, AuditRecord, Event, Page
+from honam.entries import AuditDetail, AuditFeed, AuditFilter, AuditRecord, Event, Page
+from honam.registry.audit_feed import feed_keys
+from honam.registry.audit_reading import read_json_page
+from honam.registry.audit_search import search_keys
 from honam.registry.pages import DEFAULT_PAGE, MAX_PAGE
 from honam.reports.findings import Replay, ReplaySummary
 from honam_service.guard import GuardedRequest, guarded_router
@@ -25,6 +30,14 @@ class Search(BaseModel):
     cursor: str | None = None
 
 
+class PageQuery(Search):
+    max_bytes: int | None = Field(None, ge=1, description="End the page early, once it holds this much JSON.")
+
+    @property
+    def filters(self) -> AuditFilter:
+        return {"id": self.id, "model": self.model, "since": self.since, "until": self.until}
+
+
 class ReplayRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -36,22 +49,34 @@ class BulkReplayRequest(Search, ReplayRequest):
     by: list[str] | None = Field(None, max_length=20, description="Inputs to count flips by; the protected by default.")
 
 
-@router.get("/audit")
-def search_records(request: GuardedRequest, search: Annotated[Search, Query()]) -> Page[AuditRecord]:
+@router.get("/audit", response_model=Page[AuditRecord])
+def search_records(request: GuardedRequest, query: Annotated[PageQuery, Query()]) -> StreamingResponse:
     """Decisions, newest first."""
-    return request.services.registry.audit.search(**dict(search))
+    database = request.services.registry.database
+    page = search_keys(database, query.filters, limit=query.limit, cursor=query.cursor, max_bytes=query.max_bytes)
+    # Streamed, since a page can hold hundreds of megabytes.
+    return StreamingResponse(read_json_page(database, page.items, next=page.next), media_type="application/json")
+
+
+@router.get("/audit/feed", response_model=AuditFeed)
+def feed_records(request: GuardedRequest, query: Annotated[PageQuery, Query()]) -> StreamingResponse:
+    """The decisions that were committed after `cursor`, oldest first. It takes no `until`, and no alias."""
+    database = request.services.registry.database
+    page = feed_keys(database, query.filters, limit=query.limit, cursor=query.cursor, max_bytes=query.max_bytes)
+    body = read_json_page(database, page.keys, cursor=page.cursor, more=page.more)
+    return StreamingResponse(body, media_type="application/json")
 
 
 @router.get("/history")
-def whole_history(request: GuardedRequest, limit: Limit = DEFAULT_PAGE, cursor: str | None = None) -> Page[Event]:
+async def whole_history(request: GuardedRequest, limit: Limit = DEFAULT_PAGE, cursor: str | None = None) -> Page[Event]:
     """Every change to the registry, keys and prunes included, newest first."""
-    return request.services.registry.history(limit=limit, cursor=cursor)
+    return await to_thread(request.services.registry.history, limit=limit, cursor=cursor)
 
 
 @router.get("/audit/{audit_id}")
-def read_record(request: GuardedRequest, audit_id: str) -> AuditDetail:
+async def read_record(request: GuardedRequest, audit_id: str) -> AuditDetail:
     """One decision as it was made: which version, from what inputs, why, and who had approved that version."""
-    return request.services.registry.audit.get(audit_id)
+    return await to_thread(request.services.registry.audit.get, audit_id)
 
 
 @router.post("/audit/replay")

@@ -51,6 +51,8 @@ export async function decisionPage(auditId) {
       stack(
         decision(record.result, record.warnings, target ? scaleName(target, record.result.explained_class) : "Score"),
         card("Replay", actionForm("Replay", field("Against another version", against, "optional"), replay)))),
-    card("Who had made and approved this version", historyTable(record.history)),
+    card("Who had made and approved this version",
+      !record.was_promoted && note(`${record.model} had never been promoted when it made this decision.`),
+      historyTable(record.history)),
   ];
 }

@@ -28,8 +28,8 @@ function control(feature) {
     const range = feature.min == null ? "required" : `${+feature.min.toPrecision(7)} to ${+feature.max.toPrecision(7)}${codes}`;
     return field(name, h("input", { value: typical, autocomplete: "off" }), noTerm || range);
   }
-  const values = kind === "boolean" ? ["false", "true"] : [...(feature.categories ?? []), ...(feature.pooled ?? [])];
-  return field(name, select([...values, ["", "(missing)"]], String(typical)), noTerm);
+  const values = kind === "boolean" ? ["false", "true"] : (feature.categories ?? []);
+  return field(name, select([...values, ["", "(missing)"]], String(typical ?? values[0] ?? "")), noTerm);
 }
 
 export function casePage({ id, schema, target }) {

@@ -32,8 +32,10 @@ export function promotion({ id }, done) {
   const [name, number] = id.split("@");
   const [alias, reason] = [h("input", { required: true, value: "production" }), reasonInput()];
   const promote = async () => {
-    await send("PUT", encoded`models/${name}/aliases/${alias.value.trim()}`, { body: { version: +number, reason: reason.value } });
+    const answer = await send("PUT", encoded`models/${name}/aliases/${alias.value.trim()}`, { body: { version: +number, reason: reason.value } });
+    const { changed } = await answer.json();
     await done?.();
+    if (!changed) return note(`${name}@${alias.value.trim()} is `, modelLink(id), " already, so nothing changed.");
     return note(`${name}@${alias.value.trim()} is now `, modelLink(id), ".");
   };
   const form = actionForm("Promote", [field("Alias", alias), field("Reason to promote", reason)], promote);

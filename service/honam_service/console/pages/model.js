@@ -38,7 +38,7 @@ function overviewPage(version) {
     card("On held-out rows", measured.length ? figures(measured) : muted("This version was stored without metrics.")),
     h("div.columns", {},
       card("Most important terms", muted("How far each moves the score, on average."), outlet(() => importances(version))),
-      metrics.reliability && card("Calibration", muted("Each point is a tenth of the held-out rows."), calibrationChart(metrics.reliability)),
+      metrics.reliability && card("Calibration", muted("Each point is one of up to ten groups of the held-out rows."), calibrationChart(metrics.reliability)),
       card("About", about),
       promotion(version, showPromotion)),
     card("History", past),

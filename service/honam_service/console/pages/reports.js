@@ -52,6 +52,6 @@ export async function driftPage(version) {
   const headers = ["Feature", "Shift", "#PSI", "#Missing", "#Missing in training", "#Unseen", "#Out of range"];
   return [
     card("Recorded requests against the training rows", figures([["Records", count(report.records)], ["Score's PSI", [number(report.score_psi), " ", shift(report.score_shift)]]]), notes),
-    card("Features", muted("The population stability index is called moderate from 0.1, and major from 0.25."), longTable("Drift by feature", headers, rows, 25)),
+    card("Features", muted("The population stability index is called moderate from 0.1, and major from 0.25, after allowing for chance."), longTable("Drift by feature", headers, rows, 25)),
   ];
 }

@@ -1,0 +1,79 @@
+"""Lets a reader know that no audit record can still appear before a given time or sequence number.
+
+A writer takes its records' time and sequence numbers only while it holds the table's write lock, which it keeps until
+it commits. So once the writers that hold the lock now have finished, any later record has a later time and a higher
+number. Readers wait for that. Writers do no extra work, and on PostgreSQL they still commit side by side.
+"""
+
+import time
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, func, insert, select, text
+
+from honam.errors import UnavailableError
+from honam.registry.database import Database
+from honam.registry.sql_schema import audit_records, database_clock
+
+MAX_CLOCK_SKEW_SECONDS = 2
+MAX_WAIT_SECONDS = 30
+POLL_SECONDS = 0.005
+
+POSTGRESQL_INSERT = insert(audit_records).inline()
+POSTGRESQL_INSERT_NOW = POSTGRESQL_INSERT.values(time=func.clock_timestamp())
+# SQLite would reuse the numbers of the latest records once they are pruned, so the clock sets a floor under them.
+_NEXT_SEQUENCE = select(func.coalesce(func.max(audit_records.c.sequence), 0) + 1).scalar_subquery()
+SQLITE_INSERT = insert(audit_records).inline().values(sequence=func.max(_NEXT_SEQUENCE, bindparam("microseconds")))
+
+POSTGRESQL_WRITERS = text("""
+    SELECT virtualtransaction FROM pg_locks
+    WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database())
+      AND relation = 'audit_records'::regclass AND mode = 'RowExclusiveLock' AND granted
+""")
+
+
+def insert_records(connection: Connection, rows: Sequence[Mapping[str, Any]], *, set_time: bool) -> None:
+    """Insert rows as a transaction's first step. With `set_time`, the database's clock replaces each row's `time`."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(POSTGRESQL_INSERT_NOW if set_time else POSTGRESQL_INSERT, rows)
+        return
+    connection.exec_driver_sql("BEGIN IMMEDIATE")
+    now = datetime.now(UTC)
+    taken_now: dict[str, Any] = {"microseconds": int(now.timestamp() * 1e6)}
+    if set_time:
+        taken_now["time"] = now
+    connection.execute(SQLITE_INSERT, [{**row, **taken_now} for row in rows])
+
+
+def wait_for_writers(database: Database) -> None:
+    """Return once every transaction that is writing records now has ended."""
+    if database.is_sqlite:
+        with database.transaction() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")  # there is one writer at a time
+        return
+    # Watching the locks, where taking one would make every decision queue behind a stalled writer.
+    deadline = time.monotonic() + MAX_WAIT_SECONDS
+    writers = _postgresql_writers(database)
+    while writers:
+        if time.monotonic() > deadline:
+            message = f"A transaction has been writing audit records for over {MAX_WAIT_SECONDS} seconds. Try again."
+            raise UnavailableError("audit_unavailable", message)
+        time.sleep(POLL_SECONDS)
+        writers &= _postgresql_writers(database)
+
+
+def close_window(database: Database, until: datetime) -> None:
+    """Wait until every record before `until` is committed, unless that time is well in the future."""
+    with database.transaction() as connection:
+        now = connection.scalars(select(database_clock(connection))).one()
+    seconds_left = (until - now).total_seconds()
+    if seconds_left > MAX_CLOCK_SKEW_SECONDS:
+        return
+    time.sleep(max(seconds_left, 0))  # the caller's clock may be ahead of the database's
+    wait_for_writers(database)
+
+
+def _postgresql_writers(database: Database) -> set[str]:
+    with database.transaction() as connection:
+        return set(connection.scalars(POSTGRESQL_WRITERS))

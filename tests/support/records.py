@@ -1,0 +1,46 @@
+"""Audit records that are made without a server."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import msgspec
+
+from honam.entries import AuditRecord
+from honam.ids import ModelId
+from honam.registry.audit import new_audit_id, prepare
+from honam.scoring.options import ScoringOptions
+from tests.support.random_models import random_model
+
+
+def registered_sample(registry, name="m", numbers=4, order=2):
+    """Registers a random model, and gives a record of its decision, with every interaction listed."""
+    model, frame = random_model(0, order, numbers=numbers)
+    model, sha256 = registry.load_with_hash(registry.register(name, model).id)
+    row, options = frame[1:2].to_dict("records")[0], ScoringOptions(top_interactions="all")
+    result = model.scorer.answer(model.id, [row], None, options).to_dict()["results"][0]
+    return AuditRecord(
+        audit_id=new_audit_id(),
+        time=datetime.now(UTC),
+        key_name=None,
+        id=None,
+        model=model.id,
+        model_sha256=sha256,
+        source="/predict",
+        request_id=None,
+        options={"model": name, **options._asdict()},
+        inputs=row,
+        result=msgspec.json.decode(msgspec.json.encode(result)),
+        warnings=[],
+        backend="cpu",
+        release="0",
+    )
+
+
+def copies(sample, ids, **changes):
+    """Rows for `AuditLog.append`, one for each caller's id."""
+    records = (replace(sample, audit_id=new_audit_id(), id=each, **changes) for each in ids)
+    return [prepare(record, ModelId.parse(record.model)) for record in records]
+
+
+def ids_of(records):
+    return [record.id for record in records]

@@ -84,7 +84,7 @@ class Trainer:
             if (loss := self.validation_loss(network)) < best_loss:
                 best_loss, best_epoch, best_state = loss, epoch, deepcopy(network.state_dict())
             progress(epoch / min(epochs, best_epoch + patience))
-            if epoch - best_epoch >= patience or self.deadline.has_passed:
+            if epoch == epochs or epoch - best_epoch >= patience or self.deadline.has_passed:
                 break
         if best_state is None:
             raise InputError("diverged", "Training diverged. Try a lower order, or the default recipe.")

@@ -62,7 +62,7 @@ def fit_nit(problem: Problem, settings: FitSettings, progress: Progress) -> Reci
         "ungated_validation_loss": ungated_loss,
         "orders": function.order_statistics(),
     }
-    return RecipeResult(function, summary)
+    return RecipeResult(function, summary, was_cut_short=trainer.deadline.has_stopped_work)
 
 
 def _run(trainer: Trainer, network: GatedNetwork, settings: FitSettings, progress: Progress) -> Run:

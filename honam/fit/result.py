@@ -14,3 +14,5 @@ class RecipeResult(NamedTuple):
     """As `Model.intervals`."""
     dense: ScoreFunction | None = None
     """For a compact model, the dense one that it was distilled from."""
+    was_cut_short: bool = False
+    """Whether the time budget stopped any of the work."""

@@ -92,7 +92,7 @@ def _search(
     """Extend the path with the best candidates, and return how many of them to keep."""
     max_count = MAX_AUTO_INTERACTIONS if limit == "auto" else limit
     for count in range(max_count):
-        if deadline.has_passed or path.has_levelled_off() or (limit == "auto" and path.has_passed_enough()):
+        if path.has_levelled_off() or (limit == "auto" and path.has_passed_enough()) or deadline.has_passed:
             break
         term = candidates.pop_best(path.scores)
         if term is None:

@@ -72,6 +72,7 @@ def _fit(problem: Problem, settings: FitSettings, progress: Progress) -> RecipeR
         summary | {"unselected": list(function.schema.optional)},
         intervals=main_effect_intervals(teacher.sample, function),
         dense=None if interactions == "all" else teacher.on_all_features.function,
+        was_cut_short=deadline.has_stopped_work,
     )
 
 

@@ -39,9 +39,10 @@ def fit_paper(problem: Problem, settings: FitSettings, progress: Progress) -> Re
         run_epoch = trainer.adam(network, LEARNING_RATE)
     with threadpool_limits(1, "blas"):  # the products are too small to share out
         summary = train_as_in_paper(trainer, network, run_epoch, settings, progress)
-    if not isinstance(network, HONAM):
-        return RecipeResult(OpaqueFunction(problem, network, settings.fixed_order), summary)
-    return RecipeResult(export_honam(problem, network), summary)
+    was_cut_short = trainer.deadline.has_stopped_work
+    if isinstance(network, HONAM):
+        return RecipeResult(export_honam(problem, network), summary, was_cut_short=was_cut_short)
+    return RecipeResult(OpaqueFunction(problem, network, settings.fixed_order), summary, was_cut_short=was_cut_short)
 
 
 def train_as_in_paper(

@@ -1,12 +1,10 @@
 """How a notebook shows one result, and a batch of them."""
 
 from dataclasses import replace
-from typing import Any
 
 from honam.html_tables import LOWERS, RAISES, Bar, facts, note, section, table
 from honam.model.results import Result
 from honam.scoring.predictions import Predictions
-from honam.scoring.result_columns import ResultColumns, ResultRecords, ScalarColumns
 
 MAX_ROWS, MAX_TERMS, MAX_CLASSES, MAX_WARNINGS = 10, 15, 6, 3
 TERMS_IN_A_ROW = 3
@@ -30,7 +28,7 @@ def result_html(result: Result) -> str:
 
 def predictions_html(predictions: Predictions) -> str:
     # Only the rows that are shown become `Result`s, which a large batch would take long to build.
-    results = replace(predictions, _results=_first_rows(predictions._results)).results
+    results = replace(predictions, _results=predictions._results.head(MAX_ROWS)).results
     parts = []
     if results:
         index = range(len(results)) if predictions._index is None else predictions._index[: len(results)]
@@ -98,23 +96,3 @@ def _sum_html(name_header: str, value_header: str, parts: list[tuple[str, float]
     return table(
         [name_header, value_header, ""], [("(baseline)", baseline, None), *rows, ("(score)", result.score, None)]
     )
-
-
-def _first_rows(results: ResultColumns | ResultRecords) -> ResultColumns | ResultRecords:
-    if isinstance(results, ResultRecords):
-        return ResultRecords(results.records[:MAX_ROWS])
-    terms = results.contributions
-    if terms:
-        by_row = [name for name in terms._fields if name != "interaction_names"]
-        terms = terms._replace(**{name: _head(getattr(terms, name)) for name in by_row})
-    return results._replace(
-        scalars=ScalarColumns(*map(_head, results.scalars)),
-        probabilities=_head(results.probabilities),
-        contributions=terms,
-        attributions=_head(results.attributions),
-        reasons=_head(results.reasons),
-    )
-
-
-def _head(column: Any) -> Any:
-    return None if column is None else column[:MAX_ROWS]

@@ -1,7 +1,7 @@
 """What `predict` and `explain` return, from a `Model` and from a `Client` alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -19,9 +19,14 @@ if TYPE_CHECKING:
 _RESULTS = list[Result]  # built once, as subscripting a type is a measurable part of scoring one row
 
 
-@dataclass
+PRINTED_ITEMS = 5
+
+
+@dataclass(eq=False, repr=False)
 class Predictions:
     """The answer for a batch of rows. `results` has one `Result` a row, and `to_frame()` the same as a table.
+
+    Two are equal if their attributes and all their results are, wherever they were scored.
 
     Attributes:
         model: The version that answered, if the model came from a registry.
@@ -41,8 +46,8 @@ class Predictions:
     ranking: Ranking
     warnings: list[InputWarning]
     warnings_omitted: int
-    _results: ResultColumns | ResultRecords = field(repr=False, compare=False)
-    _index: Any = field(default=None, repr=False, compare=False)
+    _results: ResultColumns | ResultRecords
+    _index: Any = None
     reference: Reference | None = None
 
     @cached_property
@@ -52,6 +57,21 @@ class Predictions:
 
     def __len__(self) -> int:
         return self._results.rows
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Predictions):
+            return NotImplemented
+        return self._attributes() == other._attributes() and self.results == other.results
+
+    def __repr__(self) -> str:
+        first_results = msgspec.convert(self._results.head(PRINTED_ITEMS).to_records(), _RESULTS)
+        texts = {name: repr(value) for name, value in self._attributes().items()}
+        texts["warnings"] = _abridged(self.warnings[:PRINTED_ITEMS], len(self.warnings))
+        texts["results"] = _abridged(first_results, len(self))
+        return f"Predictions({', '.join(f'{name}={text}' for name, text in texts.items())})"
+
+    def _attributes(self) -> dict[str, object]:
+        return {item.name: getattr(self, item.name) for item in fields(self) if not item.name.startswith("_")}
 
     def _repr_html_(self) -> str:
         from honam.scoring.display import predictions_html
@@ -110,6 +130,11 @@ class Predictions:
             _index=index,
             reference=body["reference"],
         )
+
+
+def _abridged(shown: Sequence[object], total: int) -> str:
+    rest = [f"... and {total - len(shown):,} more"] if total > len(shown) else []
+    return f"[{', '.join([*map(repr, shown), *rest])}]"
 
 
 def with_audit_ids(predictions: Predictions, audit_ids: Sequence[str | None]) -> Predictions:

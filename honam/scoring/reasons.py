@@ -44,6 +44,12 @@ def normalise_wordings(features: Sequence[str], given: Mapping[str, str | Wordin
     }
 
 
+def code_and_text(feature: str, wordings: Mapping[str, Wording]) -> tuple[str, str]:
+    """How a feature is given when it is a reason, with the default for whatever has not been worded."""
+    wording = wordings.get(feature) or Wording(f"{feature} weighed against a favourable outcome")
+    return wording.code or feature, wording.text
+
+
 class ReasonRanker:
     """Turns attributions into each row's reasons."""
 
@@ -56,8 +62,7 @@ class ReasonRanker:
         self._references = {"all": population_mean, "cutoff": population.reference_cutoff}
         self._labels = np.full((len(features), len(REASON_FIELDS)), None, object)
         for index, name in enumerate(features):
-            wording = wordings.get(name) or Wording(f"{name} weighed against a favourable outcome")
-            self._labels[index] = name, None, None, wording.code or name, wording.text
+            self._labels[index] = name, None, None, *code_and_text(name, wordings)
 
     def reference(self, name: Reference) -> Floats:
         if name not in self._references:

@@ -59,6 +59,24 @@ class ResultColumns(NamedTuple):
     def rows(self) -> int:
         return 0 if self.scalars.score is None else len(self.scalars.score)
 
+    def head(self, count: int) -> "ResultColumns":
+        """The first `count` rows."""
+
+        def first(column: Any) -> Any:
+            return None if column is None else column[:count]
+
+        terms = self.contributions
+        if terms:
+            by_row = [name for name in terms._fields if name != "interaction_names"]
+            terms = terms._replace(**{name: first(getattr(terms, name)) for name in by_row})
+        return self._replace(
+            scalars=ScalarColumns(*map(first, self.scalars)),
+            probabilities=first(self.probabilities),
+            contributions=terms,
+            attributions=first(self.attributions),
+            reasons=first(self.reasons),
+        )
+
     def to_records(self) -> list[ResultDict]:
         columns = {name: _as_list(column) for name, column in self.scalars.present().items()}
         if self.probabilities is not None:
@@ -115,6 +133,10 @@ class ResultRecords(NamedTuple):
     @property
     def rows(self) -> int:
         return len(self.records)
+
+    def head(self, count: int) -> "ResultRecords":
+        """The first `count` rows."""
+        return ResultRecords(self.records[:count])
 
     def to_records(self) -> list[ResultDict]:
         return self.records

@@ -1,9 +1,8 @@
 """A client for the HTTP service. It returns the same types, and raises the same errors, as the library."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from decimal import Decimal
 from functools import partial
 from os import PathLike
 from typing import Any, Self, TypeVar, Unpack
@@ -11,7 +10,6 @@ from urllib.parse import quote
 
 import httpx
 import msgspec
-import numpy as np
 
 from honam.arrays import plain
 from honam.entries import (
@@ -35,10 +33,9 @@ from honam.model.importances import Importances
 from honam.model.results import Decomposition, Reference, RowId
 from honam.model.shapes import Shape
 from honam.reports.findings import Drift, Fairness, Replay, ReplaySummary
-from honam.schema.binding import refuse_repeats
-from honam.schema.encoder import Rows
+from honam.schema.conversion import Rows
+from honam.schema.json_rows import json_ids, json_rows
 from honam.schema.target import Label
-from honam.schema.values import is_missing
 from honam.scoring.json_types import PredictionsDict
 from honam.scoring.options import TopInteractions
 from honam.scoring.predictions import Predictions
@@ -111,7 +108,7 @@ class Client:
 
         Args:
             model: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
-            rows: A data frame, or a list of dicts from feature name to value. None and NaN are missing values.
+            rows: A table, or a list of dicts from feature name to value. None and NaN are missing values.
             ids: Your own id for each row, which comes back in its result and is kept in any audit record.
             contributions: Whether to break each score down into terms. False is faster.
             top_interactions: How many of the largest interactions to list, or `all`. The rest are summed in
@@ -168,7 +165,7 @@ class Client:
 
         Args:
             model: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
-            rows: A data frame, or a list of dicts from feature name to value. None and NaN are missing values.
+            rows: A table, or a list of dicts from feature name to value. None and NaN are missing values.
             ids: Your own id for each row, which comes back in its result and is kept in any audit record.
             record: Whether each row goes in the audit log.
             top_interactions: How many of the largest interactions to list, or `all`. The rest are summed in
@@ -656,11 +653,11 @@ class Client:
         explained_class: Label | None,
         **options: Any,
     ) -> Predictions:
-        records, index = _json_rows(rows)
+        records, index = json_rows(rows)
         body = {
             "model": model,
             "rows": records,
-            "ids": None if ids is None else list(ids),
+            "ids": None if ids is None else json_ids(ids),
             "class": explained_class,
             **options,
         }
@@ -688,28 +685,6 @@ def _query_value(value: Any) -> Any:
 
 def _path(*segments: str) -> str:
     return "".join("/" + quote(segment, safe="@") for segment in segments)
-
-
-def _json_rows(rows: Any) -> tuple[list[Any], Any]:
-    """JSON-ready rows, and the frame's index."""
-    index = None
-    if not isinstance(rows, list | tuple):
-        if not hasattr(rows, "columns"):
-            raise InputError("invalid_rows", f"Expected a data frame or a list of dicts, got {type(rows).__name__}.")
-        refuse_repeats(rows.columns)
-        rows, index = rows.to_dict("records"), rows.index
-    return [
-        {str(k): _json_value(v) for k, v in row.items()} if isinstance(row, Mapping) else row for row in rows
-    ], index
-
-
-def _json_value(cell: Any) -> Any:
-    # JSON has no infinity, and as null it would be scored as missing. As text, the server refuses it by name.
-    if isinstance(cell, float | np.floating | Decimal) and abs(cell) == np.inf:
-        return str(cell)
-    if not isinstance(cell, str) and is_missing(cell):
-        return None
-    return cell
 
 
 def _error(response: httpx.Response) -> HonamError:

@@ -56,6 +56,7 @@ def waterfall(result: Result, terms: int = 12) -> Figure:
     axes.bar_label(bars, step_labels, padding=3, fontsize=8)
     for name, value, style in (("baseline", baseline, ":"), ("score", result.score, "--")):
         axes.axvline(value, color=GREY, linestyle=style, label=f"{name} {value:,.6g}", zorder=0)
+    axes.set_xlabel(_for_class("Score", result))
     axes.use_sticky_edges = False
     axes.margins(x=0.12)
     axes.invert_yaxis()
@@ -86,7 +87,8 @@ def pair_heat_map(result: Result, features: int = 20) -> Figure:
     unlisted = 0.0 if abs(result.remainder or 0.0) <= ROUNDING * sum(weights.values()) else np.nan
     cells = [[terms.get((a,) if a == b else (a, b), terms.get((b, a), unlisted)) for b in names] for a in names]
     figure, axes = _new_figure(3.5 + 0.3 * len(names), 2.5 + 0.3 * len(names))
-    figure.colorbar(axes.imshow(cells, cmap=COLOUR_MAP, norm=CenteredNorm()), label="Contribution")
+    image = axes.imshow(cells, cmap=COLOUR_MAP, norm=CenteredNorm())
+    figure.colorbar(image, label=_for_class("Contribution", result))
     axes.set_xticks(range(len(names)), map(label_text, names), rotation=60, ha="right")
     axes.set_yticks(range(len(names)), map(label_text, names))
     return figure
@@ -106,6 +108,10 @@ def shape_plot(shape: Shape) -> Figure:
         A Matplotlib figure.
     """
     return main_effect_figure(shape) if len(shape.axes) == 1 else interaction_figure(shape)
+
+
+def _for_class(label: str, result: Result) -> str:
+    return label if result.explained_class is None else f"{label} for the class {label_text(result.explained_class)}"
 
 
 def _terms(result: Result) -> dict[tuple[str, ...], float]:

@@ -38,8 +38,10 @@ class FeatureDict(TypedDict):
     min: NotRequired[float]
     max: NotRequired[float]
     categories: NotRequired[list[str]]
-    pooled: NotRequired[list[str]]
-    """Rare categories, which share one level."""
+    pooled_count: NotRequired[int]
+    """How many rare categories share one level."""
+    unit: NotRequired[str]
+    """The percent or currency sign that its values may carry."""
     special_codes: NotRequired[list[float]]
     optional: NotRequired[bool]
     """True if it is in no term, so that a request may leave it out."""
@@ -50,6 +52,7 @@ class OffsetDict(TypedDict):
 
     name: str
     is_exposure: bool
+    unit: NotRequired[str | None]
 
 
 class SchemaDict(TypedDict):

@@ -1,7 +1,7 @@
 """From typed rows to a `Model`: the one path that estimators and training jobs share."""
 
-import os
-from collections.abc import Callable, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from honam.arrays import Floats, Ints
-from honam.errors import InputError, LimitError, quoted
+from honam.environment import max_features
+from honam.errors import DataWarning, InputError, LimitError, quoted
 from honam.fit import nit
 from honam.fit.default import recipe
 from honam.fit.options import Method
@@ -17,16 +18,15 @@ from honam.fit.paper import recipe as paper
 from honam.fit.prepare import make_problem
 from honam.fit.problem import Problem, Progress
 from honam.fit.result import RecipeResult
-from honam.fit.screening import screen_columns, screen_problem
+from honam.fit.screening import MIN_CATEGORY_ROWS, screen_codes, screen_columns, screen_labels, screen_problem
 from honam.fit.settings import FitSettings
 from honam.kernels.devices import resolve_device
 from honam.model.model import Model
 from honam.schema.columns import Offset, Schema, find_name
-from honam.schema.infer import infer_columns
+from honam.schema.infer import infer_columns, infer_type
+from honam.schema.series import plain_frame
 from honam.schema.target import Target
 from honam.scoring.reference_stats import MAX_REFERENCE_ROWS
-
-MIN_CATEGORY_ROWS = 3
 
 
 class Recipe(NamedTuple):
@@ -58,6 +58,7 @@ def fit_model(
     progress: Progress | None = None,
     weights: Floats | None = None,
     groups: Ints | None = None,
+    units: Mapping[str, str] | None = None,
 ) -> Fitted:
     """Fit a model.
 
@@ -69,8 +70,9 @@ def fit_model(
         progress: Called with the share of the work that is done.
         weights: [rows], sample weights. Rows of weight 0 are left out.
         groups: [rows], codes of the groups to keep whole in the validation folds.
+        units: The unit sign of each column whose numbers have been parsed already, and so no longer show it.
     """
-    settings = replace(settings, device=resolve_device(settings.device))
+    settings, frame = replace(settings, device=resolve_device(settings.device)), plain_frame(frame)
     if weights is not None and not weights.all():
         kept = np.flatnonzero(weights)
         frame, outcomes, weights = frame.iloc[kept], outcomes[kept], weights[kept]
@@ -79,52 +81,73 @@ def fit_model(
         raise InputError(
             "too_few_rows", f"Fitting needs 2 samples with a weight above zero, got {len(frame)} sample(s)."
         )
-    problem = replace(prepare_problem(frame, outcomes, target, settings, weights), groups=groups)
+    problem = replace(prepare_problem(frame, outcomes, target, settings, weights, units), groups=groups)
     result = RECIPES[settings.method].fit(problem, settings, progress or (lambda share: None))
+    summary = result.summary
+    if result.was_cut_short:
+        summary = summary | {"cut_short": True}
+        message = (
+            f"The time budget of {settings.time_budget:g} s cut the fit short. The model may be weaker than with more "
+            "time, and another run will not give the same one."
+        )
+        warnings.warn(message, DataWarning, stacklevel=2)
     model = Model(result.function, target, problem.density, intervals=result.intervals)
     if result.function.is_explainable:
         sample = np.sort(np.random.default_rng(settings.seed).permutation(len(frame))[:MAX_REFERENCE_ROWS])
         model = model.with_population(frame.iloc[sample], problem.weights[sample])
     dense = None if result.dense is None else Model(result.dense, target, problem.density)
-    return Fitted(model, result.summary, dense)
+    return Fitted(model, summary, dense)
 
 
 def prepare_problem(
-    frame: pd.DataFrame, outcomes: Floats, target: Target, settings: FitSettings, weights: Floats | None = None
+    frame: pd.DataFrame,
+    outcomes: Floats,
+    target: Target,
+    settings: FitSettings,
+    weights: Floats | None = None,
+    units: Mapping[str, str] | None = None,
 ) -> Problem:
     """Infer the schema, encode the rows, and warn of suspect columns."""
-    problem = make_problem(_schema(frame, settings), frame, target, outcomes, settings, weights)
+    problem = make_problem(_schema(frame, settings, units or {}), frame, target, outcomes, settings, weights)
     screen_problem(problem)
+    screen_labels(target, outcomes)
     return problem
 
 
-def _schema(frame: pd.DataFrame, settings: FitSettings) -> Schema:
-    offset_name = settings.exposure or settings.offset
-    offset = Offset(find_name(offset_name, frame.columns), bool(settings.exposure)) if offset_name else None
+def _offset(frame: pd.DataFrame, settings: FitSettings, units: Mapping[str, str]) -> Offset | None:
+    if not (wanted := settings.exposure or settings.offset):
+        return None
+    name = find_name(wanted, frame.columns)
+    return Offset(name, bool(settings.exposure), units.get(name) or infer_type(frame[name], name).unit)
+
+
+def _schema(frame: pd.DataFrame, settings: FitSettings, units: Mapping[str, str]) -> Schema:
+    offset = _offset(frame, settings, units)
     features = frame.drop(columns=offset.name) if offset else frame
-    limit = int(os.environ.get("HONAM_MAX_FEATURES") or 2000)
+    limit = max_features()
     if features.shape[1] > limit:
         message = f"{features.shape[1]:,} features is past the limit of {limit:,} (HONAM_MAX_FEATURES)."
         raise LimitError("limit_exceeded", message)
     knots = RECIPES[settings.method].max_knots(len(frame), settings)
     categorical_names = () if settings.categorical is None else settings.categorical
     categorical = {find_name(name, features.columns, "feature") for name in categorical_names}
-    codes = _special_codes(features, settings)
+    codes = special_codes_by_column(list(features.columns), settings)
     columns = infer_columns(features, knots, categorical, codes, MIN_CATEGORY_ROWS)
-    for column in columns:
-        if column.kind != "numeric" and isinstance(settings.special_codes, Mapping) and column.name in codes:
-            raise InputError("invalid_option", f"Special codes are for numbers, and {quoted(column.name)} is not.")
-    schema = replace(screen_columns(columns, features, categorical), offset=offset)
-    if settings.method != "paper":
-        return schema
-    # The paper gives each category its own code, however rare.
-    unpooled = (replace(c, categories=tuple(sorted(c.categories + c.pooled)), pooled=()) for c in schema.columns)
-    return replace(schema, columns=tuple(unpooled))
+    columns = tuple(replace(column, unit=units.get(column.name, column.unit)) for column in columns)
+    if isinstance(settings.special_codes, Mapping):
+        for column in (column for column in columns if column.name in codes):
+            if column.kind != "numeric":
+                raise InputError("invalid_option", f"Special codes are for numbers, and {quoted(column.name)} is not.")
+            screen_codes([column], codes[column.name])
+    elif settings.special_codes is not None:
+        screen_codes(columns, settings.special_codes)
+    return replace(screen_columns(columns, features, categorical), offset=offset)
 
 
-def _special_codes(features: pd.DataFrame, settings: FitSettings) -> Mapping[str, Sequence[float]]:
+def special_codes_by_column(names: Collection[str], settings: FitSettings) -> Mapping[str, Sequence[float]]:
+    """The option, keyed by the features' own spelling. A plain list of codes is for every feature."""
     if settings.special_codes is None:
         return {}
     if isinstance(settings.special_codes, Mapping):
-        return {find_name(name, features.columns, "feature"): codes for name, codes in settings.special_codes.items()}
-    return dict.fromkeys(features.columns, settings.special_codes)
+        return {find_name(name, names, "feature"): codes for name, codes in settings.special_codes.items()}
+    return dict.fromkeys(names, settings.special_codes)

@@ -1,8 +1,7 @@
-"""Warns of columns that are probably a mistake: constants, ids, target leakage and too many categories."""
+"""Warns of what is probably a mistake: constants, ids, target leakage, absent codes, and too many or rare values."""
 
 import warnings
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Sequence
 from math import ceil
 
 import numpy as np
@@ -12,21 +11,24 @@ from honam.arrays import Floats
 from honam.errors import DataWarning, InputError, quoted
 from honam.fit.losses import LOGISTIC, SOFTMAX
 from honam.fit.problem import Problem
+from honam.schema.categories import categorical_column
 from honam.schema.columns import Column, Schema
-from honam.schema.frames import read_series
-from honam.schema.infer import count_texts
-from honam.schema.values import read_number
+from honam.schema.frames import count_texts, read_series
+from honam.schema.number_reader import NumberReader
+from honam.schema.precision import widen_scalar
+from honam.schema.target import Target
 
+MIN_CATEGORY_ROWS = 3  # text in fewer rows, whatever their weights, is rare, and a model does not hold it
 MIN_ROWS = 50  # with fewer, any column can look like an id or a leak by chance
 NEARLY_PERFECT = 0.98  # the share of the target's variance that one column explains
 LEAK_ROWS = 20_000
 
 
 def screen_columns(columns: tuple[Column, ...], frame: pd.DataFrame, wanted: Collection[str]) -> Schema:
-    """Text ids are left out unless `wanted`, since a model file would otherwise hold every one of them."""
+    """Text ids are left out unless `wanted`, since nothing can be learned from values that do not recur."""
     kept, left_out = [], []
     for column in columns:
-        rare_share = len(column.pooled) / len(frame)
+        rare_share = column.pooled_count / len(frame)
         if rare_share > 0.5 and len(frame) >= MIN_ROWS and column.name not in wanted:
             _warn(column, "looks like an id or free text, so it is left out. Name it in --categorical to keep it")
             left_out.append(column.name)
@@ -42,7 +44,7 @@ def screen_columns(columns: tuple[Column, ...], frame: pd.DataFrame, wanted: Col
 def _looks_like_row_number(column: Column, frame: pd.DataFrame) -> bool:
     if len(frame) < MIN_ROWS or not len(frame) - 1 <= column.knots[-1] - column.knots[0] < 2 * len(frame):
         return False
-    numbers = read_series(frame[column.name], column.name, read_number)
+    numbers = read_series(frame[column.name], column.name, NumberReader(column.unit))
     return bool((numbers == numbers.round()).all()) and len(np.unique(numbers)) == len(numbers)
 
 
@@ -52,14 +54,39 @@ def limit_categories(column: Column, frame: pd.DataFrame, limit: int) -> Column:
         return column
     counts = count_texts(frame[column.name], column.name)
     by_frequency = sorted(column.categories, key=lambda text: (-counts[text], text))
-    kept, pooled = sorted(by_frequency[:limit]), sorted([*by_frequency[limit:], *column.pooled])
-    pooled_rows = sum(counts[text] for text in pooled)
+    limited = categorical_column(column.name, counts, by_frequency[:limit], has_gaps=column.has_gaps)
+    pooled_rows = counts.total() - sum(counts[text] for text in limited.categories)
     _warn(
         column,
         f"has {len(counts):,} categories, past the limit of {limit:,}. "
-        f"The rarest {len(pooled):,}, in {pooled_rows:,} of {len(frame):,} rows, share one effect",
+        f"The rarest {limited.pooled_count:,}, in {pooled_rows:,} of {len(frame):,} rows, share one effect",
     )
-    return replace(column, categories=tuple(kept), pooled=tuple(pooled))
+    return limited
+
+
+def screen_codes(columns: Sequence[Column], codes: Iterable[float]) -> None:
+    """Warn of special codes that occur in none of the columns that they were given for."""
+    seen = {code for column in columns for code in column.special_codes}
+    if absent := sorted(set(map(widen_scalar, codes)) - seen):
+        place = quoted(columns[0].name) if len(columns) == 1 else "any numeric column"
+        message = (
+            f"The special code(s) {quoted(absent)} never occur in {place} in training, so no effect is learned for "
+            "them. Check how they are written."
+        )
+        warnings.warn(message, DataWarning, stacklevel=2)
+
+
+def screen_labels(target: Target, outcomes: Floats) -> None:
+    """Warn of rare text labels. Unlike a feature's they cannot be pooled, since each can be the prediction."""
+    if len(outcomes) < MIN_ROWS or not any(isinstance(label, str) for label in target.classes):
+        return
+    rows = np.bincount(outcomes.astype(np.int64), minlength=len(target.classes))
+    if rare := int((rows < MIN_CATEGORY_ROWS).sum()):
+        message = (
+            f"The target {quoted(target.name)} has {rare:,} label(s) in fewer than {MIN_CATEGORY_ROWS} training rows. "
+            "The model holds and shows every label, so merge any that could identify a person."
+        )
+        warnings.warn(message, DataWarning, stacklevel=2)
 
 
 def screen_problem(problem: Problem) -> None:

@@ -3,6 +3,7 @@
 import inspect
 import textwrap
 import warnings
+from collections.abc import Hashable
 from dataclasses import KW_ONLY
 from itertools import compress
 from numbers import Integral
@@ -11,8 +12,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import assert_all_finite, check_array, check_consistent_length, check_random_state, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from honam.arrays import Floats
@@ -30,15 +30,23 @@ from honam.fit.options import (
     options_of,
 )
 from honam.fit.settings import FitSettings
+from honam.fit.sklearn_inputs import (
+    numbered_frame,
+    read_features,
+    read_groups,
+    read_labels,
+    read_target_numbers,
+    read_weights,
+)
 from honam.kernels.locate import CLAMPED
-from honam.schema.binding import refuse_repeats
+from honam.schema.conversion import PlainRows, as_frame, named_rows
 from honam.schema.target import Target, find_label
 
 FITTED_ATTRIBUTES = {
     "model_": "The fitted, immutable `honam.Model`, which explains, masks and saves.",
     "fit_summary_": "A dict of what training chose, such as what each interaction buys, or the best epoch.",
     "n_features_in_": "The number of columns seen by `fit`.",
-    "feature_names_in_": "Their names, if `X` was a data frame with text column names.",
+    "feature_names_in_": "Their names, if `X` was a table with text column names.",
 }
 
 
@@ -79,8 +87,8 @@ class Estimator(CommonOptions, DecisionOptions, BaseEstimator):  # type: ignore[
         """Fit the model on every row given, and set `model_`.
 
         Args:
-            X: A data frame, with text columns and missing values as they are, or an array of [rows, features], whose
-                columns are named x0, x1 and so on.
+            X: A table with named columns, such as pandas', polars' or Arrow's, with text and missing values as they
+                are. Or an array of [rows, features], whose columns are named x0, x1 and so on.
             y: [rows], numbers for a regressor or labels for a classifier. None may be missing.
             sample_weight: [rows], none negative. A row with a weight of 0 is left out.
             groups: [rows]. Rows that share a value, such as one patient's visits, stay in one validation fold.
@@ -94,28 +102,29 @@ class Estimator(CommonOptions, DecisionOptions, BaseEstimator):  # type: ignore[
             UnavailableError: `device` is "cuda", and no GPU is usable.
 
         Warns:
-            DataWarning: A column is constant, looks like an id, or predicts the target almost perfectly.
+            DataWarning: A column is constant, looks like an id, or predicts the target almost perfectly. A special
+                code never occurs. `time_budget` cut the fit short.
         """
-        frame = _as_frame(X)
-        validate_data(self, X if isinstance(X, pd.DataFrame) else frame.to_numpy(), y, skip_check_array=True)
-        name = getattr(y, "name", None)
-        if isinstance(y, pd.Series) and y.notna().all():
-            y = y.tolist() if y.dtype.kind in "biu" else y  # scikit-learn turns nullable labels into floats
-        values = column_or_1d(y, warn=True)
-        check_consistent_length(frame, values, sample_weight, groups)
+        frame, has_names = read_features(X)
+        described = X if isinstance(X, pd.DataFrame) else frame if has_names else np.empty(frame.shape)
+        validate_data(self, described, y, skip_check_array=True)
+        given_name = getattr(y, "name", None)
+        name = str(given_name) if given_name is not None and isinstance(given_name, Hashable) else "target"
+        values, weights, group_codes = self._read_values(y, name), read_weights(sample_weight), read_groups(groups)
+        check_consistent_length(frame, values, weights, group_codes)
         if len(frame) < 2 or not frame.shape[1]:
             message = (
                 f"Fitting needs 2 samples and a feature, got {len(frame)} sample(s) of {frame.shape[1]} feature(s)."
             )
             raise InputError("too_few_rows", message)
-        if pd.isna(values).any():
-            raise InputError("invalid_target", f"The target y is NaN or missing in {pd.isna(values).sum():,} rows.")
-        self._was_frame, self._column_names = isinstance(X, pd.DataFrame), list(frame.columns)
-        target, outcomes = self._read_target("target" if name is None else str(name), values)
-        codes = None if groups is None else pd.factorize(column_or_1d(groups))[0]
-        fitted = fit_model(frame, outcomes, target, self._settings(), weights=_weights(sample_weight), groups=codes)
+        self._was_frame, self._column_names = has_names, list(frame.columns)
+        target, outcomes = self._read_target(name, values)
+        fitted = fit_model(frame, outcomes, target, self._settings(), weights=weights, groups=group_codes)
         self.model_, self.fit_summary_ = fitted.model, fitted.summary
         return self
+
+    def _read_values(self, y: Any, name: str) -> Any:
+        raise NotImplementedError
 
     def _read_target(self, name: str, values: Any) -> tuple[Target, Floats]:
         raise NotImplementedError
@@ -129,22 +138,29 @@ class Estimator(CommonOptions, DecisionOptions, BaseEstimator):  # type: ignore[
         return FitSettings.from_options(self.get_params() | {"model": self._model_name(), "seed": int(seed)})
 
     def _scores(self, X: Any) -> Floats:
-        """A frame is bound by name, as everywhere else, unless the fit was on an array. An array goes by position."""
         check_is_fitted(self)
-        frame = _as_frame(X)
-        if not (isinstance(X, pd.DataFrame) and self._was_frame):
-            if frame.shape[1] != self.n_features_in_:
-                expecting = f"{type(self).__name__} is expecting {self.n_features_in_} features as input"
-                raise InputError("missing_feature", f"X has {frame.shape[1]} features, but {expecting}.")
-            frame = frame.set_axis(self._column_names, axis=1)
-        encoded = self.model_.scorer.encoder.encode(frame)
+        encoded = self.model_.scorer.encoder.encode(self._named(X))
         if (is_assumed := (encoded.flags > CLAMPED).any(axis=0)).any():
             names = quoted(list(compress(self.model_.features, np.ravel(is_assumed))))
             message = (
-                f"{names} have categories or missing values that training never saw, which get the average effect."
+                f"{names} have categories or missing values that training never saw, or too rarely to name. "
+                "They get the effect of the rare categories if there is one, or else the average effect."
             )
             warnings.warn(message, DataWarning, stacklevel=3)
         return self.model_.scorer.scores(encoded)
+
+    def _named(self, X: Any) -> PlainRows:
+        """Columns go by position only if they have no names, or if the fit was on an array and theirs are not its."""
+        named = named_rows(X)
+        if named is not None and self._was_frame:
+            return named
+        frame = numbered_frame(X) if named is None else as_frame(named)
+        if named is not None and set(self._column_names) <= set(frame.columns):
+            return frame
+        if frame.shape[1] != self.n_features_in_:
+            expecting = f"{type(self).__name__} is expecting {self.n_features_in_} features as input"
+            raise InputError("missing_feature", f"X has {frame.shape[1]} features, but {expecting}.")
+        return frame.set_axis(self._column_names, axis=1)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
@@ -161,7 +177,7 @@ class Regressor(RegressorMixin, RegressionOptions, Estimator):  # type: ignore[m
         """Predict the target.
 
         Args:
-            X: A data frame, whose columns are matched by name, or an array of [rows, features] in training's order.
+            X: A table, whose columns are matched by name, or an array of [rows, features] in training's order.
 
         Returns:
             [rows], in the target's units.
@@ -171,14 +187,16 @@ class Regressor(RegressorMixin, RegressionOptions, Estimator):  # type: ignore[m
             InputError: A feature is absent, or a value cannot be read as its column's type.
 
         Warns:
-            DataWarning: A category or missing value was not seen in training, and gets the average effect.
+            DataWarning: A category or missing value was not seen in training, or only rarely.
         """
         scores = self._scores(X)
         return self.model_.target.inverse_link(scores)
 
     def _read_target(self, name: str, values: Any) -> tuple[Target, Floats]:
-        outcomes = check_array(values, dtype=np.float64, ensure_2d=False, input_name="y")
-        return Target(name, self._settings().regression_scale, (), self.threshold, self.favourable), outcomes
+        return Target(name, self._settings().regression_scale, (), self.threshold, self.favourable), values
+
+    def _read_values(self, y: Any, name: str) -> Any:
+        return read_target_numbers(y, name)
 
 
 @option_group
@@ -187,7 +205,7 @@ class Classifier(ClassifierMixin, ClassificationOptions, Estimator):  # type: ig
         """Predict labels: the positive one at or above `threshold`, or of three or more the likeliest.
 
         Args:
-            X: A data frame, whose columns are matched by name, or an array of [rows, features] in training's order.
+            X: A table, whose columns are matched by name, or an array of [rows, features] in training's order.
 
         Returns:
             [rows], labels from `classes_`.
@@ -197,7 +215,7 @@ class Classifier(ClassifierMixin, ClassificationOptions, Estimator):  # type: ig
             InputError: A feature is absent, or a value cannot be read as its column's type.
 
         Warns:
-            DataWarning: A category or missing value was not seen in training, and gets the average effect.
+            DataWarning: A category or missing value was not seen in training, or only rarely.
         """
         scores, target = self._scores(X), self.model_.target
         return self.classes_[self._class_order[target.decide(target.probabilities(scores))]]
@@ -206,7 +224,7 @@ class Classifier(ClassifierMixin, ClassificationOptions, Estimator):  # type: ig
         """Predict each class's probability.
 
         Args:
-            X: A data frame, whose columns are matched by name, or an array of [rows, features] in training's order.
+            X: A table, whose columns are matched by name, or an array of [rows, features] in training's order.
 
         Returns:
             [rows, classes], in the order of `classes_`.
@@ -216,14 +234,15 @@ class Classifier(ClassifierMixin, ClassificationOptions, Estimator):  # type: ig
             InputError: A feature is absent, or a value cannot be read as its column's type.
 
         Warns:
-            DataWarning: A category or missing value was not seen in training, and gets the average effect.
+            DataWarning: A category or missing value was not seen in training, or only rarely.
         """
         scores = self._scores(X)
         return self.model_.target.probabilities(scores)[:, self._class_order]
 
+    def _read_values(self, y: Any, name: str) -> Any:
+        return read_labels(y, name)
+
     def _read_target(self, name: str, values: Any) -> tuple[Target, Floats]:
-        assert_all_finite(values, input_name="y")
-        check_classification_targets(values)
         self.classes_, indices = np.unique(values, return_inverse=True)
         labels = tuple(label.item() if isinstance(label, np.generic) else label for label in self.classes_)
         if len(labels) < 2:
@@ -237,21 +256,3 @@ class Classifier(ClassifierMixin, ClassificationOptions, Estimator):  # type: ig
         threshold = 0.5 if self.threshold is None and len(classes) == 2 else self.threshold
         target = Target(name, "log-odds" if len(classes) == 2 else "logit", classes, threshold, favourable)
         return target, self._class_order[indices].astype(np.float64)
-
-
-def _weights(sample_weight: Any) -> Floats | None:
-    if sample_weight is None:
-        return None
-    weights: Floats = check_array(sample_weight, dtype=np.float64, ensure_2d=False, input_name="sample_weight")
-    if weights.ndim > 1 or weights.min() < 0:
-        raise InputError("invalid_weight", "sample_weight must be one number for each row, and none negative.")
-    return weights
-
-
-def _as_frame(X: Any) -> pd.DataFrame:
-    if isinstance(X, pd.DataFrame):
-        refuse_repeats(X.columns)
-        return X.set_axis(list(map(str, X.columns)), axis=1)
-    # As objects, since NumPy would turn a list's numbers into text if one cell were text.
-    cells = check_array(np.array(X, object) if isinstance(X, list) else X, dtype=None, ensure_all_finite=False)
-    return pd.DataFrame(cells, columns=[f"x{index}" for index in range(cells.shape[1])]).infer_objects()

@@ -151,8 +151,10 @@ def _summarise_feature(column: Column, density: Floats) -> FeatureDict:
         feature["max"] = column.knots[-1]
     if column.categories:
         feature["categories"] = list(column.categories)
-    if column.pooled:
-        feature["pooled"] = list(column.pooled)
+    if column.pooled_count:
+        feature["pooled_count"] = column.pooled_count
+    if column.unit:
+        feature["unit"] = column.unit
     if column.special_codes:
         feature["special_codes"] = list(column.special_codes)
     return feature

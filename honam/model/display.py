@@ -37,6 +37,8 @@ def model_html(model: Model) -> str:
 
 def importances_html(importances: Importances) -> str:
     title = f"Importances of {importances.model}" if importances.model else "Importances"
+    if importances.explained_class is not None:
+        title += f", for the class {importances.explained_class}"
     return section(title, _terms_html(importances.features, importances))
 
 
@@ -56,5 +58,7 @@ def shape_html(shape: Shape) -> str:
     from honam.figures.svg import shape_data_url  # Matplotlib is slow to import, and only shapes need it
 
     name = " × ".join(axis.feature for axis in shape.axes)
+    if shape.scale == "logit":
+        name += f", for the class {shape.explained_class}"
     description = escape(f"The effect of {name[:MAX_CHARACTERS]} on the score")
     return section(name, f'<img alt="{description}" style="max-width:100%" src="{shape_data_url(shape)}"/>')

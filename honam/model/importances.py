@@ -11,6 +11,7 @@ from honam.errors import InputError
 from honam.kinds.interface import CHUNK_TERMS, Kernel, ScoreFunction
 from honam.kinds.terms import as_tuples
 from honam.model.results import Ranking
+from honam.schema.target import Label
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,12 +41,14 @@ class Importances:
         ranking: `shortlist` if the model has too many interactions to measure them all, or else `complete`.
         features: The main effects, largest first.
         interactions: The interactions, largest first.
+        explained_class: The one class of a multiclass model that was asked for. None if they cover every output.
     """
 
     model: str | None
     ranking: Ranking
     features: list[Importance]
     interactions: list[Importance]
+    explained_class: Label | None = None
 
     def to_frame(self) -> "pd.DataFrame":
         """Main effects and interactions in one table.

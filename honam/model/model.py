@@ -21,7 +21,8 @@ from honam.model.importances import Importances, draw_positions, importances
 from honam.model.results import Decomposition, Reference, RowId
 from honam.model.shapes import Shape, shape
 from honam.schema.columns import Schema
-from honam.schema.encoder import Rows
+from honam.schema.conversion import Rows
+from honam.schema.precision import widen, widen_scalar
 from honam.schema.target import Label, Target
 from honam.scoring.options import ScoringOptions, TopInteractions
 from honam.scoring.predictions import Predictions
@@ -112,7 +113,7 @@ class Model:
         """Score rows, with each feature's and each interaction's contribution.
 
         Args:
-            rows: A data frame, or a list of dicts. Columns are bound by name.
+            rows: A table from any library, or a list of dicts. Columns are bound by name.
             ids: A text or whole number for each row, which its result echoes.
             contributions: False gives only the prediction, the probabilities and the score.
             top_interactions: How many interactions to list, largest first, or `"all"`. The rest are in `remainder`.
@@ -152,7 +153,7 @@ class Model:
         """As `predict`, with one exact Shapley value for each feature, and reasons if an outcome is favourable.
 
         Args:
-            rows: A data frame, or a list of dicts. Columns are bound by name.
+            rows: A table from any library, or a list of dicts. Columns are bound by name.
             ids: A text or whole number for each row, which its result echoes.
             top_interactions: How many interactions to list, largest first, or `"all"`. The rest are in `remainder`.
             decomposition: `centred` terms average to zero over the training values. `raw` ones are the paper's.
@@ -182,7 +183,7 @@ class Model:
         """The scores alone, with no warnings.
 
         Args:
-            rows: A data frame, or a list of dicts. Columns are bound by name.
+            rows: A table from any library, or a list of dicts. Columns are bound by name.
 
         Returns:
             [rows, outputs], on the target's scale. Only a multiclass model has more than one output.
@@ -196,7 +197,7 @@ class Model:
         """The Shapley values alone, with no warnings.
 
         Args:
-            rows: A data frame, or a list of dicts. Columns are bound by name.
+            rows: A table from any library, or a list of dicts. Columns are bound by name.
             explained_class: The class to explain, which a multiclass model needs.
 
         Returns:
@@ -229,14 +230,17 @@ class Model:
         else:
             positions = self.scorer.encoder.encode(rows).positions
         outputs = self._outputs(explained_class)
-        return importances(self.function, self.scorer.kernel(), positions, outputs=outputs, model_id=self.id)
+        measured = importances(self.function, self.scorer.kernel(), positions, outputs=outputs, model_id=self.id)
+        is_one_of_many = len(outputs) < self.target.outputs
+        return replace(measured, explained_class=self.target.classes[outputs[0]]) if is_one_of_many else measured
 
     def shape(self, *features: str, explained_class: Label | None = None) -> Shape:
         """One centred term at each of its features' values, with the training density. `honam.plots` draws it.
 
         Args:
             *features: The names of one to four features. If they do not form a term, its contributions are zeros.
-            explained_class: One class of a multiclass model. By default, the last.
+            explained_class: One class of a multiclass model. By default, the last. The shape, its table and its plot
+                all say which it is.
 
         Returns:
             An axis for each feature, and the term's contribution at each point. A main effect has its 95% interval.
@@ -278,10 +282,12 @@ class Model:
         rows = self.schema.rows_without(indices)
         function = self.function.without(indices, method)
         wordings = {name: wording for name, wording in self.wordings.items() if name in function.schema.names}
+        row_counts = self.population.row_counts
         return Model(
             function,
             self.target,
             self.density[rows],
+            population=ReferenceStats(row_counts=None if row_counts is None else row_counts[rows]),
             device=self.device,
             gpu_min_rows=self.gpu_min_rows,
             wordings=wordings,
@@ -300,7 +306,7 @@ class Model:
         Raises:
             InputError: The threshold is out of range, or the model is multiclass.
         """
-        target = replace(self.target, threshold=float(threshold))
+        target = replace(self.target, threshold=widen_scalar(threshold))
         population = replace(self.population, reference_cutoff=None)
         return replace(self, target=target, population=population, id=None, lineage=())
 
@@ -308,8 +314,8 @@ class Model:
         """Measure the references for reasons, and the score deciles that drift is judged by.
 
         Args:
-            rows: The people to compare with, as a data frame or a list of dicts.
-            weights: [rows], or None for equal weights.
+            rows: The people to compare with, as a table or a list of dicts.
+            weights: [rows], or None for equal weights. They weigh the references for reasons, and not drift's.
 
         Returns:
             A new model with the same scores.
@@ -325,7 +331,8 @@ class Model:
             self.target,
             positions=encoded.positions,
             scores=self.scorer.scores(encoded),
-            weights=np.ones(len(encoded.positions)) if weights is None else np.asarray(weights, float),
+            weights=np.ones(len(encoded.positions)) if weights is None else widen(np.asarray(weights)),
+            table_rows=len(self.density),
             max_rows=max_explained_rows(self.function.work_per_row),
         )
         return replace(self, population=population, id=None)
@@ -405,7 +412,7 @@ class Model:
         require(set(schema.optional) <= set(schema.names), "it calls optional what is not a feature")
         function = KINDS[metadata.kind].from_tensors(schema, target.outputs, tensors)
         density = checked_tensor(tensors, "density", np.float64, int(schema.starts[-1]))
-        population = ReferenceStats.from_tensors(len(schema.names), target.outputs, tensors)
+        population = ReferenceStats.from_tensors(len(schema.names), target.outputs, len(density), tensors)
         intervals = None
         if "intervals" in tensors:
             intervals = checked_tensor(tensors, "intervals", np.float64, 2, target.outputs, len(density))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 MAX_FEATURES = 4
 MAX_LEVELS = {2: 48, 3: 12, 4: 6}  # on each axis, by the number of axes, for a term that has no grid of its own
-VALUE_COLUMNS = ("contribution", "spread", "low", "high", "rows", "density")
+VALUE_COLUMNS = ("contribution", "spread", "low", "high", "rows", "density", "explained_class")
 
 Role = Literal["value", "pooled", "special", "gap"]
 NestedFloats = list[float | list[float | list[float | list[float]]]]
@@ -79,7 +79,8 @@ class Shape:
             One row a cell. Each feature has a column of values, and a column `role.NAME` that says whether each is a
             `value`, a `special` code, the `pooled` categories or `missing`; the last two have no value. Then come
             `contribution` and, where the shape has them, `spread`, `low` and `high`, `rows` (from `counts`) and a
-            main effect's `density`. A feature that is named like another column is under `feature.NAME`.
+            main effect's `density`. A multiclass model's ends with `explained_class`. A feature that is named like
+            another column is under `feature.NAME`.
 
         Examples:
             >>> from honam import HONAMClassifier
@@ -108,6 +109,8 @@ class Shape:
             columns["rows"] = _flat(self.counts)
         if len(self.axes) == 1:
             columns["density"] = self.axes[0].density
+        if self.scale == "logit":
+            columns["explained_class"] = self.explained_class
         return pd.DataFrame(columns)
 
     def _repr_html_(self) -> str:
@@ -191,7 +194,7 @@ def _levels(column: Column) -> Sequence[Label]:
 def _points(column: Column) -> list[tuple[Label | None, Role]]:
     """The value and role of each of the feature's table rows, less its average and a missing value never seen."""
     points: list[tuple[Label | None, Role]] = [(level, "value") for level in _levels(column)]
-    if column.pooled:
+    if column.pooled_count:
         points.append((None, "pooled"))
     points += [(code, "special") for code in column.special_codes]
     if column.has_gaps:

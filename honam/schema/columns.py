@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import pairwise
 from math import isfinite
 from typing import Literal
@@ -11,7 +11,8 @@ import numpy as np
 
 from honam.arrays import Bools, Floats, Ints
 from honam.errors import InputError, nearest_hint, quoted
-from honam.schema.values import UNSEEN, CategoryReader, normalise_text, read_boolean, read_number, refuse_first
+from honam.schema.number_reader import CodeAliases, NumberReader
+from honam.schema.values import UNSEEN, CategoryReader, normalise_text, read_boolean, refuse_first
 
 Kind = Literal["numeric", "categorical", "boolean"]
 
@@ -22,7 +23,7 @@ class Column:
 
     Its rows in the model's table are its levels, its special codes, one for a missing value, and one for its mean.
     The levels are the `knots` of a numeric column, false and true for a Boolean one, and the `categories` of a
-    categorical one, with one more level shared by all `pooled` categories.
+    categorical one, with one more level that its rare categories share.
 
     Attributes:
         name: The column's name.
@@ -31,8 +32,12 @@ class Column:
         special_codes: Numbers that are codes rather than amounts, each with an effect of its own.
         unseen_codes: Special codes that did not occur in training. Each is read as an unseen category.
         categories: The categories that have an effect of their own.
-        pooled: The rare categories, which share one effect.
+        pooled: The names of the rare categories. Only release 1 stored them.
         has_gaps: Whether the column had missing values in training.
+        pooled_count: How many rare categories share one effect.
+        unit: The percent or currency sign that its numbers carried in training, and may carry in serving.
+        code_aliases: Pairs of a special code as a float32 stores it, and the code that this is read as.
+        has_dates: Whether categories are ISO dates, which any ISO spelling then matches.
     """
 
     name: str
@@ -43,8 +48,14 @@ class Column:
     categories: tuple[str, ...] = ()
     pooled: tuple[str, ...] = ()
     has_gaps: bool = False
+    pooled_count: int = 0
+    unit: str | None = None
+    code_aliases: CodeAliases = ()
+    has_dates: bool = False
 
     def __post_init__(self) -> None:
+        if self.pooled:
+            object.__setattr__(self, "pooled_count", len(self.pooled))
         ascending = all(0 < high - low < np.inf for low, high in pairwise(self.knots))
         needs_knots = self.kind == "numeric"
         if not ascending or not all(map(isfinite, self.knots)) or needs_knots != bool(self.knots):
@@ -54,7 +65,7 @@ class Column:
     def levels(self) -> int:
         """The number of table rows that hold ordinary values."""
         if self.kind == "categorical":
-            return len(self.categories) + (1 if self.pooled else 0)
+            return len(self.categories) + (1 if self.pooled_count else 0)
         return len(self.knots) if self.kind == "numeric" else 2
 
     @property
@@ -63,33 +74,40 @@ class Column:
         return self.levels + len(self.special_codes)
 
     @property
+    def pools_unknown(self) -> bool:
+        """Whether any unknown category is read as a rare one, since without their names the two look alike."""
+        return bool(self.pooled_count) and not self.pooled
+
+    @property
+    def unknown_row(self) -> int:
+        """The row for a category that the column does not name: the rare categories' row, or else the mean's."""
+        return len(self.categories) if self.pools_unknown else self.missing_row + 1
+
+    @property
     def size(self) -> int:
         """The number of table rows, including those for a missing value and for the mean."""
         return self.missing_row + 2
 
     def typical(self, density: Floats) -> float | str | bool | None:
-        """The median or the commonest value, from the share of the training rows at each of its table rows."""
+        """The median or the commonest named value, from the share of the training rows at each of its table rows."""
         if self.kind == "numeric":
             cumulative = density[: self.levels].cumsum()
             return self.knots[int(np.searchsorted(cumulative[:-1], cumulative[-1] / 2))]
-        values = (False, True) if self.kind == "boolean" else self.categories + self.pooled[:1]
-        return values[int(density[: self.levels].argmax())] if values else None
+        values = (False, True) if self.kind == "boolean" else self.categories
+        return values[int(density[: len(values)].argmax())] if values else None
 
     def reader(self) -> Callable[[object], float]:
         """A function from a cell to its number or code, with NaN for a missing value."""
-        if self.unseen_codes:
-            return partial(_read_number_or_code, self.unseen_codes)
         if self.kind == "numeric":
-            return read_number
+            known = (*sorted(self.special_codes + self.unseen_codes), self.knots[0], self.knots[-1])
+            return NumberReader(self.unit, known=known, aliases=self.code_aliases, unseen_codes=self.unseen_codes)
         if self.kind == "boolean":
             return read_boolean
+        pooled_code = len(self.categories)
         codes = [(text, code) for code, text in enumerate(self.categories)]
-        return CategoryReader(codes + [(text, len(self.categories)) for text in self.pooled])
-
-
-def _read_number_or_code(unseen_codes: tuple[float, ...], cell: object) -> float:
-    number = read_number(cell)
-    return UNSEEN if number in unseen_codes else number
+        codes += [(text, pooled_code) for text in self.pooled]
+        unknown = float(pooled_code) if self.pools_unknown else UNSEEN
+        return CategoryReader(codes, unknown=unknown, has_dates=self.has_dates)
 
 
 @dataclass(frozen=True)
@@ -98,6 +116,7 @@ class Offset:
 
     name: str
     is_exposure: bool = False
+    unit: str | None = None
 
     def scores(self, values: Floats) -> Floats:
         """[rows]: what the column adds to each score."""

@@ -1,22 +1,26 @@
 """Turns rows into positions in the model's table, and keeps what it had to assume about them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.errors import InputError, quoted
-from honam.kernels.locate import ABSENT, Grid, locate
-from honam.schema.binding import Binding, bind
+from honam.kernels.locate import ABSENT, CLAMPED, Grid, locate
+from honam.schema.binding import Binding, RowBinder, bind
 from honam.schema.columns import Schema
-from honam.schema.input_warnings import InputWarnings
-from honam.schema.values import CellError, plain_cell, read_boolean, read_number
+from honam.schema.conversion import PlainRows, Rows, as_rows
+from honam.schema.input_warnings import RARE_CATEGORY, InputWarnings
+from honam.schema.number_reader import NumberReader
+from honam.schema.precision import NARROW_TYPES, widen
+from honam.schema.values import CategoryReader, CellError, plain_cell
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Rows: TypeAlias = "pd.DataFrame | Sequence[Mapping[str, Any]]"
+__all__ = ["Encoded", "Encoder", "Locate", "Rows"]
+
 Locate = Callable[[Grid, Floats], tuple[Floats, Ints, int]]
 
 ExtraKeys = dict[int | None, tuple[str, ...]]
@@ -42,20 +46,28 @@ class Encoder:
         self.schema = schema
         self._readers = [column.reader() for column in schema.columns]
         if schema.offset:
-            self._readers.append(read_number)
-        self._named_readers = list(zip(schema.inputs, self._readers, strict=True))
+            self._readers.append(NumberReader(schema.offset.unit))
+        self._named_readers = [
+            (name, read, isinstance(read, NumberReader) and read.keeps_floats)
+            for name, read in zip(schema.inputs, self._readers, strict=True)
+        ]
         self._exact_keys = frozenset(schema.inputs)
-        self._required_keys = schema.required
-        self._exact_binding = Binding({name: name for name in schema.inputs}, ())
+        self._exact_names = {name: name for name in schema.inputs}
+        self._bind = RowBinder(schema)
+        self._pooled_codes = [
+            (feature, column.unknown_row) for feature, column in enumerate(schema.columns) if column.pools_unknown
+        ]
+        self._float32_edges = _float32_edges(schema)
         self.grid = _grid(schema)
 
     def encode(self, rows: Rows, *, strict: bool = False, locate: Locate = locate) -> Encoded:
         """`strict` refuses unseen categories and unexpected missing values. `locate` is the device's knot search."""
-        if isinstance(rows, list | tuple):
-            values, extra = self._read_records(rows)
-        else:
-            values, extra = self._read_frame(rows)
+        plain = as_rows(rows)
+        values, extra = self._read_records(plain) if isinstance(plain, list) else self._read_frame(plain)
         positions, flags, flagged = locate(self.grid, values)
+        if flagged and isinstance(plain, list):
+            flagged -= self._unflag_float32_edges(values, flags)
+        flagged += self._flag_rare_categories(values, flags)
         offsets = self.schema.offset.scores(values[-1]) if self.schema.offset else np.zeros(len(positions))
         warnings = InputWarnings(self.schema.names, flags, flagged, extra)
         if strict and flagged:
@@ -63,109 +75,128 @@ class Encoder:
         return Encoded(positions, offsets, warnings)
 
     def clean_values(self, row: Any) -> Floats | None:
-        """[inputs], if the row's keys are spelt as in the schema, none is extra, and every cell can be read."""
+        """[inputs], if the keys are spelt as in the schema, none is extra, and no cell is unreadable or rare."""
         if type(row) is not dict:
             return None
-        if len(row) != len(self._readers):
-            return self._values_with_absent_features(row)
+        if len(row) == len(self._readers):
+            keys = self._exact_names
+        elif self.schema.required <= row.keys() <= self._exact_keys:
+            keys = {name: name for name in row}
+        else:
+            return None
         try:
-            # A finite float or a modest int in a numeric column needs no reader, which halves the time.
-            return np.array(
-                [
-                    cell
-                    if read is read_number and type(cell := row[name]) in PLAIN_NUMBER_TYPES and -1e300 < cell < 1e300
-                    else read(row[name])
-                    for name, read in self._named_readers
-                ],
-                np.float64,
-            )
+            values = self._read_row(row, keys)
         except (CellError, KeyError):
             return None
-
-    def _values_with_absent_features(self, row: dict[str, Any]) -> Floats | None:
-        if not self._required_keys <= row.keys() <= self._exact_keys:
-            return None
-        try:
-            return np.array([read(row[name]) if name in row else ABSENT for name, read in self._named_readers])
-        except CellError:
-            return None
+        for feature, code in self._pooled_codes:
+            if values[feature] == code:
+                return None
+        return np.array(values, np.float64)
 
     def inputs_of(self, row: Mapping[str, Any]) -> dict[str, Any]:
-        """The part of a row that the model reads, under the keys that were sent."""
-        return {str(key): row[key] for key in self._bind(row).keys.values()}  # type: ignore[index]  # the row's own
+        """The part of a row that the model reads, under the keys that were sent. A float32 is as it was read."""
+        inputs = {}
+        for name, key in self._bind(row).keys.items():
+            cell = row[key]  # type: ignore[index]  # the row's own key
+            inputs[str(key)] = self._shown(self.schema.inputs.index(name), cell) if type(cell) in NARROW_TYPES else cell
+        return inputs
 
-    def cells(self, rows: Any, features: Ints) -> Any:
+    def cells(self, rows: PlainRows, features: Ints) -> Any:
         """The values that were sent for some features of each row, both as [rows, count]. None where one is absent."""
         cells, names = np.full(features.shape, None, object), self.schema.names
-        if isinstance(rows, list | tuple):
+        if isinstance(rows, list):
             for number, (row, wanted) in enumerate(zip(rows, features.tolist(), strict=True)):
                 keys = self._bind(row).keys
                 cells[number] = [self._shown(i, row[keys[names[i]]]) if names[i] in keys else None for i in wanted]
             return cells
         from honam.schema.frames import distinct_cells
+        from honam.schema.series import plain_series
 
         keys = bind(self.schema, list(rows.columns)).keys
         for feature in np.unique(features):
             if names[feature] in keys:
                 places = np.nonzero(features == feature)
-                codes, distinct = distinct_cells(rows[keys[names[feature]]].take(places[0]))
+                codes, distinct = distinct_cells(plain_series(rows[keys[names[feature]]]).take(places[0]))
                 cells[places] = np.array([self._shown(feature, cell) for cell in distinct], object)[codes]
         return cells
 
-    def _bind(self, row: Mapping[Any, Any], number: int | None = None) -> Binding:
-        if row.keys() == self._exact_keys:
-            return self._exact_binding
-        if self._required_keys <= row.keys() <= self._exact_keys:
-            return Binding({name: name for name in self.schema.inputs if name in row}, ())
-        return bind(self.schema, row.keys(), number)
-
-    def _shown(self, feature: int, cell: object) -> object:
-        """Text is shown as what it was read as, so that a CSV file gives the same reasons as a typed table."""
-        kind = self.schema.columns[feature].kind
-        if kind == "categorical" or not isinstance(cell, str):
+    def _shown(self, index: int, cell: object) -> object:
+        """A cell is shown as what it was read as, so that a CSV file gives the same reasons as a typed table."""
+        read = self._readers[index]
+        if isinstance(read, CategoryReader):
+            return plain_cell(read.at_full_precision(cell))
+        if isinstance(cell, int | np.integer):
             return plain_cell(cell)
-        number = read_number(cell) if kind == "numeric" else read_boolean(cell)
-        return None if np.isnan(number) else number if kind == "numeric" else bool(number)
+        if isinstance(read, NumberReader):
+            return plain_cell(read.number(cell))
+        truth = read(cell)
+        return None if np.isnan(truth) else bool(truth) if isinstance(cell, str) else plain_cell(cell)
+
+    def _flag_rare_categories(self, values: Floats, flags: Ints) -> int:
+        """Flag each cell that got the rare categories' effect, and return their number."""
+        count = 0
+        for feature, code in self._pooled_codes:
+            rows = np.flatnonzero(values[feature] == code)
+            flags[rows, feature] = RARE_CATEGORY
+            count += len(rows)
+        return count
+
+    def _unflag_float32_edges(self, values: Floats, flags: Ints) -> int:
+        """JSON does not say that a number was a float32, which can round the range's edge to just outside it."""
+        rows, features = np.nonzero(flags == CLAMPED)
+        is_edge = (values[features, rows] == self._float32_edges[:, features]).any(axis=0)
+        flags[rows[is_edge], features[is_edge]] = 0
+        return int(is_edge.sum())
+
+    def _read_row(self, row: Mapping[Any, Any], keys: Mapping[str, Any]) -> list[float]:
+        # A finite float or a modest int in a numeric column needs no reader, which halves the time.
+        return [
+            ABSENT
+            if name not in keys
+            else cell
+            if type(cell := row[keys[name]]) in PLAIN_NUMBER_TYPES and keeps_floats and -1e300 < cell < 1e300
+            else read(cell)
+            for name, read, keeps_floats in self._named_readers
+        ]
 
     def _read_records(self, rows: Sequence[Mapping[Any, Any]]) -> tuple[Floats, ExtraKeys]:
         """Values as [inputs, rows], and each row's extra keys."""
-        values, binding = [], self._exact_binding
-        bound_keys = self._exact_keys
+        values = []
         extra: ExtraKeys = {}
         for number, row in enumerate(rows):
-            if type(row) is not dict and not isinstance(row, Mapping):
-                raise InputError("invalid_row", f"Row {number} must map names to values, got {quoted(row)}.", number)
-            if row.keys() != bound_keys:
-                binding, bound_keys = self._bind(row, number), frozenset(row)
+            binding = self._bind(row, number)
             if binding.extra:
                 extra[number] = binding.extra
             try:
-                keys = binding.keys
-                values.append([read(row[keys[name]]) if name in keys else ABSENT for name, read in self._named_readers])
+                values.append(self._read_row(row, binding.keys))
             except CellError:
                 self._refuse_cell(row, binding, number)
-        return np.ascontiguousarray(np.array(values).reshape(len(values), len(self._readers)).T), extra
+        return np.ascontiguousarray(np.array(values, np.float64).reshape(len(values), len(self._readers)).T), extra
 
     def _refuse_cell(self, row: Mapping[Any, Any], binding: Binding, number: int) -> None:
-        for name, read in self._named_readers:
+        for name, read, _ in self._named_readers:
             try:
                 if name in binding.keys:
                     read(row[binding.keys[name]])
             except CellError as error:
                 raise InputError("invalid_value", f"Row {number}, {quoted(name)}: {error}.", number, name) from None
 
-    def _read_frame(self, frame: Any) -> tuple[Floats, ExtraKeys]:
-        import pandas as pd
-
+    def _read_frame(self, frame: "pd.DataFrame") -> tuple[Floats, ExtraKeys]:
         from honam.schema.frames import read_series
 
-        if not isinstance(frame, pd.DataFrame):
-            raise InputError("invalid_rows", f"Expected a data frame or a list of dicts, got {type(frame).__name__}.")
         binding = bind(self.schema, list(frame.columns))
         values = np.empty((len(self._readers), len(frame)))
-        for index, (name, read) in enumerate(self._named_readers):
+        for index, (name, read, _) in enumerate(self._named_readers):
             values[index] = read_series(frame[binding.keys[name]], name, read) if name in binding.keys else ABSENT
         return values, {None: binding.extra} if binding.extra else {}
+
+
+def _float32_edges(schema: Schema) -> Floats:
+    """[4, features]: each range's two ends after a trip through a float32, both exactly and as they print."""
+    edges = [(column.knots[0], column.knots[-1]) if column.knots else (np.nan, np.nan) for column in schema.columns]
+    with np.errstate(over="ignore"):
+        narrow = np.array(edges, np.float32).reshape(-1, 2).T
+    return np.vstack([narrow.astype(np.float64), widen(narrow)])
 
 
 def _grid(schema: Schema) -> Grid:

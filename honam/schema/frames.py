@@ -1,7 +1,9 @@
 """Reads a data frame's column by the rules in `values.py`, once for each distinct value where the type allows."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any
+from types import NoneType
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,14 @@ import pyarrow
 
 from honam.arrays import Floats, Ints
 from honam.errors import InputError, quoted
-from honam.schema.values import MISSING_WORDS, NUMBER, CellError, read_number
+from honam.schema.number_reader import NumberReader
+from honam.schema.precision import NARROW_TYPES, widen
+from honam.schema.series import cells_of, plain_series
+from honam.schema.values import MISSING_WORDS, NUMBER, CellError, category_text, read_number
+
+Value = TypeVar("Value")
+
+PLAIN_NUMBER_TYPES = {int, float, np.int64, np.float64, NoneType}
 
 
 def holds_numbers(series: "pd.Series[Any]") -> bool:
@@ -19,7 +28,16 @@ def holds_numbers(series: "pd.Series[Any]") -> bool:
 
 def plain_numbers(series: "pd.Series[Any]") -> Floats | None:
     """`read_number` of a whole column at once, or None if a cell must be read on its own."""
-    if holds_numbers(series):
+    numbers = finite_floats(series)
+    return None if numbers is None else widen(numbers)
+
+
+def finite_floats(series: "pd.Series[Any]") -> Floats | None:
+    """As `plain_numbers`, but a float32 or float16 column stays at its own precision."""
+    series = plain_series(series)
+    if series.dtype.type in NARROW_TYPES:
+        numbers = series.to_numpy()
+    elif holds_numbers(series):
         numbers = series.to_numpy(np.float64, na_value=np.nan)
     elif isinstance(series.dtype, pd.StringDtype):
         text = series.str.strip()
@@ -27,6 +45,11 @@ def plain_numbers(series: "pd.Series[Any]") -> Floats | None:
         if not text.dropna().str.fullmatch(NUMBER.pattern.replace(r"\d", "[0-9]")).all():
             return None
         numbers = pyarrow.array(text).cast(pyarrow.float64()).to_numpy(zero_copy_only=False)
+    elif series.dtype == object and all(type(cell) in PLAIN_NUMBER_TYPES for cell in series.to_numpy()):
+        try:
+            numbers = series.to_numpy().astype(np.float64)
+        except OverflowError:
+            return None
     else:
         return None
     return None if np.isinf(numbers).any() else numbers
@@ -34,25 +57,46 @@ def plain_numbers(series: "pd.Series[Any]") -> Floats | None:
 
 def distinct_cells(series: "pd.Series[Any]") -> tuple[Ints, Sequence[Any]]:
     """Each row's index into the distinct cells, which come in order of first appearance."""
-    if series.dtype != object:
-        codes, cells = pd.factorize(series, use_na_sentinel=False)
-        return codes, cells.tolist()
-    # pandas holds True and 1 equal, and cannot hash a list; the cell rules must see each as it is.
-    keys = [cell if type(cell) is str else (type(cell), repr(cell)) for cell in series]
-    codes, _ = pd.factorize(pd.Series(keys, dtype=object))
-    return codes, series.to_numpy()[np.unique(codes, return_index=True)[1]].tolist()
+    series = keys = plain_series(series)
+    if series.dtype == object:
+        # pandas holds True and 1 equal, and cannot hash a list; the cell rules must see each as it is.
+        keys = pd.Series([cell if type(cell) is str else (type(cell), repr(cell)) for cell in series], dtype=object)
+    elif series.dtype == np.float16:  # which pandas cannot index
+        keys = series.astype(np.float32)
+    codes, distinct = pd.factorize(keys, use_na_sentinel=False)
+    first_rows = np.searchsorted(np.maximum.accumulate(codes), np.arange(len(distinct)))
+    return codes, cells_of(series.iloc[first_rows])
+
+
+def read_distinct(series: "pd.Series[Any]", name: str, read: Callable[[object], Value]) -> tuple[Ints, list[Value]]:
+    """As `distinct_cells`, with each cell read. An error names the column, and the first row at fault."""
+    codes, cells = distinct_cells(series)
+    values = []
+    for code, cell in enumerate(cells):
+        try:
+            values.append(read(cell))
+        except CellError as error:
+            row = int(np.argmax(codes == code))
+            raise InputError("invalid_value", f"Row {row}, {quoted(name)}: {error}.", row=row, feature=name) from None
+    return codes, values
 
 
 def read_series(series: "pd.Series[Any]", name: str, read: Callable[[object], float]) -> Floats:
     """[rows]: each cell's number or code."""
-    if read is read_number and (numbers := plain_numbers(series)) is not None:
-        return numbers
-    codes, cells = distinct_cells(series)
-    values = np.empty(len(cells))
-    for code, cell in enumerate(cells):
-        try:
-            values[code] = read(cell)
-        except CellError as error:
-            row = int(np.argmax(codes == code))
-            raise InputError("invalid_value", f"Row {row}, {quoted(name)}: {error}.", row=row, feature=name) from None
-    return values[codes]
+    series = plain_series(series)
+    if read is read_number:
+        read = NumberReader()
+    if isinstance(read, NumberReader) and (numbers := finite_floats(series)) is not None:
+        return read.read_array(numbers)
+    codes, values = read_distinct(series, name, read)
+    return np.array(values, np.float64)[codes]
+
+
+def count_texts(series: "pd.Series[Any]", name: str) -> Counter[str]:
+    """How many rows hold each category text. Missing values are left out."""
+    codes, texts = read_distinct(series, name, category_text)
+    counts: Counter[str] = Counter()
+    for text, count in zip(texts, np.bincount(codes).tolist(), strict=True):
+        if text is not None:
+            counts[text] += count
+    return counts

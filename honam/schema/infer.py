@@ -1,60 +1,142 @@
 """Decides each training column's type, knots and categories."""
 
-import re
 import warnings
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from datetime import date, time, timedelta
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from decimal import Decimal
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from honam.arrays import Floats
 from honam.errors import DataWarning, InputError, quoted
+from honam.schema.categories import categorical_column
+from honam.schema.column_problems import ColumnProblem, ColumnsError
 from honam.schema.columns import Column, Kind
-from honam.schema.frames import distinct_cells, holds_numbers, plain_numbers, read_series
+from honam.schema.dates import is_temporal, temporal_text
+from honam.schema.frames import count_texts, finite_floats, holds_numbers, read_distinct, read_series
+from honam.schema.number_reader import NumberReader, float32_aliases
+from honam.schema.precision import widen_scalar
+from honam.schema.series import plain_series
+from honam.schema.suspect_text import (
+    FEW_NUMBERS,
+    FORMATTED_NUMBER,
+    check_not_numbers,
+    date_error,
+    refuse_dates,
+    unit_of,
+)
+from honam.schema.units import split_unit
 from honam.schema.values import (
     BOOLEAN_WORDS,
     LEADING_ZERO,
+    MISSING_CODES,
     MISSING_WORDS,
     NUMBER,
-    CellError,
     category_text,
     normalise_text,
     read_boolean,
-    read_number,
 )
 
-MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-DAY = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]?([-/.]\d\d?[-/.]|{MONTH}[-/, ]*)(\d\d|\d{{4}})|{MONTH} \d\d?,? \d{{4}}"
-YEAR_MONTH = rf"(19|20)\d\d[-/](0[1-9]|1[0-2])|(0?[1-9]|1[0-2])/(19|20)\d\d|{MONTH}[-/ ](\d\d|\d{{4}})"
-DATE = re.compile(rf"({DAY})([ T:]\d\d?:\d\d.*)?|{YEAR_MONTH}", re.IGNORECASE)
-WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?[^\d]+")
-FORMATTED_NUMBER = re.compile(r"[-+(\u2212]?[$€£¥]?\s?-?\d[\d.,'\u2019\s]*[%$€£¥]?\)?")
-FEW_NUMBERS = 10  # up to this many distinct numbers beside some text, as in 0, 1, 2, "3+", read as categories
+__all__ = [
+    "FEW_NUMBERS",
+    "ColumnType",
+    "choose_knots",
+    "count_texts",
+    "distinct_numbers",
+    "infer_columns",
+    "infer_kind",
+    "infer_type",
+    "infer_types",
+    "typed_column",
+]
+
 BOOLEAN_NUMBERS = {"0", "1", "0.0", "1.0"}
+MAX_EXACT_INTEGER = 2**53  # from here on, a float64 stands for several whole numbers
+
+
+class ColumnType(NamedTuple):
+    kind: Kind
+    unit: str | None = None
+    """The percent or currency sign that a numeric column's cells carry."""
+
+    def reader(self, special_codes: Sequence[float] = ()) -> Callable[[object], float]:
+        """A function from a cell of a numeric or Boolean column to its number."""
+        if self.kind == "boolean":
+            return read_boolean
+        codes = sorted(map(widen_scalar, special_codes))
+        return NumberReader(self.unit, known=codes, aliases=float32_aliases(codes))
+
+
+def infer_types(frame: pd.DataFrame, categorical: Collection[str] = ()) -> dict[str, ColumnType]:
+    """Each column's type. Raises one `ColumnsError` for all that cannot be read."""
+    types: dict[str, ColumnType] = {}
+    problems: list[ColumnProblem] = []
+    for name in frame.columns:
+        series = plain_series(frame[name])
+        try:
+            types[name] = infer_type(series, name, is_categorical=name in categorical)
+        except ColumnsError as error:
+            problems += error.problems
+        else:
+            _warn_of_lost_digits(series, name, types[name].kind)
+    if problems:
+        raise ColumnsError(problems)
+    return types
+
+
+def infer_type(series: "pd.Series[Any]", name: str, is_categorical: bool = False) -> ColumnType:
+    """Boolean for true and false, numeric for numbers, and categorical for text or codes with a leading zero.
+
+    Raises:
+        ColumnsError: The column holds dates, numbers that could be read in two ways, or a cell of no usable type.
+    """
+    try:
+        return _infer_type(plain_series(series), name, is_categorical)
+    except ColumnsError:
+        raise
+    except InputError as error:
+        raise ColumnsError([ColumnProblem(name, "unreadable", error.message, row=error.row)]) from None
 
 
 def infer_kind(series: "pd.Series[Any]", name: str) -> Kind:
-    """Boolean for true and false, numeric for numbers, and categorical for text or codes with a leading zero."""
-    if holds_numbers(series):
-        return "numeric"
-    if isinstance(series.dtype, pd.CategoricalDtype):
-        return "categorical"
-    if plain_numbers(series) is not None and not series.str.strip().str.match(LEADING_ZERO.pattern).any():
-        return "numeric"
-    counts = Counter(
-        {text: n for text, n in count_texts(series, name).items() if normalise_text(text) not in MISSING_WORDS}
-    )
+    """`infer_type`, without the unit."""
+    return infer_type(series, name).kind
+
+
+def _infer_type(series: "pd.Series[Any]", name: str, is_categorical: bool) -> ColumnType:
+    if is_categorical or isinstance(series.dtype, pd.CategoricalDtype):
+        count_texts(series, name)  # refuses a cell that is no category
+        return ColumnType("categorical")
+    if finite_floats(series) is not None:
+        is_text = isinstance(series.dtype, pd.StringDtype)
+        if not (is_text and series.str.strip().str.match(LEADING_ZERO.pattern).any()):
+            return ColumnType("numeric")
+    first = next((cell for cell in series if cell is not None and cell is not pd.NaT), None)
+    if is_temporal(first):
+        raise date_error(name, temporal_text(first))
+    return _type_of_texts(name, _without_missing(count_texts(series, name)))
+
+
+def _without_missing(counts: Counter[str]) -> Counter[str]:
+    """Stata's and SAS's codes, such as `.a`, mean missing only beside numbers."""
+    missing = MISSING_WORDS | MISSING_CODES if any(map(FORMATTED_NUMBER.fullmatch, counts)) else MISSING_WORDS
+    return Counter({text: count for text, count in counts.items() if normalise_text(text) not in missing})
+
+
+def _type_of_texts(name: str, counts: Counter[str]) -> ColumnType:
     words = [text for text in counts if not NUMBER.fullmatch(text)]
     if not words:
-        return "categorical" if _are_codes(name, list(counts)) else "numeric"
+        return ColumnType("categorical" if _are_codes(name, list(counts)) else "numeric")
     numbers = counts.keys() - words
     if all(normalise_text(word) in BOOLEAN_WORDS for word in words) and numbers <= BOOLEAN_NUMBERS:
-        return "boolean"
-    _check_not_dates_or_numbers(name, counts, words)
-    return "categorical"
+        return ColumnType("boolean")
+    refuse_dates(name, counts, words)
+    if all(map(FORMATTED_NUMBER.fullmatch, words)):
+        return ColumnType("numeric", unit_of(name, list(counts)))
+    check_not_numbers(name, counts, words)
+    return ColumnType("categorical")
 
 
 def _are_codes(name: str, numbers: list[str]) -> bool:
@@ -66,53 +148,44 @@ def _are_codes(name: str, numbers: list[str]) -> bool:
     return zero_padded is not None
 
 
-def _check_not_dates_or_numbers(name: str, counts: Counter[str], words: list[str]) -> None:
-    """Raise, or warn, where text is likelier to be a date or a damaged number than a category."""
-    advice = "If the values are categories, name the column in --categorical."
-    numbers = [text for text in counts if NUMBER.fullmatch(text) or FORMATTED_NUMBER.fullmatch(text)]
-    if sum(counts[word] for word in words if DATE.fullmatch(word)) > counts.total() / 2:
-        raise _date_column_error(name, words[0])
-    if all(FORMATTED_NUMBER.fullmatch(word) for word in words):
-        message = (
-            f"Column {quoted(name)} holds numbers such as {quoted(words[0])}. Say how they are written with "
-            f"--decimal and --thousands, and remove any unit or currency sign. {advice}"
-        )
-        raise InputError("ambiguous_column", message, feature=name)
-    non_numbers = [word for word in words if not FORMATTED_NUMBER.fullmatch(word)]
-    mixed = f"Column {quoted(name)} holds mostly numbers, but also {quoted(non_numbers[:3])}."
-    if len(numbers) > max(FEW_NUMBERS, len(non_numbers)) and not any(map(LEADING_ZERO.match, numbers)):
-        raise InputError("ambiguous_column", f"{mixed} Correct or empty those cells. {advice}", feature=name)
-    if sum(counts[text] for text in numbers) >= counts.total() / 2 or len(numbers) > len(non_numbers):
-        warnings.warn(f"{mixed} It is read as categorical.", DataWarning, stacklevel=2)
-    elif len(non_numbers) > FEW_NUMBERS and all(map(WITH_UNIT.fullmatch, non_numbers)):
-        example = quoted(non_numbers[0])
-        message = f"Column {quoted(name)} is read as categorical, because its numbers have units: {example}."
-        warnings.warn(message, DataWarning, stacklevel=2)
+def _warn_of_lost_digits(series: "pd.Series[Any]", name: str, kind: Kind) -> None:
+    """Warn of long codes that were stored as floats, or that would merge if they were read as amounts."""
+    is_float = holds_numbers(series) and series.dtype.kind == "f"
+    if kind != ("categorical" if is_float else "numeric") or (numbers := finite_floats(series)) is None:
+        return
+    if not (np.abs(numbers) > 2.0 ** (np.finfo(numbers.dtype).nmant + 1)).any():
+        return
+    if is_float:
+        finding = f"holds codes that are too long for its type, {series.dtype}. Store them as whole numbers or as text"
+    elif len(np.unique(numbers[~np.isnan(numbers)])) < len(distinct_numbers(series, name)):
+        finding = "holds numbers too long to tell apart as amounts. If they are codes, name it in --categorical"
+    else:
+        return
+    warnings.warn(f"Column {quoted(name)} {finding}.", DataWarning, stacklevel=2)
 
 
-def _date_column_error(name: str, example: object) -> InputError:
-    message = (
-        f"Column {quoted(name)} holds dates or times, such as {quoted(example)}. Leave it out with --drop, "
-        "turn it into numbers such as a month or an age, or if it holds codes name it in --categorical."
-    )
-    return InputError("date_column", message, feature=name)
+def distinct_numbers(series: "pd.Series[Any]", name: str, unit: str | None = None) -> tuple[float, ...]:
+    """A numeric column's values in order. If all are whole they are ints, with every digit."""
+    numbers = read_series(series, name, NumberReader(unit))
+    is_present = ~np.isnan(numbers)
+    distinct = np.unique(numbers[is_present])
+    if (distinct != distinct.round()).any():
+        return tuple(distinct.tolist())
+    if (np.abs(distinct) < MAX_EXACT_INTEGER).all():
+        return tuple(map(int, distinct))
+    texts = count_texts(plain_series(series)[is_present], name)
+    return tuple(sorted({int(Decimal(split_unit(text)[0])) for text in texts}))
 
 
-def count_texts(series: "pd.Series[Any]", name: str) -> Counter[str]:
-    """How many rows hold each category text. Missing values are left out."""
-    codes, cells = distinct_cells(series)
-    counts: Counter[str] = Counter()
-    for code, (cell, count) in enumerate(zip(cells, np.bincount(codes).tolist(), strict=True)):
-        try:
-            text = category_text(cell)
-        except CellError as error:
-            if isinstance(cell, date | time | timedelta):
-                raise _date_column_error(name, str(cell)) from None
-            row = int(np.argmax(codes == code))
-            raise InputError("invalid_value", f"Row {row}, {quoted(name)}: {error}.", row=row, feature=name) from None
-        if text is not None:
-            counts[text] += count
-    return counts
+def typed_column(
+    series: "pd.Series[Any]", name: str, column_type: ColumnType, special_codes: Sequence[float] = ()
+) -> Any:
+    """The cells, parsed once, as an array whose dtype says their kind: float64, `boolean` or `category`."""
+    if column_type.kind == "categorical":
+        codes, texts = read_distinct(series, name, category_text)
+        return pd.Categorical(texts)[codes]
+    numbers = read_series(series, name, column_type.reader(special_codes))
+    return numbers if column_type.kind == "numeric" else pd.Series(numbers).astype("boolean").array
 
 
 def infer_columns(
@@ -130,32 +203,42 @@ def infer_columns(
         categorical: Columns to read as categories, even if they hold numbers.
         special_codes: For each column, the numbers that are codes rather than amounts.
         min_category_rows: Categories with fewer rows are pooled.
+
+    Raises:
+        ColumnsError: With every column that cannot be read.
     """
     columns = []
-    for name in frame.columns:
-        kind = "categorical" if name in categorical else infer_kind(frame[name], name)
-        codes = (special_codes or {}).get(name, ())
-        if kind == "numeric":
-            columns.append(_numeric_column(frame[name], name, max_knots, codes))
-        elif kind == "boolean":
-            has_missing = np.isnan(read_series(frame[name], name, read_boolean)).any()
+    for name, column_type in infer_types(frame, categorical).items():
+        series = frame[name]
+        if column_type.kind == "numeric":
+            columns.append(_numeric_column(series, name, column_type, max_knots, (special_codes or {}).get(name, ())))
+        elif column_type.kind == "boolean":
+            has_missing = np.isnan(read_series(series, name, read_boolean)).any()
             columns.append(Column(name, "boolean", has_gaps=bool(has_missing)))
         else:
-            columns.append(_categorical_column(frame[name], name, min_category_rows))
+            counts = count_texts(series, name)
+            common = [text for text, count in counts.items() if count >= min_category_rows]
+            columns.append(categorical_column(name, counts, common, has_gaps=counts.total() < len(series)))
+            _warn_of_spellings(columns[-1])
     return tuple(columns)
 
 
-def _numeric_column(series: "pd.Series[Any]", name: str, max_knots: int, codes: Sequence[float]) -> Column:
-    numbers = read_series(series, name, read_number)
+def _numeric_column(
+    series: "pd.Series[Any]", name: str, column_type: ColumnType, max_knots: int, special_codes: Sequence[float]
+) -> Column:
+    codes = sorted(set(map(widen_scalar, special_codes)))
+    numbers = read_series(series, name, column_type.reader(codes))
     present = numbers[~np.isnan(numbers)]
     ordinary_values = present[~np.isin(present, codes)]
     return Column(
         name,
         "numeric",
         knots=tuple(choose_knots(ordinary_values, max_knots).tolist()) or (0.0,),
-        special_codes=tuple(sorted(code for code in set(map(float, codes)) if code in present)),
-        unseen_codes=tuple(sorted(code for code in set(map(float, codes)) if code not in present)),
+        special_codes=tuple(code for code in codes if code in present),
+        unseen_codes=tuple(code for code in codes if code not in present),
         has_gaps=len(present) < len(numbers),
+        unit=column_type.unit,
+        code_aliases=float32_aliases(codes),
     )
 
 
@@ -170,20 +253,9 @@ def choose_knots(numbers: Floats, max_knots: int) -> Floats:
     return np.union1d(knots, extra_knots) + 0.0
 
 
-def _categorical_column(series: "pd.Series[Any]", name: str, min_rows: int) -> Column:
-    counts = count_texts(series, name)
-    common = {text for text, count in counts.items() if count >= min_rows}
-    if len(common) == len(counts) - 1:
-        common = set(counts)  # a pool of one would only lose its name
-    spellings = Counter(map(normalise_text, counts))
-    if near_duplicates := sorted((text for text in counts if spellings[normalise_text(text)] > 1), key=normalise_text):
-        listed = quoted(near_duplicates)
-        message = f"Column {quoted(name)} has categories that differ only in case or form, kept apart: {listed}."
+def _warn_of_spellings(column: Column) -> None:
+    spellings = Counter(map(normalise_text, column.categories))
+    if near_duplicates := [text for text in column.categories if spellings[normalise_text(text)] > 1]:
+        listed = quoted(sorted(near_duplicates, key=normalise_text))
+        message = f"Column {quoted(column.name)} has categories that differ only in case or form, kept apart: {listed}."
         warnings.warn(message, DataWarning, stacklevel=2)
-    return Column(
-        name,
-        "categorical",
-        categories=tuple(sorted(common)),
-        pooled=tuple(sorted(counts.keys() - common)),
-        has_gaps=counts.total() < len(series),
-    )

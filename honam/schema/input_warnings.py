@@ -11,6 +11,8 @@ from honam.errors import InputError, quoted
 from honam.kernels.locate import CLAMPED, UNEXPECTED_MISSING, UNSEEN_CATEGORY
 
 MAX_WARNINGS = 100
+MAX_RECORDED_EXTRA_KEYS = 3
+RARE_CATEGORY = UNSEEN_CATEGORY + 1  # a flag that the encoder adds to those of the knot search
 
 
 class FlagText(NamedTuple):
@@ -26,6 +28,9 @@ FLAGS = {
         "unexpected_missing", "it is missing, and training had no gaps", "the average effect is used"
     ),
     UNSEEN_CATEGORY: FlagText("unseen_category", "the category was not seen in training", "the average effect is used"),
+    RARE_CATEGORY: FlagText(
+        "unseen_category", "the category was rare or not seen in training", "the rare categories' effect is used"
+    ),
 }
 
 
@@ -58,9 +63,12 @@ class InputWarnings(NamedTuple):
 
     def first_row_of_extra_keys(self) -> dict[str, int | None]:
         first_rows: dict[str, int | None] = {}
+        previous = None
         for row, keys in self.extra_keys.items():
-            for key in keys:
-                first_rows.setdefault(key, row)
+            if keys is not previous:  # rows with the same keys share one tuple
+                for key in keys:
+                    first_rows.setdefault(key, row)
+            previous = keys
         return first_rows
 
     def for_response(self) -> tuple[list[InputWarning], int]:
@@ -68,7 +76,8 @@ class InputWarnings(NamedTuple):
         if not self.flag_count and not self.extra_keys:
             return [], 0
         extra = self.first_row_of_extra_keys()
-        listed = [_extra_key_warning(key, row) for key, row in islice(extra.items(), MAX_WARNINGS)]
+        room = MAX_WARNINGS - min(self.flag_count, MAX_WARNINGS // 2)  # ignored keys must not hide what changed a score
+        listed = [_extra_key_warning(key, row) for key, row in islice(extra.items(), room)]
         for cell in np.flatnonzero(self.flags)[: MAX_WARNINGS - len(listed)].tolist():
             row, feature = divmod(cell, len(self.features))
             listed.append(self._flag_warning(row, feature, place=f"Row {row}, "))
@@ -76,11 +85,10 @@ class InputWarnings(NamedTuple):
 
     def for_row(self, row: int) -> list[InputWarning]:
         """One row's own, for its audit record. The response's list stops at a limit, so it cannot supply them."""
-        if len(self.flags) == 1:
-            return self.for_response()[0]
-        listed = [_extra_key_warning(key, row) for key in self.extra_keys.get(row, ())]
+        listed = _recorded_key_warnings(self.extra_keys.get(row, ()), row)
         if self.flag_count:
-            listed += [self._flag_warning(row, feature) for feature in np.flatnonzero(self.flags[row]).tolist()]
+            place = "Row 0, " if len(self.flags) == 1 else ""  # a single row's record repeats its response
+            listed += [self._flag_warning(row, feature, place) for feature in np.flatnonzero(self.flags[row]).tolist()]
         return listed[:MAX_WARNINGS]
 
     def raise_if_any_unseen(self) -> None:
@@ -94,6 +102,16 @@ class InputWarnings(NamedTuple):
     def _flag_warning(self, row: int, feature: int, place: str = "") -> InputWarning:
         text, name = FLAGS[int(self.flags[row, feature])], self.features[feature]
         return InputWarning(text.code, row, name, f"{place}{quoted(name)}: {text.problem}, so {text.handling}.")
+
+
+def _recorded_key_warnings(keys: tuple[str, ...], row: int) -> list[InputWarning]:
+    """One for each of a few extra keys. With more, the last counts the rest, which would outweigh the decision."""
+    listed = [_extra_key_warning(key, row) for key in keys[:MAX_RECORDED_EXTRA_KEYS]]
+    if (unlisted := len(keys) - len(listed)) > 0:
+        key = listed[-1].feature
+        message = f"{quoted(key)} and {unlisted:,} more key(s) are not inputs of this model, and are ignored."
+        listed[-1] = InputWarning("extra_column", row, key, message)
+    return listed
 
 
 def _extra_key_warning(key: str, row: int | None) -> InputWarning:

@@ -11,6 +11,7 @@ import numpy as np
 from honam.arrays import Bools, Floats, Ints
 from honam.errors import InputError, quoted
 from honam.kernels.logistic import two_class_probabilities
+from honam.schema.precision import widen_scalar
 from honam.schema.values import UNSEEN, CategoryReader, CellError
 
 Label = bool | int | float | str
@@ -62,7 +63,7 @@ class Target:
         if self.threshold is not None and (self.task == "multiclass" or not isfinite(self.threshold)):
             raise InputError("invalid_threshold", f"A {self.task} model cannot have the threshold {self.threshold}.")
         if self.threshold is not None:
-            object.__setattr__(self, "threshold", float(self.threshold))  # it may be a NumPy scalar
+            object.__setattr__(self, "threshold", widen_scalar(self.threshold))  # it may be a NumPy scalar
         choices = self.classes or ("high", "low")
         if self.favourable is not None and self.favourable not in choices:
             message = f"The favourable outcome must be one of {quoted(choices)}, got {quoted(self.favourable)}."

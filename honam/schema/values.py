@@ -4,15 +4,22 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from datetime import datetime
 from decimal import Decimal
 from numbers import Real
+from string import ascii_lowercase
+from typing import Any
+from uuid import UUID
 
 import numpy as np
 
 from honam.arrays import Bools
 from honam.errors import InputError, quoted
+from honam.schema.dates import is_temporal, parse_iso_date, temporal_text
+from honam.schema.precision import NARROW_TYPES, rounded_to, widen_scalar
 
-MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "?", "nan", "null"})
+MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "?", ".", "nan", "null"})
+MISSING_CODES = frozenset(f".{letter}" for letter in f"{ascii_lowercase}_")  # Stata's and SAS's, in numeric columns
 BOOLEAN_WORDS = {"false": 0.0, "true": 1.0}
 NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 LEADING_ZERO = re.compile(r"0\d", re.ASCII)
@@ -37,8 +44,17 @@ def is_missing(cell: object) -> bool:
         return not cell.strip()
     if isinstance(cell, float | np.floating):
         return math.isnan(cell)
+    if isinstance(cell, Decimal):
+        return cell.is_nan()
+    if isinstance(cell, np.datetime64 | np.timedelta64):
+        return bool(np.isnat(cell))
     # By name, so that scoring a list of dicts never imports pandas.
-    return cell is None or type(cell).__name__ in ("NAType", "NaTType")
+    return cell is None or type(cell).__name__ in ("NAType", "NaTType", "MaskedConstant")
+
+
+def _is_number(cell: object) -> bool:
+    """Python counts a Boolean as a number, and NumPy a duration."""
+    return isinstance(cell, Real | Decimal) and not isinstance(cell, bool | np.timedelta64)
 
 
 def read_number(cell: object) -> float:
@@ -47,13 +63,13 @@ def read_number(cell: object) -> float:
         number = cell
     elif isinstance(cell, str):
         number = _number_in_text(cell)
-    elif type(cell) is int or (isinstance(cell, Real | Decimal) and not isinstance(cell, bool)):
+    elif type(cell) is not int and is_missing(cell):
+        return math.nan
+    elif type(cell) is int or _is_number(cell):
         try:
-            number = float(cell)
+            number = widen_scalar(cell)
         except OverflowError:
             raise CellError("the number is too large") from None
-    elif is_missing(cell):
-        return math.nan
     else:
         raise CellError(f"expected a number, got {quoted(cell)}")
     if math.isinf(number):
@@ -65,7 +81,7 @@ def _number_in_text(cell: str) -> float:
     text = cell.strip()
     if NUMBER.fullmatch(text):
         return float(text)
-    if text.casefold() in MISSING_WORDS:
+    if text.casefold() in MISSING_WORDS or text.casefold() in MISSING_CODES:
         return math.nan
     raise CellError(f"expected a number, got {quoted(cell)}")
 
@@ -93,24 +109,39 @@ def category_text(cell: object) -> str | None:
         return cell.strip()
     if isinstance(cell, bool | np.bool_):
         return "true" if cell else "false"
-    if isinstance(cell, int | np.integer):
-        return str(cell)
-    if isinstance(cell, Real | Decimal):
-        number = read_number(cell)
-        return str(int(number)) if number.is_integer() else str(cell)
-    if type(cell).__name__ == "Interval":  # what pandas.cut makes
+    if _is_number(cell):
+        return _number_text(cell)
+    if is_temporal(cell):
+        return temporal_text(cell)
+    if isinstance(cell, UUID) or type(cell).__name__ == "Interval":  # what pandas.cut makes
         return str(cell)
     raise CellError(f"expected a category, got {quoted(cell)}")
 
 
-def plain_cell(cell: object) -> bool | int | float | str | None:
-    """A cell that has been read without error, as JSON can hold it."""
-    cell = cell.item() if isinstance(cell, np.generic) else cell
+def _number_text(cell: Any) -> str:
+    """An int or a decimal keeps every digit."""
+    if isinstance(cell, int | np.integer):
+        return str(cell)
+    number = read_number(cell)  # refuses what is not finite
+    exact = cell if isinstance(cell, Decimal) else number
+    return str(int(exact)) if exact == int(exact) else str(exact)
+
+
+def plain_cell(cell: Any) -> bool | int | float | str | None:
+    """The cell as JSON can hold it, with the same meaning in any column. Raises `CellError` if no column takes it."""
+    if isinstance(cell, np.str_ | np.bool_):
+        cell = cell.item()
     if isinstance(cell, str | int):
         return cell
     if is_missing(cell):
         return None
-    return float(cell) if isinstance(cell, Real | Decimal) else str(cell)
+    if not _is_number(cell):
+        return category_text(cell)
+    number = read_number(cell)
+    if isinstance(cell, np.integer) or (isinstance(cell, Decimal) and cell == int(cell)):
+        return int(cell)
+    has_more_digits = isinstance(cell, Decimal) and cell != Decimal(repr(number))
+    return str(cell) if has_more_digits else number
 
 
 def normalise_text(text: str) -> str:
@@ -118,8 +149,10 @@ def normalise_text(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip().casefold())
 
 
-def _loose_key(text: str) -> str | Decimal:
-    """A key that is equal for spellings of one number, such as 1 and 1.0, or of one text, such as Flat and flat."""
+def loose_key(text: str, has_dates: bool = False) -> str | Decimal | datetime:
+    """A key that is equal for spellings of one number, such as 1 and 1.0, of one text, or of one ISO date."""
+    if has_dates and (moment := parse_iso_date(text)):
+        return moment
     if NUMBER.fullmatch(text) and not LEADING_ZERO.match(text):
         _, _, exponent = text.casefold().partition("e")
         if len(exponent) <= MAX_EXPONENT_CHARACTERS:
@@ -128,23 +161,49 @@ def _loose_key(text: str) -> str | Decimal:
 
 
 class CategoryReader:
-    """Maps a cell to its category's code: by exact text, or else by a looser match that has one answer."""
+    """Maps a cell to its category's code: by exact text, or else by a looser match that has one answer.
 
-    def __init__(self, codes: Iterable[tuple[str, int]]) -> None:
+    Args:
+        codes: Each category's text and code.
+        unknown: The code of any other value.
+        has_dates: Whether to match the spellings of an ISO date.
+    """
+
+    def __init__(self, codes: Iterable[tuple[str, int]], *, unknown: float = UNSEEN, has_dates: bool = False) -> None:
         self._exact = {text: float(code) for text, code in codes}
-        self._loose: dict[str | Decimal, list[str]] = {}
+        self._unknown, self._has_dates = unknown, has_dates
+        self._loose: dict[str | Decimal | datetime, list[str]] = {}
         for text in self._exact:
-            self._loose.setdefault(_loose_key(text), []).append(text)
+            self._loose.setdefault(loose_key(text, has_dates), []).append(text)
+        self._numbers_by_type: dict[type, dict[float, list[Decimal]]] = {}
 
     def __call__(self, cell: object) -> float:
-        text = cell if type(cell) is str and cell in self._exact else category_text(cell)
+        text = cell if type(cell) is str and cell in self._exact else category_text(self.at_full_precision(cell))
         if text is None:
             return math.nan
         if text in self._exact:
             return self._exact[text]
-        matches = self._loose.get(_loose_key(text))
+        matches = self._loose.get(loose_key(text, self._has_dates))
         if matches is None:
-            return UNSEEN
+            return self._unknown
         if len({self._exact[match] for match in matches}) > 1:
             raise CellError(f"{quoted(cell)} could be any of the categories {quoted(matches)}; send the exact text")
         return self._exact[matches[0]]
+
+    def at_full_precision(self, cell: Any) -> object:
+        """For a float32 or a float16, the numeric category that rounds to it. Any other cell is returned as it is."""
+        if type(cell) not in NARROW_TYPES or not math.isfinite(cell):
+            return cell
+        matches = self._numbers_at(type(cell)).get(float(cell), [cell])
+        if len(matches) > 1:
+            raise CellError(f"as a {cell.dtype}, {cell} could be any of {len(matches)} categories; send it in full")
+        return matches[0]
+
+    def _numbers_at(self, narrow_type: type[np.floating[Any]]) -> dict[float, list[Decimal]]:
+        if narrow_type not in self._numbers_by_type:
+            numbers = [key for key in self._loose if isinstance(key, Decimal)]
+            by_rounded: dict[float, list[Decimal]] = {}
+            for rounded, number in zip(rounded_to(narrow_type, map(float, numbers)), numbers, strict=True):
+                by_rounded.setdefault(rounded, []).append(number)
+            self._numbers_by_type[narrow_type] = by_rounded
+        return self._numbers_by_type[narrow_type]

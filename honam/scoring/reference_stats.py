@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from honam.arrays import Floats, Tensors
+from honam.kernels.locate import density_of
 from honam.kinds.interface import Kernel
 from honam.kinds.validation import checked_tensor
 from honam.schema.target import Target
@@ -27,6 +28,10 @@ class ReferenceStats:
     """[features]: the mean attribution, for the favourable class."""
     reference_cutoff: Floats | None = None
     """[features]: the same over the rows that only just get a favourable decision."""
+    score_rows: Floats | None = None
+    """[1]: how many rows the score's deciles were measured on."""
+    row_counts: Floats | None = None
+    """[table rows]: how many rows lie at each. Like the deciles it is unweighted, as recorded requests are."""
 
     def filled_from(self, other: Self) -> Self:
         """A copy that takes from `other` whatever this lacks."""
@@ -36,10 +41,9 @@ class ReferenceStats:
         return {name: np.ascontiguousarray(tensor) for name, tensor in vars(self).items() if tensor is not None}
 
     @classmethod
-    def from_tensors(cls, features: int, outputs: int, tensors: Tensors) -> Self:
-        shapes: dict[str, tuple[int, ...]] = {
-            n: (features,) for n in ("reference_all", "reference_cutoff") if n in tensors
-        }
+    def from_tensors(cls, features: int, outputs: int, table_rows: int, tensors: Tensors) -> Self:
+        lengths = {"reference_all": features, "reference_cutoff": features, "score_rows": 1, "row_counts": table_rows}
+        shapes: dict[str, tuple[int, ...]] = {name: (length,) for name, length in lengths.items() if name in tensors}
         if "score_edges" in tensors:
             shapes |= {"score_edges": (outputs, SCORE_BINS - 1), "score_shares": (outputs, SCORE_BINS)}
         return cls(**{name: checked_tensor(tensors, name, np.float64, *shape) for name, shape in shapes.items()})
@@ -51,14 +55,19 @@ def max_explained_rows(work_per_row: int) -> int:
 
 
 def fit_reference_stats(
-    kernel: Kernel, target: Target, positions: Floats, scores: Floats, weights: Floats, max_rows: int
+    kernel: Kernel, target: Target, positions: Floats, scores: Floats, weights: Floats, table_rows: int, max_rows: int
 ) -> ReferenceStats:
     """From positions [rows, features], scores [rows, outputs] and weights [rows]. It explains `max_rows` at most."""
-    edges = np.quantile(scores, np.arange(1, SCORE_BINS) / SCORE_BINS, axis=0, weights=weights, method="inverted_cdf").T
+    edges = np.quantile(scores, np.arange(1, SCORE_BINS) / SCORE_BINS, axis=0, method="inverted_cdf").T
     edges = edges + 1e-9 * (1 + np.abs(edges))  # off any tie, so that another processor's rounding cannot cross one
-    shares = score_shares(edges, scores, weights)
+    for_drift = ReferenceStats(
+        score_edges=edges,
+        score_shares=score_shares(edges, scores),
+        score_rows=np.array([len(scores)], np.float64),
+        row_counts=density_of(positions, np.ones(len(positions)), table_rows) * len(positions),
+    )
     if target.favourable is None:
-        return ReferenceStats(edges, shares)
+        return for_drift
 
     def mean_attribution(rows: np.ndarray) -> Floats | None:
         rows = np.random.default_rng(0).permutation(rows)[:max_rows]
@@ -71,11 +80,15 @@ def fit_reference_stats(
     passing = np.flatnonzero([] if favoured is None else favoured)
     nearest = passing[np.argsort(target.margin(scores[passing]), kind="stable")]
     count = max(MIN_ROWS_AT_CUTOFF, round(CUTOFF_SHARE * len(scores)))
-    return ReferenceStats(edges, shares, mean_attribution(np.arange(len(scores))), mean_attribution(nearest[:count]))
+    return replace(
+        for_drift,
+        reference_all=mean_attribution(np.arange(len(scores))),
+        reference_cutoff=mean_attribution(nearest[:count]),
+    )
 
 
-def score_shares(edges: Floats, scores: Floats, weights: Floats | None = None) -> Floats:
+def score_shares(edges: Floats, scores: Floats) -> Floats:
     """[outputs, bins]: the share of the rows between each pair of edges."""
     bins = [np.searchsorted(own, column) for own, column in zip(edges, scores.T, strict=True)]
-    counts = np.array([np.bincount(column, weights, SCORE_BINS) for column in bins], np.float64)
+    counts = np.array([np.bincount(column, minlength=SCORE_BINS) for column in bins], np.float64)
     return np.asarray(counts / counts.sum(axis=1, keepdims=True))

@@ -1,6 +1,6 @@
 """Scores rows with any kind of model: encode, score, decide, and split the score into its terms."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -12,8 +12,10 @@ from honam.kernels.ranking import INSERTION_LIMIT, remainders
 from honam.kinds.interface import Kernel, ScoreFunction
 from honam.kinds.terms import as_tuples
 from honam.model.results import Decomposition, Ranking, RowId
-from honam.schema.encoder import Encoded, Encoder, Rows
+from honam.schema.conversion import PlainRows, Rows, as_rows
+from honam.schema.encoder import Encoded, Encoder
 from honam.schema.input_warnings import InputWarnings
+from honam.schema.json_rows import json_ids
 from honam.schema.target import Label, Target
 from honam.scoring.one_row import make_one_row_scorer
 from honam.scoring.options import ScoringOptions, TopInteractions
@@ -62,8 +64,8 @@ class Scorer:
 
     def encode(self, rows: Rows, strict: bool = False) -> Encoded:
         """With the positions on the device that will score them."""
-        kernel = self.kernel(rows=len(rows) if isinstance(rows, Sized) else 0)
-        return self.encoder.encode(rows, strict=strict, locate=kernel.locate)
+        plain = as_rows(rows)
+        return self.encoder.encode(plain, strict=strict, locate=self.kernel(rows=len(plain)).locate)
 
     def scores(self, encoded: Encoded) -> Floats:
         """[rows, outputs], with the offset. The CPU decides rows at the threshold, so that no device changes one."""
@@ -125,6 +127,7 @@ class Scorer:
     def _score_batch(
         self, model_id: str | None, rows: Rows, ids: Sequence[RowId] | None, options: ScoringOptions
     ) -> ScoredRows:
+        rows = as_rows(rows)
         encoded = self.encode(rows, options.strict)
         kernel = self.kernel(options.decomposition, len(encoded.offsets))
         columns = self._result_columns(kernel, rows, encoded, ids, options)
@@ -138,13 +141,13 @@ class Scorer:
             warnings=warnings,
             warnings_omitted=warnings_omitted,
             _results=columns,
-            _index=None if isinstance(rows, list | tuple) else rows.index,
+            _index=None if isinstance(rows, list) else rows.index,
             reference=None if columns.reasons is None else options.reference,
         )
         return ScoredRows(predictions, encoded.warnings, kernel.backend)
 
     def _result_columns(
-        self, kernel: Kernel, rows: Rows, encoded: Encoded, ids: Sequence[RowId] | None, options: ScoringOptions
+        self, kernel: Kernel, rows: PlainRows, encoded: Encoded, ids: Sequence[RowId] | None, options: ScoringOptions
     ) -> ResultColumns:
         target, all_scores = self._target, self.scores(encoded)
         count = len(all_scores)
@@ -194,7 +197,7 @@ class Scorer:
         return np.zeros(rows, np.int64)
 
     def _reasons(
-        self, rows: Rows, encoded: Encoded, attributions: Floats, options: ScoringOptions
+        self, rows: PlainRows, encoded: Encoded, attributions: Floats, options: ScoringOptions
     ) -> ReasonTable | None:
         target = self._target
         if target.favourable is None:
@@ -240,4 +243,4 @@ class Scorer:
 def _checked_ids(ids: Sequence[RowId], rows: int) -> list[RowId]:
     if len(ids) != rows:
         raise InputError("invalid_ids", f"There are {len(ids)} ids for {rows} rows.")
-    return [int(item) if isinstance(item, int | np.integer) else str(item) for item in ids]
+    return [int(item) if isinstance(item, int) else str(item) for item in json_ids(ids)]

@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from honam import Client, HONAMClassifier, HONAMRegressor
+from honam.errors import DataWarning
 from honam.reports.metrics import measure
 from honam.schema.target import Target
 from tests.support.random_models import parts_of
@@ -33,7 +34,9 @@ def test_special_codes_are_never_read_as_magnitudes():
     frame = pd.DataFrame({"x": rng.choice([-9, -8, *range(10)], 3000), "y": rng.random(3000)})
     outcomes = frame["x"].replace({-9: 20, -8: -5}) + rng.normal(0, 2, 3000)
     estimator = HONAMRegressor(special_codes={"x": [-7, -8, -9]}, monotone={"x": "increasing"}, random_state=0)
-    target = estimator.fit(frame, outcomes).model_.predict([{"x": x, "y": 0.5} for x in (-9, "-8", 0, -8.5, -7)])
+    with pytest.warns(DataWarning, match=r"\[-7.0\] never occur in 'x'"):
+        estimator.fit(frame, outcomes)
+    target = estimator.model_.predict([{"x": x, "y": 0.5} for x in (-9, "-8", 0, -8.5, -7)])
     assert [result.score for result in target.results[:4]] == pytest.approx([20, -5, 0, 0], abs=0.6)
     assert [(warning.row, warning.code) for warning in target.warnings] == [(3, "out_of_range"), (4, "unseen_category")]
     assert estimator.model_.shape("x").axes[0].roles[-2:] == ["special", "special"]

@@ -40,7 +40,8 @@ def test_nit_restarts_when_its_gates_shut_on_a_triple(monkeypatch):
 
 
 def test_nit_does_not_restart_once_its_time_is_spent():
-    summary = NITRegressor(3, time_budget=1e-6, random_state=0).fit(*hidden_triple(0, 200)).fit_summary_
+    with pytest.warns(DataWarning, match="cut the fit short"):
+        summary = NITRegressor(3, time_budget=1e-6, random_state=0).fit(*hidden_triple(0, 200)).fit_summary_
     assert summary["restarts"] == 0
     assert summary["ungated_validation_loss"] is None
 
@@ -66,7 +67,7 @@ def test_categories_past_the_limit_are_pooled_with_a_warning(monkeypatch):
     with pytest.warns(DataWarning, match="'shop' has 5 categories, past the limit of 2. The rarest 3, in 8 of 19 rows"):
         (column,) = prepare_problem(frame, outcomes, REGRESSION, FitSettings()).schema.columns
     assert column.categories == ("b", "c")
-    assert column.pooled == ("a", "d", "e")
+    assert column.pooled_count == 3
 
 
 @pytest.mark.parametrize(

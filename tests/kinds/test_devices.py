@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from honam import HONAMRegressor
+from honam.errors import DataWarning
 from honam.kinds.torch_kernel import TorchKernel
 from tests.support.devices import needs_cuda
 from tests.support.random_compact import random_compact
@@ -45,7 +46,9 @@ def test_special_codes_offsets_and_reasons_agree_with_the_cpu(device, interactio
     estimator = HONAMRegressor(
         2, interactions=interactions, special_codes=[-9, -8, -7], offset="base", favourable="high", random_state=0
     )
-    assert_same_answers(estimator.fit(frame, frame["a"] * frame["b"]).model_, frame.assign(a=frame["a"] + 1), device)
+    with pytest.warns(DataWarning, match="never occur"):
+        estimator.fit(frame, frame["a"] * frame["b"])
+    assert_same_answers(estimator.model_, frame.assign(a=frame["a"] + 1), device)
 
 
 def test_small_batches_stay_on_the_cpu(device, credit_model):

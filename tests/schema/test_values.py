@@ -8,8 +8,7 @@ import pytest
 
 from honam import HONAMRegressor
 from honam.errors import DataWarning, InputError
-from honam.schema.infer import infer_columns, infer_kind
-from honam.schema.values import UNSEEN
+from honam.schema.infer import infer_kind
 
 ROW = {"size": 1, "partial": 2.0, "owner": True, "kind": "NA", "code": "1"}
 
@@ -66,7 +65,7 @@ def test_nothing_is_cast_by_truthiness(ask, cell):
         ask(owner=cell)
 
 
-@pytest.mark.parametrize("missing", [None, np.nan, "", " ", "NA", "n/a", "?", pd.NA])
+@pytest.mark.parametrize("missing", [None, np.nan, "", " ", "NA", "n/a", "?", ".", ".a", "._", pd.NA, Decimal("NaN")])
 def test_a_missing_value_has_its_learned_effect_where_training_had_some(ask, missing):
     result, warnings = ask(partial=missing)
     assert result.score - ask(partial=2)[0].score == pytest.approx(7, abs=0.3)
@@ -168,6 +167,9 @@ def test_warnings_past_a_hundred_are_counted(model):
         ([True, False, None], "boolean"),
         (["0", "1"], "numeric"),
         ([" 0.5", "NA", "?", "+2e3"], "numeric"),
+        (["0.5", ".", "2"], "numeric"),
+        (["0.5", ".a", ".Z"], "numeric"),
+        ([".c", ".h", "."], "categorical"),
         (["01234", "90210"], "categorical"),
         (["yes", "no"], "categorical"),
     ],
@@ -197,10 +199,3 @@ def test_training_does_not_take_damaged_numbers_or_dates_for_categories(cells, c
 def test_numbers_never_become_categories_in_silence(cells):
     with pytest.warns(DataWarning, match="'x'.*categorical"):
         assert infer_kind(pd.Series(cells), "x") == "categorical"
-
-
-def test_rare_categories_share_one_row():
-    (column,) = infer_columns(pd.DataFrame({"x": [*"aaabbbcd"]}), max_knots=8, min_category_rows=3)
-    assert column.categories == ("a", "b")
-    assert column.pooled == ("c", "d")
-    assert [column.reader()(cell) for cell in "abcde"] == [0, 1, 2, 2, UNSEEN]

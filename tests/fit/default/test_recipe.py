@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from honam import HONAMClassifier, HONAMRegressor
+from honam.errors import DataWarning
 from tests.support.simulations import uniform_frame
 
 
@@ -44,5 +45,6 @@ def test_a_time_budget_stops_the_fit(monkeypatch):
     ticks = count()
     monkeypatch.setattr("honam.fit.deadline.time", type("Time", (), {"monotonic": lambda: next(ticks)}))
     _rng, frame = uniform_frame(0, 500)
-    estimator = HONAMRegressor(time_budget=4, random_state=0).fit(frame, frame.sum(axis=1))
+    with pytest.warns(DataWarning, match="time budget of 4 s cut the fit short"):
+        estimator = HONAMRegressor(time_budget=4, random_state=0).fit(frame, frame.sum(axis=1))
     assert [bag["rounds"] for bag in estimator.fit_summary_["bags"]] == [1]

@@ -1,0 +1,65 @@
+"""Why training columns cannot be read, in a form from which a command can work out the options that would help."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from honam.errors import InputError
+
+Cause = Literal["dates", "formatted_numbers", "mixed_units", "mostly_numbers", "unreadable"]
+
+IF_CATEGORIES = "If the values are categories, name the column in --categorical."
+ADVICE: dict[Cause, str] = {
+    "dates": (
+        "Leave it out with --drop, turn it into numbers such as a month or an age, "
+        "or if it holds codes name it in --categorical."
+    ),
+    "formatted_numbers": f"Say how they are written with --decimal and --thousands. {IF_CATEGORIES}",
+    "mixed_units": f"Make them agree. {IF_CATEGORIES}",
+    "mostly_numbers": f"Correct or empty those cells. {IF_CATEGORIES}",
+    "unreadable": "Correct the column, or leave it out.",
+}
+ERROR_CODES: dict[Cause, str] = {
+    "dates": "date_column",
+    "formatted_numbers": "ambiguous_column",
+    "mixed_units": "ambiguous_column",
+    "mostly_numbers": "ambiguous_column",
+    "unreadable": "invalid_value",
+}
+
+
+@dataclass(frozen=True)
+class ColumnProblem:
+    """What is wrong with one column. Reading it as categories settles every cause but `unreadable`.
+
+    Attributes:
+        column: Its name.
+        cause: `formatted_numbers` are such as 1,5 and $57,697. `mixed_units` have several signs, or only some have one.
+            `mostly_numbers` have some words among them. An `unreadable` cell is such as a list or infinity.
+        finding: The same in a sentence.
+        examples: A few of the cells at fault.
+        row: The position of the first row at fault, for an `unreadable` cell.
+    """
+
+    column: str
+    cause: Cause
+    finding: str
+    examples: tuple[str, ...] = ()
+    row: int | None = None
+
+    @property
+    def message(self) -> str:
+        """The finding, and what to do about it."""
+        return f"{self.finding} {ADVICE[self.cause]}"
+
+
+class ColumnsError(InputError):
+    """Some columns cannot be read. The message has a line for each, and the code, row and feature are the first's."""
+
+    def __init__(self, problems: Sequence[ColumnProblem]) -> None:
+        first, message = problems[0], "\n".join(problem.message for problem in problems)
+        super().__init__(ERROR_CODES[first.cause], message, row=first.row, feature=first.column)
+        self.problems = tuple(problems)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.problems,)  # scikit-learn sends errors back from other processes

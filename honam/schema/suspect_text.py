@@ -1,0 +1,70 @@
+"""Tells categories from text that is likelier to be dates, or numbers that are formatted or damaged."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+
+from honam.errors import DataWarning, quoted
+from honam.schema.column_problems import Cause, ColumnProblem, ColumnsError
+from honam.schema.units import AFTER_NUMBER, BEFORE_NUMBER, split_unit
+from honam.schema.values import LEADING_ZERO, NUMBER
+
+MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+DAY = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]?([-/.]\d\d?[-/.]|{MONTH}[-/, ]*)(\d\d|\d{{4}})|{MONTH} \d\d?,? \d{{4}}"
+YEAR_MONTH = rf"(19|20)\d\d[-/](0[1-9]|1[0-2])|(0?[1-9]|1[0-2])/(19|20)\d\d|{MONTH}[-/ ](\d\d|\d{{4}})"
+DATE = re.compile(rf"({DAY})([ T:]\d\d?:\d\d.*)?|{YEAR_MONTH}", re.IGNORECASE)
+WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?[^\d]+")
+FORMATTED_NUMBER = re.compile(rf"{BEFORE_NUMBER}\s?-?\.?\d[\d.,'\u2019\s]*([eE][-+]?\d+)?{AFTER_NUMBER}")
+FEW_NUMBERS = 10  # up to this many distinct numbers beside some text, as in 0, 1, 2, "3+", read as categories
+
+
+def date_error(name: str, example: str) -> ColumnsError:
+    return _error(name, "dates", f"holds dates or times, such as {quoted(example)}.", [example])
+
+
+def refuse_dates(name: str, counts: Counter[str], words: list[str]) -> None:
+    """Raise if most rows hold a date. `counts` has the rows of each text, and `words` those that are not numbers."""
+    dates = list(filter(DATE.fullmatch, words))
+    if sum(counts[text] for text in dates) > counts.total() / 2:
+        raise date_error(name, dates[0])
+
+
+def unit_of(name: str, texts: Sequence[str]) -> str:
+    """The sign that all of a column's formatted numbers carry. Raises unless they are plain numbers without it."""
+    examples: dict[str | None, str] = {}
+    unreadable = []
+    for text in texts:
+        number, sign = split_unit(text)
+        if not NUMBER.fullmatch(number):
+            unreadable.append(text)
+        elif sign is None and float(number) == 0:  # zero is zero in any unit
+            continue
+        examples.setdefault(sign, text)
+    if len(examples) > 1:
+        shown = list(examples.values())[:3]
+        finding = f"holds numbers that do not all carry one unit sign, such as {quoted(shown)}."
+        raise _error(name, "mixed_units", finding, shown)
+    (unit,) = examples
+    if unreadable or unit is None:
+        raise _error(name, "formatted_numbers", f"holds numbers such as {quoted(unreadable[0])}.", unreadable[:3])
+    return unit
+
+
+def check_not_numbers(name: str, counts: Counter[str], words: list[str]) -> None:
+    """Raise, or warn, where a column of text is mostly numbers."""
+    numbers = list(filter(FORMATTED_NUMBER.fullmatch, counts))
+    non_numbers = [word for word in words if not FORMATTED_NUMBER.fullmatch(word)]
+    mixed = f"holds mostly numbers, but also {quoted(non_numbers[:3])}."
+    if len(numbers) > max(FEW_NUMBERS, len(non_numbers)) and not any(map(LEADING_ZERO.match, numbers)):
+        raise _error(name, "mostly_numbers", mixed, non_numbers[:3])
+    if sum(counts[text] for text in numbers) >= counts.total() / 2 or len(numbers) > len(non_numbers):
+        warnings.warn(f"Column {quoted(name)} {mixed} It is read as categorical.", DataWarning, stacklevel=2)
+    elif len(non_numbers) > FEW_NUMBERS and all(map(WITH_UNIT.fullmatch, non_numbers)):
+        example = quoted(non_numbers[0])
+        message = f"Column {quoted(name)} is read as categorical, because its numbers have units: {example}."
+        warnings.warn(message, DataWarning, stacklevel=2)
+
+
+def _error(name: str, cause: Cause, finding: str, examples: Sequence[str]) -> ColumnsError:
+    return ColumnsError([ColumnProblem(name, cause, f"Column {quoted(name)} {finding}", tuple(examples))])

@@ -3,7 +3,7 @@
 pandas is imported only where a table needs it, so that a server, which gets dicts, never pays for it.
 """
 
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Mapping, Sized
 from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -98,7 +98,7 @@ def _is_column(value: object) -> bool:
     return isinstance(value, Sized) and not isinstance(value, str | bytes | Mapping) and getattr(value, "ndim", 1) > 0
 
 
-def _from_columns(columns: Mapping[Any, Sequence[Any]]) -> "pd.DataFrame":
+def _from_columns(columns: Mapping[Any, Any]) -> "pd.DataFrame":
     import pandas as pd
 
     from honam.schema.series import as_series

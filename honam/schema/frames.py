@@ -64,6 +64,8 @@ def distinct_cells(series: "pd.Series[Any]") -> tuple[Ints, Sequence[Any]]:
     elif series.dtype == np.float16:  # which pandas cannot index
         keys = series.astype(np.float32)
     codes, distinct = pd.factorize(keys, use_na_sentinel=False)
+    if series.dtype.kind in "biu" or isinstance(series.dtype, pd.StringDtype):  # the types that factorize leaves exact
+        return codes, distinct.tolist()
     first_rows = np.searchsorted(np.maximum.accumulate(codes), np.arange(len(distinct)))
     return codes, cells_of(series.iloc[first_rows])
 

@@ -64,6 +64,8 @@ def _from_numpy(array: NDArray[Any]) -> "pd.Series[Any]":
 def plain_series(series: "pd.Series[Any]") -> "pd.Series[Any]":
     """The same values on the same index, in a type that every pandas operation supports."""
     dtype = series.dtype
+    if isinstance(dtype, np.dtype) and dtype.isnative:
+        return series
     if isinstance(dtype, pd.ArrowDtype):
         try:
             plain = _from_arrow(pyarrow.chunked_array(pyarrow.array(series.array)))
@@ -72,14 +74,15 @@ def plain_series(series: "pd.Series[Any]") -> "pd.Series[Any]":
             raise InputError("invalid_value", message, feature=str(series.name)) from None
     elif isinstance(dtype, pd.SparseDtype):
         has_no_dense_type = dtype.kind != "f" and series.hasnans
-        plain = _of_objects(series.array) if has_no_dense_type else series.sparse.to_dense()
+        plain = _of_objects(series.array) if has_no_dense_type else pd.Series(series.to_numpy(dtype.subtype))
     elif isinstance(dtype, pd.Float32Dtype):
         plain = pd.Series(series.to_numpy(np.float32, na_value=np.nan))
-    elif isinstance(dtype, np.dtype) and not dtype.isnative:
+    elif isinstance(dtype, np.dtype):  # in another machine's byte order
         plain = _from_numpy(series.to_numpy())
     else:
         return series
-    return plain.set_axis(series.index).rename(series.name)
+    plain.index, plain.name = series.index, series.name
+    return plain
 
 
 def plain_frame(frame: pd.DataFrame) -> pd.DataFrame:

@@ -57,6 +57,11 @@ def _is_number(cell: object) -> bool:
     return isinstance(cell, Real | Decimal) and not isinstance(cell, bool | np.timedelta64)
 
 
+def _is_interval(cell: object) -> bool:
+    """Whether the cell is one of the bands that `pandas.cut` makes."""
+    return type(cell).__name__ == "Interval"
+
+
 def read_number(cell: object) -> float:
     """The cell's finite value, or NaN for a missing value."""
     if type(cell) is float:
@@ -113,7 +118,7 @@ def category_text(cell: object) -> str | None:
         return _number_text(cell)
     if is_temporal(cell):
         return temporal_text(cell)
-    if isinstance(cell, UUID) or type(cell).__name__ == "Interval":  # what pandas.cut makes
+    if isinstance(cell, UUID) or _is_interval(cell):
         return str(cell)
     raise CellError(f"expected a category, got {quoted(cell)}")
 
@@ -160,6 +165,14 @@ def loose_key(text: str, has_dates: bool = False) -> str | Decimal | datetime:
     return normalise_text(text)
 
 
+def _interval_spellings(interval: Any) -> list[str]:
+    """A band with whole ends, as (0, 5] and as (0.0, 5.0]. pandas changes one to the other beside a missing value."""
+    ends = interval.left, interval.right
+    if not all(_is_number(end) and float(end).is_integer() for end in ends):
+        return []
+    return [str(type(interval)(*map(number_type, ends), interval.closed)) for number_type in (int, float)]
+
+
 class CategoryReader:
     """Maps a cell to its category's code: by exact text, or else by a looser match that has one answer.
 
@@ -185,7 +198,8 @@ class CategoryReader:
             return self._exact[text]
         matches = self._loose.get(loose_key(text, self._has_dates))
         if matches is None:
-            return self._unknown
+            spellings = _interval_spellings(cell) if _is_interval(cell) else []
+            return next((self._exact[each] for each in spellings if each in self._exact), self._unknown)
         if len({self._exact[match] for match in matches}) > 1:
             raise CellError(f"{quoted(cell)} could be any of the categories {quoted(matches)}; send the exact text")
         return self._exact[matches[0]]

@@ -76,3 +76,10 @@ def test_a_date_category_is_found_in_any_iso_spelling():
     assert list(map(column.reader(), spellings)) == [1] * 4
     assert column.reader()("2024-02-01 09:00") == UNSEEN
     assert replace(column, has_dates=False).reader()(spellings[1]) == UNSEEN
+
+
+@pytest.mark.parametrize("categories", [("(0, 5]", "(5, 10]"), ("(0.0, 5.0]", "(5.0, 10.0]")])
+def test_a_band_is_found_whether_its_ends_are_ints_or_floats(categories):
+    read = Column("x", "categorical", categories=categories).reader()
+    assert read(pd.Interval(5, 10)) == read(pd.Interval(5.0, 10.0)) == 1
+    assert read(pd.Interval(5, 10, closed="left")) == read(pd.Interval(5.5, 10)) == UNSEEN

@@ -1,11 +1,15 @@
 """Writes a file whole or not at all."""
 
 import os
+import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import FrameType
 
 SQLITE_MAGIC = b"SQLite format 3\0"
+STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 @contextmanager
@@ -22,8 +26,30 @@ def atomic_write(path: Path) -> Iterator[Path]:
     if not path.parent.is_dir():
         raise FileNotFoundError(f"The folder {str(path.parent)!r} does not exist.")
     temporary = path.with_name(f".{os.getpid()}.{path.name}")
+    with _exiting_on_signals():
+        try:
+            yield temporary
+            temporary.replace(path)
+        finally:
+            temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def _exiting_on_signals() -> Iterator[None]:
+    """Turn a signal that would end the process at once into `SystemExit`, so that `finally` blocks run.
+
+    A program's own handlers are left alone. Only the main thread can set one.
+    """
+    is_main = threading.current_thread() is threading.main_thread()
+    unhandled = [number for number in STOP_SIGNALS if is_main and signal.getsignal(number) == signal.SIG_DFL]
+    for number in unhandled:
+        signal.signal(number, _exit)
     try:
-        yield temporary
-        temporary.replace(path)
+        yield
     finally:
-        temporary.unlink(missing_ok=True)
+        for number in unhandled:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _exit(number: int, frame: FrameType | None) -> None:
+    raise SystemExit(128 + number)  # the status that a shell reports for the signal

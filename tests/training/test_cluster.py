@@ -1,9 +1,11 @@
+import threading
 import time
 from pathlib import Path
 
 import pytest
 
 from honam import Registry
+from honam.errors import InputError
 from tests.support.commands import honam, refusal
 
 pytestmark = [pytest.mark.ray, pytest.mark.filterwarnings("ignore")]
@@ -65,3 +67,26 @@ def test_work_reaches_both_nodes(address):
 
     with connect(address) as cluster:
         assert len(set(cluster.map(node_of, range(16)))) == 2
+
+
+def test_no_thread_of_ray_data_is_running_when_ray_shuts_down(address, monkeypatch):
+    """One that calls Ray then ends the process. They are likeliest to be left after an error in an early part."""
+    import ray
+
+    from honam_training.cluster import connect
+
+    def refuse_the_first(part):
+        if part == 0:
+            raise InputError("invalid_value", "The first part is bad.")
+        time.sleep(0.5)
+
+    def recording_shutdown():
+        running.extend(thread.name for thread in set(threading.enumerate()) - before if thread.daemon)
+        shutdown()
+
+    running, shutdown = [], ray.shutdown
+    monkeypatch.setattr(ray, "shutdown", recording_shutdown)
+    with pytest.raises(InputError, match="first part"), connect(address) as cluster:  # noqa: PT012
+        before = set(threading.enumerate())
+        list(cluster.map(refuse_the_first, range(8)))
+    assert [name for name in running if not name.startswith("Dummy")] == []

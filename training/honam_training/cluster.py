@@ -1,7 +1,9 @@
 """Spreads batch scoring and the ensemble's estimators over a Ray cluster whose nodes have honam installed."""
 
+import gc
 import os
 import pickle
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -13,6 +15,8 @@ from honam.fit.default.trainers import EstimatorTrainer, FusedTrainer, InitialSt
 from honam.fit.training_arrays import TrainingArrays
 
 PARTS_PER_CPU = 4
+RAY_DATA_THREADS = ("StreamingExecutor", "ray-data")  # how their names start
+THREAD_WAIT_SECONDS = 60
 
 
 class Cluster:
@@ -37,7 +41,10 @@ class Cluster:
         size = PARTS_PER_CPU * max(1, int(ray.cluster_resources().get("CPU", 1)))
         # Parts travel whole: as Arrow blocks they would lose their line numbers, and cells could change type.
         while window := [{"part": pickle.dumps(part)} for part in islice(parts, size)]:
-            for item in ray.data.from_items(window, override_num_blocks=len(window)).map(apply).iter_rows():
+            # Each window is finished before it is handed on. Ray Data's row iterator has threads of its own, which
+            # would still be calling Ray if the caller stopped early; see `_finish_ray_data`.
+            done = ray.data.from_items(window, override_num_blocks=len(window)).map(apply).materialize()
+            for item in (row for block in ray.get(done.to_arrow_refs()) for row in block.to_pylist()):
                 if isinstance(outcome := pickle.loads(item["part"]), HonamError):
                     raise outcome
                 yield outcome
@@ -84,4 +91,17 @@ def connect(address: str) -> Iterator[Cluster]:
     try:
         yield Cluster(ray)
     finally:
+        _finish_ray_data()
         ray.shutdown()
+
+
+def _finish_ray_data() -> None:
+    """Ray ends the whole process, with no exception, if any thread or finaliser calls it during its shutdown.
+
+    Ray Data gives its own threads only a few seconds to stop, which on a busy machine is not enough.
+    """
+    gc.collect()
+    for thread in threading.enumerate():
+        if thread.name.startswith(RAY_DATA_THREADS):
+            thread.join(THREAD_WAIT_SECONDS)
+    gc.collect()

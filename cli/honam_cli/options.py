@@ -1,14 +1,21 @@
 """Arguments and flags that several commands share."""
 
+from collections.abc import Callable, Iterable
 from datetime import datetime
-from typing import Annotated, Any
+from inspect import Parameter, Signature, signature
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
 from honam.fit.options import options_of
+from honam_training.flags import flag_of
 from honam_training.job import Job
+from honam_training.reading.options import SWITCH
 
 JOB_OPTIONS = options_of(Job)
+
+Command = TypeVar("Command", bound=Callable[..., None])
 
 
 def text_flag(description: str, metavar: str = "TEXT", panel: str | None = None) -> Any:
@@ -18,7 +25,37 @@ def text_flag(description: str, metavar: str = "TEXT", panel: str | None = None)
 def job_flag(name: str) -> Any:
     """The flag for one of `Job`'s fields."""
     option = JOB_OPTIONS[name]
+    if option.metavar == SWITCH:
+        return Option(flag_of(name), help=option.help, rich_help_panel=option.panel)
     return text_flag(option.help, option.metavar or "TEXT", option.panel)
+
+
+def with_job_flags(names: Iterable[str]) -> Callable[[Command], Command]:
+    """Spells out a command's `**flags` as one parameter for each of these fields of `Job`."""
+
+    def decorate(command: Command) -> Command:
+        *own, _ = signature(command).parameters.values()
+        positional = [parameter for parameter in own if parameter.kind != Parameter.KEYWORD_ONLY]
+        # Typer reads a command's flags from its signature.
+        parameters = [*positional, *map(_flag_parameter, names), *own[len(positional) :]]
+        command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        return command
+
+    return decorate
+
+
+def given_flags(flags: dict[str, Any]) -> dict[str, Any]:
+    """Those of a command's `**flags` that were on the command line."""
+    return {name: value for name, value in flags.items() if value is not None and value is not False}
+
+
+def _flag_parameter(name: str) -> Parameter:
+    """Typer parses numbers and paths, and `Job` the rest."""
+    annotation = Job.model_fields[name].annotation
+    if annotation is bool:
+        return Parameter(name, Parameter.KEYWORD_ONLY, default=False, annotation=Annotated[bool, job_flag(name)])
+    parsed_as: Any = next((kind for kind in (int, float, Path) if annotation in (kind, kind | None)), str)
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[parsed_as | None, job_flag(name)])
 
 
 def time_flag(description: str) -> Any:
@@ -31,10 +68,3 @@ ReasonFlag = Annotated[str, text_flag("Why, for the history.")]
 Ray = Annotated[str | None, job_flag("ray")]
 Since = Annotated[datetime | None, time_flag("From this time on.")]
 Until = Annotated[datetime | None, time_flag("Before this time.")]
-
-Separator = Annotated[str | None, job_flag("separator")]
-Decimal = Annotated[str | None, job_flag("decimal")]
-Thousands = Annotated[str | None, job_flag("thousands")]
-Encoding = Annotated[str | None, job_flag("encoding")]
-SkipRows = Annotated[int | None, job_flag("skip_rows")]
-Sheet = Annotated[str | None, job_flag("sheet")]

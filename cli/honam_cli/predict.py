@@ -3,20 +3,25 @@
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from honam.errors import InputError
+from honam.fit.options import options_of
 from honam.kernels.devices import Device
 from honam.model.results import Reference
 from honam_cli import options
+from honam_cli.corrections import advising_command
 from honam_cli.output import progress_bar, say
+from honam_training.reading.options import ReadOptions, read_options
 
 
+@options.with_job_flags(list(options_of(ReadOptions)))
 def predict(
+    context: Context,
     model_id: options.ModelIdArgument,
-    file: Annotated[Path, Argument(help="CSV, gzipped CSV, xlsx or Parquet.")],
+    file: Annotated[Path, Argument(help=options.JOB_OPTIONS["file"].help)],
     output: Annotated[Path | None, Option("--output", "-o", help="A .csv, .csv.gz or .parquet file.")] = None,
     explain: Annotated[bool, Option("--explain", help="Add contributions, Shapley values and reasons.")] = False,
     reference: Annotated[Reference, Option(help="Whom reasons compare a row with.")] = "all",
@@ -25,30 +30,19 @@ def predict(
     uncertainty: Annotated[bool, Option("--uncertainty", help="Add the score's spread over the ensemble.")] = False,
     device: Device = "auto",
     ray: options.Ray = None,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    thousands: options.Thousands = None,
-    encoding: options.Encoding = None,
-    skip_rows: options.SkipRows = None,
-    sheet: options.Sheet = None,
+    **flags: Any,
 ) -> None:
     """Score a file, as CSV on standard output by default. Nothing is written to the audit log."""
     from honam import Registry
     from honam.io.frame_writer import write_csv, write_file
     from honam_training.batch import Batch, BatchOptions
     from honam_training.names import split_names
-    from honam_training.reading.options import ReadOptions
 
-    reading = ReadOptions(
-        separator=separator,
-        decimal=decimal,
-        thousands=thousands,
-        encoding=encoding,
-        skip_rows=skip_rows or 0,
-        sheet=sheet,
-    )
+    reading = read_options(options.given_flags(flags))
     if output and output.exists() and output.samefile(file):
         raise InputError("invalid_option", "The output would overwrite the input.")
+    if output and file.is_dir() and output.resolve().is_relative_to(file.resolve()):
+        raise InputError("invalid_option", "The output would become part of the input folder.")
     with Registry() as registry:
         model = registry.load(model_id, "cpu" if ray else device)
     batch = Batch(
@@ -58,7 +52,7 @@ def predict(
         ),
     )
     say(f"Scoring with {model.id}.")
-    with progress_bar("Scoring") as progress, ExitStack() as stack:
+    with advising_command(context), progress_bar("Scoring") as progress, ExitStack() as stack:
         if ray:
             from honam_training.cluster import connect
 

@@ -1,12 +1,12 @@
 """`honam train`."""
 
-from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument
+from typer import Argument, Context
 
-from honam_cli.options import JOB_OPTIONS, JsonFlag, job_flag, text_flag
+from honam_cli.corrections import advising_command
+from honam_cli.options import JOB_OPTIONS, JsonFlag, given_flags, text_flag, with_job_flags
 from honam_cli.output import headline, print_json, progress_bar, say
 from honam_training.job import Job
 
@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from honam.entries import Version
 
 
+@with_job_flags([name for name, option in JOB_OPTIONS.items() if option.metavar is not None])
 def train(
+    context: Context,
     file: Annotated[Path | None, Argument(help=JOB_OPTIONS["file"].help, show_default=False)] = None,
     *,
     config: Annotated[Path | None, text_flag("A job file, whose keys are these flags' names.", "JOB.toml")] = None,
@@ -26,8 +28,8 @@ def train(
     from honam import Registry
     from honam_training.job_parsing import make_job
 
-    job = make_job(flags | {"file": file}, config)
-    with Registry() as registry:
+    job = make_job(given_flags(flags) | {"file": file}, config)
+    with Registry() as registry, advising_command(context):
         version = run_job(job, registry)
     if as_json:
         print_json({"id": version.id, "metrics": version.metrics})
@@ -42,21 +44,3 @@ def run_job(job: Job, registry: "Registry") -> "Version":
 
     with progress_bar(f"Training {job.name}") as progress:
         return run(job, registry, say, progress)
-
-
-def _flag_parameter(name: str) -> Parameter:
-    """Typer parses numbers and paths, and `Job` the rest. None marks a flag that was not given."""
-    annotation = Job.model_fields[name].annotation
-    parsed_as: Any = next((kind for kind in (int, float, Path) if annotation in (kind, kind | None)), str)
-    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[parsed_as | None, job_flag(name)])
-
-
-def _signature_with_job_flags() -> Signature:
-    """`train`'s signature, with `**flags` spelt out as one parameter for each of `Job`'s options that has a flag."""
-    file, *own_flags, _ = signature(train).parameters.values()
-    job_flags = [_flag_parameter(name) for name, option in JOB_OPTIONS.items() if option.metavar]
-    return Signature([file, *job_flags, *own_flags])
-
-
-# Typer reads a command's flags from its signature.
-train.__signature__ = _signature_with_job_flags()  # type: ignore[attr-defined]

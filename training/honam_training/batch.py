@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,10 +16,14 @@ from honam.model.results import Reference
 from honam.schema.binding import bind
 from honam.schema.columns import find_name
 from honam.schema.input_warnings import FLAGS
+from honam.schema.values import normalise_text
 from honam.scoring.options import ScoringOptions
+from honam_training.batch_checks import part_problems
+from honam_training.problems import FileProblems, OptionValues, Problem, diagnose, distinct, problems_of
 from honam_training.reading.numbers import with_plain_numbers
 from honam_training.reading.options import ReadOptions
-from honam_training.reading.table import naming_lines, place_of, stream_table
+from honam_training.reading.part import Expected, Part, naming_lines, place_of
+from honam_training.reading.table import stream_table
 
 
 @dataclass(frozen=True)
@@ -60,11 +64,22 @@ class Batch:
     def score(
         self, path: Path, reading: ReadOptions, progress: Callable[[float], None], map_parts: Callable[..., Any] = map
     ) -> Iterator[pd.DataFrame]:
-        """`map_parts` works as `map` does, wherever it runs the parts."""
+        """`map_parts` works as `map` does, wherever it runs the parts.
+
+        Raises:
+            FileProblems: With every problem in the file, which is read again to find them.
+        """
         score_part = partial(_score_part, self._model, self._options, reading)
-        for results, tally in map_parts(score_part, stream_table(path, reading, progress)):
-            self._tally.add(tally)
-            yield results
+        parts = stream_table(path, reading, self._expected(), progress)
+        try:
+            for results, tally in map_parts(score_part, parts):
+                self._tally.add(tally)
+                yield results
+        except InputError as error:
+            given = asdict(reading) | {"keep": list(self._options.keep)}
+            if not (path.is_file() or path.is_dir()):  # a pipe cannot be read again
+                raise FileProblems(problems_of(error), given) from None
+            raise diagnose(error, given, partial(self._find_problems, path)) from None
 
     def warnings(self) -> list[str]:
         """One line for each kind of assumption about each feature."""
@@ -76,15 +91,45 @@ class Batch:
             lines.append(f"{quoted(name)}: {text.problem}, so {text.handling} ({count:,} rows, from {first}).")
         return lines
 
+    def _expected(self) -> Expected:
+        schema = self._model.schema
+        percentages = [column.name for column in schema.columns if column.unit == "%"]
+        return Expected([*schema.inputs, *self._options.keep], percentages)
+
+    def _find_problems(self, path: Path, values: OptionValues) -> list[Problem]:
+        reading = ReadOptions(**{name: value for name, value in values.items() if name != "keep"})
+        options = replace(self._options, keep=values["keep"])
+        problems: list[Problem] = []
+        for number, part in enumerate(stream_table(path, reading, self._expected())):
+            found = part_problems(_with_known_labels(part, self._model), self._model, options.keep, reading)
+            # Only scoring shows a clash of names, which any part has, or a value that --strict refuses.
+            if not (found or problems) and (number == 0 or options.strict):
+                _score_part(self._model, options, reading, part)
+            problems = distinct(problems + found)
+        return problems
+
+
+def _with_known_labels(part: Part, model: Model) -> Part:
+    """A column is read by its value labels if the model was trained on them, rather than on the values."""
+    categories = {normalise_text(column.name): set(column.categories) for column in model.schema.columns}
+    return part.with_labels(
+        name
+        for name, labels in part.labels.items()
+        if not categories.get(normalise_text(name), set()).isdisjoint(map(str.strip, labels.values()))
+    )
+
 
 def _score_part(
-    model: Model, options: BatchOptions, reading: ReadOptions, frame: pd.DataFrame
+    model: Model, options: BatchOptions, reading: ReadOptions, part: Part
 ) -> tuple[pd.DataFrame, WarningTally]:
+    if problems := [*part.problems, *part.doubts.values()]:
+        raise FileProblems(distinct(problems))
     categorical = {column.name for column in model.schema.columns if column.kind == "categorical"}
-    with naming_lines(frame):
-        keys = bind(model.schema, list(frame.columns)).keys.items()
-        plain = with_plain_numbers(frame, [str(key) for name, key in keys if name not in categorical], reading)
-        kept = list(dict.fromkeys(find_name(name, frame.columns) for name in options.keep))
+    with naming_lines(part.cells):
+        keys = bind(model.schema, part.names).keys.items()
+        numeric = [str(key) for name, key in keys if name not in categorical]
+        plain = with_plain_numbers(_with_known_labels(part, model), numeric, reading)
+        kept = list(dict.fromkeys(find_name(name, part.names) for name in options.keep))
         scored = model.scorer.score_rows(model.id, plain, None, options.scoring_options())
     warnings = scored.input_warnings
     tally = WarningTally(dict.fromkeys(name for name in warnings.first_row_of_extra_keys() if name not in kept))
@@ -92,8 +137,8 @@ def _score_part(
         for name, flags in zip(model.features, warnings.flags.T, strict=True):
             for flag in np.unique(flags[flags > 0]).tolist():
                 tally.counts[name, flag] = int((flags == flag).sum())
-                tally.first_places[name, flag] = place_of(frame, int((flags == flag).argmax())).lower()
+                tally.first_places[name, flag] = place_of(plain, int((flags == flag).argmax())).lower()
     results = scored.predictions.to_frame()
     if clashes := [name for name in kept if name in results.columns]:
         raise InputError("duplicate_column", f"--keep {quoted(clashes[0])} would clash with an output column.")
-    return pd.concat([plain[kept], results], axis=1), tally
+    return pd.concat([part.with_labels(kept).cells[kept], results], axis=1), tally

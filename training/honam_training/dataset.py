@@ -1,25 +1,31 @@
 """Reads a job's files into typed training and test rows, so that their faults show before any fitting."""
 
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from honam.arrays import Bools, Ints
-from honam.errors import InputError, quoted
+from honam.arrays import Bools, Floats, Ints
+from honam.errors import DataWarning, InputError, quoted
+from honam.fit.fitting import special_codes_by_column
 from honam.reports.holdout import Holdout
-from honam.schema.columns import Kind, Offset, find_name
-from honam.schema.frames import read_series
-from honam.schema.infer import count_texts, infer_kind
+from honam.schema.columns import Offset, find_name
+from honam.schema.frames import count_texts, read_series
+from honam.schema.infer import ColumnType, infer_type, typed_column
+from honam.schema.series import plain_series
 from honam.schema.target import Target
-from honam.schema.values import read_boolean, read_number, refuse_first
+from honam.schema.values import refuse_first
 from honam_training import splits
 from honam_training.job import Job
-from honam_training.outcomes import Log, Outcomes, define_outcomes
-from honam_training.reading.numbers import with_plain_numbers
-from honam_training.reading.table import naming_lines, place_of, read_table
-from honam_training.roles import Roles, assign_roles
+from honam_training.outcomes import Log, Outcomes, define_outcomes, number_type
+from honam_training.problems import FileProblems, Problem, refusal
+from honam_training.reading.numbers import plain_column, with_plain_numbers
+from honam_training.reading.part import Expected, Part, naming_lines, place_of
+from honam_training.reading.table import read_table
+from honam_training.roles import Roles, assign_roles, named_columns
 
 MIN_ROWS = 20
 
@@ -27,102 +33,170 @@ MIN_ROWS = 20
 @dataclass(frozen=True)
 class Dataset:
     target: Target
-    kinds: dict[str, Kind]
+    features: list[str]
+    types: dict[str, ColumnType]
+    """Of the features, and of the offset."""
     train: Holdout
     test: Holdout
     groups: Ints | None
     """[training rows]: those to keep together in the inner folds."""
 
 
+@dataclass(frozen=True)
+class Source:
+    """A job's training file, with the role of each column."""
+
+    table: Part
+    roles: Roles
+    labelled: list[str]
+    """The columns that are read by their value labels."""
+    problems: list[Problem]
+    """Of its lines, and of the roles."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the training file has settled, and a test file must follow."""
+
+    roles: Roles
+    types: dict[str, ColumnType]
+    outcomes: Outcomes
+
+
 def load_dataset(job: Job, log: Log) -> Dataset:
-    frame = read_table(job.file, job.read_options)
-    roles = assign_roles(job, list(frame.columns))
+    """Stops at the first problem. `job_checks.diagnose_job` finds them all."""
+    source = read_source(job)
+    if source.problems:
+        raise FileProblems(source.problems)
+    layout = infer_layout(source, job, log)
+    return make_dataset(source, layout, read_test_table(job, source), job, log)
+
+
+def read_source(job: Job) -> Source:
+    table = _read(job.file, job)
+    roles, problems = assign_roles(job, table.names)
+    labelled = _labelled_columns(table, roles, job)
+    table = table.with_labels(labelled)
+    roles = replace(roles, categorical=list(table.categorical.union(roles.categorical)))
+    return Source(table, roles, labelled, [*table.problems, *problems])
+
+
+def read_test_table(job: Job, source: Source) -> Part | None:
+    return _read(job.test, job).with_labels(source.labelled) if job.test else None
+
+
+def _read(path: Path, job: Job) -> Part:
+    return read_table(path, job.read_options, Expected(named_columns(job)))
+
+
+def _labelled_columns(table: Part, roles: Roles, job: Job) -> list[str]:
+    """Labels on every value make categories. Labels on a few, such as 99 for "refused", leave a column numeric."""
+    is_regression = job.task == "regression" or job.loss != "squared"
+    amounts = {roles.offset, roles.weight, roles.split_by, *roles.monotone, roles.target if is_regression else None}
+    labelled = []
+    for name in sorted({*roles.features, roles.target, *roles.protected}.intersection(table.labels) - amounts):
+        if name in roles.categorical or table.has_only_labelled_values(name):
+            labelled.append(name)
+        elif present := [value for value in table.labels[name] if table.column(name).isin([value]).any()]:
+            labels = ", ".join(f"{value} is {quoted(table.labels[name][value])}" for value in present[:3])
+            message = f"Column {quoted(name)} is read without its labels, as only some values have one: {labels}."
+            warnings.warn(f"{message} Numbers that are codes belong in --special-codes.", DataWarning, stacklevel=2)
+    return labelled
+
+
+def infer_layout(source: Source, job: Job, log: Log) -> Layout:
+    table, roles = source.table, source.roles
+    amounts = [roles.offset] if roles.offset else []
     maybe_numbers = [name for name in (*roles.features, roles.target) if name not in roles.categorical]
-    plain = with_plain_numbers(frame, maybe_numbers, job.read_options)
-    with naming_lines(frame):
-        outcomes = define_outcomes(plain[roles.target], roles.target, job, log)
-        kinds: dict[str, Kind] = {
-            name: "categorical" if name in roles.categorical else infer_kind(plain[name], name)
-            for name in roles.features
-        }
-    rows = _typed_rows(frame, roles, kinds, outcomes, job, log)
+    plain = with_plain_numbers(table, maybe_numbers + amounts, job.read_options)
+    with naming_lines(plain):
+        outcomes = define_outcomes(plain[roles.target], roles.target, roles.target in roles.categorical, job, log)
+        types = {name: infer_type(plain[name], name, name in roles.categorical) for name in roles.features}
+        types |= {name: number_type(plain[name], name) for name in amounts}
+    return Layout(roles, types, outcomes)
+
+
+def make_dataset(source: Source, layout: Layout, test_table: Part | None, job: Job, log: Log) -> Dataset:
+    roles, target = layout.roles, layout.outcomes.target
+    rows = _typed_rows(source.table, layout, job, log)
     if len(rows) < MIN_ROWS:
         raise InputError("too_few_rows", f"Training needs {MIN_ROWS} rows with a target, and the file has {len(rows)}.")
-    if not outcomes.target.classes:
-        _refuse_totals(rows, roles.target)
-    times = [roles.split_by] if job.order_by and roles.split_by else []
-    kept = with_plain_numbers(frame, times, job.read_options).loc[rows.rows.index]
-    held_out, groups = _split(kept, rows, roles, outcomes.target, job)
-    train = rows.take(np.flatnonzero(~held_out))
-    if job.test:
-        test = _typed_rows(read_table(job.test, job.read_options), roles, kinds, outcomes, job, log)
-    else:
-        test = rows.take(np.flatnonzero(held_out))
+    if not target.classes:
+        _refuse_totals(rows, roles.target, job)
+    held_out, groups = _split(source.table, rows, roles, target, job)
+    test = rows.take(np.flatnonzero(held_out)) if test_table is None else _typed_rows(test_table, layout, job, log)
     if not len(test):
         raise InputError("too_few_rows", "No row with a target is left to test on.")
     return Dataset(
-        target=outcomes.target,
-        kinds=kinds,
-        train=train,
+        target=target,
+        features=roles.features,
+        types=layout.types,
+        train=rows.take(np.flatnonzero(~held_out)),
         test=test,
         groups=None if groups is None else groups[~held_out],
     )
 
 
-def _refuse_totals(rows: Holdout, target: str) -> None:
+def _refuse_totals(rows: Holdout, target: str, job: Job) -> None:
     last, others = rows.outcomes[-1], rows.outcomes[:-1]
     if last > others.max() and np.isclose(last, others.sum(), rtol=1e-4):
-        message = f"{place_of(rows.rows, -1)} looks like a row of totals: its {quoted(target)} is the sum of the rest."
-        raise InputError("invalid_file", f"{message} Remove it.")
+        cause = f"{place_of(rows.rows, -1)} looks like a row of totals: its {quoted(target)} is the sum of the rest."
+        has_lines = rows.rows.index.name == "line"
+        raise refusal(cause, {"skip_footer": job.skip_footer + 1}) if has_lines else refusal(f"{cause} Remove it.")
 
 
-def _split(frame: pd.DataFrame, rows: Holdout, roles: Roles, target: Target, job: Job) -> tuple[Bools, Ints | None]:
+def _split(table: Part, rows: Holdout, roles: Roles, target: Target, job: Job) -> tuple[Bools, Ints | None]:
     """Whether each row is held out, and its group."""
     rng, none_held_out = np.random.default_rng(job.seed), np.zeros(len(rows), bool)
-    if roles.split_by is None:
+    if (name := roles.split_by) is None:
         return none_held_out if job.test else splits.stratified(rows.outcomes, bool(target.classes), rng), None
-    with naming_lines(frame):
+    cells = table.column(name) if job.group_by else plain_column(table, name, job.read_options)
+    with naming_lines(rows.rows):
         if job.group_by:
-            groups = splits.group_codes(frame[roles.split_by], roles.split_by)
+            groups = splits.group_codes(cells.loc[rows.rows.index], name)
             return none_held_out if job.test else splits.by_group(groups, rng), groups
-        ranks = splits.time_ranks(frame[roles.split_by], roles.split_by)
+        ranks = splits.time_ranks(cells.loc[rows.rows.index], name)
     return none_held_out if job.test else splits.latest(ranks), splits.periods(ranks)
 
 
-def _typed_rows(
-    frame: pd.DataFrame, roles: Roles, kinds: dict[str, Kind], outcomes: Outcomes, job: Job, log: Log
-) -> Holdout:
-    """Parse the cells by their columns' kinds, and drop the rows that have no target or a weight of 0."""
+def _typed_rows(table: Part, layout: Layout, job: Job, log: Log) -> Holdout:
+    """Parse the cells by their columns' types, and drop the rows that have no target or a weight of 0."""
 
     def column(name: str) -> "pd.Series[Any]":
-        return frame[find_name(name, frame.columns)]
+        return plain_series(frame[find_name(name, table.names)])
 
-    inputs: dict[str, Kind] = kinds | ({roles.offset: "numeric"} if roles.offset else {})
-    numeric = [name for name, kind in inputs.items() if kind != "categorical"]
+    if table.problems:
+        raise FileProblems(table.problems)
+    roles, types = layout.roles, layout.types
+    numeric = [name for name, column_type in types.items() if column_type.kind != "categorical"]
     others = dict.fromkeys((roles.target, roles.weight, *roles.protected))
-    numeric += [name for name in others if name and name not in (*roles.categorical, *inputs)]
-    frame = with_plain_numbers(frame, [find_name(name, frame.columns) for name in numeric], job.read_options)
+    numeric += [name for name in others if name and name not in (*roles.categorical, *types)]
+    frame = with_plain_numbers(table, [find_name(name, table.names) for name in numeric], job.read_options)
+    codes = special_codes_by_column(roles.features, job.fit_settings)
     with naming_lines(frame):
-        values = outcomes.read(column(roles.target))
+        values = layout.outcomes.read(column(roles.target))
+        has_target = ~np.isnan(values)
         for name in roles.protected:
             count_texts(column(name), name)  # refuses now what could not be stored after the fit
-        rows = pd.DataFrame({name: _typed(column(name), name, kind) for name, kind in inputs.items()}, frame.index)
-        weights = read_series(column(roles.weight), roles.weight, read_number) if roles.weight else None
-        has_target = ~np.isnan(values)
-        if roles.weight and weights is not None:
-            refuse_first(has_target & ~(weights >= 0), roles.weight, "a weight must be a number, 0 or more")
+        typed = {name: typed_column(column(name), name, types[name], codes.get(name, ())) for name in types}
+        weights = read_weights(column(roles.weight), roles.weight, has_target) if roles.weight else None
         if roles.offset:
-            offset = Offset(roles.offset, bool(job.exposure))
-            offset.scores(np.where(has_target, rows[roles.offset], 1.0))
+            check_offsets(typed[roles.offset], roles.offset, has_target, job)
+    if doubts := [problem for line, problem in table.doubts.items() if has_target[frame.index.get_loc(line)]]:
+        raise FileProblems(doubts[:1])
     if not has_target.all():
         log(f"{(~has_target).sum():,} rows have no value for {quoted(roles.target)}, and are left out.")
     groups = pd.DataFrame({name: column(name) for name in roles.protected}, frame.index)
     counted = has_target if weights is None else has_target & (weights > 0)
-    return Holdout(rows, values, groups, weights).take(np.flatnonzero(counted))
+    return Holdout(pd.DataFrame(typed, frame.index), values, groups, weights).take(np.flatnonzero(counted))
 
 
-def _typed(series: "pd.Series[Any]", name: str, kind: Kind) -> Any:
-    if kind == "categorical":
-        return series.astype("category").array
-    numbers = read_series(series, name, read_number if kind == "numeric" else read_boolean)
-    return numbers if kind == "numeric" else pd.Series(numbers).astype("boolean").array
+def read_weights(series: "pd.Series[Any]", name: str, has_target: Bools) -> Floats:
+    """[rows]. Only the rows that have a target need a weight."""
+    weights = read_series(series, name, number_type(series, name).reader())
+    refuse_first(has_target & ~(weights >= 0), name, "a weight must be a number, 0 or more")
+    return weights
+
+
+def check_offsets(values: Floats, name: str, has_target: Bools, job: Job) -> None:
+    Offset(name, bool(job.exposure)).scores(np.where(has_target, values, 1.0))

@@ -44,7 +44,7 @@ class Job(
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
-    file: Annotated[Path, Option("CSV, gzipped CSV, xlsx or Parquet.")]
+    file: Annotated[Path, Option("Delimited text, Excel, Parquet, Stata, SAS, SPSS, ARFF or JSON.")]
     target: Annotated[str, Option("The column to predict.", "COLUMN")]
     name: Annotated[str, Option("The model's name in the registry.", "NAME")]
     features: Annotated[list[str], Option("Use only these columns.", "A,B", is_list=True)] = []
@@ -77,6 +77,8 @@ class Job(
     seed: int = Field(default=0, ge=0, lt=2**32)
     select: int | None = Field(default=None, strict=True)
     categorical: list[str] = []
+    columns: list[str] = []
+    missing: list[str] = []
     special_codes: dict[str, list[FiniteFloat]] | list[FiniteFloat] = []
 
     @model_validator(mode="before")

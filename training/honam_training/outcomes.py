@@ -1,6 +1,8 @@
 """Reads the target column: the task, its classes, and each row's outcome."""
 
-from collections.abc import Callable
+import unicodedata
+import warnings
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,18 +10,19 @@ import numpy as np
 import pandas as pd
 
 from honam.arrays import Floats
-from honam.errors import InputError, quoted
+from honam.errors import DataWarning, InputError, quoted
 from honam.schema.frames import read_series
-from honam.schema.infer import FEW_NUMBERS, count_texts, infer_kind
+from honam.schema.infer import FEW_NUMBERS, ColumnType, count_texts, distinct_numbers, infer_type
 from honam.schema.target import Label, Target, Task, find_label, label_key
 from honam.schema.values import (
+    MISSING_CODES,
     MISSING_WORDS,
     UNSEEN,
     CategoryReader,
     CellError,
+    is_missing,
     normalise_text,
     read_boolean,
-    read_number,
 )
 from honam_training.job import Job
 from honam_training.loss_advice import loss_advice
@@ -41,29 +44,30 @@ class Outcomes:
         return read_series(series, self.target.name, self.reader)
 
 
-def define_outcomes(series: "pd.Series[Any]", name: str, job: Job, log: Log) -> Outcomes:
+def define_outcomes(series: "pd.Series[Any]", name: str, is_categorical: bool, job: Job, log: Log) -> Outcomes:
     """Infer the task and the classes from the target column, where the job does not state them."""
-    labels = _labels(series, name, job)
+    column_type = _target_type(series, name, is_categorical, job)
+    labels = _labels(series, name, column_type)
     if len(labels) < 2:
         found = f"only {quoted(labels[0])}" if labels else "no values"
         raise InputError("invalid_target", f"The target {quoted(name)} has {found}, so there is nothing to learn.")
     task = job.task or _likely_task(labels, job)
     if task == "regression":
+        read = ColumnType("numeric", column_type.unit).reader()
         if job.positive is not None:
             raise InputError("invalid_job", "--positive is for a binary target, not a regression.")
         if job.task is None and job.loss == "squared" and len(labels) <= FEW_NUMBERS:
             log(f"The target has only the values {quoted(labels)}. If they are classes, pass --task or --positive.")
         # An offset would change its meaning under a log link.
-        if (
-            job.loss == "squared"
-            and not job.offset
-            and (advice := loss_advice(read_series(series, name, read_number), name))
-        ):
+        if job.loss == "squared" and not job.offset and (advice := loss_advice(read_series(series, name, read), name)):
             log(advice)
         favourable = None if job.favourable is None else normalise_text(str(job.favourable))
-        return Outcomes(Target(name, job.fit_settings.regression_scale, (), job.threshold, favourable), read_number)
+        return Outcomes(Target(name, job.fit_settings.regression_scale, (), job.threshold, favourable), read)
+    if column_type.unit:  # classes such as 5% are named as they are written
+        labels = _labels(series, name, ColumnType("categorical"))
     if len(labels) > MAX_CLASSES:
-        advice = "Pass --task regression if it is a quantity."
+        is_numeric = column_type.kind == "numeric"
+        advice = "If it is a quantity, use --task regression." if is_numeric else f"The limit is {MAX_CLASSES} classes."
         raise InputError("invalid_target", f"The target {quoted(name)} has {len(labels):,} different values. {advice}")
     classes, codes = _binary_classes(labels, job, log) if task == "binary" else (labels, list(range(len(labels))))
     if task == "multiclass" and job.positive is not None:
@@ -74,26 +78,41 @@ def define_outcomes(series: "pd.Series[Any]", name: str, job: Job, log: Log) -> 
     return Outcomes(target, _class_reader(labels, codes))
 
 
-def _labels(series: "pd.Series[Any]", name: str, job: Job) -> tuple[Label, ...]:
+def number_type(series: "pd.Series[Any]", name: str) -> ColumnType:
+    """For a column that must hold numbers, whatever it looks like: their unit sign is all that is left to infer."""
+    with warnings.catch_warnings(action="ignore", category=DataWarning):  # that it is read as categories
+        return ColumnType("numeric", infer_type(series, name).unit)
+
+
+def is_no_outcome(cell: object, more_words: Iterable[str] = ()) -> bool:
+    """Whether a cell of the target is missing."""
+    if isinstance(cell, str):
+        return normalise_text(cell) in {*MISSING_WORDS, *MISSING_CODES, *map(normalise_text, more_words)}
+    return is_missing(cell)
+
+
+def _target_type(series: "pd.Series[Any]", name: str, is_categorical: bool, job: Job) -> ColumnType:
+    if job.task == "regression" or job.loss != "squared":
+        return number_type(series, name)
+    return infer_type(series, name, is_categorical)
+
+
+def _labels(series: "pd.Series[Any]", name: str, column_type: ColumnType) -> tuple[Label, ...]:
     """The distinct values in order, typed as JSON would type them."""
-    if job.task == "regression":
-        kind = "numeric"
-    elif name in job.categorical:
-        kind = "categorical"
-    else:
-        kind = infer_kind(series, name)
-    if kind == "categorical":
-        texts = sorted(text for text in count_texts(series, name) if normalise_text(text) not in MISSING_WORDS)
-        if len(set(map(normalise_text, texts))) < len(texts) <= MAX_CLASSES:
+    if column_type.kind == "categorical":
+        # Labels that differ only in how their accents are stored look the same, so the commonest stands for all.
+        rarest_first = reversed(count_texts(series, name).most_common())
+        spellings = {unicodedata.normalize("NFC", text): text for text, _ in rarest_first if not is_no_outcome(text)}
+        texts = sorted(spellings.values())
+        loose_keys = {normalise_text(unicodedata.normalize("NFKC", text)).removesuffix(".") for text in texts}
+        if len(loose_keys) < len(texts) <= MAX_CLASSES:
             message = f"The target {quoted(name)} spells one label in several ways: {quoted(texts)}. Make them agree."
             raise InputError("invalid_target", message)
         return tuple(texts)
-    numbers = read_series(series, name, read_boolean if kind == "boolean" else read_number)
-    distinct = np.unique(numbers[~np.isnan(numbers)]).tolist()
-    if kind == "boolean":
-        return tuple(map(bool, distinct))
-    are_whole = all(number.is_integer() for number in distinct)
-    return tuple(map(int, distinct)) if are_whole else tuple(distinct)
+    if column_type.kind == "numeric":
+        return distinct_numbers(series, name, column_type.unit)
+    truths = read_series(series, name, read_boolean)
+    return tuple(map(bool, np.unique(truths[~np.isnan(truths)]).tolist()))
 
 
 def _likely_task(labels: tuple[Label, ...], job: Job) -> Task:
@@ -119,7 +138,7 @@ def _class_reader(labels: tuple[Label, ...], codes: list[int]) -> Callable[[obje
     known = CategoryReader(zip(map(label_key, labels), codes, strict=True))
 
     def read(cell: object) -> float:
-        if isinstance(cell, str) and normalise_text(cell) in MISSING_WORDS:
+        if is_no_outcome(cell):
             return np.nan
         if isinstance(labels[0], bool) and not np.isnan(truth := read_boolean(cell)):
             cell = bool(truth)

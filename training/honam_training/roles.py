@@ -1,11 +1,21 @@
 """What each of a file's columns is for."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
 
 from honam.errors import InputError, quoted
 from honam.schema.columns import find_name
+from honam_training.flags import flag_of
 from honam_training.job import Job
+from honam_training.problems import ListEdit, Problem, Remedy
+
+SINGLE_ROLES = ("target", "exposure", "offset", "weight", "group_by", "order_by")
+LIST_ROLES = ("features", "drop", "protected", "categorical")
+CONSTRAINTS = ("increasing", "decreasing", "no_interactions")
+LISTED_COLUMNS = 30
+LAST_COLUMN_GUESS = "That takes the last column for the target: check that it is."
+MISSPELLING = 0.8  # how alike two names must be for one to be advised in place of the other
 
 
 @dataclass(frozen=True)
@@ -16,31 +26,100 @@ class Roles:
     features: list[str]
     categorical: list[str]
     protected: list[str]
+    monotone: list[str]
     offset: str | None
     weight: str | None
     split_by: str | None
 
 
-def assign_roles(job: Job, columns: list[str]) -> Roles:
-    def resolve_names(names: Iterable[str]) -> list[str]:
-        return list(dict.fromkeys(find_name(name, columns) for name in names))
+def named_columns(job: Job) -> list[str]:
+    """Every column that the job names."""
+    single = [getattr(job, option) for option in SINGLE_ROLES]
+    return [name for name in single if name] + [name for option in LIST_ROLES for name in getattr(job, option)]
 
-    target, protected = find_name(job.target, columns), resolve_names(job.protected)
-    wanted = job.exposure or job.offset, job.weight, job.group_by or job.order_by
-    offset, weight, split_by = (name and find_name(name, columns) for name in wanted)
-    left_out = {target, offset, weight, split_by, *protected, *resolve_names(job.drop)}
-    features = resolve_names(job.features) or [name for name in columns if name not in left_out]
+
+def assign_roles(job: Job, columns: list[str]) -> tuple[Roles, list[Problem]]:
+    """The roles, and their problems. A name that the file lacks has no role, except that the target keeps its own."""
+    problems: list[Problem] = []
+
+    def resolve(option: str) -> list[str]:
+        value = getattr(job, option)
+        found = []
+        for name in [value] if isinstance(value, str) else value or ():
+            try:
+                found.append(find_name(name, columns))
+            except InputError as error:
+                remedy = _name_remedy(job, option, name, columns)
+                problem = name_problem(error, option, remedy, columns, is_first=not problems)
+                is_guess = option == "target" and job.no_header and not job.columns and not name.isdecimal()
+                problems.append(replace(problem, alternative=LAST_COLUMN_GUESS) if is_guess and remedy else problem)
+        return list(dict.fromkeys(found))
+
+    named = {option: resolve(option) for option in (*SINGLE_ROLES, *LIST_ROLES, *CONSTRAINTS)}
+    target = _first(named["target"]) or job.target
+    offset = _first(named["exposure"] + named["offset"])
+    left_out = {name for option in (*SINGLE_ROLES, "protected", "drop") for name in named[option]}
+    features = named["features"] if job.features else [name for name in columns if name not in left_out]
     for name, role in ((target, "target"), (offset, "offset")):
         if name in features:
-            raise InputError("invalid_job", f"The {role} {quoted(name)} cannot be a feature too.")
-    if not features:
-        raise InputError("invalid_job", "No column is left to be a feature.")
-    return Roles(
+            cause = f"The {role} {quoted(name)} cannot be a feature too."
+            problems.append(Problem("invalid_job", cause, without_name(job, "features", str(name))))
+    for option in CONSTRAINTS:
+        for name in named[option]:
+            if name not in features:
+                cause = f"{flag_of(option)} names {quoted(name)}, which is not a feature."
+                problems.append(Problem("unknown_feature", cause, without_name(job, option, name)))
+    if not features and not problems:
+        problems.append(Problem("invalid_job", "No column is left to be a feature."))
+    roles = Roles(
         target=target,
         features=features,
-        categorical=resolve_names(job.categorical),
-        protected=protected,
+        categorical=named["categorical"],
+        protected=named["protected"],
+        monotone=named["increasing"] + named["decreasing"],
         offset=offset,
-        weight=weight,
-        split_by=split_by,
+        weight=_first(named["weight"]),
+        split_by=_first(named["group_by"] + named["order_by"]),
     )
+    return roles, problems
+
+
+def without_name(job: Job, option: str, column: str) -> Remedy:
+    """Takes a column out of one of the job's lists, however that spells it. An empty `--features` would mean all."""
+    names = getattr(job, option)
+    if option == "features" and len(names) == 1:
+        return {}
+    return {option: ListEdit(remove=(find_name(column, names),))}
+
+
+def name_problem(error: InputError, option: str, remedy: Remedy, columns: list[str], is_first: bool) -> Problem:
+    """For a name that `find_name` refused. Only the first such problem lists the file's columns."""
+    cause = f"{flag_of(option)}: {error.message}"
+    if is_first:
+        more = f" and {len(columns) - LISTED_COLUMNS:,} more" if len(columns) > LISTED_COLUMNS else ""
+        cause += f" The columns are {', '.join(map(quoted, columns[:LISTED_COLUMNS]))}{more}."
+    return Problem(error.code, cause, remedy, column=error.feature)
+
+
+def likely_name(name: str, columns: Iterable[str]) -> str | None:
+    """The column of which `name` seems to be a misspelling."""
+    spellings = {column.casefold(): column for column in columns}
+    close = get_close_matches(name.casefold(), spellings, n=1, cutoff=MISSPELLING)
+    return spellings[close[0]] if close else None
+
+
+def _name_remedy(job: Job, option: str, name: str, columns: list[str]) -> Remedy:
+    if job.no_header and not job.columns:  # the numbered names are all alike
+        is_number = name.isdecimal() and 0 < int(name) <= len(columns)
+        likely = columns[int(name) - 1] if is_number else columns[-1] if option == "target" else None
+    else:
+        likely = likely_name(name, columns)
+    if option in SINGLE_ROLES:
+        return {option: likely} if likely else {}
+    if likely:
+        return {option: ListEdit(add=(likely,), remove=(name,))}
+    return {option: ListEdit(remove=(name,))} if option in ("drop", "categorical") else {}
+
+
+def _first(names: list[str]) -> str | None:
+    return names[0] if names else None

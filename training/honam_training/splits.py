@@ -1,5 +1,6 @@
 """Which rows to hold out: a stratified fifth, a fifth of the groups, or the latest fifth."""
 
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,8 @@ import pandas as pd
 
 from honam.arrays import Bools, Floats, Ints
 from honam.errors import InputError
-from honam.schema.frames import distinct_cells, plain_numbers
-from honam.schema.values import category_text, refuse_first
+from honam.schema.frames import read_distinct
+from honam.schema.values import MISSING_WORDS, category_text, loose_key, normalise_text, refuse_first
 
 TEST_SHARE = 0.2
 PERIODS = 40  # stretches of time that the inner folds keep whole
@@ -42,19 +43,26 @@ def periods(ranks: Ints) -> Ints:
 
 def group_codes(series: "pd.Series[Any]", name: str) -> Ints:
     """[rows]: an integer code for each row's group."""
-    codes, cells = distinct_cells(series if series.dtype.kind != "M" else series.astype("string"))
-    groups = pd.factorize(pd.Series([category_text(cell) for cell in cells], dtype=object))[0][codes]
+    codes, texts = read_distinct(series, name, category_text)
+    groups = pd.factorize(pd.Series(texts, dtype=object))[0][codes]
     refuse_first(groups < 0, name, "a row needs a group")
     return groups
 
 
 def time_ranks(series: "pd.Series[Any]", name: str) -> Ints:
-    """From numbers or ISO 8601 dates. Other dates are refused, as 01/02/2024 has two readings."""
-    numbers = plain_numbers(series)
-    times = (
-        pd.Series(numbers)
-        if numbers is not None
-        else pd.to_datetime(series, format="ISO8601", errors="coerce", utc=True)
-    )
+    """[rows]: from numbers or ISO 8601 dates. Other dates are refused, as 01/02/2024 has two readings."""
+    if series.dtype.kind in "iufmM":
+        times = series.astype(np.float32) if series.dtype == np.float16 else series
+    else:
+        codes, texts = read_distinct(series, name, category_text)
+        times = _times_of(texts).iloc[codes]
     refuse_first(times.isna().to_numpy(), name, "expected a number, or a date written as 2024-01-31")
     return pd.factorize(times, sort=True)[0]
+
+
+def _times_of(texts: list[str | None]) -> "pd.Series[Any]":
+    present = [None if text is None or normalise_text(text) in MISSING_WORDS else text for text in texts]
+    keys = [None if text is None else loose_key(text.lstrip("0") or "0") for text in present]
+    if all(key is None or isinstance(key, Decimal) for key in keys):
+        return pd.Series(keys, dtype=object)  # floats would tie long serial numbers
+    return pd.to_datetime(pd.Series(present, dtype=object), format="ISO8601", errors="coerce", utc=True)

@@ -25,7 +25,9 @@ from honam.scoring.reasons import normalise_wordings
 from honam_training.cluster import connect
 from honam_training.dataset import load_dataset
 from honam_training.job import Job
+from honam_training.job_checks import diagnose_job
 from honam_training.outcomes import Log
+from honam_training.reading.arrow_files import data_files
 
 LIBRARIES = ("honam", "torch", "numba", "numpy", "pandas", "scikit-learn")
 
@@ -41,14 +43,17 @@ def train(job: Job, registry: Registry, log: Log, progress: Progress) -> Version
     files = {"data": _fingerprint(job.file)} | ({"test_data": _fingerprint(job.test)} if job.test else {})
     if job.test and files["data"]["sha256"] == files["test_data"]["sha256"]:
         raise InputError("invalid_job", "--test holds the training data itself, so its metrics would mean nothing.")
-    data = load_dataset(job, log)
-    wordings = normalise_wordings(list(data.kinds), job.reasons)
-    log(f"Fitting a {data.target.task} model on {len(data.train):,} rows of {len(data.kinds)} features.")
+    try:
+        data = load_dataset(job, log)
+    except InputError as error:
+        raise diagnose_job(job, error) from None
+    wordings = normalise_wordings(data.features, job.reasons)
+    log(f"Fitting a {data.target.task} model on {len(data.train):,} rows of {len(data.features)} features.")
     for index, label in enumerate(data.target.classes):
         if index not in data.test.outcomes:
             count = int((data.train.outcomes == index).sum())
             log(f"The class {quoted(label)} has {count:,} training row(s) and none held out, so it cannot be measured.")
-    if categorical := [name for name, kind in data.kinds.items() if kind == "categorical"]:
+    if categorical := [name for name in data.features if data.types[name].kind == "categorical"]:
         log(f"Read as categories: {', '.join(map(quoted, categorical))}.")
     named = [name for name in categorical if normalise_text(name) in map(normalise_text, job.categorical)]
     started = time.monotonic()
@@ -63,6 +68,7 @@ def train(job: Job, registry: Registry, log: Log, progress: Progress) -> Version
             progress=progress,
             weights=data.train.weights,
             groups=data.groups,
+            units={name: column_type.unit for name, column_type in data.types.items() if column_type.unit},
         )
     progress(1.0)
     worded = fitted.model.with_reasons({name: text for name, text in wordings.items() if name in fitted.model.features})
@@ -99,5 +105,15 @@ def train(job: Job, registry: Registry, log: Log, progress: Progress) -> Version
 
 
 def _fingerprint(path: Path) -> dict[str, Any]:
+    """A folder's hash is that of a list of its data files, each with its own hash."""
+    if not path.is_dir():
+        return {"file": path.name, "sha256": _sha256(path)}
+    listing = b"".join(
+        f"{_sha256(file)}  ".encode() + bytes(file.relative_to(path)) + b"\n" for file in data_files(path)
+    )
+    return {"file": path.resolve().name, "sha256": hashlib.sha256(listing).hexdigest()}
+
+
+def _sha256(path: Path) -> str:
     with path.open("rb") as file:
-        return {"file": path.name, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,84 +1,174 @@
-"""Finds which cells of each line belong to which column name."""
+"""Finds the header among a file's first lines, and which cell of each line has which name."""
 
 import warnings
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
 
-import pandas as pd
-
-from honam.errors import DataWarning, InputError
-from honam.schema.binding import refuse_repeats
-from honam_training.reading.delimited import Lines
-
-PREVIEW_LINES = 100
-TITLE_ADVICE = "If the file has a title above its header, pass --skip-rows; or else check --separator and the quotes."
+from honam.errors import DataWarning, quoted
+from honam.schema.values import normalise_text
+from honam_training.problems import FileProblems, Problem, Remedy, refusal
+from honam_training.reading.lines import (
+    Cells,
+    Line,
+    cell_at,
+    count_filled,
+    extent,
+    looks_like_data,
+    looks_like_names,
+    name_lines,
+    usual_extent,
+)
+from honam_training.reading.options import ReadOptions
 
 
 @dataclass(frozen=True)
 class Header:
     names: list[str]
-    first: int
-    """1 where each line starts with an unnamed row number, as R and pandas write it."""
+    """One for each cell of a line. The name is empty for row numbers, and for a column with nothing in it."""
+    has_row_numbers: bool = False
+    lines: int = 0
+    """How many lines the header takes."""
 
 
-def frames_of(lines: Lines, cells_per_frame: int, is_ragged: bool) -> Iterator[pd.DataFrame]:
-    """Frames of text, indexed by line number. `is_ragged` lets a line leave out its last, empty cells."""
-    non_empty = _non_empty(lines)
-    preview = list(islice(non_empty, PREVIEW_LINES))
-    if not preview:
-        raise InputError("invalid_file", "The file is empty.")
-    header = _read_header(*preview[0], [cells for _, cells in preview[1:]])
-    body, width = chain(preview[1:], non_empty), header.first + len(header.names)
-    size = max(1, cells_per_frame // width)
-    chunk = list(islice(body, size))
-    while True:
-        rows = [
-            cells if len(cells) == width else _pad_or_trim(number, cells, width, is_ragged) for number, cells in chunk
-        ]
-        index = pd.Index([number for number, _ in chunk], name="line")
-        frame = pd.DataFrame(rows, index, range(width), dtype="string[pyarrow]")
-        yield frame.iloc[:, header.first :].set_axis(header.names, axis=1)
-        if not (chunk := list(islice(body, size))):
-            return
+def read_header(preview: list[Line], options: ReadOptions, wanted: Collection[str]) -> Header:
+    """Read the header, or raise `FileProblems` with the options that would.
 
-
-def _read_header(number: int, cells: list[str], rows: list[list[str]]) -> Header:
-    names = [cell.strip() for cell in cells]
-    while not names[-1]:
-        names.pop()
-    first, labels = 0, [row[0].strip() for row in rows]
-    if not names[0] and all(map(str.isdigit, labels)) and len(set(labels)) == len(labels):
-        names, first = names[1:], 1
-    elif all(len(row) == len(cells) + 1 for row in rows) and any(any(row[len(names) :]) for row in rows):
-        # Only a count from the start will do: any other surplus cell may be a split number that shifts the rest.
-        first = int(len(names) > 1 and labels == [str(count + 1) for count in range(len(rows))])
-    if first:
-        warnings.warn(
-            "The first column has no name and holds row numbers, so it is dropped.", DataWarning, stacklevel=2
+    Args:
+        preview: The first lines that are not empty.
+        options: How the file was saved.
+        wanted: Names that the header should have, which help to tell it from the lines around it.
+    """
+    rows, height = [cells for _, cells in preview], options.header_rows or 1
+    named = _line_with_names(rows, wanted) if options.has_header else None
+    start = _first_full_line(rows) if named is None else named
+    if start >= height:
+        raise _lines_above(preview[:start])
+    if not options.has_header:
+        return _header_from_options(preview, options)
+    names, body = _joined_names(rows[:height]), rows[height:]
+    if looks_like_data(rows[0], body):
+        if named is None or _repeated(names):
+            cause = f"Line {preview[0][0]} holds values rather than names, so the file has no header: {quoted(names)}."
+            raise refusal(
+                cause, {"no_header": True, "header_rows": None}, "To name the columns, use --columns instead."
+            )
+        warnings.warn(f"Line {preview[0][0]} is read as the header, but looks like data.", DataWarning, stacklevel=2)
+    if body and options.header_rows != 1 and looks_like_names(body[0], body[1:]):
+        cause = (
+            f"Line {preview[height][0]} has names or units where the lines below it have numbers: {quoted(body[0])}."
         )
-    if "" in names:
-        place = names.index("") + first + 1
-        raise InputError("invalid_file", f"Column {place} has no name on line {number}. {TITLE_ADVICE}")
-    refuse_repeats(names)
-    return Header(names, first)
-
-
-def _non_empty(lines: Lines) -> Lines:
-    blank_lines = []
-    for number, cells in lines:
-        if any(map(str.strip, cells)):
-            yield number, cells
-        elif len(cells) > 1:
-            blank_lines.append(number)
-    if blank_lines:
-        message = f"{len(blank_lines):,} rows with every cell empty are skipped, from line {blank_lines[0]}."
+        raise refusal(cause, {"header_rows": height + 1})
+    header = _align(names, len(rows[0]), body, height)
+    _refuse_bad_names(header, body, preview[:height][-1][0])
+    if header.has_row_numbers:
+        message = "The first column has no name and holds row numbers, so it is dropped."
         warnings.warn(message, DataWarning, stacklevel=2)
+    return header
 
 
-def _pad_or_trim(number: int, cells: list[str], width: int, is_ragged: bool) -> list[str]:
-    if any(map(str.strip, cells[width:])) or (len(cells) < width and not is_ragged):
-        raise InputError(
-            "invalid_file", f"Line {number} has {len(cells)} cells, and the header {width}. {TITLE_ADVICE}"
-        )
-    return cells[:width] + [""] * (width - len(cells))
+def numbered_name(position: int) -> str:
+    return f"column{position + 1}"
+
+
+def _line_with_names(rows: list[Cells], wanted: Collection[str]) -> int | None:
+    """The index of the line where the header starts, if any line has a wanted name."""
+    keys, width = set(map(normalise_text, wanted)), usual_extent(rows)
+    matches = [len(keys.intersection(map(normalise_text, cells))) for cells in rows]
+    for index in sorted(range(len(rows)), key=lambda index: -matches[index]):
+        cells = rows[index]
+        if not matches[index]:
+            break
+        # R leaves out the name of its row numbers, so a header may be one cell short.
+        if extent(cells) >= width - 1 and (index == 0 or not looks_like_data(cells, rows[index + 1 :])):
+            return index - 1 if index and _needs_line_above(cells, rows[index - 1], width) else index
+    return None
+
+
+def _needs_line_above(cells: Cells, above: Cells, width: int) -> bool:
+    """Whether these are the lower half of a header: some names repeat, or are only in the line above."""
+    names = [cell_at(cells, position) for position in range(width)]
+    has_gaps = any(not names[position] and cell_at(above, position) for position in range(1, width))
+    return count_filled(above) > 1 and len(above) >= width - 1 and (has_gaps or bool(_repeated(names)))
+
+
+def _first_full_line(rows: list[Cells]) -> int:
+    width = usual_extent(rows)
+    return next(index for index, cells in enumerate(rows) if extent(cells) >= width or 2 * count_filled(cells) > width)
+
+
+def _lines_above(lines: list[Line]) -> FileProblems:
+    numbers = [number for number, _ in lines]
+    text = next(cell for cell in lines[0][1] if cell.strip())
+    cause = f"The table has a title or notes above it, on {name_lines(numbers)}: {quoted(text)}."
+    return refusal(cause, {"skip_rows": numbers[-1]})
+
+
+def _header_from_options(preview: list[Line], options: ReadOptions) -> Header:
+    (number, first), rows = preview[0], [cells for _, cells in preview]
+    repeats_names = list(map(normalise_text, first)) == list(map(normalise_text, options.columns))
+    if repeats_names or looks_like_names(first, rows[1:]):
+        raise refusal(f"Line {number} holds names rather than values: {quoted(first)}.", {"skip_rows": number})
+    # Workbooks and trailing separators make lines longer than their values, and missing values make them shorter.
+    width = max(usual_extent(rows), *(extent(cells) for cells in rows if len(cells) == len(first)))
+    if options.columns and not width <= len(options.columns) <= max(map(len, rows)):
+        raise refusal(f"--columns has {len(options.columns)} names, but the lines have {width} cells.")
+    return Header(list(options.columns) or [numbered_name(position) for position in range(width)])
+
+
+def _joined_names(rows: Sequence[Cells]) -> list[str]:
+    """A name in the top line stands alone, unless it spans several columns. Then each adds the name below it."""
+    width = max(map(extent, rows))
+    names = [cell_at(rows[0], position) for position in range(width)]
+    for row in rows[1:]:
+        below = [cell_at(row, position) for position in range(width)]
+        for position in range(1, width):
+            if not names[position] and below[position]:
+                names[position] = names[position - 1]  # a merged cell has its text in its first column only
+        counts = Counter(names)
+        names = [
+            top if top and counts[top] == 1 else f"{top} {lower}".strip()
+            for top, lower in zip(names, below, strict=True)
+        ]
+    return names
+
+
+def _align(names: list[str], header_cells: int, body: list[Cells], lines: int) -> Header:
+    """Allows for unnamed row numbers in the first column, as R and pandas write them."""
+    labels = [cells[0].strip() for cells in body]
+    if body and len(names) < usual_extent(body) <= header_cells:
+        names = names + [""] * (usual_extent(body) - len(names))
+    if not names[0]:
+        return Header(names, all(map(str.isdigit, labels)) and len(set(labels)) == len(labels), lines)
+    has_surplus = all(len(cells) == header_cells + 1 for cells in body) and any(any(c[len(names) :]) for c in body)
+    # Only a count from the start will do: any other surplus cell may be a split number that shifts the rest.
+    if has_surplus and len(names) > 1 and labels == [str(count + 1) for count in range(len(body))]:
+        return Header(["", *names], True, lines)
+    return Header(names, False, lines)
+
+
+def _repeated(names: list[str]) -> dict[str, int]:
+    return {name: count for name, count in Counter(names).items() if name and count > 1}
+
+
+def _refuse_bad_names(header: Header, body: list[Cells], line: int) -> None:
+    unnamed = [
+        position
+        for position, name in enumerate(header.names)
+        if not name and position >= header.has_row_numbers and any(cell_at(cells, position) for cells in body)
+    ]
+    causes = [f"Column {position + 1} has no name on line {line}." for position in unnamed]
+    causes += [f"{count} columns are named {quoted(name)}." for name, count in _repeated(header.names).items()]
+    if causes:
+        remedy: Remedy = {"skip_rows": line, "columns": _unique_names(header.names), "header_rows": None}
+        raise FileProblems([Problem("invalid_file" if unnamed else "duplicate_column", " ".join(causes), remedy)])
+
+
+def _unique_names(names: list[str]) -> list[str]:
+    unique: dict[str, None] = {}
+    for position, name in enumerate(names):
+        candidate = name or numbered_name(position)
+        while candidate in unique or (candidate != name and candidate in names):
+            candidate += f"_{position + 1}"
+        unique[candidate] = None
+    return list(unique)

@@ -1,57 +1,83 @@
 """Rewrites numbers with decimal commas or thousands separators in the one form that the cell rules read."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
 from honam.errors import InputError, quoted
+from honam.schema.units import AFTER_NUMBER, BEFORE_NUMBER
+from honam_training.problems import FileProblems, Problem, Remedy
 from honam_training.reading.options import ReadOptions
+from honam_training.reading.part import Part
 
-GROUPED_BY_POINT = r"[+-]?[1-9]\d{0,2}\.\d{3}"
-WITH_POINT = r"[+-]?\d*\.\d+([eE][+-]?\d+)?"
+EXPONENT = r"([eE][+-]?\d+)?"
+GROUPED_BY_POINT = rf"{BEFORE_NUMBER}[1-9]\d{{0,2}}\.\d{{3}}{AFTER_NUMBER}"
+WITH_POINT = rf"{BEFORE_NUMBER}\d*\.\d+{EXPONENT}{AFTER_NUMBER}"
 SPELLINGS = {" ": "[ \u00a0\u202f]", "'": "['\u2019]"}
 
 
-def with_plain_numbers(frame: pd.DataFrame, names: Sequence[str], options: ReadOptions) -> pd.DataFrame:
-    """The named columns may hold numbers. A frame says whether it `is_text`, and with what `separator`."""
-    if frame.attrs.get("is_text") and (options.decimal == "," or options.thousands):
-        rewritten = frame.copy(deep=False)
-        for name in names:
-            rewritten[name] = _rewritten(frame[name].str.strip(), name, options)
-        return rewritten
-    if frame.attrs.get("separator") not in (None, ",") and options.decimal is None:
-        _refuse_ambiguous_points(frame[list(names)])
+def with_plain_numbers(part: Part, names: Iterable[str], options: ReadOptions) -> pd.DataFrame:
+    """The part's cells, with those of the named columns, which may hold numbers, rewritten."""
+    names = list(names)
+    if problem := ambiguous_points(part, names, options):
+        raise FileProblems([problem])
+    frame = part.cells.copy(deep=False)
+    for name in names:
+        frame[name] = plain_column(part, name, options)
     return frame
+
+
+def plain_column(part: Part, name: str, options: ReadOptions) -> "pd.Series[Any]":
+    """The column with its numbers rewritten, and the words of `--missing` emptied. A unit sign stays."""
+    cells = part.column(name)
+    if not isinstance(cells.dtype, pd.StringDtype):
+        return cells
+    if options.missing:
+        cells = cells.mask(cells.str.strip().str.lower().isin([word.lower() for word in options.missing]), "")
+    return _rewritten(cells.str.strip(), name, options) if options.decimal == "," or options.thousands else cells
 
 
 def _rewritten(cells: "pd.Series[Any]", name: str, options: ReadOptions) -> "pd.Series[Any]":
     decimal = options.decimal or "."
     group = options.thousands and SPELLINGS.get(options.thousands, re.escape(options.thousands))
     whole = rf"(\d*|[1-9]\d{{0,2}}({group}\d{{3}})+)" if group else r"\d*"
-    numbers = cells.str.fullmatch(rf"[+-]?{whole}({re.escape(decimal)}\d+)?([eE][+-]?\d+)?")
-    if decimal == "," and (with_point := cells[~numbers & cells.str.fullmatch(WITH_POINT)]).size:
-        message = (
-            f"Line {with_point.index[0]}, {quoted(name)}: {quoted(with_point.iloc[0])} has a point, "
-            "but --decimal is ','. "
-            "If points group thousands, pass --thousands '.'."
-        )
+    is_number = _matches(cells, rf"{BEFORE_NUMBER}{whole}({re.escape(decimal)}\d+)?{EXPONENT}{AFTER_NUMBER}")
+    if decimal == "," and (has_point := ~is_number & _matches(cells, WITH_POINT)).any():
+        message = f"{_first(cells[has_point], name)} has a point, but the decimal mark is a comma."
         raise InputError("ambiguous_number", message, feature=name)
     plain = cells.str.replace(group, "", regex=True) if group else cells
-    return cells.mask(numbers, plain.str.replace(decimal, "."))
+    return cells.mask(is_number, plain.str.replace(decimal, "."))
 
 
-def _refuse_ambiguous_points(frame: pd.DataFrame) -> None:
+def ambiguous_points(part: Part, names: Iterable[str], options: ReadOptions) -> Problem | None:
     """Without commas between cells, 1.250 may well be 1250. One number such as 0.5 or 1.25 settles it."""
-    first_ambiguous = None
-    for name in frame.columns:
-        cells = frame[name].str.strip()
-        pointed = cells[cells.str.fullmatch(WITH_POINT)]
-        if not pointed.str.fullmatch(GROUPED_BY_POINT).all():
-            return
+    if part.separator in (None, ",") or options.decimal or options.thousands:
+        return None
+    first = None
+    for name in names:
+        cells = part.column(name).str.strip()
+        pointed = cells[_matches(cells, WITH_POINT)]
+        if not _matches(pointed, GROUPED_BY_POINT).all():
+            return None
         if pointed.size:
-            first_ambiguous = first_ambiguous or f"Line {pointed.index[0]}, {quoted(name)}: {quoted(pointed.iloc[0])}"
-    if first_ambiguous:
-        advice = "Pass --decimal '.' for a fraction, or --decimal ',' --thousands '.' for thousands."
-        raise InputError("ambiguous_number", f"{first_ambiguous} can be read in two ways. {advice}")
+            first = first or _first(pointed, name)
+    if first is None:
+        return None
+    # Semicolons are written where the comma is taken by decimals.
+    if part.separator == ";":
+        remedy: Remedy = {"decimal": ",", "thousands": "."}
+        alternative = "That reads the point as grouping thousands. For a fraction, use --decimal '.' instead."
+    else:
+        remedy = {"decimal": "."}
+        alternative = "That reads it as a fraction. For thousands, use --decimal ',' --thousands '.' instead."
+    return Problem("ambiguous_number", f"{first} can be read in two ways.", remedy, alternative)
+
+
+def _matches(cells: "pd.Series[Any]", pattern: str) -> "pd.Series[bool]":
+    return cells.str.fullmatch(pattern, na=False).astype(bool)
+
+
+def _first(cells: "pd.Series[Any]", name: str) -> str:
+    return f"{str(cells.index.name).title()} {cells.index[0]}, {quoted(name)}: {quoted(cells.iloc[0])}"

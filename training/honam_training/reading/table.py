@@ -1,81 +1,90 @@
-"""Opens a CSV, gzipped CSV, xlsx or Parquet file."""
+"""Opens a table in any format that can be read."""
 
-import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 import pandas as pd
-import pyarrow
-import pyarrow.parquet
 
-from honam.errors import InputError
-from honam.schema.binding import refuse_repeats
+from honam_training.problems import distinct, refusal
+from honam_training.reading.arff import arff_parts
+from honam_training.reading.arrow_files import arrow_parts, folder_parts
+from honam_training.reading.body import parts_of
 from honam_training.reading.delimited import text_lines
-from honam_training.reading.header import frames_of
+from honam_training.reading.formats import Format, unpacked
+from honam_training.reading.json_records import json_parts
 from honam_training.reading.options import ReadOptions
+from honam_training.reading.part import Expected, Part
+from honam_training.reading.statistical import statistical_parts
 from honam_training.reading.workbooks import workbook_lines
 
 CELLS_PER_FRAME = 500_000
-PARQUET = (".parquet", ".pq")
+NOTHING_EXPECTED = Expected()
 
 
-def read_table(path: Path, options: ReadOptions) -> pd.DataFrame:
-    return pd.concat(stream_table(path, options))
+def read_table(path: Path, options: ReadOptions, expected: Expected = NOTHING_EXPECTED) -> Part:
+    """The whole file as one part."""
+    parts = list(stream_table(path, options, expected))
+    return replace(
+        parts[0],
+        cells=pd.concat([part.cells for part in parts]),
+        problems=tuple(distinct(problem for part in parts for problem in part.problems)),
+        doubts={line: problem for part in parts for line, problem in part.doubts.items()},
+    )
 
 
 def stream_table(
-    path: Path, options: ReadOptions, progress: Callable[[float], None] | None = None
-) -> Iterator[pd.DataFrame]:
-    """At least one frame, indexed by the line or row that each came from."""
-    suffix, size, separator = path.suffix.lower(), path.stat().st_size, None
-    with path.open("rb") as file:
-        if suffix in PARQUET:
-            frames = _parquet_frames(file)
-        elif suffix in (".xls", ".ods"):
-            raise InputError("invalid_file", f"A {suffix} workbook cannot be read. Save it as .xlsx or CSV.")
-        elif suffix in (".xlsx", ".xlsm"):
-            frames = frames_of(workbook_lines(file, options), CELLS_PER_FRAME, is_ragged=True)
-        else:
-            lines, separator = text_lines(file, options, is_gzip=suffix == ".gz")
-            frames = frames_of(lines, CELLS_PER_FRAME, is_ragged=False)
-        for frame in frames:
-            frame.attrs = {"is_text": suffix not in PARQUET, "separator": separator}
-            yield frame
-            if progress and size and not file.closed:
+    path: Path,
+    options: ReadOptions,
+    expected: Expected = NOTHING_EXPECTED,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Iterator[Part]:
+    """Read a file, or a folder of Parquet files, in parts.
+
+    Args:
+        path: The file or folder.
+        options: How it was saved.
+        expected: What the caller knows of the columns.
+        progress: Called with the share that has been read.
+
+    Yields:
+        At least one part. Its `problems` are the caller's to raise, so that one pass can find them all.
+
+    Raises:
+        InputError: If the file cannot be read any further.
+    """
+    if path.is_dir():
+        _refuse_layout_options(options)
+        yield from folder_parts(path, CELLS_PER_FRAME, progress)
+        return
+    size = path.stat().st_size
+    with path.open("rb") as file, unpacked(file, path.name) as (content, file_format):
+        for part in _parts(content, file_format, options, expected):
+            yield part
+            if size and not file.closed:
                 progress(file.tell() / size)
 
 
-def _parquet_frames(file: BinaryIO) -> Iterator[pd.DataFrame]:
-    try:
-        table = pyarrow.parquet.ParquetFile(file, pre_buffer=False)  # or memory would grow with the file
-        refuse_repeats(table.schema_arrow.names)
-        names = [name for name in table.schema_arrow.names if not name.startswith("__index_level_")]
-        batches = table.iter_batches(max(1, CELLS_PER_FRAME // max(1, len(names))), columns=names)
-        first = 1
-        for batch in batches if table.metadata.num_rows else [table.read(names)]:
-            # Without the option, whole numbers beside a missing value would become floats, and long codes lose digits.
-            frame = batch.to_pandas(ignore_metadata=True, integer_object_nulls=True)
-            yield frame.set_axis(pd.RangeIndex(first, first + len(frame), name="row"))
-            first += len(frame)
-    except pyarrow.ArrowException as error:
-        raise InputError("invalid_file", f"The file cannot be read as Parquet: {error}") from None
+def _parts(file: IO[bytes], file_format: Format, options: ReadOptions, expected: Expected) -> Iterator[Part]:
+    if file_format == "text":
+        lines, separator = text_lines(file, options, expected.names)
+        return parts_of(lines, options, expected.names, CELLS_PER_FRAME, separator)
+    if file_format in ("xlsx", "xls"):
+        lines = workbook_lines(file, file_format, options, expected)
+        return parts_of(lines, options, expected.names, CELLS_PER_FRAME, separator=None)
+    _refuse_layout_options(options)
+    if file_format == "arff":
+        return arff_parts(file, options.encoding, CELLS_PER_FRAME)
+    if file_format == "json":
+        return json_parts(file, options.encoding, CELLS_PER_FRAME)
+    if file_format in ("parquet", "feather", "orc"):
+        return arrow_parts(file, file_format, CELLS_PER_FRAME)
+    return statistical_parts(file, file_format, options.encoding, CELLS_PER_FRAME)
 
 
-def place_of(frame: pd.DataFrame, row: int) -> str:
-    return f"{str(frame.index.name or 'row').title()} {frame.index[row]}"
-
-
-@contextmanager
-def naming_lines(frame: pd.DataFrame) -> Iterator[None]:
-    """Make errors about the frame's rows name the file's lines."""
-    try:
-        yield
-    except InputError as error:
-        if error.row is None:
-            raise
-        message = re.sub(r"^Row \d+", place_of(frame, error.row), error.message)
-        if re.search(r"expected a number, got '\s*[-+]?\d([\d.,'\s]|\\xa0|\\u202f)*'", message):
-            message += " Say how numbers are written with --decimal and --thousands."
-        raise InputError(error.code, message, error.row, error.feature) from None
+def _refuse_layout_options(options: ReadOptions) -> None:
+    """These would change which names or rows are read, so they cannot be ignored."""
+    if given := [name for name in ("no_header", "columns", "skip_footer") if getattr(options, name)]:
+        remedy = {name: [] if name == "columns" else 0 for name in given}
+        raise refusal("This format has its own column names, and no footer.", remedy)

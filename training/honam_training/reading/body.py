@@ -1,0 +1,183 @@
+"""Puts the lines below a header into frames, and notes the lines that are not rows of the table."""
+
+import re
+import warnings
+from collections import deque
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+import pandas as pd
+
+from honam.errors import DataWarning, quoted
+from honam_training.problems import Problem, refusal
+from honam_training.reading.header import Header, read_header
+from honam_training.reading.lines import Cells, Line, Lines, is_note, is_word, name_lines
+from honam_training.reading.options import ReadOptions
+from honam_training.reading.part import Part
+
+PREVIEW_LINES = 100
+MAX_FOOTER_LINES = 30
+TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+
+
+def parts_of(
+    lines: Lines, options: ReadOptions, wanted: Collection[str], cells_per_part: int, separator: str | None
+) -> Iterator[Part]:
+    """Parts of text, indexed by line number. `separator` is None for a workbook."""
+    is_ragged = separator is None  # a workbook's line leaves out its last, empty cells
+    lines = _without_footer(_without_empty(lines), options.skip_footer)
+    if options.skip_notes:
+        lines = _without_notes(lines, is_ragged)
+    preview = list(islice(lines, PREVIEW_LINES))
+    if not preview:
+        is_skipping = options.skip_rows or options.skip_footer or options.skip_notes
+        raise refusal(
+            "The file is empty, apart from any lines that are skipped." if is_skipping else "The file is empty."
+        )
+    header = read_header(preview, options, wanted)
+    body = _Body(header, preview, options, separator)
+    rows = body.rows(chain(preview[header.lines :], lines))
+    size, ahead = max(1, cells_per_part // len(header.names)), list(islice(rows, 1))
+    while True:
+        chunk = [*ahead, *islice(rows, size - 1)]
+        ahead = list(islice(rows, 1))
+        yield body.part(chunk, is_last=not ahead)
+        if not ahead:
+            return
+
+
+class _Misfit(NamedTuple):
+    """A line with more or fewer cells than the header."""
+
+    number: int
+    width: int
+    first_cell: str
+    is_note: bool
+
+
+class _Body:
+    def __init__(self, header: Header, preview: list[Line], options: ReadOptions, separator: str | None) -> None:
+        self._header, self._options, self._separator = header, options, separator
+        self._width, self._is_ragged = len(header.names), separator is None
+        first = preview[0][1]
+        self._header_cells = first if header.lines and self._width > 1 and any(map(is_word, first)) else None
+        # Where rows start with words, such as a person's name, those alone do not make a line a note.
+        starts = [cells[0].strip() for _, cells in preview[header.lines :] if not is_note(cells, self._is_ragged)]
+        self._finds_padded_notes = self._width > 2 and bool(starts) and not any(" " in start for start in starts)
+        self._misfits: list[_Misfit] = []
+        self._repeated_headers: list[int] = []
+
+    def rows(self, lines: Lines) -> Lines:
+        """The lines that fit the header, at its width. The others are kept for the next part to report."""
+        width = self._width
+        for number, cells in lines:
+            if cells == self._header_cells:
+                self._repeated_headers.append(number)
+            elif len(cells) == width:
+                yield number, cells
+            elif any(map(str.strip, cells[width:])) or (len(cells) < width and not self._is_ragged):
+                self._misfits.append(_Misfit(number, len(cells), cells[0], is_note(cells, self._is_ragged)))
+            else:
+                yield number, cells[:width] + [""] * (width - len(cells))
+
+    def part(self, chunk: list[Line], is_last: bool) -> Part:
+        index = pd.Index([number for number, _ in chunk], dtype="int64", name="line")
+        frame = pd.DataFrame([cells for _, cells in chunk], index, range(self._width), dtype="string[pyarrow]")
+        named = {position: name for position, name in enumerate(self._header.names) if name}
+        problems = [*self._misfit_problems(chunk[-1][0] if chunk and is_last else None), *self._other_problems(frame)]
+        self._misfits, self._repeated_headers = [], []
+        doubts = self._padded_notes(chunk) | (self._totals(frame) if is_last else {})
+        cells = frame[list(named)].set_axis(list(named.values()), axis=1)
+        return Part(cells, separator=self._separator, problems=tuple(problems), doubts=doubts)
+
+    def _misfit_problems(self, last_row: int | None) -> Iterator[Problem]:
+        """`last_row` is the line of the table's last row, if the file has ended."""
+        footer = [line for line in self._misfits if last_row is not None and line.number > last_row]
+        is_footer = len(footer) <= MAX_FOOTER_LINES and all(line.width < self._width for line in footer)
+        if not is_footer or all(line.is_note for line in footer):
+            footer = []
+        others = self._misfits[: len(self._misfits) - len(footer)]
+        if notes := [line for line in others if line.is_note]:
+            yield _notes_problem([line.number for line in notes], notes[0].first_cell)
+        if broken := [line for line in others if not line.is_note]:
+            reasons = "A cell that holds the separator needs double quotes around it."
+            yield Problem("ragged_line", self._describe(broken), alternative="" if self._is_ragged else reasons)
+        if footer:
+            cause = f"{self._describe(footer)} This is a footer, or else the file was cut short."
+            yield Problem("footer", cause, {"skip_footer": self._options.skip_footer + len(footer)})
+
+    def _describe(self, lines: list[_Misfit]) -> str:
+        cause = f"Line {lines[0].number} has {lines[0].width} cells, and the header {self._width}."
+        return (
+            f"{cause} Others that do not fit: {name_lines([line.number for line in lines[1:]])}."
+            if lines[1:]
+            else cause
+        )
+
+    def _other_problems(self, frame: pd.DataFrame) -> Iterator[Problem]:
+        if self._repeated_headers and not self._options.skip_notes:
+            cause = f"The header is repeated on {name_lines(self._repeated_headers)}."
+            yield Problem("repeated_header", cause, {"skip_notes": True})
+        for position, name in enumerate(self._header.names):
+            is_unnamed = not name and position >= self._header.has_row_numbers
+            if is_unnamed and len(filled := frame.index[frame[position].str.strip() != ""]):
+                yield Problem(
+                    "invalid_file", f"Column {position + 1} has no name, but has a value on line {filled[0]}."
+                )
+
+    def _padded_notes(self, chunk: list[Line]) -> dict[int, Problem]:
+        """A spreadsheet saves a note with as many cells as a row."""
+        if not self._finds_padded_notes:
+            return {}
+        notes = {number: cells[0] for number, cells in chunk if not cells[1] and is_note(cells, self._is_ragged)}
+        return dict.fromkeys(notes, _notes_problem(list(notes), next(iter(notes.values())))) if notes else {}
+
+    def _totals(self, frame: pd.DataFrame) -> dict[int, Problem]:
+        """The last row, if it is labelled as a total and has a number as large as the sum of those above it."""
+        if len(frame) < 3 or not any(TOTAL.fullmatch(cell.strip()) for cell in frame.iloc[-1]):
+            return {}
+        numbers = frame.apply(pd.to_numeric, errors="coerce").astype(float)
+        last, above = numbers.iloc[-1], numbers.iloc[:-1]
+        is_sum = ((last - above.sum()).abs() <= 1e-3 * last.abs()) | (last > above.abs().sum())
+        if not (is_sum & (above.count() > 1) & (last != 0)).any():
+            return {}
+        line = int(frame.index[-1])
+        remedy = {"skip_footer": self._options.skip_footer + 1}
+        return {line: Problem("footer", f"Line {line} looks like a row of totals.", remedy)}
+
+
+def _notes_problem(numbers: list[int], text: str) -> Problem:
+    cause = f"There is a note or a footer, rather than a row, on {name_lines(numbers)}: {quoted(text)}."
+    return Problem("notes", cause, {"skip_notes": True})
+
+
+def _without_empty(lines: Lines) -> Lines:
+    blank_lines = []
+    for number, cells in lines:
+        if any(map(str.strip, cells)):
+            yield number, cells
+        elif len(cells) > 1:
+            blank_lines.append(number)
+    if blank_lines:
+        message = f"{len(blank_lines):,} rows with every cell empty are skipped, from line {blank_lines[0]}."
+        warnings.warn(message, DataWarning, stacklevel=2)
+
+
+def _without_footer(lines: Lines, count: int) -> Lines:
+    held_back: deque[tuple[int, Cells]] = deque()
+    for line in lines:
+        held_back.append(line)
+        if len(held_back) > count:
+            yield held_back.popleft()
+
+
+def _without_notes(lines: Lines, is_ragged: bool) -> Lines:
+    notes = []
+    for number, cells in lines:
+        if is_note(cells, is_ragged):
+            notes.append(number)
+        else:
+            yield number, cells
+    if notes:
+        warnings.warn(f"Skipped as notes: {name_lines(notes)}.", DataWarning, stacklevel=2)

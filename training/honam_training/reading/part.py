@@ -1,0 +1,89 @@
+"""Some consecutive rows of a file, with what the file says about their columns."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from honam.errors import InputError
+from honam.schema.frames import distinct_cells
+from honam.schema.series import plain_series
+from honam.schema.values import category_text, is_missing
+from honam_training.problems import Problem
+
+ValueLabels = Mapping[Any, str]
+"""A label for each of some values, as Stata and SPSS store them."""
+
+
+class Expected(NamedTuple):
+    """What the caller knows of a file's columns."""
+
+    names: Collection[str] = ()
+    """Some that it should have. They show which line is the header, and which sheet has the table."""
+    percentages: Collection[str] = ()
+    """Those whose numbers are in percent. A workbook stores 13.5% as 0.135, which must then be read as shown."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """Rows of a file.
+
+    Attributes:
+        cells: As the file stores them, indexed by line or row number.
+        separator: Between the cells, if the file is delimited text.
+        categorical: The columns that the file declares to hold categories.
+        labels: By column.
+        problems: Lines that do not fit the table, and are not in `cells`.
+        doubts: By line, the rows of `cells` that look like a note or a total. They matter only if they are used.
+    """
+
+    cells: pd.DataFrame
+    separator: str | None = None
+    categorical: frozenset[str] = frozenset()
+    labels: Mapping[str, ValueLabels] = field(default_factory=dict)
+    problems: tuple[Problem, ...] = ()
+    doubts: Mapping[int, Problem] = field(default_factory=dict)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.cells.columns)
+
+    def column(self, name: str) -> "pd.Series[Any]":
+        """The column, in a type that every pandas operation supports."""
+        return plain_series(self.cells[name])
+
+    def has_only_labelled_values(self, name: str) -> bool:
+        return all(is_missing(cell) or cell in self.labels[name] for cell in distinct_cells(self.column(name))[1])
+
+    def with_labels(self, names: Iterable[str]) -> "Part":
+        """In these columns, each value that has a label is replaced by it. They then hold categories."""
+        labelled = [name for name in names if name in self.labels]
+        cells = self.cells.copy(deep=False)
+        for name in labelled:
+            codes, values = distinct_cells(self.column(name))
+            texts = [None if is_missing(v) else self.labels[name].get(v) or category_text(v) for v in values]
+            cells[name] = pd.array(np.array(texts, object)[codes], "string[pyarrow]")
+        return replace(self, cells=cells, categorical=self.categorical.union(labelled))
+
+
+def place_of(frame: pd.DataFrame, row: int) -> str:
+    return f"{str(frame.index.name or 'row').title()} {frame.index[row]}"
+
+
+def with_line_named(message: str, row: int | None, frame: pd.DataFrame) -> str:
+    return message if row is None else re.sub(r"^Row \d+", place_of(frame, row), message)
+
+
+@contextmanager
+def naming_lines(frame: pd.DataFrame) -> Iterator[None]:
+    """Make errors about the frame's rows name the file's lines."""
+    try:
+        yield
+    except InputError as error:
+        if error.row is None:
+            raise
+        raise InputError(error.code, with_line_named(error.message, error.row, frame), None, error.feature) from None

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -14,8 +14,14 @@ MIN_ROWS_PER_THREAD = 1024  # fewer are scored sooner than a thread wakes
 
 
 def compiled(function: Function) -> Function:
-    """Compile on first use, keep the result on disk, and release the GIL while it runs."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    """Compile on first use, keep the result on disk where that is possible, and release the GIL while it runs."""
+    njit = partial(numba.njit, nogil=True, error_model="numpy")
+    try:
+        return cast(Function, njit(cache=True)(function))
+    except RuntimeError:
+        # Numba can write to none of NUMBA_CACHE_DIR, the installation and the user's cache folder, so each process
+        # compiles for itself. A shared temporary folder is no substitute, as the cache holds pickles.
+        return cast(Function, njit(cache=False)(function))
 
 
 def inlined(function: Function) -> Function:

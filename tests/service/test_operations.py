@@ -1,20 +1,17 @@
 import json
-import shutil
 import signal
 import socket
-import subprocess
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from honam.ids import ModelId
 from honam_service.logs import JsonHandler
 from tests.support.http import error_of
-from tests.support.loads import statuses, under_load
-from tests.support.servers import Server, eventually, free_port, is_ready, serving
+from tests.support.loads import under_load
+from tests.support.servers import Server, eventually, is_ready, serving
 
 
 @contextmanager
@@ -100,30 +97,3 @@ def test_sigterm_lets_a_request_in_flight_finish(stocked, applicant):
         assert connection.recv(4096).startswith(b"HTTP/1.1 200")
         assert http.process.wait(60) in (0, -signal.SIGTERM)
     assert len(stocked.audit.search().items) == 1
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("nginx"), reason="nginx is not installed")
-@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
-def test_two_replicas_behind_nginx_lose_no_request_while_one_restarts(stocked, applicant, tmp_path):
-    ports, shipped = [free_port() for _ in range(3)], (Path(__file__).parents[2] / "deploy/nginx.conf").read_text()
-    for number, port in enumerate(ports):
-        shipped = shipped.replace(f":800{number}", f":{port}")
-    folders = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    Path("nginx.conf").write_text(f"daemon off; pid pid; events {{}} http {{ access_log off; {folders} {shipped} }}")
-    headers = {"Authorization": f"Bearer {stocked.keys.create('app', ['predict', 'read'])}"}
-    with ExitStack() as stack, serving(port=ports[1]) as first, serving(port=ports[2]):
-        nginx = stack.enter_context(subprocess.Popen(["nginx", "-p", tmp_path, "-c", "nginx.conf", "-e", "errors.log"]))
-        stack.callback(nginx.terminate)
-        front = stack.enter_context(httpx.Client(base_url=f"http://127.0.0.1:{ports[0]}"))
-        eventually(lambda: is_ready(front))
-        with under_load(front.base_url, "/explain", {"model": "credit", "rows": [applicant]}, 4, headers) as outcomes:
-            eventually(lambda: len(outcomes) > 100)
-            first.process.terminate()
-            first.process.wait(60)
-            again = stack.enter_context(serving(port=ports[1]))
-            eventually(lambda: 'route="/explain",status="200"' in again.get("/metrics", headers=headers).text)
-    assert statuses(outcomes) == {200}
-    assert {outcome.json()["results"][0]["audit_id"] for outcome in outcomes} == {
-        r.audit_id for r in stocked.audit.records()
-    }

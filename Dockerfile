@@ -1,16 +1,24 @@
 FROM python:3.12-slim
 
-# PyPI's torch for Linux bundles CUDA, so this one image serves with and without a GPU.
+# `cuda` serves with and without a GPU. `cpu` leaves out several gigabytes of CUDA libraries.
+ARG TORCH=cuda
+ARG TORCH_CPU_INDEX
+ARG PIP_NO_CACHE_DIR=1
 WORKDIR /src
 COPY constraints.txt ./
-RUN pip install --no-cache-dir --constraint constraints.txt torch
+COPY deploy/install-torch.sh deploy/
+RUN sh deploy/install-torch.sh pip "$TORCH"
 COPY . .
-RUN pip install --no-cache-dir --constraint constraints.txt . \
+# The home is the working folder, so any other user id must be able to enter it.
+RUN pip install --constraint constraints.txt . \
     && useradd --create-home --uid 10001 honam \
+    && chmod 755 /home/honam \
     && install -d -o honam -g honam -m 700 /secrets
 
 USER 10001
 WORKDIR /home/honam
 ENV NUMBA_CACHE_DIR=/home/honam/.cache/numba
+# Stays writable under --read-only, for Matplotlib's font list and the workers' metrics.
+VOLUME /tmp
 EXPOSE 8000
 CMD ["honam", "serve", "--host", "0.0.0.0"]

@@ -1,18 +1,21 @@
 name: honam
 
 x-honam: &honam
-  build: .
+  image: honam:cpu
+  pull_policy: never
   env_file:
+    - deploy/defaults.env
     - {path: honam.env, required: false}
-  environment:
-    HONAM_DATABASE_URL: postgresql://honam@db:5432/honam
-    PGPASSFILE: /secrets/pgpass
   volumes:
     - secrets:/secrets
 
 services:
   secrets:
     <<: *honam
+    # The one image is built here, since every other service waits for this one.
+    build:
+      context: .
+      args: {TORCH: cpu}
     command: [sh, /src/deploy/make-password.sh, /secrets]
 
   db:
@@ -45,7 +48,12 @@ services:
     ports:
       - 127.0.0.1:${HONAM_PORT:-8000}:8000
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:8000/health/ready')"]
+      # With no proxy, whatever http_proxy says.
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request as web; web.build_opener(web.ProxyHandler({})).open('http://127.0.0.1:8000/health/ready')
       interval: 5s
       start_period: 120s
     depends_on:
@@ -60,7 +68,8 @@ services:
     command: [demo, --no-serve]
     volumes:
       - secrets:/secrets:ro
-      - ${HONAM_DATA_DIR:-.}:/data:ro
+      # In the short form, a relative folder such as `data` would name a volume.
+      - {type: bind, source: "${HONAM_DATA_DIR:-.}", target: /data, read_only: true}
     depends_on:
       migrate: {condition: service_completed_successfully}
 

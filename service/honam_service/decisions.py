@@ -1,5 +1,6 @@
 """The use case behind every scoring route: check the limits, score, and record."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -61,8 +62,9 @@ class Decisions:
 
         def score_and_render() -> tuple[Rendered, list[PreparedRecord]]:
             scored = _score(loaded, request)
-            for warning in scored.predictions.warnings:
-                self._metrics.warnings(model_id, warning.code).inc()
+            if warnings := scored.predictions.warnings:
+                for code, count in Counter(warning.code for warning in warnings).items():
+                    self._metrics.warnings(model_id, code).inc(count)
             records = _audit_records(loaded, request, scored, caller, request_id) if request.record else []
             return render(scored.predictions), records
 

@@ -49,7 +49,7 @@ def error_response(error: HonamError, path: str, status: int | None = None) -> R
     """The error in the format of the path's protocol: Open Inference, MLflow or our own."""
     status = status or HTTP_STATUS.get(type(error), 500)
     is_open_inference = path.startswith("/v2")
-    is_mlflow = path.startswith(("/invocations", "/ping"))
+    is_mlflow = path.startswith("/invocations") or path in ("/ping", "/health", "/version")
     if status == 422 and (is_open_inference or is_mlflow):
         status = 400
     body: dict[str, object]

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import cached_property
+from inspect import iscoroutinefunction
 from typing import Any, get_type_hints
 
 from fastapi import APIRouter, Request, Response
@@ -41,7 +42,11 @@ class GuardedRequest(Request):
 
 
 class GuardedRoute(APIRoute):
-    """A route that authenticates the caller, checks `scope`, applies the limits, and only then calls its endpoint."""
+    """A route that authenticates the caller, checks `scope`, applies the limits, and only then calls its endpoint.
+
+    An endpoint that is a plain `def` is heavy work, such as a report, and waits its turn for a thread. A quick one is
+    `async def`, and hands its query to `asyncio.to_thread`.
+    """
 
     scope: Scope
 
@@ -58,7 +63,10 @@ class GuardedRoute(APIRoute):
                 # `curl -d` and some model clients label JSON as a form, or not at all.
                 other_headers = [header for header in request.scope["headers"] if header[0] != b"content-type"]
                 request.scope["headers"] = [*other_headers, (b"content-type", b"application/json")]
-            return await handle(request)
+            if not self._is_heavy:
+                return await handle(request)
+            async with request.services.workload.heavy_turn:
+                return await handle(request)
 
         async def guarded(raw: Request) -> Response:
             return await self._authorise_and_handle(raw, handle_with_fastapi)
@@ -73,6 +81,10 @@ class GuardedRoute(APIRoute):
         body = await request.services.workload.run(request.is_large, self._parse_body, request)
         response: Response = await self.endpoint(body, request)
         return response
+
+    @cached_property
+    def _is_heavy(self) -> bool:
+        return not iscoroutinefunction(self.endpoint)
 
     @cached_property
     def _body_type(self) -> type[BaseModel]:
@@ -99,7 +111,7 @@ class GuardedRoute(APIRoute):
         settings.enforce("max_body_bytes", content_length, "bytes")
         # The size of a compressed or chunked body is not known until it has been read.
         is_small = content_length <= LARGE_BYTES and encoding == "identity" and "transfer-encoding" not in headers
-        with workload.requests:
+        with workload.heavy_requests if self._is_heavy else workload.requests:
             if is_small:
                 request.content = await read_body(raw.receive, settings) if content_length else b""
                 return await handle(request)

@@ -17,7 +17,7 @@ from honam_service.services import Services
 
 REQUEST_ID = re.compile(rb"[A-Za-z0-9._:=-]{1,128}")
 UNLOGGED_ROUTES = frozenset(
-    {"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready", "/ping", "/metrics"}
+    {"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready", "/ping", "/health", "/metrics"}
 )
 SECURITY_HEADERS = [(b"x-content-type-options", b"nosniff")]
 

@@ -8,12 +8,8 @@ import numpy as np
 
 from honam import Registry
 from honam.ids import ModelId
-from honam.kinds.compact.function import CompactFunction
-from honam.kinds.dense.function import DenseFunction
 from honam.lifecycle.promote import check_servable
 from honam.model.model import Model
-from honam.schema.columns import Column, Schema
-from honam.schema.target import Target
 from honam_service.settings import Settings
 
 COPIES_IN_MEMORY = 3  # the stored tensors, and the kernel's layout of them for each decomposition
@@ -24,19 +20,6 @@ class LoadedModel(NamedTuple):
     model: Model
     sha256: str
     size: int
-
-
-def warm_up_kernels() -> None:
-    """By scoring a model of zeros of each compiled kind. Numba keeps the result on disk, so only one start is slow."""
-    schema = Schema((Column("a", "boolean"), Column("b", "boolean")))
-    functions = (
-        CompactFunction(schema, 2, np.zeros(1), np.zeros((2, 1)), tables=[]),
-        DenseFunction(schema, np.zeros((8, 1)), np.ones((1, 3, 1))),
-    )
-    for function in functions:
-        model, rows = Model(function, Target("y", "log-odds", (0, 1), 0.5), np.zeros(8)), [{"a": True, "b": True}]
-        model.predict(rows)
-        model.explain(rows)
 
 
 class ModelCache:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from honam import Registry
 from honam.errors import NotFoundError, UnavailableError
@@ -23,6 +24,11 @@ class RegistryCache:
         self.is_reachable = True
         self._confirmed_at = time.monotonic()
         self._refreshing = asyncio.Lock()
+        # A thread of its own, so that no other work can delay the poll that revokes keys.
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="honam-poll")
+
+    def close(self) -> None:
+        self._thread.shutdown()
 
     @property
     def age(self) -> float:
@@ -43,7 +49,8 @@ class RegistryCache:
                 return
             started_at = time.monotonic()
             try:
-                self.snapshot = await asyncio.to_thread(self._registry.snapshot, self.snapshot)
+                loop = asyncio.get_running_loop()
+                self.snapshot = await loop.run_in_executor(self._thread, self._registry.snapshot, self.snapshot)
             except Exception as error:  # whatever the cause, the poller must live to see the database return
                 if self.is_reachable:
                     log.warning("Serving from the last known aliases and keys. %s", error)

@@ -1,10 +1,12 @@
 """The server's settings. Each is read from `HONAM_` and its name in capitals."""
 
-from pydantic import PositiveFloat, PositiveInt, ValidationError
+from pydantic import PositiveFloat, PositiveInt, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from honam.environment import DEFAULT_MAX_FEATURES
 from honam.errors import InputError, LimitError
-from honam.kernels.devices import Device
+from honam.ids import ModelId
+from honam.kernels.devices import Device, gpu_min_rows
 
 
 class Settings(BaseSettings):
@@ -22,13 +24,20 @@ class Settings(BaseSettings):
     max_audit_seconds: PositiveFloat = 20
     max_requests: PositiveInt = 512
     max_large_requests: PositiveInt = 8
-    max_features: PositiveInt = 2000
+    max_features: PositiveInt = DEFAULT_MAX_FEATURES
     model_cache_bytes: PositiveInt = 2**30
     key_grace_seconds: PositiveFloat = 300
     what_if_needs_admin: bool = False
     record_predictions: bool = False
     default_model: str | None = None
     access_log: bool = True
+
+    @field_validator("default_model")
+    @classmethod
+    def _check_model_id(cls, model_id: str | None) -> str | None:
+        if model_id:
+            ModelId.parse(model_id)
+        return model_id
 
     def enforce(self, limit: str, amount: int, noun: str) -> None:
         """Raise a `LimitError` if `amount`, counted in `noun`, exceeds the setting named `limit`."""
@@ -40,6 +49,8 @@ class Settings(BaseSettings):
 
 
 def read_settings() -> Settings:
+    """The settings in the environment. Raises an `InputError` that names any that is not valid."""
+    gpu_min_rows()  # the library reads this one as each model loads, which is too late to refuse it
     try:
         return Settings()
     except ValidationError as error:

@@ -11,7 +11,9 @@ from honam_service.settings import Settings
 Result = TypeVar("Result")
 
 LARGE_BYTES = 2**16
-THREADS = 2  # Python's part of the work holds the GIL, so more would only starve the event loop
+# Python's part of the work holds the GIL, so more threads would only starve the event loop.
+SCORING_THREADS = 2
+HEAVY_THREADS = 2
 
 
 class ConcurrencyLimit:
@@ -32,13 +34,18 @@ class ConcurrencyLimit:
 
 
 class Workload:
-    """The limits on requests in progress, and the threads for large ones."""
+    """The limits on requests in progress, and the threads for large ones.
+
+    Heavy requests, such as reports, are counted apart and take turns, so that a queue of them holds up nothing else.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self.requests = ConcurrencyLimit(settings, "max_requests")
         self.large_requests = ConcurrencyLimit(settings, "max_large_requests")
-        # Its own threads, so that a queue of batches cannot delay the poll that revokes keys.
-        self._threads = ThreadPoolExecutor(THREADS, thread_name_prefix="honam-work")
+        self.heavy_requests = ConcurrencyLimit(settings, "max_requests")
+        self.heavy_turn = asyncio.Semaphore(HEAVY_THREADS)
+        # Its own threads, so that a queue of batches cannot delay a lookup or the loading of a model.
+        self._threads = ThreadPoolExecutor(SCORING_THREADS, thread_name_prefix="honam-work")
 
     async def run(self, is_large: bool, work: Callable[..., Result], *arguments: Any) -> Result:
         """Call `work`: in a thread if it is large, and otherwise on the event loop, which is faster."""

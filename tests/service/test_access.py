@@ -7,7 +7,16 @@ from tests.support.commands import refusal
 from tests.support.http import bearer
 from tests.support.servers import Server, eventually
 
-OPEN_ROUTES = {"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready", "/ping", "/access"}
+OPEN_ROUTES = {
+    "/health/live",
+    "/health/ready",
+    "/v2/health/live",
+    "/v2/health/ready",
+    "/ping",
+    "/health",
+    "/version",
+    "/access",
+}
 
 
 def wanted_scope(method, path):

@@ -1,8 +1,12 @@
 """Probes, which need no key and say nothing about any model, and the metrics, which do."""
 
+from asyncio import to_thread
+
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
+from honam import __version__
 from honam.errors import UnavailableError
 from honam_service.errors import ERROR_RESPONSES
 from honam_service.guard import GuardedRequest, guarded_router
@@ -22,17 +26,23 @@ async def live() -> dict[str, bool]:
 @router.get("/health/ready", responses={503: ERROR_RESPONSES[503]})
 @router.get("/v2/health/ready")
 @router.get("/ping")
+@router.get("/health")
 async def ready(request: Request) -> dict[str, bool | str]:
     """The kernels are compiled, the `production` models are loaded, and the keys are recent enough to trust."""
     services: Services = request.app.state.services
-    if not services.is_warm:
-        raise UnavailableError("not_ready", "The production models are loading.")
+    services.warm_up.require_done()
     if services.registry_cache.age > services.settings.key_grace_seconds:
         raise UnavailableError("database_unavailable", "The registry has been unreachable for too long.")
     return {"live": True, "ready": True, "database": services.registry_cache.is_reachable, "device": services.device}
 
 
+@router.get("/version", response_class=PlainTextResponse)
+async def version() -> str:
+    """This release's number, where MLflow's clients look for their server's."""
+    return __version__
+
+
 @metrics_router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
-def metrics(request: GuardedRequest) -> Response:
+async def metrics(request: GuardedRequest) -> Response:
     """For Prometheus: the sum over this server's workers."""
-    return Response(request.services.metrics.exposition(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return Response(await to_thread(request.services.metrics.exposition), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -16,7 +16,9 @@ router = guarded_router("read", "Reports")
 @router.get("/models/{id}/fairness")
 def model_fairness(request: GuardedRequest, id: ModelIdInPath) -> Fairness:
     """Favourable rates, errors, calibration and proxies for each protected column, on the held-out rows."""
-    return request.services.registry.fairness(id)
+    registry = request.services.registry
+    version = registry.describe(id).id
+    return request.services.reports.get(("fairness", version), lambda: registry.fairness(version))
 
 
 @router.get("/models/{id}/drift")
@@ -32,7 +34,9 @@ def compare_models(
     request: GuardedRequest, id: ModelIdInPath, against: Annotated[str, Query(examples=["credit@2"])]
 ) -> Verbatim[ComparisonDict]:
     """This version as `before` and another as `after`, on the same held-out rows."""
-    return request.services.registry.compare(id, against)
+    registry = request.services.registry
+    before, after = registry.describe(id).id, registry.describe(against).id
+    return request.services.reports.get(("comparison", before, after), lambda: registry.compare(before, after))
 
 
 @router.get("/models/{id}/card", responses={200: {"content": {"text/html": {}}}})

@@ -1,0 +1,54 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from threading import Event
+
+import httpx
+import pytest
+
+from honam import Registry
+from tests.support.http import error_of
+from tests.support.servers import Server, eventually
+
+pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+
+
+def test_a_model_that_fails_in_any_way_is_logged_and_the_rest_are_served(
+    stocked, credit_model, applicant, monkeypatch, caplog
+):
+    def load(registry, model_id, device):
+        if model_id == "broken@1":
+            raise MemoryError("no room for the tables")
+        return original(registry, model_id, device)
+
+    stocked.register("broken", credit_model)
+    original = Registry.load_with_hash
+    monkeypatch.setattr(Registry, "load_with_hash", load)
+    with Server() as server:
+        assert server.post("/predict", json={"model": "credit", "rows": [applicant]}).status_code == 200
+    assert "broken@1 cannot be served: MemoryError('no room for the tables')" in caplog.text
+
+
+def test_kernels_that_fail_are_logged_reported_and_tried_again(registry, monkeypatch, caplog):
+    def compile_kernels():
+        if not cleared.is_set():
+            raise OSError("the disk is full")
+
+    def readiness():
+        with suppress(httpx.TransportError):
+            return error_of(httpx.get(f"{server.url}/health/ready"))
+        return None
+
+    def clear_the_fault_once_reported():
+        try:
+            eventually(lambda: readiness() == (503, "warm_up_failed"))
+        finally:
+            cleared.set()
+
+    cleared, server = Event(), Server()
+    monkeypatch.setattr("honam_service.warm_up.compile_kernels", compile_kernels)
+    monkeypatch.setattr("honam_service.warm_up.RETRY_SECONDS", 0.05)
+    with ThreadPoolExecutor(1) as pool:
+        operator = pool.submit(clear_the_fault_once_reported)
+        with server:  # which waits for the server to be ready
+            operator.result()
+    assert "the disk is full" in caplog.text

@@ -1,0 +1,90 @@
+"""Heavy requests take turns, and hold up nothing else."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from threading import Event
+
+import pytest
+
+from honam import Model, Registry
+from honam.registry.keys import SCOPES
+from honam_service.workload import HEAVY_THREADS
+from tests.support.http import bearer, error_of
+from tests.support.servers import Server, eventually
+
+WAITING = 45  # more than asyncio's or FastAPI's thread pool holds
+
+pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+
+
+def spy(monkeypatch, owner, name, gate=None):
+    """Lists the calls of a method, each of which waits at `gate` if there is one."""
+    calls, original = [], getattr(owner, name)
+
+    def wrapper(*arguments, **options):
+        calls.append(arguments)
+        if gate:
+            gate.wait(120)
+        return original(*arguments, **options)
+
+    monkeypatch.setattr(owner, name, wrapper)
+    return calls
+
+
+@pytest.mark.parametrize(
+    ("owner", "method", "path"),
+    [(Model, "shape", "/models/credit/shape?features=age"), (Registry, "drift", "/models/credit/drift")],
+)
+def test_a_queue_of_reports_holds_up_nothing_else(stocked, applicant, monkeypatch, owner, method, path):
+    boss, app = (bearer(stocked.keys.create(name, SCOPES)) for name in ("boss", "app"))
+    variant, gate = stocked.mask("credit", ["sex"], reason="r").id, Event()
+    calls = spy(monkeypatch, owner, method, gate)
+    with Server(max_requests=WAITING) as server, ThreadPoolExecutor(WAITING) as pool:
+        server.headers.update(boss)
+        try:
+            reports = [pool.submit(server.get, path) for _ in range(WAITING)]
+            eventually(lambda: not server.app.state.services.workload.heavy_requests._free)
+            assert error_of(server.get(path)) == (503, "overloaded")
+            stocked.keys.revoke("app")
+            eventually(lambda: server.get("/models", headers=app).status_code == 401)
+            assert server.get("/models", headers=bearer(stocked.keys.create("new", ["read"]))).status_code == 200
+            assert server.post("/explain", json={"model": variant, "rows": [applicant]}).status_code == 200
+            assert server.put("/models/credit/aliases/staging", json={"version": 2, "reason": "r"}).status_code == 200
+            assert {server.get(each).status_code for each in ("/health/ready", "/metrics", "/")} == {200}
+            assert len(calls) == HEAVY_THREADS
+        finally:
+            gate.set()
+        assert len({report.result().text for report in reports}) == 1
+    assert len(calls) == WAITING
+
+
+def test_keys_and_decisions_do_not_wait_for_the_connections_that_requests_use(server, stocked, applicant):
+    key, engine = bearer(stocked.keys.create("app", SCOPES)), server.app.state.services.registry.database.engine
+    request = {"model": "credit", "rows": [applicant]}
+    with ExitStack() as connections:
+        for _ in range(engine.pool.size() + engine.pool._max_overflow):
+            connections.enter_context(engine.connect())
+        assert server.post("/explain", json=request, headers=key).status_code == 200
+        stocked.keys.revoke("app")
+        eventually(lambda: server.post("/predict", json=request, headers=key).status_code == 401)
+
+
+@pytest.mark.parametrize(
+    ("owner", "method", "report"),
+    [(Model, "importances", "importances"), (Registry, "fairness", "fairness"), (Registry, "compare", "comparison")],
+)
+def test_a_report_is_computed_once_for_a_version_and_follows_an_alias(
+    server, stocked, monkeypatch, owner, method, report
+):
+    def get(model_id):
+        return server.get(f"/models/{model_id}/{report}?against=credit@1").raise_for_status().json()
+
+    variant = stocked.mask("credit", ["income"], reason="r").id
+    calls = spy(monkeypatch, owner, method)
+    with ThreadPoolExecutor(4) as pool:
+        first, *others = pool.map(get, ["credit", "credit@1"] * 2)
+    assert others == [first] * 3
+    assert len(calls) == 1
+    server.put("/models/credit/aliases/production", json={"version": 2, "reason": "r"})
+    assert get("credit") == get(variant) != first
+    assert len(calls) == 2

@@ -5,7 +5,7 @@ import pytest
 import tritonclient.http as triton
 from tritonclient.utils import InferenceServerException
 
-from honam import Client
+from honam import Client, __version__
 from tests.support.http import bearer
 from tests.support.servers import Server
 
@@ -46,6 +46,7 @@ def test_tritonclient_at_its_defaults_gets_the_numbers_of_predict(server, rows, 
         answer = client.infer("credit", inputs, request_id="r-1")
         outputs = [triton.InferRequestedOutput("score")]
         zipped = client.infer("credit", inputs, "production", outputs, request_compression_algorithm="gzip")
+        mixed = client.infer("credit", inputs, outputs=[triton.InferRequestedOutput("prediction", False), *outputs])
         with pytest.raises(InferenceServerException, match="'age' is absent"):
             client.infer("credit", inputs[1:])
     body = answer.get_response()
@@ -53,7 +54,7 @@ def test_tritonclient_at_its_defaults_gets_the_numbers_of_predict(server, rows, 
     assert body["model_version"] == "1"
     assert described["versions"] == ["1"]
     assert [output["name"] for output in body["outputs"]] == [output["name"] for output in described["outputs"]]
-    assert answer.as_numpy("prediction")[:, 0].tolist() == [result.prediction for result in expected]
+    assert answer.as_numpy("prediction")[:, 0].tolist() == [result.prediction.encode() for result in expected]
     for name in ("features", "probabilities"):
         assert answer.as_numpy(name).tolist() == [list(getattr(result, name).values()) for result in expected]
     parts = np.hstack(
@@ -62,6 +63,11 @@ def test_tritonclient_at_its_defaults_gets_the_numbers_of_predict(server, rows, 
     assert parts.sum(axis=1) == pytest.approx(zipped.as_numpy("score")[:, 0])
     assert tuple(json.loads(answer.as_numpy("interaction_features")[0, 0])) == expected[0].interactions[0].features
     assert len(zipped.get_response()["outputs"]) == 1
+    assert not any("data" in output for output in body["outputs"] + zipped.get_response()["outputs"])
+    assert json.loads(answer.get_output("probabilities")["parameters"]["columns"]) == ["repaid", "default"]
+    assert mixed.get_output("prediction")["data"] == [result.prediction for result in expected]
+    assert mixed.get_output("score")["parameters"] == {"binary_data_size": 8 * len(rows)}
+    assert mixed.as_numpy("score")[:, 0].tolist() == [result.score for result in expected]
 
 
 def test_one_matrix_goes_by_the_schemas_order(server, applicant, credit_model):
@@ -102,7 +108,11 @@ def test_every_mlflow_form_gets_the_numbers_of_predict(server, rows, expected):
         "instances": rows.to_dict("split")["data"],
         "inputs": rows.to_dict("list"),
     }
-    for form, data in forms.items():  # with bare NaN for the missing values
+    other_shapes = [
+        ("instances", rows.to_dict("list")),
+        ("dataframe_split", rows.set_axis(range(rows.shape[1]), axis=1).to_dict("split")),
+    ]
+    for form, data in [*forms.items(), *other_shapes]:  # with bare NaN for the missing values
         content = json.dumps({form: data, "params": {"contributions": True}})
         found = server.post("/invocations?model=credit", content=content).json()["predictions"]
         assert [result["features"] for result in found] == [result.features for result in expected]
@@ -122,6 +132,13 @@ def test_every_mlflow_form_gets_the_numbers_of_predict(server, rows, expected):
         response = server.post(path, content=content, headers=headers)
         assert response.status_code == 400
         assert response.json()["error_code"] == "BAD_REQUEST"
+
+
+def test_mlflows_probes_need_no_key(stocked):
+    stocked.keys.create("app", ["predict"])
+    with Server() as server:
+        assert server.get("/health").status_code == 200
+        assert server.get("/version").text == __version__
 
 
 def test_both_protocols_share_the_access_rules_limits_and_records(stocked, applicant):

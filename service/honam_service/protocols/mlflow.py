@@ -2,13 +2,16 @@
 
 import csv
 import io
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, SkipValidation
+import numpy as np
+from pydantic import BaseModel, ConfigDict, SkipValidation, StrictInt
 
 from honam.errors import InputError
 from honam.schema.columns import Schema
+from honam.schema.precision import tensor_cells
 from honam_service.bodies import parse_json, refuse_excess_cells
 from honam_service.errors import validated
 from honam_service.protocols.rows import Parameters, Row, rows_from_columns, rows_from_lists
@@ -16,6 +19,7 @@ from honam_service.settings import Settings
 
 PARQUET = "application/vnd.apache.parquet"
 FORMS = ("dataframe_split", "dataframe_records", "instances", "inputs")
+NARROW_FLOATS: dict[str, type[np.floating]] = {"halffloat": np.float16, "float": np.float32}  # by Arrow's names
 
 
 class Params(Parameters):
@@ -25,7 +29,7 @@ class Params(Parameters):
 
 
 class Split(BaseModel):
-    columns: list[str] | None = None
+    columns: list[str | StrictInt] | None = None
     data: list[SkipValidation[Any]]
 
 
@@ -34,7 +38,7 @@ class Invocation(BaseModel):
 
     dataframe_split: Split | None = None
     dataframe_records: list[SkipValidation[Any]] | None = None
-    instances: list[SkipValidation[Any]] | None = None
+    instances: list[SkipValidation[Any]] | dict[str, SkipValidation[Any]] | None = None
     inputs: list[SkipValidation[Any]] | dict[str, SkipValidation[Any]] | None = None
     params: Params | None = None
 
@@ -58,12 +62,23 @@ def read_invocation(
 def _json_rows(given: Split | list[Any] | dict[str, Any], schema: Schema, settings: Settings) -> list[Row]:
     """Lists without names go by the schema's order."""
     if isinstance(given, Split):
-        return rows_from_lists(given.columns or schema.positional(_width(given.data)), given.data, settings)
+        return rows_from_lists(_column_names(given, schema), given.data, settings)
     if isinstance(given, dict):
         columns = [cells if isinstance(cells, list) else [cells] for cells in given.values()]
         return rows_from_columns(list(given), columns, settings)
     is_unnamed = given and isinstance(given[0], list)
     return rows_from_lists(schema.positional(_width(given)), given, settings) if is_unnamed else given
+
+
+def _column_names(split: Split, schema: Schema) -> Sequence[str]:
+    """pandas labels unnamed columns 0, 1, 2 and so on. Those are positions, unless the model has such a name."""
+    width = _width(split.data)
+    if not split.columns:
+        return schema.positional(width)
+    names = [str(label) for label in split.columns]
+    if split.columns == list(range(width)) and {*schema.inputs, *schema.trained_inputs}.isdisjoint(names):
+        return schema.positional(width)
+    return names
 
 
 def _width(rows: list[Any]) -> int:
@@ -104,7 +119,9 @@ def _parquet_rows(content: bytes, settings: Settings) -> list[Row]:
 def _cells(array: Any) -> list[Any]:
     """An Arrow array's values. Repeats in a dictionary array share one Python object."""
     array.validate(full=True)
+    if precision := NARROW_FLOATS.get(str(array.type)):
+        return tensor_cells(array.to_pylist(), precision)
     if not hasattr(array, "dictionary"):
         return list(array.to_pylist())
-    values = array.dictionary.to_pylist()
+    values = _cells(array.dictionary)
     return [None if index is None else values[index] for index in array.indices.to_pylist()]

@@ -4,18 +4,19 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from honam.model.model import Model
 from honam.schema.target import Label, label_key
 from honam.scoring.json_types import ResultDict
+from honam_service.protocols.tensors import Datatype, binary_dtype
 
 DATATYPES = {"numeric": "FP64", "categorical": "BYTES", "boolean": "BOOL"}
-LABEL_DATATYPES = {bool: "BOOL", int: "INT64", float: "FP64"}
 SCORES_ALONE = {"prediction", "probabilities", "score", "reaches_threshold"}
 
 
 class Output(NamedTuple):
-    datatype: str
+    datatype: Datatype
     width: int
     cells: Callable[[Any], Any]
     """From one `ResultDict`."""
@@ -25,8 +26,21 @@ class Output(NamedTuple):
         named = {"parameters": {"columns": msgspec.json.encode(self.columns).decode()}} if self.columns else {}
         return {"name": name, "datatype": self.datatype, "shape": [rows, self.width], **named}
 
-    def tensor(self, name: str, results: list[ResultDict]) -> dict[str, Any]:
-        return self.describe(name, len(results)) | {"data": [cell for result in results for cell in self.cells(result)]}
+    def tensor(self, name: str, results: list[ResultDict], *, as_binary: bool) -> tuple[dict[str, Any], bytes]:
+        """The tensor's part of a response's JSON, and its part of the bytes that follow the JSON."""
+        described = self.describe(name, len(results))
+        cells = [cell for result in results for cell in self.cells(result)]
+        if not as_binary:
+            return described | {"data": cells}, b""
+        data = _to_binary(cells, self.datatype)
+        described.setdefault("parameters", {})["binary_data_size"] = len(data)
+        return described, data
+
+
+def _to_binary(cells: list[Any], datatype: Datatype) -> bytes:
+    if datatype == "BYTES":
+        return b"".join(len(text).to_bytes(4, "little") + text for text in map(str.encode, cells))
+    return np.array(cells, binary_dtype(datatype)).tobytes()
 
 
 def inputs_of(model: Model) -> list[dict[str, Any]]:
@@ -37,7 +51,7 @@ def inputs_of(model: Model) -> list[dict[str, Any]]:
 def outputs_of(model: Model, top_interactions: int = 10) -> dict[str, Output]:
     target, listed = model.target, model.scorer.listed_count(top_interactions)
 
-    def scalar(field: str, datatype: str = "FP64") -> Output:
+    def scalar(field: str, datatype: Datatype = "FP64") -> Output:
         return Output(datatype, 1, lambda result: [label_key(result[field]) if datatype == "BYTES" else result[field]])
 
     def keyed(field: str, columns: tuple[str, ...]) -> Output:
@@ -60,6 +74,14 @@ def outputs_of(model: Model, top_interactions: int = 10) -> dict[str, Output]:
     }
 
 
-def _label_datatype(classes: tuple[Label, ...]) -> str:
-    kinds = {LABEL_DATATYPES.get(type(label), "BYTES") for label in classes} or {"FP64"}
-    return kinds.pop() if len(kinds) == 1 else "BYTES"
+def _label_datatype(classes: tuple[Label, ...]) -> Datatype:
+    """The datatype that holds every class exactly. A regression has none, and predicts a float."""
+    if all(type(label) is float for label in classes):
+        return "FP64"
+    if all(type(label) is bool for label in classes):
+        return "BOOL"
+    if all(type(label) is int and -(2**63) <= label < 2**63 for label in classes):
+        return "INT64"
+    if all(type(label) is int and 0 <= label < 2**64 for label in classes):
+        return "UINT64"
+    return "BYTES"

@@ -16,7 +16,7 @@ Row = dict[str, Any]
 
 
 class Parameters(BaseModel):
-    """Clients add their own, such as `binary_data_output`, so unknown ones are let through."""
+    """Clients add their own, such as `priority`, so unknown ones are let through."""
 
     model_config = ConfigDict(strict=True)
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, SkipValidatio
 
 from honam.errors import InputError, quoted
 from honam.schema.columns import Schema
+from honam.schema.precision import tensor_cells
 from honam_service.bodies import parse_json
 from honam_service.errors import validated
 from honam_service.protocols.rows import Parameters, Row, rows_from_columns, rows_from_lists
@@ -18,6 +19,14 @@ Datatype = Literal[
     "BOOL", "BYTES", "FP16", "FP32", "FP64", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64"
 ]
 NUMPY_KINDS = {"FP": "float", "INT": "int", "UINT": "uint", "BOOL": "bool"}
+NARROW_FLOATS: dict[Datatype, type[np.floating]] = {"FP16": np.float16, "FP32": np.float32}
+LENGTH_HEADER = "Inference-Header-Content-Length"
+
+
+def binary_dtype(datatype: Datatype) -> np.dtype[Any]:
+    """How the binary extension stores an element of any datatype but BYTES."""
+    kind = datatype.rstrip("0123456789")
+    return np.dtype(NUMPY_KINDS[kind] + datatype[len(kind) :]).newbyteorder("<")
 
 
 class TensorParameters(BaseModel):
@@ -34,15 +43,31 @@ class InputTensor(BaseModel):
     parameters: TensorParameters | None = None
 
 
+class OutputParameters(BaseModel):
+    binary_data: bool | None = None
+
+
 class WantedOutput(BaseModel):
     name: str
+    parameters: OutputParameters | None = None
+
+
+class InferParameters(Parameters):
+    binary_data_output: bool | None = None
 
 
 class InferRequest(BaseModel):
     id: str | None = Field(None, max_length=256)
-    parameters: Parameters | None = None
+    parameters: InferParameters | None = None
     inputs: list[InputTensor] = Field(min_length=1)
     outputs: list[WantedOutput] | None = None
+
+    def wants_binary(self, name: str) -> bool:
+        """Whether to send an output as binary: by its own `binary_data`, or else by `binary_data_output`."""
+        for output in self.outputs or ():
+            if output.name == name and output.parameters and output.parameters.binary_data is not None:
+                return output.parameters.binary_data
+        return bool(self.parameters and self.parameters.binary_data_output)
 
 
 def read_request(
@@ -51,7 +76,7 @@ def read_request(
     """One tensor a column, or a single [rows, inputs] tensor in the schema's order."""
     length = str(len(content)) if header_length is None else header_length
     if not (length.isascii() and length.isdigit() and len(length) < 12 and int(length) <= len(content)):
-        raise InputError("invalid_tensor", "Inference-Header-Content-Length must be a length within the body.")
+        raise InputError("invalid_tensor", f"{LENGTH_HEADER} must be a length within the body.")
     json_size = int(length)
     request = validated(InferRequest, parse_json(content[:json_size], settings))
     for tensor in request.inputs:
@@ -85,7 +110,7 @@ def _read_tensors(tensors: list[InputTensor], binary: memoryview, settings: Sett
             cells, binary = _from_binary(tensor, binary[:size]), binary[size:]
         if len(cells) != prod(tensor.shape):
             raise _tensor_error(tensor, f"has {len(cells)} values, which is not its shape, {tensor.shape}")
-        yield cells
+        yield tensor_cells(cells, NARROW_FLOATS[tensor.datatype]) if tensor.datatype in NARROW_FLOATS else cells
     if len(binary):
         raise InputError("invalid_tensor", f"{len(binary)} bytes follow the last tensor.")
 
@@ -93,8 +118,7 @@ def _read_tensors(tensors: list[InputTensor], binary: memoryview, settings: Sett
 def _from_binary(tensor: InputTensor, data: memoryview) -> list[Any]:
     if tensor.datatype == "BYTES":
         return list(_read_strings(tensor, data))
-    kind = tensor.datatype.rstrip("0123456789")
-    dtype = np.dtype(NUMPY_KINDS[kind] + tensor.datatype[len(kind) :]).newbyteorder("<")
+    dtype = binary_dtype(tensor.datatype)
     if len(data) != prod(tensor.shape) * dtype.itemsize:
         raise _tensor_error(
             tensor, f"has {len(data)} bytes, which is not its shape, {tensor.shape}, of {tensor.datatype}"

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import msgspec
 from fastapi import Response
 from pydantic import BaseModel
 
@@ -14,7 +15,7 @@ from honam_service.errors import foreign_responses
 from honam_service.guard import GuardedRequest, guarded_router
 from honam_service.protocols.outputs import SCORES_ALONE, inputs_of, outputs_of
 from honam_service.protocols.rows import Parameters
-from honam_service.protocols.tensors import read_request
+from honam_service.protocols.tensors import LENGTH_HEADER, read_request
 from honam_service.routes.models import NameInPath
 
 
@@ -29,6 +30,15 @@ TENSORS = {"requestBody": {"required": True, "content": {"application/json": {"s
 
 def _model_id(name: str, version: str | None) -> str:
     return f"{name}@{version}" if version else name
+
+
+def _response(document: dict[str, Any], binary: list[bytes] | None) -> Response:
+    """JSON alone, or in the binary extension's form: JSON of a stated length, and then the tensors' bytes."""
+    if binary is None:
+        return JsonResponse(document)
+    header = msgspec.json.encode(document)
+    headers = {LENGTH_HEADER: str(len(header))}
+    return Response(b"".join([header, *binary]), headers=headers, media_type="application/octet-stream")
 
 
 @router.get("/v2")
@@ -61,7 +71,7 @@ async def model_ready(request: GuardedRequest, name: NameInPath, version: str | 
 @router.post("/v2/models/{name}/versions/{version}/infer", openapi_extra=TENSORS)
 async def infer(request: GuardedRequest, name: NameInPath, version: str | None = None) -> Response:
     """As `/predict`, from one tensor a feature. With no `outputs` named, it returns them all."""
-    services, length = request.services, request.headers.get("inference-header-content-length")
+    services, length = request.services, request.headers.get(LENGTH_HEADER)
     loaded = await services.loaded(_model_id(name, version))
     infer_request, rows = await services.workload.run(
         request.is_large, read_request, request.content, length, loaded.model.schema, services.settings
@@ -73,21 +83,22 @@ async def infer(request: GuardedRequest, name: NameInPath, version: str | None =
         raise InputError(
             "unknown_output", f"There is no output {quoted(min(unknown))}; there are {', '.join(outputs)}."
         )
+    as_binary = set(filter(infer_request.wants_binary, wanted))
 
     def render(predictions: Predictions) -> Response:
         body = predictions.to_dict()
         # The version is repeated because KServe's client drops `model_version`.
         model_version = {"model_version": str(loaded.version.selector)}
-        warnings = bytes(JsonResponse(body["warnings"]).body).decode()
-        return JsonResponse(
-            {
-                "model_name": loaded.version.name,
-                **model_version,
-                "id": infer_request.id or "",
-                "parameters": model_version | {"scale": body["scale"], "warnings": warnings},
-                "outputs": [outputs[title].tensor(title, body["results"]) for title in wanted],
-            }
-        )
+        warnings = msgspec.json.encode(body["warnings"]).decode()
+        tensors = [outputs[title].tensor(title, body["results"], as_binary=title in as_binary) for title in wanted]
+        document = {
+            "model_name": loaded.version.name,
+            **model_version,
+            "id": infer_request.id or "",
+            "parameters": model_version | {"scale": body["scale"], "warnings": warnings},
+            "outputs": [described for described, _ in tensors],
+        }
+        return _response(document, [data for _, data in tensors] if as_binary else None)
 
     scoring = ScoringRequest(
         model=str(loaded.version),

@@ -14,14 +14,21 @@ from sqlalchemy import Connection, bindparam, func, insert, select, text
 
 from honam.errors import UnavailableError
 from honam.registry.database import Database
-from honam.registry.sql_schema import audit_records, database_clock
+from honam.registry.sql_schema import audit_records, database_clock, in_utc
 
 MAX_CLOCK_SKEW_SECONDS = 2
 MAX_WAIT_SECONDS = 30
 POLL_SECONDS = 0.005
 
-POSTGRESQL_INSERT = insert(audit_records).inline()
-POSTGRESQL_INSERT_NOW = POSTGRESQL_INSERT.values(time=func.clock_timestamp())
+# One statement for any number of rows, since with no prepared statements each is planned anew. `%(name)b` is binary.
+POSTGRESQL_INSERT = """
+    INSERT INTO audit_records (audit_id, time, name, version, caller_digest, record)
+    SELECT audit_id, coalesce(time, clock_timestamp()), name, version, caller_digest, record
+    FROM unnest(
+        %(audit_id)b::text[], %(time)s::timestamptz[], %(name)b::text[], %(version)b::integer[],
+        %(caller_digest)s::text[], %(record)b::text[]
+    ) AS new (audit_id, time, name, version, caller_digest, record)
+"""
 # SQLite would reuse the numbers of the latest records once they are pruned, so the clock sets a floor under them.
 _NEXT_SEQUENCE = select(func.coalesce(func.max(audit_records.c.sequence), 0) + 1).scalar_subquery()
 SQLITE_INSERT = insert(audit_records).inline().values(sequence=func.max(_NEXT_SEQUENCE, bindparam("microseconds")))
@@ -36,7 +43,9 @@ POSTGRESQL_WRITERS = text("""
 def insert_records(connection: Connection, rows: Sequence[Mapping[str, Any]], *, set_time: bool) -> None:
     """Insert rows as a transaction's first step. With `set_time`, the database's clock replaces each row's `time`."""
     if connection.dialect.name == "postgresql":
-        connection.execute(POSTGRESQL_INSERT_NOW if set_time else POSTGRESQL_INSERT, rows)
+        arrays = {column: [row[column] for row in rows] for column in rows[0]}
+        arrays["time"] = [None if set_time else in_utc(given) for given in arrays["time"]]
+        connection.exec_driver_sql(POSTGRESQL_INSERT, arrays)
         return
     connection.exec_driver_sql("BEGIN IMMEDIATE")
     now = datetime.now(UTC)

@@ -353,7 +353,7 @@ class Client:
         Raises:
             NotFoundError: There is no such model, version or alias.
         """
-        return self._send("GET", _path("models", model_id, "card")).text
+        return self._send("GET", _path("models", model_id, "card")).decode()
 
     def compare(self, before: str, after: str) -> ComparisonDict:
         """Compare two versions of one target on the same held-out rows.
@@ -371,7 +371,9 @@ class Client:
             NotFoundError: There is no such model, version or alias.
             InputError: They predict different things, or neither's held-out rows hold the inputs of both.
         """
-        report: ComparisonDict = self._send("GET", _path("models", before, "comparison"), against=after).json()
+        report: ComparisonDict = msgspec.json.decode(
+            self._send("GET", _path("models", before, "comparison"), against=after)
+        )
         return report
 
     def mask(
@@ -661,22 +663,24 @@ class Client:
             "class": explained_class,
             **options,
         }
-        answer: PredictionsDict = msgspec.json.decode(self._send("POST", route, body).content)
+        answer: PredictionsDict = msgspec.json.decode(self._send("POST", route, body))
         return Predictions.from_dict(answer, index)
 
     def _call(self, response_type: type[Decoded], method: str, path: str, body: Any = None, **query: Any) -> Decoded:
-        return msgspec.json.decode(self._send(method, path, body, **query).content or b"null", type=response_type)
+        return msgspec.json.decode(self._send(method, path, body, **query) or b"null", type=response_type)
 
-    def _send(self, method: str, path: str, body: Any = None, **query: Any) -> httpx.Response:
+    def _send(self, method: str, path: str, body: Any = None, **query: Any) -> bytes:
         content = None if body is None else msgspec.json.encode(body, enc_hook=plain)
         params = {name: _query_value(value) for name, value in query.items() if value is not None}
         try:
-            response = self._http.request(method, path, content=content, params=params)
+            with self._http.stream(method, path, content=content, params=params) as response:
+                if response.is_success:
+                    # A response is in a reference cycle, so a body that it held would wait for the garbage collector.
+                    return b"".join(response.iter_bytes())
+                response.read()
         except httpx.TransportError as error:
             raise UnavailableError("server_unreachable", f"No answer from {self._http.base_url}: {error}") from error
-        if not response.is_success:
-            raise _error(response)
-        return response
+        raise _error(response)
 
 
 def _query_value(value: Any) -> Any:

@@ -608,6 +608,7 @@ class Client:
         by: Sequence[str] | None = None,
         limit: int | None = None,
         cursor: str | None = None,
+        max_bytes: int | None = None,
         **filters: Unpack[AuditFilter],
     ) -> ReplaySummary:
         """Recompute every matching decision, to verify the log or to see what another version would change.
@@ -617,6 +618,7 @@ class Client:
             by: The inputs to count flips by. With `against`, the default is its protected columns.
             limit: Replay only one page of this many records, up to 1,000. The default is all of them.
             cursor: The `next` of the summary before, when replaying a page at a time.
+            max_bytes: With `limit`, end the page early, with the record that brings it to this much JSON.
             **filters: Any of `id` (the caller's id for the row), `model` (a version, an alias, or a name for all its
                 versions), `since` and `until` (not included). A time without a zone is in UTC.
 
@@ -628,7 +630,9 @@ class Client:
             InputError: The limit or the cursor is not valid.
         """
         by = [by] if isinstance(by, str) else by
-        body = {"against": against, "by": by, "limit": limit or 1000, "cursor": cursor, **filters}
+        # Pages of a bounded size also keep each call well within the timeout.
+        page = {"limit": limit, "max_bytes": max_bytes} if limit else PAGE
+        body = {"against": against, "by": by, "cursor": cursor, **page, **filters}
         summary = self._call(ReplaySummary, "POST", "/audit/replay", body)
         while summary.next and limit is None:
             body |= {"against": summary.against, "cursor": summary.next}

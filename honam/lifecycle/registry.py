@@ -484,6 +484,7 @@ class Registry:
         by: Sequence[str] | None = None,
         limit: int | None = None,
         cursor: str | None = None,
+        max_bytes: int | None = None,
         **filters: Unpack[AuditFilter],
     ) -> ReplaySummary:
         """Recompute every matching decision, to verify the log or to see what another version would change.
@@ -493,6 +494,7 @@ class Registry:
             by: The inputs to count flips by. With `against`, the default is its protected columns.
             limit: Replay only one page of this many records, up to 1,000. The default is all of them.
             cursor: The `next` of the summary before, when replaying a page at a time.
+            max_bytes: With `limit`, end the page early, with the record that brings it to this much JSON.
             **filters: Any of `id` (the caller's id for the row), `model` (a version, an alias, or a name for all its
                 versions), `since` and `until` (not included). A time without a zone is in UTC.
 
@@ -503,7 +505,9 @@ class Registry:
             NotFoundError: `against` or the `model` filter names no version.
             InputError: The limit or the cursor is not valid.
         """
-        return replay_records(self._store, filters, against=against, by=by, limit=limit, cursor=cursor)
+        return replay_records(
+            self._store, filters, against=against, by=by, limit=limit, cursor=cursor, max_bytes=max_bytes
+        )
 
     def vacuum(self) -> None:
         """Shrink a SQLite registry's file, as after a prune.

@@ -24,6 +24,7 @@ def replay_records(
     by: Sequence[str] | None,
     limit: int | None,
     cursor: str | None,
+    max_bytes: int | None,
 ) -> ReplaySummary:
     """With `against`, the records default to those of its name, and the groups to its protected columns."""
     if isinstance(by, str):
@@ -37,5 +38,5 @@ def replay_records(
     database = store.database
     if limit is None:
         return replayer.summarise(read_records(database, every_key(database, filters)), by or ())
-    page = search_keys(database, filters, limit=limit, cursor=cursor)
+    page = search_keys(database, filters, limit=limit, cursor=cursor, max_bytes=max_bytes)
     return replace(replayer.summarise(read_records(database, page.items), by or ()), next=page.next)

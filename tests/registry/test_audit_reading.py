@@ -78,6 +78,8 @@ def test_a_page_is_whole_unless_it_is_given_a_size(registry, sample, monkeypatch
             assert list(every_item(search, max_bytes=1)) == whole.items
             with pytest.raises(InputError, match="max_bytes"):
                 search(max_bytes=0)
+        for front_end in (registry, client):
+            assert front_end.replay_all(limit=5, max_bytes=2 * size).records == 2
     assert json.loads(honam("audit", "search", "--json", "--id", "none").out) == {"items": [], "next": None}
     assert list(registry.audit.inputs()) == [record.inputs for record in whole.items]
 

@@ -1,6 +1,7 @@
 """Reading and replaying the audit log. No route changes or deletes a record."""
 
 from asyncio import to_thread
+from collections.abc import AsyncIterator, Iterator
 from typing import Annotated
 
 from fastapi import Query
@@ -28,9 +29,6 @@ class Search(BaseModel):
     until: Time | None = Field(None, description="Not included.")
     limit: int = Field(DEFAULT_PAGE, ge=1, le=MAX_PAGE)
     cursor: str | None = None
-
-
-class PageQuery(Search):
     max_bytes: int | None = Field(None, ge=1, description="End the page early, once it holds this much JSON.")
 
     @property
@@ -50,21 +48,33 @@ class BulkReplayRequest(Search, ReplayRequest):
 
 
 @router.get("/audit", response_model=Page[AuditRecord])
-def search_records(request: GuardedRequest, query: Annotated[PageQuery, Query()]) -> StreamingResponse:
+def search_records(request: GuardedRequest, query: Annotated[Search, Query()]) -> StreamingResponse:
     """Decisions, newest first."""
     database = request.services.registry.database
     page = search_keys(database, query.filters, limit=query.limit, cursor=query.cursor, max_bytes=query.max_bytes)
-    # Streamed, since a page can hold hundreds of megabytes.
-    return StreamingResponse(read_json_page(database, page.items, next=page.next), media_type="application/json")
+    return _streamed(request, read_json_page(database, page.items, next=page.next))
 
 
 @router.get("/audit/feed", response_model=AuditFeed)
-def feed_records(request: GuardedRequest, query: Annotated[PageQuery, Query()]) -> StreamingResponse:
+def feed_records(request: GuardedRequest, query: Annotated[Search, Query()]) -> StreamingResponse:
     """The decisions that were committed after `cursor`, oldest first. It takes no `until`, and no alias."""
     database = request.services.registry.database
     page = feed_keys(database, query.filters, limit=query.limit, cursor=query.cursor, max_bytes=query.max_bytes)
-    body = read_json_page(database, page.keys, cursor=page.cursor, more=page.more)
-    return StreamingResponse(body, media_type="application/json")
+    return _streamed(request, read_json_page(database, page.keys, cursor=page.cursor, more=page.more))
+
+
+def _streamed(request: GuardedRequest, parts: Iterator[bytes]) -> StreamingResponse:
+    """A page can hold hundreds of megabytes. Reading each part is heavy work, but waiting for the caller is not."""
+
+    async def in_turns() -> AsyncIterator[bytes]:
+        while True:
+            async with request.services.workload.heavy_turn:
+                part = await to_thread(next, parts, b"")
+            if not part:
+                return
+            yield part
+
+    return StreamingResponse(in_turns(), media_type="application/json")
 
 
 @router.get("/history")

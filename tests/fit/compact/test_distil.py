@@ -93,7 +93,8 @@ def test_categories_past_an_axiss_limit_share_a_cell():
     truth = x.a * np.where(levels % 2, 2, -2)
     estimator = HONAMRegressor(2, random_state=0).fit(x, truth + rng.normal(0, 0.5, len(x)))
     assert estimator.model_.function.tables[0, 1].axes[1].has_shared_cell
-    assert estimator.score(x, truth) > 0.7
+    with pytest.warns(DataWarning, match="too rarely to name"):
+        assert estimator.score(x, truth) > 0.7
 
 
 def test_a_poisson_models_predictions_sum_to_the_outcomes():

@@ -12,6 +12,7 @@ from honam.kinds.dense.ensemble import Ensemble
 
 MAX_ROWS = 40_000  # the teacher's scores have no label noise, so more rows add little
 MIN_RELATIVE_CURVATURE = 0.02  # rows that the teacher is sure of must still hold the tables in place
+MAX_NEWTON_STEP = 2.0  # for one row, on the scale of the link
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ class DistillationSample:
         curvatures = (curvatures + self._teacher_curvatures[:, None]) * (1.0 if self.problem.outputs > 1 else 0.5)
         weights = curvatures / self._mean_curvature + MIN_RELATIVE_CURVATURE
         gradients = gradients / self._mean_curvature + MIN_RELATIVE_CURVATURE * (scores - self.teacher_scores)
+        # A confidently wrong row has a gradient and next to no curvature, and its full step would diverge.
+        weights = np.maximum(weights, np.abs(gradients) / MAX_NEWTON_STEP)
         return weights * self._row_weights[:, None], scores - gradients / weights
 
     def derivatives(self, scores: Floats) -> tuple[Floats, Floats]:

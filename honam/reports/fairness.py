@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from honam.arrays import Bools, Floats
+from honam.errors import quoted
 from honam.model.model import Model
+from honam.reports.disclosure import MIN_DISCLOSED_ROWS
 from honam.reports.findings import Disparity, Fairness, Group, Interval, ScoreGap
-from honam.reports.groups import group_rows
+from honam.reports.groups import disclosed_groups, group_rows
 from honam.reports.holdout import Holdout
 from honam.reports.proxies import proxies
 
@@ -31,8 +33,16 @@ def fairness(model: Model, holdout: Holdout | None) -> Fairness:
         notes.append(f"No outcome was named as favourable, so the rates count {evaluation.target.favourable!r}.")
     elif evaluation.favoured is None:
         notes.append("Favourable rates need a favourable outcome and, for a regression, a threshold.")
+    notes += [_withheld_note(column) for column in columns if column.withheld_rows]
     favourable = None if evaluation.favoured is None else evaluation.target.favourable
     return Fairness(model=model.id, rows=len(holdout), favourable=favourable, columns=columns, notes=notes)
+
+
+def _withheld_note(column: Disparity) -> str:
+    return (
+        f"{quoted(column.column)}: {column.withheld_rows} row(s) are in no group, since a group of under "
+        f"{MIN_DISCLOSED_ROWS} would show a person's own values."
+    )
 
 
 class _Evaluation:
@@ -68,11 +78,11 @@ class _Evaluation:
 
     def disparity(self, column: str) -> Disparity:
         codes, names = group_rows(self._holdout.protected[column])
-        group_masks = {name: codes == code for code, name in enumerate(names)}
-        groups = [self._group(name, rows) for name, rows in group_masks.items()]
+        group_masks, withheld, outcome_rows = disclosed_groups(codes, names, self._weights)
+        groups = [self._group(name, rows, rows & outcome_rows) for name, rows in group_masks.items()]
         named = [group for group in groups if group.group is not None] or groups
         comparable = [group for group in named if not group.small]
-        reference = max(comparable or named, key=lambda group: (group.favourable_rate or 0, group.rows))
+        reference = max(comparable or named, key=lambda group: (group.favourable_rate or 0, group.rows), default=None)
         ranked = sorted(comparable if len(comparable) > 1 else named, key=lambda group: group.mean_score)
         score_difference = feature_differences = None
         if len(ranked) > 1:
@@ -89,8 +99,9 @@ class _Evaluation:
         return Disparity(
             column=column,
             is_feature=column in self._model.features,
-            reference=None if self.favoured is None else reference.group,
-            groups=[_with_ratio(group, reference) for group in groups],
+            reference=None if self.favoured is None or reference is None else reference.group,
+            groups=[_with_ratio(group, reference) for group in groups] if reference else [],
+            withheld_rows=int(withheld.sum()),
             score_gap=score_difference,
             proxies=proxies(
                 self._model.schema,
@@ -106,9 +117,12 @@ class _Evaluation:
         means: Floats = np.average(self._attributions[rows], axis=0, weights=self._weights[rows])
         return means
 
-    def _group(self, name: str | None, rows: Bools) -> Group:
+    def _group(self, name: str | None, rows: Bools, outcome_rows: Bools) -> Group:
+        """Figures that depend on the true outcomes are taken over `outcome_rows`, and the rest over `rows`."""
+
         def mean(values: Any, among: Bools = rows) -> Any:
-            return float(np.average(values[among], weights=self._weights[among])) if among.any() else None
+            weights = self._weights[among]
+            return float(np.average(values[among], weights=weights)) if weights.any() else None
 
         figures: dict[str, Any] = {}
         if self.favoured is not None:
@@ -116,13 +130,13 @@ class _Evaluation:
             effective_rows = float(weights.sum() ** 2 / (weights**2).sum())
             figures |= {"favourable_rate": rate, "favourable_rate_interval": wilson(rate, effective_rows)}
         if self.target.classes:
-            figures["error_rate"] = mean(self._misclassified)
+            figures["error_rate"] = mean(self._misclassified, outcome_rows)
         else:
             errors = self._predicted - self._observed
-            figures |= {"mean_error": mean(errors), "rmse": math.sqrt(mean(errors**2))}
+            figures |= {"mean_error": mean(errors, outcome_rows), "rmse": math.sqrt(mean(errors**2, outcome_rows))}
         if self.target.task == "binary":
-            figures["false_positive_rate"] = mean(self._misclassified, rows & (self._observed == 0))
-            figures["false_negative_rate"] = mean(self._misclassified, rows & (self._observed == 1))
+            figures["false_positive_rate"] = mean(self._misclassified, outcome_rows & (self._observed == 0))
+            figures["false_negative_rate"] = mean(self._misclassified, outcome_rows & (self._observed == 1))
         count = int(rows.sum())
         return Group(
             group=name,
@@ -130,7 +144,7 @@ class _Evaluation:
             small=count < SMALL_GROUP,
             mean_score=mean(self._scores),
             mean_prediction=mean(self._predicted),
-            mean_outcome=mean(self._observed),
+            mean_outcome=mean(self._observed, outcome_rows),
             **figures,
         )
 

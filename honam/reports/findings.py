@@ -102,9 +102,10 @@ class Disparity:
         is_feature: Whether the model reads it.
         reference: The group that ratios are taken against: the one with the highest favourable rate, small groups
             aside.
-        groups: Each group's figures.
+        groups: Each group's figures. Those of under 5 rows are pooled as `(all others)`.
         score_gap: The largest difference in mean score, or None if there are not two groups.
         proxies: Every feature, with the most informative about this column first.
+        withheld_rows: How many rows are in no group, because their pool is still too small to show.
     """
 
     column: str
@@ -113,6 +114,7 @@ class Disparity:
     groups: list[Group]
     score_gap: ScoreGap | None
     proxies: list[Proxy]
+    withheld_rows: int = 0
 
 
 @dataclass(frozen=True)
@@ -141,10 +143,11 @@ class FeatureDrift:
     Attributes:
         feature: The feature's name.
         psi: The population stability index.
-        shift: `stable` for an index under 0.1, `moderate` for one under 0.25, or else `major`.
+        shift: `stable` for an index under 0.1, `moderate` for one under 0.25, or else `major`, after allowing for what
+            chance gives with this many rows.
         gap_rate: The share of records in which the value is missing.
         training_gap_rate: The share of training rows in which it was missing.
-        unseen_rate: The share of records with a category that training never saw.
+        unseen_rate: The share of records with a category that training never saw, or saw too rarely to name.
         out_of_range_rate: The share of records with a number outside the training range.
     """
 

@@ -1,14 +1,47 @@
 """Splits rows into the groups of a protected column."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from honam.arrays import Floats, Ints
+from honam.arrays import Bools, Floats, Ints
+from honam.reports.disclosure import MIN_DISCLOSED_ROWS, can_disclose
 from honam.reports.group_limits import MAX_DISTINCT_NUMBERS, MAX_GROUPS, OTHERS_GROUP, QUANTILE_BINS
 from honam.schema.frames import distinct_cells, plain_numbers
 from honam.schema.values import LEADING_ZERO, category_text, normalise_text
+
+
+class DisclosedGroups(NamedTuple):
+    masks: dict[str | None, Bools]
+    """[rows] for each group that a report may show."""
+    withheld: Bools
+    """[rows]: those in no group."""
+    outcome_rows: Bools
+    """[rows]: those whose outcomes may be averaged."""
+
+
+def disclosed_groups(codes: Ints, names: list[str | None], weights: Floats) -> DisclosedGroups:
+    """Pool the groups that are too small to show, and withhold the pool if it is too. The arrays are [rows]."""
+    all_masks = {name: codes == code for code, name in enumerate(names)}
+    masks = {name: rows for name, rows in all_masks.items() if name != OTHERS_GROUP and can_disclose(weights[rows])}
+    pool, every_row = np.ones(len(codes), bool), np.ones(len(codes), bool)
+    for rows in masks.values():
+        pool &= ~rows
+    if can_disclose(weights[pool]):
+        return DisclosedGroups(masks | {OTHERS_GROUP: pool}, withheld=~every_row, outcome_rows=every_row)
+    if not masks or not weights[pool].any():
+        return DisclosedGroups(masks, withheld=pool, outcome_rows=every_row)
+
+    # The overall mean less the groups' means would give the withheld outcomes back, so a few more are hidden with them.
+    largest = max(masks, key=lambda name: masks[name].sum())
+    rng = np.random.default_rng(np.flatnonzero(pool))
+    hidden = np.zeros(len(codes), bool)
+    hidden[rng.permutation(np.flatnonzero(masks[largest] & (weights > 0)))[:MIN_DISCLOSED_ROWS]] = True
+    if can_disclose(weights[masks[largest] & ~hidden]):
+        return DisclosedGroups(masks, withheld=pool, outcome_rows=~hidden)
+    pool |= masks.pop(largest)
+    return DisclosedGroups(masks, withheld=pool, outcome_rows=every_row)
 
 
 def group_rows(series: "pd.Series[Any]") -> tuple[Ints, list[str | None]]:
@@ -42,7 +75,13 @@ def _quantile_groups(numbers: Floats) -> tuple[Ints, list[str | None]]:
     )
 
     def name(values: Floats) -> str:
-        low, high = f"{values.min():.10g}", f"{values.max():.10g}"
-        return low if low == high else f"{low} to {high}"
+        low, high = values.min(), values.max()
+        if low == high:
+            return f"{low:.10g}"
+        # The outer bands are left open, since a column's least and greatest values are each one person's.
+        is_first, is_last = low == np.nanmin(numbers), high == np.nanmax(numbers)
+        if is_last:
+            return f"{low:.10g} and over"
+        return f"up to {high:.10g}" if is_first else f"{low:.10g} to {high:.10g}"
 
     return codes, [None if band == QUANTILE_BINS else name(numbers[codes == code]) for code, band in enumerate(bands)]

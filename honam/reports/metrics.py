@@ -7,6 +7,7 @@ import numpy as np
 from sklearn import metrics
 
 from honam.arrays import Floats
+from honam.reports.disclosure import can_disclose
 from honam.schema.target import Target
 
 RELIABILITY_BINS = 10
@@ -32,16 +33,26 @@ def measure(target: Target, scores: Floats, outcomes: Floats, weights: Floats | 
 
 
 def reliability(predicted: Floats, observed: Floats, weights: Floats | None = None) -> list[dict[str, float]]:
-    """The mean prediction beside the mean outcome, for each tenth of the rows by prediction. Ties stay together."""
+    """The mean prediction beside the mean outcome, for each tenth of the rows by prediction.
+
+    Ties stay together, and a bin that would show one person's outcome joins its neighbour.
+    """
     weights = np.ones(len(predicted)) if weights is None else weights
-    bins = np.searchsorted(np.quantile(predicted, np.linspace(0, 1, RELIABILITY_BINS + 1)[1:-1]), predicted)
+    tenths = np.searchsorted(np.quantile(predicted, np.linspace(0, 1, RELIABILITY_BINS + 1)[1:-1]), predicted)
+    bins, pending = [], np.zeros(len(predicted), bool)
+    for tenth in np.unique(tenths):
+        pending = pending | (tenths == tenth)
+        later = tenths > tenth
+        if can_disclose(weights[pending]) and (not later.any() or can_disclose(weights[later])):
+            bins.append(pending)
+            pending = np.zeros(len(predicted), bool)
     return [
         {
             "rows": int(rows.sum()),
             "predicted": float(np.average(predicted[rows], weights=weights[rows])),
             "observed": float(np.average(observed[rows], weights=weights[rows])),
         }
-        for rows in (bins == index for index in np.unique(bins[weights > 0]))
+        for rows in bins
     ]
 
 

@@ -12,7 +12,7 @@ from honam.reports.groups import group_rows
         (["01", "1"], ["01", "1"], [0, 1]),
         (
             [*map(str, range(20, 36)), "?"],
-            ["20 to 23", "24 to 27", "28 to 31", "32 to 35", None],
+            ["up to 23", "24 to 27", "28 to 31", "32 and over", None],
             [*sorted([0, 1, 2, 3] * 4), 4],
         ),
     ],

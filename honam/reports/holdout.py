@@ -8,18 +8,19 @@ import numpy as np
 import pandas as pd
 
 from honam.arrays import Floats, Ints
+from honam.schema.conversion import as_frame
 from honam.schema.frames import distinct_cells, holds_numbers
 from honam.schema.values import category_text
 
 MAX_HOLDOUT_ROWS = 20_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Holdout:
     """Rows that a model was not fitted on. Pass it to `Registry.register`, to have reports measured on them.
 
     Attributes:
-        rows: The model's inputs.
+        rows: The model's inputs. Any table with named columns is taken, here and for `protected`.
         outcomes: [rows]: the target's value or, for a classifier, the class's index in `model.target.classes`. For a
             binary model, 1 is the positive class.
         protected: The columns to measure fairness by, for the same rows. They need not be features.
@@ -39,6 +40,17 @@ class Holdout:
     outcomes: Floats
     protected: pd.DataFrame
     weights: Floats | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rows", as_frame(self.rows))
+        object.__setattr__(self, "protected", as_frame(self.protected))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Holdout):
+            return NotImplemented
+        same_tables = self.rows.equals(other.rows) and self.protected.equals(other.protected)
+        same_outcomes = np.array_equal(self.outcomes, other.outcomes)
+        return same_tables and same_outcomes and np.array_equal(np.asarray(self.weights), np.asarray(other.weights))
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -4,18 +4,16 @@ The figures are computed in `honam.reports`. Reports that need pandas are import
 which only scores stays small.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 
-from honam.entries import AuditFilter, every_item
+from honam.entries import every_item
 from honam.errors import InputError
 from honam.registry.audit import AuditLog
 from honam.registry.store import VersionStore, root_id
 from honam.reports.drift import drift
-from honam.reports.findings import Drift, Fairness, Replay, ReplaySummary
-from honam.reports.replay import Replayer
+from honam.reports.findings import Drift, Fairness
 from honam.stored_types import ComparisonDict
 
 MAX_DRIFT_RECORDS = 10_000
@@ -32,8 +30,12 @@ def drift_report(
     store: VersionStore, audit: AuditLog, model_id: str, *, since: datetime | None, until: datetime | None
 ) -> Drift:
     model = store.load(model_id)
-    records = islice(audit.records(model=model.id, since=since, until=until), MAX_DRIFT_RECORDS)
-    return drift(model, [record.inputs for record in records])
+    if model.population.row_counts is None:
+        # Release 1 kept only weighted shares of the training rows, and recorded requests have no weights.
+        holdout = store.holdout(str(model.id))
+        if holdout and holdout.weights is not None:
+            model = replace(model.with_population(holdout.rows), id=model.id)
+    return drift(model, islice(audit.inputs(model=model.id, since=since, until=until), MAX_DRIFT_RECORDS))
 
 
 def card(store: VersionStore, model_id: str) -> str:
@@ -41,8 +43,7 @@ def card(store: VersionStore, model_id: str) -> str:
     from honam.reports.card import model_card
 
     version = store.describe(model_id)
-    related = {version.id, *version.lineage}
-    events = [event for event in every_item(store.history, version.name) if f"{event.name}@{event.version}" in related]
+    events = list(every_item(store.history, version.name))
     return model_card(version, store.load(version.id), fairness_report(store, version.id), events)
 
 
@@ -70,32 +71,3 @@ def compare_versions(store: VersionStore, before: str, after: str) -> Comparison
     if has_holdout:
         raise InputError("incomparable_models", "Neither version's held-out rows hold all the other's features.")
     return compare(old, new, None)
-
-
-def replay_record(store: VersionStore, audit: AuditLog, audit_id: str, *, against: str | None) -> Replay:
-    return Replayer(store.load_with_hash, against).replay(audit.get(audit_id))
-
-
-def replay_records(
-    store: VersionStore,
-    audit: AuditLog,
-    filters: AuditFilter,
-    *,
-    against: str | None,
-    by: Sequence[str] | None,
-    limit: int | None,
-    cursor: str | None,
-) -> ReplaySummary:
-    """With `against`, the records default to those of its name, and the groups to its protected columns."""
-    if isinstance(by, str):
-        by = [by]
-    replayer = Replayer(store.load_with_hash, against)
-    if replayer.against:
-        challenger = store.describe(str(replayer.against.id))
-        filters = {**filters, "model": filters.get("model") or challenger.name}
-        if by is None:
-            by = challenger.protected
-    if limit is None:
-        return replayer.summarise(audit.records(**filters), by or ())
-    page = audit.search(limit=limit, cursor=cursor, **filters)
-    return replace(replayer.summarise(page.items, by or ()), next=page.next)

@@ -1,6 +1,7 @@
 """How far recorded requests have moved from the training rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -8,87 +9,123 @@ import numpy as np
 from honam.arrays import Floats, Ints
 from honam.kernels.locate import CLAMPED, UNEXPECTED_MISSING, UNSEEN_CATEGORY, density_of
 from honam.model.model import Model
-from honam.reports.findings import Drift, FeatureDrift, Shift
+from honam.reports.findings import Drift, FeatureDrift
+from honam.reports.stability import Stability, stability
 from honam.schema.columns import Column
-from honam.scoring.reference_stats import score_shares
+from honam.schema.input_warnings import FLAGS, RARE_CATEGORY
+from honam.scoring.reference_stats import MAX_REFERENCE_ROWS, SCORE_BINS, score_shares
 
 MIN_RECORDS = 100
 RELIABLE_RECORDS = 1000
+CHUNK_ROWS = 500
 NUMERIC_BINS = 10
 CATEGORY_BINS = 20
-MIN_SHARE = 1e-4  # keeps the logarithm of an empty bin finite
+FALSE_ALARM_RATE = 0.01  # for a whole report
 
 
-def drift(model: Model, rows: Sequence[Mapping[str, Any]]) -> Drift:
+def drift(model: Model, rows: Iterable[Mapping[str, Any]]) -> Drift:
     """The population stability index of the score and of each feature, from training to these rows."""
-    if len(rows) < MIN_RECORDS:
-        note = f"Drift needs {MIN_RECORDS} recorded decisions of this version, and there are {len(rows)}."
-        return Drift(model=model.id, records=len(rows), score_psi=None, score_shift=None, features=[], notes=[note])
-    schema = model.schema
-    encoded = model.scorer.encoder.encode(list(rows))
+    counts, remaining = _Counts(model), iter(rows)
+    while chunk := list(islice(remaining, CHUNK_ROWS)):
+        counts.add(chunk)
+    records = counts.records
+    if records < MIN_RECORDS:
+        note = f"Drift needs {MIN_RECORDS} recorded decisions of this version, and there are {records}."
+        return Drift(model=model.id, records=records, score_psi=None, score_shift=None, features=[], notes=[note])
+
+    significance = FALSE_ALARM_RATE / (len(model.features) + 1)
+    # Release 1 did not record how many rows its reference had.
+    reference = model.population.row_counts
+    reference = model.density * MAX_REFERENCE_ROWS if reference is None else reference
     features = []
-    for index, column in enumerate(schema.columns):
-        positions, flags = encoded.positions[:, index] - schema.starts[index], encoded.flags[:, index]
+    for index, column in enumerate(model.schema.columns):
+        own_rows = model.schema.rows_of(index)
+        observed, flagged = counts.table_rows[own_rows], counts.flags[index]
         # An optional feature that was not sent is at its average row with no flag. It is judged on the other rows.
-        was_sent = (positions < column.size - 1) | (flags > 0)
-        if was_sent.sum() >= MIN_RECORDS:
-            observed = density_of(positions[was_sent, None], np.ones(was_sent.sum()), column.size)
-            features.append(_feature_drift(column, model.density[schema.rows_of(index)], observed, flags[was_sent]))
+        if round(observed[:-1].sum() + flagged.sum()) >= MIN_RECORDS:
+            features.append(_feature_drift(column, reference[own_rows], observed[:-1], flagged, significance))
+    score = _score_stability(model, counts.score_bins)
     notes = []
-    score_psi = None
-    edges, expected = model.population.score_edges, model.population.score_shares
-    if edges is None or expected is None:
+    if score is None:
         notes.append("This version was made without rows, so it has no scores to compare with.")
-    else:
-        score_psi = max(map(population_stability_index, expected, score_shares(edges, model.scorer.scores(encoded))))
-    if len(rows) < RELIABLE_RECORDS:
+    if records < RELIABLE_RECORDS:
         notes.append(
-            f"With {len(rows)} records, chance alone gives a PSI of about {(NUMERIC_BINS - 1) / len(rows):.2f}."
+            f"With {records} records, chance alone gives a PSI of about {(NUMERIC_BINS - 1) / records:.2f}, and at "
+            "times several times that. Only a shift that chance cannot explain is called moderate or major."
         )
-    features.sort(key=lambda feature: -feature.psi)
     return Drift(
         model=model.id,
-        records=len(rows),
-        score_psi=score_psi,
-        score_shift=None if score_psi is None else _shift(score_psi),
-        features=features,
+        records=records,
+        score_psi=None if score is None else score.psi,
+        score_shift=None if score is None else score.shift(significance / model.target.outputs),
+        features=sorted(features, key=lambda feature: -feature.psi),
         notes=notes,
     )
 
 
-def population_stability_index(expected: Floats, observed: Floats) -> float:
-    expected, observed = np.maximum(expected, MIN_SHARE), np.maximum(observed, MIN_SHARE)
-    return float(((observed - expected) * np.log(observed / expected)).sum())
+class _Counts:
+    """Running counts of recorded rows, so that no more than a chunk of them is held at once."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self.records = 0
+        self.table_rows = np.zeros(len(model.density))
+        """[table rows]: the values that raised no flag."""
+        self.flags = np.zeros((len(model.features), max(FLAGS) + 1))
+        """[features, flags]: the others."""
+        self.score_bins = np.zeros((model.target.outputs, SCORE_BINS))
+
+    def add(self, rows: list[Mapping[str, Any]]) -> None:
+        encoded = self._model.scorer.encoder.encode(rows)
+        self.records += len(rows)
+        unflagged = encoded.positions[encoded.flags == 0]
+        if len(unflagged):
+            shares = density_of(unflagged[:, None], np.ones(len(unflagged)), len(self.table_rows))
+            self.table_rows += shares * len(unflagged)
+        for flag in FLAGS:
+            self.flags[:, flag] += (encoded.flags == flag).sum(axis=0)
+        if (edges := self._model.population.score_edges) is not None:
+            self.score_bins += score_shares(edges, self._model.scorer.scores(encoded)) * len(rows)
 
 
-def _shift(psi: float) -> Shift:
-    if psi < 0.1:
-        return "stable"
-    return "moderate" if psi < 0.25 else "major"
+def _score_stability(model: Model, observed: Floats) -> Stability | None:
+    """For the output that moved most. `observed` is [outputs, bins]."""
+    shares, rows = model.population.score_shares, model.population.score_rows
+    if shares is None:
+        return None
+    reference = shares * (MAX_REFERENCE_ROWS if rows is None else rows)
+    return max(map(stability, reference, observed), key=lambda found: found.psi)
 
 
-def _feature_drift(column: Column, expected: Floats, observed: Floats, flags: Ints) -> FeatureDrift:
-    bins = _bins(column, expected[: column.levels])
-    psi = population_stability_index(
-        np.bincount(bins, expected).astype(float), np.bincount(bins, observed).astype(float)
-    )
-    # A feature that was never missing in training flags a missing value, instead of using its table row for one.
-    missing_rate = float(observed[column.missing_row]) + float((flags == UNEXPECTED_MISSING).mean())
+def _feature_drift(
+    column: Column, reference: Floats, unflagged: Floats, flagged: Floats, significance: float
+) -> FeatureDrift:
+    """From counts: `reference` at each of the feature's table rows, `unflagged` at all but the last, and by flag."""
+    # What training never saw takes the last row, which is otherwise the average's and holds no training rows.
+    unseen = flagged[UNSEEN_CATEGORY] + flagged[RARE_CATEGORY]
+    observed = np.append(unflagged, flagged[CLAMPED] + unseen)
+    observed[column.missing_row] += flagged[UNEXPECTED_MISSING]
+    bins = _bins(column, reference[: column.levels])
+    found = stability(np.bincount(bins, reference).astype(float), np.bincount(bins, observed).astype(float))
+    sent = round(observed.sum())
     return FeatureDrift(
         feature=column.name,
-        psi=psi,
-        shift=_shift(psi),
-        gap_rate=missing_rate,
-        training_gap_rate=float(expected[column.missing_row]),
-        unseen_rate=float((flags == UNSEEN_CATEGORY).mean()),
-        out_of_range_rate=float((flags == CLAMPED).mean()),
+        psi=found.psi,
+        shift=found.shift(significance),
+        gap_rate=round(observed[column.missing_row]) / sent,
+        training_gap_rate=float(reference[column.missing_row] / reference.sum()),
+        unseen_rate=float(unseen / sent),
+        out_of_range_rate=float(flagged[CLAMPED] / sent),
     )
 
 
-def _bins(column: Column, shares: Floats) -> Ints:
+def _bins(column: Column, counts: Floats) -> Ints:
     """[the feature's table rows]: training deciles or the commonest categories, then a bin for each special row."""
     if column.kind == "numeric":
-        bins = ((shares.cumsum() - shares / 2) / (shares.sum() or 1) * NUMERIC_BINS).astype(np.int64)
+        bins = ((counts.cumsum() - counts / 2) / (counts.sum() or 1) * NUMERIC_BINS).astype(np.int64)
     else:
-        bins = np.minimum(np.argsort(np.argsort(-shares, kind="stable")), CATEGORY_BINS - 1)
-    return np.append(bins, CATEGORY_BINS + np.arange(column.size - column.levels))
+        bins = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), CATEGORY_BINS - 1)
+    bins = np.append(bins, CATEGORY_BINS + np.arange(column.size - column.levels))
+    if column.pooled_count:
+        bins[-1] = bins[column.levels - 1]  # where training met rare categories, new ones are to be expected
+    return bins

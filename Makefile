@@ -1,12 +1,17 @@
 PYTHON ?= python3
+# `make install TORCH=cpu` takes a build of torch without CUDA, which is several gigabytes smaller.
+TORCH :=
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow test-long test-ray gpu docs lint
+.PHONY: install demo test test-slow test-long test-ray test-floors gpu docs lint
 
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
+ifneq ($(TORCH),)
+	sh deploy/install-torch.sh $(BIN)/pip $(TORCH)
+endif
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
@@ -27,6 +32,9 @@ test-long: install
 test-ray: install
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[ray]'
 	unshare --net --map-root-user sh -c 'ip link set lo up && $(BIN)/pytest -m ray'
+
+test-floors: install
+	bash .ci/floors.sh
 
 gpu: install
 	$(BIN)/pytest -k cuda

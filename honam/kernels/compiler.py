@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any, TypeVar, cast
 
@@ -16,12 +17,13 @@ MIN_ROWS_PER_THREAD = 1024  # fewer are scored sooner than a thread wakes
 def compiled(function: Function) -> Function:
     """Compile on first use, keep the result on disk where that is possible, and release the GIL while it runs."""
     njit = partial(numba.njit, nogil=True, error_model="numpy")
-    try:
-        return cast(Function, njit(cache=True)(function))
-    except RuntimeError:
-        # Numba can write to none of NUMBA_CACHE_DIR, the installation and the user's cache folder, so each process
-        # compiles for itself. A shared temporary folder is no substitute, as the cache holds pickles.
-        return cast(Function, njit(cache=False)(function))
+    with suppress(RuntimeError):  # Numba can write to none of NUMBA_CACHE_DIR, the installation and the home
+        kernel = njit(cache=True)(function)
+        # For a user with no home, Numba would use a folder named "~" in the working folder, which may be shared.
+        if numba.config.DISABLE_JIT or not kernel.stats.cache_path.startswith("~"):
+            return cast(Function, kernel)
+    # Each process compiles for itself. A shared temporary folder is no substitute, as the cache holds pickles.
+    return cast(Function, njit(cache=False)(function))
 
 
 def inlined(function: Function) -> Function:

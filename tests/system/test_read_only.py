@@ -15,23 +15,24 @@ from tests.support.random_compact import random_compact
 from tests.support.servers import HONAM, serving
 
 PRIVATE_MOUNTS = ["unshare", "--mount", "--map-root-user"]
+NAMELESS_USER = ["unshare", "--map-user=54321", "--map-group=54321"]
 
 
 @pytest.fixture
 def read_only(tmp_path, monkeypatch):
-    """The `honam` command, in a mount namespace where the installation and the home cannot be written."""
+    """The `honam` command, under a user id with no name, where the installation and the home are mounted read-only."""
     try:
-        subprocess.run([*PRIVATE_MOUNTS, "true"], check=True)
+        subprocess.run([*PRIVATE_MOUNTS, *NAMELESS_USER, "true"], check=True)
     except (OSError, subprocess.CalledProcessError):
         pytest.skip("a mount namespace cannot be made here")
     for variable in ("HOME", "TMPDIR"):
         (tmp_path / variable).mkdir()
         monkeypatch.setenv(variable, str(tmp_path / variable))
-    for variable in ("NUMBA_CACHE_DIR", "MPLCONFIGDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"):
+    for variable in ("NUMBA_CACHE_DIR", "MPLCONFIGDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "USER", "LOGNAME"):
         monkeypatch.delenv(variable, raising=False)
     folders = [shlex.quote(str(path)) for path in (Path(honam.__file__).parent, sys.prefix, os.environ["HOME"])]
     mounts = "".join(f"mount --bind {folder} {folder}; mount -o remount,bind,ro {folder}; " for folder in folders)
-    return [*PRIVATE_MOUNTS, "sh", "-ec", f'{mounts} exec "$@"', "sh", *HONAM]
+    return [*PRIVATE_MOUNTS, "sh", "-ec", f'{mounts} exec "$@"', "sh", *NAMELESS_USER, *HONAM]
 
 
 @pytest.fixture
@@ -52,7 +53,10 @@ def test_the_command_starts(read_only):
 
 
 @pytest.mark.slow
-def test_it_scores_and_leaves_no_pickle_in_the_temporary_folder(read_only, model):
+def test_a_user_with_no_home_scores_and_leaves_no_pickle_in_the_working_or_temporary_folder(
+    read_only, model, monkeypatch
+):
+    monkeypatch.delenv("HOME")
     subprocess.run([*read_only, "predict", "risk", "rows.csv", "-o", "scored.csv"], check=True)
     assert pd.read_csv("scored.csv")["score"].tolist() == pytest.approx(model.scores(pd.read_csv("rows.csv"))[:, 0])
     assert not compiled_kernels(".")

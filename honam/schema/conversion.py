@@ -82,6 +82,11 @@ def _as_mapping(row: Any) -> Mapping[Any, Any] | None:
         return None if hasattr(kind, "shape") else row  # one of SciPy's sparse matrices is a dict
     if hasattr(kind, "_asdict"):
         return dict(row._asdict())
+    # A row from sqlite3 has keys but is no Mapping. So has a pandas frame, which its shape tells apart.
+    if hasattr(kind, "keys") and hasattr(kind, "__getitem__") and not hasattr(kind, "shape"):
+        names = list(row.keys())
+        refuse_repeats(names)
+        return {name: row[name] for name in names}
     if is_dataclass(kind):
         return {field.name: getattr(row, field.name) for field in fields(kind)}
     if isinstance(row, np.void) and row.dtype.names:

@@ -1,8 +1,10 @@
 """Any table with named columns is bound by name."""
 
+import sqlite3
 import subprocess
 import sys
 from collections import namedtuple
+from contextlib import closing
 from dataclasses import make_dataclass
 
 import duckdb
@@ -29,6 +31,13 @@ def records(frame, make_type):
     return [row_type(**row) for row in frame.to_dict("records")]
 
 
+def sqlite_rows(frame):
+    with closing(sqlite3.connect(":memory:")) as connection:
+        frame.to_sql("loans", connection, index=False)
+        connection.row_factory = sqlite3.Row
+        return connection.execute("SELECT * FROM loans").fetchall()
+
+
 FORMS = {
     "arrow table": pa.table,
     "arrow batch": pa.RecordBatch.from_pandas,
@@ -46,6 +55,7 @@ FORMS = {
     "tuple of dicts": lambda frame: tuple(frame.to_dict("records")),
     "named tuples": lambda frame: records(frame, namedtuple),
     "dataclasses": lambda frame: records(frame, make_dataclass),
+    "sqlite3 rows": sqlite_rows,
     "list of series": lambda frame: [row for _, row in frame.iterrows()],
 }
 every_form = pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)

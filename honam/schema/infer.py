@@ -46,7 +46,6 @@ __all__ = [
     "count_texts",
     "distinct_numbers",
     "infer_columns",
-    "infer_kind",
     "infer_type",
     "infer_types",
     "typed_column",
@@ -69,14 +68,16 @@ class ColumnType(NamedTuple):
         return NumberReader(self.unit, known=codes, aliases=float32_aliases(codes))
 
 
-def infer_types(frame: pd.DataFrame, categorical: Collection[str] = ()) -> dict[str, ColumnType]:
+def infer_types(
+    frame: pd.DataFrame, categorical: Collection[str] = (), special_codes: Mapping[str, Sequence[float]] | None = None
+) -> dict[str, ColumnType]:
     """Each column's type. Raises one `ColumnsError` for all that cannot be read."""
     types: dict[str, ColumnType] = {}
     problems: list[ColumnProblem] = []
     for name in frame.columns:
         series = plain_series(frame[name])
         try:
-            types[name] = infer_type(series, name, is_categorical=name in categorical)
+            types[name] = infer_type(series, name, name in categorical, (special_codes or {}).get(name, ()))
         except ColumnsError as error:
             problems += error.problems
         else:
@@ -86,26 +87,25 @@ def infer_types(frame: pd.DataFrame, categorical: Collection[str] = ()) -> dict[
     return types
 
 
-def infer_type(series: "pd.Series[Any]", name: str, is_categorical: bool = False) -> ColumnType:
+def infer_type(
+    series: "pd.Series[Any]", name: str, is_categorical: bool = False, special_codes: Sequence[float] = ()
+) -> ColumnType:
     """Boolean for true and false, numeric for numbers, and categorical for text or codes with a leading zero.
 
     Raises:
         ColumnsError: The column holds dates, numbers that could be read in two ways, or a cell of no usable type.
     """
     try:
-        return _infer_type(plain_series(series), name, is_categorical)
+        return _infer_type(plain_series(series), name, is_categorical, special_codes)
     except ColumnsError:
         raise
     except InputError as error:
         raise ColumnsError([ColumnProblem(name, "unreadable", error.message, row=error.row)]) from None
 
 
-def infer_kind(series: "pd.Series[Any]", name: str) -> Kind:
-    """`infer_type`, without the unit."""
-    return infer_type(series, name).kind
-
-
-def _infer_type(series: "pd.Series[Any]", name: str, is_categorical: bool) -> ColumnType:
+def _infer_type(
+    series: "pd.Series[Any]", name: str, is_categorical: bool, special_codes: Sequence[float]
+) -> ColumnType:
     if is_categorical or isinstance(series.dtype, pd.CategoricalDtype):
         count_texts(series, name)  # refuses a cell that is no category
         return ColumnType("categorical")
@@ -116,7 +116,7 @@ def _infer_type(series: "pd.Series[Any]", name: str, is_categorical: bool) -> Co
     first = next((cell for cell in series if cell is not None and cell is not pd.NaT), None)
     if is_temporal(first):
         raise date_error(name, temporal_text(first))
-    return _type_of_texts(name, _without_missing(count_texts(series, name)))
+    return _type_of_texts(name, _without_missing(count_texts(series, name)), special_codes)
 
 
 def _without_missing(counts: Counter[str]) -> Counter[str]:
@@ -125,7 +125,7 @@ def _without_missing(counts: Counter[str]) -> Counter[str]:
     return Counter({text: count for text, count in counts.items() if normalise_text(text) not in missing})
 
 
-def _type_of_texts(name: str, counts: Counter[str]) -> ColumnType:
+def _type_of_texts(name: str, counts: Counter[str], special_codes: Sequence[float]) -> ColumnType:
     words = [text for text in counts if not NUMBER.fullmatch(text)]
     if not words:
         return ColumnType("categorical" if _are_codes(name, list(counts)) else "numeric")
@@ -134,7 +134,7 @@ def _type_of_texts(name: str, counts: Counter[str]) -> ColumnType:
         return ColumnType("boolean")
     refuse_dates(name, counts, words)
     if all(map(FORMATTED_NUMBER.fullmatch, words)):
-        return ColumnType("numeric", unit_of(name, list(counts)))
+        return ColumnType("numeric", unit_of(name, list(counts), set(map(widen_scalar, special_codes))))
     check_not_numbers(name, counts, words)
     return ColumnType("categorical")
 
@@ -208,7 +208,7 @@ def infer_columns(
         ColumnsError: With every column that cannot be read.
     """
     columns = []
-    for name, column_type in infer_types(frame, categorical).items():
+    for name, column_type in infer_types(frame, categorical, special_codes).items():
         series = frame[name]
         if column_type.kind == "numeric":
             columns.append(_numeric_column(series, name, column_type, max_knots, (special_codes or {}).get(name, ())))

@@ -3,11 +3,11 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from honam.errors import DataWarning, quoted
 from honam.schema.column_problems import Cause, ColumnProblem, ColumnsError
-from honam.schema.units import AFTER_NUMBER, BEFORE_NUMBER, split_unit
+from honam.schema.units import ACCOUNTING_ZERO, AFTER_NUMBER, BEFORE_NUMBER, split_unit
 from honam.schema.values import LEADING_ZERO, NUMBER
 
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -15,7 +15,8 @@ DAY = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]?([-/.]\d\d?[-/.]|{MONTH}[-/, ]*
 YEAR_MONTH = rf"(19|20)\d\d[-/](0[1-9]|1[0-2])|(0?[1-9]|1[0-2])/(19|20)\d\d|{MONTH}[-/ ](\d\d|\d{{4}})"
 DATE = re.compile(rf"({DAY})([ T:]\d\d?:\d\d.*)?|{YEAR_MONTH}", re.IGNORECASE)
 WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?[^\d]+")
-FORMATTED_NUMBER = re.compile(rf"{BEFORE_NUMBER}\s?-?\.?\d[\d.,'\u2019\s]*([eE][-+]?\d+)?{AFTER_NUMBER}")
+DIGITS = r"\s?-?\.?\d[\d.,'\u2019\s]*([eE][-+]?\d+)?"
+FORMATTED_NUMBER = re.compile(f"{BEFORE_NUMBER}{DIGITS}{AFTER_NUMBER}|{ACCOUNTING_ZERO.pattern}")
 FEW_NUMBERS = 10  # up to this many distinct numbers beside some text, as in 0, 1, 2, "3+", read as categories
 
 
@@ -30,7 +31,7 @@ def refuse_dates(name: str, counts: Counter[str], words: list[str]) -> None:
         raise date_error(name, dates[0])
 
 
-def unit_of(name: str, texts: Sequence[str]) -> str:
+def unit_of(name: str, texts: Sequence[str], special_codes: Collection[float]) -> str:
     """The sign that all of a column's formatted numbers carry. Raises unless they are plain numbers without it."""
     examples: dict[str | None, str] = {}
     unreadable = []
@@ -38,7 +39,7 @@ def unit_of(name: str, texts: Sequence[str]) -> str:
         number, sign = split_unit(text)
         if not NUMBER.fullmatch(number):
             unreadable.append(text)
-        elif sign is None and float(number) == 0:  # zero is zero in any unit
+        elif sign is None and float(number) in (0, *special_codes):  # these mean the same in any unit
             continue
         examples.setdefault(sign, text)
     if len(examples) > 1:

@@ -11,6 +11,10 @@ MINUS = "\u2212"
 BEFORE_NUMBER = f"[-+{MINUS}(]?(?:{SIGN}{SPACE}[-+{MINUS}(]?)?"
 AFTER_NUMBER = f"[)]?(?:{SPACE}{SIGN})?[)]?"
 
+# How a spreadsheet's accounting format writes zero. Beside a percent sign, a dash may as well mean missing.
+_CURRENCY = f"(?![%\u2030]){SIGN}"
+ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY}\s*-|-\s*{_CURRENCY}")
+
 _SIGN_AND_SPACES = re.compile(f"{SPACE}({SIGN}){SPACE}")
 
 
@@ -25,6 +29,8 @@ def split_unit(text: str) -> tuple[str, str | None]:
     if len(parts) != 3:
         return text, None
     before, sign, after = parts
+    if ACCOUNTING_ZERO.fullmatch(text):
+        return "0", sign
     if before.strip(f"-+{MINUS}(") and after.strip(")"):
         return text, None
     number = (before + after).replace(MINUS, "-")

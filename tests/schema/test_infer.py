@@ -9,7 +9,7 @@ from honam.errors import InputError
 from honam.fit.fitting import prepare_problem
 from honam.fit.settings import FitSettings
 from honam.schema.column_problems import ColumnsError
-from honam.schema.infer import ColumnType, distinct_numbers, infer_type, infer_types, typed_column
+from honam.schema.infer import ColumnType, distinct_numbers, infer_columns, infer_type, infer_types, typed_column
 from tests.support.random_models import REGRESSION
 from tests.support.schema_models import model_of
 
@@ -23,6 +23,8 @@ from tests.support.schema_models import model_of
         (["($2.5)", "$0.00", "$7", None], "$"),
         (["\u22122.5\u00a0€", "0€", "7 €", ".a"], "€"),
         (["£(2.5)", "£0", "£7", "?"], "£"),
+        ([" $ (2.50)", " $ -   ", " $ 7.00 ", ""], "$"),
+        (["-2.5 €", " -   € ", "7 €", ""], "€"),
         (["-₹2.5", "₹0", "₹7", ""], "₹"),
     ],
 )
@@ -41,9 +43,28 @@ def test_serving_takes_a_number_with_or_without_its_sign_and_refuses_another(mak
         return model.explain(make([{"x": 5, "plain": 5, "base": 3} | cells]))
 
     assert explain(x="5%", base="$3") == explain(x="5") == explain()
-    for name, cell in [("x", "$5"), ("x", "%"), ("x", "5%%"), ("x", "5%5"), ("plain", "5%"), ("base", "3€")]:
+    for name, cell in [
+        ("x", "$5"),
+        ("x", "%"),
+        ("x", "-%"),
+        ("x", "$ -"),
+        ("x", "5%%"),
+        ("x", "5%5"),
+        ("plain", "5%"),
+        ("base", "3€"),
+    ]:
         with pytest.raises(InputError, match=f"'{name}': expected a number"):
             explain(**{name: cell})
+
+
+def test_a_special_code_needs_no_sign():
+    frame = pd.DataFrame({"x": ["$5", "-9", "$7"]})
+    (column,) = infer_columns(frame, 8, special_codes={"x": [-9]})
+    assert column.unit == "$"
+    assert column.knots == (5, 7)
+    assert column.special_codes == (-9,)
+    with pytest.raises(ColumnsError, match="one unit sign"):
+        infer_columns(frame, 8, special_codes={"x": [-8]})
 
 
 def test_a_sign_is_kept_when_the_cells_were_parsed_before_the_fit():

@@ -8,7 +8,7 @@ import pytest
 
 from honam import HONAMRegressor
 from honam.errors import DataWarning, InputError
-from honam.schema.infer import infer_kind
+from honam.schema.infer import infer_type
 
 ROW = {"size": 1, "partial": 2.0, "owner": True, "kind": "NA", "code": "1"}
 
@@ -175,7 +175,7 @@ def test_warnings_past_a_hundred_are_counted(model):
     ],
 )
 def test_training_types_a_column_by_its_values(cells, kind, dtype):
-    assert infer_kind(pd.Series(cells, dtype=dtype), "x") == kind
+    assert infer_type(pd.Series(cells, dtype=dtype), "x").kind == kind
 
 
 @pytest.mark.parametrize(
@@ -192,10 +192,10 @@ def test_training_types_a_column_by_its_values(cells, kind, dtype):
 )
 def test_training_does_not_take_damaged_numbers_or_dates_for_categories(cells, cause):
     with pytest.raises(InputError, match=cause):
-        infer_kind(pd.Series(cells), "x")
+        infer_type(pd.Series(cells), "x")
 
 
 @pytest.mark.parametrize("cells", [["27.9", "09.5"], [f"{age} years" for age in range(20)], ["0", "1", "2", "3+"]])
 def test_numbers_never_become_categories_in_silence(cells):
     with pytest.warns(DataWarning, match="'x'.*categorical"):
-        assert infer_kind(pd.Series(cells), "x") == "categorical"
+        assert infer_type(pd.Series(cells), "x").kind == "categorical"

@@ -61,10 +61,11 @@ def _read(file: IO[bytes], file_format: str, encoding: str | None) -> tuple[pd.D
 
 def _read_stata(file: IO[bytes]) -> tuple[pd.DataFrame, Mapping[str, ValueLabels]]:
     # pandas would make categories of a column with a single label, such as an age with 99 for "refused".
+    reader: Any
     with pd.read_stata(file, convert_categoricals=False, iterator=True) as reader:
         frame = reader.read()
         label_sets: Mapping[str, Any] = reader.value_labels()
-        set_names: list[str] = reader._lbllist  # type: ignore[attr-defined]  # nothing public says which is whose
+        set_names: list[str] = reader._lbllist  # nothing public says which is whose
     pairs = zip(frame.columns, set_names, strict=True)
     return frame, {name: label_sets[set_name] for name, set_name in pairs if set_name in label_sets}
 

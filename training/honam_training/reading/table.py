@@ -7,7 +7,7 @@ from typing import IO
 
 import pandas as pd
 
-from honam_training.problems import distinct, refusal
+from honam_training.problems import Remedy, distinct, refusal
 from honam_training.reading.arff import arff_parts
 from honam_training.reading.arrow_files import arrow_parts, folder_parts
 from honam_training.reading.body import parts_of
@@ -86,5 +86,5 @@ def _parts(file: IO[bytes], file_format: Format, options: ReadOptions, expected:
 def _refuse_layout_options(options: ReadOptions) -> None:
     """These would change which names or rows are read, so they cannot be ignored."""
     if given := [name for name in ("no_header", "columns", "skip_footer") if getattr(options, name)]:
-        remedy = {name: [] if name == "columns" else 0 for name in given}
+        remedy: Remedy = {name: [] if name == "columns" else 0 for name in given}
         raise refusal("This format has its own column names, and no footer.", remedy)

@@ -50,7 +50,7 @@ def workbook_lines(file: IO[bytes], file_format: str, options: ReadOptions, expe
 
 
 def _chosen_sheet(sheets: Mapping[str, Sheet], charts: list[str], name: str | None, wanted: Collection[str]) -> Sheet:
-    if name in sheets:
+    if name is not None and name in sheets:
         return sheets[name]
     if not sheets:
         raise refusal("The workbook has no sheet of cells.")

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from honam import Registry
-from honam.errors import InputError
 from tests.support.commands import honam, refusal
 
 pytestmark = [pytest.mark.ray, pytest.mark.filterwarnings("ignore")]
@@ -70,23 +69,23 @@ def test_work_reaches_both_nodes(address):
 
 
 def test_no_thread_of_ray_data_is_running_when_ray_shuts_down(address, monkeypatch):
-    """One that calls Ray then ends the process. They are likeliest to be left after an error in an early part."""
+    """One that calls Ray then ends the process. A caller that stops early, as on a full disk, must leave none."""
     import ray
 
     from honam_training.cluster import connect
 
-    def refuse_the_first(part):
-        if part == 0:
-            raise InputError("invalid_value", "The first part is bad.")
-        time.sleep(0.5)
+    def slow_copy(part):
+        time.sleep(1)
+        return part
 
     def recording_shutdown():
-        running.extend(thread.name for thread in set(threading.enumerate()) - before if thread.daemon)
+        running.extend(thread.name for thread in set(threading.enumerate()) - before)
         shutdown()
 
     running, shutdown = [], ray.shutdown
     monkeypatch.setattr(ray, "shutdown", recording_shutdown)
-    with pytest.raises(InputError, match="first part"), connect(address) as cluster:  # noqa: PT012
+    with connect(address) as cluster:
         before = set(threading.enumerate())
-        list(cluster.map(refuse_the_first, range(8)))
-    assert [name for name in running if not name.startswith("Dummy")] == []
+        results = cluster.map(slow_copy, range(8))
+        assert next(results) == 0
+    assert [name for name in running if not name.startswith("Dummy")] == []  # those are Ray's own C++ threads

@@ -88,6 +88,7 @@ LAYOUTS = {
     "title and source": (["Report, 2024", "Made by,Finance", "", "a,b,y", numbered, "Source,ledger"], ["a", "b"]),
     "padded notes": (["Quarterly report,,", "a,b,y", numbered, "Not audited yet,,"], ["a", "b"]),
     "totals": (["a,b,y", numbered, "Total,39,115"], ["a", "b"]),
+    "averages called totals": (["a,b,y", numbered, "Total,1,2.9"], ["a", "b"]),
     "two files in one": (["a,b,y", numbered, "a,b,y", numbered], ["a", "b"]),
     "repeated name": (["a,a,y", numbered], ["a", "a_2"]),
     "decimal commas": (["a;b;y", lambda n: f"{n},5;1.{n:03};{n % 7}"], ["a", "b"]),
@@ -102,6 +103,19 @@ def test_an_ordinary_file_is_read_at_the_second_try(layout):
     inputs = fit_inputs(*command)
     assert list(inputs.frame) == features
     assert len(inputs.frame) == (64 if layout == "two files in one" else 32)
+
+
+def test_a_ledgers_amounts_are_read_as_it_means_them():
+    cells = {'"$1,200.00 "': 1200, " $ -   ": 0, "-9": -9, '"$12,34,567"': 1_234_567}
+    file = write("t.csv", "amount,y", lambda n: f"{list(cells)[n % 4]},{n % 4}")
+    _, command = advised(*train(file, "--special-codes=-9"))
+    inputs = fit_inputs(*command)
+    assert inputs.frame["amount"].tolist() == [list(cells.values())[int(y)] for y in inputs.outcomes]
+
+
+def test_the_cell_that_no_option_reads_is_the_one_named():
+    file = write("t.csv", "a,b,y", lambda n: f'"1,{n:03}","2,{n:03}",{n % 7}', '"1,000","(1,200)",3')
+    assert "Column 'b' holds numbers such as '(1200)'" in refusal(*train(file))
 
 
 def test_an_option_that_was_passed_is_not_advised_again():

@@ -68,7 +68,9 @@ def column_problems(part: Part, checks: Sequence[ColumnCheck], options: ReadOpti
     problems = []
     for check, error in failures:
         remedy = _remedy(part, check, options, best) if check in failed else None
-        problems.append(_problem(part, check, error, remedy, rivals, options))
+        # With no remedy, name a cell that the advised number format leaves unread.
+        cause = error if remedy else check.error(part, best.apply(options)) or error
+        problems.append(_problem(part, check, cause, remedy, rivals, options))
     if not best.remedy(options) and (points := ambiguous_points(part, [check.name for check in numeric], options)):
         problems.append(points)
     return problems

@@ -109,9 +109,13 @@ def infer_layout(source: Source, job: Job, log: Log) -> Layout:
     amounts = [roles.offset] if roles.offset else []
     maybe_numbers = [name for name in (*roles.features, roles.target) if name not in roles.categorical]
     plain = with_plain_numbers(table, maybe_numbers + amounts, job.read_options)
+    codes = special_codes_by_column(roles.features, job.fit_settings)
     with naming_lines(plain):
         outcomes = define_outcomes(plain[roles.target], roles.target, roles.target in roles.categorical, job, log)
-        types = {name: infer_type(plain[name], name, name in roles.categorical) for name in roles.features}
+        types = {
+            name: infer_type(plain[name], name, name in roles.categorical, codes.get(name, ()))
+            for name in roles.features
+        }
         types |= {name: number_type(plain[name], name) for name in amounts}
     return Layout(roles, types, outcomes)
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from honam.arrays import Bools
 from honam.errors import InputError
-from honam.fit.fitting import prepare_problem
+from honam.fit.fitting import prepare_problem, special_codes_by_column
 from honam.fit.prepare import check_outcomes
 from honam.schema.columns import find_name
 from honam.schema.frames import count_texts, read_distinct, read_series
@@ -70,9 +70,10 @@ def _table_problems(table: Part, checks: list[ColumnCheck], job: Job) -> list[Pr
 
 def _training_checks(source: Source, job: Job) -> list[ColumnCheck]:
     table, roles = source.table, source.roles
+    codes = special_codes_by_column(roles.features, job.fit_settings)
 
     def read_feature(name: str, series: "pd.Series[Any]") -> None:
-        typed_column(series, name, infer_type(series, name, name in roles.categorical))
+        typed_column(series, name, infer_type(series, name, name in roles.categorical, codes.get(name, ())))
 
     def read_target(series: "pd.Series[Any]") -> None:
         outcomes = define_outcomes(series, roles.target, roles.target in roles.categorical, job, _ignore)

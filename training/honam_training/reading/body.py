@@ -12,7 +12,7 @@ import pandas as pd
 from honam.errors import DataWarning, quoted
 from honam_training.problems import Problem, refusal
 from honam_training.reading.header import Header, read_header
-from honam_training.reading.lines import Cells, Line, Lines, is_note, is_word, name_lines
+from honam_training.reading.lines import NUMBER_SHARE, Cells, Line, Lines, is_note, is_word, name_lines
 from honam_training.reading.options import ReadOptions
 from honam_training.reading.part import Part
 
@@ -134,13 +134,18 @@ class _Body:
         return dict.fromkeys(notes, _notes_problem(list(notes), next(iter(notes.values())))) if notes else {}
 
     def _totals(self, frame: pd.DataFrame) -> dict[int, Problem]:
-        """The last row, if it is labelled as a total and has a number as large as the sum of those above it."""
-        if len(frame) < 3 or not any(TOTAL.fullmatch(cell.strip()) for cell in frame.iloc[-1]):
+        """The last row, if it is labelled as a total and holds a sum or has that label in a column of numbers."""
+        if len(frame) < 3:
+            return {}
+        is_label = frame.iloc[-1].map(lambda cell: bool(TOTAL.fullmatch(cell.strip())))
+        if not is_label.any():
             return {}
         numbers = frame.apply(pd.to_numeric, errors="coerce").astype(float)
         last, above = numbers.iloc[-1], numbers.iloc[:-1]
         is_sum = ((last - above.sum()).abs() <= 1e-3 * last.abs()) | (last > above.abs().sum())
-        if not (is_sum & (above.count() > 1) & (last != 0)).any():
+        has_sum = (is_sum & (above.count() > 1) & (last != 0)).any()
+        is_label_among_numbers = (is_label & (above.count() >= NUMBER_SHARE * len(above))).any()
+        if not (has_sum or is_label_among_numbers):
             return {}
         line = int(frame.index[-1])
         remedy = {"skip_footer": self._options.skip_footer + 1}

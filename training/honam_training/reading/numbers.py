@@ -42,7 +42,9 @@ def plain_column(part: Part, name: str, options: ReadOptions) -> "pd.Series[Any]
 def _rewritten(cells: "pd.Series[Any]", name: str, options: ReadOptions) -> "pd.Series[Any]":
     decimal = options.decimal or "."
     group = options.thousands and SPELLINGS.get(options.thousands, re.escape(options.thousands))
-    whole = rf"(\d*|[1-9]\d{{0,2}}({group}\d{{3}})+)" if group else r"\d*"
+    in_threes = rf"[1-9]\d{{0,2}}({group}\d{{3}})+"
+    in_lakhs = r"|[1-9]\d?(,\d\d)+,\d{3}" if group == "," else ""  # as India writes 12,34,567
+    whole = rf"(\d*|{in_threes}{in_lakhs})" if group else r"\d*"
     is_number = _matches(cells, rf"{BEFORE_NUMBER}{whole}({re.escape(decimal)}\d+)?{EXPONENT}{AFTER_NUMBER}")
     if decimal == "," and (has_point := ~is_number & _matches(cells, WITH_POINT)).any():
         message = f"{_first(cells[has_point], name)} has a point, but the decimal mark is a comma."

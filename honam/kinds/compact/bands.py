@@ -1,0 +1,41 @@
+"""Jumps and bands in a compact model's tables.
+
+A table is linear between knots, so a jump at `e` is stored as two knots with no number between them:
+`np.nextafter(e, -np.inf)` and `e`. A feature is banded if every table that holds it changes only at jumps. Its bands
+then include their lower edge, and exclude their upper one.
+"""
+
+import numpy as np
+
+from honam.arrays import Bools, Floats
+from honam.kinds.compact.function import CompactFunction
+
+
+def is_jump(knots: Floats) -> Bools:
+    """[knots − 1]: whether no number lies between each knot and the next."""
+    adjacent: Bools = np.nextafter(knots[1:], -np.inf) == knots[:-1]
+    return adjacent
+
+
+def band_edges(function: CompactFunction, feature_index: int) -> tuple[float, ...] | None:
+    """The ascending values at which a banded feature's terms change.
+
+    Returns:
+        One edge fewer than there are bands, so none for a number with no effect. None if the feature is not numeric, or
+        if any of its tables slopes.
+    """
+    column = function.schema.columns[feature_index]
+    if column.kind != "numeric":
+        return None
+    edges: set[float] = set()
+    for table in function.tables.values():
+        if feature_index not in table.features:
+            continue
+        dimension = table.features.index(feature_index)
+        knots = np.array(column.knots)[table.axes[dimension].levels]
+        at_knots = np.moveaxis(table.values, dimension, 0)[: len(knots)].reshape(len(knots), -1)
+        changes = (at_knots[1:] != at_knots[:-1]).any(axis=1)
+        if (changes & ~is_jump(knots)).any():
+            return None
+        edges.update(knots[1:][changes].tolist())
+    return tuple(sorted(edges))

@@ -1,0 +1,74 @@
+"""What a caller can ask of an export."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from math import isfinite
+from typing import Literal, Self
+
+from honam.errors import InputError, quoted
+from honam.model.results import Reference
+
+ExportFormat = Literal["honam", "sql", "onnx", "xlsx"]
+Dialect = Literal["postgres", "sqlite", "duckdb", "snowflake", "bigquery", "spark", "tsql"]
+
+
+@dataclass(frozen=True)
+class Points:
+    """The scale of a scorecard.
+
+    Attributes:
+        points: The total at which the odds are `odds`.
+        odds: The odds, to 1, at that total.
+        to_double: The points that double the odds.
+
+    Raises:
+        InputError: A number is not finite, or `odds` or `to_double` is not positive.
+
+    Examples:
+        >>> Points.parse("600:50:20")
+        Points(points=600.0, odds=50.0, to_double=20.0)
+    """
+
+    points: float = 600.0
+    odds: float = 50.0
+    to_double: float = 20.0
+
+    def __post_init__(self) -> None:
+        if not all(map(isfinite, (self.points, self.odds, self.to_double))) or min(self.odds, self.to_double) <= 0:
+            message = "Points must be finite, and the odds and the points that double them must be above 0."
+            raise InputError("invalid_option", message)
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Read `POINTS:ODDS:TO_DOUBLE`. Raises `InputError` for any other text."""
+        try:
+            points, odds, to_double = map(float, text.split(":"))
+        except ValueError:
+            message = f"Write points as POINTS:ODDS:TO_DOUBLE, such as 600:50:20; got {quoted(text)}."
+            raise InputError("invalid_option", message) from None
+        return cls(points, odds, to_double)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportOptions:
+    """Each option belongs to one format, and any other format refuses it. None stands for the default.
+
+    Attributes:
+        dialect: SQL: the database, `postgres` by default. `tsql` is SQL Server.
+        table: SQL: the table or view to score, `input` by default. Dots part a schema's name from a table's.
+        keep: SQL: columns to carry through, such as an id.
+        explain: SQL: False leaves out the terms, the Shapley values and the reasons.
+        reference: SQL: whom reasons compare a row with, `all` by default, or `cutoff`.
+        points: xlsx: the scale of a binary model's scorecard.
+    """
+
+    dialect: Dialect | None = None
+    table: str | None = None
+    keep: Sequence[str] | None = None
+    explain: bool | None = None
+    reference: Reference | None = None
+    points: Points | None = None
+
+    def given(self) -> list[str]:
+        """The names of the options that are set."""
+        return [option.name for option in fields(self) if getattr(self, option.name) is not None]

@@ -143,10 +143,14 @@ class ScoreFunction(ABC):
         """For a kind that stores this term as a table, its grid, which shapes then use. Otherwise None."""
         return None
 
+    def is_edited(self, term: Term) -> bool:
+        """Whether an edit has changed the term, so that what training found of its uncertainty no longer holds."""
+        return False
+
     def estimator_scores(self, positions: Floats) -> Floats | None:
         """The scores of a bagged ensemble's estimators, as [estimators, rows, outputs]. None for a single model."""
         return None
 
     def term_spread(self, term: Term, rows: Sequence[Ints]) -> Floats | None:
-        """The standard deviation of `term_values` over those estimators. None for a single model."""
+        """The standard deviation of `term_values` over those estimators. None for a single model or an edited term."""
         return None

@@ -5,10 +5,13 @@ A table is linear between knots, so a jump at `e` is stored as two knots with no
 then include their lower edge, and exclude their upper one.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from honam.arrays import Bools, Floats
 from honam.kinds.compact.function import CompactFunction
+from honam.kinds.compact.tables import Table
 
 
 def is_jump(knots: Floats) -> Bools:
@@ -24,15 +27,20 @@ def band_edges(function: CompactFunction, feature_index: int) -> tuple[float, ..
         One edge fewer than there are bands, so none for a number with no effect. None if the feature is not numeric, or
         if any of its tables slopes.
     """
-    column = function.schema.columns[feature_index]
-    if column.kind != "numeric":
+    if function.schema.columns[feature_index].kind != "numeric":
         return None
+    return edges_in_tables(function.tables.values(), feature_index)
+
+
+def edges_in_tables(tables: Iterable[Table], feature_index: int) -> tuple[float, ...] | None:
+    """As `band_edges`, for a numeric feature."""
     edges: set[float] = set()
-    for table in function.tables.values():
+    for table in tables:
         if feature_index not in table.features:
             continue
         dimension = table.features.index(feature_index)
-        knots = np.array(column.knots)[table.axes[dimension].levels]
+        axis = table.axes[dimension]
+        knots = np.array(axis.column.knots)[axis.levels]
         at_knots = np.moveaxis(table.values, dimension, 0)[: len(knots)].reshape(len(knots), -1)
         changes = (at_knots[1:] != at_knots[:-1]).any(axis=1)
         if (changes & ~is_jump(knots)).any():

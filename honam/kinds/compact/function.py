@@ -1,6 +1,6 @@
 """The compact HONAM: score = baseline + one table lookup for each term."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,7 +9,12 @@ import numpy as np
 from honam.arrays import Floats, Ints, Tensors
 from honam.kinds.compact.cpu import CompactCpuKernel
 from honam.kinds.compact.layout import build_kernel_tables
-from honam.kinds.compact.storage import tables_from_tensors, tables_to_tensors
+from honam.kinds.compact.storage import (
+    directions_from_tensors,
+    directions_to_tensors,
+    tables_from_tensors,
+    tables_to_tensors,
+)
 from honam.kinds.compact.tables import Table
 from honam.kinds.interface import Kernel, MaskMethod, ScoreFunction, TermCells
 from honam.kinds.terms import Term, as_array, sorted_terms
@@ -25,14 +30,21 @@ class CompactFunction(ScoreFunction):
         order: The most features that a term was allowed.
         baseline: [outputs]
         estimator_baselines: [estimators, outputs]
+        directions: 1 or −1 for each feature that training made the score monotone in. Edits must keep it so.
     """
 
     kind, is_complete = "compact", True
 
     def __init__(
-        self, schema: Schema, order: int, baseline: Floats, estimator_baselines: Floats, tables: Iterable[Table]
+        self,
+        schema: Schema,
+        order: int,
+        baseline: Floats,
+        estimator_baselines: Floats,
+        tables: Iterable[Table],
+        directions: Mapping[int, int] | None = None,
     ) -> None:
-        self.schema, self.order = schema, order
+        self.schema, self.order, self.directions = schema, order, dict(directions or {})
         self.baseline = read_only(baseline, np.float64)
         self.estimator_baselines = read_only(estimator_baselines, np.float64)
         by_term = {table.features: table for table in tables}
@@ -52,7 +64,12 @@ class CompactFunction(ScoreFunction):
         table = self.tables[term]
         return np.moveaxis(table.interpolate(table.values, list(rows)), -1, 0)
 
-    def term_spread(self, term: Term, rows: Sequence[Ints]) -> Floats:
+    def is_edited(self, term: Term) -> bool:
+        return term in self.tables and self.tables[term].is_edited
+
+    def term_spread(self, term: Term, rows: Sequence[Ints]) -> Floats | None:
+        if self.is_edited(term):
+            return None
         if term not in self.tables:
             return np.zeros((len(self.baseline), *map(len, rows)))
         table = self.tables[term]
@@ -93,12 +110,15 @@ class CompactFunction(ScoreFunction):
         kept = [feature for feature in range(len(self.schema.columns)) if feature not in features]
         new_index = {feature: index for index, feature in enumerate(kept)}
         tables = [table.renumbered(new_index) for term, table in self.tables.items() if set(term).isdisjoint(features)]
-        return type(self)(self.schema.without(features), self.order, self.baseline, self.estimator_baselines, tables)
+        directions = {new_index[feature]: sign for feature, sign in self.directions.items() if feature in new_index}
+        schema = self.schema.without(features)
+        return type(self)(schema, self.order, self.baseline, self.estimator_baselines, tables, directions)
 
     def tensors(self) -> Tensors:
         estimators, outputs = self.estimator_baselines.shape
         tables = tables_to_tensors(list(self.tables.values()), order=self.order, estimators=estimators, outputs=outputs)
-        return tables | {"baseline": self.baseline, "estimator_baselines": self.estimator_baselines}
+        baselines = {"baseline": self.baseline, "estimator_baselines": self.estimator_baselines}
+        return tables | baselines | directions_to_tensors(self.schema, self.directions)
 
     @classmethod
     def from_tensors(cls, schema: Schema, outputs: int, tensors: Tensors) -> Self:
@@ -106,7 +126,9 @@ class CompactFunction(ScoreFunction):
         estimator_baselines = checked_tensor(tensors, "estimator_baselines", np.float64, None, outputs)
         require(len(estimator_baselines) > 1, "its ensemble has fewer than two estimators")
         tables = tables_from_tensors(schema, tensors, estimators=len(estimator_baselines), outputs=outputs)
-        return cls(schema, tensors["terms"].shape[1], baseline, estimator_baselines, tables)
+        directions = directions_from_tensors(schema, tensors)
+        return cls(schema, tensors["terms"].shape[1], baseline, estimator_baselines, tables, directions)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.schema, self.order, self.baseline, self.estimator_baselines, [*self.tables.values()])
+        tables = list(self.tables.values())
+        return type(self), (self.schema, self.order, self.baseline, self.estimator_baselines, tables, self.directions)

@@ -1,6 +1,6 @@
 """A compact model's tables as the tensors of a model file, with the tables end to end."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import prod
 from typing import cast
 
@@ -19,7 +19,7 @@ def tables_to_tensors(tables: Sequence[Table], *, order: int, estimators: int, o
     values = [table.values.reshape(-1, outputs) for table in tables]
     estimator_values = [table.estimator_values.reshape(-1, estimators, outputs) for table in tables]
     # Each starts from an empty array, since a mask can leave a model with no terms.
-    return {
+    tensors: Tensors = {
         "terms": as_array((table.features for table in tables), order),
         "axis_sizes": np.array([len(axis.levels) for axis in axes], np.int64),
         "axis_levels": np.concatenate([np.empty(0, np.int64), *(axis.levels for axis in axes)]),
@@ -27,6 +27,9 @@ def tables_to_tensors(tables: Sequence[Table], *, order: int, estimators: int, o
         "cell_counts": np.concatenate([np.empty(0, np.int64), *(table.counts.ravel() for table in tables)]),
         "estimator_cells": np.concatenate([np.empty((0, estimators, outputs), np.float32), *estimator_values]),
     }
+    if any(table.is_edited for table in tables):
+        tensors["edited"] = np.array([table.is_edited for table in tables], np.int64)
+    return tensors
 
 
 def tables_from_tensors(schema: Schema, tensors: Tensors, *, estimators: int, outputs: int) -> list[Table]:
@@ -52,8 +55,9 @@ def tables_from_tensors(schema: Schema, tensors: Tensors, *, estimators: int, ou
     counts = cast(Ints, checked_tensor(tensors, "cell_counts", np.int64, total))
     require(bool((counts >= 0).all()), "a cell has a negative count of rows")
     estimator_cells = checked_tensor(tensors, "estimator_cells", np.float32, total, estimators, outputs)
+    edited = checked_tensor(tensors, "edited", np.int64, len(terms)) if "edited" in tensors else np.zeros(len(terms))
     tables, first = [], 0
-    for term, axes, shape in zip(terms, term_axes, shapes, strict=True):
+    for term, axes, shape, is_edited in zip(terms, term_axes, shapes, edited, strict=True):
         own = slice(first, first + prod(shape))
         table = Table(
             features=term,
@@ -61,10 +65,28 @@ def tables_from_tensors(schema: Schema, tensors: Tensors, *, estimators: int, ou
             values=cells[own].reshape(*shape, outputs),
             counts=counts[own].reshape(shape),
             estimator_values=estimator_cells[own].reshape(*shape, estimators, outputs),
+            is_edited=bool(is_edited),
         )
         tables.append(table)
         first = own.stop
     return tables
+
+
+def directions_to_tensors(schema: Schema, directions: Mapping[int, int]) -> Tensors:
+    signs = [directions.get(feature, 0) for feature in range(len(schema.columns))]
+    return {"monotone": np.array(signs, np.int64)} if directions else {}
+
+
+def directions_from_tensors(schema: Schema, tensors: Tensors) -> dict[int, int]:
+    if "monotone" not in tensors:
+        return {}
+    signs = checked_tensor(tensors, "monotone", np.int64, len(schema.columns)).tolist()
+    directions = {feature: sign for feature, sign in enumerate(signs) if sign}
+    fits = all(
+        sign in (-1, 1) and schema.columns[feature].kind != "categorical" for feature, sign in directions.items()
+    )
+    require(fits, "a monotone constraint has no direction, or is on a category")
+    return directions
 
 
 def _checked_axis(column: Column, levels: Ints, *, is_main: bool) -> TableAxis:

@@ -64,6 +64,8 @@ class Table:
     """[*cells]: how many training rows lie nearest each."""
     estimator_values: Floats
     """[*cells, estimators, outputs], float32: the bagged tables that `values` is the mean of. They give the spread."""
+    is_edited: bool = False
+    """An edited term is no longer an estimate, so its shape has no spread and no interval."""
 
     def renumbered(self, new_index: dict[int, int]) -> "Table":
         return replace(self, features=tuple(new_index[feature] for feature in self.features))

@@ -1,0 +1,126 @@
+"""Applies a list of edits to a compact model's function."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from honam.arrays import Floats
+from honam.edits import banding, curves
+from honam.edits.centring import centre
+from honam.edits.constraints import ConstraintWatch
+from honam.edits.draft import Draft
+from honam.edits.monotone import make_monotone
+from honam.edits.operations import (
+    Band,
+    Cap,
+    Edit,
+    Edits,
+    Monotone,
+    Remove,
+    Set,
+    Shift,
+    Smooth,
+    naming_edit,
+    parse_edits,
+)
+from honam.edits.selection import chosen_output, refusal
+from honam.errors import InputError, LimitError, quoted
+from honam.kinds.compact.function import CompactFunction
+from honam.kinds.interface import ScoreFunction
+from honam.schema.columns import Schema
+from honam.schema.target import Target
+
+
+class Edited(NamedTuple):
+    """The parts of a model that edits change, with the shapes that `Model` gives."""
+
+    function: CompactFunction
+    density: Floats
+    intervals: Floats | None
+
+
+def apply_edits(
+    function: ScoreFunction, edits: Edits, *, target: Target, density: Floats, intervals: Floats | None
+) -> Edited:
+    """Make the edits in order, and then centre the terms, so that every `value` is on the scale of the curves given.
+
+    Raises:
+        InputError: The function is not compact, an edit does not fit it, or a monotone constraint would break.
+        LimitError: There are too many edits, or they would make a table too large.
+    """
+    if not isinstance(function, CompactFunction):
+        message = (
+            "Only a compact model can be edited. To get one, train again with the default model and recipe, and "
+            "without `--interactions all`."
+        )
+        raise InputError("not_compact", message)
+    draft = Draft(function, density)
+    watch = ConstraintWatch(draft, function.directions)
+    for number, edit in enumerate(parse_edits(edits), 1):
+        try:
+            _apply(draft, edit, function.schema, target)
+        except (InputError, LimitError) as error:
+            raise naming_edit(error, number, edit) from None
+        watch.check_after(number, edit)
+    watch.raise_if_broken()
+    centre(draft)
+    edited = draft.to_function()
+    moved = None if intervals is None else _moved_intervals(function, edited, intervals)
+    return Edited(edited, np.concatenate(draft.densities), moved)
+
+
+def _apply(draft: Draft, edit: Edit, schema: Schema, target: Target) -> None:
+    if isinstance(edit, Remove):
+        _remove(draft, edit, schema)
+        return
+    if edit.feature is None:
+        banding.band_all(draft, edit)
+        return
+    feature = _find_feature(schema, edit.feature)
+    column, sets_values = draft.columns[feature], isinstance(edit, Set | Shift)
+    output = chosen_output(target, edit.label) if isinstance(edit, Monotone | Set | Shift) else 0
+    if column.kind != "numeric" and not sets_values:
+        raise refusal(column, "is not a number. Its levels can be edited with `set` and `shift`.")
+    if not draft.terms_with(feature):
+        if sets_values:
+            raise refusal(column, "is in no term of this model, so it has no effect to edit.")
+        return  # with no effect, it is flat, smooth and monotone already
+    match edit:
+        case Monotone():
+            make_monotone(draft, feature, edit, output)
+        case Cap():
+            curves.cap(draft, feature, edit)
+        case Smooth():
+            curves.smooth(draft, feature, edit)
+        case Set():
+            curves.set_value(draft, feature, edit, output)
+        case Shift():
+            curves.shift(draft, feature, edit, output)
+        case Band():
+            banding.band(draft, feature, edit)
+
+
+def _find_feature(schema: Schema, name: str) -> int:
+    if name in schema.masked:
+        raise InputError("unknown_feature", f"{quoted(name)} is masked.", feature=name)
+    if schema.offset and name == schema.offset.name:
+        raise InputError("unknown_feature", f"{quoted(name)} is the offset, not a feature.", feature=name)
+    return schema.index(name)
+
+
+def _remove(draft: Draft, edit: Remove, schema: Schema) -> None:
+    term = tuple(sorted(_find_feature(schema, name) for name in edit.features))
+    if term not in draft.tables:
+        raise InputError("invalid_edit", f"The model has no interaction of {quoted(list(edit.features))}.")
+    del draft.tables[term]
+
+
+def _moved_intervals(old: CompactFunction, new: CompactFunction, intervals: Floats) -> Floats:
+    """[2, outputs, table rows]. A curve that only centring moved takes its interval along. An edited one has none."""
+    moved = np.zeros((2, len(new.baseline), new.schema.starts[-1]))
+    for feature, column in enumerate(new.schema.columns):
+        term, rows = (feature,), [np.arange(column.size)]
+        if term in new.tables and not new.is_edited(term):
+            change = new.term_values(term, rows) - old.term_values(term, rows)
+            moved[..., new.schema.rows_of(feature)] = intervals[..., old.schema.rows_of(feature)] + change
+    return moved

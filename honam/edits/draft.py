@@ -1,0 +1,118 @@
+"""A compact model while it is edited. Its tables are centred only once all the edits are made."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from honam.arrays import Floats, Ints
+from honam.edits.density import refined_density
+from honam.edits.grids import Change, axis_of, changed_along, regridded, with_axis
+from honam.errors import LimitError, quoted
+from honam.kinds.compact.function import CompactFunction
+from honam.kinds.compact.tables import Table, TableAxis
+from honam.kinds.terms import Term
+
+MAX_KNOTS = 2048
+ROUNDING = 1e-12  # of the largest cell
+
+
+class Draft:
+    """Its arrays are shared with the function that it came from, so they are replaced and never written to.
+
+    Attributes:
+        densities: For each feature, [its table rows]: the share of the training rows at each.
+        tolerance: A change in the score that is only rounding.
+    """
+
+    def __init__(self, function: CompactFunction, density: Floats) -> None:
+        self._original = function
+        self.columns = list(function.schema.columns)
+        self.densities = [density[function.schema.rows_of(feature)] for feature in range(len(self.columns))]
+        self.baseline, self.estimator_baselines = function.baseline, function.estimator_baselines
+        self.tables = dict(function.tables)
+        largest = max((float(np.abs(table.values).max()) for table in self.tables.values()), default=0)
+        self.tolerance = ROUNDING * largest
+        for table in function.tables.values():
+            for feature in table.features:
+                if (feature,) not in self.tables:
+                    self.tables[feature,] = self._zero_main_effect(table, feature)
+
+    def to_function(self) -> CompactFunction:
+        """The tables as they are, less any that are zero."""
+        tables = [
+            replace(table, estimator_values=table.estimator_values.astype(np.float32, copy=False))
+            for table in self.tables.values()
+            if np.abs(_values_in_use(table)).max() > self.tolerance
+        ]
+        original = self._original
+        schema = replace(original.schema, columns=tuple(self.columns))
+        return CompactFunction(
+            schema, original.order, self.baseline, self.estimator_baselines, tables, original.directions
+        )
+
+    def index(self, name: str) -> int:
+        return self._original.schema.index(name)
+
+    def knots(self, feature: int) -> Floats:
+        return np.array(self.columns[feature].knots)
+
+    def terms_with(self, feature: int) -> list[Term]:
+        """The main effect first."""
+        return sorted((term for term in self.tables if feature in term), key=len)
+
+    def change(self, term: Term, feature: int, change: Change) -> None:
+        """Edit one table along one of its features."""
+        self.set_values(term, changed_along(self.tables[term], feature, change))
+
+    def set_values(self, term: Term, source: Table) -> None:
+        """Edit one table, by giving it the values of another."""
+        values, estimator_values = source.values, source.estimator_values
+        self.tables[term] = replace(self.tables[term], values=values, estimator_values=estimator_values, is_edited=True)
+
+    def set_levels(self, term: Term, feature: int, levels: Ints) -> TableAxis:
+        """Store a table on exactly these of the feature's levels."""
+        self.tables[term] = regridded(self.tables[term], feature, levels, self.densities[feature])
+        return axis_of(self.tables[term], feature)
+
+    def add_levels(self, term: Term, feature: int, levels: Iterable[int]) -> TableAxis:
+        """Give each of these of the feature's levels a cell of its own in a table. No score changes."""
+        present = axis_of(self.tables[term], feature).levels
+        return self.set_levels(term, feature, np.union1d(present, np.fromiter(levels, np.int64)))
+
+    def add_knots(self, feature: int, values: Iterable[float]) -> None:
+        """Make knots of those `values` that are within the feature's range. No score changes."""
+        old = self.knots(feature)
+        knots = np.union1d(old, [value for value in values if old[0] < value < old[-1]]) + 0.0  # turns -0.0 into 0.0
+        if len(knots) == len(old):
+            return
+        column = replace(self.columns[feature], knots=tuple(knots.tolist()))
+        if len(knots) > MAX_KNOTS:
+            message = f"{quoted(column.name)} would have {len(knots):,} knots, and the limit is {MAX_KNOTS:,}."
+            raise LimitError("limit_exceeded", message, feature=column.name)
+        density, counts = self.densities[feature], self.tables[feature,].counts
+        shares = refined_density(old, knots, density[: len(old)], counts[: len(old)], int(counts.sum()))
+        self.columns[feature], self.densities[feature] = column, np.append(shares, density[len(old) :])
+        new_levels = np.searchsorted(knots, old)
+        for term in self.terms_with(feature):
+            table = self.tables[term]
+            axis = TableAxis(column, new_levels[axis_of(table, feature).levels])
+            self.tables[term] = replace(table, axes=with_axis(table, feature, axis))
+        self.set_levels((feature,), feature, np.arange(len(knots)))
+
+    def _zero_main_effect(self, interaction: Table, feature: int) -> Table:
+        """For a feature that is only in interactions, so that each one in use has a curve to edit."""
+        axis, place = axis_of(interaction, feature), interaction.features.index(feature)
+        table = Table(
+            features=(feature,),
+            axes=(axis,),
+            values=np.zeros((axis.size, *self.baseline.shape)),
+            counts=np.moveaxis(interaction.counts, place, 0).reshape(axis.size, -1).sum(axis=1),
+            estimator_values=np.zeros((axis.size, *self.estimator_baselines.shape)),
+        )
+        return regridded(table, feature, np.arange(axis.column.levels), self.densities[feature])
+
+
+def _values_in_use(table: Table) -> Floats:
+    """Without the cells for an average, or for a missing value that training never saw, which no row reads."""
+    return table.values[tuple(slice(-1 if axis.column.has_gaps else -2) for axis in table.axes)]

@@ -1,0 +1,192 @@
+"""The edits that can be asked for, and every check on them that needs no model."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Annotated, Any, Literal, get_args
+
+import msgspec
+from msgspec import UNSET, Meta, UnsetType
+
+from honam.arrays import plain
+from honam.errors import HonamError, InputError, LimitError, nearest_hint, quoted
+from honam.schema.target import Label
+
+MAX_EDITS = 200
+MAX_BANDS = 64
+MAX_VALUE = 1e15
+
+
+class Operation(
+    msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, tag_field="op"
+):
+    """What all edits share. msgspec turns a `ValueError` in `__post_init__` into its own validation error."""
+
+    def __post_init__(self) -> None:
+        for field in msgspec.structs.fields(self):
+            given = getattr(self, field.name)
+            for number in given if isinstance(given, tuple) else (given,):
+                if isinstance(number, float) and not math.isfinite(number):
+                    raise ValueError(f"`{field.encode_name}` must be finite, and is {number}")
+
+
+class RangedOperation(Operation, frozen=True, kw_only=True):
+    """An edit to a range of numbers. `from` and `to` are in it, and `before`, which can replace `to`, is not."""
+
+    feature: str
+    start: float | None = msgspec.field(default=None, name="from")
+    to: float | None = None
+    before: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.to is not None and self.before is not None:
+            raise ValueError("A range ends with `to` or with `before`, not both")
+        if self.low > self.high:
+            raise ValueError(f"The range{self.range_text} is empty")
+
+    @property
+    def has_range(self) -> bool:
+        return (self.start, self.to, self.before) != (None, None, None)
+
+    @property
+    def low(self) -> float:
+        """The least number in the range."""
+        return -math.inf if self.start is None else self.start
+
+    @property
+    def high(self) -> float:
+        """The greatest number in the range."""
+        if self.before is not None:
+            return math.nextafter(self.before, -math.inf)
+        return math.inf if self.to is None else self.to
+
+    @property
+    def range_text(self) -> str:
+        ends = {"from": self.start, "up to": self.to, "until before": self.before}
+        return "".join(f" {words} {number_text(end)}" for words, end in ends.items() if end is not None)
+
+
+class Monotone(RangedOperation, frozen=True, kw_only=True, tag="monotone"):
+    """The nearest curve, weighted by the training rows, that moves one way. Interactions cannot then reverse it."""
+
+    direction: Literal["increasing", "decreasing"]
+    label: Label | None = msgspec.field(default=None, name="class")
+    keep_interactions: bool = False
+
+
+class Cap(Operation, frozen=True, kw_only=True, tag="cap"):
+    """Numbers past `above` or `below` are scored as that value is."""
+
+    feature: str
+    above: float | None = None
+    below: float | None = None
+    keep_interactions: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.above is None and self.below is None:
+            raise ValueError("It needs `above` or `below`")
+        if self.above is not None and self.below is not None and self.below > self.above:
+            raise ValueError("`below` must not be greater than `above`")
+
+
+class Smooth(RangedOperation, frozen=True, kw_only=True, tag="smooth"):
+    """A moving average of the curve, whose window widens with `strength`."""
+
+    strength: Annotated[float, Meta(gt=0)]
+
+
+class ValueOperation(RangedOperation, frozen=True, kw_only=True):
+    """An edit to a range, or to one `level`: a category, a special code, "missing" or "rare"."""
+
+    value: Annotated[float, Meta(ge=-MAX_VALUE, le=MAX_VALUE)]
+    level: Label | UnsetType | None = UNSET
+    label: Label | None = msgspec.field(default=None, name="class")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.level is not UNSET and self.has_range:
+            raise ValueError("It takes a range or a `level`, not both")
+
+
+class Set(ValueOperation, frozen=True, kw_only=True, tag="set"):
+    """In a range or at a level, the feature adds `value` to the score, whatever the other features are."""
+
+    keep_interactions: bool = False
+
+
+class Shift(ValueOperation, frozen=True, kw_only=True, tag="shift"):
+    """In a range or at a level, `value` is added to the score."""
+
+
+class Band(Operation, frozen=True, kw_only=True, tag="band"):
+    """Constant from each edge until the next, in every term. With no `feature`, each that is not yet banded."""
+
+    feature: str | None = None
+    edges: Annotated[tuple[float, ...], Meta(min_length=1, max_length=MAX_BANDS - 1)] | None = None
+    count: Annotated[int, Meta(ge=2, le=MAX_BANDS)] | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.edges is None) == (self.count is None):
+            raise ValueError("It needs one of `edges` and `count`")
+        if self.edges and self.feature is None:
+            raise ValueError("`edges` need a `feature`")
+        if any(low >= high for low, high in pairwise(self.edges or ())):
+            raise ValueError("`edges` must ascend, with none repeated")
+
+
+class Remove(Operation, frozen=True, kw_only=True, tag="remove"):
+    """Drops one interaction."""
+
+    features: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        if len(self.features) < 2:
+            raise ValueError("An interaction has two `features` or more. To remove one feature, mask it")
+
+
+Edit = Monotone | Cap | Smooth | Set | Shift | Band | Remove
+Edits = Sequence[Mapping[str, Any]]
+"""As users write them: each has `op`, and that operation's keys."""
+
+OPERATIONS: dict[str, type[Edit]] = {each.__struct_config__.tag: each for each in get_args(Edit)}
+
+
+def parse_edits(edits: Edits) -> list[Edit]:
+    """Typed edits. Raises `InputError`, which names the first one at fault, or `LimitError` if there are too many."""
+    if not isinstance(edits, list | tuple) or not edits:
+        example = '[{"op": "cap", "feature": "age", "above": 80}]'
+        raise InputError("invalid_edit", f"The edits must be a list of one or more, such as {example}.")
+    if len(edits) > MAX_EDITS:
+        raise LimitError("limit_exceeded", f"{len(edits):,} edits is past the limit of {MAX_EDITS}.")
+    return [_parse_edit(number, edit) for number, edit in enumerate(edits, 1)]
+
+
+def _parse_edit(number: int, given: Mapping[str, Any]) -> Edit:
+    op = given.get("op") if isinstance(given, Mapping) else None
+    if not isinstance(op, str) or op not in OPERATIONS:
+        message = f"Edit {number} needs an `op`, which is one of {', '.join(OPERATIONS)}; got {quoted(op or given)}."
+        raise InputError("invalid_edit", message)
+    keys = [field.encode_name for field in msgspec.structs.fields(OPERATIONS[op])]
+    for key in given:
+        if key != "op" and key not in keys:
+            message = f"There is no key {quoted(key)}; it takes {', '.join(keys)}.{nearest_hint(str(key), keys)}"
+            raise InputError("invalid_edit", f"Edit {number} ({op}): {message}")
+    try:
+        return msgspec.convert(msgspec.to_builtins(dict(given), enc_hook=plain), OPERATIONS[op])
+    except (msgspec.ValidationError, InputError) as error:
+        cause = str(error).replace("`$.", "`").rstrip(".")
+        raise InputError("invalid_edit", f"Edit {number} ({op}): {cause}.") from None
+
+
+def naming_edit(error: HonamError, number: int, edit: Edit) -> HonamError:
+    """The same error, with the edit that caused it in its message."""
+    message = f"Edit {number} ({edit.__struct_config__.tag}): {error.message}"
+    return type(error)(error.code, message, feature=error.feature)
+
+
+def number_text(number: float) -> str:
+    """In full, and with no point if it is whole."""
+    return repr(float(number)).removesuffix(".0")

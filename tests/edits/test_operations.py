@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+
+from honam.edits.models import edit_model
+from honam.edits.operations import MAX_EDITS, parse_edits
+from honam.edits.wording import describe_edit
+from honam.errors import InputError, LimitError
+from tests.support.edits import MODEL
+from tests.support.random_compact import random_compact
+from tests.support.random_models import THREE_CLASSES, random_model
+
+GOOD = {"op": "cap", "feature": "n0", "above": 1}
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        ("cap", "needs an `op`"),
+        ({"feature": "n0"}, "needs an `op`"),
+        ({"op": "clip"}, "one of monotone, cap.*got 'clip'"),
+        ({"op": ["cap"]}, "needs an `op`"),
+        ({"op": "cap", "above": 1}, "missing required field `feature`"),
+        ({"op": "cap", "feature": "n0", "abov": 1}, "no key 'abov'.*Did you mean 'above'"),
+        ({"op": "cap", "feature": "n0"}, "needs `above` or `below`"),
+        ({"op": "cap", "feature": "n0", "above": "1"}, "got `str` - at `above`"),
+        ({"op": "cap", "feature": "n0", "above": True}, "got `bool` - at `above`"),
+        ({"op": "cap", "feature": "n0", "above": np.nan}, "`above` must be finite"),
+        ({"op": "cap", "feature": "n0", "above": 10**400}, "out of range"),
+        ({"op": "cap", "feature": "n0", "above": object()}, "cannot be written as JSON"),
+        ({"op": "cap", "feature": "n0", "above": 0, "below": 1}, "`below` must not be greater"),
+        ({"op": "cap", "feature": "n0", "above": -3}, "ran from -2.5 to 2.5 in training, and the cap at -3"),
+        ({"op": "cap", "feature": "colour", "above": 1}, "'colour' is not a number"),
+        ({"op": "cap", "feature": "n9", "above": 1}, "no feature 'n9'"),
+        ({"op": "monotone", "feature": "n0", "direction": "up"}, "'up' - at `direction`"),
+        ({"op": "smooth", "feature": "n0", "strength": 0}, "> 0.0 - at `strength`"),
+        ({"op": "smooth", "feature": "n0", "strength": 1, "from": -np.inf}, "`from` must be finite"),
+        ({"op": "shift", "feature": "n0", "value": 1e300}, "at `value`"),
+        ({"op": "shift", "feature": "n0", "value": 1, "from": 2, "to": 1}, "range from 2 up to 1 is empty"),
+        ({"op": "shift", "feature": "n0", "value": 1, "from": 1, "before": 1}, "is empty"),
+        ({"op": "shift", "feature": "n0", "value": 1, "to": 1, "before": 2}, "not both"),
+        ({"op": "shift", "feature": "n0", "value": 1, "from": 3}, "the range from 3 is outside"),
+        ({"op": "shift", "feature": "n0", "value": 1, "before": -2.5}, "is outside"),
+        ({"op": "shift", "feature": "n0", "value": 1, "class": "a"}, "`class` is for a multiclass model"),
+        ({"op": "set", "feature": "n0", "value": 1, "level": "missing", "to": 1}, "a range or a `level`"),
+        ({"op": "set", "feature": "n0", "value": 1, "level": 0.2}, "no special code 0.2"),
+        ({"op": "set", "feature": "n0", "value": 1, "level": "high"}, "no such level: expected a number"),
+        ({"op": "set", "feature": "n1", "value": 1, "level": "missing"}, "never missing in training"),
+        ({"op": "set", "feature": "colour", "value": 1}, "takes a `level`"),
+        ({"op": "set", "feature": "colour", "value": 1, "level": "gren"}, "Did you mean 'green'"),
+        ({"op": "set", "feature": "colour", "value": 1, "level": "teal"}, "share the level 'rare'"),
+        ({"op": "band", "feature": "n0"}, "one of `edges` and `count`"),
+        ({"op": "band", "feature": "n0", "edges": [0], "count": 2}, "one of `edges` and `count`"),
+        ({"op": "band", "edges": [0]}, "need a `feature`"),
+        ({"op": "band", "feature": "n0", "edges": []}, "length >= 1"),
+        ({"op": "band", "feature": "n0", "edges": [1, 1]}, "must ascend"),
+        ({"op": "band", "feature": "n0", "edges": [0, np.inf]}, "`edges` must be finite"),
+        ({"op": "band", "feature": "n0", "edges": [10, 20]}, "ran from -2.5 to 2.5"),
+        ({"op": "band", "count": 1}, ">= 2"),
+        ({"op": "band", "count": 10**9}, "<= 64"),
+        ({"op": "remove", "features": ["n0"]}, "mask it"),
+        ({"op": "remove", "features": ["n0", "n3"]}, "no interaction of"),
+        ({"op": "remove", "features": ["n0", "n0"]}, "no interaction of"),
+    ],
+)
+def test_a_bad_edit_is_named_with_its_cause(edit, cause):
+    with pytest.raises(InputError, match=f"^Edit 2 .*{cause}"):
+        edit_model(MODEL, [GOOD, edit])
+
+
+@pytest.mark.parametrize("edits", [[], GOOD, "cap", None])
+def test_edits_are_a_list(edits):
+    with pytest.raises(InputError, match="a list of one or more"):
+        edit_model(MODEL, edits)
+
+
+def test_edits_past_a_limit_are_refused():
+    with pytest.raises(LimitError, match="limit of 200"):
+        edit_model(MODEL, [GOOD] * (MAX_EDITS + 1))
+    fine = [{"op": "band", "feature": name, "edges": np.linspace(-2, 2, 40)} for name in ("n0", "n1", "n2")]
+    with pytest.raises(LimitError, match=r"Edit 3 \(band\): The table of .* cells"):
+        edit_model(MODEL, fine)
+
+
+def test_another_kind_is_told_how_to_get_a_compact_model():
+    with pytest.raises(InputError, match=r"Only a compact model.*without `--interactions all`"):
+        edit_model(random_model(0, 2)[0], [GOOD])
+
+
+def test_a_feature_that_is_masked_or_in_no_term_has_nothing_to_set():
+    shift = {"op": "shift", "feature": "n0", "value": 1}
+    with pytest.raises(InputError, match="'n0' is masked"):
+        edit_model(MODEL.mask(["n0"]), [shift])
+    unselected = random_compact(0, 2, optional=["n0"])[0]
+    with pytest.raises(InputError, match="'n0' is in no term"):
+        edit_model(unselected, [shift])
+    assert edit_model(unselected, [GOOD]).to_bytes() == unselected.to_bytes()
+
+
+@pytest.mark.parametrize(("keys", "cause"), [({}, "needs a `class`"), ({"class": "d"}, "no class 'd'")])
+def test_a_multiclass_edit_of_values_names_its_class(keys, cause):
+    with pytest.raises(InputError, match=cause):
+        edit_model(random_compact(0, 2, THREE_CLASSES)[0], [{"op": "shift", "feature": "n0", "value": 1, **keys}])
+
+
+@pytest.mark.parametrize(
+    ("edit", "words"),
+    [
+        ({"op": "monotone", "feature": "age", "direction": "increasing", "from": 30}, "Made age increasing from 30"),
+        ({"op": "cap", "feature": "age", "above": np.float64(80.5), "below": 20}, "Capped age below 20 and above 80.5"),
+        ({"op": "smooth", "feature": "age", "strength": 2, "to": 60}, "Smoothed age up to 60 with strength 2"),
+        ({"op": "set", "feature": "age", "value": 0, "level": None}, "Set the effect of age at missing to 0"),
+        (
+            {"op": "shift", "feature": "ward", "value": -0.25, "level": "B", "class": "c"},
+            "Shifted the effect of ward at B by -0.25, for the class c",
+        ),
+        ({"op": "band", "feature": "age", "edges": np.array([30, 45])}, "Banded age at 30, 45"),
+        ({"op": "band", "count": 6}, "Banded each unbanded number into 6 bands at most"),
+        ({"op": "remove", "features": ["age", "income"]}, "Removed the interaction age × income"),
+    ],
+)
+def test_an_edit_in_words(edit, words):
+    assert describe_edit(parse_edits([edit])[0]) == words

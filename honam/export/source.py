@@ -35,8 +35,8 @@ class ExportSource:
         function = model.function
         if not isinstance(function, CompactFunction):
             message = (
-                f"Only a compact model can be written as SQL, ONNX or a workbook, and this one is {function.kind}. "
-                "Train it again with the default model and recipe, and without `--interactions all`, to get one."
+                "Only a compact model can be written as SQL, ONNX or a workbook, and this one is dense or a NIT. "
+                "To get one, train again with the default model and recipe, and without `--interactions all`."
             )
             raise InputError("not_compact", message)
         if version is not None:

@@ -103,7 +103,7 @@ def _random_table(rng, schema, term, outputs, banded):
 
 
 def _axis(rng, column, *, is_main):
-    """An interaction's axis keeps every jump, but skips some other knots, and leaves some categories to share a cell."""
+    """An interaction's axis keeps every jump, but skips other knots, and leaves categories to share a cell."""
     is_kept = np.full(column.levels, True) if is_main or column.kind == "boolean" else rng.random(column.levels) < 0.5
     is_kept[0] = True
     if column.kind == "numeric":

@@ -1,0 +1,148 @@
+"""The statement, run on real databases, gives what the service gives."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.sql_runner import connect, fetch, load
+from honam.edits.models import edit_model
+from honam.kinds.compact.function import CompactFunction
+from honam.schema.columns import Column, Offset, Schema
+from honam.schema.target import Target
+from tests.support.awkward import CASES, awkward_model, awkward_rows, jump, random_tables_model
+from tests.support.exported_sql import additive_model, assert_same_columns, scored, sql_of
+from tests.support.random_compact import random_compact
+from tests.support.random_models import REGRESSION
+
+QUICK_CASES = ("binary", "multiclass")
+NUMBER = Column("x", "numeric", knots=(0.0, 1.0, 4.0))
+
+
+def with_values(model, values_of):
+    function = model.function
+    tables = [replace(table, values=values_of(table)) for table in function.tables.values()]
+    changed = CompactFunction(model.schema, model.order, 0 * function.baseline, function.estimator_baselines, tables)
+    return replace(model, function=changed)
+
+
+@pytest.mark.parametrize(
+    "case", [case if case in QUICK_CASES else pytest.param(case, marks=pytest.mark.slow) for case in CASES]
+)
+def test_every_column_matches_the_service_on_awkward_rows(dialect, case):
+    model = awkward_model(case)
+    rows = awkward_rows(model)
+    result = scored(model, dialect, rows.drop(columns="unused"))
+    assert_same_columns(result, model.explain(rows).to_frame())
+
+    listed = [result.interactions for result in model.predict(rows, top_interactions="all").results]
+    served = pd.DataFrame([{f"term.{' × '.join(t.features)}": t.contribution for t in terms} for terms in listed])
+    assert set(served.columns) == {name for name in result.columns if name.startswith("term.")}
+    np.testing.assert_allclose(result[served.columns], served, atol=1e-8)
+
+
+def test_with_no_explanations_it_has_the_columns_of_a_plain_prediction(dialect):
+    model = awkward_model("exposure")
+    rows = awkward_rows(model, 50)
+    result = scored(model, dialect, rows, explain=False)
+    assert list(result.columns) == ["prediction", "score"]
+    assert_same_columns(result, model.predict(rows, contributions=False).to_frame())
+
+
+def test_reasons_can_compare_with_the_cutoff(dialect):
+    target = Target("y", "target", threshold=0.0, favourable="low")
+    model = additive_model(NUMBER, replace(NUMBER, name="z"), target=target)
+    rows = awkward_rows(model)
+    model = model.with_population(rows)
+    served = model.explain(rows, reference="cutoff").to_frame()
+    assert not served.equals(model.explain(rows).to_frame())
+    assert_same_columns(scored(model, dialect, rows, reference="cutoff"), served)
+
+
+def test_a_banded_model_has_the_same_bits_and_so_decides_alike_at_its_threshold(dialect):
+    misread_by_sqlite = [0.627137, 0.982238, 0.999778, 38.47714872881782]
+    edges = np.sort([*np.random.default_rng(0).lognormal(0, 5, 200), *misread_by_sqlite])
+    column = Column("x", "numeric", knots=tuple(knot for edge in edges.tolist() for knot in jump(edge)))
+    target = Target("y", "log-odds", (0, 1), threshold=0.5)
+    model = random_tables_model(Schema((column,)), [(0,)], target, banded=True)
+    rows = pd.DataFrame({"x": column.knots})
+    model = model.with_threshold(model.predict(rows).results[7].probabilities["1"])
+    result, served = scored(model, dialect, rows), model.predict(rows).to_frame()
+    assert result["score"].tolist() == served["score"].tolist()
+    assert result["prediction"].tolist() == served["prediction"].tolist()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [{"op": "band", "count": 4}],
+        [
+            {"op": "band", "feature": "n0", "edges": [0, 0.7]},
+            {"op": "set", "feature": "n1", "value": 1.5, "from": -1, "to": 0},
+            {"op": "shift", "feature": "n2", "value": -1, "from": 0.3, "to": 0.3},
+            {"op": "cap", "feature": "n3", "above": 1},
+        ],
+    ],
+)
+def test_an_edited_model_matches_on_both_sides_of_its_edges(dialect, edits):
+    model = edit_model(random_compact(0, 3)[0], edits)
+    rows = awkward_rows(model)
+    result, served = scored(model, dialect, rows), model.explain(rows).to_frame()
+    # Setting a range makes pairs of interactions cancel exactly, and rounding alone then orders each pair.
+    ranked = served.filter(regex="^interaction").columns
+    sizes = ranked[ranked.str.endswith(".contribution")]
+    np.testing.assert_allclose(result[sizes].abs(), served[sizes].abs(), atol=1e-8)
+    assert_same_columns(result.drop(columns=ranked), served.drop(columns=ranked))
+
+
+def test_ties_go_to_the_earlier_class_interaction_and_reason(dialect):
+    columns = tuple(Column(name, "boolean") for name in "edcba")
+    terms = [(0,), (1,), (2,), (3,), (4,), (0, 1), (2, 3)]
+    model = random_tables_model(Schema(columns), terms, Target("y", "logit", ("q", "p", "r"), favourable="r"))
+    model = with_values(model, lambda table: -1.0 * (table.values != 0))
+    rows = pd.DataFrame({name: [True] for name in "abcde"})
+    result = scored(model, dialect, rows)
+    assert_same_columns(result, model.explain(rows).to_frame())
+    assert result.loc[0, ["prediction", "interaction.1", "reason.1", "reason.4"]].tolist() == ["q", "e × d", "e", "b"]
+
+
+@pytest.mark.parametrize(
+    "target",
+    [Target("y", "log"), Target("y", "log-odds", (0.5, 1.5), threshold=0.5), Target("y", "logit", ("a", "b", "c"))],
+)
+def test_extreme_scores_neither_overflow_nor_underflow(dialect, target):
+    model = with_values(additive_model(NUMBER, target=target, offset=Offset("o")), lambda table: 1e4 * table.values)
+    rows = pd.DataFrame({"x": [0.0, 1.0, 4.0, 1.0], "o": [-1e6, 1e6, -800.0, 0.0]})
+    served = model.predict(rows, contributions=False).to_frame()
+    assert_same_columns(scored(model, dialect, rows, explain=False), served)
+
+
+def test_a_model_with_no_term_gives_each_row_its_baseline(dialect):
+    model = random_tables_model(Schema((NUMBER,), optional=("x",)), [], replace(REGRESSION, favourable="high"))
+    rows = pd.DataFrame({"other": [1, 2, 3]})
+    with connect(dialect) as connection:
+        load(connection, rows)
+        assert_same_columns(fetch(connection, sql_of(model, dialect)), model.explain(rows).to_frame())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dialect", ["sqlite", "duckdb"])
+def test_more_terms_than_an_expression_may_be_deep(dialect):
+    columns = tuple(Column(f"c{index}", "boolean") for index in range(48))
+    pairs = [(first, second) for first in range(48) for second in range(first + 1, 48)]
+    model = random_tables_model(Schema(columns), pairs, REGRESSION)
+    rows = awkward_rows(model, 10)
+    assert len(pairs) > 1000
+    np.testing.assert_allclose(scored(model, dialect, rows, explain=False)["score"], model.scores(rows)[:, 0])
+
+
+@pytest.mark.slow
+def test_large_tables_are_looked_up(dialect):
+    number = Column("x", "numeric", knots=tuple(np.linspace(-1, 1, 120).tolist()))
+    category = Column("c", "categorical", categories=tuple(f"c{index}" for index in range(150)))
+    schema = Schema((number, replace(number, name="z"), category, replace(category, name="d")))
+    model = random_tables_model(schema, [(0, 1), (0, 2), (2, 3)], REGRESSION)
+    rows = awkward_rows(model)
+    assert_same_columns(scored(model, dialect, rows), model.explain(rows).to_frame())

@@ -1,0 +1,104 @@
+"""The statement's text, including for the databases that can only be parsed here."""
+
+import re
+from typing import get_args
+
+import numpy as np
+import pytest
+import sqlglot
+from sqlglot import exp
+
+from honam.errors import LimitError
+from honam.export import Dialect
+from honam.export.sql.engines import ENGINES
+from honam.schema.columns import Column, Schema
+from honam.schema.target import Target
+from tests.support.awkward import AWKWARD_TEXTS, awkward_model, jump, random_tables_model
+from tests.support.exported_sql import additive_model, sql_of
+from tests.support.random_models import REGRESSION
+
+DIALECTS = get_args(Dialect)
+
+
+def text_of(node):
+    """The value of a literal, or of literals and characters that are joined."""
+    if isinstance(node, exp.Chr):
+        return chr(int(node.expressions[0].name))
+    if isinstance(node, exp.DPipe | exp.Add):
+        return text_of(node.left) + text_of(node.right)
+    return text_of(node.this) if isinstance(node, exp.Paren) else node.name
+
+
+def case_depth(node):
+    return isinstance(node, exp.Case | exp.Nullif) + max(map(case_depth, node.iter_expressions()), default=0)
+
+
+def test_every_dialect_has_an_engine():
+    assert tuple(engine.dialect for engine in ENGINES) == DIALECTS
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("case", ["binary", "multiclass"])
+def test_it_parses_as_one_select_in_which_names_and_categories_are_intact(dialect, case):
+    model = awkward_model(case)
+    (statement,) = sqlglot.parse(sql_of(model, dialect, table="lake.my table"), dialect)
+    assert isinstance(statement, exp.Select)
+    assert {(t.db, t.name) for t in statement.find_all(exp.Table) if t.db} == {("lake", "my table")}
+    main_effect = next(alias for alias in statement.find_all(exp.Alias) if re.fullmatch("term.*_x_y_z", alias.alias))
+    compared = [branch.this for branch in main_effect.find_all(exp.If) if isinstance(branch.this, exp.EQ)]
+    assert {text_of(condition.right) for condition in compared} >= set(AWKWARD_TEXTS)
+    read = {column.name for column in statement.find_all(exp.Column) if column.table == "source"}
+    if dialect == "bigquery":
+        assert len(read) == len(model.schema.required)
+        assert all(re.fullmatch(r"[\w &%=+:'<>#|-]+", name) for name in [*read, *statement.named_selects])
+    else:
+        assert read == model.schema.required
+
+
+def test_sql_server_gets_exact_text_doubles_and_shallow_cases():
+    sql = sql_of(awkward_model("banded"), "tsql")
+    statement = sqlglot.parse_one(sql, "tsql")
+    assert 4 <= case_depth(statement) <= 10
+    assert "CAST(source.[zip] AS NVARCHAR(MAX)) COLLATE Latin1_General_100_BIN2" in sql
+    assert "N'naïve 東京 🙂'" in sql
+    numbers = [literal.name for literal in statement.find_all(exp.Literal) if literal.is_number]
+    assert all(number.isdigit() or "e" in number for number in numbers)
+    assert all(float(number) == 0 or float(number) > 1e-307 for number in numbers)
+    assert not re.search(r"\$[({]|\r", sql)
+
+
+def test_a_banded_model_is_a_case_of_constants_on_its_edges():
+    age = Column("age", "numeric", knots=(18.0, *jump(25.0), 30.0, *jump(40.5), 90.0))
+    model = random_tables_model(Schema((age,)), [(0,)], REGRESSION, banded=True)
+    young, middle, old = model.function.tables[0,].values[[0, 3, 6], 0].tolist()
+    expected = f"""
+    CAST(CASE
+      WHEN x_age IS NULL THEN 0
+      WHEN x_age < 25 THEN {young}
+      WHEN x_age < 40.5 THEN {middle}
+      ELSE {old}
+    END AS DOUBLE PRECISION) AS term_age
+"""
+    assert expected in sql_of(model, "postgres")
+    assert "honam_tables" not in sql_of(awkward_model("banded"), "sqlite")
+
+
+def test_the_header_says_what_is_read_and_which_rules_are_lacking():
+    header = sql_of(awkward_model("masked"), "postgres").partition("\nWITH\n")[0]
+    assert all(line.startswith("--") for line in header.splitlines())
+    assert "'zip'" in header
+    assert "'select'" not in header
+    assert "A category must match in letter case" in header
+
+
+@pytest.mark.slow
+def test_a_model_past_a_limit_is_refused_with_a_way_out():
+    wide = [Column(f"c{index}", "boolean") for index in range(900)]
+    with pytest.raises(LimitError, match=r"1,802 columns, and PostgreSQL allows 1,664.*--select"):
+        sql_of(additive_model(*wide), "postgres", explain=False)
+    with pytest.raises(LimitError, match=r"ranks up to 250.*--no-explain"):
+        sql_of(additive_model(*wide[:251], target=Target("y", "target", favourable="high")), "duckdb")
+    fine = [Column(name, "numeric", knots=tuple(np.arange(640.0).tolist())) for name in "ab"]
+    with pytest.raises(LimitError, match="BigQuery allows 1,024,000"):
+        sql_of(random_tables_model(Schema(tuple(fine)), [(0, 1)], REGRESSION), "bigquery")

@@ -10,7 +10,7 @@ COPY deploy/install-torch.sh deploy/
 RUN sh deploy/install-torch.sh pip "$TORCH"
 COPY . .
 # The home is the working folder, so any other user id must be able to enter it.
-RUN pip install --constraint constraints.txt . \
+RUN pip install --constraint constraints.txt '.[sql,onnx,xlsx]' \
     && useradd --create-home --uid 10001 honam \
     && chmod 755 /home/honam \
     && install -d -o honam -g honam -m 700 /secrets

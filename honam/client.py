@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import astuple
 from datetime import datetime
 from functools import partial
 from os import PathLike
@@ -12,6 +13,7 @@ import httpx
 import msgspec
 
 from honam.arrays import plain
+from honam.edits.operations import Edits, parse_edits
 from honam.entries import (
     AuditDetail,
     AuditFeed,
@@ -26,6 +28,8 @@ from honam.entries import (
     every_item,
 )
 from honam.errors import HTTP_STATUS, HonamError, InputError, ModelFileError, UnavailableError, quoted
+from honam.export import Export, ExportFormat, choose_format
+from honam.export.keywords import ExportKeywords, options_from
 from honam.ids import PRODUCTION, ModelId
 from honam.io.audit_export import PAGE, write_new_records, write_records
 from honam.kinds.interface import MaskMethod
@@ -376,6 +380,52 @@ class Client:
         )
         return report
 
+    def export(
+        self,
+        model_id: str,
+        path: str | PathLike[str],
+        *,
+        format: ExportFormat | None = None,
+        **options: Unpack[ExportKeywords],
+    ) -> None:
+        """Write a version, without any data rows, as a model file, as SQL, as ONNX or as a workbook.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            path: The file to write, such as `credit.honam` or `credit.sql`. It appears whole or not at all.
+            format: As for `exported`. By default the suffix decides, and an unknown one gives `honam`.
+            **options: As for `exported`.
+
+        Raises:
+            NotFoundError, InputError, ModelFileError, UnavailableError: As for `exported`.
+            OSError: The file cannot be written.
+        """
+        self.exported(model_id, format=choose_format(format, path), **options).save(path)
+
+    def exported(self, model_id: str, *, format: ExportFormat = "honam", **options: Unpack[ExportKeywords]) -> Export:
+        """The contents of the file that `export` writes.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            format: `honam`, which holds the lineage and which `honam.load` opens, or for a compact model `sql`, `onnx`
+                or `xlsx`.
+            **options: For SQL: `dialect`, `table`, the columns to `keep`, `explain` and `reference`. For a workbook:
+                `points`, such as `"600:50:20"`. `honam.export.ExportOptions` describes each.
+
+        Returns:
+            The file's bytes, and its media type.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: An option does not fit the format or the model, or the model is not compact.
+            ModelFileError: The stored file is damaged, or from a newer release.
+            UnavailableError: The format's extra is not installed.
+        """
+        given = options_from(options)
+        points = given.points and ":".join(map(str, astuple(given.points)))
+        query = {**vars(given), "points": points, "format": choose_format(format)}
+        return Export(format, self._send("GET", _path("models", model_id, "export"), **query))
+
     def mask(
         self,
         model_id: str,
@@ -408,6 +458,32 @@ class Client:
         names = [features] if isinstance(features, str) else list(features)
         body = {"features": names, "reason": reason, "method": method, "dry_run": dry_run}
         return self._call(Variant, "POST", _path("models", model_id, "mask"), body)
+
+    def edit(self, model_id: str, edits: Edits, *, reason: str | None = None, dry_run: bool = False) -> Variant:
+        """Publish a variant of a compact model with curves corrected, features banded or interactions dropped.
+
+        No alias names the variant until it is promoted. The same edits of the same parent give the variant that exists
+        already.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            edits: As `Model.edit` describes them, such as `[{"op": "cap", "feature": "age", "above": 80}]`.
+            reason: Why, for the history. It is required, except for a dry run.
+            dry_run: Only measure the change, and publish nothing.
+
+        Returns:
+            The variant, with a report that compares it with its parent on the held-out rows, and each curve that
+            changed.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: The model is not compact, an edit does not fit it, a monotone constraint would break, or the
+                reason is missing.
+            LimitError: There are too many edits, or they would make a table too large.
+        """
+        # Checked here too, since JSON would turn NaN into null, which leaves a range open.
+        body = {"edits": parse_edits(edits), "reason": reason, "dry_run": dry_run}
+        return self._call(Variant, "POST", _path("models", model_id, "edit"), body)
 
     def set_threshold(
         self, model_id: str, threshold: float, *, reason: str | None = None, dry_run: bool = False

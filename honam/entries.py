@@ -1,15 +1,16 @@
 """What a registry says about its contents. A `Registry`, the service and a `Client` all return these."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Generic, Literal, TypedDict, TypeVar
 
 from honam.model.results import RowId
+from honam.model.shapes import Shape
 from honam.scoring.json_types import RecordedOptions, ResultDict, WarningDict
 from honam.stored_types import ComparisonDict, DerivationDict, EventDetails, SchemaDict, TargetDict, Verbatim
 
-Origin = Literal["trained", "imported", "masked", "thresholded"]
+Origin = Literal["trained", "imported", "masked", "thresholded", "edited"]
 Scope = Literal["predict", "read", "audit", "admin"]
 Item = TypeVar("Item")
 
@@ -117,8 +118,23 @@ class VersionDetail(Version):
 
 
 @dataclass(frozen=True)
+class CurveChange:
+    """One main effect, before and after an edit. Both are centred, so the whole curve may have moved up or down.
+
+    Attributes:
+        feature: Its name.
+        before: Its shape in the parent.
+        after: Its shape in the variant.
+    """
+
+    feature: str
+    before: Shape
+    after: Shape
+
+
+@dataclass(frozen=True)
 class Variant:
-    """The outcome of a mask or a change of threshold.
+    """The outcome of a mask, an edit or a change of threshold.
 
     Attributes:
         id: The variant's id, or None for a dry run.
@@ -126,6 +142,7 @@ class Variant:
         masked: Every feature that is masked in it, by this mask or an earlier one.
         report: The parent as `before` and the variant as `after`, in the form of `Registry.compare`.
         created: False for a dry run, and if the same change to the same parent existed already.
+        curves: For an edit, each main effect that changed. A multiclass model has one for each class.
     """
 
     id: str | None
@@ -133,6 +150,7 @@ class Variant:
     masked: list[str]
     report: Verbatim[ComparisonDict]
     created: bool
+    curves: list[CurveChange] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -160,8 +178,8 @@ class Event:
 
     Attributes:
         time: When, in UTC.
-        action: `trained`, `imported`, `masked`, `thresholded`, `promoted`, `rolled_back`, `unaliased`, `deleted`,
-            `key_created`, `key_revoked` or `pruned`.
+        action: `trained`, `imported`, `masked`, `thresholded`, `edited`, `promoted`, `rolled_back`, `unaliased`,
+            `deleted`, `key_created`, `key_revoked` or `pruned`.
         actor: Who made the change.
         reason: Why, if they said.
         name: The model's name.

@@ -105,11 +105,15 @@ class ComparisonDict(TypedDict):
 
 
 class ChangeDict(TypedDict, total=False):
-    """What makes a variant differ from its parent: a mask's `features` and `method`, or a `threshold`."""
+    """What makes a variant differ from its parent: a mask's `features` and `method`, a `threshold`, or `edits`."""
 
     features: list[str]
     method: MaskMethod
     threshold: float
+    edits: list[dict[str, Any]]
+    """As `Model.edit` takes them."""
+    descriptions: list[str]
+    """The same edits in words."""
 
 
 class DerivationDict(ChangeDict):

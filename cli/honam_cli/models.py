@@ -9,9 +9,12 @@ from typer import Argument, Option, Typer
 import honam
 from honam.entries import every_item
 from honam.errors import InputError
+from honam.export import Dialect, ExportFormat, choose_format
 from honam.ids import PRODUCTION
+from honam.model.results import Reference
 from honam_cli.options import JsonFlag, ModelIdArgument, ReasonFlag, text_flag, time_flag
 from honam_cli.output import headline, print_json, print_table
+from honam_training.names import split_names
 
 app = Typer(help="List, inspect, review, promote, export and import versions.", no_args_is_help=True)
 
@@ -64,7 +67,7 @@ def history(
     alias: Annotated[str | None, text_flag("Only this alias's promotion; production's under --at.", "NAME")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Who trained, masked, promoted or rolled back what, newest first."""
+    """Who trained, masked, edited, promoted or rolled back what, newest first."""
     if (at or alias) and not name:
         raise InputError("invalid_option", "--at and --alias need a model's name.")
     with honam.Registry() as registry:
@@ -84,7 +87,7 @@ def history(
             event.alias,
             event.actor,
             event.reason,
-            event.details,
+            event.details.get("descriptions", event.details),
         )
         for event in events
     ]
@@ -94,13 +97,31 @@ def history(
 @app.command()
 def export(
     model_id: ModelIdArgument,
-    output: Annotated[Path | None, Option("--output", "-o", help="NAME-VERSION.honam by default.")] = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="NAME-VERSION.FORMAT by default.")] = None,
+    format: Annotated[ExportFormat | None, Option(help="By default the suffix decides, or else it is honam.")] = None,
+    dialect: Annotated[Dialect | None, Option(help="SQL: the database, postgres by default.")] = None,
+    table: Annotated[str | None, text_flag("SQL: the table to score, input by default.", "NAME")] = None,
+    keep: Annotated[str | None, text_flag("SQL: columns to carry through, such as an id.", "A,B")] = None,
+    explain: Annotated[bool | None, Option(help="SQL: give the terms and the reasons, as by default.")] = None,
+    reference: Annotated[Reference | None, Option(help="SQL: whom reasons compare a row with.")] = None,
+    points: Annotated[str | None, text_flag("xlsx: points, at odds, and to double the odds.", "600:50:20")] = None,
 ) -> None:
-    """Write a version and its lineage, without any data rows, to a file."""
+    """Write a version, without any data rows, as a model file, as SQL, as ONNX or as a workbook."""
+    format = choose_format(format, output)
     with honam.Registry() as registry:
         version = registry.describe(model_id)
-        path = output or Path(f"{version.name}-{version.version}.honam")
-        registry.export(version.id, path)
+        path = output or Path(f"{version.name}-{version.version}.{format}")
+        registry.export(
+            version.id,
+            path,
+            format=format,
+            dialect=dialect,
+            table=table,
+            keep=None if keep is None else split_names(keep),
+            explain=explain,
+            reference=reference,
+            points=points,
+        )
     print(path)
 
 

@@ -29,7 +29,7 @@ def mask(
     if as_json:
         print_json(variant)
     else:
-        _print_variant(variant)
+        print_variant(variant)
 
 
 def threshold(
@@ -45,10 +45,10 @@ def threshold(
     if as_json:
         print_json(variant)
     else:
-        _print_variant(variant)
+        print_variant(variant)
 
 
-def _print_variant(variant: Variant) -> None:
+def print_variant(variant: Variant) -> None:
     existed = " (existed already)" if variant.id and not variant.created else ""
     print(f"{variant.id or 'Dry run'}  from {variant.parent}{existed}")
     print_comparison(variant.report)

@@ -1,44 +1,61 @@
-"""The share of the training rows at a new knot, which is estimated, since a model does not keep its rows."""
+"""How many training rows lie at a new knot, which is estimated, since a model does not keep its rows."""
 
 import numpy as np
 
-from honam.arrays import Floats, Ints
+from honam.arrays import Bools, Floats, Ints
 from honam.edits.grids import interpolation_matrix
 from honam.kinds.compact.bands import is_jump
+from honam.schema.columns import Column, Schema
 
 MIN_QUANTILE_KNOTS = 24  # training gives a feature fewer only if they are all its distinct values
+ROUNDING = 1e-6  # of one row
 
 
-def refined_density(knots: Floats, new_knots: Floats, shares: Floats, counts: Ints, total_rows: int) -> Floats:
-    """[new knots]: the shares, if the rows between two old knots are spread evenly.
-
-    A new knot takes its share from the two old ones around it, in the proportion that it is interpolated between them.
-    The mean of any curve over the old knots is then unchanged, so a centred term stays centred.
+def refined_density(old: Column, new: Column, density: Floats, counts: Ints) -> Floats:
+    """A feature's density once it has more knots.
 
     Args:
-        knots: [knots]
-        new_knots: [new knots], which include the old ones and have the same ends.
-        shares: [knots], of all the training rows.
-        counts: [knots], of the training rows nearest each.
-        total_rows: All the training rows, including those with a missing value or a special code.
+        density: [the old column's table rows]: the share of the training rows at each.
+        counts: The same shape: how many lie nearest each.
     """
+    # A row beside a knot adds a fraction to its density, but all or nothing to its count.
+    return _refined(old, new, density, has_rows_beside=np.abs(density * counts.sum() - counts) > ROUNDING)
+
+
+def refined_row_counts(old: Schema, new: Schema, row_counts: Floats) -> Floats:
+    """[table rows]: the same for the rows that drift compares with, which knots also share in fractions."""
+    parts = []
+    for feature, (old_column, new_column) in enumerate(zip(old.columns, new.columns, strict=True)):
+        own = row_counts[old.rows_of(feature)]
+        if new_column.knots != old_column.knots:
+            own = _refined(old_column, new_column, own, has_rows_beside=np.abs(own - np.rint(own)) > ROUNDING)
+        parts.append(own)
+    return np.concatenate(parts)
+
+
+def _refined(old: Column, new: Column, amounts: Floats, *, has_rows_beside: Bools) -> Floats:
+    """From the old column's table rows to the new one's, with the rows between two old knots spread evenly.
+
+    A new knot takes its amount from the two old ones around it, in the proportion that it is interpolated between them.
+    The mean of any curve over the old knots is then unchanged, so a centred term stays centred.
+    """
+    knots, new_knots = np.array(old.knots), np.array(new.knots)
+    at_knots = amounts[: len(knots)]
     positions = np.interp(new_knots, knots, np.arange(len(knots)))
     segments = np.searchsorted(knots, new_knots[:-1], side="right") - 1
-    between = _shares_between(knots, shares, counts, total_rows)[segments] * np.diff(positions)
+    between = _amounts_between(knots, at_knots, has_rows_beside[: len(knots)])[segments] * np.diff(positions)
     is_old = np.isin(new_knots, knots)
-    refined: Floats = np.where(is_old, 0, np.append(between, 0) + np.append(0, between)) / 2
-    refined[is_old] = np.maximum(shares - refined @ interpolation_matrix(positions, len(knots)), 0)
-    return refined
+    refined = np.where(is_old, 0, np.append(between, 0) + np.append(0, between)) / 2
+    refined[is_old] = np.maximum(at_knots - refined @ interpolation_matrix(positions, len(knots)), 0)
+    return np.append(refined, amounts[len(knots) :])
 
 
-def _shares_between(knots: Floats, shares: Floats, counts: Ints, total_rows: int) -> Floats:
-    """[knots − 1]: the share of the rows that lie strictly between each knot and the next."""
-    if np.count_nonzero(shares) < MIN_QUANTILE_KNOTS:
+def _amounts_between(knots: Floats, amounts: Floats, has_rows_beside: Bools) -> Floats:
+    """[knots − 1]: how much lies strictly between each knot and the next."""
+    if np.count_nonzero(amounts) < MIN_QUANTILE_KNOTS:
         return np.zeros(len(knots) - 1)
-    # A row beside a knot adds a fraction to its share, but all or nothing to its count.
-    has_rows_beside = np.abs(shares * total_rows - counts) > 1e-6
     has_rows = has_rows_beside[:-1] & has_rows_beside[1:] & ~is_jump(knots)
     sides = np.append(has_rows, 0) + np.append(0, has_rows)
-    per_side = shares / np.maximum(sides, 1)
+    per_side = amounts / np.maximum(sides, 1)
     # The lesser end, because the greater may be a spike of rows on the knot itself.
     return np.where(has_rows, 2 * np.minimum(per_side[:-1], per_side[1:]), 0)

@@ -90,9 +90,9 @@ class Draft:
         if len(knots) > MAX_KNOTS:
             message = f"{quoted(column.name)} would have {len(knots):,} knots, and the limit is {MAX_KNOTS:,}."
             raise LimitError("limit_exceeded", message, feature=column.name)
-        density, counts = self.densities[feature], self.tables[feature,].counts
-        shares = refined_density(old, knots, density[: len(old)], counts[: len(old)], int(counts.sum()))
-        self.columns[feature], self.densities[feature] = column, np.append(shares, density[len(old) :])
+        counts = self.tables[feature,].counts
+        self.densities[feature] = refined_density(self.columns[feature], column, self.densities[feature], counts)
+        self.columns[feature] = column
         new_levels = np.searchsorted(knots, old)
         for term in self.terms_with(feature):
             table = self.tables[term]

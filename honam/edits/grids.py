@@ -97,4 +97,5 @@ def _moved_counts(counts: Ints, old: TableAxis, new: TableAxis, density: Floats)
     shares = flows @ sparse.diags_array(1 / flows.sum(axis=0))
     # Rounding the running total loses no row.
     totals = np.rint(weighted_sums(shares, counts).cumsum(axis=0)).astype(np.int64)
-    return np.diff(totals, axis=0, prepend=0)
+    moved: Ints = np.diff(totals, axis=0, prepend=0)
+    return moved

@@ -39,7 +39,8 @@ def _isotonic_blocks(curve: Floats, weights: Floats) -> Ints:
     is_start = np.append(True, curve[1:] != curve[:-1])
     starts = np.flatnonzero(is_start)
     first_runs = isotonic_regression(curve[starts], weights=np.add.reduceat(weights, starts)).blocks
-    return np.searchsorted(first_runs, is_start.cumsum() - 1, side="right") - 1
+    blocks: Ints = np.searchsorted(first_runs, is_start.cumsum() - 1, side="right") - 1
+    return blocks
 
 
 def _damp_interactions(draft: Draft, feature: int, rows: range, direction: int, output: int) -> None:
@@ -80,7 +81,8 @@ def worst_steps(table: Table, feature: int, direction: int, output: int) -> Floa
     values = np.moveaxis(table.values[..., output], table.features.index(feature), 0)[: len(axis.levels)]
     steps = direction * np.diff(values.reshape(len(values), -1), axis=0)
     worst_curve = np.append(0, steps.min(axis=1).cumsum())
-    return np.diff(np.interp(axis.cell_positions[: axis.column.levels], np.arange(len(values)), worst_curve))
+    at_knots: Floats = np.interp(axis.cell_positions[: axis.column.levels], np.arange(len(values)), worst_curve)
+    return np.diff(at_knots)
 
 
 def reversals(draft: Draft, feature: int, direction: int) -> Floats:

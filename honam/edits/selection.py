@@ -63,7 +63,7 @@ def level_rows(draft: Draft, feature: int, level: Label | None) -> range:
         row = column.levels + column.special_codes.index(code)
     elif code == UNSEEN:
         hint = nearest_hint(str(level), column.categories)
-        if _has_pool(column):
+        if column.pooled_count:
             hint += f" Rare categories share the level {quoted(RARE)}."
         raise refusal(column, f"has no category {quoted(level)} with an effect of its own.{hint}")
     else:
@@ -75,15 +75,11 @@ def _read_level(column: Column, level: Label | None) -> float:
     """As the cell of a request is read, but for two words. A category of the same name comes before either."""
     if level == MISSING and MISSING not in column.categories:
         return math.nan
-    if level == RARE and RARE not in column.categories and _has_pool(column):
+    if level == RARE and RARE not in column.categories and column.pooled_count:
         return len(column.categories)
     if column.kind == "categorical":
         return CategoryReader((name, code) for code, name in enumerate(column.categories))(level)
     return column.reader()(level)
-
-
-def _has_pool(column: Column) -> bool:
-    return column.kind == "categorical" and column.levels > len(column.categories)
 
 
 def own_cells(draft: Draft, term: Term, feature: int, rows: range) -> slice:

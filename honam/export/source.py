@@ -2,9 +2,9 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from importlib import metadata
 from typing import Self
 
-import honam
 from honam.entries import VersionDetail
 from honam.errors import InputError
 from honam.kinds.compact.function import CompactFunction
@@ -50,4 +50,4 @@ class ExportSource:
     @property
     def stamp(self) -> dict[str, str]:
         """What every export says of its origin, under these keys."""
-        return {"model": self.id or "unregistered", "model_sha256": self.sha256, "release": honam.__version__}
+        return {"model": self.id or "unregistered", "model_sha256": self.sha256, "release": metadata.version("honam")}

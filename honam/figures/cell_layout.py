@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from honam.arrays import Floats
 from honam.figures.style import knots_of, label_text, number_text, point_labels
+from honam.kinds.compact.bands import is_jump
 from honam.model.shapes import Axis
 
 MIN_BULK_SHARE = 0.25  # of the range, for the middle 80% of the knots; below it, a linear scale would hide them
@@ -32,7 +33,9 @@ def cell_layout(axis: Axis, max_ticks: int) -> CellLayout:
         step = math.ceil(len(labels) / (CATEGORY_TICKS_PER_NUMERIC_TICK * max_ticks))
         return CellLayout(np.arange(len(labels) + 1) - 0.5, [*range(0, len(labels), step)], labels[::step], title, None)
 
-    if len(knots) > 2 and not _is_skewed(knots):
+    jumps = is_jump(knots)
+    has_point_cell = (jumps[1:] & jumps[:-1]).any()  # between two jumps, it would have no width
+    if len(knots) > 2 and not _is_skewed(knots) and not has_point_cell:
         centres, locator = knots, MaxNLocator(max_ticks, steps=[1, 2, 5, 10], integer=bool((knots % 1 == 0).all()))
         ticks = [float(tick) for tick in locator.tick_values(knots[0], knots[-1]) if knots[0] <= tick <= knots[-1]]
         tick_labels = [number_text(round(tick, 12) + 0.0, digits=10) for tick in ticks]

@@ -10,6 +10,7 @@ from matplotlib.patches import Patch
 
 from honam.arrays import Floats
 from honam.figures.style import BLUE, GREY, ZERO_NOTE, commonest, contribution_label, knots_of, label_text, point_labels
+from honam.kinds.compact.bands import is_jump
 from honam.model.shapes import Shape
 
 BINS = 30
@@ -99,7 +100,9 @@ def _whisker_key() -> Line2D:
 def _draw_density(axes: Axes, knots: Floats, density: Floats) -> None:
     """A bar at each knot, or a histogram if there are many."""
     if len(knots) <= BINS:
-        axes.bar(knots, density, width=0.8 * min(np.diff(knots), default=1), color=GREY, edgecolor=GREY)
+        axes.bar(
+            knots, density, width=0.8 * min(np.diff(knots)[~is_jump(knots)], default=1), color=GREY, edgecolor=GREY
+        )
         return
     # Knots lie unevenly, so each one's share is spread halfway to its neighbours.
     knot_edges = np.r_[knots[0], (knots[1:] + knots[:-1]) / 2, knots[-1]]

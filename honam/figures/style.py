@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from honam.arrays import Floats, Ints
+from honam.kinds.compact.bands import is_jump
 from honam.model.shapes import Axis, Shape
 
 ORANGE, BLUE, GREY = "#D55E00", "#0072B2", "0.6"  # safe for colour blindness
@@ -36,13 +37,25 @@ def knots_of(axis: Axis) -> Floats:
 
 def point_labels(axis: Axis, max_length: int = 24) -> list[str]:
     """One for each point. Knots get the fewest digits that tell them apart."""
-    knots = knots_of(axis)
-    digits = next((count for count in range(3, 17) if len({number_text(k, count) for k in knots}) == len(knots)), 17)
-    labels = [number_text(knot, digits) for knot in knots]
+    knots, signs = _round_knots(knots_of(axis))
+    distinct = np.unique(knots)
+    digits = next((n for n in range(3, 17) if len({number_text(knot, n) for knot in distinct}) == len(distinct)), 17)
+    labels = [sign + number_text(knot, digits) for sign, knot in zip(signs, knots, strict=True)]
     for value, role in zip(axis.values[len(knots) :], axis.roles[len(knots) :], strict=True):
         text = label_text(value, max_length)
         labels.append({"value": text, "special": f"code {text}", "pooled": "rare ones", "gap": "missing"}[role])
     return labels
+
+
+def _round_knots(knots: Floats) -> tuple[Floats, list[str]]:
+    """Of a jump's two knots, the one with more digits is told as `<` or `>` the other."""
+    shown, signs = knots.copy(), [""] * len(knots)
+    for low in np.flatnonzero(is_jump(knots)):
+        if len(str(knots[low])) > len(str(knots[low + 1])):
+            shown[low], signs[low] = knots[low + 1], "<"
+        else:
+            shown[low + 1], signs[low + 1] = knots[low], ">"
+    return shown, signs
 
 
 def commonest(axis: Axis, points: Ints, count: int) -> Ints:

@@ -1,13 +1,15 @@
-"""Variants: versions that are derived from another with no retraining, by a mask or a new threshold."""
+"""Variants: versions that are derived from another with no retraining, by a mask, edits or a new threshold."""
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from honam.entries import Origin, Variant
+from honam.edits.operations import Edits, parse_edits
+from honam.edits.wording import describe_edit
+from honam.entries import CurveChange, Origin, Variant
 from honam.errors import InputError
 from honam.ids import ModelId
 from honam.kinds.interface import MaskMethod
@@ -30,11 +32,13 @@ class Derivation:
     variant: Model
     origin: Origin
     change: ChangeDict
+    curves: list[CurveChange] = field(default_factory=list)
 
     @property
     def digest(self) -> str:
         """Equal for equal changes. It is stored, so its form must never change."""
-        return hashlib.sha256(msgspec.json.encode([self.origin, self.change], order="sorted")).hexdigest()
+        change = {key: value for key, value in self.change.items() if key != "descriptions"}  # wording may change
+        return hashlib.sha256(msgspec.json.encode([self.origin, change], order="sorted")).hexdigest()
 
 
 def masked(parent: Model, features: Iterable[str], method: MaskMethod) -> Derivation:
@@ -49,6 +53,23 @@ def thresholded(parent: Model, threshold: float) -> Derivation:
         raise InputError("invalid_threshold", f"{parent.id} has the threshold {threshold} already.")
     variant = parent.with_threshold(threshold)
     return Derivation(parent=parent, variant=variant, origin="thresholded", change={"threshold": float(threshold)})
+
+
+def edited(parent: Model, edits: Edits) -> Derivation:
+    variant, parsed = parent.edit(edits), parse_edits(edits)
+    change: ChangeDict = {"edits": msgspec.to_builtins(parsed), "descriptions": list(map(describe_edit, parsed))}
+    curves = _changed_curves(parent, variant)
+    return Derivation(parent=parent, variant=variant, origin="edited", change=change, curves=curves)
+
+
+def _changed_curves(parent: Model, variant: Model) -> list[CurveChange]:
+    changes = []
+    for name in parent.features:
+        for label in parent.target.classes if parent.target.outputs > 1 else [None]:
+            before, after = (model.shape(name, explained_class=label) for model in (parent, variant))
+            if before.contributions != after.contributions:
+                changes.append(CurveChange(name, before, after))
+    return changes
 
 
 def publish(
@@ -68,7 +89,9 @@ def publish(
     holdout = store.holdout(parent.id)
     report = compare(derivation.parent, derivation.variant, holdout)
     masked_features = list(derivation.variant.schema.masked)
-    preview = Variant(id=None, parent=parent.id, masked=masked_features, report=report, created=False)
+    preview = Variant(
+        id=None, parent=parent.id, masked=masked_features, report=report, created=False, curves=derivation.curves
+    )
     if dry_run:
         return preview
 
@@ -77,7 +100,7 @@ def publish(
         **summarise(model),
         "metrics": report["after"]["metrics"] if report["after"] else {},
         "derivation": {**derivation.change, "report": report},
-        "training": parent.training,
+        "training": _without_distillation(parent.training) if derivation.origin == "edited" else parent.training,
         "holdout_rows": parent.holdout_rows,
         "protected": parent.protected,
     }
@@ -96,6 +119,14 @@ def publish(
         if existing := versions.find_variant(connection, parent_id, derivation.digest):
             return replace(preview, id=str(ModelId(parent.name, existing)))
         return replace(preview, id=str(add_version(connection, new, derivation.change)), created=True)
+
+
+def _without_distillation(training: dict[str, Any]) -> dict[str, Any]:
+    """What each term bought in training is not true of edited terms. The parent keeps that record."""
+    fit = training.get("fit")
+    if not isinstance(fit, dict):
+        return training
+    return {**training, "fit": {key: value for key, value in fit.items() if key != "compact"}}
 
 
 def _with_reference_stats(variant: Model, holdout: "Holdout | None") -> Model:

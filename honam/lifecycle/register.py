@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from honam.arrays import Floats
 from honam.entries import Origin, Version
 from honam.errors import InputError
+from honam.export import Export, ExportFormat, ExportOptions, export_model
 from honam.ids import PRODUCTION, ModelId, checked_name
 from honam.lifecycle.promote import check_servable, move_alias, refuse_case_clash
 from honam.model.model import Model, load
@@ -59,12 +60,12 @@ def import_file(
     return _store(store, name, model, origin="imported", details=details, holdout=None, reason=reason, actor=actor)
 
 
-def export_file(store: VersionStore, model_id: str, path: str | PathLike[str]) -> None:
-    """Write a version's model, with the descriptions of it and its ancestors."""
+def export_version(store: VersionStore, model_id: str, format: ExportFormat, options: ExportOptions) -> Export:
+    """A version in one format. Its own file holds the descriptions of it and its ancestors."""
     version = store.describe(model_id)
     descriptions = [version, *map(store.describe, version.lineage)]
     lineage = tuple(msgspec.to_builtins(description) for description in descriptions)
-    replace(store.load(version.id), lineage=lineage).save(path)
+    return export_model(replace(store.load(version.id), lineage=lineage), format, options, version=version)
 
 
 def _store(

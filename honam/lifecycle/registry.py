@@ -5,13 +5,16 @@ from datetime import UTC, datetime
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
+from honam.edits.operations import Edits
 from honam.entries import AuditFilter, Event, Page, Promotion, Variant, Version, VersionDetail
+from honam.export import Export, ExportFormat, choose_format
+from honam.export.keywords import ExportKeywords, options_from
 from honam.ids import PRODUCTION
 from honam.kernels.devices import Device
 from honam.kinds.interface import MaskMethod
 from honam.lifecycle import derive, review
 from honam.lifecycle.promote import delete_version, promote, remove_alias
-from honam.lifecycle.register import export_file, import_file, register
+from honam.lifecycle.register import export_version, import_file, register
 from honam.lifecycle.replay import replay_record, replay_records
 from honam.model.model import Model
 from honam.registry.audit import AuditLog
@@ -146,19 +149,48 @@ class Registry:
         """
         return import_file(self._store, path, name, reason=reason, actor=actor)
 
-    def export(self, model_id: str, path: str | PathLike[str]) -> None:
-        """Write a version and its lineage, without any data rows, to a file that `honam.load` opens.
+    def export(
+        self,
+        model_id: str,
+        path: str | PathLike[str],
+        *,
+        format: ExportFormat | None = None,
+        **options: Unpack[ExportKeywords],
+    ) -> None:
+        """Write a version, without any data rows, as a model file, as SQL, as ONNX or as a workbook.
 
         Args:
             model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
-            path: The file to write, such as `credit.honam`. It appears whole or not at all.
+            path: The file to write, such as `credit.honam` or `credit.sql`. It appears whole or not at all.
+            format: As for `exported`. By default the suffix decides, and an unknown one gives `honam`.
+            **options: As for `exported`.
+
+        Raises:
+            NotFoundError, InputError, ModelFileError, UnavailableError: As for `exported`.
+            OSError: The file cannot be written.
+        """
+        self.exported(model_id, format=choose_format(format, path), **options).save(path)
+
+    def exported(self, model_id: str, *, format: ExportFormat = "honam", **options: Unpack[ExportKeywords]) -> Export:
+        """The contents of the file that `export` writes.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            format: `honam`, which holds the lineage and which `honam.load` opens, or for a compact model `sql`, `onnx`
+                or `xlsx`.
+            **options: For SQL: `dialect`, `table`, the columns to `keep`, `explain` and `reference`. For a workbook:
+                `points`, such as `"600:50:20"`. `honam.export.ExportOptions` describes each.
+
+        Returns:
+            The file's bytes, and its media type.
 
         Raises:
             NotFoundError: There is no such model, version or alias.
+            InputError: An option does not fit the format or the model, or the model is not compact.
             ModelFileError: The stored file is damaged, or from a newer release.
-            OSError: The file cannot be written.
+            UnavailableError: The format's extra is not installed.
         """
-        export_file(self._store, model_id, path)
+        return export_version(self._store, model_id, format, options_from(options))
 
     def load(self, model_id: str, device: Device = "cpu") -> Model:
         """Load a version's model, after verifying its checksum.
@@ -368,6 +400,34 @@ class Registry:
             ('income', 'debt_ratio')
         """
         derivation = derive.masked(self.load(model_id), features, method)
+        return derive.publish(self._store, derivation, reason=reason, actor=actor, dry_run=dry_run)
+
+    def edit(
+        self, model_id: str, edits: Edits, *, reason: str | None = None, actor: str | None = None, dry_run: bool = False
+    ) -> Variant:
+        """Publish a variant of a compact model with curves corrected, features banded or interactions dropped.
+
+        No alias names the variant until it is promoted. The same edits of the same parent give the variant that exists
+        already.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            edits: As `Model.edit` describes them, such as `[{"op": "cap", "feature": "age", "above": 80}]`.
+            reason: Why, for the history. It is required, except for a dry run.
+            actor: Who, for the history. The default is `HONAM_ACTOR`, or else the operating system's user.
+            dry_run: Only measure the change, and publish nothing.
+
+        Returns:
+            The variant, with a report that compares it with its parent on the held-out rows, and each curve that
+            changed.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: The model is not compact, an edit does not fit it, a monotone constraint would break, or the
+                reason is missing.
+            LimitError: There are too many edits, or they would make a table too large.
+        """
+        derivation = derive.edited(self.load(model_id), edits)
         return derive.publish(self._store, derivation, reason=reason, actor=actor, dry_run=dry_run)
 
     def set_threshold(

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from honam.arrays import Floats
+from honam.edits.operations import Edits
 from honam.errors import InputError, quoted
 from honam.io.atomic import atomic_write
 from honam.kernels.devices import Device, gpu_min_rows, resolve_device
@@ -293,6 +294,49 @@ class Model:
             wordings=wordings,
             intervals=None if self.intervals is None else self.intervals[..., rows],
         )
+
+    def edit(self, edits: Edits) -> "Model":
+        """Correct curves, band features or drop interactions, with no retraining.
+
+        Args:
+            edits: Dicts, which are applied in order. Each has an `op`, and that operation's keys:
+
+                - `monotone`: `feature`, `direction`, and a range
+                - `cap`: `feature`, and `above` or `below`
+                - `smooth`: `feature`, `strength`, and a range
+                - `set` and `shift`: `feature`, `value`, and a range or a `level`
+                - `band`: `feature`, and `edges` or `count`. With no `feature`, every number is banded
+                - `remove`: the `features` of one interaction
+
+                A range is `from` and `to`, both optional and both included. A `level` is a category, a special code,
+                `"missing"` or `"rare"`. For a multiclass model, `monotone`, `set` and `shift` need a `class`. `cap`,
+                `monotone` and `set` also change the feature's interactions, unless `keep_interactions` is true.
+
+        Returns:
+            A new model, with its terms centred again. It has no references for reasons or score drift until
+            `with_population`.
+
+        Raises:
+            InputError: The model is not compact, an edit does not fit it, or a monotone constraint would break.
+            LimitError: There are too many edits, or they would make a table too large.
+
+        Examples:
+            >>> from honam import HONAMRegressor
+            >>> from honam_training.simulated import simulated_credit
+            >>> table = simulated_credit(500)
+            >>> model = HONAMRegressor(order=1, random_state=0).fit(table[["age"]], table["age"]).model_
+            >>> capped = model.edit([{"op": "cap", "feature": "age", "above": 60}])
+            >>> len(set(capped.scores([{"age": 60}, {"age": 70}]).ravel()))
+            1
+        """
+        from honam.edits.apply import apply_edits  # imports SciPy's optimisers, which scoring does without
+        from honam.edits.density import refined_row_counts
+
+        edited = apply_edits(self.function, edits, target=self.target, density=self.density, intervals=self.intervals)
+        row_counts = self.population.row_counts
+        if row_counts is not None:
+            row_counts = refined_row_counts(self.schema, edited.function.schema, row_counts)
+        return replace(self, **edited._asdict(), population=ReferenceStats(row_counts=row_counts), id=None, lineage=())
 
     def with_threshold(self, threshold: float) -> "Model":
         """Decide at another cutoff.

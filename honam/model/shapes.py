@@ -56,9 +56,10 @@ class Shape:
         axes: One for each feature.
         contributions: Nested lists with a level for each axis: `contributions[i][j]` is at the first axis's point
             `i` and the second's point `j`. All are zero if the features do not form a term.
-        spread: The standard deviation over the bagged estimators, in the same layout. None for a single model.
-        interval: For a main effect, the 95% interval at each point, as `[low, high]`. None for an interaction, and
-            for a model that was fitted without intervals.
+        spread: The standard deviation over the bagged estimators, in the same layout. None for a single model,
+            and for an edited term.
+        interval: For a main effect, the 95% interval at each point, as `[low, high]`. None for an interaction,
+            for an edited curve, and for a model that was fitted without intervals.
         counts: How many training rows lie nearest each cell, in the layout of `contributions`. None unless the term
             is one of a compact model's.
     """
@@ -171,7 +172,7 @@ def shape(
         rows.append(own_rows)
 
     interval = None
-    if intervals is not None and len(term) == 1:
+    if intervals is not None and len(term) == 1 and not function.is_edited(term):
         interval = intervals[:, output, schema.starts[term[0]] + rows[0]].T.tolist()
     as_named = [term.index(feature) for feature in features]
     spread = function.term_spread(term, rows)

@@ -62,6 +62,7 @@ def model_card(version: VersionDetail, model: Model, fairness: Fairness, history
             importances.interactions if is_compact else importances.interactions[:LISTED_INTERACTIONS], distillation
         ),
         distillation=distillation,
+        edited=_edited_terms(model) if is_compact else [],
         pictures=pictures,
         fairness=fairness,
         history=events_of(version, history),
@@ -69,6 +70,11 @@ def model_card(version: VersionDetail, model: Model, fairness: Fairness, history
         now=datetime.now(UTC),
         release=metadata.version("honam"),
     )
+
+
+def _edited_terms(model: Model) -> list[tuple[str, ...]]:
+    function = model.function
+    return [names for term, names in zip(function.terms, model.terms, strict=True) if function.is_edited(term)]
 
 
 def _distillation(training: Mapping[str, Any]) -> Mapping[str, Any] | None:

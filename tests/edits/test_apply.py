@@ -8,7 +8,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 from honam import Model
-from honam.edits.models import edit_model
 from honam.errors import ModelFileError
 from honam.kernels.locate import density_of
 from honam.kinds.compact.function import CompactFunction
@@ -17,17 +16,17 @@ from honam.reports.drift import drift
 from tests.support.edits import MODEL, ROWS, assert_well_formed, one_curve
 
 CAP = {"op": "cap", "feature": "n2", "above": 0.1}
-CAPPED = edit_model(MODEL, [CAP])
+CAPPED = MODEL.edit([CAP])
 
 
 def test_the_parent_is_untouched():
     before = MODEL.to_bytes()
-    edit_model(MODEL, [CAP, {"op": "set", "feature": "flag", "level": True, "value": 1}, {"op": "band", "count": 2}])
+    MODEL.edit([CAP, {"op": "set", "feature": "flag", "level": True, "value": 1}, {"op": "band", "count": 2}])
     assert MODEL.to_bytes() == before
 
 
 def test_removing_an_interaction_takes_away_just_its_term():
-    edited = edit_model(MODEL, [{"op": "remove", "features": ["colour", "N0"]}])
+    edited = MODEL.edit([{"op": "remove", "features": ["colour", "N0"]}])
     assert set(MODEL.terms) - set(edited.terms) == {("n0", "colour")}
     column = MODEL.predict(ROWS, top_interactions="all").results
     terms = [next(t.contribution for t in result.interactions if t.features == ("n0", "colour")) for result in column]
@@ -36,15 +35,15 @@ def test_removing_an_interaction_takes_away_just_its_term():
 
 def test_edits_of_edits_and_masks_commute_where_they_should():
     shift = {"op": "shift", "feature": "n2", "to": -1, "value": 2}
-    together, in_turn = edit_model(MODEL, [CAP, shift]), edit_model(CAPPED, [shift])
+    together, in_turn = MODEL.edit([CAP, shift]), CAPPED.edit([shift])
     assert_allclose(in_turn.scores(ROWS), together.scores(ROWS), atol=1e-11)
-    masked_first = edit_model(MODEL.mask(["n1"]), [CAP])
+    masked_first = MODEL.mask(["n1"]).edit([CAP])
     assert_allclose(CAPPED.mask(["n1"]).scores(ROWS), masked_first.scores(ROWS), atol=1e-11)
     assert_well_formed(in_turn.mask(["n0"]), MODEL.mask(["n0"]))
 
 
 def test_an_unseen_category_gets_the_edited_average():
-    edited = edit_model(MODEL, [{"op": "shift", "feature": "colour", "level": "red", "value": 5}])
+    edited = MODEL.edit([{"op": "shift", "feature": "colour", "level": "red", "value": 5}])
     assert_allclose(edited.scores(ROWS.assign(colour="mauve")), edited.mask(["colour"]).scores(ROWS), atol=1e-11)
 
 
@@ -52,21 +51,21 @@ def test_a_feature_that_is_only_in_interactions_can_be_edited():
     old = MODEL.function
     tables = [table for term, table in old.tables.items() if term != (2,)]
     model = replace(MODEL, function=CompactFunction(old.schema, 4, old.baseline, old.estimator_baselines, tables))
-    edited = edit_model(model, [{"op": "shift", "feature": "n2", "from": 0.1, "value": 1}])
+    edited = model.edit([{"op": "shift", "feature": "n2", "from": 0.1, "value": 1}])
     assert_allclose(edited.scores(ROWS)[:, 0], model.scores(ROWS)[:, 0] + (ROWS["n2"] >= 0.1), atol=1e-11)
-    assert ("n2",) not in edit_model(model, [{"op": "cap", "feature": "n0", "above": 2}]).terms
+    assert ("n2",) not in model.edit([{"op": "cap", "feature": "n0", "above": 2}]).terms
 
 
 def test_a_term_that_becomes_zero_is_dropped():
-    edited = edit_model(MODEL, [{"op": "set", "feature": "n2", "value": 0}, {"op": "band", "count": 2}])
+    edited = MODEL.edit([{"op": "set", "feature": "n2", "value": 0}, {"op": "band", "count": 2}])
     assert_well_formed(edited, MODEL)
-    flat = edit_model(one_curve(np.arange(9), np.sin), [{"op": "cap", "feature": "x", "above": 0}])
+    flat = one_curve(np.arange(9), np.sin).edit([{"op": "cap", "feature": "x", "above": 0}])
     assert Model.from_bytes(flat.to_bytes()).terms == ()
 
 
 @pytest.mark.parametrize("model", [CAPPED, Model.from_bytes(CAPPED.to_bytes()), pickle.loads(pickle.dumps(CAPPED))])
 def test_an_edited_term_claims_no_spread(model):
-    for kept in (model, model.mask(["n0"]), edit_model(model, [{"op": "remove", "features": ["n0", "n1"]}])):
+    for kept in (model, model.mask(["n0"]), model.edit([{"op": "remove", "features": ["n0", "n1"]}])):
         assert kept.shape("n2").spread is None
         assert kept.shape("n2", "n3").spread is None
         assert kept.shape("colour").spread == MODEL.shape("colour").spread
@@ -80,7 +79,7 @@ def test_a_scores_spread_is_that_of_the_estimators_after_the_same_edit():
 
 def test_references_measured_on_the_old_scores_are_dropped():
     model = replace(MODEL, target=replace(MODEL.target, favourable="high", threshold=0.0), id="m@1")
-    edited = edit_model(model.with_population(ROWS).with_reasons({"n2": "Too high"}), [CAP])
+    edited = model.with_population(ROWS).with_reasons({"n2": "Too high"}).edit([CAP])
     assert edited.population.reference_all is None
     assert edited.population.reference_cutoff is None
     assert edited.population.score_edges is None
@@ -101,7 +100,7 @@ def test_references_measured_on_the_old_scores_are_dropped():
 def test_densities_counts_and_drift_follow_new_knots(numbers, tolerance):
     model, rows = one_curve(numbers, np.sin, max_knots=32), [{"x": number} for number in numbers]
     edges = [0.1, 2, 2.05, 5, 6.5]
-    edited = edit_model(model, [{"op": "band", "feature": "x", "edges": edges}])
+    edited = model.edit([{"op": "band", "feature": "x", "edges": edges}])
     measured = density_of(edited.scorer.encoder.encode(rows).positions, np.ones(len(rows)), len(edited.density))
     bands = np.searchsorted(edges, edited.schema.columns[0].knots, side="right")
     expected = np.bincount(bands, measured[:-2])

@@ -6,7 +6,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from honam.edits.band_search import roundest
-from honam.edits.models import edit_model
 from honam.kinds.compact.bands import band_edges
 from tests.support.devices import needs_cuda
 from tests.support.edits import MODEL, ROWS, around, assert_well_formed, curve, one_curve, sweep, with_values
@@ -15,7 +14,7 @@ from tests.support.random_models import THREE_CLASSES
 
 EDGES = (-1.0, 0.0, 0.3, 2.5)
 BAND = {"op": "band", "feature": "n2", "edges": EDGES}
-BANDED = edit_model(MODEL, [BAND])
+BANDED = MODEL.edit([BAND])
 VALUES = np.sort([*around(*EDGES), *np.linspace(-4, 4, 30)])
 
 
@@ -25,7 +24,7 @@ def as_rows(numbers):
 
 @pytest.mark.parametrize("model", [MODEL, random_compact(2, 3, THREE_CLASSES)[0]])
 def test_the_score_is_exactly_constant_from_each_edge_until_the_next(model):
-    edited = edit_model(model, [BAND])
+    edited = model.edit([BAND])
     bands = np.searchsorted(EDGES, VALUES, side="right")
     in_bands = sweep(edited, "n2", [-2, *EDGES])
     assert_array_equal(sweep(edited, "n2", VALUES), in_bands[bands])
@@ -37,7 +36,7 @@ def test_the_score_is_exactly_constant_from_each_edge_until_the_next(model):
 def test_only_a_number_that_never_slopes_has_edges():
     assert band_edges(MODEL.function, 2) is None
     assert band_edges(BANDED.function, 4) is None
-    flat_curve = edit_model(MODEL, [{"op": "set", "feature": "n2", "value": 0, "keep_interactions": True}])
+    flat_curve = MODEL.edit([{"op": "set", "feature": "n2", "value": 0, "keep_interactions": True}])
     assert band_edges(flat_curve.function, 2) is None
     assert band_edges(random_compact(0, 2, optional=["n2"])[0].function, 2) == ()
 
@@ -55,7 +54,7 @@ def test_every_kernel_takes_the_same_side_of_a_jump(device):
 def test_a_bands_value_is_its_mean_over_the_training_rows():
     numbers = np.random.default_rng(0).poisson(8, 3000)
     model = one_curve(numbers, np.sin)
-    edited = edit_model(model, [{"op": "band", "feature": "x", "edges": [-5, 5, 8.5, 99]}])
+    edited = model.edit([{"op": "band", "feature": "x", "edges": [-5, 5, 8.5, 99]}])
     assert band_edges(edited.function, 0) == (5, 8.5)
     bands, before = np.searchsorted([5, 8.5], numbers, side="right"), model.scores(as_rows(numbers))[:, 0]
     means = np.bincount(bands, before) / np.bincount(bands)
@@ -74,13 +73,13 @@ def test_a_bands_value_is_its_mean_over_the_training_rows():
     ],
 )
 def test_bands_outlast_other_edits(edit):
-    edges = band_edges(edit_model(BANDED, [edit]).function, 2)
+    edges = band_edges(BANDED.edit([edit]).function, 2)
     assert edges is not None
     assert set(edges) <= set(EDGES)
 
 
 def test_with_no_feature_every_number_is_banded_and_chosen_bands_stay():
-    edited = edit_model(MODEL, [BAND, {"op": "band", "count": 3}])
+    edited = MODEL.edit([BAND, {"op": "band", "count": 3}])
     assert band_edges(edited.function, 2) == EDGES
     for feature in (0, 1, 3):
         assert len(band_edges(edited.function, feature)) <= 2
@@ -96,7 +95,7 @@ def test_chosen_edges_are_round_and_lose_little_more_than_the_best():
         bands = np.searchsorted(edges, numbers, side="right")
         return (before**2).sum() - (np.bincount(bands, before) ** 2 / np.bincount(bands)).sum()
 
-    edges = band_edges(edit_model(model, [{"op": "band", "feature": "x", "count": 4}]).function, 0)
+    edges = band_edges(model.edit([{"op": "band", "feature": "x", "count": 4}]).function, 0)
     assert len(edges) == 3
     assert not np.mod(edges, 1000).any()
     best = min(map(squared_error, combinations(np.quantile(numbers, np.linspace(0.08, 0.92, 15)), 3)))
@@ -105,7 +104,7 @@ def test_chosen_edges_are_round_and_lose_little_more_than_the_best():
 
 def test_no_edge_is_spent_where_the_curve_is_flat():
     model = one_curve(np.arange(30), lambda x: 1.0 * (x >= 7) + (x >= 22))
-    assert band_edges(edit_model(model, [{"op": "band", "count": 8}]).function, 0) == (7, 22)
+    assert band_edges(model.edit([{"op": "band", "count": 8}]).function, 0) == (7, 22)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from honam.edits.models import edit_model
 from tests.support.edits import MODEL, ROWS, around, assert_well_formed, curve, one_curve, sweep, with_values
 from tests.support.random_compact import random_compact
 from tests.support.random_models import THREE_CLASSES
@@ -13,18 +12,18 @@ MULTICLASS = random_compact(2, 3, THREE_CLASSES)[0]
 @pytest.mark.parametrize("model", [MODEL, MULTICLASS])
 @pytest.mark.parametrize("ends", [{"above": 0.77}, {"below": -0.9}, {"below": -0.3, "above": 9}])
 def test_a_cap_scores_a_number_past_it_as_the_cap_in_every_term(model, ends):
-    edited = edit_model(model, [{"op": "cap", "feature": "n1", **ends}])
+    edited = model.edit([{"op": "cap", "feature": "n1", **ends}])
     capped = ROWS["n1"].clip(ends.get("below"), ends.get("above")).where(ROWS["n1"] > -8, ROWS["n1"])
     assert_allclose(edited.scores(ROWS), model.scores(ROWS.assign(n1=capped)), atol=1e-11)
     assert_well_formed(edited, model)
 
 
 def test_a_cap_past_the_training_range_changes_nothing():
-    assert edit_model(MODEL, [{"op": "cap", "feature": "n1", "above": 3}]).to_bytes() == MODEL.to_bytes()
+    assert MODEL.edit([{"op": "cap", "feature": "n1", "above": 3}]).to_bytes() == MODEL.to_bytes()
 
 
 def test_a_cap_can_leave_the_interactions():
-    edited = edit_model(MODEL, [{"op": "cap", "feature": "n2", "above": 0.5, "keep_interactions": True}])
+    edited = MODEL.edit([{"op": "cap", "feature": "n2", "above": 0.5, "keep_interactions": True}])
     change = curve(MODEL, "n2", ROWS["n2"].clip(upper=0.5)) - curve(MODEL, "n2", ROWS["n2"])
     assert_allclose((edited.scores(ROWS) - MODEL.scores(ROWS))[:, 0], change, atol=1e-11)
 
@@ -43,9 +42,9 @@ def test_a_cap_can_leave_the_interactions():
 def test_a_range_is_exact_to_the_last_bit(ends, holds):
     rows = with_values(ROWS, "n0", [*around(-2.5, -0.5, 0, 0.2, 0.7, 2.5), -6, -1, 0.1, 1, 6, np.nan])
     inside = holds(rows["n0"]).to_numpy()[:, None]
-    shifted = edit_model(MODEL, [{"op": "shift", "feature": "n0", "value": 0.25, **ends}])
+    shifted = MODEL.edit([{"op": "shift", "feature": "n0", "value": 0.25, **ends}])
     assert_allclose(shifted.scores(rows), MODEL.scores(rows) + 0.25 * inside, atol=1e-11)
-    fixed = edit_model(MODEL, [{"op": "set", "feature": "n0", "value": 0.25, **ends}])
+    fixed = MODEL.edit([{"op": "set", "feature": "n0", "value": 0.25, **ends}])
     expected = np.where(inside, MODEL.mask(["n0"]).scores(rows) + 0.25, MODEL.scores(rows))
     assert_allclose(fixed.scores(rows), expected, atol=1e-11)
     assert_well_formed(shifted, MODEL)
@@ -68,7 +67,7 @@ def test_a_level_is_edited_alone(name, level, holds):
     inside = holds.to_numpy()[:, None]
     assert inside.any()
     edit = {"feature": name, "level": level, "value": -1.5}
-    shifted, fixed = (edit_model(MODEL, [{"op": op, **edit}]) for op in ("shift", "set"))
+    shifted, fixed = (MODEL.edit([{"op": op, **edit}]) for op in ("shift", "set"))
     assert_allclose(shifted.scores(ROWS), MODEL.scores(ROWS) - 1.5 * inside, atol=1e-11)
     expected = np.where(inside, MODEL.mask([name]).scores(ROWS) - 1.5, MODEL.scores(ROWS))
     assert_allclose(fixed.scores(ROWS), expected, atol=1e-11)
@@ -77,15 +76,15 @@ def test_a_level_is_edited_alone(name, level, holds):
 
 def test_values_in_one_list_are_on_one_scale():
     edits = [{"op": "set", "feature": "n2", "value": 3, **ends} for ends in ({"to": -1}, {"from": 1})]
-    low, high = curve(edit_model(MODEL, edits), "n2", [-2, 2])
+    low, high = curve(MODEL.edit(edits), "n2", [-2, 2])
     assert low == high
 
 
 def test_one_class_is_edited_and_the_others_share_the_opposite():
-    edited = edit_model(MULTICLASS, [{"op": "shift", "feature": "n2", "from": 0.5, "value": 1, "class": "b"}])
+    edited = MULTICLASS.edit([{"op": "shift", "feature": "n2", "from": 0.5, "value": 1, "class": "b"}])
     expected = np.outer(ROWS["n2"] >= 0.5, [-0.5, 1, -0.5])
     assert_allclose(edited.scores(ROWS) - MULTICLASS.scores(ROWS), expected, atol=1e-11)
-    edited = edit_model(MULTICLASS, [{"op": "set", "feature": "n2", "from": 0.5, "value": 1, "class": "b"}])
+    edited = MULTICLASS.edit([{"op": "set", "feature": "n2", "from": 0.5, "value": 1, "class": "b"}])
     assert np.ptp(sweep(edited, "n2", [0.5, 1, 2])[..., 1], axis=0).max() < 1e-11
     assert_allclose(edited.scores(ROWS).sum(axis=1), MULTICLASS.scores(ROWS).sum(axis=1), atol=1e-11)
     assert_well_formed(edited, MULTICLASS)
@@ -97,7 +96,7 @@ GRID = np.linspace(0, 10, 500)
 
 
 def test_smoothing_removes_noise_and_more_of_the_curve_as_it_strengthens():
-    gentle, strong = (edit_model(NOISY, [{"op": "smooth", "feature": "x", "strength": s}]) for s in (1, 10))
+    gentle, strong = (NOISY.edit([{"op": "smooth", "feature": "x", "strength": s}]) for s in (1, 10))
     assert np.std(curve(gentle, "x", GRID) - np.sin(GRID / 2)) < 0.3 * np.std(
         curve(NOISY, "x", GRID) - np.sin(GRID / 2)
     )
@@ -106,7 +105,7 @@ def test_smoothing_removes_noise_and_more_of_the_curve_as_it_strengthens():
 
 @pytest.mark.parametrize("strength", [1e-300, 2, 1e308])
 def test_smoothing_a_range_joins_the_rest_of_the_curve(strength):
-    edited = edit_model(NOISY, [{"op": "smooth", "feature": "x", "strength": strength, "from": 3.33, "to": 7}])
+    edited = NOISY.edit([{"op": "smooth", "feature": "x", "strength": strength, "from": 3.33, "to": 7}])
     rows = [{"x": x} for x in GRID]
     change = (edited.scores(rows) - NOISY.scores(rows))[:, 0]
     assert np.abs(change[(GRID < 3.33) | (GRID > 7)]).max() < 1e-12

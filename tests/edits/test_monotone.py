@@ -4,7 +4,6 @@ from numpy.testing import assert_allclose
 from sklearn.isotonic import IsotonicRegression
 
 from honam import Model
-from honam.edits.models import edit_model
 from honam.errors import InputError
 from tests.support.edits import MODEL, ROWS, around, assert_well_formed, constrained, curve, one_curve, sweep
 from tests.support.random_compact import KNOTS, random_compact
@@ -13,14 +12,14 @@ from tests.support.random_models import THREE_CLASSES
 GRID = np.sort([*np.linspace(-3, 3, 25), *around(-1, 0.5, 1)])
 RISING = {"op": "monotone", "feature": "n2", "direction": "increasing"}
 # Steps that the interactions outweigh in some rows, and not in all.
-STAIRS = edit_model(MODEL, [{"op": "shift", "feature": "n2", "from": knot, "value": 2} for knot in KNOTS[1:]])
+STAIRS = MODEL.edit([{"op": "shift", "feature": "n2", "from": knot, "value": 2} for knot in KNOTS[1:]])
 
 
 @pytest.mark.parametrize("direction", ["increasing", "decreasing"])
 def test_the_curve_is_the_nearest_monotone_one_by_training_rows(direction):
     numbers = np.random.default_rng(0).poisson(8, 3000)
     model = one_curve(numbers, lambda x: np.sin(x) + 0.02 * (x - 8) ** 2)
-    edited = edit_model(model, [{"op": "monotone", "feature": "x", "direction": direction}])
+    edited = model.edit([{"op": "monotone", "feature": "x", "direction": direction}])
     nearest = IsotonicRegression(increasing=direction == "increasing").fit_transform(
         numbers, curve(model, "x", numbers)
     )
@@ -30,22 +29,22 @@ def test_the_curve_is_the_nearest_monotone_one_by_training_rows(direction):
 @pytest.mark.parametrize("model", [MODEL, STAIRS])
 def test_the_whole_score_becomes_monotone_with_the_same_curve(model):
     assert np.diff(sweep(model, "n2", GRID), axis=0).min() < -0.1
-    edited = edit_model(model, [RISING])
+    edited = model.edit([RISING])
     assert np.diff(sweep(edited, "n2", GRID), axis=0).min() > -1e-11
-    curve_only = edit_model(model, [{**RISING, "keep_interactions": True}])
+    curve_only = model.edit([{**RISING, "keep_interactions": True}])
     assert np.diff(sweep(curve_only, "n2", GRID), axis=0).min() < -0.1
     assert_allclose(curve(edited, "n2", GRID), curve(curve_only, "n2", GRID), atol=1e-11)
     assert_well_formed(edited, model)
 
 
 def test_a_score_that_is_monotone_already_keeps_its_interactions():
-    steep = edit_model(MODEL, [{"op": "shift", "feature": "n2", "from": knot, "value": 50} for knot in KNOTS[1:]])
-    banded = edit_model(steep, [{"op": "band", "feature": "n2", "edges": KNOTS[1:]}])
-    assert_allclose(edit_model(banded, [RISING]).scores(ROWS), banded.scores(ROWS), atol=1e-10)
+    steep = MODEL.edit([{"op": "shift", "feature": "n2", "from": knot, "value": 50} for knot in KNOTS[1:]])
+    banded = steep.edit([{"op": "band", "feature": "n2", "edges": KNOTS[1:]}])
+    assert_allclose(banded.edit([RISING]).scores(ROWS), banded.scores(ROWS), atol=1e-10)
 
 
 def test_only_the_range_changes():
-    edited = edit_model(MODEL, [{**RISING, "direction": "decreasing", "from": -1, "to": 1}])
+    edited = MODEL.edit([{**RISING, "direction": "decreasing", "from": -1, "to": 1}])
     scores, inside = sweep(edited, "n2", GRID), np.abs(GRID) <= 1
     assert np.diff(scores[inside], axis=0).max() < 1e-11
     assert_allclose(scores[~inside], sweep(MODEL, "n2", GRID[~inside]), atol=1e-11)
@@ -54,12 +53,12 @@ def test_only_the_range_changes():
 
 def test_one_classs_score_becomes_monotone():
     model = random_compact(2, 3, THREE_CLASSES)[0]
-    edited = edit_model(model, [{**RISING, "class": "c"}])
+    edited = model.edit([{**RISING, "class": "c"}])
     assert np.diff(sweep(edited, "n2", GRID)[..., 2], axis=0).min() > -1e-11
     assert_well_formed(edited, model)
 
 
-TRAINED_RISING = constrained(edit_model(STAIRS, [RISING]), {2: 1})
+TRAINED_RISING = constrained(STAIRS.edit([RISING]), {2: 1})
 DIP = {"op": "shift", "feature": "n2", "from": 0.5, "to": 1, "value": -0.01}
 
 
@@ -69,15 +68,15 @@ DIP = {"op": "shift", "feature": "n2", "from": 0.5, "to": 1, "value": -0.01}
 def test_an_edit_that_breaks_a_constraint_is_refused(model):
     harmless = {"op": "shift", "feature": "n3", "value": 1, "from": 0}
     with pytest.raises(InputError, match=r"Edit 2 \(shift\).*increasing in 'n2'.*fall by 0.01 near 0.5") as caught:
-        edit_model(model, [harmless, DIP, harmless])
+        model.edit([harmless, DIP, harmless])
     assert caught.value.code == "monotone_violation"
 
 
 def test_a_rising_curve_is_not_enough_where_an_interaction_outweighs_it():
-    banded = edit_model(TRAINED_RISING, [{"op": "band", "feature": "n2", "edges": [0]}])
+    banded = TRAINED_RISING.edit([{"op": "band", "feature": "n2", "edges": [0]}])
     step = np.diff(curve(banded, "n2", [-1, 1]))[0]
     with pytest.raises(InputError, match="could fall"):
-        edit_model(banded, [{"op": "shift", "feature": "n2", "from": 0, "value": -0.99 * step}])
+        banded.edit([{"op": "shift", "feature": "n2", "from": 0, "value": -0.99 * step}])
 
 
 @pytest.mark.parametrize(
@@ -92,12 +91,12 @@ def test_a_rising_curve_is_not_enough_where_an_interaction_outweighs_it():
     ],
 )
 def test_edits_that_keep_a_constraint_are_made_and_pass_it_on(edits):
-    edited = edit_model(TRAINED_RISING, edits)
-    edited = edit_model(edited, [{"op": "cap", "feature": "n1", "below": -0.5}])
-    edited = edit_model(edited, [{"op": "band", "feature": "n2", "edges": [-1, 0.5]}])
+    edited = TRAINED_RISING.edit(edits)
+    edited = edited.edit([{"op": "cap", "feature": "n1", "below": -0.5}])
+    edited = edited.edit([{"op": "band", "feature": "n2", "edges": [-1, 0.5]}])
     assert np.diff(sweep(edited, "n2", GRID), axis=0).min() > -1e-11
     with pytest.raises(InputError, match="could fall"):
-        edit_model(edited, [{**DIP, "value": -100}])
+        edited.edit([{**DIP, "value": -100}])
 
 
 def test_a_boolean_can_be_constrained():
@@ -105,4 +104,4 @@ def test_a_boolean_can_be_constrained():
     false, true = model.shape("flag").contributions
     model = Model.from_bytes(constrained(model, {5: 1 if true > false else -1}).to_bytes())
     with pytest.raises(InputError, match="in 'flag', and after this edit"):
-        edit_model(model, [{"op": "set", "feature": "flag", "level": True, "value": 2 * false - true}])
+        model.edit([{"op": "set", "feature": "flag", "level": True, "value": 2 * false - true}])

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from honam.edits.models import edit_model
 from honam.edits.operations import MAX_EDITS, parse_edits
 from honam.edits.wording import describe_edit
 from honam.errors import InputError, LimitError
@@ -64,42 +63,42 @@ GOOD = {"op": "cap", "feature": "n0", "above": 1}
 )
 def test_a_bad_edit_is_named_with_its_cause(edit, cause):
     with pytest.raises(InputError, match=f"^Edit 2 .*{cause}"):
-        edit_model(MODEL, [GOOD, edit])
+        MODEL.edit([GOOD, edit])
 
 
 @pytest.mark.parametrize("edits", [[], GOOD, "cap", None])
 def test_edits_are_a_list(edits):
     with pytest.raises(InputError, match="a list of one or more"):
-        edit_model(MODEL, edits)
+        MODEL.edit(edits)
 
 
 def test_edits_past_a_limit_are_refused():
     with pytest.raises(LimitError, match="limit of 200"):
-        edit_model(MODEL, [GOOD] * (MAX_EDITS + 1))
+        MODEL.edit([GOOD] * (MAX_EDITS + 1))
     fine = [{"op": "band", "feature": name, "edges": np.linspace(-2, 2, 40)} for name in ("n0", "n1", "n2")]
     with pytest.raises(LimitError, match=r"Edit 3 \(band\): The table of .* cells"):
-        edit_model(MODEL, fine)
+        MODEL.edit(fine)
 
 
 def test_another_kind_is_told_how_to_get_a_compact_model():
     with pytest.raises(InputError, match=r"Only a compact model.*without `--interactions all`"):
-        edit_model(random_model(0, 2)[0], [GOOD])
+        random_model(0, 2)[0].edit([GOOD])
 
 
 def test_a_feature_that_is_masked_or_in_no_term_has_nothing_to_set():
     shift = {"op": "shift", "feature": "n0", "value": 1}
     with pytest.raises(InputError, match="'n0' is masked"):
-        edit_model(MODEL.mask(["n0"]), [shift])
+        MODEL.mask(["n0"]).edit([shift])
     unselected = random_compact(0, 2, optional=["n0"])[0]
     with pytest.raises(InputError, match="'n0' is in no term"):
-        edit_model(unselected, [shift])
-    assert edit_model(unselected, [GOOD]).to_bytes() == unselected.to_bytes()
+        unselected.edit([shift])
+    assert unselected.edit([GOOD]).to_bytes() == unselected.to_bytes()
 
 
 @pytest.mark.parametrize(("keys", "cause"), [({}, "needs a `class`"), ({"class": "d"}, "no class 'd'")])
 def test_a_multiclass_edit_of_values_names_its_class(keys, cause):
     with pytest.raises(InputError, match=cause):
-        edit_model(random_compact(0, 2, THREE_CLASSES)[0], [{"op": "shift", "feature": "n0", "value": 1, **keys}])
+        random_compact(0, 2, THREE_CLASSES)[0].edit([{"op": "shift", "feature": "n0", "value": 1, **keys}])
 
 
 @pytest.mark.parametrize(

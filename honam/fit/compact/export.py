@@ -43,11 +43,11 @@ def compact_function(
         if np.abs(table).max() > NEGLIGIBLE * problem.scale
     ]
     schema = problem.schema.with_optional_except({feature for table in stored for feature in table.features})
-    function = CompactFunction(schema, order, intercepts.mean(axis=0), intercepts, stored)
+    function = CompactFunction(schema, order, intercepts.mean(axis=0), intercepts, stored, directions)
     if problem.loss.kind != TWEEDIE:
         return function
     intercepts += _log_link_correction(problem, function)
-    return CompactFunction(schema, order, intercepts.mean(axis=0), intercepts, stored)
+    return CompactFunction(schema, order, intercepts.mean(axis=0), intercepts, stored, directions)
 
 
 def _log_link_correction(problem: Problem, function: CompactFunction) -> Floats:

@@ -99,10 +99,19 @@ export function waterfallChart(result, scale, shown = 12) {
   return chart(label, 60 + 25 * rows.length, traces, layout);
 }
 
+/** A jump is two knots with no number between them. The one with more digits is told as < or > the other. */
+const isBeside = (point, other) =>
+  typeof other === "number" && [point, other].includes((point + other) / 2) && String(point).length > String(other).length;
+
 function pointNames({ values, roles }) {
-  const value = (point) => (typeof point === "number" ? String(+point.toPrecision(6)) : cell(point));
+  const digits = (point) => String(+point.toPrecision(6));
+  const value = (point, index) => {
+    if (typeof point !== "number") return cell(point);
+    if (isBeside(point, values[index + 1])) return `<${digits(values[index + 1])}`;
+    return isBeside(point, values[index - 1]) ? `>${digits(values[index - 1])}` : digits(point);
+  };
   const named = { gap: () => "(missing)", pooled: () => "(rare ones)", special: (point) => `code ${point}`, value };
-  return values.map((point, index) => named[roles[index]](point));
+  return values.map((point, index) => named[roles[index]](point, index));
 }
 
 /** Knots lie unevenly, so past a few each one's share is spread halfway to its neighbours. */
@@ -110,7 +119,7 @@ function histogram(knots, shares, bins = 30) {
   if (knots.length <= bins) return { x: knots, y: shares };
   const width = (knots.at(-1) - knots[0]) / bins;
   const ends = [knots[0], ...knots.slice(1).map((knot, index) => (knot + knots[index]) / 2), knots.at(-1)];
-  const below = (value) => shares.reduce((sum, share, i) => sum + share * Math.min(1, Math.max(0, (value - ends[i]) / (ends[i + 1] - ends[i]))), 0);
+  const below = (value) => shares.reduce((sum, share, i) => sum + share * Math.min(1, Math.max(0, (value - ends[i]) / (ends[i + 1] - ends[i]) || 0)), 0);
   const x = Array.from({ length: bins }, (_, bin) => knots[0] + (bin + 0.5) * width);
   return { x, y: x.map((middle) => below(middle + width / 2) - below(middle - width / 2)) };
 }

@@ -6,6 +6,7 @@ from typing import Any
 from fastapi import Response
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
+from honam.edits.operations import OPERATIONS
 from honam.entries import Promotion, Variant
 from honam.ids import checked_name
 from honam.kinds.interface import MaskMethod
@@ -33,6 +34,13 @@ class MaskRequest(DerivationRequest):
     method: MaskMethod = "mean"
 
 
+class EditRequest(DerivationRequest):
+    edits: list[dict[str, Any]] = Field(
+        description=f"Made in order. Each has an `op` ({', '.join(OPERATIONS)}), and that operation's keys.",
+        examples=[[{"op": "cap", "feature": "late_payments", "above": 3}]],
+    )
+
+
 class ThresholdRequest(DerivationRequest):
     threshold: FiniteFloat = Field(description="A probability, or for a regression an amount.", examples=[0.4])
 
@@ -46,6 +54,14 @@ class PromotionRequest(ChangeRequest):
 def mask_model(request: GuardedRequest, response: Response, id: ModelIdInPath, body: MaskRequest) -> Variant:
     """Publish a variant without these features. An alias names it only after a promotion."""
     variant = request.services.registry.mask(id, **dict(body), actor=request.caller.key_name)
+    response.status_code = 201 if variant.created else 200
+    return variant
+
+
+@router.post("/models/{id}/edit", status_code=201, responses=NOT_CREATED)
+def edit_model(request: GuardedRequest, response: Response, id: ModelIdInPath, body: EditRequest) -> Variant:
+    """Publish a variant of a compact model with these edits. An alias names it only after a promotion."""
+    variant = request.services.registry.edit(id, **dict(body), actor=request.caller.key_name)
     response.status_code = 201 if variant.created else 200
     return variant
 

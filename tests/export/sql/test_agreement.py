@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from honam.edits.models import edit_model
 
 from benchmarks.sql_runner import connect, fetch, load
-from honam.edits.models import edit_model
 from honam.kinds.compact.function import CompactFunction
 from honam.schema.columns import Column, Offset, Schema
 from honam.schema.target import Target

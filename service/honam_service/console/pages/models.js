@@ -4,14 +4,15 @@ import { metricPairs, modelLink, time } from "../format.js";
 
 export function origin(version) {
   if (!version.parent) return version.origin === "imported" ? "Imported" : "Trained";
-  const change = version.origin === "masked" ? `, without ${version.masked.join(", ")}` : ", with a new threshold";
-  return ["From ", modelLink(version.parent), change];
+  const changes = { masked: `, without ${version.masked.join(", ")}`, thresholded: ", with a new threshold", edited: ", edited" };
+  return ["From ", modelLink(version.parent), changes[version.origin]];
 }
 
 export function historyTable(events) {
   const change = ({ action, alias, details }) => {
     const verb = action[0].toUpperCase() + action.slice(1).replace("_", " ");
     if (action === "unaliased") return `Alias ${alias} removed`;
+    if (action === "edited") return details.descriptions.join("; ");
     if (action === "thresholded") return `Threshold set to ${details.threshold}`;
     return alias ? `${verb} as ${alias}` : [verb, details.features?.join(", ")].join(" ");
   };

@@ -1,0 +1,71 @@
+"""The sheets that list a model's terms and its inputs."""
+
+from collections.abc import Sequence
+
+from honam.export.source import ExportSource
+from honam.export.workbook.levels import number_text
+from honam.export.workbook.presentation import Presentation
+from honam.export.workbook.printed_terms import PrintedTerm
+from honam.export.workbook.sheets import BODY, FIGURE, FIGURE_HEADER, HEADER, NOTE, TITLE, Cell, Sheet
+from honam.kinds.compact.bands import band_edges
+from honam.schema.columns import Column
+
+
+def write_terms(sheet: Sheet, terms: Sequence[PrintedTerm]) -> None:
+    size = max((len(term.axes) for term in terms), default=1)
+    sheet.set_widths([32, *[28] * size, 9, 12, 12])
+    sheet.add_line("Terms", TITLE)
+    if not terms:
+        sheet.add_line("This model has none.", NOTE)
+        return
+    sheet.add_line(f"The lowest and highest are of each sheet's first figure, “{terms[0].blocks[0].title}”.", NOTE)
+    features = [f"Feature {place}" for place in range(1, size + 1)]
+    _add_header(sheet, ["Sheet", *features], ["Cells", "Lowest", "Highest"])
+    for term in terms:
+        block = term.blocks[0]
+        names: list[Cell] = [axis.column.name for axis in term.axes]
+        sheet.add_row(
+            ([term.sheet_name, *names, *[None] * (size - len(names))], BODY),
+            ([block.values.size], {**FIGURE, "num_format": "#,##0"}),
+            ([block.values.min(), block.values.max()], {**FIGURE, "num_format": block.number_format}),
+        )
+
+
+def write_inputs(sheet: Sheet, source: ExportSource, presentation: Presentation) -> None:
+    function, base_levels = source.function, presentation.base_levels
+    sheet.set_widths([32, 16, 28, 16, 12, 22] if base_levels else [32, 16, 28, 16, 12])
+    sheet.add_line("Inputs", TITLE)
+    sheet.add_line("A feature that is in no term has no effect.", NOTE)
+    titles = ["Feature", "Form", "Values", "Special codes", "Terms"]
+    _add_header(sheet, [*titles, "Base level"] if base_levels else titles)
+    for feature, column in enumerate(function.schema.columns):
+        terms, edges = sum(feature in term for term in function.terms), band_edges(function, feature)
+        form = {"numeric": "Curve" if edges is None else "Bands", "categorical": "Categories", "boolean": "Boolean"}
+        codes = ", ".join(map(number_text, sorted(column.special_codes + column.unseen_codes)))
+        row: list[Cell] = [
+            column.name,
+            form[column.kind] if terms else "Not used",
+            _values(column),
+            codes or None,
+            terms,
+        ]
+        if feature in base_levels:
+            row.append(base_levels[feature].text)
+        sheet.add_row((row, BODY))
+
+
+def _values(column: Column) -> str:
+    if column.kind == "numeric":
+        return f"{column.knots[0]:.10g} to {column.knots[-1]:.10g}" + (f", in {column.unit}" if column.unit else "")
+    if column.kind == "boolean":
+        return "false, true"
+    return f"{len(column.categories):,} categories" + (
+        f", and {column.pooled_count:,} rare" if column.pooled_count else ""
+    )
+
+
+def _add_header(sheet: Sheet, titles: Sequence[str], figure_titles: Sequence[str] = ()) -> None:
+    sheet.row += 1
+    sheet.worksheet.repeat_rows(sheet.row)
+    sheet.add_row((titles, HEADER), (figure_titles, FIGURE_HEADER))
+    sheet.worksheet.freeze_panes(sheet.row, 0)

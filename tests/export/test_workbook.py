@@ -1,0 +1,206 @@
+"""The workbook, read back by another library and scored from its cells alone."""
+
+import math
+import re
+from dataclasses import replace
+from functools import cache
+from io import BytesIO
+from zipfile import ZipFile
+
+import numpy as np
+import pytest
+
+from benchmarks.workbook_reader import Workbook
+from honam.errors import InputError, LimitError
+from honam.export import ExportOptions, Points, export_model
+from honam.schema.columns import Column, Offset, Schema
+from honam.schema.target import Target
+from tests.support.awkward import COLUMNS, TARGETS, awkward_model, awkward_rows, jump, random_tables_model
+
+CLOSE = {"abs": 1e-9, "rel": 1e-12}
+SMALL_TERMS = [(0,), (1,), (3,), (4,), (2, 6), (0, 3), (1, 4, 5)]
+
+
+def exported(model, points=None):
+    return export_model(model, "xlsx", ExportOptions(points=points)).data
+
+
+@cache
+def small_model(case, offset=None, banded=False):
+    return random_tables_model(Schema(COLUMNS, offset=offset), SMALL_TERMS, TARGETS[case], banded=banded)
+
+
+def total_points(book, rows):
+    return np.array([book.summary["Base points"] + book.total("Points", row) for row in rows.to_dict("records")])
+
+
+def scores_from_points(book, rows):
+    return (total_points(book, rows) - book.summary["Points at even odds"]) / book.summary["Points per unit of score"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", ["banded", "binary"])
+def test_points_add_up_to_the_served_score(case):
+    model = awkward_model(case)
+    book, rows = Workbook(exported(model)), awkward_rows(model)
+    assert scores_from_points(book, rows) == pytest.approx(model.scores(rows)[:, 0], **CLOSE)
+    assert ("Curves" in book.summary) == (case != "banded")
+
+
+def test_a_fitted_and_banded_scorecard_is_the_table_that_is_served(credit_model, credit):
+    model, rows = credit_model.edit([{"op": "band", "count": 4}]), credit.drop(columns="outcome")
+    book = Workbook(exported(model))
+    assert "Curves" not in book.summary
+    assert scores_from_points(book, rows[-200:]) == pytest.approx(model.scores(rows[-200:])[:, 0], **CLOSE)
+    assert {sum(term.tables["Training rows"].values()) for term in book.terms} == {4000}
+
+
+@pytest.mark.parametrize(("favourable", "good"), [("bad", "bad"), ("good", "good"), (None, "good")])
+def test_points_rise_with_the_odds_of_the_favourable_class_and_decide_alike(favourable, good):
+    target = Target("y", "log-odds", ("good", "bad"), threshold=0.4, favourable=favourable)
+    model = random_tables_model(Schema(COLUMNS), [(0,), (3,)], target, seed=1)
+    book, rows = Workbook(exported(model, Points(500, 10, 40))), awkward_rows(model)
+    points, served = total_points(book, rows), model.predict(rows).to_frame()
+    odds = served[f"probability.{good}"] / (1 - served[f"probability.{good}"])
+    assert points == pytest.approx(500 + 40 * np.log2(odds.to_numpy() / 10))
+    side, cutoff = book.summary["Decision by points"], book.summary["Cutoff in points"]
+    is_bad = points >= cutoff if "“bad” if the total is at or above" in side else points <= cutoff
+    assert 0 < is_bad.sum() < len(rows)
+    assert is_bad.tolist() == (served["prediction"] == "bad").tolist()
+
+
+@pytest.mark.parametrize("banded", [False, True])
+def test_the_base_rate_times_the_relativities_is_the_prediction(banded):
+    model = small_model("exposure", Offset("years", is_exposure=True), banded)
+    book, rows = Workbook(exported(model)), awkward_rows(model)
+    rates = [book.summary["Base rate"] * book.product("Relativity", row) for row in rows.to_dict("records")]
+    assert (rows["years"] * rates).tolist() == pytest.approx(model.predict(rows).to_frame()["prediction"], rel=1e-10)
+    assert book.summary["Exposure"] == "years"
+
+
+def test_every_relativity_is_one_at_the_commonest_levels():
+    schema = Schema(
+        (Column("age", "numeric", knots=(18.0, 30.0, 80.0)), Column("zone", "categorical", categories=("A", "B")))
+    )
+    model = random_tables_model(schema, [(0,), (1,), (0, 1)], Target("claims", "log"))
+    model = replace(model, density=np.array([0.3, 0.3, 0.4, 0, 0, 0.2, 0.8, 0, 0]))
+    book, base = Workbook(exported(model)), {"age": 30, "zone": "B"}
+    assert [row[-1] for row in book.sheets["Inputs"][-2:]] == ["30", "B"]
+    for term in book.terms:
+        assert math.prod(figure**weight for figure, weight in term.look_up("Relativity", base)) == pytest.approx(1)
+    assert book.summary["Base rate"] == pytest.approx(model.predict([base]).results[0].prediction)
+
+
+@pytest.mark.parametrize(("case", "suffixes"), [("regression", [""]), ("multiclass", [": 3", ": 5", ": 9"])])
+def test_contributions_add_up_to_each_score(case, suffixes):
+    model = small_model(case)
+    book, rows = Workbook(exported(model)), awkward_rows(model)
+    scores = [
+        [book.summary[f"Baseline{suffix}"] + book.total(f"Contribution{suffix}", row) for suffix in suffixes]
+        for row in rows.to_dict("records")
+    ]
+    assert np.array(scores) == pytest.approx(model.scores(rows), **CLOSE)
+
+
+def test_each_sheet_counts_every_training_row_once():
+    model = small_model("binary", banded=True)
+    for term, table in zip(Workbook(exported(model)).terms, model.function.tables.values(), strict=True):
+        without_averages = table.counts[(slice(-1),) * table.counts.ndim]
+        assert sum(term.tables["Training rows"].values()) == without_averages.sum()
+
+
+def test_rare_categories_with_no_names_are_the_unseen_level():
+    zone = Column("zone", "categorical", categories=("a", "b", "c"), pooled_count=2)
+    model = random_tables_model(Schema((zone, COLUMNS[4])), [(0,), (0, 1)], TARGETS["binary"])
+    book, rows = Workbook(exported(model)), awkward_rows(model)
+    assert scores_from_points(book, rows) == pytest.approx(model.scores(rows)[:, 0], **CLOSE)
+    unseen_rows = book.terms[0].tables["Training rows"][(("Unseen", "Any other category"),)]
+    assert unseen_rows == model.function.tables[0,].counts[3]
+
+
+def test_bands_print_their_edges_exactly_and_say_which_side_holds_them():
+    knots = (-1.0, 0.0, 5e-324, *jump(0.1 + 0.2), *jump(40.0), 90.0)
+    model = random_tables_model(Schema((Column("x", "numeric", knots=knots),)), [(0,)], TARGETS["binary"], banded=True)
+    assert Workbook(exported(model)).terms[0].levels[0] == [
+        ("Band", "x ≤ 0", None),
+        ("Band above", "0 < x ≤ 0.3", 0),
+        ("Band above", "0.3 < x < 40", 0.3),
+        ("Band", "40 ≤ x", 40),
+        ("Missing", "Missing", None),
+    ]
+
+
+def test_a_number_keeps_its_seventeenth_digit():
+    knots = (0.0, 0.1 + 0.2, float(np.float32(1.1)))
+    model = random_tables_model(Schema((Column("x", "numeric", knots=knots),)), [(0,)], TARGETS["regression"])
+    assert tuple(value for _, value in Workbook(exported(model)).terms[0].levels[0][:-1]) == knots
+
+
+def test_users_text_stays_text_and_sheet_names_are_safe_and_distinct():
+    texts = (
+        "=1+1",
+        "+SUM(A1)",
+        "@x",
+        "{=A1}",
+        "https://example.org",
+        "Summary!A1",
+        "<r><t>x</t></r>",
+        "Missing",
+        "\x01",
+    )
+    names = (*texts, "Summary", "summary", "'a/b:[c]*?\\'", "x" * 40 + "1", "x" * 40 + "2", "🙂" * 20)
+    schema = Schema(tuple(Column(name, "categorical", categories=texts) for name in names))
+    terms = [*((feature,) for feature in range(len(names))), (0, 5), (1, 5)]
+    data = exported(random_tables_model(schema, terms, Target("=cmd|' /C calc'!A0", "log-odds", texts[:2], 0.5)))
+    book = Workbook(data)
+    assert [term.features for term in book.terms[: len(names)]] == [[name] for name in names]
+    assert [label for _, label in book.terms[0].levels[0][: len(texts)]] == list(texts)
+    assert len({name.lower() for name in book.sheets}) == 3 + len(terms)
+    with ZipFile(BytesIO(data)) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    assert not any(re.search("<f[ >]|<hyperlink|External", text) for text in parts.values())
+    charts = [text for name, text in parts.items() if name.startswith("xl/charts/")]
+    assert len(charts) == len(terms)
+    for reference in re.findall("<c:f>(.*?)</c:f>", "".join(charts)):
+        assert re.fullmatch(r"'?\d[^!]*!\$[A-Z]+\$\d+:\$[A-Z]+\$\d+", reference)
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_the_summary_names_the_version_and_every_change(stocked, tmp_path):
+    stocked.mask("credit@1", ["sex"], reason="=Fair lending")
+    stocked.edit("credit@2", [{"op": "cap", "feature": "age", "above": 60}], reason="Few older applicants")
+    stocked.export("credit@3", tmp_path / "credit.xlsx")
+    book = Workbook((tmp_path / "credit.xlsx").read_bytes())
+    assert book.summary["Version"] == "credit@3"
+    assert book.summary["SHA-256"] == stocked.describe("credit@3").sha256
+    assert book.summary["Masked features"] == "sex"
+    assert "age" in book.summary["Edited terms"].split("; ")
+    assert re.fullmatch(r"Masked by tester at .* UTC\. Reason: =Fair lending", book.summary["credit@2"])
+    assert "Capped age above 60" in [value for _, value in book.sheets["Summary"]]
+
+
+def test_the_summary_lists_monotone_constraints():
+    model = random_tables_model(Schema(COLUMNS), [(0,), (2,)], TARGETS["regression"])
+    old = model.function
+    function = type(old)(old.schema, 1, old.baseline, old.estimator_baselines, old.tables.values(), {0: -1})
+    summary = Workbook(exported(replace(model, function=function))).summary
+    assert summary["Score only falls with"] == COLUMNS[0].name
+    assert summary["Score only rises with"] == "None"
+
+
+def test_a_model_with_no_terms_has_only_its_constants():
+    model = random_tables_model(Schema(COLUMNS), [], TARGETS["exposure"])
+    book = Workbook(exported(model))
+    assert list(book.sheets) == ["Summary", "Terms", "Inputs"]
+    assert book.summary["Base rate"] == pytest.approx(np.exp(model.function.baseline[0]))
+
+
+def test_only_a_binary_model_has_points():
+    with pytest.raises(InputError, match="Only a binary model has points"):
+        exported(small_model("regression"), Points())
+
+
+def test_text_that_a_cell_would_cut_short_is_refused():
+    schema = Schema((Column("note", "categorical", categories=("a", "b" * 40_000)),))
+    with pytest.raises(LimitError, match="32,767 characters"):
+        exported(random_tables_model(schema, [(0,)], TARGETS["regression"]))

@@ -321,13 +321,14 @@ class Model:
             LimitError: There are too many edits, or they would make a table too large.
 
         Examples:
-            >>> from honam import HONAMRegressor
+            >>> from honam import HONAMClassifier
             >>> from honam_training.simulated import simulated_credit
             >>> table = simulated_credit(500)
-            >>> model = HONAMRegressor(order=1, random_state=0).fit(table[["age"]], table["age"]).model_
-            >>> capped = model.edit([{"op": "cap", "feature": "age", "above": 60}])
-            >>> len(set(capped.scores([{"age": 60}, {"age": 70}]).ravel()))
-            1
+            >>> model = HONAMClassifier(order=1, random_state=0).fit(table[["debt_ratio"]], table["outcome"]).model_
+            >>> capped = model.edit([{"op": "cap", "feature": "debt_ratio", "above": 0.5}])
+            >>> rows = [{"debt_ratio": 0.5}, {"debt_ratio": 0.8}]
+            >>> [len(set(each.scores(rows).ravel())) for each in (model, capped)]
+            [2, 1]
         """
         from honam.edits.apply import apply_edits  # imports SciPy's optimisers, which scoring does without
         from honam.edits.density import refined_row_counts

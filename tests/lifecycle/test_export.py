@@ -9,6 +9,7 @@ from honam import load
 from honam.errors import InputError
 from honam.export import Points
 from tests.support.commands import honam, refusal
+from tests.support.edits import MODEL
 from tests.support.http import error_of
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
@@ -59,3 +60,10 @@ def test_a_bad_option_is_refused_and_writes_nothing(stocked, server, client, sma
             front.export("credit", "out.sql", dialect="access")
     assert error_of(server.get("/models/credit/export?format=pmml"))[0] == 422
     assert not list(Path().glob("out.*"))
+
+
+def test_a_file_that_names_rare_categories_is_not_served(stocked, server):
+    stocked.register("old", MODEL)
+    assert error_of(server.get("/models/old/export")) == (403, "rare_categories")
+    honam("models", "export", "old")
+    assert load("old-1.honam").schema == MODEL.schema

@@ -15,6 +15,7 @@ from honam.registry.keys import SCOPES
 from honam.reports.holdout import Holdout
 from tests.support.commands import honam
 from tests.support.planted import planted_model
+from tests.support.random_compact import random_compact
 from tests.support.random_models import random_model
 from tests.support.servers import Server
 
@@ -223,3 +224,19 @@ def test_a_wide_model_draws_on_demand_and_fits_a_phone(page, registry):
         page.goto(f"{server.url}/#/model/nope")
         expect(page.get_by_role("alert")).to_contain_text("no model named 'nope'")
         assert "404" in page.faults.pop()
+
+
+@pytest.mark.slow
+def test_an_edit_is_in_the_history_and_its_jumps_are_labelled(page, registry):
+    registry.register("m", random_compact(0, 2)[0])
+    registry.edit("m", [{"op": "band", "feature": "n2", "edges": [0, 1]}], reason="A scorecard")
+    with Server() as server:
+        visit(page, server, "model/m@2/overview")
+        expect(page.get_by_role("cell", name="Banded n2 at 0, 1")).to_be_visible()
+        expect(page.get_by_text("From m@1, edited")).to_be_visible()
+        visit(page, server, "model/m@2/interactions")
+        press(page, "n2 × n3")
+        surface = page.get_by_role("img", name="The joint effect of n2 × n3")
+        expect(surface.locator(".hm").first).to_be_visible()
+        ticks = surface.evaluate("(chart) => chart.layout.xaxis.ticktext")
+        assert ticks == ["-2.5", "&lt;0", "0", "&lt;1", "1", "2.5"]

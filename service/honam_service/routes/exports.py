@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from honam.errors import ForbiddenError
 from honam.export import FORMATS, Dialect, ExportFormat
 from honam.model.results import Reference
 from honam_service.guard import GuardedRequest, guarded_router
@@ -34,6 +35,12 @@ def export_model(request: GuardedRequest, id: ModelIdInPath, query: Annotated[Ex
     """The version as a model file, as SQL, as ONNX or as a workbook. All but the first need a compact model."""
     registry = request.services.registry
     version = registry.describe(id)
+    if any(column.pooled for column in registry.load(version.id).schema.columns):
+        message = (
+            f"{version.id}'s file names its rare categories, as release 1's do, and those can identify people. "
+            "Export it with `honam models export`, which needs the database itself."
+        )
+        raise ForbiddenError("rare_categories", message)
     export = registry.exported(version.id, **dict(query))
     disposition = f'attachment; filename="{version.name}-{version.version}.{export.format}"'
     return Response(export.data, media_type=export.media_type, headers={"Content-Disposition": disposition})

@@ -25,6 +25,8 @@ class ConstraintWatch:
         self._errors: dict[int, HonamError] = {}
 
     def check_after(self, number: int, edit: Edit) -> None:
+        if isinstance(edit, Monotone):
+            self._refuse_opposite(number, edit)
         tolerance = SLACK * self._draft.tolerance
         for feature, direction in self._directions.items():
             steps = reversals(self._draft, feature, direction)
@@ -38,6 +40,12 @@ class ConstraintWatch:
     def raise_if_broken(self) -> None:
         for error in self._errors.values():
             raise error
+
+    def _refuse_opposite(self, number: int, edit: Monotone) -> None:
+        """It would pass the test, by making the curve flat, which cannot be what was meant."""
+        if self._directions.get(self._draft.index(edit.feature)) == -edit.sign:
+            message = f"The model was trained to move the other way in {quoted(edit.feature)}."
+            raise naming_edit(InputError("monotone_violation", message, feature=edit.feature), number, edit)
 
     def _can_break(self, edit: Edit, feature: int) -> bool:
         """Banding or capping every term only averages or repeats the scores of other rows, which were in order."""

@@ -18,7 +18,7 @@ from honam.kinds.compact.tables import Table
 
 
 def make_monotone(draft: Draft, feature: int, edit: Monotone, output: int) -> None:
-    rows, direction = range_rows(draft, feature, edit), 1 if edit.direction == "increasing" else -1
+    rows, direction = range_rows(draft, feature, edit), edit.sign
     weights = draft.densities[feature][rows] + EMPTY_WEIGHT
     blocks = _isotonic_blocks(direction * draft.tables[feature,].values[rows, output], weights)
     members = (blocks == np.arange(blocks[-1] + 1)[:, None]) * weights

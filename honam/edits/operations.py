@@ -74,6 +74,10 @@ class Monotone(RangedOperation, frozen=True, kw_only=True, tag="monotone"):
     label: Label | None = msgspec.field(default=None, name="class")
     keep_interactions: bool = False
 
+    @property
+    def sign(self) -> int:
+        return 1 if self.direction == "increasing" else -1
+
 
 class Cap(Operation, frozen=True, kw_only=True, tag="cap"):
     """Numbers past `above` or `below` are scored as that value is."""

@@ -72,6 +72,11 @@ def test_an_edit_that_breaks_a_constraint_is_refused(model):
     assert caught.value.code == "monotone_violation"
 
 
+def test_the_opposite_of_a_constraint_is_refused():
+    with pytest.raises(InputError, match="trained to move the other way in 'n2'"):
+        TRAINED_RISING.edit([{**RISING, "direction": "decreasing"}])
+
+
 def test_a_rising_curve_is_not_enough_where_an_interaction_outweighs_it():
     banded = TRAINED_RISING.edit([{"op": "band", "feature": "n2", "edges": [0]}])
     step = np.diff(curve(banded, "n2", [-1, 1]))[0]

@@ -113,7 +113,7 @@ def _with_summary(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", default=list(SOURCES), metavar="SET", help=", ".join(SOURCES))
-    parser.add_argument("--splits", type=int, default=2)
+    parser.add_argument("--splits", type=int, default=1)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     train, _ = load_dataset("insurance").split(0)

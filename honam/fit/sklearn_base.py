@@ -160,7 +160,20 @@ class Estimator(CommonOptions, DecisionOptions, BaseEstimator):  # type: ignore[
         if frame.shape[1] != self.n_features_in_:
             expecting = f"{type(self).__name__} is expecting {self.n_features_in_} features as input"
             raise InputError("missing_feature", f"X has {frame.shape[1]} features, but {expecting}.")
+        self._warn_of_binding_by_position(has_names=named is not None and isinstance(frame.columns[0], str))
         return frame.set_axis(self._column_names, axis=1)
+
+    def _warn_of_binding_by_position(self, has_names: bool) -> None:
+        """Each finding is in scikit-learn's own words, so that a filter written for its estimators works here too."""
+        if has_names == hasattr(self, "feature_names_in_"):
+            return
+        name = type(self).__name__
+        if has_names:
+            finding = f"X has feature names, but {name} was fitted without feature names"
+        else:
+            finding = f"X does not have valid feature names, but {name} was fitted with feature names"
+        message = f"{finding}. Its columns are taken by position, as {quoted(self._column_names)}."
+        warnings.warn(message, DataWarning, stacklevel=5)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
@@ -187,7 +200,8 @@ class Regressor(RegressorMixin, RegressionOptions, Estimator):  # type: ignore[m
             InputError: A feature is absent, or a value cannot be read as its column's type.
 
         Warns:
-            DataWarning: A category or missing value was not seen in training, or only rarely.
+            DataWarning: A category or missing value was not seen in training, or only rarely. Only one of `X` and
+                the training rows has column names, so the columns go by position.
         """
         scores = self._scores(X)
         return self.model_.target.inverse_link(scores)
@@ -215,7 +229,8 @@ class Classifier(ClassifierMixin, ClassificationOptions, Estimator):  # type: ig
             InputError: A feature is absent, or a value cannot be read as its column's type.
 
         Warns:
-            DataWarning: A category or missing value was not seen in training, or only rarely.
+            DataWarning: A category or missing value was not seen in training, or only rarely. Only one of `X` and
+                the training rows has column names, so the columns go by position.
         """
         scores, target = self._scores(X), self.model_.target
         return self.classes_[self._class_order[target.decide(target.probabilities(scores))]]
@@ -234,7 +249,8 @@ class Classifier(ClassifierMixin, ClassificationOptions, Estimator):  # type: ig
             InputError: A feature is absent, or a value cannot be read as its column's type.
 
         Warns:
-            DataWarning: A category or missing value was not seen in training, or only rarely.
+            DataWarning: A category or missing value was not seen in training, or only rarely. Only one of `X` and
+                the training rows has column names, so the columns go by position.
         """
         scores = self._scores(X)
         return self.model_.target.probabilities(scores)[:, self._class_order]

@@ -18,7 +18,14 @@ from honam.fit.paper import recipe as paper
 from honam.fit.prepare import make_problem
 from honam.fit.problem import Problem, Progress
 from honam.fit.result import RecipeResult
-from honam.fit.screening import MIN_CATEGORY_ROWS, screen_codes, screen_columns, screen_labels, screen_problem
+from honam.fit.screening import (
+    MIN_CATEGORY_ROWS,
+    screen_codes,
+    screen_columns,
+    screen_labels,
+    screen_personal_columns,
+    screen_problem,
+)
 from honam.fit.settings import FitSettings
 from honam.kernels.devices import resolve_device
 from honam.model.model import Model
@@ -59,6 +66,7 @@ def fit_model(
     weights: Floats | None = None,
     groups: Ints | None = None,
     units: Mapping[str, str] | None = None,
+    people: Ints | None = None,
 ) -> Fitted:
     """Fit a model.
 
@@ -71,17 +79,20 @@ def fit_model(
         weights: [rows], sample weights. Rows of weight 0 are left out.
         groups: [rows], codes of the groups to keep whole in the validation folds.
         units: The unit sign of each column whose numbers have been parsed already, and so no longer show it.
+        people: [rows], a code for each row's person, if one person can have several rows. A category is rare if few
+            people hold it.
     """
     settings, frame = replace(settings, device=resolve_device(settings.device)), plain_frame(frame)
     if weights is not None and not weights.all():
         kept = np.flatnonzero(weights)
         frame, outcomes, weights = frame.iloc[kept], outcomes[kept], weights[kept]
         groups = None if groups is None else groups[kept]
+        people = None if people is None else people[kept]
     if len(frame) < 2:
         raise InputError(
             "too_few_rows", f"Fitting needs 2 samples with a weight above zero, got {len(frame)} sample(s)."
         )
-    problem = replace(prepare_problem(frame, outcomes, target, settings, weights, units), groups=groups)
+    problem = replace(prepare_problem(frame, outcomes, target, settings, weights, units, people), groups=groups)
     result = RECIPES[settings.method].fit(problem, settings, progress or (lambda share: None))
     summary = result.summary
     if result.was_cut_short:
@@ -106,11 +117,12 @@ def prepare_problem(
     settings: FitSettings,
     weights: Floats | None = None,
     units: Mapping[str, str] | None = None,
+    people: Ints | None = None,
 ) -> Problem:
     """Infer the schema, encode the rows, and warn of suspect columns."""
-    problem = make_problem(_schema(frame, settings, units or {}), frame, target, outcomes, settings, weights)
+    problem = make_problem(_schema(frame, settings, units or {}, people), frame, target, outcomes, settings, weights)
     screen_problem(problem)
-    screen_labels(target, outcomes)
+    screen_labels(target, outcomes, people)
     return problem
 
 
@@ -121,7 +133,7 @@ def _offset(frame: pd.DataFrame, settings: FitSettings, units: Mapping[str, str]
     return Offset(name, bool(settings.exposure), units.get(name) or infer_type(frame[name], name).unit)
 
 
-def _schema(frame: pd.DataFrame, settings: FitSettings, units: Mapping[str, str]) -> Schema:
+def _schema(frame: pd.DataFrame, settings: FitSettings, units: Mapping[str, str], people: Ints | None) -> Schema:
     offset = _offset(frame, settings, units)
     features = frame.drop(columns=offset.name) if offset else frame
     limit = max_features()
@@ -132,7 +144,9 @@ def _schema(frame: pd.DataFrame, settings: FitSettings, units: Mapping[str, str]
     categorical_names = () if settings.categorical is None else settings.categorical
     categorical = {find_name(name, features.columns, "feature") for name in categorical_names}
     codes = special_codes_by_column(list(features.columns), settings)
-    columns = infer_columns(features, knots, categorical, codes, MIN_CATEGORY_ROWS)
+    columns = infer_columns(features, knots, categorical, codes, MIN_CATEGORY_ROWS, people)
+    if people is not None:
+        screen_personal_columns(columns, features)
     columns = tuple(replace(column, unit=units.get(column.name, column.unit)) for column in columns)
     if isinstance(settings.special_codes, Mapping):
         for column in (column for column in columns if column.name in codes):

@@ -7,7 +7,7 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from honam.arrays import Floats
+from honam.arrays import Floats, Ints
 from honam.errors import DataWarning, InputError, quoted
 from honam.fit.losses import LOGISTIC, SOFTMAX
 from honam.fit.problem import Problem
@@ -18,7 +18,7 @@ from honam.schema.number_reader import NumberReader
 from honam.schema.precision import widen_scalar
 from honam.schema.target import Target
 
-MIN_CATEGORY_ROWS = 3  # text in fewer rows, whatever their weights, is rare, and a model does not hold it
+MIN_CATEGORY_ROWS = 3  # or people, where they are known. Rarer text, whatever its weight, is not held in a model
 MIN_ROWS = 50  # with fewer, any column can look like an id or a leak by chance
 NEARLY_PERFECT = 0.98  # the share of the target's variance that one column explains
 LEAK_ROWS = 20_000
@@ -39,6 +39,16 @@ def screen_columns(columns: tuple[Column, ...], frame: pd.DataFrame, wanted: Col
     if not kept:
         raise InputError("no_features", "No column is left to learn from.")
     return Schema(tuple(kept), left_out=tuple(left_out))
+
+
+def screen_personal_columns(columns: Iterable[Column], frame: pd.DataFrame) -> None:
+    """Warn where counting people, rather than rows, has pooled most of a column: its effect is then mostly lost."""
+    for column in (column for column in columns if column.pooled_count):
+        counts, named = count_texts(frame[column.name], column.name), set(column.categories)
+        pooled_rows = sum(rows for text, rows in counts.items() if rows >= MIN_CATEGORY_ROWS and text not in named)
+        if pooled_rows > len(frame) / 2:
+            finding = f"has categories that fewer than {MIN_CATEGORY_ROWS} groups hold, in {pooled_rows:,} rows"
+            _warn(column, f"{finding}. They could identify a person, so they lose their names and share one effect")
 
 
 def _looks_like_row_number(column: Column, frame: pd.DataFrame) -> bool:
@@ -76,15 +86,16 @@ def screen_codes(columns: Sequence[Column], codes: Iterable[float]) -> None:
         warnings.warn(message, DataWarning, stacklevel=2)
 
 
-def screen_labels(target: Target, outcomes: Floats) -> None:
+def screen_labels(target: Target, outcomes: Floats, people: Ints | None = None) -> None:
     """Warn of rare text labels. Unlike a feature's they cannot be pooled, since each can be the prediction."""
     if len(outcomes) < MIN_ROWS or not any(isinstance(label, str) for label in target.classes):
         return
-    rows = np.bincount(outcomes.astype(np.int64), minlength=len(target.classes))
-    if rare := int((rows < MIN_CATEGORY_ROWS).sum()):
+    unit, holders = ("rows", np.arange(len(outcomes))) if people is None else ("groups", people)
+    counts = [len(np.unique(holders[outcomes == index])) for index in range(len(target.classes))]
+    if rare := sum(count < MIN_CATEGORY_ROWS for count in counts):
         message = (
-            f"The target {quoted(target.name)} has {rare:,} label(s) in fewer than {MIN_CATEGORY_ROWS} training rows. "
-            "The model holds and shows every label, so merge any that could identify a person."
+            f"The target {quoted(target.name)} has {rare:,} label(s) in fewer than {MIN_CATEGORY_ROWS} training "
+            f"{unit}. The model holds and shows every label, so merge any that could identify a person."
         )
         warnings.warn(message, DataWarning, stacklevel=2)
 

@@ -91,7 +91,8 @@ class Estimator(CommonOptions, DecisionOptions, BaseEstimator):  # type: ignore[
                 are. Or an array of [rows, features], whose columns are named x0, x1 and so on.
             y: [rows], numbers for a regressor or labels for a classifier. None may be missing.
             sample_weight: [rows], none negative. A row with a weight of 0 is left out.
-            groups: [rows]. Rows that share a value, such as one patient's visits, stay in one validation fold.
+            groups: [rows]. Rows that share a value, such as one patient's visits, stay in one validation fold. They
+                also count as one person: a category keeps its name only if three groups or more hold it.
 
         Returns:
             This estimator.
@@ -119,7 +120,8 @@ class Estimator(CommonOptions, DecisionOptions, BaseEstimator):  # type: ignore[
             raise InputError("too_few_rows", message)
         self._was_frame, self._column_names = has_names, list(frame.columns)
         target, outcomes = self._read_target(name, values)
-        fitted = fit_model(frame, outcomes, target, self._settings(), weights=weights, groups=group_codes)
+        settings = self._settings()
+        fitted = fit_model(frame, outcomes, target, settings, weights=weights, groups=group_codes, people=group_codes)
         self.model_, self.fit_summary_ = fitted.model, fitted.summary
         return self
 

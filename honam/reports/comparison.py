@@ -35,7 +35,7 @@ def _evaluate(model: Model, scores: Floats, holdout: Holdout) -> EvaluationDict:
     target = model.target
     return {
         "threshold": target.threshold,
-        "metrics": measure(target, scores, holdout.outcomes, holdout.weights),
+        "metrics": measure(target, scores, holdout.outcomes, holdout.weights, holdout.groups),
         "mean_prediction": _mean_prediction(target, scores, holdout.weights),
         # By way of JSON, so that a fresh report equals a stored one.
         "fairness": msgspec.json.decode(msgspec.json.encode(fairness(replace(model, id=None), holdout))),

@@ -1,23 +1,44 @@
-"""Keeps reports from showing one person's row: a figure must average over several."""
+"""Keeps reports from showing one person's values: a figure must average over several people."""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from honam.arrays import Floats
+from honam.arrays import Bools, Floats, Ints
 
-MIN_DISCLOSED_ROWS = 5
-MAX_WEIGHT_SHARE = 0.5  # past this, a weighted mean is mostly one row's value
+MIN_DISCLOSED_PEOPLE = 5
+MAX_WEIGHT_SHARE = 0.5  # past this, a weighted mean is mostly one person's value
 
 Description = TypeVar("Description", bound=Mapping[str, Any])
 
 
-def can_disclose(weights: Floats) -> bool:
-    """Whether a mean over rows with these weights, [rows], hides each one's own value."""
-    if np.count_nonzero(weights) < MIN_DISCLOSED_ROWS:
-        return False
-    return bool(weights.max() <= MAX_WEIGHT_SHARE * weights.sum())
+class People:
+    """Whose each row is.
+
+    Args:
+        weights: [rows].
+        codes: [rows], from 0, shared by one person's rows. With None, each row is a person.
+    """
+
+    def __init__(self, weights: Floats, codes: Ints | None = None) -> None:
+        self._weights = weights
+        self._codes = np.arange(len(weights)) if codes is None else codes
+
+    def can_disclose(self, rows: Bools) -> bool:
+        """Whether a weighted mean over the rows in a mask hides each person's own value."""
+        totals = np.bincount(self._codes[rows], self._weights[rows])
+        if np.count_nonzero(totals) < MIN_DISCLOSED_PEOPLE:
+            return False
+        return bool(totals.max() <= MAX_WEIGHT_SHARE * totals.sum())
+
+    def among(self, rows: Bools) -> Ints:
+        """The codes of those who have any weight in the rows of a mask."""
+        return np.unique(self._codes[rows & (self._weights > 0)])
+
+    def rows_of(self, codes: Ints) -> Bools:
+        """[rows]: true for these people's."""
+        return np.isin(self._codes, codes)
 
 
 def without_tiny_groups(description: Description) -> Description:
@@ -39,7 +60,7 @@ def _metrics_without_tiny_bins(metrics: dict[str, Any]) -> dict[str, Any]:
     # A caller's own metrics can hold anything under this name.
     if not isinstance(bins, list) or not all(isinstance(each, dict) and "rows" in each for each in bins):
         return metrics
-    return metrics | {"reliability": [each for each in bins if each["rows"] >= MIN_DISCLOSED_ROWS]}
+    return metrics | {"reliability": [each for each in bins if each["rows"] >= MIN_DISCLOSED_PEOPLE]}
 
 
 def _evaluation_without_tiny_groups(evaluation: dict[str, Any]) -> dict[str, Any]:
@@ -50,7 +71,7 @@ def _evaluation_without_tiny_groups(evaluation: dict[str, Any]) -> dict[str, Any
 
 
 def _disparity_without_tiny_groups(disparity: dict[str, Any]) -> dict[str, Any]:
-    tiny = {group["group"] for group in disparity["groups"] if group["rows"] < MIN_DISCLOSED_ROWS}
+    tiny = {group["group"] for group in disparity["groups"] if group["rows"] < MIN_DISCLOSED_PEOPLE}
     cleaned = disparity | {"groups": [group for group in disparity["groups"] if group["group"] not in tiny]}
     if disparity["reference"] in tiny:
         cleaned["reference"] = None

@@ -10,7 +10,7 @@ import numpy as np
 from honam.arrays import Bools, Floats
 from honam.errors import quoted
 from honam.model.model import Model
-from honam.reports.disclosure import MIN_DISCLOSED_ROWS
+from honam.reports.disclosure import MIN_DISCLOSED_PEOPLE, People
 from honam.reports.findings import Disparity, Fairness, Group, Interval, ScoreGap
 from honam.reports.groups import disclosed_groups, group_rows
 from honam.reports.holdout import Holdout
@@ -41,7 +41,7 @@ def fairness(model: Model, holdout: Holdout | None) -> Fairness:
 def _withheld_note(column: Disparity) -> str:
     return (
         f"{quoted(column.column)}: {column.withheld_rows} row(s) are in no group, since a group of under "
-        f"{MIN_DISCLOSED_ROWS} would show a person's own values."
+        f"{MIN_DISCLOSED_PEOPLE} people would show a person's own values."
     )
 
 
@@ -78,7 +78,9 @@ class _Evaluation:
 
     def disparity(self, column: str) -> Disparity:
         codes, names = group_rows(self._holdout.protected[column])
-        group_masks, withheld, outcome_rows = disclosed_groups(codes, names, self._weights)
+        group_masks, withheld, outcome_rows = disclosed_groups(
+            codes, names, People(self._weights, self._holdout.groups)
+        )
         groups = [self._group(name, rows, rows & outcome_rows) for name, rows in group_masks.items()]
         named = [group for group in groups if group.group is not None] or groups
         comparable = [group for group in named if not group.small]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from honam.arrays import Bools, Floats, Ints
-from honam.reports.disclosure import MIN_DISCLOSED_ROWS, can_disclose
+from honam.reports.disclosure import MIN_DISCLOSED_PEOPLE, People
 from honam.reports.group_limits import MAX_DISTINCT_NUMBERS, MAX_GROUPS, OTHERS_GROUP, QUANTILE_BINS
 from honam.schema.frames import distinct_cells, plain_numbers
 from honam.schema.values import LEADING_ZERO, category_text, normalise_text
@@ -21,24 +21,23 @@ class DisclosedGroups(NamedTuple):
     """[rows]: those whose outcomes may be averaged."""
 
 
-def disclosed_groups(codes: Ints, names: list[str | None], weights: Floats) -> DisclosedGroups:
-    """Pool the groups that are too small to show, and withhold the pool if it is too. The arrays are [rows]."""
+def disclosed_groups(codes: Ints, names: list[str | None], people: People) -> DisclosedGroups:
+    """Pool the groups that are too small to show, and withhold the pool if it is too. `codes` is [rows]."""
     all_masks = {name: codes == code for code, name in enumerate(names)}
-    masks = {name: rows for name, rows in all_masks.items() if name != OTHERS_GROUP and can_disclose(weights[rows])}
+    masks = {name: rows for name, rows in all_masks.items() if name != OTHERS_GROUP and people.can_disclose(rows)}
     pool, every_row = np.ones(len(codes), bool), np.ones(len(codes), bool)
     for rows in masks.values():
         pool &= ~rows
-    if can_disclose(weights[pool]):
+    if people.can_disclose(pool):
         return DisclosedGroups(masks | {OTHERS_GROUP: pool}, withheld=~every_row, outcome_rows=every_row)
-    if not masks or not weights[pool].any():
+    if not masks or not people.among(pool).size:
         return DisclosedGroups(masks, withheld=pool, outcome_rows=every_row)
 
     # The overall mean less the groups' means would give the withheld outcomes back, so a few more are hidden with them.
     largest = max(masks, key=lambda name: masks[name].sum())
     rng = np.random.default_rng(np.flatnonzero(pool))
-    hidden = np.zeros(len(codes), bool)
-    hidden[rng.permutation(np.flatnonzero(masks[largest] & (weights > 0)))[:MIN_DISCLOSED_ROWS]] = True
-    if can_disclose(weights[masks[largest] & ~hidden]):
+    hidden = masks[largest] & people.rows_of(rng.permutation(people.among(masks[largest]))[:MIN_DISCLOSED_PEOPLE])
+    if people.can_disclose(masks[largest] & ~hidden):
         return DisclosedGroups(masks, withheld=pool, outcome_rows=~hidden)
     pool |= masks.pop(largest)
     return DisclosedGroups(masks, withheld=pool, outcome_rows=every_row)

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from honam.arrays import Floats, Ints
+from honam.errors import InputError
 from honam.schema.conversion import as_frame
 from honam.schema.frames import distinct_cells, holds_numbers
+from honam.schema.series import as_series
 from honam.schema.values import category_text
 
 MAX_HOLDOUT_ROWS = 20_000
@@ -25,6 +27,11 @@ class Holdout:
             binary model, 1 is the positive class.
         protected: The columns to measure fairness by, for the same rows. They need not be features.
         weights: [rows]: the sample weights, or None for equal ones.
+        groups: [rows]: whose each row is, such as a patient's id, or None if each row is another person's. Reports
+            then count people towards their limits on disclosure. The ids are replaced by 0, 1, 2 and so on.
+
+    Raises:
+        InputError: A table has no column names, or `groups` has not one value for each row.
 
     Examples:
         >>> from honam.reports.holdout import Holdout
@@ -40,17 +47,22 @@ class Holdout:
     outcomes: Floats
     protected: pd.DataFrame
     weights: Floats | None = None
+    groups: Ints | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rows", as_frame(self.rows))
         object.__setattr__(self, "protected", as_frame(self.protected))
+        if self.groups is not None:
+            if len(self.groups) != len(self.rows):
+                raise InputError("invalid_rows", f"groups has {len(self.groups):,} values, for {len(self):,} rows.")
+            object.__setattr__(self, "groups", distinct_cells(as_series(self.groups))[0])
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Holdout):
             return NotImplemented
         same_tables = self.rows.equals(other.rows) and self.protected.equals(other.protected)
-        same_outcomes = np.array_equal(self.outcomes, other.outcomes)
-        return same_tables and same_outcomes and np.array_equal(np.asarray(self.weights), np.asarray(other.weights))
+        arrays = (self.outcomes, other.outcomes), (self.weights, other.weights), (self.groups, other.groups)
+        return same_tables and all(np.array_equal(np.asarray(own), np.asarray(others)) for own, others in arrays)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -74,13 +86,14 @@ class Holdout:
             kept: The positions of the rows.
 
         Returns:
-            Those rows, with their outcomes, protected columns and weights.
+            Those rows, with their outcomes, protected columns, weights and groups.
 
         Raises:
             IndexError: A position is out of range.
         """
         weights = None if self.weights is None else self.weights[kept]
-        return Holdout(self.rows.iloc[kept], self.outcomes[kept], self.protected.iloc[kept], weights)
+        groups = None if self.groups is None else self.groups[kept]
+        return Holdout(self.rows.iloc[kept], self.outcomes[kept], self.protected.iloc[kept], weights, groups)
 
     def to_bytes(self) -> bytes:
         """Serialise the rows.
@@ -91,6 +104,8 @@ class Holdout:
         columns: dict[str, Any] = {"outcome": self.outcomes}
         if self.weights is not None:
             columns["weight"] = self.weights
+        if self.groups is not None:
+            columns["group"] = self.groups
         for role, frame in (("input", self.rows), ("protected", self.protected)):
             columns |= {f"{role}:{name}": _storable(frame[name]) for name in frame.columns}
         return pd.DataFrame(columns).to_parquet(index=False, compression="zstd")
@@ -112,7 +127,8 @@ class Holdout:
             return stored[list(names)].rename(columns=names)
 
         weights = stored["weight"].to_numpy() if "weight" in stored else None
-        return cls(part("input:"), stored["outcome"].to_numpy(), part("protected:"), weights)
+        groups = stored["group"].to_numpy() if "group" in stored else None
+        return cls(part("input:"), stored["outcome"].to_numpy(), part("protected:"), weights, groups)
 
 
 def _storable(series: "pd.Series[Any]") -> Any:

@@ -6,15 +6,20 @@ from typing import Any
 import numpy as np
 from sklearn import metrics
 
-from honam.arrays import Floats
-from honam.reports.disclosure import can_disclose
+from honam.arrays import Floats, Ints
+from honam.reports.disclosure import People
 from honam.schema.target import Target
 
 RELIABILITY_BINS = 10
 
 
-def measure(target: Target, scores: Floats, outcomes: Floats, weights: Floats | None = None) -> dict[str, Any]:
-    """From scores as [rows, outputs]. A figure that these rows cannot give, such as AUROC on one class, is None."""
+def measure(
+    target: Target, scores: Floats, outcomes: Floats, weights: Floats | None = None, groups: Ints | None = None
+) -> dict[str, Any]:
+    """From scores as [rows, outputs]. A figure that these rows cannot give, such as AUROC on one class, is None.
+
+    `weights` and `groups` are as in a `Holdout`.
+    """
     if target.classes:
         probabilities, classes = target.probabilities(scores), outcomes.astype(int)
         figures = _classification(target, probabilities, classes, weights)
@@ -29,21 +34,24 @@ def measure(target: Target, scores: Floats, outcomes: Floats, weights: Floats | 
         if target.scale == "log" and outcomes.min() >= 0 and predicted.min() > 0:
             figures["poisson_deviance"] = metrics.mean_poisson_deviance(observed, predicted, sample_weight=weights)
     finite = {name: float(value) if math.isfinite(value) else None for name, value in figures.items()}
-    return finite | {"reliability": reliability(predicted, observed, weights)}
+    return finite | {"reliability": reliability(predicted, observed, weights, groups)}
 
 
-def reliability(predicted: Floats, observed: Floats, weights: Floats | None = None) -> list[dict[str, float]]:
+def reliability(
+    predicted: Floats, observed: Floats, weights: Floats | None = None, groups: Ints | None = None
+) -> list[dict[str, float]]:
     """The mean prediction beside the mean outcome, for each tenth of the rows by prediction.
 
     Ties stay together, and a bin that would show one person's outcome joins its neighbour.
     """
     weights = np.ones(len(predicted)) if weights is None else weights
+    people = People(weights, groups)
     tenths = np.searchsorted(np.quantile(predicted, np.linspace(0, 1, RELIABILITY_BINS + 1)[1:-1]), predicted)
     bins, pending = [], np.zeros(len(predicted), bool)
     for tenth in np.unique(tenths):
         pending = pending | (tenths == tenth)
         later = tenths > tenth
-        if can_disclose(weights[pending]) and (not later.any() or can_disclose(weights[later])):
+        if people.can_disclose(pending) and (not later.any() or people.can_disclose(later)):
             bins.append(pending)
             pending = np.zeros(len(predicted), bool)
     return [

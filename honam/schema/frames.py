@@ -102,3 +102,10 @@ def count_texts(series: "pd.Series[Any]", name: str) -> Counter[str]:
         if text is not None:
             counts[text] += count
     return counts
+
+
+def count_people(series: "pd.Series[Any]", name: str, people: Ints) -> Counter[str]:
+    """As `count_texts`, but the rows that share a code in `people`, [rows], count once."""
+    codes, texts = read_distinct(series, name, category_text)
+    counts = pd.Series(people).groupby(np.array(texts, object)[codes]).nunique()
+    return Counter({str(text): count for text, count in counts.items()})

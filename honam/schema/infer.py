@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from honam.arrays import Floats
+from honam.arrays import Floats, Ints
 from honam.errors import DataWarning, InputError, quoted
 from honam.schema.categories import categorical_column
 from honam.schema.column_problems import ColumnProblem, ColumnsError
 from honam.schema.columns import Column, Kind
 from honam.schema.dates import is_temporal, temporal_text
-from honam.schema.frames import count_texts, finite_floats, holds_numbers, read_distinct, read_series
+from honam.schema.frames import count_people, count_texts, finite_floats, holds_numbers, read_distinct, read_series
 from honam.schema.number_reader import NumberReader, float32_aliases
 from honam.schema.precision import widen_scalar
 from honam.schema.series import plain_series
@@ -194,6 +194,7 @@ def infer_columns(
     categorical: Collection[str] = (),
     special_codes: Mapping[str, Sequence[float]] | None = None,
     min_category_rows: int = 1,
+    people: Ints | None = None,
 ) -> tuple[Column, ...]:
     """Describe each column of a training frame.
 
@@ -203,6 +204,7 @@ def infer_columns(
         categorical: Columns to read as categories, even if they hold numbers.
         special_codes: For each column, the numbers that are codes rather than amounts.
         min_category_rows: Categories with fewer rows are pooled.
+        people: [rows], a code for each row's person. One person's rows then count as one towards that limit.
 
     Raises:
         ColumnsError: With every column that cannot be read.
@@ -217,7 +219,8 @@ def infer_columns(
             columns.append(Column(name, "boolean", has_gaps=bool(has_missing)))
         else:
             counts = count_texts(series, name)
-            common = [text for text, count in counts.items() if count >= min_category_rows]
+            holders = counts if people is None else count_people(series, name, people)
+            common = [text for text, count in holders.items() if count >= min_category_rows]
             columns.append(categorical_column(name, counts, common, has_gaps=counts.total() < len(series)))
             _warn_of_spellings(columns[-1])
     return tuple(columns)

@@ -7,8 +7,9 @@ import pytest
 
 from honam import HONAMRegressor
 from honam.reports.comparison import compare
-from honam.reports.disclosure import without_tiny_groups
+from honam.reports.disclosure import People, without_tiny_groups
 from honam.reports.fairness import fairness
+from honam.reports.groups import disclosed_groups
 from honam.reports.holdout import Holdout
 from honam.reports.metrics import reliability
 
@@ -57,6 +58,27 @@ def test_tiny_groups_are_shown_as_one_pool_once_it_is_large_enough(staff):
 def test_a_group_whose_weight_is_one_persons_is_withheld(staff, first_weights):
     holdout = replace(protected_by(staff[1], ["secret"] * 6), weights=np.append(first_weights, np.ones(ROWS - 6)))
     assert [group.group for group in fairness(staff[0], holdout).columns[0].groups] == ["f", "m"]
+
+
+@pytest.mark.parametrize(("people", "is_shown"), [(1, False), (4, False), (5, True)])
+def test_a_group_needs_five_people_however_many_rows_they_have(staff, people, is_shown):
+    holdout = replace(protected_by(staff[1], ["secret"] * 5 * people), groups=np.arange(ROWS) // 5)
+    column = fairness(staff[0], holdout).columns[0]
+    assert ("secret" in [group.group for group in column.groups]) == is_shown
+    assert column.withheld_rows == (0 if is_shown else 5 * people)
+
+
+def test_whole_people_are_hidden_beside_a_withheld_one():
+    codes, people = np.repeat([0, 1], [6, 72]), np.arange(78) // 6
+    hidden = ~disclosed_groups(codes, ["secret", "rest"], People(np.ones(78), people)).outcome_rows
+    assert np.unique(people[hidden], return_counts=True)[1].tolist() == [6] * 5
+
+
+def test_a_calibration_bin_needs_five_people(staff):
+    model, holdout = staff
+    ranks = model.scores(holdout.rows)[:, 0].argsort().argsort()
+    report = compare(model, model, replace(holdout, groups=ranks // 20))
+    assert [each["rows"] for each in report["after"]["metrics"]["reliability"]] == [100, 100]
 
 
 def test_too_few_rows_give_no_groups(staff):

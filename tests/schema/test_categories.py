@@ -9,12 +9,15 @@ import pytest
 
 from honam import HONAMRegressor
 from honam.errors import DataWarning, InputError
+from honam.fit.fitting import prepare_problem
 from honam.fit.screening import screen_labels
+from honam.fit.settings import FitSettings
 from honam.lifecycle.register import summarise
 from honam.schema.columns import Column
 from honam.schema.target import Target
 from honam.schema.values import UNSEEN
 from tests.support.schema_models import codes_of, model_of
+from tests.support.simulations import REGRESSION
 
 COMMON = ["shop"] * 3 + ["bank"] * 4
 
@@ -35,6 +38,27 @@ def test_a_heavy_weight_does_not_make_one_row_common():
     frame = pd.DataFrame({"employer": [*COMMON, "Secret"]})
     estimator = HONAMRegressor(1, random_state=0).fit(frame, np.arange(8), sample_weight=[1] * 7 + [500])
     assert b"Secret" not in estimator.model_.to_bytes()
+
+
+def test_a_category_needs_three_people_however_many_rows_they_have():
+    frame = pd.DataFrame({"employer": [*COMMON * 2, *["Secret"] * 6, " Secret", "Secret"]})
+    groups, weights = [*range(14), *["p"] * 3, *["q"] * 4, "r"], [1] * 21 + [0]
+    estimator = HONAMRegressor(1, random_state=0).fit(frame, np.arange(22), sample_weight=weights, groups=groups)
+    assert b"Secret" not in estimator.model_.to_bytes()
+    assert estimator.model_.schema.columns[0].categories == ("bank", "shop")
+    assert "Secret" in estimator.fit(frame, np.arange(22), groups=groups).model_.schema.columns[0].categories
+
+
+def test_a_column_that_is_mostly_pooled_for_want_of_people_gets_a_warning():
+    frame = pd.DataFrame({"town": [*COMMON, *["Secret"] * 8]})
+    people = np.minimum(np.arange(15), 7)
+    with pytest.warns(DataWarning, match="'town' has categories that fewer than 3 groups hold, in 8 rows"):
+        prepare_problem(frame, np.arange(15.0), REGRESSION, FitSettings(), people=people)
+
+
+def test_a_label_of_one_person_is_rare():
+    with pytest.warns(DataWarning, match=r"1 label\(s\) in fewer than 3 training groups"):
+        screen_labels(Target("y", "logit", ("a", "b", "c")), np.repeat([0.0, 1, 2], [30, 24, 6]), np.arange(60) // 6)
 
 
 def test_rare_and_unknown_values_get_the_pooled_effect_and_a_warning():

@@ -5,7 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from honam import Registry
 from honam.errors import InputError
+from honam.reports.fairness import fairness
 from honam_training.dataset import load_dataset
 from honam_training.job_parsing import make_job
 from tests.support.commands import honam
@@ -38,6 +40,38 @@ def test_a_grouped_split_keeps_each_group_on_one_side_and_in_one_fold(visits):
     folds = replace(small_problem(), groups=data.groups[:300]).folds(8, np.random.default_rng(0))
     assert pd.Series(folds).groupby(data.groups[:300]).nunique().max() == 1
     assert np.bincount(folds).min() > 25
+
+
+def test_groups_are_people_and_periods_are_not(visits):
+    by_patient, by_day = split(group_by="patient"), split(order_by="day")
+    for rows in (by_patient.train, by_patient.test):
+        assert rows.groups.tolist() == pd.factorize(visits["patient"][rows.rows.index])[0].tolist()
+    assert by_day.train.groups is by_day.test.groups is None
+
+
+def test_a_test_file_need_not_name_its_people(visits, capsys):
+    visits[:4].assign(patient=["b", None, "b", None]).to_csv("test.csv", index=False)
+    assert split(group_by="patient", test="test.csv").test.groups.tolist() == [0, 1, 0, 1]
+    visits[:4].drop(columns="patient").to_csv("test.csv", index=False)
+    assert split(group_by="patient", test="test.csv").test.groups is None
+    assert "reports count each row as a person" in capsys.readouterr().out
+
+
+def test_a_grouped_job_discloses_no_single_patient():
+    rng, patients = np.random.default_rng(0), np.arange(360) // 6
+    own = [f"secret-{patient}" for patient in patients]
+    frame = pd.DataFrame({"patient": patients, "x": rng.random(360), "y": rng.random(360), "origin": own})
+    frame.assign(job=np.where(patients < 15, own, "clerk")).to_csv("visits.csv", index=False)
+    flags = "--target y --name m --order 1 --features x,job --group-by patient --protected origin"
+    honam("train", "visits.csv", *flags.split())
+    with Registry() as registry:
+        model, holdout = registry.load("m"), registry.holdout("m")
+        bins = registry.describe("m").metrics["reliability"]
+    assert b"secret" not in model.to_bytes()
+    assert [group.group for group in fairness(model, holdout).columns[0].groups] == ["(all others)"]
+    people_by_score = holdout.groups[model.scores(holdout.rows)[:, 0].argsort()]
+    for people in np.split(people_by_score, np.cumsum([each["rows"] for each in bins])[:-1]):
+        assert len(set(people)) >= 5
 
 
 def test_a_split_in_time_holds_out_the_latest_rows(visits):

@@ -39,7 +39,7 @@ class Dataset:
     train: Holdout
     test: Holdout
     groups: Ints | None
-    """[training rows]: those to keep together in the inner folds."""
+    """[training rows]: those to keep together in the inner folds: people, or periods. `train.groups` is only people."""
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,9 @@ def make_dataset(source: Source, layout: Layout, test_table: Part | None, job: J
     if not target.classes:
         _refuse_totals(rows, roles.target, job)
     held_out, groups = _split(source.table, rows, roles, target, job)
-    test = rows.take(np.flatnonzero(held_out)) if test_table is None else _typed_rows(test_table, layout, job, log)
+    if job.group_by:
+        rows = replace(rows, groups=groups)
+    test = rows.take(np.flatnonzero(held_out)) if test_table is None else _test_rows(test_table, layout, job, log)
     if not len(test):
         raise InputError("too_few_rows", "No row with a target is left to test on.")
     return Dataset(
@@ -139,6 +141,20 @@ def make_dataset(source: Source, layout: Layout, test_table: Part | None, job: J
         test=test,
         groups=None if groups is None else groups[~held_out],
     )
+
+
+def _test_rows(table: Part, layout: Layout, job: Job, log: Log) -> Holdout:
+    """A test file is not split, so it need not say whose each row is. Rows that do not say count as one person's."""
+    rows = _typed_rows(table, layout, job, log)
+    if not job.group_by:
+        return rows
+    try:
+        name = find_name(job.group_by, table.names)
+    except InputError:
+        log(f"Warning: the test file has no column {quoted(job.group_by)}, so reports count each row as a person.")
+        return rows
+    with naming_lines(rows.rows):
+        return replace(rows, groups=splits.optional_group_codes(table.column(name).loc[rows.rows.index], name))
 
 
 def _refuse_totals(rows: Holdout, target: str, job: Job) -> None:
@@ -190,9 +206,9 @@ def _typed_rows(table: Part, layout: Layout, job: Job, log: Log) -> Holdout:
         raise FileProblems(doubts[:1])
     if not has_target.all():
         log(f"{(~has_target).sum():,} rows have no value for {quoted(roles.target)}, and are left out.")
-    groups = pd.DataFrame({name: column(name) for name in roles.protected}, frame.index)
+    protected = pd.DataFrame({name: column(name) for name in roles.protected}, frame.index)
     counted = has_target if weights is None else has_target & (weights > 0)
-    return Holdout(pd.DataFrame(typed, frame.index), values, groups, weights).take(np.flatnonzero(counted))
+    return Holdout(pd.DataFrame(typed, frame.index), values, protected, weights).take(np.flatnonzero(counted))
 
 
 def read_weights(series: "pd.Series[Any]", name: str, has_target: Bools) -> Floats:

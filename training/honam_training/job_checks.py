@@ -59,7 +59,9 @@ def _find_problems(job: Job) -> list[Problem]:
     data = make_dataset(source, layout, test_table, job, _ignore)
     normalise_wordings(data.features, job.reasons)
     settings = replace(job.fit_settings, categorical=None)
-    prepare_problem(data.train.rows, data.train.outcomes, data.target, settings, data.train.weights)
+    prepare_problem(
+        data.train.rows, data.train.outcomes, data.target, settings, data.train.weights, people=data.train.groups
+    )
     return []
 
 

@@ -43,10 +43,15 @@ def periods(ranks: Ints) -> Ints:
 
 def group_codes(series: "pd.Series[Any]", name: str) -> Ints:
     """[rows]: an integer code for each row's group."""
-    codes, texts = read_distinct(series, name, category_text)
-    groups = pd.factorize(pd.Series(texts, dtype=object))[0][codes]
+    groups = optional_group_codes(series, name)
     refuse_first(groups < 0, name, "a row needs a group")
     return groups
+
+
+def optional_group_codes(series: "pd.Series[Any]", name: str) -> Ints:
+    """[rows]: as `group_codes`, with -1 for a row that has no group."""
+    codes, texts = read_distinct(series, name, category_text)
+    return pd.factorize(pd.Series(texts, dtype=object))[0][codes]
 
 
 def time_ranks(series: "pd.Series[Any]", name: str) -> Ints:

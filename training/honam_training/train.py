@@ -68,6 +68,7 @@ def train(job: Job, registry: Registry, log: Log, progress: Progress) -> Version
             progress=progress,
             weights=data.train.weights,
             groups=data.groups,
+            people=data.train.groups,
             units={name: column_type.unit for name, column_type in data.types.items() if column_type.unit},
         )
     progress(1.0)
@@ -82,7 +83,7 @@ def train(job: Job, registry: Registry, log: Log, progress: Progress) -> Version
         "fit": fitted.summary,
         "libraries": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
     }
-    metrics = measure(stored.target, stored.scores(data.test.rows), data.test.outcomes, data.test.weights)
+    metrics = measure(stored.target, stored.scores(holdout.rows), holdout.outcomes, holdout.weights, holdout.groups)
     if fitted.dense:
         dense_metrics = measure(
             stored.target, fitted.dense.scores(data.test.rows), data.test.outcomes, data.test.weights

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from honam.edits.models import edit_model
 
 from benchmarks.sql_runner import connect, fetch, load
 from honam.kinds.compact.function import CompactFunction
@@ -87,7 +86,7 @@ def test_a_banded_model_has_the_same_bits_and_so_decides_alike_at_its_threshold(
     ],
 )
 def test_an_edited_model_matches_on_both_sides_of_its_edges(dialect, edits):
-    model = edit_model(random_compact(0, 3)[0], edits)
+    model = random_compact(0, 3)[0].edit(edits)
     rows = awkward_rows(model)
     result, served = scored(model, dialect, rows), model.explain(rows).to_frame()
     # Setting a range makes pairs of interactions cancel exactly, and rounding alone then orders each pair.

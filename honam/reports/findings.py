@@ -102,7 +102,7 @@ class Disparity:
         is_feature: Whether the model reads it.
         reference: The group that ratios are taken against: the one with the highest favourable rate, small groups
             aside.
-        groups: Each group's figures. Those of under 5 rows are pooled as `(all others)`.
+        groups: Each group's figures. Those of under 5 people are pooled as `(all others)`.
         score_gap: The largest difference in mean score, or None if there are not two groups.
         proxies: Every feature, with the most informative about this column first.
         withheld_rows: How many rows are in no group, because their pool is still too small to show.

@@ -1,6 +1,6 @@
 """Reads an estimator's X, y, weights and groups from any library's tables and arrays."""
 
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -34,15 +34,33 @@ def numbered_frame(X: Any) -> pd.DataFrame:
     if is_tensor(X):
         X = tensor_array(X)
     elif isinstance(X, list | tuple):
+        _refuse_uneven_rows(X)
         # As objects, since NumPy would turn a list's numbers into text if one cell were text.
         X = np.array([cells_of(as_series(row)) if getattr(row, "ndim", 0) == 1 else row for row in X], object)
-    cells = check_array(X, dtype=None, ensure_all_finite=False)
+    try:
+        cells = check_array(X, dtype=None, ensure_all_finite=False)
+    except ValueError as error:
+        raise InputError("invalid_rows", str(error)) from None
     names = [f"x{index}" for index in range(cells.shape[1])]
     if np.ma.is_masked(X):
         cells = X  # check_array drops the mask
     elif cells.dtype.kind in "biuf":
         return pd.DataFrame(cells, columns=names)
     return as_frame(dict(zip(names, cells.T, strict=True)))
+
+
+def _refuse_uneven_rows(rows: Sequence[Any]) -> None:
+    """NumPy would take these for one column of objects. A flat list of numbers is left to scikit-learn's message."""
+    if all(map(np.isscalar, rows)):
+        return
+    for number, row in enumerate(rows):
+        if not _is_nested(row) or getattr(row, "ndim", 1) == 0:
+            message = f"Row {number} must map names to values, or be a list of values, got {type(row).__name__}."
+            raise InputError("invalid_row", message, number)
+        if len(row) != len(rows[0]):
+            raise InputError(
+                "invalid_row", f"Row {number} has {len(row):,} values, and row 0 {len(rows[0]):,}.", number
+            )
 
 
 def read_target_numbers(y: Any, name: str) -> Floats:

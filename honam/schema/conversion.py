@@ -76,7 +76,7 @@ def _unnamed_row_error(row: object, number: int) -> InputError:
 
 
 def _as_mapping(row: Any) -> Mapping[Any, Any] | None:
-    """A dict, a named tuple, a database row, a dataclass, a NumPy record, or a pandas series with labels."""
+    """A dict, a named tuple, a database row, an object with declared fields, a NumPy record, or a labelled series."""
     kind = type(row)
     if isinstance(row, Mapping):
         return None if hasattr(kind, "shape") else row  # one of SciPy's sparse matrices is a dict
@@ -87,8 +87,8 @@ def _as_mapping(row: Any) -> Mapping[Any, Any] | None:
         names = list(row.keys())
         refuse_repeats(names)
         return {name: row[name] for name in names}
-    if is_dataclass(kind):
-        return {field.name: getattr(row, field.name) for field in fields(kind)}
+    if declared := _declared_fields(row):
+        return {name: getattr(row, name) for name in declared}
     if isinstance(row, np.void) and row.dtype.names:
         return {name: row[name] for name in row.dtype.names}
     if hasattr(kind, "iloc") and row.ndim == 1 and type(row.index).__name__ != "RangeIndex":
@@ -97,6 +97,18 @@ def _as_mapping(row: Any) -> Mapping[Any, Any] | None:
         refuse_repeats(row.index)
         return dict(zip(row.index, cells_of(row), strict=True))
     return None
+
+
+def _declared_fields(row: Any) -> list[str]:
+    """Of a dataclass, a pydantic model, an attrs class or a msgspec struct. None of those libraries is imported."""
+    kind = type(row)
+    if is_dataclass(kind):
+        return [field.name for field in fields(kind)]
+    if hasattr(kind, "model_fields"):
+        return [*kind.model_fields, *(row.model_extra or ())]
+    if hasattr(kind, "__attrs_attrs__"):
+        return [field.name for field in kind.__attrs_attrs__]
+    return list(getattr(kind, "__struct_fields__", ()))
 
 
 def _is_column(value: object) -> bool:

@@ -8,10 +8,12 @@ from contextlib import closing
 from dataclasses import make_dataclass
 
 import duckdb
+import msgspec
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pydantic
 import pytest
 import torch
 
@@ -29,6 +31,11 @@ LONG = [1234567890123456789, 1234567890123456790]
 def records(frame, make_type):
     row_type = make_type("Row", list(frame.columns))
     return [row_type(**row) for row in frame.to_dict("records")]
+
+
+def pydantic_model(name, names):
+    """The last field is not declared, but allowed."""
+    return pydantic.create_model(name, __config__={"extra": "allow"}, **dict.fromkeys(names[:-1], (object, ...)))
 
 
 def sqlite_rows(frame):
@@ -55,6 +62,8 @@ FORMS = {
     "tuple of dicts": lambda frame: tuple(frame.to_dict("records")),
     "named tuples": lambda frame: records(frame, namedtuple),
     "dataclasses": lambda frame: records(frame, make_dataclass),
+    "pydantic models": lambda frame: records(frame, pydantic_model),
+    "msgspec structs": lambda frame: records(frame, msgspec.defstruct),
     "sqlite3 rows": sqlite_rows,
     "list of series": lambda frame: [row for _, row in frame.iterrows()],
 }
@@ -101,6 +110,7 @@ def test_training_keeps_its_names_and_types(model, form):
         REORDERED.iloc[1].to_dict(),
         REORDERED.to_records(index=False)[1],
         records(REORDERED, namedtuple)[1],
+        records(REORDERED, pydantic_model)[1],
     ],
     ids=lambda row: type(row).__name__,
 )
@@ -210,3 +220,17 @@ def test_scoring_dicts_imports_no_table_library(model):
         "print({'pandas', 'pyarrow', 'narwhals'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ([object(), object()], "Row 0 must map names to values, or be a list of values, got object"),
+        ([[1, 2, 3], 4], "Row 1 must map names to values"),
+        ([[1, 2, 3], [4, 5]], "Row 1 has 2 values, and row 0 3"),
+        ([1, 2, 3], "Reshape your data"),
+    ],
+)
+def test_an_estimator_says_why_a_list_is_no_table(rows, cause):
+    with pytest.raises(InputError, match=cause):
+        read_features(rows)

@@ -19,7 +19,7 @@ from honam.schema.input_warnings import FLAGS
 from honam.schema.values import normalise_text
 from honam.scoring.options import ScoringOptions
 from honam_training.batch_checks import part_problems
-from honam_training.problems import FileProblems, OptionValues, Problem, diagnose, distinct, problems_of
+from honam_training.problems import FileProblem, FileProblems, OptionValues, diagnose, distinct, problems_of
 from honam_training.reading.numbers import with_plain_numbers
 from honam_training.reading.options import ReadOptions
 from honam_training.reading.part import Expected, Part, naming_lines, place_of
@@ -96,10 +96,10 @@ class Batch:
         percentages = [column.name for column in schema.columns if column.unit == "%"]
         return Expected([*schema.inputs, *self._options.keep], percentages)
 
-    def _find_problems(self, path: Path, values: OptionValues) -> list[Problem]:
+    def _find_problems(self, path: Path, values: OptionValues) -> list[FileProblem]:
         reading = ReadOptions(**{name: value for name, value in values.items() if name != "keep"})
         options = replace(self._options, keep=values["keep"])
-        problems: list[Problem] = []
+        problems: list[FileProblem] = []
         for number, part in enumerate(stream_table(path, reading, self._expected())):
             found = part_problems(_with_known_labels(part, self._model), self._model, options.keep, reading)
             # Only scoring shows a clash of names, which any part has, or a value that --strict refuses.

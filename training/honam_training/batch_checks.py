@@ -12,13 +12,13 @@ from honam.schema.frames import read_series
 from honam.schema.infer import ColumnType
 from honam.schema.values import normalise_text
 from honam_training.column_checks import ColumnCheck, column_problems
-from honam_training.problems import ListEdit, Problem, Remedy
+from honam_training.problems import FileProblem, ListEdit, Remedy
 from honam_training.reading.options import ReadOptions
 from honam_training.reading.part import Part
 from honam_training.roles import likely_name, name_problem
 
 
-def part_problems(part: Part, model: Model, keep: Sequence[str], options: ReadOptions) -> list[Problem]:
+def part_problems(part: Part, model: Model, keep: Sequence[str], options: ReadOptions) -> list[FileProblem]:
     """What stops the part from being scored. `part` has its value labels already."""
     lines = [*part.problems, *part.doubts.values()]
     if any(problem.remedy for problem in lines):
@@ -29,7 +29,7 @@ def part_problems(part: Part, model: Model, keep: Sequence[str], options: ReadOp
     if absent and options.no_header and not options.columns and len(part.names) == len(schema.inputs):
         remedy: Remedy = {"no_header": False, "columns": list(schema.inputs)}
         alternative = "That takes them to be the model's inputs, in the order of training: check that they are."
-        return [Problem("missing_feature", "The columns need the names that the model knows.", remedy, alternative)]
+        return [FileProblem("missing_feature", "The columns need the names that the model knows.", remedy, alternative)]
     names = [_absent_problem(name, part.names) for name in absent if name in schema.required]
     names += _keep_problems(keep, part.names, is_first=not names)
     keys = bind(replace(schema, optional=schema.inputs), part.names).keys
@@ -37,13 +37,13 @@ def part_problems(part: Part, model: Model, keep: Sequence[str], options: ReadOp
     return lines + names + column_problems(part, checks, options)
 
 
-def _absent_problem(name: str, columns: list[str]) -> Problem:
+def _absent_problem(name: str, columns: list[str]) -> FileProblem:
     hint = nearest_hint(name, columns, " The nearest column is {}.")
-    return Problem("missing_feature", f"The model's input {quoted(name)} is absent.{hint}", column=name)
+    return FileProblem("missing_feature", f"The model's input {quoted(name)} is absent.{hint}", column=name)
 
 
-def _keep_problems(keep: Sequence[str], columns: list[str], is_first: bool) -> list[Problem]:
-    problems: list[Problem] = []
+def _keep_problems(keep: Sequence[str], columns: list[str], is_first: bool) -> list[FileProblem]:
+    problems: list[FileProblem] = []
     for name in keep:
         try:
             find_name(name, columns)

@@ -9,7 +9,7 @@ import pandas as pd
 from honam.errors import InputError
 from honam.schema.column_problems import ColumnsError
 from honam_training.flags import flag_words, shell_text
-from honam_training.problems import ListEdit, Problem, Remedy
+from honam_training.problems import FileProblem, ListEdit, Remedy
 from honam_training.reading.lines import is_like_number, is_word
 from honam_training.reading.numbers import ambiguous_points, plain_column
 from honam_training.reading.options import ReadOptions
@@ -58,7 +58,7 @@ class ColumnCheck:
         return None
 
 
-def column_problems(part: Part, checks: Sequence[ColumnCheck], options: ReadOptions) -> list[Problem]:
+def column_problems(part: Part, checks: Sequence[ColumnCheck], options: ReadOptions) -> list[FileProblem]:
     """A problem for each check that fails. A remedy that keeps the column has been tried on it."""
     failures = [(check, error) for check in checks if (error := check.error(part, options))]
     numeric = [check for check in checks if check.may_hold_numbers]
@@ -133,7 +133,7 @@ def _problem(
     remedy: Remedy | None,
     rivals: list[NumberFormat],
     options: ReadOptions,
-) -> Problem:
+) -> FileProblem:
     found = error.problems[0] if isinstance(error, ColumnsError) else None
     cause = with_line_named(found.finding if found else error.message, error.row, part.cells)
     if found and found.cause == "mostly_numbers":
@@ -147,4 +147,4 @@ def _problem(
         alternative = f"The numbers can be read in two ways: for the other, use {shell_text(flags)} instead."
     elif not remedy and check.leave_out and found and found.cause != "unreadable":
         alternative = "To keep it, rewrite its cells as plain numbers, or have them read as categories (--categorical)."
-    return Problem(error.code, cause, remedy or check.leave_out, alternative, check.name)
+    return FileProblem(error.code, cause, remedy or check.leave_out, alternative, check.name)

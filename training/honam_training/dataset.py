@@ -21,7 +21,7 @@ from honam.schema.values import refuse_first
 from honam_training import splits
 from honam_training.job import Job
 from honam_training.outcomes import Log, Outcomes, define_outcomes, number_type
-from honam_training.problems import FileProblems, Problem, refusal
+from honam_training.problems import FileProblem, FileProblems, refusal
 from honam_training.reading.numbers import plain_column, with_plain_numbers
 from honam_training.reading.part import Expected, Part, naming_lines, place_of
 from honam_training.reading.table import read_table
@@ -50,7 +50,7 @@ class Source:
     roles: Roles
     labelled: list[str]
     """The columns that are read by their value labels."""
-    problems: list[Problem]
+    problems: list[FileProblem]
     """Of its lines, and of the roles."""
 
 

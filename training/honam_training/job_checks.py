@@ -29,7 +29,7 @@ from honam_training.dataset import (
 )
 from honam_training.job import Job
 from honam_training.outcomes import define_outcomes, is_no_outcome, number_type
-from honam_training.problems import FileProblems, ListEdit, Problem, Remedy, diagnose, distinct, problems_of
+from honam_training.problems import FileProblem, FileProblems, ListEdit, Remedy, diagnose, distinct, problems_of
 from honam_training.reading.part import Part, naming_lines
 from honam_training.roles import Roles, without_name
 
@@ -42,7 +42,7 @@ def diagnose_job(job: Job, error: InputError) -> FileProblems:
     return diagnose(error, dict(job), lambda options: _find_problems(job.model_copy(update=options)))
 
 
-def _find_problems(job: Job) -> list[Problem]:
+def _find_problems(job: Job) -> list[FileProblem]:
     source = read_source(job)
     if any(problem.remedy for problem in source.problems) or (source.problems and source.table.cells.empty):
         return source.problems  # until the rows and the roles are right, columns would show false problems
@@ -65,7 +65,7 @@ def _find_problems(job: Job) -> list[Problem]:
     return []
 
 
-def _table_problems(table: Part, checks: list[ColumnCheck], job: Job) -> list[Problem]:
+def _table_problems(table: Part, checks: list[ColumnCheck], job: Job) -> list[FileProblem]:
     problems = column_problems(table, checks, job.read_options)
     return distinct(table.doubts.values()) if problems and table.doubts else problems
 
@@ -119,7 +119,7 @@ def _other_checks(roles: Roles, has_target: Bools, job: Job) -> list[ColumnCheck
     return checks
 
 
-def _test_problems(table: Part, layout: Layout, job: Job) -> list[Problem]:
+def _test_problems(table: Part, layout: Layout, job: Job) -> list[FileProblem]:
     if any(problem.remedy for problem in table.problems):
         return list(table.problems)
     roles = layout.roles
@@ -134,11 +134,11 @@ def _test_problems(table: Part, layout: Layout, job: Job) -> list[Problem]:
         try:
             present.append(replace(check, name=find_name(check.name, table.names)))
         except InputError as error:
-            problems.append(Problem(error.code, error.message, check.leave_out, column=check.name))
+            problems.append(FileProblem(error.code, error.message, check.leave_out, column=check.name))
     return distinct(problems + _table_problems(table, present, job))
 
 
-def _in_test_file(problem: Problem) -> Problem:
+def _in_test_file(problem: FileProblem) -> FileProblem:
     if problem.remedy.keys() == {"skip_rows"}:
         problem = replace(problem, remedy={"skip_notes": True})  # which may skip the same lines
     elif not problem.remedy.keys() <= TEST_FILE_REMEDIES:

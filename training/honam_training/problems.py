@@ -34,7 +34,7 @@ Remedy = Mapping[str, str | int | list[str] | ListEdit | None]
 
 
 @dataclass(frozen=True)
-class Problem:
+class FileProblem:
     """One thing that stops a file from being used.
 
     Attributes:
@@ -62,7 +62,7 @@ class FileProblems(InputError):
     """
 
     def __init__(
-        self, problems: Sequence[Problem], given: OptionValues | None = None, changes: OptionValues | None = None
+        self, problems: Sequence[FileProblem], given: OptionValues | None = None, changes: OptionValues | None = None
     ) -> None:
         self.problems, self.given = list(problems), given or {}
         self.changes = _changes(self.given, _amended(self.given, problems)) if changes is None else changes
@@ -73,7 +73,7 @@ class FileProblems(InputError):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.problems, self.given, self.changes)  # to come back from a Ray node
 
-    def _describe(self, problem: Problem) -> str:
+    def _describe(self, problem: FileProblem) -> str:
         steps = [self._advice(option, change) for option, change in problem.remedy.items() if option in self.changes]
         advice = " and ".join(steps)
         return " ".join(
@@ -98,25 +98,25 @@ class FileProblems(InputError):
 
 def refusal(cause: str, remedy: Remedy | None = None, alternative: str = "") -> FileProblems:
     """The error for a file that cannot be read any further."""
-    return FileProblems([Problem("invalid_file", cause, remedy or {}, alternative)])
+    return FileProblems([FileProblem("invalid_file", cause, remedy or {}, alternative)])
 
 
-def problems_of(error: InputError) -> list[Problem]:
+def problems_of(error: InputError) -> list[FileProblem]:
     if isinstance(error, FileProblems):
         return error.problems
-    return [Problem(error.code, error.message, column=error.feature)]
+    return [FileProblem(error.code, error.message, column=error.feature)]
 
 
-def distinct(problems: Iterable[Problem]) -> list[Problem]:
+def distinct(problems: Iterable[FileProblem]) -> list[FileProblem]:
     """The first of each kind for each column. A long file is read in parts, which repeat each other's problems."""
-    first: dict[tuple[str, str | None], Problem] = {}
+    first: dict[tuple[str, str | None], FileProblem] = {}
     for problem in problems:
         first.setdefault((problem.code, problem.column), problem)
     return list(first.values())
 
 
 def diagnose(
-    error: InputError, given: OptionValues, find_problems: Callable[[OptionValues], list[Problem]]
+    error: InputError, given: OptionValues, find_problems: Callable[[OptionValues], list[FileProblem]]
 ) -> FileProblems:
     """Find every problem in a file, and the options that settle all that options can.
 
@@ -129,14 +129,14 @@ def diagnose(
         The error to raise. If each of its problems has a remedy, the file was checked with them all, and passed.
     """
 
-    def check(options: OptionValues) -> list[Problem]:
+    def check(options: OptionValues) -> list[FileProblem]:
         try:
             with warnings.catch_warnings(action="ignore"):
                 return find_problems(options)
         except InputError as found:
             return problems_of(found)
 
-    remedied: list[Problem] = []
+    remedied: list[FileProblem] = []
     tried, problems = [given], check(given) or problems_of(error)
     while len(tried) <= MAX_ROUNDS and (amended := _amended(tried[-1], problems)) not in tried:
         remedied += [problem for problem in problems if problem.remedy]
@@ -147,7 +147,7 @@ def diagnose(
     return FileProblems(list(by_cause.values()), given, _changes(given, tried[-1]))
 
 
-def _amended(options: OptionValues, problems: Iterable[Problem]) -> OptionValues:
+def _amended(options: OptionValues, problems: Iterable[FileProblem]) -> OptionValues:
     amended = dict(options)
     for problem in problems:
         for option, change in problem.remedy.items():

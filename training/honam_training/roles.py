@@ -8,7 +8,7 @@ from honam.errors import InputError, quoted
 from honam.schema.columns import find_name
 from honam_training.flags import flag_of
 from honam_training.job import Job
-from honam_training.problems import ListEdit, Problem, Remedy
+from honam_training.problems import FileProblem, ListEdit, Remedy
 
 SINGLE_ROLES = ("target", "exposure", "offset", "weight", "group_by", "order_by")
 LIST_ROLES = ("features", "drop", "protected", "categorical")
@@ -38,9 +38,9 @@ def named_columns(job: Job) -> list[str]:
     return [name for name in single if name] + [name for option in LIST_ROLES for name in getattr(job, option)]
 
 
-def assign_roles(job: Job, columns: list[str]) -> tuple[Roles, list[Problem]]:
+def assign_roles(job: Job, columns: list[str]) -> tuple[Roles, list[FileProblem]]:
     """The roles, and their problems. A name that the file lacks has no role, except that the target keeps its own."""
-    problems: list[Problem] = []
+    problems: list[FileProblem] = []
 
     def resolve(option: str) -> list[str]:
         value = getattr(job, option)
@@ -63,14 +63,14 @@ def assign_roles(job: Job, columns: list[str]) -> tuple[Roles, list[Problem]]:
     for name, role in ((target, "target"), (offset, "offset")):
         if name in features:
             cause = f"The {role} {quoted(name)} cannot be a feature too."
-            problems.append(Problem("invalid_job", cause, without_name(job, "features", str(name))))
+            problems.append(FileProblem("invalid_job", cause, without_name(job, "features", str(name))))
     for option in CONSTRAINTS:
         for name in named[option]:
             if name not in features:
                 cause = f"{flag_of(option)} names {quoted(name)}, which is not a feature."
-                problems.append(Problem("unknown_feature", cause, without_name(job, option, name)))
+                problems.append(FileProblem("unknown_feature", cause, without_name(job, option, name)))
     if not features and not problems:
-        problems.append(Problem("invalid_job", "No column is left to be a feature."))
+        problems.append(FileProblem("invalid_job", "No column is left to be a feature."))
     roles = Roles(
         target=target,
         features=features,
@@ -92,13 +92,13 @@ def without_name(job: Job, option: str, column: str) -> Remedy:
     return {option: ListEdit(remove=(find_name(column, names),))}
 
 
-def name_problem(error: InputError, option: str, remedy: Remedy, columns: list[str], is_first: bool) -> Problem:
+def name_problem(error: InputError, option: str, remedy: Remedy, columns: list[str], is_first: bool) -> FileProblem:
     """For a name that `find_name` refused. Only the first such problem lists the file's columns."""
     cause = f"{flag_of(option)}: {error.message}"
     if is_first:
         more = f" and {len(columns) - LISTED_COLUMNS:,} more" if len(columns) > LISTED_COLUMNS else ""
         cause += f" The columns are {', '.join(map(quoted, columns[:LISTED_COLUMNS]))}{more}."
-    return Problem(error.code, cause, remedy, column=error.feature)
+    return FileProblem(error.code, cause, remedy, column=error.feature)
 
 
 def likely_name(name: str, columns: Iterable[str]) -> str | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from honam.errors import DataWarning, quoted
-from honam_training.problems import Problem, refusal
+from honam_training.problems import FileProblem, refusal
 from honam_training.reading.header import Header, read_header
 from honam_training.reading.lines import NUMBER_SHARE, Cells, Line, Lines, is_note, is_word, name_lines
 from honam_training.reading.options import ReadOptions
@@ -91,7 +91,7 @@ class _Body:
         cells = frame[list(named)].set_axis(list(named.values()), axis=1)
         return Part(cells, separator=self._separator, problems=tuple(problems), doubts=doubts)
 
-    def _misfit_problems(self, last_row: int | None) -> Iterator[Problem]:
+    def _misfit_problems(self, last_row: int | None) -> Iterator[FileProblem]:
         """`last_row` is the line of the table's last row, if the file has ended."""
         footer = [line for line in self._misfits if last_row is not None and line.number > last_row]
         is_footer = len(footer) <= MAX_FOOTER_LINES and all(line.width < self._width for line in footer)
@@ -102,10 +102,10 @@ class _Body:
             yield _notes_problem([line.number for line in notes], notes[0].first_cell)
         if broken := [line for line in others if not line.is_note]:
             reasons = "A cell that holds the separator needs double quotes around it."
-            yield Problem("ragged_line", self._describe(broken), alternative="" if self._is_ragged else reasons)
+            yield FileProblem("ragged_line", self._describe(broken), alternative="" if self._is_ragged else reasons)
         if footer:
             cause = f"{self._describe(footer)} This is a footer, or else the file was cut short."
-            yield Problem("footer", cause, {"skip_footer": self._options.skip_footer + len(footer)})
+            yield FileProblem("footer", cause, {"skip_footer": self._options.skip_footer + len(footer)})
 
     def _describe(self, lines: list[_Misfit]) -> str:
         cause = f"Line {lines[0].number} has {lines[0].width} cells, and the header {self._width}."
@@ -115,25 +115,25 @@ class _Body:
             else cause
         )
 
-    def _other_problems(self, frame: pd.DataFrame) -> Iterator[Problem]:
+    def _other_problems(self, frame: pd.DataFrame) -> Iterator[FileProblem]:
         if self._repeated_headers and not self._options.skip_notes:
             cause = f"The header is repeated on {name_lines(self._repeated_headers)}."
-            yield Problem("repeated_header", cause, {"skip_notes": True})
+            yield FileProblem("repeated_header", cause, {"skip_notes": True})
         for position, name in enumerate(self._header.names):
             is_unnamed = not name and position >= self._header.has_row_numbers
             if is_unnamed and len(filled := frame.index[frame[position].str.strip() != ""]):
-                yield Problem(
+                yield FileProblem(
                     "invalid_file", f"Column {position + 1} has no name, but has a value on line {filled[0]}."
                 )
 
-    def _padded_notes(self, chunk: list[Line]) -> dict[int, Problem]:
+    def _padded_notes(self, chunk: list[Line]) -> dict[int, FileProblem]:
         """A spreadsheet saves a note with as many cells as a row."""
         if not self._finds_padded_notes:
             return {}
         notes = {number: cells[0] for number, cells in chunk if not cells[1] and is_note(cells, self._is_ragged)}
         return dict.fromkeys(notes, _notes_problem(list(notes), next(iter(notes.values())))) if notes else {}
 
-    def _totals(self, frame: pd.DataFrame) -> dict[int, Problem]:
+    def _totals(self, frame: pd.DataFrame) -> dict[int, FileProblem]:
         """The last row, if it is labelled as a total and holds a sum or has that label in a column of numbers."""
         if len(frame) < 3:
             return {}
@@ -149,12 +149,12 @@ class _Body:
             return {}
         line = int(frame.index[-1])
         remedy = {"skip_footer": self._options.skip_footer + 1}
-        return {line: Problem("footer", f"Line {line} looks like a row of totals.", remedy)}
+        return {line: FileProblem("footer", f"Line {line} looks like a row of totals.", remedy)}
 
 
-def _notes_problem(numbers: list[int], text: str) -> Problem:
+def _notes_problem(numbers: list[int], text: str) -> FileProblem:
     cause = f"There is a note or a footer, rather than a row, on {name_lines(numbers)}: {quoted(text)}."
-    return Problem("notes", cause, {"skip_notes": True})
+    return FileProblem("notes", cause, {"skip_notes": True})
 
 
 def _without_empty(lines: Lines) -> Lines:

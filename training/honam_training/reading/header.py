@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from honam.errors import DataWarning, quoted
 from honam.schema.values import normalise_text
-from honam_training.problems import FileProblems, Problem, Remedy, refusal
+from honam_training.problems import FileProblem, FileProblems, Remedy, refusal
 from honam_training.reading.lines import (
     Cells,
     Line,
@@ -161,7 +161,7 @@ def _refuse_bad_names(header: Header, body: list[Cells], line: int) -> None:
     causes += [f"{count} columns are named {quoted(name)}." for name, count in _repeated(header.names).items()]
     if causes:
         remedy: Remedy = {"skip_rows": line, "columns": _unique_names(header.names), "header_rows": None}
-        raise FileProblems([Problem("invalid_file" if unnamed else "duplicate_column", " ".join(causes), remedy)])
+        raise FileProblems([FileProblem("invalid_file" if unnamed else "duplicate_column", " ".join(causes), remedy)])
 
 
 def _unique_names(names: list[str]) -> list[str]:

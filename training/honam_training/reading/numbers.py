@@ -8,7 +8,7 @@ import pandas as pd
 
 from honam.errors import InputError, quoted
 from honam.schema.units import AFTER_NUMBER, BEFORE_NUMBER
-from honam_training.problems import FileProblems, Problem, Remedy
+from honam_training.problems import FileProblem, FileProblems, Remedy
 from honam_training.reading.options import ReadOptions
 from honam_training.reading.part import Part
 
@@ -53,7 +53,7 @@ def _rewritten(cells: "pd.Series[Any]", name: str, options: ReadOptions) -> "pd.
     return cells.mask(is_number, plain.str.replace(decimal, "."))
 
 
-def ambiguous_points(part: Part, names: Iterable[str], options: ReadOptions) -> Problem | None:
+def ambiguous_points(part: Part, names: Iterable[str], options: ReadOptions) -> FileProblem | None:
     """Without commas between cells, 1.250 may well be 1250. One number such as 0.5 or 1.25 settles it."""
     if part.separator in (None, ",") or options.decimal or options.thousands:
         return None
@@ -74,7 +74,7 @@ def ambiguous_points(part: Part, names: Iterable[str], options: ReadOptions) -> 
     else:
         remedy = {"decimal": "."}
         alternative = "That reads it as a fraction. For thousands, use --decimal ',' --thousands '.' instead."
-    return Problem("ambiguous_number", f"{first} can be read in two ways.", remedy, alternative)
+    return FileProblem("ambiguous_number", f"{first} can be read in two ways.", remedy, alternative)
 
 
 def _matches(cells: "pd.Series[Any]", pattern: str) -> "pd.Series[bool]":

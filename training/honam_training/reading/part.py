@@ -13,7 +13,7 @@ from honam.errors import InputError
 from honam.schema.frames import distinct_cells
 from honam.schema.series import plain_series
 from honam.schema.values import category_text, is_missing
-from honam_training.problems import Problem
+from honam_training.problems import FileProblem
 
 ValueLabels = Mapping[Any, str]
 """A label for each of some values, as Stata and SPSS store them."""
@@ -45,8 +45,8 @@ class Part:
     separator: str | None = None
     categorical: frozenset[str] = frozenset()
     labels: Mapping[str, ValueLabels] = field(default_factory=dict)
-    problems: tuple[Problem, ...] = ()
-    doubts: Mapping[int, Problem] = field(default_factory=dict)
+    problems: tuple[FileProblem, ...] = ()
+    doubts: Mapping[int, FileProblem] = field(default_factory=dict)
 
     @property
     def names(self) -> list[str]:

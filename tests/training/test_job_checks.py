@@ -10,9 +10,10 @@ import pandas as pd
 import pytest
 
 from honam import Registry
+from honam.errors import DataWarning
 from honam_training.flags import shell_text
 from tests.support.commands import honam, refusal
-from tests.support.files import advised, fit_inputs
+from tests.support.files import advised, dataset, fit_inputs
 
 ROWS = range(40)
 pytestmark = pytest.mark.usefixtures("registry_in_place")
@@ -116,6 +117,32 @@ def test_a_ledgers_amounts_are_read_as_it_means_them():
 def test_the_cell_that_no_option_reads_is_the_one_named():
     file = write("t.csv", "a,b,y", lambda n: f'"1,{n:03}","2,{n:03}",{n % 7}', '"1,000","(1,200)",3')
     assert "Column 'b' holds numbers such as '(1200)'" in refusal(*train(file))
+
+
+@pytest.mark.parametrize(
+    ("labels", "flags"),
+    [
+        (["0", "1", "unknown"], {}),
+        (["0", "1", "pending"], {"positive": "1"}),
+        (["false", "true", "pending"], {}),
+        (["no", "yes", "Unknown"], {}),
+        (["0", "1", "unknown"], {"categorical": ["y"]}),
+    ],
+)
+def test_a_word_for_no_outcome_is_named_with_the_option_that_leaves_its_rows_out(labels, flags):
+    file = write("t.csv", "a,y", lambda n: f"{n},{labels[n % 3]}")
+    with pytest.warns(DataWarning, match=f"pass --missing {labels[2]}") as caught:
+        dataset(file, **flags)
+    assert len(caught) == 1
+    data = dataset(file, missing=labels[2:], **flags)
+    assert data.target.task == "binary"
+    assert len(data.train) + len(data.test) == 27
+    assert data.train.outcomes.tolist() == (data.train.rows["a"] % 3).tolist()
+
+
+def test_a_label_that_stands_for_an_amount_is_not_called_missing():
+    with pytest.warns(DataWarning, match=r"classes, which include \['3\+'\]\.$"):
+        dataset(write("t.csv", "a,y", lambda n: f"{n},{['0', '1', '2', '3+'][n % 4]}"))
 
 
 def test_an_option_that_was_passed_is_not_advised_again():

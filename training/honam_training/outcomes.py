@@ -15,6 +15,7 @@ from honam.schema.frames import read_series
 from honam.schema.infer import FEW_NUMBERS, ColumnType, count_texts, distinct_numbers, infer_type
 from honam.schema.target import Label, Target, Task, find_label, label_key
 from honam.schema.values import (
+    BOOLEAN_WORDS,
     MISSING_CODES,
     MISSING_WORDS,
     UNSEEN,
@@ -24,10 +25,13 @@ from honam.schema.values import (
     normalise_text,
     read_boolean,
 )
+from honam_training.flags import flag_words, shell_text
 from honam_training.job import Job
 from honam_training.loss_advice import loss_advice
+from honam_training.reading.lines import is_like_number
 
 MAX_CLASSES = 50
+LIKELY_MISSING = frozenset({"unknown", "unk", "not known", "missing", "n.a.", "not available", "-", "--"})
 
 Log = Callable[[str], None]
 
@@ -47,7 +51,7 @@ class Outcomes:
 def define_outcomes(series: "pd.Series[Any]", name: str, is_categorical: bool, job: Job, log: Log) -> Outcomes:
     """Infer the task and the classes from the target column, where the job does not state them."""
     column_type = _target_type(series, name, is_categorical, job)
-    labels = _labels(series, name, column_type)
+    labels = _labels(series, name, column_type, job)
     if len(labels) < 2:
         found = f"only {quoted(labels[0])}" if labels else "no values"
         raise InputError("invalid_target", f"The target {quoted(name)} has {found}, so there is nothing to learn.")
@@ -64,7 +68,7 @@ def define_outcomes(series: "pd.Series[Any]", name: str, is_categorical: bool, j
         favourable = None if job.favourable is None else normalise_text(str(job.favourable))
         return Outcomes(Target(name, job.fit_settings.regression_scale, (), job.threshold, favourable), read)
     if column_type.unit:  # classes such as 5% are named as they are written
-        labels = _labels(series, name, ColumnType("categorical"))
+        labels = _labels(series, name, ColumnType("categorical"), job)
     if len(labels) > MAX_CLASSES:
         is_numeric = column_type.kind == "numeric"
         advice = "If it is a quantity, use --task regression." if is_numeric else f"The limit is {MAX_CLASSES} classes."
@@ -75,7 +79,9 @@ def define_outcomes(series: "pd.Series[Any]", name: str, is_categorical: bool, j
     favourable_label = None if job.favourable is None else classes[find_label(job.favourable, classes)]
     threshold = 0.5 if job.threshold is None and task == "binary" else job.threshold
     target = Target(name, "log-odds" if task == "binary" else "logit", classes, threshold, favourable_label)
-    return Outcomes(target, _class_reader(labels, codes))
+    if column_type.kind == "categorical":
+        _warn_of_stray_labels(name, list(map(str, labels)), is_categorical)
+    return Outcomes(target, _class_reader(labels, codes, job))
 
 
 def number_type(series: "pd.Series[Any]", name: str) -> ColumnType:
@@ -84,7 +90,7 @@ def number_type(series: "pd.Series[Any]", name: str) -> ColumnType:
         return ColumnType("numeric", infer_type(series, name).unit)
 
 
-def is_no_outcome(cell: object, more_words: Iterable[str] = ()) -> bool:
+def is_no_outcome(cell: object, more_words: Iterable[str]) -> bool:
     """Whether a cell of the target is missing."""
     if isinstance(cell, str):
         return normalise_text(cell) in {*MISSING_WORDS, *MISSING_CODES, *map(normalise_text, more_words)}
@@ -94,15 +100,33 @@ def is_no_outcome(cell: object, more_words: Iterable[str] = ()) -> bool:
 def _target_type(series: "pd.Series[Any]", name: str, is_categorical: bool, job: Job) -> ColumnType:
     if job.task == "regression" or job.loss != "squared":
         return number_type(series, name)
-    return infer_type(series, name, is_categorical)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* holds mostly numbers", DataWarning)  # a target has its own warning
+        return infer_type(series, name, is_categorical)
 
 
-def _labels(series: "pd.Series[Any]", name: str, column_type: ColumnType) -> tuple[Label, ...]:
+def _warn_of_stray_labels(name: str, labels: list[str], is_categorical: bool) -> None:
+    """A word for a missing outcome would be learned as a class or, under `--positive`, as a negative."""
+    words = [label for label in labels if not is_like_number(label) and normalise_text(label) not in BOOLEAN_WORDS]
+    is_mostly_numbers = not is_categorical and 0 < len(words) < len(labels) - len(words)
+    strays = words if is_mostly_numbers else [word for word in words if normalise_text(word) in LIKELY_MISSING]
+    if not strays:
+        return
+    message = f"The target {quoted(name)} is read as classes, which include {quoted(strays)}."
+    # A label with a digit, such as "3+", stands for an amount.
+    if missing := [word for word in strays if not any(map(str.isdigit, word))]:
+        message += f" If those rows have no outcome, pass {shell_text(flag_words('missing', missing))}."
+    warnings.warn(message, DataWarning, stacklevel=2)
+
+
+def _labels(series: "pd.Series[Any]", name: str, column_type: ColumnType, job: Job) -> tuple[Label, ...]:
     """The distinct values in order, typed as JSON would type them."""
     if column_type.kind == "categorical":
         # Labels that differ only in how their accents are stored look the same, so the commonest stands for all.
         rarest_first = reversed(count_texts(series, name).most_common())
-        spellings = {unicodedata.normalize("NFC", text): text for text, _ in rarest_first if not is_no_outcome(text)}
+        spellings = {
+            unicodedata.normalize("NFC", text): text for text, _ in rarest_first if not is_no_outcome(text, job.missing)
+        }
         texts = sorted(spellings.values())
         loose_keys = {normalise_text(unicodedata.normalize("NFKC", text)).removesuffix(".") for text in texts}
         if len(loose_keys) < len(texts) <= MAX_CLASSES:
@@ -134,11 +158,11 @@ def _binary_classes(labels: tuple[Label, ...], job: Job, log: Log) -> tuple[tupl
     return classes, [int(label == positive) for label in labels]
 
 
-def _class_reader(labels: tuple[Label, ...], codes: list[int]) -> Callable[[object], float]:
+def _class_reader(labels: tuple[Label, ...], codes: list[int], job: Job) -> Callable[[object], float]:
     known = CategoryReader(zip(map(label_key, labels), codes, strict=True))
 
     def read(cell: object) -> float:
-        if is_no_outcome(cell):
+        if is_no_outcome(cell, job.missing):
             return np.nan
         if isinstance(labels[0], bool) and not np.isnan(truth := read_boolean(cell)):
             cell = bool(truth)

@@ -25,6 +25,7 @@ from honam.schema.suspect_text import (
     check_not_numbers,
     date_error,
     refuse_dates,
+    refuse_named_amounts,
     unit_of,
 )
 from honam.schema.units import split_unit
@@ -135,6 +136,7 @@ def _type_of_texts(name: str, counts: Counter[str], special_codes: Sequence[floa
     refuse_dates(name, counts, words)
     if all(map(FORMATTED_NUMBER.fullmatch, words)):
         return ColumnType("numeric", unit_of(name, list(counts), set(map(widen_scalar, special_codes))))
+    refuse_named_amounts(name, words)
     check_not_numbers(name, counts, words)
     return ColumnType("categorical")
 

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 
 from honam.errors import DataWarning, quoted
 from honam.schema.column_problems import Cause, ColumnProblem, ColumnsError
+from honam.schema.currencies import CURRENCY_NAME
 from honam.schema.units import ACCOUNTING_ZERO, AFTER_NUMBER, BEFORE_NUMBER, split_unit
 from honam.schema.values import LEADING_ZERO, NUMBER
 
@@ -17,6 +18,8 @@ DATE = re.compile(rf"({DAY})([ T:]\d\d?:\d\d.*)?|{YEAR_MONTH}", re.IGNORECASE)
 WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?[^\d]+")
 DIGITS = r"\s?-?\.?\d[\d.,'\u2019\s]*([eE][-+]?\d+)?"
 FORMATTED_NUMBER = re.compile(f"{BEFORE_NUMBER}{DIGITS}{AFTER_NUMBER}|{ACCOUNTING_ZERO.pattern}")
+_AMOUNT = rf"{BEFORE_NUMBER}(?!\s?0\d){DIGITS}{AFTER_NUMBER}"  # a leading zero makes it a code
+NAMED_AMOUNT = re.compile(rf"[-+(]?{CURRENCY_NAME}\s?{_AMOUNT}|{_AMOUNT}\s?{CURRENCY_NAME}\)?")
 FEW_NUMBERS = 10  # up to this many distinct numbers beside some text, as in 0, 1, 2, "3+", read as categories
 
 
@@ -29,6 +32,14 @@ def refuse_dates(name: str, counts: Counter[str], words: list[str]) -> None:
     dates = list(filter(DATE.fullmatch, words))
     if sum(counts[text] for text in dates) > counts.total() / 2:
         raise date_error(name, dates[0])
+
+
+def refuse_named_amounts(name: str, words: list[str]) -> None:
+    """Raise if most words are amounts such as "USD 39879". They seldom recur, and so would be taken for ids."""
+    amounts = list(filter(NAMED_AMOUNT.fullmatch, words))
+    if len(amounts) > max(FEW_NUMBERS, len(words) / 2):
+        finding = f"holds amounts with a currency in letters, such as {quoted(amounts[0])}."
+        raise _error(name, "named_currency", finding, amounts[:3])
 
 
 def unit_of(name: str, texts: Sequence[str], special_codes: Collection[float]) -> str:

@@ -75,6 +75,22 @@ def test_a_sign_is_kept_when_the_cells_were_parsed_before_the_fit():
     assert problem.schema.columns == model_of({"x": series}).schema.columns
 
 
+@pytest.mark.parametrize(
+    "form", ["USD {}", "{} EUR", "CHF{}.50", "-GBP {},000", "R$ {},5", "Rs. {}", "{} kr", "usd {}"]
+)
+def test_amounts_with_a_currency_in_letters_are_refused_as_such(form):
+    frame = pd.DataFrame({"x": [*map(form.format, range(100, 111)), "0", "unknown"]})
+    with pytest.raises(ColumnsError, match="amounts with a currency in letters") as refusal:
+        infer_types(frame)
+    assert refusal.value.problems[0].examples[0] == form.format(100)
+    assert infer_types(frame, categorical=["x"])["x"].kind == "categorical"
+
+
+@pytest.mark.parametrize(("form", "count"), [("INV {}", 20), ("CAD{:06}", 20), ("CAD {:06}", 20), ("USD {}", 10)])
+def test_ids_and_a_few_prices_are_categories(form, count):
+    assert infer_types(pd.DataFrame({"x": list(map(form.format, range(count)))}))["x"].kind == "categorical"
+
+
 def test_one_error_has_every_columns_problem():
     frame = pd.DataFrame(
         {

@@ -13,6 +13,7 @@ from honam.arrays import Floats
 from honam.errors import DataWarning, InputError, quoted
 from honam.schema.frames import read_series
 from honam.schema.infer import FEW_NUMBERS, ColumnType, count_texts, distinct_numbers, infer_type
+from honam.schema.suspect_text import FORMATTED_NUMBER
 from honam.schema.target import Label, Target, Task, find_label, label_key
 from honam.schema.values import (
     BOOLEAN_WORDS,
@@ -28,7 +29,6 @@ from honam.schema.values import (
 from honam_training.flags import flag_words, shell_text
 from honam_training.job import Job
 from honam_training.loss_advice import loss_advice
-from honam_training.reading.lines import is_like_number
 
 MAX_CLASSES = 50
 LIKELY_MISSING = frozenset({"unknown", "unk", "not known", "missing", "n.a.", "not available", "-", "--"})
@@ -107,14 +107,15 @@ def _target_type(series: "pd.Series[Any]", name: str, is_categorical: bool, job:
 
 def _warn_of_stray_labels(name: str, labels: list[str], is_categorical: bool) -> None:
     """A word for a missing outcome would be learned as a class or, under `--positive`, as a negative."""
-    words = [label for label in labels if not is_like_number(label) and normalise_text(label) not in BOOLEAN_WORDS]
-    is_mostly_numbers = not is_categorical and 0 < len(words) < len(labels) - len(words)
-    strays = words if is_mostly_numbers else [word for word in words if normalise_text(word) in LIKELY_MISSING]
+    words = [label for label in labels if not (FORMATTED_NUMBER.fullmatch(label) or label.lower() in BOOLEAN_WORDS)]
+    is_mixed = not is_categorical and len(words) < len(labels)
+    strays = words if is_mixed else [word for word in words if normalise_text(word) in LIKELY_MISSING]
     if not strays:
         return
     message = f"The target {quoted(name)} is read as classes, which include {quoted(strays)}."
     # A label with a digit, such as "3+", stands for an amount.
-    if missing := [word for word in strays if not any(map(str.isdigit, word))]:
+    missing = [word for word in strays if not any(map(str.isdigit, word))]
+    if 0 < len(missing) <= len(labels) - 2:
         message += f" If those rows have no outcome, pass {shell_text(flag_words('missing', missing))}."
     warnings.warn(message, DataWarning, stacklevel=2)
 

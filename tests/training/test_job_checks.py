@@ -3,6 +3,7 @@
 import json
 import subprocess
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import openpyxl
@@ -10,10 +11,13 @@ import pandas as pd
 import pytest
 
 from honam import Registry
-from honam.errors import DataWarning
+from honam.errors import DataWarning, InputError
+from honam_training.batch import Batch, BatchOptions
 from honam_training.flags import shell_text
+from honam_training.reading.options import ReadOptions
 from tests.support.commands import honam, refusal
 from tests.support.files import advised, dataset, fit_inputs
+from tests.support.schema_models import model_of
 
 ROWS = range(40)
 pytestmark = pytest.mark.usefixtures("registry_in_place")
@@ -116,7 +120,33 @@ def test_a_ledgers_amounts_are_read_as_it_means_them():
 
 def test_the_cell_that_no_option_reads_is_the_one_named():
     file = write("t.csv", "a,b,y", lambda n: f'"1,{n:03}","2,{n:03}",{n % 7}', '"1,000","(1,200)",3')
-    assert "Column 'b' holds numbers such as '(1200)'" in refusal(*train(file))
+    assert "Column 'b' holds numbers such as '(1,200)'" in refusal(*train(file))
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd", "flags", "quote"),
+    [
+        ("1,{:03}", "(1,200)", [], "such as '(1,200)'"),
+        ("1,{:03}", "(1,200)", ["--thousands", ",", "--weight", "b"], "such as '(1,200)'"),
+        ("$1,{:03}", "€1,200", ["--thousands", ","], "such as ['$1,000', '€1,200']"),
+        ("{},5", "(1.200,5)", ["--decimal", ",", "--thousands", "."], "such as '(1.200,5)'"),
+        ("{},5", "1.5", ["--decimal", ","], "'1.5' has a point"),
+    ],
+)
+def test_a_refusal_quotes_cells_as_the_file_has_them(usual, odd, flags, quote):
+    file = write("t.csv", "a,b,y", lambda n: f'{n},"{usual.format(n)}",{n % 7}', f'1,"{odd}",3')
+    assert quote in refusal(*train(file, *flags))
+
+
+def test_scoring_quotes_cells_as_the_file_has_them():
+    batch = Batch(model_of({"b": [1, 9]}), BatchOptions())
+    file = Path(write("t.csv", "a,b", '1,"1,200"', '2,"(1,200)"'))
+    for is_pipe in (False, True):  # a pipe is not read again
+        with (
+            patch("honam_training.batch.Path.is_file", return_value=not is_pipe),
+            pytest.raises(InputError, match=r"Line 3, 'b': expected a number, got '\(1,200\)'"),
+        ):
+            list(batch.score(file, ReadOptions(thousands=","), lambda share: None))
 
 
 @pytest.mark.parametrize(

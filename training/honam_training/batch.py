@@ -20,7 +20,7 @@ from honam.schema.values import normalise_text
 from honam.scoring.options import ScoringOptions
 from honam_training.batch_checks import part_problems
 from honam_training.problems import FileProblem, FileProblems, OptionValues, diagnose, distinct, problems_of
-from honam_training.reading.numbers import with_plain_numbers
+from honam_training.reading.numbers import quoting_as_written, with_plain_numbers
 from honam_training.reading.options import ReadOptions
 from honam_training.reading.part import Expected, Part, naming_lines, place_of
 from honam_training.reading.table import stream_table
@@ -125,7 +125,7 @@ def _score_part(
     if problems := [*part.problems, *part.doubts.values()]:
         raise FileProblems(distinct(problems))
     categorical = {column.name for column in model.schema.columns if column.kind == "categorical"}
-    with naming_lines(part.cells):
+    with naming_lines(part.cells), quoting_as_written(part, reading):
         keys = bind(model.schema, part.names).keys.items()
         numeric = [str(key) for name, key in keys if name not in categorical]
         plain = with_plain_numbers(_with_known_labels(part, model), numeric, reading)

@@ -11,7 +11,7 @@ from honam.schema.column_problems import ColumnsError
 from honam_training.flags import flag_words, shell_text
 from honam_training.problems import FileProblem, ListEdit, Remedy
 from honam_training.reading.lines import is_like_number, is_word
-from honam_training.reading.numbers import ambiguous_points, plain_column
+from honam_training.reading.numbers import ambiguous_points, count_unread, plain_column, with_cells_as_written
 from honam_training.reading.options import ReadOptions
 from honam_training.reading.part import Part, with_line_named
 
@@ -68,9 +68,17 @@ def column_problems(part: Part, checks: Sequence[ColumnCheck], options: ReadOpti
     problems = []
     for check, error in failures:
         remedy = _remedy(part, check, options, best) if check in failed else None
-        # With no remedy, name a cell that the advised number format leaves unread.
-        cause = error if remedy else check.error(part, best.apply(options)) or error
-        problems.append(_problem(part, check, cause, remedy, rivals, options))
+        cause, read_with = error, options
+        if not remedy:  # name a cell that the likeliest number format leaves unread
+            is_open = check in failed and not (best.remedy(options) or options.decimal or options.thousands)
+            likeliest = (_closest_format(part, check.name, options) if is_open else best).apply(options)
+            if remaining := check.error(part, likeliest):
+                cause, read_with = remaining, likeliest
+        problem = _problem(part, check, cause, remedy, rivals, options)
+        if check.may_hold_numbers and cause.code != "ambiguous_number":  # which is found before cells are rewritten
+            written = with_cells_as_written(problem.cause, cause.row, part, check.name, read_with)
+            problem = replace(problem, cause=written)
+        problems.append(problem)
     if not best.remedy(options) and (points := ambiguous_points(part, [check.name for check in numeric], options)):
         problems.append(points)
     return problems
@@ -88,11 +96,9 @@ def _best_formats(
     current = NumberFormat(options.decimal or ".", options.thousands)
     if not failed:
         return [current]
-    # Semicolons are written where the comma is taken by decimals.
-    known = COMMA_FORMATS + POINT_FORMATS if part.separator == ";" else POINT_FORMATS + COMMA_FORMATS
     settled = {
         form: sum(_remedy(part, check, options, form) is not None for check in failed)
-        for form in dict.fromkeys([current, *known])
+        for form in dict.fromkeys([current, *_known_formats(part)])
     }
     better = [
         form
@@ -103,6 +109,17 @@ def _best_formats(
         return [current]
     best = better[0]
     return [best, *[form for form in better if form.decimal != best.decimal and settled[form] == settled[best]][:1]]
+
+
+def _closest_format(part: Part, name: str, options: ReadOptions) -> NumberFormat:
+    return min(
+        [POINT_FORMATS[0], *_known_formats(part)], key=lambda form: count_unread(part, name, form.apply(options))
+    )
+
+
+def _known_formats(part: Part) -> list[NumberFormat]:
+    """The likeliest first. Semicolons are written where the comma is taken by decimals."""
+    return COMMA_FORMATS + POINT_FORMATS if part.separator == ";" else POINT_FORMATS + COMMA_FORMATS
 
 
 def _remedy(part: Part, check: ColumnCheck, options: ReadOptions, form: NumberFormat) -> Remedy | None:

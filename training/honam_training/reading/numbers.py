@@ -1,12 +1,14 @@
 """Rewrites numbers with decimal commas or thousands separators in the one form that the cell rules read."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
 
 from honam.errors import InputError, quoted
+from honam.schema.columns import find_name
 from honam.schema.units import AFTER_NUMBER, BEFORE_NUMBER
 from honam_training.problems import FileProblem, FileProblems, Remedy
 from honam_training.reading.options import ReadOptions
@@ -36,19 +38,61 @@ def plain_column(part: Part, name: str, options: ReadOptions) -> "pd.Series[Any]
         return cells
     if options.missing:
         cells = cells.mask(cells.str.strip().str.lower().isin([word.lower() for word in options.missing]), "")
-    return _rewritten(cells.str.strip(), name, options) if options.decimal == "," or options.thousands else cells
+    if not _is_rewritten(cells, options):
+        return cells
+    cells = cells.str.strip()
+    plain = _rewritten(cells, options)
+    if options.decimal == "," and (has_point := _matches(cells.where(plain == cells), WITH_POINT)).any():
+        message = f"{_first(cells[has_point], name)} has a point, but the decimal mark is a comma."
+        raise InputError("ambiguous_number", message, feature=name)
+    return plain
 
 
-def _rewritten(cells: "pd.Series[Any]", name: str, options: ReadOptions) -> "pd.Series[Any]":
+def with_cells_as_written(message: str, row: int | None, part: Part, name: str, options: ReadOptions) -> str:
+    """A message about `plain_column`, or about one `row` of it, that quotes the file's own cells instead."""
+    if not _is_rewritten(part.column(name), options):
+        return message
+    written = part.column(name).iloc[slice(None) if row is None else [row]].str.strip().dropna().drop_duplicates()
+    originals: dict[str, str] = {}
+    for plain, cell in zip(_rewritten(written, options), written, strict=True):
+        if plain != name and quoted(plain) in message:
+            originals.setdefault(quoted(plain), quoted(cell))
+    return (
+        re.sub("|".join(map(re.escape, originals)), lambda found: originals[found[0]], message)
+        if originals
+        else message
+    )
+
+
+@contextmanager
+def quoting_as_written(part: Part, options: ReadOptions) -> Iterator[None]:
+    """Make errors about the part's rewritten numbers quote the file's own cells."""
+    try:
+        yield
+    except InputError as error:
+        if error.row is None or error.feature is None:
+            raise
+        message = with_cells_as_written(error.message, error.row, part, find_name(error.feature, part.names), options)
+        raise InputError(error.code, message, error.row, error.feature) from None
+
+
+def count_unread(part: Part, name: str, options: ReadOptions) -> int:
+    """How many cells of a column of text are not plain numbers under these options."""
+    cells = _rewritten(part.column(name).str.strip(), options)
+    return int((~_matches(cells, rf"{BEFORE_NUMBER}\d*\.?\d+{EXPONENT}{AFTER_NUMBER}")).sum())
+
+
+def _is_rewritten(cells: "pd.Series[Any]", options: ReadOptions) -> bool:
+    return isinstance(cells.dtype, pd.StringDtype) and bool(options.decimal == "," or options.thousands)
+
+
+def _rewritten(cells: "pd.Series[Any]", options: ReadOptions) -> "pd.Series[Any]":
     decimal = options.decimal or "."
     group = options.thousands and SPELLINGS.get(options.thousands, re.escape(options.thousands))
     in_threes = rf"[1-9]\d{{0,2}}({group}\d{{3}})+"
     in_lakhs = r"|[1-9]\d?(,\d\d)+,\d{3}" if group == "," else ""  # as India writes 12,34,567
     whole = rf"(\d*|{in_threes}{in_lakhs})" if group else r"\d*"
     is_number = _matches(cells, rf"{BEFORE_NUMBER}{whole}({re.escape(decimal)}\d+)?{EXPONENT}{AFTER_NUMBER}")
-    if decimal == "," and (has_point := ~is_number & _matches(cells, WITH_POINT)).any():
-        message = f"{_first(cells[has_point], name)} has a point, but the decimal mark is a comma."
-        raise InputError("ambiguous_number", message, feature=name)
     plain = cells.str.replace(group, "", regex=True) if group else cells
     return cells.mask(is_number, plain.str.replace(decimal, "."))
 

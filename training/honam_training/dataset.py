@@ -21,10 +21,11 @@ from honam.schema.values import refuse_first
 from honam_training import splits
 from honam_training.job import Job
 from honam_training.outcomes import Log, Outcomes, define_outcomes, number_type
-from honam_training.problems import FileProblem, FileProblems, refusal
+from honam_training.problems import FileProblem, FileProblems
 from honam_training.reading.numbers import plain_column, with_plain_numbers
-from honam_training.reading.part import Expected, Part, naming_lines, place_of
+from honam_training.reading.part import Expected, Part, naming_lines
 from honam_training.reading.table import read_table
+from honam_training.reading.totals import refuse_summed_target
 from honam_training.roles import Roles, assign_roles, named_columns
 
 MIN_ROWS = 20
@@ -126,7 +127,7 @@ def make_dataset(source: Source, layout: Layout, test_table: Part | None, job: J
     if len(rows) < MIN_ROWS:
         raise InputError("too_few_rows", f"Training needs {MIN_ROWS} rows with a target, and the file has {len(rows)}.")
     if not target.classes:
-        _refuse_totals(rows, roles.target, job)
+        refuse_summed_target(rows.rows, rows.outcomes, roles.target, job.read_options)
     held_out, groups = _split(source.table, rows, roles, target, job)
     if job.group_by:
         rows = replace(rows, groups=groups)
@@ -155,14 +156,6 @@ def _test_rows(table: Part, layout: Layout, job: Job, log: Log) -> Holdout:
         return rows
     with naming_lines(rows.rows):
         return replace(rows, groups=splits.optional_group_codes(table.column(name).loc[rows.rows.index], name))
-
-
-def _refuse_totals(rows: Holdout, target: str, job: Job) -> None:
-    last, others = rows.outcomes[-1], rows.outcomes[:-1]
-    if last > others.max() and np.isclose(last, others.sum(), rtol=1e-4):
-        cause = f"{place_of(rows.rows, -1)} looks like a row of totals: its {quoted(target)} is the sum of the rest."
-        has_lines = rows.rows.index.name == "line"
-        raise refusal(cause, {"skip_footer": job.skip_footer + 1}) if has_lines else refusal(f"{cause} Remove it.")
 
 
 def _split(table: Part, rows: Holdout, roles: Roles, target: Target, job: Job) -> tuple[Bools, Ints | None]:

@@ -1,6 +1,5 @@
 """Puts the lines below a header into frames, and notes the lines that are not rows of the table."""
 
-import re
 import warnings
 from collections import deque
 from collections.abc import Collection, Iterator
@@ -12,13 +11,13 @@ import pandas as pd
 from honam.errors import DataWarning, quoted
 from honam_training.problems import FileProblem, refusal
 from honam_training.reading.header import Header, read_header
-from honam_training.reading.lines import NUMBER_SHARE, Cells, Line, Lines, is_note, is_word, name_lines
+from honam_training.reading.lines import Cells, Line, Lines, is_note, is_word, name_lines
 from honam_training.reading.options import ReadOptions
 from honam_training.reading.part import Part
+from honam_training.reading.totals import labelled_totals
 
 PREVIEW_LINES = 100
 MAX_FOOTER_LINES = 30
-TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
 
 def parts_of(
@@ -87,7 +86,7 @@ class _Body:
         named = {position: name for position, name in enumerate(self._header.names) if name}
         problems = [*self._misfit_problems(chunk[-1][0] if chunk and is_last else None), *self._other_problems(frame)]
         self._misfits, self._repeated_headers = [], []
-        doubts = self._padded_notes(chunk) | (self._totals(frame) if is_last else {})
+        doubts = self._padded_notes(chunk) | (labelled_totals(frame, self._options) if is_last else {})
         cells = frame[list(named)].set_axis(list(named.values()), axis=1)
         return Part(cells, separator=self._separator, problems=tuple(problems), doubts=doubts)
 
@@ -132,24 +131,6 @@ class _Body:
             return {}
         notes = {number: cells[0] for number, cells in chunk if not cells[1] and is_note(cells, self._is_ragged)}
         return dict.fromkeys(notes, _notes_problem(list(notes), next(iter(notes.values())))) if notes else {}
-
-    def _totals(self, frame: pd.DataFrame) -> dict[int, FileProblem]:
-        """The last row, if it is labelled as a total and holds a sum or has that label in a column of numbers."""
-        if len(frame) < 3:
-            return {}
-        is_label = frame.iloc[-1].map(lambda cell: bool(TOTAL.fullmatch(cell.strip())))
-        if not is_label.any():
-            return {}
-        numbers = frame.apply(pd.to_numeric, errors="coerce").astype(float)
-        last, above = numbers.iloc[-1], numbers.iloc[:-1]
-        is_sum = ((last - above.sum()).abs() <= 1e-3 * last.abs()) | (last > above.abs().sum())
-        has_sum = (is_sum & (above.count() > 1) & (last != 0)).any()
-        is_label_among_numbers = (is_label & (above.count() >= NUMBER_SHARE * len(above))).any()
-        if not (has_sum or is_label_among_numbers):
-            return {}
-        line = int(frame.index[-1])
-        remedy = {"skip_footer": self._options.skip_footer + 1}
-        return {line: FileProblem("footer", f"Line {line} looks like a row of totals.", remedy)}
 
 
 def _notes_problem(numbers: list[int], text: str) -> FileProblem:

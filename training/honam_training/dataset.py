@@ -8,19 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from honam.arrays import Bools, Floats, Ints
+from honam.arrays import Bools, Ints
 from honam.errors import DataWarning, InputError, quoted
-from honam.fit.fitting import special_codes_by_column
 from honam.reports.holdout import Holdout
-from honam.schema.columns import Offset, find_name
-from honam.schema.frames import count_texts, read_series
-from honam.schema.infer import ColumnType, infer_type, typed_column
+from honam.schema.columns import find_name
+from honam.schema.infer import ColumnType
 from honam.schema.series import plain_series
 from honam.schema.target import Target
-from honam.schema.values import refuse_first
 from honam_training import splits
+from honam_training.column_rules import ColumnRules
 from honam_training.job import Job
-from honam_training.outcomes import Log, Outcomes, define_outcomes, number_type
+from honam_training.outcomes import Log, Outcomes
 from honam_training.problems import FileProblem, FileProblems
 from honam_training.reading.numbers import plain_column, with_plain_numbers
 from honam_training.reading.part import Expected, Part, naming_lines
@@ -45,10 +43,10 @@ class Dataset:
 
 @dataclass(frozen=True)
 class Source:
-    """A job's training file, with the role of each column."""
+    """A job's training file, with the role of each column and the rules for reading it."""
 
     table: Part
-    roles: Roles
+    rules: ColumnRules
     labelled: list[str]
     """The columns that are read by their value labels."""
     problems: list[FileProblem]
@@ -59,7 +57,7 @@ class Source:
 class Layout:
     """What the training file has settled, and a test file must follow."""
 
-    roles: Roles
+    rules: ColumnRules
     types: dict[str, ColumnType]
     outcomes: Outcomes
 
@@ -79,7 +77,7 @@ def read_source(job: Job) -> Source:
     labelled = _labelled_columns(table, roles, job)
     table = table.with_labels(labelled)
     roles = replace(roles, categorical=list(table.categorical.union(roles.categorical)))
-    return Source(table, roles, labelled, [*table.problems, *problems])
+    return Source(table, ColumnRules(roles, job), labelled, [*table.problems, *problems])
 
 
 def read_test_table(job: Job, source: Source) -> Part | None:
@@ -106,29 +104,21 @@ def _labelled_columns(table: Part, roles: Roles, job: Job) -> list[str]:
 
 
 def infer_layout(source: Source, job: Job, log: Log) -> Layout:
-    table, roles = source.table, source.roles
-    amounts = [roles.offset] if roles.offset else []
-    maybe_numbers = [name for name in (*roles.features, roles.target) if name not in roles.categorical]
-    plain = with_plain_numbers(table, maybe_numbers + amounts, job.read_options)
-    codes = special_codes_by_column(roles.features, job.fit_settings)
+    rules, target = source.rules, source.rules.roles.target
+    plain = with_plain_numbers(source.table, filter(rules.may_hold_numbers, [*rules.inputs, target]), job.read_options)
     with naming_lines(plain):
-        outcomes = define_outcomes(plain[roles.target], roles.target, roles.target in roles.categorical, job, log)
-        types = {
-            name: infer_type(plain[name], name, name in roles.categorical, codes.get(name, ()))
-            for name in roles.features
-        }
-        types |= {name: number_type(plain[name], name) for name in amounts}
-    return Layout(roles, types, outcomes)
+        outcomes = rules.define_outcomes(plain[target], log)
+        return Layout(rules, {name: rules.infer_input(plain[name], name) for name in rules.inputs}, outcomes)
 
 
 def make_dataset(source: Source, layout: Layout, test_table: Part | None, job: Job, log: Log) -> Dataset:
-    roles, target = layout.roles, layout.outcomes.target
+    roles, target = layout.rules.roles, layout.outcomes.target
     rows = _typed_rows(source.table, layout, job, log)
     if len(rows) < MIN_ROWS:
         raise InputError("too_few_rows", f"Training needs {MIN_ROWS} rows with a target, and the file has {len(rows)}.")
     if not target.classes:
         refuse_summed_target(rows.rows, rows.outcomes, roles.target, job.read_options)
-    held_out, groups = _split(source.table, rows, roles, target, job)
+    held_out, groups = _split(source.table, rows, layout, job)
     if job.group_by:
         rows = replace(rows, groups=groups)
     test = rows.take(np.flatnonzero(held_out)) if test_table is None else _test_rows(test_table, layout, job, log)
@@ -158,18 +148,17 @@ def _test_rows(table: Part, layout: Layout, job: Job, log: Log) -> Holdout:
         return replace(rows, groups=splits.optional_group_codes(table.column(name).loc[rows.rows.index], name))
 
 
-def _split(table: Part, rows: Holdout, roles: Roles, target: Target, job: Job) -> tuple[Bools, Ints | None]:
+def _split(table: Part, rows: Holdout, layout: Layout, job: Job) -> tuple[Bools, Ints | None]:
     """Whether each row is held out, and its group."""
+    rules, has_classes = layout.rules, bool(layout.outcomes.target.classes)
     rng, none_held_out = np.random.default_rng(job.seed), np.zeros(len(rows), bool)
-    if (name := roles.split_by) is None:
-        return none_held_out if job.test else splits.stratified(rows.outcomes, bool(target.classes), rng), None
-    cells = table.column(name) if job.group_by else plain_column(table, name, job.read_options)
-    with naming_lines(rows.rows):
-        if job.group_by:
-            groups = splits.group_codes(cells.loc[rows.rows.index], name)
-            return none_held_out if job.test else splits.by_group(groups, rng), groups
-        ranks = splits.time_ranks(cells.loc[rows.rows.index], name)
-    return none_held_out if job.test else splits.latest(ranks), splits.periods(ranks)
+    if (name := rules.roles.split_by) is None:
+        return none_held_out if job.test else splits.stratified(rows.outcomes, has_classes, rng), None
+    cells = plain_column(table, name, job.read_options) if rules.split_may_hold_numbers else table.column(name)
+    codes = rules.read_split(cells.loc[rows.rows.index], name)
+    if job.group_by:
+        return none_held_out if job.test else splits.by_group(codes, rng), codes
+    return none_held_out if job.test else splits.latest(codes), splits.periods(codes)
 
 
 def _typed_rows(table: Part, layout: Layout, job: Job, log: Log) -> Holdout:
@@ -180,36 +169,20 @@ def _typed_rows(table: Part, layout: Layout, job: Job, log: Log) -> Holdout:
 
     if table.problems:
         raise FileProblems(table.problems)
-    roles, types = layout.roles, layout.types
-    numeric = [name for name, column_type in types.items() if column_type.kind != "categorical"]
-    others = dict.fromkeys((roles.target, roles.weight, *roles.protected))
-    numeric += [name for name in others if name and name not in (*roles.categorical, *types)]
-    frame = with_plain_numbers(table, [find_name(name, table.names) for name in numeric], job.read_options)
-    codes = special_codes_by_column(roles.features, job.fit_settings)
+    rules, roles, types = layout.rules, layout.rules.roles, layout.types
+    used = filter(None, dict.fromkeys((*types, roles.target, roles.weight, *roles.protected)))
+    numeric = [find_name(name, table.names) for name in used if rules.may_hold_numbers(name, types.get(name))]
+    frame = with_plain_numbers(table, numeric, job.read_options)
     with naming_lines(frame):
         values = layout.outcomes.read(column(roles.target))
         has_target = ~np.isnan(values)
-        for name in roles.protected:
-            count_texts(column(name), name)  # refuses now what could not be stored after the fit
-        typed = {name: typed_column(column(name), name, types[name], codes.get(name, ())) for name in types}
-        weights = read_weights(column(roles.weight), roles.weight, has_target) if roles.weight else None
-        if roles.offset:
-            check_offsets(typed[roles.offset], roles.offset, has_target, job)
+        protected = {name: rules.read_protected(column(name), name) for name in roles.protected}
+        typed = {name: rules.read_input(column(name), name, types[name], has_target) for name in types}
+        weights = rules.read_weights(column(roles.weight), roles.weight, has_target) if roles.weight else None
     if doubts := [problem for line, problem in table.doubts.items() if has_target[frame.index.get_loc(line)]]:
         raise FileProblems(doubts[:1])
     if not has_target.all():
         log(f"{(~has_target).sum():,} rows have no value for {quoted(roles.target)}, and are left out.")
-    protected = pd.DataFrame({name: column(name) for name in roles.protected}, frame.index)
     counted = has_target if weights is None else has_target & (weights > 0)
-    return Holdout(pd.DataFrame(typed, frame.index), values, protected, weights).take(np.flatnonzero(counted))
-
-
-def read_weights(series: "pd.Series[Any]", name: str, has_target: Bools) -> Floats:
-    """[rows]. Only the rows that have a target need a weight."""
-    weights = read_series(series, name, number_type(series, name).reader())
-    refuse_first(has_target & ~(weights >= 0), name, "a weight must be a number, 0 or more")
-    return weights
-
-
-def check_offsets(values: Floats, name: str, has_target: Bools, job: Job) -> None:
-    Offset(name, bool(job.exposure)).scores(np.where(has_target, values, 1.0))
+    rows = Holdout(pd.DataFrame(typed, frame.index), values, pd.DataFrame(protected, frame.index), weights)
+    return rows.take(np.flatnonzero(counted))

@@ -1,5 +1,6 @@
 """Finds every problem in a job's files, once reading them has failed."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,29 +10,20 @@ import pandas as pd
 
 from honam.arrays import Bools
 from honam.errors import InputError
-from honam.fit.fitting import prepare_problem, special_codes_by_column
+from honam.fit.fitting import prepare_problem
 from honam.fit.prepare import check_outcomes
 from honam.schema.columns import find_name
-from honam.schema.frames import count_texts, read_distinct, read_series
-from honam.schema.infer import infer_type, typed_column
+from honam.schema.frames import read_distinct
+from honam.schema.infer import ColumnType
 from honam.scoring.reasons import normalise_wordings
-from honam_training import splits
 from honam_training.column_checks import ColumnCheck, column_problems
-from honam_training.dataset import (
-    Layout,
-    Source,
-    check_offsets,
-    infer_layout,
-    make_dataset,
-    read_source,
-    read_test_table,
-    read_weights,
-)
+from honam_training.column_rules import ColumnRules
+from honam_training.dataset import Layout, Source, infer_layout, make_dataset, read_source, read_test_table
 from honam_training.job import Job
-from honam_training.outcomes import define_outcomes, is_no_outcome, number_type
+from honam_training.outcomes import is_no_outcome
 from honam_training.problems import FileProblem, FileProblems, ListEdit, Remedy, diagnose, distinct, problems_of
-from honam_training.reading.part import Part, naming_lines
-from honam_training.roles import Roles, without_name
+from honam_training.reading.part import Part
+from honam_training.roles import without_name
 
 # Both files are read with the same options, so any other would change how the training file is read.
 TEST_FILE_REMEDIES = {"skip_notes", "missing", "thousands", "drop", "features"}
@@ -71,64 +63,49 @@ def _table_problems(table: Part, checks: list[ColumnCheck], job: Job) -> list[Fi
 
 
 def _training_checks(source: Source, job: Job) -> list[ColumnCheck]:
-    table, roles = source.table, source.roles
-    codes = special_codes_by_column(roles.features, job.fit_settings)
-
-    def read_feature(name: str, series: "pd.Series[Any]") -> None:
-        typed_column(series, name, infer_type(series, name, name in roles.categorical, codes.get(name, ())))
+    table, rules, roles = source.table, source.rules, source.rules.roles
+    has_target = _has_target(table, roles.target, job)
 
     def read_target(series: "pd.Series[Any]") -> None:
-        outcomes = define_outcomes(series, roles.target, roles.target in roles.categorical, job, _ignore)
+        outcomes = rules.define_outcomes(series, _ignore)
         values = outcomes.read(series)
         if not outcomes.target.classes:
             check_outcomes(values[~np.isnan(values)], roles.target, job.fit_settings)
 
-    checks = [
-        ColumnCheck(name, partial(read_feature, name), name not in roles.categorical, _leave_out(job, name))
-        for name in roles.features
-    ]
+    checks = _column_checks(rules, {}, has_target, job)
     if roles.target in table.names:
-        checks.insert(0, ColumnCheck(roles.target, read_target, roles.target not in roles.categorical))
-    has_target = _has_target(table, roles.target, job)
-    if (name := roles.split_by) is not None:
-        read_split = splits.group_codes if job.group_by else splits.time_ranks
-
-        def check_split(series: "pd.Series[Any]") -> None:
-            with naming_lines(table.cells[[]][has_target]):
-                read_split(series[has_target], name)
-
-        checks.append(ColumnCheck(name, check_split, may_hold_numbers=not job.group_by))
-    return checks + _other_checks(roles, has_target, job)
+        checks.insert(0, ColumnCheck(roles.target, read_target, rules.may_hold_numbers(roles.target)))
+    if name := roles.split_by:
+        checks.append(
+            ColumnCheck(name, lambda series: rules.read_split(series[has_target], name), rules.split_may_hold_numbers)
+        )
+    return checks
 
 
-def _other_checks(roles: Roles, has_target: Bools, job: Job) -> list[ColumnCheck]:
-    """For the weight, the offset and the protected columns."""
+def _column_checks(rules: ColumnRules, types: dict[str, ColumnType], has_target: Bools, job: Job) -> list[ColumnCheck]:
+    """For the inputs, the protected columns and the weight. An input that is not in `types` has its type inferred."""
 
-    def read_offset(name: str, series: "pd.Series[Any]") -> None:
-        check_offsets(read_series(series, name, number_type(series, name).reader()), name, has_target, job)
+    def read_input(series: "pd.Series[Any]", name: str) -> None:
+        rules.read_input(series, name, types.get(name) or rules.infer_input(series, name), has_target)
 
-    checks = [
-        ColumnCheck(name, partial(count_texts, name=name), name not in roles.categorical)
-        for name in roles.protected
-        if name not in roles.features
-    ]
+    def check(name: str, read: Callable[..., object]) -> ColumnCheck:
+        leave_out = _leave_out(job, name) if read is read_input and name in roles.features else {}
+        return ColumnCheck(name, partial(read, name=name), rules.may_hold_numbers(name, types.get(name)), leave_out)
+
+    roles = rules.roles
+    checks = [check(name, read_input) for name in rules.inputs]
+    checks += [check(name, rules.read_protected) for name in roles.protected if name not in roles.features]
     if roles.weight:
-        checks.append(ColumnCheck(roles.weight, partial(read_weights, name=roles.weight, has_target=has_target)))
-    if roles.offset:
-        checks.append(ColumnCheck(roles.offset, partial(read_offset, roles.offset)))
+        checks.append(check(roles.weight, partial(rules.read_weights, has_target=has_target)))
     return checks
 
 
 def _test_problems(table: Part, layout: Layout, job: Job) -> list[FileProblem]:
     if any(problem.remedy for problem in table.problems):
         return list(table.problems)
-    roles = layout.roles
-    checks = [ColumnCheck(roles.target, layout.outcomes.read, roles.target not in roles.categorical)]
-    for name, column_type in layout.types.items():
-        read = partial(typed_column, name=name, column_type=column_type)
-        leave_out = _leave_out(job, name) if name in roles.features else {}
-        checks.append(ColumnCheck(name, read, column_type.kind != "categorical", leave_out))
-    checks += _other_checks(roles, _has_target(table, roles.target, job), job)
+    rules, target = layout.rules, layout.rules.roles.target
+    checks = [ColumnCheck(target, layout.outcomes.read, rules.may_hold_numbers(target))]
+    checks += _column_checks(rules, layout.types, _has_target(table, target, job), job)
     present, problems = [], list(table.problems)
     for check in checks:
         try:

@@ -1,6 +1,9 @@
-"""Keeps reports from showing one person's values: a figure must average over several people."""
+"""Keeps reports from showing one person's values: a figure must average over several people.
 
-from collections.abc import Mapping
+Release 1 stored details that break this rule, so they are cleaned as they are read.
+"""
+
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -41,18 +44,51 @@ class People:
         return np.isin(self._codes, codes)
 
 
+def without_rare_text(description: Description) -> Description:
+    """A copy of a stored version's details, with a count for the names of rare categories that release 1 recorded."""
+    return _with_lineage(description, _schema_without_rare_text)
+
+
 def without_tiny_groups(description: Description) -> Description:
     """A copy of a stored version's details, less the tiny groups and calibration bins that release 1 recorded."""
-    cleaned = dict(description)
+    return _with_lineage(description, _reports_without_tiny_groups)
+
+
+def _with_lineage(description: Description, changes: Callable[[Mapping[str, Any]], dict[str, Any]]) -> Description:
+    """Apply the changes to a description and to its imported ancestors, which can be any JSON."""
+    cleaned = dict(description) | changes(description)
+    if isinstance(lineage := description.get("imported_lineage"), list):
+        cleaned["imported_lineage"] = [
+            _with_lineage(each, changes) if isinstance(each, dict) else each for each in lineage
+        ]
+    return cast(Description, cleaned)
+
+
+def _schema_without_rare_text(description: Mapping[str, Any]) -> dict[str, Any]:
+    schema = description.get("schema")
+    if not isinstance(schema, dict) or not isinstance(schema.get("features"), list):
+        return {}
+    return {"schema": schema | {"features": [_with_count(feature) for feature in schema["features"]]}}
+
+
+def _with_count(feature: Any) -> Any:
+    if not isinstance(feature, dict) or not isinstance(names := feature.get("pooled"), list):
+        return feature
+    counted = {key: value for key, value in feature.items() if key != "pooled"} | {"pooled_count": len(names)}
+    if counted.get("typical") in names:
+        counted["typical"] = None
+    return counted
+
+
+def _reports_without_tiny_groups(description: Mapping[str, Any]) -> dict[str, Any]:
+    changes = {}
     if isinstance(metrics := description.get("metrics"), dict):
-        cleaned["metrics"] = _metrics_without_tiny_bins(metrics)
+        changes["metrics"] = _metrics_without_tiny_bins(metrics)
     if (derivation := description.get("derivation")) and "report" in derivation:
         report = derivation["report"]
         sides = {side: _evaluation_without_tiny_groups(report[side]) for side in ("before", "after") if report[side]}
-        cleaned["derivation"] = derivation | {"report": report | sides}
-    if lineage := description.get("imported_lineage"):
-        cleaned["imported_lineage"] = [without_tiny_groups(ancestor) for ancestor in lineage]
-    return cast(Description, cleaned)
+        changes["derivation"] = derivation | {"report": report | sides}
+    return changes
 
 
 def _metrics_without_tiny_bins(metrics: dict[str, Any]) -> dict[str, Any]:

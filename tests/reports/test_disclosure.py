@@ -109,3 +109,4 @@ def test_a_stored_report_is_served_without_its_tiny_groups(staff):
     served = msgspec.json.encode(without_tiny_groups({"imported_lineage": [stored]})).decode()
     assert "secret" not in served
     assert str(SALARY) not in served
+    assert without_tiny_groups({"imported_lineage": ["any JSON"]}) == {"imported_lineage": ["any JSON"]}

@@ -191,6 +191,18 @@ def test_problems_that_no_option_settles_are_reported_with_the_others():
     assert "This command makes" not in message
 
 
+@pytest.mark.parametrize(("flag", "cell"), [("--group-by", ""), ("--order-by", "soon")])
+def test_a_bad_cell_in_the_column_to_split_by_is_named_by_its_line(flag, cell):
+    file = write("t.csv", "a,b,y", "1,,", numbered, f"1,{cell},2")
+    assert "Line 43, 'b'" in refusal(*train(file, flag, "b"))
+
+
+def test_decimal_commas_are_read_beside_the_nulls_of_a_parquet_file():
+    pd.DataFrame({"a": [None if n % 4 == 0 else f"{n},5" for n in ROWS], "y": ROWS}).to_parquet("t.parquet")
+    inputs = fit_inputs(*train("t.parquet", "--decimal", ","))
+    np.testing.assert_array_equal(inputs.frame["a"], np.where(inputs.outcomes % 4, inputs.outcomes + 0.5, np.nan))
+
+
 def test_an_unknown_target_lists_the_columns():
     assert "The columns are 'a', 'b', 'c'." in refusal(*train(write("t.csv", "a,b,c", numbered)))
 

@@ -68,6 +68,9 @@ def time_ranks(series: "pd.Series[Any]", name: str) -> Ints:
 def _times_of(texts: list[str | None]) -> "pd.Series[Any]":
     present = [None if text is None or normalise_text(text) in MISSING_WORDS else text for text in texts]
     keys = [None if text is None else loose_key(text.lstrip("0") or "0") for text in present]
-    if all(key is None or isinstance(key, Decimal) for key in keys):
-        return pd.Series(keys, dtype=object)  # floats would tie long serial numbers
-    return pd.to_datetime(pd.Series(present, dtype=object), format="ISO8601", errors="coerce", utc=True)
+    # As decimals, since floats would tie long serial numbers.
+    numbers = pd.Series([key if isinstance(key, Decimal) else None for key in keys], dtype=object)
+    if numbers.count() == sum(text is not None for text in present):
+        return numbers
+    dates = pd.to_datetime(pd.Series(present, dtype=object), format="ISO8601", errors="coerce", utc=True)
+    return numbers if numbers.count() > dates.count() else dates  # so that the odd cell is the one refused

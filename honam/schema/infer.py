@@ -1,8 +1,9 @@
 """Decides each training column's type, knots and categories."""
 
+import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -224,7 +225,7 @@ def infer_columns(
             holders = counts if people is None else count_people(series, name, people)
             common = [text for text, count in holders.items() if count >= min_category_rows]
             columns.append(categorical_column(name, counts, common, has_gaps=counts.total() < len(series)))
-            _warn_of_spellings(columns[-1])
+            _warn_of_spellings(columns[-1], counts)
     return tuple(columns)
 
 
@@ -258,9 +259,17 @@ def choose_knots(numbers: Floats, max_knots: int) -> Floats:
     return np.union1d(knots, extra_knots) + 0.0
 
 
-def _warn_of_spellings(column: Column) -> None:
-    spellings = Counter(map(normalise_text, column.categories))
-    if near_duplicates := [text for text in column.categories if spellings[normalise_text(text)] > 1]:
-        listed = quoted(sorted(near_duplicates, key=normalise_text))
+def _look(text: str) -> str:
+    """Equal for texts that look alike, as with a no-break space, a double space or full-width letters."""
+    return " ".join(normalise_text(unicodedata.normalize("NFKC", text)).split())
+
+
+def _warn_of_spellings(column: Column, texts: Iterable[str]) -> None:
+    """A rare text is named only if it looks like a category that the model holds."""
+    spellings: dict[str, list[str]] = {_look(text): [] for text in column.categories}
+    for text in texts:
+        spellings.get(_look(text), []).append(text)
+    if near_duplicates := [text for _, alike in sorted(spellings.items()) if len(alike) > 1 for text in sorted(alike)]:
+        listed = quoted(near_duplicates)
         message = f"Column {quoted(column.name)} has categories that differ only in case or form, kept apart: {listed}."
         warnings.warn(message, DataWarning, stacklevel=2)

@@ -81,6 +81,13 @@ def test_a_column_stored_by_release_1_still_knows_its_rare_values():
     assert column.typical(np.array([0.1, 0.2, 0.7, 0, 0])) == "b"
 
 
+@pytest.mark.parametrize("odd", ["New\u00a0York", "New  York", "\uff2eew York"])
+def test_a_rare_text_that_looks_like_a_category_gets_a_warning(odd):
+    with pytest.warns(DataWarning, match="differ only in case or form") as caught:
+        model_of({"town": [*COMMON, *["New York"] * 3, odd]})
+    assert repr(odd) in str(caught[0].message)
+
+
 def test_the_warning_about_spellings_names_no_rare_text():
     with pytest.warns(DataWarning, match=r"kept apart: \['BANK', 'Bank', 'bank'\]\.$"):
         model = model_of({"employer": [*COMMON, *["Bank"] * 3, "BANK", "Secret", "SECRET"]})

@@ -11,9 +11,8 @@ from honam.entries import Origin, Page, Version, VersionDetail
 from honam.errors import ConflictError, NotFoundError
 from honam.ids import ModelId
 from honam.registry.pages import CursorName, CursorNumber, decode_cursor, fetch_page
-from honam.registry.rare_text import without_rare_text
 from honam.registry.sql_schema import aliases, audit_records, models, versions
-from honam.reports.disclosure import without_tiny_groups
+from honam.reports.disclosure import without_rare_text, without_tiny_groups
 from honam.stored_types import VersionDetails
 
 METADATA_COLUMNS = [column for column in versions.c if column.name not in ("model_file", "holdout")]

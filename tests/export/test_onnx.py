@@ -120,6 +120,12 @@ def test_a_feature_with_no_name_is_refused():
         exported(random_tables_model(numbers(""), [(0,)], AMOUNT))
 
 
+def test_the_last_cell_of_a_wide_table_is_read_before_a_narrow_one():
+    wide = Column("wide", "numeric", knots=tuple(map(float, range(200))))
+    model = random_tables_model(Schema((*numbers("a").columns, wide, *numbers("b").columns)), [(0, 1), (0, 2)], AMOUNT)
+    assert_matches_the_service(model, pd.DataFrame({"a": [np.nan, 1.0], "wide": [np.nan, 199.0], "b": [np.nan, 1.0]}))
+
+
 def test_a_model_with_no_terms_gives_its_baseline():
     model = random_tables_model(numbers("a", "b"), [], AMOUNT)
     assert_matches_the_service(model, awkward_rows(model, count=3))

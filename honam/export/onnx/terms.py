@@ -35,8 +35,8 @@ def _interpolate(graph: Graph, arrays: Sequence[Floats], coordinates: Sequence[T
     dimensions, width = len(coordinates), arrays[0].shape[-1]
     sizes = np.array([prod(array.shape[:-1]) for array in arrays], np.int64)
     strides = np.array([[prod(array.shape[d + 1 : -1]) for array in arrays] for d in range(dimensions)], np.int64)
-    # The cell past a coordinate is read even where its weight is 0, so the last array needs cells after it.
-    padding = np.zeros((strides[:, -1].sum(), width))
+    # The cell past a coordinate is read even where its weight is 0. From a wide array, that can be past all the rest.
+    padding = np.zeros((strides.sum(axis=0).max(), width))
     cells = graph.constant(np.concatenate([*(array.reshape(-1, width) for array in arrays), padding]))
 
     lowest_corner, fractions = graph.constant(np.cumsum(sizes) - sizes), []

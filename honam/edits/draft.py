@@ -39,11 +39,11 @@ class Draft:
                     self.tables[feature,] = self._zero_main_effect(table, feature)
 
     def to_function(self) -> CompactFunction:
-        """The tables as they are, less any that are zero."""
+        """The tables as they are, less any that are no longer terms."""
         tables = [
             replace(table, estimator_values=table.estimator_values.astype(np.float32, copy=False))
             for table in self.tables.values()
-            if np.abs(_values_in_use(table)).max() > self.tolerance
+            if self._is_term(table)
         ]
         original = self._original
         schema = replace(original.schema, columns=tuple(self.columns))
@@ -99,6 +99,12 @@ class Draft:
             axis = TableAxis(column, new_levels[axis_of(table, feature).levels])
             self.tables[term] = replace(table, axes=with_axis(table, feature, axis))
         self.set_levels((feature,), feature, np.arange(len(knots)))
+
+    def _is_term(self, table: Table) -> bool:
+        """A curve that was made flat stays, so that it is still marked as edited and can be edited again."""
+        if table.features in self._original.tables and (len(table.features) == 1 or not table.is_edited):
+            return True
+        return bool(np.abs(_values_in_use(table)).max() > self.tolerance)
 
     def _zero_main_effect(self, interaction: Table, feature: int) -> Table:
         """For a feature that is only in interactions, so that each one in use has a curve to edit."""

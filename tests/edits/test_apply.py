@@ -56,11 +56,26 @@ def test_a_feature_that_is_only_in_interactions_can_be_edited():
     assert ("n2",) not in model.edit([{"op": "cap", "feature": "n0", "above": 2}]).terms
 
 
-def test_a_term_that_becomes_zero_is_dropped():
+def test_an_interaction_that_becomes_zero_is_dropped():
     edited = MODEL.edit([{"op": "set", "feature": "n2", "value": 0}, {"op": "band", "count": 2}])
     assert_well_formed(edited, MODEL)
-    flat = one_curve(np.arange(9), np.sin).edit([{"op": "cap", "feature": "x", "above": 0}])
-    assert Model.from_bytes(flat.to_bytes()).terms == ()
+    assert [term for term in edited.terms if "n2" in term] == [("n2",)]
+
+
+def test_a_curve_that_is_made_flat_claims_no_interval_and_can_be_edited_again():
+    model = one_curve(np.arange(9), np.sin)
+    model = replace(model, intervals=np.zeros((2, 1, len(model.density))))
+    flat = Model.from_bytes(model.edit([{"op": "cap", "feature": "x", "above": 0}]).to_bytes())
+    assert_allclose(flat.shape("x").contributions, 0, atol=1e-12)
+    assert flat.shape("x").interval is None
+    assert flat.shape("x").spread is None
+    stepped = flat.edit([{"op": "shift", "feature": "x", "from": 4, "value": 1}])
+    assert_allclose(np.diff(stepped.scores([{"x": 3}, {"x": 4}])[:, 0]), 1)
+
+
+def test_a_huge_value_in_one_term_does_not_make_the_others_look_like_rounding():
+    knock_out = MODEL.edit([{"op": "set", "feature": "n3", "from": 2, "value": 1e14, "keep_interactions": True}])
+    assert knock_out.edit([{"op": "shift", "feature": "flag", "level": True, "value": 1}]).terms == MODEL.terms
 
 
 @pytest.mark.parametrize("model", [CAPPED, Model.from_bytes(CAPPED.to_bytes()), pickle.loads(pickle.dumps(CAPPED))])

@@ -8,6 +8,7 @@ from honam.arrays import Floats
 from honam.edits import banding, curves
 from honam.edits.centring import centre
 from honam.edits.constraints import ConstraintWatch
+from honam.edits.density import refined_row_counts
 from honam.edits.draft import Draft
 from honam.edits.monotone import make_monotone
 from honam.edits.operations import (
@@ -37,10 +38,17 @@ class Edited(NamedTuple):
     function: CompactFunction
     density: Floats
     intervals: Floats | None
+    row_counts: Floats | None
 
 
 def apply_edits(
-    function: ScoreFunction, edits: Edits, *, target: Target, density: Floats, intervals: Floats | None
+    function: ScoreFunction,
+    edits: Edits,
+    *,
+    target: Target,
+    density: Floats,
+    intervals: Floats | None,
+    row_counts: Floats | None,
 ) -> Edited:
     """Make the edits in order, and then centre the terms, so that every `value` is on the scale of the curves given.
 
@@ -54,7 +62,7 @@ def apply_edits(
             "without `--interactions all`."
         )
         raise InputError("not_compact", message)
-    draft = Draft(function, density)
+    draft = Draft(function, density, row_counts)
     watch = ConstraintWatch(draft, function.directions)
     for number, edit in enumerate(parse_edits(edits), 1):
         try:
@@ -66,7 +74,8 @@ def apply_edits(
     centre(draft)
     edited = draft.to_function()
     moved = None if intervals is None else _moved_intervals(function, edited, intervals)
-    return Edited(edited, np.concatenate(draft.densities), moved)
+    refined = None if row_counts is None else refined_row_counts(function.schema, edited.schema, row_counts)
+    return Edited(edited, np.concatenate(draft.densities), moved, refined)
 
 
 def _apply(draft: Draft, edit: Edit, schema: Schema, target: Target) -> None:

@@ -11,15 +11,32 @@ MIN_QUANTILE_KNOTS = 24  # training gives a feature fewer only if they are all i
 ROUNDING = 1e-6  # of one row
 
 
-def refined_density(old: Column, new: Column, density: Floats, counts: Ints) -> Floats:
+def features_on_knots(schema: Schema, row_counts: Floats | None) -> set[int]:
+    """The features whose rows all lie on knots, as the unweighted `row_counts` of [table rows] show.
+
+    A weighted density cannot show it, since it differs from the counts wherever the rows lie.
+    """
+    if row_counts is None:
+        return set()
+    by_feature = enumerate(row_counts[schema.rows_of(feature)] for feature in range(len(schema.columns)))
+    return {
+        feature
+        for feature, own in by_feature
+        if np.count_nonzero(own) >= MIN_QUANTILE_KNOTS and not _is_fractional(own).any()
+    }
+
+
+def refined_density(old: Column, new: Column, density: Floats, counts: Ints, *, is_on_knots: bool) -> Floats:
     """A feature's density once it has more knots.
 
     Args:
         density: [the old column's table rows]: the share of the training rows at each.
         counts: The same shape: how many lie nearest each.
+        is_on_knots: Whether it is known that no row lies between two knots.
     """
     # A row beside a knot adds a fraction to its density, but all or nothing to its count.
-    return _refined(old, new, density, has_rows_beside=np.abs(density * counts.sum() - counts) > ROUNDING)
+    differs = np.abs(density * counts.sum() - counts) > ROUNDING
+    return _refined(old, new, density, has_rows_beside=differs & (not is_on_knots))
 
 
 def refined_row_counts(old: Schema, new: Schema, row_counts: Floats) -> Floats:
@@ -28,9 +45,14 @@ def refined_row_counts(old: Schema, new: Schema, row_counts: Floats) -> Floats:
     for feature, (old_column, new_column) in enumerate(zip(old.columns, new.columns, strict=True)):
         own = row_counts[old.rows_of(feature)]
         if new_column.knots != old_column.knots:
-            own = _refined(old_column, new_column, own, has_rows_beside=np.abs(own - np.rint(own)) > ROUNDING)
+            own = _refined(old_column, new_column, own, has_rows_beside=_is_fractional(own))
         parts.append(own)
     return np.concatenate(parts)
+
+
+def _is_fractional(row_counts: Floats) -> Bools:
+    is_fractional: Bools = np.abs(row_counts - np.rint(row_counts)) > ROUNDING
+    return is_fractional
 
 
 def _refined(old: Column, new: Column, amounts: Floats, *, has_rows_beside: Bools) -> Floats:

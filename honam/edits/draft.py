@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from honam.arrays import Floats, Ints
-from honam.edits.density import refined_density
+from honam.edits.density import features_on_knots, refined_density
 from honam.edits.grids import Change, axis_of, changed_along, regridded, with_axis
 from honam.errors import LimitError, quoted
 from honam.kinds.compact.function import CompactFunction
@@ -25,8 +25,9 @@ class Draft:
         tolerance: A change in the score that is only rounding.
     """
 
-    def __init__(self, function: CompactFunction, density: Floats) -> None:
+    def __init__(self, function: CompactFunction, density: Floats, row_counts: Floats | None) -> None:
         self._original = function
+        self._on_knots = features_on_knots(function.schema, row_counts)
         self.columns = list(function.schema.columns)
         self.densities = [density[function.schema.rows_of(feature)] for feature in range(len(self.columns))]
         self.baseline, self.estimator_baselines = function.baseline, function.estimator_baselines
@@ -91,7 +92,9 @@ class Draft:
             message = f"{quoted(column.name)} would have {len(knots):,} knots, and the limit is {MAX_KNOTS:,}."
             raise LimitError("limit_exceeded", message, feature=column.name)
         counts = self.tables[feature,].counts
-        self.densities[feature] = refined_density(self.columns[feature], column, self.densities[feature], counts)
+        self.densities[feature] = refined_density(
+            self.columns[feature], column, self.densities[feature], counts, is_on_knots=feature in self._on_knots
+        )
         self.columns[feature] = column
         new_levels = np.searchsorted(knots, old)
         for term in self.terms_with(feature):

@@ -308,9 +308,10 @@ class Model:
                 - `band`: `feature`, and `edges` or `count`. With no `feature`, every number is banded
                 - `remove`: the `features` of one interaction
 
-                A range is `from` and `to`, both optional and both included. A `level` is a category, a special code,
-                `"missing"` or `"rare"`. For a multiclass model, `monotone`, `set` and `shift` need a `class`. `cap`,
-                `monotone` and `set` also change the feature's interactions, unless `keep_interactions` is true.
+                A range is `from` and `to`, both optional and both included; `before` is a `to` that is left out. A
+                `level` is a category, a Boolean, a special code, `"missing"` or `"rare"`. For a multiclass model,
+                `monotone`, `set` and `shift` need a `class`. `cap`, `monotone` and `set` also change the feature's
+                interactions, unless `keep_interactions` is true.
 
         Returns:
             A new model, with its terms centred again. It has no references for reasons or score drift until
@@ -331,13 +332,19 @@ class Model:
             [2, 1]
         """
         from honam.edits.apply import apply_edits  # imports SciPy's optimisers, which scoring does without
-        from honam.edits.density import refined_row_counts
 
-        edited = apply_edits(self.function, edits, target=self.target, density=self.density, intervals=self.intervals)
-        row_counts = self.population.row_counts
-        if row_counts is not None:
-            row_counts = refined_row_counts(self.schema, edited.function.schema, row_counts)
-        return replace(self, **edited._asdict(), population=ReferenceStats(row_counts=row_counts), id=None, lineage=())
+        function, density, intervals, row_counts = apply_edits(
+            self.function,
+            edits,
+            target=self.target,
+            density=self.density,
+            intervals=self.intervals,
+            row_counts=self.population.row_counts,
+        )
+        population = ReferenceStats(row_counts=row_counts)
+        return replace(
+            self, function=function, density=density, intervals=intervals, population=population, id=None, lineage=()
+        )
 
     def with_threshold(self, threshold: float) -> "Model":
         """Decide at another cutoff.

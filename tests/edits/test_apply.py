@@ -124,6 +124,20 @@ def test_densities_counts_and_drift_follow_new_knots(numbers, tolerance):
     assert drift(edited, rows[::5]).features[0].psi < drift(model, rows[::5]).features[0].psi + 0.01
 
 
+def test_bands_of_whole_numbers_are_exact_under_sample_weights():
+    rng = np.random.default_rng(0)
+    ages, weights, edges = rng.integers(18, 60, 2000), rng.uniform(0.1, 1, 2000), [19, 25, 35]
+    model, rows = one_curve(ages, np.sqrt), [{"x": age} for age in ages.tolist()]
+    density = density_of(model.scorer.encoder.encode(rows).positions, weights, len(model.density))
+    weighted = replace(model, density=density).with_population(rows, weights)
+    edited = weighted.edit([{"op": "band", "feature": "x", "edges": edges}])
+    bands = np.searchsorted(edges, ages, side="right")
+    band_of_knot = np.searchsorted(edges, edited.schema.columns[0].knots, side="right")
+    assert np.bincount(band_of_knot, edited.shape("x").counts).tolist() == np.bincount(bands).tolist()
+    means = np.bincount(bands, weights * model.scores(rows)[:, 0]) / np.bincount(bands, weights)
+    assert_allclose(edited.scores(rows)[:, 0], means[bands], atol=1e-10)
+
+
 @pytest.mark.parametrize(
     ("name", "tensor", "cause"),
     [

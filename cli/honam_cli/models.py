@@ -87,7 +87,7 @@ def history(
             event.alias,
             event.actor,
             event.reason,
-            event.details.get("descriptions", event.details),
+            "; ".join(event.details.get("descriptions", ())) or event.details,
         )
         for event in events
     ]

@@ -3,6 +3,7 @@
 from msgspec import UNSET
 
 from honam.edits.operations import Band, Cap, Edit, Monotone, Remove, Set, Shift, Smooth, number_text
+from honam.schema.target import label_key
 
 
 def describe_edit(edit: Edit) -> str:
@@ -26,9 +27,9 @@ def _action(edit: Edit) -> str:
         case Smooth():
             return f"Smoothed {edit.feature}{edit.range_text} with strength {number_text(edit.strength)}"
         case Set():
-            return f"Set the effect of {edit.feature}{_place(edit)} to {number_text(edit.value)}"
+            return f"Set the effect of {edit.feature} to {number_text(edit.value)}{_place(edit)}"
         case Shift():
-            return f"Shifted the effect of {edit.feature}{_place(edit)} by {number_text(edit.value)}"
+            return f"Shifted the effect of {edit.feature} by {number_text(edit.value)}{_place(edit)}"
         case Band(edges=tuple(edges)):
             return f"Banded {edit.feature} at {', '.join(map(number_text, edges))}"
         case Band():
@@ -38,6 +39,11 @@ def _action(edit: Edit) -> str:
 
 
 def _place(edit: Set | Shift) -> str:
-    if edit.level is UNSET:
-        return edit.range_text
-    return " at missing" if edit.level is None or edit.level == "" else f" at {edit.level}"
+    """Not `from` and `to`, which beside the value would read as the old effect and the new."""
+    if edit.level is not UNSET:
+        return f" where it is {'missing' if edit.level is None or edit.level == '' else label_key(edit.level)}"
+    if edit.start is not None and edit.start == edit.to:
+        return f" where it is {number_text(edit.start)}"
+    ends = {"at least": edit.start, "at most": edit.to, "under": edit.before}
+    bounds = [f"{words} {number_text(end)}" for words, end in ends.items() if end is not None]
+    return f" where it is {' and '.join(bounds)}" if bounds else " over its whole range"

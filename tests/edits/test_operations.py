@@ -107,10 +107,21 @@ def test_a_multiclass_edit_of_values_names_its_class(keys, cause):
         ({"op": "monotone", "feature": "age", "direction": "increasing", "from": 30}, "Made age increasing from 30"),
         ({"op": "cap", "feature": "age", "above": np.float64(80.5), "below": 20}, "Capped age below 20 and above 80.5"),
         ({"op": "smooth", "feature": "age", "strength": 2, "to": 60}, "Smoothed age up to 60 with strength 2"),
-        ({"op": "set", "feature": "age", "value": 0, "level": None}, "Set the effect of age at missing to 0"),
+        ({"op": "set", "feature": "age", "value": 0, "level": None}, "Set the effect of age to 0 where it is missing"),
+        (
+            {"op": "set", "feature": "age", "value": 0.5, "from": 6},
+            "Set the effect of age to 0.5 where it is at least 6",
+        ),
+        ({"op": "set", "feature": "age", "value": 1, "from": 6, "to": 6}, "Set the effect of age to 1 where it is 6"),
+        ({"op": "set", "feature": "age", "value": 0}, "Set the effect of age to 0 over its whole range"),
+        ({"op": "set", "feature": "own", "value": 0, "level": True}, "Set the effect of own to 0 where it is true"),
+        (
+            {"op": "shift", "feature": "age", "value": 1, "from": 0, "before": 25},
+            "Shifted the effect of age by 1 where it is at least 0 and under 25",
+        ),
         (
             {"op": "shift", "feature": "ward", "value": -0.25, "level": "B", "class": "c"},
-            "Shifted the effect of ward at B by -0.25, for the class c",
+            "Shifted the effect of ward by -0.25 where it is B, for the class c",
         ),
         ({"op": "band", "feature": "age", "edges": np.array([30, 45])}, "Banded age at 30, 45"),
         ({"op": "band", "count": 6}, "Banded each unbanded number into 6 bands at most"),

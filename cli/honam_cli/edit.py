@@ -54,6 +54,8 @@ def _read_edits(file: Path) -> Edits:
             f"{file} must hold an [[edits]] table for each edit, and nothing else. It has {quoted(list(content))}."
         )
         raise InputError("invalid_edit", message)
+    if isinstance(content["edits"], dict):
+        raise InputError("invalid_edit", f"{file} has [edits]. Start each edit with [[edits]], in double brackets.")
     edits: Edits = content["edits"]
     return edits
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, get_args
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
@@ -15,6 +15,7 @@ from honam.schema.target import Label
 MAX_EDITS = 200
 MAX_BANDS = 64
 MAX_VALUE = 1e15
+SIGNS = {"increasing": 1, "decreasing": -1}
 
 
 class Operation(
@@ -70,13 +71,18 @@ class RangedOperation(Operation, frozen=True, kw_only=True):
 class Monotone(RangedOperation, frozen=True, kw_only=True, tag="monotone"):
     """The nearest curve, weighted by the training rows, that moves one way. Interactions cannot then reverse it."""
 
-    direction: Literal["increasing", "decreasing"]
+    direction: str
     label: Label | None = msgspec.field(default=None, name="class")
     keep_interactions: bool = False
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.direction not in SIGNS:
+            raise ValueError(f"`direction` must be {' or '.join(SIGNS)}; got {quoted(self.direction)}")
+
     @property
     def sign(self) -> int:
-        return 1 if self.direction == "increasing" else -1
+        return SIGNS[self.direction]
 
 
 class Cap(Operation, frozen=True, kw_only=True, tag="cap"):

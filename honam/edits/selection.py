@@ -39,6 +39,9 @@ def range_rows(draft: Draft, feature: int, edit: RangedOperation, *, with_jumps:
     """The knots in an edit's range, once its ends are knots. With jumps there, they can move and leave the rest."""
     column = draft.columns[feature]
     if edit.low > column.knots[-1] or edit.high < column.knots[0]:
+        if codes := [code for code in column.special_codes if edit.low <= code <= edit.high]:
+            cause = f"has the special code {number_text(codes[0])}, which is in no range. Give it as a `level`."
+            raise refusal(column, cause)
         raise outside_training(column, f"the range{edit.range_text} is")
     jumps = [*jump_at(edit.low), *jump_at(math.nextafter(edit.high, math.inf))]
     draft.add_knots(feature, jumps if with_jumps else [edit.low, edit.high])
@@ -59,7 +62,8 @@ def level_rows(draft: Draft, feature: int, level: Label | None) -> range:
         row = column.missing_row
     elif column.kind == "numeric":
         if code not in column.special_codes:
-            raise refusal(column, f"had no special code {quoted(level)} in training. For an amount, give a range.")
+            cause = f"had no special code {quoted(level)} in training. For an amount, give it as both `from` and `to`."
+            raise refusal(column, cause)
         row = column.levels + column.special_codes.index(code)
     elif code == UNSEEN:
         hint = nearest_hint(str(level), column.categories)
@@ -73,10 +77,11 @@ def level_rows(draft: Draft, feature: int, level: Label | None) -> range:
 
 def _read_level(column: Column, level: Label | None) -> float:
     """As the cell of a request is read, but for two words. A category of the same name comes before either."""
-    if level == MISSING and MISSING not in column.categories:
-        return math.nan
-    if level == RARE and RARE not in column.categories and column.pooled_count:
-        return len(column.categories)
+    if isinstance(level, str) and level.casefold() not in map(str.casefold, column.categories):
+        if level.casefold() == MISSING:
+            return math.nan
+        if level.casefold() == RARE and column.pooled_count:
+            return len(column.categories)
     if column.kind == "categorical":
         return CategoryReader((name, code) for code, name in enumerate(column.categories))(level)
     return column.reader()(level)

@@ -4,9 +4,11 @@ import pytest
 from honam.edits.operations import MAX_EDITS, parse_edits
 from honam.edits.wording import describe_edit
 from honam.errors import InputError, LimitError
+from honam.schema.columns import Column, Schema
+from tests.support.awkward import random_tables_model
 from tests.support.edits import MODEL
 from tests.support.random_compact import random_compact
-from tests.support.random_models import THREE_CLASSES, random_model
+from tests.support.random_models import REGRESSION, THREE_CLASSES, random_model
 
 GOOD = {"op": "cap", "feature": "n0", "above": 1}
 
@@ -30,7 +32,8 @@ GOOD = {"op": "cap", "feature": "n0", "above": 1}
         ({"op": "cap", "feature": "n0", "above": -3}, "ran from -2.5 to 2.5 in training, and the cap at -3"),
         ({"op": "cap", "feature": "colour", "above": 1}, "'colour' is not a number"),
         ({"op": "cap", "feature": "n9", "above": 1}, "no feature 'n9'"),
-        ({"op": "monotone", "feature": "n0", "direction": "up"}, "'up' - at `direction`"),
+        ({"op": "monotone", "feature": "n0", "direction": "up"}, "must be increasing or decreasing; got 'up'"),
+        ({"op": "shift", "feature": "n1", "value": 1, "from": -9, "to": -9}, "code -9.*Give it as a `level`"),
         ({"op": "smooth", "feature": "n0", "strength": 0}, "> 0.0 - at `strength`"),
         ({"op": "smooth", "feature": "n0", "strength": 1, "from": -np.inf}, "`from` must be finite"),
         ({"op": "shift", "feature": "n0", "value": 1e300}, "at `value`"),
@@ -41,7 +44,7 @@ GOOD = {"op": "cap", "feature": "n0", "above": 1}
         ({"op": "shift", "feature": "n0", "value": 1, "before": -2.5}, "is outside"),
         ({"op": "shift", "feature": "n0", "value": 1, "class": "a"}, "`class` is for a multiclass model"),
         ({"op": "set", "feature": "n0", "value": 1, "level": "missing", "to": 1}, "a range or a `level`"),
-        ({"op": "set", "feature": "n0", "value": 1, "level": 0.2}, "no special code 0.2"),
+        ({"op": "set", "feature": "n0", "value": 1, "level": 0.2}, "no special code 0.2.*both `from` and `to`"),
         ({"op": "set", "feature": "n0", "value": 1, "level": "high"}, "no such level: expected a number"),
         ({"op": "set", "feature": "n1", "value": 1, "level": "missing"}, "never missing in training"),
         ({"op": "set", "feature": "colour", "value": 1}, "takes a `level`"),
@@ -64,6 +67,20 @@ GOOD = {"op": "cap", "feature": "n0", "above": 1}
 def test_a_bad_edit_is_named_with_its_cause(edit, cause):
     with pytest.raises(InputError, match=f"^Edit 2 .*{cause}"):
         MODEL.edit([GOOD, edit])
+
+
+@pytest.mark.parametrize(("feature", "level"), [("n0", "missing"), ("colour", "rare")])
+def test_the_words_for_levels_match_in_any_letter_case(feature, level):
+    lower, title = ({"op": "shift", "feature": feature, "level": word, "value": 1} for word in (level, level.title()))
+    assert MODEL.edit([title]).to_bytes() == MODEL.edit([lower]).to_bytes()
+
+
+def test_a_category_called_missing_comes_first_in_any_letter_case():
+    schema = Schema((Column("job", "categorical", categories=("Missing", "clerk"), has_gaps=True),))
+    model, rows = random_tables_model(schema, [(0,)], REGRESSION), [{"job": "Missing"}, {"job": None}]
+    for level, moves in (("missing", [1, 0]), ("", [0, 1])):
+        edited = model.edit([{"op": "shift", "feature": "job", "level": level, "value": 1}])
+        assert (edited.scores(rows) - model.scores(rows))[:, 0] == pytest.approx(moves)
 
 
 @pytest.mark.parametrize("edits", [[], GOOD, "cap", None])

@@ -126,7 +126,7 @@ def test_a_bad_edit_gets_the_same_refusal_everywhere(stocked, server, client):
         for front in (stocked, client):
             with pytest.raises(InputError, match=cause):
                 front.edit("credit", [edit], reason="r")
-    files = {b"[[edits]": "is not TOML", b"\xff": "UTF-8", b"[[edit]]": "It has ['edit']", b"[edits]": "a list"}
+    files = {b"[[edits]": "is not TOML", b"\xff": "UTF-8", b"[[edit]]": "It has ['edit']", b"[edits]": "double"}
     for content, cause in files.items():
         Path("edits.toml").write_bytes(content)
         assert cause in refusal("edit", "credit", "edits.toml", "--dry-run")

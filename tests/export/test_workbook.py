@@ -91,6 +91,16 @@ def test_every_relativity_is_one_at_the_commonest_levels():
     assert book.summary["Base rate"] == pytest.approx(model.predict([base]).results[0].prediction)
 
 
+def test_the_base_level_is_never_a_code_a_missing_value_or_the_rare_categories():
+    columns = (
+        Column("bonus", "numeric", knots=(0.0, *jump(50.0), 100.0), special_codes=(-1.0,)),
+        Column("zone", "categorical", categories=("A", "B"), has_gaps=True, pooled_count=9),
+    )
+    model = random_tables_model(Schema(columns), [(0,), (1,)], Target("claims", "log"), banded=True)
+    model = replace(model, density=np.array([0.1, 0, 0, 0.2, 0.7, 0, 0, 0.1, 0.2, 0.3, 0.4, 0]))
+    assert [row[-1] for row in Workbook(exported(model)).sheets["Inputs"][-2:]] == ["50 ≤ x", "B"]
+
+
 @pytest.mark.parametrize(("case", "suffixes"), [("regression", [""]), ("multiclass", [": 3", ": 5", ": 9"])])
 def test_contributions_add_up_to_each_score(case, suffixes):
     model = small_model(case)

@@ -170,10 +170,11 @@ def choose_presentation(source: ExportSource, points: Points | None) -> Presenta
 
 
 def _base_level(source: ExportSource, feature: int) -> Level:
-    """A curve's median knot, and otherwise the level with the most training rows."""
+    """A curve's median knot, and otherwise the commonest band or category. A code or a missing value is no base."""
     schema = source.function.schema
     column, density = schema.columns[feature], source.model.density[schema.rows_of(feature)]
     axis = printed_axis(TableAxis(column, np.arange(column.levels)), band_edges(source.function, feature))
     if axis.is_curve:
         return axis.levels[column.knots.index(column.typical(density))]
-    return max(axis.levels, key=lambda level: float(density[list(level.cells)].sum()))
+    ordinary = [level for level in axis.levels if level.type in ("Band", "Band above", "Category")]
+    return max(ordinary or axis.levels, key=lambda level: float(density[list(level.cells)].sum()))

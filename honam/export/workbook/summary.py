@@ -29,9 +29,9 @@ RULES: Facts = [
     ),
     (
         "Levels never seen",
-        "Unless it has been edited, a code, a missing value or a category that training never saw has the feature's "
-        "average effect, which is a contribution of 0. Where training pooled rare categories, an unseen one may count "
-        "as rare. The sheets list the figure that applies.",
+        "A code, a missing value or a category that training never saw has the feature's average effect, which is a "
+        "contribution of 0. Where training pooled rare categories, an unseen one may count as rare. The sheets list "
+        "the figure that applies.",
     ),
     (
         "Spelling",
@@ -39,7 +39,11 @@ RULES: Facts = [
         "another Unicode composition, and another spelling of a number or a date. It reads text such as NA as a "
         "missing number, takes a code that was rounded to single precision for that code, and refuses infinity.",
     ),
-    ("Training rows", "Those within a band or at a level. On a curve, those that lie nearest each listed value."),
+    (
+        "Training rows",
+        "Those within a band or at a level. On a curve, those that lie nearest each listed value. A model keeps no "
+        "rows, so where an edit placed an edge between two of a table's values, the counts beside it are estimates.",
+    ),
     (
         "Rounding",
         "None. Each cell holds the model's figure in full, and shows fewer decimals, so a sum of the figures as they "

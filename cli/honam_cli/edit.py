@@ -69,7 +69,7 @@ def _print_curve(change: CurveChange) -> None:
 
 
 def _lines(change: CurveChange) -> list[Line]:
-    """Evenly ranked knots, the one after each jump, and the other levels that moved the most."""
+    """Evenly ranked knots, the one after each jump, and the knot and the other levels that moved the most."""
     (old_axis,), (axis,) = change.before.axes, change.after.axes
     old_knots, knots = knots_of(old_axis), knots_of(axis)
     before, after = np.array(change.before.contributions), np.array(change.after.contributions)
@@ -78,7 +78,9 @@ def _lines(change: CurveChange) -> list[Line]:
         before = np.append(np.interp(knots, old_knots, before[: len(old_knots)]), before[len(old_knots) :])
         jumps = np.flatnonzero(is_jump(knots))
         spaced = np.linspace(0, len(knots) - 1, LISTED_KNOTS).round().astype(np.int64)
-        shown += np.union1d(np.setdiff1d(spaced, jumps), jumps + 1).tolist()
+        steps = (after - before)[: len(knots)]
+        most_moved = np.abs(steps - np.median(steps)).argmax()  # centring moves them all alike
+        shown += np.union1d(np.setdiff1d([*spaced, most_moved], jumps), jumps + 1).tolist()
     moves = np.abs(after - before)[len(knots) :]
     shown += sorted((len(knots) + np.argsort(-moves, kind="stable")[:LISTED_LEVELS]).tolist())
     labels = [label.replace(r"\$", "$") for label in point_labels(axis)]  # the escape is Matplotlib's

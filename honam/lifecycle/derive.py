@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+import numpy as np
 
 from honam.edits.operations import Edits, parse_edits
 from honam.edits.wording import describe_edit
@@ -23,6 +24,11 @@ from honam.stored_types import ChangeDict, VersionDetails
 if TYPE_CHECKING:
     from honam.reports.holdout import Holdout
 
+NO_CHANGE = (
+    "These edits change nothing. A curve is flat past its training range already, and `band` with no `feature` "
+    "passes over the numbers that have bands."
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Derivation:
@@ -33,6 +39,7 @@ class Derivation:
     origin: Origin
     change: ChangeDict
     curves: list[CurveChange] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     @property
     def digest(self) -> str:
@@ -59,7 +66,13 @@ def edited(parent: Model, edits: Edits) -> Derivation:
     variant, parsed = parent.edit(edits), parse_edits(edits)
     change: ChangeDict = {"edits": msgspec.to_builtins(parsed), "descriptions": list(map(describe_edit, parsed))}
     curves = _changed_curves(parent, variant)
-    return Derivation(parent=parent, variant=variant, origin="edited", change=change, curves=curves)
+    notes = [NO_CHANGE] if _have_equal_tables(parent, variant) else []
+    return Derivation(parent=parent, variant=variant, origin="edited", change=change, curves=curves, notes=notes)
+
+
+def _have_equal_tables(parent: Model, variant: Model) -> bool:
+    old, new = parent.function.tensors(), variant.function.tensors()
+    return old.keys() == new.keys() and all(np.array_equal(old[name], new[name]) for name in old)
 
 
 def _changed_curves(parent: Model, variant: Model) -> list[CurveChange]:
@@ -88,6 +101,7 @@ def publish(
     parent = store.describe(str(derivation.parent.id))
     holdout = store.holdout(parent.id)
     report = compare(derivation.parent, derivation.variant, holdout)
+    report["notes"] += derivation.notes
     masked_features = list(derivation.variant.schema.masked)
     preview = Variant(
         id=None, parent=parent.id, masked=masked_features, report=report, created=False, curves=derivation.curves

@@ -9,10 +9,11 @@ import pytest
 from honam import HONAMRegressor, Model
 from honam.errors import InputError
 from honam.figures.style import point_labels
+from honam.lifecycle.derive import NO_CHANGE
 from honam.plots import shape_plot
 from honam.reports.drift import drift
 from tests.support.commands import honam, refusal
-from tests.support.edits import MODEL
+from tests.support.edits import MODEL, one_curve
 from tests.support.http import bearer, error_of
 from tests.support.simulations import uniform_frame
 
@@ -85,6 +86,22 @@ def test_references_are_measured_again_and_intervals_follow_their_curves(registr
     np.testing.assert_allclose(
         np.transpose(new.interval) - new.contributions, np.transpose(old.interval) - old.contributions, atol=1e-12
     )
+
+
+@ONE_DATABASE
+def test_edits_that_change_nothing_say_so(registry):
+    registry.register("random", MODEL)
+    banded = registry.edit("random", [{"op": "band", "count": 3}], reason="r")
+    assert NO_CHANGE not in banded.report["notes"]
+    assert NO_CHANGE in registry.edit(banded.id, [{"op": "band", "count": 2}], dry_run=True).report["notes"]
+
+
+@ONE_DATABASE
+def test_the_command_lists_the_knot_that_moved_the_most(registry):
+    registry.register("dip", one_curve(np.arange(61), lambda x: x - 30.0 * (x == 14)))
+    Path("edits.toml").write_bytes(b'[[edits]]\r\nop = "monotone"\r\nfeature = "x"\r\ndirection = "increasing"\r\n')
+    lines = honam("edit", "dip", "edits.toml", "--dry-run").out.splitlines()
+    assert [line.split()[0] for line in lines[1:5]] == ["0", "10", "14", "20"]
 
 
 def test_the_training_rows_show_no_drift_from_an_edited_model(credit_model, credit):

@@ -20,16 +20,16 @@ class ExportKeywords(TypedDict, total=False):
 
 
 def options_from(keywords: ExportKeywords) -> ExportOptions:
-    """Raises `InputError` for an unknown keyword, or for points that cannot be read."""
+    """Raises `InputError` for an unknown keyword, or for a value that cannot be read."""
     known = ExportKeywords.__annotations__
     for name in keywords:
         if name not in known:
             raise InputError("invalid_option", f"An export has no option {quoted(name)}, only {', '.join(known)}.")
-    keep, points = keywords.get("keep"), keywords.get("points")
+    points = keywords.get("points")
     return ExportOptions(
         dialect=keywords.get("dialect"),
         table=keywords.get("table"),
-        keep=[keep] if isinstance(keep, str) else keep,
+        keep=keywords.get("keep"),
         explain=keywords.get("explain"),
         reference=keywords.get("reference"),
         points=Points.parse(points) if isinstance(points, str) else points,

@@ -1,9 +1,9 @@
 """What a caller can ask of an export."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from math import isfinite
-from typing import Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from honam.errors import InputError, quoted
 from honam.model.results import Reference
@@ -60,6 +60,9 @@ class ExportOptions:
         explain: SQL: False leaves out the terms, the Shapley values and the reasons.
         reference: SQL: whom reasons compare a row with, `all` by default, or `cutoff`.
         points: xlsx: the scale of a binary model's scorecard.
+
+    Raises:
+        InputError: An option is of the wrong type.
     """
 
     dialect: Dialect | None = None
@@ -69,6 +72,21 @@ class ExportOptions:
     reference: Reference | None = None
     points: Points | None = None
 
+    def __post_init__(self) -> None:
+        if isinstance(self.keep, Iterable):
+            object.__setattr__(self, "keep", (self.keep,) if isinstance(self.keep, str) else tuple(self.keep))
+        are_names = isinstance(self.keep, tuple) and all(isinstance(name, str) for name in self.keep)
+        _require("table", self.table, "a name", is_valid=isinstance(self.table, str))
+        _require("keep", self.keep, "a list of names", is_valid=are_names)
+        _require("explain", self.explain, "True or False", is_valid=isinstance(self.explain, bool))
+        _require("reference", self.reference, "'all' or 'cutoff'", is_valid=self.reference in get_args(Reference))
+        _require("points", self.points, "a Points(600, 50, 20) or the like", is_valid=isinstance(self.points, Points))
+
     def given(self) -> list[str]:
         """The names of the options that are set."""
         return [option.name for option in fields(self) if getattr(self, option.name) is not None]
+
+
+def _require(name: str, value: Any, expected: str, *, is_valid: bool) -> None:
+    if value is not None and not is_valid:
+        raise InputError("invalid_option", f"The option {name!r} must be {expected}; got {quoted(value)}.")

@@ -65,6 +65,19 @@ def test_an_option_of_another_format_is_refused(format, options, message):
         export_model(awkward_model("binary"), format, options)
 
 
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("table", 5), ("keep", [1]), ("keep", 1), ("explain", 0), ("reference", "best"), ("points", (600, 50, 20))],
+)
+def test_an_option_of_the_wrong_type_is_named(name, value):
+    with pytest.raises(InputError, match=f"The option '{name}' must be"):
+        ExportOptions(**{name: value})
+
+
+def test_one_column_to_keep_needs_no_list():
+    assert ExportOptions(keep="id") == ExportOptions(keep=["id"])
+
+
 @pytest.mark.parametrize("text", ["", "600:50", "600:50:20:1", "a:b:c", "600:0:20", "600:50:-20", "nan:50:20"])
 def test_bad_points_are_refused(text):
     with pytest.raises(InputError, match=r"(?i)points"):

@@ -17,7 +17,7 @@ def write(source: ExportSource, options: ExportOptions) -> bytes:
     explain = options.explain is not False
     engine = find_engine("postgres" if options.dialect is None else options.dialect)
     query = Query(engine, "input" if options.table is None else options.table)
-    for name in dict.fromkeys([options.keep] if isinstance(options.keep, str) else options.keep or ()):
+    for name in dict.fromkeys(options.keep or ()):
         query.keep(name)
     inputs = read_inputs(query, function)
     offset = row_offset(query, function.schema.offset, inputs.values())

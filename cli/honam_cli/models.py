@@ -9,11 +9,11 @@ from typer import Argument, Option, Typer
 import honam
 from honam.entries import every_item
 from honam.errors import InputError
-from honam.export import Dialect, ExportFormat, choose_format
+from honam.export import FORMATS, Dialect, ExportFormat, choose_format
 from honam.ids import PRODUCTION
 from honam.model.results import Reference
 from honam_cli.options import JsonFlag, ModelIdArgument, ReasonFlag, text_flag, time_flag
-from honam_cli.output import headline, print_json, print_table
+from honam_cli.output import headline, print_json, print_table, say
 from honam_training.names import split_names
 
 app = Typer(help="List, inspect, review, promote, export and import versions.", no_args_is_help=True)
@@ -107,14 +107,14 @@ def export(
     points: Annotated[str | None, text_flag("xlsx: points, at odds, and to double the odds.", "600:50:20")] = None,
 ) -> None:
     """Write a version, without any data rows, as a model file, as SQL, as ONNX or as a workbook."""
-    format = choose_format(format, output)
+    chosen = choose_format(format, output)
     with honam.Registry() as registry:
         version = registry.describe(model_id)
-        path = output or Path(f"{version.name}-{version.version}.{format}")
+        path = output or Path(f"{version.name}-{version.version}.{chosen}")
         registry.export(
             version.id,
             path,
-            format=format,
+            format=chosen,
             dialect=dialect,
             table=table,
             keep=None if keep is None else split_names(keep),
@@ -122,7 +122,10 @@ def export(
             reference=reference,
             points=points,
         )
-    print(path)
+    if format is None and path.suffix.lower() != f".{chosen}":
+        say(f"Wrote a model file, which is binary. For another format, give --format: {', '.join(FORMATS)}.")
+    if path.is_file():  # with -o /dev/stdout, the name would follow the export
+        print(path)
 
 
 @app.command("import")

@@ -1,5 +1,6 @@
 """Exports from Python, the command and HTTP. `tests/export` checks what the files hold."""
 
+import os
 from pathlib import Path
 
 import openpyxl
@@ -35,6 +36,16 @@ def test_any_other_suffix_gives_the_model_file_with_its_lineage(stocked, client)
     client.export("credit", "model.bin")
     assert Path("model.bin").read_bytes() == Path("credit-1.honam").read_bytes()
     assert load("model.bin").lineage[0]["id"] == "credit@1"
+
+
+def test_the_command_says_when_a_suffix_names_no_format(stocked):
+    assert "Wrote a model file" in honam("models", "export", "credit", "-o", "credit.xls").err
+    assert not honam("models", "export", "credit", "-o", "credit.honam").err
+    assert not honam("models", "export", "credit", "-o", "credit.bin", "--format", "honam").err
+
+
+def test_an_export_to_a_device_is_not_followed_by_its_name(stocked):
+    assert honam("models", "export", "credit", "-o", os.devnull, "--format", "honam").out == ""
 
 
 @pytest.mark.slow

@@ -29,7 +29,7 @@ def write(source: ExportSource, options: ExportOptions) -> bytes:
     function, target = source.function, source.model.target
     graph = Graph(function.schema.inputs)
     # A model with no terms still reads one input, to learn the number of rows.
-    features = sorted({feature for term in function.terms for feature in term}) or [0]
+    features = source.features_in_terms or [0]
     inputs = add_inputs(graph, function.schema, features)
     terms = add_terms(graph, function, inputs)
     add_outputs(graph, target, function.baseline, terms, inputs.offsets, len(function.terms))

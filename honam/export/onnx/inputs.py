@@ -11,6 +11,7 @@ import numpy as np
 from onnx import TensorProto
 
 from honam.export.onnx.graph import ML_DOMAIN, Graph, Tensor
+from honam.export.table_rows import category_rows, code_rows_with_aliases, row_for_missing
 from honam.kinds.compact.bands import is_jump
 from honam.schema.columns import Column, Offset, Schema
 
@@ -36,36 +37,23 @@ def add_inputs(graph: Graph, schema: Schema, features: list[int]) -> Inputs:
     # The number of a category or a Boolean is its table row already.
     is_numeric = [column.kind == "numeric" for column in columns]
     positions = graph.op("Where", is_numeric, _search_knots(graph, columns, values), values)
-    for codes in zip_longest(*map(_codes, columns), fillvalue=(np.nan, 0)):
+    for codes in zip_longest(*(code_rows_with_aliases(column).items() for column in columns), fillvalue=(np.nan, 0)):
         numbers, rows = np.array(codes, float).T
         positions = graph.op("Where", graph.op("Equal", values, numbers), rows, positions)
     # An invalid value needs some position too, or its lookup would fall outside the table and fail the whole batch.
     is_unusable = graph.op("Or", graph.is_nan(values), is_invalid)
-    positions = graph.op("Where", is_unusable, [float(_missing_row(column)) for column in columns], positions)
+    positions = graph.op("Where", is_unusable, [float(row_for_missing(column)) for column in columns], positions)
 
     nan_or_zero = graph.op("ReduceSum", graph.op("Where", is_invalid, np.nan, 0.0), [1], keepdims=0)
     offsets = graph.op("Add", nan_or_zero, _offsets(graph, schema.offset)) if schema.offset else nan_or_zero
     return Inputs(features, positions, offsets)
 
 
-def _missing_row(column: Column) -> int:
-    return column.missing_row if column.has_gaps else column.size - 1
-
-
-def _codes(column: Column) -> list[tuple[float, int]]:
-    """Each special code, also as single precision rounds it, with its table row."""
-    rows = {code: row for row, code in enumerate(column.special_codes, column.levels)}
-    rows |= dict.fromkeys(column.unseen_codes, column.size - 1)
-    return [*rows.items(), *((alias, rows[code]) for alias, code in column.code_aliases)]
-
-
 def _numbers(graph: Graph, column: Column) -> Tensor:
     """[rows]: the input itself, or for a category its table row."""
     if column.kind != "categorical":
         return Tensor(column.name)
-    rows = {text: row for row, text in enumerate(column.categories)}
-    rows |= dict.fromkeys(column.pooled, len(column.categories))
-    rows[""] = _missing_row(column)
+    rows = category_rows(column) | {"": row_for_missing(column)}
     encoded = graph.op(
         "LabelEncoder",
         Tensor(column.name),

@@ -19,7 +19,7 @@ def write(source: ExportSource, options: ExportOptions) -> bytes:
     query = Query(engine, "input" if options.table is None else options.table)
     for name in dict.fromkeys(options.keep or ()):
         query.keep(name)
-    inputs = read_inputs(query, function)
+    inputs = read_inputs(query, source)
     offset = row_offset(query, function.schema.offset, inputs.values())
     terms = define_terms(query, function, inputs)
     scores = add_prediction(query, model.target, function.baseline, terms, offset, explain=explain)

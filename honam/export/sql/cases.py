@@ -10,6 +10,7 @@ from sqlglot.expressions import Expr
 from honam.arrays import Floats
 from honam.export.sql.inputs import Input
 from honam.export.sql.syntax import Branch, Syntax, case, is_null, minus, one_of, over, times
+from honam.export.table_rows import row_for_missing
 from honam.kinds.compact.bands import is_jump
 from honam.kinds.compact.tables import TableAxis
 
@@ -37,7 +38,7 @@ def table_case(syntax: Syntax, axes: Sequence[tuple[Input, TableAxis]], values: 
     choices: dict[int, list[Expr]] = {}
     for literal, row in item.choices:
         choices.setdefault(cell_of_row[row], []).append(literal)
-    branches: list[Branch] = [(is_null(item.value), at(cell_of_row[item.missing_row]))]
+    branches: list[Branch] = [(is_null(item.value), at(cell_of_row[row_for_missing(item.column)]))]
     branches += [(one_of(item.value, literals), at(cell)) for cell, literals in choices.items()]
     if item.column.kind != "numeric":
         return case(branches, at(cell_of_row[item.column.unknown_row]))

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from sqlglot import exp
 from sqlglot.expressions import Expr
 
+from honam.export.source import ExportSource
 from honam.export.sql.query import Query, Step
 from honam.export.sql.syntax import Branch, Syntax, case, cast, double, equals, integer, one_of
-from honam.kinds.compact.function import CompactFunction
+from honam.export.table_rows import category_rows, code_rows_with_aliases
 from honam.schema.columns import Column, Offset
 from honam.schema.values import BOOLEAN_WORDS, MISSING_WORDS, NUMBER
 
@@ -33,15 +34,11 @@ class Input:
     value: Expr
     choices: list[tuple[Expr, int]]
 
-    @property
-    def missing_row(self) -> int:
-        return self.column.missing_row if self.column.has_gaps else self.column.size - 1
 
-
-def read_inputs(query: Query, function: CompactFunction) -> dict[int, Input]:
+def read_inputs(query: Query, source: ExportSource) -> dict[int, Input]:
     """By their index, the features that are in a term. The user's table need not have the others."""
-    used = sorted({feature for term in function.terms for feature in term})
-    return {feature: _read_input(query, function.schema.columns[feature]) for feature in used}
+    columns = source.function.schema.columns
+    return {feature: _read_input(query, columns[feature]) for feature in source.features_in_terms}
 
 
 def row_offset(query: Query, offset: Offset | None, inputs: Iterable[Input]) -> Expr:
@@ -79,7 +76,7 @@ def _read_input(query: Query, column: Column) -> Input:
     syntax, source = query.syntax, query.source(column.name)
     if column.kind == "numeric":
         value = _read_number(syntax, source)
-        choices = [(syntax.number(code), row) for code, row in _codes(column).items()]
+        choices = [(syntax.number(code), row) for code, row in code_rows_with_aliases(column).items()]
     elif column.kind == "boolean":
         value = _read_boolean(syntax, source)
         choices = [(syntax.text(word), int(row)) for word, row in BOOLEAN_WORDS.items()]
@@ -88,13 +85,6 @@ def _read_input(query: Query, column: Column) -> Input:
         spellings = _spellings(column, has_booleans=query.engine.has_booleans)
         choices = [(syntax.text(text), row) for text, row in spellings.items()]
     return Input(column, query.define(Step.INPUTS, "x", [column.name], value), choices)
-
-
-def _codes(column: Column) -> dict[float, int]:
-    """The table row of each special code, and of what a column of 4-byte floats holds for it."""
-    rows = {code: row for row, code in enumerate(column.special_codes, column.levels)}
-    rows |= dict.fromkeys(column.unseen_codes, column.size - 1)
-    return rows | {alias: rows[code] for alias, code in column.code_aliases}
 
 
 def _read_number(syntax: Syntax, source: Expr) -> Expr:
@@ -154,8 +144,7 @@ def _read_category(syntax: Syntax, source: Expr, column: Column) -> Expr:
 
 def _spellings(column: Column, *, has_booleans: bool) -> dict[str, int]:
     """The table row of each category's text, and of the text that a column of numbers or Booleans gives for it."""
-    exact = {text: row for row, text in enumerate(column.categories)}
-    exact |= dict.fromkeys(column.pooled, len(column.categories))
+    exact = category_rows(column)
     are_booleans = all(text.lower() in BOOLEAN_WORDS for text in exact)
     spellings = dict(exact)
     for text, row in exact.items():

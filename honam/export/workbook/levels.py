@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from honam.export.table_rows import code_rows, row_for_missing
 from honam.export.workbook.sheets import Cell
 from honam.kinds.compact.tables import TableAxis
 from honam.schema.columns import Column
@@ -70,11 +71,11 @@ def printed_axis(axis: TableAxis, edges: Sequence[float] | None) -> PrintedAxis:
         ordinary = [Level("Category", text, row, _cell(axis, row)) for row, text in enumerate(("false", "true"))]
     else:
         ordinary = _categories(axis)
-    average_row = column.size - 1
-    codes = [Level("Code", code, row, _cell(axis, row)) for row, code in enumerate(column.special_codes, column.levels)]
-    codes += [Level("Code", code, average_row, []) for code in column.unseen_codes]
-    missing_row = column.missing_row if column.has_gaps else average_row
-    missing = Level("Missing", "Missing", missing_row, _cell(axis, column.missing_row))
+    codes = [
+        Level("Code", code, row, _cell(axis, row) if code in column.special_codes else [])
+        for code, row in code_rows(column).items()
+    ]
+    missing = Level("Missing", "Missing", row_for_missing(column), _cell(axis, column.missing_row))
     return PrintedAxis(column, [*ordinary, *codes, missing], is_banded=edges is not None)
 
 

@@ -130,8 +130,7 @@ class RatingTables(Presentation):
 
     def __init__(self, source: ExportSource) -> None:
         super().__init__(source)
-        features = sorted({feature for term in self.function.terms for feature in term})
-        self.base_levels = {feature: _base_level(source, feature) for feature in features}
+        self.base_levels = {feature: _base_level(source, feature) for feature in source.features_in_terms}
 
     def blocks(self, term: Term, contributions: Floats) -> list[Block]:
         relativities = Block("Relativity", np.exp(contributions[0] - self._at_base(term)), "0.0000")

@@ -100,8 +100,7 @@ def _model(source: ExportSource) -> Facts:
 
 def _number_rules(source: ExportSource) -> Facts:
     """The rules for bands and for curves, if the model has them."""
-    function = source.function
-    used = {feature for term in function.terms for feature in term}
+    function, used = source.function, source.features_in_terms
     edges = [band_edges(function, feature) for feature in used if function.schema.columns[feature].kind == "numeric"]
     facts: Facts = []
     if any(own is not None for own in edges):

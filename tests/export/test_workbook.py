@@ -101,6 +101,14 @@ def test_the_base_level_is_never_a_code_a_missing_value_or_the_rare_categories()
     assert [row[-1] for row in Workbook(exported(model)).sheets["Inputs"][-2:]] == ["50 ≤ x", "B"]
 
 
+@pytest.mark.parametrize("level", ["A", "B"])
+def test_a_rate_or_a_relativity_that_overflows_is_refused(level):
+    schema = Schema((Column("zone", "categorical", categories=("A", "B")),))
+    model = random_tables_model(schema, [(0,)], Target("claims", "log"))
+    with pytest.raises(LimitError, match="`value` is a logarithm"):
+        exported(model.edit([{"op": "set", "feature": "zone", "level": level, "value": 1000}]))
+
+
 @pytest.mark.parametrize(("case", "suffixes"), [("regression", [""]), ("multiclass", [": 3", ": 5", ": 9"])])
 def test_contributions_add_up_to_each_score(case, suffixes):
     model = small_model(case)

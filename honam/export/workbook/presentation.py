@@ -1,12 +1,12 @@
 """The units that a model's tables are filed in: points, relativities, or the contributions themselves."""
 
-from math import exp, log
+from math import log
 from typing import NamedTuple
 
 import numpy as np
 
 from honam.arrays import Floats
-from honam.errors import InputError
+from honam.errors import InputError, LimitError
 from honam.export.options import Points
 from honam.export.source import ExportSource
 from honam.export.workbook.levels import Level, number_text, printed_axis
@@ -14,6 +14,7 @@ from honam.export.workbook.sheets import Cell
 from honam.kinds.compact.bands import band_edges
 from honam.kinds.compact.tables import TableAxis
 from honam.kinds.terms import Term
+from honam.schema.target import LARGEST_LOG
 
 Facts = list[tuple[str, Cell]]
 """Rows of the summary: a label, and its value."""
@@ -133,12 +134,12 @@ class RatingTables(Presentation):
         self.base_levels = {feature: _base_level(source, feature) for feature in source.features_in_terms}
 
     def blocks(self, term: Term, contributions: Floats) -> list[Block]:
-        relativities = Block("Relativity", np.exp(contributions[0] - self._at_base(term)), "0.0000")
+        relativities = Block("Relativity", _multipliers(contributions[0] - self._at_base(term)), "0.0000")
         return [relativities, *super().blocks(term, contributions)]
 
     def constants(self) -> Facts:
         base_score = float(self.function.baseline[0]) + sum(map(self._at_base, self.function.terms))
-        return [("Base rate", exp(base_score)), *super().constants()]
+        return [("Base rate", float(_multipliers(np.array(base_score)))), *super().constants()]
 
     def steps(self) -> Facts:
         times_offset = ""
@@ -166,6 +167,13 @@ def choose_presentation(source: ExportSource, points: Points | None) -> Presenta
     if points is not None:
         raise InputError("invalid_option", f"Only a binary model has points, and this is a {target.task} model.")
     return RatingTables(source) if target.scale == "log" else Presentation(source)
+
+
+def _multipliers(logarithms: Floats) -> Floats:
+    if (largest := logarithms.max()) > LARGEST_LOG:
+        message = f"A figure of exp({largest:.4g}) is too large for a cell. An edit's `value` is a logarithm here."
+        raise LimitError("too_large", message)
+    return np.exp(logarithms)
 
 
 def _base_level(source: ExportSource, feature: int) -> Level:

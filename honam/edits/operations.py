@@ -198,5 +198,5 @@ def naming_edit(error: HonamError, number: int, edit: Edit) -> HonamError:
 
 
 def number_text(number: float) -> str:
-    """In full, and with no point if it is whole."""
-    return repr(float(number)).removesuffix(".0")
+    """The shortest text that is exactly the number. Adding zero drops the sign of −0."""
+    return repr(float(number) + 0.0).removesuffix(".0")

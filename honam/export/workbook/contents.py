@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from honam.edits.operations import number_text
 from honam.export.source import ExportSource
-from honam.export.workbook.levels import number_text
 from honam.export.workbook.presentation import Presentation
 from honam.export.workbook.printed_terms import PrintedTerm
 from honam.export.workbook.sheets import BODY, FIGURE, FIGURE_HEADER, HEADER, NOTE, TITLE, Cell, Sheet

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from honam.edits.operations import number_text
 from honam.export.table_rows import code_rows, row_for_missing
 from honam.export.workbook.sheets import Cell
 from honam.kinds.compact.tables import TableAxis
@@ -53,11 +54,6 @@ class PrintedAxis:
 
     def key(self, level: Level) -> list[Cell]:
         return [level.type, level.label, level.lower_edge] if self.is_banded else [level.type, level.label]
-
-
-def number_text(number: float) -> str:
-    """The shortest text that is exactly the number."""
-    return repr(float(number) + 0.0).removesuffix(".0")
 
 
 def printed_axis(axis: TableAxis, edges: Sequence[float] | None) -> PrintedAxis:

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from honam.arrays import Floats
+from honam.edits.operations import number_text
 from honam.errors import InputError, LimitError
 from honam.export.options import Points
 from honam.export.source import ExportSource
-from honam.export.workbook.levels import Level, number_text, printed_axis
+from honam.export.workbook.levels import Level, printed_axis
 from honam.export.workbook.sheets import Cell
 from honam.kinds.compact.bands import band_edges
 from honam.kinds.compact.tables import TableAxis

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from honam.edits.operations import number_text
 from honam.export.source import ExportSource
-from honam.export.workbook.levels import number_text
 from honam.export.workbook.presentation import Facts, Presentation
 from honam.export.workbook.sheets import BODY, KEY, NOTE, TITLE, Sheet
 from honam.kinds.compact.bands import band_edges

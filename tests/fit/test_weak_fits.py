@@ -54,7 +54,8 @@ def test_each_of_many_levels_gets_an_effect_and_other_features_still_interact():
     x["x"], x["z"] = rng.normal(size=(2, len(x)))
     y = rng.normal(size=1500)[levels] + 0.5 * x["x"] * x["z"] + rng.normal(0, 0.3, len(x))
     estimator = HONAMRegressor(2, random_state=0).fit(x[:15_000], y[:15_000])
-    assert estimator.score(x[15_000:], y[15_000:]) > 0.87
+    with pytest.warns(DataWarning, match="too rarely to name"):
+        assert estimator.score(x[15_000:], y[15_000:]) > 0.87
     assert ("x", "z") in estimator.model_.terms
     stored = Model.from_bytes(estimator.model_.to_bytes())
     np.testing.assert_allclose(stored.scores(x), estimator.model_.scores(x))

@@ -5,8 +5,9 @@ reads it.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
+import msgspec
 import numpy as np
 
 from honam.arrays import Floats, Ints
@@ -17,7 +18,9 @@ from honam.kernels.ranking import remainders
 HEADER = 4  # the score, the remainder and two probabilities
 
 
-class RowTerms(NamedTuple):
+class RowTerms(msgspec.Struct):
+    """A struct, which is several times quicker to make than a named tuple."""
+
     score: float
     remainder: float
     negative_probability: float

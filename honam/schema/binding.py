@@ -22,6 +22,8 @@ class Binding:
     """By input name, in the schema's order, the key that was sent. An optional feature may be absent."""
     extra: tuple[str, ...]
     """The keys that the model knows nothing of."""
+    is_exact: bool = False
+    """Whether it is known that every input was sent, under its own name."""
 
 
 def refuse_repeats(names: Iterable[Hashable]) -> None:
@@ -69,7 +71,7 @@ class RowBinder:
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
         self._exact_keys = frozenset(schema.inputs)
-        self._exact = Binding({name: name for name in schema.inputs}, ())
+        self._exact = Binding({name: name for name in schema.inputs}, (), is_exact=True)
         self._last: tuple[list[Any], Binding] = (list(schema.inputs), self._exact)
 
     def __call__(self, row: Mapping[Any, Any], number: int | None = None) -> Binding:

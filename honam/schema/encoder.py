@@ -1,6 +1,7 @@
 """Turns rows into positions in the model's table, and keeps what it had to assume about them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from math import isfinite
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ Locate = Callable[[Grid, Floats], tuple[Floats, Ints, int]]
 
 ExtraKeys = dict[int | None, tuple[str, ...]]
 
-PLAIN_NUMBER_TYPES = (int, float)
+NOT_SENT = object()
 
 
 class Encoded(NamedTuple):
@@ -52,7 +53,7 @@ class Encoder:
             for name, read in zip(schema.inputs, self._readers, strict=True)
         ]
         self._exact_keys = frozenset(schema.inputs)
-        self._exact_names = {name: name for name in schema.inputs}
+        self._nothing_sent = dict.fromkeys(schema.inputs, NOT_SENT)
         self._bind = RowBinder(schema)
         self._pooled_codes = [
             (feature, column.unknown_row) for feature, column in enumerate(schema.columns) if column.pools_unknown
@@ -78,14 +79,12 @@ class Encoder:
         """[inputs], if the keys are spelt as in the schema, none is extra, and no cell is unreadable or rare."""
         if type(row) is not dict:
             return None
-        if len(row) == len(self._readers):
-            keys = self._exact_names
-        elif self.schema.required <= row.keys() <= self._exact_keys:
-            keys = {name: name for name in row}
-        else:
-            return None
+        if len(row) != len(self._readers):
+            if not self.schema.required <= row.keys() <= self._exact_keys:
+                return None
+            row = self._nothing_sent | row
         try:
-            values = self._read_row(row, keys)
+            values = self._read_row(row)
         except (CellError, KeyError):
             return None
         for feature, code in self._pooled_codes:
@@ -148,16 +147,20 @@ class Encoder:
         flags[rows[is_edge], features[is_edge]] = 0
         return int(is_edge.sum())
 
-    def _read_row(self, row: Mapping[Any, Any], keys: Mapping[str, Any]) -> list[float]:
-        # A finite float or a modest int in a numeric column needs no reader, which halves the time.
-        return [
-            ABSENT
-            if name not in keys
-            else cell
-            if type(cell := row[keys[name]]) in PLAIN_NUMBER_TYPES and keeps_floats and -1e300 < cell < 1e300
-            else read(cell)
-            for name, read, keeps_floats in self._named_readers
-        ]
+    def _read_row(self, row: Mapping[str, Any]) -> list[float]:
+        """From a row that has every input under its own name, with `NOT_SENT` for those that were left out."""
+        values = []
+        for name, read, keeps_floats in self._named_readers:
+            cell = row[name]
+            is_plain_number = -(2**63) < cell < 2**63 if type(cell) is int else type(cell) is float and isfinite(cell)
+            if is_plain_number and keeps_floats:  # it needs no reader, which halves the time
+                values.append(cell)
+            else:
+                values.append(ABSENT if cell is NOT_SENT else read(cell))
+        return values
+
+    def _by_input_name(self, row: Mapping[Any, Any], binding: Binding) -> dict[str, Any]:
+        return self._nothing_sent | {name: row[key] for name, key in binding.keys.items()}
 
     def _read_records(self, rows: Sequence[Mapping[Any, Any]]) -> tuple[Floats, ExtraKeys]:
         """Values as [inputs, rows], and each row's extra keys."""
@@ -168,7 +171,7 @@ class Encoder:
             if binding.extra:
                 extra[number] = binding.extra
             try:
-                values.append(self._read_row(row, binding.keys))
+                values.append(self._read_row(row if binding.is_exact else self._by_input_name(row, binding)))
             except CellError:
                 self._refuse_cell(row, binding, number)
         return np.ascontiguousarray(np.array(values, np.float64).reshape(len(values), len(self._readers)).T), extra

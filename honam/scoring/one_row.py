@@ -30,7 +30,7 @@ class OneRowScorer:
         terms = None if values is None else self._row_kernel.explain(values, count)
         if terms is None:
             return None
-        score, remainder, negative, positive, mains, interactions, indices = terms
+        score, negative, positive = terms.score, terms.negative_probability, terms.positive_probability
         target, names = self._target, self._interaction_names
         result: ResultDict
         if target.threshold is None:
@@ -46,11 +46,12 @@ class OneRowScorer:
             result = {"prediction": score, "reaches_threshold": score >= target.threshold, "score": score}
         result["baseline"] = self._baseline
         result["offset"] = 0.0
-        result["features"] = dict(zip(self._feature_names, mains, strict=True))
+        result["features"] = dict(zip(self._feature_names, terms.mains, strict=True))
         result["interactions"] = [
-            {"features": names[int(indices[rank])], "contribution": interactions[rank]} for rank in range(count)
+            {"features": names[int(index)], "contribution": value}
+            for index, value in zip(terms.interaction_indices, terms.interaction_values, strict=True)
         ]
-        result["remainder"] = 0.0 if lists_all else remainder
+        result["remainder"] = 0.0 if lists_all else terms.remainder
         return result
 
 

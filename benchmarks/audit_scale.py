@@ -22,11 +22,12 @@ from honam.registry.database import Database
 from honam_training.simulated import simulated_credit
 
 SIZES, REAL = (10_000, 1_000_000), 1000
-# Copies of real records, each with ids of its own and an earlier time.
+# Copies of real records, each indexed under ids of its own and an earlier time.
 MULTIPLY = """
-INSERT INTO audit_records (audit_id, time, name, version, caller_digest, record)
+INSERT INTO audit_records
+    (audit_id, time, name, version, caller_digest, record, score, prediction, json_bytes, compressed)
 SELECT md5(audit_id || copy), time - copy * interval '1 minute', name, version, md5(caller_digest || copy),
-       replace(record, audit_id, md5(audit_id || copy))
+       record, score, prediction, json_bytes, compressed
 FROM audit_records, generate_series(1, :copies) AS copy ORDER BY 2
 """
 

@@ -7,11 +7,12 @@ from typing import Any, Generic, Literal, TypedDict, TypeVar
 
 from honam.model.results import RowId
 from honam.model.shapes import Shape
+from honam.schema.target import Label
 from honam.scoring.json_types import RecordedOptions, ResultDict, WarningDict
 from honam.stored_types import ComparisonDict, DerivationDict, EventDetails, SchemaDict, TargetDict, Verbatim
 
 Origin = Literal["trained", "imported", "masked", "thresholded", "edited"]
-Scope = Literal["predict", "read", "audit", "admin"]
+Scope = Literal["predict", "read", "audit", "admin", "outcomes"]
 Item = TypeVar("Item")
 
 
@@ -255,17 +256,59 @@ class AuditRecord:
 
 
 @dataclass(frozen=True)
+class Outcome:
+    """What really happened after a decision.
+
+    Attributes:
+        outcome: The label, as the model spells it, or the amount.
+        time: When it was received, in UTC.
+        actor: Who sent it.
+        replaced_at: When a correction replaced it, or None if it stands.
+    """
+
+    outcome: Label
+    time: datetime
+    actor: str
+    replaced_at: datetime | None
+
+
+@dataclass
+class OutcomeCounts:
+    """What became of the outcomes that were sent. The first five counts sum to their number.
+
+    Attributes:
+        added: New ones.
+        unchanged: Those that were stored already.
+        corrected: Those that replaced a different outcome, which is kept.
+        no_decision: Those whose id has no recorded decision under this model's name. They are not stored.
+        missing: Those that were left out because the outcome is a missing value.
+        several_decisions: How many of the ids were decided more than once by one version.
+        no_decision_ids: The first 20 ids that have no decision.
+    """
+
+    added: int = 0
+    unchanged: int = 0
+    corrected: int = 0
+    no_decision: int = 0
+    missing: int = 0
+    several_decisions: int = 0
+    no_decision_ids: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class AuditDetail(AuditRecord):
-    """An `AuditRecord`, with the history of its version.
+    """An `AuditRecord`, with the history of its version, and its outcomes.
 
     Attributes:
         history: Who had made that version and its ancestors by then, and who had moved an alias to it or from it,
             newest first.
         was_promoted: False if no alias had ever named the version, so that the caller asked for it by number.
+        outcomes: The outcome that stands, and then those that it corrected. Empty if none has been sent.
     """
 
     history: list[Event]
     was_promoted: bool
+    outcomes: list[Outcome] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

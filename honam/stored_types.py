@@ -72,12 +72,19 @@ class TargetDict(TypedDict):
     classes: list[Label]
     threshold: float | None
     favourable: Label | None
+    tweedie_power: NotRequired[float | None]
+    negative_labels: NotRequired[list[Label]]
+    unit: NotRequired[str | None]
 
 
 class EvaluationDict(TypedDict):
     """One model's side of a comparison."""
 
     threshold: float | None
+    approval_rate: NotRequired[float | None]
+    """The share that gets the favourable decision. Reports that release 1 stored lack this and the next."""
+    positive_rate: NotRequired[float | None]
+    """Where no outcome is favourable, the share that reaches the threshold."""
     metrics: dict[str, Any]
     mean_prediction: float | dict[str, float]
     """For a multiclass model, each class's mean probability."""
@@ -94,12 +101,22 @@ class FlippedDict(TypedDict):
     to_unfavourable: int | None
 
 
-class ComparisonDict(TypedDict):
-    """Two models on the same held-out rows. Without such rows, `before`, `after` and `flipped` are None."""
+class DifferenceDict(TypedDict):
+    """A metric of `after` less that of `before`, with its paired 95% interval."""
 
+    difference: float
+    interval: list[float]
+
+
+class ComparisonDict(TypedDict):
+    """Two models on the same rows. Without rows, `before`, `after` and `flipped` are None."""
+
+    warning: NotRequired[str | None]
+    """Why the figures may flatter one of the two. Reports that release 1 stored lack this and `differences`."""
     rows: int
     before: EvaluationDict | None
     after: EvaluationDict | None
+    differences: NotRequired[dict[str, DifferenceDict]]
     flipped: FlippedDict | None
     notes: list[str]
 
@@ -109,11 +126,13 @@ class ChangeDict(TypedDict, total=False):
 
     features: list[str]
     method: MaskMethod
+    interactions: list[list[str]]
+    """Those that a mask dropped on their own, if any."""
     threshold: float
     edits: list[dict[str, Any]]
     """As `Model.edit` takes them."""
     descriptions: list[str]
-    """The same edits in words."""
+    """The same edits, or the dropped interactions, in words."""
 
 
 class DerivationDict(ChangeDict):

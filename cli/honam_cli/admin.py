@@ -17,7 +17,9 @@ db = Typer(help="Maintain the registry's database.", no_args_is_help=True)
 @keys.command()
 def create(
     name: str,
-    scopes: Annotated[str, Option(metavar="A,B", help="Any of predict, read, audit and admin.")] = "predict,read",
+    scopes: Annotated[
+        str, Option(metavar="A,B", help="Any of predict, read, audit, admin and outcomes.")
+    ] = "predict,read",
     if_first: Annotated[bool, Option("--if-first", help="Do nothing if a key was ever made.")] = False,
 ) -> None:
     """Make a key and print it, this once. From the first key on, the server needs one for every call."""

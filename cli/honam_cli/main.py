@@ -8,16 +8,26 @@ from typer import Exit, Option, Typer
 
 from honam import __version__
 from honam.errors import DataWarning, HonamError
-from honam_cli import admin, audit, edit, models, predict, reports, serve, train, variants
+from honam_cli import admin, audit, edit, models, outcomes, predict, reports, serve, train, variants
 from honam_cli.output import say
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (serve.demo, train.train, predict.predict, variants.mask, edit.edit, variants.threshold, serve.serve):
     app.command()(command)
-for report in (reports.fairness, reports.drift, reports.compare, reports.card):
+for report in (
+    reports.fairness,
+    reports.drift,
+    reports.compare,
+    reports.performance,
+    reports.evaluate,
+    reports.cutoffs,
+    reports.alternatives,
+    reports.card,
+):
     models.app.command()(report)
 app.add_typer(models.app, name="models")
 app.add_typer(audit.app, name="audit")
+app.add_typer(outcomes.app, name="outcomes")
 app.add_typer(admin.keys, name="keys")
 app.add_typer(admin.db, name="db")
 

@@ -12,6 +12,7 @@ from honam.errors import InputError
 from honam.export import FORMATS, Dialect, ExportFormat, choose_format
 from honam.ids import PRODUCTION
 from honam.model.results import Reference
+from honam.stored_types import EventDetails
 from honam_cli.options import JsonFlag, ModelIdArgument, ReasonFlag, text_flag, time_flag
 from honam_cli.output import headline, print_json, print_table, say
 from honam_training.names import split_names
@@ -87,11 +88,19 @@ def history(
             event.alias,
             event.actor,
             event.reason,
-            "; ".join(event.details.get("descriptions", ())) or event.details,
+            _details_cell(event.details),
         )
         for event in events
     ]
     print_table(("TIME", "ACTION", "VERSION", "FROM", "ALIAS", "ACTOR", "REASON", "DETAILS"), rows)
+
+
+def _details_cell(details: EventDetails) -> object:
+    """Edits and dropped interactions in words, after any features that were masked along with them."""
+    if "descriptions" not in details:
+        return details
+    masked = [f"mask {', '.join(details['features'])}"] if details.get("features") else []
+    return "; ".join([*masked, *details["descriptions"]])
 
 
 @app.command()

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from honam.fit.options import options_of
 from honam_training.flags import flag_of
 from honam_training.job import Job
-from honam_training.reading.options import SWITCH
+from honam_training.reading.options import SWITCH, ReadOptions
 
 JOB_OPTIONS = options_of(Job)
 
@@ -42,6 +42,9 @@ def with_job_flags(names: Iterable[str]) -> Callable[[Command], Command]:
         return command
 
     return decorate
+
+
+with_reading_flags = with_job_flags(list(options_of(ReadOptions)))
 
 
 def given_flags(flags: dict[str, Any]) -> dict[str, Any]:

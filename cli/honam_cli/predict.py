@@ -8,16 +8,15 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option
 
 from honam.errors import InputError
-from honam.fit.options import options_of
 from honam.kernels.devices import Device
 from honam.model.results import Reference
 from honam_cli import options
 from honam_cli.corrections import advising_command
 from honam_cli.output import progress_bar, say
-from honam_training.reading.options import ReadOptions, read_options
+from honam_training.reading.options import read_options
 
 
-@options.with_job_flags(list(options_of(ReadOptions)))
+@options.with_reading_flags
 def predict(
     context: Context,
     model_id: options.ModelIdArgument,

@@ -1,67 +1,163 @@
-"""`honam models fairness`, `drift`, `compare` and `card`."""
+"""The reports under `honam models`."""
 
-from dataclasses import astuple
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
-import msgspec
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 import honam
 from honam.io.atomic import atomic_write
-from honam.reports.findings import Disparity, Fairness, Group, Interval
-from honam.stored_types import ComparisonDict, EvaluationDict
-from honam_cli.options import JsonFlag, ModelIdArgument, Since, Until
-from honam_cli.output import cell_text, print_json, print_table, say
+from honam_cli.choice_output import print_alternatives, print_cutoffs
+from honam_cli.options import JOB_OPTIONS, JsonFlag, ModelIdArgument, Since, Until, text_flag, with_reading_flags
+from honam_cli.output import print_json
+from honam_cli.performance_output import print_performance
+from honam_cli.report_data import (
+    BandsFlag,
+    Data,
+    Favourable,
+    OutcomeFlag,
+    Protected,
+    Weight,
+    column_options,
+    report_table,
+)
+from honam_cli.report_output import print_comparison, print_drift, print_fairness
 
-LISTED_PROXIES = 5
-GROUP_FIGURES = {
-    "PREDICTED": "mean_prediction",
-    "OBSERVED": "mean_outcome",
-    "ERROR RATE": "error_rate",
-    "FALSE POS.": "false_positive_rate",
-    "FALSE NEG.": "false_negative_rate",
-    "MEAN ERROR": "mean_error",
-    "RMSE": "rmse",
-}
+Report = TypeVar("Report")
 
 
-def fairness(model_id: ModelIdArgument, as_json: JsonFlag = False) -> None:
-    """Favourable rates, errors, calibration and proxies for each protected column, on the held-out rows."""
+@with_reading_flags
+def fairness(
+    context: Context,
+    model_id: ModelIdArgument,
+    data: Data = None,
+    outcome: OutcomeFlag = None,
+    weight: Weight = None,
+    protected: Protected = None,
+    bands: BandsFlag = None,
+    as_json: JsonFlag = False,
+    **flags: Any,
+) -> None:
+    """Favourable rates, errors, calibration and proxies for each protected column, on held-out rows or a file."""
+    columns = column_options(outcome, weight, protected, bands)
+    with honam.Registry() as registry, report_table(context, registry, [model_id], data, flags, columns) as table:
+        report = registry.fairness(model_id, data=table, **columns)
+    _show(report, as_json, lambda report: print_fairness(report, "rows" if data else "held-out rows"))
+
+
+@with_reading_flags
+def drift(
+    context: Context,
+    model_id: ModelIdArgument,
+    since: Since = None,
+    until: Until = None,
+    data: Data = None,
+    as_json: JsonFlag = False,
+    **flags: Any,
+) -> None:
+    """How far a version's recorded requests, or a file's rows, have moved from its training rows."""
+    with honam.Registry() as registry, report_table(context, registry, [model_id], data, flags, None) as table:
+        report = registry.drift(model_id, since=since, until=until, data=table)
+    _show(report, as_json, lambda report: print_drift(report, "rows" if data else "records"))
+
+
+@with_reading_flags
+def compare(
+    context: Context,
+    before: Annotated[str, Argument()],
+    after: Annotated[str, Argument()],
+    data: Data = None,
+    outcome: OutcomeFlag = None,
+    weight: Weight = None,
+    protected: Protected = None,
+    bands: BandsFlag = None,
+    as_json: JsonFlag = False,
+    **flags: Any,
+) -> None:
+    """Two versions on the rows that both held out, or on a file, with paired intervals."""
+    columns = column_options(outcome, weight, protected, bands)
+    with honam.Registry() as registry, report_table(context, registry, [before, after], data, flags, columns) as table:
+        report = registry.compare(before, after, data=table, **columns)
+    _show(report, as_json, print_comparison)
+
+
+def performance(
+    model_id: ModelIdArgument,
+    since: Since = None,
+    until: Until = None,
+    bands: BandsFlag = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """A version's recorded decisions against their outcomes, overall and by month."""
     with honam.Registry() as registry:
-        report = registry.fairness(model_id)
-    if as_json:
-        print_json(report)
-        return
-    print(f"{report.model}, on {report.rows:,} held-out rows")
-    for column in report.columns:
-        _print_disparity(column)
-    _say_all(report.notes)
+        report = registry.performance(model_id, since=since, until=until, bands=bands)
+    _show(report, as_json, print_performance)
 
 
-def drift(model_id: ModelIdArgument, since: Since = None, until: Until = None, as_json: JsonFlag = False) -> None:
-    """How far a version's recorded requests have moved from its training rows."""
-    with honam.Registry() as registry:
-        report = registry.drift(model_id, since=since, until=until)
-    if as_json:
-        print_json(report)
-        return
-    print(f"{report.model}, on {report.records:,} records")
-    if report.features:
-        rows = [astuple(feature) for feature in report.features]
-        header = "FEATURE", "PSI", "SHIFT", "MISSING", "IN TRAINING", "UNSEEN", "OUT OF RANGE"
-        print_table(header, [("(score)", report.score_psi, report.score_shift, None, None, None, None), *rows])
-    _say_all(report.notes)
+@with_reading_flags
+def evaluate(
+    context: Context,
+    model_id: ModelIdArgument,
+    file: Annotated[Path, Argument(help=JOB_OPTIONS["file"].help)],
+    date: Annotated[
+        str | None, text_flag("The file's dates, with the year first, to report each month by.", "COLUMN")
+    ] = None,
+    outcome: OutcomeFlag = None,
+    weight: Weight = None,
+    protected: Protected = None,
+    bands: BandsFlag = None,
+    as_json: JsonFlag = False,
+    **flags: Any,
+) -> None:
+    """The performance report, on a labelled file."""
+    columns = column_options(outcome, weight, protected, bands)
+    with honam.Registry() as registry, report_table(context, registry, [model_id], file, flags, columns) as table:
+        report = registry.evaluate(model_id, table, date=date, **columns)
+    _show(report, as_json, print_performance)
 
 
-def compare(before: Annotated[str, Argument()], after: Annotated[str, Argument()], as_json: JsonFlag = False) -> None:
-    """Two versions on the same held-out rows."""
-    with honam.Registry() as registry:
-        report = registry.compare(before, after)
-    if as_json:
-        print_json(report)
-    else:
-        print_comparison(report)
+@with_reading_flags
+def cutoffs(
+    context: Context,
+    model_id: ModelIdArgument,
+    favourable: Favourable = None,
+    data: Data = None,
+    outcome: OutcomeFlag = None,
+    weight: Weight = None,
+    protected: Protected = None,
+    bands: BandsFlag = None,
+    as_json: JsonFlag = False,
+    **flags: Any,
+) -> None:
+    """The approval rate, the bad rate among the approved and each group's ratio, at every cutoff."""
+    columns = column_options(outcome, weight, protected, bands)
+    with honam.Registry() as registry, report_table(context, registry, [model_id], data, flags, columns) as table:
+        report = registry.cutoffs(model_id, favourable=favourable, data=table, **columns)
+    _show(report, as_json, print_cutoffs)
+
+
+@with_reading_flags
+def alternatives(
+    context: Context,
+    model_id: ModelIdArgument,
+    approval_rate: Annotated[float | None, text_flag("To compare at. The version's own by default.", "SHARE")] = None,
+    favourable: Favourable = None,
+    data: Data = None,
+    outcome: OutcomeFlag = None,
+    weight: Weight = None,
+    protected: Protected = None,
+    bands: BandsFlag = None,
+    as_json: JsonFlag = False,
+    **flags: Any,
+) -> None:
+    """Search for masks that treat protected groups more alike, at an equal approval rate."""
+    columns = column_options(outcome, weight, protected, bands)
+    with honam.Registry() as registry, report_table(context, registry, [model_id], data, flags, columns) as table:
+        report = registry.alternatives(
+            model_id, approval_rate=approval_rate, favourable=favourable, data=table, **columns
+        )
+    _show(report, as_json, print_alternatives)
 
 
 def card(
@@ -77,65 +173,8 @@ def card(
     print(path)
 
 
-def print_comparison(report: ComparisonDict) -> None:
-    before, after = report["before"], report["after"]
-    if before and after:
-        old, new = _figures(before), _figures(after)
-        print_table(("", "BEFORE", "AFTER"), [(name, old.get(name), value) for name, value in new.items()])
-        if flipped := report["flipped"]:
-            line = f"\n{flipped['rows']:,} of {report['rows']:,} decisions flip"
-            if flipped["to_favourable"] is not None:
-                line += f": {flipped['to_favourable']} to favourable, {flipped['to_unfavourable']} to unfavourable"
-            print(line)
-        for side, evaluation in (("before", before), ("after", after)):
-            for column in msgspec.convert(evaluation["fairness"], Fairness).columns:
-                _print_disparity(column, f", {side}")
-    _say_all(report["notes"])
-
-
-def _figures(evaluation: EvaluationDict) -> dict[str, float]:
-    """The metrics, the threshold and the mean prediction, as far as each is a single number."""
-    figures = {**evaluation["metrics"], **evaluation}
-    return {name: value for name, value in figures.items() if isinstance(value, float)}
-
-
-def _print_disparity(column: Disparity, when: str = "") -> None:
-    figures = {
-        title: name for title, name in GROUP_FIGURES.items() if any(getattr(g, name) is not None for g in column.groups)
-    }
-    rows = [
-        (
-            _group_label(group),
-            group.rows,
-            _with_interval(group.favourable_rate, group.favourable_rate_interval),
-            _with_interval(group.ratio, group.ratio_interval),
-            *(getattr(group, name) for name in figures.values()),
-        )
-        for group in column.groups
-    ]
-    print()
-    print_table((cell_text(column.column) + when, "ROWS", "FAVOURABLE", "RATIO", *figures), rows)
-    if gap := column.score_gap:
-        meaning = {True: ", and higher is better", False: ", and higher is worse", None: ""}[gap.higher_is_favourable]
-        print(cell_text(f"The mean score is {gap.gap:.3g} higher for {gap.higher} than for {gap.lower}{meaning}."))
-    largest_parts = sorted(column.proxies, key=lambda proxy: -abs(proxy.gap or 0))[:LISTED_PROXIES]
-    listed = [proxy for rank, proxy in enumerate(column.proxies) if rank < LISTED_PROXIES or proxy in largest_parts]
-    print_table(("PROXY", "INFORMATION", "GAP", "SHARE OF GAP"), [astuple(proxy) for proxy in listed])
-
-
-def _group_label(group: Group) -> str:
-    name = group.group or "(missing)"
-    return f"{name} (small)" if group.small else name
-
-
-def _with_interval(value: float | None, interval: Interval | None) -> str:
-    if value is None:
-        return ""
-    if interval is None:
-        return f"{value:.3f}"
-    return f"{value:.3f} ({interval[0]:.3f} to {interval[1]:.3f})"
-
-
-def _say_all(notes: list[str]) -> None:
-    for note in notes:
-        say(note)
+def _show(report: Report, as_json: bool, print_text: Callable[[Report], None]) -> None:
+    if as_json:
+        print_json(report)
+    else:
+        print_text(report)

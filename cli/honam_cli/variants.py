@@ -6,9 +6,11 @@ from typer import Option
 
 import honam
 from honam.entries import Variant
+from honam.errors import InputError
+from honam.fit.interactions_option import parse_named_interactions
 from honam_cli.options import JsonFlag, ModelIdArgument, text_flag
 from honam_cli.output import print_json, say
-from honam_cli.reports import print_comparison
+from honam_cli.report_output import print_comparison
 from honam_training.names import split_names
 
 Reason = Annotated[str | None, text_flag("Why, for the history. Required, except with --dry-run.")]
@@ -17,15 +19,21 @@ DryRun = Annotated[bool, Option("--dry-run", help="Show the report, and publish 
 
 def mask(
     model_id: ModelIdArgument,
-    features: Annotated[str, text_flag("The features to remove.", "A,B")],
+    features: Annotated[str, text_flag("The features to remove.", "A,B")] = "",
+    interactions: Annotated[str, text_flag("Interactions to drop on their own, from a compact model.", "A:B,C:D")] = "",
     reason: Reason = None,
     method: Annotated[Literal["mean", "zero"], Option(help="Average them out, or set them to zero.")] = "mean",
     dry_run: DryRun = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Publish a variant without some features, and show what that changes on the held-out rows."""
+    if not (features or interactions):
+        raise InputError("invalid_mask", "Name what to remove, with --features or --interactions.")
+    terms = parse_named_interactions(interactions)
     with honam.Registry() as registry:
-        variant = registry.mask(model_id, split_names(features), reason=reason, method=method, dry_run=dry_run)
+        variant = registry.mask(
+            model_id, split_names(features), interactions=terms, reason=reason, method=method, dry_run=dry_run
+        )
     if as_json:
         print_json(variant)
     else:
@@ -34,14 +42,22 @@ def mask(
 
 def threshold(
     model_id: ModelIdArgument,
-    to: Annotated[float, text_flag("A probability, or for a regression an amount.", "X")],
+    to: Annotated[float | None, text_flag("A probability, or for a regression an amount.", "X")] = None,
+    approval_rate: Annotated[
+        float | None, text_flag("In place of --to: the share to approve, such as 0.7.", "SHARE")
+    ] = None,
     reason: Reason = None,
     dry_run: DryRun = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Publish a variant that decides at another cutoff, and show what that changes on the held-out rows."""
     with honam.Registry() as registry:
-        variant = registry.set_threshold(model_id, to, reason=reason, dry_run=dry_run)
+        if to is not None and approval_rate is None:
+            variant = registry.set_threshold(model_id, to, reason=reason, dry_run=dry_run)
+        elif approval_rate is not None and to is None:
+            variant = registry.set_approval_rate(model_id, approval_rate, reason=reason, dry_run=dry_run)
+        else:
+            raise InputError("invalid_option", "Give either --to or --approval-rate.")
     if as_json:
         print_json(variant)
     else:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import Any, Literal
 
@@ -37,6 +38,20 @@ def parse_interactions(value: Any) -> Interactions:
     terms = [_names(item) for item in value]
     _check_count(len(terms))
     return terms
+
+
+def parse_named_interactions(text: str) -> list[list[str]]:
+    """From text such as `a:b,c:d:e`, where no word or count may stand for them."""
+    return [_split_at_colons(group) for group in GROUP.findall(text.strip())]
+
+
+def interactions_text(terms: Iterable[Sequence[str]]) -> str:
+    """The text that is read as these interactions."""
+
+    def written(name: str) -> str:
+        return '"' + name.replace('"', '""') + '"' if set(name) & set(',:"') else name
+
+    return ",".join(":".join(map(written, term)) for term in terms)
 
 
 def _names(item: Any) -> tuple[str, ...]:

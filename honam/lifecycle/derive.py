@@ -1,14 +1,14 @@
 """Variants: versions that are derived from another with no retraining, by a mask, edits or a new threshold."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
 
-from honam.edits.operations import Edits, parse_edits
+from honam.edits.operations import Edits, Remove, parse_edits
 from honam.edits.wording import describe_edit
 from honam.entries import CurveChange, Origin, Variant
 from honam.errors import InputError
@@ -42,16 +42,27 @@ class Derivation:
     notes: list[str] = field(default_factory=list)
 
     @property
+    def changes_terms(self) -> bool:
+        return "edits" in self.change or "interactions" in self.change
+
+    @property
     def digest(self) -> str:
         """Equal for equal changes. It is stored, so its form must never change."""
         change = {key: value for key, value in self.change.items() if key != "descriptions"}  # wording may change
         return hashlib.sha256(msgspec.json.encode([self.origin, change], order="sorted")).hexdigest()
 
 
-def masked(parent: Model, features: Iterable[str], method: MaskMethod) -> Derivation:
-    variant = parent.mask(features, method)
+def masked(
+    parent: Model, features: Iterable[str], method: MaskMethod, interactions: Iterable[Sequence[str]]
+) -> Derivation:
+    interactions = list(interactions)
+    variant = parent.mask(features, method, interactions=interactions)
     newly_masked = list(variant.schema.masked[len(parent.schema.masked) :])
     change: ChangeDict = {"features": newly_masked, "method": method}
+    if interactions:
+        terms = sorted(sorted(map(parent.schema.index, term)) for term in interactions)
+        change["interactions"] = [[parent.features[feature] for feature in term] for term in terms]
+        change["descriptions"] = [describe_edit(Remove(features=tuple(names))) for names in change["interactions"]]
     return Derivation(parent=parent, variant=variant, origin="masked", change=change)
 
 
@@ -92,15 +103,18 @@ def publish(
 
     The same change to the same parent gives the variant that exists already. No alias moves.
     """
-    from honam.reports.comparison import compare  # imports pandas, which a server that only scores does without
+    # These import pandas, which a server that only scores does without.
+    from honam.lifecycle.report_rows import Reviewed
+    from honam.reports.comparison import compare
 
     if not dry_run:
         if reason is None:
             raise InputError("invalid_reason", "Publishing takes a reason; only a dry run needs none.")
         checked_text(reason, "reason")
-    parent = store.describe(str(derivation.parent.id))
-    holdout = store.holdout(parent.id)
-    report = compare(derivation.parent, derivation.variant, holdout)
+    reviewed = Reviewed.of(store, str(derivation.parent.id))
+    parent, holdout = reviewed.version, reviewed.holdout
+    before, after = reviewed.with_recorded_loss(derivation.parent), reviewed.with_recorded_loss(derivation.variant)
+    report = compare(before, after, holdout)
     report["notes"] += derivation.notes
     masked_features = list(derivation.variant.schema.masked)
     preview = Variant(
@@ -114,7 +128,7 @@ def publish(
         **summarise(model),
         "metrics": report["after"]["metrics"] if report["after"] else {},
         "derivation": {**derivation.change, "report": report},
-        "training": _without_distillation(parent.training) if derivation.origin == "edited" else parent.training,
+        "training": _without_distillation(parent.training) if derivation.changes_terms else parent.training,
         "holdout_rows": parent.holdout_rows,
         "protected": parent.protected,
     }

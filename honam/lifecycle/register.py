@@ -18,7 +18,9 @@ from honam.model.results import Reference
 from honam.registry import versions
 from honam.registry.history import actor_or_default, checked_optional_reason, record_event
 from honam.registry.store import VersionStore
+from honam.reports.interface import ColumnOptions, RowChoice
 from honam.schema.columns import Column
+from honam.schema.conversion import Rows
 from honam.stored_types import ChangeDict, FeatureDict, VersionDetails
 
 if TYPE_CHECKING:
@@ -30,13 +32,21 @@ def register(
     name: str,
     model: Model,
     *,
-    holdout: "Holdout | None",
+    holdout: "Holdout | Rows | None",
+    columns: ColumnOptions,
     metrics: dict[str, Any] | None,
     training: dict[str, Any] | None,
     reason: str | None,
     actor: str | None,
 ) -> Version:
     """Store a trained model as the next version of `name`."""
+    _require_model(model)
+    if holdout is not None or columns:
+        from honam.lifecycle.held_out import as_holdout, held_out_metrics  # imports pandas
+
+        holdout = as_holdout(model, holdout, RowChoice(**columns))
+        if metrics is None and holdout:
+            metrics = held_out_metrics(model, holdout)
     details: VersionDetails = {
         "metrics": metrics or {},
         "training": training or {},
@@ -68,6 +78,12 @@ def export_version(store: VersionStore, model_id: str, format: ExportFormat, opt
     return export_model(replace(store.load(version.id), lineage=lineage), format, options, version=version)
 
 
+def _require_model(model: object) -> None:
+    if not isinstance(model, Model):
+        message = f"A registry stores a Model, such as an estimator's `model_`; got {type(model).__name__}."
+        raise InputError("not_a_model", message)
+
+
 def _store(
     store: VersionStore,
     name: str,
@@ -79,9 +95,6 @@ def _store(
     reason: str | None,
     actor: str | None,
 ) -> Version:
-    if not isinstance(model, Model):
-        message = f"A registry stores a Model, such as an estimator's `model_`; got {type(model).__name__}."
-        raise InputError("not_a_model", message)
     new = versions.NewVersion(
         actor=actor_or_default(actor),
         reason=checked_optional_reason(reason),

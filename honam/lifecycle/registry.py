@@ -1,21 +1,24 @@
 """`Registry`: the one entry point to the stored versions and their rules, for Python, the command and the routes."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from honam.edits.operations import Edits
-from honam.entries import AuditFilter, Event, Page, Promotion, Variant, Version, VersionDetail
+from honam.entries import AuditFilter, Event, OutcomeCounts, Page, Promotion, Variant, Version, VersionDetail
 from honam.export import Export, ExportFormat, choose_format
 from honam.export.keywords import ExportKeywords, options_from
 from honam.ids import PRODUCTION
 from honam.kernels.devices import Device
 from honam.kinds.interface import MaskMethod
-from honam.lifecycle import derive, review
+from honam.lifecycle import derive
+from honam.lifecycle.outcomes import add_outcomes
 from honam.lifecycle.promote import delete_version, promote, remove_alias
 from honam.lifecycle.register import export_version, import_file, register
 from honam.lifecycle.replay import replay_record, replay_records
+from honam.lifecycle.reporting import RegistryReports
 from honam.model.model import Model
 from honam.registry.audit import AuditLog
 from honam.registry.database import Database
@@ -23,14 +26,15 @@ from honam.registry.keys import Keys
 from honam.registry.pages import DEFAULT_PAGE
 from honam.registry.snapshot import Snapshot, take_snapshot
 from honam.registry.store import VersionStore
-from honam.reports.findings import Drift, Fairness, Replay, ReplaySummary
-from honam.stored_types import ComparisonDict
+from honam.reports.findings import Replay, ReplaySummary
+from honam.reports.interface import ColumnOptions
+from honam.schema.conversion import Rows
 
 if TYPE_CHECKING:
     from honam.reports.holdout import Holdout
 
 
-class Registry:
+class Registry(RegistryReports):
     """A versioned store of models, with their aliases, history, API keys and audit records.
 
     A version never changes. Its id is `NAME@NUMBER`. An alias, as in `credit@staging`, names one version at a time, and
@@ -84,11 +88,12 @@ class Registry:
         name: str,
         model: Model,
         *,
-        holdout: "Holdout | None" = None,
+        holdout: "Holdout | Rows | None" = None,
         metrics: dict[str, Any] | None = None,
         training: dict[str, Any] | None = None,
         reason: str | None = None,
         actor: str | None = None,
+        **columns: Unpack[ColumnOptions],
     ) -> Version:
         """Store a model as the next version of a name, whole or not at all.
 
@@ -97,18 +102,19 @@ class Registry:
         Args:
             name: Up to 63 letters, digits, `.`, `_` and `-`, starting with a letter.
             model: The model, such as a fitted estimator's `model_`.
-            holdout: Rows that it was not fitted on, as a `honam.reports.holdout.Holdout`. Fairness reports and
-                comparisons are measured on them.
-            metrics: Any figures to keep with the version. They must be JSON values.
+            holdout: Rows that it was not fitted on, which reports are measured on: a table with the target's column,
+                of which up to 20,000 rows are kept, or a `honam.reports.holdout.Holdout`.
+            metrics: Any figures to keep with the version, as JSON values. By default, those of the held-out rows.
             training: Any details of how it was trained. They must be JSON values.
             reason: Why, for the history.
             actor: Who, for the history. The default is `HONAM_ACTOR`, or else the operating system's user.
+            **columns: For a `holdout` table: `outcome`, `weight`, `protected` and `bands`, as for `fairness`.
 
         Returns:
             The new version.
 
         Raises:
-            InputError: The name is not valid, or `model` is not a `Model`.
+            InputError: The name is not valid, `model` is not a `Model`, or the held-out rows cannot be read.
             ConflictError: The name differs from an existing one only by letter case.
 
         Examples:
@@ -125,7 +131,15 @@ class Registry:
             credit@2 []
         """
         return register(
-            self._store, name, model, holdout=holdout, metrics=metrics, training=training, reason=reason, actor=actor
+            self._store,
+            name,
+            model,
+            holdout=holdout,
+            columns=columns,
+            metrics=metrics,
+            training=training,
+            reason=reason,
+            actor=actor,
         )
 
     def import_file(
@@ -361,6 +375,7 @@ class Registry:
         model_id: str,
         features: Iterable[str],
         *,
+        interactions: Iterable[Sequence[str]] = (),
         reason: str | None = None,
         method: MaskMethod = "mean",
         actor: str | None = None,
@@ -374,6 +389,7 @@ class Registry:
         Args:
             model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
             features: The names of the features to remove.
+            interactions: For a compact model, interactions to drop on their own, each as its features' names.
             reason: Why, for the history. It is required, except for a dry run.
             method: `mean` averages each feature out over its training distribution. `zero` sets its representation to
                 zero, as in the HONAM paper.
@@ -399,7 +415,7 @@ class Registry:
             ...     registry.load(variant.id).features
             ('income', 'debt_ratio')
         """
-        derivation = derive.masked(self.load(model_id), features, method)
+        derivation = derive.masked(self.load(model_id), features, method, interactions)
         return derive.publish(self._store, derivation, reason=reason, actor=actor, dry_run=dry_run)
 
     def edit(
@@ -460,67 +476,57 @@ class Registry:
         derivation = derive.thresholded(self.load(model_id), threshold)
         return derive.publish(self._store, derivation, reason=reason, actor=actor, dry_run=dry_run)
 
-    def fairness(self, model_id: str) -> Fairness:
-        """Measure how a version treats the groups of each protected column, on its held-out rows.
+    def set_approval_rate(
+        self,
+        model_id: str,
+        approval_rate: float,
+        *,
+        reason: str | None = None,
+        actor: str | None = None,
+        dry_run: bool = False,
+    ) -> Variant:
+        """As `set_threshold`, with the threshold that comes nearest an approval rate on the held-out rows.
 
         Args:
             model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            approval_rate: The share that is to get the favourable decision, such as 0.7.
+            reason: Why, for the history. It is required, except for a dry run.
+            actor: Who, for the history. The default is `HONAM_ACTOR`, or else the operating system's user.
+            dry_run: Only measure the change, and publish nothing.
 
         Returns:
-            Favourable rates, errors, calibration and proxies. Its `notes` say what could not be measured.
+            The variant. Its report's `after` has the `threshold`, and the `approval_rate` that it gives.
 
         Raises:
             NotFoundError: There is no such model, version or alias.
+            InputError: The model has no favourable outcome or no held-out rows, or as for `set_threshold`.
         """
-        return review.fairness_report(self._store, model_id)
+        from honam.lifecycle.review import threshold_for  # imports pandas
 
-    def drift(self, model_id: str, *, since: datetime | None = None, until: datetime | None = None) -> Drift:
-        """Compare a version's latest 10,000 recorded requests with its training rows.
+        reviewed = self._reviewed(model_id)
+        threshold, notes = threshold_for(reviewed, approval_rate)
+        derivation = replace(derive.thresholded(self.load(reviewed.version.id), threshold), notes=notes)
+        return derive.publish(self._store, derivation, reason=reason, actor=actor, dry_run=dry_run)
+
+    def add_outcomes(self, name: str, outcomes: Rows, *, actor: str | None = None) -> OutcomeCounts:
+        """Store what happened after recorded decisions, for `performance` to measure them by.
+
+        Sending an outcome twice changes nothing. A different one is a correction, and what it replaces is kept. By the
+        caller's id, an outcome goes to the latest decision of each version that decided the id, and stays with those.
 
         Args:
-            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
-            since: Only records from this time on. A time without a zone is in UTC.
-            until: Only records before this time.
+            name: The model's name, with no version.
+            outcomes: A table or a list of dicts, with `outcome`, and either the caller's `id` or an `audit_id`.
+            actor: Who, for the record. The default is `HONAM_ACTOR`, or else the operating system's user.
 
         Returns:
-            The population stability index of the score and of each feature. With under 100 records, only a note.
+            How many were added, unchanged and corrected, and how many have no decision and so were not stored.
 
         Raises:
-            NotFoundError: There is no such model, version or alias.
+            NotFoundError: There is no model of that name.
+            InputError: An id is missing, an outcome does not fit, or one decision is given two. None is then stored.
         """
-        return review.drift_report(self._store, self.audit, model_id, since=since, until=until)
-
-    def compare(self, before: str, after: str) -> ComparisonDict:
-        """Compare two versions of one target on the same held-out rows.
-
-        Args:
-            before: The id of the version to compare with.
-            after: The id of the other version. Its held-out rows are used if they hold the inputs of both.
-
-        Returns:
-            A dict, in the form of a variant's report. `before` and `after` hold each version's `threshold`, `metrics`,
-            `mean_prediction` and `fairness`; `flipped` counts the decisions that differ; `rows` and `notes` say what
-            was measured.
-
-        Raises:
-            NotFoundError: There is no such model, version or alias.
-            InputError: They predict different things, or neither's held-out rows hold the inputs of both.
-        """
-        return review.compare_versions(self._store, before, after)
-
-    def card(self, model_id: str) -> str:
-        """Make a version's model card: its metrics, inputs, shapes, fairness report and history.
-
-        Args:
-            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
-
-        Returns:
-            One self-contained HTML page.
-
-        Raises:
-            NotFoundError: There is no such model, version or alias.
-        """
-        return review.card(self._store, model_id)
+        return add_outcomes(self.database, name, outcomes, actor=actor)
 
     def replay(self, audit_id: str, *, against: str | None = None) -> Replay:
         """Recompute one recorded decision, and compare it with the record.

@@ -1,73 +1,148 @@
-"""Reviews of stored versions: which rows and records each report is made from. They change nothing.
+"""Reviews of stored versions: what each report is made from. They change nothing.
 
-The figures are computed in `honam.reports`. Reports that need pandas are imported on first use, so that a server
-which only scores stays small.
+The figures are computed in `honam.reports`. This module imports pandas, so a server imports it only on first use.
 """
 
 from dataclasses import replace
-from datetime import datetime
 from itertools import islice
 
-from honam.entries import every_item
-from honam.errors import InputError
+import numpy as np
+
+from honam.entries import AuditFilter, every_item
+from honam.errors import InputError, quoted
+from honam.lifecycle.report_rows import ChosenRows, Reviewed, choose_rows
+from honam.model.model import Model
 from honam.registry.audit import AuditLog
-from honam.registry.store import VersionStore, root_id
-from honam.reports.drift import drift
-from honam.reports.findings import Drift, Fairness
+from honam.registry.store import VersionStore
+from honam.reports.alternatives import alternatives
+from honam.reports.comparison import compare
+from honam.reports.cutoffs import cutoffs
+from honam.reports.drift import drift, drift_of_table
+from honam.reports.fairness import fairness
+from honam.reports.findings import Alternatives, Cutoffs, Drift, Fairness, Performance
+from honam.reports.interface import RowChoice
+from honam.reports.metrics import reliability
+from honam.reports.performance import PerformanceReport
+from honam.reports.sample import Sample
+from honam.reports.thresholds import Splits, checked_rate, require_approvals
+from honam.reports.user_table import read_months
+from honam.schema.conversion import Rows, as_frame
+from honam.schema.target import Label
 from honam.stored_types import ComparisonDict
 
 MAX_DRIFT_RECORDS = 10_000
 
 
-def fairness_report(store: VersionStore, model_id: str) -> Fairness:
-    from honam.reports.fairness import fairness
+def fairness_report(reviewed: Reviewed, choice: RowChoice) -> Fairness:
+    chosen = choose_rows([reviewed], choice)
+    report = fairness(reviewed.model, chosen.holdout)
+    return replace(report, notes=[*chosen.all_notes, *report.notes])
 
-    model = store.load(model_id)
-    return fairness(model, store.holdout(str(model.id)))
 
-
-def drift_report(
-    store: VersionStore, audit: AuditLog, model_id: str, *, since: datetime | None, until: datetime | None
-) -> Drift:
-    model = store.load(model_id)
-    if model.population.row_counts is None:
+def drift_report(reviewed: Reviewed, audit: AuditLog, window: AuditFilter, data: Rows | None) -> Drift:
+    model = reviewed.model
+    if model.population.row_counts is None and reviewed.holdout and reviewed.holdout.weights is not None:
         # Release 1 kept only weighted shares of the training rows, and recorded requests have no weights.
-        holdout = store.holdout(str(model.id))
-        if holdout and holdout.weights is not None:
-            model = replace(model.with_population(holdout.rows), id=model.id)
-    return drift(model, islice(audit.inputs(model=model.id, since=since, until=until), MAX_DRIFT_RECORDS))
+        model = replace(model.with_population(reviewed.holdout.rows), id=model.id)
+    if data is None:
+        filters: AuditFilter = {**window, "model": model.id}
+        return drift(model, islice(audit.inputs(**filters), MAX_DRIFT_RECORDS))
+    if any(window.values()):
+        raise InputError("invalid_option", "since and until choose recorded decisions, so they cannot go with data.")
+    return drift_of_table(model, data)
 
 
-def card(store: VersionStore, model_id: str) -> str:
+def card(store: VersionStore, reviewed: Reviewed) -> str:
     """The model card, with the history of the version and its ancestors."""
-    from honam.reports.card import model_card
+    from honam.reports.card import model_card  # imports Matplotlib
 
-    version = store.describe(model_id)
+    version, model = reviewed.version, reviewed.model
+    if reviewed.holdout and model.schema.offset and "reliability" in version.metrics:
+        # Release 1 stored an exposure model's calibration by count, where it should be by rate.
+        calibration = reliability(Sample.of(model, reviewed.holdout).tally())
+        version = replace(version, metrics={**version.metrics, "reliability": calibration})
     events = list(every_item(store.history, version.name))
-    return model_card(version, store.load(version.id), fairness_report(store, version.id), events)
+    return model_card(version, model, fairness(model, reviewed.holdout), events)
 
 
-def compare_versions(store: VersionStore, before: str, after: str) -> ComparisonDict:
-    """Compare on `after`'s held-out rows if they hold every input of both versions, or else on `before`'s."""
-    from honam.reports.comparison import compare
-
-    old, new = store.load(before), store.load(after)
+def compare_versions(before: Reviewed, after: Reviewed, choice: RowChoice) -> ComparisonDict:
+    old, new = before.model, after.model
     if old.target.name != new.target.name or old.target.classes != new.target.classes:
         raise InputError("incomparable_models", f"{old.id} and {new.id} do not predict the same thing.")
-    old_version, new_version = store.describe(str(old.id)), store.describe(str(new.id))
-    has_holdout = False
-    for owner in (new_version, old_version):
-        holdout = store.holdout(owner.id)
-        if not holdout:
-            continue
-        has_holdout = True
-        # A protected column that one version left out may be a feature of the other.
-        rows = holdout.rows.join(holdout.protected.drop(columns=holdout.rows.columns, errors="ignore"))
-        if old.schema.required | new.schema.required <= set(rows.columns):
-            report = compare(old, new, replace(holdout, rows=rows))
-            if root_id(old_version) != root_id(new_version):
-                report["notes"].append(f"These are {owner.id}'s held-out rows. The other may have been fitted on some.")
-            return report
-    if has_holdout:
-        raise InputError("incomparable_models", "Neither version's held-out rows hold all the other's features.")
-    return compare(old, new, None)
+    chosen = choose_rows([before, after], choice)
+    report = compare(old, new, chosen.holdout)
+    return {**report, "warning": chosen.warning, "notes": [*chosen.all_notes, *report["notes"]]}
+
+
+def evaluate(reviewed: Reviewed, choice: RowChoice, date: str | None) -> Performance:
+    """The performance report on the caller's table, by month if `date` names a column."""
+    table = as_frame(choice.data)
+    chosen = choose_rows([reviewed], replace(choice, data=table))
+    sample = _labelled_sample(reviewed.model, chosen)
+    months = None if date is None else read_months(table, date)
+    is_weighted = bool((sample.weights != 1).any())
+    report = PerformanceReport(
+        reviewed.model, reviewed.holdout, reviewed.version.metrics, is_own_data=True, is_weighted=is_weighted
+    )
+    if months is None:
+        report.add(None, [sample])
+    else:
+        for month in np.unique(months).tolist():
+            report.add(month, [sample.take(months == month)])
+    found = report.finish(sample, months)
+    return replace(found, warning=chosen.warning, notes=[*chosen.all_notes, *found.notes])
+
+
+def cutoff_table(reviewed: Reviewed, choice: RowChoice, favourable: Label | None) -> Cutoffs:
+    model, chosen = _with_approvals(reviewed.model, favourable), choose_rows([reviewed], choice)
+    table = cutoffs(_sample(model, chosen))
+    return replace(table, notes=[*chosen.all_notes, *table.notes])
+
+
+def search_alternatives(
+    reviewed: Reviewed, choice: RowChoice, approval_rate: float | None, favourable: Label | None
+) -> Alternatives:
+    rate = None if approval_rate is None else checked_rate(approval_rate)
+    model, chosen = _with_approvals(reviewed.model, favourable), choose_rows([reviewed], choice)
+    found = alternatives(_labelled_sample(model, chosen), rate)
+    return replace(found, notes=[*chosen.all_notes, *found.notes])
+
+
+def threshold_for(reviewed: Reviewed, approval_rate: float) -> tuple[float, list[str]]:
+    """The threshold that comes nearest the rate on the held-out rows, and a note if that is not near."""
+    rate, model = checked_rate(approval_rate), reviewed.model
+    require_approvals(model.target, "It has no approval rate, so give the threshold itself.")
+    if not reviewed.holdout:
+        message = f"{model.id} has no held-out rows to find a threshold on. Take one from its cutoffs on your own data."
+        raise InputError("too_few_rows", message)
+    sample = Sample.of(model, reviewed.holdout)
+    splits = Splits(model.target, sample.scores, sample.weights)
+    split = splits.nearest(rate)
+    reached = splits.approval_rates[split]
+    note = f"No threshold approves {rate:.1%} of the held-out rows. The nearest approves {reached:.1%}."
+    return splits.threshold(split), [note] if abs(reached - rate) > 0.005 else []
+
+
+def _with_approvals(model: Model, favourable: Label | None) -> Model:
+    target = model.target
+    if favourable is not None:
+        label = target.classes[target.class_index(favourable)] if target.classes else favourable
+        target = replace(target, favourable=label)
+    require_approvals(target, "Name it with the option `favourable`.")
+    return replace(model, target=target)
+
+
+def _sample(model: Model, chosen: ChosenRows) -> Sample:
+    if chosen.holdout is None:
+        raise InputError("too_few_rows", f"{model.id} was stored without held-out rows, so give data to measure on.")
+    return Sample.of(model, chosen.holdout)
+
+
+def _labelled_sample(model: Model, chosen: ChosenRows) -> Sample:
+    sample = _sample(model, chosen)
+    if not sample.has_outcome.any():
+        message = (
+            f"No row has an outcome. It is read from the column {quoted(model.target.name)}, unless you name another."
+        )
+        raise InputError("invalid_outcome", message)
+    return sample

@@ -264,22 +264,30 @@ class Model:
             return list(range(self.target.outputs))
         return [int(self.scorer.explained_outputs(1, np.zeros(1, np.int64), explained_class)[0])]
 
-    def mask(self, features: Iterable[str], method: MaskMethod = "mean") -> "Model":
+    def mask(
+        self, features: Iterable[str], method: MaskMethod = "mean", *, interactions: Iterable[Sequence[str]] = ()
+    ) -> "Model":
         """Remove features, with no retraining.
 
         Args:
             features: The names to remove. Rows may still carry them, to no effect.
             method: `mean` averages them out over their training values. `zero` sets them to zero, as in the paper.
+            interactions: For a compact model, interactions to drop on their own, each as its features' names.
 
         Returns:
             A new model. It has no references for reasons or drift until `with_population`.
 
         Raises:
-            InputError: A feature is unknown or masked already, or none would be removed, or none left.
+            InputError: A feature is unknown or masked already, or none would be removed, or none left. An interaction
+                is refused as the `remove` edit would refuse it.
         """
         if method not in ("mean", "zero"):
             raise InputError("invalid_option", f"The mask method must be 'mean' or 'zero', got {quoted(method)}.")
-        indices = self._maskable([features] if isinstance(features, str) else list(features))
+        names = [features] if isinstance(features, str) else list(features)
+        if removals := [{"op": "remove", "features": term} for term in interactions]:
+            edited = self.edit(removals)
+            return edited.mask(names, method) if names else edited
+        indices = self._maskable(names)
         rows = self.schema.rows_without(indices)
         function = self.function.without(indices, method)
         wordings = {name: wording for name, wording in self.wordings.items() if name in function.schema.names}

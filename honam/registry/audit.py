@@ -17,13 +17,15 @@ from honam.errors import InputError, NotFoundError, quoted
 from honam.ids import ModelId
 from honam.io.audit_export import write_new_records, write_records
 from honam.registry import versions
+from honam.registry.audit_compression import compressor, dictionary_for_writing
 from honam.registry.audit_feed import feed_keys
 from honam.registry.audit_pruning import count_before, prune_before
-from honam.registry.audit_reading import decode_record, read_inputs, read_records
+from honam.registry.audit_reading import decode_record, read_inputs, read_records, stored_json
 from honam.registry.audit_search import caller_digest, every_key, search_keys
 from honam.registry.commit_order import insert_records
 from honam.registry.database import Database
 from honam.registry.history import actor_or_default, checked_optional_reason, version_history
+from honam.registry.outcomes import outcomes_of
 from honam.registry.pages import DEFAULT_PAGE
 from honam.registry.sql_schema import audit_records
 from honam.version_events import was_promoted
@@ -32,14 +34,17 @@ AUDIT_ID = re.compile(r"[0-9a-f]{32}")
 
 
 class PreparedRecord(TypedDict):
-    """A row of the `audit_records` table: the record as JSON, and the columns that it is searched by."""
+    """A record as JSON, with the columns that it is searched by and that reports read."""
 
     audit_id: str
     time: datetime
     name: str
     version: int | str
     caller_digest: str | None
-    record: str
+    score: float
+    score_offset: float | None
+    prediction: str
+    record: bytes
 
 
 def new_audit_id() -> str:
@@ -48,14 +53,17 @@ def new_audit_id() -> str:
 
 
 def prepare(record: AuditRecord, version: ModelId) -> PreparedRecord:
-    """The table row for a record. What the caller sent is escaped JSON or a digest, so no database can refuse it."""
+    """What the caller sent is only in the JSON, which is stored as bytes, so no database can refuse it."""
     return {
         "audit_id": record.audit_id,
         "time": record.time,
         "name": version.name,
         "version": version.selector,
         "caller_digest": None if record.id is None else caller_digest(record.id),
-        "record": msgspec.json.encode(record).decode(),
+        "score": record.result["score"],
+        "score_offset": record.result.get("offset"),
+        "prediction": msgspec.json.encode(record.result["prediction"]).decode(),
+        "record": msgspec.json.encode(record),
     }
 
 
@@ -78,6 +86,7 @@ class AuditLog:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._dictionaries: dict[ModelId, bytes] = {}
 
     def append(self, records: Sequence[PreparedRecord], *, set_time: bool = False) -> None:
         """Commit records, all or none.
@@ -89,8 +98,26 @@ class AuditLog:
         Raises:
             UnavailableError: The database cannot be reached.
         """
+        rows = self._compressed(records)
         with self._database.transaction() as connection:
-            insert_records(connection, records, set_time=set_time)
+            insert_records(connection, rows, set_time=set_time)
+
+    def _compressed(self, records: Sequence[PreparedRecord]) -> list[dict[str, Any]]:
+        """Rows for the table. This is done on the writer's thread, and Zstandard releases the GIL."""
+        versions_in_batch = {ModelId(record["name"], record["version"]) for record in records}
+        compressors = {version: compressor(self._dictionary(version)) for version in versions_in_batch}
+        rows = []
+        for record in records:
+            row: dict[str, Any] = dict(record)
+            text = row.pop("record")
+            compressed = compressors[ModelId(record["name"], record["version"])].compress(text)
+            rows.append(row | {"json_bytes": len(text), "compressed": compressed})
+        return rows
+
+    def _dictionary(self, version: ModelId) -> bytes:
+        if version not in self._dictionaries:
+            self._dictionaries[version] = dictionary_for_writing(self._database, version)
+        return self._dictionaries[version]
 
     def get(self, audit_id: str) -> AuditDetail:
         """Look up one recorded decision.
@@ -99,7 +126,7 @@ class AuditLog:
             audit_id: The `audit_id` of a recorded result.
 
         Returns:
-            The record, with the history of who had trained and promoted its version by then.
+            The record, with its outcomes and the history of who had trained and promoted its version by then.
 
         Raises:
             NotFoundError: There is no such record.
@@ -107,14 +134,18 @@ class AuditLog:
         with self._database.transaction() as connection:
             row = None
             if AUDIT_ID.fullmatch(audit_id):
-                query = select(audit_records.c.record, audit_records.c.time).filter_by(audit_id=audit_id)
+                query = select(audit_records.c.sequence, audit_records.c.time).filter_by(audit_id=audit_id)
                 row = connection.execute(query).first()
-            if row is None:
+            texts = stored_json(connection, [row.sequence]) if row else {}
+            if row is None or not texts:
                 raise NotFoundError("unknown_audit_id", f"There is no audit record {quoted(audit_id)}.")
-            record = decode_record(row.record, row.time)
+            record = decode_record(texts[row.sequence], row.time)
             version = versions.describe(connection, ModelId.parse(record.model))
             history = version_history(connection, version, until=record.time)
-        return AuditDetail(**vars(record), history=history, was_promoted=was_promoted(version, history))
+            outcomes = outcomes_of(connection, row.sequence)
+        return AuditDetail(
+            **vars(record), history=history, was_promoted=was_promoted(version, history), outcomes=outcomes
+        )
 
     def search(
         self,

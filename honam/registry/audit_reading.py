@@ -1,16 +1,19 @@
 """Reads the audit records that a search found, a few megabytes at a time."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 import msgspec
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from honam.batches import batches
 from honam.entries import AuditRecord
-from honam.registry.audit_search import RecordKey
+from honam.ids import ModelId
+from honam.registry.audit_compression import decompress, stored_dictionary
+from honam.registry.audit_search import RecordKey, select_keys
 from honam.registry.database import Database
 from honam.registry.pages import MAX_PAGE
 from honam.registry.sql_schema import audit_records
@@ -24,7 +27,28 @@ class _Inputs(msgspec.Struct):
     inputs: dict[str, Any]
 
 
-def decode_record(text: str, time: datetime) -> AuditRecord:
+def stored_json(connection: Connection, sequences: list[int]) -> dict[int, bytes]:
+    """The JSON of the records with these sequence numbers, however each is stored."""
+    columns = audit_records.c
+    query = select(columns.sequence, columns.name, columns.version, columns.record, columns.compressed)
+    texts = {}
+    compressed: dict[ModelId, dict[int, bytes]] = defaultdict(dict)
+    for row in connection.execute(query.where(columns.sequence.in_(sequences))):
+        if row.compressed is None:
+            texts[row.sequence] = row.record.encode()
+        else:
+            compressed[ModelId(row.name, row.version)][row.sequence] = row.compressed
+    for version, records in compressed.items():
+        dictionary = stored_dictionary(connection, version) or b""
+        texts.update(zip(records, decompress(records.values(), dictionary), strict=True))
+    return texts
+
+
+def decode_inputs(text: bytes) -> dict[str, Any]:
+    return msgspec.json.decode(text, type=_Inputs).inputs
+
+
+def decode_record(text: bytes, time: datetime) -> AuditRecord:
     """The JSON is encoded before the commit that sets a record's time, so the time is that of its column."""
     return replace(msgspec.json.decode(text, type=AuditRecord), time=time)
 
@@ -38,7 +62,20 @@ def read_records(database: Database, keys: Iterable[RecordKey]) -> Iterator[Audi
 def read_inputs(database: Database, keys: Iterable[RecordKey]) -> Iterator[dict[str, Any]]:
     for batch in _read_batches(database, keys):
         for text, _ in batch:
-            yield msgspec.json.decode(text, type=_Inputs).inputs
+            yield decode_inputs(text)
+
+
+def read_json(database: Database, sequences: list[int]) -> Iterator[dict[int, bytes]]:
+    """The JSON of the records with these sequence numbers, in batches. One that was pruned is left out."""
+    for first in range(0, len(sequences), MAX_PAGE):
+        with database.transaction() as connection:
+            query = select_keys(connection).where(audit_records.c.sequence.in_(sequences[first : first + MAX_PAGE]))
+            keys = sorted(map(RecordKey._make, connection.execute(query)))
+        for batch in batches(keys, lambda key: key.size, max_items=MAX_PAGE, max_bytes=READ_BYTES):
+            with database.transaction() as connection:
+                texts = stored_json(connection, [key.sequence for key in batch])
+            if texts:
+                yield texts
 
 
 def read_json_page(database: Database, keys: Iterable[RecordKey], **other_fields: object) -> Iterator[bytes]:
@@ -52,15 +89,13 @@ def read_json_page(database: Database, keys: Iterable[RecordKey], **other_fields
     yield b"]," + msgspec.json.encode(other_fields).removeprefix(b"{")
 
 
-def _record_json(text: str, time: datetime) -> bytes:
+def _record_json(text: bytes, time: datetime) -> bytes:
     return msgspec.json.encode(msgspec.json.decode(text, type=dict[str, msgspec.Raw]) | {"time": time})
 
 
-def _read_batches(database: Database, keys: Iterable[RecordKey]) -> Iterator[list[tuple[str, datetime]]]:
+def _read_batches(database: Database, keys: Iterable[RecordKey]) -> Iterator[list[tuple[bytes, datetime]]]:
     """Each record's JSON and time, in the order of the keys. One that was pruned meanwhile is left out."""
-    columns = audit_records.c
     for batch in batches(keys, lambda key: key.size, max_items=MAX_PAGE, max_bytes=READ_BYTES):
-        query = select(columns.sequence, columns.record).where(columns.sequence.in_([key.sequence for key in batch]))
         with database.transaction() as connection:
-            texts = {row.sequence: row.record for row in connection.execute(query)}
+            texts = stored_json(connection, [key.sequence for key in batch])
         yield [(texts[key.sequence], key.time) for key in batch if key.sequence in texts]

@@ -66,8 +66,10 @@ def select_keys(connection: Connection) -> Any:
     """A query for the fields of `RecordKey`."""
     columns = audit_records.c
     if connection.dialect.name == "sqlite":
-        return select(columns.time, columns.sequence, func.length(cast(columns.record, LargeBinary)))
-    return select(columns.time, columns.sequence, func.octet_length(columns.record))
+        uncompressed_bytes = func.length(cast(columns.record, LargeBinary))
+    else:
+        uncompressed_bytes = func.octet_length(columns.record)
+    return select(columns.time, columns.sequence, func.coalesce(columns.json_bytes, uncompressed_bytes))
 
 
 def fetch_keys(

@@ -22,16 +22,22 @@ POLL_SECONDS = 0.005
 
 # One statement for any number of rows, since with no prepared statements each is planned anew. `%(name)b` is binary.
 POSTGRESQL_INSERT = """
-    INSERT INTO audit_records (audit_id, time, name, version, caller_digest, record)
-    SELECT audit_id, coalesce(time, clock_timestamp()), name, version, caller_digest, record
+    INSERT INTO audit_records (
+        time, record, audit_id, name, version, caller_digest, score, score_offset, prediction, json_bytes, compressed
+    )
+    SELECT coalesce(time, clock_timestamp()), '',
+        audit_id, name, version, caller_digest, score, score_offset, prediction, json_bytes, compressed
     FROM unnest(
-        %(audit_id)b::text[], %(time)s::timestamptz[], %(name)b::text[], %(version)b::integer[],
-        %(caller_digest)s::text[], %(record)b::text[]
-    ) AS new (audit_id, time, name, version, caller_digest, record)
+        %(time)s::timestamptz[], %(audit_id)b::text[], %(name)b::text[], %(version)b::integer[],
+        %(caller_digest)s::text[], %(score)b::float8[], %(score_offset)s::float8[], %(prediction)b::text[],
+        %(json_bytes)b::integer[], %(compressed)b::bytea[]
+    ) AS new (time, audit_id, name, version, caller_digest, score, score_offset, prediction, json_bytes, compressed)
 """
 # SQLite would reuse the numbers of the latest records once they are pruned, so the clock sets a floor under them.
 _NEXT_SEQUENCE = select(func.coalesce(func.max(audit_records.c.sequence), 0) + 1).scalar_subquery()
-SQLITE_INSERT = insert(audit_records).inline().values(sequence=func.max(_NEXT_SEQUENCE, bindparam("microseconds")))
+SQLITE_INSERT = (
+    insert(audit_records).inline().values(sequence=func.max(_NEXT_SEQUENCE, bindparam("microseconds")), record="")
+)
 
 POSTGRESQL_WRITERS = text("""
     SELECT virtualtransaction FROM pg_locks

@@ -22,6 +22,7 @@ UNTRANSLATABLE_CHARACTER = "22P05"
 ADVICE_BY_SQLSTATE = {
     "42501": "The role needs USAGE on the schema and rights on its tables, and CREATE for `honam db upgrade`.",
     "3F000": "The role needs USAGE and CREATE on a schema in its search_path.",
+    "55P03": "A long transaction holds one of its tables. Nothing was changed. Try again once that has ended.",
     "42P07": "Another application has that name. Give the registry its own schema, first in the role's search_path.",
 }
 

@@ -56,8 +56,8 @@ class Keys:
         Args:
             name: The name that audit records and the history will cite. Up to 63 letters, digits, `.`, `_` and `-`,
                 starting with a letter.
-            scopes: Any of `predict` (score rows), `read` (models and reports), `audit` (records and replays) and
-                `admin` (change the registry).
+            scopes: Any of `predict` (score rows), `read` (models and reports), `audit` (records and replays),
+                `admin` (change the registry) and `outcomes` (send outcomes).
             actor: Who, for the history. The default is `HONAM_ACTOR`, or else the operating system's user.
             only_first: Refuse if any key was ever created.
 

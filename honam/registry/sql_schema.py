@@ -11,6 +11,7 @@ from sqlalchemy import (
     Connection,
     DateTime,
     Dialect,
+    Double,
     ForeignKey,
     ForeignKeyConstraint,
     Index,
@@ -147,11 +148,41 @@ audit_records = Table(
     Column("name", String(63), nullable=False),
     Column("version", Integer, nullable=False),
     Column("caller_digest", String(32)),
+    # Release 1 kept a record's JSON in `record`, and its rows have none of the columns after it.
+    # Later rows leave `record` empty, and keep the JSON in `compressed`.
     Column("record", Text, nullable=False),
+    Column("score", Double),
+    Column("score_offset", Double),
+    Column("prediction", Text),
+    Column("json_bytes", Integer),
+    Column("compressed", LargeBinary),
     UniqueConstraint("audit_id", name="uq_audit_records_id"),
     ForeignKeyConstraint(["name", "version"], VERSION_KEY, name="fk_audit_version"),
     Index("ix_audit_time", "time", "sequence"),
     Index("ix_audit_model", "name", "time", "sequence"),
     Index("ix_audit_version", "name", "version", "time", "sequence"),
     Index("ix_audit_caller", "caller_digest", "time", "sequence"),
+)
+audit_dictionaries = Table(
+    "audit_dictionaries",
+    metadata,
+    Column("name", String(63), primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+    ForeignKeyConstraint(["name", "version"], VERSION_KEY, name="fk_audit_dictionaries_version", ondelete="CASCADE"),
+)
+audit_outcomes = Table(
+    "audit_outcomes",
+    metadata,
+    Column("decision", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("revision", Integer, primary_key=True),
+    Column("value", Double, nullable=False),
+    Column("time", UtcDateTime, nullable=False),
+    Column("replaced_at", UtcDateTime),
+    Column("matched_by", String(8), nullable=False),
+    Column("outcome", JsonText, nullable=False),
+    Column("actor", Text, nullable=False),
+    ForeignKeyConstraint(
+        ["decision"], ["audit_records.sequence"], name="fk_audit_outcomes_decision", ondelete="CASCADE"
+    ),
 )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+import msgspec
 from sqlalchemy import ColumnElement, Connection, Row, and_, delete, exc, insert, select, tuple_, update
 
 from honam.entries import Origin, Page, Version, VersionDetail
@@ -13,6 +14,7 @@ from honam.ids import ModelId
 from honam.registry.pages import CursorName, CursorNumber, decode_cursor, fetch_page
 from honam.registry.sql_schema import aliases, audit_records, models, versions
 from honam.reports.disclosure import without_rare_text, without_tiny_groups
+from honam.schema.target import Target
 from honam.stored_types import VersionDetails
 
 METADATA_COLUMNS = [column for column in versions.c if column.name not in ("model_file", "holdout")]
@@ -78,6 +80,12 @@ def alias_names(connection: Connection, name: str) -> list[str]:
 
 def model_names(connection: Connection) -> list[str]:
     return list(connection.scalars(select(models.c.name)))
+
+
+def targets_of(connection: Connection, name: str) -> dict[int, Target]:
+    """What each version of a name predicts, by its number."""
+    rows = connection.execute(select(versions.c.version, versions.c.details).filter_by(name=name))
+    return {row.version: msgspec.convert(row.details["target"], Target) for row in rows}
 
 
 def find_variant(connection: Connection, parent: ModelId, derivation: str) -> int | None:

@@ -28,6 +28,8 @@ METRICS = {
     "accuracy": "Accuracy",
     "log_loss": "Log loss",
     "brier": "Brier score",
+    "gamma_deviance": "Gamma deviance",
+    "tweedie_deviance": "Tweedie deviance",
     "poisson_deviance": "Poisson deviance",
 }
 

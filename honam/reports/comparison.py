@@ -1,4 +1,4 @@
-"""Two models on the same held-out rows: what a mask, a threshold or a new fit changes."""
+"""Two models on the same rows: what a mask, a threshold or a new fit changes."""
 
 from dataclasses import replace
 
@@ -7,38 +7,70 @@ import numpy as np
 
 from honam.arrays import Floats
 from honam.model.model import Model
-from honam.reports.fairness import NO_ROWS, fairness
+from honam.reports.fairness import NO_ROWS, fairness_of
 from honam.reports.holdout import Holdout
-from honam.reports.metrics import measure
+from honam.reports.jackknife import jackknife
+from honam.reports.metrics import ONLY_IN_PERFORMANCE, figures, stored_metrics
+from honam.reports.sample import Sample
+from honam.reports.tally import Tally
 from honam.schema.target import Target
-from honam.stored_types import ComparisonDict, EvaluationDict, FlippedDict
+from honam.stored_types import ComparisonDict, DifferenceDict, EvaluationDict, FlippedDict
 
 
 def compare(before: Model, after: Model, holdout: Holdout | None) -> ComparisonDict:
-    """Each model's metrics and fairness report, and the decisions that differ between them."""
+    """Each model's metrics and fairness report, and how the metrics and the decisions differ between them."""
     if holdout is None:
         absent = "Metrics, flipped decisions, fairness, proxies and the 'cutoff' reference for reasons are absent."
-        return {"rows": 0, "before": None, "after": None, "flipped": None, "notes": [NO_ROWS, absent]}
-    old_scores, new_scores = before.scores(holdout.rows), after.scores(holdout.rows)
-    old, new = _evaluate(before, old_scores, holdout), _evaluate(after, new_scores, holdout)
+        notes = [NO_ROWS, absent]
+        return {
+            "warning": None,
+            "rows": 0,
+            "before": None,
+            "after": None,
+            "differences": {},
+            "flipped": None,
+            "notes": notes,
+        }
+    old_sample, new_sample = Sample.of(before, holdout), Sample.of(after, holdout)
+    old, new = _evaluate(old_sample), _evaluate(new_sample)
     distinct_notes = dict.fromkeys(old["fairness"]["notes"] + new["fairness"]["notes"])
     return {
+        "warning": None,
         "rows": len(holdout),
         "before": old,
         "after": new,
-        "flipped": _flipped(before.target, after.target, old_scores, new_scores),
+        "differences": _differences(old_sample.tally(), new_sample.tally()),
+        "flipped": _flipped(before.target, after.target, old_sample.scores, new_sample.scores),
         "notes": list(distinct_notes),
     }
 
 
-def _evaluate(model: Model, scores: Floats, holdout: Holdout) -> EvaluationDict:
-    target = model.target
+def _evaluate(sample: Sample) -> EvaluationDict:
+    target = sample.model.target
+    favoured, decisions = target.favours(sample.scores), target.decisions(sample.scores)
+    has_only_sides = favoured is None and decisions is not None and target.outputs == 1
     return {
         "threshold": target.threshold,
-        "metrics": measure(target, scores, holdout.outcomes, holdout.weights, holdout.groups),
-        "mean_prediction": _mean_prediction(target, scores, holdout.weights),
+        "approval_rate": None if favoured is None else float(np.average(favoured, weights=sample.weights)),
+        "positive_rate": float(np.average(np.asarray(decisions), weights=sample.weights)) if has_only_sides else None,
+        "metrics": stored_metrics(sample.tally()) if sample.has_outcome.any() else {},
+        "mean_prediction": _mean_prediction(target, sample.scores, sample.weights),
         # By way of JSON, so that a fresh report equals a stored one.
-        "fairness": msgspec.json.decode(msgspec.json.encode(fairness(replace(model, id=None), holdout))),
+        "fairness": msgspec.json.decode(msgspec.json.encode(replace(fairness_of(sample), model=None))),
+    }
+
+
+def _differences(old: Tally, new: Tally) -> dict[str, DifferenceDict]:
+    """Each fold is left out of both at once, which pairs the two models' errors."""
+
+    def differences(fold: int) -> dict[str, float]:
+        before, after = figures(old, old.folds != fold), figures(new, new.folds != fold)
+        return {name: after[name] - before[name] for name in after if name in before}
+
+    return {
+        name: {"difference": estimate.value, "interval": list(interval)}
+        for name, estimate in jackknife(differences, old.folds).items()
+        if name not in ONLY_IN_PERFORMANCE and (interval := estimate.interval())
     }
 
 

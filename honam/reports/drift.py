@@ -1,4 +1,4 @@
-"""How far recorded requests have moved from the training rows."""
+"""How far recorded requests, or any other rows, have moved from the training rows."""
 
 from collections.abc import Iterable, Mapping
 from itertools import islice
@@ -12,6 +12,7 @@ from honam.model.model import Model
 from honam.reports.findings import Drift, FeatureDrift
 from honam.reports.stability import Stability, stability
 from honam.schema.columns import Column
+from honam.schema.conversion import Rows
 from honam.schema.input_warnings import FLAGS, RARE_CATEGORY
 from honam.scoring.reference_stats import MAX_REFERENCE_ROWS, SCORE_BINS, score_shares
 
@@ -28,9 +29,20 @@ def drift(model: Model, rows: Iterable[Mapping[str, Any]]) -> Drift:
     counts, remaining = _Counts(model), iter(rows)
     while chunk := list(islice(remaining, CHUNK_ROWS)):
         counts.add(chunk)
+    return _report(model, counts, "recorded decisions of this version")
+
+
+def drift_of_table(model: Model, table: Rows) -> Drift:
+    """The same for rows that are in memory already."""
+    counts = _Counts(model)
+    counts.add(table)
+    return _report(model, counts, "rows")
+
+
+def _report(model: Model, counts: "_Counts", noun: str) -> Drift:
     records = counts.records
     if records < MIN_RECORDS:
-        note = f"Drift needs {MIN_RECORDS} recorded decisions of this version, and there are {records}."
+        note = f"Drift needs {MIN_RECORDS} {noun}, and there are {records}."
         return Drift(model=model.id, records=records, score_psi=None, score_shift=None, features=[], notes=[note])
 
     significance = FALSE_ALARM_RATE / (len(model.features) + 1)
@@ -75,17 +87,18 @@ class _Counts:
         """[features, flags]: the others."""
         self.score_bins = np.zeros((model.target.outputs, SCORE_BINS))
 
-    def add(self, rows: list[Mapping[str, Any]]) -> None:
+    def add(self, rows: Rows) -> None:
         encoded = self._model.scorer.encoder.encode(rows)
-        self.records += len(rows)
+        count = len(encoded.positions)
+        self.records += count
         unflagged = encoded.positions[encoded.flags == 0]
         if len(unflagged):
             shares = density_of(unflagged[:, None], np.ones(len(unflagged)), len(self.table_rows))
             self.table_rows += shares * len(unflagged)
         for flag in FLAGS:
             self.flags[:, flag] += (encoded.flags == flag).sum(axis=0)
-        if (edges := self._model.population.score_edges) is not None:
-            self.score_bins += score_shares(edges, self._model.scorer.scores(encoded)) * len(rows)
+        if (edges := self._model.population.score_edges) is not None and count:
+            self.score_bins += score_shares(edges, self._model.scorer.scores(encoded)) * count
 
 
 def _score_stability(model: Model, observed: Floats) -> Stability | None:

@@ -1,4 +1,4 @@
-"""Outcomes, errors and calibration for each group of each protected column, on held-out rows."""
+"""Outcomes, errors and calibration for each group of each protected column."""
 
 import math
 from dataclasses import replace
@@ -11,31 +11,37 @@ from honam.arrays import Bools, Floats
 from honam.errors import quoted
 from honam.model.model import Model
 from honam.reports.disclosure import MIN_DISCLOSED_PEOPLE, People
-from honam.reports.findings import Disparity, Fairness, Group, Interval, ScoreGap
-from honam.reports.groups import disclosed_groups, group_rows
+from honam.reports.findings import Disparity, Fairness, Group, ScoreGap
+from honam.reports.group_limits import SMALL_GROUP
+from honam.reports.groups import disclosed_groups
 from honam.reports.holdout import Holdout
 from honam.reports.proxies import proxies
+from honam.reports.rates import ratio_interval, wilson
+from honam.reports.sample import Sample
 
-SMALL_GROUP = 30
-Z_95 = 1.959964
 NO_ROWS = "This version was stored without held-out rows, so nothing was measured."
 
 
 def fairness(model: Model, holdout: Holdout | None) -> Fairness:
     if holdout is None:
         return Fairness(model=model.id, rows=0, favourable=model.target.favourable, columns=[], notes=[NO_ROWS])
-    evaluation = _Evaluation(model, holdout)
-    columns = [evaluation.disparity(str(name)) for name in holdout.protected.columns]
+    return fairness_of(Sample.of(model, holdout))
+
+
+def fairness_of(sample: Sample) -> Fairness:
+    """Rates of decisions are over every row, and errors and calibration over those that have an outcome."""
+    model, evaluation = sample.model, _Evaluation(sample)
+    columns = [evaluation.disparity(name) for name in sample.protected]
     notes = []
     if not columns:
-        notes.append("No column was named as protected in training (--protected).")
+        notes.append("No column was named as protected (--protected).")
     elif model.target.favourable is None and evaluation.favoured is not None:
         notes.append(f"No outcome was named as favourable, so the rates count {evaluation.target.favourable!r}.")
     elif evaluation.favoured is None:
         notes.append("Favourable rates need a favourable outcome and, for a regression, a threshold.")
     notes += [_withheld_note(column) for column in columns if column.withheld_rows]
     favourable = None if evaluation.favoured is None else evaluation.target.favourable
-    return Fairness(model=model.id, rows=len(holdout), favourable=favourable, columns=columns, notes=notes)
+    return Fairness(model=model.id, rows=len(sample), favourable=favourable, columns=columns, notes=notes)
 
 
 def _withheld_note(column: Disparity) -> str:
@@ -46,41 +52,40 @@ def _withheld_note(column: Disparity) -> str:
 
 
 class _Evaluation:
-    """One model's predictions on the held-out rows. Every array is [rows]."""
+    """One model's predictions on some rows. Every array is [rows]."""
 
-    def __init__(self, model: Model, holdout: Holdout) -> None:
-        self._model = model
-        self._holdout = holdout
-        target = model.target
+    def __init__(self, sample: Sample) -> None:
+        self._model, self._sample = sample.model, sample
+        target, scores = sample.model.target, sample.scores
         if target.favourable is None and target.task == "binary":
             target = replace(target, favourable=target.classes[1])
         self.target = target
-        self._encoded = model.scorer.encoder.encode(holdout.rows)
-        scores = model.scorer.scores(self._encoded)
         self._output = target.favourable_output
         self.favoured = target.favours(scores)
         self._scores = scores[:, self._output]
-        self._weights = np.ones(len(holdout)) if holdout.weights is None else holdout.weights
+        self._weights = sample.weights
         self._predicted = target.inverse_link(scores)
-        self._observed = holdout.outcomes
+        self._observed = sample.outcomes
         if target.classes:
             probabilities = target.probabilities(scores)
             scored_class = 1 if target.task == "binary" else self._output
             self._predicted = probabilities[:, scored_class]
-            self._observed = (holdout.outcomes == scored_class).astype(float)
-            self._misclassified = target.decide(probabilities) != holdout.outcomes
+            self._observed = (sample.outcomes == scored_class).astype(float)
+            self._misclassified = target.decide(probabilities) != sample.outcomes
 
     @cached_property
     def _attributions(self) -> Floats:
         """[rows, features]"""
-        positions = self._encoded.positions
+        positions = self._sample.positions
         return self._model.scorer.kernel().attributions(positions, np.full(len(positions), self._output))
 
     def disparity(self, column: str) -> Disparity:
-        codes, names = group_rows(self._holdout.protected[column])
-        group_masks, withheld, outcome_rows = disclosed_groups(
-            codes, names, People(self._weights, self._holdout.groups)
-        )
+        sample = self._sample
+        codes, names = sample.protected[column]
+        group_masks, withheld, _ = disclosed_groups(codes, names, sample.persons)
+        # A group can be large, and yet have too few outcomes to show.
+        known = disclosed_groups(codes, names, People(self._weights * sample.has_outcome, sample.people))
+        outcome_rows = sample.has_outcome & known.outcome_rows & ~known.withheld
         groups = [self._group(name, rows, rows & outcome_rows) for name, rows in group_masks.items()]
         named = [group for group in groups if group.group is not None] or groups
         comparable = [group for group in named if not group.small]
@@ -107,7 +112,7 @@ class _Evaluation:
             score_gap=score_difference,
             proxies=proxies(
                 self._model.schema,
-                self._encoded.positions,
+                self._sample.positions,
                 codes,
                 feature_differences=feature_differences,
                 score_difference=score_difference.gap if score_difference else 0,
@@ -126,55 +131,30 @@ class _Evaluation:
             weights = self._weights[among]
             return float(np.average(values[among], weights=weights)) if weights.any() else None
 
-        figures: dict[str, Any] = {}
+        figures: dict[str, Any] = {"mean_outcome": None, "mean_prediction": mean(self._predicted)}
         if self.favoured is not None:
-            weights, rate = self._weights[rows], mean(self.favoured)
-            effective_rows = float(weights.sum() ** 2 / (weights**2).sum())
-            figures |= {"favourable_rate": rate, "favourable_rate_interval": wilson(rate, effective_rows)}
-        if self.target.classes:
-            figures["error_rate"] = mean(self._misclassified, outcome_rows)
-        else:
-            errors = self._predicted - self._observed
-            figures |= {"mean_error": mean(errors, outcome_rows), "rmse": math.sqrt(mean(errors**2, outcome_rows))}
-        if self.target.task == "binary":
-            figures["false_positive_rate"] = mean(self._misclassified, outcome_rows & (self._observed == 0))
-            figures["false_negative_rate"] = mean(self._misclassified, outcome_rows & (self._observed == 1))
+            rate = mean(self.favoured)
+            figures |= {"favourable_rate": rate, "favourable_rate_interval": wilson(rate, self._weights[rows])}
+        if self._sample.persons.can_disclose(outcome_rows):
+            figures["mean_outcome"] = mean(self._observed, outcome_rows)
+            figures["mean_prediction"] = mean(self._predicted, rows & self._sample.has_outcome)
+            if self.target.classes:
+                figures["error_rate"] = mean(self._misclassified, outcome_rows)
+            else:
+                errors = self._predicted - self._observed
+                figures |= {"mean_error": mean(errors, outcome_rows), "rmse": math.sqrt(mean(errors**2, outcome_rows))}
+            if self.target.task == "binary":
+                figures["false_positive_rate"] = mean(self._misclassified, outcome_rows & (self._observed == 0))
+                figures["false_negative_rate"] = mean(self._misclassified, outcome_rows & (self._observed == 1))
         count = int(rows.sum())
-        return Group(
-            group=name,
-            rows=count,
-            small=count < SMALL_GROUP,
-            mean_score=mean(self._scores),
-            mean_prediction=mean(self._predicted),
-            mean_outcome=mean(self._observed, outcome_rows),
-            **figures,
-        )
-
-
-def wilson(rate: float, rows: float) -> Interval:
-    """The 95% Wilson score interval of a proportion."""
-    centre = rate + Z_95**2 / (2 * rows)
-    half = Z_95 * math.sqrt(rate * (1 - rate) / rows + Z_95**2 / (4 * rows**2))
-    return max(0.0, (centre - half) / (1 + Z_95**2 / rows)), min(1.0, (centre + half) / (1 + Z_95**2 / rows))
+        return Group(group=name, rows=count, small=count < SMALL_GROUP, mean_score=mean(self._scores), **figures)
 
 
 def _with_ratio(group: Group, reference: Group) -> Group:
-    """The interval is Donner and Zou's, from the two Wilson intervals. Unlike one on logs, it holds at a rate of 0."""
     rate, base = group.favourable_rate, reference.favourable_rate
     own, other = group.favourable_rate_interval, reference.favourable_rate_interval
     if rate is None or not base or own is None or other is None:
         return group
     if group is reference:
         return replace(group, ratio=1.0)
-
-    def quadratic(rate_limit: float, base_limit: float) -> tuple[float, float, float]:
-        """For a·r² − 2·rate·base·r + c = 0, whose roots are the ratio's limits: a, c, and a times the larger root."""
-        a, c = base_limit * (2 * base - base_limit), rate_limit * (2 * rate - rate_limit)
-        return a, c, rate * base + math.sqrt(max(0.0, (rate * base) ** 2 - c * a))
-
-    # Each root is written in the form that cannot divide by zero.
-    _, c, scaled_root = quadratic(own[0], other[1])
-    lower = c / scaled_root if rate else 0.0
-    a, _, scaled_root = quadratic(own[1], other[0])
-    upper = scaled_root / a
-    return replace(group, ratio=rate / base, ratio_interval=(lower, upper))
+    return replace(group, ratio=rate / base, ratio_interval=ratio_interval(rate, own, base, other))

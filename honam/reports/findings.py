@@ -29,7 +29,7 @@ class Group:
         mean_score: The mean score.
         mean_prediction: The mean prediction or, for a classifier, probability. Beside `mean_outcome`, this is the
             group's calibration.
-        mean_outcome: The mean observed outcome.
+        mean_outcome: The mean observed outcome, or None if too few rows have one.
         favourable_rate: The share that is given the favourable decision.
         favourable_rate_interval: Its 95% Wilson interval.
         ratio: The favourable rate divided by the reference group's: the disparate impact.
@@ -46,7 +46,7 @@ class Group:
     small: bool
     mean_score: float
     mean_prediction: float
-    mean_outcome: float
+    mean_outcome: float | None
     favourable_rate: float | None = None
     favourable_rate_interval: Interval | None = None
     ratio: float | None = None
@@ -119,11 +119,11 @@ class Disparity:
 
 @dataclass(frozen=True)
 class Fairness:
-    """How a model treats protected groups, on its held-out rows.
+    """How a model treats protected groups.
 
     Attributes:
         model: The version's id.
-        rows: How many held-out rows were measured.
+        rows: How many rows were measured.
         favourable: The outcome that the favourable rates count.
         columns: One report for each protected column.
         notes: What could not be measured, and cautions about what was.
@@ -162,7 +162,7 @@ class FeatureDrift:
 
 @dataclass(frozen=True)
 class Drift:
-    """How far a version's recorded requests have moved from its training rows.
+    """How far a version's recorded requests, or other rows, have moved from its training rows.
 
     Attributes:
         model: The version's id.
@@ -178,6 +178,295 @@ class Drift:
     score_psi: float | None
     score_shift: Shift | None
     features: list[FeatureDrift]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class GroupRate:
+    """How often one group is given the favourable decision.
+
+    Attributes:
+        group: Its name, or None for the rows where the protected column is missing.
+        small: Whether it has under 30 rows.
+        approval_rate: The share that is approved.
+        ratio: That share over the highest group's, small groups aside. None if no one is approved.
+    """
+
+    group: str | None
+    small: bool
+    approval_rate: float
+    ratio: float | None
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    """A tenth of the rows, by prediction. With an exposure, it is a tenth of the exposure, and the figures are rates.
+
+    Attributes:
+        rows: How many are in it.
+        predicted: The mean prediction or, for a classifier, probability.
+        observed: The mean outcome.
+        lift: That over the mean outcome of all the rows. None for multiclass, or if outcomes can be negative.
+    """
+
+    rows: int
+    predicted: float
+    observed: float
+    lift: float | None
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """How well a model did on some rows. With outcomes for under 5 people, only `rows` is filled.
+
+    Attributes:
+        rows: How many have an outcome.
+        metrics: By name, such as `auroc`, `gini`, `ks` and `lift`. One that the rows cannot give is None.
+        intervals: The metrics' 95% intervals.
+        calibration: From the lowest predictions to the highest.
+    """
+
+    rows: int
+    metrics: dict[str, float | None]
+    intervals: dict[str, Interval]
+    calibration: list[CalibrationBin]
+
+
+@dataclass(frozen=True)
+class Alarm:
+    """A metric that is worse than at training, by more than chance explains and by enough to matter.
+
+    Attributes:
+        period: The month, or None for all the rows together.
+        metric: Its name.
+        value: What was measured.
+        reference: The same on the held-out rows, weighted to be like the decisions that have an outcome.
+        message: All that in a sentence.
+    """
+
+    period: str | None
+    metric: str
+    value: float
+    reference: float
+    message: str
+
+
+@dataclass(frozen=True)
+class Period(Measurement):
+    """A `Measurement` of one month's decisions.
+
+    Attributes:
+        period: The month, in UTC, such as `2026-03`.
+        decisions: How many were made, with or without an outcome.
+        outcome_share: The share that has one.
+        approval_rate: The share that was favourable, or None if the model has no such decision.
+        groups: The same for the groups of each protected column.
+        alarms: What is worse than at training.
+    """
+
+    period: str
+    decisions: int
+    outcome_share: float
+    approval_rate: float | None
+    groups: dict[str, list[GroupRate]]
+    alarms: list[Alarm]
+
+
+@dataclass(frozen=True)
+class FeatureBin:
+    """The rows in one range or category of a feature. With an exposure, the figures are rates.
+
+    Attributes:
+        bin: Its name, or None for missing values.
+        rows: How many were measured.
+        actual: The mean outcome: for two classes the positive one's share, and for more the likeliest one's.
+        actual_interval: Its 95% interval.
+        expected: The mean prediction of that.
+    """
+
+    bin: str | None
+    rows: int
+    actual: float
+    actual_interval: Interval
+    expected: float
+
+
+@dataclass(frozen=True)
+class FeatureFit:
+    """Actual against expected outcomes along one feature.
+
+    Attributes:
+        feature: Its name.
+        bins: Its training deciles or commonest categories, and then its special codes and missing values.
+    """
+
+    feature: str
+    bins: list[FeatureBin]
+
+
+@dataclass(frozen=True)
+class Performance(Measurement):
+    """A `Measurement` of a version's decisions or of a labelled table, with all that bears on it.
+
+    Attributes:
+        model: The version's id.
+        decisions: How many were made, with or without an outcome.
+        outcome_share: The share that has one, or None if there are none.
+        approved_outcome_share: The same among the favourable decisions.
+        declined_outcome_share: The same among the others.
+        approval_rate: The share of all decisions that was favourable.
+        training: The version on its held-out rows or, without any, the metrics that it was registered with.
+        periods: Each month, oldest first.
+        alarms: Those of every period, and of all the rows together.
+        fairness: Favourable rates over all decisions, and errors over those that have an outcome.
+        features: Actual against expected, along each.
+        notes: What could not be measured, and cautions about what was.
+        warning: Why the figures may flatter the model, if they may.
+    """
+
+    model: str | None
+    decisions: int
+    outcome_share: float | None
+    approved_outcome_share: float | None
+    declined_outcome_share: float | None
+    approval_rate: float | None
+    training: Measurement
+    periods: list[Period]
+    alarms: list[Alarm]
+    fairness: Fairness
+    features: list[FeatureFit]
+    notes: list[str]
+    warning: str | None = None
+
+
+@dataclass(frozen=True)
+class Cutoff:
+    """What one threshold would do.
+
+    Attributes:
+        threshold: As `Registry.set_threshold` takes it.
+        approval_rate: The share of the rows that gets the favourable decision.
+        approved: Their number.
+        bad_rate: For a binary model, the share of them whose outcome is unfavourable. None without enough outcomes.
+        mean_outcome: For a regression, their mean outcome.
+        groups: The approval rate and its ratio, for the groups of each protected column.
+        is_current: Whether it is the version's own threshold.
+    """
+
+    threshold: float
+    approval_rate: float
+    approved: int
+    bad_rate: float | None
+    mean_outcome: float | None
+    groups: dict[str, list[GroupRate]]
+    is_current: bool
+
+
+@dataclass(frozen=True)
+class Cutoffs:
+    """A version's cutoff table.
+
+    Attributes:
+        model: The version's id.
+        rows: How many rows were measured.
+        favourable: The outcome that counts as an approval.
+        cutoffs: By ascending approval rate, about 1% apart.
+        notes: Cautions about what was measured.
+    """
+
+    model: str | None
+    rows: int
+    favourable: Label | None
+    cutoffs: list[Cutoff]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """One mask, measured on rows that the search did not see. Intervals are at 95%, and those of changes are paired.
+
+    Attributes:
+        features: The features that it removes, as `Registry.mask` takes them.
+        interactions: The interactions that it drops on their own, likewise.
+        threshold: The one at which it gives the approval rate that all are compared at.
+        approval_rate: The rate that this gives, which ties can move a little.
+        accuracy: AUROC or, for a regression, R².
+        accuracy_interval: Its interval.
+        accuracy_change: It less the unmasked model's.
+        accuracy_change_interval: Its interval.
+        ratio: The lowest group's approval rate over the highest's, in the protected column where that is least.
+        ratio_interval: Its interval.
+        ratio_change: It less the unmasked model's.
+        ratio_change_interval: Its interval.
+        column: That protected column.
+        lowest_group: The group that is approved least.
+        highest_group: The group that is approved most.
+        search_accuracy: The accuracy on the rows that it was chosen on.
+        search_ratio: The ratio on those rows, which choosing makes optimistic.
+    """
+
+    features: list[str]
+    interactions: list[list[str]]
+    threshold: float
+    approval_rate: float
+    accuracy: float
+    accuracy_interval: Interval | None
+    accuracy_change: float
+    accuracy_change_interval: Interval | None
+    ratio: float
+    ratio_interval: Interval | None
+    ratio_change: float
+    ratio_change_interval: Interval | None
+    column: str
+    lowest_group: str
+    highest_group: str
+    search_accuracy: float
+    search_ratio: float
+
+
+@dataclass(frozen=True)
+class KnownProxy:
+    """A feature that tells of a protected column.
+
+    Attributes:
+        feature: Its name.
+        column: The protected column.
+        information: As in `Proxy`.
+        has_term: False if the model gives it no effect, so that no mask needs it. A refit might give it one.
+    """
+
+    feature: str
+    column: str
+    information: float
+    has_term: bool
+
+
+@dataclass(frozen=True)
+class Alternatives:
+    """The result of a search for less discriminatory alternatives.
+
+    Attributes:
+        model: The version's id.
+        metric: What `accuracy` is: `auroc` or `r2`.
+        approval_rate: The overall rate at which every mask is compared.
+        search_rows: How many rows the masks were chosen on.
+        report_rows: How many others they were measured on.
+        tried: How many masks were tried.
+        current: The version itself.
+        frontier: The masks that no other beat on both accuracy and ratio in the search, the most accurate first.
+        proxies: The features that tell of a protected column.
+        notes: Cautions about what was measured.
+    """
+
+    model: str | None
+    metric: str
+    approval_rate: float
+    search_rows: int
+    report_rows: int
+    tried: int
+    current: Alternative
+    frontier: list[Alternative]
+    proxies: list[KnownProxy]
     notes: list[str]
 
 

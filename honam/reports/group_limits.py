@@ -4,3 +4,4 @@ MAX_DISTINCT_NUMBERS = 12  # a column with more is continuous, and is cut at its
 QUANTILE_BINS = 4
 MAX_GROUPS = 50
 OTHERS_GROUP = "(all others)"
+SMALL_GROUP = 30

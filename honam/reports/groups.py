@@ -1,15 +1,24 @@
 """Splits rows into the groups of a protected column."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from honam.arrays import Bools, Floats, Ints
+from honam.reports.bands import band_names
 from honam.reports.disclosure import MIN_DISCLOSED_PEOPLE, People
 from honam.reports.group_limits import MAX_DISTINCT_NUMBERS, MAX_GROUPS, OTHERS_GROUP, QUANTILE_BINS
-from honam.schema.frames import distinct_cells, plain_numbers
-from honam.schema.values import LEADING_ZERO, category_text, normalise_text
+from honam.schema.frames import distinct_cells, plain_numbers, read_series
+from honam.schema.values import LEADING_ZERO, category_text, normalise_text, read_number
+
+
+class Grouping(NamedTuple):
+    codes: Ints
+    """[rows]: each one's index into the names."""
+    names: list[str | None]
+    """None is the group of the missing values."""
 
 
 class DisclosedGroups(NamedTuple):
@@ -43,8 +52,12 @@ def disclosed_groups(codes: Ints, names: list[str | None], people: People) -> Di
     return DisclosedGroups(masks, withheld=pool, outcome_rows=every_row)
 
 
-def group_rows(series: "pd.Series[Any]") -> tuple[Ints, list[str | None]]:
-    """Each row's index into the groups, and their names. Continuous columns are cut into quartiles."""
+def group_rows(series: "pd.Series[Any]", edges: Sequence[float] | None = None) -> Grouping:
+    """Numbers are cut into bands that start at the `edges`. Without any, a continuous column is cut into quartiles."""
+    if edges:
+        amounts = read_series(series, str(series.name), read_number)
+        bands = np.where(np.isnan(amounts), len(edges) + 1, np.searchsorted(edges, amounts, side="right"))
+        return Grouping(bands, [*band_names(edges), None])
     codes, cells = distinct_cells(series)
     texts = [category_text(cell) for cell in cells]
     numbers = plain_numbers(pd.Series(texts, dtype="string"))
@@ -58,15 +71,15 @@ def group_rows(series: "pd.Series[Any]") -> tuple[Ints, list[str | None]]:
     return _category_groups(codes, [text and spellings.setdefault(normalise_text(text), text) for text in texts])
 
 
-def _category_groups(codes: Ints, texts: list[str | None]) -> tuple[Ints, list[str | None]]:
+def _category_groups(codes: Ints, texts: list[str | None]) -> Grouping:
     sizes = pd.Series(np.bincount(codes, minlength=len(texts))).groupby(pd.Series(texts, dtype=object)).sum()
     common = set(sizes.nlargest(MAX_GROUPS).index)
     texts = [text if text is None or text in common else OTHERS_GROUP for text in texts]
     names = sorted(set(texts), key=lambda text: (text is None, text == OTHERS_GROUP, text))
-    return np.array([names.index(text) for text in texts])[codes], names
+    return Grouping(np.array([names.index(text) for text in texts], np.int64)[codes], names)
 
 
-def _quantile_groups(numbers: Floats) -> tuple[Ints, list[str | None]]:
+def _quantile_groups(numbers: Floats) -> Grouping:
     edges = np.unique(np.nanquantile(numbers, np.arange(1, QUANTILE_BINS) / QUANTILE_BINS, method="lower"))
     # Missing values get a bin of their own, after the last.
     bands, codes = np.unique(
@@ -83,4 +96,5 @@ def _quantile_groups(numbers: Floats) -> tuple[Ints, list[str | None]]:
             return f"{low:.10g} and over"
         return f"up to {high:.10g}" if is_first else f"{low:.10g} to {high:.10g}"
 
-    return codes, [None if band == QUANTILE_BINS else name(numbers[codes == code]) for code, band in enumerate(bands)]
+    names = [None if band == QUANTILE_BINS else name(numbers[codes == code]) for code, band in enumerate(bands)]
+    return Grouping(codes, names)

@@ -1,7 +1,7 @@
 """Held-out rows, kept apart from the model file so that later reports can be measured."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,12 @@ import pandas as pd
 
 from honam.arrays import Floats, Ints
 from honam.errors import InputError
+from honam.reports.bands import Bands, parse_bands
+from honam.schema.columns import find_name
 from honam.schema.conversion import as_frame
-from honam.schema.frames import distinct_cells, holds_numbers
+from honam.schema.frames import distinct_cells, holds_numbers, read_series
 from honam.schema.series import as_series
-from honam.schema.values import category_text
+from honam.schema.values import category_text, read_number
 
 MAX_HOLDOUT_ROWS = 20_000
 
@@ -29,9 +31,10 @@ class Holdout:
         weights: [rows]: the sample weights, or None for equal ones.
         groups: [rows]: whose each row is, such as a patient's id, or None if each row is another person's. Reports
             then count people towards their limits on disclosure. The ids are replaced by 0, 1, 2 and so on.
+        bands: For protected columns of numbers, the values at which a group starts, such as `{"age": [62]}`.
 
     Raises:
-        InputError: A table has no column names, or `groups` has not one value for each row.
+        InputError: A table has no column names, `groups` has not one value for each row, or `bands` do not fit.
 
     Examples:
         >>> from honam.reports.holdout import Holdout
@@ -48,10 +51,16 @@ class Holdout:
     protected: pd.DataFrame
     weights: Floats | None = None
     groups: Ints | None = None
+    bands: Bands = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rows", as_frame(self.rows))
         object.__setattr__(self, "protected", as_frame(self.protected))
+        columns = {str(name): values for name, values in self.protected.items()}
+        bands = {find_name(name, columns): edges for name, edges in parse_bands(self.bands).items()}
+        for name in bands:
+            read_series(columns[name], name, read_number)  # refuses what no band can hold
+        object.__setattr__(self, "bands", bands)
         if self.groups is not None:
             if len(self.groups) != len(self.rows):
                 raise InputError("invalid_rows", f"groups has {len(self.groups):,} values, for {len(self):,} rows.")
@@ -60,7 +69,9 @@ class Holdout:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Holdout):
             return NotImplemented
-        same_tables = self.rows.equals(other.rows) and self.protected.equals(other.protected)
+        same_tables = (
+            self.rows.equals(other.rows) and self.protected.equals(other.protected) and self.bands == other.bands
+        )
         arrays = (self.outcomes, other.outcomes), (self.weights, other.weights), (self.groups, other.groups)
         return same_tables and all(np.array_equal(np.asarray(own), np.asarray(others)) for own, others in arrays)
 
@@ -93,7 +104,9 @@ class Holdout:
         """
         weights = None if self.weights is None else self.weights[kept]
         groups = None if self.groups is None else self.groups[kept]
-        return Holdout(self.rows.iloc[kept], self.outcomes[kept], self.protected.iloc[kept], weights, groups)
+        return Holdout(
+            self.rows.iloc[kept], self.outcomes[kept], self.protected.iloc[kept], weights, groups, self.bands
+        )
 
     def to_bytes(self) -> bytes:
         """Serialise the rows.
@@ -108,7 +121,9 @@ class Holdout:
             columns["group"] = self.groups
         for role, frame in (("input", self.rows), ("protected", self.protected)):
             columns |= {f"{role}:{name}": _storable(frame[name]) for name in frame.columns}
-        return pd.DataFrame(columns).to_parquet(index=False, compression="zstd")
+        stored = pd.DataFrame(columns)
+        stored.attrs = {"bands": self.bands}
+        return stored.to_parquet(index=False, compression="zstd")
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Holdout":
@@ -121,6 +136,7 @@ class Holdout:
             The rows. Columns that did not hold numbers come back as text.
         """
         stored = pd.read_parquet(io.BytesIO(data))
+        bands = stored.attrs.pop("bands", {})
 
         def part(prefix: str) -> pd.DataFrame:
             names = {name: name.removeprefix(prefix) for name in stored.columns if name.startswith(prefix)}
@@ -128,7 +144,7 @@ class Holdout:
 
         weights = stored["weight"].to_numpy() if "weight" in stored else None
         groups = stored["group"].to_numpy() if "group" in stored else None
-        return cls(part("input:"), stored["outcome"].to_numpy(), part("protected:"), weights, groups)
+        return cls(part("input:"), stored["outcome"].to_numpy(), part("protected:"), weights, groups, bands)
 
 
 def _storable(series: "pd.Series[Any]") -> Any:

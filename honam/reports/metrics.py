@@ -1,94 +1,140 @@
 """How well a model predicts."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sklearn import metrics
 
-from honam.arrays import Floats, Ints
-from honam.reports.disclosure import People
+from honam.arrays import Bools, Floats, Ints
+from honam.reports import ranking_metrics
+from honam.reports.disclosure import MIN_DISCLOSED_PEOPLE, People
+from honam.reports.findings import Interval
+from honam.reports.jackknife import Estimate, jackknife
+from honam.reports.tally import Tally, mean_outcomes
 from honam.schema.target import Target
 
 RELIABILITY_BINS = 10
+MEAN_LOSSES = "log_loss", "brier", "accuracy", "gamma_deviance", "tweedie_deviance", "poisson_deviance"
+ONLY_IN_PERFORMANCE = "gini", "ks", "lift", "mean_error", "actual_to_expected"
+LIMITS: dict[str, Interval] = {
+    **dict.fromkeys(("auroc", "auprc", "accuracy", "ks"), (0.0, 1.0)),
+    **dict.fromkeys(("r2", "r_absolute"), (-math.inf, 1.0)),
+    "gini": (-1.0, 1.0),
+    "mean_error": (-math.inf, math.inf),
+}
+"""The range of each metric that is not simply 0 or more."""
 
 
 def measure(
-    target: Target, scores: Floats, outcomes: Floats, weights: Floats | None = None, groups: Ints | None = None
+    target: Target,
+    scores: Floats,
+    outcomes: Floats,
+    weights: Floats | None = None,
+    groups: Ints | None = None,
 ) -> dict[str, Any]:
-    """From scores as [rows, outputs]. A figure that these rows cannot give, such as AUROC on one class, is None.
+    """The metrics that a version stores, from scores as [rows, outputs].
 
-    `weights` and `groups` are as in a `Holdout`.
+    `weights` and `groups` are as in a `Holdout`. A figure that these rows cannot give, such as AUROC on one class, is
+    None. For a model with an exposure, use a `Sample`'s tally.
     """
-    if target.classes:
-        probabilities, classes = target.probabilities(scores), outcomes.astype(int)
-        figures = _classification(target, probabilities, classes, weights)
-        scored_class = np.ones(len(scores), int) if target.task == "binary" else probabilities.argmax(axis=1)
-        predicted, observed = (
-            probabilities[np.arange(len(scores)), scored_class],
-            (classes == scored_class).astype(float),
-        )
-    else:
-        predicted, observed = target.inverse_link(scores), outcomes
-        figures = _regression(predicted, observed, weights)
-        if target.scale == "log" and outcomes.min() >= 0 and predicted.min() > 0:
-            figures["poisson_deviance"] = metrics.mean_poisson_deviance(observed, predicted, sample_weight=weights)
-    finite = {name: float(value) if math.isfinite(value) else None for name, value in figures.items()}
-    return finite | {"reliability": reliability(predicted, observed, weights, groups)}
+    return stored_metrics(Tally.of_rows(target, scores, outcomes, weights=weights, people=groups))
 
 
-def reliability(
-    predicted: Floats, observed: Floats, weights: Floats | None = None, groups: Ints | None = None
-) -> list[dict[str, float]]:
+def stored_metrics(tally: Tally) -> dict[str, Any]:
+    kept = {name: value for name, value in figures(tally).items() if name not in ONLY_IN_PERFORMANCE}
+    return {**finite_or_none(kept), "reliability": reliability(tally)}
+
+
+def figures(tally: Tally, kept: Bools | None = None) -> dict[str, float]:
+    """Every metric, with NaN for any that the rows cannot give. `kept` is [entries], and by default all."""
+    factors = np.ones(len(tally)) if kept is None else kept.astype(np.float64)
+    totals = {name: float(values @ factors) for name, values in tally.sums.items()}
+    if not totals["weight"]:
+        return {}
+    means = {name: total / totals["weight"] for name, total in totals.items()}
+    found = {} if tally.target.classes else _regression(tally, factors, totals)
+    if tally.target.task != "multiclass":
+        found |= _ranking(tally, factors)
+    found |= {name: means[name] for name in MEAN_LOSSES if name in means}
+    found["mean_error"] = means["predicted"] - means["observed"]
+    if totals["predicted"] > 0 and tally.sums["observed"].min() >= 0:
+        found["actual_to_expected"] = totals["observed"] / totals["predicted"]
+    return found
+
+
+def estimates(tally: Tally) -> dict[str, Estimate]:
+    """`figures`, with their standard errors."""
+    return jackknife(lambda fold: figures(tally, tally.folds != fold), tally.folds)
+
+
+def intervals_of(estimated: Mapping[str, Estimate]) -> dict[str, Interval]:
+    intervals = {name: each.interval(LIMITS.get(name, (0.0, math.inf))) for name, each in estimated.items()}
+    return {name: interval for name, interval in intervals.items() if interval}
+
+
+def finite_or_none(values: Mapping[str, float]) -> dict[str, float | None]:
+    return {name: float(value) if math.isfinite(value) else None for name, value in values.items()}
+
+
+def reliability(tally: Tally) -> list[dict[str, float]]:
     """The mean prediction beside the mean outcome, for each tenth of the rows by prediction.
 
-    Ties stay together, and a bin that would show one person's outcome joins its neighbour.
+    With an exposure, they are rates, and each bin has a tenth of the exposure. Ties stay together, and a bin that would
+    show one person's outcome joins its neighbour.
     """
-    weights = np.ones(len(predicted)) if weights is None else weights
-    people = People(weights, groups)
-    tenths = np.searchsorted(np.quantile(predicted, np.linspace(0, 1, RELIABILITY_BINS + 1)[1:-1]), predicted)
-    bins, pending = [], np.zeros(len(predicted), bool)
+    sums = tally.sums
+    people = People(sums["exposure"], tally.people)
+    shares = np.arange(1, RELIABILITY_BINS) / RELIABILITY_BINS
+    edges = np.quantile(tally.keys, shares, weights=sums["size"], method="inverted_cdf")
+    tenths = np.searchsorted(edges, tally.keys)
+    bins, pending = [], np.zeros(len(tally), bool)
     for tenth in np.unique(tenths):
         pending = pending | (tenths == tenth)
         later = tenths > tenth
         if people.can_disclose(pending) and (not later.any() or people.can_disclose(later)):
             bins.append(pending)
-            pending = np.zeros(len(predicted), bool)
+            pending = np.zeros(len(tally), bool)
     return [
         {
-            "rows": int(rows.sum()),
-            "predicted": float(np.average(predicted[rows], weights=weights[rows])),
-            "observed": float(np.average(observed[rows], weights=weights[rows])),
+            "rows": round(sums["rows"][entries].sum()),
+            "predicted": float(sums["predicted"][entries].sum() / sums["exposure"][entries].sum()),
+            "observed": float(sums["observed"][entries].sum() / sums["exposure"][entries].sum()),
         }
-        for rows in bins
+        for entries in bins
     ]
 
 
-def _regression(predictions: Floats, outcomes: Floats, weights: Floats | None) -> dict[str, float]:
-    errors, deviations = outcomes - predictions, outcomes - np.average(outcomes, weights=weights)
+def _regression(tally: Tally, factors: Floats, totals: Mapping[str, float]) -> dict[str, float]:
+    weights = tally.sums["weight"] * factors
+    mean = totals["observed"] / totals["weight"]
+    deviations = np.abs(mean_outcomes(tally.sums) - mean)
+    scatter = totals["scatter"] + weights @ deviations**2
+    varies = math.sqrt(scatter / totals["weight"]) > 1e-12 * abs(mean)  # more than rounding alone
+    found = {"r2": 1 - totals["squared_error"] / scatter if varies else math.nan}
+    if not tally.is_condensed:  # unlike squares, absolute deviations cannot be rebuilt from sums
+        found["r_absolute"] = 1 - totals["absolute_error"] / (weights @ deviations) if varies else math.nan
+    return found | {"rmse": math.sqrt(totals["squared_error"] / totals["weight"])}
 
-    def explained(power: int) -> float:
-        spread = np.average(np.abs(deviations) ** power, weights=weights)
-        return 1 - np.average(np.abs(errors) ** power, weights=weights) / spread if spread else math.nan
 
-    return {"r2": explained(2), "r_absolute": explained(1), "rmse": math.sqrt(np.average(errors**2, weights=weights))}
+def _ranking(tally: Tally, factors: Floats) -> dict[str, float]:
+    observed, exposure = tally.sums["observed"], tally.sums["exposure"]
+    if observed.min() < 0:
+        return {}
 
+    def by_prediction(values: Floats) -> Floats:
+        return np.asarray(np.add.reduceat(values * factors, tally.tie_starts))
 
-def _classification(target: Target, probabilities: Floats, classes: Any, weights: Floats | None) -> dict[str, float]:
-    figures = {}
-    if target.task == "binary":
-        has_both_classes = len(np.unique(classes if weights is None else classes[weights > 0])) == 2
-        for name, score in (("auroc", metrics.roc_auc_score), ("auprc", metrics.average_precision_score)):
-            figures[name] = score(classes, probabilities[:, 1], sample_weight=weights) if has_both_classes else math.nan
-    labels = np.arange(len(target.classes))
-    squared_errors = (probabilities - (classes[:, None] == labels)) ** 2
-    return figures | {
-        "log_loss": metrics.log_loss(classes, probabilities, sample_weight=weights, labels=labels),
-        "brier": np.average(
-            squared_errors[:, 1] if target.task == "binary" else squared_errors.sum(axis=1), weights=weights
-        ),
-        "accuracy": np.average(target.decide(probabilities) == classes, weights=weights),
-    }
+    amounts, exposures = by_prediction(observed), by_prediction(exposure)
+    if tally.target.task == "binary":
+        negatives = by_prediction(exposure - observed)
+        area = ranking_metrics.auroc(amounts, negatives)
+        found = {"auroc": area, "auprc": ranking_metrics.average_precision(amounts, negatives)}
+        found |= {"gini": 2 * area - 1, "ks": ranking_metrics.kolmogorov_smirnov(amounts, negatives)}
+    else:
+        found = {"gini": ranking_metrics.lorenz_gini(amounts, exposures)}
+    has_enough_rows = tally.rows * ranking_metrics.LIFT_SHARE >= MIN_DISCLOSED_PEOPLE
+    return found | {"lift": ranking_metrics.lift(amounts, exposures) if has_enough_rows else math.nan}
 
 
 def adjusted(explained: float, rows: int, features: int) -> float:

@@ -32,6 +32,10 @@ class Target:
         classes: The labels. A binary target has the negative one first, and a regression has none.
         threshold: The probability of the positive class, or a regression's prediction, at which the decision changes.
         favourable: The label that is good for the person scored, or `high` or `low` for a regression.
+        tweedie_power: For the `log` scale, the loss that it was fitted on: 1 is Poisson, 2 is gamma, and Tweedie lies
+            between. Release 1 did not store it.
+        negative_labels: Where one label is set against several, the others. `classes` has one name for them all.
+        unit: The percent or currency sign that a regression's outcomes carried in training, and may carry later.
 
     Raises:
         InputError: If the classes, the threshold or the favourable outcome do not suit the scale.
@@ -49,6 +53,9 @@ class Target:
     classes: tuple[Label, ...] = ()
     threshold: float | None = None
     favourable: Label | None = None
+    tweedie_power: float | None = None
+    negative_labels: tuple[Label, ...] = ()
+    unit: str | None = None
 
     def __post_init__(self) -> None:
         has_valid_classes = {

@@ -13,11 +13,13 @@ from honam_service.middleware import RequestMiddleware
 from honam_service.routes import (
     audit,
     console,
+    data_reports,
     exports,
     health,
     invocations,
     models,
     open_inference,
+    outcomes,
     publishing,
     reports,
     scoring,
@@ -43,7 +45,20 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    for module in (scoring, models, reports, exports, publishing, audit, health, open_inference, invocations, console):
+    for module in (
+        scoring,
+        models,
+        reports,
+        data_reports,
+        exports,
+        publishing,
+        outcomes,
+        audit,
+        health,
+        open_inference,
+        invocations,
+        console,
+    ):
         app.include_router(module.router)
     app.include_router(health.metrics_router)
     app.add_middleware(RequestMiddleware, fast_routes=scoring.router.routes)  # type: ignore[arg-type]  # they are guarded routes

@@ -44,7 +44,7 @@ def test_every_way_to_read_large_records_holds_only_a_few(registry, sample, monk
 
     for limit in ("registry.audit_reading.READ_BYTES", "io.audit_export.BATCH_BYTES"):
         monkeypatch.setattr(f"honam.{limit}", RECORD_BYTES)
-    monkeypatch.setattr("honam.client.PAGE", {"limit": 1000, "max_bytes": RECORD_BYTES * 3})
+    monkeypatch.setattr("honam.client.client.PAGE", {"limit": 1000, "max_bytes": RECORD_BYTES * 3})
     registry.audit.append(copies(sample, range(RECORDS), warnings=[{"message": "x" * RECORD_BYTES}]))
     with Server() as server, Client(server.url) as client:
         ways = {
@@ -67,7 +67,7 @@ def test_a_page_is_whole_unless_it_is_given_a_size(registry, sample, monkeypatch
     monkeypatch.setattr("honam.registry.audit_reading.READ_BYTES", 1)
     rows = copies(replace(sample, inputs={"note": 'é\u2028"\n'}), range(5))
     registry.audit.append(rows)
-    size = len(rows[0]["record"].encode())
+    size = len(rows[0]["record"])
     with Server() as server, Client(server.url) as client:
         whole = registry.audit.search()
         assert ids_of(whole.items) == [4, 3, 2, 1, 0]

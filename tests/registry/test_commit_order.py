@@ -14,7 +14,7 @@ from honam.registry.commit_order import insert_records
 from honam_service.audit_writer import AuditWriter
 from tests.support.commands import honam
 from tests.support.loads import statuses, under_load
-from tests.support.records import copies, ids_of
+from tests.support.records import copies, ids_of, table_rows
 from tests.support.servers import serving
 
 postgresql_only = pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
@@ -24,7 +24,7 @@ postgresql_only = pytest.mark.parametrize("database_url", ["postgresql"], indire
 def test_the_feed_waits_for_a_lower_number_that_commits_later_and_holds_up_no_writer(registry, sample):
     with ThreadPoolExecutor(1) as pool:
         with registry.database.transaction() as connection:
-            insert_records(connection, copies(sample, ["slow"]), set_time=True)
+            insert_records(connection, table_rows(registry, sample, ["slow"]), set_time=True)
             registry.audit.append(copies(sample, ["quick"]), set_time=True)
             reading = pool.submit(registry.audit.feed)
             assert not wait([reading], 0.3).done
@@ -38,7 +38,7 @@ def test_the_feed_waits_for_a_lower_number_that_commits_later_and_holds_up_no_wr
 def test_a_stalled_writer_is_an_error_and_never_a_short_answer(registry, sample, monkeypatch):
     monkeypatch.setattr("honam.registry.commit_order.MAX_WAIT_SECONDS", 0)
     with registry.database.transaction() as connection:
-        insert_records(connection, copies(sample, ["stalled"]), set_time=True)
+        insert_records(connection, table_rows(registry, sample, ["stalled"]), set_time=True)
         with pytest.raises(UnavailableError, match="writing audit records"):
             registry.audit.search(until=datetime.now(UTC))
 
@@ -46,7 +46,7 @@ def test_a_stalled_writer_is_an_error_and_never_a_short_answer(registry, sample,
 def test_a_window_waits_for_a_commit_that_belongs_in_it(registry, sample):
     with ThreadPoolExecutor(1) as pool:
         with registry.database.transaction() as connection:
-            insert_records(connection, copies(sample, ["slow"]), set_time=True)
+            insert_records(connection, table_rows(registry, sample, ["slow"]), set_time=True)
             reading = pool.submit(registry.audit.search, until=datetime.now(UTC))
             assert not wait([reading], 0.3).done
         assert ids_of(reading.result().items) == ["slow"]

@@ -8,7 +8,7 @@ import pytest
 
 from honam import Client, Registry
 from honam.registry.commit_order import insert_records
-from tests.support.records import copies, ids_of, registered_sample
+from tests.support.records import copies, ids_of, registered_sample, table_rows
 from tests.support.servers import Server
 
 FORK = multiprocessing.get_context("fork")
@@ -58,7 +58,7 @@ def test_what_a_child_commits_after_its_parent_has_closed_is_kept(database_url):
 def test_a_fork_waits_for_another_threads_transaction(registry, sample):
     def write_slowly():
         with registry.database.transaction() as connection:
-            insert_records(connection, copies(sample, "a"), set_time=True)
+            insert_records(connection, table_rows(registry, sample, "a"), set_time=True)
             started.set()
             threading.Event().wait(0.3)
 

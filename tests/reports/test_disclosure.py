@@ -12,6 +12,8 @@ from honam.reports.fairness import fairness
 from honam.reports.groups import disclosed_groups
 from honam.reports.holdout import Holdout
 from honam.reports.metrics import reliability
+from honam.reports.tally import Tally
+from honam.schema.target import Target
 
 ROWS, SALARY = 200, 987_654.0
 
@@ -91,7 +93,9 @@ def test_too_few_rows_give_no_groups(staff):
 @pytest.mark.parametrize(("rows", "sizes"), [(4, []), (9, [9]), (20, [6, 6, 8]), (50, [5] * 10)])
 def test_no_calibration_bin_is_tiny(rows, sizes):
     values = np.arange(float(rows))
-    assert [each["rows"] for each in reliability(values, values)] == sizes
+    assert [
+        each["rows"] for each in reliability(Tally.of_rows(Target("y", "target"), values[:, None], values))
+    ] == sizes
 
 
 def test_a_stored_report_is_served_without_its_tiny_groups(staff):

@@ -8,9 +8,10 @@ from fairlearn import metrics as fair
 from scipy.stats import binomtest
 
 from honam import HONAMClassifier, HONAMRegressor, Registry
-from honam.reports.fairness import _with_ratio, fairness, wilson
+from honam.reports.fairness import _with_ratio, fairness
 from honam.reports.findings import Group
 from honam.reports.holdout import Holdout
+from honam.reports.rates import wilson
 from tests.support.commands import honam
 
 PUBLIC_JOBS = {
@@ -72,7 +73,7 @@ def test_the_figures_agree_with_fairlearn_on_public_data(file):
 @pytest.mark.parametrize(("rate", "base"), [(0.3, 0.6), (0.02, 0.9), (0.9, 0.95)])
 def test_a_ratios_interval_covers_the_truth_95_times_in_100(rate, base):
     def group(hits, rows):
-        return Group("g", rows, False, 0, 0, 0, hits / rows, wilson(hits / rows, rows))
+        return Group("g", rows, False, 0, 0, 0, hits / rows, wilson(hits / rows, np.ones(rows)))
 
     rng = np.random.default_rng(0)
     found = [_with_ratio(group(rng.binomial(60, rate), 60), group(rng.binomial(200, base), 200)) for _ in range(2000)]

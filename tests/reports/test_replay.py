@@ -1,13 +1,13 @@
 from dataclasses import replace
 
 import pytest
-from sqlalchemy import func, update
+from sqlalchemy import update
 
 from honam import Client, HONAMRegressor
 from honam.registry import sql_schema
 from honam.reports.replay import Replayer
 from tests.support.commands import attempt, honam
-from tests.support.records import copies, registered_sample
+from tests.support.records import copies, registered_sample, store_as_release_1
 from tests.support.servers import Server
 
 
@@ -38,10 +38,7 @@ def test_every_kind_of_request_replays_as_a_match(stocked, credit, applicant):
 )
 def test_an_altered_record_does_not_match(client, stocked, applicant, old, new, difference):
     audit_id = client.explain("credit", [applicant]).results[0].audit_id
-    with stocked.database.transaction() as connection:
-        connection.execute(
-            update(sql_schema.audit_records).values(record=func.replace(sql_schema.audit_records.c.record, old, new))
-        )
+    store_as_release_1(stocked, lambda text: text.replace(old, new))
     assert difference in client.replay(audit_id).differences
     assert [attempt("audit", "replay", *one).code for one in ((), (audit_id,))] == [1, 1]
 

@@ -24,7 +24,10 @@ def wanted_scope(method, path):
         return "audit"
     if path.startswith(("/predict", "/explain", "/v2", "/invocations")):
         return "predict"
-    return "read" if method == "get" else "admin"
+    if path == "/outcomes":
+        return "outcomes"
+    is_report = path.endswith(("/evaluate", "/fairness", "/drift", "/comparison", "/cutoffs", "/alternatives"))
+    return "read" if method == "get" or is_report else "admin"
 
 
 def test_every_route_wants_its_scope(server, stocked):

@@ -4,10 +4,13 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import msgspec
+from sqlalchemy import bindparam, select, update
 
 from honam.entries import AuditRecord
 from honam.ids import ModelId
 from honam.registry.audit import new_audit_id, prepare
+from honam.registry.audit_reading import stored_json
+from honam.registry.sql_schema import audit_records
 from honam.scoring.options import ScoringOptions
 from tests.support.random_models import random_model
 
@@ -40,6 +43,22 @@ def copies(sample, ids, **changes):
     """Rows for `AuditLog.append`, one for each caller's id."""
     records = (replace(sample, audit_id=new_audit_id(), id=each, **changes) for each in ids)
     return [prepare(record, ModelId.parse(record.model)) for record in records]
+
+
+def table_rows(registry, sample, ids):
+    """Copies as `insert_records` takes them, for a test that holds the transaction itself."""
+    return registry.audit._compressed(copies(sample, ids))
+
+
+def store_as_release_1(registry, rewrite=lambda text: text):
+    """Turns every record into the form that release 1 wrote: plain JSON, and no columns for the score."""
+    empty = dict.fromkeys(("score", "score_offset", "prediction", "json_bytes", "compressed"))
+    with registry.database.transaction() as connection:
+        sequences = list(connection.scalars(select(audit_records.c.sequence)))
+        texts = stored_json(connection, sequences)
+        statement = update(audit_records).where(audit_records.c.sequence == bindparam("number")).values(**empty)
+        rows = [{"number": sequence, "record": rewrite(text.decode())} for sequence, text in texts.items()]
+        connection.execute(statement, rows)
 
 
 def ids_of(records):

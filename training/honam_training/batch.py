@@ -101,7 +101,7 @@ class Batch:
         options = replace(self._options, keep=values["keep"])
         problems: list[FileProblem] = []
         for number, part in enumerate(stream_table(path, reading, self._expected())):
-            found = part_problems(_with_known_labels(part, self._model), self._model, options.keep, reading)
+            found = part_problems(with_known_labels(part, self._model), self._model, options.keep, reading)
             # Only scoring shows a clash of names, which any part has, or a value that --strict refuses.
             if not (found or problems) and (number == 0 or options.strict):
                 _score_part(self._model, options, reading, part)
@@ -109,7 +109,7 @@ class Batch:
         return problems
 
 
-def _with_known_labels(part: Part, model: Model) -> Part:
+def with_known_labels(part: Part, model: Model) -> Part:
     """A column is read by its value labels if the model was trained on them, rather than on the values."""
     categories = {normalise_text(column.name): set(column.categories) for column in model.schema.columns}
     return part.with_labels(
@@ -128,7 +128,7 @@ def _score_part(
     with naming_lines(part.cells), quoting_as_written(part, reading):
         keys = bind(model.schema, part.names).keys.items()
         numeric = [str(key) for name, key in keys if name not in categorical]
-        plain = with_plain_numbers(_with_known_labels(part, model), numeric, reading)
+        plain = with_plain_numbers(with_known_labels(part, model), numeric, reading)
         kept = list(dict.fromkeys(find_name(name, part.names) for name in options.keep))
         scored = model.scorer.score_rows(model.id, plain, None, options.scoring_options())
     warnings = scored.input_warnings

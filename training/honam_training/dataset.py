@@ -184,5 +184,8 @@ def _typed_rows(table: Part, layout: Layout, job: Job, log: Log) -> Holdout:
     if not has_target.all():
         log(f"{(~has_target).sum():,} rows have no value for {quoted(roles.target)}, and are left out.")
     counted = has_target if weights is None else has_target & (weights > 0)
-    rows = Holdout(pd.DataFrame(typed, frame.index), values, pd.DataFrame(protected, frame.index), weights)
+    with naming_lines(frame):
+        rows = Holdout(
+            pd.DataFrame(typed, frame.index), values, pd.DataFrame(protected, frame.index), weights, bands=job.bands
+        )
     return rows.take(np.flatnonzero(counted))

@@ -19,6 +19,7 @@ from honam.fit.options import (
     RunOptions,
     options_of,
 )
+from honam.reports.bands import parse_bands
 from honam.schema.target import Task
 from honam.scoring.reasons import Wording
 from honam_training.names import split_names
@@ -52,6 +53,10 @@ class Job(
     protected: Annotated[
         list[str], Option("Kept for reports. Not features, unless in --features.", "A,B", is_list=True)
     ] = []
+    bands: Annotated[
+        dict[str, list[float]],
+        Option("Where the groups of protected numbers start. Quartiles by default.", "age=25,62"),
+    ] = {}
     task: Annotated[
         Task | None, Option("regression, binary or multiclass. Found from the target by default.", "TEXT")
     ] = None
@@ -94,6 +99,11 @@ class Job(
         from honam.fit.interactions_option import parse_interactions
 
         return parse_interactions(value)
+
+    @field_validator("bands", mode="before")
+    @classmethod
+    def _parse_bands(cls, value: Any) -> Any:
+        return parse_bands(value)
 
     @property
     def read_options(self) -> ReadOptions:

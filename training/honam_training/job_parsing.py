@@ -11,6 +11,7 @@ from honam.fit.interaction_step import MAX_FUSED_ORDER
 from honam.fit.paper.opaque import REFUSAL
 from honam.ids import checked_name
 from honam.kinds.nit.blocks import require_explainable
+from honam.schema.values import normalise_text
 from honam_training.job import Job
 
 
@@ -32,6 +33,10 @@ def make_job(flags: dict[str, Any], config: Path | None = None) -> Job:
 def _check_combinations(job: Job) -> None:
     if job.features and job.drop:
         raise InputError("invalid_job", "Give --features or --drop, not both.")
+    if unprotected := [name for name in job.bands if normalise_text(name) not in map(normalise_text, job.protected)]:
+        raise InputError(
+            "invalid_job", f"--bands is for protected columns. Add {quoted(unprotected[0])} to --protected."
+        )
     if job.group_by and job.order_by:
         raise InputError("invalid_job", "Give --group-by or --order-by, not both.")
     if both := set(job.increasing) & set(job.decreasing):
@@ -63,7 +68,7 @@ def _describe(key: str, fault: Any) -> str:
         return f"There is no option {flag!r}.{nearest_hint(flag, known)}"
     if fault["type"] == "missing":
         return "The data FILE is required." if key == "file" else f"--{flag} is required."
-    if key == "interactions" and fault["type"] == "value_error":
+    if key in ("interactions", "bands") and fault["type"] == "value_error":
         return str(fault["ctx"]["error"])
     if key == "order":
         return "order: Input should be a whole number or auto."

@@ -3,7 +3,7 @@
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -66,7 +66,8 @@ def define_outcomes(series: "pd.Series[Any]", name: str, is_categorical: bool, j
         if job.loss == "squared" and not job.offset and (advice := loss_advice(read_series(series, name, read), name)):
             log(advice)
         favourable = None if job.favourable is None else normalise_text(str(job.favourable))
-        return Outcomes(Target(name, job.fit_settings.regression_scale, (), job.threshold, favourable), read)
+        scale = job.fit_settings.regression_scale
+        return Outcomes(Target(name, scale, (), job.threshold, favourable, unit=column_type.unit), read)
     if column_type.unit:  # classes such as 5% are named as they are written
         labels = _labels(series, name, ColumnType("categorical"), job)
     if len(labels) > MAX_CLASSES:
@@ -79,6 +80,9 @@ def define_outcomes(series: "pd.Series[Any]", name: str, is_categorical: bool, j
     favourable_label = None if job.favourable is None else classes[find_label(job.favourable, classes)]
     threshold = 0.5 if job.threshold is None and task == "binary" else job.threshold
     target = Target(name, "log-odds" if task == "binary" else "logit", classes, threshold, favourable_label)
+    if task == "binary" and len(labels) > 2:
+        negatives = tuple(label for label, code in zip(labels, codes, strict=True) if code == 0)
+        target = replace(target, negative_labels=negatives)
     if column_type.kind == "categorical":
         _warn_of_stray_labels(name, list(map(str, labels)), is_categorical)
     return Outcomes(target, _class_reader(labels, codes, job))

@@ -19,7 +19,8 @@ from honam.kernels.devices import resolve_device
 from honam.model.model import Model
 from honam.registry.history import checked_text
 from honam.reports.holdout import MAX_HOLDOUT_ROWS
-from honam.reports.metrics import measure
+from honam.reports.metrics import stored_metrics
+from honam.reports.sample import Sample
 from honam.schema.values import normalise_text
 from honam.scoring.reasons import normalise_wordings
 from honam_training.cluster import connect
@@ -83,11 +84,9 @@ def train(job: Job, registry: Registry, log: Log, progress: Progress) -> Version
         "fit": fitted.summary,
         "libraries": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
     }
-    metrics = measure(stored.target, stored.scores(holdout.rows), holdout.outcomes, holdout.weights, holdout.groups)
+    metrics = stored_metrics(Sample.of(stored, holdout).tally())
     if fitted.dense:
-        dense_metrics = measure(
-            stored.target, fitted.dense.scores(data.test.rows), data.test.outcomes, data.test.weights
-        )
+        dense_metrics = stored_metrics(Sample.of(fitted.dense, data.test).tally())
         training["dense_metrics"] = {name: value for name, value in dense_metrics.items() if name != "reliability"}
         for line in describe(fitted.summary["compact"], metrics, dense_metrics):
             log(line)

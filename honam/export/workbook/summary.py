@@ -133,7 +133,7 @@ def _history(version: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     reason = f" Reason: {version['reason']}" if version["reason"] else ""
     yield version["id"], f"{version['origin'].capitalize()} by {version['actor']} at {time} UTC.{reason}"
     change = version["derivation"] or {}
-    if "features" in change:
+    if change.get("features"):
         yield "", f"Masked {', '.join(change['features'])}"
     if "threshold" in change:
         yield "", f"Set the threshold to {number_text(change['threshold'])}"

@@ -5,7 +5,8 @@ import { h } from "./dom.js";
 
 export const METRICS = new Map(Object.entries({
   auroc: "AUROC", auprc: "AUPRC", r2: "R²", r_absolute: "R-absolute", rmse: "RMSE", accuracy: "Accuracy",
-  log_loss: "Log loss", brier: "Brier score", poisson_deviance: "Poisson deviance",
+  log_loss: "Log loss", brier: "Brier score",
+  gamma_deviance: "Gamma deviance", tweedie_deviance: "Tweedie deviance", poisson_deviance: "Poisson deviance",
 }));
 
 export function number(value) {

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 from honam.edits.operations import OPERATIONS
 from honam.entries import Promotion, Variant
+from honam.errors import InputError
 from honam.ids import checked_name
 from honam.kinds.interface import MaskMethod
 from honam_service.guard import GuardedRequest, guarded_router
@@ -31,6 +32,7 @@ class DerivationRequest(ChangeRequest):
 
 class MaskRequest(DerivationRequest):
     features: list[str] = Field(max_length=10_000, examples=[["sex"]])
+    interactions: list[list[str]] = Field([], description="For a compact model, those to drop on their own.")
     method: MaskMethod = "mean"
 
 
@@ -42,7 +44,12 @@ class EditRequest(DerivationRequest):
 
 
 class ThresholdRequest(DerivationRequest):
-    threshold: FiniteFloat = Field(description="A probability, or for a regression an amount.", examples=[0.4])
+    threshold: FiniteFloat | None = Field(
+        None, description="A probability, or for a regression an amount.", examples=[0.4]
+    )
+    approval_rate: FiniteFloat | None = Field(
+        None, description="In place of it: the share to approve.", examples=[None]
+    )
 
 
 class PromotionRequest(ChangeRequest):
@@ -69,7 +76,15 @@ def edit_model(request: GuardedRequest, response: Response, id: ModelIdInPath, b
 @router.post("/models/{id}/threshold", status_code=201, responses=NOT_CREATED)
 def set_threshold(request: GuardedRequest, response: Response, id: ModelIdInPath, body: ThresholdRequest) -> Variant:
     """Publish a variant that decides at another cutoff. An alias names it only after a promotion."""
-    variant = request.services.registry.set_threshold(id, **dict(body), actor=request.caller.key_name)
+    registry, actor = request.services.registry, request.caller.key_name
+    if body.threshold is not None and body.approval_rate is None:
+        variant = registry.set_threshold(id, body.threshold, reason=body.reason, dry_run=body.dry_run, actor=actor)
+    elif body.approval_rate is not None and body.threshold is None:
+        variant = registry.set_approval_rate(
+            id, body.approval_rate, reason=body.reason, dry_run=body.dry_run, actor=actor
+        )
+    else:
+        raise InputError("invalid_request", "Give either threshold or approval_rate.")
     response.status_code = 201 if variant.created else 200
     return variant
 

@@ -13,7 +13,9 @@ function comparison({ rows, before, after, flipped, notes }, names = ["Before", 
   const means = typeof before.mean_prediction === "number"
     ? [["Mean prediction", before.mean_prediction, after.mean_prediction]]
     : Object.keys(before.mean_prediction).map((label) => [`Mean chance of ${label}`, before.mean_prediction[label], after.mean_prediction[label]]);
-  const measures = [...[...METRICS].map(([key, title]) => [title, before.metrics[key], after.metrics[key]]), ...means, ["Threshold", before.threshold, after.threshold]];
+  const decisions = [["Threshold", "threshold"], ["Approval rate", "approval_rate"], ["Share at or above the threshold", "positive_rate"]]
+    .map(([title, key]) => [title, before[key], after[key]]);
+  const measures = [...[...METRICS].map(([key, title]) => [title, before.metrics[key], after.metrics[key]]), ...means, ...decisions];
   const lines = measures.filter(([, , now]) => now != null).map(([title, was, now]) => [title, number(was), number(now), was == null ? "–" : signed(now - was)]);
   const flips = flipped && figures([
     ["Decisions flipped", `${count(flipped.rows)} (${percent(flipped.share)})`],

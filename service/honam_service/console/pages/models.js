@@ -14,7 +14,7 @@ export function historyTable(events) {
     if (action === "unaliased") return `Alias ${alias} removed`;
     if (action === "edited") return details.descriptions.join("; ");
     if (action === "thresholded") return `Threshold set to ${details.threshold}`;
-    return alias ? `${verb} as ${alias}` : [verb, details.features?.join(", ")].join(" ");
+    return alias ? `${verb} as ${alias}` : [verb, [...(details.features ?? []), ...(details.interactions ?? []).map((term) => term.join(" × "))].join(", ")].join(" ");
   };
   const rows = events.map((event) => [time(event.time), modelLink(`${event.name}@${event.version}`), change(event), event.actor, event.reason]);
   return longTable("History", ["When", "Version", "What", "Who", "Why"], rows);

@@ -1,18 +1,16 @@
-"""A client for the HTTP service. It returns the same types, and raises the same errors, as the library."""
+"""`Client`: one method for each route, under the name that a `Registry` or a `Model` gives it."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 from datetime import datetime
 from functools import partial
 from os import PathLike
-from typing import Any, Self, TypeVar, Unpack
-from urllib.parse import quote
+from typing import Any, Unpack
 
-import httpx
 import msgspec
 
-from honam.arrays import plain
+from honam.client.connection import url_path
+from honam.client.reports import ClientReports
 from honam.edits.operations import Edits, parse_edits
 from honam.entries import (
     AuditDetail,
@@ -20,6 +18,7 @@ from honam.entries import (
     AuditFilter,
     AuditRecord,
     Event,
+    OutcomeCounts,
     Page,
     Promotion,
     Variant,
@@ -27,7 +26,6 @@ from honam.entries import (
     VersionDetail,
     every_item,
 )
-from honam.errors import HTTP_STATUS, HonamError, InputError, ModelFileError, UnavailableError, quoted
 from honam.export import Export, ExportFormat, choose_format
 from honam.export.keywords import ExportKeywords, options_from
 from honam.ids import PRODUCTION, ModelId
@@ -36,25 +34,16 @@ from honam.kinds.interface import MaskMethod
 from honam.model.importances import Importances
 from honam.model.results import Decomposition, Reference, RowId
 from honam.model.shapes import Shape
-from honam.reports.findings import Drift, Fairness, Replay, ReplaySummary
+from honam.reports.findings import Replay, ReplaySummary
 from honam.schema.conversion import Rows
 from honam.schema.json_rows import json_ids, json_rows
 from honam.schema.target import Label
 from honam.scoring.json_types import PredictionsDict
 from honam.scoring.options import TopInteractions
 from honam.scoring.predictions import Predictions
-from honam.stored_types import ComparisonDict
-
-Decoded = TypeVar("Decoded")
-
-ERROR_BY_STATUS = {status: error_class for error_class, status in HTTP_STATUS.items() if status != 500} | {
-    400: InputError
-}
-# These share the status 500 with any unexpected failure.
-MODEL_FILE_CODES = ("checksum_mismatch", "invalid_model_file", "newer_model_file")
 
 
-class Client:
+class Client(ClientReports):
     """A client for the HTTP service. It returns the same types, and raises the same errors, as the library.
 
     Any method raises `AuthenticationError` if the key is missing, unknown or revoked, `ForbiddenError` if the key lacks
@@ -77,23 +66,6 @@ class Client:
         ...     client.promote(variant.id, alias="staging", reason="For testing").alias
         'staging'
     """
-
-    def __init__(self, url: str = "http://127.0.0.1:8000", api_key: str | None = None, *, timeout: float = 60) -> None:
-        key = (api_key or os.environ.get("HONAM_API_KEY", "")).strip()
-        headers = {"Content-Type": "application/json"}
-        if key:
-            headers["Authorization"] = f"Bearer {key}"
-        self._connect = partial(httpx.Client, base_url=url, headers=headers, timeout=timeout)
-        self._http_by_process = {os.getpid(): self._connect()}
-
-    def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_http_by_process": {}}
-
-    @property
-    def _http(self) -> httpx.Client:
-        """This process's connections. On its parent's, a forked child could read the answer to another's request."""
-        process = os.getpid()
-        return self._http_by_process.get(process) or self._http_by_process.setdefault(process, self._connect())
 
     def predict(
         self,
@@ -245,7 +217,7 @@ class Client:
         Raises:
             NotFoundError: There is no such model, version or alias.
         """
-        return self._call(VersionDetail, "GET", _path("models", model_id))
+        return self._call(VersionDetail, "GET", url_path("models", model_id))
 
     def importances(self, model_id: str, *, explained_class: Label | None = None) -> Importances:
         """Get each term's mean absolute contribution, over the features' training distributions.
@@ -261,7 +233,7 @@ class Client:
             NotFoundError: There is no such model, version or alias.
             InputError: The model has no such class.
         """
-        return self._call(Importances, "GET", _path("models", model_id, "importances"), **{"class": explained_class})
+        return self._call(Importances, "GET", url_path("models", model_id, "importances"), **{"class": explained_class})
 
     def shape(self, model_id: str, *features: str, explained_class: Label | None = None) -> Shape:
         """Get the shape function of one feature, or of an interaction.
@@ -279,7 +251,7 @@ class Client:
             InputError: A feature or the class is unknown, or there are not one to four different features.
         """
         query: dict[str, Any] = {"features": features, "class": explained_class}
-        return self._call(Shape, "GET", _path("models", model_id, "shape"), **query)
+        return self._call(Shape, "GET", url_path("models", model_id, "shape"), **query)
 
     def history(self, name: str | None = None, *, limit: int = 100, cursor: str | None = None) -> Page[Event]:
         """List the changes to the registry, newest first.
@@ -296,7 +268,7 @@ class Client:
             NotFoundError: There is no model of that name.
             InputError: The limit or the cursor is not valid.
         """
-        path = "/history" if name is None else _path("models", name, "history")
+        path = "/history" if name is None else url_path("models", name, "history")
         return self._call(Page[Event], "GET", path, limit=limit, cursor=cursor)
 
     def promotion(self, name: str, alias: str = PRODUCTION, *, at: datetime | None = None) -> Event:
@@ -313,72 +285,7 @@ class Client:
         Raises:
             NotFoundError: There is no such model, or the alias named no version then.
         """
-        return self._call(Event, "GET", _path("models", name, "aliases", alias), at=at)
-
-    def fairness(self, model_id: str) -> Fairness:
-        """Measure how a version treats the groups of each protected column, on its held-out rows.
-
-        Args:
-            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
-
-        Returns:
-            Favourable rates, errors, calibration and proxies. Its `notes` say what could not be measured.
-
-        Raises:
-            NotFoundError: There is no such model, version or alias.
-        """
-        return self._call(Fairness, "GET", _path("models", model_id, "fairness"))
-
-    def drift(self, model_id: str, *, since: datetime | None = None, until: datetime | None = None) -> Drift:
-        """Compare a version's latest 10,000 recorded requests with its training rows.
-
-        Args:
-            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
-            since: Only records from this time on. A time without a zone is in UTC.
-            until: Only records before this time.
-
-        Returns:
-            The population stability index of the score and of each feature. With under 100 records, only a note.
-
-        Raises:
-            NotFoundError: There is no such model, version or alias.
-        """
-        return self._call(Drift, "GET", _path("models", model_id, "drift"), since=since, until=until)
-
-    def card(self, model_id: str) -> str:
-        """Make a version's model card: its metrics, inputs, shapes, fairness report and history.
-
-        Args:
-            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
-
-        Returns:
-            One self-contained HTML page.
-
-        Raises:
-            NotFoundError: There is no such model, version or alias.
-        """
-        return self._send("GET", _path("models", model_id, "card")).decode()
-
-    def compare(self, before: str, after: str) -> ComparisonDict:
-        """Compare two versions of one target on the same held-out rows.
-
-        Args:
-            before: The id of the version to compare with.
-            after: The id of the other version. Its held-out rows are used if they hold the inputs of both.
-
-        Returns:
-            A dict, in the form of a variant's report. `before` and `after` hold each version's `threshold`, `metrics`,
-            `mean_prediction` and `fairness`; `flipped` counts the decisions that differ; `rows` and `notes` say what
-            was measured.
-
-        Raises:
-            NotFoundError: There is no such model, version or alias.
-            InputError: They predict different things, or neither's held-out rows hold the inputs of both.
-        """
-        report: ComparisonDict = msgspec.json.decode(
-            self._send("GET", _path("models", before, "comparison"), against=after)
-        )
-        return report
+        return self._call(Event, "GET", url_path("models", name, "aliases", alias), at=at)
 
     def export(
         self,
@@ -424,13 +331,14 @@ class Client:
         given = options_from(options)
         points = given.points and ":".join(map(str, astuple(given.points)))
         query = {**vars(given), "points": points, "format": choose_format(format)}
-        return Export(format, self._send("GET", _path("models", model_id, "export"), **query))
+        return Export(format, self._send("GET", url_path("models", model_id, "export"), **query))
 
     def mask(
         self,
         model_id: str,
         features: Iterable[str],
         *,
+        interactions: Iterable[Sequence[str]] = (),
         reason: str | None = None,
         method: MaskMethod = "mean",
         dry_run: bool = False,
@@ -443,6 +351,7 @@ class Client:
         Args:
             model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
             features: The names of the features to remove.
+            interactions: For a compact model, interactions to drop on their own, each as its features' names.
             reason: Why, for the history. It is required, except for a dry run.
             method: `mean` averages each feature out over its training distribution. `zero` sets its representation to
                 zero, as in the HONAM paper.
@@ -456,8 +365,14 @@ class Client:
             InputError: A feature is unknown or masked already, none would be left, or the reason is missing.
         """
         names = [features] if isinstance(features, str) else list(features)
-        body = {"features": names, "reason": reason, "method": method, "dry_run": dry_run}
-        return self._call(Variant, "POST", _path("models", model_id, "mask"), body)
+        body = {
+            "features": names,
+            "interactions": list(interactions),
+            "reason": reason,
+            "method": method,
+            "dry_run": dry_run,
+        }
+        return self._call(Variant, "POST", url_path("models", model_id, "mask"), body)
 
     def edit(self, model_id: str, edits: Edits, *, reason: str | None = None, dry_run: bool = False) -> Variant:
         """Publish a variant of a compact model with curves corrected, features banded or interactions dropped.
@@ -483,7 +398,7 @@ class Client:
         """
         # Checked here too, since JSON would turn NaN into null, which leaves a range open.
         body = {"edits": parse_edits(edits), "reason": reason, "dry_run": dry_run}
-        return self._call(Variant, "POST", _path("models", model_id, "edit"), body)
+        return self._call(Variant, "POST", url_path("models", model_id, "edit"), body)
 
     def set_threshold(
         self, model_id: str, threshold: float, *, reason: str | None = None, dry_run: bool = False
@@ -506,7 +421,48 @@ class Client:
             InputError: The threshold is unchanged or does not suit the task, or the reason is missing.
         """
         body = {"threshold": threshold, "reason": reason, "dry_run": dry_run}
-        return self._call(Variant, "POST", _path("models", model_id, "threshold"), body)
+        return self._call(Variant, "POST", url_path("models", model_id, "threshold"), body)
+
+    def set_approval_rate(
+        self, model_id: str, approval_rate: float, *, reason: str | None = None, dry_run: bool = False
+    ) -> Variant:
+        """As `set_threshold`, with the threshold that comes nearest an approval rate on the held-out rows.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            approval_rate: The share that is to get the favourable decision, such as 0.7.
+            reason: Why, for the history. It is required, except for a dry run.
+            dry_run: Only measure the change, and publish nothing.
+
+        Returns:
+            The variant. Its report's `after` has the `threshold`, and the `approval_rate` that it gives.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: The model has no favourable outcome or no held-out rows, or as for `set_threshold`.
+        """
+        body = {"approval_rate": approval_rate, "reason": reason, "dry_run": dry_run}
+        return self._call(Variant, "POST", url_path("models", model_id, "threshold"), body)
+
+    def add_outcomes(self, name: str, outcomes: Rows) -> OutcomeCounts:
+        """Store what happened after recorded decisions, for `performance` to measure them by.
+
+        Sending an outcome twice changes nothing. A different one is a correction, and what it replaces is kept. By the
+        caller's id, an outcome goes to the latest decision of each version that decided the id, and stays with those.
+
+        Args:
+            name: The model's name, with no version.
+            outcomes: A table or a list of dicts, with `outcome`, and either the caller's `id` or an `audit_id`.
+
+        Returns:
+            How many were added, unchanged and corrected, and how many have no decision and so were not stored.
+
+        Raises:
+            NotFoundError: There is no model of that name.
+            InputError: An id is missing, an outcome does not fit, or one decision is given two. None is then stored.
+            LimitError: There are more than the server allows in one request, which is 100,000 by default.
+        """
+        return self._call(OutcomeCounts, "POST", "/outcomes", {"model": name, "outcomes": json_rows(outcomes)[0]})
 
     def delete(self, model_id: str, *, reason: str) -> None:
         """Delete a version. Its history stays, and its number is never used again.
@@ -520,7 +476,7 @@ class Client:
             ConflictError: An alias, a variant or an audit record refers to it.
             InputError: The reason is empty.
         """
-        self._call(type(None), "DELETE", _path("models", model_id), reason=reason)
+        self._call(type(None), "DELETE", url_path("models", model_id), reason=reason)
 
     def promote(self, model_id: str, *, reason: str, alias: str = PRODUCTION) -> Promotion:
         """Point an alias at a version. To roll back, promote the earlier version.
@@ -545,7 +501,7 @@ class Client:
         name, selector = ModelId.parse(model_id)
         number = selector if isinstance(selector, int) else self.describe(model_id).version
         body = {"version": number, "reason": reason}
-        return self._call(Promotion, "PUT", _path("models", name, "aliases", alias), body)
+        return self._call(Promotion, "PUT", url_path("models", name, "aliases", alias), body)
 
     def remove_alias(self, name: str, alias: str, *, reason: str) -> None:
         """Remove an alias. Its history stays.
@@ -560,7 +516,7 @@ class Client:
             ConflictError: The alias is `production`, which can be moved but not removed.
             InputError: The reason is empty.
         """
-        self._call(type(None), "DELETE", _path("models", name, "aliases", alias), reason=reason)
+        self._call(type(None), "DELETE", url_path("models", name, "aliases", alias), reason=reason)
 
     def audit_record(self, audit_id: str) -> AuditDetail:
         """Look up one recorded decision.
@@ -574,7 +530,7 @@ class Client:
         Raises:
             NotFoundError: There is no such record.
         """
-        return self._call(AuditDetail, "GET", _path("audit", audit_id))
+        return self._call(AuditDetail, "GET", url_path("audit", audit_id))
 
     def search_audit(
         self,
@@ -675,7 +631,7 @@ class Client:
         Raises:
             NotFoundError: There is no such record, or `against` names no version.
         """
-        return self._call(Replay, "POST", _path("audit", audit_id, "replay"), {"against": against})
+        return self._call(Replay, "POST", url_path("audit", audit_id, "replay"), {"against": against})
 
     def replay_all(
         self,
@@ -715,16 +671,6 @@ class Client:
             summary.extend(self._call(ReplaySummary, "POST", "/audit/replay", body))
         return summary
 
-    def close(self) -> None:
-        """Close the connections. A `with` block does this on leaving."""
-        self._http.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     def _score(
         self,
         route: str,
@@ -745,40 +691,3 @@ class Client:
         }
         answer: PredictionsDict = msgspec.json.decode(self._send("POST", route, body))
         return Predictions.from_dict(answer, index)
-
-    def _call(self, response_type: type[Decoded], method: str, path: str, body: Any = None, **query: Any) -> Decoded:
-        return msgspec.json.decode(self._send(method, path, body, **query) or b"null", type=response_type)
-
-    def _send(self, method: str, path: str, body: Any = None, **query: Any) -> bytes:
-        content = None if body is None else msgspec.json.encode(body, enc_hook=plain)
-        params = {name: _query_value(value) for name, value in query.items() if value is not None}
-        try:
-            with self._http.stream(method, path, content=content, params=params) as response:
-                if response.is_success:
-                    # A response is in a reference cycle, so a body that it held would wait for the garbage collector.
-                    return b"".join(response.iter_bytes())
-                response.read()
-        except httpx.TransportError as error:
-            raise UnavailableError("server_unreachable", f"No answer from {self._http.base_url}: {error}") from error
-        raise _error(response)
-
-
-def _query_value(value: Any) -> Any:
-    return value.isoformat() if isinstance(value, datetime) else value
-
-
-def _path(*segments: str) -> str:
-    return "".join("/" + quote(segment, safe="@") for segment in segments)
-
-
-def _error(response: httpx.Response) -> HonamError:
-    error_class = ERROR_BY_STATUS.get(response.status_code, HonamError)
-    try:
-        error = response.json()["error"]
-        if error["code"] in MODEL_FILE_CODES:
-            error_class = ModelFileError
-        return error_class(error["code"], error["message"], row=error.get("row"), feature=error.get("feature"))
-    except (ValueError, KeyError, TypeError):
-        return error_class(
-            "unexpected_response", f"The server answered {response.status_code}: {quoted(response.text)}"
-        )

@@ -1,0 +1,75 @@
+"""Prints the two tables that a reviewer chooses from: cutoffs, and alternatives."""
+
+from honam.fit.interactions_option import interactions_text
+from honam.reports.findings import Alternative, Alternatives, Cutoffs
+from honam_cli.output import cell_text, print_table
+from honam_cli.report_output import group_label, say_notes, with_interval
+from honam_training.flags import shell_text
+from honam_training.names import join_names
+
+
+def print_cutoffs(report: Cutoffs) -> None:
+    print(cell_text(f"{report.model}, on {report.rows:,} rows, with {report.favourable} as an approval"))
+    if report.cutoffs:
+        is_amount = any(cutoff.mean_outcome is not None for cutoff in report.cutoffs)
+        ratios = [
+            cell_text(f"RATIO: {column} {group_label(group.group, group.small)}")
+            for column, groups in report.cutoffs[0].groups.items()
+            for group in groups
+        ]
+        rows = [
+            (
+                repr(cutoff.threshold),  # every digit, since it is to be copied
+                f"{cutoff.approval_rate:.1%}",
+                cutoff.mean_outcome if is_amount else None if cutoff.bad_rate is None else f"{cutoff.bad_rate:.1%}",
+                *(with_interval(group.ratio, None) for groups in cutoff.groups.values() for group in groups),
+                "current" if cutoff.is_current else None,
+            )
+            for cutoff in report.cutoffs
+        ]
+        print_table(("THRESHOLD", "APPROVAL RATE", "MEAN OUTCOME" if is_amount else "BAD RATE", *ratios, ""), rows)
+    say_notes(report.notes)
+
+
+def print_alternatives(report: Alternatives) -> None:
+    print(
+        f"{report.model}, at an approval rate of {report.approval_rate:.1%}: {report.tried:,} masks were tried on "
+        f"{report.search_rows:,} rows, and these are measured on {report.report_rows:,} others"
+    )
+    rows = [
+        (
+            number or None,
+            with_interval(point.accuracy, point.accuracy_interval),
+            with_interval(point.accuracy_change, point.accuracy_change_interval, "+") if number else None,
+            with_interval(point.ratio, point.ratio_interval),
+            with_interval(point.ratio_change, point.ratio_change_interval, "+") if number else None,
+            f"{point.column}: {point.lowest_group} / {point.highest_group}",
+            [*point.features, *map(" × ".join, point.interactions)] if number else "nothing",
+        )
+        for number, point in enumerate([report.current, *report.frontier])
+    ]
+    print_table(("", report.metric.upper(), "CHANGE", "LOWEST RATIO", "CHANGE", "GROUPS", "REMOVES"), rows)
+    if report.proxies:
+        print()
+        proxies = [
+            (each.feature, each.column, each.information, "yes" if each.has_term else "no, so no mask needs it")
+            for each in report.proxies
+        ]
+        print_table(("PROXY", "FOR", "INFORMATION", "HAS A TERM"), proxies)
+    if report.frontier:
+        print("\nTo publish one, add --reason to its command, and then give the variant its threshold:")
+        commands = [
+            (number, _command(str(report.model), point), repr(point.threshold))
+            for number, point in enumerate(report.frontier, 1)
+        ]
+        print_table(("", "COMMAND", "THRESHOLD"), commands)
+    say_notes(report.notes)
+
+
+def _command(model_id: str, point: Alternative) -> str:
+    words = ["honam", "mask", model_id]
+    if point.features:
+        words.append(f"--features={join_names(point.features)}")
+    if point.interactions:
+        words.append(f"--interactions={interactions_text(point.interactions)}")
+    return shell_text(words)

@@ -1,0 +1,63 @@
+"""`honam outcomes`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from typer import Argument, Context, Typer
+
+import honam
+from honam.errors import InputError
+from honam.ids import checked_name
+from honam.schema.target import Target
+from honam_cli.corrections import advising_command
+from honam_cli.options import JOB_OPTIONS, JsonFlag, given_flags, text_flag, with_reading_flags
+from honam_cli.output import cell_text, print_json, say
+from honam_training.reading.options import read_options
+
+app = Typer(help="Record what happened after decisions.", no_args_is_help=True)
+
+
+@app.command()
+@with_reading_flags
+def add(
+    context: Context,
+    name: Annotated[str, Argument(help="The model's name, with no version.")],
+    file: Annotated[Path, Argument(help=JOB_OPTIONS["file"].help)],
+    id: Annotated[str | None, text_flag("The ids that the rows were scored under.", "COLUMN")] = None,
+    audit_id: Annotated[str | None, text_flag("Their audit ids, in place of --id.", "COLUMN")] = None,
+    outcome: Annotated[str | None, text_flag("The outcomes. The target's name by default.", "COLUMN")] = None,
+    as_json: JsonFlag = False,
+    **flags: Any,
+) -> None:
+    """Join a file of outcomes to the recorded decisions. A file with a fault stores nothing."""
+    from honam_training.reading.part import naming_lines
+    from honam_training.report_files import read_outcomes_file
+
+    if (id is None) == (audit_id is None):
+        raise InputError("invalid_option", "Name the column of ids, with either --id or --audit-id.")
+    reading = read_options(given_flags(flags))
+    with honam.Registry() as registry, advising_command(context):
+        target = msgspec.convert(registry.describe(checked_name(name)).target, Target)
+        table = read_outcomes_file(
+            file, reading, target, id_column=str(id or audit_id), outcome_column=outcome or target.name
+        )
+        with naming_lines(table):
+            counts = registry.add_outcomes(name, table.rename(columns={"id": "audit_id"}) if audit_id else table)
+    if as_json:
+        print_json(counts)
+        return
+    print(
+        f"{counts.added:,} added, {counts.unchanged:,} unchanged, {counts.corrected:,} corrected, "
+        f"{counts.no_decision:,} with no decision"
+    )
+    if counts.missing:
+        say(f"{counts.missing:,} row(s) have no outcome, and are left out.")
+    if counts.no_decision:
+        examples = cell_text(counts.no_decision_ids[:5])
+        say(f"Ids with no recorded decision by {name} are not stored. They include: {examples}")
+    if counts.several_decisions:
+        say(
+            f"{counts.several_decisions:,} id(s) were decided more than once. An outcome goes to the latest decision "
+            "when it is first sent, and stays there. To choose another, use --audit-id."
+        )

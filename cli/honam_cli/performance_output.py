@@ -1,0 +1,80 @@
+"""Prints the performance report."""
+
+from dataclasses import astuple
+
+from honam.reports.findings import Measurement, Performance
+from honam_cli.output import cell_text, print_table
+from honam_cli.report_output import group_label, print_disparity, print_warning, say_notes, with_interval
+
+# The first of each group that a report has is shown for every month.
+MONTHLY_METRICS = (
+    ("auroc", "gamma_deviance", "tweedie_deviance", "poisson_deviance", "rmse", "log_loss"),
+    ("ks", "gini", "accuracy", "r2"),
+    ("actual_to_expected", "mean_error"),
+)
+
+
+def print_performance(report: Performance) -> None:
+    print_warning(report.warning)
+    print(f"{report.model}: {report.rows:,} of {report.decisions:,} decisions have an outcome{_shares(report)}")
+    for alarm in report.alarms:
+        print(f"Alarm. {alarm.message}")
+    if report.metrics:
+        print()
+        rows = [(name, _metric(report, name), _metric(report.training, name)) for name in report.metrics]
+        print_table(("METRIC", "NOW (95% INTERVAL)", "AT TRAINING"), rows)
+        print()
+        print_table(("ROWS", "PREDICTED", "OBSERVED", "LIFT"), map(astuple, report.calibration))
+    if report.periods:
+        _print_periods(report)
+    for column in report.fairness.columns:
+        print_disparity(column)
+    if report.features:
+        print()
+        bins = [
+            (
+                fit.feature,
+                group_label(each.bin),
+                each.rows,
+                with_interval(each.actual, each.actual_interval),
+                each.expected,
+            )
+            for fit in report.features
+            for each in fit.bins
+        ]
+        print_table(("FEATURE", "BIN", "ROWS", "ACTUAL", "EXPECTED"), bins)
+    say_notes([*report.notes, *report.fairness.notes], report.warning)
+
+
+def _shares(report: Performance) -> str:
+    shares = {"approved": report.approved_outcome_share, "declined": report.declined_outcome_share}
+    parts = [f"{share:.1%} of the {name}" for name, share in shares.items() if share is not None]
+    return f" ({', '.join(parts)})" if parts else ""
+
+
+def _metric(measured: Measurement, name: str) -> str:
+    return with_interval(measured.metrics.get(name), measured.intervals.get(name))
+
+
+def _print_periods(report: Performance) -> None:
+    firsts = (next((name for name in names if name in report.metrics), None) for names in MONTHLY_METRICS)
+    metrics = [name for name in firsts if name]
+    columns = list(report.periods[0].groups)
+    rows = [
+        (
+            period.period,
+            period.decisions,
+            period.rows,
+            period.approval_rate,
+            *(_metric(period, name) for name in metrics),
+            *(
+                min((g.ratio for g in period.groups[c] if g.ratio is not None and not g.small), default=None)
+                for c in columns
+            ),
+            [alarm.metric for alarm in period.alarms],
+        )
+        for period in report.periods
+    ]
+    ratios = [f"LOWEST RATIO: {cell_text(column)}" for column in columns]
+    print()
+    print_table(("MONTH", "DECISIONS", "OUTCOMES", "APPROVAL RATE", *map(str.upper, metrics), *ratios, "ALARM"), rows)

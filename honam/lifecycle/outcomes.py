@@ -1,0 +1,204 @@
+"""The rules for accepting outcomes. All are checked before any is stored."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+
+from honam.entries import OutcomeCounts
+from honam.errors import InputError, quoted
+from honam.ids import checked_name
+from honam.registry import versions
+from honam.registry.database import Database
+from honam.registry.history import actor_or_default
+from honam.registry.outcomes import Match, NewOutcome, OutcomeKey, lock_outcomes, match_decisions, store_outcomes
+from honam.schema.conversion import Rows, as_rows
+from honam.schema.outcome_reader import outcome_reader
+from honam.schema.target import Label, Target
+from honam.schema.values import CellError, is_missing
+
+BATCH = 2000  # outcomes in one transaction, so that decisions never wait long for SQLite's lock
+LISTED_IDS = 20
+FIELDS = "id", "audit_id", "outcome"
+LARGEST_EXACT = {float: 2**53, np.float64: 2**53, np.float32: 2**24}
+
+
+@dataclass(slots=True)
+class _Sent:
+    """One id's outcome, and where and how often it came."""
+
+    cell: object
+    row: int
+    count: int = 1
+
+
+class _Readers:
+    """Reads an outcome for each version of one name. They nearly always share one target, but need not."""
+
+    def __init__(self, targets: Mapping[int, Target]) -> None:
+        self._targets = targets
+
+    @cached_property
+    def _by_version(self) -> dict[int, Callable[[object], float]]:
+        return {version: outcome_reader(target) for version, target in self._targets.items()}
+
+    @cached_property
+    def _distinct_versions(self) -> list[int]:
+        """The latest version of each different target, newest first."""
+        ascending = sorted(self._targets.items())
+        latest = {replace(target, threshold=0.5 if target.task == "binary" else None): n for n, target in ascending}
+        return sorted(latest.values(), reverse=True)
+
+    def read(self, cell: object, version: int) -> tuple[Label, float]:
+        """The outcome as the version spells it, and its value."""
+        value, classes = self._by_version[version](cell), self._targets[version].classes
+        return classes[int(value)] if classes and not math.isnan(value) else value, value
+
+    def read_by_any(self, cell: object) -> tuple[Label, float]:
+        errors = []
+        for version in self._distinct_versions:
+            try:
+                return self.read(cell, version)
+            except CellError as error:
+                errors.append(error)
+        raise errors[0]
+
+
+def add_outcomes(database: Database, name: str, outcomes: Rows, *, actor: str | None) -> OutcomeCounts:
+    actor, counts = actor_or_default(actor), OutcomeCounts()
+    with database.transaction() as connection:
+        versions.require_name(connection, checked_name(name))
+    sent = _read(outcomes, _readers(database, name), counts)
+    keys = list(sent)
+    batches = [keys[first : first + BATCH] for first in range(0, len(keys), BATCH)]
+    _check(database, name, batches, sent)
+    for batch in batches:
+        with database.transaction() as connection:
+            lock_outcomes(connection, name)
+            matches = match_decisions(connection, name, batch)
+            readers = _Readers(versions.targets_of(connection, name))
+            new: dict[int, NewOutcome] = {}
+            for key in batch:
+                _count(key, sent[key], matches.get(key), readers, new, counts)
+            store_outcomes(connection, list(new.values()), actor)
+    return counts
+
+
+def _readers(database: Database, name: str) -> _Readers:
+    with database.transaction() as connection:
+        return _Readers(versions.targets_of(connection, name))
+
+
+def _read(outcomes: Rows, readers: _Readers, counts: OutcomeCounts) -> dict[OutcomeKey, _Sent]:
+    sent: dict[OutcomeKey, _Sent] = {}
+    for number, row in enumerate(_records(outcomes)):
+        if "outcome" not in row:
+            raise InputError("invalid_outcome", f"Row {number} has no 'outcome'; it has {quoted(list(row))}.", number)
+        try:
+            key = _key(row)
+            outcome, value = readers.read_by_any(row["outcome"])
+        except CellError as error:
+            raise InputError("invalid_outcome", f"Row {number}: {error}.", number) from None
+        if math.isnan(value):
+            counts.missing += 1
+        elif key not in sent:
+            sent[key] = _Sent(row["outcome"], number)
+        elif readers.read_by_any(sent[key].cell)[0] == outcome:
+            sent[key].count += 1
+        else:
+            raise _conflict(key, sent[key].cell, _Sent(row["outcome"], number))
+    if counts.missing and not sent:
+        raise InputError("invalid_outcome", f"The outcome is a missing value in all {counts.missing:,} rows.")
+    return sent
+
+
+def _records(outcomes: Rows) -> Iterator[Mapping[Any, Any]]:
+    plain = as_rows(outcomes)
+    if isinstance(plain, list):
+        return iter(plain)
+    from honam.schema.series import cells_of  # imports pandas, which the route's dicts do without
+
+    columns = {name: cells_of(plain[name]) for name in FIELDS if name in plain.columns}
+    if "outcome" not in columns or len(columns) < 2:
+        message = f"Outcomes need the columns 'outcome', and 'id' or 'audit_id'; got {quoted(list(plain.columns))}."
+        raise InputError("invalid_outcome", message)
+    return (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
+
+
+def _key(row: Mapping[Any, Any]) -> OutcomeKey:
+    """The audit id if there is one, as it is the more exact."""
+    if not is_missing(row.get("audit_id")):
+        return OutcomeKey("audit_id", _id_text(row["audit_id"]))
+    if is_missing(row.get("id")):
+        raise CellError("the id is missing")
+    return OutcomeKey("id", _id_text(row["id"]))
+
+
+def _id_text(cell: Any) -> str:
+    if isinstance(cell, str | UUID | int | np.integer) and not isinstance(cell, bool):
+        return str(cell)
+    # Spreadsheets and data frames turn whole numbers into floats, which are exact only up to a point.
+    limit = math.inf if isinstance(cell, Decimal) else LARGEST_EXACT.get(type(cell), 0)
+    if limit and abs(cell) < limit and cell == int(cell):
+        return str(int(cell))
+    raise CellError(f"an id is text, or a whole number that has kept all its digits; got {quoted(cell)}")
+
+
+def _check(database: Database, name: str, batches: list[list[OutcomeKey]], sent: Mapping[OutcomeKey, _Sent]) -> None:
+    """Refuse an outcome that its decision's version cannot read, and two for one decision under different ids."""
+    claimed: dict[int, object] = {}
+    for batch in batches:
+        with database.transaction() as connection:
+            matches = match_decisions(connection, name, batch)
+        readers = _readers(database, name)
+        for key, match in matches.items():
+            own = sent[key]
+            for decision in match.decisions:
+                try:
+                    value = readers.read(own.cell, decision.version)
+                except CellError as error:
+                    message = f"Row {own.row}: {name}@{decision.version} made this decision, and {error}."
+                    raise InputError("invalid_outcome", message, own.row) from None
+                earlier = claimed.setdefault(decision.sequence, own.cell)
+                if earlier is not own.cell and readers.read(earlier, decision.version) != value:
+                    raise _conflict(key, earlier, own)
+
+
+def _conflict(key: OutcomeKey, earlier: object, later: _Sent) -> InputError:
+    message = (
+        f"Row {later.row}: {quoted(key.text)} has the outcome {quoted(later.cell)} here, and {quoted(earlier)} in "
+        "another row. Keep one; a correction is sent on its own, afterwards."
+    )
+    return InputError("conflicting_outcomes", message, later.row)
+
+
+def _count(
+    key: OutcomeKey,
+    sent: _Sent,
+    match: Match | None,
+    readers: _Readers,
+    new: dict[int, NewOutcome],
+    counts: OutcomeCounts,
+) -> None:
+    """Count one id's outcome, and put what must be stored for it in `new`, by decision."""
+    if match is None:
+        counts.no_decision += sent.count
+        counts.no_decision_ids += [key.text][: LISTED_IDS - len(counts.no_decision_ids)]
+        return
+    changed = []
+    for decision in match.decisions:
+        outcome, value = readers.read(sent.cell, decision.version)
+        if value != decision.value and decision.sequence not in new:
+            new[decision.sequence] = NewOutcome(decision, match.matched_by, outcome, value)
+            changed.append(decision)
+    counts.several_decisions += match.is_repeated
+    counts.unchanged += sent.count - bool(changed)
+    if any(decision.revision for decision in changed):
+        counts.corrected += 1
+    elif changed:
+        counts.added += 1

@@ -1,0 +1,56 @@
+"""Finds the rows that two tables share, to tell which of them a model may have been fitted on.
+
+A registry keeps no training rows, but a version's held-out rows are known not to be among them.
+"""
+
+import numpy as np
+import pandas as pd
+
+from honam.arrays import Ints
+from honam.model.model import Model
+from honam.reports.holdout import Holdout
+
+MIN_SHARED_ROWS = 100
+MAX_CHANCE_SHARE = 0.05
+MOST = 0.9
+
+
+def held_out_by_both(model: Model, own: Holdout, other: Holdout) -> Ints | None:
+    """The positions in `other` of the rows that are also in `own`, which is the model's held-out set.
+
+    None if they are too few, or if rows repeat so often that equal values do not show them to be the same rows.
+    """
+    own_prints, other_prints = _fingerprints(model, own, other)
+    if np.array_equal(np.sort(own_prints), np.sort(other_prints)):
+        return np.arange(len(other))
+    shared = np.flatnonzero(np.isin(other_prints, own_prints))
+    by_chance = len(other) * _repeated_share(own_prints)
+    return shared if len(shared) >= MIN_SHARED_ROWS and by_chance <= MAX_CHANCE_SHARE * len(shared) else None
+
+
+def may_hold_training_rows(model: Model, own: Holdout, other: Holdout, file_rows: int | None) -> bool:
+    """Whether `other` seems to include the table that the model's held-out rows were split from.
+
+    `file_rows` is that table's length, if it is known.
+    """
+    own_prints, other_prints = _fingerprints(model, own, other)
+    if np.isin(own_prints, other_prints).mean() < MOST or np.isin(other_prints, own_prints).all():
+        return False
+    return len(other) == file_rows or _repeated_share(own_prints) < 0.5
+
+
+def _repeated_share(fingerprints: Ints) -> float:
+    """How likely a new row from the same source is to equal one of these by chance, by the Good-Turing estimate."""
+    return float(pd.Series(fingerprints).duplicated(keep=False).mean())
+
+
+def _fingerprints(model: Model, *tables: Holdout) -> list[Ints]:
+    """[rows] for each table: a hash of the inputs that they all hold, as the model reads them, and of any outcome."""
+    encoded = [model.scorer.encoder.encode(table.rows).positions for table in tables]
+    not_sent = [(positions == model.schema.average_rows).all(axis=0) for positions in encoded]
+    frames = [pd.DataFrame(positions[:, ~np.any(not_sent, axis=0)]) for positions in encoded]
+    if not any(np.isnan(table.outcomes).all() for table in tables):
+        frames = [
+            frame.assign(outcome=np.asarray(table.outcomes, float)) for frame, table in zip(frames, tables, strict=True)
+        ]
+    return [pd.util.hash_pandas_object(frame.assign(constant=0), index=False).to_numpy() for frame in frames]

@@ -1,0 +1,41 @@
+"""How well predictions rank rows. Every array is [distinct predictions], ascending: a total over the rows at each."""
+
+import math
+
+import numpy as np
+
+from honam.arrays import Floats
+
+LIFT_SHARE = 0.1
+
+
+def auroc(positives: Floats, negatives: Floats) -> float:
+    pairs = positives.sum() * negatives.sum()
+    return float(positives @ (np.cumsum(negatives) - negatives / 2) / pairs) if pairs else math.nan
+
+
+def average_precision(positives: Floats, negatives: Floats) -> float:
+    if not positives.any() or not negatives.any():
+        return math.nan
+    found, flagged = np.cumsum(positives[::-1]), np.cumsum((positives + negatives)[::-1])
+    precision = np.divide(found, flagged, out=np.zeros(len(found)), where=flagged > 0)
+    return float(positives[::-1] @ precision / found[-1])
+
+
+def kolmogorov_smirnov(positives: Floats, negatives: Floats) -> float:
+    if not positives.any() or not negatives.any():
+        return math.nan
+    return float(np.abs(np.cumsum(positives) / positives.sum() - np.cumsum(negatives) / negatives.sum()).max())
+
+
+def lorenz_gini(amounts: Floats, exposures: Floats) -> float:
+    """Twice the area between the diagonal and the Lorenz curve of the amounts, in the order of the predictions."""
+    return 2 * auroc(amounts, exposures) - 1
+
+
+def lift(amounts: Floats, exposures: Floats) -> float:
+    """The mean outcome in the tenth of the exposure that has the highest predictions, over the mean in all of it."""
+    if not amounts.any():
+        return math.nan
+    exposed, gained = (np.cumsum(np.append(0.0, values[::-1])) / values.sum() for values in (exposures, amounts))
+    return float(np.interp(LIFT_SHARE, exposed, gained) / LIFT_SHARE)

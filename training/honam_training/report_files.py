@@ -1,0 +1,128 @@
+"""Reads the files that reports and outcomes come in, by the rules that batch scoring follows."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from honam.errors import InputError
+from honam.model.model import Model
+from honam.schema.binding import bind
+from honam.schema.columns import find_name
+from honam.schema.frames import read_series
+from honam.schema.outcome_reader import outcome_reader
+from honam.schema.target import Target
+from honam.schema.values import normalise_text
+from honam_training.batch import with_known_labels
+from honam_training.batch_checks import part_problems
+from honam_training.column_checks import ColumnCheck, column_problems
+from honam_training.problems import FileProblem, FileProblems, OptionValues, diagnose, distinct, problems_of
+from honam_training.reading.numbers import with_plain_numbers
+from honam_training.reading.options import ReadOptions
+from honam_training.reading.part import Expected, Part
+from honam_training.reading.table import read_table
+
+
+def read_report_file(
+    path: Path, reading: ReadOptions, models: Sequence[Model], *, outcome: str | None, others: Iterable[str]
+) -> pd.DataFrame:
+    """The whole file, indexed by line, with its numbers in plain form.
+
+    Args:
+        path: The file, or a folder of Parquet files.
+        reading: How it was saved.
+        models: Those that will score it.
+        outcome: Its column of outcomes, if the report reads one. It may be absent.
+        others: Its weight and protected columns. They may be absent.
+    """
+    target, others = models[0].target, list(others)
+    columns = [column for model in models for column in model.schema.columns]
+    percentages = [column.name for column in columns if column.unit == "%"] + _if_percent(target, outcome)
+    expected = Expected([name for model in models for name in model.schema.inputs], percentages)
+    categorical = {normalise_text(column.name) for column in columns if column.kind == "categorical"}
+
+    def read(options: ReadOptions) -> pd.DataFrame:
+        table = read_table(path, options, expected)
+        for model in models:
+            table = with_known_labels(table, model)
+            _raise_any(part_problems(table, model, (), options))
+        outcomes, extra = _present([outcome] if outcome else [], table), _present(others, table)
+        for name in outcomes:
+            table = _with_outcome_labels(table, name, target)
+            _raise_any(_outcome_problems(table, name, target, options))
+        table = table.with_labels(
+            [name for name in extra if name in table.labels and table.has_only_labelled_values(name)]
+        )
+        inputs = [str(key) for model in models for key in bind(model.schema, table.names).keys.values()]
+        numeric = [
+            name for name in dict.fromkeys([*inputs, *outcomes, *extra]) if normalise_text(name) not in categorical
+        ]
+        return with_plain_numbers(table, numeric, options)
+
+    return _diagnosed(read, path, reading)
+
+
+def read_outcomes_file(
+    path: Path, reading: ReadOptions, target: Target, *, id_column: str, outcome_column: str
+) -> pd.DataFrame:
+    """The columns `id` and `outcome`, indexed by line. `target` is that of the model in production."""
+
+    def read(options: ReadOptions) -> pd.DataFrame:
+        table = read_table(path, options, Expected([id_column, outcome_column], _if_percent(target, outcome_column)))
+        _raise_any([*table.problems, *table.doubts.values()])
+        id_name, outcome_name = find_name(id_column, table.names), find_name(outcome_column, table.names)
+        if id_name == outcome_name:
+            raise InputError("invalid_option", "The id and the outcome must be different columns.")
+        if table.cells.empty:
+            raise InputError("too_few_rows", "The file has no rows.")
+        table = _with_outcome_labels(table, outcome_name, target)
+        if not target.classes:  # labels are checked against the version that made each decision
+            _raise_any(_outcome_problems(table, outcome_name, target, options))
+        ids = table.column(id_name)
+        ids = ids.str.strip() if isinstance(ids.dtype, pd.StringDtype) else ids
+        return pd.DataFrame({"id": ids, "outcome": with_plain_numbers(table, [outcome_name], options)[outcome_name]})
+
+    return _diagnosed(read, path, reading)
+
+
+def _diagnosed(read: Callable[[ReadOptions], pd.DataFrame], path: Path, reading: ReadOptions) -> pd.DataFrame:
+    """If the file cannot be read, the error has every problem in it, and the options that would settle them."""
+
+    def find_problems(values: OptionValues) -> list[FileProblem]:
+        read(ReadOptions(**values))
+        return []
+
+    try:
+        return read(reading)
+    except InputError as error:
+        if not (path.is_file() or path.is_dir()):  # a pipe cannot be read again
+            raise FileProblems(problems_of(error), asdict(reading)) from None
+        raise diagnose(error, asdict(reading), find_problems) from None
+
+
+def _raise_any(problems: list[FileProblem]) -> None:
+    if problems:
+        raise FileProblems(distinct(problems))
+
+
+def _present(names: Iterable[str], table: Part) -> list[str]:
+    wanted = set(map(normalise_text, names))
+    return [name for name in table.names if normalise_text(name) in wanted]
+
+
+def _if_percent(target: Target, column: str | None) -> list[str]:
+    return [column] if column and target.unit == "%" else []
+
+
+def _with_outcome_labels(table: Part, name: str, target: Target) -> Part:
+    """The column is read by its value labels if the model was trained on them, rather than on the values."""
+    labels = set(map(str.strip, table.labels.get(name, {}).values()))
+    return table.with_labels([name] if labels.intersection(target.class_keys) else [])
+
+
+def _outcome_problems(table: Part, name: str, target: Target, options: ReadOptions) -> list[FileProblem]:
+    return column_problems(
+        table, [ColumnCheck(name, partial(read_series, name=name, read=outcome_reader(target)))], options
+    )

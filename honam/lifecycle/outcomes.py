@@ -14,6 +14,7 @@ from honam.entries import OutcomeCounts
 from honam.errors import InputError, quoted
 from honam.ids import checked_name
 from honam.registry import versions
+from honam.registry.audit_search import AUDIT_ID
 from honam.registry.database import Database
 from honam.registry.history import actor_or_default
 from honam.registry.outcomes import Match, NewOutcome, OutcomeKey, lock_outcomes, match_decisions, store_outcomes
@@ -54,6 +55,10 @@ class _Readers:
         latest = {replace(target, threshold=0.5 if target.task == "binary" else None): n for n, target in ascending}
         return sorted(latest.values(), reverse=True)
 
+    @property
+    def share_one_target(self) -> bool:
+        return len(self._distinct_versions) == 1
+
     def read(self, cell: object, version: int) -> tuple[Label, float]:
         """The outcome as the version spells it, and its value."""
         value, classes = self._by_version[version](cell), self._targets[version].classes
@@ -73,10 +78,13 @@ def add_outcomes(database: Database, name: str, outcomes: Rows, *, actor: str | 
     actor, counts = actor_or_default(actor), OutcomeCounts()
     with database.transaction() as connection:
         versions.require_name(connection, checked_name(name))
-    sent = _read(outcomes, _readers(database, name), counts)
+    readers = _readers(database, name)
+    sent = _read(outcomes, readers, counts)
     keys = list(sent)
     batches = [keys[first : first + BATCH] for first in range(0, len(keys), BATCH)]
-    _check(database, name, batches, sent)
+    # Looking every id up twice is needed only if a fault could show no sooner than that.
+    if not readers.share_one_target or _could_name_a_decision_twice(keys):
+        _check(database, name, batches, sent)
     for batch in batches:
         with database.transaction() as connection:
             lock_outcomes(connection, name)
@@ -147,6 +155,11 @@ def _id_text(cell: Any) -> str:
     if limit and abs(cell) < limit and cell == int(cell):
         return str(int(cell))
     raise CellError(f"an id is text, or a whole number that has kept all its digits; got {quoted(cell)}")
+
+
+def _could_name_a_decision_twice(keys: list[OutcomeKey]) -> bool:
+    """That takes both its caller's id and its audit id."""
+    return any(key.field == "id" for key in keys) and any(AUDIT_ID.fullmatch(key.text) for key in keys)
 
 
 def _check(database: Database, name: str, batches: list[list[OutcomeKey]], sent: Mapping[OutcomeKey, _Sent]) -> None:

@@ -1,7 +1,6 @@
 """The audit log: one record for each decision."""
 
 import os
-import re
 import time
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
@@ -21,7 +20,7 @@ from honam.registry.audit_compression import compressor, dictionary_for_writing
 from honam.registry.audit_feed import feed_keys
 from honam.registry.audit_pruning import count_before, prune_before
 from honam.registry.audit_reading import decode_record, read_inputs, read_records, stored_json
-from honam.registry.audit_search import caller_digest, every_key, search_keys
+from honam.registry.audit_search import AUDIT_ID, caller_digest, every_key, search_keys
 from honam.registry.commit_order import insert_records
 from honam.registry.database import Database
 from honam.registry.history import actor_or_default, checked_optional_reason, version_history
@@ -29,8 +28,6 @@ from honam.registry.outcomes import outcomes_of
 from honam.registry.pages import DEFAULT_PAGE
 from honam.registry.sql_schema import audit_records
 from honam.version_events import was_promoted
-
-AUDIT_ID = re.compile(r"[0-9a-f]{32}")
 
 
 class PreparedRecord(TypedDict):

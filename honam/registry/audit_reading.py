@@ -16,7 +16,7 @@ from honam.registry.audit_compression import decompress, stored_dictionary
 from honam.registry.audit_search import RecordKey, select_keys
 from honam.registry.database import Database
 from honam.registry.pages import MAX_PAGE
-from honam.registry.sql_schema import audit_records
+from honam.registry.sql_schema import audit_records, is_one_of
 
 READ_BYTES = 2**21
 
@@ -33,7 +33,7 @@ def stored_json(connection: Connection, sequences: list[int]) -> dict[int, bytes
     query = select(columns.sequence, columns.name, columns.version, columns.record, columns.compressed)
     texts = {}
     compressed: dict[ModelId, dict[int, bytes]] = defaultdict(dict)
-    for row in connection.execute(query.where(columns.sequence.in_(sequences))):
+    for row in connection.execute(query.where(is_one_of(connection, columns.sequence, sequences))).all():
         if row.compressed is None:
             texts[row.sequence] = row.record.encode()
         else:
@@ -69,8 +69,10 @@ def read_json(database: Database, sequences: list[int]) -> Iterator[dict[int, by
     """The JSON of the records with these sequence numbers, in batches. One that was pruned is left out."""
     for first in range(0, len(sequences), MAX_PAGE):
         with database.transaction() as connection:
-            query = select_keys(connection).where(audit_records.c.sequence.in_(sequences[first : first + MAX_PAGE]))
-            keys = sorted(map(RecordKey._make, connection.execute(query)))
+            query = select_keys(connection).where(
+                is_one_of(connection, audit_records.c.sequence, sequences[first : first + MAX_PAGE])
+            )
+            keys = sorted(map(RecordKey._make, connection.execute(query).all()))
         for batch in batches(keys, lambda key: key.size, max_items=MAX_PAGE, max_bytes=READ_BYTES):
             with database.transaction() as connection:
                 texts = stored_json(connection, [key.sequence for key in batch])

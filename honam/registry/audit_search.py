@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated, Any, NamedTuple
@@ -19,6 +20,8 @@ from honam.registry.commit_order import close_window
 from honam.registry.database import Database
 from honam.registry.pages import MAX_PAGE, checked_limit, decode_cursor, encode_cursor
 from honam.registry.sql_schema import UtcDateTime, audit_records, in_utc
+
+AUDIT_ID = re.compile(r"[0-9a-f]{32}")
 
 SequenceNumber = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 

@@ -55,13 +55,15 @@ def _pages(database: Database, matches: list[ColumnElement[bool]], first: dateti
             .order_by(records.time, records.sequence)
         )
         with database.transaction() as connection:
-            rows = connection.execute(query.limit(PAGE_ROWS)).all()
+            # The driver's own tuples, since SQLAlchemy's rows would double the time.
+            with connection.execute(query.limit(PAGE_ROWS)) as result:
+                rows = result.cursor.fetchall()
             if not rows:
                 return
-            last_sequence = rows[-1].sequence
+            last_sequence = rows[-1][0]
             # If a prune has just taken that record, it has taken the earlier ones too.
             last_time = connection.scalar(select(records.time).filter_by(sequence=last_sequence)) or last_time
-        sequences, *numbers = zip(*rows, strict=True)
-        yield DecisionScores(np.array(sequences, np.int64), *(np.array(column, np.float64) for column in numbers))
+        sequences, scores, offsets, outcomes = np.array(rows, np.float64).T  # a sequence number is under 2 ** 53
+        yield DecisionScores(sequences.astype(np.int64), scores, offsets, outcomes)
         if len(rows) < PAGE_ROWS:
             return

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
+import msgspec
 from sqlalchemy import Connection, and_, func, insert, select, update
 
 from honam.entries import Outcome
-from honam.registry.audit_search import caller_digest
-from honam.registry.sql_schema import audit_outcomes, audit_records, database_clock
+from honam.registry.audit_search import AUDIT_ID, caller_digest
+from honam.registry.sql_schema import audit_outcomes, audit_records, database_clock, is_one_of
 from honam.schema.target import Label
 
 MatchedBy = Literal["id", "audit_id"]
@@ -18,6 +19,15 @@ MatchedBy = Literal["id", "audit_id"]
 OUTCOMES_LOCK = 0x484F4E41
 CURRENT_OUTCOME = and_(audit_outcomes.c.decision == audit_records.c.sequence, audit_outcomes.c.replaced_at.is_(None))
 """Joins a decision to the outcome that no correction has replaced."""
+
+# One statement for any number of rows, as for audit records.
+POSTGRESQL_INSERT = """
+    INSERT INTO audit_outcomes (decision, revision, value, matched_by, outcome, time, actor)
+    SELECT *, %(time)s, %(actor)s FROM unnest(
+        %(decision)b::bigint[], %(revision)b::integer[], %(value)b::float8[],
+        %(matched_by)b::text[], %(outcome)b::text[]
+    )
+"""
 
 
 class OutcomeKey(NamedTuple):
@@ -68,7 +78,7 @@ def match_decisions(connection: Connection, name: str, keys: Iterable[OutcomeKey
     digests = {key: caller_digest(key.text) for key in keys if key.field == "id"}
     by_caller = _decisions_by(connection, name, "caller_digest", list(digests.values()))
     matches = {key: _choose(by_caller[digest]) for key, digest in digests.items() if digest in by_caller}
-    rest = [key for key in keys if key not in matches and key.text.isascii() and key.text.isalnum()]
+    rest = [key for key in keys if key not in matches and AUDIT_ID.fullmatch(key.text)]
     by_audit_id = _decisions_by(connection, name, "audit_id", [key.text for key in rest])
     return matches | {key: Match(by_audit_id[key.text], "audit_id") for key in rest if key.text in by_audit_id}
 
@@ -79,28 +89,30 @@ def store_outcomes(connection: Connection, outcomes: Sequence[NewOutcome], actor
         return
     now: datetime = connection.scalars(select(database_clock(connection))).one()
     if corrected := [new.decision.sequence for new in outcomes if new.decision.revision]:
-        is_current = audit_outcomes.c.decision.in_(corrected) & audit_outcomes.c.replaced_at.is_(None)
+        is_current = is_one_of(connection, audit_outcomes.c.decision, corrected) & audit_outcomes.c.replaced_at.is_(
+            None
+        )
         connection.execute(update(audit_outcomes).where(is_current).values(replaced_at=now))
-    rows = [
-        {
-            "decision": new.decision.sequence,
-            "revision": (new.decision.revision or 0) + 1,
-            "value": new.value,
-            "time": now,
-            "matched_by": new.matched_by,
-            "outcome": new.outcome,
-            "actor": actor,
-        }
-        for new in outcomes
-    ]
-    connection.execute(insert(audit_outcomes), rows)
+    columns: dict[str, list[Any]] = {
+        "decision": [new.decision.sequence for new in outcomes],
+        "revision": [(new.decision.revision or 0) + 1 for new in outcomes],
+        "value": [new.value for new in outcomes],
+        "matched_by": [new.matched_by for new in outcomes],
+        "outcome": [msgspec.json.encode(new.outcome).decode() for new in outcomes],
+    }
+    shared = {"time": now, "actor": actor}
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql(POSTGRESQL_INSERT, columns | shared)
+    else:
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        connection.execute(insert(audit_outcomes).values(shared), rows)
 
 
 def outcomes_of(connection: Connection, sequence: int) -> list[Outcome]:
     """One decision's outcomes, with the current one first."""
     query = select(audit_outcomes).filter_by(decision=sequence).order_by(audit_outcomes.c.revision.desc())
     return [
-        Outcome(outcome=row.outcome, time=row.time, actor=row.actor, replaced_at=row.replaced_at)
+        Outcome(outcome=msgspec.json.decode(row.outcome), time=row.time, actor=row.actor, replaced_at=row.replaced_at)
         for row in connection.execute(query)
     ]
 
@@ -124,10 +136,11 @@ def _decisions_by(connection: Connection, name: str, column: str, wanted: list[s
     query = select(records[column], records.name, *fields).select_from(
         audit_records.outerjoin(audit_outcomes, CURRENT_OUTCOME)
     )
+    is_wanted = is_one_of(connection, records[column], wanted)
     found: dict[str, list[Decision]] = defaultdict(list)
     row: Any
     # The name is tested here, since in the query it could lead the planner to read all of the model's records.
-    for row in connection.execute(query.where(records[column].in_(wanted)).order_by(records.sequence)):
+    for row in connection.execute(query.where(is_wanted).order_by(records.sequence)).all():
         if row[1] == name:
             found[row[0]].append(Decision._make(row[2:]))
     return found

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 from sqlalchemy import (
+    ARRAY,
     BigInteger,
     Column,
     ColumnElement,
@@ -23,6 +24,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    any_,
     func,
     literal,
 )
@@ -58,6 +60,13 @@ def database_clock(connection: Connection) -> ColumnElement[datetime]:
     if connection.dialect.name == "sqlite":
         return literal(datetime.now(UTC), UtcDateTime)
     return func.clock_timestamp(type_=UtcDateTime)
+
+
+def is_one_of(connection: Connection, column: ColumnElement[Any], values: list[Any]) -> ColumnElement[bool]:
+    """SQL's `IN`. For PostgreSQL it sends one array, which is far quicker than thousands of parameters."""
+    if connection.dialect.name == "sqlite":
+        return column.in_(values)
+    return column == any_(literal(values, ARRAY(Text if isinstance(column.type, String) else BigInteger)))
 
 
 class JsonText(TypeDecorator[Any]):
@@ -180,7 +189,7 @@ audit_outcomes = Table(
     Column("time", UtcDateTime, nullable=False),
     Column("replaced_at", UtcDateTime),
     Column("matched_by", String(8), nullable=False),
-    Column("outcome", JsonText, nullable=False),
+    Column("outcome", Text, nullable=False),
     Column("actor", Text, nullable=False),
     ForeignKeyConstraint(
         ["decision"], ["audit_records.sequence"], name="fk_audit_outcomes_decision", ondelete="CASCADE"

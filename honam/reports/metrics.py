@@ -10,11 +10,12 @@ from honam.arrays import Bools, Floats, Ints
 from honam.reports import ranking_metrics
 from honam.reports.disclosure import MIN_DISCLOSED_PEOPLE, People
 from honam.reports.findings import Interval
-from honam.reports.jackknife import Estimate, jackknife
+from honam.reports.jackknife import NO_FOLD, Estimate, jackknife
 from honam.reports.tally import Tally, mean_outcomes
 from honam.schema.target import Target
 
 RELIABILITY_BINS = 10
+MAX_JACKKNIFE_ENTRIES = 60_000
 MEAN_LOSSES = "log_loss", "brier", "accuracy", "gamma_deviance", "tweedie_deviance", "poisson_deviance"
 ONLY_IN_PERFORMANCE = "gini", "ks", "lift", "mean_error", "actual_to_expected"
 LIMITS: dict[str, Interval] = {
@@ -65,7 +66,13 @@ def figures(tally: Tally, kept: Bools | None = None) -> dict[str, float]:
 
 def estimates(tally: Tally) -> dict[str, Estimate]:
     """`figures`, with their standard errors."""
-    return jackknife(lambda fold: figures(tally, tally.folds != fold), tally.folds)
+    # The errors need less precision than the values, and forty times the work.
+    coarse = tally.condensed() if len(tally) > MAX_JACKKNIFE_ENTRIES else tally
+
+    def statistics(fold: int) -> dict[str, float]:
+        return figures(tally) if fold == NO_FOLD else figures(coarse, coarse.folds != fold)
+
+    return jackknife(statistics, coarse.folds)
 
 
 def intervals_of(estimated: Mapping[str, Estimate]) -> dict[str, Interval]:

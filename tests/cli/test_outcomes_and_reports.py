@@ -68,7 +68,7 @@ def test_a_file_with_decimal_commas_names_its_option_and_then_gives_the_same_rep
     table = simulated_credit(300, seed=1)
     table.to_csv("clean.csv", index=False)
     table.to_csv("german.csv", index=False, sep=";", decimal=",")
-    assert f"honam models {' '.join(command)} german.csv --decimal ," in refusal("models", *command, "german.csv")
+    assert f"honam models {' '.join(command)} german.csv --decimal ','" in refusal("models", *command, "german.csv")
     assert honam("models", *command, "german.csv", "--decimal", ",").out == honam("models", *command, "clean.csv").out
 
 

@@ -19,7 +19,7 @@ from markdown_it import MarkdownIt
 from tests.support.servers import free_port, serving
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "docs/tutorial.md", ROOT / "docs/explanations.md", ROOT / "docs/edits.md"]
+PAGES = [ROOT / "README.md", *(ROOT / f"docs/{name}.md" for name in ("tutorial", "explanations", "edits", "choosing"))]
 DOCUMENTED_ADDRESS = "127.0.0.1:8000"
 COMMAND_TIMEOUT_SECONDS = 600
 

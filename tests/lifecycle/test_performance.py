@@ -52,7 +52,9 @@ def test_outcomes_give_scikit_learns_and_fairlearns_figures_by_month(stocked, cr
     assert {each.bin: each.actual for each in housing.bins} == pytest.approx(
         y.groupby(table["housing"]).mean().to_dict()
     )
-    assert stocked.performance("credit", since=datetime(2026, 2, 1)).metrics == pytest.approx(report.periods[1].metrics)
+    assert stocked.performance("credit", since=datetime(2026, 2, 1, tzinfo=UTC)).metrics == pytest.approx(
+        report.periods[1].metrics
+    )
 
     assert stocked.evaluate("credit", table, date="month").metrics == pytest.approx(report.metrics)
     store_as_release_1(stocked)

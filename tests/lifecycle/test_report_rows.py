@@ -41,9 +41,12 @@ def test_any_stored_column_can_take_the_callers_bands(stocked):
 
 def test_the_held_out_rows_give_the_same_reports_when_sent_as_data(stocked, credit):
     stocked.mask("credit", ["sex"], reason="Review")
-    assert stocked.fairness("credit", data=credit[4000:]) == stocked.fairness("credit")
-    assert stocked.cutoffs("credit", data=credit[4000:]) == stocked.cutoffs("credit")
-    assert stocked.compare("credit@1", "credit@2", data=credit[4000:]) == stocked.compare("credit@1", "credit@2")
+    rows = credit[4000:]
+    sent = stocked.fairness("credit", data=rows)
+    assert sent.columns == stocked.fairness("credit").columns
+    assert "'income': the number is outside the training range" in sent.notes[0]
+    assert stocked.cutoffs("credit", data=rows).cutoffs == stocked.cutoffs("credit").cutoffs
+    assert stocked.compare("credit@1", "credit@2", data=rows) | {"notes": []} == stocked.compare("credit@1", "credit@2")
 
 
 def test_batch_users_get_fairness_drift_and_flips_with_no_outcomes(stocked):

@@ -55,5 +55,5 @@ def test_release_1s_decisions_take_outcomes(database, postgres_url):
     database.upgrade()
     with Registry(postgres_url) as registry:
         record = registry.audit.search(model="credit").items[0]
-        assert registry.add_outcomes("credit", [{"audit_id": record.audit_id, "outcome": "default"}]).added == 1
+        assert registry.add_outcomes("credit", [{"audit_id": record.audit_id, "outcome": "bad"}]).added == 1
         assert registry.performance(record.model).rows == 1

@@ -1,3 +1,4 @@
+import os
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -72,7 +73,8 @@ def test_a_pruned_sqlite_file_can_be_shrunk_while_it_is_open(registry, sample):
     def size():
         return sum(path.stat().st_size for path in Path().glob("registry.db*"))
 
-    registry.audit.append(copies(sample, range(30), inputs={"note": "x" * 100_000}))
+    incompressible = os.urandom(100_000).hex()
+    registry.audit.append(copies(sample, range(30), inputs={"note": incompressible}))
     cursor = registry.audit.feed(limit=1).cursor
     assert "honam db vacuum" in honam("audit", "prune", "--older-than", "0h").err
     assert size() > 3_000_000

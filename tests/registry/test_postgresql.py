@@ -8,6 +8,7 @@ import psycopg
 import pytest
 from sqlalchemy import make_url
 
+import honam_migrations
 from honam import Client, Registry
 from honam.errors import InputError
 from tests.support.commands import honam, refusal
@@ -96,7 +97,7 @@ def test_another_alembic_application_keeps_its_revision(postgres_url, monkeypatc
 def test_another_alembic_application_can_come_later_even_to_release_1s_registry(postgres_url, monkeypatch):
     monkeypatch.setenv("HONAM_DATABASE_URL", postgres_url)
     honam("db", "upgrade")
-    execute(postgres_url, OTHER_APPLICATION.format("0001"))
+    execute(postgres_url, OTHER_APPLICATION.format(honam_migrations.revisions()[0]))
     execute(postgres_url, "DROP TABLE honam_alembic_version")  # as release 1 left it
     honam("keys", "create", "app")
     execute(postgres_url, "CREATE TABLE honam_alembic_version AS TABLE alembic_version; DROP TABLE alembic_version")

@@ -60,7 +60,7 @@ def test_explain_commits_each_row_with_its_own_inputs_and_warnings(server, stock
 
 def test_a_decision_that_cannot_be_recorded_is_withheld(server, stocked, applicant, caplog):
     with stocked.database.transaction() as connection:
-        connection.exec_driver_sql("DROP TABLE audit_records")
+        connection.exec_driver_sql("ALTER TABLE audit_records RENAME TO out_of_reach")
     request = {"model": "credit", "rows": [applicant]}
     assert error_of(server.post("/explain", json=request)) == (503, "audit_unavailable")
     assert server.post("/explain", json=request | {"record": False}).json()["results"][0]["audit_id"] is None

@@ -284,6 +284,7 @@ class OutcomeCounts:
         missing: Those that were left out because the outcome is a missing value.
         several_decisions: How many of the ids were decided more than once by one version.
         no_decision_ids: The first 20 ids that have no decision.
+        repeated: How many rows gave the same id and outcome as an earlier row. Amounts are never added together.
     """
 
     added: int = 0
@@ -293,6 +294,7 @@ class OutcomeCounts:
     missing: int = 0
     several_decisions: int = 0
     no_decision_ids: list[str] = field(default_factory=list)
+    repeated: int = 0
 
 
 @dataclass(frozen=True)

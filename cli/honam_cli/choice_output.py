@@ -12,6 +12,7 @@ def print_cutoffs(report: Cutoffs) -> None:
     print(cell_text(f"{report.model}, on {report.rows:,} rows, with {report.favourable} as an approval"))
     if report.cutoffs:
         is_amount = any(cutoff.mean_outcome is not None for cutoff in report.cutoffs)
+        is_partial = any(cutoff.outcome_share not in (None, 1) for cutoff in report.cutoffs)
         ratios = [
             cell_text(f"RATIO: {column} {group_label(group.group, group.small)}")
             for column, groups in report.cutoffs[0].groups.items()
@@ -21,13 +22,15 @@ def print_cutoffs(report: Cutoffs) -> None:
             (
                 repr(cutoff.threshold),  # every digit, since it is to be copied
                 f"{cutoff.approval_rate:.1%}",
+                *([f"{cutoff.outcome_share or 0:.1%}"] if is_partial else []),
                 cutoff.mean_outcome if is_amount else None if cutoff.bad_rate is None else f"{cutoff.bad_rate:.1%}",
                 *(with_interval(group.ratio, None) for groups in cutoff.groups.values() for group in groups),
                 "current" if cutoff.is_current else None,
             )
             for cutoff in report.cutoffs
         ]
-        print_table(("THRESHOLD", "APPROVAL RATE", "MEAN OUTCOME" if is_amount else "BAD RATE", *ratios, ""), rows)
+        outcomes = [*(["WITH AN OUTCOME"] if is_partial else []), "MEAN OUTCOME" if is_amount else "BAD RATE"]
+        print_table(("THRESHOLD", "APPROVAL RATE", *outcomes, *ratios, ""), rows)
     say_notes(report.notes)
 
 

@@ -56,6 +56,12 @@ def add(
     if counts.no_decision:
         examples = cell_text(counts.no_decision_ids[:5])
         say(f"Ids with no recorded decision by {name} are not stored. They include: {examples}")
+        say("Ids match as text, so check that saving the file did not drop zeros, add separators or round them.")
+    if counts.repeated:
+        say(
+            f"{counts.repeated:,} row(s) repeat an earlier row's id and outcome, and count once. If they are separate "
+            "amounts, such as two claims on one policy, send their total as a correction."
+        )
     if counts.several_decisions:
         say(
             f"{counts.several_decisions:,} id(s) were decided more than once. An outcome goes to the latest decision "

@@ -14,9 +14,9 @@ MONTHLY_METRICS = (
 )
 
 
-def print_performance(report: Performance) -> None:
+def print_performance(report: Performance, noun: str) -> None:
     print_warning(report.warning)
-    print(f"{report.model}: {report.rows:,} of {report.decisions:,} decisions have an outcome{_shares(report)}")
+    print(f"{report.model}: {report.rows:,} of {report.decisions:,} {noun} have an outcome{_shares(report)}")
     for alarm in report.alarms:
         print(f"Alarm. {alarm.message}")
     if report.metrics:

@@ -92,7 +92,7 @@ def performance(
     """A version's recorded decisions against their outcomes, overall and by month."""
     with honam.Registry() as registry:
         report = registry.performance(model_id, since=since, until=until, bands=bands)
-    _show(report, as_json, print_performance)
+    _show(report, as_json, lambda report: print_performance(report, "decisions"))
 
 
 @with_reading_flags
@@ -114,7 +114,7 @@ def evaluate(
     columns = column_options(outcome, weight, protected, bands)
     with honam.Registry() as registry, report_table(context, registry, [model_id], file, flags, columns) as table:
         report = registry.evaluate(model_id, table, date=date, **columns)
-    _show(report, as_json, print_performance)
+    _show(report, as_json, lambda report: print_performance(report, "rows"))
 
 
 @with_reading_flags

@@ -66,6 +66,8 @@ class ClientReports(Connection, Reports):
         path = url_path("models", model_id, name)
         options = {**vars(choice), "bands": bands_text(choice.bands), **others}
         if choice.data is None:
+            if choice.protected is not None:
+                options["protected"] = list(choice.protected) or [""]  # a query cannot hold an empty list
             return self._call(report_type, "GET", path, **options)
         body = {key: value for key, value in options.items() if value is not None}
         return self._call(report_type, "POST", path, body | {"data": json_rows(choice.data)[0]})

@@ -14,7 +14,7 @@ from honam.fit.screening import limit_categories
 from honam.fit.settings import FitSettings
 from honam.schema.columns import Schema
 from honam.schema.encoder import Encoder
-from honam.schema.target import Target
+from honam.schema.target import TWEEDIE_POWERS, Target
 
 MAX_OUTCOME = 1e150  # its square must be finite
 # A step of the default recipe updates every category, and a NIT's inputs are one-hot. The paper has no limit.
@@ -57,7 +57,7 @@ def _loss(target: Target, settings: FitSettings) -> Loss:
         raise InputError("invalid_option", f"The {settings.loss} loss is for a regression, not for labels.")
     if target.classes:
         return Loss(LOGISTIC if target.task == "binary" else SOFTMAX)
-    powers = {"poisson": 1.0, "gamma": 2.0, "tweedie": float(settings.tweedie_power)}
+    powers = {**TWEEDIE_POWERS, "tweedie": float(settings.tweedie_power)}
     return Loss(TWEEDIE, powers[settings.loss]) if settings.loss in powers else Loss(SQUARED)
 
 

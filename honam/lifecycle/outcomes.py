@@ -17,7 +17,15 @@ from honam.registry import versions
 from honam.registry.audit_search import AUDIT_ID
 from honam.registry.database import Database
 from honam.registry.history import actor_or_default
-from honam.registry.outcomes import Match, NewOutcome, OutcomeKey, lock_outcomes, match_decisions, store_outcomes
+from honam.registry.outcomes import (
+    WHOLE_FLOAT,
+    Match,
+    NewOutcome,
+    OutcomeKey,
+    lock_outcomes,
+    match_decisions,
+    store_outcomes,
+)
 from honam.schema.conversion import Rows, as_rows
 from honam.schema.outcome_reader import outcome_reader
 from honam.schema.target import Label, Target
@@ -118,6 +126,7 @@ def _read(outcomes: Rows, readers: _Readers, counts: OutcomeCounts) -> dict[Outc
             sent[key] = _Sent(row["outcome"], number)
         elif readers.read_by_any(sent[key].cell)[0] == outcome:
             sent[key].count += 1
+            counts.repeated += 1
         else:
             raise _conflict(key, sent[key].cell, _Sent(row["outcome"], number))
     if counts.missing and not sent:
@@ -158,8 +167,9 @@ def _id_text(cell: Any) -> str:
 
 
 def _could_name_a_decision_twice(keys: list[OutcomeKey]) -> bool:
-    """That takes both its caller's id and its audit id."""
-    return any(key.field == "id" for key in keys) and any(AUDIT_ID.fullmatch(key.text) for key in keys)
+    """That takes its caller's id beside its audit id, or beside the same id written as a float."""
+    has_other_spelling = any(AUDIT_ID.fullmatch(key.text) or WHOLE_FLOAT.fullmatch(key.text) for key in keys)
+    return has_other_spelling and any(key.field == "id" for key in keys)
 
 
 def _check(database: Database, name: str, batches: list[list[OutcomeKey]], sent: Mapping[OutcomeKey, _Sent]) -> None:
@@ -185,7 +195,7 @@ def _check(database: Database, name: str, batches: list[list[OutcomeKey]], sent:
 def _conflict(key: OutcomeKey, earlier: object, later: _Sent) -> InputError:
     message = (
         f"Row {later.row}: {quoted(key.text)} has the outcome {quoted(later.cell)} here, and {quoted(earlier)} in "
-        "another row. Keep one; a correction is sent on its own, afterwards."
+        "another row. Keep one, or for amounts their total. A correction is sent on its own, afterwards."
     )
     return InputError("conflicting_outcomes", message, later.row)
 

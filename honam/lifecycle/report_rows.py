@@ -20,9 +20,8 @@ from honam.reports.user_table import column_of, read_user_table
 from honam.schema.columns import find_name
 from honam.schema.conversion import as_frame
 from honam.schema.input_warnings import FLAGS
+from honam.schema.target import TWEEDIE_POWERS
 from honam.schema.values import normalise_text
-
-TWEEDIE_POWERS = {"poisson": 1.0, "gamma": 2.0}
 
 
 @dataclass(frozen=True)
@@ -151,8 +150,8 @@ def _from_table(reviewed: Sequence[Reviewed], choice: RowChoice) -> ChosenRows:
     notes += dict.fromkeys(note for each in reviewed for note in _assumptions(each.model, holdout))
     flattered = [each.version.id for each in reviewed if _may_have_seen(each, holdout)]
     warning = (
-        f"This data seems to hold the rows that {' and '.join(flattered)} learned from, which would flatter "
-        f"{'it' if len(flattered) == 1 else 'them'}. Use rows that were not in training."
+        f"This data has held-out rows among others, so it may hold rows that {' and '.join(flattered)} learned from. "
+        "Those would flatter the figures. Use rows that were not in training."
     )
     return ChosenRows(holdout, notes, warning if flattered else None)
 

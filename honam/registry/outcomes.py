@@ -1,5 +1,6 @@
 """Stores outcomes beside the decisions that they belong to. No audit record is changed."""
 
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,6 +18,8 @@ from honam.schema.target import Label
 MatchedBy = Literal["id", "audit_id"]
 
 OUTCOMES_LOCK = 0x484F4E41
+WHOLE_FLOAT = re.compile(r"(0|-?[1-9][0-9]{0,14})\.0")
+"""A whole number as a data frame writes it from a column of floats. A longer one may have lost digits."""
 CURRENT_OUTCOME = and_(audit_outcomes.c.decision == audit_records.c.sequence, audit_outcomes.c.replaced_at.is_(None))
 """Joins a decision to the outcome that no correction has replaced."""
 
@@ -75,9 +78,10 @@ def lock_outcomes(connection: Connection, name: str) -> None:
 def match_decisions(connection: Connection, name: str, keys: Iterable[OutcomeKey]) -> dict[OutcomeKey, Match]:
     """The keys that have a decision under this model's name."""
     keys = list(keys)
-    digests = {key: caller_digest(key.text) for key in keys if key.field == "id"}
-    by_caller = _decisions_by(connection, name, "caller_digest", list(digests.values()))
-    matches = {key: _choose(by_caller[digest]) for key, digest in digests.items() if digest in by_caller}
+    ids = {key: key.text for key in keys if key.field == "id"}
+    matches = _match_caller_ids(connection, name, ids)
+    whole = {key: found[1] for key in ids if key not in matches and (found := WHOLE_FLOAT.fullmatch(key.text))}
+    matches |= _match_caller_ids(connection, name, whole)
     rest = [key for key in keys if key not in matches and AUDIT_ID.fullmatch(key.text)]
     by_audit_id = _decisions_by(connection, name, "audit_id", [key.text for key in rest])
     return matches | {key: Match(by_audit_id[key.text], "audit_id") for key in rest if key.text in by_audit_id}
@@ -89,10 +93,9 @@ def store_outcomes(connection: Connection, outcomes: Sequence[NewOutcome], actor
         return
     now: datetime = connection.scalars(select(database_clock(connection))).one()
     if corrected := [new.decision.sequence for new in outcomes if new.decision.revision]:
-        is_current = is_one_of(connection, audit_outcomes.c.decision, corrected) & audit_outcomes.c.replaced_at.is_(
-            None
-        )
-        connection.execute(update(audit_outcomes).where(is_current).values(replaced_at=now))
+        is_corrected = is_one_of(connection, audit_outcomes.c.decision, corrected)
+        is_current = audit_outcomes.c.replaced_at.is_(None)
+        connection.execute(update(audit_outcomes).where(is_corrected, is_current).values(replaced_at=now))
     columns: dict[str, list[Any]] = {
         "decision": [new.decision.sequence for new in outcomes],
         "revision": [(new.decision.revision or 0) + 1 for new in outcomes],
@@ -115,6 +118,12 @@ def outcomes_of(connection: Connection, sequence: int) -> list[Outcome]:
         Outcome(outcome=msgspec.json.decode(row.outcome), time=row.time, actor=row.actor, replaced_at=row.replaced_at)
         for row in connection.execute(query)
     ]
+
+
+def _match_caller_ids(connection: Connection, name: str, ids: Mapping[OutcomeKey, str]) -> dict[OutcomeKey, Match]:
+    digests = {key: caller_digest(text) for key, text in ids.items()}
+    by_caller = _decisions_by(connection, name, "caller_digest", list(digests.values()))
+    return {key: _choose(by_caller[digest]) for key, digest in digests.items() if digest in by_caller}
 
 
 def _choose(decisions: list[Decision]) -> Match:

@@ -1,66 +1,124 @@
 """Whether a period's metrics are worse than at training: by more than chance explains, and by enough to matter."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 
+import numpy as np
 from scipy.special import stdtrit
 
+from honam.arrays import Floats
 from honam.reports.findings import Alarm
 from honam.reports.jackknife import Estimate
+from honam.reports.metrics import estimates
+from honam.reports.sample import Scored
+from honam.reports.strata import STRATA, Strata
 from honam.reports.tally import deviance_name
-from honam.schema.target import Target
+from honam.reports.totals import Totals
 
 MIN_ROWS = 100
 FALSE_ALARM_RATE = 0.01  # for a whole report
 CHECKS = 2
-AUROC_DROP, LOSS_RISE, BIAS = 0.02, 0.05, 0.1
+RANKING_DROPS = {"auroc": 0.02, "gini": 0.04}
+LOSS_RISE, BIAS = 0.05, 0.1
+UNBIASED = {"mean_error": 0.0, "actual_to_expected": 1.0}
+
+Estimates = Mapping[str, Estimate]
 
 
-def alarms(
-    target: Target,
-    *,
-    period: str | None,
-    found: Mapping[str, Estimate],
-    reference: Mapping[str, Estimate],
-    row_ratio: float,
-    bias_scale: float,
-    periods: int,
-) -> list[Alarm]:
-    """Check one metric of accuracy, and one of calibration.
+class Reference:
+    """The held-out rows, which each period is tested against.
+
+    Declined cases seldom have an outcome, and any model ranks the rest less well than it ranks everyone. So each
+    stratum is weighted by the share of a period's decisions in it that have an outcome, and like is compared with like.
 
     Args:
-        target: What is predicted.
-        period: Its name, or None for all the rows.
-        found: Its metrics.
-        reference: Those of the held-out rows.
-        row_ratio: The number of held-out rows over the period's.
-        bias_scale: What a mean error is large or small beside.
-        periods: How many are checked, and so share the false alarm rate.
+        rows: As the model scores them.
+        is_weighted: Whether their sample weights count in that comparison. Recorded decisions have none.
     """
-    raised = []
-    for metric in (accuracy_metric(target), "mean_error"):
-        if metric not in found or metric not in reference:
-            continue
-        now, then = found[metric], reference[metric]
-        change = now.value - then.value
-        if metric == "mean_error":
-            worsening, enough = abs(change), BIAS * bias_scale
-            is_worse = abs(now.value) > abs(then.value)
+
+    def __init__(self, rows: Scored, *, is_weighted: bool) -> None:
+        self.rows, self.strata = rows, Strata(rows)
+        self._compared = rows if is_weighted else rows.reweighted(np.ones(len(rows)))
+
+    @cached_property
+    def _whole(self) -> Estimates:
+        return estimates(self._compared.tally())
+
+    def alarms(
+        self, period: str | None, totals: Totals, found: Estimates, *, periods: int, lacks_declined: bool
+    ) -> list[Alarm]:
+        """Check one metric of accuracy, and one of calibration.
+
+        Args:
+            period: Its name, or None for all the rows.
+            totals: Its counts.
+            found: Its metrics.
+            periods: How many are checked, and so share the false alarm rate.
+            lacks_declined: Whether the declined are not even among the totals' decisions.
+        """
+        if totals.rows < MIN_ROWS or not found:
+            return []
+        rows = self._compared
+        if totals.rows == totals.decisions and not lacks_declined:
+            reference = self._whole
         else:
-            worsening, enough = (-change, AUROC_DROP) if metric == "auroc" else (change, LOSS_RISE * then.value)
-            is_worse = worsening > 0
-        # A small period with no rare event in it understates its own error, so the reference sets a floor.
-        own_error = max(now.standard_error, then.standard_error * math.sqrt(row_ratio))
-        critical = stdtrit(min(now.folds, then.folds) - 1, 1 - FALSE_ALARM_RATE / (2 * CHECKS * periods))
-        if is_worse and worsening >= enough and worsening > critical * math.hypot(own_error, then.standard_error):
-            message = (
-                f"{period or 'Overall'}: {metric} is {now.value:.4g}, against {then.value:.4g} on like held-out rows."
-            )
-            raised.append(Alarm(period=period, metric=metric, value=now.value, reference=then.value, message=message))
-    return raised
+            weights = rows.weights * self._outcome_shares(totals, lacks_declined)[self.strata.of(rows)]
+            rows = rows.reweighted(weights).take(weights > 0)
+            reference = estimates(rows.tally())
+        if not reference:
+            return []
+        raised, size_ratio = [], rows.observed_size / totals.observed_size
+        for metric, enough in _checks(rows, found, reference):
+            now, then = found[metric], reference[metric]
+            worsening = _worsening(metric, now.value, then.value)
+            if worsening >= enough and worsening > _by_chance(now, then, size_ratio, periods):
+                name = period or "Overall"
+                message = f"{name}: {metric} is {now.value:.4g}, against {then.value:.4g} on like held-out rows."
+                raised.append(Alarm(period, metric, value=now.value, reference=then.value, message=message))
+        return raised
+
+    def _outcome_shares(self, totals: Totals, lacks_declined: bool) -> Floats:
+        """[strata]: how likely a decision in each is to have an outcome, up to a common factor."""
+        decided = self.strata.held_out_counts if lacks_declined else totals.in_strata
+        overall = np.full(STRATA, totals.rows / totals.decisions)
+        return np.asarray(np.divide(totals.known_in_strata, decided, out=overall, where=decided > 0))
 
 
-def accuracy_metric(target: Target) -> str:
+def _checks(rows: Scored, found: Estimates, reference: Estimates) -> Iterator[tuple[str, float]]:
+    """The metrics to test, each with the least change that matters."""
+    target = rows.model.target
     if target.classes:
-        return "auroc" if target.task == "binary" else "log_loss"
-    return deviance_name(target) if target.scale == "log" else "rmse"
+        accuracy = "auroc" if target.task == "binary" else "log_loss"
+    elif target.scale != "log":
+        accuracy = "rmse"
+    elif rows.exposures is not None:
+        accuracy = "gini"  # a row's deviance depends on the length of its exposure
+    else:
+        # An outcome of 0 has no gamma deviance.
+        accuracy = deviance_name(target) if math.isfinite(found[deviance_name(target)].value) else "poisson_deviance"
+    if accuracy in found and accuracy in reference:
+        yield accuracy, RANKING_DROPS.get(accuracy) or LOSS_RISE * reference[accuracy].value
+    if target.classes:
+        sums = rows.tally().sums
+        mean_probability = sums["predicted"].sum() / sums["weight"].sum()
+        yield "mean_error", BIAS * min(mean_probability, 1 - mean_probability)
+    elif target.scale != "log":
+        yield "mean_error", BIAS * reference["rmse"].value
+    elif "actual_to_expected" in found and "actual_to_expected" in reference:
+        yield "actual_to_expected", BIAS
+
+
+def _worsening(metric: str, now: float, then: float) -> float:
+    """Positive if `now` is the worse."""
+    if metric in UNBIASED:
+        return abs(now - then) if abs(now - UNBIASED[metric]) > abs(then - UNBIASED[metric]) else 0.0
+    return then - now if metric in RANKING_DROPS else now - then
+
+
+def _by_chance(now: Estimate, then: Estimate, size_ratio: float, periods: int) -> float:
+    """The largest change that a t-test puts down to chance. `size_ratio` is the reference's size over the period's."""
+    # A small period with no rare event in it understates its own error, so the reference sets a floor.
+    own_error = max(now.standard_error, then.standard_error * math.sqrt(size_ratio))
+    critical = stdtrit(min(now.folds, then.folds) - 1, 1 - FALSE_ALARM_RATE / (2 * CHECKS * periods))
+    return float(critical * math.hypot(own_error, then.standard_error))

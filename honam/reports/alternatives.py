@@ -31,8 +31,8 @@ EVIDENCE = (
 
 
 def alternatives(sample: Sample, approval_rate: float | None) -> Alternatives:
-    """Search the rows that have an outcome. The default `approval_rate` is that of the model's own threshold."""
-    model, sample = sample.model, sample.take(sample.has_outcome)
+    """The default `approval_rate` is that of the model's own threshold."""
+    model = sample.model
     searched, reported = _halves(sample)
     groups, notes = _compared_groups(searched, reported)
     rate = _own_approval_rate(sample) if approval_rate is None else approval_rate
@@ -41,6 +41,11 @@ def alternatives(sample: Sample, approval_rate: float | None) -> Alternatives:
     best = mask_search.frontier(points, above=start.ratio, step=RATIO_STEP)
     variants = [(point, _variant(model, point.removal)) for point in mask_search.evenly(best, MAX_POINTS)]
     frontier = [_measure(reporting, point, variant) for point, variant in variants if variant]
+    if not sample.has_outcome.all():
+        notes.append(
+            f"Approval rates and ratios are over all {len(sample):,} rows, and accuracy over the "
+            f"{sample.has_outcome.sum():,} that have an outcome. It says nothing of how a mask ranks the others."
+        )
     if not frontier:
         notes.append(f"No mask raised the ratio by {RATIO_STEP} or more on the rows that were searched.")
     return Alternatives(
@@ -59,8 +64,8 @@ def alternatives(sample: Sample, approval_rate: float | None) -> Alternatives:
 
 def _halves(sample: Sample) -> tuple[Sample, Sample]:
     """No person is in both. Rows that the search has no time for go to the report."""
-    if len(sample) < MIN_ROWS:
-        raise InputError("too_few_rows", f"The search needs {MIN_ROWS} rows with an outcome, and has {len(sample)}.")
+    if (labelled := int(sample.has_outcome.sum())) < MIN_ROWS:
+        raise InputError("too_few_rows", f"The search needs {MIN_ROWS} rows with an outcome, and has {labelled}.")
     affordable = min(MAX_SEARCH_ROWS, max(MIN_ROWS, MAX_SEARCH_CELLS // sample.model.function.work_per_row))
     people = np.arange(len(sample)) if sample.people is None else sample.people
     draws = np.random.default_rng(1).random(people.max() + 1)[people]

@@ -1,10 +1,11 @@
 """The cutoff table: what each threshold would approve, at what risk, and for whom."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
-from honam.arrays import Bools
+from honam.arrays import Bools, Floats
 from honam.reports.findings import Cutoff, Cutoffs
 from honam.reports.groups import disclosed_groups
 from honam.reports.rates import group_rates
@@ -12,6 +13,11 @@ from honam.reports.sample import Sample
 from honam.reports.thresholds import Splits
 
 STEPS = 100
+MAX_RISK_GAP, STANDARD_ERRORS = 0.05, 3
+PARTIAL_OUTCOMES = (
+    "Some rows have no outcome, as declined cases usually do. A cutoff's bad rate or mean outcome is left out where "
+    "the approved who have one are not like all those that it approves."
+)
 
 
 def cutoffs(sample: Sample) -> Cutoffs:
@@ -19,14 +25,18 @@ def cutoffs(sample: Sample) -> Cutoffs:
     target, people = sample.model.target, sample.persons
     splits = Splits(target, sample.scores, sample.weights)
     groups = {column: disclosed_groups(*grouping, people).masks for column, grouping in sample.protected.items()}
+    counts_complement = bool(target.classes) and target.direction > 0
+    expected = 1 - splits.predictions if counts_complement else splits.predictions
 
     def describe(threshold: float, approved: Bools) -> Cutoff:
+        mean = _mean_outcome(sample, approved) if _is_representative(sample, approved, expected) else None
         return Cutoff(
             threshold=threshold,
             approval_rate=float(np.average(approved, weights=sample.weights)),
             approved=int(approved.sum()),
-            bad_rate=_mean_outcome(sample, approved) if target.classes else None,
-            mean_outcome=None if target.classes else _mean_outcome(sample, approved),
+            outcome_share=float(sample.has_outcome[approved].mean()) if approved.any() else None,
+            bad_rate=mean if target.classes else None,
+            mean_outcome=None if target.classes else mean,
             groups={column: group_rates(approved, sample.weights, masks) for column, masks in groups.items()},
             is_current=False,
         )
@@ -43,13 +53,27 @@ def cutoffs(sample: Sample) -> Cutoffs:
         if all(map(people.can_disclose, between)):
             table.append(describe(splits.threshold(split), approved))
             previous = approved
+    notes = [PARTIAL_OUTCOMES] if 0 < sample.has_outcome.sum() < len(sample) else []
     return Cutoffs(
         model=sample.model.id,
         rows=len(sample),
         favourable=target.favourable,
         cutoffs=sorted(table, key=lambda cutoff: cutoff.approval_rate),
-        notes=[],
+        notes=[*notes, *sample.exposure_notes],
     )
+
+
+def _is_representative(sample: Sample, approved: Bools, expected: Floats) -> bool:
+    """Whether the model expects much the same of the approved who have an outcome as of all the approved.
+
+    `expected` is [rows]. Past an earlier cutoff no one has an outcome, so the bad rate would seem to stop rising.
+    """
+    known = approved & sample.has_outcome
+    if not sample.weights[known].any():
+        return False
+    of_all, of_known = (np.average(expected[rows], weights=sample.weights[rows]) for rows in (approved, known))
+    by_chance = STANDARD_ERRORS * expected[approved].std() / math.sqrt(known.sum())
+    return bool(abs(of_all - of_known) <= max(MAX_RISK_GAP * abs(of_all), by_chance))
 
 
 def _mean_outcome(sample: Sample, approved: Bools) -> float | None:

@@ -36,14 +36,14 @@ class EqualApproval:
     """Measures scores at whichever threshold approves the given share of the rows.
 
     Args:
-        sample: The rows, which all have an outcome.
+        sample: The rows. All count in the rates, and those with an outcome in the accuracy.
         groups: For each protected column, the codes of the groups to compare.
         approval_rate: The share to approve.
     """
 
     def __init__(self, sample: Sample, groups: Mapping[str, Sequence[int]], approval_rate: float) -> None:
         self.sample, self._groups, self._approval_rate = sample, groups, approval_rate
-        self._target = sample.model.target
+        self._target, self._outcomes = sample.model.target, np.nan_to_num(sample.outcomes)
 
     def assess(self, scores: Floats, weights: Floats) -> Assessment | None:
         """From scores as [rows, 1] and weights as [rows]. None if every row has the same score."""
@@ -64,7 +64,9 @@ class EqualApproval:
 
     def _accuracy(self, splits: Splits, weights: Floats) -> float:
         """AUROC, or for a regression R²."""
-        outcomes = self.sample.outcomes
+        outcomes, weights = self._outcomes, weights * self.sample.has_outcome
+        if not weights.any():
+            return math.nan
         if self._target.classes:
             tie_starts = np.append(0, splits.starts)
             positives = np.add.reduceat((weights * outcomes)[splits.order], tie_starts)

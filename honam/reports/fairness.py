@@ -40,6 +40,7 @@ def fairness_of(sample: Sample) -> Fairness:
     elif evaluation.favoured is None:
         notes.append("Favourable rates need a favourable outcome and, for a regression, a threshold.")
     notes += [_withheld_note(column) for column in columns if column.withheld_rows]
+    notes += sample.exposure_notes if columns else []
     favourable = None if evaluation.favoured is None else evaluation.target.favourable
     return Fairness(model=model.id, rows=len(sample), favourable=favourable, columns=columns, notes=notes)
 

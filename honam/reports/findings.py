@@ -347,8 +347,10 @@ class Cutoff:
         threshold: As `Registry.set_threshold` takes it.
         approval_rate: The share of the rows that gets the favourable decision.
         approved: Their number.
-        bad_rate: For a binary model, the share of them whose outcome is unfavourable. None without enough outcomes.
-        mean_outcome: For a regression, their mean outcome.
+        outcome_share: The share of them that has an outcome.
+        bad_rate: For a binary model, the share of those outcomes that is unfavourable. None if they are too few, or
+            if those who have one are not like all the approved.
+        mean_outcome: For a regression, their mean, likewise.
         groups: The approval rate and its ratio, for the groups of each protected column.
         is_current: Whether it is the version's own threshold.
     """
@@ -356,6 +358,7 @@ class Cutoff:
     threshold: float
     approval_rate: float
     approved: int
+    outcome_share: float | None
     bad_rate: float | None
     mean_outcome: float | None
     groups: dict[str, list[GroupRate]]

@@ -13,6 +13,7 @@ from honam.reports.holdout import Holdout
 MIN_SHARED_ROWS = 100
 MAX_CHANCE_SHARE = 0.05
 MOST = 0.9
+MIN_OVERLAP_ROWS = 20
 
 
 def held_out_by_both(model: Model, own: Holdout, other: Holdout) -> Ints | None:
@@ -29,14 +30,17 @@ def held_out_by_both(model: Model, own: Holdout, other: Holdout) -> Ints | None:
 
 
 def may_hold_training_rows(model: Model, own: Holdout, other: Holdout, file_rows: int | None) -> bool:
-    """Whether `other` seems to include the table that the model's held-out rows were split from.
+    """Whether `other` seems to include much of the table that the model's held-out rows were split from.
 
     `file_rows` is that table's length, if it is known.
     """
     own_prints, other_prints = _fingerprints(model, own, other)
-    if np.isin(own_prints, other_prints).mean() < MOST or np.isin(other_prints, own_prints).all():
+    is_held_out, repeated = np.isin(other_prints, own_prints), _repeated_share(own_prints)
+    if is_held_out.all():
         return False
-    return len(other) == file_rows or _repeated_share(own_prints) < 0.5
+    if np.isin(own_prints, other_prints).mean() >= MOST and (len(other) == file_rows or repeated < 0.5):
+        return True
+    return bool(is_held_out.sum() >= MIN_OVERLAP_ROWS and is_held_out.mean() > 2 * repeated + MAX_CHANCE_SHARE)
 
 
 def _repeated_share(fingerprints: Ints) -> float:

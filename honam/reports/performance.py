@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from honam.model.model import Model
 from honam.reports.actual_expected import along_features
+from honam.reports.alarms import Reference
 from honam.reports.disclosure import MIN_DISCLOSED_PEOPLE
 from honam.reports.fairness import fairness_of
 from honam.reports.findings import Alarm, CalibrationBin, GroupRate, Measurement, Performance, Period
@@ -17,10 +18,10 @@ from honam.reports.groups import disclosed_groups
 from honam.reports.holdout import Holdout
 from honam.reports.jackknife import Estimate
 from honam.reports.metrics import estimates, finite_or_none, intervals_of, reliability
-from honam.reports.periods import Reference, Totals
 from honam.reports.rates import group_rates
 from honam.reports.sample import Sample, Scored
 from honam.reports.tally import Tally
+from honam.reports.totals import Totals
 
 Months = NDArray[np.str_]
 """[rows], such as `2026-03`."""
@@ -29,8 +30,13 @@ MAX_ENTRIES = 100_000
 NO_ALARMS = "This version has no held-out rows, so nothing is tested against training, and no alarm can be raised."
 DECLINED = (
     "Declined cases usually have no outcome. The figures then describe the approved, among whom any model ranks less "
-    "well than it did in training. Alarms allow for that."
+    "well than it did in training."
 )
+LACKS_DECLINED = (
+    "One end of the training scores is mostly absent, as if the declined were left out. Alarms allow for that, by "
+    "weighting the held-out rows to match these scores."
+)
+NO_GAMMA_DEVIANCE = "Some outcomes are 0, which a gamma distribution cannot be, so they have no gamma deviance."
 
 
 class PerformanceReport:
@@ -107,7 +113,7 @@ class PerformanceReport:
             alarms=[*overall_alarms, *(alarm for period in periods for alarm in period.alarms)],
             fairness=fairness_of(sample),
             features=along_features(sample) if tally else [],
-            notes=[*self._notes(), *notes],
+            notes=[*self._notes(estimated), *notes],
         )
 
     @property
@@ -115,14 +121,24 @@ class PerformanceReport:
         target = self._model.target
         return target.favourable is not None and (bool(target.classes) or target.threshold is not None)
 
+    @property
+    def _lacks_declined(self) -> bool:
+        """Every decision is recorded, but a file may hold only the loans that were made."""
+        reference = self._reference
+        return self._is_own_data and reference is not None and reference.strata.lacks_one_end(self._overall.in_strata)
+
     def _new_totals(self) -> Totals:
-        return Totals(self._reference, math.inf if self._is_own_data else MAX_ENTRIES)
+        strata = self._reference.strata if self._reference else None
+        return Totals(strata, math.inf if self._is_own_data else MAX_ENTRIES)
 
     def _approval_rate(self, totals: Totals) -> float | None:
         return _share(totals.approved_weight, totals.weight) if self._has_approvals else None
 
     def _alarms(self, month: str | None, totals: Totals, estimated: dict[str, Estimate]) -> list[Alarm]:
-        return self._reference.alarms(month, totals, estimated, len(self._months) + 1) if self._reference else []
+        if not self._reference:
+            return []
+        periods = len(self._months) + 1
+        return self._reference.alarms(month, totals, estimated, periods=periods, lacks_declined=self._lacks_declined)
 
     def _period(self, month: str, sample: Sample) -> Period:
         totals, measured, estimated = self._months[month]
@@ -143,7 +159,7 @@ class PerformanceReport:
         stored = {name: value for name, value in self._stored_metrics.items() if isinstance(value, float)}
         return Measurement(rows=0, metrics=finite_or_none(stored), intervals={}, calibration=[])
 
-    def _notes(self) -> list[str]:
+    def _notes(self, estimated: dict[str, Estimate]) -> list[str]:
         overall = self._overall
         if not overall.decisions:
             return [f"{self._model.id} has no recorded decision in this time. Decisions are recorded by /explain."]
@@ -151,7 +167,13 @@ class PerformanceReport:
         count = f"{overall.rows:,} of {overall.decisions:,} {noun}"
         share = f"{count} ({overall.rows / overall.decisions:.1%}) have an outcome."
         late = "Outcomes that come sooner than others, such as early defaults, can make recent months look worse."
-        return [share, DECLINED, *([late] if self._months else []), *([] if self._reference else [NO_ALARMS])]
+        applies = {
+            late: bool(self._months),
+            LACKS_DECLINED: self._lacks_declined,
+            NO_GAMMA_DEVIANCE: "gamma_deviance" in estimated and math.isnan(estimated["gamma_deviance"].value),
+            NO_ALARMS: not self._reference,
+        }
+        return [share, DECLINED, *(note for note in applies if applies[note])]
 
 
 def _share(part: float, whole: float) -> float | None:

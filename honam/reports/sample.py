@@ -53,6 +53,17 @@ class Scored:
         offset = self.model.schema.offset
         return np.exp(self.offsets) if offset and offset.is_exposure else None
 
+    @property
+    def exposure_notes(self) -> list[str]:
+        """For a report whose figures are amounts for each row, where the performance report's are rates."""
+        note = "Predictions, outcomes and thresholds here are for each row's own exposure. They are not rates."
+        return [] if self.exposures is None else [note]
+
+    @property
+    def observed_size(self) -> float:
+        """How much evidence the outcomes are: their total exposure, or else their number."""
+        return float(self.has_outcome.sum() if self.exposures is None else self.exposures[self.has_outcome].sum())
+
     def take(self, rows: Bools | Ints) -> Self:
         values = {item.name: getattr(self, item.name) for item in fields(self)}
         taken: dict[str, Any] = {name: value[rows] for name, value in values.items() if isinstance(value, np.ndarray)}

@@ -70,12 +70,13 @@ def read_months(table: pd.DataFrame, name: str) -> NDArray[np.str_]:
 
 
 def _month_of(cell: object) -> str:
-    text = category_text(cell) or ""
+    if (text := category_text(cell)) is None:
+        raise CellError("the date is missing")
     if MONTH.fullmatch(text):
         return text
     if (moment := parse_iso_date(text)) is None:
         # 03/04/2026 is in March or in April, by where it was written.
-        raise CellError(f"expected a date with the year first, such as 2026-03-31, got {quoted(cell)}")
+        raise CellError(f"expected a date with the year first, such as 2026-03-31 or 2026-03, got {quoted(cell)}")
     return (moment.astimezone(UTC) if moment.tzinfo else moment).isoformat()[:7]
 
 

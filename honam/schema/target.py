@@ -19,6 +19,7 @@ Task = Literal["regression", "binary", "multiclass"]
 Scale = Literal["target", "log", "log-odds", "logit"]
 
 LARGEST_LOG = 700.0  # exp of more than about 709 is infinite
+TWEEDIE_POWERS = {"poisson": 1.0, "gamma": 2.0}
 
 
 @dataclass(frozen=True)

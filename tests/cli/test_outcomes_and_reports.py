@@ -72,6 +72,11 @@ def test_a_file_with_decimal_commas_names_its_option_and_then_gives_the_same_rep
     assert honam("models", *command, "german.csv", "--decimal", ",").out == honam("models", *command, "clean.csv").out
 
 
+def test_rows_that_repeat_an_id_are_pointed_out(stocked, decided):
+    Path("outcomes.csv").write_text("case,outcome\n7,default\n7,default\n")
+    assert "1 row(s) repeat an earlier row's id" in honam(*ADD).err
+
+
 def test_errors_about_other_columns_name_the_line_too(stocked):
     simulated_credit(30, seed=1).assign(day=["2026-01-31"] * 29 + ["1/2/2026"]).to_csv("new.csv", index=False)
     assert "Line 31, 'day': expected a date" in refusal("models", "evaluate", "credit", "new.csv", "--date", "day")
@@ -103,4 +108,4 @@ def test_later_files_can_be_written_as_the_training_file_was(database_url):
     assert [group["group"] for group in risk["fairness"]["columns"][0]["groups"]] == ["under 62", "62 and over"]
     with Registry() as registry:
         assert loss["training"]["metrics"]["gamma_deviance"] == registry.describe("loss").metrics["gamma_deviance"]
-    assert honam("models", "evaluate", "risk", "train.csv").out.startswith("Warning: This data seems to hold the rows")
+    assert honam("models", "evaluate", "risk", "train.csv").out.startswith("Warning: This data has held-out rows")

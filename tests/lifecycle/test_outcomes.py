@@ -112,9 +112,17 @@ def test_faults_that_only_the_decisions_show_store_nothing_either(stocked, decid
 @sqlite_only
 def test_whole_numbers_that_a_frame_made_into_floats_still_match(stocked, decide):
     decide(12, "007")
-    assert stocked.add_outcomes("credit", pd.DataFrame({"id": [12.0, 7.0], "outcome": "default"})).no_decision_ids == [
-        "7"
-    ]
+    counts = stocked.add_outcomes("credit", pd.DataFrame({"id": [12.0, 7.0], "outcome": "default"}))
+    assert counts.no_decision_ids == ["7"]
+
+
+@sqlite_only
+def test_a_float_written_as_text_matches_its_whole_number_unless_it_is_an_id_itself(stocked, decide):
+    ids = decide(12, "3", "3.0", 12345678901234568)
+    assert send(stocked, ("12.0", "default"), ("3.0", "repaid"), ("12345678901234568.0", "repaid")) == (2, 0, 0, 1, 0)
+    assert outcomes(stocked, ids) == [["default"], [], ["repaid"], []]
+    with pytest.raises(InputError, match="in another row"):
+        send(stocked, ("12.0", "default"), ("12", "repaid"))
 
 
 def test_senders_who_race_add_each_outcome_once(stocked, decide):

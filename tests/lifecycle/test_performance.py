@@ -141,14 +141,47 @@ def test_a_decay_is_caught_in_its_month(stocked, decay):
 
 @pytest.mark.slow
 @sqlite_only
-@pytest.mark.parametrize("cutoff", [1, 0.5, 0.25])
-def test_twenty_unshifted_runs_raise_at_most_one_alarm_whoever_is_declined(registry, credit_model, cutoff):
+@pytest.mark.parametrize(("cutoff", "keeps_declined"), [(1, True), (0.5, True), (0.25, True), (0.4, False)])
+def test_twenty_unshifted_runs_raise_at_most_one_alarm_whoever_is_declined(
+    registry, credit_model, cutoff, keeps_declined
+):
     alarms = []
     for seed in range(1, 21):
         version = registry.register("credit", credit_model, holdout=simulated_credit(2000, 100 + seed))
         table = only_approved(dated(12_000, seed, months=12), credit_model, cutoff)
-        alarms += registry.evaluate(version.id, table, date="month").alarms
+        rows = table if keeps_declined else table.dropna(subset="outcome")
+        alarms += registry.evaluate(version.id, rows, date="month").alarms
     assert len(alarms) <= 1
+
+
+@pytest.mark.slow
+@sqlite_only
+def test_features_that_stop_arriving_are_not_taken_for_a_cutoff(stocked):
+    table = simulated_credit(4000, seed=1)
+    stuck = table.assign(**{name: table[name].median() for name in ("debt_ratio", "income", "late_payments")})
+    assert "auroc" in [alarm.metric for alarm in stocked.evaluate("credit", stuck).alarms]
+
+
+@pytest.mark.slow
+@sqlite_only
+def test_an_exposure_models_alarms_follow_its_rates_whatever_the_policies_lengths(registry):
+    rng = np.random.default_rng(0)
+
+    def policies(rows, length=1.0, slope=0.6, level=0.3):
+        x, years = rng.normal(size=rows), length * rng.uniform(0.5, 1, rows)
+        return pd.DataFrame({"x": x, "years": years, "outcome": rng.poisson(level * np.exp(slope * x) * years)})
+
+    def alarms(table):
+        return [alarm.metric for alarm in registry.evaluate("claims", table).alarms]
+
+    training = policies(8000)
+    estimator = HONAMRegressor(1, loss="poisson", exposure="years", random_state=0)
+    model = estimator.fit(training[["x", "years"]], training["outcome"]).model_
+    registry.register("claims", model, holdout=policies(8000))
+    assert [alarms(policies(8000, length)) for length in (0.1, 1, 3)] == [[], [], []]
+    assert alarms(policies(30_000, 0.1, level=0.45)) == ["actual_to_expected"]
+    assert "gini" in alarms(policies(30_000, 0.1, slope=0.1))
+    assert "They are not rates" in registry.cutoffs("claims", favourable="low").notes[-1]
 
 
 @sqlite_only
@@ -156,6 +189,7 @@ def test_twenty_unshifted_runs_raise_at_most_one_alarm_whoever_is_declined(regis
     ("change", "options", "cause"),
     [
         ({"month": "03/04/2026"}, {"date": "month"}, "Row 0, 'month': expected a date with the year first"),
+        ({"month": None}, {"date": "month"}, "the date is missing"),
         ({"outcome": "paid"}, {}, "'paid' is not one of the labels"),
         ({"outcome": None}, {}, "No row has an outcome"),
         ({}, {"outcome": "result"}, "no column 'result'"),

@@ -99,6 +99,8 @@ def test_rows_that_merely_look_alike_are_not_taken_for_the_same_rows(registry, c
 
 def test_data_that_holds_the_training_file_gets_a_warning(stocked, credit):
     assert "credit@1 learned from" in stocked.evaluate("credit", credit).warning
+    assert stocked.evaluate("credit", credit.sample(600, random_state=0)).warning
+    assert stocked.evaluate("credit", credit[4000:5000]).warning is None
     assert stocked.evaluate("credit", simulated_credit(6000, seed=1)).warning is None
 
 
@@ -108,3 +110,6 @@ def test_a_release_1_gamma_model_gets_its_loss_from_its_job(registry):
     registry.register("m", model, training={"settings": {"loss": "gamma", "tweedie_power": 1.5}})
     assert Reviewed.of(registry._store, "m").model.target.tweedie_power == 2
     assert registry.evaluate("m", frame.assign(y=np.arange(len(frame)) + 1.0)).metrics["gamma_deviance"] > 0
+    with_zero = registry.evaluate("m", frame.assign(y=np.arange(len(frame))))
+    assert with_zero.metrics["gamma_deviance"] is None
+    assert any("Some outcomes are 0" in note for note in with_zero.notes)

@@ -66,6 +66,17 @@ def test_each_point_is_what_publishing_it_gives_on_rows_that_the_search_did_not_
 
 
 @sqlite_only
+def test_declined_rows_with_no_outcome_count_in_the_rates(stocked, credit_model, credit):
+    rows = credit[4000:]
+    booked = rows.assign(outcome=rows["outcome"].where(credit_model.scores(rows)[:, 0] < 0))
+    whole, partial = stocked.alternatives("credit"), stocked.alternatives("credit", data=booked)
+    assert partial.approval_rate == whole.approval_rate
+    assert (partial.current.ratio, partial.current.threshold) == (whole.current.ratio, whole.current.threshold)
+    assert 0.5 < partial.current.accuracy < whole.current.accuracy
+    assert any("that have an outcome" in note for note in partial.notes)
+
+
+@sqlite_only
 def test_the_printed_commands_run_and_a_mask_can_drop_an_interaction(stocked, credit_model):
     printed = honam("models", "alternatives", "credit")
     assert "does not show that any model complies" in printed.err

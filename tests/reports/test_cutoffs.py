@@ -66,3 +66,21 @@ def test_a_threshold_is_short_and_strictly_between_two_predictions(scale):
     thresholds = np.array([splits.threshold(split) for split in range(199)])
     assert ((amounts[:-1] < thresholds) & (thresholds < amounts[1:])).all()
     assert all(float(f"{threshold:.7g}") == threshold for threshold in thresholds)
+
+
+@sqlite_only
+def test_no_bad_rate_is_given_far_past_the_last_outcome(stocked, credit_model, credit):
+    rows = credit[4000:]
+    scores = credit_model.scores(rows)[:, 0]
+    booked = rows.assign(outcome=rows["outcome"].where(scores < np.median(scores)))
+    whole, partial = stocked.cutoffs("credit").cutoffs, stocked.cutoffs("credit", data=booked)
+    for truth, cutoff in zip(whole, partial.cutoffs, strict=True):
+        assert cutoff.outcome_share == pytest.approx(min(1, 0.5 / cutoff.approval_rate), abs=0.002)
+        if cutoff.approval_rate < 0.495:
+            assert cutoff.bad_rate == truth.bad_rate
+        elif cutoff.approval_rate > 0.55:
+            assert cutoff.bad_rate is None
+    assert "Some rows have no outcome" in partial.notes[-1]
+
+    at_random = rows.assign(outcome=rows["outcome"].where(rows.index % 3 == 0))
+    assert None not in [cutoff.bad_rate for cutoff in stocked.cutoffs("credit", data=at_random).cutoffs[2:-3]]

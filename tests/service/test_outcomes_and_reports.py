@@ -37,6 +37,7 @@ def test_every_report_is_the_same_through_the_client(server, stocked):
             assert client.compare("credit@1", "credit@2", **options) == stocked.compare(
                 "credit@1", "credit@2", **options
             )
+            assert client.fairness("credit", data=data, protected=[]).columns == []
             assert client.drift("credit", data=data) == stocked.drift("credit", data=data)
         options = {"date": "month", "weight": "w"}
         assert client.evaluate("credit", table, **options) == stocked.evaluate("credit", table, **options)

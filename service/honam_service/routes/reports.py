@@ -20,7 +20,9 @@ BANDS = "The values at which a protected number's groups start, such as `age=25,
 
 
 class Groups(BaseModel):
-    protected: list[str] | None = Field(None, max_length=20, description="By default, those named in training.")
+    protected: list[str] | None = Field(
+        None, max_length=20, description="By default, those named in training. An empty value means none."
+    )
     bands: str | None = Field(None, description=f"{BANDS} On stored rows, it needs the `audit` scope too.")
 
 
@@ -105,6 +107,8 @@ def _on_held_out_rows(
     """Such a report never changes, so it is computed once."""
     if options["bands"]:
         _require_row_access(request)
+    if options["protected"] == [""]:
+        options["protected"] = []
     versions = [request.services.registry.describe(model_id).id for model_id in ids]
     key = report.__name__, *versions, repr(options)
     return request.services.reports.get(key, lambda: report(*versions, **options))

@@ -64,6 +64,8 @@ def mlserver_command() -> Path:
     home = RESULTS.resolve() / "mlserver"
     if not (home / "bin" / "mlserver").exists():
         subprocess.run([sys.executable, "-m", "venv", home], check=True)
+        # Python 3.11's own pip finds no solution to MLServer's requirements.
+        subprocess.run([home / "bin" / "pip", "install", "--quiet", "--upgrade", "pip"], check=True)
         packages = ["mlserver==1.7.1", "mlserver-sklearn==1.7.1", f"interpret-core=={version('interpret-core')}"]
         subprocess.run([home / "bin" / "pip", "install", "--quiet", *packages], check=True)
     return home / "bin" / "mlserver"

@@ -32,12 +32,15 @@ class Strata:
 
         A cutoff thins one end of the scores. A feature that has stopped arriving thins both, and is not excused.
         """
-        own, held_out = (
-            each.reshape(SCORE_BINS, 2).sum(axis=1) / each.sum() for each in (counts, self.held_out_counts)
-        )
+        own, held_out = _shares_by_score(counts), _shares_by_score(self.held_out_counts)
         ends = np.flatnonzero(held_out)[[0, -1]]
         thinner, fuller = sorted(own[ends] / held_out[ends])
         return bool(thinner < THINNED and fuller > INTACT)
+
+
+def _shares_by_score(counts: Floats | Ints) -> Floats:
+    """[strata] to [score bins]."""
+    return np.asarray(counts.reshape(SCORE_BINS, 2).sum(axis=1) / counts.sum())
 
 
 def _margins(rows: Scored) -> Floats:

@@ -13,7 +13,7 @@ from honam.reports.jackknife import Estimate
 from honam.reports.metrics import estimates
 from honam.reports.sample import Scored
 from honam.reports.strata import STRATA, Strata
-from honam.reports.tally import deviance_name
+from honam.reports.tally import Tally, deviance_name
 from honam.reports.totals import Totals
 
 MIN_ROWS = 100
@@ -21,7 +21,7 @@ FALSE_ALARM_RATE = 0.01  # for a whole report
 CHECKS = 2
 RANKING_DROPS = {"auroc": 0.02, "gini": 0.04}
 LOSS_RISE, BIAS = 0.05, 0.1
-UNBIASED = {"mean_error": 0.0, "actual_to_expected": 1.0}
+CALIBRATED_VALUES = {"mean_error": 0.0, "actual_to_expected": 1.0}
 
 Estimates = Mapping[str, Estimate]
 
@@ -42,8 +42,9 @@ class Reference:
         self._compared = rows if is_weighted else rows.reweighted(np.ones(len(rows)))
 
     @cached_property
-    def _whole(self) -> Estimates:
-        return estimates(self._compared.tally())
+    def _whole(self) -> tuple[Tally, Estimates]:
+        tally = self._compared.tally()
+        return tally, estimates(tally)
 
     def alarms(
         self, period: str | None, totals: Totals, found: Estimates, *, periods: int, lacks_declined: bool
@@ -61,15 +62,16 @@ class Reference:
             return []
         rows = self._compared
         if totals.rows == totals.decisions and not lacks_declined:
-            reference = self._whole
+            tally, reference = self._whole
         else:
             weights = rows.weights * self._outcome_shares(totals, lacks_declined)[self.strata.of(rows)]
             rows = rows.reweighted(weights).take(weights > 0)
-            reference = estimates(rows.tally())
+            tally = rows.tally()
+            reference = estimates(tally)
         if not reference:
             return []
         raised, size_ratio = [], rows.observed_size / totals.observed_size
-        for metric, enough in _checks(rows, found, reference):
+        for metric, enough in _checks(tally, found, reference, has_exposure=rows.exposures is not None):
             now, then = found[metric], reference[metric]
             worsening = _worsening(metric, now.value, then.value)
             if worsening >= enough and worsening > _by_chance(now, then, size_ratio, periods):
@@ -85,14 +87,16 @@ class Reference:
         return np.asarray(np.divide(totals.known_in_strata, decided, out=overall, where=decided > 0))
 
 
-def _checks(rows: Scored, found: Estimates, reference: Estimates) -> Iterator[tuple[str, float]]:
+def _checks(
+    held_out: Tally, found: Estimates, reference: Estimates, *, has_exposure: bool
+) -> Iterator[tuple[str, float]]:
     """The metrics to test, each with the least change that matters."""
-    target = rows.model.target
+    target = held_out.target
     if target.classes:
         accuracy = "auroc" if target.task == "binary" else "log_loss"
     elif target.scale != "log":
         accuracy = "rmse"
-    elif rows.exposures is not None:
+    elif has_exposure:
         accuracy = "gini"  # a row's deviance depends on the length of its exposure
     else:
         # An outcome of 0 has no gamma deviance.
@@ -100,8 +104,7 @@ def _checks(rows: Scored, found: Estimates, reference: Estimates) -> Iterator[tu
     if accuracy in found and accuracy in reference:
         yield accuracy, RANKING_DROPS.get(accuracy) or LOSS_RISE * reference[accuracy].value
     if target.classes:
-        sums = rows.tally().sums
-        mean_probability = sums["predicted"].sum() / sums["weight"].sum()
+        mean_probability = held_out.sums["predicted"].sum() / held_out.sums["weight"].sum()
         yield "mean_error", BIAS * min(mean_probability, 1 - mean_probability)
     elif target.scale != "log":
         yield "mean_error", BIAS * reference["rmse"].value
@@ -111,8 +114,8 @@ def _checks(rows: Scored, found: Estimates, reference: Estimates) -> Iterator[tu
 
 def _worsening(metric: str, now: float, then: float) -> float:
     """Positive if `now` is the worse."""
-    if metric in UNBIASED:
-        return abs(now - then) if abs(now - UNBIASED[metric]) > abs(then - UNBIASED[metric]) else 0.0
+    if metric in CALIBRATED_VALUES:
+        return abs(now - then) if abs(now - CALIBRATED_VALUES[metric]) > abs(then - CALIBRATED_VALUES[metric]) else 0.0
     return then - now if metric in RANKING_DROPS else now - then
 
 

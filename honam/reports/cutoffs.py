@@ -25,8 +25,9 @@ def cutoffs(sample: Sample) -> Cutoffs:
     target, people = sample.model.target, sample.persons
     splits = Splits(target, sample.scores, sample.weights)
     groups = {column: disclosed_groups(*grouping, people).masks for column, grouping in sample.protected.items()}
-    counts_complement = bool(target.classes) and target.direction > 0
-    expected = 1 - splits.predictions if counts_complement else splits.predictions
+    # Each row's predicted amount, or its probability of the unfavourable outcome.
+    is_positive_class_favourable = bool(target.classes) and target.direction > 0
+    expected = 1 - splits.predictions if is_positive_class_favourable else splits.predictions
 
     def describe(threshold: float, approved: Bools) -> Cutoff:
         mean = _mean_outcome(sample, approved) if _is_representative(sample, approved, expected) else None

@@ -40,6 +40,7 @@ def may_hold_training_rows(model: Model, own: Holdout, other: Holdout, file_rows
         return False
     if np.isin(own_prints, other_prints).mean() >= MOST and (len(other) == file_rows or repeated < 0.5):
         return True
+    # A part of that table shares fewer, but far more than repeated rows would give by chance.
     return bool(is_held_out.sum() >= MIN_OVERLAP_ROWS and is_held_out.mean() > 2 * repeated + MAX_CHANCE_SHARE)
 
 

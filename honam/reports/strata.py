@@ -7,7 +7,8 @@ from honam.reports.sample import Scored
 
 SCORE_BINS = 20
 STRATA = 2 * SCORE_BINS
-THINNED, INTACT = 0.5, 0.75
+# The rows at one end of the scores, as a share of what the held-out rows lead one to expect.
+MAX_CUT_SHARE, MIN_INTACT_SHARE = 0.5, 0.75
 
 
 class Strata:
@@ -35,7 +36,7 @@ class Strata:
         own, held_out = _shares_by_score(counts), _shares_by_score(self.held_out_counts)
         ends = np.flatnonzero(held_out)[[0, -1]]
         thinner, fuller = sorted(own[ends] / held_out[ends])
-        return bool(thinner < THINNED and fuller > INTACT)
+        return bool(thinner < MAX_CUT_SHARE and fuller > MIN_INTACT_SHARE)
 
 
 def _shares_by_score(counts: Floats | Ints) -> Floats:

@@ -64,7 +64,7 @@ def _differences(old: Tally, new: Tally) -> dict[str, DifferenceDict]:
     """Each fold is left out of both at once, which pairs the two models' errors."""
 
     def differences(fold: int) -> dict[str, float]:
-        before, after = figures(old, old.folds != fold), figures(new, new.folds != fold)
+        before, after = figures(old, fold), figures(new, fold)
         return {name: after[name] - before[name] for name in after if name in before}
 
     return {

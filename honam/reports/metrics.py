@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from honam.arrays import Bools, Floats, Ints
+from honam.arrays import Floats, Ints
 from honam.reports import ranking_metrics
 from honam.reports.disclosure import MIN_DISCLOSED_PEOPLE, People
 from honam.reports.findings import Interval
@@ -47,16 +47,16 @@ def stored_metrics(tally: Tally) -> dict[str, Any]:
     return {**finite_or_none(kept), "reliability": reliability(tally)}
 
 
-def figures(tally: Tally, kept: Bools | None = None) -> dict[str, float]:
-    """Every metric, with NaN for any that the rows cannot give. `kept` is [entries], and by default all."""
-    factors = np.ones(len(tally)) if kept is None else kept.astype(np.float64)
+def figures(tally: Tally, left_out: int = NO_FOLD) -> dict[str, float]:
+    """Every metric, with NaN for any that the rows cannot give. `left_out` is a fold of the jackknife."""
+    factors = (tally.folds != left_out).astype(np.float64)
     totals = {name: float(values @ factors) for name, values in tally.sums.items()}
     if not totals["weight"]:
         return {}
     means = {name: total / totals["weight"] for name, total in totals.items()}
     found = {} if tally.target.classes else _regression(tally, factors, totals)
     if tally.target.task != "multiclass":
-        found |= _ranking(tally, factors)
+        found |= _ranking(tally, factors, is_replicate=left_out != NO_FOLD)
     found |= {name: means[name] for name in MEAN_LOSSES if name in means}
     found["mean_error"] = means["predicted"] - means["observed"]
     if totals["predicted"] > 0 and tally.sums["observed"].min() >= 0:
@@ -70,7 +70,7 @@ def estimates(tally: Tally) -> dict[str, Estimate]:
     coarse = tally.condensed() if len(tally) > MAX_JACKKNIFE_ENTRIES else tally
 
     def statistics(fold: int) -> dict[str, float]:
-        return figures(tally) if fold == NO_FOLD else figures(coarse, coarse.folds != fold)
+        return figures(tally if fold == NO_FOLD else coarse, fold)
 
     return jackknife(statistics, coarse.folds)
 
@@ -124,7 +124,7 @@ def _regression(tally: Tally, factors: Floats, totals: Mapping[str, float]) -> d
     return found | {"rmse": math.sqrt(totals["squared_error"] / totals["weight"])}
 
 
-def _ranking(tally: Tally, factors: Floats) -> dict[str, float]:
+def _ranking(tally: Tally, factors: Floats, *, is_replicate: bool) -> dict[str, float]:
     observed, exposure = tally.sums["observed"], tally.sums["exposure"]
     if observed.min() < 0:
         return {}
@@ -135,7 +135,8 @@ def _ranking(tally: Tally, factors: Floats) -> dict[str, float]:
     amounts, exposures = by_prediction(observed), by_prediction(exposure)
     if tally.target.task == "binary":
         negatives = by_prediction(exposure - observed)
-        area = ranking_metrics.auroc(amounts, negatives)
+        auroc = ranking_metrics.auroc if is_replicate else ranking_metrics.reported_auroc
+        area = auroc(amounts, negatives)
         found = {"auroc": area, "auprc": ranking_metrics.average_precision(amounts, negatives)}
         found |= {"gini": 2 * area - 1, "ks": ranking_metrics.kolmogorov_smirnov(amounts, negatives)}
     else:

@@ -3,13 +3,23 @@
 import math
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
 from honam.arrays import Floats
 
 LIFT_SHARE = 0.1
 
 
+def reported_auroc(positives: Floats, negatives: Floats) -> float:
+    """scikit-learn's, so that a stored figure equals a validator's own to the last digit."""
+    if not positives.any() or not negatives.any():
+        return math.nan
+    labels, ranks = np.repeat([1, 0], len(positives)), np.tile(np.arange(len(positives)), 2)
+    return float(roc_auc_score(labels, ranks, sample_weight=np.concatenate([positives, negatives])))
+
+
 def auroc(positives: Floats, negatives: Floats) -> float:
+    """The same up to rounding, with no sort: for the jackknife and the mask search, which need thousands."""
     pairs = positives.sum() * negatives.sum()
     return float(positives @ (np.cumsum(negatives) - negatives / 2) / pairs) if pairs else math.nan
 

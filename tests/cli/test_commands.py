@@ -34,9 +34,7 @@ def test_train_reports_held_out_metrics_and_records_its_provenance():
     assert len(holdout) == 200
     assert list(holdout.protected) == ["sex"]
     assert "sex" not in model.features
-    assert printed["metrics"]["auroc"] == pytest.approx(
-        roc_auc_score(holdout.outcomes, model.scores(holdout.rows)[:, 0]), rel=1e-14
-    )
+    assert printed["metrics"]["auroc"] == roc_auc_score(holdout.outcomes, model.scores(holdout.rows)[:, 0])
     assert detail["training"]["data"]["sha256"] == hashlib.sha256(Path("credit.csv").read_bytes()).hexdigest()
     assert detail["training"]["rows"] == {"train": 800, "test": 200}
     assert "torch" in detail["training"]["libraries"]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from honam.lifecycle.registry import Registry
     from honam.model.model import Model, load
     from honam.scoring.predictions import Predictions
-    from honam.scoring.reasons import Wording
+    from honam.scoring.wordings import Wording
 
 __version__ = version("honam")
 __all__ = [
@@ -50,7 +50,7 @@ _MODULES = {
     "Model": "honam.model.model",
     "Predictions": "honam.scoring.predictions",
     "Registry": "honam.lifecycle.registry",
-    "Wording": "honam.scoring.reasons",
+    "Wording": "honam.scoring.wordings",
     "load": "honam.model.model",
 }
 

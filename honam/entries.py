@@ -11,7 +11,7 @@ from honam.schema.target import Label
 from honam.scoring.json_types import RecordedOptions, ResultDict, WarningDict
 from honam.stored_types import ComparisonDict, DerivationDict, EventDetails, SchemaDict, TargetDict, Verbatim
 
-Origin = Literal["trained", "imported", "masked", "thresholded", "edited"]
+Origin = Literal["trained", "imported", "masked", "thresholded", "edited", "reworded"]
 Scope = Literal["predict", "read", "audit", "admin", "outcomes"]
 Item = TypeVar("Item")
 
@@ -106,6 +106,8 @@ class VersionDetail(Version):
         imported_lineage: For an import, the descriptions of the exported version and its ancestors.
         holdout_rows: How many held-out rows its reports are measured on.
         protected: The protected columns of those rows.
+        reasons: Its `wordings`, `value_reasons`, `max_reasons` and `min_shortfall`. None for a version from release 1.
+        changeable: The features that recourse may change by default, with their limits.
     """
 
     lineage: list[str]
@@ -116,6 +118,8 @@ class VersionDetail(Version):
     imported_lineage: list[dict[str, Any]]
     holdout_rows: int
     protected: list[str]
+    reasons: dict[str, Any] | None = None
+    changeable: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -134,8 +138,25 @@ class CurveChange:
 
 
 @dataclass(frozen=True)
+class ReasonCount:
+    """How many of the held-out rows with an unfavourable decision are given one reason.
+
+    Attributes:
+        code: The reason's code.
+        text: Its wording.
+        before: The count for the parent.
+        after: The count for the variant.
+    """
+
+    code: str
+    text: str
+    before: int
+    after: int
+
+
+@dataclass(frozen=True)
 class Variant:
-    """The outcome of a mask, an edit or a change of threshold.
+    """The outcome of a mask, an edit, a rewording or a change of threshold.
 
     Attributes:
         id: The variant's id, or None for a dry run.
@@ -144,6 +165,7 @@ class Variant:
         report: The parent as `before` and the variant as `after`, in the form of `Registry.compare`.
         created: False for a dry run, and if the same change to the same parent existed already.
         curves: For an edit, each main effect that changed. A multiclass model has one for each class.
+        reasons: For a rewording, how often each reason is given, with the variant's commonest first.
     """
 
     id: str | None
@@ -152,6 +174,7 @@ class Variant:
     report: Verbatim[ComparisonDict]
     created: bool
     curves: list[CurveChange] = field(default_factory=list)
+    reasons: list[ReasonCount] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -179,8 +202,8 @@ class Event:
 
     Attributes:
         time: When, in UTC.
-        action: `trained`, `imported`, `masked`, `thresholded`, `edited`, `promoted`, `rolled_back`, `unaliased`,
-            `deleted`, `key_created`, `key_revoked` or `pruned`.
+        action: `trained`, `imported`, `masked`, `thresholded`, `edited`, `reworded`, `promoted`, `rolled_back`,
+            `unaliased`, `deleted`, `key_created`, `key_revoked` or `pruned`.
         actor: Who made the change.
         reason: Why, if they said.
         name: The model's name.

@@ -122,7 +122,7 @@ class ComparisonDict(TypedDict):
 
 
 class ChangeDict(TypedDict, total=False):
-    """What makes a variant differ from its parent: a mask's `features` and `method`, a `threshold`, or `edits`."""
+    """How a variant differs from its parent: a mask's `features` and `method`, a `threshold`, `edits` or `reasons`."""
 
     features: list[str]
     method: MaskMethod
@@ -131,8 +131,10 @@ class ChangeDict(TypedDict, total=False):
     threshold: float
     edits: list[dict[str, Any]]
     """As `Model.edit` takes them."""
+    reasons: dict[str, Any]
+    """The arguments of `Model.with_reasons` that differ from the parent's."""
     descriptions: list[str]
-    """The same edits, or the dropped interactions, in words."""
+    """The same edits, dropped interactions or wordings, in words."""
 
 
 class DerivationDict(ChangeDict):
@@ -164,6 +166,8 @@ class VersionDetails(TypedDict, total=False):
     masked: list[str]
     schema: SchemaDict
     target: TargetDict
+    reasons: dict[str, Any]
+    changeable: dict[str, dict[str, Any]]
     metrics: dict[str, Any]
     training: dict[str, Any]
     derivation: DerivationDict

@@ -15,7 +15,7 @@ from honam.errors import InputError, NotFoundError
 from honam.io.audit_export import new_records, write_lines
 from honam_cli.audit_output import print_json_page, print_records, print_replay_summary
 from honam_cli.options import JsonFlag, Since, Until, text_flag
-from honam_cli.output import print_json, say
+from honam_cli.output import print_json, say, write_page
 from honam_training.names import split_names
 
 app = Typer(help="Find, export, replay and prune recorded decisions.", no_args_is_help=True)
@@ -45,6 +45,17 @@ def show(audit_id: str, as_json: JsonFlag = True) -> None:
     print_json(record)
     if not record.was_promoted:
         say(f"{record.model} had never been promoted when it made this decision.")
+
+
+@app.command()
+def notice(
+    audit_id: str,
+    output: Annotated[Path | None, Option("--output", "-o", help="notice-AUDIT_ID.html by default.")] = None,
+) -> None:
+    """Write one decision's notice, as a self-contained HTML page to print."""
+    with _nonempty_registry() as registry:
+        page = registry.notice(audit_id)
+    write_page(page, output or Path(f"notice-{audit_id}.html"))
 
 
 @app.command()

@@ -8,11 +8,21 @@ from typer import Exit, Option, Typer
 
 from honam import __version__
 from honam.errors import DataWarning, HonamError
-from honam_cli import admin, audit, edit, models, outcomes, predict, reports, serve, train, variants
+from honam_cli import admin, audit, edit, models, outcomes, predict, recourse, reports, reword, serve, train, variants
 from honam_cli.output import say
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (serve.demo, train.train, predict.predict, variants.mask, edit.edit, variants.threshold, serve.serve):
+for command in (
+    serve.demo,
+    train.train,
+    predict.predict,
+    recourse.recourse,
+    variants.mask,
+    edit.edit,
+    reword.reword,
+    variants.threshold,
+    serve.serve,
+):
     app.command()(command)
 for report in (
     reports.fairness,

@@ -4,10 +4,13 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 import msgspec
 from tqdm import tqdm
+
+from honam.io.atomic import atomic_write
 
 LOG_REDRAW_SECONDS = 5  # between redraws where the bar goes to a log rather than a terminal
 
@@ -18,6 +21,13 @@ def say(message: str) -> None:
 
 def print_json(value: Any) -> None:
     print(msgspec.json.format(msgspec.json.encode(value)).decode())
+
+
+def write_page(html: str, path: Path) -> None:
+    """The file appears whole or not at all, and its path is printed."""
+    with atomic_write(path) as temporary:
+        temporary.write_text(html, "utf-8")
+    print(path)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -7,10 +7,9 @@ from typing import Annotated, Any, TypeVar
 from typer import Argument, Context, Option
 
 import honam
-from honam.io.atomic import atomic_write
 from honam_cli.choice_output import print_alternatives, print_cutoffs
 from honam_cli.options import JOB_OPTIONS, JsonFlag, ModelIdArgument, Since, Until, text_flag, with_reading_flags
-from honam_cli.output import print_json
+from honam_cli.output import print_json, write_page
 from honam_cli.performance_output import print_performance
 from honam_cli.report_data import (
     BandsFlag,
@@ -167,10 +166,7 @@ def card(
     """Write a version's model card, as one self-contained HTML file."""
     with honam.Registry() as registry:
         version = registry.describe(model_id)
-        path = output or Path(f"{version.name}-{version.version}.html")
-        with atomic_write(path) as temporary:
-            temporary.write_text(registry.card(version.id), "utf-8")
-    print(path)
+        write_page(registry.card(version.id), output or Path(f"{version.name}-{version.version}.html"))
 
 
 def _show(report: Report, as_json: bool, print_text: Callable[[Report], None]) -> None:

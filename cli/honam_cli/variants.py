@@ -10,7 +10,7 @@ from honam.errors import InputError
 from honam.fit.interactions_option import parse_named_interactions
 from honam_cli.options import JsonFlag, ModelIdArgument, text_flag
 from honam_cli.output import print_json, say
-from honam_cli.report_output import print_comparison
+from honam_cli.report_output import print_comparison, say_notes
 from honam_training.names import split_names
 
 Reason = Annotated[str | None, text_flag("Why, for the history. Required, except with --dry-run.")]
@@ -64,9 +64,12 @@ def threshold(
         print_variant(variant)
 
 
-def print_variant(variant: Variant) -> None:
+def print_variant(variant: Variant, *, has_same_decisions: bool = False) -> None:
     existed = " (existed already)" if variant.id and not variant.created else ""
     print(f"{variant.id or 'Dry run'}  from {variant.parent}{existed}")
-    print_comparison(variant.report)
+    if has_same_decisions:
+        say_notes(variant.report["notes"], None)
+    else:
+        print_comparison(variant.report)
     if variant.id:
         say(f"To serve it: honam models promote {variant.id} --reason TEXT")

@@ -41,6 +41,9 @@ from honam.schema.target import Label
 from honam.scoring.json_types import PredictionsDict
 from honam.scoring.options import TopInteractions
 from honam.scoring.predictions import Predictions
+from honam.scoring.recourse.limits import Changeable, parse_changeable
+from honam.scoring.recourse.results import Recourse
+from honam.scoring.wordings import ValueReasons, Wordings, parse_reason_limits, parse_value_reasons
 
 
 class Client(ClientReports):
@@ -188,6 +191,40 @@ class Client(ClientReports):
             reference=reference,
             **options,
         )
+
+    def recourse(
+        self,
+        model: str,
+        rows: Rows,
+        changeable: Changeable | None = None,
+        *,
+        ids: Sequence[RowId] | None = None,
+        max_changes: int | None = None,
+        strict: bool = False,
+    ) -> Recourse:
+        """For each unfavourable decision, up to three plans that would make it favourable. Nothing is recorded.
+
+        Args:
+            model: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            rows, changeable, ids, max_changes, strict: As `Model.recourse` describes them.
+
+        Returns:
+            A result for each row, with its `plans`, cheapest first, or else the `nearest` that it can come.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError, LimitError: As for `Model.recourse`, or there are more rows than the server allows.
+        """
+        body = {
+            "model": model,
+            "rows": json_rows(rows)[0],
+            # Checked here too, since JSON would turn NaN into null, which is no limit.
+            "changeable": None if changeable is None else parse_changeable(changeable),
+            "ids": None if ids is None else json_ids(ids),
+            "max_changes": max_changes,
+            "strict": strict,
+        }
+        return self._call(Recourse, "POST", "/recourse", body)
 
     def models(self, name: str | None = None, *, limit: int = 100, cursor: str | None = None) -> Page[Version]:
         """List versions, ordered by name and number.
@@ -400,6 +437,41 @@ class Client(ClientReports):
         body = {"edits": parse_edits(edits), "reason": reason, "dry_run": dry_run}
         return self._call(Variant, "POST", url_path("models", model_id, "edit"), body)
 
+    def reword(
+        self,
+        model_id: str,
+        wordings: Wordings | None = None,
+        *,
+        value_reasons: ValueReasons | None = None,
+        max_reasons: int | None = None,
+        min_shortfall: float | None = None,
+        reason: str | None = None,
+        dry_run: bool = False,
+    ) -> Variant:
+        """Publish a variant that gives the same scores, and words, groups or limits its reasons differently.
+
+        No alias names the variant until it is promoted. Whatever is not given stays as it is in the parent.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            wordings, value_reasons, max_reasons, min_shortfall: As `Model.with_reasons` describes them.
+            reason: Why, for the history. It is required, except for a dry run.
+            dry_run: Only measure the change, and publish nothing.
+
+        Returns:
+            The variant, with how often the held-out rows are given each of its `reasons` and its parent's.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: The model gives no reasons, a wording does not fit it, nothing would change, or the reason is
+                missing.
+        """
+        # Checked here too, since JSON would turn NaN into null, which leaves a range open or a limit as it was.
+        limits = parse_reason_limits(max_reasons=max_reasons, min_shortfall=min_shortfall)
+        values = None if value_reasons is None else parse_value_reasons(value_reasons)
+        body = {"wordings": wordings, "value_reasons": values, **limits, "reason": reason, "dry_run": dry_run}
+        return self._call(Variant, "POST", url_path("models", model_id, "reword"), body)
+
     def set_threshold(
         self, model_id: str, threshold: float, *, reason: str | None = None, dry_run: bool = False
     ) -> Variant:
@@ -531,6 +603,20 @@ class Client(ClientReports):
             NotFoundError: There is no such record.
         """
         return self._call(AuditDetail, "GET", url_path("audit", audit_id))
+
+    def notice(self, audit_id: str) -> str:
+        """One recorded decision as a page to print, with its reasons, its inputs, its version and who approved that.
+
+        Args:
+            audit_id: The `audit_id` of a recorded result.
+
+        Returns:
+            HTML that has no script and fetches nothing.
+
+        Raises:
+            NotFoundError: There is no such record.
+        """
+        return self._send("GET", url_path("audit", audit_id, "notice")).decode()
 
     def search_audit(
         self,

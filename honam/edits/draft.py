@@ -87,7 +87,8 @@ class Draft:
         knots = np.union1d(old, [value for value in values if old[0] < value < old[-1]]) + 0.0  # turns -0.0 into 0.0
         if len(knots) == len(old):
             return
-        column = replace(self.columns[feature], knots=tuple(knots.tolist()))
+        column = self.columns[feature]
+        column = replace(column, knots=tuple(knots.tolist()), decimals=column.value_decimals)
         if len(knots) > MAX_KNOTS:
             message = f"{quoted(column.name)} would have {len(knots):,} knots, and the limit is {MAX_KNOTS:,}."
             raise LimitError("limit_exceeded", message, feature=column.name)

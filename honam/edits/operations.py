@@ -1,6 +1,5 @@
 """The edits that can be asked for, and every check on them that needs no model."""
 
-import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Annotated, Any, get_args
@@ -8,9 +7,10 @@ from typing import Annotated, Any, get_args
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
-from honam.arrays import plain
-from honam.errors import HonamError, InputError, LimitError, nearest_hint, quoted
+from honam.errors import HonamError, InputError, LimitError, quoted
+from honam.schema.levels import range_ends
 from honam.schema.target import Label
+from honam.structs import FiniteStruct, parse_struct
 
 MAX_EDITS = 200
 MAX_BANDS = 64
@@ -18,17 +18,8 @@ MAX_VALUE = 1e15
 SIGNS = {"increasing": 1, "decreasing": -1}
 
 
-class Operation(
-    msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, tag_field="op"
-):
-    """What all edits share. msgspec turns a `ValueError` in `__post_init__` into its own validation error."""
-
-    def __post_init__(self) -> None:
-        for field in msgspec.structs.fields(self):
-            given = getattr(self, field.name)
-            for number in given if isinstance(given, tuple) else (given,):
-                if isinstance(number, float) and not math.isfinite(number):
-                    raise ValueError(f"`{field.encode_name}` must be finite, and is {number}")
+class Operation(FiniteStruct, frozen=True, kw_only=True, tag_field="op"):
+    """What all edits share."""
 
 
 class RangedOperation(Operation, frozen=True, kw_only=True):
@@ -41,8 +32,6 @@ class RangedOperation(Operation, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.to is not None and self.before is not None:
-            raise ValueError("A range ends with `to` or with `before`, not both")
         if self.low > self.high:
             raise ValueError(f"The range{self.range_text} is empty")
 
@@ -53,14 +42,12 @@ class RangedOperation(Operation, frozen=True, kw_only=True):
     @property
     def low(self) -> float:
         """The least number in the range."""
-        return -math.inf if self.start is None else self.start
+        return range_ends(self.start, self.to, self.before)[0]
 
     @property
     def high(self) -> float:
         """The greatest number in the range."""
-        if self.before is not None:
-            return math.nextafter(self.before, -math.inf)
-        return math.inf if self.to is None else self.to
+        return range_ends(self.start, self.to, self.before)[1]
 
     @property
     def range_text(self) -> str:
@@ -179,16 +166,7 @@ def _parse_edit(number: int, given: Mapping[str, Any]) -> Edit:
     if not isinstance(op, str) or op not in OPERATIONS:
         message = f"Edit {number} needs an `op`, which is one of {', '.join(OPERATIONS)}; got {quoted(op or given)}."
         raise InputError("invalid_edit", message)
-    keys = [field.encode_name for field in msgspec.structs.fields(OPERATIONS[op])]
-    for key in given:
-        if key != "op" and key not in keys:
-            message = f"There is no key {quoted(key)}; it takes {', '.join(keys)}.{nearest_hint(str(key), keys)}"
-            raise InputError("invalid_edit", f"Edit {number} ({op}): {message}")
-    try:
-        return msgspec.convert(msgspec.to_builtins(dict(given), enc_hook=plain), OPERATIONS[op])
-    except (msgspec.ValidationError, InputError) as error:
-        cause = str(error).replace("`$.", "`").rstrip(".")
-        raise InputError("invalid_edit", f"Edit {number} ({op}): {cause}.") from None
+    return parse_struct(given, OPERATIONS[op], code="invalid_edit", subject=f"Edit {number} ({op})")
 
 
 def naming_edit(error: HonamError, number: int, edit: Edit) -> HonamError:

@@ -8,13 +8,11 @@ from honam.arrays import Floats
 from honam.edits.draft import Draft
 from honam.edits.grids import Change
 from honam.edits.operations import RangedOperation, number_text
-from honam.errors import InputError, nearest_hint, quoted
+from honam.errors import InputError, quoted
 from honam.kinds.terms import Term
 from honam.schema.columns import Column
+from honam.schema.levels import level_row
 from honam.schema.target import Label, Target
-from honam.schema.values import UNSEEN, CategoryReader, CellError
-
-MISSING, RARE = "missing", "rare"
 
 
 def refusal(column: Column, cause: str) -> InputError:
@@ -52,39 +50,10 @@ def range_rows(draft: Draft, feature: int, edit: RangedOperation, *, with_jumps:
 def level_rows(draft: Draft, feature: int, level: Label | None) -> range:
     """The one table row of a category, the rare categories, a special code or the missing value."""
     column = draft.columns[feature]
-    try:
-        code = _read_level(column, level)
-    except CellError as error:
-        raise refusal(column, f"has no such level: {error}.") from None
-    if math.isnan(code):
-        if not column.has_gaps:
-            raise refusal(column, "was never missing in training, so a missing value has no effect of its own to edit.")
-        row = column.missing_row
-    elif column.kind == "numeric":
-        if code not in column.special_codes:
-            cause = f"had no special code {quoted(level)} in training. For an amount, give it as both `from` and `to`."
-            raise refusal(column, cause)
-        row = column.levels + column.special_codes.index(code)
-    elif code == UNSEEN:
-        hint = nearest_hint(str(level), column.categories)
-        if column.pooled_count:
-            hint += f" Rare categories share the level {quoted(RARE)}."
-        raise refusal(column, f"has no category {quoted(level)} with an effect of its own.{hint}")
-    else:
-        row = int(code)
+    row = level_row(column, level, code="invalid_edit")
+    if row == column.missing_row and not column.has_gaps:
+        raise refusal(column, "was never missing in training, so a missing value has no effect of its own to edit.")
     return range(row, row + 1)
-
-
-def _read_level(column: Column, level: Label | None) -> float:
-    """As the cell of a request is read, but for two words. A category of the same name comes before either."""
-    if isinstance(level, str) and level.casefold() not in map(str.casefold, column.categories):
-        if level.casefold() == MISSING:
-            return math.nan
-        if level.casefold() == RARE and column.pooled_count:
-            return len(column.categories)
-    if column.kind == "categorical":
-        return CategoryReader((name, code) for code, name in enumerate(column.categories))(level)
-    return column.reader()(level)
 
 
 def own_cells(draft: Draft, term: Term, feature: int, rows: range) -> slice:

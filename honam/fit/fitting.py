@@ -68,6 +68,7 @@ def fit_model(
     groups: Ints | None = None,
     units: Mapping[str, str] | None = None,
     people: Ints | None = None,
+    check_schema: Callable[[Schema], None] | None = None,
 ) -> Fitted:
     """Fit a model.
 
@@ -82,6 +83,7 @@ def fit_model(
         units: The unit sign of each column whose numbers have been parsed already, and so no longer show it.
         people: [rows], a code for each row's person, if one person can have several rows. A category is rare if few
             people hold it.
+        check_schema: Called once the features' types and levels are known, before the long part of the work.
     """
     settings, frame = replace(settings, device=resolve_device(settings.device)), plain_frame(frame)
     if weights is not None and not weights.all():
@@ -94,6 +96,8 @@ def fit_model(
             "too_few_rows", f"Fitting needs 2 samples with a weight above zero, got {len(frame)} sample(s)."
         )
     problem = replace(prepare_problem(frame, outcomes, target, settings, weights, units, people), groups=groups)
+    if check_schema:
+        check_schema(problem.schema)
     result = RECIPES[settings.method].fit(problem, settings, progress or (lambda share: None))
     summary = result.summary
     if result.was_cut_short:

@@ -5,8 +5,8 @@ Inputs arrive as positions: the index of a row in the model's table, plus the fr
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
-from typing import ClassVar, Literal, NamedTuple, Self
+from collections.abc import Collection, Mapping, Sequence
+from typing import ClassVar, Literal, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -154,3 +154,16 @@ class ScoreFunction(ABC):
     def term_spread(self, term: Term, rows: Sequence[Ints]) -> Floats | None:
         """The standard deviation of `term_values` over those estimators. None for a single model or an edited term."""
         return None
+
+
+@runtime_checkable
+class SumOfTables(Protocol):
+    """A kind that can read a few of its terms on a grid much sooner than it could score the grid's rows."""
+
+    def terms_on_grid(self, row: Floats, axes: Mapping[int, Floats]) -> Floats:
+        """[*grid, outputs]: the sum of the terms that hold every one of some features.
+
+        Args:
+            row: [features], the positions of the other features.
+            axes: By ascending feature index, the positions that make its axis of the grid.
+        """

@@ -47,11 +47,13 @@ def register(
         holdout = as_holdout(model, holdout, RowChoice(**columns))
         if metrics is None and holdout:
             metrics = held_out_metrics(model, holdout)
+    protected = [str(column) for column in holdout.protected.columns] if holdout else []
+    model = model.with_changeable(protected=protected)
     details: VersionDetails = {
         "metrics": metrics or {},
         "training": training or {},
         "holdout_rows": len(holdout) if holdout else 0,
-        "protected": [str(column) for column in holdout.protected.columns] if holdout else [],
+        "protected": protected,
     }
     return _store(store, name, model, origin="trained", details=details, holdout=holdout, reason=reason, actor=actor)
 
@@ -150,7 +152,19 @@ def summarise(model: Model) -> VersionDetails:
         "masked": list(model.schema.masked),
         "schema": {"features": features, "offset": msgspec.to_builtins(model.schema.offset), "references": references},
         "target": msgspec.to_builtins(model.target),
+        "reasons": summarise_reasons(model),
+        "changeable": _as_json(model.changeable),
     }
+
+
+def summarise_reasons(model: Model) -> dict[str, Any]:
+    return {"wordings": _as_json(model.wordings), **_as_json(model.reason_rules or {})}
+
+
+def _as_json(value: object) -> dict[str, Any]:
+    """With lists for tuples, so that a new description equals one that is read back."""
+    decoded: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(value))
+    return decoded
 
 
 def _summarise_feature(column: Column, density: Floats) -> FeatureDict:

@@ -20,6 +20,7 @@ from honam.lifecycle.register import export_version, import_file, register
 from honam.lifecycle.replay import replay_record, replay_records
 from honam.lifecycle.reporting import RegistryReports
 from honam.model.model import Model
+from honam.model.results import RowId
 from honam.registry.audit import AuditLog
 from honam.registry.database import Database
 from honam.registry.keys import Keys
@@ -29,6 +30,9 @@ from honam.registry.store import VersionStore
 from honam.reports.findings import Replay, ReplaySummary
 from honam.reports.interface import ColumnOptions
 from honam.schema.conversion import Rows
+from honam.scoring.recourse.limits import Changeable
+from honam.scoring.recourse.results import Recourse
+from honam.scoring.wordings import ValueReasons, Wordings
 
 if TYPE_CHECKING:
     from honam.reports.holdout import Holdout
@@ -446,6 +450,45 @@ class Registry(RegistryReports):
         derivation = derive.edited(self.load(model_id), edits)
         return derive.publish(self._store, derivation, reason=reason, actor=actor, dry_run=dry_run)
 
+    def reword(
+        self,
+        model_id: str,
+        wordings: Wordings | None = None,
+        *,
+        value_reasons: ValueReasons | None = None,
+        max_reasons: int | None = None,
+        min_shortfall: float | None = None,
+        reason: str | None = None,
+        actor: str | None = None,
+        dry_run: bool = False,
+    ) -> Variant:
+        """Publish a variant that gives the same scores, and words, groups or limits its reasons differently.
+
+        No alias names the variant until it is promoted. Whatever is not given stays as it is in the parent.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            wordings, value_reasons, max_reasons, min_shortfall: As `Model.with_reasons` describes them.
+            reason: Why, for the history. It is required, except for a dry run.
+            actor: Who, for the history. The default is `HONAM_ACTOR`, or else the operating system's user.
+            dry_run: Only measure the change, and publish nothing.
+
+        Returns:
+            The variant, with how often the held-out rows are given each of its `reasons` and its parent's.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: The model gives no reasons, a wording does not fit it, nothing would change, or the reason is
+                missing.
+        """
+        parent = self.load(model_id)
+        variant = parent.with_reasons(
+            wordings, value_reasons=value_reasons, max_reasons=max_reasons, min_shortfall=min_shortfall
+        )
+        return derive.publish(
+            self._store, derive.reworded(parent, variant), reason=reason, actor=actor, dry_run=dry_run
+        )
+
     def set_threshold(
         self,
         model_id: str,
@@ -527,6 +570,48 @@ class Registry(RegistryReports):
             InputError: An id is missing, an outcome does not fit, or one decision is given two. None is then stored.
         """
         return add_outcomes(self.database, name, outcomes, actor=actor)
+
+    def recourse(
+        self,
+        model_id: str,
+        rows: Rows,
+        changeable: Changeable | None = None,
+        *,
+        ids: Sequence[RowId] | None = None,
+        max_changes: int | None = None,
+        strict: bool = False,
+    ) -> Recourse:
+        """For each unfavourable decision, up to three plans that would make it favourable. Nothing is recorded.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            rows, changeable, ids, max_changes, strict: As `Model.recourse` describes them.
+
+        Returns:
+            A result for each row, with its `plans`, cheapest first, or else the `nearest` that it can come.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError, LimitError: As for `Model.recourse`.
+        """
+        return self.load(model_id).recourse(rows, changeable, ids=ids, max_changes=max_changes, strict=strict)
+
+    def notice(self, audit_id: str) -> str:
+        """One recorded decision as a page to print, with its reasons, its inputs, its version and who approved that.
+
+        Args:
+            audit_id: The `audit_id` of a recorded result.
+
+        Returns:
+            HTML that has no script and fetches nothing.
+
+        Raises:
+            NotFoundError: There is no such record.
+        """
+        from honam.reports.notice import decision_notice  # imports Jinja
+
+        record = self.audit.get(audit_id)
+        return decision_notice(record, self.describe(record.model))
 
     def replay(self, audit_id: str, *, against: str | None = None) -> Replay:
         """Recompute one recorded decision, and compare it with the record.

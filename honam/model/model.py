@@ -27,9 +27,21 @@ from honam.schema.precision import widen, widen_scalar
 from honam.schema.target import Label, Target
 from honam.scoring.options import ScoringOptions, TopInteractions
 from honam.scoring.predictions import Predictions
-from honam.scoring.reasons import ReasonRanker, Wording, normalise_wordings
+from honam.scoring.reasons import ReasonRanker
+from honam.scoring.recourse.answer import Adviser, favourable_outcome
+from honam.scoring.recourse.limits import Changeable, Limits, checked_changeable
+from honam.scoring.recourse.results import Recourse
 from honam.scoring.reference_stats import ReferenceStats, fit_reference_stats, max_explained_rows
 from honam.scoring.scorer import Scorer
+from honam.scoring.wordings import (
+    DEFAULT_RULES,
+    ReasonRules,
+    ValueReasons,
+    Wording,
+    Wordings,
+    checked_rules,
+    checked_wordings,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +55,9 @@ class Model:
         device: Where large batches are scored: `cpu` or `cuda`.
         wordings: The text and code of each feature that has been given them, for when it is a reason.
         intervals: The main effects' 95% limits as [2, outputs, table rows], or None. `shape` gives them by feature.
+        reason_rules: The limits on reasons, and the wordings of single values. None gives release 1's reasons.
+        changeable: The features that `recourse` may change by default, with their limits.
+        protected: The columns that `recourse` never changes.
 
     Examples:
         >>> from honam import HONAMClassifier
@@ -68,6 +83,9 @@ class Model:
     population: ReferenceStats = field(default_factory=ReferenceStats, repr=False)
     wordings: Mapping[str, Wording] = field(default_factory=dict, repr=False)
     intervals: Floats | None = field(default=None, repr=False)
+    reason_rules: ReasonRules | None = field(default=DEFAULT_RULES, repr=False)
+    changeable: Mapping[str, Limits] = field(default_factory=dict, repr=False)
+    protected: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def schema(self) -> Schema:
@@ -96,7 +114,7 @@ class Model:
     @cached_property
     def scorer(self) -> Scorer:
         """Internal, as are `function`, `density` and `population`: it builds the kernels on first use."""
-        reason_ranker = ReasonRanker(self.features, self.target, self.population, self.wordings)
+        reason_ranker = ReasonRanker(self.schema, self.target, self.population, self.wordings, self.reason_rules)
         return Scorer(self.function, self.target, reason_ranker, device=self.device, gpu_min_rows=self.gpu_min_rows)
 
     def predict(
@@ -179,6 +197,65 @@ class Model:
             reference=reference,
         )
         return self.scorer.answer(self.id, rows, ids, options)
+
+    def recourse(
+        self,
+        rows: Rows,
+        changeable: Changeable | None = None,
+        *,
+        ids: Sequence[RowId] | None = None,
+        max_changes: int | None = None,
+        strict: bool = False,
+    ) -> Recourse:
+        """For each unfavourable decision, up to three plans that would make it favourable at the least cost.
+
+        A plan describes the model. It does not promise that a person can make the changes, or would be a better risk.
+
+        Args:
+            rows: A table from any library, or a list of dicts. Columns are bound by name.
+            changeable: The features that may change, in place of the model's own `changeable`. It is a list of their
+                names, or for each a dict of limits, all optional:
+
+                - `direction`: `increasing` or `decreasing`, for a number or a Boolean
+                - `min` and `max`: for a number's new value
+                - `max_move`: the furthest that a number may move from where it is
+                - `step`: a number's new value is a multiple of this
+                - `levels`: the only values that it may take
+                - `cost`: of each unit that a number moves, or of any change to a category or a Boolean. By default a
+                  number costs the percentiles that it moves, and any other change costs 50
+            ids: A text or whole number for each row, which its result echoes.
+            max_changes: The most in a plan, up to 6. By default 3, or as few more as the row needs.
+            strict: Refuse an unseen category, or a missing value where training had none, rather than warn.
+
+        Returns:
+            A result for each row, with its `plans`, cheapest first, or else the `nearest` that it can come.
+
+        Raises:
+            InputError: As for `predict`; or the model has no favourable decision; or a changeable feature is unknown
+                or protected, or its limits do not fit it.
+            LimitError: There are too many changeable features, or too many interactions among them.
+
+        Examples:
+            >>> from honam import HONAMClassifier
+            >>> from honam_training.simulated import simulated_credit
+            >>> table = simulated_credit(2000)
+            >>> estimator = HONAMClassifier(order=1, favourable="repaid", random_state=0)
+            >>> model = estimator.fit(table[["debt_ratio", "late_payments"]], table["outcome"]).model_
+            >>> row = {"debt_ratio": 0.8, "late_payments": 2}
+            >>> plan = model.recourse([row], {"debt_ratio": {"direction": "decreasing"}}).results[0].plans[0]
+            >>> [each.prediction for each in model.predict([row, row | plan.changes]).results]
+            ['default', 'repaid']
+        """
+        return self.adviser(changeable, max_changes).answer(self.id, rows, ids, strict=strict).recourse
+
+    def adviser(self, changeable: Changeable | None, max_changes: int | None) -> Adviser:
+        """Internal: checks the `changeable` and `max_changes` of `recourse`, once for any number of rows."""
+        favourable_outcome(self.target)
+        if not (self.changeable if changeable is None else changeable):
+            stored = "" if self.changeable else ", and this model was stored with none"
+            raise InputError("invalid_changeable", f"No feature was named as changeable{stored}.")
+        limits = self.changeable if changeable is None else checked_changeable(self.schema, changeable, self.protected)
+        return Adviser(self.function, self.target, self.scorer, self.density, limits, max_changes)
 
     def scores(self, rows: Rows) -> Floats:
         """The scores alone, with no warnings.
@@ -290,7 +367,7 @@ class Model:
         indices = self._maskable(names)
         rows = self.schema.rows_without(indices)
         function = self.function.without(indices, method)
-        wordings = {name: wording for name, wording in self.wordings.items() if name in function.schema.names}
+        kept = function.schema.names
         row_counts = self.population.row_counts
         return Model(
             function,
@@ -299,7 +376,10 @@ class Model:
             population=ReferenceStats(row_counts=None if row_counts is None else row_counts[rows]),
             device=self.device,
             gpu_min_rows=self.gpu_min_rows,
-            wordings=wordings,
+            wordings={name: wording for name, wording in self.wordings.items() if name in kept},
+            reason_rules=self.reason_rules and self.reason_rules.only_for(kept),
+            changeable={name: limits for name, limits in self.changeable.items() if name in kept},
+            protected=self.protected,
             intervals=None if self.intervals is None else self.intervals[..., rows],
         )
 
@@ -397,19 +477,58 @@ class Model:
         )
         return replace(self, population=population, id=None)
 
-    def with_reasons(self, wordings: Mapping[str, str | Wording]) -> "Model":
-        """Word the features that come up as reasons.
+    def with_reasons(
+        self,
+        wordings: Wordings | None = None,
+        *,
+        value_reasons: ValueReasons | None = None,
+        max_reasons: int | None = None,
+        min_shortfall: float | None = None,
+    ) -> "Model":
+        """Word, group and limit the reasons. Whatever is not given stays as it is.
 
         Args:
-            wordings: For each feature's name, a text, or a `Wording` of text and code. Others keep theirs.
+            wordings: For each feature's name, a text, or a `Wording` or dict of `text` and `code`. Others keep theirs.
+                Features that share a code are one reason.
+            value_reasons: Wordings for single values, in place of the model's own. Each is a dict with a `text`, a
+                `code`, and either a `level` (a category, a special code, `"missing"` or `"rare"`) or a range (`from`,
+                and `to` or `before`). It is for one `feature`, for some `features`, or else for all that it fits.
+            max_reasons: The most that a row is given, from 1 to 20. It is 4 at first.
+            min_shortfall: A reason with a smaller shortfall is not given. It is on the score's scale, and 0 at first.
+
+        Returns:
+            A new model with the same scores. One from release 1 now groups its reasons and words missing values too.
+
+        Raises:
+            InputError: A feature or a level is unknown, or a wording or a limit is not valid.
+        """
+        rules = checked_rules(
+            self.schema,
+            self.reason_rules or DEFAULT_RULES,
+            value_reasons=value_reasons,
+            max_reasons=max_reasons,
+            min_shortfall=min_shortfall,
+        )
+        merged = {**self.wordings, **checked_wordings(self.schema, wordings or {})}
+        return replace(self, wordings=merged, reason_rules=rules, id=None)
+
+    def with_changeable(self, changeable: Changeable | None = None, *, protected: Iterable[str] = ()) -> "Model":
+        """Store what `recourse` may change by default, and what it may never change.
+
+        Args:
+            changeable: As for `recourse`, in place of the model's own. None keeps those.
+            protected: Columns to add to the protected ones.
 
         Returns:
             A new model with the same scores.
 
         Raises:
-            InputError: A feature is unknown.
+            InputError: A changeable feature is unknown or protected, or its limits do not fit it.
         """
-        return replace(self, wordings={**self.wordings, **normalise_wordings(self.features, wordings)}, id=None)
+        added = [protected] if isinstance(protected, str) else protected
+        names = tuple(dict.fromkeys([*self.protected, *added]))
+        limits = checked_changeable(self.schema, self.changeable if changeable is None else changeable, names)
+        return replace(self, changeable=limits, protected=names, id=None)
 
     def _maskable(self, names: list[str]) -> set[int]:
         for name in names:
@@ -443,7 +562,14 @@ class Model:
             The contents of a model file. Equal models give equal bytes.
         """
         metadata = file_format.ModelMetadata(
-            self.function.kind, self.schema, self.target, self.lineage, dict(self.wordings)
+            kind=self.function.kind,
+            schema=self.schema,
+            target=self.target,
+            lineage=self.lineage,
+            wordings=dict(self.wordings),
+            reason_rules=self.reason_rules,
+            changeable=dict(self.changeable),
+            protected=self.protected,
         )
         tensors = {**self.function.tensors(), **self.population.tensors(), "density": self.density}
         if self.intervals is not None:
@@ -484,6 +610,9 @@ class Model:
             population=population,
             wordings=metadata.wordings,
             intervals=intervals,
+            reason_rules=metadata.reason_rules,
+            changeable=metadata.changeable,
+            protected=metadata.protected or file_format.protected_in(metadata.lineage),
         )
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -506,6 +635,9 @@ class Model:
     def __getstate__(self) -> dict[str, Any]:
         # scikit-learn copies and pickles estimators; kernels are rebuilt on first use.
         return {item.name: getattr(self, item.name) for item in fields(self)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"reason_rules": None, "changeable": {}} | state)  # release 1's pickles lack these
 
 
 def load(path: str | PathLike[str], device: Device = "cpu") -> Model:

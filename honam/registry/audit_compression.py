@@ -25,7 +25,7 @@ from honam.registry.sql_schema import audit_dictionaries
 from honam.registry.store import VersionStore
 from honam.scoring.json_types import RecordedOptions, ResultDict
 from honam.scoring.options import ScoringOptions
-from honam.scoring.reasons import code_and_text
+from honam.scoring.wording_table import wording_table
 
 LEVEL = 3
 MAX_INTERACTIONS, MAX_CATEGORIES = 200, 30
@@ -97,7 +97,7 @@ def _make_dictionary(model: Model, sha256: str) -> bytes:
 
 def _made_up_result(model: Model) -> ResultDict:
     names, labels = model.features, model.target.classes or (0.0,)
-    wordings = {name: code_and_text(name, model.wordings) for name in names}
+    table = wording_table(model.schema, model.wordings, model.reason_rules)
     return {
         "prediction": labels[0],
         "explained_class": labels[-1],
@@ -113,8 +113,9 @@ def _made_up_result(model: Model) -> ResultDict:
         "remainder": 0.0,
         "attributions": dict.fromkeys(names, 0.0),
         "reasons": [
-            {"feature": name, "value": None, "shortfall": 0.0, "code": code, "text": text}
-            for name, (code, text) in wordings.items()
+            {"feature": name, "value": None, "shortfall": 0.0, "code": label.code, "text": label.text}
+            for name, labels in zip(names, table, strict=True)
+            for label in labels.every_label
         ],
         "audit_id": "",
     }

@@ -11,6 +11,7 @@ from honam.entries import Event, Page, Version, VersionDetail
 from honam.errors import ModelFileError
 from honam.ids import ModelId, checked_name
 from honam.kernels.devices import Device
+from honam.model.file_format import protected_in
 from honam.model.model import Model
 from honam.registry import sql_schema, versions
 from honam.registry.database import Database
@@ -32,13 +33,15 @@ class VersionStore:
         return model
 
     def load_with_hash(self, model_id: str, device: Device = "cpu") -> tuple[Model, str]:
-        query = select(sql_schema.versions.c.model_file, sql_schema.versions.c.sha256)
+        query = select(*sql_schema.versions.c["model_file", "sha256", "details"])
         with self.database.transaction() as connection:
             version = versions.resolve(connection, ModelId.parse(model_id))
-            data, sha256 = connection.execute(query.where(versions.matching(version))).one()
+            data, sha256, details = connection.execute(query.where(versions.matching(version))).one()
         if hashlib.sha256(data).hexdigest() != sha256:
             raise ModelFileError("checksum_mismatch", f"{version} fails its checksum: it was altered or damaged.")
-        return replace(Model.from_bytes(data), id=str(version)).to(device), sha256
+        model = Model.from_bytes(data)
+        protected = model.protected or protected_in([details, *details.get("imported_lineage", [])])
+        return replace(model, id=str(version), protected=protected).to(device), sha256
 
     def holdout(self, model_id: str) -> "Holdout | None":
         from honam.reports.holdout import Holdout  # imports pandas, which a server that only scores does without

@@ -1,17 +1,14 @@
 """A version's model card: one HTML file with no script, and nothing to fetch."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
-from importlib import metadata
 from typing import Any
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from honam.entries import Event, VersionDetail
 from honam.figures.svg import shape_data_url
 from honam.model.importances import Importance
 from honam.model.model import Model
 from honam.reports.findings import Fairness
+from honam.reports.templates import render
 from honam.version_events import events_of, was_promoted
 
 DRAWN_FEATURES = 12
@@ -46,14 +43,8 @@ def model_card(version: VersionDetail, model: Model, fairness: Fairness, history
         pictures[term.features] = shape_data_url(model.shape(*term.features, explained_class=label), font_size)
     is_compact = version.kind == "compact"
     distillation = _distillation(version.training) if is_compact else None
-    templates = Environment(loader=PackageLoader("honam.reports", "."), autoescape=True, undefined=StrictUndefined)
-    templates.filters |= {
-        "number": _number,
-        "percent": _percent,
-        "loss": "{:.5g}".format,
-        "utc": lambda time: f"{time:%Y-%m-%d %H:%M} UTC",
-    }
-    return templates.get_template("card.html").render(
+    return render(
+        "card.html",
         version=version,
         target=target,
         metrics={title: version.metrics[key] for key, title in METRICS.items() if key in version.metrics},
@@ -69,8 +60,6 @@ def model_card(version: VersionDetail, model: Model, fairness: Fairness, history
         fairness=fairness,
         history=events_of(version, history),
         was_promoted=was_promoted(version, history),
-        now=datetime.now(UTC),
-        release=metadata.version("honam"),
     )
 
 
@@ -95,19 +84,3 @@ def _with_steps(
         if term := remaining.pop(frozenset(step["features"]), None):
             listed.append((term, step))
     return listed + [(term, None) for term in remaining.values()]
-
-
-def _number(value: Any) -> str:
-    if not isinstance(value, int | float):
-        return "–"  # noqa: RUF001
-    if abs(value) >= 1000:
-        text = f"{value:,.0f}"
-    elif abs(value) < 0.01:
-        text = f"{value:.3g}"
-    else:
-        text = f"{value:.3f}"
-    return text.replace("-", "−")
-
-
-def _percent(share: float) -> str:
-    return f"{share:.2%}".replace("-", "−")

@@ -12,9 +12,9 @@ import numpy as np
 from honam.entries import AuditRecord
 from honam.errors import InputError, ModelFileError
 from honam.model.model import Model
+from honam.reports.decisions import decision_of, is_favourable
 from honam.reports.findings import Flips, Replay, ReplaySummary
 from honam.reports.group_limits import MAX_DISTINCT_NUMBERS, MAX_GROUPS, OTHERS_GROUP, QUANTILE_BINS
-from honam.schema.target import Label, Target
 from honam.schema.values import category_text, normalise_text, read_number
 from honam.scoring.json_types import ResultDict
 from honam.scoring.options import ScoringOptions
@@ -77,7 +77,7 @@ class Replayer:
         if result is not None:
             scored = {name: value for name, value in recorded.items() if name not in ("id", "audit_id")}
             differences = list(_differences(scored, result, TOLERANCE * _magnitude(recorded)))
-            old, new = _decision(recorded), _decision(result)
+            old, new = decision_of(recorded), decision_of(result)
             flipped = old is not None and new is not None and old != new
         return Replay(
             audit_id=record.audit_id,
@@ -104,14 +104,14 @@ class Replayer:
             if replay.result and "probabilities" not in replay.result:
                 change = abs(float(replay.result["prediction"]) - float(replay.recorded_prediction))
                 summary.largest_change = max(change, summary.largest_change or 0.0)
-                if _decision(record.result) is None or _decision(replay.result) is None:
+                if decision_of(record.result) is None or decision_of(replay.result) is None:
                     summary.undecided += 1
             groups = [_tally_for(summary.groups[column], self._group_of(record, column)) for column in by]
             for tally in (summary, *groups):
                 tally.records += 1
                 if replay.flipped and replay.result:
                     target = (self.against or self._own_model(record)).target
-                    was, now = _is_favourable(target, record.result), _is_favourable(target, replay.result)
+                    was, now = (is_favourable(each, target.favourable) for each in (record.result, replay.result))
                     tally.flipped += 1
                     if now and not was:
                         tally.to_favourable += 1
@@ -168,16 +168,6 @@ def _abridged(replay: Replay) -> Replay:
     result["remainder"] += sum(term["contribution"] for term in result["interactions"][MAX_LISTED_INTERACTIONS:])
     result["interactions"] = result["interactions"][:MAX_LISTED_INTERACTIONS]
     return replace(replay, result=result)
-
-
-def _decision(result: ResultDict) -> Label | None:
-    """The predicted class, or whether a regression reaches its threshold. None if it has no threshold."""
-    return result["prediction"] if "probabilities" in result else result.get("reaches_threshold")
-
-
-def _is_favourable(target: Target, result: ResultDict) -> bool:
-    wanted = target.favourable if target.classes else {"high": True, "low": False}.get(str(target.favourable))
-    return wanted is not None and bool(_decision(result) == wanted)
 
 
 def _quantile_group(model: Model, feature: int, cell: object) -> str | None:

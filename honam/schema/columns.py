@@ -12,6 +12,7 @@ import numpy as np
 from honam.arrays import Bools, Floats, Ints
 from honam.errors import InputError, nearest_hint, quoted
 from honam.schema.number_reader import CodeAliases, NumberReader
+from honam.schema.precision import decimals_of
 from honam.schema.values import UNSEEN, CategoryReader, normalise_text, read_boolean, refuse_first
 
 Kind = Literal["numeric", "categorical", "boolean"]
@@ -38,6 +39,7 @@ class Column:
         unit: The percent or currency sign that its numbers carried in training, and may carry in serving.
         code_aliases: Pairs of a special code as a float32 stores it, and the code that this is read as.
         has_dates: Whether categories are ISO dates, which any ISO spelling then matches.
+        decimals: The decimal places of its values in training, kept once an edit adds knots of its own.
     """
 
     name: str
@@ -52,6 +54,7 @@ class Column:
     unit: str | None = None
     code_aliases: CodeAliases = ()
     has_dates: bool = False
+    decimals: int | None = None
 
     def __post_init__(self) -> None:
         if self.pooled:
@@ -67,6 +70,11 @@ class Column:
         if self.kind == "categorical":
             return len(self.categories) + (1 if self.pooled_count else 0)
         return len(self.knots) if self.kind == "numeric" else 2
+
+    @cached_property
+    def value_decimals(self) -> int:
+        """The decimal places of a number's values in training, judged by its knots. It is 0 for whole numbers."""
+        return decimals_of(self.knots) if self.decimals is None else self.decimals
 
     @property
     def missing_row(self) -> int:
@@ -203,6 +211,11 @@ class Schema:
     def index(self, name: str) -> int:
         """The position of the feature `name`, ignoring letter case and outer spaces. Raises `InputError` if none."""
         return self.names.index(find_name(name, self.names, "feature"))
+
+    def find(self, name: str) -> str | None:
+        """The feature `name` as the model spells it, or None if it is masked or left out. Raises as `index` does."""
+        is_unused = isinstance(name, str) and normalise_text(name) in map(normalise_text, self.masked + self.left_out)
+        return None if is_unused and name not in self.names else find_name(name, self.names, "feature")
 
     def with_optional_except(self, features: Collection[int]) -> "Schema":
         """The schema of a model whose terms hold only the features at the indices `features`."""

@@ -35,6 +35,8 @@ class Encoded(NamedTuple):
     offsets: Floats
     """[rows]"""
     warnings: InputWarnings
+    values: Floats
+    """[inputs, rows]: each cell's number or code, with NaN for a missing value."""
 
     @property
     def flags(self) -> Ints:
@@ -69,11 +71,21 @@ class Encoder:
         if flagged and isinstance(plain, list):
             flagged -= self._unflag_float32_edges(values, flags)
         flagged += self._flag_rare_categories(values, flags)
-        offsets = self.schema.offset.scores(values[-1]) if self.schema.offset else np.zeros(len(positions))
-        warnings = InputWarnings(self.schema.names, flags, flagged, extra)
+        offsets, warnings = self._offsets(values), InputWarnings(self.schema.names, flags, flagged, extra)
         if strict and flagged:
             warnings.raise_if_any_unseen()
-        return Encoded(positions, offsets, warnings)
+        return Encoded(positions, offsets, warnings, values)
+
+    def encode_changed(self, values: Floats, changes: Mapping[int, object]) -> Encoded:
+        """One row, from its values as [inputs], with new cells for the features at some indices."""
+        changed = values[:, None].copy()
+        for feature, cell in changes.items():
+            changed[feature] = self._readers[feature](cell)
+        positions, flags, flagged = locate(self.grid, changed)
+        return Encoded(positions, self._offsets(changed), InputWarnings(self.schema.names, flags, flagged, {}), changed)
+
+    def _offsets(self, values: Floats) -> Floats:
+        return self.schema.offset.scores(values[-1]) if self.schema.offset else np.zeros(values.shape[1])
 
     def clean_values(self, row: Any) -> Floats | None:
         """[inputs], if the keys are spelt as in the schema, none is extra, and no cell is unreadable or rare."""

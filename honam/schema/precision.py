@@ -4,6 +4,7 @@ A plain cast turns a float32 −999.9 into −999.9000244140625, which is anothe
 """
 
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,12 @@ NARROW_TYPES = (np.float32, np.float16)
 EXACT_POWERS_OF_TEN = np.array([float(10**exponent) for exponent in range(23)])  # all that a float64 holds exactly
 EXTRA_DIGITS = 3  # a float32 always keeps 6 digits, and 9 always identify one
 CHUNK = 16_384  # values whose intermediate arrays stay in cache
+
+
+def decimals_of(numbers: Iterable[float]) -> int:
+    """The decimal places that it takes to write all these finite numbers."""
+    exponents = (Decimal(repr(float(number))).normalize().as_tuple().exponent for number in numbers)
+    return max([0, *(-int(exponent) for exponent in exponents)])
 
 
 def widen_scalar(value: Any) -> float:

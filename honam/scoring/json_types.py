@@ -65,6 +65,7 @@ class PredictionsDict(TypedDict):
     decomposition: Decomposition
     ranking: Ranking
     reference: Reference | None
+    max_reasons: NotRequired[int | None]
     warnings: list[WarningDict]
     warnings_omitted: int
     results: list[ResultDict]

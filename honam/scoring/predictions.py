@@ -37,6 +37,7 @@ class Predictions:
         warnings: The first 100 things that had to be assumed about the inputs.
         warnings_omitted: How many more there were.
         reference: Whom the reasons compare a row with, if there are reasons.
+        max_reasons: The most reasons that this model gives a row, if there are reasons.
     """
 
     model: str | None
@@ -49,6 +50,7 @@ class Predictions:
     _results: ResultColumns | ResultRecords
     _index: Any = None
     reference: Reference | None = None
+    max_reasons: int | None = None
 
     @cached_property
     def results(self) -> list[Result]:
@@ -102,6 +104,7 @@ class Predictions:
             "decomposition": self.decomposition,
             "ranking": self.ranking,
             "reference": self.reference,
+            "max_reasons": self.max_reasons,
             "warnings": warning_dicts(self.warnings),
             "warnings_omitted": self.warnings_omitted,
             "results": self._results.to_records(),
@@ -126,9 +129,10 @@ class Predictions:
             ranking=body["ranking"],
             warnings=msgspec.convert(body["warnings"], list[InputWarning]),
             warnings_omitted=body["warnings_omitted"],
-            _results=ResultRecords(body["results"]),
+            _results=ResultRecords(body["results"], body.get("max_reasons")),
             _index=index,
             reference=body["reference"],
+            max_reasons=body.get("max_reasons"),  # release 1's server does not send it
         )
 
 
@@ -143,7 +147,7 @@ def with_audit_ids(predictions: Predictions, audit_ids: Sequence[str | None]) ->
     named: list[ResultDict] = [
         {**record, "audit_id": audit_id} for record, audit_id in zip(records, audit_ids, strict=True)
     ]
-    return replace(predictions, _results=ResultRecords(named))
+    return replace(predictions, _results=ResultRecords(named, predictions.max_reasons))
 
 
 def warning_dicts(warnings: Sequence[InputWarning]) -> list[WarningDict]:

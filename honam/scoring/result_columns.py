@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from honam.arrays import Floats, Ints
 from honam.schema.values import category_text
 from honam.scoring.json_types import ResultDict
-from honam.scoring.reasons import MAX_REASONS, REASON_FIELDS, ReasonTable
+from honam.scoring.reasons import REASON_FIELDS, ReasonTable
+from honam.scoring.wordings import DEFAULT_REASONS
 
 Column = list[Any] | NDArray[Any]
 """[rows]"""
@@ -129,6 +130,7 @@ class ResultColumns(NamedTuple):
 
 class ResultRecords(NamedTuple):
     records: list[ResultDict]
+    max_reasons: int | None = None
 
     @property
     def rows(self) -> int:
@@ -136,7 +138,7 @@ class ResultRecords(NamedTuple):
 
     def head(self, count: int) -> "ResultRecords":
         """The first `count` rows."""
-        return ResultRecords(self.records[:count])
+        return self._replace(records=self.records[:count])
 
     def to_records(self) -> list[ResultDict]:
         return self.records
@@ -180,7 +182,7 @@ class ResultRecords(NamedTuple):
         )
 
     def _reasons(self) -> ReasonTable:
-        ranks = min(MAX_REASONS, len(self.records[0]["attributions"]))
+        ranks = self.max_reasons or min(DEFAULT_REASONS, len(self.records[0]["attributions"]))
         table = np.full((self.rows, ranks, len(REASON_FIELDS)), None, object)
         for row, reasons in enumerate(self._column("reasons")):
             for rank, reason in enumerate(reasons):

@@ -42,13 +42,14 @@ class Scorer:
         self, function: ScoreFunction, target: Target, reason_ranker: ReasonRanker, *, device: str, gpu_min_rows: int
     ) -> None:
         self.encoder = Encoder(function.schema)
-        self._function, self._target, self._reason_ranker = function, target, reason_ranker
+        self._function, self._target, self.reason_ranker = function, target, reason_ranker
         self._device, self._gpu_min_rows = device, gpu_min_rows
         self._feature_names = names = function.schema.names
         self._interaction_names = [tuple(names[i] for i in term) for term in as_tuples(function.interactions)]
         self._labels = np.array(target.classes, object)
         self._ranking: Ranking = "complete" if function.is_complete else "shortlist"
         self._kernels = {(each, "centred"): function.kernel(each, "centred") for each in {"cpu", device}}
+        self.cpu_kernel = self._kernels["cpu", "centred"]
         self._one_row = make_one_row_scorer(self.kernel(rows=1), self.encoder, target, self._interaction_names)
         self._clean_row = InputWarnings(names, np.zeros((1, len(names)), np.int8), flag_count=0, extra_keys={})
 
@@ -69,7 +70,7 @@ class Scorer:
 
     def scores(self, encoded: Encoded) -> Floats:
         """[rows, outputs], with the offset. The CPU decides rows at the threshold, so that no device changes one."""
-        kernel, cpu = self.kernel(rows=len(encoded.offsets)), self._kernels["cpu", "centred"]
+        kernel, cpu = self.kernel(rows=len(encoded.offsets)), self.cpu_kernel
         scores = kernel.scores(encoded.positions)
         if self._function.schema.offset:
             scores += encoded.offsets[:, None]
@@ -112,7 +113,7 @@ class Scorer:
         if result is None:
             return None
         if ids is not None:
-            result = {"id": _checked_ids(ids, 1)[0], **result}
+            result = {"id": checked_ids(ids, 1)[0], **result}
         return Predictions(
             model=model_id,
             scale=self._target.scale,
@@ -143,6 +144,7 @@ class Scorer:
             _results=columns,
             _index=None if isinstance(rows, list) else rows.index,
             reference=None if columns.reasons is None else options.reference,
+            max_reasons=None if columns.reasons is None else self.reason_ranker.max_reasons,
         )
         return ScoredRows(predictions, encoded.warnings, kernel.backend)
 
@@ -166,7 +168,7 @@ class Scorer:
         if target.classes and options.contributions:
             explained_classes = self._labels[outputs] if is_multiclass else [target.classes[1]] * count
         scalars = ScalarColumns(
-            id=None if ids is None else _checked_ids(ids, count),
+            id=None if ids is None else checked_ids(ids, count),
             prediction=predicted,
             reaches_threshold=reaches_threshold,
             explained_class=explained_classes,
@@ -208,7 +210,11 @@ class Scorer:
             # Reasons always come from centred terms and the favourable class, whatever was asked to be explained.
             outputs = np.full(len(attributions), target.favourable_output)
             attributions = self.kernel(rows=len(outputs)).attributions(encoded.positions, outputs)
-        return self._reason_ranker.rank(attributions, options.reference, partial(self.encoder.cells, rows))
+        positions = self.kernel(rows=len(attributions)).on_host(encoded.positions)
+        cells = partial(self.encoder.cells, rows)
+        return self.reason_ranker.rank(
+            attributions, options.reference, values=encoded.values, positions=positions, cells=cells
+        )
 
     def _spread(self, positions: Floats, outputs: Ints) -> Floats:
         estimator_scores = self._function.estimator_scores(positions)
@@ -240,7 +246,7 @@ class Scorer:
         return self._function.is_complete and count == len(self._interaction_names)
 
 
-def _checked_ids(ids: Sequence[RowId], rows: int) -> list[RowId]:
+def checked_ids(ids: Sequence[RowId], rows: int) -> list[RowId]:
     if len(ids) != rows:
         raise InputError("invalid_ids", f"There are {len(ids)} ids for {rows} rows.")
     return [int(item) if isinstance(item, int) else str(item) for item in json_ids(ids)]

@@ -21,6 +21,7 @@ from honam_service.routes import (
     open_inference,
     outcomes,
     publishing,
+    recourse,
     reports,
     scoring,
 )
@@ -47,6 +48,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     for module in (
         scoring,
+        recourse,
         models,
         reports,
         data_reports,

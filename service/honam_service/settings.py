@@ -17,6 +17,7 @@ class Settings(BaseSettings):
     max_body_bytes: PositiveInt = 32 * 2**20
     max_score_rows: PositiveInt = 100_000
     max_contribution_rows: PositiveInt = 10_000
+    max_recourse_rows: PositiveInt = 100
     max_listed_terms: PositiveInt = 2_000_000
     max_computed_terms: PositiveInt = 50_000_000
     max_cells: PositiveInt = 5_000_000

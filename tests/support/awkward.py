@@ -14,7 +14,7 @@ from honam.model.model import Model
 from honam.schema.columns import Column, Offset, Schema
 from honam.schema.encoder import Encoder
 from honam.schema.target import Target
-from honam.scoring.reasons import Wording
+from honam.scoring.wordings import Wording
 
 __all__ = ["CASES", "COLUMNS", "awkward_model", "awkward_rows", "random_tables_model"]
 

@@ -15,9 +15,10 @@ from honam.model.model import Model
 from honam.model.results import Reference
 from honam.schema.binding import bind
 from honam.schema.columns import find_name
-from honam.schema.input_warnings import FLAGS
+from honam.schema.input_warnings import FLAGS, InputWarnings
 from honam.schema.values import normalise_text
 from honam.scoring.options import ScoringOptions
+from honam.scoring.recourse.answer import Adviser
 from honam_training.batch_checks import part_problems
 from honam_training.problems import FileProblem, FileProblems, OptionValues, diagnose, distinct, problems_of
 from honam_training.reading.numbers import quoting_as_written, with_plain_numbers
@@ -34,6 +35,8 @@ class BatchOptions:
     keep: Sequence[str] = ()
     """Columns to carry through, such as an id."""
     reference: Reference = "all"
+    adviser: Adviser | None = None
+    """With one, the results are plans for recourse in place of predictions."""
 
     def scoring_options(self) -> ScoringOptions:
         return ScoringOptions(
@@ -59,7 +62,7 @@ class WarningTally:
 
 class Batch:
     def __init__(self, model: Model, options: BatchOptions) -> None:
-        self._model, self._options, self._tally = model, options, WarningTally()
+        self.model, self._options, self._tally = model, options, WarningTally()
 
     def score(
         self, path: Path, reading: ReadOptions, progress: Callable[[float], None], map_parts: Callable[..., Any] = map
@@ -69,7 +72,7 @@ class Batch:
         Raises:
             FileProblems: With every problem in the file, which is read again to find them.
         """
-        score_part = partial(_score_part, self._model, self._options, reading)
+        score_part = partial(_score_part, self.model, self._options, reading)
         parts = stream_table(path, reading, self._expected(), progress)
         try:
             for results, tally in map_parts(score_part, parts):
@@ -92,7 +95,7 @@ class Batch:
         return lines
 
     def _expected(self) -> Expected:
-        schema = self._model.schema
+        schema = self.model.schema
         percentages = [column.name for column in schema.columns if column.unit == "%"]
         return Expected([*schema.inputs, *self._options.keep], percentages)
 
@@ -101,10 +104,10 @@ class Batch:
         options = replace(self._options, keep=values["keep"])
         problems: list[FileProblem] = []
         for number, part in enumerate(stream_table(path, reading, self._expected())):
-            found = part_problems(with_known_labels(part, self._model), self._model, options.keep, reading)
+            found = part_problems(with_known_labels(part, self.model), self.model, options.keep, reading)
             # Only scoring shows a clash of names, which any part has, or a value that --strict refuses.
             if not (found or problems) and (number == 0 or options.strict):
-                _score_part(self._model, options, reading, part)
+                _score_part(self.model, options, reading, part)
             problems = distinct(problems + found)
         return problems
 
@@ -130,15 +133,21 @@ def _score_part(
         numeric = [str(key) for name, key in keys if name not in categorical]
         plain = with_plain_numbers(with_known_labels(part, model), numeric, reading)
         kept = list(dict.fromkeys(find_name(name, part.names) for name in options.keep))
-        scored = model.scorer.score_rows(model.id, plain, None, options.scoring_options())
-    warnings = scored.input_warnings
+        results, warnings = _results(model, options, plain)
     tally = WarningTally(dict.fromkeys(name for name in warnings.first_row_of_extra_keys() if name not in kept))
     if warnings.flag_count:
         for name, flags in zip(model.features, warnings.flags.T, strict=True):
             for flag in np.unique(flags[flags > 0]).tolist():
                 tally.counts[name, flag] = int((flags == flag).sum())
                 tally.first_places[name, flag] = place_of(plain, int((flags == flag).argmax())).lower()
-    results = scored.predictions.to_frame()
     if clashes := [name for name in kept if name in results.columns]:
         raise InputError("duplicate_column", f"--keep {quoted(clashes[0])} would clash with an output column.")
     return pd.concat([part.with_labels(kept).cells[kept], results], axis=1), tally
+
+
+def _results(model: Model, options: BatchOptions, rows: pd.DataFrame) -> tuple[pd.DataFrame, InputWarnings]:
+    if options.adviser:
+        recourse, warnings = options.adviser.answer(model.id, rows, None, strict=options.strict)
+        return recourse.to_frame().set_axis(rows.index), warnings
+    scored = model.scorer.score_rows(model.id, rows, None, options.scoring_options())
+    return scored.predictions.to_frame(), scored.input_warnings

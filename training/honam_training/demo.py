@@ -1,10 +1,11 @@
 """The demo's two training jobs, on data that needs no download."""
 
 from pathlib import Path
+from typing import Any
 
 from sklearn.datasets import load_diabetes
 
-from honam.scoring.reasons import Wording
+from honam.scoring.wordings import Wording
 from honam_training.job import Job
 from honam_training.simulated import simulated_credit
 
@@ -13,6 +14,12 @@ CREDIT_REASONS = {
     "debt_ratio": Wording("Debts too high in relation to income", "DTI"),
     "late_payments": Wording("Late payments on earlier credit", "LATE"),
     "years_employed": Wording("Length of employment", "EMP"),
+}
+CREDIT_CHANGEABLE: dict[str, dict[str, Any]] = {
+    "income": {"direction": "increasing", "step": 500},
+    "debt_ratio": {"direction": "decreasing", "step": 0.01},
+    "years_employed": {"direction": "increasing"},
+    "has_guarantor": {"direction": "increasing"},
 }
 
 
@@ -32,6 +39,7 @@ def demo_jobs(folder: Path) -> list[Job]:
             features=[name for name in credit.columns if name != "outcome"],
             protected=["sex"],
             reasons=dict(CREDIT_REASONS),
+            changeable=CREDIT_CHANGEABLE,
             reason="Demo, on simulated data with a planted interaction and a planted bias",
         ),
         Job(

@@ -15,7 +15,7 @@ from honam.fit.prepare import check_outcomes
 from honam.schema.columns import find_name
 from honam.schema.frames import read_distinct
 from honam.schema.infer import ColumnType
-from honam.scoring.reasons import normalise_wordings
+from honam_training.advice import check_advice
 from honam_training.column_checks import ColumnCheck, column_problems
 from honam_training.column_rules import ColumnRules
 from honam_training.dataset import Layout, Source, infer_layout, make_dataset, read_source, read_test_table
@@ -49,11 +49,11 @@ def _find_problems(job: Job) -> list[FileProblem]:
     if problems:
         return list(map(_in_test_file, problems))
     data = make_dataset(source, layout, test_table, job, _ignore)
-    normalise_wordings(data.features, job.reasons)
     settings = replace(job.fit_settings, categorical=None)
-    prepare_problem(
+    problem = prepare_problem(
         data.train.rows, data.train.outcomes, data.target, settings, data.train.weights, people=data.train.groups
     )
+    check_advice(job, source.rules.roles.protected, problem.schema)
     return []
 
 

@@ -17,7 +17,7 @@ from honam_training.job import Job
 
 def make_job(flags: dict[str, Any], config: Path | None = None) -> Job:
     """A flag that was given wins over the job file."""
-    values = _read_config(config) if config else {}
+    values = read_job_file(config) if config else {}
     values |= {key: value for key, value in flags.items() if value is not None}
     if values.get("model") in ("crossnet", "honam-star", "honam*"):
         raise InputError("unexplainable_model", f"{REFUSAL} Use honam.CrossNetRegressor or CrossNetClassifier.")
@@ -41,8 +41,10 @@ def _check_combinations(job: Job) -> None:
         raise InputError("invalid_job", "Give --group-by or --order-by, not both.")
     if both := set(job.increasing) & set(job.decreasing):
         raise InputError("invalid_job", f"{quoted(sorted(both))} cannot be both increasing and decreasing.")
-    if job.reasons and job.favourable is None:
-        raise InputError("invalid_job", "Reason texts need --favourable, which says what counts as adverse.")
+    words_reasons = job.reasons or job.value_reasons or job.max_reasons or job.min_shortfall
+    if (words_reasons or job.changeable) and job.favourable is None:
+        subject = "Reason texts and limits" if words_reasons else "Changeable features"
+        raise InputError("invalid_job", f"{subject} need --favourable, which says what counts as adverse.")
     if job.ray:
         settings = job.fit_settings
         if settings.method != "default" or settings.fixed_order > MAX_FUSED_ORDER or job.device == "cuda":
@@ -52,7 +54,8 @@ def _check_combinations(job: Job) -> None:
         require_explainable(job.fit_settings.fixed_order)
 
 
-def _read_config(path: Path) -> dict[str, Any]:
+def read_job_file(path: Path) -> dict[str, Any]:
+    """Its keys, spelt as `Job`'s fields are, with paths taken from the file's folder."""
     try:
         values = {key.replace("-", "_"): value for key, value in tomllib.loads(path.read_text("utf-8-sig")).items()}
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
@@ -70,6 +73,10 @@ def _describe(key: str, fault: Any) -> str:
         return "The data FILE is required." if key == "file" else f"--{flag} is required."
     if key in ("interactions", "bands") and fault["type"] == "value_error":
         return str(fault["ctx"]["error"])
+    if key == "value_reasons":
+        return "value-reasons: Start each one with [[value-reasons]], in double brackets."
+    if key == "changeable":
+        return 'changeable: Give each feature a table of limits, such as income = {direction = "increasing"}, or {}.'
     if key == "order":
         return "order: Input should be a whole number or auto."
     if fault["type"] in ("is_instance_of", "sequence_str"):

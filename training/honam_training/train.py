@@ -5,6 +5,7 @@ import platform
 import time
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ from honam.reports.holdout import MAX_HOLDOUT_ROWS
 from honam.reports.metrics import stored_metrics
 from honam.reports.sample import Sample
 from honam.schema.values import normalise_text
-from honam.scoring.reasons import normalise_wordings
+from honam_training.advice import check_advice, with_advice
 from honam_training.cluster import connect
 from honam_training.dataset import load_dataset
 from honam_training.job import Job
@@ -48,7 +49,7 @@ def train(job: Job, registry: Registry, log: Log, progress: Progress) -> Version
         data = load_dataset(job, log)
     except InputError as error:
         raise diagnose_job(job, error) from None
-    wordings = normalise_wordings(data.features, job.reasons)
+    protected = [str(name) for name in data.test.protected.columns]
     log(f"Fitting a {data.target.task} model on {len(data.train):,} rows of {len(data.features)} features.")
     for index, label in enumerate(data.target.classes):
         if index not in data.test.outcomes:
@@ -71,10 +72,10 @@ def train(job: Job, registry: Registry, log: Log, progress: Progress) -> Version
             groups=data.groups,
             people=data.train.groups,
             units={name: column_type.unit for name, column_type in data.types.items() if column_type.unit},
+            check_schema=partial(check_advice, job, protected),
         )
     progress(1.0)
-    worded = fitted.model.with_reasons({name: text for name, text in wordings.items() if name in fitted.model.features})
-    stored = Model.from_bytes(worded.to_bytes())
+    stored = Model.from_bytes(with_advice(job, protected, fitted.model).to_bytes())
     holdout = replace(data.test, rows=data.test.rows[list(stored.schema.inputs)])
     training = files | {
         "rows": {"train": len(data.train), "test": len(data.test)},

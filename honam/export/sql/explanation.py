@@ -12,10 +12,10 @@ from honam.export.sql.prediction import Scores
 from honam.export.sql.query import SMALLER, Query, Step
 from honam.export.sql.syntax import Syntax, case, double, equals, integer, is_null, minus, times, total
 from honam.export.sql.terms import TermColumns
+from honam.export.sql.wordings import group_sizes, word
 from honam.kinds.terms import Term
 from honam.model.model import Model
 from honam.model.results import Reference
-from honam.scoring.reasons import MAX_REASONS, ROUNDING, ReasonRanker, code_and_text
 
 LISTED_INTERACTIONS = 10
 MAX_RANKED = 250  # ranking compares each with every other
@@ -85,8 +85,7 @@ def _add_reasons(
     query: Query, model: Model, inputs: dict[int, Input], terms: Mapping[Term, Expr], scores: Scores, name: Reference
 ) -> None:
     """A feature that is in no term has a Shapley value of 0 in every row, and so is never a reason."""
-    syntax = query.syntax
-    ranker = ReasonRanker(model.features, model.target, model.population, model.wordings)
+    syntax, ranker = query.syntax, model.scorer.reason_ranker
     references = ranker.reference(name)
     names = [[item.column.name] for item in inputs.values()]
     shortfalls, values = [], []
@@ -95,24 +94,30 @@ def _add_reasons(
         shortfall = minus(reference, attribution) if model.target.direction > 0 else minus(attribution, reference)
         shortfalls.append(query.define(Step.SIZES, "shortfall", own, shortfall))
         values.append(query.define(Step.SIZES, "shown", own, shown_value(syntax, item)))
+    _check_rankable(shortfalls)
+    worded = [word(query, item, ranker.labels[feature]) for feature, item in inputs.items()]
+    sizes = group_sizes(query, worded, shortfalls)
 
-    def is_no_reason(shortfall: Expr) -> Expr:
-        return exp.Or(
-            this=is_null(scores.score), expression=exp.LTE(this=shortfall, expression=syntax.number(ROUNDING))
-        )
+    def is_no_reason(size: Expr) -> Expr:
+        return exp.Or(this=is_null(scores.score), expression=exp.LTE(this=size, expression=syntax.number(ranker.floor)))
 
-    ranks = _define_ranks(query, names, shortfalls, is_no_reason)
-    wordings = [code_and_text(item.column.name, model.wordings) for item in inputs.values()]
+    ranks = _define_ranks(query, names, sizes, is_no_reason)
     fields = {
         "": syntax.texts(item.column.name for item in inputs.values()),
         ".value": values,
-        ".shortfall": shortfalls,
-        ".code": syntax.texts(code for code, _ in wordings),
-        ".text": syntax.texts(text for _, text in wordings),
+        ".shortfall": sizes,
+        ".code": [each.code for each in worded],
+        ".text": [each.text for each in worded],
     }
-    for rank in range(1, min(MAX_REASONS, len(model.features)) + 1):
+    for rank in range(1, ranker.max_reasons + 1):
         for suffix, choices in fields.items():
             query.output(f"reason.{rank}{suffix}", _at_rank(rank, ranks, choices))
+
+
+def _check_rankable(sizes: Sequence[Expr]) -> None:
+    if len(sizes) > MAX_RANKED:
+        message = f"SQL ranks up to {MAX_RANKED} features or interactions, and this model has {len(sizes):,}."
+        raise LimitError("export_too_large", f"{message} {SMALLER}")
 
 
 def _define_ranks(
@@ -122,9 +127,7 @@ def _define_ranks(
 
     Counting needs no sort, subquery or window, and so is the same in every database.
     """
-    if len(sizes) > MAX_RANKED:
-        message = f"SQL ranks up to {MAX_RANKED} features or interactions, and this model has {len(sizes):,}."
-        raise LimitError("export_too_large", f"{message} {SMALLER}")
+    _check_rankable(sizes)
     zero, one = integer(0), integer(1)
     ranks = []
     for place, size in enumerate(sizes):

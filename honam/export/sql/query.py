@@ -33,6 +33,7 @@ class Step(Enum):
     PROBABILITIES = "Each class's probability."
     EXPLAINED = "The predicted class's terms."
     SIZES = "What is ranked: interactions by size, and reasons by how far a Shapley value falls short of its reference."
+    GROUPS = "Features that share a reason code: their summed shortfall goes to the one with the largest."
     RANKS = "The order of the interactions and of the reasons. A tie goes to the earlier one."
 
     @property

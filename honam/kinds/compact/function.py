@@ -64,6 +64,14 @@ class CompactFunction(ScoreFunction):
         table = self.tables[term]
         return np.moveaxis(table.interpolate(table.values, list(rows)), -1, 0)
 
+    def terms_on_grid(self, row: Floats, axes: Mapping[int, Floats]) -> Floats:
+        total = np.zeros((*map(len, axes.values()), len(self.baseline)))
+        for term, table in self.tables.items():
+            if all(feature in term for feature in axes):
+                positions = [axes.get(feature, row[[feature]]) - self.schema.starts[feature] for feature in term]
+                total += table.at_positions(positions).reshape(total.shape)
+        return total
+
     def is_edited(self, term: Term) -> bool:
         return term in self.tables and self.tables[term].is_edited
 

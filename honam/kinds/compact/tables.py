@@ -1,5 +1,6 @@
 """One term as an explicit table, with an axis for each of its features."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -72,8 +73,20 @@ class Table:
 
     def interpolate(self, array: Floats, rows: list[Ints]) -> Floats:
         """`values` or `estimator_values`, with each axis read at some of its feature's table rows."""
-        for dimension, (axis, own_rows) in enumerate(zip(self.axes, rows, strict=True)):
-            positions = axis.cell_positions[own_rows]
+        return self.at_cells(array, [axis.cell_positions[own] for axis, own in zip(self.axes, rows, strict=True)])
+
+    def at_positions(self, positions: list[Floats]) -> Floats:
+        """`values` as [*grid, outputs], with each axis read at positions within its feature."""
+        cells = [
+            np.interp(own, np.arange(axis.column.size), axis.cell_positions)
+            for axis, own in zip(self.axes, positions, strict=True)
+        ]
+        return self.at_cells(self.values, cells)
+
+    @staticmethod
+    def at_cells(array: Floats, cells: Sequence[Floats]) -> Floats:
+        """Each axis read at some cells, plus the fraction of the way to the next."""
+        for dimension, positions in enumerate(cells):
             low = positions.astype(np.int64)
             below, above = array.take(low, dimension), array.take(np.ceil(positions).astype(np.int64), dimension)
             fraction = (positions - low).reshape(-1, *[1] * (array.ndim - dimension - 1))

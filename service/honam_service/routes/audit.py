@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterator
 from typing import Annotated
 
 from fastapi import Query
-from fastapi.responses import StreamingResponse
+from fastapi.responses import HTMLResponse, StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 
 from honam.entries import AuditDetail, AuditFeed, AuditFilter, AuditRecord, Event, Page
@@ -87,6 +87,13 @@ async def whole_history(request: GuardedRequest, limit: Limit = DEFAULT_PAGE, cu
 async def read_record(request: GuardedRequest, audit_id: str) -> AuditDetail:
     """One decision as it was made: which version, from what inputs, why, and who had approved that version."""
     return await to_thread(request.services.registry.audit.get, audit_id)
+
+
+@router.get("/audit/{audit_id}/notice", responses={200: {"content": {"text/html": {}}}})
+async def read_notice(request: GuardedRequest, audit_id: str) -> HTMLResponse:
+    """One decision, as a self-contained page that prints well."""
+    page = await to_thread(request.services.registry.notice, audit_id)
+    return HTMLResponse(page, headers={"Cache-Control": "no-store"})  # it is about one person
 
 
 @router.post("/audit/replay")

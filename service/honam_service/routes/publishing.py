@@ -43,6 +43,21 @@ class EditRequest(DerivationRequest):
     )
 
 
+class RewordRequest(DerivationRequest):
+    wordings: dict[str, Any] | None = Field(
+        None,
+        description="For each feature, a text, or its `text` and `code`. Features that share a code are one reason.",
+        examples=[{"debt_ratio": {"code": "DTI", "text": "Your debts are high for your income"}}],
+    )
+    value_reasons: list[dict[str, Any]] | None = Field(
+        None,
+        description="In place of the parent's. Each has a `text`, a `code`, any `features`, and a `level` or a range.",
+        examples=[[{"feature": "years_employed", "to": 0, "code": "NEW", "text": "Under a year in employment"}]],
+    )
+    max_reasons: int | None = Field(None, description="From 1 to 20.", examples=[4])
+    min_shortfall: float | None = Field(None, description="On the score's scale.", examples=[0.05])
+
+
 class ThresholdRequest(DerivationRequest):
     threshold: FiniteFloat | None = Field(
         None, description="A probability, or for a regression an amount.", examples=[0.4]
@@ -69,6 +84,14 @@ def mask_model(request: GuardedRequest, response: Response, id: ModelIdInPath, b
 def edit_model(request: GuardedRequest, response: Response, id: ModelIdInPath, body: EditRequest) -> Variant:
     """Publish a variant of a compact model with these edits. An alias names it only after a promotion."""
     variant = request.services.registry.edit(id, **dict(body), actor=request.caller.key_name)
+    response.status_code = 201 if variant.created else 200
+    return variant
+
+
+@router.post("/models/{id}/reword", status_code=201, responses=NOT_CREATED)
+def reword_model(request: GuardedRequest, response: Response, id: ModelIdInPath, body: RewordRequest) -> Variant:
+    """Publish a variant that words its reasons differently. An alias names it only after a promotion."""
+    variant = request.services.registry.reword(id, **dict(body), actor=request.caller.key_name)
     response.status_code = 201 if variant.created else 200
     return variant
 

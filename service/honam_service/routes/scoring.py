@@ -30,16 +30,19 @@ EXAMPLE_ROW = {
 EXAMPLE_REQUEST: Any = {"model": "credit", "rows": [EXAMPLE_ROW], "ids": ["application-1187"]}
 
 
-class ScoreRequest(BaseModel):
+class RowsRequest(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", json_schema_extra={"examples": [EXAMPLE_REQUEST]})
 
     model: str = Field(description="`credit@3`, `credit@ALIAS`, or `credit` for `credit@production`.")
     rows: list[SkipValidation[dict[str, Any]]] = Field(description="Each maps feature names to values.")
     ids: list[Annotated[str, Field(max_length=256)] | int] | None = Field(None, description="One a row, echoed.")
+    strict: bool = Field(False, description="Refuse an unseen category, or a missing value where training had none.")
+
+
+class ScoreRequest(RowsRequest):
     contributions: bool = Field(True, description="False leaves out the baseline, features and interactions.")
     top_interactions: NonNegativeInt | Literal["all"] = Field(10, description="How many interactions to list.")
     decomposition: Decomposition = "centred"
-    strict: bool = Field(False, description="Refuse an unseen category, or a missing value where training had none.")
     explained_class: Label | None = Field(None, alias="class", description="The class to explain, if multiclass.")
 
     uncertainty: bool = Field(False, description="Add `spread`: the score's standard deviation over the ensemble.")
@@ -69,6 +72,7 @@ class ScoreResponse(BaseModel):
     decomposition: Decomposition
     ranking: Ranking
     reference: Reference | None = Field(description="Whom the reasons compare with. Null where there are none.")
+    max_reasons: int | None = Field(description="The most that a row is given. Null where there are none.")
     warnings: list[InputWarning]
     warnings_omitted: int = Field(description="How many more there were than the 100 listed.")
     results: list[Result]

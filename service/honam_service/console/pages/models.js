@@ -4,7 +4,7 @@ import { metricPairs, modelLink, time } from "../format.js";
 
 export function origin(version) {
   if (!version.parent) return version.origin === "imported" ? "Imported" : "Trained";
-  const changes = { masked: `, without ${version.masked.join(", ")}`, thresholded: ", with a new threshold", edited: ", edited" };
+  const changes = { masked: `, without ${version.masked.join(", ")}`, thresholded: ", with a new threshold", edited: ", edited", reworded: ", reworded" };
   return ["From ", modelLink(version.parent), changes[version.origin]];
 }
 
@@ -12,7 +12,7 @@ export function historyTable(events) {
   const change = ({ action, alias, details }) => {
     const verb = action[0].toUpperCase() + action.slice(1).replace("_", " ");
     if (action === "unaliased") return `Alias ${alias} removed`;
-    if (action === "edited") return details.descriptions.join("; ");
+    if (action === "edited" || action === "reworded") return details.descriptions.join("; ");
     if (action === "thresholded") return `Threshold set to ${details.threshold}`;
     return alias ? `${verb} as ${alias}` : [verb, [...(details.features ?? []), ...(details.interactions ?? []).map((term) => term.join(" × "))].join(", ")].join(" ");
   };

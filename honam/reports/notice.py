@@ -1,0 +1,38 @@
+"""A decision notice: one recorded decision as an HTML page with no script, and nothing to fetch."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from honam.entries import AuditDetail, Event, VersionDetail
+from honam.reports.decisions import is_favourable
+from honam.reports.templates import render
+from honam.schema.target import label_key
+
+
+def decision_notice(record: AuditDetail, version: VersionDetail) -> str:
+    """It says what was recorded, and recomputes nothing."""
+    target, result = version.target, record.result
+    # A threshold is on the chance of the positive class. With no threshold, the likeliest class is the decision.
+    decisive = result["prediction"] if target["threshold"] is None or not target["classes"] else target["classes"][1]
+    return render(
+        "notice.html",
+        record=record,
+        result=result,
+        version=version,
+        target=target,
+        is_favourable=is_favourable(result, target["favourable"]),
+        decisive=label_key(decisive),
+        inputs={name: _cell_text(cell) for name, cell in record.inputs.items()},
+        approvals=_promotions_in_force(record.history, version.version),
+        text=_cell_text,
+    )
+
+
+def _promotions_in_force(history: Sequence[Event], version: int) -> list[Event]:
+    """From the events up to the decision, newest first: the move that left each alias naming the version."""
+    latest = {event.alias: event for event in reversed(history) if event.alias}
+    return [event for event in latest.values() if event.version == version and event.action != "unaliased"]
+
+
+def _cell_text(cell: Any) -> str:
+    return "(missing)" if cell is None or cell == "" else label_key(cell)

@@ -1,0 +1,150 @@
+"""Answers a request for recourse: scores the rows, plans for the unfavourable ones, and checks each plan."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from honam.arrays import Floats
+from honam.errors import InputError, quoted
+from honam.kinds.interface import ScoreFunction
+from honam.model.results import RowId
+from honam.schema.conversion import Rows, as_rows
+from honam.schema.encoder import Encoded
+from honam.schema.input_warnings import InputWarnings
+from honam.schema.target import Label, Target
+from honam.scoring.recourse.effects import Effects, margins
+from honam.scoring.recourse.limits import Limits
+from honam.scoring.recourse.moves import mover_for
+from honam.scoring.recourse.planner import Proposal, RowPlanner
+from honam.scoring.recourse.results import Plan, Recourse, RecourseResult, Status
+from honam.scoring.scorer import Scorer, checked_ids
+
+FEW_CHANGES, MAX_CHANGES = 3, 6
+
+
+class PlannedRows(NamedTuple):
+    """The answer, with all that had to be assumed, which a batch job counts."""
+
+    recourse: Recourse
+    input_warnings: InputWarnings
+
+
+def favourable_outcome(target: Target) -> Label:
+    """Raises `InputError` unless the model makes decisions that have a favourable side."""
+    if target.favourable is None:
+        message = "This model has no favourable outcome for a plan to reach. Train it with --favourable."
+        raise InputError("recourse_unavailable", message)
+    if not target.classes and target.threshold is None:
+        message = "This regression has no threshold, so it makes no decision to change. Set one with `honam threshold`."
+        raise InputError("recourse_unavailable", message)
+    return target.favourable
+
+
+class Adviser:
+    """Plans for any rows, with one set of changeable features. `Model.recourse` describes `max_changes`."""
+
+    def __init__(
+        self,
+        function: ScoreFunction,
+        target: Target,
+        scorer: Scorer,
+        density: Floats,
+        changeable: Mapping[str, Limits],
+        max_changes: int | None,
+    ) -> None:
+        if max_changes is not None and (type(max_changes) is not int or not 1 <= max_changes <= MAX_CHANGES):
+            message = f"max_changes must be a whole number from 1 to {MAX_CHANGES}, got {quoted(max_changes)}."
+            raise InputError("invalid_option", message)
+        self._target, self._scorer, self._favourable = target, scorer, favourable_outcome(target)
+        self._change_counts = [max_changes] if max_changes else range(FEW_CHANGES, MAX_CHANGES + 1)
+        schema = function.schema
+        self._movers = {
+            feature: mover_for(schema, feature, changeable[name], density)
+            for feature, name in enumerate(schema.names)
+            if name in changeable and name not in schema.optional
+        }
+        self._effects = Effects(function, scorer.cpu_kernel, target, self._movers, self._change_counts[-1])
+
+    def answer(self, model_id: str | None, rows: Rows, ids: Sequence[RowId] | None, *, strict: bool) -> PlannedRows:
+        rows, encoder = as_rows(rows), self._scorer.encoder
+        encoded = encoder.encode(rows, strict=strict)
+        scores = self._scorer.scores(encoded)
+        row_ids = [None] * len(scores) if ids is None else checked_ids(ids, len(scores))
+        cells = encoder.cells(rows, np.tile(np.array(list(self._movers), np.int64), (len(scores), 1)))
+        results = [
+            self._result(row_id, encoded, row, scores[row], dict(zip(self._movers, cells[row], strict=True)))
+            for row, row_id in enumerate(row_ids)
+        ]
+        target, (warnings, omitted) = self._target, encoded.warnings.for_response()
+        recourse = Recourse(model_id, target.scale, target.threshold, self._favourable, warnings, omitted, results)
+        return PlannedRows(recourse, encoded.warnings)
+
+    def _result(
+        self, row_id: RowId | None, encoded: Encoded, row: int, scores: Floats, cells: Mapping[int, Any]
+    ) -> RecourseResult:
+        """From the row's scores as [outputs], and what was sent for each changeable feature."""
+        plans: list[Plan] = []
+        nearest, is_complete = None, True
+        status: Status = "favourable"
+        if not self._favours(scores):
+            values, movers = encoded.values[:, row], list(self._movers.values())
+            planner = RowPlanner(movers, self._effects, values, encoded.positions[row], margins(self._target, scores))
+            proposals = planner.propose(self._change_counts)
+            for proposal in [proposals.nearest] if proposals.nearest else proposals.plans:
+                plan, is_favourable = self._scored(proposal, values, cells)
+                if is_favourable:
+                    plans.append(plan)
+                else:
+                    nearest = nearest or plan
+            status, is_complete = "found" if plans else "none", proposals.is_complete
+        return RecourseResult(
+            id=row_id,
+            **self._decision(scores),
+            status=status,
+            message=self._message(status, len(plans), has_nearest=nearest is not None, is_complete=is_complete),
+            plans=plans,
+            nearest=None if plans else nearest,
+            is_complete=is_complete,
+        )
+
+    def _scored(self, proposal: Proposal, values: Floats, cells: Mapping[int, Any]) -> tuple[Plan, bool]:
+        """The plan, and whether it is favourable. Its values are read and scored as a request's would be."""
+        movers, encoder = self._movers, self._scorer.encoder
+        changes = {feature: movers[feature].cell(target) for feature, target in proposal.targets.items()}
+        scores = self._scorer.scores(encoder.encode_changed(values, changes))[0]
+        plan = Plan(
+            changes={movers[feature].column.name: cell for feature, cell in changes.items()},
+            current={movers[feature].column.name: cells[feature] for feature in changes},
+            cost=proposal.cost,
+            **self._decision(scores),
+        )
+        return plan, self._favours(scores)
+
+    def _favours(self, scores: Floats) -> bool:
+        return bool(self._target.favours(scores[None]))
+
+    def _decision(self, scores: Floats) -> dict[str, Any]:
+        target, score = self._target, float(scores[self._target.favourable_output])
+        if not target.classes:
+            return {"score": score, "prediction": target.inverse_link(scores[None]).item(), "probabilities": None}
+        probabilities = target.probabilities(scores[None])
+        return {
+            "score": score,
+            "prediction": target.classes[target.decide(probabilities)[0]],
+            "probabilities": dict(zip(target.class_keys, probabilities[0].tolist(), strict=True)),
+        }
+
+    def _message(self, status: Status, plans: int, *, has_nearest: bool, is_complete: bool) -> str:
+        if status == "favourable":
+            return "The decision is favourable already."
+        most = self._change_counts[-1]
+        if status == "found":
+            message = f"{plans} plan{'s' * (plans > 1)} would make the decision favourable."
+        elif has_nearest:
+            message = (
+                f"No plan of up to {most} change{'s' * (most > 1)} makes the decision favourable within the limits."
+            )
+        else:
+            message = "No change within the limits brings the decision any nearer to favourable."
+        return message if is_complete else f"{message} The search stopped at its limit, so it may have missed some."

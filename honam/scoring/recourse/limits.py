@@ -1,0 +1,107 @@
+"""Which features a plan may change, and within what limits."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from honam.errors import InputError, LimitError, quoted
+from honam.schema.columns import Column, Schema
+from honam.schema.levels import level_row
+from honam.schema.target import Label
+from honam.schema.values import normalise_text
+from honam.structs import FiniteStruct, parse_struct
+
+MAX_CHANGEABLE, MAX_LEVELS = 100, 300
+MAX_COST = 1e15
+INVALID = "invalid_changeable"
+
+Changeable = Mapping[str, "Mapping[str, Any] | Limits"] | Sequence[str]
+"""As users write them: each feature's limits, or only the features' names."""
+
+
+class Limits(FiniteStruct, frozen=True, kw_only=True):
+    """`Model.recourse` describes each."""
+
+    direction: Literal["increasing", "decreasing"] | None = None
+    min: float | None = None
+    max: float | None = None
+    max_move: Annotated[float, Meta(gt=0)] | None = None
+    step: Annotated[float, Meta(gt=0)] | None = None
+    levels: Annotated[tuple[Label, ...], Meta(min_length=1, max_length=MAX_LEVELS)] | None = None
+    cost: Annotated[float, Meta(ge=0, le=MAX_COST)] | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("`min` must not be greater than `max`")
+        if self.step and self.levels:
+            raise ValueError("It takes `step` or `levels`, not both")
+
+
+def parse_changeable(given: Changeable) -> dict[str, Limits]:
+    """With every check that needs no model."""
+    if isinstance(given, list | tuple) and all(isinstance(name, str) for name in given):
+        given = {name: {} for name in given}
+    if not isinstance(given, Mapping):
+        example = '{"income": {"direction": "increasing"}, "has_guarantor": {}}'
+        raise InputError(INVALID, f"`changeable` must give each feature's limits, such as {example}.")
+    if len(given) > MAX_CHANGEABLE:
+        message = f"{len(given):,} changeable features is past the limit of {MAX_CHANGEABLE}."
+        raise LimitError("limit_exceeded", message)
+    return {
+        name: parse_struct(limits, Limits, code=INVALID, subject=f"The limits of {quoted(name)}")
+        for name, limits in given.items()
+    }
+
+
+def checked_changeable(schema: Schema, given: Changeable, protected: Collection[str]) -> dict[str, Limits]:
+    """Keyed by the features' own spelling. A masked or unused column can change nothing, and is passed over."""
+    checked: dict[str, Limits] = {}
+    for name, limits in parse_changeable(given).items():
+        if normalise_text(str(name)) in map(normalise_text, protected):
+            message = f"{quoted(name)} is protected, so no plan may change it."
+            raise InputError("protected_feature", message, feature=name)
+        if schema.offset and name == schema.offset.name:
+            raise InputError(INVALID, f"{quoted(name)} is the offset, and only features can change.", feature=name)
+        if feature := schema.find(name):
+            if feature in checked:
+                raise InputError(INVALID, f"{quoted(feature)} is named as changeable twice.", feature=feature)
+            checked[feature] = _fitted(schema.columns[schema.index(feature)], limits)
+    return checked
+
+
+def _fitted(column: Column, limits: Limits) -> Limits:
+    """With its levels as the model spells them."""
+    takes = {"numeric": limits.__struct_fields__, "boolean": ("direction", "levels", "cost")}.get(
+        column.kind, ("levels", "cost")
+    )
+    for key in limits.__struct_fields__:
+        if key not in takes and getattr(limits, key) is not None:
+            raise _refusal(column, f"is {column.kind}, so it takes {', '.join(takes)}, and no `{key}`.")
+    if limits.step and column.value_decimals == 0 and not limits.step.is_integer():
+        raise _refusal(column, "is a whole number, so its `step` must be one too.")
+    if limits.levels is None:
+        return limits
+    return replace(limits, levels=tuple(_level(column, level) for level in limits.levels))
+
+
+def _level(column: Column, level: Label) -> Label:
+    if column.kind == "numeric":
+        if isinstance(level, str | bool):
+            raise _refusal(column, f"is a number, and its level {quoted(level)} is not.")
+        if level in column.special_codes + column.unseen_codes:
+            raise _refusal(column, f"cannot become {quoted(level)}, which is a special code.")
+        if column.value_decimals == 0 and not float(level).is_integer():
+            raise _refusal(column, f"is a whole number, and its level {quoted(level)} is not.")
+        return level
+    named: Sequence[Label] = column.categories if column.kind == "categorical" else (False, True)
+    row = level_row(column, level, code=INVALID)
+    if row >= len(named):
+        raise _refusal(column, f"cannot become {quoted(level)}, which is not a value that a person can have.")
+    return named[row]
+
+
+def _refusal(column: Column, cause: str) -> InputError:
+    return InputError(INVALID, f"{quoted(column.name)} {cause}", feature=column.name)

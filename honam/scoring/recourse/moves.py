@@ -1,0 +1,181 @@
+"""The values that one feature can move to, and what each move costs."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from honam.arrays import Floats
+from honam.schema.columns import Column, Schema
+from honam.schema.precision import decimals_of
+from honam.schema.target import Label
+from honam.scoring.recourse.limits import Limits
+
+# A Boolean's two values are always this far apart, when each has the middle percentile of the rows that hold it.
+LEVEL_COST = 50.0
+SIGNIFICANT_DIGITS = 4  # of the feature's usual spread, in a value that is not whole
+
+
+class Moves(NamedTuple):
+    """Each array is [moves], with the cheapest first. Move 0 leaves the feature as it is."""
+
+    feature: int
+    values: Floats
+    """Numbers, or the codes of categories."""
+    positions: Floats
+    costs: Floats
+
+
+class Mover(ABC):
+    """Lists one changeable feature's moves. `value` and `position` are always the row's own."""
+
+    def __init__(self, schema: Schema, feature: int, limits: Limits) -> None:
+        self.feature, self.column, self._limits = feature, schema.columns[feature], limits
+        self._first_row = int(schema.starts[feature])
+
+    @abstractmethod
+    def targets(self, value: float, count: int) -> Floats:
+        """Where it can move to: everywhere, or else about `count` values that are spread over its range."""
+
+    def targets_near(self, value: float, chosen: float, tried: Floats, count: int) -> Floats | None:
+        """About `count` values around the one `chosen`, between those `tried`. None if there are no others."""
+        return None
+
+    @abstractmethod
+    def cell(self, target: float) -> Label:
+        """A target as a request would send it."""
+
+    @abstractmethod
+    def _rows(self, targets: Floats) -> Floats:
+        """The targets' positions within the feature."""
+
+    @abstractmethod
+    def _costs(self, value: float, targets: Floats) -> Floats: ...
+
+    def moves(self, value: float, position: float, targets: Floats) -> Moves:
+        costs = self._costs(value, targets)
+        order = np.lexsort((np.abs(targets - value), costs))
+        return Moves(
+            self.feature,
+            values=np.append(value, targets[order]),
+            positions=np.append(position, self._first_row + self._rows(targets[order])),
+            costs=np.append(0.0, costs[order]),
+        )
+
+
+class LevelMover(Mover):
+    """For a category or a Boolean."""
+
+    def __init__(self, schema: Schema, feature: int, limits: Limits) -> None:
+        super().__init__(schema, feature, limits)
+        self._names: tuple[Label, ...] = self.column.categories if self.column.kind == "categorical" else (False, True)
+        allowed = set(limits.levels or self._names)
+        self._targets = np.array([code for code, name in enumerate(self._names) if name in allowed], np.float64)
+
+    def targets(self, value: float, count: int) -> Floats:
+        is_allowed = self._targets != value
+        if self._limits.direction:  # a Boolean, which can then only become the value that lies that way
+            is_allowed &= self._targets == (self._limits.direction == "increasing")
+        return np.compress(is_allowed, self._targets)
+
+    def cell(self, target: float) -> Label:
+        return self._names[int(target)]
+
+    def _rows(self, targets: Floats) -> Floats:
+        return targets
+
+    def _costs(self, value: float, targets: Floats) -> Floats:
+        return np.full(len(targets), LEVEL_COST if self._limits.cost is None else self._limits.cost)
+
+
+class NumberMover(Mover):
+    """For a number. It moves to multiples of a step within the training range, or else to its `levels`."""
+
+    def __init__(self, schema: Schema, feature: int, limits: Limits, density: Floats) -> None:
+        super().__init__(schema, feature, limits)
+        self._knots = np.array(self.column.knots)
+        shares = density[schema.rows_of(feature)][: len(self._knots)]
+        # Rows that share a value all get the middle one of their percentiles.
+        self._percentiles = 100 * (shares.cumsum() - shares / 2) / (shares.sum() or 1)
+        self._step = limits.step or 10.0 ** -_useful_decimals(self.column, self._percentiles)
+        self._decimals = decimals_of([self._step])
+
+    def targets(self, value: float, count: int) -> Floats:
+        if not math.isfinite(value) or value in self.column.special_codes:
+            return np.empty(0)  # there is no distance from a missing value or a code
+        if self._limits.levels:
+            return self._allowed(value, np.array(self._limits.levels, np.float64))
+        low, high = self._ends(value)
+        low, high = max(low, self._knots[0]), min(high, self._knots[-1])
+        first, last = np.floor(low / self._step), np.ceil(high / self._step)
+        if low > high:
+            return np.empty(0)
+        if last - first < count:
+            return self._multiples(value, np.arange(first, last + 1))
+        # Curves bend only at knots, so those come first. A jump is two knots, with a step on each side.
+        knots = self._knots[(low <= self._knots) & (self._knots <= high)]
+        jumps = knots[1:][np.nextafter(knots[:-1], np.inf) == knots[1:]]
+        bends = np.unique(np.round(knots / self._step))
+        bends = bends[np.linspace(0, len(bends) - 1, min(len(bends), count)).round().astype(np.int64)]
+        edges = np.round(np.array([low, high, value, *jumps]) / self._step)
+        evenly = np.linspace(first, last, count - len(bends)).round()
+        return self._multiples(value, np.concatenate([bends, evenly, edges - 1, edges, edges + 1]))
+
+    def targets_near(self, value: float, chosen: float, tried: Floats, count: int) -> Floats | None:
+        if self._limits.levels:
+            return None
+        ascending = np.sort(tried)
+        place = int(np.searchsorted(ascending, chosen))
+        around = ascending[max(0, place - 2) : place + 3]
+        first, last = np.round(around[[0, -1]] / self._step)
+        steps = np.linspace(first, last, int(min(count, last - first + 1))).round()
+        targets = np.union1d(self._multiples(value, steps), [chosen])
+        return None if np.isin(targets, tried).all() else targets
+
+    def cell(self, target: float) -> Label:
+        return int(target) if self.column.value_decimals == 0 else float(target)
+
+    def _multiples(self, value: float, steps: Floats) -> Floats:
+        targets = np.round(steps * self._step, self._decimals) + 0.0  # adding zero turns −0 into 0
+        return self._allowed(value, targets[(self._knots[0] <= targets) & (targets <= self._knots[-1])])
+
+    def _ends(self, value: float) -> tuple[float, float]:
+        """The least and the greatest value that the limits allow."""
+        limits = self._limits
+        reach = (limits.max_move or math.inf) * (1 + 1e-12)  # so that 0.45 can move by 0.1 to 0.35
+        low = value if limits.direction == "increasing" else value - reach
+        high = value if limits.direction == "decreasing" else value + reach
+        return low if limits.min is None else max(low, limits.min), high if limits.max is None else min(
+            high, limits.max
+        )
+
+    def _allowed(self, value: float, targets: Floats) -> Floats:
+        low, high = self._ends(value)
+        is_allowed = (low <= targets) & (targets <= high) & (targets != value)
+        for code in self.column.special_codes + self.column.unseen_codes:
+            is_allowed &= targets != code
+        return np.unique(np.compress(is_allowed, targets))
+
+    def _rows(self, targets: Floats) -> Floats:
+        return np.asarray(np.interp(targets, self._knots, np.arange(len(self._knots))))
+
+    def _costs(self, value: float, targets: Floats) -> Floats:
+        if self._limits.cost is not None:
+            return self._limits.cost * np.abs(targets - value)
+        percentiles = np.interp(np.append(value, targets), self._knots, self._percentiles)
+        costs: Floats = np.abs(percentiles[1:] - percentiles[0])
+        return costs
+
+
+def mover_for(schema: Schema, feature: int, limits: Limits, density: Floats) -> Mover:
+    if schema.columns[feature].kind == "numeric":
+        return NumberMover(schema, feature, limits, density)
+    return LevelMover(schema, feature, limits)
+
+
+def _useful_decimals(column: Column, percentiles: Floats) -> int:
+    """As many as training's values had, but no more than a person could act on."""
+    low, high = np.interp([5, 95], percentiles, column.knots)
+    spread = high - low or column.knots[-1] - column.knots[0] or 1.0
+    return int(np.clip(SIGNIFICANT_DIGITS - 1 - math.floor(math.log10(spread)), 0, column.value_decimals))

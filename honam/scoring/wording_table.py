@@ -1,0 +1,72 @@
+"""Which wording each value of each feature gets, and which wordings count as one reason."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from msgspec import UNSET
+
+from honam.schema.columns import Column, Schema
+from honam.schema.levels import level_row
+from honam.scoring.wordings import INVALID, ReasonRules, Wording
+
+
+class ReasonLabel(NamedTuple):
+    code: str
+    text: str
+    group: int
+    """Equal for the wordings that are one reason."""
+
+
+class FeatureLabels(NamedTuple):
+    """One feature's wordings. A level comes before a range, and `own` is for any other value."""
+
+    own: ReasonLabel
+    missing: ReasonLabel
+    levels: dict[int, ReasonLabel]
+    """By the table row, within the feature, of a category, a Boolean or a special code."""
+    ranges: list[tuple[float, float, ReasonLabel]]
+    """The least and the greatest number of each, which hold no special code. The first that fits is used."""
+
+    @property
+    def every_label(self) -> list[ReasonLabel]:
+        others = [*self.levels.values(), *(label for _, _, label in self.ranges)]
+        return list(dict.fromkeys([self.own, self.missing, *others]))
+
+
+def wording_table(schema: Schema, wordings: Mapping[str, Wording], rules: ReasonRules | None) -> list[FeatureLabels]:
+    """One entry for each feature. With no `rules`, as in release 1, each is a reason by itself and has one wording."""
+    own = {name: wordings.get(name) or Wording(f"{name} weighed against a favourable outcome") for name in schema.names}
+    if rules is None:
+        alone = [
+            ReasonLabel(wording.code or name, wording.text, index) for index, (name, wording) in enumerate(own.items())
+        ]
+        return [FeatureLabels(label, label, {}, []) for label in alone]
+
+    # A feature with a text and no code joins the others that have that text, so that a letter does not repeat it.
+    code_of_text: dict[str, str] = {}
+    for name, wording in sorted(own.items(), key=lambda item: not item[1].code):
+        code_of_text.setdefault(wording.text, wording.code or name)
+    groups: dict[str, int] = {}
+    table = []
+    for column in schema.columns:
+        wording = own[column.name]
+        group = groups.setdefault(wording.code or code_of_text[wording.text], len(groups))
+        table.append(_labels_of(column, ReasonLabel(wording.code or column.name, wording.text, group), rules, groups))
+    return table
+
+
+def _labels_of(column: Column, own: ReasonLabel, rules: ReasonRules, groups: dict[str, int]) -> FeatureLabels:
+    levels: dict[int, ReasonLabel] = {}
+    ranges = []
+    for reason in rules.value_reasons:
+        if not reason.covers(column):
+            continue
+        label = own._replace(text=reason.text)
+        if reason.code:
+            label = ReasonLabel(reason.code, reason.text, groups.setdefault(reason.code, len(groups)))
+        if reason.level is UNSET:
+            ranges.append((*reason.ends, label))
+        else:
+            levels.setdefault(level_row(column, reason.level, code=INVALID), label)
+    missing = levels.pop(column.missing_row, own._replace(text=f"{column.name} is missing"))
+    return FeatureLabels(own, missing, levels, ranges)

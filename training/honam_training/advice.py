@@ -1,0 +1,29 @@
+"""What a job says about reasons and recourse, which is checked before the fit and then stored with the model."""
+
+from collections.abc import Sequence
+
+from honam.model.model import Model
+from honam.schema.columns import Schema
+from honam.scoring.recourse.limits import checked_changeable
+from honam.scoring.wordings import DEFAULT_RULES, checked_rules, checked_wordings
+from honam_training.job import Job
+
+
+def check_advice(job: Job, protected: Sequence[str], schema: Schema) -> None:
+    """Raises what `with_advice` would, so that a slip in a wording does not cost a whole fit."""
+    checked_wordings(schema, job.reasons)
+    checked_rules(
+        schema,
+        DEFAULT_RULES,
+        value_reasons=job.value_reasons,
+        max_reasons=job.max_reasons,
+        min_shortfall=job.min_shortfall,
+    )
+    checked_changeable(schema, job.changeable, protected)
+
+
+def with_advice(job: Job, protected: Sequence[str], model: Model) -> Model:
+    worded = model.with_reasons(
+        job.reasons, value_reasons=job.value_reasons, max_reasons=job.max_reasons, min_shortfall=job.min_shortfall
+    )
+    return worded.with_changeable(job.changeable, protected=protected)

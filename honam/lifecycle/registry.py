@@ -483,7 +483,10 @@ class Registry(RegistryReports):
         """
         parent = self.load(model_id)
         variant = parent.with_reasons(
-            wordings, value_reasons=value_reasons, max_reasons=max_reasons, min_shortfall=min_shortfall
+            {} if wordings is None else wordings,
+            value_reasons=value_reasons,
+            max_reasons=max_reasons,
+            min_shortfall=min_shortfall,
         )
         return derive.publish(
             self._store, derive.reworded(parent, variant), reason=reason, actor=actor, dry_run=dry_run

@@ -479,7 +479,7 @@ class Model:
 
     def with_reasons(
         self,
-        wordings: Wordings | None = None,
+        wordings: Wordings,
         *,
         value_reasons: ValueReasons | None = None,
         max_reasons: int | None = None,
@@ -489,7 +489,7 @@ class Model:
 
         Args:
             wordings: For each feature's name, a text, or a `Wording` or dict of `text` and `code`. Others keep theirs.
-                Features that share a code are one reason.
+                Features that share a code are one reason. It can be empty.
             value_reasons: Wordings for single values, in place of the model's own. Each is a dict with a `text`, a
                 `code`, and either a `level` (a category, a special code, `"missing"` or `"rare"`) or a range (`from`,
                 and `to` or `before`). It is for one `feature`, for some `features`, or else for all that it fits.
@@ -509,7 +509,7 @@ class Model:
             max_reasons=max_reasons,
             min_shortfall=min_shortfall,
         )
-        merged = {**self.wordings, **checked_wordings(self.schema, wordings or {})}
+        merged = {**self.wordings, **checked_wordings(self.schema, wordings)}
         return replace(self, wordings=merged, reason_rules=rules, id=None)
 
     def with_changeable(self, changeable: Changeable | None = None, *, protected: Iterable[str] = ()) -> "Model":

@@ -26,12 +26,12 @@ class Interaction:
 
 @dataclass(frozen=True)
 class Reason:
-    """A feature that weighed against a favourable outcome.
+    """A feature, or a group of features with one code, that weighed against a favourable outcome.
 
     Attributes:
-        feature: Its name.
-        value: What the row held, or None for a missing value.
-        shortfall: How far the feature's attribution falls short of the reference, on the score's scale.
+        feature: Its name. For a group, that of the feature with the largest shortfall.
+        value: What the row held for that feature, or None for a missing value.
+        shortfall: How far their attributions fall short of the reference, summed, on the score's scale.
         code: Its reason code, which is the feature's name by default.
         text: Its wording.
     """

@@ -20,7 +20,7 @@ def count_reasons(before: Model, after: Model, holdout: Holdout) -> tuple[list[R
         for answer in (model.explain(rows, top_interactions=0) for model in (before, after))
     )
     old_counts, new_counts = (Counter(reason for row in each for reason in set(row)) for each in (old, new))
-    listed = sorted(old_counts | new_counts, key=lambda reason: (-new_counts[reason], -old_counts[reason], reason))
+    listed = sorted(old_counts | new_counts, key=lambda reason: (-new_counts[reason], reason))
     changed = sum(one != other for one, other in zip(old, new, strict=True))
     subject = "held-out rows" if favoured is None else "unfavourable held-out decisions"
     note = f"Of {len(rows):,} {subject}, {changed:,} get different reasons, and {new.count([]):,} get none."

@@ -1,1 +1,1 @@
-"""From rows to predictions, contributions and reasons, for any kind of model."""
+"""From rows to predictions, contributions, reasons and recourse, for any kind of model."""

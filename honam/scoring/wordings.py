@@ -112,7 +112,7 @@ def checked_wordings(schema: Schema, given: Wordings) -> dict[str, Wording]:
         parsed = parse_struct(as_table, Wording, code=INVALID, subject=subject)
         _check_texts(subject, parsed.text, parsed.code)
         if feature := schema.find(name):
-            wordings[feature] = parsed
+            wordings[feature] = Wording(parsed.text, parsed.code)  # msgspec would leave a default out of the file
     return wordings
 
 
@@ -180,6 +180,13 @@ def _check_fit(schema: Schema, reason: ValueReason) -> None:
             level_row(unfit[0], reason.level, code=INVALID)  # raises, and names the cause
         message = f"{quoted(unfit[0].name)} is not a number, so it takes a `level` and not a range."
         raise InputError(INVALID, message, feature=unfit[0].name)
+    elif reason.level is UNSET:
+        low, high = reason.ends
+        for column in columns:
+            codes = [code for code in column.special_codes if low <= code <= high]
+            if codes and (high < column.knots[0] or low > column.knots[-1]):
+                message = f"{quoted(column.name)} has the special code {codes[0]:g}, which is in no range."
+                raise InputError(INVALID, f"{message} Give it as a `level`.", feature=column.name)
 
 
 def _check_texts(subject: str, *texts: str | None) -> None:

@@ -22,7 +22,7 @@ OPEN_ROUTES = {
 def wanted_scope(method, path):
     if path.startswith(("/audit", "/history")):
         return "audit"
-    if path.startswith(("/predict", "/explain", "/v2", "/invocations")):
+    if path.startswith(("/predict", "/explain", "/recourse", "/v2", "/invocations")):
         return "predict"
     if path == "/outcomes":
         return "outcomes"

@@ -15,6 +15,7 @@ from honam.structs import FiniteStruct, parse_struct
 
 MAX_CHANGEABLE, MAX_LEVELS = 100, 300
 MAX_COST = 1e15
+FINEST_STEP = 1e-14  # of a feature's largest value
 INVALID = "invalid_changeable"
 
 Changeable = Mapping[str, "Mapping[str, Any] | Limits"] | Sequence[str]
@@ -82,6 +83,10 @@ def _fitted(column: Column, limits: Limits) -> Limits:
             raise _refusal(column, f"is {column.kind}, so it takes {', '.join(takes)}, and no `{key}`.")
     if limits.step and column.value_decimals == 0 and not limits.step.is_integer():
         raise _refusal(column, "is a whole number, so its `step` must be one too.")
+    if limits.step and limits.step < FINEST_STEP * max(map(abs, column.knots)):
+        raise _refusal(
+            column, f"has values too large for a `step` of {limits.step:g}, which is too fine to tell apart."
+        )
     if limits.levels is None:
         return limits
     return replace(limits, levels=tuple(_level(column, level) for level in limits.levels))

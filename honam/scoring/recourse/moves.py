@@ -155,7 +155,7 @@ class NumberMover(Mover):
         is_allowed = (low <= targets) & (targets <= high) & (targets != value)
         for code in self.column.special_codes + self.column.unseen_codes:
             is_allowed &= targets != code
-        return np.unique(np.compress(is_allowed, targets))
+        return np.asarray(np.unique(targets[is_allowed]))
 
     def _rows(self, targets: Floats) -> Floats:
         return np.asarray(np.interp(targets, self._knots, np.arange(len(self._knots))))

@@ -14,6 +14,7 @@ from tests.support.awkward import CASES, awkward_model, awkward_rows, jump, rand
 from tests.support.exported_sql import additive_model, assert_same_columns, scored, sql_of
 from tests.support.random_compact import random_compact
 from tests.support.random_models import REGRESSION
+from tests.support.wordings import GROUPS, VALUE_REASONS
 
 QUICK_CASES = ("binary", "multiclass")
 NUMBER = Column("x", "numeric", knots=(0.0, 1.0, 4.0))
@@ -145,3 +146,10 @@ def test_large_tables_are_looked_up(dialect):
     model = random_tables_model(schema, [(0, 1), (0, 2), (2, 3)], REGRESSION)
     rows = awkward_rows(model)
     assert_same_columns(scored(model, dialect, rows), model.explain(rows).to_frame())
+
+
+def test_reasons_are_grouped_limited_and_worded_by_value_as_in_the_service(dialect):
+    model, rows = random_compact(0, 3, Target("y", "target", threshold=0.0, favourable="high"))
+    rows.loc[3::10, "n2"], rows.loc[4::10, "n2"], rows.loc[5::10, "colour"] = 0.0, 1.0, None
+    worded = model.with_reasons(GROUPS, value_reasons=VALUE_REASONS, max_reasons=5, min_shortfall=0.3)
+    assert_same_columns(scored(worded, dialect, rows), worded.explain(rows).to_frame())

@@ -106,7 +106,7 @@ class VersionDetail(Version):
         imported_lineage: For an import, the descriptions of the exported version and its ancestors.
         holdout_rows: How many held-out rows its reports are measured on.
         protected: The protected columns of those rows.
-        reasons: Its `wordings`, `value_reasons`, `max_reasons` and `min_shortfall`. None for a version from release 1.
+        reason_settings: Its `wordings`, `value_reasons`, `max_reasons` and `min_shortfall`. None if release 1 made it.
         changeable: The features that recourse may change by default, with their limits.
     """
 
@@ -118,7 +118,7 @@ class VersionDetail(Version):
     imported_lineage: list[dict[str, Any]]
     holdout_rows: int
     protected: list[str]
-    reasons: dict[str, Any] | None = None
+    reason_settings: dict[str, Any] | None = None
     changeable: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
@@ -165,7 +165,7 @@ class Variant:
         report: The parent as `before` and the variant as `after`, in the form of `Registry.compare`.
         created: False for a dry run, and if the same change to the same parent existed already.
         curves: For an edit, each main effect that changed. A multiclass model has one for each class.
-        reasons: For a rewording, how often each reason is given, with the variant's commonest first.
+        reason_counts: For a rewording, how often each reason is given, with the variant's commonest first.
     """
 
     id: str | None
@@ -174,7 +174,7 @@ class Variant:
     report: Verbatim[ComparisonDict]
     created: bool
     curves: list[CurveChange] = field(default_factory=list)
-    reasons: list[ReasonCount] = field(default_factory=list)
+    reason_counts: list[ReasonCount] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -122,7 +122,7 @@ class ComparisonDict(TypedDict):
 
 
 class ChangeDict(TypedDict, total=False):
-    """How a variant differs from its parent: a mask's `features` and `method`, a `threshold`, `edits` or `reasons`."""
+    """How a variant differs from its parent: a mask's `features` and `method`, a `threshold`, `edits`, or wordings."""
 
     features: list[str]
     method: MaskMethod
@@ -131,8 +131,9 @@ class ChangeDict(TypedDict, total=False):
     threshold: float
     edits: list[dict[str, Any]]
     """As `Model.edit` takes them."""
-    reasons: dict[str, Any]
-    """The arguments of `Model.with_reasons` that differ from the parent's."""
+    reason_settings: dict[str, Any]
+    changeable: dict[str, dict[str, Any]]
+    """After a rewording, these two are whole, as the variant's own description has them."""
     descriptions: list[str]
     """The same edits, dropped interactions or wordings, in words."""
 
@@ -166,7 +167,7 @@ class VersionDetails(TypedDict, total=False):
     masked: list[str]
     schema: SchemaDict
     target: TargetDict
-    reasons: dict[str, Any]
+    reason_settings: dict[str, Any]
     changeable: dict[str, dict[str, Any]]
     metrics: dict[str, Any]
     training: dict[str, Any]

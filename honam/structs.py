@@ -28,10 +28,10 @@ def parse_struct(given: Any, struct_type: type[Parsed], *, code: str, subject: s
     described: Any = msgspec.inspect.type_info(struct_type)
     keys = [field.encode_name for field in described.fields]
     if isinstance(given, Mapping):
-        given = dict(given)
+        given = {str(key).replace("-", "_"): value for key, value in given.items()}  # as a job file spells its keys
         for key in given:
             if key not in keys and key != getattr(described, "tag_field", None):
-                message = f"There is no key {quoted(key)}; it takes {', '.join(keys)}.{nearest_hint(str(key), keys)}"
+                message = f"There is no key {quoted(key)}; it takes {', '.join(keys)}.{nearest_hint(key, keys)}"
                 raise InputError(code, f"{subject}: {message}")
     elif not isinstance(given, struct_type):
         raise InputError(code, f"{subject}: It must be a table with any of {', '.join(keys)}; got {quoted(given)}.")

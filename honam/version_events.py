@@ -4,6 +4,9 @@ from collections.abc import Iterable
 
 from honam.entries import Event, Version, VersionDetail
 
+FIRST_VERSION = "The first version of this name"
+"""The reason given for the one promotion that nobody asks for."""
+
 
 def events_of(version: VersionDetail, events: Iterable[Event]) -> list[Event]:
     """How a version and its ancestors were made, and each move of an alias to it or from it.

@@ -41,7 +41,9 @@ def recourse(
     limits = _changeable(changeable, config)
     with Registry() as registry:
         model = registry.load(model_id)
-    batch_options = BatchOptions(strict=strict, keep=split_names(keep), adviser=model.adviser(limits, max_changes))
+    batch_options = BatchOptions(
+        strict=strict, keep=split_names(keep), recourse=model.recourse_solver(limits, max_changes)
+    )
     run_batch(context, Batch(model, batch_options), file, reading, output)
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument
+from typer import Argument, Option
 
 import honam
 from honam.errors import InputError, nearest_hint, quoted
@@ -12,16 +12,19 @@ from honam_cli.output import print_json, print_table, say
 from honam_cli.variants import DryRun, Reason, print_variant
 from honam_training.job import Job
 
-KEYS = ("reasons", "value_reasons", "max_reasons", "min_shortfall")
+KEYS = ("reasons", "value_reasons", "max_reasons", "min_shortfall", "changeable")
 
 
 def reword(
     model_id: ModelIdArgument,
     file: Annotated[
-        Path | None, Argument(metavar="[REASONS.toml]", help="A job file, or only the keys that word its reasons.")
+        Path | None, Argument(metavar="[REASONS.toml]", help="A job file, or only its keys for reasons and recourse.")
     ] = None,
     max_reasons: Annotated[int | None, job_flag("max_reasons")] = None,
     min_shortfall: Annotated[float | None, job_flag("min_shortfall")] = None,
+    from_scratch: Annotated[
+        bool, Option("--from-scratch", help="Drop the parent's wordings, rather than add to them.")
+    ] = False,
     reason: Reason = None,
     dry_run: DryRun = False,
     as_json: JsonFlag = False,
@@ -35,14 +38,16 @@ def reword(
             value_reasons=given.get("value_reasons"),
             max_reasons=given.get("max_reasons") if max_reasons is None else max_reasons,
             min_shortfall=given.get("min_shortfall") if min_shortfall is None else min_shortfall,
+            changeable=given.get("changeable"),
+            from_scratch=from_scratch,
             reason=reason,
             dry_run=dry_run,
         )
     if as_json:
         print_json(variant)
         return
-    if variant.reasons:
-        rows = [(count.before, count.after, count.code, count.text) for count in variant.reasons]
+    if variant.reason_counts:
+        rows = [(count.before, count.after, count.code, count.text) for count in variant.reason_counts]
         print_table(("BEFORE", "AFTER", "CODE", "TEXT"), rows)
         print()
     print_variant(variant, has_same_decisions=True)

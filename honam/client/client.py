@@ -43,7 +43,8 @@ from honam.scoring.options import TopInteractions
 from honam.scoring.predictions import Predictions
 from honam.scoring.recourse.limits import Changeable, parse_changeable
 from honam.scoring.recourse.results import Recourse
-from honam.scoring.wordings import ValueReasons, Wordings, parse_reason_limits, parse_value_reasons
+from honam.scoring.wording_checks import parse_reason_limits, parse_value_reasons
+from honam.scoring.wordings import ValueReasons, Wordings
 
 
 class Client(ClientReports):
@@ -445,6 +446,8 @@ class Client(ClientReports):
         value_reasons: ValueReasons | None = None,
         max_reasons: int | None = None,
         min_shortfall: float | None = None,
+        changeable: Changeable | None = None,
+        from_scratch: bool = False,
         reason: str | None = None,
         dry_run: bool = False,
     ) -> Variant:
@@ -454,12 +457,15 @@ class Client(ClientReports):
 
         Args:
             model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
-            wordings, value_reasons, max_reasons, min_shortfall: As `Model.with_reasons` describes them.
+            wordings, value_reasons, max_reasons, min_shortfall: As `Model.with_reasons` describes them, except that a
+                text alone keeps its feature's code.
+            changeable: What `recourse` may change by default, in place of the parent's whole list.
+            from_scratch: Start from the default reasons, so as to drop the parent's wordings that are not given.
             reason: Why, for the history. It is required, except for a dry run.
             dry_run: Only measure the change, and publish nothing.
 
         Returns:
-            The variant, with how often the held-out rows are given each of its `reasons` and its parent's.
+            The variant, with `reason_counts`: how often it and its parent give each reason on the held-out rows.
 
         Raises:
             NotFoundError: There is no such model, version or alias.
@@ -467,9 +473,15 @@ class Client(ClientReports):
                 missing.
         """
         # Checked here too, since JSON would turn NaN into null, which leaves a range open or a limit as it was.
-        limits = parse_reason_limits(max_reasons=max_reasons, min_shortfall=min_shortfall)
-        values = None if value_reasons is None else parse_value_reasons(value_reasons)
-        body = {"wordings": wordings, "value_reasons": values, **limits, "reason": reason, "dry_run": dry_run}
+        body = {
+            "wordings": wordings,
+            "value_reasons": None if value_reasons is None else parse_value_reasons(value_reasons),
+            **parse_reason_limits(max_reasons=max_reasons, min_shortfall=min_shortfall),
+            "changeable": None if changeable is None else parse_changeable(changeable),
+            "from_scratch": from_scratch,
+            "reason": reason,
+            "dry_run": dry_run,
+        }
         return self._call(Variant, "POST", url_path("models", model_id, "reword"), body)
 
     def set_threshold(

@@ -88,7 +88,7 @@ class Draft:
         if len(knots) == len(old):
             return
         column = self.columns[feature]
-        column = replace(column, knots=tuple(knots.tolist()), decimals=column.value_decimals)
+        column = replace(column, knots=tuple(knots.tolist()), step=column.value_step)
         if len(knots) > MAX_KNOTS:
             message = f"{quoted(column.name)} would have {len(knots):,} knots, and the limit is {MAX_KNOTS:,}."
             raise LimitError("limit_exceeded", message, feature=column.name)

@@ -14,7 +14,7 @@ from honam.entries import CurveChange, Origin, Variant
 from honam.errors import InputError
 from honam.ids import ModelId
 from honam.kinds.interface import MaskMethod
-from honam.lifecycle.register import add_version, summarise, summarise_reasons
+from honam.lifecycle.register import add_version, summarise
 from honam.model.model import Model
 from honam.registry import versions
 from honam.registry.history import actor_or_default, checked_text
@@ -28,7 +28,6 @@ NO_CHANGE = (
     "These edits change nothing. A curve is flat past its training range already, and `band` with no `feature` "
     "passes over the numbers that have bands."
 )
-NEW_RULES = "Unlike its parent from release 1, this variant groups features by their code, and words missing values."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,28 +81,6 @@ def edited(parent: Model, edits: Edits) -> Derivation:
     return Derivation(parent=parent, variant=variant, origin="edited", change=change, curves=curves, notes=notes)
 
 
-def reworded(parent: Model, variant: Model) -> Derivation:
-    """From a model, and what `with_reasons` made of it."""
-    if parent.target.favourable is None:
-        raise InputError("invalid_wording", f"{parent.id} has no favourable outcome, and so no reasons to word.")
-    old, new = summarise_reasons(parent), summarise_reasons(variant)
-    new["wordings"] = {name: each for name, each in new["wordings"].items() if each != old["wordings"].get(name)}
-    changed = {key: value for key, value in new.items() if (value if key == "wordings" else value != old.get(key))}
-    if not changed:
-        raise InputError("invalid_wording", f"{parent.id} words its reasons in this way already.")
-    descriptions = [_describe_wording(name, **wording) for name, wording in changed.get("wordings", {}).items()]
-    if "value_reasons" in changed:
-        descriptions.append(f"Gave {len(changed['value_reasons'])} value(s) or range(s) their own wording")
-    descriptions += [f"Set {key} to {changed[key]}" for key in ("max_reasons", "min_shortfall") if key in changed]
-    notes = [] if parent.reason_rules else [NEW_RULES]
-    change: ChangeDict = {"reasons": changed, "descriptions": descriptions}
-    return Derivation(parent=parent, variant=variant, origin="reworded", change=change, notes=notes)
-
-
-def _describe_wording(feature: str, text: str, code: str | None) -> str:
-    return f"Worded {feature} as “{text}”" + (f", with the code {code}" if code else "")
-
-
 def _have_equal_tables(parent: Model, variant: Model) -> bool:
     old, new = parent.function.tensors(), variant.function.tensors()
     return old.keys() == new.keys() and all(np.array_equal(old[name], new[name]) for name in old)
@@ -146,8 +123,8 @@ def publish(
     )
     if holdout and derivation.origin == "reworded":
         counts, notes = count_reasons(derivation.parent, derivation.variant, holdout)
-        report["notes"] += notes
-        preview = replace(preview, reasons=counts)
+        report["notes"] = derivation.notes + notes  # the others are about decisions, and none of those changed
+        preview = replace(preview, reason_counts=counts)
     if dry_run:
         return preview
 

@@ -14,6 +14,7 @@ from honam.export import Export, ExportFormat, ExportOptions, export_model
 from honam.ids import PRODUCTION, ModelId, checked_name
 from honam.lifecycle.promote import check_servable, move_alias, refuse_case_clash
 from honam.model.model import Model, load
+from honam.model.protected import protected_features
 from honam.model.results import Reference
 from honam.registry import versions
 from honam.registry.history import actor_or_default, checked_optional_reason, record_event
@@ -22,6 +23,7 @@ from honam.reports.interface import ColumnOptions, RowChoice
 from honam.schema.columns import Column
 from honam.schema.conversion import Rows
 from honam.stored_types import ChangeDict, FeatureDict, VersionDetails
+from honam.version_events import FIRST_VERSION
 
 if TYPE_CHECKING:
     from honam.reports.holdout import Holdout
@@ -48,7 +50,7 @@ def register(
         if metrics is None and holdout:
             metrics = held_out_metrics(model, holdout)
     protected = [str(column) for column in holdout.protected.columns] if holdout else []
-    model = model.with_changeable(protected=protected)
+    model = model.with_protected(protected_features(model.schema, protected))
     details: VersionDetails = {
         "metrics": metrics or {},
         "training": training or {},
@@ -127,7 +129,7 @@ def add_version(connection: Connection, new: versions.NewVersion, change: Change
     )
     if number == 1:
         refuse_case_clash(new.name, versions.model_names(connection))
-        move_alias(connection, version, alias=PRODUCTION, reason="The first version of this name", actor=new.actor)
+        move_alias(connection, version, alias=PRODUCTION, reason=FIRST_VERSION, actor=new.actor)
     return version
 
 
@@ -152,13 +154,9 @@ def summarise(model: Model) -> VersionDetails:
         "masked": list(model.schema.masked),
         "schema": {"features": features, "offset": msgspec.to_builtins(model.schema.offset), "references": references},
         "target": msgspec.to_builtins(model.target),
-        "reasons": summarise_reasons(model),
+        "reason_settings": {"wordings": _as_json(model.wordings), **_as_json(model.reason_rules or {})},
         "changeable": _as_json(model.changeable),
     }
-
-
-def summarise_reasons(model: Model) -> dict[str, Any]:
-    return {"wordings": _as_json(model.wordings), **_as_json(model.reason_rules or {})}
 
 
 def _as_json(value: object) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from honam.lifecycle.promote import delete_version, promote, remove_alias
 from honam.lifecycle.register import export_version, import_file, register
 from honam.lifecycle.replay import replay_record, replay_records
 from honam.lifecycle.reporting import RegistryReports
+from honam.lifecycle.reword import reworded
 from honam.model.model import Model
 from honam.model.results import RowId
 from honam.registry.audit import AuditLog
@@ -458,6 +459,8 @@ class Registry(RegistryReports):
         value_reasons: ValueReasons | None = None,
         max_reasons: int | None = None,
         min_shortfall: float | None = None,
+        changeable: Changeable | None = None,
+        from_scratch: bool = False,
         reason: str | None = None,
         actor: str | None = None,
         dry_run: bool = False,
@@ -468,29 +471,25 @@ class Registry(RegistryReports):
 
         Args:
             model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
-            wordings, value_reasons, max_reasons, min_shortfall: As `Model.with_reasons` describes them.
+            wordings, value_reasons, max_reasons, min_shortfall: As `Model.with_reasons` describes them, except that a
+                text alone keeps its feature's code.
+            changeable: What `recourse` may change by default, in place of the parent's whole list.
+            from_scratch: Start from the default reasons, so as to drop the parent's wordings that are not given.
             reason: Why, for the history. It is required, except for a dry run.
             actor: Who, for the history. The default is `HONAM_ACTOR`, or else the operating system's user.
             dry_run: Only measure the change, and publish nothing.
 
         Returns:
-            The variant, with how often the held-out rows are given each of its `reasons` and its parent's.
+            The variant, with `reason_counts`: how often it and its parent give each reason on the held-out rows.
 
         Raises:
             NotFoundError: There is no such model, version or alias.
             InputError: The model gives no reasons, a wording does not fit it, nothing would change, or the reason is
                 missing.
         """
-        parent = self.load(model_id)
-        variant = parent.with_reasons(
-            {} if wordings is None else wordings,
-            value_reasons=value_reasons,
-            max_reasons=max_reasons,
-            min_shortfall=min_shortfall,
-        )
-        return derive.publish(
-            self._store, derive.reworded(parent, variant), reason=reason, actor=actor, dry_run=dry_run
-        )
+        rules = {"value_reasons": value_reasons, "max_reasons": max_reasons, "min_shortfall": min_shortfall}
+        derivation = reworded(self.load(model_id), wordings, changeable, from_scratch=from_scratch, **rules)
+        return derive.publish(self._store, derivation, reason=reason, actor=actor, dry_run=dry_run)
 
     def set_threshold(
         self,

@@ -1,7 +1,6 @@
 """The model file: safetensors, with one JSON metadata entry that holds a format version and a checksum."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,10 +16,8 @@ from honam.scoring.recourse.limits import Limits
 from honam.scoring.wordings import ReasonRules, Wording
 
 FORMAT_VERSION = 2
-READABLE_VERSIONS = (
-    1,
-    2,
-)  # 2 added compact models, optional features, intervals, and the rules for reasons and recourse
+# 2 added compact models, optional features, intervals, and the rules for reasons and recourse.
+READABLE_VERSIONS = (1, 2)
 
 
 @dataclass(frozen=True)
@@ -31,19 +28,9 @@ class ModelMetadata:
     lineage: tuple[dict[str, Any], ...] = field(default=())
     wordings: dict[str, Wording] = field(default_factory=dict)
     reason_rules: ReasonRules | None = None
+    """None in a model from release 1, which gives the reasons that it always gave."""
     changeable: dict[str, Limits] = field(default_factory=dict)
     protected: tuple[str, ...] = ()
-
-
-def protected_in(descriptions: Iterable[Mapping[str, Any]]) -> tuple[str, ...]:
-    """The protected columns in some versions' descriptions. Release 1 kept them there, and not in the model."""
-    names: list[str] = []
-    for description in descriptions:
-        for found in (description, description.get("training")):
-            match found:
-                case {"protected": [*listed]} | {"settings": {"protected": [*listed]}}:
-                    names += map(str, listed)
-    return tuple(dict.fromkeys(names))
 
 
 class _Envelope(msgspec.Struct):

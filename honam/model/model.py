@@ -19,6 +19,7 @@ from honam.kinds.interface import MaskMethod, ScoreFunction
 from honam.kinds.validation import checked_tensor, require
 from honam.model import file_format
 from honam.model.importances import Importances, draw_positions, importances
+from honam.model.protected import protected_features, protected_in
 from honam.model.results import Decomposition, Reference, RowId
 from honam.model.shapes import Shape, shape
 from honam.schema.columns import Schema
@@ -28,19 +29,18 @@ from honam.schema.target import Label, Target
 from honam.scoring.options import ScoringOptions, TopInteractions
 from honam.scoring.predictions import Predictions
 from honam.scoring.reasons import ReasonRanker
-from honam.scoring.recourse.answer import Adviser, favourable_outcome
+from honam.scoring.recourse.answer import RecourseSolver, favourable_outcome
 from honam.scoring.recourse.limits import Changeable, Limits, checked_changeable
 from honam.scoring.recourse.results import Recourse
 from honam.scoring.reference_stats import ReferenceStats, fit_reference_stats, max_explained_rows
 from honam.scoring.scorer import Scorer
+from honam.scoring.wording_checks import checked_rules, checked_wordings
 from honam.scoring.wordings import (
     DEFAULT_RULES,
     ReasonRules,
     ValueReasons,
     Wording,
     Wordings,
-    checked_rules,
-    checked_wordings,
 )
 
 
@@ -57,7 +57,7 @@ class Model:
         intervals: The main effects' 95% limits as [2, outputs, table rows], or None. `shape` gives them by feature.
         reason_rules: The limits on reasons, and the wordings of single values. None gives release 1's reasons.
         changeable: The features that `recourse` may change by default, with their limits.
-        protected: The columns that `recourse` never changes.
+        protected: The features that `recourse` never changes.
 
     Examples:
         >>> from honam import HONAMClassifier
@@ -246,16 +246,17 @@ class Model:
             >>> [each.prediction for each in model.predict([row, row | plan.changes]).results]
             ['default', 'repaid']
         """
-        return self.adviser(changeable, max_changes).answer(self.id, rows, ids, strict=strict).recourse
+        return self.recourse_solver(changeable, max_changes).answer(self.id, rows, ids, strict=strict).recourse
 
-    def adviser(self, changeable: Changeable | None, max_changes: int | None) -> Adviser:
+    def recourse_solver(self, changeable: Changeable | None, max_changes: int | None) -> RecourseSolver:
         """Internal: checks the `changeable` and `max_changes` of `recourse`, once for any number of rows."""
         favourable_outcome(self.target)
-        if not (self.changeable if changeable is None else changeable):
-            stored = "" if self.changeable else ", and this model was stored with none"
-            raise InputError("invalid_changeable", f"No feature was named as changeable{stored}.")
-        limits = self.changeable if changeable is None else checked_changeable(self.schema, changeable, self.protected)
-        return Adviser(self.function, self.target, self.scorer, self.density, limits, max_changes)
+        if changeable is not None:
+            limits = checked_changeable(self.schema, changeable, self.protected, is_required=True)
+        elif not (limits := dict(self.changeable)):
+            message = "No feature was named as changeable, and this model was stored with none."
+            raise InputError("invalid_changeable", message)
+        return RecourseSolver(self.function, self.target, self.scorer, self.density, limits, max_changes)
 
     def scores(self, rows: Rows) -> Floats:
         """The scores alone, with no warnings.
@@ -488,10 +489,10 @@ class Model:
         """Word, group and limit the reasons. Whatever is not given stays as it is.
 
         Args:
-            wordings: For each feature's name, a text, or a `Wording` or dict of `text` and `code`. Others keep theirs.
-                Features that share a code are one reason. It can be empty.
-            value_reasons: Wordings for single values, in place of the model's own. Each is a dict with a `text`, a
-                `code`, and either a `level` (a category, a special code, `"missing"` or `"rare"`) or a range (`from`,
+            wordings: For each feature's name, a text, or a `Wording` of text and code. A dict with `text`, `code` or
+                both changes only those. Features that share a code are one reason. It can be empty.
+            value_reasons: Wordings for single values, which come before the model's own. Each is a dict with a `text`,
+                a `code`, and either a `level` (a category, a special code, `"missing"` or `"rare"`) or a range (`from`,
                 and `to` or `before`). It is for one `feature`, for some `features`, or else for all that it fits.
             max_reasons: The most that a row is given, from 1 to 20. It is 4 at first.
             min_shortfall: A reason with a smaller shortfall is not given. It is on the score's scale, and 0 at first.
@@ -509,26 +510,38 @@ class Model:
             max_reasons=max_reasons,
             min_shortfall=min_shortfall,
         )
-        merged = {**self.wordings, **checked_wordings(self.schema, wordings)}
+        merged = checked_wordings(self.schema, self.wordings, wordings)
         return replace(self, wordings=merged, reason_rules=rules, id=None)
 
-    def with_changeable(self, changeable: Changeable | None = None, *, protected: Iterable[str] = ()) -> "Model":
-        """Store what `recourse` may change by default, and what it may never change.
+    def with_changeable(self, changeable: Changeable) -> "Model":
+        """Store what `recourse` may change by default.
 
         Args:
-            changeable: As for `recourse`, in place of the model's own. None keeps those.
-            protected: Columns to add to the protected ones.
+            changeable: As for `recourse`, in place of the model's own.
 
         Returns:
             A new model with the same scores.
 
         Raises:
-            InputError: A changeable feature is unknown or protected, or its limits do not fit it.
+            InputError: A feature is unknown or protected, or its limits do not fit it.
         """
-        added = [protected] if isinstance(protected, str) else protected
-        names = tuple(dict.fromkeys([*self.protected, *added]))
-        limits = checked_changeable(self.schema, self.changeable if changeable is None else changeable, names)
-        return replace(self, changeable=limits, protected=names, id=None)
+        return replace(self, changeable=checked_changeable(self.schema, changeable, self.protected), id=None)
+
+    def with_protected(self, features: Iterable[str]) -> "Model":
+        """Name features that `recourse` may never change. Training jobs and `Registry.register` do this themselves.
+
+        Args:
+            features: To add to those that are protected already.
+
+        Returns:
+            A new model with the same scores.
+
+        Raises:
+            InputError: A feature is unknown, or is stored as changeable.
+        """
+        names = [self.schema.find(name) or name for name in ([features] if isinstance(features, str) else features)]
+        protected = protected_features(self.schema, [*self.protected, *names])
+        return replace(self, protected=protected).with_changeable(self.changeable)
 
     def _maskable(self, names: list[str]) -> set[int]:
         for name in names:
@@ -612,7 +625,7 @@ class Model:
             intervals=intervals,
             reason_rules=metadata.reason_rules,
             changeable=metadata.changeable,
-            protected=metadata.protected or file_format.protected_in(metadata.lineage),
+            protected=metadata.protected or protected_in(schema, metadata.lineage),
         )
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -11,8 +11,8 @@ from honam.entries import Event, Page, Version, VersionDetail
 from honam.errors import ModelFileError
 from honam.ids import ModelId, checked_name
 from honam.kernels.devices import Device
-from honam.model.file_format import protected_in
 from honam.model.model import Model
+from honam.model.protected import protected_in
 from honam.registry import sql_schema, versions
 from honam.registry.database import Database
 from honam.registry.history import list_events, promotion_at
@@ -40,7 +40,7 @@ class VersionStore:
         if hashlib.sha256(data).hexdigest() != sha256:
             raise ModelFileError("checksum_mismatch", f"{version} fails its checksum: it was altered or damaged.")
         model = Model.from_bytes(data)
-        protected = model.protected or protected_in([details, *details.get("imported_lineage", [])])
+        protected = model.protected or protected_in(model.schema, [details, *details.get("imported_lineage", [])])
         return replace(model, id=str(version), protected=protected).to(device), sha256
 
     def holdout(self, model_id: str) -> "Holdout | None":

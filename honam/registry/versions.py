@@ -163,7 +163,7 @@ def describe(connection: Connection, version: ModelId) -> VersionDetail:
         imported_lineage=details.get("imported_lineage", []),
         holdout_rows=details.get("holdout_rows", 0),
         protected=details.get("protected", []),
-        reasons=details.get("reasons"),
+        reason_settings=details.get("reason_settings"),
         changeable=details.get("changeable", {}),
     )
 

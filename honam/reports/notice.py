@@ -7,6 +7,7 @@ from honam.entries import AuditDetail, Event, VersionDetail
 from honam.reports.decisions import is_favourable
 from honam.reports.templates import render
 from honam.schema.target import label_key
+from honam.version_events import FIRST_VERSION
 
 
 def decision_notice(record: AuditDetail, version: VersionDetail) -> str:
@@ -24,6 +25,7 @@ def decision_notice(record: AuditDetail, version: VersionDetail) -> str:
         decisive=label_key(decisive),
         inputs={name: _cell_text(cell) for name, cell in record.inputs.items()},
         approvals=_promotions_in_force(record.history, version.version),
+        first_version=FIRST_VERSION,
         text=_cell_text,
     )
 

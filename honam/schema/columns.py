@@ -12,7 +12,7 @@ import numpy as np
 from honam.arrays import Bools, Floats, Ints
 from honam.errors import InputError, nearest_hint, quoted
 from honam.schema.number_reader import CodeAliases, NumberReader
-from honam.schema.precision import decimals_of
+from honam.schema.precision import common_step
 from honam.schema.values import UNSEEN, CategoryReader, normalise_text, read_boolean, refuse_first
 
 Kind = Literal["numeric", "categorical", "boolean"]
@@ -39,7 +39,7 @@ class Column:
         unit: The percent or currency sign that its numbers carried in training, and may carry in serving.
         code_aliases: Pairs of a special code as a float32 stores it, and the code that this is read as.
         has_dates: Whether categories are ISO dates, which any ISO spelling then matches.
-        decimals: The decimal places of its values in training, kept once an edit adds knots of its own.
+        step: The `value_step` that it had in training, kept once an edit adds knots of its own.
     """
 
     name: str
@@ -54,7 +54,7 @@ class Column:
     unit: str | None = None
     code_aliases: CodeAliases = ()
     has_dates: bool = False
-    decimals: int | None = None
+    step: float | None = None
 
     def __post_init__(self) -> None:
         if self.pooled:
@@ -72,9 +72,14 @@ class Column:
         return len(self.knots) if self.kind == "numeric" else 2
 
     @cached_property
-    def value_decimals(self) -> int:
-        """The decimal places of a number's values in training, judged by its knots. It is 0 for whole numbers."""
-        return decimals_of(self.knots) if self.decimals is None else self.decimals
+    def value_step(self) -> float:
+        """What a number's values in training are all multiples of, judged by its knots: 12 for 12, 36 and 60."""
+        return self.step or common_step(self.knots)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether a number's values in training were all whole."""
+        return self.value_step.is_integer()
 
     @property
     def missing_row(self) -> int:

@@ -3,7 +3,8 @@
 A plain cast turns a float32 −999.9 into −999.9000244140625, which is another number to a special code or a category.
 """
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -22,6 +23,13 @@ def decimals_of(numbers: Iterable[float]) -> int:
     """The decimal places that it takes to write all these finite numbers."""
     exponents = (Decimal(repr(float(number))).normalize().as_tuple().exponent for number in numbers)
     return max([0, *(-int(exponent) for exponent in exponents)])
+
+
+def common_step(numbers: Sequence[float]) -> float:
+    """The largest decimal that they are all multiples of. Two numbers show no pattern, and give a power of ten."""
+    decimals = decimals_of(numbers)
+    units = [int(Decimal(repr(float(number))).scaleb(decimals)) for number in numbers]
+    return float(Decimal(math.gcd(*units) if len(units) > 2 else 1).scaleb(-decimals)) or math.ulp(0)
 
 
 def widen_scalar(value: Any) -> float:

@@ -19,6 +19,7 @@ from honam.schema.dates import is_temporal, parse_iso_date, temporal_text
 from honam.schema.precision import NARROW_TYPES, rounded_to, widen_scalar
 
 MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "?", ".", "nan", "null"})
+LIKELY_MISSING = frozenset({"unknown", "unk", "not known", "missing", "n.a.", "not available", "-", "--"})
 MISSING_CODES = frozenset(f".{letter}" for letter in f"{ascii_lowercase}_")  # Stata's and SAS's, in numeric columns
 BOOLEAN_WORDS = {"false": 0.0, "true": 1.0}
 NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)

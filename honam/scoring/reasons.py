@@ -17,7 +17,7 @@ from honam.scoring.reference_stats import ReferenceStats
 from honam.scoring.wording_table import FeatureLabels, wording_table
 from honam.scoring.wordings import DEFAULT_RULES, ReasonRules, Wording
 
-__all__ = ["REASON_FIELDS", "ReasonRanker", "ReasonTable", "Wording"]
+__all__ = ["REASON_FIELDS", "ReasonRanker", "ReasonTable", "Wording"]  # release 1's pickles find Wording here
 
 ROUNDING = 1e-12  # a shortfall below this is arithmetic, not a reason
 REASON_FIELDS = ("feature", "value", "shortfall", "code", "text")

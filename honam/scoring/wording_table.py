@@ -7,7 +7,7 @@ from msgspec import UNSET
 
 from honam.schema.columns import Column, Schema
 from honam.schema.levels import level_row
-from honam.scoring.wordings import INVALID, ReasonRules, Wording
+from honam.scoring.wordings import INVALID, ReasonRules, Wording, default_text
 
 
 class ReasonLabel(NamedTuple):
@@ -35,7 +35,7 @@ class FeatureLabels(NamedTuple):
 
 def wording_table(schema: Schema, wordings: Mapping[str, Wording], rules: ReasonRules | None) -> list[FeatureLabels]:
     """One entry for each feature. With no `rules`, as in release 1, each is a reason by itself and has one wording."""
-    own = {name: wordings.get(name) or Wording(f"{name} weighed against a favourable outcome") for name in schema.names}
+    own = {name: wordings.get(name) or Wording(default_text(name)) for name in schema.names}
     if rules is None:
         alone = [
             ReasonLabel(wording.code or name, wording.text, index) for index, (name, wording) in enumerate(own.items())
@@ -50,15 +50,16 @@ def wording_table(schema: Schema, wordings: Mapping[str, Wording], rules: Reason
     table = []
     for column in schema.columns:
         wording = own[column.name]
-        group = groups.setdefault(wording.code or code_of_text[wording.text], len(groups))
-        table.append(_labels_of(column, ReasonLabel(wording.code or column.name, wording.text, group), rules, groups))
+        code = wording.code or code_of_text[wording.text]
+        label = ReasonLabel(code, wording.text, groups.setdefault(code, len(groups)))
+        table.append(_labels_of(column, label, rules, groups))
     return table
 
 
 def _labels_of(column: Column, own: ReasonLabel, rules: ReasonRules, groups: dict[str, int]) -> FeatureLabels:
     levels: dict[int, ReasonLabel] = {}
     ranges = []
-    for reason in rules.value_reasons:
+    for reason in sorted(rules.value_reasons, key=lambda each: each.features is None):  # the particular ones first
         if not reason.covers(column):
             continue
         label = own._replace(text=reason.text)

@@ -1,6 +1,6 @@
 """What a user says about reasons: how features and values are worded, and how many reasons are given."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -9,15 +9,13 @@ import msgspec
 from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import replace
 
-from honam.errors import InputError, LimitError, quoted
-from honam.schema.columns import Column, Schema
+from honam.errors import InputError
+from honam.schema.columns import Column
 from honam.schema.levels import level_row, range_ends
 from honam.schema.target import Label
-from honam.structs import FiniteStruct, parse_struct
+from honam.structs import FiniteStruct
 
 DEFAULT_REASONS, MAX_REASONS = 4, 20
-MAX_VALUE_REASONS = 1000
-MAX_TEXT = 2000
 INVALID = "invalid_wording"
 
 
@@ -35,9 +33,13 @@ class Wording:
 
 
 Wordings = Mapping[str, str | Wording | Mapping[str, Any]]
-"""As users write them: for each feature, a text, or a text and a code."""
+"""As users write them: for each feature, a text, or a text and a code, or a dict with either or both."""
 ValueReasons = Sequence[Mapping[str, Any]]
 """As users write them: each has the keys of a `ValueReason`, with `from` for `start`."""
+
+
+def default_text(feature: str) -> str:
+    return f"{feature} weighed against a favourable outcome"
 
 
 class ValueReason(FiniteStruct, frozen=True, kw_only=True):
@@ -67,6 +69,18 @@ class ValueReason(FiniteStruct, frozen=True, kw_only=True):
     @property
     def ends(self) -> tuple[float, float]:
         return range_ends(self.start, self.to, self.before)
+
+    @property
+    def selection(self) -> tuple[object, ...]:
+        """Equal for two that word the same values."""
+        return frozenset(self.features or ()), self.level, self.ends
+
+    @property
+    def subject(self) -> str:
+        """Those values, in words."""
+        ends = {"from": self.start, "up to": self.to, "until before": self.before}
+        values = " ".join(f"{words} {end:.15g}" for words, end in ends.items() if end is not None)
+        return f"{', '.join(self.features or ['any feature'])} {values or f'at {self.level}'}"
 
     def covers(self, column: Column) -> bool:
         """Whether it is for this feature, and the feature has its level or can have a number in its range."""
@@ -99,101 +113,3 @@ class ReasonRules(FiniteStruct, frozen=True, kw_only=True, omit_defaults=False):
 
 
 DEFAULT_RULES = ReasonRules()
-
-
-def checked_wordings(schema: Schema, given: Wordings) -> dict[str, Wording]:
-    """Keyed by the features' own spelling. A masked or unused column can never be a reason, and is passed over."""
-    if not isinstance(given, Mapping):
-        raise InputError(INVALID, f"The wordings must give a text for each feature's name; got {quoted(given)}.")
-    wordings = {}
-    for name, wording in given.items():
-        subject = f"The wording of {quoted(name)}"
-        as_table = {"text": wording} if isinstance(wording, str) else wording
-        parsed = parse_struct(as_table, Wording, code=INVALID, subject=subject)
-        _check_texts(subject, parsed.text, parsed.code)
-        if feature := schema.find(name):
-            wordings[feature] = Wording(parsed.text, parsed.code)  # msgspec would leave a default out of the file
-    return wordings
-
-
-def checked_rules(
-    schema: Schema,
-    rules: ReasonRules,
-    *,
-    value_reasons: ValueReasons | None,
-    max_reasons: int | None,
-    min_shortfall: float | None,
-) -> ReasonRules:
-    """`rules`, with whichever of the others is not None in place of its own."""
-    changed = replace(rules, **parse_reason_limits(max_reasons=max_reasons, min_shortfall=min_shortfall))
-    if value_reasons is None:
-        return changed
-    checked = _fitted(schema, parse_value_reasons(value_reasons))
-    return replace(changed, value_reasons=tuple(checked)).only_for(schema.names)
-
-
-def parse_reason_limits(**limits: float | None) -> dict[str, float]:
-    """Those of `max_reasons` and `min_shortfall` that are not None, once they are known to be in range."""
-    given = {key: value for key, value in limits.items() if value is not None}
-    parsed = parse_struct(given, ReasonRules, code=INVALID, subject="The limits on reasons")
-    return {key: getattr(parsed, key) for key in given}
-
-
-def parse_value_reasons(given: ValueReasons) -> list[ValueReason]:
-    """With every check that needs no model."""
-    if not isinstance(given, list | tuple):
-        raise InputError(INVALID, "The value reasons must be a list. In TOML, start each with [[value-reasons]].")
-    if len(given) > MAX_VALUE_REASONS:
-        message = f"{len(given):,} value reasons is past the limit of {MAX_VALUE_REASONS:,}."
-        raise LimitError("limit_exceeded", message)
-    parsed = []
-    for number, table in enumerate(given, 1):
-        subject = f"Value reason {number}"
-        parsed.append(reason := parse_struct(table, ValueReason, code=INVALID, subject=subject))
-        _check_texts(subject, reason.text, reason.code)
-    return parsed
-
-
-def _fitted(schema: Schema, reasons: Sequence[ValueReason]) -> Iterable[ValueReason]:
-    """Each with its `features` as the model spells them, once it is known to fit them."""
-    for number, reason in enumerate(reasons, 1):
-        given = reason.features if reason.feature is None else (reason.feature,)
-        try:
-            names = None if given is None else tuple(schema.find(name) or name for name in given)
-            fitted = replace(reason, feature=None, features=names)
-            _check_fit(schema, fitted)
-        except InputError as error:
-            raise InputError(error.code, f"Value reason {number}: {error}", feature=error.feature) from None
-        yield fitted
-
-
-def _check_fit(schema: Schema, reason: ValueReason) -> None:
-    """A special code that happened not to occur in training is accepted, so that a job does not fail by chance."""
-    columns = [column for column in schema.columns if reason.features is None or column.name in reason.features]
-    unfit = [column for column in columns if not reason.covers(column) and reason.level not in column.unseen_codes]
-    if reason.features is None:
-        if len(unfit) == len(columns):
-            lack = "is a number" if reason.level is UNSET else f"has the level {quoted(reason.level)}"
-            raise InputError(INVALID, f"No feature {lack}.")
-    elif unfit:
-        if reason.level is not UNSET:
-            level_row(unfit[0], reason.level, code=INVALID)  # raises, and names the cause
-        message = f"{quoted(unfit[0].name)} is not a number, so it takes a `level` and not a range."
-        raise InputError(INVALID, message, feature=unfit[0].name)
-    elif reason.level is UNSET:
-        low, high = reason.ends
-        for column in columns:
-            codes = [code for code in column.special_codes if low <= code <= high]
-            if codes and (high < column.knots[0] or low > column.knots[-1]):
-                message = f"{quoted(column.name)} has the special code {codes[0]:g}, which is in no range."
-                raise InputError(INVALID, f"{message} Give it as a `level`.", feature=column.name)
-
-
-def _check_texts(subject: str, *texts: str | None) -> None:
-    for text in texts:
-        if text is not None and len(text) > MAX_TEXT:
-            raise LimitError(
-                "limit_exceeded", f"{subject}: {len(text):,} characters is past the limit of {MAX_TEXT:,}."
-            )
-        if text is not None and "\0" in text:
-            raise InputError(INVALID, f"{subject}: {quoted(text)} holds a NUL, which a database cannot store.")

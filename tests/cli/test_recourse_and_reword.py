@@ -37,7 +37,8 @@ def test_reword_takes_a_job_file_and_says_what_it_ignores(stocked):
     outcome = honam("reword", "credit", "job.toml", "--max-reasons", 3, "--reason", "Letters")
     assert "Too low" in outcome.out
     assert "ignored: file, target, name, favourable, order" in outcome.err
-    assert stocked.describe("credit@2").derivation["reasons"] == {
+    assert stocked.describe("credit@2").reason_settings == {
+        "value_reasons": [],
         "wordings": {"income": {"text": "Too low", "code": None}},
         "max_reasons": 3,
         "min_shortfall": 0.1,
@@ -54,6 +55,8 @@ def test_reword_takes_a_job_file_and_says_what_it_ignores(stocked):
         ('features = ["sex", "age"]\nprotected = ["sex"]\nchangeable = ["sex"]', "'sex' is protected"),
         ("[changeable]\nhousing = {min = 1}", "no `min`"),
         ("[changeable]\nincome = true", "a table of limits"),
+        ('[reasons]\nage = {text = "a", cod = "X"}', "The wording of 'age': There is no key 'cod'"),
+        ('[reasons]\nage = "a"\nmax-reasons = 2', "Move it to the top"),
         ("max-reasons = 0", "max_reasons"),
     ],
 )

@@ -71,3 +71,13 @@ def test_a_backup_of_a_live_sqlite_registry_holds_what_is_still_in_its_log(credi
             connection.execute("VACUUM INTO 'backup.db'")
         with Registry("sqlite:///backup.db") as restored:
             assert restored.load("credit").to_bytes() == credit_model.to_bytes()
+
+
+def test_release_1s_protected_features_stay_out_of_plans_also_after_an_export():
+    with closing(sqlite3.connect("honam.db")) as connection:
+        connection.executescript(gzip.decompress((FOLDER / "1" / "sqlite.sql.gz").read_bytes()).decode())
+    honam("db", "upgrade")
+    with Registry() as registry:
+        model, protected = registry.load("credit@1"), registry.describe("credit@1").protected
+        registry.export("credit@1", "credit.honam")
+    assert model.protected == load("credit.honam").protected == tuple(protected) != ()

@@ -80,3 +80,15 @@ def test_every_kind_of_target_has_a_notice(registry, target, wanted):
     registry.register("any", model)
     with Server() as server, Client(server.url) as client:
         assert re.search(wanted, words(client.notice(client.explain("any", frame[:1]).results[0].audit_id)))
+
+
+def test_a_notice_does_not_mislead_about_a_first_version_a_close_call_or_a_decline_with_no_reason(
+    registry, credit_model, applicant
+):
+    chance = credit_model.predict([applicant]).results[0].probabilities["default"]
+    registry.register("close", credit_model.with_threshold(chance - 1e-9).with_reasons({}, min_shortfall=99))
+    with Server() as server, Client(server.url) as client:
+        text = words(client.notice(client.explain("close", [applicant]).results[0].audit_id))
+    assert f"at {chance:.2%}, which is at or above the threshold of {chance:.2%} before rounding." in text
+    assert "The model gave no reason" in text
+    assert "Approval None recorded. As the first version of close, it became production" in text

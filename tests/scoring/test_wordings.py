@@ -64,6 +64,15 @@ def test_features_with_one_text_and_no_code_are_one_reason(model, rows):
     worded = model.with_reasons(dict.fromkeys(("n1", "n2", "n3"), "Delinquency"))
     given = [[reason.text for reason in result.reasons].count("Delinquency") for result in worded.explain(rows).results]
     assert max(given) == 1
+    reasons = [reason for result in worded.explain(rows).results for reason in result.reasons]
+    assert {reason.code for reason in reasons if reason.text == "Delinquency"} == {"n1"}
+
+
+def test_a_wording_that_names_its_feature_comes_before_a_general_one(model, rows):
+    general, particular = {"level": -9, "code": 7, "text": "Any"}, {"feature": "n1", "level": -9, "text": "This"}
+    for value_reasons, wanted in (([general], ("7", "Any")), ([general, particular], ("n1", "This"))):
+        results = model.with_reasons({}, value_reasons=value_reasons).explain(rows).results
+        assert {(r.code, r.text) for result in results for r in result.reasons if r.value == -9} == {wanted}
 
 
 def test_a_missing_value_is_worded_as_missing_by_default(model, rows):
@@ -119,6 +128,10 @@ def test_release_1s_models_keep_their_reasons_until_they_are_reworded():
         ({"wordings": {"n0": {"txt": "a"}}}, "Did you mean 'text'"),
         ({"wordings": {"n0": 3}}, "must be a table"),
         ({"wordings": {"n0": "a\0"}}, "NUL"),
+        ({"wordings": {"n0": " "}}, "blank"),
+        ({"wordings": {"n0": {"code": "A "}}}, "spaces around it"),
+        ({"wordings": {"n0": "a", "N0": "b"}}, "worded twice"),
+        ({"value_reasons": VALUE_REASONS[:1] * 2}, "Two value reasons are for any feature at -9"),
         ({"wordings": ["n0"]}, "a text for each feature"),
         ({"max_reasons": 0}, "max_reasons"),
         ({"max_reasons": 21}, "max_reasons"),

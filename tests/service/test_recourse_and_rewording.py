@@ -84,15 +84,32 @@ def test_a_rewording_is_a_variant_with_the_same_scores_whose_parent_still_replay
         variant = client.reword("credit", wordings, **options, reason="For letters")
         after = client.explain(variant.id, rows[:20])
         assert not stocked.reword("credit", wordings, **options, reason="Again").created
-        with pytest.raises(InputError, match="in this way already"):
+        with pytest.raises(InputError, match="wordings and limits already"):
             client.reword(variant.id, wordings, max_reasons=2, reason="Again")
     assert [result.score for result in after.results] == [result.score for result in before.results]
     assert after.to_frame().drop(columns="audit_id").equals(stocked.load(variant.id).explain(rows[:20]).to_frame())
     assert stocked.replay_all().matched == 40
 
     declines = [result for result in stocked.load(variant.id).explain(rows).results if result.prediction == "default"]
-    means = next(count for count in variant.reasons if count.code == "MEANS")
+    means = next(count for count in variant.reason_counts if count.code == "MEANS")
     assert (means.before, means.after) == (0, sum("MEANS" in [r.code for r in each.reasons] for each in declines))
     described = stocked.describe(variant.id)
-    assert (described.origin, described.reasons["max_reasons"]) == ("reworded", 2)
+    assert (described.origin, described.reason_settings["max_reasons"]) == ("reworded", 2)
     assert "Worded income as “Too little to repay”, with the code MEANS" in stocked.card(variant.id)
+
+
+@sqlite_only
+def test_a_rewording_adds_to_its_parent_unless_it_starts_from_scratch(server, stocked, applicant):
+    late, young = {"feature": "late_payments", "from": 1, "text": "Late"}, {"feature": "age", "to": 21, "text": "Young"}
+    with Client(server.url) as client:
+        client.reword("credit", {"income": Wording("Low", "INC")}, value_reasons=[late], reason="First")
+        client.reword("credit@2", {"income": "Too low"}, value_reasons=[young], changeable=["income"], reason="Second")
+        client.reword("credit@3", value_reasons=[young], from_scratch=True, reason="Third")
+        assert client.recourse("credit@4", [applicant]) == stocked.recourse("credit@4", [applicant], ["income"])
+    added = stocked.load("credit@3")
+    assert added.wordings == {"income": Wording("Too low", "INC")}
+    assert [reason.text for reason in added.reason_rules.value_reasons] == ["Young", "Late"]
+    assert stocked.describe("credit@4").derivation["descriptions"] == [
+        "Dropped the wording of income",
+        "Dropped the wording of late_payments from 1",
+    ]

@@ -18,7 +18,7 @@ from honam.schema.columns import find_name
 from honam.schema.input_warnings import FLAGS, InputWarnings
 from honam.schema.values import normalise_text
 from honam.scoring.options import ScoringOptions
-from honam.scoring.recourse.answer import Adviser
+from honam.scoring.recourse.answer import RecourseSolver
 from honam_training.batch_checks import part_problems
 from honam_training.problems import FileProblem, FileProblems, OptionValues, diagnose, distinct, problems_of
 from honam_training.reading.numbers import quoting_as_written, with_plain_numbers
@@ -35,7 +35,7 @@ class BatchOptions:
     keep: Sequence[str] = ()
     """Columns to carry through, such as an id."""
     reference: Reference = "all"
-    adviser: Adviser | None = None
+    recourse: RecourseSolver | None = None
     """With one, the results are plans for recourse in place of predictions."""
 
     def scoring_options(self) -> ScoringOptions:
@@ -146,8 +146,8 @@ def _score_part(
 
 
 def _results(model: Model, options: BatchOptions, rows: pd.DataFrame) -> tuple[pd.DataFrame, InputWarnings]:
-    if options.adviser:
-        recourse, warnings = options.adviser.answer(model.id, rows, None, strict=options.strict)
+    if options.recourse:
+        recourse, warnings = options.recourse.answer(model.id, rows, None, strict=options.strict)
         return recourse.to_frame().set_axis(rows.index), warnings
     scored = model.scorer.score_rows(model.id, rows, None, options.scoring_options())
     return scored.predictions.to_frame(), scored.input_warnings

@@ -21,7 +21,6 @@ from honam.fit.options import (
 )
 from honam.reports.bands import parse_bands
 from honam.schema.target import Task
-from honam.scoring.wordings import Wording
 from honam_training.names import split_names
 from honam_training.reading.options import ReadOptions
 
@@ -75,7 +74,7 @@ class Job(
     order_by: Annotated[str | None, Option("Hold out the latest rows by this.", "COLUMN", panel=MODELLING)] = None
 
     keep_holdout: Annotated[bool, Option("Store held-out rows in the registry, for reports and masks.")] = True
-    reasons: Annotated[dict[str, str | Wording], Option("Each feature's wording, for when it is a reason.")] = {}
+    reasons: Annotated[dict[str, Any], Option("Each feature's wording, for when it is a reason.")] = {}
     value_reasons: Annotated[list[dict[str, Any]], Option("The wordings of single values and ranges.")] = []
     max_reasons: Annotated[int | None, Option("The most reasons that a row is given (4).", "N")] = None
     min_shortfall: Annotated[float | None, Option("Give no reason that weighs less than this (0).", "X")] = None

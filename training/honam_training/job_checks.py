@@ -15,7 +15,6 @@ from honam.fit.prepare import check_outcomes
 from honam.schema.columns import find_name
 from honam.schema.frames import read_distinct
 from honam.schema.infer import ColumnType
-from honam_training.advice import check_advice
 from honam_training.column_checks import ColumnCheck, column_problems
 from honam_training.column_rules import ColumnRules
 from honam_training.dataset import Layout, Source, infer_layout, make_dataset, read_source, read_test_table
@@ -23,6 +22,7 @@ from honam_training.job import Job
 from honam_training.outcomes import is_no_outcome
 from honam_training.problems import FileProblem, FileProblems, ListEdit, Remedy, diagnose, distinct, problems_of
 from honam_training.reading.part import Part
+from honam_training.reasons_and_recourse import check_settings
 from honam_training.roles import without_name
 
 # Both files are read with the same options, so any other would change how the training file is read.
@@ -53,7 +53,7 @@ def _find_problems(job: Job) -> list[FileProblem]:
     problem = prepare_problem(
         data.train.rows, data.train.outcomes, data.target, settings, data.train.weights, people=data.train.groups
     )
-    check_advice(job, source.rules.roles.protected, problem.schema)
+    check_settings(job, source.rules.roles.protected, problem.schema)
     return []
 
 

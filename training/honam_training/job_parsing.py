@@ -60,6 +60,14 @@ def read_job_file(path: Path) -> dict[str, Any]:
         values = {key.replace("-", "_"): value for key, value in tomllib.loads(path.read_text("utf-8-sig")).items()}
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
         raise InputError("invalid_job", f"{path} is not valid TOML: {error}") from None
+    for table in values.values():
+        last = table[-1] if isinstance(table, list) and table else table
+        for key in last if isinstance(last, dict) else ():
+            if "-" in key and key.replace("-", "_") in Job.model_fields:
+                message = (
+                    f"In {path}, {key} comes after a [heading], so TOML puts it in that table. Move it to the top."
+                )
+                raise InputError("invalid_job", message)
     return values | {key: path.parent / values[key] for key in ("file", "test") if isinstance(values.get(key), str)}
 
 

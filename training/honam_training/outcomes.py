@@ -17,6 +17,7 @@ from honam.schema.suspect_text import FORMATTED_NUMBER
 from honam.schema.target import Label, Target, Task, find_label, label_key
 from honam.schema.values import (
     BOOLEAN_WORDS,
+    LIKELY_MISSING,
     MISSING_CODES,
     MISSING_WORDS,
     UNSEEN,
@@ -31,7 +32,6 @@ from honam_training.job import Job
 from honam_training.loss_advice import loss_advice
 
 MAX_CLASSES = 50
-LIKELY_MISSING = frozenset({"unknown", "unk", "not known", "missing", "n.a.", "not available", "-", "--"})
 
 Log = Callable[[str], None]
 

@@ -23,13 +23,13 @@ from honam.reports.holdout import MAX_HOLDOUT_ROWS
 from honam.reports.metrics import stored_metrics
 from honam.reports.sample import Sample
 from honam.schema.values import normalise_text
-from honam_training.advice import check_advice, with_advice
 from honam_training.cluster import connect
 from honam_training.dataset import load_dataset
 from honam_training.job import Job
 from honam_training.job_checks import diagnose_job
 from honam_training.outcomes import Log
 from honam_training.reading.arrow_files import data_files
+from honam_training.reasons_and_recourse import check_settings, with_settings
 
 LIBRARIES = ("honam", "torch", "numba", "numpy", "pandas", "scikit-learn")
 
@@ -72,10 +72,10 @@ def train(job: Job, registry: Registry, log: Log, progress: Progress) -> Version
             groups=data.groups,
             people=data.train.groups,
             units={name: column_type.unit for name, column_type in data.types.items() if column_type.unit},
-            check_schema=partial(check_advice, job, protected),
+            check_schema=partial(check_settings, job, protected),
         )
     progress(1.0)
-    stored = Model.from_bytes(with_advice(job, protected, fitted.model).to_bytes())
+    stored = Model.from_bytes(with_settings(job, protected, fitted.model).to_bytes())
     holdout = replace(data.test, rows=data.test.rows[list(stored.schema.inputs)])
     training = files | {
         "rows": {"train": len(data.train), "test": len(data.test)},

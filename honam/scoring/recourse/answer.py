@@ -16,7 +16,7 @@ from honam.schema.target import Label, Target
 from honam.scoring.recourse.effects import Effects, margins
 from honam.scoring.recourse.limits import Limits
 from honam.scoring.recourse.moves import mover_for
-from honam.scoring.recourse.planner import Proposal, RowPlanner
+from honam.scoring.recourse.planner import Proposal, Proposals, RowPlanner
 from honam.scoring.recourse.results import Plan, Recourse, RecourseResult, Status
 from honam.scoring.scorer import Scorer, checked_ids
 
@@ -41,7 +41,7 @@ def favourable_outcome(target: Target) -> Label:
     return target.favourable
 
 
-class Adviser:
+class RecourseSolver:
     """Plans for any rows, with one set of changeable features. `Model.recourse` describes `max_changes`."""
 
     def __init__(
@@ -53,11 +53,13 @@ class Adviser:
         changeable: Mapping[str, Limits],
         max_changes: int | None,
     ) -> None:
-        if max_changes is not None and (type(max_changes) is not int or not 1 <= max_changes <= MAX_CHANGES):
+        if max_changes is not None and (
+            not isinstance(max_changes, int | np.integer) or not 1 <= max_changes <= MAX_CHANGES
+        ):
             message = f"max_changes must be a whole number from 1 to {MAX_CHANGES}, got {quoted(max_changes)}."
             raise InputError("invalid_option", message)
         self._target, self._scorer, self._favourable = target, scorer, favourable_outcome(target)
-        self._change_counts = [max_changes] if max_changes else range(FEW_CHANGES, MAX_CHANGES + 1)
+        self._change_counts = [int(max_changes)] if max_changes else range(FEW_CHANGES, MAX_CHANGES + 1)
         schema = function.schema
         self._movers = {
             feature: mover_for(schema, feature, changeable[name], density)
@@ -87,6 +89,7 @@ class Adviser:
         plans: list[Plan] = []
         nearest, is_complete = None, True
         status: Status = "favourable"
+        message = "The decision is favourable already."
         if not self._favours(scores):
             values, movers = encoded.values[:, row], list(self._movers.values())
             planner = RowPlanner(movers, self._effects, values, encoded.positions[row], margins(self._target, scores))
@@ -98,11 +101,12 @@ class Adviser:
                 else:
                     nearest = nearest or plan
             status, is_complete = "found" if plans else "none", proposals.is_complete
+            message = self._message(proposals, len(plans), has_nearest=nearest is not None)
         return RecourseResult(
             id=row_id,
             **self._decision(scores),
             status=status,
-            message=self._message(status, len(plans), has_nearest=nearest is not None, is_complete=is_complete),
+            message=message,
             plans=plans,
             nearest=None if plans else nearest,
             is_complete=is_complete,
@@ -115,7 +119,7 @@ class Adviser:
         scores = self._scorer.scores(encoder.encode_changed(values, changes))[0]
         plan = Plan(
             changes={movers[feature].column.name: cell for feature, cell in changes.items()},
-            current={movers[feature].column.name: cells[feature] for feature in changes},
+            current={movers[feature].column.name: _plain(cells[feature]) for feature in changes},
             cost=proposal.cost,
             **self._decision(scores),
         )
@@ -135,16 +139,26 @@ class Adviser:
             "probabilities": dict(zip(target.class_keys, probabilities[0].tolist(), strict=True)),
         }
 
-    def _message(self, status: Status, plans: int, *, has_nearest: bool, is_complete: bool) -> str:
-        if status == "favourable":
-            return "The decision is favourable already."
-        most = self._change_counts[-1]
-        if status == "found":
-            message = f"{plans} plan{'s' * (plans > 1)} would make the decision favourable."
+    def _message(self, proposals: Proposals, plans: int, *, has_nearest: bool) -> str:
+        if plans:
+            sentences = [f"{_counted(plans, 'plan')} would make the decision favourable."]
         elif has_nearest:
-            message = (
-                f"No plan of up to {most} change{'s' * (most > 1)} makes the decision favourable within the limits."
-            )
+            most = _counted(self._change_counts[-1], "change")
+            sentences = [f"No plan of up to {most} makes the decision favourable within the limits."]
         else:
-            message = "No change within the limits brings the decision any nearer to favourable."
-        return message if is_complete else f"{message} The search stopped at its limit, so it may have missed some."
+            sentences = ["No change within the limits brings the decision any nearer to favourable."]
+        if proposals.stuck and not plans:
+            names = ", ".join(self._movers[feature].column.name for feature in proposals.stuck)
+            sentences.append(f"These are missing, or a special code, or have no value to move to: {names}.")
+        if not proposals.is_complete:
+            sentences.append("The search stopped at its limit, so it may have missed some.")
+        return " ".join(sentences)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def _plain(cell: Any) -> Any:
+    """A file's 8 is read as 8.0, and should be shown as it was written."""
+    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53 else cell

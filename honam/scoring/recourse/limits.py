@@ -1,7 +1,8 @@
 """Which features a plan may change, and within what limits."""
 
+import sys
 from collections.abc import Collection, Mapping, Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from msgspec import Meta
 from msgspec.structs import replace
@@ -25,7 +26,7 @@ Changeable = Mapping[str, "Mapping[str, Any] | Limits"] | Sequence[str]
 class Limits(FiniteStruct, frozen=True, kw_only=True):
     """`Model.recourse` describes each."""
 
-    direction: Literal["increasing", "decreasing"] | None = None
+    direction: str | None = None
     min: float | None = None
     max: float | None = None
     max_move: Annotated[float, Meta(gt=0)] | None = None
@@ -35,6 +36,8 @@ class Limits(FiniteStruct, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.direction not in (None, "increasing", "decreasing"):
+            raise ValueError(f"`direction` must be increasing or decreasing; got {quoted(self.direction)}")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("`min` must not be greater than `max`")
         if self.step and self.levels:
@@ -43,7 +46,11 @@ class Limits(FiniteStruct, frozen=True, kw_only=True):
 
 def parse_changeable(given: Changeable) -> dict[str, Limits]:
     """With every check that needs no model."""
-    if isinstance(given, list | tuple) and all(isinstance(name, str) for name in given):
+    if (
+        isinstance(given, Collection)
+        and not isinstance(given, str | Mapping)
+        and all(isinstance(name, str) for name in given)
+    ):
         given = {name: {} for name in given}
     if not isinstance(given, Mapping):
         example = '{"income": {"direction": "increasing"}, "has_guarantor": {}}'
@@ -57,10 +64,14 @@ def parse_changeable(given: Changeable) -> dict[str, Limits]:
     }
 
 
-def checked_changeable(schema: Schema, given: Changeable, protected: Collection[str]) -> dict[str, Limits]:
+def checked_changeable(
+    schema: Schema, given: Changeable, protected: Collection[str], *, is_required: bool = False
+) -> dict[str, Limits]:
     """Keyed by the features' own spelling. A masked or unused column can change nothing, and is passed over."""
     checked: dict[str, Limits] = {}
-    for name, limits in parse_changeable(given).items():
+    if not (parsed := parse_changeable(given)) and is_required:
+        raise InputError(INVALID, "No feature was named as changeable.")
+    for name, limits in parsed.items():
         if normalise_text(str(name)) in map(normalise_text, protected):
             message = f"{quoted(name)} is protected, so no plan may change it."
             raise InputError("protected_feature", message, feature=name)
@@ -81,7 +92,7 @@ def _fitted(column: Column, limits: Limits) -> Limits:
     for key in limits.__struct_fields__:
         if key not in takes and getattr(limits, key) is not None:
             raise _refusal(column, f"is {column.kind}, so it takes {', '.join(takes)}, and no `{key}`.")
-    if limits.step and column.value_decimals == 0 and not limits.step.is_integer():
+    if limits.step and column.is_whole and not limits.step.is_integer():
         raise _refusal(column, "is a whole number, so its `step` must be one too.")
     if limits.step and limits.step < FINEST_STEP * max(map(abs, column.knots)):
         raise _refusal(
@@ -96,9 +107,11 @@ def _level(column: Column, level: Label) -> Label:
     if column.kind == "numeric":
         if isinstance(level, str | bool):
             raise _refusal(column, f"is a number, and its level {quoted(level)} is not.")
+        if abs(level) > sys.float_info.max:
+            raise _refusal(column, f"cannot become {quoted(level)}, which is too large.")
         if level in column.special_codes + column.unseen_codes:
             raise _refusal(column, f"cannot become {quoted(level)}, which is a special code.")
-        if column.value_decimals == 0 and not float(level).is_integer():
+        if column.is_whole and not float(level).is_integer():
             raise _refusal(column, f"is a whole number, and its level {quoted(level)} is not.")
         return level
     named: Sequence[Label] = column.categories if column.kind == "categorical" else (False, True)

@@ -1,9 +1,45 @@
-"""The compiled branch and bound. `Search` packs its arrays, and gives their shapes."""
+"""The compiled branch and bound. A feature is its turn in the search, and its move 0 is no change."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from honam.arrays import Bools, Floats, Ints
 from honam.kernels.compiler import compiled, inlined
+
+
+class Candidates(NamedTuple):
+    starts: Ints
+    """[features + 1]: where each feature's moves start in the other two."""
+    costs: Floats
+    order: Ints
+    """Each feature's moves in the order to try them. To seek the cheapest plan, it must be by cost."""
+
+
+class Tables(NamedTuple):
+    first_tables: Ints
+    """[features + 1]: where the tables start that have each feature as their last."""
+    first_cells: Ints
+    """[tables]"""
+    members: Ints
+    """[tables, axes]: the feature on each axis."""
+    strides: Ints
+    """[tables, axes], with 0 for an axis that a table lacks."""
+    cells: Floats
+    """[cells, margins]"""
+
+
+class Goal(NamedTuple):
+    """A plan must cost less than `budget`, and have no margin below `floor`."""
+
+    floor: float
+    budget: float
+    seeks_cheapest: bool
+    """Each plan found then lowers the budget. Otherwise it raises the floor, until one is favourable."""
+    earlier_plans: Bools
+    """[plans, features]: a plan must leave out one of the features of each."""
+    tolerance: float
+    max_steps: int
 
 
 @compiled
@@ -56,18 +92,19 @@ def _least_margin(margins: Floats, depth: int, best: Floats, feature: int, chang
 
 @compiled
 def branch_and_bound(
-    start_margins: Floats, starts: Ints, costs: Floats, order: Ints, first_tables: Ints, first_cells: Ints,
-    members: Ints, strides: Ints, cells: Floats, best: Floats, width: float, earlier_plans: Bools, floor: float,
-    budget: float, seeks_cheapest: bool, tolerance: float, max_steps: int, found: Ints,
-) -> tuple[float, bool]:  # fmt: skip
+    start_margins: Floats, candidates: Candidates, tables: Tables, goal: Goal, best: Floats, found: Ints
+) -> tuple[float, bool]:
     """Try sets of moves depth first, with features in ascending order, and pass over those that cannot do better.
 
-    A plan must cost less than `budget`, and have no margin below `floor`. Each one found goes into `found`, and then
-    lowers the budget if `seeks_cheapest`. Otherwise it raises the floor, until a plan is favourable.
+    `best` is from `best_gains`, with buckets that span the budget. `found`, [features], gets the best plan's moves.
 
     Returns:
-        The smallest margin of the last plan found, which is NaN for none, and whether the search ended in time.
+        That plan's smallest margin, which is NaN for none, and whether the search ended within its steps.
     """
+    starts, costs, order = candidates
+    first_tables, first_cells, members, strides, cells = tables
+    floor, budget, seeks_cheapest, earlier_plans, tolerance, max_steps = goal
+    width = budget / best.shape[2]
     features, max_changes, last_bucket = len(starts) - 1, best.shape[1] - 1, best.shape[2] - 1
     choice = np.zeros(features, np.int64)
     # For each depth: the feature being tried, how many of its moves have been, and the sums of the moves above it.

@@ -10,10 +10,12 @@ from honam.arrays import Floats
 from honam.schema.columns import Column, Schema
 from honam.schema.precision import decimals_of
 from honam.schema.target import Label
+from honam.schema.values import LIKELY_MISSING, MISSING_WORDS, normalise_text
 from honam.scoring.recourse.limits import Limits
 
 # A Boolean's two values are always this far apart, when each has the middle percentile of the rows that hold it.
 LEVEL_COST = 50.0
+MAX_DISTANCE = 1e250  # so that costs can be summed
 SIGNIFICANT_DIGITS = 4  # of the feature's usual spread, in a value that is not whole
 
 
@@ -65,12 +67,13 @@ class Mover(ABC):
 
 
 class LevelMover(Mover):
-    """For a category or a Boolean."""
+    """For a category or a Boolean. One such as "?" stands for no value, and is a target only if `levels` says so."""
 
     def __init__(self, schema: Schema, feature: int, limits: Limits) -> None:
         super().__init__(schema, feature, limits)
         self._names: tuple[Label, ...] = self.column.categories if self.column.kind == "categorical" else (False, True)
-        allowed = set(limits.levels or self._names)
+        placeholders = MISSING_WORDS | LIKELY_MISSING
+        allowed = set(limits.levels or (name for name in self._names if normalise_text(str(name)) not in placeholders))
         self._targets = np.array([code for code, name in enumerate(self._names) if name in allowed], np.float64)
 
     def targets(self, value: float, count: int) -> Floats:
@@ -98,7 +101,7 @@ class NumberMover(Mover):
         shares = density[schema.rows_of(feature)][: len(self._knots)]
         # Rows that share a value all get the middle one of their percentiles.
         self._percentiles = 100 * (shares.cumsum() - shares / 2) / (shares.sum() or 1)
-        self._step = limits.step or 10.0 ** -_useful_decimals(self.column, self._percentiles)
+        self._step = limits.step or _useful_step(self.column, self._percentiles)
         self._decimals = decimals_of([self._step])
 
     def targets(self, value: float, count: int) -> Floats:
@@ -134,7 +137,7 @@ class NumberMover(Mover):
         return None if np.isin(targets, tried).all() else targets
 
     def cell(self, target: float) -> Label:
-        return int(target) if self.column.value_decimals == 0 else float(target)
+        return int(target) if self.column.is_whole else float(target)
 
     def _multiples(self, value: float, steps: Floats) -> Floats:
         targets = np.round(steps * self._step, self._decimals) + 0.0  # adding zero turns −0 into 0
@@ -146,9 +149,8 @@ class NumberMover(Mover):
         reach = (limits.max_move or math.inf) * (1 + 1e-12)  # so that 0.45 can move by 0.1 to 0.35
         low = value if limits.direction == "increasing" else value - reach
         high = value if limits.direction == "decreasing" else value + reach
-        return low if limits.min is None else max(low, limits.min), high if limits.max is None else min(
-            high, limits.max
-        )
+        least, most = -math.inf if limits.min is None else limits.min, math.inf if limits.max is None else limits.max
+        return max(low, least), min(high, most)
 
     def _allowed(self, value: float, targets: Floats) -> Floats:
         low, high = self._ends(value)
@@ -162,7 +164,7 @@ class NumberMover(Mover):
 
     def _costs(self, value: float, targets: Floats) -> Floats:
         if self._limits.cost is not None:
-            return self._limits.cost * np.abs(targets - value)
+            return np.asarray(self._limits.cost * np.minimum(np.abs(targets - value), MAX_DISTANCE))
         percentiles = np.interp(np.append(value, targets), self._knots, self._percentiles)
         costs: Floats = np.abs(percentiles[1:] - percentiles[0])
         return costs
@@ -174,8 +176,9 @@ def mover_for(schema: Schema, feature: int, limits: Limits, density: Floats) -> 
     return LevelMover(schema, feature, limits)
 
 
-def _useful_decimals(column: Column, percentiles: Floats) -> int:
-    """As many as training's values had, but no more than a person could act on."""
+def _useful_step(column: Column, percentiles: Floats) -> float:
+    """That of training's values, but no finer than a person could act on."""
     low, high = np.interp([5, 95], percentiles, column.knots)
     spread = high - low or column.knots[-1] - column.knots[0] or 1.0
-    return int(np.clip(SIGNIFICANT_DIGITS - 1 - math.floor(math.log10(spread)), 0, column.value_decimals))
+    finest = float(f"1e{min(0, math.floor(math.log10(spread)) + 1 - SIGNIFICANT_DIGITS)}")
+    return max(finest, column.value_step)

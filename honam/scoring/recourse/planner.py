@@ -32,6 +32,8 @@ class Proposals(NamedTuple):
     plans: list[Proposal]
     nearest: Proposal | None
     is_complete: bool
+    stuck: list[int]
+    """The changeable features that have no move in this row."""
 
 
 class RowPlanner:
@@ -48,15 +50,16 @@ class RowPlanner:
     def propose(self, change_counts: Sequence[int]) -> Proposals:
         """With the first of `change_counts` that allows a favourable plan."""
         moves = self._spread_moves()
+        stuck = [feature for feature in self._movers if feature not in moves]
         if not moves:
-            return Proposals([], None, is_complete=True)
+            return Proposals([], None, True, stuck)
         search = self._search(moves)
         for max_changes in change_counts:
             choice = search.furthest(max_changes)
             if _is_favourable(choice) or max_changes >= len(moves):
                 break
         if choice and not _is_favourable(choice):
-            return Proposals([], _proposal(moves, search.cheapest(choice, max_changes)), search.is_complete)
+            return Proposals([], _proposal(moves, search.cheapest(choice, max_changes)), search.is_complete, stuck)
 
         plans: list[Proposal] = []
         earlier: list[set[int]] = []
@@ -64,7 +67,7 @@ class RowPlanner:
             plans.append(self._refined(moves, search.cheapest(choice, max_changes, earlier)))
             earlier.append(set(plans[-1].targets))
             choice = search.furthest(max_changes, earlier) if len(plans) < MAX_PLANS else None
-        return Proposals(_without_padded(plans), None, search.is_complete)
+        return Proposals(_without_padded(plans), None, search.is_complete, stuck)
 
     def _spread_moves(self) -> dict[int, Moves]:
         values = self._values

@@ -13,7 +13,7 @@ from honam.scoring.recourse.moves import Moves
 MAX_STEPS = 3_000_000  # of one branch and bound. A count, so that the same request always gets the same plans
 COST_BUCKETS = 64
 BUDGET_SHARES = (1 / 64, 1 / 16, 1 / 4, 1 / 2, 1)
-TIE_BREAK = 1e-10  # of the dearest move: of two plans that cost the same, fewer and smaller changes win
+TIE_BREAK = 1e-10  # of the cheapest feature's full move: at an equal cost, fewer and smaller changes win
 
 
 class Choice(NamedTuple):
@@ -42,7 +42,7 @@ class Search:
         self._moves = sorted(moves, key=lambda each: (each.feature not in interacting, -tables[each.feature,].max()))
         self._place = {each.feature: place for place, each in enumerate(self._moves)}
         self._starts = np.cumsum([0, *(len(each.costs) for each in self._moves)])
-        tie_break = TIE_BREAK * (max(each.costs[-1] for each in moves) or 1)
+        tie_break = TIE_BREAK * min((each.costs[-1] for each in moves if each.costs[-1]), default=1)
         self._costs = [each.costs + tie_break * np.linspace(1, 2, len(each.costs)) for each in self._moves]
 
         # A table is added when the last of its features is chosen.
@@ -58,7 +58,7 @@ class Search:
         cells = [table.reshape(-1, len(margins)) for _, table in self._tables]
         first_tables = np.searchsorted(members.max(axis=1), np.arange(len(moves) + 1))
         first_cells = np.cumsum([0, *map(len, cells)])
-        self._packed = first_tables, first_cells, members, strides, np.concatenate(cells)
+        self._packed = loops.Tables(first_tables, first_cells, members, strides, np.concatenate(cells))
 
     def furthest(self, max_changes: int, earlier: Sequence[Collection[int]] = ()) -> Choice | None:
         """A favourable plan at any cost, or else the one that comes nearest. None if no move helps.
@@ -88,11 +88,16 @@ class Search:
         order = np.concatenate([np.arange(len(own)) if seeks_cheapest else _most_promising(own) for own in bounds])
         earlier_plans = np.array([[each.feature in plan for each in self._moves] for plan in earlier], bool)
         found = np.zeros(len(self._moves), np.int64)
-        least_margin, has_ended = loops.branch_and_bound(
-            self._margins, self._starts, costs, order, *self._packed, best, budget / buckets,
-            earlier_plans.reshape(len(earlier), len(found)), float(floor), float(budget), seeks_cheapest,
-            self._tolerance, MAX_STEPS, found,
-        )  # fmt: skip
+        moves_in_order = loops.Candidates(self._starts, costs, order)
+        goal = loops.Goal(
+            floor=float(floor),
+            budget=float(budget),
+            seeks_cheapest=seeks_cheapest,
+            earlier_plans=earlier_plans.reshape(len(earlier), len(found)),
+            tolerance=self._tolerance,
+            max_steps=MAX_STEPS,
+        )
+        least_margin, has_ended = loops.branch_and_bound(self._margins, moves_in_order, self._packed, goal, best, found)
         self.is_complete &= has_ended
         moves = {each.feature: move for each, move in zip(self._moves, found.tolist(), strict=True) if move}
         return Choice(moves, least_margin) if moves else None

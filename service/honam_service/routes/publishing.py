@@ -4,7 +4,7 @@ from asyncio import to_thread
 from typing import Any
 
 from fastapi import Response
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, SkipValidation
 
 from honam.edits.operations import OPERATIONS
 from honam.entries import Promotion, Variant
@@ -51,11 +51,15 @@ class RewordRequest(DerivationRequest):
     )
     value_reasons: list[dict[str, Any]] | None = Field(
         None,
-        description="In place of the parent's. Each has a `text`, a `code`, any `features`, and a `level` or a range.",
+        description="Added to the parent's. Each has a `text`, a `code`, any `features`, and a `level` or a range.",
         examples=[[{"feature": "years_employed", "to": 0, "code": "NEW", "text": "Under a year in employment"}]],
     )
     max_reasons: int | None = Field(None, description="From 1 to 20.", examples=[4])
     min_shortfall: float | None = Field(None, description="On the score's scale.", examples=[0.05])
+    changeable: SkipValidation[dict[str, dict[str, Any]] | list[str] | None] = Field(
+        None, description="What `/recourse` may change by default, in place of the parent's.", examples=[None]
+    )
+    from_scratch: bool = Field(False, description="Drop the parent's wordings, and start from the defaults.")
 
 
 class ThresholdRequest(DerivationRequest):

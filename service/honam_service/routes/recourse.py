@@ -4,7 +4,7 @@ from typing import Any
 
 from anyio.from_thread import run as run_on_event_loop
 from fastapi import Response
-from pydantic import Field
+from pydantic import Field, SkipValidation
 
 from honam.scoring.recourse.results import Recourse
 from honam_service.bodies import JsonResponse
@@ -19,7 +19,7 @@ EXAMPLE_CHANGEABLE = {"debt_ratio": {"direction": "decreasing", "min": 0.2}, "ha
 class RecourseRequest(
     RowsRequest, json_schema_extra={"examples": [EXAMPLE_REQUEST | {"changeable": EXAMPLE_CHANGEABLE}]}
 ):
-    changeable: dict[str, dict[str, Any]] | list[str] | None = Field(
+    changeable: SkipValidation[dict[str, dict[str, Any]] | list[str] | None] = Field(
         None,
         description=(
             "The features that may change, each with any of `direction`, `min`, `max`, `max_move`, `step`, `levels` "

@@ -92,6 +92,7 @@ def test_nothing_becomes_a_code_or_missing_and_a_code_or_missing_number_stays():
     for result in strict.recourse([{"months": code, "owner": "no"} for code in (5, None)], ["months"]).results:
         assert (result.status, result.nearest) == ("none", None)
         assert result.message.startswith("No change within the limits")
+        assert result.message.endswith("no value to move to: months.")
 
 
 def test_whole_numbers_stay_whole_after_an_edit_adds_knots(credit_model, declined):
@@ -122,14 +123,16 @@ def test_an_exposure_counts_towards_the_decision_and_cannot_change():
 
 def test_stored_limits_and_protected_columns_survive_a_file_a_mask_and_an_edit(credit_model, declined):
     limits = {"Debt_Ratio": {"min": 0.1}, "income": {}}
-    model = credit_model.with_changeable(limits, protected=["sex"]).mask(["income"])
+    model = credit_model.with_changeable(limits).with_protected(["sex"]).mask(["income"])
     model = Model.from_bytes(model.edit([{"op": "cap", "feature": "age", "above": 60}]).to_bytes())
     assert model.recourse([declined]) == model.recourse([declined], limits)
     assert list(plans_of(model, declined, None)[0].changes) == ["debt_ratio"]
     with pytest.raises(InputError, match="' SEX' is protected"):
         model.recourse([declined], [" SEX"])
     with pytest.raises(InputError, match="'debt_ratio' is protected"):
-        model.with_changeable(protected=["debt_ratio"])
+        model.with_protected(["debt_ratio"])
+    with pytest.raises(InputError, match="Did you mean 'age'"):
+        model.with_protected(["agee"])
 
 
 def test_a_table_has_each_plan_in_words_and_as_json(credit_model, declined, applicant):
@@ -153,7 +156,8 @@ def test_a_table_has_each_plan_in_words_and_as_json(credit_model, declined, appl
         (["n0", "N0"], "twice"),
         ({"n0": True}, "must be a table"),
         ({"n0": {"minimum": 1}}, "Did you mean 'min'"),
-        ({"n0": {"direction": "up"}}, "`direction`"),
+        ({"n0": {"direction": "up"}}, "`direction` must be increasing or decreasing"),
+        ({"n0": {"levels": [10**400]}}, "too large"),
         ({"n0": {"min": 2, "max": 1}}, "`min` must not be greater"),
         ({"n0": {"max": np.nan}}, "must be finite"),
         ({"n0": {"min": "0,2"}}, "`min`"),
@@ -191,3 +195,15 @@ def test_other_requests_that_cannot_be_answered_are_refused(credit_model, declin
             credit_model.recourse([declined], {"late_payments": limits})
     with pytest.raises(LimitError):
         model.recourse(frame, [f"n{index}" for index in range(101)])
+
+
+def test_by_default_a_plan_keeps_to_values_like_those_in_training():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"term": rng.choice([12, 24, 60], 600), "years": rng.integers(0, 20, 600) / 2})
+    frame["home"] = rng.choice(["own", "rent", "?"], 600)
+    outcome = frame["term"] + 6 * frame["years"] + 60 * (frame["home"] == "?")
+    model = HONAMRegressor(1, favourable="high", random_state=0).fit(frame, outcome).model_.with_threshold(32.0)
+    row = {"term": 12.0, "years": 0.0, "home": "own"}
+    plans = plans_of(model, row, frame.columns, max_changes=np.int64(1))
+    assert sorted(map(str, plans)) == ["term from 12 to 36", "years from 0 to 3.5"]
+    assert plans_of(model, row, {"home": {"levels": ["?"]}})[0].changes == {"home": "?"}

@@ -113,7 +113,7 @@ def test_where_no_plan_exists_the_nearest_is_the_best_possible():
     for row in declined_rows(model, frame, 5):
         result = model.recourse([row], CHANGEABLE).results[0]
         assert (result.status, result.plans) == ("none", [])
-        assert result.message == "No plan of up to 6 changes makes the decision favourable within the limits."
+        assert result.message.startswith("No plan of up to 6 changes makes the decision favourable within the limits.")
         assert_optimal(model, row, result, every_plan(model, row, VALUES))
 
 
@@ -151,3 +151,11 @@ def test_a_search_that_runs_out_of_steps_says_so_and_gives_only_plans_that_work(
     changed = [row | plan.changes for row, result in zip(rows, results, strict=True) for plan in result.plans]
     assert any(result.plans and not result.is_complete for result in results)
     assert model.target.favours(model.scores(changed)).all()
+
+
+def test_one_very_dear_feature_does_not_blur_the_costs_of_the_rest():
+    model, frame = random_compact(2, 2, TARGETS["low"])
+    model, changeable = demanding(model, frame), CHANGEABLE | {"flag": {"cost": 1e12}}
+    for row in declined_rows(model, frame, 6):
+        result = model.recourse([row], changeable, max_changes=5).results[0]
+        assert_optimal(model, row, result, every_plan(model, row, VALUES, COSTS | {"flag": 1e12}))

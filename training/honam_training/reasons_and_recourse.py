@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 
 from honam.model.model import Model
+from honam.model.protected import protected_features
 from honam.schema.columns import Schema
 from honam.scoring.recourse.limits import checked_changeable
-from honam.scoring.wordings import DEFAULT_RULES, checked_rules, checked_wordings
+from honam.scoring.wording_checks import checked_rules, checked_wordings
+from honam.scoring.wordings import DEFAULT_RULES
 from honam_training.job import Job
 
 
-def check_advice(job: Job, protected: Sequence[str], schema: Schema) -> None:
-    """Raises what `with_advice` would, so that a slip in a wording does not cost a whole fit."""
-    checked_wordings(schema, job.reasons)
+def check_settings(job: Job, protected: Sequence[str], schema: Schema) -> None:
+    """Raises what `with_settings` would, so that a slip in a wording does not cost a whole fit."""
+    checked_wordings(schema, {}, job.reasons)
     checked_rules(
         schema,
         DEFAULT_RULES,
@@ -22,8 +24,8 @@ def check_advice(job: Job, protected: Sequence[str], schema: Schema) -> None:
     checked_changeable(schema, job.changeable, protected)
 
 
-def with_advice(job: Job, protected: Sequence[str], model: Model) -> Model:
+def with_settings(job: Job, protected: Sequence[str], model: Model) -> Model:
     worded = model.with_reasons(
         job.reasons, value_reasons=job.value_reasons, max_reasons=job.max_reasons, min_shortfall=job.min_shortfall
     )
-    return worded.with_changeable(job.changeable, protected=protected)
+    return worded.with_protected(protected_features(model.schema, protected)).with_changeable(job.changeable)

@@ -23,6 +23,7 @@ def shown(model_id="credit"):
     return json.loads(honam("models", "show", model_id).out)
 
 
+@pytest.mark.slow
 def test_train_reports_held_out_metrics_and_records_its_provenance():
     outcome = honam(*TRAIN, "--protected", "sex", "--json")
     printed, detail = json.loads(outcome.out), shown()
@@ -174,6 +175,7 @@ def test_keys_are_made_listed_and_revoked():
     assert [(key["name"], bool(key["revoked_at"])) for key in json.loads(listed)] == [("app", True)]
 
 
+@pytest.mark.slow
 def test_an_id_column_never_reaches_the_model_file(credit):
     credit[:300].assign(email=[f"person{n}@example.org" for n in range(300)]).to_csv("credit.csv", index=False)
     assert "'email' looks like an id" in honam(*TRAIN).err
@@ -181,6 +183,7 @@ def test_an_id_column_never_reaches_the_model_file(credit):
     assert "email" not in honam("predict", "credit", "credit.csv").err
 
 
+@pytest.mark.slow
 def test_decimal_commas_leave_categories_and_dropped_columns_alone(credit):
     grades = ["1,5", "none", "other", "unknown"] * 75
     credit[:300].assign(grade=grades, release="1.2").to_csv("credit.csv", index=False, sep=";", decimal=",")
@@ -196,6 +199,7 @@ def test_an_output_never_replaces_the_registry(credit_model):
     assert "letter case" in refusal("models", "promote", "credit@1", "--alias", "Production", "--reason", "r")
 
 
+@pytest.mark.slow
 def test_decimal_commas_reach_the_columns_to_order_and_group_by(credit):
     rows = credit[:300].assign(when=[n / 8 for n in range(300)])
     rows.to_csv("credit.csv", index=False, sep=";", decimal=",")
@@ -206,6 +210,7 @@ def test_decimal_commas_reach_the_columns_to_order_and_group_by(credit):
         )
 
 
+@pytest.mark.slow
 def test_tabs_in_give_tabs_out_and_accents_match_however_they_are_stored(credit):
     rows = credit[:300].replace({"north": "Köln"})
     rows.to_csv("credit.csv", index=False)

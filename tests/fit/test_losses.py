@@ -7,6 +7,7 @@ from tests.support.random_models import parts_of
 from tests.support.simulations import simulated_claims
 
 
+@pytest.mark.slow
 def test_the_poisson_model_recovers_known_claim_rates():
     rng, frame, rates = simulated_claims()
     estimator = HONAMRegressor(loss="poisson", exposure="years", random_state=0)

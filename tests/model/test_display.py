@@ -30,6 +30,7 @@ def tables_of(thing):
     ]
 
 
+@pytest.mark.slow
 def test_a_model_shows_what_it_predicts_and_its_terms_by_importance():
     model = planted_model()[0]
     about, terms = tables_of(model)
@@ -67,6 +68,7 @@ def test_an_empty_batch_and_bare_scores_display():
     assert len(tables_of(bare.results[0])) == 1
 
 
+@pytest.mark.slow
 def test_a_wide_model_is_cut_short():
     model, frame = random_model(0, 2, numbers=100, channels=4)
     predictions = model.explain(frame, top_interactions="all")

@@ -76,6 +76,7 @@ def test_auto_takes_a_gpu_where_there_is_one(credit_model, monkeypatch):
     assert (credit_model.to("cpu").device) == ("cpu")
 
 
+@pytest.mark.slow
 def test_serving_on_a_cpu_imports_neither_torch_nor_pandas(credit_model, applicant):
     credit_model.save("credit.honam")
     script = (

@@ -13,6 +13,7 @@ def captions(card):
     return re.findall("<figcaption>(.*?)</figcaption>", card)
 
 
+@pytest.mark.slow
 def test_a_trained_compact_models_card_lists_and_draws_its_terms_and_what_each_bought(registry):
     model, frame = planted_model()
     frame.assign(amount=model.scores(frame)[:, 0]).to_csv("rows.csv", index=False)
@@ -34,6 +35,7 @@ def test_a_trained_compact_models_card_lists_and_draws_its_terms_and_what_each_b
     assert "Promoted as" not in card
 
 
+@pytest.mark.slow
 def test_a_card_needs_neither_interactions_nor_a_training_record(registry):
     model, frame = planted_model()
     registry.register("planted", model)

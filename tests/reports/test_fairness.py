@@ -80,6 +80,7 @@ def test_a_ratios_interval_covers_the_truth_95_times_in_100(rate, base):
     assert 0.93 < np.mean([low <= rate / base <= high for low, high in (g.ratio_interval for g in found)]) < 0.98
 
 
+@pytest.mark.slow
 def test_the_planted_bias_and_proxy_are_found(credit, credit_model, credit_holdout):
     sex = fairness(credit_model, credit_holdout).columns[0]
     assert sex.reference == "male"

@@ -30,6 +30,7 @@ def wanted_scope(method, path):
     return "read" if method == "get" or is_report else "admin"
 
 
+@pytest.mark.slow
 def test_every_route_wants_its_scope(server, stocked):
     only = {scope: stocked.keys.create(f"only-{scope}", [scope]) for scope in SCOPES}
     all_but = {scope: stocked.keys.create(f"not-{scope}", set(SCOPES) - {scope}) for scope in SCOPES}

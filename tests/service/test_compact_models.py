@@ -38,6 +38,7 @@ def train(name, *flags):
 @pytest.mark.parametrize(
     "name", [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in JOBS]
 )
+@pytest.mark.slow
 def test_it_is_trained_served_explained_masked_audited_and_replayed(name):
     frame, _ = train(name)
     rows = frame[:20]
@@ -59,6 +60,7 @@ def test_it_is_trained_served_explained_masked_audited_and_replayed(name):
         assert client.replay_all().matched == 2 * len(rows)
 
 
+@pytest.mark.slow
 def test_training_prints_and_records_what_each_interaction_buys():
     _, log = train("squared", "--interactions", 3, "--select", 3)
     version = json.loads(honam("models", "show", "squared").out)

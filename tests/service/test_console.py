@@ -65,6 +65,7 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+@pytest.mark.slow
 def test_a_review_from_the_list_to_a_promotion(page, server, stocked, applicant, credit_model):
     assert "script-src 'self';" in page.goto(server.url).headers["content-security-policy"]
     page.get_by_role("link", name="credit@1").click()
@@ -114,6 +115,7 @@ def test_a_review_from_the_list_to_a_promotion(page, server, stocked, applicant,
     expect(page.get_by_role("heading", name="sex: credit@1")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_signing_in_then_finding_and_replaying_a_decision(page, server, stocked, applicant):
     keys = stocked.keys.create("examiner", SCOPES), stocked.keys.create("viewer", ["read"])
     with Client(server.url, keys[0]) as client:
@@ -139,6 +141,7 @@ def test_signing_in_then_finding_and_replaying_a_decision(page, server, stocked,
     expect(page.get_by_text("Promoted as")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_compact_model_shows_its_intervals_its_triple_and_its_features_with_no_term(page, registry):
     model = planted_model()[0]
     registry.register("planted", model)

@@ -66,6 +66,7 @@ def test_recourse_is_a_what_if(stocked, applicant):
         client.recourse("credit", [applicant], CHANGEABLE)
 
 
+@pytest.mark.slow
 def test_a_rewording_is_a_variant_with_the_same_scores_whose_parent_still_replays(server, stocked, credit_holdout):
     wordings = {
         "income": Wording("Too little to repay", "MEANS"),

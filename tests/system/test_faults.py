@@ -140,6 +140,7 @@ def test_the_disk_fills_and_is_cleared(small_disk, database, request, monkeypatc
         assert registry.replay_all().matched == 100 * sum(answer.is_success for answer in answers)
 
 
+@pytest.mark.slow
 def test_a_job_killed_while_it_registers_leaves_nothing(registry, credit_model):
     credit_model.save("credit.honam")
     script = (

@@ -67,6 +67,7 @@ def assert_answers_or_refuses(model, rows):
 
 @trying(300)
 @given(st.sampled_from(list(MODELS)), st.data())
+@pytest.mark.slow
 def test_any_cell_scores_finitely_or_is_refused(name, data):
     cells = data.draw(st.dictionaries(st.sampled_from(list(ROWS[name])) | st.text(), documents, max_size=3))
     assert_answers_or_refuses(MODELS[name], [ROWS[name] | cells])
@@ -133,6 +134,7 @@ def places(node):
 
 @trying(400)
 @given(st.sampled_from(list(FILES)), st.data())
+@pytest.mark.slow
 def test_a_file_from_elsewhere_scores_finitely_or_is_refused(name, data):
     """Its checksum is good, so only the checks on shapes, indices and sizes stand before the kernels."""
     description, tensors = file_format.unpack(FILES[name])

@@ -77,6 +77,7 @@ def test_a_planted_pure_term_of_three_or_four_features_is_found(order, term):
     assert estimator.score(x[4000:], truth[4000:]) > 0.9
 
 
+@pytest.mark.slow
 def test_a_multiclass_model_finds_its_pair_and_its_terms_sum_to_zero_over_the_classes():
     rng, x = uniform_frame(0, 1500, "abc")
     logits = np.column_stack([4 * x.a * x.b, 2 * x.c, np.zeros(len(x))])

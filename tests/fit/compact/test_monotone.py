@@ -37,6 +37,7 @@ def contexts():
     return pd.DataFrame(product(values, values, values, ["p", "q", "unseen"]), columns=[*"abc", "kind"])
 
 
+@pytest.mark.slow
 def test_monotone_features_keep_their_interactions_and_the_whole_score_is_monotone(data, contexts):
     estimator = HONAMRegressor(3, monotone=MONOTONE, random_state=0).fit(*data)
     model = Model.from_bytes(estimator.model_.to_bytes())

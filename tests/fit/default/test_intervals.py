@@ -15,6 +15,7 @@ def coverage(model, name, truth, **options):
 
 
 @pytest.mark.parametrize("interactions", ["auto", "all"])
+@pytest.mark.slow
 def test_intervals_cover_true_curves_and_widen_where_rows_are_few(interactions):
     shares = []
     for seed in range(2):

@@ -28,6 +28,7 @@ def test_many_weak_features_are_kept_for_what_they_add_together():
 
 
 @pytest.mark.parametrize("interactions", ["auto", "all"])
+@pytest.mark.slow
 def test_select_keeps_the_strongest_features(interactions):
     rng, x = wide_frame(400, 4)
     y = x @ [0.5, 3, 0.7, 2] + rng.normal(size=len(x))
@@ -37,6 +38,7 @@ def test_select_keeps_the_strongest_features(interactions):
 
 
 @pytest.mark.parametrize("options", [{"select": 1}, {"select": 2, "interactions": 0}])
+@pytest.mark.slow
 def test_select_gives_no_credit_for_an_interaction_that_cannot_be_kept(options):
     rng, x = wide_frame(500, 3)
     y = 3 * x.x0 * x.x1 + x.x2 + rng.normal(0, 0.3, len(x))

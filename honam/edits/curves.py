@@ -8,9 +8,10 @@ from msgspec import UNSET
 from honam.arrays import Floats
 from honam.edits.draft import Draft
 from honam.edits.grids import EMPTY_WEIGHT
-from honam.edits.operations import Cap, Set, Shift, Smooth, number_text
+from honam.edits.operations import Cap, Set, Shift, Smooth
 from honam.edits.selection import for_output, level_rows, outside_training, own_cells, range_rows, refusal
 from honam.kinds.compact.bands import is_jump
+from honam.schema.levels import number_text
 
 WINDOW = 0.03  # of the knots: the standard deviation of the moving average at strength 1
 

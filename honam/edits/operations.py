@@ -8,7 +8,7 @@ import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
 from honam.errors import HonamError, InputError, LimitError, quoted
-from honam.schema.levels import range_ends
+from honam.schema.levels import describe_range, range_ends
 from honam.schema.target import Label
 from honam.structs import FiniteStruct, parse_struct
 
@@ -51,8 +51,7 @@ class RangedOperation(Operation, frozen=True, kw_only=True):
 
     @property
     def range_text(self) -> str:
-        ends = {"from": self.start, "up to": self.to, "until before": self.before}
-        return "".join(f" {words} {number_text(end)}" for words, end in ends.items() if end is not None)
+        return describe_range(self.start, self.to, self.before)
 
 
 class Monotone(RangedOperation, frozen=True, kw_only=True, tag="monotone"):
@@ -173,8 +172,3 @@ def naming_edit(error: HonamError, number: int, edit: Edit) -> HonamError:
     """The same error, with the edit that caused it in its message."""
     message = f"Edit {number} ({edit.__struct_config__.tag}): {error.message}"
     return type(error)(error.code, message, feature=error.feature)
-
-
-def number_text(number: float) -> str:
-    """The shortest text that is exactly the number. Adding zero drops the sign of −0."""
-    return repr(float(number) + 0.0).removesuffix(".0")

@@ -7,11 +7,11 @@ import numpy as np
 from honam.arrays import Floats
 from honam.edits.draft import Draft
 from honam.edits.grids import Change
-from honam.edits.operations import RangedOperation, number_text
+from honam.edits.operations import RangedOperation
 from honam.errors import InputError, quoted
 from honam.kinds.terms import Term
 from honam.schema.columns import Column
-from honam.schema.levels import level_row
+from honam.schema.levels import level_row, number_text
 from honam.schema.target import Label, Target
 
 

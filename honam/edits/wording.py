@@ -2,7 +2,8 @@
 
 from msgspec import UNSET
 
-from honam.edits.operations import Band, Cap, Edit, Monotone, Remove, Set, Shift, Smooth, number_text
+from honam.edits.operations import Band, Cap, Edit, Monotone, Remove, Set, Shift, Smooth
+from honam.schema.levels import number_text
 from honam.schema.target import label_key
 
 

@@ -35,13 +35,7 @@ from honam.scoring.recourse.results import Recourse
 from honam.scoring.reference_stats import ReferenceStats, fit_reference_stats, max_explained_rows
 from honam.scoring.scorer import Scorer
 from honam.scoring.wording_checks import checked_rules, checked_wordings
-from honam.scoring.wordings import (
-    DEFAULT_RULES,
-    ReasonRules,
-    ValueReasons,
-    Wording,
-    Wordings,
-)
+from honam.scoring.wordings import DEFAULT_RULES, ReasonRules, ValueReasons, Wording, Wordings
 
 
 @dataclass(frozen=True, eq=False)

@@ -71,6 +71,11 @@ class Column:
             return len(self.categories) + (1 if self.pooled_count else 0)
         return len(self.knots) if self.kind == "numeric" else 2
 
+    @property
+    def named_values(self) -> tuple[str | bool, ...]:
+        """The categories that have a name, or false and true, in the order of their table rows."""
+        return (False, True) if self.kind == "boolean" else self.categories
+
     @cached_property
     def value_step(self) -> float:
         """What a number's values in training are all multiples of, judged by its knots: 12 for 12, 36 and 60."""
@@ -106,7 +111,7 @@ class Column:
         if self.kind == "numeric":
             cumulative = density[: self.levels].cumsum()
             return self.knots[int(np.searchsorted(cumulative[:-1], cumulative[-1] / 2))]
-        values = (False, True) if self.kind == "boolean" else self.categories
+        values = self.named_values
         return values[int(density[: len(values)].argmax())] if values else None
 
     def reader(self) -> Callable[[object], float]:

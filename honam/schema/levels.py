@@ -20,6 +20,17 @@ def range_ends(start: float | None, to: float | None, before: float | None) -> t
     return low, math.inf if to is None else to
 
 
+def describe_range(start: float | None, to: float | None, before: float | None) -> str:
+    """The ends that it has, each after a space: " from 1 up to 5"."""
+    ends = {"from": start, "up to": to, "until before": before}
+    return "".join(f" {words} {number_text(end)}" for words, end in ends.items() if end is not None)
+
+
+def number_text(number: float) -> str:
+    """The shortest text that is exactly the number. Adding zero drops the sign of −0."""
+    return repr(float(number) + 0.0).removesuffix(".0")
+
+
 def level_row(column: Column, level: Label | None, *, code: str) -> int:
     """The row of a category, the rare categories, a special code or the missing value, within the feature.
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from honam.errors import InputError
 from honam.schema.columns import Column
-from honam.schema.levels import level_row, range_ends
+from honam.schema.levels import describe_range, level_row, range_ends
 from honam.schema.target import Label
 from honam.structs import FiniteStruct
 
@@ -78,9 +78,8 @@ class ValueReason(FiniteStruct, frozen=True, kw_only=True):
     @property
     def subject(self) -> str:
         """Those values, in words."""
-        ends = {"from": self.start, "up to": self.to, "until before": self.before}
-        values = " ".join(f"{words} {end:.15g}" for words, end in ends.items() if end is not None)
-        return f"{', '.join(self.features or ['any feature'])} {values or f'at {self.level}'}"
+        values = describe_range(self.start, self.to, self.before) or f" at {self.level}"
+        return ", ".join(self.features or ["any feature"]) + values
 
     def covers(self, column: Column) -> bool:
         """Whether it is for this feature, and the feature has its level or can have a number in its range."""

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from honam.edits.operations import number_text
 from honam.export.source import ExportSource
 from honam.export.workbook.presentation import Presentation
 from honam.export.workbook.printed_terms import PrintedTerm
 from honam.export.workbook.sheets import BODY, FIGURE, FIGURE_HEADER, HEADER, NOTE, TITLE, Cell, Sheet
 from honam.kinds.compact.bands import band_edges
 from honam.schema.columns import Column
+from honam.schema.levels import number_text
 
 
 def write_terms(sheet: Sheet, terms: Sequence[PrintedTerm]) -> None:

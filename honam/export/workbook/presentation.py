@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from honam.arrays import Floats
-from honam.edits.operations import number_text
 from honam.errors import InputError, LimitError
 from honam.export.options import Points
 from honam.export.source import ExportSource
@@ -15,6 +14,7 @@ from honam.export.workbook.sheets import Cell
 from honam.kinds.compact.bands import band_edges
 from honam.kinds.compact.tables import TableAxis
 from honam.kinds.terms import Term
+from honam.schema.levels import number_text
 from honam.schema.target import LARGEST_LOG
 
 Facts = list[tuple[str, Cell]]

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from honam.edits.operations import number_text
 from honam.export.source import ExportSource
 from honam.export.workbook.presentation import Facts, Presentation
 from honam.export.workbook.sheets import BODY, KEY, NOTE, TITLE, Sheet
 from honam.kinds.compact.bands import band_edges
+from honam.schema.levels import number_text
 
 LOOKUP = "On each term's sheet, find the figure at the row's level of each feature. The Terms sheet lists them all."
 BANDS = (

@@ -91,8 +91,8 @@ class RecourseSolver:
         status: Status = "favourable"
         message = "The decision is favourable already."
         if not self._favours(scores):
-            values, movers = encoded.values[:, row], list(self._movers.values())
-            planner = RowPlanner(movers, self._effects, values, encoded.positions[row], margins(self._target, scores))
+            values, positions = encoded.values[:, row], encoded.positions[row]
+            planner = RowPlanner(self._movers, self._effects, values, positions, margins(self._target, scores))
             proposals = planner.propose(self._change_counts)
             for proposal in [proposals.nearest] if proposals.nearest else proposals.plans:
                 plan, is_favourable = self._scored(proposal, values, cells)

@@ -114,11 +114,10 @@ def _level(column: Column, level: Label) -> Label:
         if column.is_whole and not float(level).is_integer():
             raise _refusal(column, f"is a whole number, and its level {quoted(level)} is not.")
         return level
-    named: Sequence[Label] = column.categories if column.kind == "categorical" else (False, True)
     row = level_row(column, level, code=INVALID)
-    if row >= len(named):
+    if row >= len(column.named_values):
         raise _refusal(column, f"cannot become {quoted(level)}, which is not a value that a person can have.")
-    return named[row]
+    return column.named_values[row]
 
 
 def _refusal(column: Column, cause: str) -> InputError:

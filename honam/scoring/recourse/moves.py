@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from honam.arrays import Floats
+from honam.kinds.compact.bands import is_jump
 from honam.schema.columns import Column, Schema
 from honam.schema.precision import decimals_of
 from honam.schema.target import Label
@@ -71,7 +72,7 @@ class LevelMover(Mover):
 
     def __init__(self, schema: Schema, feature: int, limits: Limits) -> None:
         super().__init__(schema, feature, limits)
-        self._names: tuple[Label, ...] = self.column.categories if self.column.kind == "categorical" else (False, True)
+        self._names = self.column.named_values
         placeholders = MISSING_WORDS | LIKELY_MISSING
         allowed = set(limits.levels or (name for name in self._names if normalise_text(str(name)) not in placeholders))
         self._targets = np.array([code for code, name in enumerate(self._names) if name in allowed], np.float64)
@@ -118,7 +119,7 @@ class NumberMover(Mover):
             return self._multiples(value, np.arange(first, last + 1))
         # Curves bend only at knots, so those come first. A jump is two knots, with a step on each side.
         knots = self._knots[(low <= self._knots) & (self._knots <= high)]
-        jumps = knots[1:][np.nextafter(knots[:-1], np.inf) == knots[1:]]
+        jumps = knots[1:][is_jump(knots)]
         bends = np.unique(np.round(knots / self._step))
         bends = bends[np.linspace(0, len(bends) - 1, min(len(bends), count)).round().astype(np.int64)]
         edges = np.round(np.array([low, high, value, *jumps]) / self._step)

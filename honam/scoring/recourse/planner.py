@@ -40,10 +40,9 @@ class RowPlanner:
     """From a row's values as [inputs], its positions as [features], and its margins."""
 
     def __init__(
-        self, movers: Sequence[Mover], effects: Effects, values: Floats, positions: Floats, margins: Floats
+        self, movers: Mapping[int, Mover], effects: Effects, values: Floats, positions: Floats, margins: Floats
     ) -> None:
-        self._movers = {mover.feature: mover for mover in movers}
-        self._effects, self._values, self._positions = effects, values, positions
+        self._movers, self._effects, self._values, self._positions = movers, effects, values, positions
         self._tolerance = TOLERANCE * (1 + float(np.abs(margins).max()))
         self._margins = margins - self._tolerance
 

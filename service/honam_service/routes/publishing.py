@@ -76,28 +76,30 @@ class PromotionRequest(ChangeRequest):
     reason: str = Field(examples=[REASON])
 
 
+def _with_status(variant: Variant, response: Response) -> Variant:
+    response.status_code = 201 if variant.created else 200
+    return variant
+
+
 @router.post("/models/{id}/mask", status_code=201, responses=NOT_CREATED)
 def mask_model(request: GuardedRequest, response: Response, id: ModelIdInPath, body: MaskRequest) -> Variant:
     """Publish a variant without these features. An alias names it only after a promotion."""
     variant = request.services.registry.mask(id, **dict(body), actor=request.caller.key_name)
-    response.status_code = 201 if variant.created else 200
-    return variant
+    return _with_status(variant, response)
 
 
 @router.post("/models/{id}/edit", status_code=201, responses=NOT_CREATED)
 def edit_model(request: GuardedRequest, response: Response, id: ModelIdInPath, body: EditRequest) -> Variant:
     """Publish a variant of a compact model with these edits. An alias names it only after a promotion."""
     variant = request.services.registry.edit(id, **dict(body), actor=request.caller.key_name)
-    response.status_code = 201 if variant.created else 200
-    return variant
+    return _with_status(variant, response)
 
 
 @router.post("/models/{id}/reword", status_code=201, responses=NOT_CREATED)
 def reword_model(request: GuardedRequest, response: Response, id: ModelIdInPath, body: RewordRequest) -> Variant:
     """Publish a variant that words its reasons differently. An alias names it only after a promotion."""
     variant = request.services.registry.reword(id, **dict(body), actor=request.caller.key_name)
-    response.status_code = 201 if variant.created else 200
-    return variant
+    return _with_status(variant, response)
 
 
 @router.post("/models/{id}/threshold", status_code=201, responses=NOT_CREATED)
@@ -112,8 +114,7 @@ def set_threshold(request: GuardedRequest, response: Response, id: ModelIdInPath
         )
     else:
         raise InputError("invalid_request", "Give either threshold or approval_rate.")
-    response.status_code = 201 if variant.created else 200
-    return variant
+    return _with_status(variant, response)
 
 
 @router.delete("/models/{id}", status_code=204)

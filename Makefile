@@ -1,9 +1,10 @@
 PYTHON ?= python3
 # `make install TORCH=cpu` takes a build of torch without CUDA, which is several gigabytes smaller.
 TORCH :=
+TRITON := 3.9.0
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow test-long test-ray test-floors gpu docs lint
+.PHONY: install demo test test-slow test-long test-ray test-triton test-floors gpu docs lint
 
 install: .venv/installed
 
@@ -33,11 +34,18 @@ test-ray: install
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[ray]'
 	unshare --net --map-root-user sh -c 'ip link set lo up && $(BIN)/pytest -m ray'
 
+# Triton goes in a folder of its own, so that the other tests run without it. A CUDA build of torch brings its own.
+test-triton: install .venv/triton-$(TRITON)
+	TRITON_INTERPRET=1 PYTHONPATH=$(CURDIR)/.venv/triton-$(TRITON) $(BIN)/pytest --numprocesses 2 -m triton
+
+.venv/triton-$(TRITON): | install
+	$(BIN)/pip install --quiet --no-deps --target $@ triton==$(TRITON)
+
 test-floors: install
 	bash .ci/floors.sh
 
 gpu: install
-	$(BIN)/pytest -k cuda
+	$(BIN)/pytest -k cuda -m 'not long and not ray'
 	$(BIN)/python -m benchmarks.gpu
 
 docs: install

@@ -13,6 +13,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from honam import Model
+
 BENCHMARKS = Path(__file__).parent
 RESULTS = BENCHMARKS / "results"
 SHARED_LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")
@@ -42,6 +44,14 @@ def peer_code() -> str:
     return fingerprint(files, ("catboost", "interpret-core", "xgboost-cpu"))
 
 
+@cache
+def training_code() -> str:
+    """What a fitted model depends on, so that tuning the scoring code does not refit every model."""
+    folders = (BENCHMARKS.parent / "honam" / name for name in ("fit", "nn"))
+    sources = [path for folder in folders for path in folder.rglob("*.py")]
+    return fingerprint([*sources, BENCHMARKS / "datasets.py"], ("numba", "torch"))
+
+
 def cached(key: str, measure: Callable[[], Any], code: Callable[[], str] = product_code) -> Any:
     return json.loads(_stored(RESULTS / code() / f"{key}.json", lambda: json.dumps(measure()).encode()))
 
@@ -49,6 +59,10 @@ def cached(key: str, measure: Callable[[], Any], code: Callable[[], str] = produ
 def cached_peer(key: str, fit: Callable[[], Any]) -> Any:
     """A peer's fitted model, which is only ever read back on this machine."""
     return pickle.loads(_stored(RESULTS / peer_code() / f"{key}.pickle", lambda: pickle.dumps(fit())))
+
+
+def cached_model(key: str, fit: Callable[[], Model]) -> Model:
+    return Model.from_bytes(_stored(RESULTS / training_code() / f"{key}.honam", lambda: fit().to_bytes()))
 
 
 def _stored(path: Path, make: Callable[[], bytes]) -> bytes:

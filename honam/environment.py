@@ -10,9 +10,15 @@ DEFAULT_MAX_FEATURES = 2000
 
 def whole_number_setting(name: str, *, default: int, minimum: int) -> int:
     """The variable's value, or `default` if it is unset or empty. Raises an `InputError` that names it."""
+    number = optional_whole_number_setting(name, minimum=minimum)
+    return default if number is None else number
+
+
+def optional_whole_number_setting(name: str, *, minimum: int) -> int | None:
+    """The variable's value, or None if it is unset or empty. Raises an `InputError` that names it."""
     text = os.environ.get(name)
     if not text:
-        return default
+        return None
     with suppress(ValueError):
         if int(text) >= minimum:
             return int(text)

@@ -28,7 +28,7 @@ from honam.fit.screening import (
     screen_problem,
 )
 from honam.fit.settings import FitSettings
-from honam.kernels.devices import resolve_device
+from honam.kernels.devices import training_device
 from honam.model.model import Model
 from honam.schema.columns import Offset, Schema, find_name
 from honam.schema.infer import infer_columns, infer_type
@@ -85,7 +85,7 @@ def fit_model(
             people hold it.
         check_schema: Called once the features' types and levels are known, before the long part of the work.
     """
-    settings, frame = replace(settings, device=resolve_device(settings.device)), plain_frame(frame)
+    settings, frame = replace(settings, device=training_device(settings.device, len(frame))), plain_frame(frame)
     if weights is not None and not weights.all():
         kept = np.flatnonzero(weights)
         frame, outcomes, weights = frame.iloc[kept], outcomes[kept], weights[kept]

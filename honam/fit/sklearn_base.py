@@ -141,15 +141,15 @@ class Estimator(CommonOptions, DecisionOptions, BaseEstimator):  # type: ignore[
 
     def _scores(self, X: Any) -> Floats:
         check_is_fitted(self)
-        encoded = self.model_.scorer.encoder.encode(self._named(X))
-        if (is_assumed := (encoded.flags > CLAMPED).any(axis=0)).any():
+        evaluation = self.model_.scorer.evaluate(self._named(X))
+        if (is_assumed := (evaluation.flags > CLAMPED).any(axis=0)).any():
             names = quoted(list(compress(self.model_.features, np.ravel(is_assumed))))
             message = (
                 f"{names} have categories or missing values that training never saw, or too rarely to name. "
                 "They get the effect of the rare categories if there is one, or else the average effect."
             )
             warnings.warn(message, DataWarning, stacklevel=3)
-        return self.model_.scorer.scores(encoded)
+        return evaluation.scores
 
     def _named(self, X: Any) -> PlainRows:
         """Columns go by position only if they have no names, or if the fit was on an array and theirs are not its."""

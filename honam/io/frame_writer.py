@@ -1,22 +1,18 @@
 """Writes frames as CSV or Parquet, one after another."""
 
 import gzip
-from collections.abc import Iterable
-from decimal import Decimal
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-import numpy as np
 import pandas as pd
 import pyarrow
 import pyarrow.parquet
 
-from honam.errors import InputError, quoted
+from honam.errors import InputError
 from honam.io.atomic import atomic_write
-from honam.schema.series import cells_of, plain_series
-from honam.schema.values import NUMBER
+from honam.io.csv_text import csv_lines, header_line
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 # CSV under one of these names would mislead whatever opens it.
 OTHER_FORMATS = ".xlsx .xls .json .jsonl .feather .arrow .orc .dta .sas7bdat .xpt .sav .arff .zip .bz2 .xz"
 
@@ -32,39 +28,20 @@ def write_file(frames: Iterable[pd.DataFrame], path: Path) -> None:
         else:
             open_file = gzip.open if suffix == ".gz" else open
             separator = "\t" if path.name.lower().endswith((".tsv", ".tsv.gz")) else ","
-            with open_file(temporary, "wt", encoding="utf-8", newline="") as text:
-                write_csv(frames, text, separator)
+            with open_file(temporary, "wb") as file:
+                file.writelines(_csv_pieces(frames, separator))
 
 
 def write_csv(frames: Iterable[pd.DataFrame], text: TextIO, separator: str = ",") -> None:
+    text.writelines(str(piece, "utf-8") for piece in _csv_pieces(frames, separator))
+
+
+def _csv_pieces(frames: Iterable[pd.DataFrame], separator: str) -> Iterator[bytes | memoryview]:
     for number, frame in enumerate(frames):
-        safe = frame.copy(deep=False)
-        for name, kind in frame.dtypes.items():
-            if not (isinstance(kind, np.dtype) and kind.kind in "iufb"):
-                safe[name] = _csv_column(plain_series(frame[name]), str(name))
-        header = [_escape_formula(name) for name in frame.columns] if number == 0 else False
-        safe.to_csv(text, sep=separator, header=header, index=False, lineterminator="\n")
-
-
-def _csv_column(series: "pd.Series[Any]", name: str) -> "pd.Series[Any]":
-    if series.dtype.kind in "iufb":
-        return series
-    # Not by `Series.map`, which makes floats of whole numbers beside a missing value.
-    cells = [_escape_formula(cell) if isinstance(cell, str) else _csv_cell(cell, name) for cell in cells_of(series)]
-    return pd.Series(cells, series.index, dtype=object)
-
-
-def _csv_cell(cell: object, name: str) -> object:
-    if isinstance(cell, bytes | list | dict):
-        message = f"Column {quoted(name)} holds values such as {quoted(cell)}, which CSV cannot. Write a .parquet file."
-        raise InputError("invalid_value", message, feature=name)
-    return f"{cell:f}" if isinstance(cell, Decimal) else cell
-
-
-def _escape_formula(text: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
-    is_formula = text.lstrip(" ").startswith(FORMULA_STARTS) and not NUMBER.fullmatch(text)
-    return f"'{text}" if is_formula else text
+        lines = csv_lines(frame, separator)  # before the header, so that nothing is written if a column is refused
+        if number == 0:
+            yield header_line(list(frame.columns), separator)
+        yield lines
 
 
 def _write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:

@@ -10,13 +10,24 @@ from typing import Any, TypeVar, cast
 import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
 
 MIN_ROWS_PER_THREAD = 1024  # fewer are scored sooner than a thread wakes
+MIN_ROWS_FOR_COLUMN_THREADS = 8192  # with fewer, most of a column's time is in Python
 
 
 def compiled(function: Function) -> Function:
     """Compile on first use, keep the result on disk where that is possible, and release the GIL while it runs."""
-    njit = partial(numba.njit, nogil=True, error_model="numpy")
+    return _compiled(function, releases_gil=True)
+
+
+def compiled_for_one_row(function: Function) -> Function:
+    """As `compiled`, but it keeps the GIL, since getting that back from a busy thread takes longer than the call."""
+    return _compiled(function, releases_gil=False)
+
+
+def _compiled(function: Function, *, releases_gil: bool) -> Function:
+    njit = partial(numba.njit, nogil=releases_gil, error_model="numpy")
     with suppress(RuntimeError):  # Numba can write to none of NUMBA_CACHE_DIR, the installation and the home
         kernel = njit(cache=True)(function)
         # For a user with no home, Numba would use a folder named "~" in the working folder, which may be shared.
@@ -49,3 +60,10 @@ def over_rows(kernel: Callable[..., Any], rows: int, *arguments: Any) -> list[An
     parts = min(core_count(), rows // MIN_ROWS_PER_THREAD)
     edges = [rows * part // parts for part in range(parts + 1)]
     return list(_pool(os.getpid()).map(lambda part: kernel(edges[part], edges[part + 1], *arguments), range(parts)))
+
+
+def over_columns(work: Callable[[int], Result], columns: int, rows: int) -> list[Result]:
+    """Call `work` with each column's index, in threads where that pays. An error is the first column's to have one."""
+    if rows < MIN_ROWS_FOR_COLUMN_THREADS or core_count() == 1:
+        return [work(column) for column in range(columns)]
+    return list(_pool(os.getpid()).map(work, range(columns)))

@@ -1,4 +1,4 @@
-"""Finds each row's largest interactions, and what they leave of its score."""
+"""Finds each row's largest interactions."""
 
 import numpy as np
 
@@ -46,9 +46,30 @@ def largest_by_insertion(terms: Floats, indices: Ints, values: Floats) -> None:
 
 
 @compiled
-def remainders(totals: Floats, mains: Floats, terms: Floats) -> Floats:
-    """[rows]: what the listed terms leave of each total."""
-    rest = totals.copy()
-    for row in range(len(rest)):
-        rest[row] -= mains[row].sum() + terms[row].sum()
-    return rest
+def largest_in_block(count: int, terms: Floats, indices: Ints, values: Floats) -> None:
+    """As `largest_terms`, for the first `count` rows of a block: from [terms, block] into two of [listed, block].
+
+    Each step of the insertion sort is taken for all the rows at once, which needs no branch and so is vectorised.
+    """
+    for term in range(len(terms) if len(values) else 0):
+        if term < len(values):
+            indices[term, :count] = term
+            values[term, :count] = terms[term, :count]
+        last = min(term, len(values) - 1)
+        for place in range(last, -1, -1):
+            above = max(place - 1, 0)
+            for row in range(count):
+                value, value_here, value_above = terms[term, row], values[place, row], values[above, row]
+                index_here, index_above = indices[place, row], indices[above, row]
+                goes_here, goes_above = abs(value) > abs(value_here), (abs(value) > abs(value_above)) & (place > 0)
+                values[place, row] = value_above if goes_above else value if goes_here else value_here
+                indices[place, row] = index_above if goes_above else term if goes_here else index_here
+
+
+@compiled
+def listed_sums(mains: Floats, terms: Floats) -> Floats:
+    """[rows]: the sum of the main effects and the listed interactions, in the order that every CPU kernel adds them."""
+    sums = np.empty(len(mains))
+    for row in range(len(sums)):
+        sums[row] = mains[row].sum() + terms[row].sum()
+    return sums

@@ -12,7 +12,8 @@ import numpy as np
 
 from honam.arrays import Floats, Ints, Tensors
 from honam.kernels.locate import Grid, locate
-from honam.kernels.ranking import largest_terms
+from honam.kernels.ranking import largest_terms, listed_sums
+from honam.kinds.evaluation import HIGHEST, Evaluation, Wanted
 from honam.kinds.row_kernel import RowKernel
 from honam.kinds.terms import Term
 from honam.model.results import Decomposition
@@ -73,15 +74,32 @@ class Kernel(ABC):
         indices, values = largest_terms(interactions, count)
         return mains, indices, values
 
+    def evaluate(self, grid: Grid, values: Floats, wanted: Wanted) -> Evaluation:
+        """From values as [inputs, rows] to all that is wanted. This takes a step at a time, which a kind may fuse."""
+        positions, flags = self._locate(grid, values)
+        scores = self.scores(positions)
+        outputs = scores.argmax(axis=1) if wanted.output == HIGHEST else np.full(len(scores), wanted.output)
+        empty = Evaluation.to_fill(0, len(grid.layout), len(self.baseline), wanted)
+        evaluation = empty._replace(flags=flags, scores=scores, outputs=outputs)
+        if wanted.positions:
+            evaluation = evaluation._replace(positions=self._on_host(positions))
+        if wanted.listed is not None:
+            mains, indices, terms = self.top_terms(positions, outputs, wanted.listed)
+            sums = listed_sums(mains, terms)
+            evaluation = evaluation._replace(mains=mains, indices=indices, interactions=terms, listed_sums=sums)
+        if wanted.attributions:
+            evaluation = evaluation._replace(attributions=self.attributions(positions, outputs))
+        return evaluation
+
     def row_kernel(self, grid: Grid) -> RowKernel | None:
         """One compiled call from a single row's values to its terms. With None, one row is scored as a batch."""
         return None
 
-    def locate(self, grid: Grid, values: Floats) -> tuple[Floats, Ints, int]:
-        """As `honam.kernels.locate.locate`. The positions may stay on the device; `on_host` fetches them."""
+    def _locate(self, grid: Grid, values: Floats) -> tuple[Floats, Ints]:
+        """Positions and flags. The positions may stay on the device; `_on_host` fetches them."""
         return locate(grid, values)
 
-    def on_host(self, positions: Floats) -> Floats:
+    def _on_host(self, positions: Floats) -> Floats:
         return positions
 
 

@@ -12,58 +12,85 @@ import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.kernels.compiler import compiled
-from honam.kernels.logistic import two_class_probabilities
-from honam.kernels.ranking import remainders
+from honam.kernels.logistic import probabilities_of_rows
 
-HEADER = 4  # the score, the remainder and two probabilities
+HEADER = 4  # the number of flags, the explained output, its score, and the sum of the listed terms
+DETAILS = 3  # the flags, the positions and the attributions, which most requests never read
 
 
 class RowTerms(msgspec.Struct):
-    """A struct, which is several times quicker to make than a named tuple."""
+    """One row's `Evaluation`. A struct is several times quicker to make than a named tuple."""
 
+    flag_count: float
+    output: float
     score: float
-    remainder: float
-    negative_probability: float
-    positive_probability: float
-    """These two have meaning only if the score is in log-odds."""
+    """With the offset."""
+    listed_sum: float
+    probabilities: list[float]
+    """These have meaning only for a classifier."""
     mains: list[float]
-    interaction_values: list[float]
-    interaction_indices: list[float]
-    """Whole numbers, which index the function's `interactions`."""
+    interactions: list[float]
+    indices: list[float]
+    buffer: Floats
+
+    def details(self) -> Floats:
+        """[3, features]: the flags, the positions, and the attributions if they were wanted."""
+        return self.buffer[-DETAILS * len(self.mains) :].reshape(DETAILS, -1)
 
 
 class RowKernel:
-    """Explains one row of a model that has one output.
+    """Evaluates one row.
 
     Args:
-        explain_row: Compiled, as `explain_row(values, count, buffer, *tables) -> bool`. It ends in `pack_row`, or
-            returns False if a value needs a warning.
+        explain_row: Compiled, as `explain_row(values, offset, output, count, wants_attributions, buffer, *tables)`. It
+            ends in `pack_row`.
         tables: The kind's own arrays.
+        features: How many the model has, as with `outputs`.
     """
 
-    def __init__(self, explain_row: Callable[..., bool], tables: tuple[Any, ...]) -> None:
-        self._explain_row, self._tables = explain_row, tables
+    def __init__(self, explain_row: Callable[..., None], tables: tuple[Any, ...], features: int, outputs: int) -> None:
+        self._explain_row, self._tables, self._details = explain_row, tables, DETAILS * features
+        self._mains_at = HEADER + max(2, outputs)
+        self._interactions_at = self._mains_at + features
 
-    def explain(self, values: Floats, count: int) -> RowTerms | None:
-        """From values as [features], with the `count` largest interactions. None if a value needs a warning."""
-        values_at = HEADER + len(values)
-        indices_at = values_at + count
-        buffer = np.empty(indices_at + count)
-        if not self._explain_row(values, count, buffer, *self._tables):
-            return None
-        cells = buffer.tolist()
-        mains, interactions, indices = cells[HEADER:values_at], cells[values_at:indices_at], cells[indices_at:]
-        return RowTerms(cells[0], cells[1], cells[2], cells[3], mains, interactions, indices)
+    def explain(self, values: Floats, offset: float, output: int, count: int, wants_attributions: bool) -> RowTerms:
+        """From values as [inputs], with the `count` largest interactions of an `output`, which may be `HIGHEST`."""
+        mains_at, interactions_at = self._mains_at, self._interactions_at
+        indices_at = interactions_at + count
+        buffer = np.empty(indices_at + count + self._details)
+        self._explain_row(values, offset, output, count, wants_attributions, buffer, *self._tables)
+        cells = buffer[: indices_at + count].tolist()
+        return RowTerms(
+            cells[0],
+            cells[1],
+            cells[2],
+            cells[3],
+            cells[HEADER:mains_at],
+            cells[mains_at:interactions_at],
+            cells[interactions_at:indices_at],
+            cells[indices_at:],
+            buffer,
+        )
 
 
 @compiled
-def pack_row(buffer: Floats, baseline: float, scores: Floats, mains: Floats, indices: Ints, values: Floats) -> None:
-    """From a batch of one: scores [1, 1], mains [1, features], and the top interactions, both [1, count]."""
-    values_at, count = HEADER + mains.shape[1], values.shape[1]
-    buffer[0] = scores[0, 0]
-    buffer[1] = remainders(scores[0] - baseline, mains, values)[0]
-    buffer[2:HEADER] = two_class_probabilities(scores)[0]
-    buffer[HEADER:values_at] = mains[0]
+def pack_row(
+    buffer: Floats, offset: float, flags: Ints, scores: Floats, outputs: Ints, positions: Floats, mains: Floats,
+    indices: Ints, interactions: Floats, listed_sums: Floats, attributions: Floats,
+) -> None:  # fmt: skip
+    """From the arrays of an `Evaluation` of one row."""
+    features, count, classes = mains.shape[1], indices.shape[1], max(2, scores.shape[1])
+    for output in range(scores.shape[1] if offset else 0):
+        scores[0, output] += offset
+    buffer[0], buffer[1], buffer[2], buffer[3] = 0, outputs[0], scores[0, outputs[0]], listed_sums[0]
+    probabilities_of_rows(0, 1, scores, buffer[HEADER : HEADER + classes].reshape(1, classes))
+    mains_at, details_at = HEADER + classes, len(buffer) - DETAILS * features
+    for feature in range(features):
+        buffer[0] += flags[0, feature] != 0
+        buffer[mains_at + feature] = mains[0, feature]
+        buffer[details_at + feature] = flags[0, feature]
+        buffer[details_at + features + feature] = positions[0, feature]
+        buffer[details_at + 2 * features + feature] = attributions[0, feature] if len(attributions) else 0
     for rank in range(count):
-        buffer[values_at + rank] = values[0, rank]
-        buffer[values_at + count + rank] = indices[0, rank]
+        buffer[mains_at + features + rank] = interactions[0, rank]
+        buffer[mains_at + features + count + rank] = indices[0, rank]

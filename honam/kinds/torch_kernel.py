@@ -38,16 +38,15 @@ class TorchKernel(Kernel):
     def _elements_per_row(self, with_terms: bool) -> int:
         """The size of the largest temporary, for one row."""
 
-    def locate(self, grid: Grid, values: Floats) -> tuple[Any, Ints, int]:
+    def _locate(self, grid: Grid, values: Floats) -> tuple[Any, Ints]:
         self._grid = self._grid or TorchGrid(grid, self._device)
         features = len(grid.layout)
         step = max(1, CHUNK_ELEMENTS // (LOCATE_TEMPORARIES * features))
         chunks = (values[:features, first : first + step] for first in range(0, max(1, values.shape[1]), step))
         positions, flags = zip(*(self._grid.locate(self._to_device(chunk)) for chunk in chunks), strict=True)
-        host_flags = torch.cat(flags).cpu().numpy()
-        return torch.cat(positions), host_flags, int(np.count_nonzero(host_flags))
+        return torch.cat(positions), torch.cat(flags).cpu().numpy()
 
-    def on_host(self, positions: Any) -> Floats:
+    def _on_host(self, positions: Any) -> Floats:
         return np.ascontiguousarray(torch.as_tensor(positions).cpu().numpy())
 
     def scores(self, positions: Floats) -> Floats:

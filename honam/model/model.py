@@ -13,8 +13,9 @@ from honam.arrays import Floats
 from honam.edits.operations import Edits
 from honam.errors import InputError, quoted
 from honam.io.atomic import atomic_write
-from honam.kernels.devices import Device, gpu_min_rows, resolve_device
+from honam.kernels.devices import Device
 from honam.kinds.catalog import KINDS
+from honam.kinds.evaluation import Wanted
 from honam.kinds.interface import MaskMethod, ScoreFunction
 from honam.kinds.validation import checked_tensor, require
 from honam.model import file_format
@@ -26,7 +27,9 @@ from honam.schema.columns import Schema
 from honam.schema.conversion import Rows
 from honam.schema.precision import widen, widen_scalar
 from honam.schema.target import Label, Target
-from honam.scoring.options import ScoringOptions, TopInteractions
+from honam.scoring.device_check import place
+from honam.scoring.dispatch import Placement
+from honam.scoring.options import ScoringOptions, TopInteractions, explained_output
 from honam.scoring.predictions import Predictions
 from honam.scoring.reasons import ReasonRanker
 from honam.scoring.recourse.answer import RecourseSolver, favourable_outcome
@@ -80,6 +83,7 @@ class Model:
     reason_rules: ReasonRules | None = field(default=DEFAULT_RULES, repr=False)
     changeable: Mapping[str, Limits] = field(default_factory=dict, repr=False)
     protected: tuple[str, ...] = field(default=(), repr=False)
+    cpu_fallback: bool = field(default=False, repr=False)
 
     @property
     def schema(self) -> Schema:
@@ -109,7 +113,8 @@ class Model:
     def scorer(self) -> Scorer:
         """Internal, as are `function`, `density` and `population`: it builds the kernels on first use."""
         reason_ranker = ReasonRanker(self.schema, self.target, self.population, self.wordings, self.reason_rules)
-        return Scorer(self.function, self.target, reason_ranker, device=self.device, gpu_min_rows=self.gpu_min_rows)
+        placement = Placement(self.device, self.gpu_min_rows, self.cpu_fallback)
+        return Scorer(self.function, self.target, reason_ranker, placement)
 
     def predict(
         self,
@@ -264,7 +269,7 @@ class Model:
         Raises:
             InputError: A feature is absent, or a value cannot be read.
         """
-        return self.scorer.scores(self.scorer.encode(rows))
+        return self.scorer.evaluate(rows).scores
 
     def attributions(self, rows: Rows, *, explained_class: Label | None = None) -> Floats:
         """The Shapley values alone, with no warnings.
@@ -279,11 +284,10 @@ class Model:
         Raises:
             InputError: A feature is absent, a value cannot be read, or the class is needed or unknown.
         """
-        outputs, encoded = self._outputs(explained_class), self.scorer.encode(rows)
+        outputs = self._outputs(explained_class)
         if len(outputs) > 1:
             raise InputError("invalid_option", "Name the class to explain, as this model has several.")
-        count = len(encoded.offsets)
-        return self.scorer.kernel(rows=count).attributions(encoded.positions, np.full(count, outputs[0]))
+        return self.scorer.evaluate(rows, Wanted(attributions=True, output=outputs[0])).attributions
 
     def importances(self, rows: "Rows | None" = None, *, explained_class: Label | None = None) -> Importances:
         """Each feature's and each interaction's mean absolute contribution.
@@ -334,7 +338,7 @@ class Model:
     def _outputs(self, explained_class: Label | None) -> list[int]:
         if explained_class is None:
             return list(range(self.target.outputs))
-        return [int(self.scorer.explained_outputs(1, np.zeros(1, np.int64), explained_class)[0])]
+        return [explained_output(self.target, explained_class)]
 
     def mask(
         self, features: Iterable[str], method: MaskMethod = "mean", *, interactions: Iterable[Sequence[str]] = ()
@@ -371,6 +375,7 @@ class Model:
             population=ReferenceStats(row_counts=None if row_counts is None else row_counts[rows]),
             device=self.device,
             gpu_min_rows=self.gpu_min_rows,
+            cpu_fallback=self.cpu_fallback,
             wordings={name: wording for name, wording in self.wordings.items() if name in kept},
             reason_rules=self.reason_rules and self.reason_rules.only_for(kept),
             changeable={name: limits for name, limits in self.changeable.items() if name in kept},
@@ -551,16 +556,20 @@ class Model:
     def to(self, device: Device) -> "Model":
         """Move to a device.
 
+        On a GPU, the model's answers are first checked against the CPU's, and the two are timed. Batches go to the GPU
+        only from the size at which it wins, or from `HONAM_GPU_MIN_ROWS` if that is set.
+
         Args:
-            device: `cpu`, `cuda`, or `auto`, which sends large batches to a GPU if there is one.
+            device: `cpu`, `cuda`, or `auto`, which takes the CPU wherever a GPU is absent, fails or is slower.
 
         Returns:
             A new model with the same scores.
 
         Raises:
-            UnavailableError: `cuda` was asked for, and no GPU is usable.
+            UnavailableError: `cuda` was asked for, and no GPU is usable, or its answers differ.
         """
-        return replace(self, device=resolve_device(device), gpu_min_rows=gpu_min_rows() if device == "auto" else 0)
+        placed = place(self.function, device)
+        return replace(self, device=placed.device, gpu_min_rows=placed.min_rows, cpu_fallback=placed.cpu_fallback)
 
     def to_bytes(self) -> bytes:
         """Serialise, with nothing pickled.

@@ -8,13 +8,15 @@ number. Readers wait for that. Writers do no extra work, and on PostgreSQL they 
 import time
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from functools import cache
+from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, insert, select, text
+from sqlalchemy import Connection, select, text
 
 from honam.errors import UnavailableError
 from honam.registry.database import Database
-from honam.registry.sql_schema import audit_records, database_clock, in_utc
+from honam.registry.sql_schema import database_clock, in_utc
 
 MAX_CLOCK_SKEW_SECONDS = 2
 MAX_WAIT_SECONDS = 30
@@ -34,10 +36,21 @@ POSTGRESQL_INSERT = """
     ) AS new (time, audit_id, name, version, caller_digest, score, score_offset, prediction, json_bytes, compressed)
 """
 # SQLite would reuse the numbers of the latest records once they are pruned, so the clock sets a floor under them.
-_NEXT_SEQUENCE = select(func.coalesce(func.max(audit_records.c.sequence), 0) + 1).scalar_subquery()
-SQLITE_INSERT = (
-    insert(audit_records).inline().values(sequence=func.max(_NEXT_SEQUENCE, bindparam("microseconds")), record="")
+SQLITE_INSERT = """
+    INSERT INTO audit_records (
+        sequence, record, time, audit_id, name, version, caller_digest, score, score_offset, prediction, json_bytes,
+        compressed
+    )
+    SELECT max((SELECT coalesce(max(sequence), 0) + 1 FROM audit_records), ?) + column1, '', column2, column3, column4,
+        column5, column6, column7, column8, column9, column10, column11
+    FROM (VALUES {rows})
+"""
+SQLITE_COLUMNS = itemgetter(
+    "audit_id", "name", "version", "caller_digest", "score", "score_offset", "prediction", "json_bytes", "compressed"
 )
+# Each statement gives up the GIL and must win it back, so rows share them. More would pass old SQLite's limit of 999
+# parameters, or hold the GIL for long while psycopg packs its arrays.
+SQLITE_ROWS, POSTGRESQL_ROWS = 99, 1000
 
 POSTGRESQL_WRITERS = text("""
     SELECT virtualtransaction FROM pg_locks
@@ -49,16 +62,30 @@ POSTGRESQL_WRITERS = text("""
 def insert_records(connection: Connection, rows: Sequence[Mapping[str, Any]], *, set_time: bool) -> None:
     """Insert rows as a transaction's first step. With `set_time`, the database's clock replaces each row's `time`."""
     if connection.dialect.name == "postgresql":
-        arrays = {column: [row[column] for row in rows] for column in rows[0]}
-        arrays["time"] = [None if set_time else in_utc(given) for given in arrays["time"]]
-        connection.exec_driver_sql(POSTGRESQL_INSERT, arrays)
+        for first in range(0, len(rows), POSTGRESQL_ROWS):
+            arrays = {column: [row[column] for row in rows[first : first + POSTGRESQL_ROWS]] for column in rows[0]}
+            arrays["time"] = [None if set_time else in_utc(given) for given in arrays["time"]]
+            connection.exec_driver_sql(POSTGRESQL_INSERT, arrays)
         return
     connection.exec_driver_sql("BEGIN IMMEDIATE")
     now = datetime.now(UTC)
-    taken_now: dict[str, Any] = {"microseconds": int(now.timestamp() * 1e6)}
-    if set_time:
-        taken_now["time"] = now
-    connection.execute(SQLITE_INSERT, [{**row, **taken_now} for row in rows])
+    stored_now = _sqlite_time(now)
+    for first in range(0, len(rows), SQLITE_ROWS):
+        some = rows[first : first + SQLITE_ROWS]
+        parameters: list[Any] = [int(now.timestamp() * 1e6)]
+        for row in some:
+            parameters += stored_now if set_time else _sqlite_time(row["time"]), *SQLITE_COLUMNS(row)
+        connection.exec_driver_sql(_sqlite_insert(len(some)), tuple(parameters))
+
+
+@cache
+def _sqlite_insert(rows: int) -> str:
+    return SQLITE_INSERT.format(rows=", ".join(f"({number}{', ?' * 10})" for number in range(rows)))
+
+
+def _sqlite_time(moment: datetime) -> str:
+    """As SQLAlchemy stores a `UtcDateTime` there."""
+    return in_utc(moment).replace(tzinfo=None).isoformat(" ", "microseconds")
 
 
 def wait_for_writers(database: Database) -> None:

@@ -16,9 +16,9 @@ from honam.reports.decisions import decision_of, is_favourable
 from honam.reports.findings import Flips, Replay, ReplaySummary
 from honam.reports.group_limits import MAX_DISTINCT_NUMBERS, MAX_GROUPS, OTHERS_GROUP, QUANTILE_BINS
 from honam.schema.values import category_text, normalise_text, read_number
+from honam.scoring.dispatch import TOLERANCE
 from honam.scoring.json_types import ResultDict
 from honam.scoring.options import ScoringOptions
-from honam.scoring.scorer import TOLERANCE
 
 MAX_CACHED_BYTES = 2**28
 MAX_LISTED_INTERACTIONS = 100  # in each of a summary's items

@@ -11,7 +11,8 @@ from honam.schema.columns import Schema
 from honam.schema.values import normalise_text
 
 HINT_CANDIDATES = 2000
-MAX_REMEMBERED_CHARACTERS = 100_000
+MAX_REMEMBERED_CHARACTERS, MAX_REMEMBERED_BINDINGS = 100_000, 16
+NO_KEY = object()
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,8 @@ class Binding:
     """By input name, in the schema's order, the key that was sent. An optional feature may be absent."""
     extra: tuple[str, ...]
     """The keys that the model knows nothing of."""
-    is_exact: bool = False
-    """Whether it is known that every input was sent, under its own name."""
+    input_keys: tuple[Hashable, ...]
+    """[inputs]: the same keys by position, with `NO_KEY` for an absent feature."""
 
 
 def refuse_repeats(names: Iterable[Hashable]) -> None:
@@ -41,7 +42,7 @@ def bind(schema: Schema, sent: Collection[Hashable], row: int | None = None) -> 
     bound = {name: unbound.pop(name) for name in schema.inputs if name in unbound}
     absent = [name for name in schema.inputs if name not in bound]
     if not absent and not ignored:
-        return Binding(bound, tuple(unbound))
+        return _binding(schema, bound, tuple(unbound))
     spellings: dict[str, list[str]] = {}
     for text in unbound:
         spellings.setdefault(normalise_text(text), []).append(text)
@@ -59,31 +60,32 @@ def bind(schema: Schema, sent: Collection[Hashable], row: int | None = None) -> 
             raise InputError("ambiguous_column", message, row=row, feature=name)
         bound[name] = unbound.pop(matches[0])
     ignored_spellings = set(map(normalise_text, ignored))
-    return Binding(
-        keys={name: bound[name] for name in schema.inputs if name in bound},
-        extra=tuple(text for text in unbound if normalise_text(text) not in ignored_spellings),
-    )
+    extra = tuple(text for text in unbound if normalise_text(text) not in ignored_spellings)
+    return _binding(schema, bound, extra)
+
+
+def _binding(schema: Schema, keys: Mapping[str, Hashable], extra: tuple[str, ...]) -> Binding:
+    in_order = {name: keys[name] for name in schema.inputs if name in keys}
+    return Binding(in_order, extra, tuple(keys.get(name, NO_KEY) for name in schema.inputs))
 
 
 class RowBinder:
-    """Binds dict rows. It remembers the last set of keys, as a caller sends the same ones in row after row."""
+    """Binds dict rows. It remembers a few sets of keys, as each caller sends the same ones in row after row."""
 
     def __init__(self, schema: Schema) -> None:
-        self._schema = schema
-        self._exact_keys = frozenset(schema.inputs)
-        self._exact = Binding({name: name for name in schema.inputs}, (), is_exact=True)
-        self._last: tuple[list[Any], Binding] = (list(schema.inputs), self._exact)
+        self._schema, self._input_names = schema, frozenset(schema.inputs)
+        self._remembered: dict[tuple[Any, ...], Binding] = {}
 
     def __call__(self, row: Mapping[Any, Any], number: int | None = None) -> Binding:
-        if row.keys() == self._exact_keys:
-            return self._exact
-        keys, (last_keys, binding) = list(row), self._last
-        if keys == last_keys:
+        keys = tuple(row)
+        if binding := self._remembered.get(keys):
             return binding
-        if self._schema.required <= row.keys() <= self._exact_keys:
-            binding = Binding({name: name for name in self._schema.inputs if name in row}, ())
+        if self._schema.required <= row.keys() <= self._input_names:
+            binding = _binding(self._schema, {key: key for key in keys}, ())
         else:
             binding = bind(self._schema, keys, number)
         if sum(len(str(key)) for key in keys) <= MAX_REMEMBERED_CHARACTERS:
-            self._last = keys, binding
+            if len(self._remembered) >= MAX_REMEMBERED_BINDINGS:
+                self._remembered.clear()
+            self._remembered[keys] = binding
         return binding

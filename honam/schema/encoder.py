@@ -1,6 +1,6 @@
 """Turns rows into positions in the model's table, and keeps what it had to assume about them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from math import isfinite
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.errors import InputError, quoted
+from honam.kernels.compiler import over_columns
 from honam.kernels.locate import ABSENT, CLAMPED, Grid, locate
 from honam.schema.binding import Binding, RowBinder, bind
 from honam.schema.columns import Schema
@@ -15,18 +16,28 @@ from honam.schema.conversion import PlainRows, Rows, as_rows
 from honam.schema.input_warnings import RARE_CATEGORY, InputWarnings
 from honam.schema.number_reader import NumberReader
 from honam.schema.precision import NARROW_TYPES, widen
-from honam.schema.values import CategoryReader, CellError, plain_cell
+from honam.schema.sent_cells import SentCells, sent_cells, shown_cell
+from honam.schema.values import CategoryReader, CellError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["Encoded", "Encoder", "Locate", "Rows"]
-
-Locate = Callable[[Grid, Floats], tuple[Floats, Ints, int]]
+__all__ = ["Encoded", "Encoder", "Rows"]
 
 ExtraKeys = dict[int | None, tuple[str, ...]]
 
 NOT_SENT = object()
+NO_CATEGORIES: dict[str, float] = {}
+
+
+class RowValues(NamedTuple):
+    """Rows whose cells have been read."""
+
+    values: Floats
+    """[inputs, rows]: each cell's number or code, with NaN for a missing value."""
+    extra_keys: ExtraKeys
+    is_records: bool
+    """Whether they came as dicts, and so perhaps as JSON."""
 
 
 class Encoded(NamedTuple):
@@ -50,12 +61,14 @@ class Encoder:
         self._readers = [column.reader() for column in schema.columns]
         if schema.offset:
             self._readers.append(NumberReader(schema.offset.unit))
-        self._named_readers = [
-            (name, read, isinstance(read, NumberReader) and read.keeps_floats)
-            for name, read in zip(schema.inputs, self._readers, strict=True)
+        self._shortcuts = [
+            (
+                read,
+                isinstance(read, NumberReader) and read.keeps_floats,
+                read.exact_codes if isinstance(read, CategoryReader) else NO_CATEGORIES,
+            )
+            for read in self._readers
         ]
-        self._exact_keys = frozenset(schema.inputs)
-        self._nothing_sent = dict.fromkeys(schema.inputs, NOT_SENT)
         self._bind = RowBinder(schema)
         self._pooled_codes = [
             (feature, column.unknown_row) for feature, column in enumerate(schema.columns) if column.pools_unknown
@@ -63,147 +76,115 @@ class Encoder:
         self._float32_edges = _float32_edges(schema)
         self.grid = _grid(schema)
 
-    def encode(self, rows: Rows, *, strict: bool = False, locate: Locate = locate) -> Encoded:
-        """`strict` refuses unseen categories and unexpected missing values. `locate` is the device's knot search."""
-        plain = as_rows(rows)
-        values, extra = self._read_records(plain) if isinstance(plain, list) else self._read_frame(plain)
-        positions, flags, flagged = locate(self.grid, values)
-        if flagged and isinstance(plain, list):
-            flagged -= self._unflag_float32_edges(values, flags)
-        flagged += self._flag_rare_categories(values, flags)
-        offsets, warnings = self._offsets(values), InputWarnings(self.schema.names, flags, flagged, extra)
-        if strict and flagged:
+    def encode(self, rows: Rows, *, strict: bool = False) -> Encoded:
+        """`strict` refuses unseen categories and unexpected missing values."""
+        read = self.read(as_rows(rows))
+        positions, flags = locate(self.grid, read.values)
+        offsets = self.offsets(read.values)
+        return Encoded(positions, offsets, self.warnings(read, flags, strict=strict), read.values)
+
+    def read(self, rows: PlainRows) -> RowValues:
+        """The first half of `encode`, for a kernel that does its own knot search."""
+        return self._read_records(rows) if isinstance(rows, list) else self._read_frame(rows)
+
+    def warnings(self, read: RowValues, flags: Ints, *, strict: bool) -> InputWarnings:
+        """The second half of `encode`. It completes the `flags` of the knot search, [rows, features], in place."""
+        if read.is_records:
+            self._unflag_float32_edges(read.values, flags)
+        for feature, code in self._pooled_codes:
+            flags[read.values[feature] == code, feature] = RARE_CATEGORY
+        warnings = InputWarnings(self.schema.names, flags, int(np.count_nonzero(flags)), read.extra_keys)
+        if strict and warnings.flag_count:
             warnings.raise_if_any_unseen()
-        return Encoded(positions, offsets, warnings, values)
+        return warnings
 
     def encode_changed(self, values: Floats, changes: Mapping[int, object]) -> Encoded:
         """One row, from its values as [inputs], with new cells for the features at some indices."""
         changed = values[:, None].copy()
         for feature, cell in changes.items():
             changed[feature] = self._readers[feature](cell)
-        positions, flags, flagged = locate(self.grid, changed)
-        return Encoded(positions, self._offsets(changed), InputWarnings(self.schema.names, flags, flagged, {}), changed)
+        positions, flags = locate(self.grid, changed)
+        warnings = InputWarnings(self.schema.names, flags, int(np.count_nonzero(flags)), {})
+        return Encoded(positions, self.offsets(changed), warnings, changed)
 
-    def _offsets(self, values: Floats) -> Floats:
+    def offsets(self, values: Floats) -> Floats:
+        """[rows], from values as [inputs, rows]."""
         return self.schema.offset.scores(values[-1]) if self.schema.offset else np.zeros(values.shape[1])
 
-    def clean_values(self, row: Any) -> Floats | None:
-        """[inputs], if the keys are spelt as in the schema, none is extra, and no cell is unreadable or rare."""
-        if type(row) is not dict:
-            return None
-        if len(row) != len(self._readers):
-            if not self.schema.required <= row.keys() <= self._exact_keys:
-                return None
-            row = self._nothing_sent | row
-        try:
-            values = self._read_row(row)
-        except (CellError, KeyError):
-            return None
-        for feature, code in self._pooled_codes:
+    def read_row(self, row: Mapping[Any, Any], number: int = 0) -> tuple[list[float], Binding]:
+        """One row's values as [inputs], and how its keys were matched. `number` is for an error to name."""
+        binding = self._bind(row, number)
+        values = []
+        # The commonest cells need no reader, which halves the time.
+        for key, (read, keeps_floats, categories) in zip(binding.input_keys, self._shortcuts):  # noqa: B905
+            cell = row.get(key, NOT_SENT)
+            kind = type(cell)
+            if keeps_floats and ((kind is float and isfinite(cell)) or (kind is int and -(2**63) < cell < 2**63)):
+                values.append(cell)
+            elif kind is str and cell in categories:
+                values.append(categories[cell])
+            elif cell is NOT_SENT:
+                values.append(ABSENT)
+            else:
+                try:
+                    values.append(read(cell))
+                except CellError as error:
+                    name = self.schema.inputs[len(values)]
+                    raise InputError("invalid_value", f"Row {number}, {quoted(name)}: {error}.", number, name) from None
+        return values, binding
+
+    def has_rare_category(self, values: Sequence[float]) -> bool:
+        """Whether `warnings` would flag one in a row's values, [inputs]."""
+        for feature, code in self._pooled_codes:  # noqa: SIM110  # `any` takes several times as long
             if values[feature] == code:
-                return None
-        return np.array(values, np.float64)
+                return True
+        return False
 
     def inputs_of(self, row: Mapping[str, Any]) -> dict[str, Any]:
         """The part of a row that the model reads, under the keys that were sent. A float32 is as it was read."""
         inputs = {}
         for name, key in self._bind(row).keys.items():
             cell = row[key]  # type: ignore[index]  # the row's own key
-            inputs[str(key)] = self._shown(self.schema.inputs.index(name), cell) if type(cell) in NARROW_TYPES else cell
+            inputs[str(key)] = self.shown(self.schema.inputs.index(name), cell) if type(cell) in NARROW_TYPES else cell
         return inputs
 
-    def cells(self, rows: PlainRows, features: Ints) -> Any:
-        """The values that were sent for some features of each row, both as [rows, count]. None where one is absent."""
-        cells, names = np.full(features.shape, None, object), self.schema.names
-        if isinstance(rows, list):
-            for number, (row, wanted) in enumerate(zip(rows, features.tolist(), strict=True)):
-                keys = self._bind(row).keys
-                cells[number] = [self._shown(i, row[keys[names[i]]]) if names[i] in keys else None for i in wanted]
-            return cells
-        from honam.schema.frames import distinct_cells
-        from honam.schema.series import plain_series
+    def shown(self, index: int, cell: object) -> Any:
+        """As `shown_cell`, for the input at `index`."""
+        return shown_cell(self._readers[index], cell)
 
-        keys = bind(self.schema, list(rows.columns)).keys
-        for feature in np.unique(features):
-            if names[feature] in keys:
-                places = np.nonzero(features == feature)
-                codes, distinct = distinct_cells(plain_series(rows[keys[names[feature]]]).take(places[0]))
-                cells[places] = np.array([self._shown(feature, cell) for cell in distinct], object)[codes]
-        return cells
+    def cells(self, rows: PlainRows, features: Ints) -> SentCells:
+        """The values that were sent for some features of each row, which are [rows, count]."""
+        return sent_cells(self.schema, self._readers, self._bind, rows, features)
 
-    def _shown(self, index: int, cell: object) -> object:
-        """A cell is shown as what it was read as, so that a CSV file gives the same reasons as a typed table."""
-        read = self._readers[index]
-        if isinstance(read, CategoryReader):
-            return plain_cell(read.at_full_precision(cell))
-        if isinstance(cell, int | np.integer):
-            return plain_cell(cell)
-        if isinstance(read, NumberReader):
-            return plain_cell(read.number(cell))
-        truth = read(cell)
-        return None if np.isnan(truth) else bool(truth) if isinstance(cell, str) else plain_cell(cell)
-
-    def _flag_rare_categories(self, values: Floats, flags: Ints) -> int:
-        """Flag each cell that got the rare categories' effect, and return their number."""
-        count = 0
-        for feature, code in self._pooled_codes:
-            rows = np.flatnonzero(values[feature] == code)
-            flags[rows, feature] = RARE_CATEGORY
-            count += len(rows)
-        return count
-
-    def _unflag_float32_edges(self, values: Floats, flags: Ints) -> int:
+    def _unflag_float32_edges(self, values: Floats, flags: Ints) -> None:
         """JSON does not say that a number was a float32, which can round the range's edge to just outside it."""
         rows, features = np.nonzero(flags == CLAMPED)
-        is_edge = (values[features, rows] == self._float32_edges[:, features]).any(axis=0)
-        flags[rows[is_edge], features[is_edge]] = 0
-        return int(is_edge.sum())
+        if len(rows):
+            is_edge = (values[features, rows] == self._float32_edges[:, features]).any(axis=0)
+            flags[rows[is_edge], features[is_edge]] = 0
 
-    def _read_row(self, row: Mapping[str, Any]) -> list[float]:
-        """From a row that has every input under its own name, with `NOT_SENT` for those that were left out."""
-        values = []
-        for name, read, keeps_floats in self._named_readers:
-            cell = row[name]
-            is_plain_number = -(2**63) < cell < 2**63 if type(cell) is int else type(cell) is float and isfinite(cell)
-            if is_plain_number and keeps_floats:  # it needs no reader, which halves the time
-                values.append(cell)
-            else:
-                values.append(ABSENT if cell is NOT_SENT else read(cell))
-        return values
-
-    def _by_input_name(self, row: Mapping[Any, Any], binding: Binding) -> dict[str, Any]:
-        return self._nothing_sent | {name: row[key] for name, key in binding.keys.items()}
-
-    def _read_records(self, rows: Sequence[Mapping[Any, Any]]) -> tuple[Floats, ExtraKeys]:
-        """Values as [inputs, rows], and each row's extra keys."""
-        values = []
+    def _read_records(self, rows: Sequence[Mapping[Any, Any]]) -> RowValues:
+        values = np.empty((len(rows), len(self._readers)))
         extra: ExtraKeys = {}
         for number, row in enumerate(rows):
-            binding = self._bind(row, number)
+            values[number], binding = self.read_row(row, number)
             if binding.extra:
                 extra[number] = binding.extra
-            try:
-                values.append(self._read_row(row if binding.is_exact else self._by_input_name(row, binding)))
-            except CellError:
-                self._refuse_cell(row, binding, number)
-        return np.ascontiguousarray(np.array(values, np.float64).reshape(len(values), len(self._readers)).T), extra
+        return RowValues(np.ascontiguousarray(values.T), extra, is_records=True)
 
-    def _refuse_cell(self, row: Mapping[Any, Any], binding: Binding, number: int) -> None:
-        for name, read, _ in self._named_readers:
-            try:
-                if name in binding.keys:
-                    read(row[binding.keys[name]])
-            except CellError as error:
-                raise InputError("invalid_value", f"Row {number}, {quoted(name)}: {error}.", number, name) from None
-
-    def _read_frame(self, frame: "pd.DataFrame") -> tuple[Floats, ExtraKeys]:
+    def _read_frame(self, frame: "pd.DataFrame") -> RowValues:
         from honam.schema.frames import read_series
 
         binding = bind(self.schema, list(frame.columns))
+        columns = {name: frame[key] for name, key in binding.keys.items()}
         values = np.empty((len(self._readers), len(frame)))
-        for index, (name, read, _) in enumerate(self._named_readers):
-            values[index] = read_series(frame[binding.keys[name]], name, read) if name in binding.keys else ABSENT
-        return values, {None: binding.extra} if binding.extra else {}
+
+        def read_column(index: int) -> None:
+            name = self.schema.inputs[index]
+            values[index] = read_series(columns[name], name, self._readers[index]) if name in columns else ABSENT
+
+        over_columns(read_column, len(values), len(frame))
+        return RowValues(values, {None: binding.extra} if binding.extra else {}, is_records=False)
 
 
 def _float32_edges(schema: Schema) -> Floats:

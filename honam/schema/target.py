@@ -10,7 +10,7 @@ import numpy as np
 
 from honam.arrays import Bools, Floats, Ints
 from honam.errors import InputError, quoted
-from honam.kernels.logistic import two_class_probabilities
+from honam.kernels.logistic import class_probabilities
 from honam.schema.precision import widen_scalar
 from honam.schema.values import UNSEEN, CategoryReader, CellError
 
@@ -100,11 +100,7 @@ class Target:
 
     def probabilities(self, scores: Floats) -> Floats:
         """[rows, outputs] scores to [rows, classes] probabilities."""
-        if self.task == "binary":
-            return two_class_probabilities(scores)
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        probabilities: Floats = odds / odds.sum(axis=1, keepdims=True)
-        return probabilities
+        return class_probabilities(scores)
 
     def decide(self, probabilities: Floats) -> Ints:
         """[rows, classes] probabilities to [rows] predicted class indices."""

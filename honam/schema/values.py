@@ -109,6 +109,8 @@ def read_boolean(cell: object) -> float:
 
 def category_text(cell: object) -> str | None:
     """The cell as a category's name, or None for a missing value. Numbers and Booleans take their JSON spelling."""
+    if type(cell) is float and math.isfinite(cell):  # the commonest by far, in a large batch's reasons
+        return str(int(cell)) if cell.is_integer() else repr(cell)
     if is_missing(cell):
         return None
     if isinstance(cell, str):
@@ -184,26 +186,26 @@ class CategoryReader:
     """
 
     def __init__(self, codes: Iterable[tuple[str, int]], *, unknown: float = UNSEEN, has_dates: bool = False) -> None:
-        self._exact = {text: float(code) for text, code in codes}
+        self.exact_codes = {text: float(code) for text, code in codes}
         self._unknown, self._has_dates = unknown, has_dates
         self._loose: dict[str | Decimal | datetime, list[str]] = {}
-        for text in self._exact:
+        for text in self.exact_codes:
             self._loose.setdefault(loose_key(text, has_dates), []).append(text)
         self._numbers_by_type: dict[type, dict[float, list[Decimal]]] = {}
 
     def __call__(self, cell: object) -> float:
-        text = cell if type(cell) is str and cell in self._exact else category_text(self.at_full_precision(cell))
+        text = cell if type(cell) is str and cell in self.exact_codes else category_text(self.at_full_precision(cell))
         if text is None:
             return math.nan
-        if text in self._exact:
-            return self._exact[text]
+        if text in self.exact_codes:
+            return self.exact_codes[text]
         matches = self._loose.get(loose_key(text, self._has_dates))
         if matches is None:
             spellings = _interval_spellings(cell) if _is_interval(cell) else []
-            return next((self._exact[each] for each in spellings if each in self._exact), self._unknown)
-        if len({self._exact[match] for match in matches}) > 1:
+            return next((self.exact_codes[each] for each in spellings if each in self.exact_codes), self._unknown)
+        if len({self.exact_codes[match] for match in matches}) > 1:
             raise CellError(f"{quoted(cell)} could be any of the categories {quoted(matches)}; send the exact text")
-        return self._exact[matches[0]]
+        return self.exact_codes[matches[0]]
 
     def at_full_precision(self, cell: Any) -> object:
         """For a float32 or a float16, the numeric category that rounds to it. Any other cell is returned as it is."""

@@ -28,7 +28,7 @@ def result_html(result: Result) -> str:
 
 def predictions_html(predictions: Predictions) -> str:
     # Only the rows that are shown become `Result`s, which a large batch would take long to build.
-    results = replace(predictions, _results=predictions._results.head(MAX_ROWS)).results
+    results = replace(predictions, _results=predictions._results.select(slice(MAX_ROWS))).results
     parts = []
     if results:
         index = range(len(results)) if predictions._index is None else predictions._index[: len(results)]

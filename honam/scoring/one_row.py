@@ -1,68 +1,112 @@
-"""The commonest request, one clean row, answered without the per-batch work. Tests hold it equal to the batch path."""
+"""The commonest request, one row, answered without the per-batch work. Tests hold it equal to the batch path."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from honam.kinds.interface import Kernel
-from honam.kinds.row_kernel import RowKernel
-from honam.schema.encoder import Encoder
+import numpy as np
+
+from honam.arrays import Floats
+from honam.kinds.row_kernel import RowKernel, RowTerms
+from honam.schema.binding import Binding
+from honam.schema.encoder import Encoder, RowValues
+from honam.schema.input_warnings import InputWarnings
 from honam.schema.target import Target
-from honam.scoring.json_types import ResultDict
+from honam.scoring.json_types import ReasonDict, ResultDict
+from honam.scoring.options import ScoringOptions, explained_output, has_reasons
+from honam.scoring.reasons import ReasonRanker
 
 
 class OneRowScorer:
+    """For centred terms, with no `uncertainty`.
+
+    Args:
+        baseline: [outputs]
+        is_complete: Whether `interaction_names` are all that the model has.
+
+    Attributes:
+        no_warnings: What `score` gives for a row that needs none.
+    """
+
     def __init__(
         self,
         row_kernel: RowKernel,
         *,
-        baseline: float,
+        baseline: Floats,
         encoder: Encoder,
         target: Target,
+        reason_ranker: ReasonRanker,
         interaction_names: Sequence[tuple[str, ...]],
+        is_complete: bool,
     ) -> None:
-        self._row_kernel, self._baseline = row_kernel, baseline
-        self._encoder, self._target = encoder, target
+        self._row_kernel, self._baselines, self._reason_ranker = row_kernel, baseline.tolist(), reason_ranker
+        self._encoder, self._target, self._has_offset = encoder, target, encoder.schema.offset is not None
         self._feature_names, self._interaction_names = encoder.schema.names, interaction_names
+        self._count_of_all = len(interaction_names) if is_complete else None
+        self._default_output = explained_output(target, None)
+        self._no_flags = np.zeros((1, len(self._feature_names)), np.int8)
+        self.no_warnings = InputWarnings(self._feature_names, self._no_flags, flag_count=0, extra_keys={})
 
-    def score(self, row: Any, count: int, lists_all: bool) -> ResultDict | None:
-        """With the `count` largest interactions. None if the row needs a warning or an error, as a batch gives."""
-        values = self._encoder.clean_values(row)
-        terms = None if values is None else self._row_kernel.explain(values, count)
-        if terms is None:
-            return None
-        score, negative, positive = terms.score, terms.negative_probability, terms.positive_probability
-        target, names = self._target, self._interaction_names
-        result: ResultDict
+    def score(self, row: Mapping[Any, Any], count: int, options: ScoringOptions) -> tuple[ResultDict, InputWarnings]:
+        """With the `count` largest interactions."""
+        cells, binding = self._encoder.read_row(row)
+        values = np.array(cells, np.float64)
+        offset = self._encoder.offsets(values[:, None]).item() if self._has_offset else 0.0
+        output = self._default_output
+        if options.explained_class is not None:
+            output = explained_output(self._target, options.explained_class)
+        terms = self._row_kernel.explain(values, offset, output, count, options.attributions)
+
+        warnings = self.no_warnings
+        if terms.flag_count or self._encoder.has_rare_category(cells):
+            read = RowValues(values[:, None], {0: binding.extra} if binding.extra else {}, is_records=True)
+            warnings = self._encoder.warnings(read, terms.details()[:1].astype(np.int8), strict=options.strict)
+        elif binding.extra:
+            warnings = InputWarnings(self._feature_names, self._no_flags, 0, {0: binding.extra})
+
+        result = self._decision(terms, options.contributions)
+        if options.contributions:
+            baseline, names = self._baselines[int(terms.output)], self._interaction_names
+            result["baseline"] = baseline
+            result["offset"] = offset
+            result["features"] = dict(zip(self._feature_names, terms.mains))  # noqa: B905  # the keyword is slow
+            result["interactions"] = [
+                {"features": names[int(index)], "contribution": value}
+                for index, value in zip(terms.indices, terms.interactions)  # noqa: B905
+            ]
+            lists_all = count == self._count_of_all
+            result["remainder"] = 0.0 if lists_all else terms.score - baseline - offset - terms.listed_sum
+        if options.attributions:
+            result["attributions"] = dict(zip(self._feature_names, terms.details()[2].tolist(), strict=True))
+            result["reasons"] = self._reasons(row, binding, values, terms, options)
+        return result, warnings
+
+    def _decision(self, terms: RowTerms, names_class: bool) -> ResultDict:
+        target, score = self._target, terms.score
+        if not target.classes:
+            prediction = score if target.scale == "target" else target.inverse_link(np.array([[score]])).item()
+            if target.threshold is None:
+                return {"prediction": prediction, "score": score}
+            return {"prediction": prediction, "reaches_threshold": prediction >= target.threshold, "score": score}
+        probabilities, classes = terms.probabilities, target.classes
         if target.threshold is None:
-            result = {"prediction": score, "score": score}
-        elif target.classes:
-            result = {
-                "prediction": target.classes[1 if positive >= target.threshold else 0],
-                "explained_class": target.classes[1],
-                "score": score,
-                "probabilities": {target.class_keys[0]: negative, target.class_keys[1]: positive},
-            }
+            predicted, explained = classes[probabilities.index(max(probabilities))], classes[int(terms.output)]
         else:
-            result = {"prediction": score, "reaches_threshold": score >= target.threshold, "score": score}
-        result["baseline"] = self._baseline
-        result["offset"] = 0.0
-        result["features"] = dict(zip(self._feature_names, terms.mains, strict=True))
-        result["interactions"] = [
-            {"features": names[int(index)], "contribution": value}
-            for index, value in zip(terms.interaction_indices, terms.interaction_values, strict=True)
-        ]
-        result["remainder"] = 0.0 if lists_all else terms.remainder
-        return result
+            predicted, explained = classes[probabilities[1] >= target.threshold], classes[1]
+        by_class = dict(zip(target.class_keys, probabilities))  # noqa: B905
+        if names_class:
+            return {"prediction": predicted, "explained_class": explained, "score": score, "probabilities": by_class}
+        return {"prediction": predicted, "score": score, "probabilities": by_class}
 
+    def _reasons(
+        self, row: Mapping[Any, Any], binding: Binding, values: Floats, terms: RowTerms, options: ScoringOptions
+    ) -> list[ReasonDict] | None:
+        if not has_reasons(self._target, options):
+            return None
+        if terms.output != (favourable := self._target.favourable_output):
+            terms = self._row_kernel.explain(values, 0.0, favourable, count=0, wants_attributions=True)
 
-def make_one_row_scorer(
-    kernel: Kernel, encoder: Encoder, target: Target, interaction_names: Sequence[tuple[str, ...]]
-) -> OneRowScorer | None:
-    """None where the kernel has no one-row form, or the model has several outputs, a log link or an offset."""
-    row_kernel = kernel.row_kernel(encoder.grid)
-    if row_kernel is None or target.scale not in ("target", "log-odds") or encoder.schema.offset:
-        return None
-    baseline = float(kernel.baseline[0])
-    return OneRowScorer(
-        row_kernel, baseline=baseline, encoder=encoder, target=target, interaction_names=interaction_names
-    )
+        def cell(feature: int) -> Any:
+            return self._encoder.shown(feature, row.get(binding.input_keys[feature]))
+
+        details = terms.details()
+        return self._reason_ranker.rank_row(details[2], options.reference, values, positions=details[1], cell=cell)

@@ -2,8 +2,10 @@
 
 from typing import Literal, NamedTuple
 
+from honam.errors import InputError, quoted
+from honam.kinds.evaluation import HIGHEST
 from honam.model.results import Decomposition, Reference
-from honam.schema.target import Label
+from honam.schema.target import Label, Target
 
 TopInteractions = int | Literal["all"]
 
@@ -20,12 +22,19 @@ class ScoringOptions(NamedTuple):
     uncertainty: bool = False
     reference: Reference = "all"
 
-    def wants_only_contributions(self) -> bool:
-        """Whether this is a plain `predict`, which is all that a one-row kernel computes."""
-        return (
-            self.contributions
-            and not self.attributions
-            and not self.uncertainty
-            and self.decomposition == "centred"
-            and self.explained_class is None
-        )
+
+def explained_output(target: Target, explained_class: Label | None) -> int:
+    """The output to explain. For a multiclass model with no class named, it is `HIGHEST`: the predicted one."""
+    if target.task == "multiclass":
+        return HIGHEST if explained_class is None else target.class_index(explained_class)
+    if explained_class is not None and not (target.classes and target.class_index(explained_class) == 1):
+        explains = f"its positive class, {quoted(target.classes[1])}" if target.classes else "a number"
+        raise InputError("invalid_option", f"Only a multiclass model takes a class; this one explains {explains}.")
+    return 0
+
+
+def has_reasons(target: Target, options: ScoringOptions) -> bool:
+    """Whether an explanation's results will have them. Raises if a reference is named for a model that has none."""
+    if target.favourable is None and options.reference != "all":
+        raise InputError("reference_unavailable", "This model has no favourable outcome, and so no reasons.")
+    return target.favourable is not None

@@ -1,7 +1,7 @@
 """What `predict` and `explain` return, from a `Model` and from a `Client` alike."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,7 @@ from honam.model.results import Decomposition, Ranking, Reference, Result
 from honam.schema.input_warnings import InputWarning
 from honam.schema.target import Scale
 from honam.scoring.json_types import PredictionsDict, ResultDict, WarningDict
-from honam.scoring.result_columns import ResultColumns, ResultRecords
+from honam.scoring.result_columns import CodedColumn, Column, ResultColumns, ResultRecords
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,6 +20,7 @@ _RESULTS = list[Result]  # built once, as subscripting a type is a measurable pa
 
 
 PRINTED_ITEMS = 5
+SLICE_ROWS = 100
 
 
 @dataclass(eq=False, repr=False)
@@ -66,7 +67,7 @@ class Predictions:
         return self._attributes() == other._attributes() and self.results == other.results
 
     def __repr__(self) -> str:
-        first_results = msgspec.convert(self._results.head(PRINTED_ITEMS).to_records(), _RESULTS)
+        first_results = msgspec.convert(self._results.select(slice(PRINTED_ITEMS)).to_records(), _RESULTS)
         texts = {name: repr(value) for name, value in self._attributes().items()}
         texts["warnings"] = _abridged(self.warnings[:PRINTED_ITEMS], len(self.warnings))
         texts["results"] = _abridged(first_results, len(self))
@@ -89,7 +90,16 @@ class Predictions:
         """
         import pandas as pd
 
-        return pd.DataFrame(self._results.to_frame_columns(), index=self._index)
+        def array_of(column: Column) -> Any:
+            if isinstance(column, CodedColumn):
+                return pd.Series(column.values).array.take(column.codes)
+            return column.copy()
+
+        results = self._results
+        if isinstance(results, ResultRecords):
+            results = results.to_columns(self.max_reasons)
+        columns = {name: array_of(column) for name, column in results.to_frame_columns().items()}
+        return pd.DataFrame(columns, index=self._index, copy=False)
 
     def to_dict(self) -> PredictionsDict:
         """The results as plain dicts and lists.
@@ -97,6 +107,9 @@ class Predictions:
         Returns:
             What the HTTP service sends for the same rows.
         """
+        return self._body(self._results.to_records())
+
+    def _body(self, results: list[ResultDict]) -> PredictionsDict:
         return {
             "model": self.model,
             "scale": self.scale,
@@ -107,7 +120,7 @@ class Predictions:
             "max_reasons": self.max_reasons,
             "warnings": warning_dicts(self.warnings),
             "warnings_omitted": self.warnings_omitted,
-            "results": self._results.to_records(),
+            "results": results,
         }
 
     @classmethod
@@ -129,7 +142,7 @@ class Predictions:
             ranking=body["ranking"],
             warnings=msgspec.convert(body["warnings"], list[InputWarning]),
             warnings_omitted=body["warnings_omitted"],
-            _results=ResultRecords(body["results"], body.get("max_reasons")),
+            _results=ResultRecords(body["results"]),
             _index=index,
             reference=body["reference"],
             max_reasons=body.get("max_reasons"),  # release 1's server does not send it
@@ -141,13 +154,33 @@ def _abridged(shown: Sequence[object], total: int) -> str:
     return f"[{', '.join([*map(repr, shown), *rest])}]"
 
 
-def with_audit_ids(predictions: Predictions, audit_ids: Sequence[str | None]) -> Predictions:
-    """A copy in which each result names its audit record. It is held by row, ready to be both stored and sent."""
-    records = predictions._results.to_records()
-    named: list[ResultDict] = [
-        {**record, "audit_id": audit_id} for record, audit_id in zip(records, audit_ids, strict=True)
-    ]
-    return replace(predictions, _results=ResultRecords(named, predictions.max_reasons))
+def with_audit_ids(predictions: Predictions, audit_ids: list[str | None]) -> Predictions:
+    """The same predictions, changed so that each result names its audit record."""
+    predictions._results = predictions._results.with_audit_ids(audit_ids)
+    return predictions
+
+
+def result_slices(predictions: Predictions) -> Iterator[list[ResultDict]]:
+    """The results as dicts, a few rows at a time.
+
+    Making, encoding or collecting a large batch's dicts in one go would hold the GIL for tenths of a second.
+    """
+    results = predictions._results
+    if results.rows <= SLICE_ROWS:
+        return iter([results.to_records()])
+    starts = range(0, results.rows, SLICE_ROWS)
+    return (results.select(slice(start, start + SLICE_ROWS)).to_records() for start in starts)
+
+
+def to_json(predictions: Predictions) -> bytes:
+    """The JSON of `to_dict`."""
+    if len(predictions) <= SLICE_ROWS:
+        return msgspec.json.encode(predictions.to_dict())
+    opening = msgspec.json.encode(predictions._body([])).removesuffix(b"]}")  # the results come last
+    pieces = [opening]
+    for records in result_slices(predictions):
+        pieces += [msgspec.json.encode(records)[1:-1], b","]
+    return b"".join([*pieces[:-1], b"]}"])
 
 
 def warning_dicts(warnings: Sequence[InputWarning]) -> list[WarningDict]:

@@ -1,30 +1,59 @@
 """Ranks reasons by how far a row's attributions fall short of a reference, in the adverse direction only."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from honam.arrays import Bools, Floats, Ints
 from honam.errors import InputError, quoted
-from honam.kernels.compiler import compiled, inlined, over_rows
+from honam.kernels.compiler import compiled, compiled_for_one_row, inlined, over_rows
 from honam.model.results import Reference
 from honam.schema.columns import Schema
+from honam.schema.sent_cells import SentCells
 from honam.schema.target import Target
+from honam.scoring.json_types import ReasonDict
 from honam.scoring.reference_stats import ReferenceStats
 from honam.scoring.wording_table import FeatureLabels, wording_table
 from honam.scoring.wordings import DEFAULT_RULES, ReasonRules, Wording
 
-__all__ = ["REASON_FIELDS", "ReasonRanker", "ReasonTable", "Wording"]  # release 1's pickles find Wording here
+__all__ = ["ReasonRanker", "ReasonTable", "Wording"]  # release 1's pickles find Wording here
 
 ROUNDING = 1e-12  # a shortfall below this is arithmetic, not a reason
-REASON_FIELDS = ("feature", "value", "shortfall", "code", "text")
-VALUE, SHORTFALL = REASON_FIELDS.index("value"), REASON_FIELDS.index("shortfall")
+NO_REASON = -1
 
-ReasonTable = NDArray[np.object_]
-"""[rows, ranks, `REASON_FIELDS`], with None in every field of a rank that a row does not fill."""
+
+class ReasonText(NamedTuple):
+    feature: str
+    code: str
+    text: str
+
+    def to_dict(self, value: Any, shortfall: float) -> ReasonDict:
+        return {"feature": self.feature, "value": value, "shortfall": shortfall, "code": self.code, "text": self.text}
+
+
+class ReasonTable(NamedTuple):
+    """A batch's reasons."""
+
+    texts: Sequence[ReasonText]
+    labels: Ints
+    """[rows, ranks]: indices into `texts`, or `NO_REASON` at a rank that a row does not fill."""
+    shortfalls: Floats
+    """[rows, ranks]"""
+    cells: SentCells
+
+    def select(self, rows: slice) -> "ReasonTable":
+        cells = self.cells._replace(codes=self.cells.codes[rows])
+        return ReasonTable(self.texts, self.labels[rows], self.shortfalls[rows], cells)
+
+    def to_lists(self) -> list[list[ReasonDict]]:
+        texts, values = self.texts, self.cells.values
+        rows = zip(self.labels.tolist(), self.cells.codes.tolist(), self.shortfalls.tolist(), strict=True)
+        return [
+            [texts[label].to_dict(values[code], size) for label, code, size in zip(*row, strict=True) if label >= 0]
+            for row in rows
+        ]
 
 
 class LabelArrays(NamedTuple):
@@ -64,12 +93,14 @@ class ReasonRanker:
         self._direction = target.direction
         # With no rows, the average is over the features taken independently, where every centred term's is zero.
         population_mean = np.zeros(len(schema.names)) if population.reference_all is None else population.reference_all
-        self._references = {"all": population_mean, "cutoff": population.reference_cutoff}
+        given = {"all": population_mean, "cutoff": population.reference_cutoff}
+        # Copies, since Numba would compile the loop again for a model file's read-only arrays.
+        self._references = {name: None if each is None else np.array(each, np.float64) for name, each in given.items()}
         limits = rules or DEFAULT_RULES
         self.max_reasons = min(limits.max_reasons, len(schema.names))
         self.floor = max(ROUNDING, math.nextafter(limits.min_shortfall, 0))
         self.labels = wording_table(schema, wordings, rules)
-        self._fields, self._arrays = _pack(schema, self.labels)
+        self._texts, self._arrays = _pack(schema, self.labels)
 
     def reference(self, name: Reference) -> Floats:
         if name not in self._references:
@@ -89,30 +120,39 @@ class ReasonRanker:
         *,
         values: Floats,
         positions: Floats,
-        cells: Callable[[Ints], Any],
+        cells: Callable[[Ints], SentCells],
     ) -> ReasonTable:
         """From centred attributions and positions, both [rows, features], and values as [inputs, rows].
 
         `cells` gives what was sent for some features of each row, both as [rows, ranks].
         """
-        shortfalls = np.ascontiguousarray(self._direction * (self.reference(reference) - attributions))
-        shape = len(shortfalls), self.max_reasons
-        features, labels, sizes = np.zeros(shape, np.int64), np.full(shape, -1), np.zeros(shape)
-        arrays = shortfalls, values, positions, *self._arrays
-        over_rows(_rank_rows, shape[0], self.floor, *arrays, features, labels, sizes)
-        table: ReasonTable = self._fields[labels]
-        table[..., VALUE], table[..., SHORTFALL] = cells(features), sizes
-        table[labels < 0] = None
-        return table
+        shape = len(attributions), self.max_reasons
+        features, labels, sizes = np.zeros(shape, np.int64), np.full(shape, NO_REASON), np.zeros(shape)
+        rules = self.floor, self._direction, self.reference(reference), *self._arrays
+        over_rows(_rank_rows, shape[0], attributions, values, positions, *rules, features, labels, sizes)
+        return ReasonTable(self._texts, labels, sizes, cells(features))
+
+    def rank_row(
+        self, attributions: Floats, reference: Reference, values: Floats, positions: Floats, cell: Callable[[int], Any]
+    ) -> list[ReasonDict]:
+        """As `rank`, from arrays with no axis for rows. `cell` gives what was sent for one feature."""
+        ranked = np.empty((self.max_reasons, 3))
+        rules = self.floor, self._direction, self.reference(reference), *self._arrays
+        _rank_one_row(attributions, values, positions, *rules, ranked)
+        return [
+            self._texts[int(label)].to_dict(cell(int(feature)), size)
+            for feature, label, size in ranked.tolist()
+            if label >= 0
+        ]
 
 
-def _pack(schema: Schema, table: list[FeatureLabels]) -> tuple[NDArray[np.object_], LabelArrays]:
-    """Each label's `REASON_FIELDS`, and the arrays that choose among them."""
-    fields: list[tuple[Any, ...]] = []
+def _pack(schema: Schema, table: list[FeatureLabels]) -> tuple[list[ReasonText], LabelArrays]:
+    """Each label's text, and the arrays that choose among them."""
+    texts: list[ReasonText] = []
     groups, of_missing, of_row, ranges, first_ranges = [], [], [], [], [0]
     for column, labels in zip(schema.columns, table, strict=True):
-        index = {label: number for number, label in enumerate(labels.every_label, len(fields))}
-        fields += [(column.name, None, None, label.code, label.text) for label in index]
+        index = {label: number for number, label in enumerate(labels.every_label, len(texts))}
+        texts += [ReasonText(column.name, label.code, label.text) for label in index]
         groups += [label.group for label in index]
         of_missing.append(index[labels.missing])
         of_row += [index[labels.levels.get(row, labels.own)] for row in range(column.size)]
@@ -126,7 +166,7 @@ def _pack(schema: Schema, table: list[FeatureLabels]) -> tuple[NDArray[np.object
         first_ranges=np.array(first_ranges),
         ranges=np.array(ranges, np.float64).reshape(len(ranges), 3),
     )
-    return np.array(fields, object), arrays
+    return texts, arrays
 
 
 @inlined
@@ -139,13 +179,13 @@ def _label_in_ranges(value: float, ranges: Floats, first: int, stop: int, otherw
 
 @compiled
 def _rank_rows(
-    first: int, stop: int, floor: float, shortfalls: Floats, values: Floats, positions: Floats, groups: Ints,
-    of_missing: Ints, of_row: Ints, is_coded: Bools, first_ranges: Ints, ranges: Floats, ranked_features: Ints,
-    ranked_labels: Ints, ranked_sizes: Floats,
+    first: int, stop: int, attributions: Floats, values: Floats, positions: Floats, floor: float, direction: int,
+    reference: Floats, groups: Ints, of_missing: Ints, of_row: Ints, is_coded: Bools, first_ranges: Ints,
+    ranges: Floats, ranked_features: Ints, ranked_labels: Ints, ranked_sizes: Floats,
 ) -> None:  # fmt: skip
     """A group's size is its features' summed shortfall, and the one with the largest speaks for it."""
-    features = shortfalls.shape[1]
-    labels, sizes = np.empty(features, np.int64), np.empty(features)
+    features = attributions.shape[1]
+    labels, shortfalls, sizes = np.empty(features, np.int64), np.empty(features), np.empty(features)
     totals, leaders = np.empty(len(groups)), np.empty(len(groups), np.int64)
     for row in range(first, stop):
         for group in range(len(groups)):
@@ -156,18 +196,34 @@ def _rank_rows(
             if not is_coded[table_row]:
                 label = _label_in_ranges(value, ranges, first_ranges[feature], first_ranges[feature + 1], label)
             labels[feature], group = label, groups[label]
-            totals[group] += shortfalls[row, feature]
-            if leaders[group] < 0 or shortfalls[row, feature] > shortfalls[row, leaders[group]]:
+            shortfalls[feature] = direction * (reference[feature] - attributions[row, feature])
+            totals[group] += shortfalls[feature]
+            if leaders[group] < 0 or shortfalls[feature] > shortfalls[leaders[group]]:
                 leaders[group] = feature
         for feature in range(features):
             group = groups[labels[feature]]
             sizes[feature] = totals[group] if leaders[group] == feature else 0.0
         for rank in range(ranked_sizes.shape[1]):
-            worst = 0
+            worst, largest = 0, sizes[0]
             for feature in range(1, features):
-                if sizes[feature] > sizes[worst]:
-                    worst = feature
-            if sizes[worst] <= floor:
+                worst, largest = feature if sizes[feature] > largest else worst, max(sizes[feature], largest)
+            if largest <= floor:
                 break
             ranked_features[row, rank], ranked_labels[row, rank] = worst, labels[worst]
             ranked_sizes[row, rank], sizes[worst] = sizes[worst], 0.0
+
+
+@compiled_for_one_row
+def _rank_one_row(
+    attributions: Floats, values: Floats, positions: Floats, floor: float, direction: int, reference: Floats,
+    groups: Ints, of_missing: Ints, of_row: Ints, is_coded: Bools, first_ranges: Ints, ranges: Floats, ranked: Floats,
+) -> None:  # fmt: skip
+    """Fills `ranked`, [ranks, 3], with each reason's feature, label and size."""
+    shape = 1, len(ranked)
+    features, labels, sizes = np.zeros(shape, np.int64), np.full(shape, NO_REASON), np.zeros(shape)
+    _rank_rows(
+        0, 1, attributions.reshape(1, -1), values.reshape(-1, 1), positions.reshape(1, -1), floor, direction, reference,
+        groups, of_missing, of_row, is_coded, first_ranges, ranges, features, labels, sizes,
+    )  # fmt: skip
+    for rank in range(len(ranked)):
+        ranked[rank, 0], ranked[rank, 1], ranked[rank, 2] = features[0, rank], labels[0, rank], sizes[0, rank]

@@ -7,12 +7,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from honam.arrays import Floats, Ints
+from honam.schema.sent_cells import SentCells
 from honam.schema.values import category_text
 from honam.scoring.json_types import ResultDict
-from honam.scoring.reasons import REASON_FIELDS, ReasonTable
+from honam.scoring.reasons import NO_REASON, ReasonTable, ReasonText
 from honam.scoring.wordings import DEFAULT_REASONS
 
-Column = list[Any] | NDArray[Any]
+
+class CodedColumn(NamedTuple):
+    """A column of a few distinct values, which become Python objects only for the rows that are read."""
+
+    values: Sequence[Any]
+    codes: Ints
+    """[rows]: indices into `values`."""
+
+    def tolist(self) -> list[Any]:
+        return [self.values[code] for code in self.codes.tolist()]
+
+
+Column = list[Any] | NDArray[Any] | CodedColumn
 """[rows]"""
 
 
@@ -60,23 +73,26 @@ class ResultColumns(NamedTuple):
     def rows(self) -> int:
         return 0 if self.scalars.score is None else len(self.scalars.score)
 
-    def head(self, count: int) -> "ResultColumns":
-        """The first `count` rows."""
-
-        def first(column: Any) -> Any:
-            return None if column is None else column[:count]
+    def select(self, rows: slice) -> "ResultColumns":
+        def part(column: Any) -> Any:
+            if isinstance(column, CodedColumn):
+                return column._replace(codes=column.codes[rows])
+            return None if column is None else column[rows]
 
         terms = self.contributions
         if terms:
             by_row = [name for name in terms._fields if name != "interaction_names"]
-            terms = terms._replace(**{name: first(getattr(terms, name)) for name in by_row})
+            terms = terms._replace(**{name: part(getattr(terms, name)) for name in by_row})
         return self._replace(
-            scalars=ScalarColumns(*map(first, self.scalars)),
-            probabilities=first(self.probabilities),
+            scalars=ScalarColumns(*map(part, self.scalars)),
+            probabilities=part(self.probabilities),
             contributions=terms,
-            attributions=first(self.attributions),
-            reasons=first(self.reasons),
+            attributions=part(self.attributions),
+            reasons=self.reasons and self.reasons.select(rows),
         )
+
+    def with_audit_ids(self, audit_ids: list[str | None]) -> "ResultColumns":
+        return self._replace(scalars=self.scalars._replace(audit_id=audit_ids))
 
     def to_records(self) -> list[ResultDict]:
         columns = {name: _as_list(column) for name, column in self.scalars.present().items()}
@@ -96,10 +112,9 @@ class ResultColumns(NamedTuple):
             columns["attributions"] = _rows_as_dicts(self.feature_names, self.attributions)
             columns["reasons"] = [None] * len(self.attributions)
         if self.reasons is not None:
-            columns["reasons"] = [
-                [dict(zip(REASON_FIELDS, reason, strict=True)) for reason in row if reason[0] is not None]
-                for row in self.reasons.tolist()
-            ]
+            columns["reasons"] = self.reasons.to_lists()
+        if "audit_id" in columns:
+            columns["audit_id"] = columns.pop("audit_id")  # it comes last in JSON
         records = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
         return cast("list[ResultDict]", records)
 
@@ -111,42 +126,36 @@ class ResultColumns(NamedTuple):
         if terms := self.contributions:
             columns |= {"baseline": terms.baseline, "offset": terms.offset}
             columns |= _prefixed("feature", self.feature_names, terms.features)
-            labels = np.array([" × ".join(names) for names in terms.interaction_names], object)
+            labels = [" × ".join(names) for names in terms.interaction_names]
             for rank in range(terms.interaction_indices.shape[1]):
-                columns[f"interaction.{rank + 1}"] = labels[terms.interaction_indices[:, rank]]
+                columns[f"interaction.{rank + 1}"] = CodedColumn(labels, terms.interaction_indices[:, rank])
                 columns[f"interaction.{rank + 1}.contribution"] = terms.interaction_values[:, rank]
             columns["remainder"] = terms.remainder
         if self.attributions is not None:
             columns |= _prefixed("attribution", self.feature_names, self.attributions)
         if self.reasons is not None:
-            for rank, (feature, value, shortfall, code, text) in enumerate(self.reasons.transpose(1, 2, 0), 1):
-                columns[f"reason.{rank}"] = feature
-                columns[f"reason.{rank}.value"] = list(map(category_text, value))
-                columns[f"reason.{rank}.shortfall"] = shortfall.astype(float)
-                columns[f"reason.{rank}.code"] = code
-                columns[f"reason.{rank}.text"] = text
+            columns |= _reason_columns(self.reasons)
         return columns
 
 
 class ResultRecords(NamedTuple):
     records: list[ResultDict]
-    max_reasons: int | None = None
 
     @property
     def rows(self) -> int:
         return len(self.records)
 
-    def head(self, count: int) -> "ResultRecords":
-        """The first `count` rows."""
-        return self._replace(records=self.records[:count])
+    def select(self, rows: slice) -> "ResultRecords":
+        return ResultRecords(self.records[rows])
+
+    def with_audit_ids(self, audit_ids: list[str | None]) -> "ResultRecords":
+        pairs = zip(self.records, audit_ids, strict=True)
+        return ResultRecords([{**record, "audit_id": audit_id} for record, audit_id in pairs])
 
     def to_records(self) -> list[ResultDict]:
         return self.records
 
-    def to_frame_columns(self) -> dict[str, Column]:
-        return self._to_columns().to_frame_columns()
-
-    def _to_columns(self) -> ResultColumns:
+    def to_columns(self, max_reasons: int | None) -> ResultColumns:
         if not self.records:
             return ResultColumns(ScalarColumns(prediction=[], score=[]))
         first = self.records[0]
@@ -158,7 +167,7 @@ class ResultRecords(NamedTuple):
             feature_names=list(first.get("features") or first.get("attributions") or ()),
             contributions=self._contributions() if "features" in first else None,
             attributions=self._matrix("attributions") if "attributions" in first else None,
-            reasons=None if first.get("reasons") is None else self._reasons(),
+            reasons=None if first.get("reasons") is None else self._reasons(max_reasons),
         )
 
     def _column(self, field: str) -> list[Any]:
@@ -181,13 +190,33 @@ class ResultRecords(NamedTuple):
             interaction_values=np.array([[term["contribution"] for term in row] for row in listed]),
         )
 
-    def _reasons(self) -> ReasonTable:
-        ranks = self.max_reasons or min(DEFAULT_REASONS, len(self.records[0]["attributions"]))
-        table = np.full((self.rows, ranks, len(REASON_FIELDS)), None, object)
+    def _reasons(self, max_reasons: int | None) -> ReasonTable:
+        ranks = max_reasons or min(DEFAULT_REASONS, len(self.records[0]["attributions"]))
+        label_of: dict[ReasonText, int] = {}
+        labels, shortfalls = np.full((self.rows, ranks), NO_REASON), np.zeros((self.rows, ranks))
+        cells = SentCells(np.zeros((self.rows, ranks), int), [None])
         for row, reasons in enumerate(self._column("reasons")):
             for rank, reason in enumerate(reasons):
-                table[row, rank] = [reason[field] for field in REASON_FIELDS]
-        return table
+                text = ReasonText(reason["feature"], reason["code"], reason["text"])
+                labels[row, rank], shortfalls[row, rank] = label_of.setdefault(text, len(label_of)), reason["shortfall"]
+                cells.codes[row, rank] = len(cells.values)
+                cells.values.append(reason["value"])
+        return ReasonTable(list(label_of), labels, shortfalls, cells)
+
+
+def _reason_columns(reasons: ReasonTable) -> dict[str, Column]:
+    # Each list ends in None, which is what the index `NO_REASON` gives.
+    features, codes, texts = ([*(text[field] for text in reasons.texts), None] for field in range(3))
+    values = [*map(category_text, reasons.cells.values), None]
+    columns: dict[str, Column] = {}
+    for rank, labels in enumerate(reasons.labels.T):
+        name, is_filled = f"reason.{rank + 1}", labels != NO_REASON
+        columns[name] = CodedColumn(features, labels)
+        columns[f"{name}.value"] = CodedColumn(values, np.where(is_filled, reasons.cells.codes[:, rank], NO_REASON))
+        columns[f"{name}.shortfall"] = np.where(is_filled, reasons.shortfalls[:, rank], np.nan)
+        columns[f"{name}.code"] = CodedColumn(codes, labels)
+        columns[f"{name}.text"] = CodedColumn(texts, labels)
+    return columns
 
 
 def _as_list(column: Column) -> list[Any]:

@@ -5,12 +5,12 @@ import codecs
 import zlib
 from typing import Any
 
-import jiter
 import msgspec
 from starlette.responses import Response
 from starlette.types import Receive
 
 from honam.errors import InputError, LimitError, quoted
+from honam_service import json_pieces
 from honam_service.settings import Settings
 
 
@@ -58,7 +58,7 @@ def parse_json(body: bytes, settings: Settings) -> Any:
     """
     refuse_excess_cells(body, settings)
     try:
-        return jiter.from_json(body.removeprefix(codecs.BOM_UTF8), catch_duplicate_keys=True, cache_mode="keys")
+        return json_pieces.parse(body.removeprefix(codecs.BOM_UTF8))
     except ValueError as error:
         code = "duplicate_column" if "duplicate key" in str(error) else "invalid_json"
         raise InputError(code, f"The body is not usable JSON: {str(error)[:300]}") from None

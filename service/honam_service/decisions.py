@@ -1,9 +1,9 @@
 """The use case behind every scoring route: check the limits, score, and record."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar, cast
 
 from honam import __version__
@@ -12,7 +12,7 @@ from honam.model.results import RowId
 from honam.registry.audit import PreparedRecord, new_audit_id, prepare
 from honam.scoring.json_types import RecordedOptions
 from honam.scoring.options import ScoringOptions
-from honam.scoring.predictions import Predictions, warning_dicts, with_audit_ids
+from honam.scoring.predictions import Predictions, result_slices, warning_dicts, with_audit_ids
 from honam.scoring.scorer import ScoredRows
 from honam_service import logs
 from honam_service.access import Caller
@@ -21,12 +21,9 @@ from honam_service.metrics import Metrics
 from honam_service.model_cache import LoadedModel, ModelCache
 from honam_service.registry_cache import RegistryCache
 from honam_service.settings import Settings
-from honam_service.workload import Workload
+from honam_service.workload import Workload, size_of_batch
 
 Rendered = TypeVar("Rendered")
-
-# For less, the hop to a thread costs more than the work.
-INLINE_ROWS, INLINE_TERMS = 16, 10_000
 
 
 class ScoringRequest(NamedTuple):
@@ -49,6 +46,8 @@ class Decisions:
     _registry_cache: RegistryCache
     _cache: ModelCache
     _writer: AuditWriter
+    _batch_writer: AuditWriter
+    """For large requests, whose commits would hold up the others'."""
     _workload: Workload
     _metrics: Metrics
 
@@ -62,16 +61,17 @@ class Decisions:
 
         def score_and_render() -> tuple[Rendered, list[PreparedRecord]]:
             scored = _score(loaded, request)
-            if warnings := scored.predictions.warnings:
-                for code, count in Counter(warning.code for warning in warnings).items():
-                    self._metrics.warnings(model_id, code).inc(count)
+            for warning in scored.predictions.warnings:
+                self._metrics.warnings(model_id, warning.code).inc()
+            if scored.backend != "cpu":
+                self._metrics.gpu_rows(model_id, scored.backend).inc(rows)
             records = _audit_records(loaded, request, scored, caller, request_id) if request.record else []
             return render(scored.predictions), records
 
-        is_large = rows > INLINE_ROWS or rows * loaded.model.function.work_per_row > INLINE_TERMS
-        response, records = await self._workload.run(is_large, score_and_render)
+        size = size_of_batch(rows, rows * loaded.model.function.work_per_row)
+        response, records = await self._workload.run(size, score_and_render)
         if records:
-            await self._writer.write(records)
+            await (self._batch_writer if size == "large" else self._writer).write(records)
             self._metrics.records(model_id).inc(len(records))
         self._metrics.rows(model_id, request.source).inc(rows)
         return response
@@ -102,7 +102,7 @@ def _audit_records(
     now, encoder = datetime.now(UTC), loaded.model.scorer.encoder
     options = cast(RecordedOptions, {"model": request.requested_model or request.model, **request.options._asdict()})
     records = []
-    for row, result in enumerate(scored.predictions.to_dict()["results"]):
+    for row, result in enumerate(chain.from_iterable(result_slices(scored.predictions))):
         record = AuditRecord(
             audit_id=str(result["audit_id"]),
             time=now,

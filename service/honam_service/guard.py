@@ -14,7 +14,7 @@ from honam_service.access import Caller
 from honam_service.bodies import decompress, parse_json, read_body
 from honam_service.errors import ERROR_RESPONSES, validated
 from honam_service.services import Services
-from honam_service.workload import LARGE_BYTES
+from honam_service.workload import LARGE_BYTES, Size, size_of_body
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
@@ -28,8 +28,8 @@ class GuardedRequest(Request):
     document: Any = None
 
     @property
-    def is_large(self) -> bool:
-        return len(self.content) > LARGE_BYTES
+    def size(self) -> Size:
+        return size_of_body(len(self.content))
 
     def parse(self) -> Any:
         return parse_json(self.content, self.services.settings)
@@ -59,7 +59,7 @@ class GuardedRoute(APIRoute):
 
         async def handle_with_fastapi(request: GuardedRequest) -> Response:
             if self.body_field and (request.content or self.body_field.field_info.is_required()):
-                request.document = await request.services.workload.run(request.is_large, request.parse)
+                request.document = await request.services.workload.run(request.size, request.parse)
                 # `curl -d` and some model clients label JSON as a form, or not at all.
                 other_headers = [header for header in request.scope["headers"] if header[0] != b"content-type"]
                 request.scope["headers"] = [*other_headers, (b"content-type", b"application/json")]
@@ -78,7 +78,7 @@ class GuardedRoute(APIRoute):
         return self._authorise_and_handle(raw, self._call_endpoint)
 
     async def _call_endpoint(self, request: GuardedRequest) -> Response:
-        body = await request.services.workload.run(request.is_large, self._parse_body, request)
+        body = await request.services.workload.run(request.size, self._parse_body, request)
         response: Response = await self.endpoint(body, request)
         return response
 
@@ -118,7 +118,8 @@ class GuardedRoute(APIRoute):
             with workload.large_requests:
                 request.content = await read_body(raw.receive, settings)
                 if encoding != "identity":
-                    request.content = await workload.run(True, decompress, request.content, encoding, settings)
+                    size = request.size if request.size == "large" else "medium"
+                    request.content = await workload.run(size, decompress, request.content, encoding, settings)
                 return await handle(request)
 
 

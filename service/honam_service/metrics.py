@@ -3,7 +3,7 @@
 import os
 from functools import cache
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
 BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
@@ -20,14 +20,21 @@ class Metrics:
         rows = Counter("honam_rows", "Rows scored.", ["model", "source"], registry=own)
         warnings = Counter("honam_input_warnings", "Warnings that responses listed.", ["model", "code"], registry=own)
         records = Counter("honam_audit_records", "Records committed.", ["model"], registry=own)
+        gpu_rows = Counter("honam_gpu_rows", "Rows scored on the GPU.", ["model", "backend"], registry=own)
+        self._devices = Gauge(
+            "honam_device", "1 for the device that serves.", ["device"], multiprocess_mode="mostrecent", registry=own
+        )
+        self.gpu_rows = cache(gpu_rows.labels)
         self.requests = cache(requests.labels)
         self.seconds = cache(seconds.labels)
         self.rows = cache(rows.labels)
         self.warnings = cache(warnings.labels)
         self.records = cache(records.labels)
 
-    def exposition(self) -> bytes:
-        """Every metric, in Prometheus's text format."""
+    def exposition(self, device: str) -> bytes:
+        """Every metric, in Prometheus's text format. `device` is the one that serves now."""
+        for each in ("cpu", "cuda"):
+            self._devices.labels(each).set(each == device)
         registry = self._registry
         if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
             registry = CollectorRegistry()

@@ -8,6 +8,7 @@ import numpy as np
 
 from honam import Registry
 from honam.ids import ModelId
+from honam.kernels.devices import Device
 from honam.lifecycle.promote import check_servable
 from honam.model.model import Model
 from honam_service.settings import Settings
@@ -23,8 +24,8 @@ class LoadedModel(NamedTuple):
 
 
 class ModelCache:
-    def __init__(self, registry: Registry, settings: Settings) -> None:
-        self._registry, self._settings = registry, settings
+    def __init__(self, registry: Registry, settings: Settings, device: Device) -> None:
+        self._registry, self._settings, self._device = registry, settings, device
         self._loaded: OrderedDict[ModelId, LoadedModel] = OrderedDict()
         self._loading: dict[ModelId, asyncio.Future[LoadedModel]] = {}
 
@@ -37,6 +38,10 @@ class ModelCache:
             self._loading[version] = asyncio.ensure_future(self._admit(version))
         return await asyncio.shield(self._loading[version])
 
+    def devices(self) -> set[str]:
+        """Where the loaded models' large batches go now."""
+        return {loaded.model.scorer.dispatcher.placement.device for loaded in self._loaded.values()}
+
     async def _admit(self, version: ModelId) -> LoadedModel:
         try:
             loaded = self._loaded[version] = await asyncio.to_thread(self._load, version)
@@ -48,7 +53,7 @@ class ModelCache:
         return loaded
 
     def _load(self, version: ModelId) -> LoadedModel:
-        model, sha256 = self._registry.load_with_hash(str(version), self._settings.device)
+        model, sha256 = self._registry.load_with_hash(str(version), self._device)
         self._settings.enforce("max_features", len(model.features), "features")
         # Laying out its tables here, off the event loop, spares the first request.
         check_servable(model)

@@ -15,7 +15,7 @@ from honam_service.registry_cache import RegistryCache
 from honam_service.report_cache import ReportCache
 from honam_service.settings import Settings
 from honam_service.warm_up import WarmUp
-from honam_service.workload import Workload
+from honam_service.workload import Workload, short_pauses
 
 
 class Services:
@@ -23,19 +23,29 @@ class Services:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.device = resolve_device(settings.device)
+        self._checked_device = resolve_device(settings.device)
         self.registry = Registry(settings.database_url)
         # Polls and audit commits each have a pool of their own, so that neither ever waits for a free connection.
         self._poll_registry = Registry(settings.database_url)
         self._audit_registry = Registry(settings.database_url)
         self.registry_cache = RegistryCache(self._poll_registry)
         self.authenticator = Authenticator(self.registry_cache, settings.key_grace_seconds)
-        self.cache = ModelCache(self.registry, settings)
+        self.cache = ModelCache(
+            self.registry, settings, device="cpu" if self._checked_device == "cpu" else settings.device
+        )
         self.reports = ReportCache()
-        self._writer = AuditWriter(self._audit_registry.audit, settings.max_audit_seconds)
+        self._writers = [AuditWriter(self._audit_registry.audit, settings.max_audit_seconds) for _ in range(2)]
         self.workload, self.metrics = Workload(settings), Metrics()
-        self.decisions = Decisions(settings, self.registry_cache, self.cache, self._writer, self.workload, self.metrics)
+        self.decisions = Decisions(
+            settings, self.registry_cache, self.cache, self._writers[0], self._writers[1], self.workload, self.metrics
+        )
         self.warm_up = WarmUp(self.registry_cache, self.cache)
+
+    @property
+    def device(self) -> str:
+        """`cuda` if the card has worked, unless every loaded model has stayed on the CPU, or gone back to it."""
+        devices = self.cache.devices()
+        return "cpu" if devices == {"cpu"} else self._checked_device
 
     async def loaded(self, model_id: str) -> LoadedModel:
         """The model that an id stands for, from the cache or else the database."""
@@ -46,12 +56,14 @@ class Services:
         """Run the background tasks for the length of the block, and then close everything."""
         tasks = [asyncio.create_task(self.registry_cache.poll()), asyncio.create_task(self.warm_up.run())]
         try:
-            yield
+            with short_pauses():
+                yield
         finally:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            await self._writer.close()
+            for writer in self._writers:
+                await writer.close()
             self.workload.close()
             await asyncio.get_running_loop().shutdown_default_executor()  # a query may still be running there
             self.registry_cache.close()

@@ -12,6 +12,7 @@ from honam.kinds.dense.function import DenseFunction
 from honam.model.model import Model
 from honam.schema.columns import Column, Schema
 from honam.schema.target import Target
+from honam_service import json_pieces
 from honam_service.model_cache import ModelCache
 from honam_service.registry_cache import RegistryCache
 
@@ -25,6 +26,7 @@ class WarmUp:
 
     def __init__(self, registry_cache: RegistryCache, models: ModelCache) -> None:
         self._registry_cache, self._models = registry_cache, models
+        self._device_failed = False
         self._is_done = False
         self._kernels_failed = False
 
@@ -34,6 +36,8 @@ class WarmUp:
             raise UnavailableError(
                 "warm_up_failed", "The kernels could not be compiled. The server's log has the cause."
             )
+        if self._device_failed:
+            raise UnavailableError("no_cuda", "A model failed its check on the GPU. The server's log has the cause.")
         if not self._is_done:
             raise UnavailableError("not_ready", "The production models are loading.")
 
@@ -58,11 +62,12 @@ class WarmUp:
                 return
 
     async def _load(self, version: ModelId) -> None:
-        """One model that cannot be loaded must not keep the others from being served."""
+        """One model that cannot be loaded must not keep the others from being served, unless the card is at fault."""
         try:
             await self._models.get(version)
         except HonamError as error:
             log.error("%s cannot be served: %s", version, error)
+            self._device_failed |= error.code == "no_cuda"
         except Exception as error:
             log.exception("%s cannot be served: %r", version, error)
 
@@ -74,7 +79,9 @@ def compile_kernels() -> None:
         CompactFunction(schema, 2, np.zeros(1), np.zeros((2, 1)), tables=[]),
         DenseFunction(schema, np.zeros((8, 1)), np.ones((1, 3, 1))),
     )
+    target = Target("y", "log-odds", (0, 1), threshold=0.5, favourable=1)
     for function in functions:
-        model, rows = Model(function, Target("y", "log-odds", (0, 1), 0.5), np.zeros(8)), [{"a": True, "b": True}]
-        model.predict(rows)
+        model, rows = Model(function, target, np.zeros(8)), [{"a": True, "b": True}]
         model.explain(rows)
+        model.explain(rows * 2)
+    json_pieces.parse(b"[%s0]" % (b"0," * json_pieces.PIECE_BYTES))

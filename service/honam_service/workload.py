@@ -1,19 +1,38 @@
 """Bounds the work that a worker takes on, and keeps the large part of it off the event loop."""
 
 import asyncio
-from collections.abc import Callable
+import gc
+import sys
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from contextlib import contextmanager
+from typing import Any, Literal, TypeVar
 
 from honam.errors import UnavailableError
 from honam_service.settings import Settings
 
 Result = TypeVar("Result")
 
-LARGE_BYTES = 2**16
-# Python's part of the work holds the GIL, so more threads would only starve the event loop.
-SCORING_THREADS = 2
+Size = Literal["small", "medium", "large"]
+"""Small work is done on the event loop, as the hop to a thread would cost more. The other two each have a queue."""
+
+LARGE_BYTES = 2**16  # from here, a request counts towards `max_large_requests`
+MEDIUM_BYTES = 2**20
+SMALL_ROWS, SMALL_TERMS = 16, 10_000
+MEDIUM_ROWS, MEDIUM_TERMS = 500, 500_000
 HEAVY_THREADS = 2
+# A thread that wants the GIL waits this long for a busy one, and a request wants it several times. Python's is 5 ms.
+SWITCH_SECONDS = 0.0005
+
+
+def size_of_body(length: int) -> Size:
+    return "small" if length <= LARGE_BYTES else "medium" if length <= MEDIUM_BYTES else "large"
+
+
+def size_of_batch(rows: int, terms: int) -> Size:
+    if rows <= SMALL_ROWS and terms <= SMALL_TERMS:
+        return "small"
+    return "medium" if rows <= MEDIUM_ROWS and terms <= MEDIUM_TERMS else "large"
 
 
 class ConcurrencyLimit:
@@ -44,14 +63,30 @@ class Workload:
         self.large_requests = ConcurrencyLimit(settings, "max_large_requests")
         self.heavy_requests = ConcurrencyLimit(settings, "max_requests")
         self.heavy_turn = asyncio.Semaphore(HEAVY_THREADS)
-        # Its own threads, so that a queue of batches cannot delay a lookup or the loading of a model.
-        self._threads = ThreadPoolExecutor(SCORING_THREADS, thread_name_prefix="honam-work")
+        # One thread for each size, so that a few dozen rows never queue behind thousands. Python's part of the work
+        # holds the GIL, so more threads would only starve the event loop.
+        self._threads = {size: ThreadPoolExecutor(1, f"honam-{size}") for size in ("medium", "large")}
 
-    async def run(self, is_large: bool, work: Callable[..., Result], *arguments: Any) -> Result:
-        """Call `work`: in a thread if it is large, and otherwise on the event loop, which is faster."""
-        if not is_large:
+    async def run(self, size: Size, work: Callable[..., Result], *arguments: Any) -> Result:
+        """Call `work`, in the place for its size."""
+        if size == "small":
             return work(*arguments)
-        return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
+        return await asyncio.get_running_loop().run_in_executor(self._threads[size], work, *arguments)
 
     def close(self) -> None:
-        self._threads.shutdown()
+        for thread in self._threads.values():
+            thread.shutdown()
+
+
+@contextmanager
+def short_pauses() -> Iterator[None]:
+    """Tunes the interpreter, for as long as it serves, so that a busy thread holds up the others only briefly."""
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(SWITCH_SECONDS)
+    # A full collection stops every thread while it visits each object, and most are the libraries', which never go.
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
+        sys.setswitchinterval(interval)

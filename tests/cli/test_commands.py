@@ -90,7 +90,7 @@ def test_one_label_can_stand_against_the_rest():
     ],
 )
 def test_a_job_that_cannot_run_says_why_and_leaves_no_version(flags, cause, monkeypatch):
-    monkeypatch.setattr(devices, "cuda_is_available", lambda: False)
+    monkeypatch.setattr(devices, "has_driver", lambda: False)
     assert cause in refusal(*TRAIN, *flags)
     assert json.loads(honam("models", "list", "--json").out) == []
 

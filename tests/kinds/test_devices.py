@@ -9,6 +9,7 @@ import pytest
 from honam import HONAMRegressor
 from honam.errors import DataWarning
 from honam.kinds.torch_kernel import TorchKernel
+from honam.scoring.options import ScoringOptions
 from tests.support.devices import needs_cuda
 from tests.support.random_compact import random_compact
 from tests.support.random_models import REGRESSION, THREE_CLASSES, random_frame, random_model
@@ -51,12 +52,15 @@ def test_special_codes_offsets_and_reasons_agree_with_the_cpu(device, interactio
     assert_same_answers(estimator.model_, frame.assign(a=frame["a"] + 1), device)
 
 
-def test_small_batches_stay_on_the_cpu(device, credit_model):
+def test_small_batches_stay_on_the_cpu(device, credit_model, credit):
     scorer = replace(credit_model, device=device, gpu_min_rows=100).scorer
-    assert [scorer.kernel(rows=rows).backend for rows in (99, 100)] == ["cpu", f"torch-{device}"]
+    small, large = (scorer.score_rows(None, credit[:rows], None, ScoringOptions()).backend for rows in (99, 100))
+    assert small == "cpu"
+    assert large.endswith(f"-{device}")
 
 
 def test_the_cpu_decides_a_row_at_the_threshold(device, credit_model, credit, monkeypatch):
+    monkeypatch.setattr("honam.kinds.compact.function.has_triton", lambda device: False)
     rows, exact = credit[:20], TorchKernel.scores
     model = credit_model.with_threshold(credit_model.predict(rows).results[3].probabilities["default"])
     monkeypatch.setattr(TorchKernel, "scores", lambda kernel, positions: exact(kernel, positions) - 1e-6)

@@ -8,8 +8,7 @@ import pytest
 import safetensors.numpy
 
 from honam import Model, load
-from honam.errors import ModelFileError, UnavailableError
-from honam.kernels import devices
+from honam.errors import ModelFileError
 from honam.model import file_format
 from tests.support.random_models import random_model
 
@@ -61,19 +60,6 @@ def test_tensors_that_do_not_fit_are_refused_despite_a_good_checksum(name, spoil
     description, tensors = file_format.unpack(random_model(0, 2)[0].to_bytes())
     with pytest.raises(ModelFileError, match="invalid"):
         Model.from_bytes(file_format.pack(description, tensors | {name: spoil(tensors[name])}))
-
-
-def test_cuda_without_a_gpu_is_a_clear_error(credit_model, monkeypatch):
-    monkeypatch.setattr(devices, "cuda_is_available", lambda: False)
-    assert credit_model.to("auto").device == "cpu"
-    with pytest.raises(UnavailableError, match="no CUDA GPU"):
-        credit_model.to("cuda")
-
-
-def test_auto_takes_a_gpu_where_there_is_one(credit_model, monkeypatch):
-    monkeypatch.setattr(devices, "cuda_is_available", lambda: True)
-    assert (credit_model.to("auto").device) == ("cuda")
-    assert (credit_model.to("cpu").device) == ("cpu")
 
 
 @pytest.mark.slow

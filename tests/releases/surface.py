@@ -22,7 +22,7 @@ EXTRAS = (
 # Names that one part of the product shares with another, and that the docs do not offer.
 INTERNAL_FUNCTIONS = {"every_item", "quoted", "nearest_hint", "shape", "importances", "draw_positions"}
 INTERNAL_MEMBERS = {
-    *("function", "scorer", "density", "population", "gpu_min_rows"),
+    *("function", "scorer", "density", "population", "gpu_min_rows", "cpu_fallback"),
     *("snapshot", "append", "load_with_hash", "add", "extend", "list_item"),
 }
 

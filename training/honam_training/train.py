@@ -39,7 +39,9 @@ def train(job: Job, registry: Registry, log: Log, progress: Progress) -> Version
 
     Nothing is written until the one transaction at the end, so a job that fails leaves no trace.
     """
-    settings = replace(job.fit_settings, device=resolve_device("cpu" if job.ray else job.device))
+    settings = replace(job.fit_settings, device="cpu" if job.ray else job.device)
+    if settings.device == "cuda":
+        resolve_device("cuda")  # to fail before the file is read
     if job.reason is not None:
         checked_text(job.reason, "reason")
     files = {"data": _fingerprint(job.file)} | ({"test_data": _fingerprint(job.test)} if job.test else {})

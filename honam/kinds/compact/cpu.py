@@ -8,46 +8,52 @@ from honam.kernels.locate import Grid
 from honam.kernels.ranking import INSERTION_LIMIT
 from honam.kinds.compact import loops
 from honam.kinds.compact.layout import KernelTables
+from honam.kinds.evaluation import Evaluation, Wanted
 from honam.kinds.interface import Kernel
 from honam.kinds.row_kernel import RowKernel
 
+SKIPPED = np.empty((0, 0))
+NO_GRID = Grid(np.empty(0), np.empty((0, 5), np.int64))
+
 
 class CompactCpuKernel(Kernel):
+    """Every method runs the one loop, so that they all give the same bits."""
+
     backend = "cpu"
 
     def __init__(self, tables: KernelTables) -> None:
         self.baseline, self.interaction_count = tables.baseline, len(tables.terms)
-        self._tables = (
-            tables.main_features,
-            tables.mains,
-            tables.axes,
-            tables.cell_positions,
-            tables.terms,
-            tables.cells,
-        )
+        self._tables = tables
+
+    def evaluate(self, grid: Grid, values: Floats, wanted: Wanted) -> Evaluation:
+        if (wanted.listed or 0) > INSERTION_LIMIT:
+            return super().evaluate(grid, values, wanted)
+        rows = values.shape[1]
+        evaluation = Evaluation.to_fill(rows, len(grid.layout), len(self.baseline), wanted)
+        over_rows(loops.evaluate_rows, rows, values, *grid, *self._tables, *evaluation, SKIPPED)
+        return evaluation
 
     def scores(self, positions: Floats) -> Floats:
-        scores = np.empty((len(positions), len(self.baseline)))
-        over_rows(loops.score_rows, len(positions), positions, self.baseline, *self._tables, scores)
-        return scores
+        return self._from_positions(positions, Wanted()).scores
 
     def contributions(self, positions: Floats, outputs: Ints) -> tuple[Floats, Floats]:
-        mains, interactions = np.empty(positions.shape), np.empty((len(positions), self.interaction_count))
-        over_rows(loops.terms_of_rows, len(positions), positions, outputs, *self._tables, mains, interactions)
-        return mains, interactions
-
-    def top_terms(self, positions: Floats, outputs: Ints, count: int) -> tuple[Floats, Ints, Floats]:
-        if count > INSERTION_LIMIT:
-            return super().top_terms(positions, outputs, count)
-        rows = len(positions)
-        mains, indices, values = np.empty(positions.shape), np.empty((rows, count), np.int64), np.empty((rows, count))
-        over_rows(loops.top_terms_of_rows, rows, positions, outputs, *self._tables, mains, indices, values)
-        return mains, indices, values
+        interactions = np.empty((len(positions), self.interaction_count))
+        return self._from_positions(positions, Wanted(listed=0), outputs, interactions).mains, interactions
 
     def attributions(self, positions: Floats, outputs: Ints) -> Floats:
-        attributions = np.empty(positions.shape)
-        over_rows(loops.attributions_of_rows, len(positions), positions, outputs, *self._tables, attributions)
-        return attributions
+        return self._from_positions(positions, Wanted(attributions=True), outputs).attributions
 
     def row_kernel(self, grid: Grid) -> RowKernel:
-        return RowKernel(loops.explain_row, (float(self.baseline[0]), *grid, *self._tables))
+        return RowKernel(loops.explain_row, (*grid, *self._tables), len(grid.layout), len(self.baseline))
+
+    def _from_positions(
+        self, positions: Floats, wanted: Wanted, outputs: Ints | None = None, every_interaction: Floats = SKIPPED
+    ) -> Evaluation:
+        """Given the `outputs` to explain, it computes no scores."""
+        rows, features = positions.shape
+        evaluation = Evaluation.to_fill(rows, features, len(self.baseline), wanted)
+        evaluation = evaluation._replace(positions=np.require(positions, np.float64, ["C", "W"]))
+        if outputs is not None:
+            evaluation = evaluation._replace(scores=SKIPPED, outputs=np.array(outputs, np.int64))
+        over_rows(loops.evaluate_rows, rows, SKIPPED, *NO_GRID, *self._tables, *evaluation, every_interaction)
+        return evaluation

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from honam.arrays import Floats, Ints, Tensors
+from honam.kernels.devices import has_triton
 from honam.kinds.compact.cpu import CompactCpuKernel
 from honam.kinds.compact.layout import build_kernel_tables
 from honam.kinds.compact.storage import (
@@ -99,9 +100,11 @@ class CompactFunction(ScoreFunction):
         kernel_tables = build_kernel_tables(self.schema, self.baseline, tables, [table.values for table in tables])
         if device == "cpu":
             return CompactCpuKernel(kernel_tables)
+        from honam.kinds.compact.fused_gpu import CompactTritonKernel
         from honam.kinds.compact.gpu import CompactTorchKernel
 
-        return CompactTorchKernel(kernel_tables, len(self.schema.columns), device)
+        kernel = CompactTritonKernel if has_triton(device) else CompactTorchKernel
+        return kernel(kernel_tables, len(self.schema.columns), device)
 
     def estimator_scores(self, positions: Floats) -> Floats:
         scores = self._estimators_kernel.scores(positions)

@@ -1,20 +1,19 @@
 """The compact HONAM's compiled loops, in float64. `KernelTables` gives the shapes.
 
-Each `…_rows` function fills rows `first` to `stop` of its last arguments, so that threads can share a batch. Rows go in
-blocks, one term at a time, which keeps that term's table in cache and its branches out of the inner loop. Indices are
+Rows go in blocks, from their values to their results, so that nothing in between leaves the cache. Within a block they
+go one term at a time, which keeps that term's table in cache and its branches out of the inner loop. Indices are
 unsigned, which spares Numba a check for a negative one at every read.
 """
 
 import numpy as np
 
 from honam.arrays import Floats, Ints
-from honam.kernels.compiler import compiled, inlined
-from honam.kernels.locate import locate_rows
-from honam.kernels.ranking import largest_by_insertion
+from honam.kernels.compiler import compiled, compiled_for_one_row, inlined
+from honam.kernels.locate import BLOCK, copy_block, locate_block
+from honam.kernels.ranking import largest_in_block
 from honam.kinds.compact.layout import FIRST_AXIS, FIRST_CELL, FIRST_STRIDE, SIZE
+from honam.kinds.evaluation import HIGHEST
 from honam.kinds.row_kernel import pack_row
-
-BLOCK = 128
 
 
 @inlined
@@ -30,22 +29,13 @@ def _bilinear(table: Floats, at: int, outer_stride: int, inner_stride: int, oute
     return below + outer * (_linear(table, at + outer_stride, inner_stride, inner) - below)
 
 
-@inlined
-def _main_effect(mains: Floats, output: int, position: float) -> float:
-    """From `KernelTables.mains`."""
-    low = int(position)
-    below = mains[np.uint64(output), np.uint64(low)]
-    value: float = below + (position - low) * (mains[np.uint64(output), np.uint64(low + 1)] - below)
-    return value
-
-
 @compiled
-def _find_cells(positions: Floats, axes: Ints, cell_positions: Floats, lows: Ints, fractions: Floats) -> None:
-    """From a block's positions, each row's cell on each axis and its fraction past it, both [axes, block]."""
+def _find_cells(count: int, located: Floats, axes: Ints, cell_positions: Floats, lows: Ints, fractions: Floats) -> None:
+    """From positions as [features, block], each row's cell on each axis and its fraction past it, as [axes, block]."""
     for axis in range(len(axes)):
         feature, shift = np.uint64(axes[axis, 0]), axes[axis, 1]
-        for row in range(len(positions)):
-            position = positions[row, feature]
+        for row in range(count):
+            position = located[feature, row]
             table_row = int(position)
             cell = _linear(cell_positions, table_row + shift, 1, position - table_row)
             lows[axis, row] = int(cell)
@@ -53,8 +43,22 @@ def _find_cells(positions: Floats, axes: Ints, cell_positions: Floats, lows: Int
 
 
 @compiled
-def _interactions(outputs: Ints, lows: Ints, fractions: Floats, terms: Ints, cells: Floats, values: Floats) -> None:
-    """Fills `values`, [block, interactions], by multilinear interpolation."""
+def _main_effects(count: int, outputs: Ints, located: Floats, features: Ints, mains: Floats, values: Floats) -> None:
+    """Fills the rows of `values`, [features, block], for the `features` that have a main effect."""
+    table, output_stride = mains.reshape(-1), mains.shape[1]
+    for signed_feature in features:
+        feature = np.uint64(signed_feature)
+        for row in range(count):
+            position = located[feature, row]
+            low = int(position)
+            values[feature, row] = _linear(table, outputs[row] * output_stride + low, 1, position - low)
+
+
+@compiled
+def _interactions(
+    count: int, outputs: Ints, lows: Ints, fractions: Floats, terms: Ints, cells: Floats, values: Floats
+) -> None:
+    """Fills `values`, [interactions, block], by multilinear interpolation."""
     table, output_stride = cells.reshape(-1), cells.shape[1]
     for term in range(len(terms)):
         size, first_cell = terms[term, SIZE], terms[term, FIRST_CELL]
@@ -63,11 +67,11 @@ def _interactions(outputs: Ints, lows: Ints, fractions: Floats, terms: Ints, cel
         stride_a, stride_b = terms[term, FIRST_STRIDE], terms[term, FIRST_STRIDE + 1]
         stride_c, stride_d = terms[term, FIRST_STRIDE + 2], terms[term, FIRST_STRIDE + 3]
         if size == 2:
-            for row in range(len(outputs)):
+            for row in range(count):
                 at = outputs[row] * output_stride + first_cell + lows[a, row] * stride_a + lows[b, row]
-                values[row, term] = _bilinear(table, at, stride_a, 1, fractions[a, row], fractions[b, row])
+                values[term, row] = _bilinear(table, at, stride_a, 1, fractions[a, row], fractions[b, row])
             continue
-        for row in range(len(outputs)):
+        for row in range(count):
             at = outputs[row] * output_stride + first_cell
             at += lows[a, row] * stride_a + lows[b, row] * stride_b + lows[c, row] * stride_c + lows[d, row] * stride_d
             along_a, along_b, along_c = fractions[a, row], fractions[b, row], fractions[c, row]
@@ -78,108 +82,109 @@ def _interactions(outputs: Ints, lows: Ints, fractions: Floats, terms: Ints, cel
                 near = _bilinear(table, at, stride_b, stride_c, along_b, along_c)
                 above = near + along_a * (_bilinear(table, at + stride_a, stride_b, stride_c, along_b, along_c) - near)
                 value += fractions[d, row] * (above - value)
-            values[row, term] = value
+            values[term, row] = value
 
 
 @compiled
-def score_rows(
-    first: int, stop: int, positions: Floats, baseline: Floats, main_features: Ints, mains: Floats, axes: Ints,
-    cell_positions: Floats, terms: Ints, cells: Floats, scores: Floats,
-) -> None:  # fmt: skip
-    size = min(BLOCK, stop - first)
-    lows, fractions = np.empty((len(axes), size), np.int64), np.empty((len(axes), size))
-    values, outputs = np.empty((size, len(terms))), np.empty(size, np.int64)
-    for start in range(first, stop, BLOCK):
-        block = positions[start : min(start + BLOCK, stop)]
-        _find_cells(block, axes, cell_positions, lows, fractions)
-        for output in range(len(baseline)):
-            outputs[:] = output
-            _interactions(outputs[: len(block)], lows, fractions, terms, cells, values)
-            for row in range(len(block)):
-                score = baseline[output]
-                for feature in main_features:
-                    score += _main_effect(mains, output, block[row, np.uint64(feature)])
-                for term in range(len(terms)):
-                    score += values[row, term]
-                scores[start + row, output] = score
+def _add_terms(count: int, values: Floats, totals: Floats) -> None:
+    """Adds [terms, block] to [block], in order."""
+    for term in range(len(values)):
+        for row in range(count):
+            totals[row] += values[term, row]
 
 
 @compiled
-def terms_of_rows(
-    first: int, stop: int, positions: Floats, outputs: Ints, main_features: Ints, mains: Floats, axes: Ints,
-    cell_positions: Floats, terms: Ints, cells: Floats, main_values: Floats, interaction_values: Floats,
-) -> None:  # fmt: skip
-    size = min(BLOCK, stop - first)
-    lows, fractions = np.empty((len(axes), size), np.int64), np.empty((len(axes), size))
-    for start in range(first, stop, BLOCK):
-        end = min(start + BLOCK, stop)
-        _find_cells(positions[start:end], axes, cell_positions, lows, fractions)
-        _interactions(outputs[start:end], lows, fractions, terms, cells, interaction_values[start:end])
-        main_values[start:end] = 0
-        for row in range(start, end):
-            for feature in main_features:
-                at = np.uint64(row), np.uint64(feature)
-                main_values[at] = _main_effect(mains, outputs[np.uint64(row)], positions[at])
-
-
-@compiled
-def top_terms_of_rows(
-    first: int, stop: int, positions: Floats, outputs: Ints, main_features: Ints, mains: Floats, axes: Ints,
-    cell_positions: Floats, terms: Ints, cells: Floats, main_values: Floats, indices: Ints, values: Floats,
-) -> None:  # fmt: skip
-    interaction_values = np.empty((min(BLOCK, stop - first), len(terms)))
-    for start in range(first, stop, BLOCK):
-        end = min(start + BLOCK, stop)
-        terms_of_rows(
-            0, end - start, positions[start:end], outputs[start:end], main_features, mains, axes, cell_positions, terms,
-            cells, main_values[start:end], interaction_values,
-        )  # fmt: skip
-        largest_by_insertion(interaction_values[: end - start], indices[start:end], values[start:end])
-
-
-@compiled
-def attributions_of_rows(
-    first: int, stop: int, positions: Floats, outputs: Ints, main_features: Ints, mains: Floats, axes: Ints,
-    cell_positions: Floats, terms: Ints, cells: Floats, attributions: Floats,
-) -> None:  # fmt: skip
+def _add_shares(count: int, axes: Ints, terms: Ints, values: Floats, attributions: Floats) -> None:
     """Terms are centred, so a feature's Shapley value is an equal share of each term that holds it."""
-    interaction_values = np.empty((min(BLOCK, stop - first), len(terms)))
-    for start in range(first, stop, BLOCK):
-        end = min(start + BLOCK, stop)
-        block = attributions[start:end]
-        terms_of_rows(
-            0, end - start, positions[start:end], outputs[start:end], main_features, mains, axes, cell_positions, terms,
-            cells, block, interaction_values,
-        )  # fmt: skip
-        for term in range(len(terms)):
-            share = 1 / terms[term, SIZE]
-            for place in range(terms[term, SIZE]):
-                feature = np.uint64(axes[terms[term, FIRST_AXIS + place], 0])
-                for row in range(len(block)):
-                    block[row, feature] += share * interaction_values[row, term]
+    for term in range(len(terms)):
+        share = 1 / terms[term, SIZE]
+        for place in range(terms[term, SIZE]):
+            feature = np.uint64(axes[terms[term, FIRST_AXIS + place], 0])
+            for row in range(count):
+                attributions[feature, row] += share * values[term, row]
 
 
 @compiled
+def evaluate_rows(
+    first: int, stop: int, values: Floats, points: Floats, layout: Ints, baseline: Floats, main_features: Ints,
+    mains: Floats, axes: Ints, cell_positions: Floats, terms: Ints, cells: Floats, flags: Ints, scores: Floats,
+    outputs: Ints, positions: Floats, main_values: Floats, indices: Ints, listed: Floats, listed_sums: Floats,
+    attributions: Floats, every_interaction: Floats,
+) -> None:  # fmt: skip
+    """Fills rows `first` to `stop` of an `Evaluation`'s arrays, and of `every_interaction`, [rows, interactions].
+
+    An array with no rows is skipped. Where that is `values`, [inputs, rows], the `positions` are given instead.
+    """
+    size, features = min(BLOCK, stop - first), flags.shape[1]
+    located, searched = np.empty((features, size)), np.empty(size, np.uint64)
+    lows, fractions = np.empty((len(axes), size), np.int64), np.empty((len(axes), size))
+    block_mains, block_interactions = np.zeros((features, size)), np.empty((len(terms), size))
+    top_indices, top_values = np.empty((listed.shape[1], size), np.int64), np.empty((listed.shape[1], size))
+    block_outputs, totals, top_totals = np.empty(size, np.int64), np.empty(size), np.empty(size)
+    wants_terms = len(main_values) > 0 or len(attributions) > 0
+    for start in range(first, stop, BLOCK):
+        count = min(BLOCK, stop - start)
+        if len(values):
+            locate_block(start, count, points, layout, values, searched, located, flags)
+            if len(positions):
+                copy_block(start, count, located, positions)
+        else:
+            for row in range(count):
+                for feature in range(features):
+                    located[feature, row] = positions[start + row, feature]
+        _find_cells(count, located, axes, cell_positions, lows, fractions)
+
+        for output in range(len(baseline) if len(scores) else 0):
+            block_outputs[:] = output
+            _main_effects(count, block_outputs, located, main_features, mains, block_mains)
+            _interactions(count, block_outputs, lows, fractions, terms, cells, block_interactions)
+            totals[:] = baseline[output]
+            _add_terms(count, block_mains, totals)
+            _add_terms(count, block_interactions, totals)
+            for row in range(count):
+                scores[start + row, output] = totals[row]
+        for row in range(count):
+            if outputs[start + row] == HIGHEST:
+                outputs[start + row] = scores[start + row].argmax()
+            block_outputs[row] = outputs[start + row]
+        if not wants_terms:
+            continue
+
+        if len(baseline) > 1 or not len(scores):  # otherwise the block holds its terms already
+            _main_effects(count, block_outputs, located, main_features, mains, block_mains)
+            _interactions(count, block_outputs, lows, fractions, terms, cells, block_interactions)
+        if len(main_values):
+            largest_in_block(count, block_interactions, top_indices, top_values)
+            copy_block(start, count, block_mains, main_values)
+            copy_block(start, count, top_indices, indices)
+            copy_block(start, count, top_values, listed)
+            totals[:], top_totals[:] = 0, 0
+            _add_terms(count, block_mains, totals)
+            _add_terms(count, top_values, top_totals)
+            for row in range(count):
+                listed_sums[start + row] = totals[row] + top_totals[row]
+        if len(every_interaction):
+            copy_block(start, count, block_interactions, every_interaction)
+        if len(attributions):
+            block_attributions = block_mains.copy()
+            _add_shares(count, axes, terms, block_interactions, block_attributions)
+            copy_block(start, count, block_attributions, attributions)
+
+
+@compiled_for_one_row
 def explain_row(
-    values: Floats, count: int, buffer: Floats, baseline: float, points: Floats, layout: Ints, main_features: Ints,
-    mains: Floats, axes: Ints, cell_positions: Floats, terms: Ints, cells: Floats,
-) -> bool:  # fmt: skip
-    """As `RowKernel` describes. The score is summed in `score_rows`'s order, so that it has the same bits."""
-    features = len(values)
-    positions, flags = np.empty((1, features)), np.zeros((1, features), np.int8)
-    if locate_rows(0, 1, points, layout, values.reshape(features, 1), positions, flags):
-        return False
-    main_values, interaction_values = np.empty((1, features)), np.empty((1, len(terms)))
-    terms_of_rows(
-        0, 1, positions, np.zeros(1, np.int64), main_features, mains, axes, cell_positions, terms, cells, main_values,
-        interaction_values,
+    values: Floats, offset: float, output: int, count: int, wants_attributions: bool, buffer: Floats, points: Floats,
+    layout: Ints, baseline: Floats, main_features: Ints, mains: Floats, axes: Ints, cell_positions: Floats, terms: Ints,
+    cells: Floats,
+) -> None:  # fmt: skip
+    """As `RowKernel` describes: a batch of one."""
+    features = len(layout)
+    flags, scores, outputs = np.zeros((1, features), np.int8), np.empty((1, len(baseline))), np.full(1, output)
+    positions, main_values, sums = np.empty((1, features)), np.empty((1, features)), np.empty(1)
+    indices, listed = np.empty((1, count), np.int64), np.empty((1, count))
+    attributions = np.empty((int(wants_attributions), features))
+    evaluate_rows(
+        0, 1, values.reshape(-1, 1), points, layout, baseline, main_features, mains, axes, cell_positions, terms, cells,
+        flags, scores, outputs, positions, main_values, indices, listed, sums, attributions, scores[:0],
     )  # fmt: skip
-    score = baseline
-    for feature in main_features:
-        score += main_values[0, feature]
-    for term in range(len(terms)):
-        score += interaction_values[0, term]
-    top_indices, top_values = np.empty((1, count), np.int64), np.empty((1, count))
-    largest_by_insertion(interaction_values, top_indices, top_values)
-    pack_row(buffer, baseline, np.full((1, 1), score), main_values, top_indices, top_values)
-    return True
+    pack_row(buffer, offset, flags, scores, outputs, positions, main_values, indices, listed, sums, attributions)

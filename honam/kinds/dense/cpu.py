@@ -29,6 +29,7 @@ class DenseCpuKernel(Kernel):
             tables.coefficient_of,
         )
         self._attribution_tables = tables.centres, tables.weights, tables.linear, tables.quadrature
+        self._quadrature = tables.quadrature
         self._largest_coefficients = np.abs(tables.coefficients).max(axis=(0, 1))
 
     def scores(self, positions: Floats) -> Floats:
@@ -59,4 +60,4 @@ class DenseCpuKernel(Kernel):
 
     def row_kernel(self, grid: Grid) -> RowKernel:
         tables = self._vectors, *self._score_tables, *self._term_tables, self._largest_coefficients
-        return RowKernel(explain_row, (float(self.baseline[0]), *grid, *tables))
+        return RowKernel(explain_row, (*grid, *tables, self._quadrature), len(grid.layout), len(self.baseline))

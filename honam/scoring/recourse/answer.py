@@ -66,14 +66,14 @@ class RecourseSolver:
             for feature, name in enumerate(schema.names)
             if name in changeable and name not in schema.optional
         }
-        self._effects = Effects(function, scorer.cpu_kernel, target, self._movers, self._change_counts[-1])
+        self._effects = Effects(function, scorer.kernel(), target, self._movers, self._change_counts[-1])
 
     def answer(self, model_id: str | None, rows: Rows, ids: Sequence[RowId] | None, *, strict: bool) -> PlannedRows:
         rows, encoder = as_rows(rows), self._scorer.encoder
         encoded = encoder.encode(rows, strict=strict)
         scores = self._scorer.scores(encoded)
         row_ids = [None] * len(scores) if ids is None else checked_ids(ids, len(scores))
-        cells = encoder.cells(rows, np.tile(np.array(list(self._movers), np.int64), (len(scores), 1)))
+        cells = encoder.cells(rows, np.tile(np.array(list(self._movers), np.int64), (len(scores), 1))).to_array()
         results = [
             self._result(row_id, encoded, row, scores[row], dict(zip(self._movers, cells[row], strict=True)))
             for row, row_id in enumerate(row_ids)

@@ -31,7 +31,7 @@ async def invocations(request: GuardedRequest, model: str | None = None) -> Resp
         raise InputError("invalid_model_id", "Name the model with `?model=`, or set HONAM_DEFAULT_MODEL.")
     loaded = await services.loaded(model_id)
     rows, given = await services.workload.run(
-        request.is_large or "parquet" in content_type.lower(),
+        "large" if "parquet" in content_type.lower() else request.size,  # a small file can hold many rows
         read_invocation,
         *(request.content, content_type, loaded.model.schema, settings),
     )

@@ -74,7 +74,7 @@ async def infer(request: GuardedRequest, name: NameInPath, version: str | None =
     services, length = request.services, request.headers.get(LENGTH_HEADER)
     loaded = await services.loaded(_model_id(name, version))
     infer_request, rows = await services.workload.run(
-        request.is_large, read_request, request.content, length, loaded.model.schema, services.settings
+        request.size, read_request, request.content, length, loaded.model.schema, services.settings
     )
     parameters = infer_request.parameters or Parameters.model_validate({})
     outputs = outputs_of(loaded.model, parameters.top_interactions)

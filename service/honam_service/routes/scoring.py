@@ -9,8 +9,7 @@ from honam.model.results import Decomposition, Ranking, Reference, Result
 from honam.schema.input_warnings import InputWarning
 from honam.schema.target import Label, Scale
 from honam.scoring.options import ScoringOptions
-from honam.scoring.predictions import Predictions
-from honam_service.bodies import JsonResponse
+from honam.scoring.predictions import Predictions, to_json
 from honam_service.decisions import ScoringRequest
 from honam_service.guard import GuardedRequest, guarded_router
 
@@ -79,7 +78,7 @@ class ScoreResponse(BaseModel):
 
 
 def _render(predictions: Predictions) -> Response:
-    return JsonResponse(predictions.to_dict())
+    return Response(to_json(predictions), media_type="application/json")
 
 
 @router.post("/predict", response_model=ScoreResponse)

@@ -2,29 +2,35 @@
 
 import warnings
 from collections import deque
-from collections.abc import Collection, Iterator
-from itertools import chain, islice
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
+import pyarrow
 
 from honam.errors import DataWarning, quoted
 from honam_training.problems import FileProblem, refusal
+from honam_training.reading.delimited import DelimitedText
 from honam_training.reading.header import Header, read_header
-from honam_training.reading.lines import Cells, Line, Lines, is_note, is_word, name_lines
+from honam_training.reading.lines import Block, Cells, Line, Lines, is_note, is_word, name_lines
 from honam_training.reading.options import ReadOptions
 from honam_training.reading.part import Part
 from honam_training.reading.totals import labelled_totals
 
 PREVIEW_LINES = 100
 MAX_FOOTER_LINES = 30
+TEXT = pd.StringDtype("pyarrow")
+
+Piece = Line | Block
 
 
 def parts_of(
-    lines: Lines, options: ReadOptions, wanted: Collection[str], cells_per_part: int, separator: str | None
+    lines: Lines, options: ReadOptions, wanted: Collection[str], cells_per_part: int, text: DelimitedText | None
 ) -> Iterator[Part]:
-    """Parts of text, indexed by line number. `separator` is None for a workbook."""
-    is_ragged = separator is None  # a workbook's line leaves out its last, empty cells
+    """Parts of text, indexed by line number. `text` is the source of the `lines`, and None for a workbook."""
+    is_ragged = text is None  # a workbook's line leaves out its last, empty cells
     lines = _without_footer(_without_empty(lines), options.skip_footer)
     if options.skip_notes:
         lines = _without_notes(lines, is_ragged)
@@ -35,15 +41,50 @@ def parts_of(
             "The file is empty, apart from any lines that are skipped." if is_skipping else "The file is empty."
         )
     header = read_header(preview, options, wanted)
-    body = _Body(header, preview, options, separator)
-    rows = body.rows(chain(preview[header.lines :], lines))
-    size, ahead = max(1, cells_per_part // len(header.names)), list(islice(rows, 1))
-    while True:
-        chunk = [*ahead, *islice(rows, size - 1)]
-        ahead = list(islice(rows, 1))
-        yield body.part(chunk, is_last=not ahead)
-        if not ahead:
-            return
+    body = _Body(header, preview, options, text.separator if text else None)
+    # A footer is known only by counting lines back from the end.
+    rest = _with_blocks(lines, text, body) if text and not options.skip_footer else lines
+    rows = body.rows(chain(preview[header.lines :], rest))
+    for chunk, is_last in _chunks(rows, size=max(1, cells_per_part // len(header.names))):
+        yield body.part(chunk, is_last)
+
+
+def _with_blocks(lines: Lines, text: DelimitedText, body: "_Body") -> Iterator[Piece]:
+    while piece := text.take_block(body.width, body.header_cells) or next(lines, None):
+        yield piece
+
+
+def _chunks(pieces: Iterable[Piece], size: int) -> Iterator[tuple[list[Piece], bool]]:
+    """At least one chunk of up to `size` rows, and whether it is the last."""
+    chunk: list[Piece] = []
+    room = size
+    for piece in pieces:
+        while (count := len(piece.table) if isinstance(piece, Block) else 1) > room:
+            if isinstance(piece, Block) and room:
+                chunk.append(Block(piece.first_line, piece.table[:room]))
+                piece = Block(piece.first_line + room, piece.table[room:])
+            yield chunk, False
+            chunk, room = [], size
+        chunk.append(piece)
+        room -= count
+    yield chunk, True
+
+
+def _frame_of(chunk: list[Piece], width: int) -> pd.DataFrame:
+    """Its columns are named by their positions."""
+    schema = pyarrow.schema([(str(position), pyarrow.large_string()) for position in range(width)])
+    tables, numbers = [schema.empty_table()], [np.empty(0, np.int64)]
+    for is_block, pieces in groupby(chunk, lambda piece: isinstance(piece, Block)):
+        if is_block:
+            for first_line, table in pieces:
+                tables.append(table)
+                numbers.append(np.arange(first_line, first_line + len(table)))
+        else:
+            line_numbers, rows = zip(*pieces, strict=True)
+            tables.append(pyarrow.table(list(map(list, zip(*rows, strict=True))), schema=schema))
+            numbers.append(np.array(line_numbers))
+    columns = {position: pd.array(cells, TEXT) for position, cells in enumerate(pyarrow.concat_tables(tables).columns)}
+    return pd.DataFrame(columns, pd.Index(np.concatenate(numbers), name="line"), copy=False)
 
 
 class _Misfit(NamedTuple):
@@ -58,20 +99,23 @@ class _Misfit(NamedTuple):
 class _Body:
     def __init__(self, header: Header, preview: list[Line], options: ReadOptions, separator: str | None) -> None:
         self._header, self._options, self._separator = header, options, separator
-        self._width, self._is_ragged = len(header.names), separator is None
+        self.width, self._is_ragged = len(header.names), separator is None
         first = preview[0][1]
-        self._header_cells = first if header.lines and self._width > 1 and any(map(is_word, first)) else None
+        self.header_cells = first if header.lines and self.width > 1 and any(map(is_word, first)) else None
         # Where rows start with words, such as a person's name, those alone do not make a line a note.
         starts = [cells[0].strip() for _, cells in preview[header.lines :] if not is_note(cells, self._is_ragged)]
-        self._finds_padded_notes = self._width > 2 and bool(starts) and not any(" " in start for start in starts)
+        self._finds_padded_notes = self.width > 2 and bool(starts) and not any(" " in start for start in starts)
         self._misfits: list[_Misfit] = []
         self._repeated_headers: list[int] = []
 
-    def rows(self, lines: Lines) -> Lines:
+    def rows(self, pieces: Iterable[Piece]) -> Iterator[Piece]:
         """The lines that fit the header, at its width. The others are kept for the next part to report."""
-        width = self._width
-        for number, cells in lines:
-            if cells == self._header_cells:
+        width = self.width
+        for piece in pieces:
+            number, cells = piece
+            if isinstance(piece, Block):
+                yield piece
+            elif cells == self.header_cells:
                 self._repeated_headers.append(number)
             elif len(cells) == width:
                 yield number, cells
@@ -80,20 +124,21 @@ class _Body:
             else:
                 yield number, cells[:width] + [""] * (width - len(cells))
 
-    def part(self, chunk: list[Line], is_last: bool) -> Part:
-        index = pd.Index([number for number, _ in chunk], dtype="int64", name="line")
-        frame = pd.DataFrame([cells for _, cells in chunk], index, range(self._width), dtype="string[pyarrow]")
+    def part(self, chunk: list[Piece], is_last: bool) -> Part:
+        frame = _frame_of(chunk, self.width)
+        last_row = int(frame.index[-1]) if chunk and is_last else None
+        lines = [piece for piece in chunk if not isinstance(piece, Block)]
         named = {position: name for position, name in enumerate(self._header.names) if name}
-        problems = [*self._misfit_problems(chunk[-1][0] if chunk and is_last else None), *self._other_problems(frame)]
+        problems = [*self._misfit_problems(last_row), *self._other_problems(frame)]
         self._misfits, self._repeated_headers = [], []
-        doubts = self._padded_notes(chunk) | (labelled_totals(frame, self._options) if is_last else {})
+        doubts = self._padded_notes(lines) | (labelled_totals(frame, self._options) if is_last else {})
         cells = frame[list(named)].set_axis(list(named.values()), axis=1)
         return Part(cells, separator=self._separator, problems=tuple(problems), doubts=doubts)
 
     def _misfit_problems(self, last_row: int | None) -> Iterator[FileProblem]:
         """`last_row` is the line of the table's last row, if the file has ended."""
         footer = [line for line in self._misfits if last_row is not None and line.number > last_row]
-        is_footer = len(footer) <= MAX_FOOTER_LINES and all(line.width < self._width for line in footer)
+        is_footer = len(footer) <= MAX_FOOTER_LINES and all(line.width < self.width for line in footer)
         if not is_footer or all(line.is_note for line in footer):
             footer = []
         others = self._misfits[: len(self._misfits) - len(footer)]
@@ -107,7 +152,7 @@ class _Body:
             yield FileProblem("footer", cause, {"skip_footer": self._options.skip_footer + len(footer)})
 
     def _describe(self, lines: list[_Misfit]) -> str:
-        cause = f"Line {lines[0].number} has {lines[0].width} cells, and the header {self._width}."
+        cause = f"Line {lines[0].number} has {lines[0].width} cells, and the header {self.width}."
         return (
             f"{cause} Others that do not fit: {name_lines([line.number for line in lines[1:]])}."
             if lines[1:]

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from typing import IO, Any
@@ -11,36 +11,91 @@ from typing import IO, Any
 from honam.errors import quoted
 from honam.schema.values import normalise_text
 from honam_training.problems import refusal
-from honam_training.reading.lines import Cells, Lines, is_like_number
+from honam_training.reading.lines import Block, Cells, Lines, is_like_number
 from honam_training.reading.options import WHITESPACE, ReadOptions
+from honam_training.reading.plain_rows import plain_rows
 
 SEPARATORS = ",;\t|"
 RARE_SEPARATORS = "~^:"  # advised, but never assumed
 SNIFFED_LINES = 100
+FIRST_BLOCK_CHARACTERS, BLOCK_CHARACTERS = 2**16, 2**22
 SEPARATOR_LINE = re.compile(r'"?sep=([^"])"?', re.IGNORECASE)  # Excel's way to state it
 
 
-def text_lines(file: IO[bytes], options: ReadOptions, wanted: Collection[str]) -> tuple[Lines, str]:
-    """The lines, and the separator. `wanted` are names that the header should have."""
-    lines = decoded_lines(file, options.encoding)
-    first = next(lines)
-    stated = SEPARATOR_LINE.fullmatch(first.rstrip("\r\n"))
-    skipped = max(options.skip_rows, 1 if stated else 0)
-    lines = islice(chain([first], lines), skipped, None)
-    head = list(islice(lines, SNIFFED_LINES))
-    separator = _separator([line for line in head if line.strip()], options.delimiter or (stated and stated[1]), wanted)
-    return _split(chain(head, lines), separator, skipped), separator
+class DelimitedText:
+    """A file's `lines`, some of which can be taken a block at a time instead.
+
+    Args:
+        wanted: Names that the header should have.
+    """
+
+    def __init__(self, file: IO[bytes], options: ReadOptions, wanted: Collection[str]) -> None:
+        self._blocks = _decoded_blocks(file, options.encoding)
+        self._waiting: deque[str] = deque()  # the rest of a block that is being read by line
+        self._lines_read = 0
+        lines = self._unsplit_lines()
+        head = list(islice(lines, 1))
+        stated = SEPARATOR_LINE.fullmatch("".join(head).rstrip("\r\n"))
+        skipped = max(options.skip_rows, 1 if stated else 0)
+        head = list(islice(chain(head, lines), skipped, skipped + SNIFFED_LINES))
+        filled = [line for line in head if line.strip()]
+        self.separator = _separator(filled, options.delimiter or (stated and stated[1]), wanted)
+        self._waiting.extendleft(reversed(head))
+        self._lines_read -= len(head)
+        self.lines = self._split(self._unsplit_lines())
+
+    def take_block(self, width: int, header: Cells | None) -> Block | None:
+        """The next block, if `lines` has not begun it, and it has only ordinary rows of this width."""
+        if self._waiting or not (text := next(self._blocks, "")):
+            return None
+        if (table := plain_rows(text, self.separator, width, header)) is None:
+            self._waiting.extend(_lines_of(text))
+            return None
+        block = Block(self._lines_read + 1, table)
+        self._lines_read += len(table)
+        return block
+
+    def _unsplit_lines(self) -> Iterator[str]:
+        while True:
+            if not self._waiting:
+                self._waiting.extend(_lines_of(next(self._blocks, "")))
+            if not self._waiting:
+                return
+            self._lines_read += 1
+            yield self._waiting.popleft()
+
+    def _split(self, lines: Iterator[str]) -> Lines:
+        first_line = self._lines_read + 1
+        try:
+            for cells in _reader(lines, self.separator, strict=True):
+                yield self._lines_read, cells
+                first_line = self._lines_read + 1
+        except csv.Error as error:
+            # A quote that is never closed fails only at the end of the file, so name the line where it opened.
+            raise refusal(f"Line {first_line} cannot be split into cells: {error}. Look for a stray quote.") from None
 
 
 def decoded_lines(file: IO[bytes], encoding: str | None) -> Iterator[str]:
     """At least one line, which is empty if the file is."""
+    for block in _decoded_blocks(file, encoding):
+        yield from _lines_of(block) if block else [""]
+
+
+def _lines_of(block: str) -> Iterator[str]:
+    return io.StringIO(block, newline="")  # `splitlines` would also split at form feeds and the like
+
+
+def _decoded_blocks(file: IO[bytes], encoding: str | None) -> Iterator[str]:
+    """At least one block of whole lines. They start short, as those with the header are read by line."""
     try:
         with io.TextIOWrapper(file, encoding or "utf-8", newline="") as text:
             first = text.readline()
             if "\0" in first:
                 raise UnicodeError
-            yield first.removeprefix("\ufeff")
-            yield from text
+            size = FIRST_BLOCK_CHARACTERS
+            yield first.removeprefix("\ufeff") + text.read(size) + text.readline()
+            while block := text.read(size := min(2 * size, BLOCK_CHARACTERS)):
+                yield block + text.readline()
     except UnicodeError:
         if encoding:
             raise refusal(f"The file is not {encoding} text. It has another encoding, or is not text at all.") from None
@@ -86,15 +141,3 @@ def _lenient_rows(lines: list[str], separator: str) -> list[Cells]:
         return list(_reader(lines, separator, strict=False))
     except csv.Error:
         return []
-
-
-def _split(lines: Iterator[str], separator: str, skipped: int) -> Lines:
-    reader, last = _reader(lines, separator, strict=True), skipped
-    try:
-        for cells in reader:
-            last = reader.line_num + skipped
-            yield last, cells
-    except csv.Error as error:
-        # A quote that is never closed fails only at the end of the file, so name the line where it opened.
-        cause = f"Line {last + 1} cannot be split into cells: {error}. Look for a stray quote."
-        raise refusal(cause) from None

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from honam.schema.values import MISSING_WORDS, normalise_text
 
@@ -13,6 +14,14 @@ Lines = Iterator[Line]
 LIKE_NUMBER = re.compile(r"\W*\d[\W\d]*(e[+-]?\d+)?", re.IGNORECASE)  # amounts and dates, however they are written
 NUMBER_SHARE = 0.8  # of a column's cells, for it to be one of numbers despite a footer or a stray word
 SAMPLED_LINES = 30
+
+
+class Block(NamedTuple):
+    """Consecutive lines that are all ordinary rows."""
+
+    first_line: int
+    table: Any
+    """An Arrow table of text, whose columns are named by their positions."""
 
 
 def is_like_number(cell: str) -> bool:

@@ -11,7 +11,7 @@ from honam_training.problems import Remedy, distinct, refusal
 from honam_training.reading.arff import arff_parts
 from honam_training.reading.arrow_files import arrow_parts, folder_parts
 from honam_training.reading.body import parts_of
-from honam_training.reading.delimited import text_lines
+from honam_training.reading.delimited import DelimitedText
 from honam_training.reading.formats import Format, unpacked
 from honam_training.reading.json_records import json_parts
 from honam_training.reading.options import ReadOptions
@@ -68,11 +68,11 @@ def stream_table(
 
 def _parts(file: IO[bytes], file_format: Format, options: ReadOptions, expected: Expected) -> Iterator[Part]:
     if file_format == "text":
-        lines, separator = text_lines(file, options, expected.names)
-        return parts_of(lines, options, expected.names, CELLS_PER_FRAME, separator)
+        text = DelimitedText(file, options, expected.names)
+        return parts_of(text.lines, options, expected.names, CELLS_PER_FRAME, text)
     if file_format in ("xlsx", "xls"):
         lines = workbook_lines(file, file_format, options, expected)
-        return parts_of(lines, options, expected.names, CELLS_PER_FRAME, separator=None)
+        return parts_of(lines, options, expected.names, CELLS_PER_FRAME, text=None)
     _refuse_layout_options(options)
     if file_format == "arff":
         return arff_parts(file, options.encoding, CELLS_PER_FRAME)

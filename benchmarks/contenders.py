@@ -1,0 +1,59 @@
+"""The default model and the default EBM for each public data set, which the speed benchmarks share."""
+
+import argparse
+from collections.abc import Iterable
+from statistics import geometric_mean
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.cache import cached_model, cached_peer
+from benchmarks.datasets import SOURCES, Dataset, load_dataset
+from benchmarks.peers import fit_ebm
+from honam import HONAMClassifier, HONAMRegressor, Model
+
+
+class Contenders(NamedTuple):
+    model: Model
+    ebm: Any
+    rows: pd.DataFrame
+    """Every held-out row as it is, with its missing values, unseen categories and numbers out of range."""
+
+    def frame(self, count: int) -> pd.DataFrame:
+        return self.rows.sample(count, replace=True, random_state=0, ignore_index=True)
+
+    def records(self, count: int) -> list[dict[str, Any]]:
+        """As JSON would have them, with None for a missing value."""
+        rows = self.frame(count)
+        return rows.astype(object).where(rows.notna(), None).to_dict("records")
+
+
+def contenders(name: str) -> Contenders:
+    train, test = load_dataset(name).split(0)
+    model = cached_model(name, lambda: fit_default(train))
+    return Contenders(model, cached_peer(f"{name}-ebm", lambda: fit_ebm(train, 0)), test.features)
+
+
+def fit_default(train: Dataset) -> Model:
+    """With a favourable outcome, so that explanations have reasons."""
+    if train.task == "regression":
+        estimator = HONAMRegressor(favourable="high", random_state=0, device="cpu")
+        return estimator.fit(train.features, train.target).model_.with_threshold(float(np.median(train.target)))
+    estimator = HONAMClassifier(favourable=int(train.target.max()), random_state=0, device="cpu")
+    return estimator.fit(train.features, train.target).model_
+
+
+def parser_with_sets(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--sets", nargs="+", choices=SOURCES, default=list(SOURCES), help="all ten by default")
+    return parser
+
+
+def summary_rows(columns: Iterable[list[float] | None], worst: Any = min) -> list[list[str]]:
+    """A table's last two rows: each column's geometric mean and its worst figure. None leaves a column empty."""
+    columns = list(columns)
+    return [
+        [f"**{title}**", *("" if ratios is None else f"**{summary(ratios):.1f}**" for ratios in columns)]
+        for title, summary in (("Geometric mean", geometric_mean), ("Worst", worst))
+    ]

@@ -19,6 +19,15 @@ class Contenders(NamedTuple):
     ebm: Any
     rows: pd.DataFrame
     """Every held-out row as it is, with its missing values, unseen categories and numbers out of range."""
+    target: pd.Series
+
+    @property
+    def has_text(self) -> bool:
+        return not self.rows.select_dtypes(exclude="number").columns.empty
+
+    def outcomes(self, count: int) -> list[Any]:
+        """Of the rows that `frame` and `records` give."""
+        return self.target.sample(count, replace=True, random_state=0).tolist()
 
     def frame(self, count: int) -> pd.DataFrame:
         return self.rows.sample(count, replace=True, random_state=0, ignore_index=True)
@@ -32,7 +41,7 @@ class Contenders(NamedTuple):
 def contenders(name: str) -> Contenders:
     train, test = load_dataset(name).split(0)
     model = cached_model(name, lambda: fit_default(train))
-    return Contenders(model, cached_peer(f"{name}-ebm", lambda: fit_ebm(train, 0)), test.features)
+    return Contenders(model, cached_peer(f"{name}-ebm", lambda: fit_ebm(train, 0)), test.features, test.target)
 
 
 def fit_default(train: Dataset) -> Model:

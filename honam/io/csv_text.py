@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from honam.arrays import Floats
 from honam.errors import InputError, quoted
 from honam.kernels.compiler import over_columns
-from honam.schema.series import cells_of, plain_series
+from honam.schema.series import arrow_text, cells_of, plain_series
 from honam.schema.values import NUMBER
 
 TEXT = pyarrow.large_string()
@@ -52,7 +52,7 @@ def _cells(name: str, series: "pd.Series[Any]", separator: str) -> Any:
     if series.dtype.kind == "b":
         return pc.if_else(pyarrow.array(series), _text("True"), _text("False"))
     if isinstance(series.dtype, pd.StringDtype):
-        return _safe_text(pyarrow.chunked_array(pyarrow.array(series.array)).cast(TEXT).combine_chunks(), separator)
+        return _safe_text(arrow_text(series).combine_chunks(), separator)
     cells = cells_of(series)
     texts = pyarrow.array([_cell_text(cell, name) for cell in cells], TEXT, mask=series.isna().to_numpy())
     is_text = pyarrow.array([isinstance(cell, str) for cell in cells], pyarrow.bool_())

@@ -4,7 +4,9 @@ import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.kernels.compiler import compiled, inlined
+from honam.kernels.simd import LANES, exceeds, load, maximum, splat, store
 
+COUNTING_LIMIT = 128  # terms, as the work of counting ranks grows with their square
 INSERTION_LIMIT = 64  # for a longer list, sorting all the terms is faster than inserting them
 
 
@@ -46,24 +48,40 @@ def largest_by_insertion(terms: Floats, indices: Ints, values: Floats) -> None:
 
 
 @compiled
-def largest_in_block(count: int, terms: Floats, indices: Ints, values: Floats) -> None:
-    """As `largest_terms`, for the first `count` rows of a block: from [terms, block] into two of [listed, block].
+def largest_in_block(start: int, count: int, terms: Floats, indices: Ints, values: Floats) -> None:
+    """As `largest_terms`, from the first `count` rows of [terms, block] into the rows from `start`.
 
-    Each step of the insertion sort is taken for all the rows at once, which needs no branch and so is vectorised.
+    A term's rank is the number that come before it. Counting those takes more comparisons than an insertion sort, but
+    it needs no branch, and so serves `LANES` rows at once.
     """
-    for term in range(len(terms) if len(values) else 0):
-        if term < len(values):
-            indices[term, :count] = term
-            values[term, :count] = terms[term, :count]
-        last = min(term, len(values) - 1)
-        for place in range(last, -1, -1):
-            above = max(place - 1, 0)
-            for row in range(count):
-                value, value_here, value_above = terms[term, row], values[place, row], values[above, row]
-                index_here, index_above = indices[place, row], indices[above, row]
-                goes_here, goes_above = abs(value) > abs(value_here), (abs(value) > abs(value_above)) & (place > 0)
-                values[place, row] = value_above if goes_above else value if goes_here else value_here
-                indices[place, row] = index_above if goes_above else term if goes_here else index_here
+    listed, block = values.shape[1], terms.shape[1]
+    counted = count - count % LANES if 0 < listed <= len(terms) <= COUNTING_LIMIT else 0
+    if counted:
+        sizes, ranks = np.empty((len(terms), LANES)), np.empty((len(terms), LANES))
+        by_rank = np.zeros((LANES, len(terms)), np.uint64)
+        for first in range(0, counted, LANES):
+            for term in range(len(terms)):
+                value = load(terms, term * block + first)
+                size, rank = maximum(value, splat(0.0) - value), splat(float(term))
+                for earlier in range(term):
+                    overtakes = exceeds(size, load(sizes, earlier * LANES))
+                    rank = rank - overtakes
+                    store(ranks, earlier * LANES, load(ranks, earlier * LANES) + overtakes)
+                store(sizes, term * LANES, size)
+                store(ranks, term * LANES, rank)
+            for term in range(len(terms)):
+                for lane in range(LANES):
+                    by_rank[lane, np.uint64(np.int64(ranks[term, lane]))] = term
+            for lane in range(LANES):
+                row = np.uint64(start + first + lane)
+                for place in range(listed):
+                    chosen = by_rank[lane, place]
+                    indices[row, place], values[row, place] = chosen, terms[chosen, np.uint64(first + lane)]
+    for row_in_block in range(counted, count if listed else 0):
+        floor = -1.0
+        for term in range(len(terms)):
+            if abs(terms[term, row_in_block]) > floor:
+                floor = insert_term(indices, values, start + row_in_block, term, terms[term, row_in_block])
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""Sixteen channels as one value in Numba code.
+"""Sixteen channels, or rows, as one value in Numba code.
 
 LLVM will not vectorise the short, aliasing loops of a table lookup by itself. A value of this type is an LLVM vector,
 which becomes whatever registers the processor has. Arrays must be C-contiguous, and offsets count elements from the
@@ -126,6 +126,17 @@ def sqrt(typing: Any, vector: Any) -> Any:
 def maximum(typing: Any, left: Any, right: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, pair: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *pair), *pair)
+
+    return left(left, left), build
+
+
+@intrinsic
+def exceeds(typing: Any, left: Any, right: Any) -> Any:
+    """1 in each lane where `left` is the greater, and otherwise 0."""
+
+    def build(context: Any, builder: Any, signature: Any, pair: Any) -> Any:
+        ones, zeros = (ir.Constant(pair[0].type, [number] * LANES) for number in (1.0, 0.0))
+        return builder.select(builder.fcmp_ordered(">", *pair), ones, zeros)
 
     return left(left, left), build
 

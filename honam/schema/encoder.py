@@ -1,23 +1,21 @@
 """Turns rows into positions in the model's table, and keeps what it had to assume about them."""
 
 from collections.abc import Mapping, Sequence
-from math import isfinite
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from honam.arrays import Floats, Ints
-from honam.errors import InputError, quoted
 from honam.kernels.compiler import over_columns
 from honam.kernels.locate import ABSENT, CLAMPED, Grid, locate
-from honam.schema.binding import Binding, RowBinder, bind
+from honam.schema.binding import bind
 from honam.schema.columns import Schema
 from honam.schema.conversion import PlainRows, Rows, as_rows
 from honam.schema.input_warnings import RARE_CATEGORY, InputWarnings
 from honam.schema.number_reader import NumberReader
 from honam.schema.precision import NARROW_TYPES, widen
+from honam.schema.row_reader import RowReader
 from honam.schema.sent_cells import SentCells, sent_cells, shown_cell
-from honam.schema.values import CategoryReader, CellError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,9 +23,6 @@ if TYPE_CHECKING:
 __all__ = ["Encoded", "Encoder", "Rows"]
 
 ExtraKeys = dict[int | None, tuple[str, ...]]
-
-NOT_SENT = object()
-NO_CATEGORIES: dict[str, float] = {}
 
 
 class RowValues(NamedTuple):
@@ -61,15 +56,9 @@ class Encoder:
         self._readers = [column.reader() for column in schema.columns]
         if schema.offset:
             self._readers.append(NumberReader(schema.offset.unit))
-        self._shortcuts = [
-            (
-                read,
-                isinstance(read, NumberReader) and read.keeps_floats,
-                read.exact_codes if isinstance(read, CategoryReader) else NO_CATEGORIES,
-            )
-            for read in self._readers
-        ]
-        self._bind = RowBinder(schema)
+        self._row_reader = RowReader(schema, self._readers)
+        self.read_row = self._row_reader.read
+        self._bind = self._row_reader.bind
         self._pooled_codes = [
             (feature, column.unknown_row) for feature, column in enumerate(schema.columns) if column.pools_unknown
         ]
@@ -110,28 +99,6 @@ class Encoder:
     def offsets(self, values: Floats) -> Floats:
         """[rows], from values as [inputs, rows]."""
         return self.schema.offset.scores(values[-1]) if self.schema.offset else np.zeros(values.shape[1])
-
-    def read_row(self, row: Mapping[Any, Any], number: int = 0) -> tuple[list[float], Binding]:
-        """One row's values as [inputs], and how its keys were matched. `number` is for an error to name."""
-        binding = self._bind(row, number)
-        values = []
-        # The commonest cells need no reader, which halves the time.
-        for key, (read, keeps_floats, categories) in zip(binding.input_keys, self._shortcuts):  # noqa: B905
-            cell = row.get(key, NOT_SENT)
-            kind = type(cell)
-            if keeps_floats and ((kind is float and isfinite(cell)) or (kind is int and -(2**63) < cell < 2**63)):
-                values.append(cell)
-            elif kind is str and cell in categories:
-                values.append(categories[cell])
-            elif cell is NOT_SENT:
-                values.append(ABSENT)
-            else:
-                try:
-                    values.append(read(cell))
-                except CellError as error:
-                    name = self.schema.inputs[len(values)]
-                    raise InputError("invalid_value", f"Row {number}, {quoted(name)}: {error}.", number, name) from None
-        return values, binding
 
     def has_rare_category(self, values: Sequence[float]) -> bool:
         """Whether `warnings` would flag one in a row's values, [inputs]."""

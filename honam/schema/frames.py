@@ -8,17 +8,19 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 import pyarrow
+import pyarrow.compute as pc
 
 from honam.arrays import Floats, Ints
 from honam.errors import InputError, quoted
 from honam.schema.number_reader import NumberReader
 from honam.schema.precision import NARROW_TYPES, widen
-from honam.schema.series import cells_of, plain_series
-from honam.schema.values import MISSING_WORDS, NUMBER, CellError, category_text, read_number
+from honam.schema.series import arrow_text, cells_of, plain_series
+from honam.schema.values import MISSING_WORDS, NUMBER, CategoryReader, CellError, category_text, read_number
 
 Value = TypeVar("Value")
 
 PLAIN_NUMBER_TYPES = {int, float, np.int64, np.float64, NoneType}
+PROBED_ROWS = 100
 
 
 def holds_numbers(series: "pd.Series[Any]") -> bool:
@@ -37,9 +39,13 @@ def finite_floats(series: "pd.Series[Any]") -> Floats | None:
     series = plain_series(series)
     if series.dtype.type in NARROW_TYPES:
         numbers = series.to_numpy()
+    elif isinstance(series.dtype, np.dtype) and series.dtype.kind in "iu":
+        return series.to_numpy(np.float64)
     elif holds_numbers(series):
         numbers = series.to_numpy(np.float64, na_value=np.nan)
     elif isinstance(series.dtype, pd.StringDtype):
+        if (numbers := _numbers_by_arrow(arrow_text(series))) is not None:
+            return numbers
         text = series.str.strip()
         text = text.mask(text.str.lower().isin(MISSING_WORDS))
         if not text.dropna().str.fullmatch(NUMBER.pattern.replace(r"\d", "[0-9]")).all():
@@ -53,6 +59,24 @@ def finite_floats(series: "pd.Series[Any]") -> Floats | None:
     else:
         return None
     return None if np.isinf(numbers).any() else numbers
+
+
+def _numbers_by_arrow(texts: Any) -> Floats | None:
+    """None unless every cell is a finite number or a word for a missing one, with no space around it.
+
+    Arrow's parser accepts what `NUMBER` does, and words such as "inf" besides.
+    """
+    is_word = pc.or_(pc.less(texts, "+"), pc.greater_equal(texts, ":"))  # signs, the point and digits lie between
+    if pc.any(is_word).as_py():
+        if not MISSING_WORDS.issuperset(map(str.lower, texts.filter(is_word).unique().to_pylist())):
+            return None
+        texts = pc.if_else(is_word, None, texts)
+    try:
+        texts[:PROBED_ROWS].cast(pyarrow.float64())  # a cast goes on past a bad cell, at great cost for each
+        numbers: Floats = texts.cast(pyarrow.float64()).to_numpy()
+    except pyarrow.ArrowInvalid:
+        return None
+    return numbers if np.count_nonzero(np.isfinite(numbers)) == len(texts) - texts.null_count else None
 
 
 def distinct_cells(series: "pd.Series[Any]") -> tuple[Ints, Sequence[Any]]:
@@ -70,15 +94,21 @@ def distinct_cells(series: "pd.Series[Any]") -> tuple[Ints, Sequence[Any]]:
     return codes, cells_of(series.iloc[first_rows])
 
 
-def read_distinct(series: "pd.Series[Any]", name: str, read: Callable[[object], Value]) -> tuple[Ints, list[Value]]:
-    """As `distinct_cells`, with each cell read. An error names the column, and the first row at fault."""
+def read_distinct(
+    series: "pd.Series[Any]", name: str, read: Callable[[object], Value], rows: Ints | None = None
+) -> tuple[Ints, list[Value]]:
+    """As `distinct_cells`, with each cell read. An error names the column, and the first row at fault.
+
+    Where the series is part of a column, `rows` gives each cell's row in the whole.
+    """
     codes, cells = distinct_cells(series)
     values = []
     for code, cell in enumerate(cells):
         try:
             values.append(read(cell))
         except CellError as error:
-            row = int(np.argmax(codes == code))
+            place = int(np.argmax(codes == code))
+            row = place if rows is None else int(rows[place])
             raise InputError("invalid_value", f"Row {row}, {quoted(name)}: {error}.", row=row, feature=name) from None
     return codes, values
 
@@ -90,8 +120,19 @@ def read_series(series: "pd.Series[Any]", name: str, read: Callable[[object], fl
         read = NumberReader()
     if isinstance(read, NumberReader) and (numbers := finite_floats(series)) is not None:
         return read.read_array(numbers)
+    if isinstance(read, CategoryReader) and isinstance(series.dtype, pd.StringDtype):
+        return _read_categories(series, name, read)
     codes, values = read_distinct(series, name, read)
     return np.array(values, np.float64)[codes]
+
+
+def _read_categories(series: "pd.Series[Any]", name: str, read: CategoryReader) -> Floats:
+    """Only the cells that are not spelt exactly as a category, such as missing ones, go through the reader."""
+    codes = read.lookup.codes(arrow_text(series))
+    if len(rest := np.flatnonzero(np.isnan(codes))):
+        rest_codes, values = read_distinct(series.iloc[rest], name, read, rows=rest)
+        codes[rest] = np.array(values, np.float64)[rest_codes]
+    return codes
 
 
 def count_texts(series: "pd.Series[Any]", name: str) -> Counter[str]:

@@ -78,7 +78,7 @@ class InputWarnings(NamedTuple):
         extra = self.first_row_of_extra_keys()
         room = MAX_WARNINGS - min(self.flag_count, MAX_WARNINGS // 2)  # ignored keys must not hide what changed a score
         listed = [_extra_key_warning(key, row) for key, row in islice(extra.items(), room)]
-        for cell in np.flatnonzero(self.flags)[: MAX_WARNINGS - len(listed)].tolist():
+        for cell in np.flatnonzero(self.flags != 0)[: MAX_WARNINGS - len(listed)].tolist():
             row, feature = divmod(cell, len(self.features))
             listed.append(self._flag_warning(row, feature, place=f"Row {row}, "))
         return listed, self.flag_count + len(extra) - len(listed)

@@ -85,6 +85,11 @@ def plain_series(series: "pd.Series[Any]") -> "pd.Series[Any]":
     return plain
 
 
+def arrow_text(series: "pd.Series[Any]") -> pyarrow.ChunkedArray:
+    """A column of pandas's string type, in Arrow's large one. Nothing is copied if it is stored that way."""
+    return pyarrow.chunked_array(pyarrow.array(series.array)).cast(pyarrow.large_string())
+
+
 def plain_frame(frame: pd.DataFrame) -> pd.DataFrame:
     """`plain_series` of every column. Their names must be distinct."""
     plain = frame.copy(deep=False)

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from datetime import datetime
 from decimal import Decimal
+from functools import cached_property
 from numbers import Real
 from string import ascii_lowercase
 from typing import Any
@@ -15,6 +16,7 @@ import numpy as np
 
 from honam.arrays import Bools
 from honam.errors import InputError, quoted
+from honam.kernels.text_lookup import TextLookup
 from honam.schema.dates import is_temporal, parse_iso_date, temporal_text
 from honam.schema.precision import NARROW_TYPES, rounded_to, widen_scalar
 
@@ -206,6 +208,11 @@ class CategoryReader:
         if len({self.exact_codes[match] for match in matches}) > 1:
             raise CellError(f"{quoted(cell)} could be any of the categories {quoted(matches)}; send the exact text")
         return self.exact_codes[matches[0]]
+
+    @cached_property
+    def lookup(self) -> TextLookup:
+        """For a whole column of text."""
+        return TextLookup(self.exact_codes)
 
     def at_full_precision(self, cell: Any) -> object:
         """For a float32 or a float16, the numeric category that rounds to it. Any other cell is returned as it is."""

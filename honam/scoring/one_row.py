@@ -12,6 +12,7 @@ from honam.schema.encoder import Encoder, RowValues
 from honam.schema.input_warnings import InputWarnings
 from honam.schema.target import Target
 from honam.scoring.json_types import ReasonDict, ResultDict
+from honam.scoring.one_result import OneResult
 from honam.scoring.options import ScoringOptions, explained_output, has_reasons
 from honam.scoring.reasons import ReasonRanker
 
@@ -40,13 +41,15 @@ class OneRowScorer:
     ) -> None:
         self._row_kernel, self._baselines, self._reason_ranker = row_kernel, baseline.tolist(), reason_ranker
         self._encoder, self._target, self._has_offset = encoder, target, encoder.schema.offset is not None
-        self._feature_names, self._interaction_names = encoder.schema.names, interaction_names
+        self._feature_names = encoder.schema.names
+        # Keyed by floats, which is how a row kernel gives its indices.
+        self._names_of_term = {float(index): names for index, names in enumerate(interaction_names)}.__getitem__
         self._count_of_all = len(interaction_names) if is_complete else None
         self._default_output = explained_output(target, None)
         self._no_flags = np.zeros((1, len(self._feature_names)), np.int8)
         self.no_warnings = InputWarnings(self._feature_names, self._no_flags, flag_count=0, extra_keys={})
 
-    def score(self, row: Mapping[Any, Any], count: int, options: ScoringOptions) -> tuple[ResultDict, InputWarnings]:
+    def score(self, row: Mapping[Any, Any], count: int, options: ScoringOptions) -> tuple[OneResult, InputWarnings]:
         """With the `count` largest interactions."""
         cells, binding = self._encoder.read_row(row)
         values = np.array(cells, np.float64)
@@ -65,20 +68,17 @@ class OneRowScorer:
 
         result = self._decision(terms, options.contributions)
         if options.contributions:
-            baseline, names = self._baselines[int(terms.output)], self._interaction_names
+            baseline = self._baselines[int(terms.output)]
             result["baseline"] = baseline
             result["offset"] = offset
             result["features"] = dict(zip(self._feature_names, terms.mains))  # noqa: B905  # the keyword is slow
-            result["interactions"] = [
-                {"features": names[int(index)], "contribution": value}
-                for index, value in zip(terms.indices, terms.interactions)  # noqa: B905
-            ]
+            result["interactions"] = []
             lists_all = count == self._count_of_all
             result["remainder"] = 0.0 if lists_all else terms.score - baseline - offset - terms.listed_sum
         if options.attributions:
             result["attributions"] = dict(zip(self._feature_names, terms.details()[2].tolist(), strict=True))
             result["reasons"] = self._reasons(row, binding, values, terms, options)
-        return result, warnings
+        return OneResult(result, list(map(self._names_of_term, terms.indices)), terms.interactions), warnings
 
     def _decision(self, terms: RowTerms, names_class: bool) -> ResultDict:
         target, score = self._target, terms.score

@@ -1,8 +1,7 @@
 """What `predict` and `explain` return, from a `Model` and from a `Client` alike."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
-from functools import cached_property
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -11,13 +10,11 @@ from honam.model.results import Decomposition, Ranking, Reference, Result
 from honam.schema.input_warnings import InputWarning
 from honam.schema.target import Scale
 from honam.scoring.json_types import PredictionsDict, ResultDict, WarningDict
+from honam.scoring.one_result import OneResult
 from honam.scoring.result_columns import CodedColumn, Column, ResultColumns, ResultRecords
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_RESULTS = list[Result]  # built once, as subscripting a type is a measurable part of scoring one row
-
 
 PRINTED_ITEMS = 5
 SLICE_ROWS = 100
@@ -48,15 +45,18 @@ class Predictions:
     ranking: Ranking
     warnings: list[InputWarning]
     warnings_omitted: int
-    _results: ResultColumns | ResultRecords
+    _results: ResultColumns | ResultRecords | OneResult
     _index: Any = None
     reference: Reference | None = None
     max_reasons: int | None = None
+    _typed_results: list[Result] | None = field(default=None, init=False)
 
-    @cached_property
+    @property
     def results(self) -> list[Result]:
         """One for each row, in order."""
-        return msgspec.convert(self._results.to_records(), _RESULTS)
+        if self._typed_results is None:  # `cached_property` takes a lock, which is a twentieth of one row's time
+            self._typed_results = self._results.to_results()
+        return self._typed_results
 
     def __len__(self) -> int:
         return self._results.rows
@@ -67,7 +67,7 @@ class Predictions:
         return self._attributes() == other._attributes() and self.results == other.results
 
     def __repr__(self) -> str:
-        first_results = msgspec.convert(self._results.select(slice(PRINTED_ITEMS)).to_records(), _RESULTS)
+        first_results = self._results.select(slice(PRINTED_ITEMS)).to_results()
         texts = {name: repr(value) for name, value in self._attributes().items()}
         texts["warnings"] = _abridged(self.warnings[:PRINTED_ITEMS], len(self.warnings))
         texts["results"] = _abridged(first_results, len(self))
@@ -96,8 +96,8 @@ class Predictions:
             return column.copy()
 
         results = self._results
-        if isinstance(results, ResultRecords):
-            results = results.to_columns(self.max_reasons)
+        if not isinstance(results, ResultColumns):
+            results = ResultRecords(results.to_records()).to_columns(self.max_reasons)
         columns = {name: array_of(column) for name, column in results.to_frame_columns().items()}
         return pd.DataFrame(columns, index=self._index, copy=False)
 

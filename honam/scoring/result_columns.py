@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, cast
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from honam.arrays import Floats, Ints
+from honam.model.results import Result
 from honam.schema.sent_cells import SentCells
 from honam.schema.values import category_text
 from honam.scoring.json_types import ResultDict
@@ -118,6 +120,9 @@ class ResultColumns(NamedTuple):
         records = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
         return cast("list[ResultDict]", records)
 
+    def to_results(self) -> list[Result]:
+        return msgspec.convert(self.to_records(), list[Result])
+
     def to_frame_columns(self) -> dict[str, Column]:
         """One column for each field, class, feature, listed interaction and reason."""
         columns = self.scalars.present()
@@ -154,6 +159,9 @@ class ResultRecords(NamedTuple):
 
     def to_records(self) -> list[ResultDict]:
         return self.records
+
+    def to_results(self) -> list[Result]:
+        return msgspec.convert(self.records, list[Result])
 
     def to_columns(self, max_reasons: int | None) -> ResultColumns:
         if not self.records:

@@ -20,11 +20,12 @@ from honam.schema.input_warnings import InputWarnings
 from honam.schema.json_rows import json_ids
 from honam.schema.target import Target
 from honam.scoring.dispatch import Dispatcher, Placement
+from honam.scoring.one_result import OneResult
 from honam.scoring.one_row import OneRowScorer
 from honam.scoring.options import ScoringOptions, TopInteractions, explained_output, has_reasons
 from honam.scoring.predictions import Predictions
 from honam.scoring.reasons import ReasonRanker, ReasonTable
-from honam.scoring.result_columns import CodedColumn, Contributions, ResultColumns, ResultRecords, ScalarColumns
+from honam.scoring.result_columns import CodedColumn, Contributions, ResultColumns, ScalarColumns
 
 ONLY_SCORES = Wanted()
 
@@ -120,9 +121,9 @@ class Scorer:
             return None
         result, warnings = self._one_row.score(rows[0], count, options)
         if ids is not None:
-            result = {"id": checked_ids(ids, 1)[0], **result}
-        gives_reasons = result.get("reasons") is not None
-        return self._predictions(model_id, ResultRecords([result]), warnings, options, gives_reasons), warnings
+            result.record = {"id": checked_ids(ids, 1)[0], **result.record}
+        gives_reasons = result.record.get("reasons") is not None
+        return self._predictions(model_id, result, warnings, options, gives_reasons), warnings
 
     def _score_batch(
         self, model_id: str | None, rows: Rows, ids: Sequence[RowId] | None, options: ScoringOptions
@@ -152,7 +153,7 @@ class Scorer:
     def _predictions(
         self,
         model_id: str | None,
-        results: ResultColumns | ResultRecords,
+        results: ResultColumns | OneResult,
         warnings: InputWarnings,
         options: ScoringOptions,
         gives_reasons: bool,

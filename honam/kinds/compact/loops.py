@@ -119,8 +119,7 @@ def evaluate_rows(
     located, searched = np.empty((features, size)), np.empty(size, np.uint64)
     lows, fractions = np.empty((len(axes), size), np.int64), np.empty((len(axes), size))
     block_mains, block_interactions = np.zeros((features, size)), np.empty((len(terms), size))
-    top_indices, top_values = np.empty((listed.shape[1], size), np.int64), np.empty((listed.shape[1], size))
-    block_outputs, totals, top_totals = np.empty(size, np.int64), np.empty(size), np.empty(size)
+    block_outputs, totals = np.empty(size, np.int64), np.empty(size)
     wants_terms = len(main_values) > 0 or len(attributions) > 0
     for start in range(first, stop, BLOCK):
         count = min(BLOCK, stop - start)
@@ -154,15 +153,15 @@ def evaluate_rows(
             _main_effects(count, block_outputs, located, main_features, mains, block_mains)
             _interactions(count, block_outputs, lows, fractions, terms, cells, block_interactions)
         if len(main_values):
-            largest_in_block(count, block_interactions, top_indices, top_values)
+            largest_in_block(start, count, block_interactions, indices, listed)
             copy_block(start, count, block_mains, main_values)
-            copy_block(start, count, top_indices, indices)
-            copy_block(start, count, top_values, listed)
-            totals[:], top_totals[:] = 0, 0
+            totals[:] = 0
             _add_terms(count, block_mains, totals)
-            _add_terms(count, top_values, top_totals)
             for row in range(count):
-                listed_sums[start + row] = totals[row] + top_totals[row]
+                listed_total = 0.0
+                for place in range(listed.shape[1]):
+                    listed_total += listed[start + row, place]
+                listed_sums[start + row] = totals[row] + listed_total
         if len(every_interaction):
             copy_block(start, count, block_interactions, every_interaction)
         if len(attributions):

@@ -1,0 +1,54 @@
+"""Reads a row that is a dict, by the rules in `values.py`, with short cuts for the commonest cells."""
+
+from collections.abc import Callable, Mapping, Sequence
+from math import isfinite, nan
+from typing import Any
+
+from honam.errors import InputError, quoted
+from honam.kernels.locate import ABSENT
+from honam.schema.binding import Binding, RowBinder
+from honam.schema.columns import Schema
+from honam.schema.number_reader import NumberReader
+from honam.schema.values import CategoryReader, CellError
+
+NOT_SENT = object()
+
+
+class RowReader:
+    """`readers` has a function for each of the schema's inputs, from a cell to its number or code."""
+
+    def __init__(self, schema: Schema, readers: Sequence[Callable[[object], float]]) -> None:
+        self.bind, self._names, self._readers = RowBinder(schema), schema.inputs, readers
+        self._nothing_sent = (NOT_SENT,) * len(readers)
+        self._numbers = [i for i, read in enumerate(readers) if isinstance(read, NumberReader) and read.keeps_floats]
+        self._others = [
+            (index, read.exact_codes if isinstance(read, CategoryReader) else {})
+            for index, read in enumerate(readers)
+            if index not in self._numbers
+        ]
+
+    def read(self, row: Mapping[Any, Any], number: int = 0) -> tuple[list[float], Binding]:
+        """The row's values as [inputs], and how its keys were matched. `number` is for an error to name."""
+        binding = self.bind(row, number)
+        values = list(map(row.get, binding.input_keys, self._nothing_sent))
+        try:
+            for index in self._numbers:
+                cell = values[index]
+                if not (isfinite(cell) if type(cell) is float else type(cell) is int and cell.bit_length() < 64):
+                    values[index] = self._read_cell(index, cell)
+            for index, codes in self._others:
+                cell = values[index]
+                values[index] = codes[cell] if type(cell) is str and cell in codes else self._read_cell(index, cell)
+        except CellError:
+            self._refuse_first_bad_cell(row, binding, number)
+        return values, binding
+
+    def _read_cell(self, index: int, cell: object) -> float:
+        return nan if cell is None else ABSENT if cell is NOT_SENT else self._readers[index](cell)
+
+    def _refuse_first_bad_cell(self, row: Mapping[Any, Any], binding: Binding, number: int) -> None:
+        for index, (name, key) in enumerate(zip(self._names, binding.input_keys, strict=True)):
+            try:
+                self._read_cell(index, row.get(key))
+            except CellError as error:
+                raise InputError("invalid_value", f"Row {number}, {quoted(name)}: {error}.", number, name) from None

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from typing import NamedTuple
 
 # The child reads its own high-water mark, as the one from getrusage starts at its parent's size.
 SCRIPT = """
@@ -13,7 +14,18 @@ honam_cli.main.run()
 """
 
 
-def cost_of(database_url: str, *arguments: object) -> str:
+class Cost(NamedTuple):
+    mebibytes: float
+    seconds: float
+
+
+def run_command(database_url: str, *arguments: object) -> Cost:
     started, env = time.perf_counter(), os.environ | {"HONAM_DATABASE_URL": database_url}
-    status = subprocess.check_output([sys.executable, "-c", SCRIPT, *map(str, arguments)], text=True, env=env)
-    return f"{int(status.split('VmHWM:')[1].split()[0]) / 1024:.0f} MiB, {time.perf_counter() - started:.0f} s"
+    run = subprocess.run([sys.executable, "-c", SCRIPT, *map(str, arguments)], text=True, env=env, capture_output=True)
+    assert run.returncode == 0, run.stderr
+    return Cost(int(run.stdout.split("VmHWM:")[1].split()[0]) / 1024, time.perf_counter() - started)
+
+
+def cost_of(database_url: str, *arguments: object) -> str:
+    cost = run_command(database_url, *arguments)
+    return f"{cost.mebibytes:.0f} MiB, {cost.seconds:.0f} s"

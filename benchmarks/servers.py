@@ -13,6 +13,7 @@ import httpx
 import uvicorn
 
 from honam_service.app import create_app
+from honam_service.batching import BatchedHttpProtocol
 from honam_service.settings import Settings
 
 HONAM = [sys.executable, "-m", "honam_cli"]
@@ -47,7 +48,9 @@ class Server(httpx.Client):
         self.url = f"http://127.0.0.1:{port}"
         super().__init__(base_url=self.url, timeout=120)
         self.app = create_app(Settings(**settings))
-        self._server = uvicorn.Server(uvicorn.Config(self.app, port=port, log_config=None, ws="none"))
+        self._server = uvicorn.Server(
+            uvicorn.Config(self.app, port=port, log_config=None, http=BatchedHttpProtocol, ws="none")
+        )
         self._thread = threading.Thread(target=self._server.run)
 
     def __enter__(self) -> Self:

@@ -1,9 +1,11 @@
-"""Splits a stream into batches that are bounded in bytes as well as in count."""
+"""Works through a stream in bounded memory."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def batches(
@@ -20,3 +22,22 @@ def batches(
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def map_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """As `map`, but a thread works on each item while the caller uses the last result and reads the next item.
+
+    Results and errors come in the order that `map` would give them.
+    """
+    with ThreadPoolExecutor(1, thread_name_prefix="honam-ahead") as thread:
+        unread, under_way = iter(items), list[Future[Result]]()
+        while True:
+            try:
+                under_way.append(thread.submit(work, next(unread)))
+            except Exception as stop:
+                yield from (future.result() for future in under_way)
+                if isinstance(stop, StopIteration):
+                    return
+                raise
+            if len(under_way) > 1:
+                yield under_way.pop(0).result()

@@ -40,7 +40,7 @@ def run_batch(
             cluster = stack.enter_context(connect(ray))
             frames = batch.score(file, reading, progress, cluster.map)
         else:
-            frames = batch.score(file, reading, progress, map)
+            frames = batch.score(file, reading, progress)
         if output:
             write_file(frames, output)
         else:

@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from os import PathLike
 from typing import Any, TypedDict, Unpack
 
@@ -16,7 +18,7 @@ from honam.errors import InputError, NotFoundError, quoted
 from honam.ids import ModelId
 from honam.io.audit_export import write_new_records, write_records
 from honam.registry import versions
-from honam.registry.audit_compression import compressor, dictionary_for_writing
+from honam.registry.audit_compression import compress, dictionary_for_writing
 from honam.registry.audit_feed import feed_keys
 from honam.registry.audit_pruning import count_before, prune_before
 from honam.registry.audit_reading import decode_record, read_inputs, read_records, stored_json
@@ -101,14 +103,13 @@ class AuditLog:
 
     def _compressed(self, records: Sequence[PreparedRecord]) -> list[dict[str, Any]]:
         """Rows for the table. This is done on the writer's thread, and Zstandard releases the GIL."""
-        versions_in_batch = {ModelId(record["name"], record["version"]) for record in records}
-        compressors = {version: compressor(self._dictionary(version)) for version in versions_in_batch}
-        rows = []
-        for record in records:
-            row: dict[str, Any] = dict(record)
-            text = row.pop("record")
-            compressed = compressors[ModelId(record["name"], record["version"])].compress(text)
-            rows.append(row | {"json_bytes": len(text), "compressed": compressed})
+        rows: list[dict[str, Any]] = [{**record} for record in records]
+        for (name, number), run in groupby(rows, itemgetter("name", "version")):
+            same_version = list(run)
+            texts = [row.pop("record") for row in same_version]
+            frames = compress(texts, self._dictionary(ModelId(name, number)))
+            for row, text, frame in zip(same_version, texts, frames, strict=True):
+                row["json_bytes"], row["compressed"] = len(text), frame
         return rows
 
     def _dictionary(self, version: ModelId) -> bytes:

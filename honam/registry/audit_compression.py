@@ -31,9 +31,11 @@ LEVEL = 3
 MAX_INTERACTIONS, MAX_CATEGORIES = 200, 30
 
 
-def compressor(dictionary: bytes) -> ZstdCompressor:
-    """For one thread."""
-    return ZstdCompressor(level=LEVEL, dict_data=_prepared(dictionary), write_checksum=True)
+def compress(records: list[bytes], dictionary: bytes) -> list[bytes]:
+    """In one call, since a call for each would have to win the GIL back from a busy thread each time."""
+    compressor = ZstdCompressor(level=LEVEL, dict_data=_prepared(dictionary), write_checksum=True)
+    frames = compressor.multi_compress_to_buffer(records)
+    return [frames[index].tobytes() for index in range(len(records))]
 
 
 def decompress(compressed: Iterable[bytes], dictionary: bytes) -> list[bytes]:

@@ -109,10 +109,12 @@ class Encoder:
 
     def inputs_of(self, row: Mapping[str, Any]) -> dict[str, Any]:
         """The part of a row that the model reads, under the keys that were sent. A float32 is as it was read."""
-        inputs = {}
-        for name, key in self._bind(row).keys.items():
-            cell = row[key]  # type: ignore[index]  # the row's own key
-            inputs[str(key)] = self.shown(self.schema.inputs.index(name), cell) if type(cell) in NARROW_TYPES else cell
+        keys: dict[str, Any] = self._bind(row).keys
+        inputs = {str(key): row[key] for key in keys.values()}
+        if not set(map(type, inputs.values())).isdisjoint(NARROW_TYPES):
+            for name, key in keys.items():
+                if type(row[key]) in NARROW_TYPES:
+                    inputs[str(key)] = self.shown(self.schema.inputs.index(name), row[key])
         return inputs
 
     def shown(self, index: int, cell: object) -> Any:

@@ -33,17 +33,17 @@ class Authenticator:
     def __init__(self, registry_cache: RegistryCache, grace_seconds: float) -> None:
         self._registry_cache, self._grace_seconds = registry_cache, grace_seconds
 
-    async def identify(self, headers: Mapping[str, str], peer: str | None) -> Caller:
+    async def identify(self, headers: Mapping[bytes, bytes], peer: str | None) -> Caller:
         """The caller whose bearer key is in `headers`. Until a first key is made, any caller on this machine."""
         registry_cache = self._registry_cache
         if registry_cache.age > self._grace_seconds:
             await registry_cache.refresh_or_fail()
-        scheme, _, secret = headers.get("authorization", "").partition(" ")
-        key_digest = digest(secret.strip()) if scheme.lower() == "bearer" and secret.strip() else None
+        scheme, _, secret = headers.get(b"authorization", b"").decode("latin-1").partition(" ")
+        key_digest = digest(secret) if scheme.lower() == "bearer" and (secret := secret.strip()) else None
         if key_digest and key_digest not in registry_cache.snapshot.keys:
             await registry_cache.refresh_or_fail()
         if not registry_cache.snapshot.keys:
-            _require_local(headers, peer)
+            _require_local({name.decode("latin-1"): value.decode("latin-1") for name, value in headers.items()}, peer)
             return LOCAL_USER
         if key_digest is None:
             raise AuthenticationError("missing_key", "Send a key, as `Authorization: Bearer KEY`.")

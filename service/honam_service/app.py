@@ -44,6 +44,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         version=__version__,
         lifespan=lifespan,
         redoc_url=None,
+        # They would hold exceptions' text, which may quote an input, and asking whether they are on slows each request.
+        telemetry={"logs": False},
         swagger_ui_parameters={"validatorUrl": None},
     )
     for module in (

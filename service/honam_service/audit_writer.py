@@ -6,6 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from honam.errors import UnavailableError
 from honam.registry.audit import AuditLog, PreparedRecord
+from honam_service.deadlines import Deadlines
+
+# Of the event loop. An idle turn takes microseconds, and a request takes a few from its arrival to its record.
+QUIET_TURNS, MAX_GATHERING_TURNS = 4, 12
 
 log = logging.getLogger(__name__)
 
@@ -14,7 +18,8 @@ class AuditWriter:
     """Group commit for the audit log: one transaction holds the records of every request that is waiting."""
 
     def __init__(self, audit: AuditLog, timeout_seconds: float) -> None:
-        self._audit, self._timeout_seconds = audit, timeout_seconds
+        self._audit, self._deadlines = audit, Deadlines(timeout_seconds)
+        self._loop = asyncio.get_running_loop()
         self._pending: list[tuple[list[PreparedRecord], asyncio.Future[bool]]] = []
         self._committer: asyncio.Task[None] | None = None
         # A thread of its own, so that long reports in the shared pool cannot hold up decisions.
@@ -22,13 +27,12 @@ class AuditWriter:
 
     async def write(self, records: list[PreparedRecord]) -> None:
         """Return once the records are committed. Raise `UnavailableError` if that fails or times out."""
-        committed: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        committed: asyncio.Future[bool] = self._loop.create_future()
         self._pending.append((records, committed))
         if self._committer is None or self._committer.done():
             self._committer = asyncio.create_task(self._commit_pending())
         try:
-            async with asyncio.timeout(self._timeout_seconds):
-                is_stored = await committed
+            is_stored = await self._deadlines.limit(committed)
         except TimeoutError:
             # A commit that is under way may yet land, which leaves a record of a decision that nobody received.
             self._pending = [(queued, future) for queued, future in self._pending if future is not committed]
@@ -43,12 +47,25 @@ class AuditWriter:
 
     async def _commit_pending(self) -> None:
         while self._pending:
+            await self._gather()
             batch, self._pending = self._pending, []
+            if not batch:  # they timed out meanwhile
+                return
             requests = [records for records, _ in batch]
-            outcomes = await asyncio.get_running_loop().run_in_executor(self._thread, self._commit, requests)
+            outcomes = await self._loop.run_in_executor(self._thread, self._commit, requests)
             for (_, committed), succeeded in zip(batch, outcomes, strict=True):
                 if not committed.done():
                     committed.set_result(succeeded)
+
+    async def _gather(self) -> None:
+        """Let requests that are being read join the commit, which costs about as much as ten of them."""
+        quiet_turns = 0
+        for _ in range(MAX_GATHERING_TURNS):
+            waiting = len(self._pending)
+            await asyncio.sleep(0)
+            quiet_turns = quiet_turns + 1 if len(self._pending) == waiting else 0
+            if quiet_turns == QUIET_TURNS:
+                return
 
     def _commit(self, requests: list[list[PreparedRecord]]) -> list[bool]:
         """Store several requests' records, and return whether each request's were stored."""

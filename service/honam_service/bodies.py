@@ -1,6 +1,5 @@
 """Reads a request's body within the limit, and writes JSON answers."""
 
-import asyncio
 import codecs
 import zlib
 from typing import Any
@@ -11,23 +10,27 @@ from starlette.types import Receive
 
 from honam.errors import InputError, LimitError, quoted
 from honam_service import json_pieces
+from honam_service.deadlines import Deadlines
 from honam_service.settings import Settings
 
 
-async def read_body(receive: Receive, settings: Settings) -> bytes:
+async def read_body(receive: Receive, settings: Settings, uploads: Deadlines) -> bytes:
     """Read a request's whole body, within the limits on its size and on the upload's time."""
-    chunks, size = [], 0
     try:
-        async with asyncio.timeout(settings.max_upload_seconds):
-            while (message := await receive())["type"] == "http.request":
-                chunks.append(message.get("body", b""))
-                size += len(chunks[-1])
-                settings.enforce("max_body_bytes", size, "bytes")
-                if not message.get("more_body"):
-                    return b"".join(chunks)
+        return await uploads.limit(_read_chunks(receive, settings))
     except TimeoutError:
-        cause = f"The upload is past the limit of {settings.max_upload_seconds:g} seconds (HONAM_MAX_UPLOAD_SECONDS)."
+        cause = f"The upload is past the limit of {uploads.seconds:g} seconds (HONAM_MAX_UPLOAD_SECONDS)."
         raise LimitError("limit_exceeded", cause) from None
+
+
+async def _read_chunks(receive: Receive, settings: Settings) -> bytes:
+    chunks, size = [], 0
+    while (message := await receive())["type"] == "http.request":
+        chunks.append(message.get("body", b""))
+        size += len(chunks[-1])
+        settings.enforce("max_body_bytes", size, "bytes")
+        if not message.get("more_body"):
+            return b"".join(chunks)
     raise InputError("incomplete_body", "The upload was abandoned.")
 
 
@@ -69,3 +72,11 @@ class JsonResponse(Response):
 
     def render(self, content: Any) -> bytes:
         return msgspec.json.encode(content)
+
+
+class EncodedJsonResponse(Response):
+    """A 200 with JSON that is encoded already. It skips `Response`'s general handling of headers."""
+
+    def __init__(self, body: bytes) -> None:
+        self.status_code, self.body, self.background = 200, body, None
+        self.raw_headers = [(b"content-length", b"%d" % len(body)), (b"content-type", b"application/json")]

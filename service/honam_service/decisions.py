@@ -55,7 +55,8 @@ class Decisions:
         self, request: ScoringRequest, caller: Caller, render: Callable[[Predictions], Rendered]
     ) -> Rendered:
         """The response that `render` makes of the predictions, once any records of them are committed."""
-        loaded = await self._cache.get(await self._registry_cache.resolve(request.model))
+        loaded = self._cache.peek(self._registry_cache.snapshot.versions.get(request.model))
+        loaded = loaded or await self._cache.get(await self._registry_cache.resolve(request.model))
         rows, model_id, request_id = len(request.rows), loaded.model.id, logs.request_id.get()
         self._enforce_limits(loaded, rows, request.options)
 
@@ -68,8 +69,8 @@ class Decisions:
             records = _audit_records(loaded, request, scored, caller, request_id) if request.record else []
             return render(scored.predictions), records
 
-        size = size_of_batch(rows, rows * loaded.model.function.work_per_row)
-        response, records = await self._workload.run(size, score_and_render)
+        size = size_of_batch(rows, rows * loaded.work_per_row)
+        response, records = score_and_render() if size == "small" else await self._workload.run(size, score_and_render)
         if records:
             await (self._batch_writer if size == "large" else self._writer).write(records)
             self._metrics.records(model_id).inc(len(records))
@@ -84,7 +85,7 @@ class Decisions:
         enforce("max_contribution_rows", rows, "rows with contributions")
         listed = len(model.features) + model.scorer.listed_count(options.top_interactions)
         enforce("max_listed_terms", rows * listed, "listed terms")
-        enforce("max_computed_terms", rows * model.function.work_per_row, "computed terms")
+        enforce("max_computed_terms", rows * loaded.work_per_row, "computed terms")
 
 
 def _score(loaded: LoadedModel, request: ScoringRequest) -> ScoredRows:

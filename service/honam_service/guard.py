@@ -69,15 +69,21 @@ class GuardedRoute(APIRoute):
                 return await handle(request)
 
         async def guarded(raw: Request) -> Response:
-            return await self._authorise_and_handle(raw, handle_with_fastapi)
+            return await self._authorise_and_handle(GuardedRequest(raw.scope, raw.receive), handle_with_fastapi)
 
         return guarded
 
-    def answer_directly(self, raw: Request) -> Awaitable[Response]:
+    def answer_directly(self, request: GuardedRequest) -> Awaitable[Response]:
         """Call an endpoint of the form `async (body, request) -> Response`, without FastAPI's dependency solving."""
-        return self._authorise_and_handle(raw, self._call_endpoint)
+        return self._authorise_and_handle(request, self._call_endpoint)
 
-    async def _call_endpoint(self, request: GuardedRequest) -> Response:
+    def _call_endpoint(self, request: GuardedRequest) -> Awaitable[Response]:
+        if len(request.content) > LARGE_BYTES:
+            return self._parse_in_thread_and_call(request)
+        response: Awaitable[Response] = self.endpoint(self._parse_body(request), request)
+        return response
+
+    async def _parse_in_thread_and_call(self, request: GuardedRequest) -> Response:
         body = await request.services.workload.run(request.size, self._parse_body, request)
         response: Response = await self.endpoint(body, request)
         return response
@@ -95,28 +101,29 @@ class GuardedRoute(APIRoute):
         return validated(self._body_type, request.parse())
 
     async def _authorise_and_handle(
-        self, raw: Request, handle: Callable[[GuardedRequest], Awaitable[Response]]
+        self, request: GuardedRequest, handle: Callable[[GuardedRequest], Awaitable[Response]]
     ) -> Response:
-        services: Services = raw.scope["app"].state.services
-        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in raw.scope["headers"]}
+        scope = request.scope
+        services: Services = scope["app"].state.services
+        headers, client = dict(scope["headers"]), scope.get("client")
         workload, settings = services.workload, services.settings
-        client = raw.scope.get("client")
-        request = GuardedRequest(raw.scope)
         request.services = services
-        request.caller = await services.authenticator.identify(headers, peer=client[0] if client else None)
-        raw.scope["honam.key"] = request.caller.key_name
-        request.caller.require(self.scope)
-        content_length = int(headers.get("content-length", 0))
-        encoding = headers.get("content-encoding", "identity")
+        request.caller = caller = await services.authenticator.identify(headers, client[0] if client else None)
+        scope["honam.key"] = caller.key_name
+        caller.require(self.scope)
+        content_length = int(headers.get(b"content-length", 0))
+        encoding = headers.get(b"content-encoding", b"identity").decode("latin-1")
         settings.enforce("max_body_bytes", content_length, "bytes")
         # The size of a compressed or chunked body is not known until it has been read.
-        is_small = content_length <= LARGE_BYTES and encoding == "identity" and "transfer-encoding" not in headers
+        is_small = content_length <= LARGE_BYTES and encoding == "identity" and b"transfer-encoding" not in headers
         with workload.heavy_requests if self._is_heavy else workload.requests:
             if is_small:
-                request.content = await read_body(raw.receive, settings) if content_length else b""
+                request.content = (
+                    await read_body(request.receive, settings, services.uploads) if content_length else b""
+                )
                 return await handle(request)
             with workload.large_requests:
-                request.content = await read_body(raw.receive, settings)
+                request.content = await read_body(request.receive, settings, services.uploads)
                 if encoding != "identity":
                     size = request.size if request.size == "large" else "medium"
                     request.content = await workload.run(size, decompress, request.content, encoding, settings)

@@ -10,23 +10,35 @@ from typing import Any
 
 import msgspec
 
+ATOMIC_BYTES = 4000  # Linux may mix a write of over 4,096 bytes to a pipe with another worker's
+_ENCODER = msgspec.json.Encoder()
+
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 
-def write_line(level: str, message: str, fields: dict[str, Any]) -> None:
-    """Called directly for each request, as the logging module would add a tenth to its cost."""
-    line = {"time": datetime.now(UTC), "level": level, "message": message, "request_id": request_id.get(), **fields}
+def write_lines(lines: list[dict[str, Any]]) -> None:
+    """Called directly for requests, as the logging module would add a tenth to their cost."""
+    text = _ENCODER.encode_lines(lines).decode()
     with suppress(OSError):  # a full disk must not fail the request
-        sys.stderr.write(msgspec.json.encode(line).decode() + "\n")
+        while text:
+            end = text.rfind("\n", 0, ATOMIC_BYTES) + 1 or text.index("\n") + 1
+            sys.stderr.write(text[:end])
+            text = text[end:]
 
 
 class JsonHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        fields: dict[str, Any] = {"logger": record.name}
+        fields: dict[str, Any] = {
+            "time": datetime.now(UTC),
+            "level": record.levelname.lower(),
+            "message": record.getMessage(),
+            "request_id": request_id.get(),
+            "logger": record.name,
+        }
         if record.exc_info and record.exc_info[0]:
             # Without the exception's text, which may quote an input.
             fields |= {"error": record.exc_info[0].__name__, "traceback": traceback.format_tb(record.exc_info[2])}
-        write_line(record.levelname.lower(), record.getMessage(), fields)
+        write_lines([fields])
 
 
 LOG_CONFIG = {

@@ -1,25 +1,23 @@
 """What every request passes through: its id, its metrics and log line, and a fast path for the scoring routes."""
 
 import logging
-import os
+import random
 import re
 from collections.abc import Iterable
 from time import perf_counter
 
-from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from honam.errors import HonamError
 from honam_service import logs
 from honam_service.errors import error_response
-from honam_service.guard import GuardedRoute
+from honam_service.guard import GuardedRequest, GuardedRoute
+from honam_service.request_log import Answered
 from honam_service.services import Services
 
 REQUEST_ID = re.compile(rb"[A-Za-z0-9._:=-]{1,128}")
-UNLOGGED_ROUTES = frozenset(
-    {"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready", "/ping", "/health", "/metrics"}
-)
 SECURITY_HEADERS = [(b"x-content-type-options", b"nosniff")]
+_RANDOM = random.Random()  # an id need not be secret, and this takes no system call
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +50,7 @@ class RequestMiddleware:
         try:
             if route := self._fast_routes.get((scope["method"], scope["path"])):
                 scope["route"] = route
-                response = await route.answer_directly(Request(scope, receive))
+                response = await route.answer_directly(GuardedRequest(scope, receive))
                 await response(scope, receive, send_with_id)
             else:
                 await self._app(scope, receive, send_with_id)
@@ -62,23 +60,18 @@ class RequestMiddleware:
                 error = HonamError("internal_error", "The server failed. Its log has the cause, by request id.")
             if not status:
                 await error_response(error, scope["path"])(scope, receive, send_with_id)
-        return _record_request(scope, status, perf_counter() - started)
+        return _record_request(scope, status, perf_counter() - started, request_id.decode())
 
 
 def _request_id(scope: Scope) -> bytes:
     for name, value in scope["headers"]:
         if name == b"x-request-id" and REQUEST_ID.fullmatch(value):
             return bytes(value)
-    return os.urandom(8).hex().encode()
+    return b"%016x" % _RANDOM.getrandbits(64)
 
 
-def _record_request(scope: Scope, status: int, seconds: float) -> None:
-    """Count and log a request by its route's template, since a path can hold a caller's id and is unbounded."""
+def _record_request(scope: Scope, status: int, seconds: float, request_id: str) -> None:
     services: Services = scope["app"].state.services
     route = getattr(scope.get("route"), "path", "other")
     method = scope["method"] if route != "other" else "other"
-    services.metrics.requests(method, route, status).inc()
-    services.metrics.seconds(route).observe(seconds)
-    if services.settings.access_log and route not in UNLOGGED_ROUTES:
-        fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 2)}
-        logs.write_line("info", "request", fields | {"key": scope.get("honam.key")})
+    services.request_log.add(Answered(method, route, status, seconds, request_id, scope.get("honam.key")))

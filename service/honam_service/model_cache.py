@@ -21,6 +21,7 @@ class LoadedModel(NamedTuple):
     model: Model
     sha256: str
     size: int
+    work_per_row: int
 
 
 class ModelCache:
@@ -29,11 +30,17 @@ class ModelCache:
         self._loaded: OrderedDict[ModelId, LoadedModel] = OrderedDict()
         self._loading: dict[ModelId, asyncio.Future[LoadedModel]] = {}
 
+    def peek(self, version: ModelId | None) -> LoadedModel | None:
+        """The version, if it is loaded already."""
+        if version is None or version not in self._loaded:
+            return None
+        self._loaded.move_to_end(version)
+        return self._loaded[version]
+
     async def get(self, version: ModelId) -> LoadedModel:
         """Requests that arrive while a version loads wait for that one load."""
-        if version in self._loaded:
-            self._loaded.move_to_end(version)
-            return self._loaded[version]
+        if loaded := self.peek(version):
+            return loaded
         if version not in self._loading:
             self._loading[version] = asyncio.ensure_future(self._admit(version))
         return await asyncio.shield(self._loading[version])
@@ -58,4 +65,4 @@ class ModelCache:
         # Laying out its tables here, off the event loop, spares the first request.
         check_servable(model)
         size = sum(np.asarray(tensor).nbytes for tensor in model.function.tensors().values())
-        return LoadedModel(version, model, sha256, COPIES_IN_MEMORY * size)
+        return LoadedModel(version, model, sha256, COPIES_IN_MEMORY * size, model.function.work_per_row)

@@ -10,6 +10,7 @@ from honam import Registry
 from honam.errors import ForbiddenError
 from honam.kernels.devices import Device, resolve_device
 from honam_service.access import is_loopback
+from honam_service.batching import BatchedHttpProtocol
 from honam_service.logs import LOG_CONFIG
 from honam_service.settings import read_settings
 
@@ -34,6 +35,7 @@ def serve(host: str, port: int, workers: int = 1, device: Device | None = None) 
             port=port,
             workers=workers,
             lifespan="on",
+            http=BatchedHttpProtocol,
             ws="none",
             log_config=LOG_CONFIG,
             access_log=False,

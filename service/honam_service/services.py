@@ -8,11 +8,13 @@ from honam import Registry
 from honam.kernels.devices import resolve_device
 from honam_service.access import Authenticator
 from honam_service.audit_writer import AuditWriter
+from honam_service.deadlines import Deadlines
 from honam_service.decisions import Decisions
 from honam_service.metrics import Metrics
 from honam_service.model_cache import LoadedModel, ModelCache
 from honam_service.registry_cache import RegistryCache
 from honam_service.report_cache import ReportCache
+from honam_service.request_log import RequestLog
 from honam_service.settings import Settings
 from honam_service.warm_up import WarmUp
 from honam_service.workload import Workload, short_pauses
@@ -36,6 +38,8 @@ class Services:
         self.reports = ReportCache()
         self._writers = [AuditWriter(self._audit_registry.audit, settings.max_audit_seconds) for _ in range(2)]
         self.workload, self.metrics = Workload(settings), Metrics()
+        self.request_log = RequestLog(self.metrics, settings.access_log)
+        self.uploads = Deadlines(settings.max_upload_seconds)
         self.decisions = Decisions(
             settings, self.registry_cache, self.cache, self._writers[0], self._writers[1], self.workload, self.metrics
         )

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from honam.batches import map_ahead
 from honam.errors import InputError, quoted
 from honam.model.model import Model
 from honam.model.results import Reference
@@ -65,7 +66,11 @@ class Batch:
         self.model, self._options, self._tally = model, options, WarningTally()
 
     def score(
-        self, path: Path, reading: ReadOptions, progress: Callable[[float], None], map_parts: Callable[..., Any] = map
+        self,
+        path: Path,
+        reading: ReadOptions,
+        progress: Callable[[float], None],
+        map_parts: Callable[..., Any] = map_ahead,
     ) -> Iterator[pd.DataFrame]:
         """`map_parts` works as `map` does, wherever it runs the parts.
 
@@ -136,10 +141,12 @@ def _score_part(
         results, warnings = _results(model, options, plain)
     tally = WarningTally(dict.fromkeys(name for name in warnings.first_row_of_extra_keys() if name not in kept))
     if warnings.flag_count:
-        for name, flags in zip(model.features, warnings.flags.T, strict=True):
-            for flag in np.unique(flags[flags > 0]).tolist():
-                tally.counts[name, flag] = int((flags == flag).sum())
-                tally.first_places[name, flag] = place_of(plain, int((flags == flag).argmax())).lower()
+        rows, features = np.divmod(np.flatnonzero(warnings.flags != 0), len(model.features))
+        flags = warnings.flags[rows, features]
+        _, firsts, counts = np.unique(features * (max(FLAGS) + 1) + flags, return_index=True, return_counts=True)
+        for first, count in zip(firsts.tolist(), counts.tolist(), strict=True):
+            kind = model.features[features[first]], int(flags[first])
+            tally.counts[kind], tally.first_places[kind] = count, place_of(plain, rows[first]).lower()
     if clashes := [name for name in kept if name in results.columns]:
         raise InputError("duplicate_column", f"--keep {quoted(clashes[0])} would clash with an output column.")
     return pd.concat([part.with_labels(kept).cells[kept], results], axis=1), tally

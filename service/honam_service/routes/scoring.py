@@ -10,6 +10,7 @@ from honam.schema.input_warnings import InputWarning
 from honam.schema.target import Label, Scale
 from honam.scoring.options import ScoringOptions
 from honam.scoring.predictions import Predictions, to_json
+from honam_service.bodies import EncodedJsonResponse
 from honam_service.decisions import ScoringRequest
 from honam_service.guard import GuardedRequest, guarded_router
 
@@ -78,7 +79,7 @@ class ScoreResponse(BaseModel):
 
 
 def _render(predictions: Predictions) -> Response:
-    return Response(to_json(predictions), media_type="application/json")
+    return EncodedJsonResponse(to_json(predictions))
 
 
 @router.post("/predict", response_model=ScoreResponse)

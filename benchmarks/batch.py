@@ -18,7 +18,7 @@ from honam.io.frame_writer import write_file
 PART_ROWS, TURNS = 100_000, 3
 CELLS, EXPLAINED_CELLS = 60_000_000, 10_000_000  # of input
 MAX_ROWS, MAX_EXPLAINED_ROWS = 4_000_000, 500_000
-MEMORY_ROWS = (1_000_000, 10_000_000)
+MEMORY_ROWS = (500_000, 5_000_000)
 WAYS = list(product(("csv", "parquet"), (False, True)))
 
 # Arrow is charged for neither its start nor loading the results that it is to write.

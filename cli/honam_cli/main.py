@@ -1,5 +1,7 @@
 """The command tree, and the one place where errors become messages and exit codes."""
 
+import atexit
+import gc
 import sys
 import warnings
 from typing import Annotated, Any
@@ -10,6 +12,8 @@ from honam import __version__
 from honam.errors import DataWarning, HonamError
 from honam_cli import admin, audit, edit, models, outcomes, predict, recourse, reports, reword, serve, train, variants
 from honam_cli.output import say
+
+YOUNG_OBJECTS = 20_000
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
@@ -61,6 +65,10 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def run() -> None:
+    # The libraries make a great many objects that never go. Collecting among them, again and again while they load
+    # and once more at the exit, would be a quarter of a short command's time.
+    gc.set_threshold(YOUNG_OBJECTS)
+    atexit.register(gc.freeze)
     with warnings.catch_warnings():
         warnings.simplefilter("default", DataWarning)
         warnings.showwarning = _show_warning

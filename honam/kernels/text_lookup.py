@@ -12,6 +12,7 @@ import numpy as np
 from honam.arrays import Floats, Ints
 from honam.kernels.compiler import compiled, inlined
 
+NOT_FOUND = np.inf
 WORD = 8  # bytes
 MAX_WORDS = 16  # a longer category is left to the caller
 SLOTS_PER_TEXT = 8  # so that few texts collide
@@ -31,12 +32,12 @@ class TextLookup:
         # The last entry stands for every empty slot. No text has its length.
         self._keys = np.frombuffer(padded + bytes(words * WORD), np.uint64).reshape(len(texts) + 1, words).copy()
         self._lengths = np.array([*map(len, texts), -1])
-        self._codes = np.array([*(encoded[text] for text in texts), np.nan])
+        self._codes = np.array([*(encoded[text] for text in texts), NOT_FOUND])
         self._slots, self._shift = np.full(2**bits, len(texts), np.uint32), np.uint64(64 - bits)
         _fill_slots(self._keys, self._lengths, self._shift, self._slots)
 
     def codes(self, texts: Any) -> Floats:
-        """[rows], from a chunked array of Arrow's large strings. NaN for a null, and for a text that is not found."""
+        """[rows], from a chunked array of Arrow's large strings. NaN for a null, and else a code or `NOT_FOUND`."""
         codes, first = np.empty(len(texts)), 0
         for chunk in filter(len, texts.chunks):
             _, offsets, data = chunk.buffers()

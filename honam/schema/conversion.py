@@ -66,9 +66,11 @@ def named_rows(data: Any) -> "PlainRows | None":
 
 def from_arrow(table: Any) -> "pd.DataFrame":
     """A frame over an Arrow table or record batch. Nothing is converted until a column is read."""
+    import pandas as pd
+
     refuse_repeats(table.column_names)
-    columns = zip(table.column_names, table.columns, strict=True)
-    return _from_columns({name: column for name, column in columns if not name.startswith(UNNAMED_INDEX)})
+    columns = zip(table.column_names, map(pd.arrays.ArrowExtensionArray, table.columns), strict=True)
+    return pd.DataFrame({name: column for name, column in columns if not name.startswith(UNNAMED_INDEX)}, copy=False)
 
 
 def _unnamed_row_error(row: object, number: int) -> InputError:

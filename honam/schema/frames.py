@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from honam.arrays import Floats, Ints
 from honam.errors import InputError, quoted
+from honam.kernels.text_lookup import NOT_FOUND
 from honam.schema.number_reader import NumberReader
 from honam.schema.precision import NARROW_TYPES, widen
 from honam.schema.series import arrow_text, cells_of, plain_series
@@ -127,9 +128,9 @@ def read_series(series: "pd.Series[Any]", name: str, read: Callable[[object], fl
 
 
 def _read_categories(series: "pd.Series[Any]", name: str, read: CategoryReader) -> Floats:
-    """Only the cells that are not spelt exactly as a category, such as missing ones, go through the reader."""
+    """Only the cells that are neither empty nor spelt exactly as a category go through the reader."""
     codes = read.lookup.codes(arrow_text(series))
-    if len(rest := np.flatnonzero(np.isnan(codes))):
+    if len(rest := np.flatnonzero(codes == NOT_FOUND)):
         rest_codes, values = read_distinct(series.iloc[rest], name, read, rows=rest)
         codes[rest] = np.array(values, np.float64)[rest_codes]
     return codes

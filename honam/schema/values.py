@@ -212,7 +212,7 @@ class CategoryReader:
     @cached_property
     def lookup(self) -> TextLookup:
         """For a whole column of text."""
-        return TextLookup(self.exact_codes)
+        return TextLookup({"": math.nan} | self.exact_codes)
 
     def at_full_precision(self, cell: Any) -> object:
         """For a float32 or a float16, the numeric category that rounds to it. Any other cell is returned as it is."""

@@ -15,7 +15,7 @@ from honam.errors import quoted
 from honam.schema.binding import refuse_repeats
 from honam.schema.conversion import UNNAMED_INDEX, from_arrow
 from honam_training.problems import refusal
-from honam_training.reading.part import Part
+from honam_training.reading.part import Part, rows_per_part
 
 NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 # A folder that has one of these holds files that are not, or not yet, part of its table.
@@ -55,7 +55,7 @@ def data_files(folder: Path) -> list[Path]:
 
 def slices(table: Any, cells_per_part: int) -> Iterator[Any]:
     """At least one slice of an Arrow table."""
-    size = max(1, cells_per_part // max(1, table.num_columns))
+    size = rows_per_part(cells_per_part, table.num_columns)
     return (table.slice(start, size) for start in range(0, max(1, table.num_rows), size))
 
 
@@ -84,7 +84,7 @@ def _parquet_tables(file: IO[bytes], cells_per_part: int) -> Iterator[Any]:
     if not parquet.metadata.num_rows:
         yield parquet.read()
         return
-    for batch in parquet.iter_batches(max(1, cells_per_part // max(1, len(parquet.schema_arrow)))):
+    for batch in parquet.iter_batches(rows_per_part(cells_per_part, len(parquet.schema_arrow))):
         yield pyarrow.Table.from_batches([batch])
 
 

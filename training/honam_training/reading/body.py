@@ -16,7 +16,7 @@ from honam_training.reading.delimited import DelimitedText
 from honam_training.reading.header import Header, read_header
 from honam_training.reading.lines import Block, Cells, Line, Lines, is_note, is_word, name_lines
 from honam_training.reading.options import ReadOptions
-from honam_training.reading.part import Part
+from honam_training.reading.part import Part, rows_per_part
 from honam_training.reading.totals import labelled_totals
 
 PREVIEW_LINES = 100
@@ -45,7 +45,7 @@ def parts_of(
     # A footer is known only by counting lines back from the end.
     rest = _with_blocks(lines, text, body) if text and not options.skip_footer else lines
     rows = body.rows(chain(preview[header.lines :], rest))
-    for chunk, is_last in _chunks(rows, size=max(1, cells_per_part // len(header.names))):
+    for chunk, is_last in _chunks(rows, size=rows_per_part(cells_per_part, len(header.names))):
         yield body.part(chunk, is_last)
 
 

@@ -15,6 +15,8 @@ from honam.schema.series import plain_series
 from honam.schema.values import category_text, is_missing
 from honam_training.problems import FileProblem
 
+MIN_COLUMNS = 32
+
 ValueLabels = Mapping[Any, str]
 """A label for each of some values, as Stata and SPSS store them."""
 
@@ -68,6 +70,11 @@ class Part:
             texts = [None if is_missing(v) else self.labels[name].get(v) or category_text(v) for v in values]
             cells[name] = pd.array(np.array(texts, object)[codes], "string[pyarrow]")
         return replace(self, cells=cells, categorical=self.categorical.union(labelled))
+
+
+def rows_per_part(cells_per_part: int, columns: int) -> int:
+    """A narrow table counts as wider, since its results have dozens of columns whatever its own."""
+    return max(1, cells_per_part // max(columns, MIN_COLUMNS))
 
 
 def place_of(frame: pd.DataFrame, row: int) -> str:

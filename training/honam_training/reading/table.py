@@ -19,7 +19,7 @@ from honam_training.reading.part import Expected, Part
 from honam_training.reading.statistical import statistical_parts
 from honam_training.reading.workbooks import workbook_lines
 
-CELLS_PER_FRAME = 500_000
+CELLS_PER_FRAME = 2_000_000
 NOTHING_EXPECTED = Expected()
 
 

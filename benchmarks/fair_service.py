@@ -22,24 +22,31 @@ from benchmarks.databases import new_database
 from benchmarks.http_load import LOAD_CORE, Load, start_honam, start_wrk, wrk_figures
 from benchmarks.markdown import print_table
 
-LARGE_ROWS, SECONDS, CONNECTIONS, PROBES_A_SECOND = 10_000, 6, 2, 50
+LARGE_ROWS, CONNECTIONS = 10_000, 2
+SECONDS, PROBES_A_SECOND, CALLERS = 8, 50, 10
 
 
 def probe(load: Load) -> float:
-    """The p99 in milliseconds, from when each request was due, so that a stall counts against all that it delays."""
-    url, waits = urlsplit(load.url), []
-    bodies = [json.dumps(body).encode() for body in load.bodies]
-    with closing(HTTPConnection(url.netloc, timeout=60)) as connection:
-        started = time.perf_counter()
-        for number in range(SECONDS * PROBES_A_SECOND):
-            due = started + number / PROBES_A_SECOND
-            time.sleep(max(0, due - time.perf_counter()))
-            connection.request("POST", url.path, bodies[number % len(bodies)], {"Authorization": f"Bearer {load.key}"})
-            response = connection.getresponse()
-            text = response.read()
-            assert response.status == 200, text
-            waits.append(time.perf_counter() - due)
-    return float(np.percentile(waits, 99)) * 1e3
+    """The p99 in milliseconds. Requests go out on time, even if earlier ones are not back."""
+    url, bodies = urlsplit(load.url), [json.dumps(body).encode() for body in load.bodies]
+    started = time.perf_counter()
+
+    def caller(first: int) -> list[float]:
+        waits = []
+        with closing(HTTPConnection(url.netloc, timeout=60)) as connection:
+            for number in range(first, SECONDS * PROBES_A_SECOND, CALLERS):
+                due = started + number / PROBES_A_SECOND
+                time.sleep(max(0, due - time.perf_counter()))
+                headers = {"Authorization": f"Bearer {load.key}"}
+                connection.request("POST", url.path, bodies[number % len(bodies)], headers)
+                response = connection.getresponse()
+                text = response.read()
+                assert response.status == 200, text
+                waits.append(time.perf_counter() - due)
+        return waits
+
+    with ThreadPoolExecutor(CALLERS) as pool:
+        return float(np.percentile(np.concatenate(list(pool.map(caller, range(CALLERS)))), 99)) * 1e3
 
 
 def measure(name: str) -> dict[str, list[float]]:
@@ -68,7 +75,7 @@ def measure(name: str) -> dict[str, list[float]]:
             wrk = start_wrk(own.load(route, bodies), folder, connections=CONNECTIONS, seconds=SECONDS + 1)
             with ThreadPoolExecutor(len(probes), initializer=os.sched_setaffinity, initargs=(0, [LOAD_CORE])) as pool:
                 figures[title] = [*pool.map(probe, probes), wrk_figures(wrk)[0]]
-            time.sleep(SECONDS / 2)  # the worker finishes what wrk left
+            time.sleep(3)  # the worker finishes what wrk left
     return figures
 
 

@@ -1,65 +1,98 @@
-"""The torch back end beside the CPU kernel, and beside one eager network a feature on the same device.
+"""A card beside the CPU: the fused Triton kernel and eager torch, with and without copies, and then training.
 
-It needs no data. It prints the batch size from which the device wins, which is the value for HONAM_GPU_MIN_ROWS.
+It needs no data. It prints the batch size from which the card wins, and the value for HONAM_GPU_MIN_TRAINING_ROWS.
 """
 
 import argparse
-from dataclasses import replace
+import time
+from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
 
 import torch
-from torch import Tensor, nn
 
 from benchmarks.markdown import print_table
 from benchmarks.scale import simulate
 from benchmarks.timing import seconds_each
-from honam import HONAMRegressor
-from honam.kernels.devices import resolve_device
-from honam.nn.perceptrons import WIDTHS
+from honam import HONAMRegressor, Model
+from honam.kernels.devices import has_triton, resolve_device
+from honam.kernels.torch_locate import TorchGrid
+from honam.kinds.compact.fused_gpu import CompactTritonKernel
+from honam.kinds.compact.gpu import CompactTorchKernel
+from honam.kinds.compact.layout import build_kernel_tables
+from honam.kinds.evaluation import Wanted
+from honam.scoring.device_check import crossover
 
-FEATURES, SIZES = 23, (1, 64, 1024, 4096, 16_384, 100_000)
+FEATURES, INTERACTIONS = 23, 20
+SIZES, TRAINING_SIZES = (64, 1024, 16_384, 262_144, 1_048_576), (2_000, 20_000, 200_000)
 
 
-def feature_network() -> nn.Module:
-    return nn.Sequential(*(part for sizes in pairwise((1, *WIDTHS)) for part in (nn.Linear(*sizes), nn.LeakyReLU())))
+def finished(device: str, start: Callable[[], object]) -> None:
+    start()
+    torch.get_device_module(device).synchronize()
 
 
-@torch.inference_mode()
-def eager_scores(networks: nn.ModuleList, device: str, rows: Tensor) -> Tensor:
-    """The paper's form at order 2, from [rows, features] on the host to [rows] on the host."""
-    columns = rows.to(device).T[..., None]
-    vectors = torch.stack([network(column) for network, column in zip(networks, columns, strict=True)])
-    total = vectors.sum(dim=0)
-    return (total + (total**2 - (vectors**2).sum(dim=0)) / 2).sum(dim=1).cpu()
+def scoring(model: Model, device: str, sizes: list[int]) -> None:
+    function, encoder, cpu = model.function, model.scorer.encoder, model.scorer.kernel()
+    own = list(function.tables.values())
+    tables = build_kernel_tables(model.schema, function.baseline, own, [table.values for table in own])
+    eager, grid = CompactTorchKernel(tables, FEATURES, device), TorchGrid(encoder.grid, torch.device(device))
+    fused = CompactTritonKernel(tables, FEATURES, device) if has_triton(device) else None
+
+    def eager_on_device(values: torch.Tensor, wanted: Wanted) -> None:
+        positions = grid.locate(values)[0]
+        eager._scores(positions)
+        if wanted.listed:
+            terms = eager._contributions(positions, positions.new_zeros(len(positions), dtype=torch.int64))[1]
+            terms.abs().topk(wanted.listed)
+
+    for title, wanted in (("Scores", Wanted()), ("Contributions", Wanted(min(10, cpu.interaction_count)))):
+        table = []
+        for size in sizes:
+            values = encoder.read(simulate(size, FEATURES, 1)[0]).values
+            on_device = torch.tensor(values, device=device)
+            calls = {
+                "CPU": partial(cpu.evaluate, encoder.grid, values, wanted),
+                "Eager torch": partial(eager.evaluate, encoder.grid, values, wanted),
+                "Eager, no copies": partial(finished, device, partial(eager_on_device, on_device, wanted)),
+            }
+            if fused:
+                launch = partial(fused.launch, encoder.grid, fused.upload(values), wanted)
+                calls["Triton"] = partial(fused.evaluate, encoder.grid, values, wanted)
+                calls["Triton, no copies"] = partial(finished, device, launch)
+            table.append([f"{size:,}", *(f"{size / taken / 1e6:.3g}" for taken in seconds_each(calls, 3).values())])
+        print_table(f"{title}, million rows a second", ["Rows", *calls], table)
+    kernel = fused or eager
+    print(f"\nWith {kernel.backend}, the card wins from {crossover(function, encoder.grid, cpu, kernel)} rows.")
+
+
+def training(sizes: list[int]) -> None:
+    def seconds(rows: int, device: str) -> float:
+        data, started = simulate(rows, FEATURES, 0), time.perf_counter()
+        HONAMRegressor(device=device, random_state=0).fit(*data)
+        return time.perf_counter() - started
+
+    table, least = [], None
+    for rows in sizes:
+        on_cpu, on_card = seconds(rows, "cpu"), seconds(rows, "cuda")
+        least = (least or rows) if on_card < on_cpu else None
+        table.append([f"{rows:,}", f"{on_cpu:.1f}", f"{on_card:.1f}"])
+    print_table("Training, seconds", ["Rows", "CPU", "CUDA"], table)
+    print(f"\nHONAM_GPU_MIN_TRAINING_ROWS={least}" if least else "\nThe card never won: leave training on the CPU.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", help="cuda by default; cpu:0 runs the same torch code without a GPU")
-    parser.add_argument("--largest", type=int, default=SIZES[-1])
+    parser.add_argument("--device", help="cuda by default; cpu:0 runs the same scoring code without a GPU")
+    parser.add_argument("--largest", type=int, default=SIZES[-1], help="the most rows to score or to train on")
     arguments = parser.parse_args()
     device = arguments.device or resolve_device("cuda")
     print(torch.cuda.get_device_name() if device == "cuda" else device)
-    on_cpu = HONAMRegressor(2, device="cpu", random_state=0).fit(*simulate(5000, FEATURES, 0)).model_
-    on_device, networks = replace(on_cpu, device=device), nn.ModuleList(feature_network() for _ in range(FEATURES))
-    table, crossover = [], None
-    for size in (size for size in SIZES if size <= arguments.largest):
-        rows = simulate(size, FEATURES, 1)[0].clip(-2, 2)
-        calls = {
-            "Scores, CPU": partial(on_cpu.scores, rows),
-            "Scores, device": partial(on_device.scores, rows),
-            "Scores, eager networks": partial(
-                eager_scores, networks.to(device), device, torch.tensor(rows.to_numpy("f"))
-            ),
-            "Explain, CPU": partial(on_cpu.explain, rows),
-            "Explain, device": partial(on_device.explain, rows),
-        }
-        seconds = seconds_each(calls, turns=3)
-        crossover = (crossover or size) if seconds["Explain, device"] < seconds["Explain, CPU"] else None
-        table.append([f"{size:,}", *(f"{taken * 1e3:.2f}" for taken in seconds.values())])
-    print_table("Milliseconds", ["Rows", *calls], table)
-    print(f"\nHONAM_GPU_MIN_ROWS={crossover}" if crossover else "\nThe device never won: serve with --device cpu.")
+    estimator = HONAMRegressor(2, interactions=INTERACTIONS, device="cpu", random_state=0)
+    model = estimator.fit(*simulate(5000, FEATURES, 0)).model_
+    print(f"{len(model.terms)} terms, of which {len(model.function.interactions)} are interactions")
+    scoring(model, device, [size for size in SIZES if size <= arguments.largest])
+    if device == "cuda":
+        training([size for size in TRAINING_SIZES if size <= arguments.largest])
 
 
 if __name__ == "__main__":

@@ -48,9 +48,8 @@ SQLITE_INSERT = """
 SQLITE_COLUMNS = itemgetter(
     "audit_id", "name", "version", "caller_digest", "score", "score_offset", "prediction", "json_bytes", "compressed"
 )
-# Each statement gives up the GIL and must win it back, so rows share them. More would pass old SQLite's limit of 999
-# parameters, or hold the GIL for long while psycopg packs its arrays.
-SQLITE_ROWS, POSTGRESQL_ROWS = 99, 1000
+# Each statement gives up the GIL and must win it back, so rows share one, up to old SQLite's limit of 999 parameters.
+SQLITE_ROWS = 99
 
 POSTGRESQL_WRITERS = text("""
     SELECT virtualtransaction FROM pg_locks
@@ -62,10 +61,9 @@ POSTGRESQL_WRITERS = text("""
 def insert_records(connection: Connection, rows: Sequence[Mapping[str, Any]], *, set_time: bool) -> None:
     """Insert rows as a transaction's first step. With `set_time`, the database's clock replaces each row's `time`."""
     if connection.dialect.name == "postgresql":
-        for first in range(0, len(rows), POSTGRESQL_ROWS):
-            arrays = {column: [row[column] for row in rows[first : first + POSTGRESQL_ROWS]] for column in rows[0]}
-            arrays["time"] = [None if set_time else in_utc(given) for given in arrays["time"]]
-            connection.exec_driver_sql(POSTGRESQL_INSERT, arrays)
+        arrays = {column: [row[column] for row in rows] for column in rows[0]}
+        arrays["time"] = [None if set_time else in_utc(given) for given in arrays["time"]]
+        connection.exec_driver_sql(POSTGRESQL_INSERT, arrays)
         return
     connection.exec_driver_sql("BEGIN IMMEDIATE")
     now = datetime.now(UTC)

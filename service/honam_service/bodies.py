@@ -1,5 +1,6 @@
 """Reads a request's body within the limit, and writes JSON answers."""
 
+import asyncio
 import codecs
 import zlib
 from typing import Any
@@ -12,6 +13,7 @@ from honam.errors import InputError, LimitError, quoted
 from honam_service import json_pieces
 from honam_service.deadlines import Deadlines
 from honam_service.settings import Settings
+from honam_service.workload import MEDIUM_BYTES
 
 
 async def read_body(receive: Receive, settings: Settings, uploads: Deadlines) -> bytes:
@@ -30,7 +32,8 @@ async def _read_chunks(receive: Receive, settings: Settings) -> bytes:
         size += len(chunks[-1])
         settings.enforce("max_body_bytes", size, "bytes")
         if not message.get("more_body"):
-            return b"".join(chunks)
+            # Joining megabytes takes milliseconds, and releases the GIL.
+            return b"".join(chunks) if size <= MEDIUM_BYTES else await asyncio.to_thread(b"".join, chunks)
     raise InputError("incomplete_body", "The upload was abandoned.")
 
 
@@ -51,7 +54,9 @@ def decompress(body: bytes, encoding: str, settings: Settings) -> bytes:
 def refuse_excess_cells(body: bytes, settings: Settings, separators: bytes = b",[{") -> None:
     """Count cells by their separators, before parsing: three bytes such as `{},` become a hundred in memory."""
     if len(body) > settings.max_cells:
-        settings.enforce("max_cells", sum(map(body.count, separators)), "cells")
+        starts, size = range(0, len(body), json_pieces.PIECE_BYTES), json_pieces.PIECE_BYTES  # `count` holds the GIL
+        cells = sum(body.count(mark, start, start + size) for start in starts for mark in separators)
+        settings.enforce("max_cells", cells, "cells")
 
 
 def parse_json(body: bytes, settings: Settings) -> Any:

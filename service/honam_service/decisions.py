@@ -1,6 +1,6 @@
 """The use case behind every scoring route: check the limits, score, and record."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain
@@ -19,6 +19,7 @@ from honam_service.access import Caller
 from honam_service.audit_writer import AuditWriter
 from honam_service.metrics import Metrics
 from honam_service.model_cache import LoadedModel, ModelCache
+from honam_service.pauses import free_gradually
 from honam_service.registry_cache import RegistryCache
 from honam_service.settings import Settings
 from honam_service.workload import Workload, size_of_batch
@@ -30,7 +31,8 @@ class ScoringRequest(NamedTuple):
     """What every scoring route turns its own protocol into."""
 
     model: str
-    rows: Sequence[Mapping[str, Any]]
+    rows: list[dict[str, Any]]
+    """A large request's list is emptied once it is answered."""
     ids: Sequence[RowId] | None
     options: ScoringOptions
     source: str
@@ -46,8 +48,6 @@ class Decisions:
     _registry_cache: RegistryCache
     _cache: ModelCache
     _writer: AuditWriter
-    _batch_writer: AuditWriter
-    """For large requests, whose commits would hold up the others'."""
     _workload: Workload
     _metrics: Metrics
 
@@ -59,6 +59,7 @@ class Decisions:
         loaded = loaded or await self._cache.get(await self._registry_cache.resolve(request.model))
         rows, model_id, request_id = len(request.rows), loaded.model.id, logs.request_id.get()
         self._enforce_limits(loaded, rows, request.options)
+        size = size_of_batch(rows, rows * loaded.work_per_row)
 
         def score_and_render() -> tuple[Rendered, list[PreparedRecord]]:
             scored = _score(loaded, request)
@@ -67,12 +68,14 @@ class Decisions:
             if scored.backend != "cpu":
                 self._metrics.gpu_rows(model_id, scored.backend).inc(rows)
             records = _audit_records(loaded, request, scored, caller, request_id) if request.record else []
-            return render(scored.predictions), records
+            response = render(scored.predictions)
+            if size == "large":
+                free_gradually(request.rows)
+            return response, records
 
-        size = size_of_batch(rows, rows * loaded.work_per_row)
         response, records = score_and_render() if size == "small" else await self._workload.run(size, score_and_render)
         if records:
-            await (self._batch_writer if size == "large" else self._writer).write(records)
+            await self._writer.write(records)
             self._metrics.records(model_id).inc(len(records))
         self._metrics.rows(model_id, request.source).inc(rows)
         return response

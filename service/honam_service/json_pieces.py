@@ -16,14 +16,14 @@ PIECE_BYTES = 2**17
 MAX_DEPTH = 4  # every protocol has its rows above this
 QUOTE, BACKSLASH, COMMA, COLON = b'"\\,:'
 OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT = b"[]{}"
-WHITESPACE = b" \t\n\r"
+WHITESPACE, MAX_SPACES = b" \t\n\r", 256
 
 
 def parse(document: bytes) -> Any:
     """Bare NaN is read, and a repeated key is refused. Raises the parser's `ValueError`."""
     if len(document) > PIECE_BYTES:
         try:
-            return _parse_pieces(document, depth=0)
+            return _parse_pieces(memoryview(document), depth=0)
         except ValueError:
             pass  # the message should give its line and column in the whole document
     return _parse_whole(document)
@@ -33,11 +33,12 @@ def _parse_whole(document: bytes) -> Any:
     return jiter.from_json(document, catch_duplicate_keys=True, cache_mode="keys")
 
 
-def _parse_pieces(document: bytes, depth: int) -> Any:
-    document = document.strip(WHITESPACE)
-    opening, closing = document[:1], document[-1:]
+def _parse_pieces(document: memoryview, depth: int) -> Any:
+    """It takes a view, as even copying megabytes holds the GIL for milliseconds."""
+    document = _without_outer_spaces(document)
+    opening, closing = bytes(document[:1]), bytes(document[-1:])
     if len(document) <= PIECE_BYTES or depth == MAX_DEPTH or opening + closing not in (b"[]", b"{}"):
-        return _parse_whole(document)
+        return _parse_whole(bytes(document))
     whole: Any = [] if opening == b"[" else {}
     for start, colon, end in _pieces(np.frombuffer(document, np.uint8), PIECE_BYTES).tolist():
         if end - start <= PIECE_BYTES:
@@ -55,6 +56,12 @@ def _parse_pieces(document: bytes, depth: int) -> Any:
         if not part or len(whole) != expected:
             raise ValueError("a stray comma or a repeated key")
     return whole
+
+
+def _without_outer_spaces(document: memoryview) -> memoryview:
+    """Only the usual few are dropped. A value with more is parsed whole."""
+    head, tail = bytes(document[:MAX_SPACES]), bytes(document[-MAX_SPACES:])
+    return document[len(head) - len(head.lstrip(WHITESPACE)) : len(document) - len(tail) + len(tail.rstrip(WHITESPACE))]
 
 
 @compiled

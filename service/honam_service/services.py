@@ -12,12 +12,13 @@ from honam_service.deadlines import Deadlines
 from honam_service.decisions import Decisions
 from honam_service.metrics import Metrics
 from honam_service.model_cache import LoadedModel, ModelCache
+from honam_service.pauses import keep_pauses_short
 from honam_service.registry_cache import RegistryCache
 from honam_service.report_cache import ReportCache
 from honam_service.request_log import RequestLog
 from honam_service.settings import Settings
 from honam_service.warm_up import WarmUp
-from honam_service.workload import Workload, short_pauses
+from honam_service.workload import Workload
 
 
 class Services:
@@ -36,13 +37,11 @@ class Services:
             self.registry, settings, device="cpu" if self._checked_device == "cpu" else settings.device
         )
         self.reports = ReportCache()
-        self._writers = [AuditWriter(self._audit_registry.audit, settings.max_audit_seconds) for _ in range(2)]
+        self._writer = AuditWriter(self._audit_registry.audit, settings.max_audit_seconds)
         self.workload, self.metrics = Workload(settings), Metrics()
         self.request_log = RequestLog(self.metrics, settings.access_log)
         self.uploads = Deadlines(settings.max_upload_seconds)
-        self.decisions = Decisions(
-            settings, self.registry_cache, self.cache, self._writers[0], self._writers[1], self.workload, self.metrics
-        )
+        self.decisions = Decisions(settings, self.registry_cache, self.cache, self._writer, self.workload, self.metrics)
         self.warm_up = WarmUp(self.registry_cache, self.cache)
 
     @property
@@ -58,16 +57,15 @@ class Services:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Run the background tasks for the length of the block, and then close everything."""
-        tasks = [asyncio.create_task(self.registry_cache.poll()), asyncio.create_task(self.warm_up.run())]
+        chores = self.registry_cache.poll(), self.warm_up.run(), keep_pauses_short()
+        tasks = list(map(asyncio.create_task, chores))
         try:
-            with short_pauses():
-                yield
+            yield
         finally:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            for writer in self._writers:
-                await writer.close()
+            await self._writer.close()
             self.workload.close()
             await asyncio.get_running_loop().shutdown_default_executor()  # a query may still be running there
             self.registry_cache.close()

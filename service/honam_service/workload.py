@@ -1,11 +1,8 @@
 """Bounds the work that a worker takes on, and keeps the large part of it off the event loop."""
 
 import asyncio
-import gc
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import Any, Literal, TypeVar
 
 from honam.errors import UnavailableError
@@ -21,8 +18,6 @@ MEDIUM_BYTES = 2**20
 SMALL_ROWS, SMALL_TERMS = 16, 10_000
 MEDIUM_ROWS, MEDIUM_TERMS = 500, 500_000
 HEAVY_THREADS = 2
-# A thread that wants the GIL waits this long for a busy one, and a request wants it several times. Python's is 5 ms.
-SWITCH_SECONDS = 0.0005
 
 
 def size_of_body(length: int) -> Size:
@@ -76,17 +71,3 @@ class Workload:
     def close(self) -> None:
         for thread in self._threads.values():
             thread.shutdown()
-
-
-@contextmanager
-def short_pauses() -> Iterator[None]:
-    """Tunes the interpreter, for as long as it serves, so that a busy thread holds up the others only briefly."""
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(SWITCH_SECONDS)
-    # A full collection stops every thread while it visits each object, and most are the libraries', which never go.
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()
-        sys.setswitchinterval(interval)

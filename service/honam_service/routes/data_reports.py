@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, SkipValidation
 
 from honam.reports.findings import Alternatives, Cutoffs, Drift, Fairness, Performance
 from honam.schema.target import Label
@@ -17,7 +17,7 @@ router = guarded_router("read", "Reports")
 class DataRequest(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
-    data: list[dict[str, Any]] = Field(description="Rows, each with the same keys.")
+    data: list[SkipValidation[dict[str, Any]]] = Field(description="Rows, each with the same keys.")
 
 
 class LabelledRequest(DataRequest):

@@ -1,7 +1,8 @@
 PYTHON ?= python3
 # `make install TORCH=cpu` takes a build of torch without CUDA, which is several gigabytes smaller.
 TORCH :=
-TRITON := 3.9.0
+# The release that the tested torch requires.
+TRITON := 3.7.1
 BIN := .venv/bin
 
 .PHONY: install demo test test-slow test-long test-ray test-triton test-floors gpu docs lint

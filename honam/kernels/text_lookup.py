@@ -12,7 +12,7 @@ import numpy as np
 from honam.arrays import Floats, Ints
 from honam.kernels.compiler import compiled, inlined
 
-NOT_FOUND = np.inf
+NOT_FOUND = -1.0
 WORD = 8  # bytes
 MAX_WORDS = 16  # a longer category is left to the caller
 SLOTS_PER_TEXT = 8  # so that few texts collide

@@ -22,7 +22,7 @@ class Wanted(NamedTuple):
 
 
 class Evaluation(NamedTuple):
-    """An array that was not wanted has no rows."""
+    """An array that was not wanted has no rows. Fused kernels take the arrays as arguments, in this order."""
 
     flags: Ints
     """[rows, features], int8: what the knot search had to assume."""

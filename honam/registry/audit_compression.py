@@ -34,7 +34,7 @@ MAX_INTERACTIONS, MAX_CATEGORIES = 200, 30
 def compress(records: list[bytes], dictionary: bytes) -> list[bytes]:
     """In one call, since a call for each would have to win the GIL back from a busy thread each time."""
     compressor = ZstdCompressor(level=LEVEL, dict_data=_prepared(dictionary), write_checksum=True)
-    frames = compressor.multi_compress_to_buffer(records)
+    frames = compressor.multi_compress_to_buffer([*records])
     return [frames[index].tobytes() for index in range(len(records))]
 
 

@@ -45,8 +45,8 @@ def finite_floats(series: "pd.Series[Any]") -> Floats | None:
     elif holds_numbers(series):
         numbers = series.to_numpy(np.float64, na_value=np.nan)
     elif isinstance(series.dtype, pd.StringDtype):
-        if (numbers := _numbers_by_arrow(arrow_text(series))) is not None:
-            return numbers
+        if (parsed := _numbers_by_arrow(arrow_text(series))) is not None:
+            return parsed
         text = series.str.strip()
         text = text.mask(text.str.lower().isin(MISSING_WORDS))
         if not text.dropna().str.fullmatch(NUMBER.pattern.replace(r"\d", "[0-9]")).all():

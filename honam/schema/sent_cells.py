@@ -82,7 +82,7 @@ def _distinct_shown(column: "pd.Series[Any]", rows: Ints, read: Reader) -> tuple
     # Amounts seldom repeat, so they are read as a column.
     is_amounts = is_floats_or_text and isinstance(read, NumberReader) and read.keeps_floats
     if is_amounts and (numbers := finite_floats(series)) is not None:
-        codes, distinct = pd.factorize(numbers)
-        return codes + 1, [None, *distinct.tolist()]  # a missing value has the code −1
+        indices, distinct = pd.factorize(numbers)
+        return indices + 1, [None, *distinct.tolist()]  # a missing value has the index −1
     codes, cells = distinct_cells(series)
     return codes, [shown_cell(read, cell) for cell in cells]

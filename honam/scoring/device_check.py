@@ -3,13 +3,14 @@
 import logging
 import timeit
 from functools import partial
+from itertools import product
 
 import numpy as np
 
-from honam.arrays import Floats
+from honam.arrays import Floats, Ints
 from honam.kernels.devices import describe_failure, gpu_min_rows, resolve_device, without_gpu
-from honam.kernels.locate import ABSENT, Grid
-from honam.kinds.evaluation import HIGHEST, Evaluation, Wanted
+from honam.kernels.locate import ABSENT, Grid, locate
+from honam.kinds.evaluation import HIGHEST, Wanted
 from honam.kinds.interface import Kernel, ScoreFunction
 from honam.schema.columns import Schema
 from honam.schema.encoder import Encoder
@@ -17,7 +18,7 @@ from honam.schema.values import UNSEEN
 from honam.scoring.dispatch import TOLERANCE, Placement
 
 CHECKED_ROWS, LISTED = 256, 10
-TIMED_ROWS = (16, 64, 256, 1024, 4096, 16_384, 65_536)
+TIMED_ROWS = (32, 64, 256, 1024, 4096, 16_384, 65_536)
 TIMED_TERMS = 2**25  # in one batch, so that timing a large model takes no more than a few seconds
 TURNS = 3
 
@@ -48,26 +49,35 @@ def place(function: ScoreFunction, device: str) -> Placement:
 
 
 def disagreement(schema: Schema, grid: Grid, cpu: Kernel, gpu: Kernel) -> str | None:
-    """What the two kernels differ in, over every sort of value. None if they agree."""
-    values = sample_values(schema, CHECKED_ROWS)
-    wanted = Wanted(min(LISTED, cpu.interaction_count), attributions=True, positions=True, output=len(cpu.baseline) - 1)
-    expected, given = (_comparable(kernel.evaluate(grid, values, wanted)) for kernel in (cpu, gpu))
-    for name, array in expected.items():
-        if not np.allclose(given[name], array, rtol=0, atol=TOLERANCE * np.abs(array).max(initial=1)):
-            return f"its {name} for this model differ from the CPU's."
+    """What the two kernels differ in, over every sort of value. None if they agree.
+
+    Triton compiles a program for each choice of results, so each that the scorer makes is tried.
+    """
+    values, listed = sample_values(schema, CHECKED_ROWS), min(LISTED, cpu.interaction_count)
+    positions = locate(grid, values)[0]
+    choices = [Wanted(output=HIGHEST), Wanted(listed, output=HIGHEST)]
+    for count, has_reasons in product((None, listed), (False, True)):
+        choices.append(Wanted(count, attributions=True, positions=has_reasons, output=len(cpu.baseline) - 1))
+    for wanted in choices:
+        expected, given = (kernel.evaluate(grid, values, wanted) for kernel in (cpu, gpu))
+        pairs: dict[str, tuple[Floats | Ints, Floats | Ints]] = {
+            "warnings": (given.flags, expected.flags),
+            "knot positions": (given.positions, expected.positions),
+            "scores": (given.scores, expected.scores),
+            "predicted classes": (given.outputs, expected.outputs),
+            "main effects": (given.mains, expected.mains),
+            "largest interactions": (np.abs(given.interactions), np.abs(expected.interactions)),
+            "Shapley values": (given.attributions, expected.attributions),
+        }
+        if wanted.listed is not None:
+            # Rounding may swap two interactions of the same size, so each is compared with the one that it names.
+            named = np.take_along_axis(cpu.contributions(positions, expected.outputs)[1], given.indices, axis=1)
+            pairs["interactions"] = given.interactions, named
+            pairs["sums of terms"] = given.listed_sums, expected.mains.sum(axis=1) + named.sum(axis=1)
+        for name, (own, reference) in pairs.items():
+            if not np.allclose(own, reference, rtol=0, atol=TOLERANCE * np.abs(reference).max(initial=1)):
+                return f"its {name} for this model differ from the CPU's."
     return None
-
-
-def _comparable(evaluation: Evaluation) -> dict[str, Floats]:
-    """Rounding may swap two interactions of the same size, so only their sizes are compared."""
-    return {
-        "warnings": evaluation.flags.astype(np.float64),
-        "knot positions": evaluation.positions,
-        "scores": evaluation.scores,
-        "main effects": evaluation.mains,
-        "interactions": np.abs(evaluation.interactions),
-        "Shapley values": evaluation.attributions,
-    }
 
 
 def crossover(function: ScoreFunction, grid: Grid, cpu: Kernel, gpu: Kernel) -> int | None:

@@ -8,7 +8,6 @@ from honam.errors import UnavailableError
 from honam.registry.audit import AuditLog, PreparedRecord
 from honam_service.deadlines import Deadlines
 
-RECORDS_AT_ONCE = 50  # of one request. SQLite has one writer, so a commit of thousands would stall every decision
 # Of the event loop. An idle turn takes microseconds, and a request takes a few from its arrival to its record.
 QUIET_TURNS, MAX_GATHERING_TURNS = 4, 12
 
@@ -28,10 +27,6 @@ class AuditWriter:
 
     async def write(self, records: list[PreparedRecord]) -> None:
         """Return once the records are committed. Raise `UnavailableError` if that fails or times out."""
-        for first in range(0, len(records), RECORDS_AT_ONCE):
-            await self._write_part(records[first : first + RECORDS_AT_ONCE])
-
-    async def _write_part(self, records: list[PreparedRecord]) -> None:
         committed: asyncio.Future[bool] = self._loop.create_future()
         self._pending.append((records, committed))
         if self._committer is None or self._committer.done():

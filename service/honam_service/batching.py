@@ -38,7 +38,7 @@ class BatchedTransport:
 
     def __init__(self, transport: asyncio.Transport) -> None:
         self._transport, self._writes = transport, Batcher(self._send)
-        self.is_closing = transport.is_closing
+        self.is_closing, self.flush = transport.is_closing, self._writes.flush
 
     def write(self, data: bytes) -> None:
         if len(data) <= MAX_HELD_BYTES:
@@ -61,4 +61,10 @@ class BatchedTransport:
 
 class BatchedHttpProtocol(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]  # as uvicorn's own
-        super().connection_made(cast(asyncio.Transport, BatchedTransport(transport)))
+        self._batched = BatchedTransport(transport)
+        super().connection_made(cast(asyncio.Transport, self._batched))
+
+    def eof_received(self) -> None:
+        """A client may close its side once it has sent its request. The loop then closes the real transport."""
+        self._batched.flush()
+        super().eof_received()

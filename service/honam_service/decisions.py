@@ -26,6 +26,8 @@ from honam_service.workload import Workload, size_of_batch
 
 Rendered = TypeVar("Rendered")
 
+RECORDS_AT_ONCE = 50  # a commit of thousands would stall every other decision, which must wait for the next
+
 
 class ScoringRequest(NamedTuple):
     """What every scoring route turns its own protocol into."""
@@ -74,9 +76,10 @@ class Decisions:
             return response, records
 
         response, records = score_and_render() if size == "small" else await self._workload.run(size, score_and_render)
-        if records:
-            await self._writer.write(records)
-            self._metrics.records(model_id).inc(len(records))
+        while records:
+            part, records = records[:RECORDS_AT_ONCE], records[RECORDS_AT_ONCE:]
+            await self._writer.write(part)
+            self._metrics.records(model_id).inc(len(part))
         self._metrics.rows(model_id, request.source).inc(rows)
         return response
 

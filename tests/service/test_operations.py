@@ -97,3 +97,14 @@ def test_sigterm_lets_a_request_in_flight_finish(stocked, applicant):
         assert connection.recv(4096).startswith(b"HTTP/1.1 200")
         assert http.process.wait(60) in (0, -signal.SIGTERM)
     assert len(stocked.audit.search().items) == 1
+
+
+def test_a_client_that_closes_its_side_after_sending_is_answered(server, applicant):
+    body = json.dumps({"model": "credit", "rows": [applicant]}).encode()
+    request = b"POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
+    for _ in range(10):
+        with socket.create_connection(("127.0.0.1", server.base_url.port), timeout=60) as connection:
+            connection.sendall(request)
+            connection.shutdown(socket.SHUT_WR)
+            with connection.makefile("rb") as response:
+                assert json.loads(response.read().partition(b"\r\n\r\n")[2])["model"] == "credit@1"

@@ -1,5 +1,6 @@
-"""Heavy requests take turns, and hold up nothing else."""
+"""Large and heavy requests take turns, and hold up nothing else."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from threading import Event
@@ -7,7 +8,10 @@ from threading import Event
 import pytest
 
 from honam import Model, Registry
+from honam.registry.audit import AuditLog
 from honam.registry.keys import SCOPES
+from honam.scoring.scorer import Scorer
+from honam_service.decisions import RECORDS_AT_ONCE
 from honam_service.workload import HEAVY_THREADS
 from tests.support.http import bearer, error_of
 from tests.support.servers import Server, eventually
@@ -88,3 +92,38 @@ def test_a_report_is_computed_once_for_a_version_and_follows_an_alias(
     server.put("/models/credit/aliases/production", json={"version": 2, "reason": "r"})
     assert get("credit") == get(variant) != first
     assert len(calls) == 2
+
+
+def test_a_few_dozen_rows_do_not_wait_behind_thousands(server, applicant, monkeypatch):
+    gate, started, score = Event(), Event(), Scorer.score_rows
+
+    def held(scorer, model_id, rows, *arguments):
+        if len(rows) > 1000:
+            started.set()
+            gate.wait(120)
+        return score(scorer, model_id, rows, *arguments)
+
+    def post(count):
+        return server.post("/predict", json={"model": "credit", "rows": [applicant] * count}).json()["results"]
+
+    monkeypatch.setattr(Scorer, "score_rows", held)
+    with ThreadPoolExecutor(3) as pool:
+        try:
+            batches = [pool.submit(post, 2000) for _ in range(3)]
+            started.wait(120)
+            assert [len(post(count)) for count in (1, 17, 500)] == [1, 17, 500]
+        finally:
+            gate.set()
+        assert [batch.result() for batch in batches] == [post(1) * 2000] * 3
+
+
+def test_a_large_request_is_recorded_in_parts_that_others_can_join(server, stocked, credit, monkeypatch):
+    commits = spy(monkeypatch, AuditLog, "append")
+    rows = credit.drop(columns="outcome")[:620].replace({float("nan"): None}).to_dict("records")
+    body = server.post("/explain", json={"model": "credit", "rows": rows, "ids": list(range(620))}).json()
+    assert max(len(records) for _, records in commits) == RECORDS_AT_ONCE
+    stored = stocked.audit.feed(limit=1000).items
+    assert [(record.inputs, record.result) for record in stored] == list(zip(rows, body["results"], strict=True))
+    for result in body["results"]:
+        del result["audit_id"]
+    assert body == json.loads(json.dumps(stocked.load("credit").explain(rows, ids=range(620)).to_dict()))

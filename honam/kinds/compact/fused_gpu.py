@@ -2,6 +2,7 @@
 
 import logging
 from collections import deque
+from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,7 +37,7 @@ class CompactTritonKernel(CompactTorchKernel):
     """Chunks alternate between two streams, so that one's copies overlap the other's work.
 
     The copies go through pinned memory, without which they could not overlap. torch keeps both pinned and device
-    memory for reuse, so allocating them for each chunk costs little, and threads share nothing.
+    memory for reuse, so allocating them for each chunk costs little, and no two threads share a buffer.
     """
 
     def __init__(self, tables: KernelTables, features: int, device: str) -> None:
@@ -49,6 +50,7 @@ class CompactTritonKernel(CompactTorchKernel):
         self._program_tables = [self._to_device(array) for array in (*own, *_shares(tables, features))]
         self._strides_of_outputs = tables.mains.shape[1], tables.cells.shape[1]
         self._program_grid: list[Tensor] = []
+        self._uploading_grid = Lock()
         self._has_run = False
 
     def evaluate(self, grid: Grid, values: Floats, wanted: Wanted) -> Evaluation:
@@ -96,7 +98,8 @@ class CompactTritonKernel(CompactTorchKernel):
         """Starts the program on what `upload` gave, and returns an `Evaluation`'s arrays, still on the device."""
         from honam.kinds.compact.triton_program import evaluate_rows
 
-        self._program_grid = self._program_grid or [self._to_device(array) for array in grid]
+        with self._uploading_grid:  # a second copy would free the first, which another stream may be reading
+            self._program_grid = self._program_grid or [self._to_device(array) for array in grid]
         features, rows = values.shape
         outputs, terms = len(self.baseline), self.interaction_count
         results = [

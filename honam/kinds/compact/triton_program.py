@@ -13,6 +13,7 @@ import triton.language as tl
 from honam.kernels import locate
 from honam.kinds import evaluation
 from honam.kinds.compact import layout as kernel_layout
+from honam.kinds.compact.tables import MAX_TERM_SIZE
 
 # A program can read only the globals that are marked as constant.
 CLAMPED = tl.constexpr(locate.CLAMPED)
@@ -23,7 +24,7 @@ SIZE = tl.constexpr(kernel_layout.SIZE)
 FIRST_CELL = tl.constexpr(kernel_layout.FIRST_CELL)
 FIRST_AXIS = tl.constexpr(kernel_layout.FIRST_AXIS)
 FIRST_STRIDE = tl.constexpr(kernel_layout.FIRST_STRIDE)
-TERM_WIDTH = tl.constexpr(kernel_layout.FIRST_STRIDE + kernel_layout.MAX_TERM_SIZE)
+TERM_WIDTH = tl.constexpr(kernel_layout.FIRST_STRIDE + MAX_TERM_SIZE)
 LAYOUT_WIDTH = tl.constexpr(5)
 
 # Triton would otherwise compile again whenever one of these is 1, or a multiple of 16.

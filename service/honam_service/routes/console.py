@@ -37,7 +37,9 @@ async def access(request: Request) -> Access:
     """Whether the server runs open, and the name and scopes of the key that was sent, if it is valid."""
     services: Services = request.app.state.services
     try:
-        caller = await services.authenticator.identify(request.headers, request.client and request.client.host)
+        caller = await services.authenticator.identify(
+            dict(request.scope["headers"]), request.client and request.client.host
+        )
     except AuthenticationError:
         return Access(open=False, key=None, scopes=[])
     return Access(open=caller.key_name is None, key=caller.key_name, scopes=list(caller.scopes))

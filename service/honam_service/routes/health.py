@@ -8,6 +8,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from honam import __version__
 from honam.errors import UnavailableError
+from honam.kernels.devices import resolve_device
 from honam_service.errors import ERROR_RESPONSES
 from honam_service.guard import GuardedRequest, guarded_router
 from honam_service.services import Services
@@ -31,6 +32,8 @@ async def ready(request: Request) -> dict[str, bool | str]:
     """The kernels are compiled, the `production` models are loaded, and the keys are recent enough to trust."""
     services: Services = request.app.state.services
     services.warm_up.require_done()
+    if services.settings.device == "cuda":  # some CUDA errors last until the process ends, so it must be replaced
+        await to_thread(resolve_device, "cuda")
     if services.registry_cache.age > services.settings.key_grace_seconds:
         raise UnavailableError("database_unavailable", "The registry has been unreachable for too long.")
     return {"live": True, "ready": True, "database": services.registry_cache.is_reachable, "device": services.device}

@@ -13,7 +13,7 @@ import pytest
 from honam import HONAMRegressor
 from honam.errors import DataWarning
 from honam.kinds.evaluation import HIGHEST, Wanted
-from honam.scoring.device_check import sample_values
+from honam.scoring.device_check import disagreement, sample_values
 from tests.support.devices import needs_cuda
 from tests.support.random_compact import random_compact
 from tests.support.random_models import REGRESSION, THREE_CLASSES
@@ -68,6 +68,14 @@ def test_a_fitted_model_gives_the_same_answers_warnings_and_reasons(device):
     assert on_device.scorer.dispatcher.kernel(device, "centred").backend == f"triton-{device}"
     assert ours.warnings == theirs.warnings != []
     pd.testing.assert_frame_equal(ours.to_frame(), theirs.to_frame(), atol=1e-9)
+
+
+@on_devices
+def test_it_passes_the_check_that_a_server_makes(device):
+    model, _ = random_compact(0, 2, THREE_CLASSES)
+    kernel = model.function.kernel(device, "centred")
+    assert disagreement(model.schema, model.scorer.encoder.grid, model.scorer.kernel(), kernel) is None
+    assert kernel.backend == f"triton-{device}"
 
 
 @pytest.mark.parametrize("capability", [80, 90])

@@ -9,7 +9,9 @@ trap 'rm -rf "$scratch"' EXIT
 tests=(
     tests/releases
     tests/schema
+    tests/io
     tests/training/reading
+    tests/training/test_batch.py
     tests/model/test_plots.py
     tests/reports/test_card.py
     tests/registry/test_database.py

@@ -1,9 +1,11 @@
 """Matches the keys or columns that were sent with the inputs that a model needs."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from honam.errors import InputError, nearest_hint, quoted
@@ -25,6 +27,8 @@ class Binding:
     """The keys that the model knows nothing of."""
     input_keys: tuple[Hashable, ...]
     """[inputs]: the same keys by position, with `NO_KEY` for an absent feature."""
+    cells: Callable[[Mapping[Any, Any]], Iterable[Any]]
+    """From a row to its cells, [inputs], with `NO_KEY` for an absent feature."""
 
 
 def refuse_repeats(names: Iterable[Hashable]) -> None:
@@ -66,7 +70,14 @@ def bind(schema: Schema, sent: Collection[Hashable], row: int | None = None) -> 
 
 def _binding(schema: Schema, keys: Mapping[str, Hashable], extra: tuple[str, ...]) -> Binding:
     in_order = {name: keys[name] for name in schema.inputs if name in keys}
-    return Binding(in_order, extra, tuple(keys.get(name, NO_KEY) for name in schema.inputs))
+    input_keys = tuple(keys.get(name, NO_KEY) for name in schema.inputs)
+    # An `itemgetter` is twice as fast, but it needs every key, and gives no tuple for just one.
+    is_whole = len(in_order) == len(input_keys) > 1
+    return Binding(in_order, extra, input_keys, itemgetter(*input_keys) if is_whole else partial(_cells, input_keys))
+
+
+def _cells(keys: Iterable[Hashable], row: Mapping[Any, Any]) -> list[Any]:
+    return [row.get(key, NO_KEY) for key in keys]
 
 
 class RowBinder:
@@ -76,7 +87,7 @@ class RowBinder:
         self._schema, self._input_names = schema, frozenset(schema.inputs)
         self._remembered: dict[tuple[Any, ...], Binding] = {}
 
-    def __call__(self, row: Mapping[Any, Any], number: int | None = None) -> Binding:
+    def bind(self, row: Mapping[Any, Any], number: int | None = None) -> Binding:
         keys = tuple(row)
         if binding := self._remembered.get(keys):
             return binding

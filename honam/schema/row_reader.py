@@ -6,20 +6,17 @@ from typing import Any
 
 from honam.errors import InputError, quoted
 from honam.kernels.locate import ABSENT
-from honam.schema.binding import Binding, RowBinder
+from honam.schema.binding import NO_KEY, Binding, RowBinder
 from honam.schema.columns import Schema
 from honam.schema.number_reader import NumberReader
 from honam.schema.values import CategoryReader, CellError
-
-NOT_SENT = object()
 
 
 class RowReader:
     """`readers` has a function for each of the schema's inputs, from a cell to its number or code."""
 
     def __init__(self, schema: Schema, readers: Sequence[Callable[[object], float]]) -> None:
-        self.bind, self._names, self._readers = RowBinder(schema), schema.inputs, readers
-        self._nothing_sent = (NOT_SENT,) * len(readers)
+        self.bind, self._names, self._readers = RowBinder(schema).bind, schema.inputs, readers
         self._numbers = [i for i, read in enumerate(readers) if isinstance(read, NumberReader) and read.keeps_floats]
         self._others = [
             (index, read.exact_codes if isinstance(read, CategoryReader) else {})
@@ -30,7 +27,7 @@ class RowReader:
     def read(self, row: Mapping[Any, Any], number: int = 0) -> tuple[list[float], Binding]:
         """The row's values as [inputs], and how its keys were matched. `number` is for an error to name."""
         binding = self.bind(row, number)
-        values = list(map(row.get, binding.input_keys, self._nothing_sent))
+        values = list(binding.cells(row))
         try:
             for index in self._numbers:
                 cell = values[index]
@@ -44,7 +41,7 @@ class RowReader:
         return values, binding
 
     def _read_cell(self, index: int, cell: object) -> float:
-        return nan if cell is None else ABSENT if cell is NOT_SENT else self._readers[index](cell)
+        return nan if cell is None else ABSENT if cell is NO_KEY else self._readers[index](cell)
 
     def _refuse_first_bad_cell(self, row: Mapping[Any, Any], binding: Binding, number: int) -> None:
         for index, (name, key) in enumerate(zip(self._names, binding.input_keys, strict=True)):

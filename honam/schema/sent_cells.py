@@ -1,13 +1,13 @@
 """The cells that a caller sent, as reasons, plans and reports quote them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from honam.arrays import Ints
-from honam.schema.binding import RowBinder, bind
+from honam.schema.binding import Binding, bind
 from honam.schema.columns import Schema
 from honam.schema.conversion import PlainRows
 from honam.schema.number_reader import NumberReader
@@ -49,7 +49,11 @@ def shown_cell(read: Reader, cell: object) -> Any:
 
 
 def sent_cells(
-    schema: Schema, readers: Sequence[Reader], binder: RowBinder, rows: PlainRows, features: Ints
+    schema: Schema,
+    readers: Sequence[Reader],
+    binder: Callable[[Mapping[Any, Any]], Binding],
+    rows: PlainRows,
+    features: Ints,
 ) -> SentCells:
     """For some features of each row, as [rows, count]. The rows have been read already, so no cell is bad."""
     values: list[Any] = []

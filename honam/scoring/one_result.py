@@ -1,15 +1,12 @@
 """A single row's result, which goes straight to whichever form is asked for: a dict, or a `Result`."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
 
 import msgspec
 
 from honam.model.results import Interaction, Reason, Result
 from honam.scoring.json_types import ResultDict
 from honam.scoring.result_columns import ResultRecords
-
-Frozen = TypeVar("Frozen")
 
 UNSET_FIELDS = dict.fromkeys(Result.__annotations__)
 
@@ -43,23 +40,20 @@ class OneResult(msgspec.Struct):
         return [record]
 
     def to_results(self) -> list[Result]:
-        fields: dict[str, Any] = {**UNSET_FIELDS, **self.record}
+        """It is filled as pickle fills one, since a frozen dataclass's `__init__` takes as long as scoring the row."""
+        result = object.__new__(Result)
+        fields = result.__dict__
+        fields.update(UNSET_FIELDS)
+        fields.update(self.record)
         if fields["interactions"] is not None:
             fields["interactions"] = tuple(map(_interaction, self.names, self.contributions))
-        if fields["reasons"] is not None:
-            fields["reasons"] = tuple(_frozen(Reason, reason) for reason in fields["reasons"])
-        return [_frozen(Result, fields)]
-
-
-def _frozen(kind: type[Frozen], fields: dict[str, Any]) -> Frozen:
-    """A frozen dataclass, filled as pickle fills one. Its own `__init__` takes longer than scoring the row does."""
-    instance = object.__new__(kind)
-    instance.__dict__.update(fields)
-    return instance
+        if fields.get("reasons") is not None:
+            fields["reasons"] = tuple(Reason(**reason) for reason in fields["reasons"])
+        return [result]
 
 
 def _interaction(features: tuple[str, ...], contribution: float) -> Interaction:
-    """As `_frozen`, with no dict in between."""
+    """Filled as its `Result` is."""
     interaction = object.__new__(Interaction)
     fields = interaction.__dict__
     fields["features"], fields["contribution"] = features, contribution

@@ -78,7 +78,8 @@ class OneRowScorer:
         if options.attributions:
             result["attributions"] = dict(zip(self._feature_names, terms.details()[2].tolist(), strict=True))
             result["reasons"] = self._reasons(row, binding, values, terms, options)
-        return OneResult(result, list(map(self._names_of_term, terms.indices)), terms.interactions), warnings
+        names = list(map(self._names_of_term, terms.indices)) if count else []
+        return OneResult(result, names, terms.interactions), warnings
 
     def _decision(self, terms: RowTerms, names_class: bool) -> ResultDict:
         target, score = self._target, terms.score

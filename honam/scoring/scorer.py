@@ -90,12 +90,13 @@ class Scorer:
 
     def listed_count(self, top_interactions: TopInteractions) -> int:
         """How many interactions each result will list."""
+        most = len(self._interaction_names)
+        if isinstance(top_interactions, int) and top_interactions >= 0:
+            return top_interactions if top_interactions < most else most
         if top_interactions == "all":
-            return len(self._interaction_names)
-        if not isinstance(top_interactions, int) or top_interactions < 0:
-            message = f"top_interactions must be a count or 'all', got {quoted(top_interactions)}."
-            raise InputError("invalid_option", message)
-        return min(top_interactions, len(self._interaction_names))
+            return most
+        message = f"top_interactions must be a count or 'all', got {quoted(top_interactions)}."
+        raise InputError("invalid_option", message)
 
     def answer(
         self, model_id: str | None, rows: Rows, ids: Sequence[RowId] | None, options: ScoringOptions

@@ -62,7 +62,8 @@ def scoring(model: Model, device: str, sizes: list[int]) -> None:
             table.append([f"{size:,}", *(f"{size / taken / 1e6:.3g}" for taken in seconds_each(calls, 3).values())])
         print_table(f"{title}, million rows a second", ["Rows", *calls], table)
     kernel = fused or eager
-    print(f"\nWith {kernel.backend}, the card wins from {crossover(function, encoder.grid, cpu, kernel)} rows.")
+    least = crossover(function, encoder.grid, cpu, kernel)
+    print(f"\nWith {kernel.backend}, the card " + (f"wins from {least:,} rows." if least else "never won."))
 
 
 def training(sizes: list[int]) -> None:
@@ -88,7 +89,9 @@ def main() -> None:
     device = arguments.device or resolve_device("cuda")
     print(torch.cuda.get_device_name() if device == "cuda" else device)
     estimator = HONAMRegressor(2, interactions=INTERACTIONS, device="cpu", random_state=0)
-    model = estimator.fit(*simulate(5000, FEATURES, 0)).model_
+    rows, outcomes = simulate(10_000, FEATURES, 0)
+    pairs = sum(rows[feature] * rows[feature + 1] for feature in range(INTERACTIONS))
+    model = estimator.fit(rows, outcomes + pairs).model_
     print(f"{len(model.terms)} terms, of which {len(model.function.interactions)} are interactions")
     scoring(model, device, [size for size in SIZES if size <= arguments.largest])
     if device == "cuda":

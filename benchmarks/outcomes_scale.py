@@ -13,11 +13,11 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.databases import new_database
-from benchmarks.decisions import record_decisions
 from benchmarks.markdown import print_table
 from benchmarks.memory import cost_of
 from honam import HONAMClassifier, Registry
 from honam.registry.database import Database
+from honam_training.decisions import record_decisions
 from honam_training.simulated import simulated_credit
 
 SIZES, CHUNK = (100_000, 1_000_000), 2000

@@ -14,11 +14,11 @@ from sqlalchemy import bindparam, func, select, text, update
 
 from benchmarks.databases import new_database
 from benchmarks.datasets import SOURCES, load_dataset
-from benchmarks.decisions import record_decisions
 from benchmarks.markdown import print_table
 from honam import HONAMClassifier, HONAMRegressor, Model, Registry
 from honam.registry.database import Database
 from honam.registry.sql_schema import audit_records
+from honam_training.decisions import record_decisions
 
 RECORDS = 5000
 

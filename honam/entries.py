@@ -74,6 +74,7 @@ class Version:
         task: `regression`, `binary` or `multiclass`.
         masked: The features that were removed from it or from its ancestors.
         metrics: The figures that it was registered with. A variant's are measured on the held-out rows.
+        predicts: The name of its target.
     """
 
     id: str
@@ -91,6 +92,7 @@ class Version:
     task: str
     masked: list[str]
     metrics: dict[str, Any]
+    predicts: str | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,31 @@ class VersionDetail(Version):
     protected: list[str]
     reason_settings: dict[str, Any] | None = None
     changeable: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Change:
+    """One step on the way from training to a version.
+
+    Attributes:
+        version: The id of the version that it made.
+        origin: That version's.
+        descriptions: All that it did, in words.
+        edits: Those of them that are edits, or dropped interactions.
+        actor: Who made it.
+        time: When, in UTC.
+        reason: Why, if they said.
+        is_imported: Whether it was made before an import, so that `version` is an id of the registry that exported it.
+    """
+
+    version: str
+    origin: str
+    descriptions: list[str]
+    edits: list[str]
+    actor: str
+    time: datetime
+    reason: str | None
+    is_imported: bool
 
 
 @dataclass(frozen=True)
@@ -179,7 +206,7 @@ class Variant:
 
 @dataclass(frozen=True)
 class Promotion:
-    """The outcome of pointing an alias at a version.
+    """The outcome of pointing an alias at a version or, from `preview_promotion`, what it would be.
 
     Attributes:
         name: The model's name.
@@ -187,6 +214,8 @@ class Promotion:
         version: The number of the version that it names now.
         previous_version: The number of the version that it named before, or None if the alias is new.
         changed: False if the alias named that version already. Nothing then goes in the history.
+        differences: How the version differs from the one that it replaces, in words.
+        warnings: What the promotion undoes: masked features that come back, lost edits, or a threshold that was set.
     """
 
     name: str
@@ -194,6 +223,8 @@ class Promotion:
     version: int
     previous_version: int | None
     changed: bool = True
+    differences: list[str] = field(default_factory=list, repr=False, compare=False)
+    warnings: list[str] = field(default_factory=list, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -203,7 +234,7 @@ class Event:
     Attributes:
         time: When, in UTC.
         action: `trained`, `imported`, `masked`, `thresholded`, `edited`, `reworded`, `promoted`, `rolled_back`,
-            `unaliased`, `deleted`, `key_created`, `key_revoked` or `pruned`.
+            `unaliased`, `deleted`, `key_created`, `key_revoked`, `pruned`, or the demo's `simulated`.
         actor: Who made the change.
         reason: Why, if they said.
         name: The model's name.
@@ -329,11 +360,13 @@ class AuditDetail(AuditRecord):
             newest first.
         was_promoted: False if no alias had ever named the version, so that the caller asked for it by number.
         outcomes: The outcome that stands, and then those that it corrected. Empty if none has been sent.
+        target: The version's, as in `VersionDetail`, with the threshold that decided.
     """
 
     history: list[Event]
     was_promoted: bool
     outcomes: list[Outcome] = field(default_factory=list)
+    target: Verbatim[TargetDict] | None = None
 
 
 @dataclass(frozen=True)

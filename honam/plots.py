@@ -6,9 +6,10 @@ from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 
 from honam.errors import InputError
+from honam.figures.charts import interaction_chart, main_effect_chart
 from honam.figures.interactions import interaction_figure
 from honam.figures.main_effects import main_effect_figure
-from honam.figures.style import BLUE, COLOUR_MAP, GREY, ORANGE, label_text
+from honam.figures.style import BLUE, COLOUR_MAP, GREY, ORANGE, label_text, label_texts
 from honam.model.results import Result
 from honam.model.shapes import Shape
 
@@ -42,7 +43,7 @@ def waterfall(result: Result, terms: int = 12) -> Figure:
     if result.offset:
         contributions[("offset",)] = result.offset
     shown = sorted(contributions.items(), key=lambda term: -abs(term[1]))[:terms]
-    labels = [" × ".join(map(label_text, names)) for names, _ in shown]
+    labels = label_texts((" × ".join(names) for names, _ in shown), 60)
     steps = [contribution for _, contribution in shown]
     baseline = result.baseline or 0.0
     if len(shown) < len(contributions) or result.remainder:
@@ -89,8 +90,8 @@ def pair_heat_map(result: Result, features: int = 20) -> Figure:
     figure, axes = _new_figure(3.5 + 0.3 * len(names), 2.5 + 0.3 * len(names))
     image = axes.imshow(cells, cmap=COLOUR_MAP, norm=CenteredNorm())
     figure.colorbar(image, label=_for_class("Contribution", result))
-    axes.set_xticks(range(len(names)), map(label_text, names), rotation=60, ha="right")
-    axes.set_yticks(range(len(names)), map(label_text, names))
+    axes.set_xticks(range(len(names)), label_texts(names), rotation=60, ha="right")
+    axes.set_yticks(range(len(names)), label_texts(names))
     return figure
 
 
@@ -99,7 +100,7 @@ def shape_plot(shape: Shape) -> Figure:
 
     One feature gives a curve or bars, with its 95% interval, or its spread if it has no interval. A pair gives a heat
     map. Three or four features give panels of heat maps on one colour scale: the two features with the most points
-    are on the axes, and the others are fixed in each panel. Cells that have no training rows are faded.
+    are on the axes, and the others are fixed in each panel. Cells that have no training rows are hatched.
 
     Args:
         shape: From `Model.shape` or `Client.shape`.
@@ -107,7 +108,9 @@ def shape_plot(shape: Shape) -> Figure:
     Returns:
         A Matplotlib figure.
     """
-    return main_effect_figure(shape) if len(shape.axes) == 1 else interaction_figure(shape)
+    if len(shape.axes) == 1:
+        return main_effect_figure(main_effect_chart(shape))
+    return interaction_figure(interaction_chart(shape))
 
 
 def _for_class(label: str, result: Result) -> str:

@@ -155,7 +155,9 @@ class EventDetails(ChangeDict, total=False):
     before: datetime | str
     """The time that a prune deleted up to. It is read back as ISO 8601 text."""
     records: int
-    """How many records a prune deleted."""
+    """How many records a prune deleted, or the demo simulated."""
+    warnings: list[str]
+    """Those that a promotion gave."""
 
 
 class VersionDetails(TypedDict, total=False):

@@ -11,7 +11,7 @@ import honam
 from honam.edits.operations import Edits
 from honam.entries import CurveChange
 from honam.errors import InputError, quoted
-from honam.figures.style import knots_of, point_labels
+from honam.figures.labels import knots_of, point_labels
 from honam.kinds.compact.bands import is_jump
 from honam_cli.options import JsonFlag, ModelIdArgument
 from honam_cli.output import cell_text, print_json, print_table
@@ -83,5 +83,5 @@ def _lines(change: CurveChange) -> list[Line]:
         shown += np.union1d(np.setdiff1d([*spaced, most_moved], jumps), jumps + 1).tolist()
     moves = np.abs(after - before)[len(knots) :]
     shown += sorted((len(knots) + np.argsort(-moves, kind="stable")[:LISTED_LEVELS]).tolist())
-    labels = [label.replace(r"\$", "$") for label in point_labels(axis)]  # the escape is Matplotlib's
+    labels = point_labels(axis)
     return [(labels[point], float(before[point]), float(after[point])) for point in shown]

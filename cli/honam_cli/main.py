@@ -29,6 +29,7 @@ for command in (
 ):
     app.command()(command)
 for report in (
+    reports.summary,
     reports.fairness,
     reports.drift,
     reports.compare,

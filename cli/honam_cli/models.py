@@ -1,10 +1,11 @@
 """`honam models`."""
 
 from datetime import datetime
+from logging import NullHandler
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, BadParameter, Option, Typer
 
 import honam
 from honam.entries import every_item
@@ -13,8 +14,10 @@ from honam.export import FORMATS, Dialect, ExportFormat, choose_format
 from honam.ids import PRODUCTION
 from honam.model.results import Reference
 from honam.stored_types import EventDetails
+from honam.version_events import promotion_log
 from honam_cli.options import JsonFlag, ModelIdArgument, ReasonFlag, text_flag, time_flag
-from honam_cli.output import headline, print_json, print_table, say
+from honam_cli.output import cell_text, headline, print_json, print_table, say
+from honam_cli.variants import Reason
 from honam_training.names import split_names
 
 app = Typer(help="List, inspect, review, promote, export and import versions.", no_args_is_help=True)
@@ -44,13 +47,29 @@ def show(model_id: ModelIdArgument, as_json: JsonFlag = True) -> None:
 
 @app.command()
 def promote(
-    model_id: ModelIdArgument, reason: ReasonFlag, alias: Annotated[str, Option(help="The alias to move.")] = PRODUCTION
+    model_id: ModelIdArgument,
+    reason: Reason = None,
+    alias: Annotated[str, Option(help="The alias to move.")] = PRODUCTION,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what it would replace and undo, and stop.")] = False,
 ) -> None:
-    """Point an alias at a version. To roll back, promote the earlier version."""
+    """Point an alias at a version, and say what that replaces. To roll back, promote the earlier version."""
+    promotion_log.addHandler(NullHandler())  # its warnings are said below
     with honam.Registry() as registry:
-        promotion = registry.promote(model_id, reason=reason, alias=alias)
-    outcome = f"{promotion.name}@{promotion.alias} is {promotion.name}@{promotion.version}"
+        if dry_run:
+            promotion = registry.preview_promotion(model_id, alias=alias)
+        elif reason is None:
+            raise BadParameter("It is required, except with --dry-run.", param_hint="--reason")
+        else:
+            promotion = registry.promote(model_id, reason=reason, alias=alias)
+    verb = "would be" if dry_run and promotion.changed else "is"
+    outcome = f"{promotion.name}@{promotion.alias} {verb} {promotion.name}@{promotion.version}"
     print(outcome if promotion.changed else f"{outcome} already, so nothing changed")
+    if promotion.changed and promotion.previous_version:
+        say(
+            cell_text(" ".join([f"It replaces {promotion.name}@{promotion.previous_version}.", *promotion.differences]))
+        )
+    for warning in promotion.warnings:
+        say(cell_text(f"Warning: {warning}"))
 
 
 @app.command()

@@ -29,11 +29,13 @@ def print_fairness(report: Fairness, noun: str) -> None:
 
 
 def print_drift(report: Drift, noun: str) -> None:
-    print(f"{report.model}, on {report.records:,} {noun}")
+    dates = f", from {cell_text(report.first_time)} to {cell_text(report.last_time)}" if report.first_time else ""
+    print(f"{report.model}, on {report.records:,} {noun}{dates}")
     if report.features:
         rows = [astuple(feature) for feature in report.features]
-        header = "FEATURE", "PSI", "SHIFT", "MISSING", "IN TRAINING", "UNSEEN", "OUT OF RANGE"
-        print_table(header, [("(score)", report.score_psi, report.score_shift, None, None, None, None), *rows])
+        header = "FEATURE", "PSI", "SHIFT", "MISSING", "IN TRAINING", "UNSEEN", "OUT OF RANGE", "DIRECTION"
+        score = "(score)", report.score_psi, report.score_shift, None, None, None, None, report.score_direction
+        print_table(header, [score, *rows])
     say_notes(report.notes)
 
 

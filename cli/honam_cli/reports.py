@@ -22,6 +22,7 @@ from honam_cli.report_data import (
     report_table,
 )
 from honam_cli.report_output import print_comparison, print_drift, print_fairness
+from honam_cli.summary_output import print_summary
 
 Report = TypeVar("Report")
 
@@ -157,6 +158,16 @@ def alternatives(
             model_id, approval_rate=approval_rate, favourable=favourable, data=table, **columns
         )
     _show(report, as_json, print_alternatives)
+
+
+def summary(
+    model_id: ModelIdArgument,
+    explained_class: Annotated[str | None, Option("--class", help="One class of a multiclass model.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Every term, with its range and what it buys, the constraints, and who changed what since training."""
+    with honam.Registry() as registry:
+        _show(registry.summary(model_id, explained_class=explained_class), as_json, print_summary)
 
 
 def card(

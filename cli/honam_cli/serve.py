@@ -28,16 +28,26 @@ def serve(
     run(host, port, workers, device)
 
 
-def demo(port: Port = 8000, serving: Annotated[bool, Option("--serve/--no-serve")] = True) -> None:
+def demo(
+    port: Port = 8000,
+    serving: Annotated[bool, Option("--serve/--no-serve")] = True,
+    simulate: Annotated[
+        bool,
+        Option("--simulate", help="Also give credit a year of simulated decisions and outcomes, and two variants."),
+    ] = False,
+) -> None:
     """Train two small models, unless the registry has them, and serve them."""
     from honam_service.routes.scoring import EXAMPLE_REQUEST
     from honam_training.demo import demo_jobs
+    from honam_training.demo_year import simulate_year
 
     with honam.Registry() as registry, TemporaryDirectory() as folder:
         for job in demo_jobs(Path(folder)):
             existing = registry.models(job.name).items
             version = existing[0] if existing else run_job(job, registry)
             say(f"{version.id}  {headline(version.metrics)}  ({version.reason})")
+        if simulate:
+            say(simulate_year(registry))
         key = ' -H "Authorization: Bearer $HONAM_API_KEY"' if registry.keys.list() else ""
     say(f"\nThe console is at http://127.0.0.1:{port}/, and the API reference at /docs. Ask for a decision with:\n")
     print(f"curl http://127.0.0.1:{port}/predict{key} -d {shlex.quote(json.dumps(EXAMPLE_REQUEST))}\n", flush=True)

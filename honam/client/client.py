@@ -45,6 +45,7 @@ from honam.scoring.recourse.limits import Changeable, parse_changeable
 from honam.scoring.recourse.results import Recourse
 from honam.scoring.wording_checks import parse_reason_limits, parse_value_reasons
 from honam.scoring.wordings import ValueReasons, Wordings
+from honam.version_events import log_warnings
 
 
 class Client(ClientReports):
@@ -562,7 +563,7 @@ class Client(ClientReports):
         """
         self._call(type(None), "DELETE", url_path("models", model_id), reason=reason)
 
-    def promote(self, model_id: str, *, reason: str, alias: str = PRODUCTION) -> Promotion:
+    def promote(self, model_id: str, *, reason: str, alias: str = PRODUCTION, replaces: int | None = None) -> Promotion:
         """Point an alias at a version. To roll back, promote the earlier version.
 
         The version is first loaded and made to explain a row, so one that cannot be served is never promoted. Servers
@@ -572,20 +573,23 @@ class Client(ClientReports):
             model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
             reason: Why, for the history.
             alias: The alias to create or move.
+            replaces: Refuse unless the alias still names this number, as `preview_promotion` found. 0 means that it
+                must not exist yet.
 
         Returns:
-            The version that the alias names now, the one that it named before, and whether anything `changed`.
+            The version that the alias names now, the one that it named before, their `differences`, and `warnings` of
+            what was undone, such as masked features that come back. Those are logged too, as `honam.promotion`.
 
         Raises:
             NotFoundError: There is no such model, version or alias.
             ModelFileError: The stored file is damaged, or from a newer release.
             InputError: The alias is not a valid name, or the reason is empty.
-            ConflictError: The alias differs from an existing one only by letter case.
+            ConflictError: The alias differs from an existing one only by letter case, or does not name `replaces`.
         """
         name, selector = ModelId.parse(model_id)
         number = selector if isinstance(selector, int) else self.describe(model_id).version
-        body = {"version": number, "reason": reason}
-        return self._call(Promotion, "PUT", url_path("models", name, "aliases", alias), body)
+        body = {"version": number, "reason": reason} | ({} if replaces is None else {"replaces": replaces})
+        return log_warnings(self._call(Promotion, "PUT", url_path("models", name, "aliases", alias), body))
 
     def remove_alias(self, name: str, alias: str, *, reason: str) -> None:
         """Remove an alias. Its history stays.

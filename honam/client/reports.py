@@ -4,12 +4,14 @@ from datetime import datetime
 from typing import Any, TypeVar, Unpack
 
 from honam.client.connection import Connection, url_path
+from honam.entries import Promotion
+from honam.ids import PRODUCTION
 from honam.reports.bands import Bands, bands_text
-from honam.reports.findings import Alternatives, Cutoffs, Drift, Fairness, Performance
+from honam.reports.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
 from honam.reports.interface import ColumnOptions, Reports, RowChoice, RowOptions
 from honam.schema.conversion import Rows
 from honam.schema.json_rows import json_rows
-from honam.schema.target import Label
+from honam.schema.target import Label, label_key
 from honam.stored_types import ComparisonDict, Verbatim
 
 Report = TypeVar("Report")
@@ -26,6 +28,13 @@ class ClientReports(Connection, Reports):
 
     def compare(self, before: str, after: str, **options: Unpack[RowOptions]) -> ComparisonDict:
         return self._report(Verbatim[ComparisonDict], before, "comparison", RowChoice(**options), against=after)
+
+    def summary(self, model_id: str, *, explained_class: Label | None = None) -> Summary:
+        query = {"class": None if explained_class is None else label_key(explained_class)}
+        return self._call(Summary, "GET", url_path("models", model_id, "summary"), None, **query)
+
+    def preview_promotion(self, model_id: str, *, alias: str = PRODUCTION) -> Promotion:
+        return self._call(Promotion, "GET", url_path("models", model_id, "promotion"), alias=alias)
 
     def card(self, model_id: str) -> str:
         return self._send("GET", url_path("models", model_id, "card")).decode()

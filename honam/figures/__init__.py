@@ -1,1 +1,1 @@
-"""How shapes are drawn. `honam.plots` is the public face of this package."""
+"""How shapes are charted. `charts` has the rules, and `honam.plots` is the public face of this package."""

@@ -1,111 +1,81 @@
-"""A main effect: a curve over the knots, and beside it bars for the values that have no order."""
-
-import textwrap
+"""Draws a main effect's chart: its curve over a histogram of the rows, and below those its bars."""
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.ticker import PercentFormatter
 
-from honam.arrays import Floats
-from honam.figures.style import BLUE, GREY, ZERO_NOTE, commonest, contribution_label, knots_of, label_text, point_labels
-from honam.kinds.compact.bands import is_jump
-from honam.model.shapes import Shape
+from honam.figures.charts import Histogram, MainEffectChart, Points
+from honam.figures.labels import signed_text
+from honam.figures.style import BLUE, GREY, ORANGE, add_notes, label_text, label_texts, wrapped
 
-BINS = 30
-MAX_BARS = 30
-CURVE_WIDTH = 6  # in bars
-MAX_UPRIGHT_CHARACTERS = 9  # in each unit of that width, past which the bars' labels are slanted
+WIDTH, CURVE_HEIGHT, HISTOGRAM_HEIGHT, BAR_HEIGHT, TEXT_HEIGHT = 7.5, 2.6, 0.65, 0.25, 0.7  # inches
 BAND_ALPHA = 0.2
 
 
-def main_effect_figure(shape: Shape) -> Figure:
-    """The term is above, and the share of the training rows below."""
-    (axis,) = shape.axes
-    values, density, knots = np.array(shape.contributions), np.array(axis.density), knots_of(axis)
-    band, band_name = _band(shape)
-    unordered = np.arange(len(knots), len(values))
-    bars = commonest(axis, unordered, MAX_BARS)
-    widths = []
-    if len(knots):
-        widths.append(CURVE_WIDTH)
-    if len(bars):
-        widths.append(min(len(bars), CURVE_WIDTH))
-    figure = Figure((7.5, 4.4), layout="constrained")
-    grid = figure.subplots(2, len(widths), sharex="col", squeeze=False, width_ratios=widths, height_ratios=[4, 1])
-
-    if len(knots):
-        top, bottom = grid[:, 0]
-        top.plot(knots, values[: len(knots)], color=BLUE)
-        if band is not None:
-            top.fill_between(knots, *band[:, : len(knots)], color=BLUE, alpha=BAND_ALPHA, linewidth=0)
-        _draw_density(bottom, knots, density[: len(knots)])
-        bottom.locator_params(axis="x", integer=bool((knots % 1 == 0).all()))
-    if len(bars):
-        top, bottom = grid[:, -1]
-        positions, all_labels = range(len(bars)), point_labels(axis)
-        top.bar(positions, values[bars], yerr=None if band is None else np.abs(band - values)[:, bars], color=BLUE)
-        bottom.bar(positions, density[bars], color=GREY)
-        labels = [all_labels[bar] for bar in bars]
-        room = MAX_UPRIGHT_CHARACTERS * CURVE_WIDTH * widths[-1] / sum(widths)
-        if len(bars) > 1 and max(map(len, labels)) * len(bars) > room:
-            bottom.set_xticks(positions, labels, rotation=45, ha="right", rotation_mode="anchor", fontsize="small")
-        else:
-            bottom.set_xticks(positions, labels)
-        top.sharey(grid[0, 0])
-        bottom.sharey(grid[1, 0])
-
-    for top in grid[0]:
-        top.axhline(0, color=GREY, linewidth=0.8)
-    name = label_text(axis.feature)
-    if len(bars) < len(unordered):
-        name += f" (the {len(bars)} commonest of {len(unordered):,})"
-    grid[0, 0].set_ylabel(textwrap.fill(contribution_label(shape), 24, break_on_hyphens=False))
-    grid[1, 0].set(xlabel=name, ylabel="Rows")
-    if band is not None:
-        low, high = _view(values, band, density)
-        if band.min() < low or band.max() > high:
-            bottom_limit, top_limit = grid[0, 0].get_ylim()
-            grid[0, 0].set_ylim(max(low, bottom_limit), min(high, top_limit))
-            band_name += ", cut off where it is widest"
-        key = Patch(color=BLUE, alpha=BAND_ALPHA, linewidth=0) if len(knots) else _whisker_key()
-        figure.legend([key], [band_name], loc="outside upper right", frameon=False, fontsize="small")
-    if not values.any():
-        figure.supxlabel(ZERO_NOTE, fontsize="small")
+def main_effect_figure(chart: MainEffectChart) -> Figure:
+    heights = [CURVE_HEIGHT, HISTOGRAM_HEIGHT] if chart.curve else []
+    if chart.bars:
+        heights.append(BAR_HEIGHT * (len(chart.bars.labels) + 0.5))
+    figure = Figure(
+        (WIDTH, sum(heights) + TEXT_HEIGHT * (1 + bool(chart.curve) + bool(chart.bars))), layout="constrained"
+    )
+    panels = list(figure.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]) if heights else []
+    if chart.curve and chart.histogram:
+        _draw_curve(panels[0], chart, chart.curve)
+        _draw_histogram(panels[1], chart, chart.histogram)
+        panels[0].sharex(panels[1])
+    if chart.bars:
+        _draw_bars(panels[-1], chart, chart.bars)
+    if chart.band_name:
+        whisker = Line2D([], [], color="black", linewidth=1)
+        key = Patch(color=BLUE, alpha=BAND_ALPHA, linewidth=0) if chart.curve else whisker
+        figure.legend([key], [chart.band_name], loc="outside upper right", frameon=False, fontsize="small")
+    if not heights:
+        figure.suptitle(label_text(chart.feature))
+    add_notes(figure, chart.notes)
     return figure
 
 
-def _band(shape: Shape) -> tuple[Floats | None, str]:
-    """The lower and upper limits to draw, as [2, points], and what they are."""
-    if shape.interval is not None:
-        return np.transpose(shape.interval), "95% interval"
-    if shape.spread is None:
-        return None, ""
-    values, spread = np.array(shape.contributions), np.array(shape.spread)
-    return np.stack([values - spread, values + spread]), "Spread: ±1 standard deviation over the bagged estimators"
+def _limits(chart: MainEffectChart) -> tuple[float, float]:
+    low, high = chart.view
+    margin = 0.04 * (high - low)
+    return low - margin, high + margin
 
 
-def _view(values: Floats, band: Floats, density: Floats) -> tuple[float, float]:
-    """The most of the vertical axis to show. Where rows are few, a band can be wide enough to flatten the curve."""
-    mean_width = (band[1] - band[0]) @ density
-    room = max(np.ptp(values), mean_width)
-    return values.min() - room, values.max() + room
+def _draw_curve(axes: Axes, chart: MainEffectChart, curve: Points) -> None:
+    axes.plot(chart.knots, curve.values, color=BLUE, marker="o" if len(chart.knots) == 1 else "")
+    if curve.band is not None:
+        axes.fill_between(chart.knots, *curve.band, color=BLUE, alpha=BAND_ALPHA, linewidth=0)
+    axes.axhline(0, color=GREY, linewidth=0.8)
+    axes.set(ylim=_limits(chart), ylabel=wrapped(chart.value_title, 24))
+    axes.tick_params(labelbottom=False)
 
 
-def _whisker_key() -> Line2D:
-    return Line2D([], [], color="black", linestyle="", marker="|", markersize=12, markeredgewidth=1.5)
+def _draw_histogram(axes: Axes, chart: MainEffectChart, histogram: Histogram) -> None:
+    axes.bar(histogram.centres, histogram.shares, width=histogram.width, color=GREY, edgecolor=GREY, linewidth=0.5)
+    axes.set(xlabel=label_text(chart.feature), ylabel="Rows")
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.locator_params(axis="x", nbins=7, integer=bool((chart.knots % 1 == 0).all()))
 
 
-def _draw_density(axes: Axes, knots: Floats, density: Floats) -> None:
-    """A bar at each knot, or a histogram if there are many."""
-    if len(knots) <= BINS:
-        axes.bar(
-            knots, density, width=0.8 * min(np.diff(knots)[~is_jump(knots)], default=1), color=GREY, edgecolor=GREY
-        )
-        return
-    # Knots lie unevenly, so each one's share is spread halfway to its neighbours.
-    knot_edges = np.r_[knots[0], (knots[1:] + knots[:-1]) / 2, knots[-1]]
-    bin_edges = np.linspace(knots[0], knots[-1], BINS + 1)
-    cumulative = np.interp(bin_edges, knot_edges, np.cumsum([0, *density]))
-    axes.stairs(np.diff(cumulative), bin_edges, fill=True, color=GREY)
+def _draw_bars(axes: Axes, chart: MainEffectChart, bars: Points) -> None:
+    """They run across, so that every label can be read however many there are."""
+    places = np.arange(len(bars.labels))
+    colours = [ORANGE if value > 0 else BLUE for value in bars.values]
+    whiskers = None if bars.band is None else np.abs(bars.band - bars.values)
+    axes.barh(places, bars.values, xerr=whiskers, color=colours, height=0.7, error_kw={"linewidth": 1})
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    axes.set_yticks(places, label_texts(bars.labels, 28), fontsize="small")
+    axes.set(xlim=_limits(chart), ylim=(len(places) - 0.4, -0.6), xlabel=wrapped(chart.value_title, 50))
+    axes.locator_params(axis="x", nbins=5)
+    if not chart.curve:
+        axes.set_title(label_text(chart.feature), fontsize="medium")
+    figures = [
+        f"{signed_text(value)}  ({share:.1%} of rows)" for value, share in zip(bars.values, bars.shares, strict=True)
+    ]
+    beside = axes.secondary_yaxis("right")
+    beside.set_ticks(places, figures, fontsize="small")
+    beside.tick_params(length=0)

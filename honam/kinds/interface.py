@@ -153,6 +153,11 @@ class ScoreFunction(ABC):
         """Rebuild from a file, refusing shapes or indices that do not fit, as kernels do not check bounds."""
 
     @property
+    def title(self) -> str:
+        """Its kind's name, for people."""
+        return {"compact": "Compact HONAM", "honam": "Dense HONAM", "nit": "NIT"}.get(self.kind, self.kind)
+
+    @property
     def work_per_row(self) -> int:
         """How many terms it computes to explain one row."""
         return len(self.schema.columns) + len(self.interactions)

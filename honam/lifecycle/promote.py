@@ -1,6 +1,7 @@
 """Promotion, rollback, and the removal of aliases and versions. Every change goes in the history."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import takewhile
 
 from sqlalchemy import Connection
@@ -8,13 +9,17 @@ from sqlalchemy import Connection
 from honam.entries import Promotion
 from honam.errors import ConflictError
 from honam.ids import PRODUCTION, ModelId, checked_name
+from honam.lifecycle.replacement import Replacement
 from honam.model.model import Model
 from honam.registry import versions
 from honam.registry.history import actor_or_default, aliased_versions, checked_text, record_event
 from honam.registry.store import VersionStore
+from honam.version_events import log_warnings
 
 
-def promote(store: VersionStore, model_id: str, *, alias: str, reason: str, actor: str | None) -> Promotion:
+def promote(
+    store: VersionStore, model_id: str, *, alias: str, reason: str, actor: str | None, replaces: int | None
+) -> Promotion:
     """Point an alias at a version, but never at one that cannot be served."""
     checked_name(alias, "model alias")
     checked_text(reason, "reason")
@@ -23,7 +28,24 @@ def promote(store: VersionStore, model_id: str, *, alias: str, reason: str, acto
     check_servable(model)
     with store.database.change() as connection:
         version = versions.resolve(connection, ModelId.parse(str(model.id)))  # it may have been deleted meanwhile
-        return move_alias(connection, version, alias=alias, reason=reason, actor=actor_or_default(actor))
+        if replaces is not None:
+            _require_holder(connection, version, alias, replaces)
+        promotion = move_alias(connection, version, alias=alias, reason=reason, actor=actor_or_default(actor))
+    return log_warnings(promotion)
+
+
+def preview_promotion(store: VersionStore, model_id: str, alias: str) -> Promotion:
+    checked_name(alias, "model alias")
+    with store.database.transaction() as connection:
+        return _plan(connection, versions.resolve(connection, ModelId.parse(model_id)), alias)
+
+
+def _require_holder(connection: Connection, version: ModelId, alias: str, expected: int) -> None:
+    """An alias that names the version already passes, so that a promotion can be sent twice."""
+    holder = versions.aliased_version(connection, version.name, alias)
+    if (holder or 0) not in (expected, version.selector):
+        now = f"names {ModelId(version.name, holder)}" if holder else "does not exist"
+        raise ConflictError("alias_moved", f"{version.name}@{alias} {now} now. Review the promotion again.")
 
 
 def check_servable(model: Model) -> None:
@@ -36,11 +58,9 @@ def check_servable(model: Model) -> None:
 
 def move_alias(connection: Connection, version: ModelId, *, alias: str, reason: str, actor: str) -> Promotion:
     """Create or move an alias. If it names the version already, nothing changes and there is no event."""
-    name, number = version.name, int(version.selector)
-    previous = versions.aliased_version(connection, name, alias)
-    if previous is None:
-        refuse_case_clash(alias, versions.alias_names(connection, name))
-    if previous != number:
+    promotion = _plan(connection, version, alias)
+    name, number, previous = promotion.name, promotion.version, promotion.previous_version
+    if promotion.changed:
         is_rollback = _is_rollback(aliased_versions(connection, name, alias), number, previous)
         versions.set_alias(connection, name, alias, number)
         record_event(
@@ -51,8 +71,22 @@ def move_alias(connection: Connection, version: ModelId, *, alias: str, reason: 
             version=version,
             alias=alias,
             previous_version=previous,
+            details={"warnings": promotion.warnings} if promotion.warnings else None,
         )
-    return Promotion(name=name, alias=alias, version=number, previous_version=previous, changed=previous != number)
+    return promotion
+
+
+def _plan(connection: Connection, version: ModelId, alias: str) -> Promotion:
+    name, number = version.name, int(version.selector)
+    previous = versions.aliased_version(connection, name, alias)
+    promotion = Promotion(name=name, alias=alias, version=number, previous_version=previous, changed=previous != number)
+    if previous is None:
+        refuse_case_clash(alias, versions.alias_names(connection, name))
+    if previous is None or previous == number:
+        return promotion
+    old, new = (versions.describe_lineage(connection, each) for each in (ModelId(name, previous), version))
+    replacement = Replacement(old, new)
+    return replace(promotion, differences=list(replacement.differences()), warnings=list(replacement.warnings()))
 
 
 def _is_rollback(named_so_far: list[int], new: int, current: int | None) -> bool:

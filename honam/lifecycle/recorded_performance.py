@@ -54,7 +54,7 @@ def recorded_performance(
     found = report.finish(sample, months)
 
     unrecorded = [name for name in reviewed.version.protected if normalise_text(name) not in features]
-    notes = [*found.notes, *_cautions(found, len(sample), unrecorded, reviewed)]
+    notes = [*reviewed.decision_notes, *found.notes, *_cautions(found, len(sample), unrecorded, reviewed)]
     fairness = replace(found.fairness, notes=[]) if unrecorded and not sample.protected else found.fairness
     return replace(found, notes=notes, fairness=fairness)
 

@@ -76,8 +76,8 @@ def import_file(
 
 def export_version(store: VersionStore, model_id: str, format: ExportFormat, options: ExportOptions) -> Export:
     """A version in one format. Its own file holds the descriptions of it and its ancestors."""
-    version = store.describe(model_id)
-    descriptions = [version, *map(store.describe, version.lineage)]
+    descriptions = store.describe_lineage(model_id)
+    version = descriptions[0]
     lineage = tuple(msgspec.to_builtins(description) for description in descriptions)
     return export_model(replace(store.load(version.id), lineage=lineage), format, options, version=version)
 

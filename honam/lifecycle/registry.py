@@ -321,7 +321,15 @@ class Registry(RegistryReports):
         """
         return self._store.promotion(name, alias, at or datetime.max.replace(tzinfo=UTC))
 
-    def promote(self, model_id: str, *, reason: str, alias: str = PRODUCTION, actor: str | None = None) -> Promotion:
+    def promote(
+        self,
+        model_id: str,
+        *,
+        reason: str,
+        alias: str = PRODUCTION,
+        actor: str | None = None,
+        replaces: int | None = None,
+    ) -> Promotion:
         """Point an alias at a version. To roll back, promote the earlier version.
 
         The version is first loaded and made to explain a row, so one that cannot be served is never promoted. Servers
@@ -332,17 +340,20 @@ class Registry(RegistryReports):
             reason: Why, for the history.
             alias: The alias to create or move.
             actor: Who, for the history. The default is `HONAM_ACTOR`, or else the operating system's user.
+            replaces: Refuse unless the alias still names this number, as `preview_promotion` found. 0 means that it
+                must not exist yet.
 
         Returns:
-            The version that the alias names now, the one that it named before, and whether anything `changed`.
+            The version that the alias names now, the one that it named before, their `differences`, and `warnings` of
+            what was undone, such as masked features that come back. Those are logged too, as `honam.promotion`.
 
         Raises:
             NotFoundError: There is no such model, version or alias.
             ModelFileError: The stored file is damaged, or from a newer release.
             InputError: The alias is not a valid name, or the reason is empty.
-            ConflictError: The alias differs from an existing one only by letter case.
+            ConflictError: The alias differs from an existing one only by letter case, or does not name `replaces`.
         """
-        return promote(self._store, model_id, alias=alias, reason=reason, actor=actor)
+        return promote(self._store, model_id, alias=alias, reason=reason, actor=actor, replaces=replaces)
 
     def remove_alias(self, name: str, alias: str, *, reason: str, actor: str | None = None) -> None:
         """Remove an alias. Its history stays.

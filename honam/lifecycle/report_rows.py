@@ -43,6 +43,12 @@ class Reviewed:
     def holdout(self) -> Holdout | None:
         return self._store.holdout(self.version.id)
 
+    @property
+    def decision_notes(self) -> list[str]:
+        """For any report on its recorded decisions."""
+        note = "The demo simulated decisions and outcomes for this version. They describe no real person."
+        return [note] if self._store.has_simulated_decisions(self.version) else []
+
     def setting(self, name: str) -> Any:
         """An option of the training job. A model that was registered from Python has none."""
         settings = self.version.training.get("settings")

@@ -6,10 +6,12 @@ They import their modules when they are first called, so that a server which onl
 from datetime import datetime
 from typing import TYPE_CHECKING, Unpack
 
-from honam.registry.audit import AuditLog
+from honam.entries import Promotion
+from honam.ids import PRODUCTION
+from honam.lifecycle.promote import preview_promotion
 from honam.registry.store import VersionStore
 from honam.reports.bands import Bands
-from honam.reports.findings import Alternatives, Cutoffs, Drift, Fairness, Performance
+from honam.reports.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
 from honam.reports.interface import ColumnOptions, Reports, RowChoice, RowOptions
 from honam.schema.conversion import Rows
 from honam.schema.target import Label
@@ -20,7 +22,6 @@ if TYPE_CHECKING:
 
 
 class RegistryReports(Reports):
-    audit: AuditLog
     _store: VersionStore
 
     def fairness(self, model_id: str, **options: Unpack[RowOptions]) -> Fairness:
@@ -33,12 +34,20 @@ class RegistryReports(Reports):
     ) -> Drift:
         from honam.lifecycle.review import drift_report
 
-        return drift_report(self._reviewed(model_id), self.audit, {"since": since, "until": until}, data)
+        return drift_report(self._store.database, self._reviewed(model_id), {"since": since, "until": until}, data)
 
     def compare(self, before: str, after: str, **options: Unpack[RowOptions]) -> ComparisonDict:
         from honam.lifecycle.review import compare_versions
 
         return compare_versions(self._reviewed(before), self._reviewed(after), RowChoice(**options))
+
+    def summary(self, model_id: str, *, explained_class: Label | None = None) -> Summary:
+        from honam.lifecycle.review import summary
+
+        return summary(self._store, self._reviewed(model_id), explained_class)
+
+    def preview_promotion(self, model_id: str, *, alias: str = PRODUCTION) -> Promotion:
+        return preview_promotion(self._store, model_id, alias)
 
     def card(self, model_id: str) -> str:
         from honam.lifecycle.review import card

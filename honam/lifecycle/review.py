@@ -10,25 +10,30 @@ import numpy as np
 
 from honam.entries import AuditFilter, every_item
 from honam.errors import InputError, quoted
+from honam.lifecycle.recorded_performance import recorded_performance
 from honam.lifecycle.report_rows import ChosenRows, Reviewed, choose_rows
 from honam.model.model import Model
-from honam.registry.audit import AuditLog
+from honam.registry.audit_reading import read_inputs
+from honam.registry.audit_search import every_key
+from honam.registry.database import Database
 from honam.registry.store import VersionStore
 from honam.reports.alternatives import alternatives
 from honam.reports.comparison import compare
 from honam.reports.cutoffs import cutoffs
 from honam.reports.drift import drift, drift_of_table
 from honam.reports.fairness import fairness
-from honam.reports.findings import Alternatives, Cutoffs, Drift, Fairness, Performance
+from honam.reports.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
 from honam.reports.interface import RowChoice
 from honam.reports.metrics import reliability
 from honam.reports.performance import PerformanceReport
 from honam.reports.sample import Sample
+from honam.reports.summary import summarise
 from honam.reports.thresholds import Splits, checked_rate, require_approvals
 from honam.reports.user_table import read_months
 from honam.schema.conversion import Rows, as_frame
 from honam.schema.target import Label
 from honam.stored_types import ComparisonDict
+from honam.version_changes import changes_of
 
 MAX_DRIFT_RECORDS = 10_000
 
@@ -39,17 +44,25 @@ def fairness_report(reviewed: Reviewed, choice: RowChoice) -> Fairness:
     return replace(report, notes=[*chosen.all_notes, *report.notes])
 
 
-def drift_report(reviewed: Reviewed, audit: AuditLog, window: AuditFilter, data: Rows | None) -> Drift:
+def drift_report(database: Database, reviewed: Reviewed, window: AuditFilter, data: Rows | None) -> Drift:
     model = reviewed.model
     if model.population.row_counts is None and reviewed.holdout and reviewed.holdout.weights is not None:
         # Release 1 kept only weighted shares of the training rows, and recorded requests have no weights.
         model = replace(model.with_population(reviewed.holdout.rows), id=model.id)
     if data is None:
         filters: AuditFilter = {**window, "model": model.id}
-        return drift(model, islice(audit.inputs(**filters), MAX_DRIFT_RECORDS))
+        keys = list(islice(every_key(database, filters), MAX_DRIFT_RECORDS))
+        report = drift(model, read_inputs(database, iter(keys)))
+        first, last = (keys[-1].time, keys[0].time) if keys else (None, None)
+        return replace(report, first_time=first, last_time=last, notes=[*reviewed.decision_notes, *report.notes])
     if any(window.values()):
         raise InputError("invalid_option", "since and until choose recorded decisions, so they cannot go with data.")
     return drift_of_table(model, data)
+
+
+def summary(store: VersionStore, reviewed: Reviewed, explained_class: Label | None) -> Summary:
+    changes = changes_of(store.describe_lineage(reviewed.version.id))
+    return summarise(reviewed.version, reviewed.model, reviewed.holdout, changes, explained_class)
 
 
 def card(store: VersionStore, reviewed: Reviewed) -> str:
@@ -61,8 +74,17 @@ def card(store: VersionStore, reviewed: Reviewed) -> str:
         # Release 1 stored an exposure model's calibration by count, where it should be by rate.
         calibration = reliability(Sample.of(model, reviewed.holdout).tally())
         version = replace(version, metrics={**version.metrics, "reliability": calibration})
-    events = list(every_item(store.history, version.name))
-    return model_card(version, model, fairness(model, reviewed.holdout), events)
+    target = model.target
+    has_cutoffs = reviewed.holdout and target.outputs == 1 and None not in (target.favourable, target.threshold)
+    return model_card(
+        version,
+        model,
+        summary=summary(store, reviewed, None),
+        fairness=fairness(model, reviewed.holdout),
+        cutoffs=cutoff_table(reviewed, RowChoice(), None) if has_cutoffs else None,
+        performance=recorded_performance(store.database, reviewed, {}, None),
+        history=list(every_item(store.history, version.name)),
+    )
 
 
 def compare_versions(before: Reviewed, after: Reviewed, choice: RowChoice) -> ComparisonDict:

@@ -8,7 +8,6 @@ from honam.model.model import Model
 from honam.model.shapes import Shape
 
 MAX_TERMS = 60
-KIND_NAMES = {"compact": "Compact HONAM", "honam": "Dense HONAM", "nit": "NIT"}
 
 
 def model_html(model: Model) -> str:
@@ -31,7 +30,7 @@ def model_html(model: Model) -> str:
         terms = _terms_html(main_effects, importances)
     else:
         terms = note("Its order is too high for its terms to be computed.")
-    kind = f"{KIND_NAMES.get(model.function.kind, model.function.kind)} of order {model.order}"
+    kind = f"{model.function.title} of order {model.order}"
     return section(f"{model.id}: {kind}" if model.id else kind, about, terms)
 
 

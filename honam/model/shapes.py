@@ -62,6 +62,9 @@ class Shape:
             for an edited curve, and for a model that was fitted without intervals.
         counts: How many training rows lie nearest each cell, in the layout of `contributions`. None unless the term
             is one of a compact model's.
+        target: The name of what the model predicts.
+        higher_is_favourable: Whether a higher contribution is better for the person. None if the model does not say,
+            and for a multiclass model's other classes.
     """
 
     model: str | None
@@ -72,6 +75,8 @@ class Shape:
     spread: NestedFloats | None
     interval: list[list[float]] | None = None
     counts: NestedCounts | None = None
+    target: str | None = None
+    higher_is_favourable: bool | None = None
 
     def to_frame(self) -> "pd.DataFrame":
         """The term as a table.
@@ -176,6 +181,7 @@ def shape(
         interval = intervals[:, output, schema.starts[term[0]] + rows[0]].T.tolist()
     as_named = [term.index(feature) for feature in features]
     spread = function.term_spread(term, rows)
+    has_direction = target.favourable is not None and output == target.favourable_output
     return Shape(
         model=model_id,
         scale=target.scale,
@@ -185,6 +191,8 @@ def shape(
         spread=None if spread is None else spread[output].transpose(as_named).tolist(),
         interval=interval,
         counts=None if cells is None else cells.counts[np.ix_(*shown_cells)].transpose(as_named).tolist(),
+        target=target.name,
+        higher_is_favourable=target.direction > 0 if has_direction else None,
     )
 
 

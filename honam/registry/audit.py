@@ -142,7 +142,11 @@ class AuditLog:
             history = version_history(connection, version, until=record.time)
             outcomes = outcomes_of(connection, row.sequence)
         return AuditDetail(
-            **vars(record), history=history, was_promoted=was_promoted(version, history), outcomes=outcomes
+            **vars(record),
+            history=history,
+            was_promoted=was_promoted(version, history),
+            outcomes=outcomes,
+            target=version.target,
         )
 
     def search(

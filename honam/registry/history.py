@@ -27,8 +27,14 @@ def actor_or_default(actor: str | None) -> str:
 
 
 def checked_text(text: str, noun: str) -> str:
-    if not text.strip() or len(text) > MAX_TEXT or "\0" in text:
-        raise InputError(f"invalid_{noun}", f"The {noun} must be 1 to {MAX_TEXT} characters of text, with no NUL.")
+    faults = {
+        "is blank": not text.strip(),
+        f"has {len(text):,} characters, past the limit of {MAX_TEXT:,}": len(text) > MAX_TEXT,
+        "holds a NUL character": "\0" in text,
+    }
+    for fault, applies in faults.items():
+        if applies:
+            raise InputError(f"invalid_{noun}", f"The {noun} {fault}.")
     return text
 
 
@@ -76,6 +82,11 @@ def version_history(connection: Connection, version: VersionDetail, *, until: da
     """What had been done to a version by then, newest first."""
     query = select(events).filter_by(name=version.name).where(events.c.time <= until).order_by(events.c.id.desc())
     return events_of(version, map(_to_event, connection.execute(query).all()))
+
+
+def has_event(connection: Connection, version: ModelId, action: str) -> bool:
+    query = select(events.c.id).filter_by(name=version.name, version=version.selector, action=action)
+    return connection.scalar(query.limit(1)) is not None
 
 
 def aliased_versions(connection: Connection, name: str, alias: str) -> list[int]:

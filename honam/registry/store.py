@@ -15,7 +15,7 @@ from honam.model.model import Model
 from honam.model.protected import protected_in
 from honam.registry import sql_schema, versions
 from honam.registry.database import Database
-from honam.registry.history import list_events, promotion_at
+from honam.registry.history import has_event, list_events, promotion_at
 from honam.registry.pages import DEFAULT_PAGE
 
 if TYPE_CHECKING:
@@ -54,6 +54,14 @@ class VersionStore:
     def describe(self, model_id: str) -> VersionDetail:
         with self.database.transaction() as connection:
             return versions.describe(connection, versions.resolve(connection, ModelId.parse(model_id)))
+
+    def describe_lineage(self, model_id: str) -> list[VersionDetail]:
+        with self.database.transaction() as connection:
+            return versions.describe_lineage(connection, versions.resolve(connection, ModelId.parse(model_id)))
+
+    def has_simulated_decisions(self, version: Version) -> bool:
+        with self.database.transaction() as connection:
+            return has_event(connection, ModelId(version.name, version.version), "simulated")
 
     def models(self, name: str | None, *, limit: int, cursor: str | None) -> Page[Version]:
         if name:

@@ -168,6 +168,12 @@ def describe(connection: Connection, version: ModelId) -> VersionDetail:
     )
 
 
+def describe_lineage(connection: Connection, version: ModelId) -> list[VersionDetail]:
+    """The version, and then its ancestors."""
+    own = describe(connection, version)
+    return [own, *(describe(connection, ModelId.parse(ancestor)) for ancestor in own.lineage)]
+
+
 def _lineage(connection: Connection, name: str, parent: int | None) -> list[str]:
     """The ids of `parent` and its ancestors, nearest first."""
     rows = connection.execute(select(versions.c.version, versions.c.parent).filter_by(name=name))
@@ -214,4 +220,5 @@ def _to_version(row: Row[Any], aliases_by_version: dict[ModelId, list[str]]) -> 
         task=details["task"],
         masked=details["masked"],
         metrics=details["metrics"],
+        predicts=details["target"]["name"],
     )

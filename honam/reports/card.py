@@ -1,21 +1,22 @@
 """A version's model card: one HTML file with no script, and nothing to fetch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from honam.entries import Event, VersionDetail
 from honam.figures.svg import shape_data_url
-from honam.model.importances import Importance
 from honam.model.model import Model
-from honam.reports.findings import Fairness
+from honam.model.shapes import MAX_FEATURES, Axis, Shape
+from honam.reports.findings import Cutoff, Cutoffs, Fairness, Performance, Summary
 from honam.reports.templates import render
 from honam.version_events import events_of, was_promoted
 
-DRAWN_FEATURES = 12
-DRAWN_PAIRS = 4
-DRAWN_HIGHER_ORDERS = 2
-LISTED_INTERACTIONS = 10  # a compact model's are all listed
+MAX_PICTURES = 200
 HALF_WIDTH_FONT_SIZE, FULL_WIDTH_FONT_SIZE = 13, 10
+LISTED_APPROVAL_RATES = np.arange(1, 10) / 10
 METRICS = {
     "auroc": "AUROC",
     "auprc": "AUPRC",
@@ -31,56 +32,83 @@ METRICS = {
 }
 
 
-def model_card(version: VersionDetail, model: Model, fairness: Fairness, history: Sequence[Event]) -> str:
-    importances, target = model.importances(), model.target
-    label = target.classes[target.favourable_output] if target.outputs > 1 else None
-    main_effects = [term for term in importances.features if term.features[0] not in model.schema.optional]
-    pairs = [term for term in importances.interactions if len(term.features) == 2]
-    higher_orders = [term for term in importances.interactions if len(term.features) > 2]
-    pictures = {}
-    for term in main_effects[:DRAWN_FEATURES] + pairs[:DRAWN_PAIRS] + higher_orders[:DRAWN_HIGHER_ORDERS]:
-        font_size = FULL_WIDTH_FONT_SIZE if len(term.features) > 2 else HALF_WIDTH_FONT_SIZE
-        pictures[term.features] = shape_data_url(model.shape(*term.features, explained_class=label), font_size)
-    is_compact = version.kind == "compact"
-    distillation = _distillation(version.training) if is_compact else None
+def model_card(
+    version: VersionDetail,
+    model: Model,
+    *,
+    summary: Summary,
+    fairness: Fairness,
+    cutoffs: Cutoffs | None,
+    performance: Performance,
+    history: Sequence[Event],
+) -> str:
+    drawn = [term.features for term in summary.terms if len(term.features) <= MAX_FEATURES][:MAX_PICTURES]
     return render(
         "card.html",
         version=version,
-        target=target,
-        metrics={title: version.metrics[key] for key, title in METRICS.items() if key in version.metrics},
-        inputs={feature["name"]: feature for feature in version.schema["features"]},
-        importances=importances,
-        is_compact=is_compact,
-        interactions=_with_steps(
-            importances.interactions if is_compact else importances.interactions[:LISTED_INTERACTIONS], distillation
-        ),
-        distillation=distillation,
-        edited=_edited_terms(model) if is_compact else [],
-        pictures=pictures,
+        target=model.target,
+        summary=summary,
+        metric_names=METRICS,
+        class_importances=_class_importances(model),
+        distillation=_distillation(version.training) if version.kind == "compact" else None,
+        pictures=list(_pictures(model, sorted(drawn, key=len))),
         fairness=fairness,
+        cutoffs=_listed_cutoffs(cutoffs.cutoffs) if cutoffs else [],
+        performance=performance,
         history=events_of(version, history),
         was_promoted=was_promoted(version, history),
     )
 
 
-def _edited_terms(model: Model) -> list[tuple[str, ...]]:
-    function = model.function
-    return [names for term, names in zip(function.terms, model.terms, strict=True) if function.is_edited(term)]
+def _class_importances(model: Model) -> dict[tuple[str, ...], list[float]]:
+    """For a multiclass model, each term's importance for each class."""
+    by_term: dict[tuple[str, ...], list[float]] = {}
+    for label in model.target.classes if model.target.outputs > 1 else ():
+        importances = model.importances(explained_class=label)
+        for term in importances.features + importances.interactions:
+            by_term.setdefault(term.features, []).append(term.importance)
+    return by_term
+
+
+def _pictures(model: Model, terms: Sequence[tuple[str, ...]]) -> Iterator[dict[str, Any]]:
+    for features in terms:
+        shape = _shape_of_classes(model, features) if model.target.outputs > 1 else model.shape(*features)
+        is_wide = len(shape.axes) > 2
+        url = shape_data_url(shape, FULL_WIDTH_FONT_SIZE if is_wide else HALF_WIDTH_FONT_SIZE)
+        yield {"features": features, "url": url, "is_wide": is_wide}
+
+
+def _shape_of_classes(model: Model, features: tuple[str, ...]) -> Shape:
+    """The classes are one more axis. A term of three features has no room for that, so its largest class is drawn."""
+    classes = model.target.classes
+    shapes = [model.shape(*features, explained_class=label) for label in classes]
+    if len(features) > 2:
+        return max(shapes, key=lambda shape: np.average(np.abs(np.array(shape.contributions)), weights=_rows(shape)))
+    first, count = shapes[0], len(classes)
+    class_axis = Axis(model.target.name, "categorical", list(classes), ["value"] * count, [0.0] * count)
+    return replace(
+        first,
+        explained_class=None,
+        higher_is_favourable=None,
+        axes=[*first.axes, class_axis],
+        contributions=np.stack([np.array(shape.contributions) for shape in shapes], axis=-1).tolist(),
+        counts=np.stack([_rows(first)] * count, axis=-1).tolist() if first.counts or len(features) == 1 else None,
+    )
+
+
+def _rows(shape: Shape) -> Any:
+    """[*points]: the training rows at each, or ones where that is not known."""
+    return np.array(shape.counts) if shape.counts else np.ones(np.array(shape.contributions).shape, np.int64)
+
+
+def _listed_cutoffs(cutoffs: Sequence[Cutoff]) -> list[Cutoff]:
+    """The version's own, and the nearest to each tenth of the approval rate."""
+    rates = np.array([cutoff.approval_rate for cutoff in cutoffs])
+    nearest = {np.abs(rates - rate).argmin() for rate in LISTED_APPROVAL_RATES}
+    return [cutoff for index, cutoff in enumerate(cutoffs) if cutoff.is_current or index in nearest]
 
 
 def _distillation(training: Mapping[str, Any]) -> Mapping[str, Any] | None:
     """What the training job recorded as it added interactions. A model registered from Python has no such record."""
     fit = training.get("fit")
     return fit.get("compact") if isinstance(fit, Mapping) else None
-
-
-def _with_steps(
-    interactions: Sequence[Importance], distillation: Mapping[str, Any] | None
-) -> list[tuple[Importance, Mapping[str, Any] | None]]:
-    """Each interaction with the step that added it, in the order of the steps. Any without one come last."""
-    remaining = {frozenset(term.features): term for term in interactions}
-    listed: list[tuple[Importance, Mapping[str, Any] | None]] = []
-    for step in distillation["path"] if distillation else ():
-        if term := remaining.pop(frozenset(step["features"]), None):
-            listed.append((term, step))
-    return listed + [(term, None) for term in remaining.values()]

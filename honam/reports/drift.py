@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from honam.arrays import Floats, Ints
+from honam.errors import quoted
 from honam.kernels.locate import CLAMPED, UNEXPECTED_MISSING, UNSEEN_CATEGORY, density_of
 from honam.model.model import Model
 from honam.reports.findings import Drift, FeatureDrift
@@ -21,6 +22,7 @@ RELIABLE_RECORDS = 1000
 CHUNK_ROWS = 500
 NUMERIC_BINS = 10
 CATEGORY_BINS = 20
+MIN_RANK_SHIFT = 0.02
 FALSE_ALARM_RATE = 0.01  # for a whole report
 
 
@@ -65,11 +67,13 @@ def _report(model: Model, counts: "_Counts", noun: str) -> Drift:
             f"With {records} records, chance alone gives a PSI of about {(NUMERIC_BINS - 1) / records:.2f}, and at "
             "times several times that. Only a shift that chance cannot explain is called moderate or major."
         )
+    shift = None if score is None else score.shift(significance / model.target.outputs)
     return Drift(
         model=model.id,
         records=records,
         score_psi=None if score is None else score.psi,
-        score_shift=None if score is None else score.shift(significance / model.target.outputs),
+        score_shift=shift,
+        score_direction=None if shift == "stable" else _score_direction(model, counts.score_bins),
         features=sorted(features, key=lambda feature: -feature.psi),
         notes=notes,
     )
@@ -110,6 +114,13 @@ def _score_stability(model: Model, observed: Floats) -> Stability | None:
     return max(map(stability, reference, observed), key=lambda found: found.psi)
 
 
+def _score_direction(model: Model, observed: Floats) -> str | None:
+    shares = model.population.score_shares
+    if shares is None or model.target.outputs > 1:
+        return None
+    return "higher" if _rank_shift(shares[0], observed[0]) > 0 else "lower"
+
+
 def _feature_drift(
     column: Column, reference: Floats, unflagged: Floats, flagged: Floats, significance: float
 ) -> FeatureDrift:
@@ -120,16 +131,45 @@ def _feature_drift(
     observed[column.missing_row] += flagged[UNEXPECTED_MISSING]
     bins = _bins(column, reference[: column.levels])
     found = stability(np.bincount(bins, reference).astype(float), np.bincount(bins, observed).astype(float))
-    sent = round(observed.sum())
+    sent, shift = round(observed.sum()), found.shift(significance)
     return FeatureDrift(
         feature=column.name,
         psi=found.psi,
-        shift=found.shift(significance),
+        shift=shift,
         gap_rate=round(observed[column.missing_row]) / sent,
         training_gap_rate=float(reference[column.missing_row] / reference.sum()),
         unseen_rate=float(unseen / sent),
         out_of_range_rate=float(flagged[CLAMPED] / sent),
+        direction=None if shift == "stable" else _direction(column, reference, observed),
     )
+
+
+def _direction(column: Column, reference: Floats, observed: Floats) -> str:
+    """From the counts at each of the feature's table rows: whatever moved by the largest share of the rows."""
+    gains = observed / observed.sum() - reference / reference.sum()
+    levels = column.levels
+    # A fall in missing values or in a code is a move too, which no single amount gains from.
+    sizes = np.append(gains[:levels], np.abs(gains[levels:]))
+    if column.kind == "numeric":
+        sizes[:levels] = -1
+    row = int(sizes.argmax())
+    if column.kind == "numeric" and observed[:levels].any() and reference[:levels].any():
+        expected, found = (counts[:levels] / counts[:levels].sum() for counts in (reference, observed))
+        if np.abs(expected.cumsum() - found.cumsum()).max() > sizes[row]:
+            rank_shift = _rank_shift(expected, found)
+            if abs(rank_shift) < MIN_RANK_SHIFT:
+                return "another spread, about the same middle"
+            return "higher values" if rank_shift > 0 else "lower values"
+    names = [*map(quoted, column.named_values), *["rare categories"] * (levels - len(column.named_values))]
+    names += [f"code {code:g}" for code in column.special_codes]
+    names += ["missing values", "values out of range" if column.kind == "numeric" else "unseen categories"]
+    return f"{'more' if gains[row] > 0 else 'fewer'} {names[row]}"
+
+
+def _rank_shift(reference: Floats, observed: Floats) -> float:
+    """From counts in ascending bins: the mean percentile of the observed among the reference, less a half."""
+    shares = reference / reference.sum()
+    return float((shares.cumsum() - shares / 2) @ observed / observed.sum() - 0.5)
 
 
 def _bins(column: Column, counts: Floats) -> Ints:

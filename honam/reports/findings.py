@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Literal
 
+from honam.entries import Change
 from honam.errors import ErrorDict
 from honam.model.results import RowId
 from honam.schema.target import Label
@@ -149,6 +150,8 @@ class FeatureDrift:
         training_gap_rate: The share of training rows in which it was missing.
         unseen_rate: The share of records with a category that training never saw, or saw too rarely to name.
         out_of_range_rate: The share of records with a number outside the training range.
+        direction: What there is more of than in training, in words, such as `higher values` or `more 'rent'`. None
+            while it is stable.
     """
 
     feature: str
@@ -158,6 +161,7 @@ class FeatureDrift:
     training_gap_rate: float
     unseen_rate: float
     out_of_range_rate: float
+    direction: str | None = None
 
 
 @dataclass(frozen=True)
@@ -171,6 +175,9 @@ class Drift:
         score_shift: That index in a word, as in `FeatureDrift.shift`.
         features: Each feature, with the largest index first.
         notes: What could not be measured, and cautions about what was.
+        score_direction: `higher` or `lower`, once the score has shifted. None for a multiclass model.
+        first_time: When the earliest of the records was made. None for a table of your own.
+        last_time: When the latest was.
     """
 
     model: str | None
@@ -179,6 +186,9 @@ class Drift:
     score_shift: Shift | None
     features: list[FeatureDrift]
     notes: list[str]
+    score_direction: str | None = None
+    first_time: datetime | None = None
+    last_time: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -471,6 +481,70 @@ class Alternatives:
     frontier: list[Alternative]
     proxies: list[KnownProxy]
     notes: list[str]
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What a term adds to the score at one place.
+
+    Attributes:
+        contribution: On the score's scale.
+        at: The value of each of the term's features, as a chart labels it.
+        interval: The 95% interval. None for an interaction, an edited term, or a model that was fitted without any.
+    """
+
+    contribution: float
+    at: list[str]
+    interval: Interval | None
+
+
+@dataclass(frozen=True)
+class TermSummary:
+    """One main effect or interaction.
+
+    Attributes:
+        features: The names of its features.
+        importance: Its mean absolute contribution.
+        lowest: Its lowest effect where there are training rows. None for a term of over four features.
+        highest: Its highest, likewise.
+        gain: What it buys: how much lower the held-out loss is with it than with it alone removed, as a share. None
+            unless the model is compact and has held-out rows.
+        is_edited: Whether an edit changed it.
+    """
+
+    features: tuple[str, ...]
+    importance: float
+    lowest: Effect | None
+    highest: Effect | None
+    gain: float | None
+    is_edited: bool
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A version at one reading.
+
+    Attributes:
+        model: The version's id.
+        description: Its kind and size, in words.
+        explained_class: For a multiclass model, the class that the importances and effects are of.
+        terms: The most important first.
+        has_every_term: False if only the strongest interactions are listed.
+        loss: The metric that gains are measured in, such as `log_loss`.
+        unused: The features that are in no term.
+        monotone: `increasing` or `decreasing`, for each feature that training constrained the score in.
+        changes: Each step from training to this version, oldest first, with its author.
+    """
+
+    model: str | None
+    description: str
+    explained_class: Label | None
+    terms: list[TermSummary]
+    has_every_term: bool
+    loss: str | None
+    unused: list[str]
+    monotone: dict[str, str]
+    changes: list[Change]
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TypedDict, Unpack
 
+from honam.entries import Promotion
+from honam.ids import PRODUCTION
 from honam.reports.bands import Bands
-from honam.reports.findings import Alternatives, Cutoffs, Drift, Fairness, Performance
+from honam.reports.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
 from honam.schema.conversion import Rows
 from honam.schema.target import Label
 from honam.stored_types import ComparisonDict
@@ -107,8 +109,40 @@ class Reports(ABC):
         """
 
     @abstractmethod
+    def summary(self, model_id: str, *, explained_class: Label | None = None) -> Summary:
+        """List a version's terms, with the range of each and what it buys, its constraints, and who changed what.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            explained_class: One class of a multiclass model. By default the favourable one, or else the likeliest.
+
+        Returns:
+            The summary. It has every term of a compact model, and of another kind the ten strongest interactions.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: The class is unknown.
+        """
+
+    @abstractmethod
+    def preview_promotion(self, model_id: str, *, alias: str = PRODUCTION) -> Promotion:
+        """Find what `promote` would replace, how the two differ, and what it would undo. Nothing changes.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            alias: The alias that would be created or moved.
+
+        Returns:
+            What `promote` would, with its `differences` and `warnings`.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            ConflictError: The alias differs from an existing one only by letter case.
+        """
+
+    @abstractmethod
     def card(self, model_id: str) -> str:
-        """Make a version's model card: its metrics, inputs, shapes, fairness report and history.
+        """Make a version's model card: its terms, constraints, changes, cutoff, fairness, and performance so far.
 
         Args:
             model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.

@@ -7,6 +7,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+NO_FIGURE = "–"  # noqa: RUF001
+
 
 def render(template: str, **values: Any) -> str:
     return (
@@ -28,7 +30,7 @@ def _environment() -> Environment:
 
 def _number(value: Any) -> str:
     if not isinstance(value, int | float):
-        return "–"  # noqa: RUF001
+        return NO_FIGURE
     if abs(value) >= 1000:
         text = f"{value:,.0f}"
     elif abs(value) < 0.01:
@@ -38,5 +40,5 @@ def _number(value: Any) -> str:
     return text.replace("-", "−")
 
 
-def _percent(share: float) -> str:
-    return f"{share:.2%}".replace("-", "−")
+def _percent(share: float | None) -> str:
+    return NO_FIGURE if share is None else f"{share:.2%}".replace("-", "−")

@@ -12,6 +12,7 @@ from honam_service.errors import install_error_handlers
 from honam_service.middleware import RequestMiddleware
 from honam_service.routes import (
     audit,
+    charts,
     console,
     data_reports,
     exports,
@@ -52,6 +53,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         scoring,
         recourse,
         models,
+        charts,
         reports,
         data_reports,
         exports,

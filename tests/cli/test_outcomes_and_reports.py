@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.decisions import record_decisions
 from honam import Registry
+from honam_training.decisions import record_decisions
 from honam_training.simulated import simulated_credit
 from tests.support.commands import honam, refusal
 

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from sqlalchemy import func, select
 
-from benchmarks.decisions import record_decisions
 from honam.errors import InputError, NotFoundError
 from honam.registry.sql_schema import audit_outcomes
+from honam_training.decisions import record_decisions
 
 MARCH = datetime(2026, 3, 1, tzinfo=UTC)
 sqlite_only = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)

@@ -7,10 +7,10 @@ from fairlearn.metrics import MetricFrame, false_negative_rate, false_positive_r
 from scipy.special import expit, softmax
 from sklearn.metrics import log_loss, mean_poisson_deviance, roc_auc_score
 
-from benchmarks.decisions import EXPLAIN, record_decisions
 from honam import HONAMClassifier, HONAMRegressor
 from honam.errors import InputError
 from honam.scoring.options import ScoringOptions
+from honam_training.decisions import EXPLAIN, record_decisions
 from honam_training.simulated import simulated_credit
 from tests.support.records import store_as_release_1
 

@@ -108,3 +108,50 @@ def test_only_a_version_that_nothing_refers_to_can_be_deleted(client, stocked, a
         client.explain("credit@4", [applicant])
     assert stocked.history("credit").items[0].action == "deleted"
     assert stocked.mask("credit", ["age"], reason="r").id == "credit@5"
+
+
+def test_every_front_end_warns_that_masked_features_come_back(client, stocked, caplog):
+    stocked.mask("credit", ["sex"], reason="r")
+    stocked.set_threshold("credit", 0.4, reason="r")
+    warning = "Masked features come back: credit@2 masks 'sex', which credit@3 uses."
+    for front_end in (stocked, client):
+        assert front_end.promote("credit@2", reason="r").differences[-1] == "It does not use 'sex'."
+        preview = front_end.preview_promotion("credit@3")
+        assert (preview.previous_version, preview.warnings, stocked.describe("credit").version) == (2, [warning], 2)
+        caplog.clear()
+        promotion = front_end.promote("credit@3", reason="r")
+        assert promotion.differences == ["Its threshold is 0.4, in place of 0.5.", "It also uses 'sex'."]
+        assert promotion.warnings == stocked.promotion("credit").details["warnings"] == [warning]
+        assert warning in caplog.messages
+    stocked.promote("credit@2", reason="r")
+    for flags in (["--dry-run"], ["--reason", "r"]):
+        assert stocked.describe("credit").version == 2
+        said = honam("models", "promote", "credit@3", *flags).err
+        assert "It replaces credit@2." in said
+        assert said.count(warning) == 1
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_whatever_else_a_promotion_undoes_is_warned_of_and_nothing_else(stocked, credit_model):
+    masked = stocked.mask("credit", ["sex"], reason="r").id
+    edited = stocked.edit(masked, [{"op": "cap", "feature": "age", "above": 60}], reason="r").id
+    tightened = stocked.set_threshold(edited, 0.4, reason="r").id
+    assert [stocked.promote(version, reason="r").warnings for version in (masked, edited, tightened)] == [[]] * 3
+    refit = stocked.register("credit", credit_model).id
+    assert stocked.preview_promotion(refit).warnings == [
+        "Masked features come back: credit@4 masks 'sex', which credit@5 uses.",
+        "Edits are undone: credit@5 lacks these of credit@4's: Capped age above 60.",
+        "The threshold that was set for credit@4, 0.4, goes back to 0.5.",
+    ]
+    stocked.export(tightened, "same.honam")
+    assert stocked.preview_promotion(stocked.import_file("same.honam", "credit").id).warnings == []
+    assert stocked.preview_promotion(refit, alias="staging").warnings == []
+
+
+def test_a_promotion_can_insist_on_what_it_replaces(client, stocked):
+    stocked.mask("credit", ["sex"], reason="r")
+    for front_end in (stocked, client):
+        for alias, replaces in (("production", 0), ("production", 7), ("staging", 1)):
+            with pytest.raises(ConflictError, match="Review the promotion again"):
+                front_end.promote("credit@2", alias=alias, reason="r", replaces=replaces)
+    assert [client.promote("credit@2", reason="r", replaces=1).changed for _ in range(2)] == [True, False]

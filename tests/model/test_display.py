@@ -92,7 +92,7 @@ def test_users_text_stays_text():
 
 def test_a_shape_is_a_picture():
     source = parsed(planted_model()[0].shape("x", "y", "flag")).find("img").get("src")
-    assert "flag = True" in b64decode(source.removeprefix("data:image/svg+xml;base64,")).decode()
+    assert "flag = true" in b64decode(source.removeprefix("data:image/svg+xml;base64,")).decode()
 
 
 def test_only_a_shapes_display_imports_matplotlib_and_none_imports_pandas():

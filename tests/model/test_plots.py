@@ -1,5 +1,6 @@
 import io
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -42,7 +43,7 @@ def test_users_text_is_not_typeset_as_mathematics(credit_model):
     shape.axes[0].values[0] = r"$11-\nope$25k"
     figure = plots.shape_plot(shape)
     figure.savefig(io.BytesIO())
-    assert figure.axes[1].get_xticklabels()[0].get_text() == r"\$11-\nope\$25k"
+    assert figure.axes[0].get_yticklabels()[0].get_text() == r"\$11-\nope\$25k"
 
 
 def test_the_band_is_the_interval_or_else_the_spread_and_says_which():
@@ -63,31 +64,30 @@ def test_a_band_that_would_flatten_the_curve_is_cut_off_and_says_so():
     axis = Axis("x", "numeric", [0.0, 1.0, 2.0], ["value"] * 3, [0.5, 0.499, 0.001])
     interval = [[-1.1, -0.9], [0.9, 1.1], [-99.0, 99.0]]
     figure = plots.shape_plot(Shape(None, "target", None, [axis], [-1.0, 1.0, 1.0], None, interval))
-    assert figure.axes[0].get_ylim() == (-3, 3)
+    assert figure.axes[0].get_ylim() == pytest.approx((-3.24, 3.24))
     assert figure.legends[0].get_texts()[0].get_text() == "95% interval, cut off where it is widest"
 
 
-def test_a_triple_is_panels_on_one_scale_in_the_features_units_with_empty_cells_faded():
+def test_a_triple_is_panels_on_one_scale_in_the_features_units_with_empty_cells_hatched():
     shape = planted_model()[0].shape("x", "flag", "y")
     values, counts, figure = np.array(shape.contributions), np.array(shape.counts), plots.shape_plot(shape)
     panels = heat_maps(figure)
-    assert [panel.get_title() for panel in panels] == ["flag = False", "flag = True"]
+    assert [panel.get_title() for panel in panels] == ["flag = false", "flag = true"]
     limit = np.abs(values[counts > 0]).max()
     for index, panel in enumerate(panels):
         mesh = panel.collections[0]
-        assert_allclose(mesh.get_array().T, values[:, index])
+        assert_allclose(mesh.get_array().T.filled(np.nan), np.where(counts > 0, values, np.nan)[:, index])
         assert mesh.get_clim() == (-limit, limit)
-        assert np.array_equal(mesh.get_alpha().T < 1, counts[:, index] == 0)
         edges = mesh.get_coordinates()[:, 0, 1]
         assert np.searchsorted(edges, shape.axes[2].values).tolist() == list(range(1, len(edges)))
-    assert [label.get_text() for label in panels[0].get_xticklabels()][-2:] == ["code -9", "missing"]
+    assert [label.get_text() for label in panels[0].get_xticklabels()][-2:] == ["code -9", "(missing)"]
     assert "no training rows" in figure.get_supxlabel()
 
 
-def test_a_pair_is_faded_only_if_it_has_counts():
+def test_a_pair_says_whether_it_knows_where_the_rows_are():
     shape = planted_model()[0].shape("x", "y")
     assert "no training rows" in plots.shape_plot(shape).get_supxlabel()
-    assert plots.shape_plot(replace(shape, counts=None)).get_supxlabel() == ""
+    assert "does not record" in plots.shape_plot(replace(shape, counts=None)).get_supxlabel()
 
 
 def test_a_quad_says_which_panels_it_leaves_out():
@@ -111,5 +111,10 @@ def test_a_skewed_feature_gets_even_cells_that_are_labelled_with_its_values():
     assert axes.get_xticklabels()[-1].get_text() == "1,000,000"
 
 
-def test_only_the_commonest_of_many_categories_get_bars():
-    assert "shop (the 30 commonest of 70)" in svg_of(planted_model()[0].shape("shop"))
+def test_many_categories_have_labels_that_do_not_overlap_and_a_note_of_any_left_out():
+    figure = plots.shape_plot(planted_model()[0].shape("shop"))
+    figure.savefig(io.BytesIO())
+    boxes = [label.get_window_extent() for label in figure.axes[0].get_yticklabels()]
+    assert len(boxes) == 60
+    assert not any(one.overlaps(other) for one, other in pairwise(boxes))
+    assert "Of 70 values" in figure.get_supxlabel()

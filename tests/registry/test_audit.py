@@ -157,3 +157,13 @@ def test_which_version_an_alias_named_at_a_time(client, stocked):
     assert "To 2" in honam("models", "history", "credit", "--at", times[1].isoformat()).out
     with pytest.raises(NotFoundError, match="named no version"):
         client.promotion("credit", at=NEW_YEAR)
+
+
+def test_a_download_is_the_exported_file_up_to_its_limit(server, client, stocked, applicant, monkeypatch):
+    client.explain("credit", [applicant] * 3, ids=["=1+1", "b", "c"])
+    for suffix in ("csv", "jsonl"):
+        stocked.audit.export(f"all.{suffix}")
+        assert server.get("/audit/export", params={"format": suffix}).content == Path(f"all.{suffix}").read_bytes()
+    monkeypatch.setattr("honam_service.routes.audit.MAX_DOWNLOAD_RECORDS", 2)
+    assert server.get("/audit/export").status_code == 413
+    assert server.get("/audit/export", params={"id": "b"}).text.count("\n") == 2

@@ -4,9 +4,9 @@ import msgspec
 import pytest
 from sqlalchemy import func, select, update
 
-from benchmarks.decisions import record_decisions
 from honam import HonamError, Registry
 from honam.registry.sql_schema import audit_dictionaries, audit_records
+from honam_training.decisions import record_decisions
 from tests.support.records import store_as_release_1
 
 NOW = datetime(2026, 3, 1, tzinfo=UTC)

@@ -25,6 +25,11 @@ def test_drift_finds_what_moved_and_nothing_else(credit_model):
     assert found["age"].gap_rate == 0.1
     assert found["age"].training_gap_rate == 0
     assert report.score_shift != "stable"
+    assert report.score_direction == "higher"
+    directions = {name: feature.direction for name, feature in found.items() if feature.direction}
+    assert directions == {"income": "lower values", "housing": "more unseen categories", "age": "more missing values"}
+    renters = drift(credit_model, fresh.assign(housing="rent").to_dict("records")).features[0]
+    assert (renters.direction, calm.score_direction) == ("more 'rent'", None)
     edges = np.quantile(simulated_credit(6000)["income"][:4000], np.arange(1, 10) / 10)
     shares = np.bincount(np.searchsorted(edges, moved["income"])) / len(moved)
     assert found["income"].psi == pytest.approx(((shares - 0.1) * np.log(shares / 0.1)).sum(), rel=0.05)

@@ -9,7 +9,8 @@ from honam.scoring.wordings import Wording
 from honam_training.job import Job
 from honam_training.simulated import simulated_credit
 
-CREDIT_REASONS = {
+CREDIT_REASON = "Demo, on simulated data with a planted interaction and a planted bias"
+CREDIT_WORDINGS = {
     "income": Wording("Income too low for the credit requested", "INC"),
     "debt_ratio": Wording("Debts too high in relation to income", "DTI"),
     "late_payments": Wording("Late payments on earlier credit", "LATE"),
@@ -38,9 +39,9 @@ def demo_jobs(folder: Path) -> list[Job]:
             favourable="repaid",
             features=[name for name in credit.columns if name != "outcome"],
             protected=["sex"],
-            reasons=dict(CREDIT_REASONS),
+            reasons=dict(CREDIT_WORDINGS),
             changeable=CREDIT_CHANGEABLE,
-            reason="Demo, on simulated data with a planted interaction and a planted bias",
+            reason=CREDIT_REASON,
         ),
         Job(
             file=diabetes_file,

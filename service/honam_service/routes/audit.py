@@ -2,16 +2,21 @@
 
 from asyncio import to_thread
 from collections.abc import AsyncIterator, Iterator
-from typing import Annotated
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Literal
 
-from fastapi import Query
+from fastapi import Query, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 
 from honam.entries import AuditDetail, AuditFeed, AuditFilter, AuditRecord, Event, Page
+from honam.errors import LimitError
+from honam.io.audit_export import write_records
 from honam.registry.audit_feed import feed_keys
-from honam.registry.audit_reading import read_json_page
-from honam.registry.audit_search import search_keys
+from honam.registry.audit_reading import read_json_page, read_records
+from honam.registry.audit_search import every_key, search_keys
 from honam.registry.pages import DEFAULT_PAGE, MAX_PAGE
 from honam.reports.findings import Replay, ReplaySummary
 from honam_service.guard import GuardedRequest, guarded_router
@@ -19,21 +24,31 @@ from honam_service.routes.models import Limit, Time
 
 router = guarded_router("audit", "Audit")
 
+MAX_DOWNLOAD_RECORDS, MAX_DOWNLOAD_BYTES = 10_000, 2**27
+MEDIA_TYPES = {"csv": "text/csv", "jsonl": "application/jsonl"}
 
-class Search(BaseModel):
+
+class Filters(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     id: str | None = Field(None, description="The caller's id for the row.")
     model: str | None = Field(None, description="A version, an alias, or a name for all its versions.")
     since: Time | None = Field(None, description="In UTC, unless it has a zone.")
     until: Time | None = Field(None, description="Not included.")
-    limit: int = Field(DEFAULT_PAGE, ge=1, le=MAX_PAGE)
-    cursor: str | None = None
-    max_bytes: int | None = Field(None, ge=1, description="End the page early, once it holds this much JSON.")
 
     @property
     def filters(self) -> AuditFilter:
         return {"id": self.id, "model": self.model, "since": self.since, "until": self.until}
+
+
+class Search(Filters):
+    limit: int = Field(DEFAULT_PAGE, ge=1, le=MAX_PAGE)
+    cursor: str | None = None
+    max_bytes: int | None = Field(None, ge=1, description="End the page early, once it holds this much JSON.")
+
+
+class Download(Filters):
+    format: Literal["csv", "jsonl"] = "csv"
 
 
 class ReplayRequest(BaseModel):
@@ -61,6 +76,24 @@ def feed_records(request: GuardedRequest, query: Annotated[Search, Query()]) -> 
     database = request.services.registry.database
     page = feed_keys(database, query.filters, limit=query.limit, cursor=query.cursor, max_bytes=query.max_bytes)
     return _streamed(request, read_json_page(database, page.keys, cursor=page.cursor, more=page.more))
+
+
+@router.get(
+    "/audit/export", response_class=Response, responses={200: {"content": {kind: {} for kind in MEDIA_TYPES.values()}}}
+)
+def download_records(request: GuardedRequest, query: Annotated[Download, Query()]) -> Response:
+    """Up to 10,000 decisions as the file that `honam audit export` writes. For more, page through `/audit`."""
+    database = request.services.registry.database
+    keys = list(islice(every_key(database, query.filters), MAX_DOWNLOAD_RECORDS + 1))
+    if len(keys) > MAX_DOWNLOAD_RECORDS or sum(key.size for key in keys) > MAX_DOWNLOAD_BYTES:
+        limit = f"{MAX_DOWNLOAD_RECORDS:,} decisions or {MAX_DOWNLOAD_BYTES >> 20} MiB"
+        message = f"The matches are past the limit of {limit}. Narrow the search, or use `honam audit export`."
+        raise LimitError("limit_exceeded", message)
+    with TemporaryDirectory() as folder:
+        path = Path(folder, f"decisions.{query.format}")
+        write_records(read_records(database, keys), path)
+        headers = {"Content-Disposition": f'attachment; filename="{path.name}"', "Cache-Control": "no-store"}
+        return Response(path.read_bytes(), media_type=MEDIA_TYPES[query.format], headers=headers)
 
 
 def _streamed(request: GuardedRequest, parts: Iterator[bytes]) -> StreamingResponse:

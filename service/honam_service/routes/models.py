@@ -7,7 +7,8 @@ from typing import Annotated
 from fastapi import Depends, Path, Query
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
-from honam.entries import Event, Page, Version, VersionDetail
+from honam.entries import Event, Page, Promotion, Version, VersionDetail
+from honam.ids import PRODUCTION
 from honam.model.importances import Importances
 from honam.model.model import Model
 from honam.model.shapes import MAX_FEATURES, Shape
@@ -30,6 +31,9 @@ async def _load_model(request: GuardedRequest, id: ModelIdInPath) -> Model:
 
 
 ModelInPath = Annotated[Model, Depends(_load_model)]
+FeaturesInQuery = Annotated[
+    list[str], Query(max_length=MAX_FEATURES, description="One to four names: `a,b`, or the key repeated.")
+]
 
 
 class PromotionQuery(BaseModel):
@@ -68,6 +72,12 @@ async def alias_promotion(
     return await to_thread(request.services.registry.promotion, name, alias, at=query.at)
 
 
+@router.get("/models/{id}/promotion")
+async def preview_promotion(request: GuardedRequest, id: ModelIdInPath, alias: str = PRODUCTION) -> Promotion:
+    """What promoting this version would replace, how the two differ, and what it would undo. Nothing changes."""
+    return await to_thread(request.services.registry.preview_promotion, id, alias=alias)
+
+
 @router.get("/models/{id}/importances")
 def model_importances(request: GuardedRequest, model: ModelInPath, label: ClassInQuery = None) -> Importances:
     """Each feature's and interaction's mean absolute contribution, over the features' training distributions."""
@@ -76,13 +86,7 @@ def model_importances(request: GuardedRequest, model: ModelInPath, label: ClassI
 
 
 @router.get("/models/{id}/shape")
-def model_shape(
-    model: ModelInPath,
-    features: Annotated[
-        list[str], Query(max_length=MAX_FEATURES, description="One to four names: `a,b`, or the key repeated.")
-    ],
-    label: ClassInQuery = None,
-) -> Shape:
+def model_shape(model: ModelInPath, features: FeaturesInQuery, label: ClassInQuery = None) -> Shape:
     """One term at each of its features' values, with the training density and a main effect's 95% interval."""
     if len(features) == 1 and features[0] not in model.features:  # a feature's own name may hold a comma
         features = features[0].split(",")

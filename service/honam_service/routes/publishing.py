@@ -74,6 +74,9 @@ class ThresholdRequest(DerivationRequest):
 class PromotionRequest(ChangeRequest):
     version: int = Field(ge=1, lt=10**9, examples=[2])
     reason: str = Field(examples=[REASON])
+    replaces: int | None = Field(
+        None, description="Refuse unless the alias still names this number; 0 for a new alias.", examples=[None]
+    )
 
 
 def _with_status(variant: Variant, response: Response) -> Variant:
@@ -131,13 +134,15 @@ async def promote(
     alias: AliasInPath,
     body: PromotionRequest,
 ) -> Promotion:
-    """Point an alias at a version. Every worker follows within a second."""
+    """Point an alias at a version, with `warnings` of what that undoes. Every worker follows within a second."""
     services = request.services
     model_id = f"{checked_name(name)}@{body.version}"
     # Loaded first, so that this server's own limits apply and the first request finds the model ready.
     await services.loaded(model_id)
     actor = request.caller.key_name
-    promotion = await to_thread(services.registry.promote, model_id, reason=body.reason, alias=alias, actor=actor)
+    promotion = await to_thread(
+        services.registry.promote, model_id, reason=body.reason, alias=alias, actor=actor, replaces=body.replaces
+    )
     await services.registry_cache.refresh()
     return promotion
 

@@ -7,10 +7,10 @@ from fastapi import Query
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
-from honam.reports.findings import Alternatives, Cutoffs, Drift, Fairness, Performance
+from honam.reports.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
 from honam.stored_types import ComparisonDict, Verbatim
 from honam_service.guard import GuardedRequest, guarded_router
-from honam_service.routes.models import ModelIdInPath, Time
+from honam_service.routes.models import ClassInQuery, ModelIdInPath, Time
 
 router = guarded_router("read", "Reports")
 
@@ -46,6 +46,16 @@ class PerformanceQuery(BaseModel):
     since: Time | None = None
     until: Time | None = None
     bands: str | None = Field(None, description=BANDS)
+
+
+@router.get("/models/{id}/summary")
+def model_summary(request: GuardedRequest, id: ModelIdInPath, label: ClassInQuery = None) -> Summary:
+    """Every term, with its range and what it buys, the constraints, and who changed what since training."""
+    registry = request.services.registry
+    version = registry.describe(id).id
+    return request.services.reports.get(
+        ("summary", version, label), lambda: registry.summary(version, explained_class=label)
+    )
 
 
 @router.get("/models/{id}/fairness")

@@ -1,7 +1,8 @@
-"""Records decisions as the service would, but at any time and with no server. The tests use it too."""
+"""Records decisions as the service would, but at any time and with no server. For the demo, benchmarks and tests."""
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import cast
 from uuid import uuid4
 
 import pandas as pd
@@ -12,6 +13,7 @@ from honam.ids import ModelId
 from honam.model.results import RowId
 from honam.registry.audit import new_audit_id, prepare
 from honam.schema.json_rows import json_rows
+from honam.scoring.json_types import RecordedOptions
 from honam.scoring.options import ScoringOptions
 
 EXPLAIN = ScoringOptions(attributions=True)
@@ -24,6 +26,8 @@ def record_decisions(
     ids: Sequence[RowId],
     time: datetime,
     options: ScoringOptions = EXPLAIN,
+    *,
+    source: str = "/explain",
 ) -> list[AuditRecord]:
     model, sha256 = registry.load_with_hash(model_id)
     version, rows = ModelId.parse(str(model.id)), json_rows(table[list(model.schema.inputs)])[0]
@@ -37,9 +41,9 @@ def record_decisions(
             id=result["id"],
             model=str(version),
             model_sha256=sha256,
-            source="/explain",
+            source=source,
             request_id=uuid4().hex,
-            options={"model": version.name, **options._asdict()},
+            options=cast(RecordedOptions, {"model": version.name, **options._asdict()}),
             inputs=row,
             result={**result, "audit_id": audit_id},
             warnings=[],

@@ -1,0 +1,58 @@
+"""How a version came to be: each step from its training, through any export and import, to itself."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from honam.entries import Change, VersionDetail
+
+
+class _Derivation(msgspec.Struct):
+    features: list[str] = []
+    threshold: float | None = None
+    descriptions: list[str] = []
+
+
+class _Description(msgspec.Struct):
+    """What is needed of a `VersionDetail`, which for an import was written by another registry and release."""
+
+    id: str
+    origin: str
+    created_at: datetime
+    actor: str
+    reason: str | None = None
+    derivation: _Derivation | None = None
+    imported_lineage: list[Any] = []
+
+
+def changes_of(lineage: Sequence[VersionDetail]) -> list[Change]:
+    """Oldest first, from the descriptions of a version and its ancestors, which are nearest first."""
+    return list(_changes([vars(version) for version in lineage], is_imported=False))
+
+
+def _changes(descriptions: Sequence[Any], *, is_imported: bool) -> Iterator[Change]:
+    for description in reversed(descriptions):
+        with suppress(msgspec.ValidationError):  # a model file's lineage can be any JSON
+            version = msgspec.convert(description, _Description)
+            derivation = version.derivation or _Derivation()
+            yield from _changes(version.imported_lineage, is_imported=True)
+            yield Change(
+                version=version.id,
+                origin=version.origin,
+                descriptions=_in_words(derivation) or [version.origin.capitalize()],
+                edits=[] if version.origin == "reworded" else derivation.descriptions,
+                actor=version.actor,
+                time=version.created_at,
+                reason=version.reason,
+                is_imported=is_imported,
+            )
+
+
+def _in_words(derivation: _Derivation) -> list[str]:
+    if derivation.threshold is not None:
+        return [f"Set the threshold to {derivation.threshold}"]
+    masked = [f"Masked {', '.join(derivation.features)}"] if derivation.features else []
+    return masked + derivation.descriptions

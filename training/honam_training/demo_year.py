@@ -1,0 +1,66 @@
+"""A simulated year in the life of the demo's `credit`, so that every screen of the console has something to show."""
+
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import update
+
+from honam import Registry
+from honam.edits.operations import Edits
+from honam.ids import ModelId
+from honam.registry import sql_schema
+from honam.registry.history import record_event
+from honam.stored_types import EventDetails
+from honam_training.decisions import record_decisions
+from honam_training.demo import CREDIT_REASON
+from honam_training.simulated import simulated_credit
+
+VERSION = ModelId("credit", 1)
+ACTOR = SOURCE = "simulated"
+WEEKS, WEEKLY_DECISIONS = 52, 150
+DOWNTURN_WEEKS, EXTRA_DEFAULT_RATE, DEBT_GROWTH = 13, 0.2, 1.5
+EDITS: Edits = [
+    {"op": "cap", "feature": "late_payments", "above": 3},
+    {"op": "monotone", "feature": "age", "direction": "decreasing"},
+]
+
+
+def simulate_year(registry: Registry) -> str:
+    """Returns what was done, in words. It leaves alone any `credit` but one that the demo made and nobody has used."""
+    is_unused = len(registry.history(VERSION.name).items) == 2 and not registry.audit.search(model="credit").items
+    if not is_unused or registry.describe(VERSION.name).reason != CREDIT_REASON:
+        return "Nothing more was simulated, since credit has been used or changed."
+    start = datetime.now(UTC) - timedelta(weeks=WEEKS)
+    _mark_as_simulated(registry, launched=start - timedelta(days=1))
+    for week in range(WEEKS):
+        _simulate_week(registry, week, start + timedelta(weeks=week))
+    masked = registry.mask(str(VERSION), ["sex"], reason="Simulated fair lending review", actor=ACTOR)
+    edited = registry.edit(str(masked.id), EDITS, reason="Simulated credit policy", actor=ACTOR)
+    registry.promote(str(edited.id), alias="staging", reason="Simulated approval, for a trial", actor=ACTOR)
+    return f"Simulated a year of {VERSION}'s decisions and outcomes, and made {masked.id} and {edited.id}."
+
+
+def _mark_as_simulated(registry: Registry, launched: datetime) -> None:
+    """Reports read the event. The version is dated back, or its decisions would seem to be older than it is."""
+    with registry.database.change() as connection:
+        connection.execute(update(sql_schema.events).filter_by(name=VERSION.name).values(time=launched))
+        connection.execute(update(sql_schema.versions).filter_by(name=VERSION.name).values(created_at=launched))
+        reason = "The demo dated this version back a year, and simulated that year's decisions and outcomes"
+        details: EventDetails = {"records": WEEKS * WEEKLY_DECISIONS}
+        record_event(connection, "simulated", actor=ACTOR, reason=reason, version=VERSION, details=details)
+
+
+def _simulate_week(registry: Registry, week: int, time: datetime) -> None:
+    """In the last quarter debts and defaults rise, for the drift and performance reports to find."""
+    table = simulated_credit(WEEKLY_DECISIONS, seed=1 + week)
+    if week >= WEEKS - DOWNTURN_WEEKS:
+        table["debt_ratio"] = (table["debt_ratio"] * DEBT_GROWTH).clip(upper=0.9).round(3)
+        table.loc[np.random.default_rng([week, 1]).random(len(table)) < EXTRA_DEFAULT_RATE, "outcome"] = "default"
+    ids = [f"simulated-{week * WEEKLY_DECISIONS + row + 1}" for row in range(len(table))]
+    records = record_decisions(registry, str(VERSION), table, ids, time, source=SOURCE)
+    # Only a loan that was made can be repaid or not.
+    was_approved = [record.result["prediction"] == "repaid" for record in records]
+    registry.add_outcomes(
+        VERSION.name, pd.DataFrame({"id": ids, "outcome": table["outcome"]})[was_approved], actor=ACTOR
+    )

@@ -3,6 +3,7 @@ PYTHON ?= python3
 TORCH :=
 # The release that the tested torch requires.
 TRITON := 3.7.1
+BIOME := 2.6.12
 BIN := .venv/bin
 
 .PHONY: install demo test test-slow test-long test-ray test-triton test-floors gpu docs lint
@@ -18,7 +19,7 @@ endif
 	touch $@
 
 demo: install
-	$(BIN)/honam demo
+	$(BIN)/honam demo --simulate
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
@@ -51,9 +52,11 @@ gpu: install
 
 docs: install
 	$(BIN)/python -m tests.docs.update
+	$(BIN)/python -m tests.docs.screenshots
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx --yes @biomejs/biome@$(BIOME) ci --error-on-warnings

@@ -18,7 +18,7 @@ honam serve --port "$port" &
 server=$!
 trap 'kill $server; wait $server || true' EXIT
 curl --silent --fail --retry 120 --retry-delay 1 --retry-all-errors "http://127.0.0.1:$port/health/ready" > /dev/null
-for file in "" console/app.js console/plotly.min.js models/credit/card; do
+for file in "" console/app.js console/vendor/preact.js console/plotly.min.js models/credit/card; do
     curl --silent --show-error --fail "http://127.0.0.1:$port/$file" > /dev/null
 done
 python - "$port" <<'PYTHON'

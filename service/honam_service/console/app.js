@@ -1,51 +1,72 @@
 // Chooses the page from the address, once the server has said who is calling.
 
-import { access, lacking, may, refreshAccess } from "./api.js";
-import { actionForm, field, fill, h, muted, note, outlet } from "./dom.js";
-import { auditPage, decisionPage } from "./pages/audit.js";
-import { modelPage } from "./pages/model.js";
-import { modelsPage } from "./pages/models.js";
+import { address, link } from "./lib/address.js";
+import { Needs } from "./lib/elements.js";
+import { html, render, useEffect, useRef } from "./lib/preact.js";
+import { Loaded, useGet } from "./lib/requests.js";
+import { may, session, signOut, start } from "./lib/session.js";
+import { AuditPage } from "./pages/audit.js";
+import { ModelsPage } from "./pages/models.js";
+import { NoticePage, RecordPage } from "./pages/record.js";
+import { SignInPage } from "./pages/sign-in.js";
+import { VersionPage } from "./pages/version.js";
 
-const page = outlet();
-const main = fill(document.querySelector("main"), page);
+const isAudit = ([section]) => section === "audit" || (!section && !may("read") && may("audit"));
 
-function signInPage() {
-  const key = h("input", { type: "password", required: true, autocomplete: "off", pattern: "\\s*[!-~]+\\s*" });
-  const signIn = async () => {
-    sessionStorage.setItem("key", key.value.trim());
-    if ((await refreshAccess()).key) return navigate();
-    sessionStorage.removeItem("key");
-    throw new Error("The key is unknown or revoked.");
-  };
-  const help = muted("An administrator makes one with “honam keys create”. It is kept until you close this tab.");
-  return h("section.card.narrow", {}, h("h1", {}, "Sign in"), help, actionForm("Sign in", field("Key", key), signIn));
+function Page({ path }) {
+  const [section, id, tab] = path;
+  if (isAudit(path)) {
+    const Audit = !id ? AuditPage : tab === "notice" ? NoticePage : RecordPage;
+    return html`<${Needs} scope="audit"><${Audit} key=${id} auditId=${id} /><//>`;
+  }
+  const Models = section === "model" && id ? VersionPage : ModelsPage;
+  return html`<${Needs} scope="read"><${Models} key=${id} id=${id} tab=${tab} /><//>`;
 }
 
-function showAccount() {
-  const signOut = () => (sessionStorage.removeItem("key"), navigate());
-  const signedIn = access.key && [`${access.key} · `, h("button.link", { onclick: signOut }, "Sign out")];
-  fill(document.querySelector("#account"), access.open ? "No key set" : signedIn);
+function Header({ path, access }) {
+  const account = access?.open
+    ? "No key set"
+    : access?.key && html`${access.key} · <button class="link" onClick=${signOut}>Sign out</button>`;
+  const current = (isCurrent) => (isCurrent ? "page" : undefined);
+  return html`
+    <header>
+      <a class="brand" href="#/">HONAM</a>
+      <nav aria-label="Main">
+        ${may("read") && html`<a href="#/" aria-current=${current(!isAudit(path))}>Models</a>`}
+        ${may("audit") && html`<a href=${link(["audit"])} aria-current=${current(isAudit(path))}>Audit</a>`}
+        <a href="docs">API</a>
+      </nav>
+      <div class="account">${account}</div>
+    </header>`;
 }
 
-async function route() {
-  await refreshAccess();
-  showAccount();
-  const [section, id, tab] = location.hash.split("/").slice(1).map(decodeURIComponent);
-  const [models, audit] = document.querySelectorAll("header nav a");
-  [models.ariaCurrent, audit.ariaCurrent] = section === "audit" ? [null, "page"] : ["page", null];
-  if (!access.open && !access.key) return signInPage();
-  const scope = section === "audit" ? "audit" : "read";
-  if (!may(scope)) return note(lacking(scope));
-  if (section === "audit") return id ? decisionPage(id) : auditPage();
-  return section === "model" && id ? modelPage(id, tab) : modelsPage();
+function Start() {
+  const request = useGet("access");
+  useEffect(() => {
+    if (request.data) start(request.data);
+  }, [request.data]);
+  return html`<${Loaded} request=${request}>${() => html`<p aria-busy="true">Loading…</p>`}<//>`;
 }
 
-async function navigate() {
-  await page.show(route);
-  document.title = [main.querySelector("h1")?.textContent, "HONAM"].filter(Boolean).join(" · ");
-  (main.querySelector(".tabs [aria-current], [type=password]") ?? main).focus({ preventScroll: true });
-  scrollTo(0, 0);
+function Console() {
+  const { access, interruption } = session.use();
+  const { path } = address.use();
+  const main = useRef();
+  const place = path.join(" · ");
+  useEffect(() => {
+    document.title = [...path.slice(1), "HONAM"].join(" · ");
+    if (access) main.current.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [place]);
+  const hasAccess = access?.open || access?.key;
+  // An interrupted page is only hidden, so that what was typed on it is still there after signing in.
+  return html`
+    <${Header} path=${path} access=${interruption ? null : access} />
+    <main tabindex="-1" ref=${main}>
+      ${!access && html`<${Start} />`}
+      ${access && (!hasAccess || interruption) && html`<${SignInPage} reason=${interruption} />`}
+      ${hasAccess && html`<div class="stack" hidden=${Boolean(interruption)}><${Page} path=${path} /></div>`}
+    </main>`;
 }
 
-addEventListener("hashchange", navigate);
-navigate();
+render(html`<${Console} />`, document.querySelector("#console"));

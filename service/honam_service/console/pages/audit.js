@@ -1,58 +1,87 @@
-import { encoded, get, may, post } from "../api.js";
-import { actionForm, card, facts, field, h, muted, note, outlet, stack, table } from "../dom.js";
-import { cell, modelLink, number, prediction, scaleName, time } from "../format.js";
-import { decision } from "./case.js";
-import { historyTable } from "./models.js";
+import { go, link, useView } from "../lib/address.js";
+import { download } from "../lib/api.js";
+import { useDates } from "../lib/dates.js";
+import { Card, Table } from "../lib/elements.js";
+import { prediction, time } from "../lib/format.js";
+import { Form, faultIn, SelectField, TextField } from "../lib/forms.js";
+import { html, useEffect } from "../lib/preact.js";
+import { Loaded, useAction, useGet, useList } from "../lib/requests.js";
+import { may } from "../lib/session.js";
 
-async function matches(place, query) {
-  const page = await get("audit", { ...query, limit: 25 });
-  if (!page.items.length) return card("No decisions found", muted("Decisions are recorded by /explain. An id must match exactly."));
-  const rows = page.items.map((record) => [
-    h("a", { href: encoded`#/audit/${record.audit_id}` }, time(record.time)), record.id, record.model, prediction(record.result), record.key_name,
+const PAGE_SIZE = 25;
+const PAUSE_MS = 250;
+const AUDIT_ID = /^[0-9a-f]{32}$/;
+
+/** A choice of the names and versions. A key that may not list them gets a box to type in. */
+export function ModelField({ blank, withNames, only, ...field }) {
+  const request = useList(may("read") && "models", { name: only });
+  if (!may("read") || request.error) return html`<${TextField} hint="Optional, as in credit@2" ...${field} />`;
+  const options = [...Map.groupBy(request.data ?? [], (version) => version.name)].flatMap(([name, versions]) => [
+    ...(withNames ? [[name, `${name}, every version`]] : []),
+    ...versions.toReversed().map((version) => version.id),
   ]);
-  const older = page.next && h("button.link", { onclick: () => place.show(() => matches(place, { ...query, cursor: page.next })) }, "Older decisions");
-  return card(null, table("Decisions", ["Decided", "Caller's id", "Version", "Prediction", "Key"], rows), older);
+  return html`<${SelectField} options=${[["", blank], ...options]} ...${field} />`;
 }
 
-export function auditPage() {
-  const [id, model, results] = [h("input"), h("input"), outlet()];
-  const find = async () => {
-    const query = { id: id.value.trim(), model: model.value.trim() };
-    // A caller's id can look like an audit id, so it is tried as that first.
-    if (!/^[0-9a-f]{32}$/.test(query.id) || (await get("audit", { id: query.id, limit: 1 })).items.length) return matches(results, query);
-    location.hash = encoded`#/audit/${query.id}`;
+/** The address holds the cursor of each page so far, so that Newer can go back. */
+function Pages({ cursors, next }) {
+  const view = useView();
+  // The second click of a double click would land on the next page's link.
+  const onClick = (event) => event.detail > 1 && event.preventDefault();
+  const step = (text, cursor) => html`<a href=${view.href({ cursor })} onClick=${onClick}>${text}</a>`;
+  return html`
+    <div class="pages">
+      <span>${cursors.length > 0 && step("Newer decisions", cursors.slice(0, -1))}</span>
+      <span class="muted">Page ${cursors.length + 1}</span>
+      <span>${next && step("Older decisions", [...cursors, next])}</span>
+    </div>`;
+}
+
+function Download({ filters }) {
+  const action = useAction(() => download("audit/export", filters, "decisions.csv"));
+  return html`<${Form} action=${action} submit="Download every match as CSV" isQuiet />`;
+}
+
+export function AuditPage() {
+  const view = useView();
+  const [dates, span] = useDates({ cursor: null });
+  const filters = { id: view.get("id").trim(), model: view.get("model").trim(), ...span };
+  const cursors = view.all("cursor");
+  const request = useGet(
+    span && "audit",
+    { ...filters, limit: PAGE_SIZE, cursor: cursors.at(-1) },
+    { pause: PAUSE_MS },
+  );
+  // A caller's id can look like an audit id, so it is tried as that first.
+  const isAuditId = AUDIT_ID.test(filters.id) && request.data?.items.length === 0;
+  useEffect(() => {
+    if (isAuditId) go(link(["audit", filters.id]), { replace: true });
+  }, [isAuditId]);
+
+  const draw = ({ items, next }) => {
+    if (!items.length)
+      return html`<${Card} title="No decisions found" about="Decisions are recorded by /explain. An id must match exactly." />`;
+    const rows = items.map((record) => [
+      html`<a href=${link(["audit", record.audit_id])}>${time(record.time)}</a>`,
+      record.id,
+      record.model,
+      prediction(record.result),
+      record.source === "simulated" ? "Simulated" : record.key_name,
+    ]);
+    return html`
+      <${Card}>
+        <${Pages} cursors=${cursors} next=${next} />
+        <${Table} label="Decisions" headers=${["Decided", "Caller's id", "Version", "Prediction", "Key"]} rows=${rows} />
+        <${Download} filters=${filters} />
+      <//>`;
   };
-  results.show(find);
-  return [h("h1", {}, "Audit"), actionForm("Find", [field("Audit id, or the caller's id", id), field("Model", model, "optional")], find, results)];
-}
-
-function verdict(replay) {
-  if (replay.error) throw new Error(`It could not be recomputed. ${replay.error.message}`);
-  if (replay.matches) return note(`It matches: ${replay.model} gives the same prediction, reasons and numbers.`);
-  if (replay.model === replay.recorded_model) throw new Error(`It does not match. These differ: ${replay.differences.join(", ")}.`);
-  return note(`${replay.flipped ? "The decision would flip" : "No flip"}: ${replay.model} predicts ${prediction(replay.result)}, with a score of ${number(replay.result.score)}.`);
-}
-
-export async function decisionPage(auditId) {
-  const record = await get(encoded`audit/${auditId}`);
-  const target = may("read") && (await get(encoded`models/${record.model}`)).target;
-  const against = h("input");
-  const replay = async () => verdict(await post(encoded`audit/${auditId}/replay`, { against: against.value.trim() || null }));
-  const about = facts([
-    ["Decided", time(record.time)], ["Version", modelLink(record.model)], ["Caller's id", record.id], ["Key", record.key_name],
-    ["Route", record.source], ["Reference", record.result.reasons && record.options.reference], ["Audit id", record.audit_id],
-    ["Release", `${record.release}, on ${record.backend}`],
-  ]);
-  const inputs = facts(Object.entries(record.inputs).map(([name, value]) => [name, cell(value)]));
-  return [
-    h("h1", {}, `Decision ${record.id ?? record.audit_id}`),
-    h("div.sidebar", {},
-      stack(card("Record", about), card("Inputs, as sent", inputs)),
-      stack(
-        decision(record.result, record.warnings, target ? scaleName(target, record.result.explained_class) : "Score"),
-        card("Replay", actionForm("Replay", field("Against another version", against, "optional"), replay)))),
-    card("Who had made and approved this version",
-      !record.was_promoted && note(`${record.model} had never been promoted when it made this decision.`),
-      historyTable(record.history)),
-  ];
+  const filter = (name) => ({ value: view.get(name), onChange: (value) => view.type({ [name]: value, cursor: null }) });
+  return html`
+    <h1>Audit</h1>
+    <div class="row">
+      <${TextField} label="Id" hint="The caller's, or an audit id" ...${filter("id")} />
+      <${ModelField} label="Model" blank="Every model" withNames error=${faultIn(request, "unknown_model")} ...${filter("model")} />
+      ${dates}
+    </div>
+    <${Loaded} request=${request}>${draw}<//>`;
 }

@@ -1,54 +1,82 @@
-import { lacking, may, post } from "../api.js";
-import { waterfallChart } from "../charts.js";
-import { card, field, figures, finder, h, muted, note, outlet, select, table } from "../dom.js";
-import { cell, number, percent, prediction, scaleName } from "../format.js";
+import { useView } from "../lib/address.js";
+import { Card, muted, Needs } from "../lib/elements.js";
+import { faultIn, SelectField, TextField, useSearch } from "../lib/forms.js";
+import { html, useState } from "../lib/preact.js";
+import { Loaded, usePost } from "../lib/requests.js";
+import { keepCase, typedCase } from "../lib/session.js";
+import { Explanation, isFavourable, REFERENCES, Verdict } from "./decision.js";
+import { Recourse } from "./recourse.js";
 
 const PAUSE_MS = 150;
+const SEARCHED_FIELDS = 12;
 
-const withoutRow = ({ message }) => message.replace(/^Row \d+, /, "");
+/** Values go as text, which the server reads by its one set of rules. An empty one is a missing value. */
+function Input({ feature, ...state }) {
+  const { name, kind, min, max, special_codes: codes } = feature;
+  if (kind !== "numeric") {
+    const values = kind === "boolean" ? ["false", "true"] : (feature.categories ?? []);
+    return html`<${SelectField} label=${name} options=${[...values, ["", "(missing)"]]} ...${state} />`;
+  }
+  const range = feature.hint ?? `${Number(min.toPrecision(7))} to ${Number(max.toPrecision(7))}`;
+  return html`<${TextField} label=${name} hint=${codes ? `${range}; codes ${codes.join(", ")}` : range} ...${state} />`;
+}
 
-/** One decision, as a what-if and an audit record both show it. */
-export function decision(result, warnings, scale) {
-  const chances = Object.entries(result.probabilities ?? {}).map(([label, chance]) => [`Chance of ${label}`, percent(chance)]);
-  const side = result.reaches_threshold == null ? null : result.reaches_threshold ? "Reached" : "Not reached";
-  const reasons = result.reasons?.map((reason) => [reason.text, reason.code, cell(reason.value), number(reason.shortfall)]);
+function inputsOf({ features, offset }) {
+  const used = features.filter((feature) => !feature.optional);
+  if (!offset) return used;
   return [
-    card(null, h("div", { role: "status" }, figures([["Prediction", prediction(result)], ["Threshold", side], ...chances])), warnings.map((warning) => note(withoutRow(warning)))),
-    result.features && card("From baseline to score", waterfallChart(result, scale)),
-    reasons && card("Reasons", reasons.length ? table("Reasons", ["Most adverse first", "Code", "Value", "#Shortfall"], reasons) : muted("No feature counts against this case.")),
+    {
+      name: offset.name,
+      kind: "numeric",
+      typical: Number(offset.is_exposure),
+      hint: offset.is_exposure ? "The exposure" : "The offset",
+    },
+    ...used,
   ];
 }
 
-/** Values go as text, which the server reads by its one set of rules. An empty one is a missing value. */
-function control(feature) {
-  const { name, kind, typical } = feature;
-  const noTerm = feature.optional && "has no term, and so no effect";
-  if (kind === "numeric") {
-    const codes = feature.special_codes ? `; codes ${feature.special_codes.join(", ")}` : "";
-    const range = feature.min == null ? "required" : `${+feature.min.toPrecision(7)} to ${+feature.max.toPrecision(7)}${codes}`;
-    return field(name, h("input", { value: typical, autocomplete: "off" }), noTerm || range);
-  }
-  const values = kind === "boolean" ? ["false", "true"] : (feature.categories ?? []);
-  return field(name, select([...values, ["", "(missing)"]], String(typical ?? values[0] ?? "")), noTerm);
+function Case({ version }) {
+  const { id, name, schema, target } = version;
+  const view = useView();
+  const [search, matches] = useSearch("Find a feature");
+  const [typed, setTyped] = useState(() => typedCase(name));
+  const keep = (values) => {
+    keepCase(name, values);
+    setTyped(values);
+  };
+  const change = (pairs) => keep(new Map([...typedCase(name), ...pairs]));
+  const inputs = inputsOf(schema);
+  const values = new Map(inputs.map((each) => [each.name, String(typed.get(each.name) ?? each.typical ?? "")]));
+  const row = Object.fromEntries(values);
+  const reference = view.get("reference") || "all";
+  const request = usePost("explain", { model: id, rows: [row], record: false, reference }, { pause: PAUSE_MS });
+
+  const shown = inputs.filter((each) => matches(each.name) || faultIn(request, each.name));
+  const unused = schema.features.filter((feature) => feature.optional).map((feature) => feature.name);
+  const input = (each) => html`
+    <${Input} key=${each.name} feature=${each} value=${values.get(each.name)} error=${faultIn(request, each.name)}
+      onChange=${(value) => change([[each.name, value]])} />`;
+  const explanation = ({ results: [result], warnings }) => html`
+    <${Explanation} result=${result} target=${target} warnings=${warnings} reference=${reference} values=${values} />
+    ${isFavourable(result, target) === false && html`<${Recourse} version=${version} row=${row} onTry=${change} />`}`;
+  return html`
+    <div class="card pinned"><${Loaded} request=${request}>${({ results }) => html`<${Verdict} result=${results[0]} target=${target} />`}<//></div>
+    <div class="beside">
+      <${Card} title="A what-if" about="It starts from typical values. Nothing is recorded, and what you type stays in this tab.">
+        ${inputs.length > SEARCHED_FIELDS && search}
+        ${shown.length < inputs.length && muted(`${inputs.length - shown.length} other fields are hidden, and keep their values.`)}
+        <div class="fields" style=${{ "--name-length": Math.max(...inputs.map((each) => each.name.length)) }}>${shown.map(input)}</div>
+        ${
+          target.favourable != null &&
+          schema.references.includes("cutoff") &&
+          html`
+          <${SelectField} label="Reasons compare with" options=${[...REFERENCES]} value=${reference} onChange=${(own) => view.set({ reference: own })} />`
+        }
+        ${unused.length > 0 && muted(`These have no term, and so no effect: ${unused.join(", ")}.`)}
+        ${typed.size > 0 && html`<button type="button" class="link" onClick=${() => keep(new Map())}>Go back to typical values</button>`}
+      <//>
+      ${!request.error && html`<${Loaded} request=${request}>${explanation}<//>`}
+    </div>`;
 }
 
-export function casePage({ id, schema, target }) {
-  if (!may("predict")) return note(lacking("predict"));
-  const offset = schema.offset ? [{ name: schema.offset.name, kind: "numeric", typical: +schema.offset.is_exposure }] : [];
-  const fields = [...schema.features, ...offset].map((feature) => [feature.name, control(feature)]);
-  const hasCutoff = target.favourable != null && schema.references.includes("cutoff");
-  const reference = select([["all", "All applicants"], ["cutoff", "Those just past the cutoff"]], "all");
-  const ask = async () => {
-    const row = Object.fromEntries(fields.map(([name, label]) => [name, label.control.value]));
-    const asked = post("explain", { model: id, rows: [row], record: false, reference: reference.value });
-    const { results: [result], warnings } = await asked.catch((error) => Promise.reject(new Error(withoutRow(error))));
-    return decision(result, warnings, scaleName(target, result.explained_class));
-  };
-  const answer = outlet(ask);
-  let pending;
-  const oninput = () => (clearTimeout(pending), (pending = setTimeout(() => answer.show(ask), PAUSE_MS)));
-  const form = card("A what-if", muted("It starts from typical values, and nothing is recorded."),
-    fields.length > 12 && finder("Find a feature", fields),
-    h("div.fields", { oninput }, fields.map(([, label]) => label), hasCutoff && field("Reasons compare with", reference)));
-  return h("div.sidebar", {}, form, answer);
-}
+export const CasePage = ({ version }) => html`<${Needs} scope="predict"><${Case} version=${version} /><//>`;

@@ -1,45 +1,49 @@
-import { encoded, everyItem } from "../api.js";
-import { card, finder, h, longTable, muted, outlet, tag } from "../dom.js";
-import { metricPairs, modelLink, time } from "../format.js";
+import { Card, muted, Table, tag, version } from "../lib/elements.js";
+import { metricPairs, time } from "../lib/format.js";
+import { useSearch } from "../lib/forms.js";
+import { html } from "../lib/preact.js";
+import { Loaded, useList } from "../lib/requests.js";
 
-export function origin(version) {
-  if (!version.parent) return version.origin === "imported" ? "Imported" : "Trained";
-  const changes = { masked: `, without ${version.masked.join(", ")}`, thresholded: ", with a new threshold", edited: ", edited", reworded: ", reworded" };
-  return ["From ", modelLink(version.parent), changes[version.origin]];
+const CHANGES = { masked: "masked", thresholded: "with a new threshold", edited: "edited", reworded: "reworded" };
+const HEADERS = ["Version", "Aliases", "Lineage", "Held-out metrics", "Made"];
+
+function lineage({ parent, origin, masked }) {
+  const without = masked.length > 0 && html`<div class="muted">Without ${masked.join(", ")}</div>`;
+  if (!parent) return [origin === "imported" ? "Imported" : "Trained", without];
+  return html`From ${version(parent)}, ${CHANGES[origin]}${without}`;
 }
 
-export function historyTable(events) {
-  const change = ({ action, alias, details }) => {
-    const verb = action[0].toUpperCase() + action.slice(1).replace("_", " ");
-    if (action === "unaliased") return `Alias ${alias} removed`;
-    if (action === "edited" || action === "reworded") return details.descriptions.join("; ");
-    if (action === "thresholded") return `Threshold set to ${details.threshold}`;
-    return alias ? `${verb} as ${alias}` : [verb, [...(details.features ?? []), ...(details.interactions ?? []).map((term) => term.join(" × "))].join(", ")].join(" ");
+/** Production comes first, then the other versions that have an alias, and then the newest. */
+function Family({ name, versions }) {
+  const rank = ({ aliases }) => (aliases.includes("production") ? 2 : Math.sign(aliases.length));
+  const rows = versions
+    .toSorted((one, two) => rank(two) - rank(one) || two.version - one.version)
+    .map((each) => [
+      version(each.id),
+      each.aliases.map((alias) => tag(alias)),
+      lineage(each),
+      metricPairs(each.metrics)
+        .slice(0, 2)
+        .map((pair) => pair.join("\u00a0"))
+        .join(" · ") || "Not measured",
+      `${time(each.created_at)} by ${each.actor}`,
+    ]);
+  const first = Math.max(8, versions.filter(rank).length);
+  return html`<${Card} title=${name}><div class="versions"><${Table} label="Versions of ${name}" headers=${HEADERS} rows=${rows} first=${first} /></div><//>`;
+}
+
+export function ModelsPage() {
+  const [search, matches] = useSearch("Find a model");
+  const list = (versions) => {
+    if (!versions.length) {
+      return html`<${Card} title="No models yet" about="Train one with “honam train FILE --target COLUMN --name NAME”, or try “honam demo”." />`;
+    }
+    const families = [...Map.groupBy(versions, (each) => each.name)];
+    const shown = families.filter(([name]) => matches(name));
+    return html`
+      ${(families.length > 3 || shown.length < families.length) && html`<div class="row">${search}</div>`}
+      ${shown.map(([name, own]) => html`<${Family} key=${name} name=${name} versions=${own} />`)}
+      ${!shown.length && muted("No model has that in its name.")}`;
   };
-  const rows = events.map((event) => [time(event.time), modelLink(`${event.name}@${event.version}`), change(event), event.actor, event.reason]);
-  return longTable("History", ["When", "Version", "What", "Who", "Why"], rows);
-}
-
-export const history = async (name) => historyTable(await everyItem(encoded`models/${name}/history`));
-
-function family(name, versions) {
-  const rows = versions.toReversed().map((version) => [
-    modelLink(version.id),
-    version.aliases.map((alias) => tag(alias)),
-    origin(version),
-    metricPairs(version.metrics).slice(0, 2).map((pair) => pair.join("\u00a0")).join(" · ") || "Not measured",
-    [time(version.created_at), ` by ${version.actor}`],
-  ]);
-  const past = outlet();
-  const ontoggle = ({ target }) => target.open && past.show(() => history(name));
-  const headers = ["Version", "Aliases", "Lineage", "Held-out metrics", "Made"];
-  const listed = h("div.versions", {}, longTable(`Versions of ${name}`, headers, rows, 8));
-  return card(name, listed, h("details", { ontoggle }, h("summary", {}, "History"), past));
-}
-
-export async function modelsPage() {
-  const families = Map.groupBy(await everyItem("models"), (version) => version.name);
-  const cards = [...families].map(([name, versions]) => [name, family(name, versions)]);
-  const empty = card("No models yet", muted("Train one with “honam train FILE --target COLUMN --name NAME”, or try “honam demo”."));
-  return [h("h1", {}, "Models"), cards.length > 3 && h("div.row", {}, finder("Find a model", cards)), cards.length ? cards.map(([, each]) => each) : empty];
+  return html`<h1>Models</h1><${Loaded} request=${useList("models")}>${list}<//>`;
 }

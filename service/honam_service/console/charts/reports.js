@@ -1,0 +1,121 @@
+// The reports' charts. Each stands above a table with the same figures.
+
+import { METRICS, number, percent } from "../lib/format.js";
+import { html } from "../lib/preact.js";
+import { axis, BLUE, GREY, hover, INK, ORANGE, Plot, plain, ticks, whiskers } from "./plot.js";
+
+const DOTTED = { mode: "lines", line: { color: GREY, dash: "dot", width: 1.5 }, hoverinfo: "skip" };
+const CURRENT = { mode: "markers+text", marker: { color: INK, symbol: "diamond", size: 11 }, cliponaxis: false };
+
+export function CalibrationChart({ bins }) {
+  const [x, y] = [bins.map((bin) => bin.predicted), bins.map((bin) => bin.observed)];
+  const ends = [Math.min(...x, ...y), Math.max(...x, ...y)];
+  const texts = bins.map(
+    (bin) => `Predicted ${number(bin.predicted)}, observed ${number(bin.observed)}, ${bin.rows} rows`,
+  );
+  const traces = [
+    { ...DOTTED, x: ends, y: ends },
+    { x, y, mode: "lines+markers", line: { color: BLUE }, ...hover(texts) },
+  ];
+  const layout = { xaxis: axis("Mean prediction", { nticks: 5 }), yaxis: axis("Mean outcome") };
+  return html`<${Plot} label="Calibration. ${texts.join(". ")}" height=${300} traces=${traces} layout=${layout} />`;
+}
+
+/** One figure along the approval rate. A click picks that point's threshold. */
+export function CutoffChart({ cutoffs, title, figureOf, isShare, chosen, onPick }) {
+  const write = isShare ? percent : number;
+  const points = (own) => ({
+    x: own.map((cutoff) => cutoff.approval_rate),
+    y: own.map(figureOf),
+    customdata: own.map((cutoff) => cutoff.threshold),
+    ...hover(
+      own.map(
+        (cutoff) =>
+          `Threshold ${cutoff.threshold}: ${percent(cutoff.approval_rate)} approved, ${write(figureOf(cutoff))}`,
+      ),
+    ),
+  });
+  const traces = [
+    { ...points(cutoffs), mode: "lines+markers", line: { color: BLUE }, marker: { size: 4 } },
+    { ...points(cutoffs.filter((cutoff) => cutoff.is_current)), ...CURRENT, text: "Now", textposition: "top left" },
+  ];
+  const line = { type: "line", x0: chosen, x1: chosen, yref: "paper", y0: 0, y1: 1, line: { color: ORANGE, width: 2 } };
+  const layout = {
+    xaxis: axis("Approval rate", { tickformat: ".0%", range: [0, 1.02] }),
+    yaxis: axis("", isShare ? { tickformat: ".0%", rangemode: "tozero" } : {}),
+    shapes: chosen == null ? [] : [line],
+  };
+  return html`
+    <div>
+      <p class="axis-title">${title}</p>
+      <${Plot} label="${title}, by approval rate" height=${250} traces=${traces} layout=${layout} onPick=${onPick} />
+    </div>`;
+}
+
+/** A click picks that point's index in the frontier. */
+export function FrontierChart({ report, names, onPick }) {
+  const points = (own) => {
+    const [x, y] = [own.map((point) => point.ratio), own.map((point) => point.accuracy)];
+    return {
+      x,
+      y,
+      error_x: whiskers(
+        x,
+        own.map((point) => point.ratio_interval),
+      ),
+      textposition: "top center",
+    };
+  };
+  const indices = report.frontier.map((_, index) => index);
+  const traces = [
+    { ...points([report.current]), ...CURRENT, text: "Now", hoverinfo: "skip" },
+    {
+      ...points(report.frontier),
+      mode: "markers+text",
+      marker: { color: BLUE, size: 11 },
+      cliponaxis: false,
+      text: indices.map((index) => String(index + 1)),
+      customdata: indices,
+      ...hover(names.map(plain)),
+    },
+  ];
+  const layout = {
+    xaxis: axis("Ratio of approval rates"),
+    yaxis: axis(METRICS.get(report.metric)),
+    margin: { t: 24, r: 16, b: 8, l: 8 },
+  };
+  return html`<${Plot} label="Accuracy against the ratio of approval rates" height=${320} traces=${traces} layout=${layout} onPick=${onPick} />`;
+}
+
+/** One metric by month, with its intervals. Months that raised an alarm are crosses. */
+export function MonthlyChart({ periods, metric, reference }) {
+  const monthOf = ({ period }) => 12 * Number(period.slice(0, 4)) + Number(period.slice(5));
+  const [x, y] = [periods.map(monthOf), periods.map((period) => period.metrics[metric] ?? null)];
+  const hasAlarm = periods.map((period) => period.alarms.length > 0);
+  const traces = [
+    reference != null && { ...DOTTED, x: [x[0] - 0.5, x.at(-1) + 0.5], y: [reference, reference] },
+    {
+      x,
+      y,
+      mode: "lines+markers",
+      line: { color: BLUE },
+      marker: {
+        size: 10,
+        color: hasAlarm.map((is) => (is ? ORANGE : BLUE)),
+        symbol: hasAlarm.map((is) => (is ? "x" : "circle")),
+      },
+      error_y: whiskers(
+        y,
+        periods.map((period) => period.intervals[metric]),
+      ),
+      ...hover(periods.map((period, index) => `${period.period}: ${number(y[index])}`)),
+    },
+  ];
+  const labelled = periods.filter((_, index) => index % Math.ceil(periods.length / 14) === 0);
+  const months = ticks(
+    labelled.map(monthOf),
+    labelled.map((period) => period.period),
+  );
+  const layout = { xaxis: axis("", months), yaxis: axis(METRICS.get(metric)) };
+  return html`<${Plot} label="${METRICS.get(metric)} by month" height=${280} traces=${traces.filter(Boolean)} layout=${layout} />`;
+}

@@ -1,0 +1,68 @@
+// The one place that calls the server: with the key, a time-out, and errors that say what to do.
+
+import { searchOf } from "./address.js";
+import { interrupt, storedKey } from "./session.js";
+
+const QUICK_SECONDS = 20;
+const SLOW_SECONDS = 180;
+
+/** `field` names the input at fault, if one is. `canRetry` says whether the same request might yet succeed. */
+export class Fault extends Error {
+  constructor(message, { field, canRetry = false } = {}) {
+    super(message);
+    Object.assign(this, { field, canRetry });
+  }
+}
+
+export const route = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
+
+/** `read` is `json`, `text` or `blob`. `isSlow` is for work that can take minutes, such as a report. */
+export async function send(method, path, { query, body, read = "json", isSlow, signal, key = storedKey() } = {}) {
+  const seconds = isSlow ? SLOW_SECONDS : QUICK_SECONDS;
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(), seconds * 1000);
+  try {
+    const response = await fetch(path + searchOf(query), {
+      method,
+      headers: key ? { Authorization: `Bearer ${key}` } : {},
+      body: JSON.stringify(body),
+      signal: AbortSignal.any([deadline.signal, signal].filter(Boolean)),
+    });
+    if (response.ok) return response.status === 204 ? null : await response[read]();
+    if (response.status === 401 && key === storedKey()) interrupt();
+    throw await faultOf(response);
+  } catch (error) {
+    if (error instanceof Fault) throw error;
+    const cause = deadline.signal.aborted ? `did not answer in ${seconds} seconds` : "could not be reached";
+    throw new Fault(`The server ${cause}.`, { canRetry: true });
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function faultOf(response) {
+  const { error } = await response.json().catch(() => ({}));
+  const message = error?.message?.replace(/^Row \d+, /, "") ?? `The server answered ${response.status}.`;
+  const field = error?.feature ?? error?.code?.replace(/^invalid_/, "");
+  return new Fault(message, { field, canRetry: response.status >= 500 || response.status === 401 });
+}
+
+export async function everyItem(path, { query, signal }) {
+  const items = [];
+  let cursor = null;
+  do {
+    const page = await send("GET", path, { query: { ...query, limit: 1000, cursor }, signal });
+    items.push(...page.items);
+    cursor = page.next;
+  } while (cursor);
+  return items;
+}
+
+export function save(blob, name) {
+  const href = URL.createObjectURL(blob);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+export const download = async (path, query, name) =>
+  save(await send("GET", path, { query, read: "blob", isSlow: true }), name);

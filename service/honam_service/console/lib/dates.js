@@ -1,0 +1,29 @@
+// A span of days in the address, as `from` and `to`. Both are included, and both are in UTC.
+
+import { useView } from "./address.js";
+import { Fault } from "./api.js";
+import { attempt, faultIn, TextField } from "./forms.js";
+import { html } from "./preact.js";
+
+const DAY_MS = 86_400_000;
+
+function startOf(day, field, daysLater = 0) {
+  if (!day) return null;
+  const start = Date.parse(`${day}T00:00:00Z`);
+  if (Number.isNaN(start)) throw new Fault("Choose a date.", { field });
+  return new Date(start + daysLater * DAY_MS).toISOString();
+}
+
+/** The fields, and the `since` and `until` that they mean: undefined while they are wrong. `reset` goes with a change. */
+export function useDates(reset = {}) {
+  const view = useView();
+  const span = attempt(() => {
+    const [since, until] = [startOf(view.get("from"), "from"), startOf(view.get("to"), "to", 1)];
+    if (since && until && since >= until) throw new Fault("This is before the first day.", { field: "to" });
+    return { since, until };
+  });
+  const field = (name, label) => html`
+    <${TextField} type="date" max="9998-12-31" label=${label} value=${view.get(name)} error=${faultIn(span, name)}
+      onChange=${(day) => view.type({ ...reset, [name]: day })} />`;
+  return [[field("from", "First day (UTC)"), field("to", "Last day (UTC)")], span.data];
+}

@@ -1,0 +1,67 @@
+// The parts that pages are built from.
+
+import { versionLink } from "./address.js";
+import { html, useEffect, useState } from "./preact.js";
+import { may, session } from "./session.js";
+
+export const Card = ({ title, about, children }) => html`
+  <section class="card">
+    ${title && html`<h2>${title}</h2>`}
+    ${about && html`<p class="muted">${about}</p>`}
+    ${children}
+  </section>`;
+
+export const muted = (text) => html`<p class="muted">${text}</p>`;
+export const note = (text) => html`<p class="note">${text}</p>`;
+export const warning = (text) => html`<p class="warning"><strong>Warning.</strong> ${text}</p>`;
+export const tag = (text, isWarning) => html`<span class=${isWarning ? "tag warn" : "tag"}>${text}</span>`;
+export const version = (id, tab) => html`<a href=${versionLink(id, tab)}>${id}</a>`;
+export const lines = (items) => items.map((item) => html`<div>${item}</div>`);
+
+/** A figure, with its interval below it. */
+export const within = (write, value, interval) =>
+  html`${write(value)}${interval && html`<div class="muted">${write(interval[0])} to ${write(interval[1])}</div>`}`;
+
+const definitions = (pairs) =>
+  pairs
+    .filter(([, value]) => value != null && value !== false)
+    .map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`);
+
+export const facts = (pairs) => html`<dl class="facts">${definitions(pairs)}</dl>`;
+export const figures = (pairs) => html`<dl class="figures">${definitions(pairs)}</dl>`;
+
+/** A header that starts with `#` marks a column of numbers. With `first`, the other rows wait behind a button. */
+export function Table({ label, headers, rows, first = Infinity }) {
+  const [shown, setShown] = useState(first);
+  const titles = headers.map((text) => text.replace(/^#/, ""));
+  const kinds = headers.map((text) => (text.startsWith("#") ? "number" : undefined));
+  const row = (cells) =>
+    html`<tr>${cells.map((cell, column) => html`<td class=${kinds[column]} data-title=${titles[column]}>${cell}</td>`)}</tr>`;
+  return html`
+    <div class="scroll">
+      <table class=${headers.length > 4 ? "wide" : undefined} aria-label=${label}>
+        <thead><tr>${titles.map((title, column) => html`<th scope="col" class=${kinds[column]}>${title}</th>`)}</tr></thead>
+        <tbody>${rows.slice(0, shown).map(row)}</tbody>
+      </table>
+      ${rows.length > shown && html`<button type="button" class="link" onClick=${() => setShown(shown * 4)}>Show more of ${rows.length}</button>`}
+    </div>`;
+}
+
+export function Needs({ scope, children }) {
+  const { access } = session.use();
+  return may(scope)
+    ? children
+    : note(`This needs a key with the “${scope}” scope, which “${access.key}” does not have.`);
+}
+
+/** Whether the element has come near the screen, so that a page of 79 charts draws only a few. */
+export function useSeen(element) {
+  const [isSeen, setSeen] = useState(false);
+  useEffect(() => {
+    const onChange = (entries) => entries.some((entry) => entry.isIntersecting) && setSeen(true);
+    const watcher = new IntersectionObserver(onChange, { rootMargin: "200px" });
+    watcher.observe(element.current);
+    return () => watcher.disconnect();
+  }, []);
+  return isSeen;
+}

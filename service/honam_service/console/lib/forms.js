@@ -1,0 +1,116 @@
+// Fields and forms. Each field has a label, and a fault is marked on its own field with the message beside it.
+// Every control listens for `input`: a form is drawn again on that, which would undo a value that waited for `change`.
+
+import { useView } from "./address.js";
+import { Fault } from "./api.js";
+import { html, useEffect, useId, useRef } from "./preact.js";
+import { Failure } from "./requests.js";
+
+/** The message of a request's error, if it is about one of these fields. */
+export const faultIn = ({ error }, ...fields) => (error && fields.includes(error.field) ? error.message : undefined);
+
+function Field({ label, hint, error, children: control }) {
+  const id = useId();
+  const state = { id, "aria-invalid": error ? true : undefined, "aria-describedby": `${id}-about` };
+  return html`
+    <div class="field">
+      <label for=${id}>${label}</label>
+      ${control(state)}
+      <div id="${id}-about">
+        ${error && html`<p class="fault" role="alert">${error}</p>`}
+        ${hint && html`<small>${hint}</small>`}
+      </div>
+    </div>`;
+}
+
+export function TextField({ label, hint, error, onChange, ...attributes }) {
+  const onInput = (event) => onChange(event.target.value);
+  const control = (state) => html`<input autocomplete="off" ...${state} ...${attributes} onInput=${onInput} />`;
+  return html`<${Field} label=${label} hint=${hint} error=${error}>${control}<//>`;
+}
+
+/** An option is a text, or a pair of a value and its text. A value that is not among them is shown as it is. */
+export function SelectField({ label, hint, error, options, value, onChange }) {
+  const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]).map(String));
+  if (!pairs.some(([own]) => own === String(value))) pairs.unshift([String(value), String(value)]);
+  const control = (state) => html`
+    <select ...${state} value=${String(value)} onInput=${(event) => onChange(event.target.value)}>
+      ${pairs.map(([own, text]) => html`<option key=${own} value=${own}>${text}</option>`)}
+    </select>`;
+  return html`<${Field} label=${label} hint=${hint} error=${error}>${control}<//>`;
+}
+
+export function CheckField({ label, hint, error, checked, onChange }) {
+  return html`
+    <div>
+      <label class="check">
+        <input type="checkbox" checked=${checked} aria-invalid=${error ? true : undefined}
+          onInput=${(event) => onChange(event.target.checked)} />
+        <span>${label}${hint && html` <small>${hint}</small>`}</span>
+      </label>
+      ${error && html`<p class="fault" role="alert">${error}</p>`}
+    </div>`;
+}
+
+/** Boxes for a list of choices, each of which is a `value`, a `label` and any `hint`. */
+export function CheckList({ label, choices, chosen, onChange }) {
+  const box = ({ value, ...words }) => {
+    const toggle = (isOn) => onChange(isOn ? [...chosen, value] : chosen.filter((other) => other !== value));
+    return html`<${CheckField} key=${value} ...${words} checked=${chosen.includes(value)} onChange=${toggle} />`;
+  };
+  return html`<fieldset class="choices" aria-label=${label}>${choices.map(box)}</fieldset>`;
+}
+
+/** Runs an action from `useAction`. An error that no field shows stands below the button. */
+export function Form({ action, submit, isQuiet, children }) {
+  const form = useRef();
+  useEffect(() => {
+    if (action.error) form.current.querySelector("[aria-invalid]")?.focus();
+  }, [action.error]);
+  const onSubmit = (event) => {
+    event.preventDefault();
+    action.run();
+  };
+  return html`
+    <form class="stack" novalidate ref=${form} onSubmit=${onSubmit} onInput=${action.reset} aria-busy=${action.isLoading}>
+      ${children}
+      <div class="row">
+        <button class=${isQuiet ? "quiet" : undefined} aria-disabled=${action.isLoading}>${submit}</button>
+        ${action.isLoading && html`<span class="muted" role="status">Working…</span>`}
+      </div>
+      ${action.error && html`<div class="unclaimed"><${Failure} request=${action} /></div>`}
+    </form>`;
+}
+
+/** A search box whose text is in the address, and a test of whether a name holds all its words, in any order. */
+export function useSearch(label) {
+  const view = useView();
+  const words = view
+    .get("search")
+    .toLowerCase()
+    .split(/[\s×:,*]+/)
+    .filter((word, _, all) => word !== "x" || all.length < 3);
+  const onChange = (search) => view.type({ search });
+  const box = html`<${TextField} label=${label} type="search" value=${view.get("search")} onChange=${onChange} />`;
+  return [box, (name) => words.every((word) => name.toLowerCase().includes(word))];
+}
+
+/** A comma is refused, since 9,500 and 9,5 mean different things in different countries. */
+export function readNumber(text, field) {
+  const plain = text.trim().replace(/^−/, "-");
+  if (/^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(plain) && Number.isFinite(Number(plain))) return Number(plain);
+  const advice = plain.includes(",")
+    ? "A comma can mean decimals or thousands. Write it like 9500.50."
+    : "Write a number.";
+  throw new Fault(advice, { field });
+}
+
+/** What a reader such as `readNumber` gives, as `data` or as an `error`, like a request. */
+export function attempt(read) {
+  try {
+    return { data: read() };
+  } catch (error) {
+    if (error instanceof Fault) return { error };
+    throw error;
+  }
+}

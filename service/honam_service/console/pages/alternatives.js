@@ -1,0 +1,81 @@
+import { FrontierChart } from "../charts/reports.js";
+import { go, useView, versionLink } from "../lib/address.js";
+import { route } from "../lib/api.js";
+import { Card, muted, note, Table, within } from "../lib/elements.js";
+import { count, METRICS, number, percent, signed, termName } from "../lib/format.js";
+import { attempt, faultIn, TextField } from "../lib/forms.js";
+import { html } from "../lib/preact.js";
+import { Loaded, useGet } from "../lib/requests.js";
+import { useFavourable } from "./approvals.js";
+import { readRate } from "./cutoff.js";
+
+const PAUSE_MS = 400;
+
+const removed = (point) => [...point.features, ...point.interactions.map(termName)].join(", ");
+
+function Frontier({ id, report }) {
+  const { current, frontier } = report;
+  const maskLink = (point) =>
+    versionLink(id, "mask", {
+      remove: point.features,
+      drop: point.interactions.map((term) => JSON.stringify(term)),
+      threshold: point.threshold,
+    });
+  const figuresOf = (point) => [
+    within(number, point.accuracy, point.accuracy_interval),
+    within(number, point.ratio, point.ratio_interval),
+    point === current ? "–" : within(signed, point.ratio_change, point.ratio_change_interval),
+    `${point.column}: ${point.lowest_group} against ${point.highest_group}`,
+  ];
+  const rows = [
+    ["Nothing: this version", ...figuresOf(current)],
+    ...frontier.map((point, index) => [
+      html`${index + 1}. <a href=${maskLink(point)}>${removed(point)}</a>`,
+      ...figuresOf(point),
+    ]),
+  ];
+  const method = `${count(report.tried)} masks were tried on ${count(report.search_rows)} held-out rows, and these are measured on ${count(report.report_rows)} others. Each approves ${percent(report.approval_rate)}. A ratio of 1 means equal approval rates.`;
+  const proxies = report.proxies.map((proxy) => [
+    proxy.feature,
+    proxy.column,
+    percent(proxy.information),
+    proxy.has_term ? "Yes" : "No, so no mask needs it",
+  ]);
+  return html`
+    <${Card} title="Less discriminatory alternatives" about=${method}>
+      <${FrontierChart} report=${report} names=${frontier.map(removed)} onPick=${(index) => go(maskLink(frontier[index]))} />
+      ${muted(frontier.length ? "Choose a point or a row to preview its mask. Intervals are at 95%." : "No mask did better than this version.")}
+      <${Table} label="Alternatives" headers=${["Removes", `#${METRICS.get(report.metric)}`, "#Ratio", "#Change in ratio", "Groups"]} rows=${rows} />
+    <//>
+    ${proxies.length > 0 && html`<${Card} title="Proxies"><${Table} label="Proxies" headers=${["Feature", "Tells about", "#How much", "Has a term"]} rows=${proxies} /><//>`}
+    ${report.notes.map(note)}`;
+}
+
+function Search({ version }) {
+  const view = useView();
+  const [favourable, favourableField] = useFavourable(version);
+  const typed = view.get("rate");
+  const rate = attempt(() => (typed ? readRate(typed, "rate") : null));
+  const hasOwnRate = version.target.threshold != null;
+  const isReady = favourable && !rate.error && (typed || hasOwnRate);
+  const query = { favourable, approval_rate: rate.data };
+  const request = useGet(isReady && route`models/${version.id}/alternatives`, query, { isSlow: true, pause: PAUSE_MS });
+  return html`
+    <div class="row">
+      ${favourableField}
+      <${TextField} label="Approval rate to compare at, in %" hint=${hasOwnRate ? "By default, this version's own" : "This version has no threshold, so give one"}
+        value=${typed} error=${faultIn(rate, "rate")} onChange=${(text) => view.type({ rate: text })} />
+    </div>
+    <${Loaded} request=${request}>${(report) => html`<${Frontier} id=${version.id} report=${report} />`}<//>`;
+}
+
+export function AlternativesPage({ version }) {
+  const obstacle =
+    (version.task === "multiclass" && "A multiclass model has no approval rate to compare masks at.") ||
+    (!version.holdout_rows && "This version has no held-out rows. Use “honam models alternatives --data FILE”.") ||
+    (!version.protected.length &&
+      "No column was named as protected in training. Use “honam models alternatives --protected COLUMN”.");
+  return obstacle
+    ? html`<${Card} title="No search for alternatives" about=${obstacle} />`
+    : html`<${Search} version=${version} />`;
+}

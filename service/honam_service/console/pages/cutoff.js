@@ -1,0 +1,104 @@
+import { CutoffChart } from "../charts/reports.js";
+import { useView } from "../lib/address.js";
+import { Fault, route } from "../lib/api.js";
+import { Card, muted, Needs, Table, tag } from "../lib/elements.js";
+import { exact, number, percent, thresholdRule } from "../lib/format.js";
+import { attempt, faultIn, readNumber, SelectField, TextField } from "../lib/forms.js";
+import { html } from "../lib/preact.js";
+import { Loaded, useReport } from "../lib/requests.js";
+import { useFavourable } from "./approvals.js";
+import { publishedNote } from "./promote.js";
+import { Publishing, StartingPoint, usePreview } from "./publish.js";
+
+const WAYS = [
+  ["rate", "Approval rate"],
+  ["threshold", "Threshold"],
+];
+
+/** A percentage as a share. */
+export function readRate(text, field) {
+  const rate = readNumber(text.replace(/%\s*$/, ""), field);
+  if (rate > 0 && rate <= 1 && !text.includes("%")) {
+    throw new Fault(`That could mean ${exact(rate)}% or ${exact(rate * 100)}%. Write it with a % sign.`, { field });
+  }
+  if (rate <= 0 || rate >= 100) throw new Fault("Give a percentage between 0 and 100.", { field });
+  return rate / 100;
+}
+
+export function lowestRatio(groups) {
+  const ratios = groups
+    .filter((group) => !group.small && group.group != null && group.ratio != null)
+    .map((group) => group.ratio);
+  return ratios.length > 1 ? Math.min(...ratios) : null;
+}
+
+function Curve({ version: { task, target }, report: { cutoffs, notes }, chosen }) {
+  const view = useView();
+  const choice = (threshold) => ({ by: "threshold", value: threshold });
+  const outcome =
+    task === "binary"
+      ? { title: "Bad rate among the approved", figureOf: (cutoff) => cutoff.bad_rate, isShare: true }
+      : { title: `Mean ${target.name} among the approved`, figureOf: (cutoff) => cutoff.mean_outcome };
+  const ratios = Object.keys(cutoffs[0]?.groups ?? {}).map((column) => ({
+    title: `Lowest ratio of approval rates, by ${column}`,
+    figureOf: (cutoff) => lowestRatio(cutoff.groups[column]),
+  }));
+  const measures = [outcome, ...ratios];
+  const rows = cutoffs.map((cutoff) => [
+    cutoff.is_current
+      ? html`${exact(cutoff.threshold)} ${tag("now")}`
+      : html`<a href=${view.href(choice(cutoff.threshold))}>${exact(cutoff.threshold)}</a>`,
+    percent(cutoff.approval_rate),
+    ...measures.map(({ figureOf, isShare }) => (isShare ? percent : number)(figureOf(cutoff))),
+  ]);
+  return html`
+    <div class="columns narrower">
+      ${measures.map((measure) => html`<${CutoffChart} ...${measure} cutoffs=${cutoffs} chosen=${chosen} onPick=${(threshold) => view.set(choice(threshold))} />`)}
+    </div>
+    ${muted(["On the held-out rows. Choose a point to preview its threshold.", ...notes].join(" "))}
+    <details>
+      <summary>The same as a table</summary>
+      <${Table} label="Cutoffs" headers=${["Threshold", "#Approval rate", ...measures.map(({ title }) => `#${title}`)]} rows=${rows} />
+    </details>`;
+}
+
+function Cutoff({ version }) {
+  const { id, task, target, holdout_rows: heldOut } = version;
+  const view = useView();
+  const [favourable, favourableField] = useFavourable(version);
+  const canUseRate = target.favourable != null && heldOut > 0;
+  const [isByRate, typed] = [canUseRate && view.get("by") !== "threshold", view.get("value")];
+  const read = attempt(
+    () =>
+      typed.trim() &&
+      (isByRate ? { approval_rate: readRate(typed, "value") } : { threshold: readNumber(typed, "value") }),
+  );
+  const preview = usePreview(version, "threshold", read.data);
+  const curve = useReport(favourable && heldOut > 0 && route`models/${id}/cutoffs`, { favourable });
+  const error = faultIn(read, "value") ?? faultIn(preview, "threshold");
+  const unit = task === "binary" ? `A chance of “${target.classes[1]}”, between 0 and 1` : `A predicted ${target.name}`;
+  const describe = ({ report }) => [
+    thresholdRule({ ...target, threshold: report.after?.threshold ?? read.data.threshold }),
+  ];
+  return html`
+    ${publishedNote(version, view)}
+    <${StartingPoint} version=${version} />
+    <${Card} title="Choose a cutoff" about="Now: ${thresholdRule(target)}">
+      ${heldOut > 0 && favourableField && html`<div class="row">${favourableField}</div>`}
+      <${Loaded} request=${curve}>${(report) => html`<${Curve} version=${version} report=${report} chosen=${preview.data?.report.after?.approval_rate} />`}<//>
+      <${Needs} scope="admin">
+        <div class="row">
+          ${canUseRate && html`<${SelectField} label="Set it by" options=${WAYS} value=${isByRate ? "rate" : "threshold"} onChange=${(by) => view.set({ by, value: null })} />`}
+          <${TextField} label=${isByRate ? "New approval rate, in %" : "New threshold"} hint=${isByRate ? "Such as 70" : unit}
+            value=${typed} error=${error} onChange=${(value) => view.type({ value })} />
+        </div>
+      <//>
+    <//>
+    ${!error && html`<${Publishing} version=${version} path="threshold" change=${read.data} preview=${preview} describe=${describe} />`}`;
+}
+
+export function CutoffPage({ version }) {
+  if (version.task === "multiclass")
+    return html`<${Card} title="No cutoff" about="A multiclass model predicts its likeliest class." />`;
+  return html`<${Cutoff} version=${version} />`;
+}

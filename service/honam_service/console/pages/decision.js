@@ -1,0 +1,81 @@
+// One decision, as a what-if and an audit record both show it.
+
+import { Waterfall } from "../charts/bars.js";
+import { Card, figures, muted, note, Table } from "../lib/elements.js";
+import { cell, number, percent, prediction, scaleName, thresholdRule } from "../lib/format.js";
+import { html } from "../lib/preact.js";
+
+export const REFERENCES = new Map([
+  ["all", "The average case"],
+  ["cutoff", "Cases that only just pass the cutoff"],
+]);
+
+/** Null where the model has no favourable decision. */
+export function isFavourable(result, { classes, favourable }) {
+  if (favourable == null) return null;
+  if (classes.length) return result.prediction === favourable;
+  return result.reaches_threshold == null ? null : result.reaches_threshold === (favourable === "high");
+}
+
+/** A class's key is its JSON spelling, such as 1.0, which JavaScript would write as 1. */
+const chanceOf = (result, label) =>
+  Object.entries(result.probabilities).find(([key]) => key === String(label) || Number(key) === label)[1];
+
+/** The chance that decides: for a binary model, the one that its threshold is on. */
+export function decidingChance(result, target) {
+  if (!result.probabilities) return [];
+  const label = target.scale === "log-odds" ? target.classes[1] : result.prediction;
+  const chance = chanceOf(result, label);
+  const isNearThreshold = target.threshold != null && Math.abs(chance - target.threshold) < 0.001;
+  return [`Chance of ${label}`, percent(chance, isNearThreshold ? 4 : 1)];
+}
+
+export function Verdict({ result, target }) {
+  const isGood = isFavourable(result, target);
+  const decision =
+    isGood != null && html`<span class=${isGood ? "good" : "bad"}>${isGood ? "Favourable" : "Unfavourable"}</span>`;
+  const side =
+    isGood == null && result.reaches_threshold != null && (result.reaches_threshold ? "Reached" : "Not reached");
+  return html`
+    <div role="status">
+      ${figures([["Decision", decision], ["Prediction", prediction(result)], decidingChance(result, target), ["Threshold", side]])}
+      ${muted(thresholdRule(target))}
+    </div>`;
+}
+
+function Reasons({ result, target, reference }) {
+  const isGood = isFavourable(result, target);
+  const rows = result.reasons.map((reason) => [reason.text, reason.code, cell(reason.value), number(reason.shortfall)]);
+  const shortfall = `The shortfall is how much each counts against this case, on the score's scale. Compared with: ${REFERENCES.get(reference).toLowerCase()}.`;
+  const none =
+    isGood === false
+      ? "Nothing falls far enough short to be given as a reason. A person should review this decision."
+      : "Nothing counts against this case.";
+  return html`
+    <${Card} title=${isGood === false ? "Reasons" : "What weighed against it"} about=${isGood && rows.length > 0 && "The decision is favourable in spite of these, so they are not reasons for a refusal."}>
+      ${rows.length > 0 && html`<${Table} label="Reasons" headers=${["Most adverse first", "Code", "Value", "#Shortfall"]} rows=${rows} />`}
+      ${muted(rows.length ? shortfall : none)}
+    <//>`;
+}
+
+function direction(target, label) {
+  if (target.scale === "logit") return `Higher makes class ${label} likelier.`;
+  if (target.favourable == null) return "";
+  return `Higher is ${target.favourable === (target.classes[1] ?? "high") ? "better" : "worse"} for the person.`;
+}
+
+/** `values` maps each feature to what the case holds for it. */
+export function Explanation({ result, target, warnings, reference, values }) {
+  const label = result.explained_class;
+  return html`
+    ${warnings.map(({ message }) => note(message.replace(/^Row \d+, /, "")))}
+    ${result.reasons && html`<${Reasons} result=${result} target=${target} reference=${reference} />`}
+    ${
+      result.features &&
+      html`
+      <${Card} title="From baseline to score" about="The score is ${scaleName(target, label)}. ${direction(target, label)}">
+        <${Waterfall} result=${result} values=${values} />
+      <//>`
+    }
+    ${target.scale === "logit" && html`<${Card} title="Chance of each class">${figures(target.classes.map((each) => [String(each), percent(chanceOf(result, each))]))}<//>`}`;
+}

@@ -1,0 +1,123 @@
+// The form that builds one edit, as POST /models/{id}/edit takes it.
+
+import { Fault } from "../lib/api.js";
+import { muted } from "../lib/elements.js";
+import { scaleName } from "../lib/format.js";
+import { Form, faultIn, readNumber, SelectField, TextField } from "../lib/forms.js";
+import { html, useState } from "../lib/preact.js";
+import { useAction } from "../lib/requests.js";
+
+const RANGE = ["from", "to"];
+
+/** `keys` are its fields, of which it needs one of `needs`. `takesLevel` marks those that a category can have too. */
+export const OPERATIONS = new Map(
+  Object.entries({
+    monotone: {
+      title: "Make monotone",
+      about: "The nearest curve that moves one way.",
+      keys: ["direction", ...RANGE],
+      takesClass: true,
+    },
+    cap: {
+      title: "Cap",
+      about: "A number past the cap is scored as the cap.",
+      keys: ["above", "below"],
+      needs: ["above", "below"],
+    },
+    smooth: {
+      title: "Smooth",
+      about: "A moving average of the curve.",
+      keys: ["strength", ...RANGE],
+      needs: ["strength"],
+    },
+    set: {
+      title: "Set",
+      about: "There, the feature adds just this.",
+      keys: ["value", ...RANGE],
+      needs: ["value"],
+      takesClass: true,
+      takesLevel: true,
+    },
+    shift: {
+      title: "Shift",
+      about: "There, this is added to the score.",
+      keys: ["value", ...RANGE],
+      needs: ["value"],
+      takesClass: true,
+      takesLevel: true,
+    },
+    band: {
+      title: "Cut into bands",
+      about: "Constant within each band.",
+      keys: ["count", "edges"],
+      needs: ["count", "edges"],
+    },
+  }),
+);
+
+const LABELS = {
+  from: ["From", "Optional, and included"],
+  to: ["Up to", "Optional, and included"],
+  above: ["Flat above"],
+  below: ["Flat below"],
+  strength: ["Strength", "1 is light, and 5 is heavy"],
+  count: ["Most bands"],
+  edges: ["Or the edges", "With spaces between, as in 25 35 50"],
+};
+
+/** Pairs of a level as an edit names it, and its text. A number's first choice is a range, which has no level. */
+function levelsOf({ kind, categories = [], special_codes: codes = [], has_gaps: hasGaps, pooled_count: rare }) {
+  return [
+    ...(kind === "numeric" ? [[undefined, "A range of amounts"]] : []),
+    ...(kind === "boolean" ? [false, true] : categories).map((value) => [value, String(value)]),
+    ...(rare && !categories.some((name) => name.toLowerCase() === "rare") ? [["rare", "(rare ones)"]] : []),
+    ...codes.map((code) => [code, `code ${code}`]),
+    ...(hasGaps ? [["", "(missing)"]] : []),
+  ];
+}
+
+const readValue = (key, text) =>
+  key === "edges" ? text.split(/\s+/).map((edge) => readNumber(edge, key)) : readNumber(text, key);
+
+export function EditForm({ feature, target, label, onAdd }) {
+  const [typed, setTyped] = useState({});
+  const type = (key) => (text) => setTyped((earlier) => ({ ...earlier, [key]: text }));
+  const offered = [...OPERATIONS].filter(([, each]) => feature.kind === "numeric" || each.takesLevel);
+  const op = typed.op ?? offered[0][0];
+  const { about, needs, takesClass, takesLevel, keys: everyKey } = OPERATIONS.get(op);
+  const levels = takesLevel ? levelsOf(feature) : [];
+  const level = levels[typed.level ?? 0]?.[0];
+  const keys = everyKey.filter((key) => level === undefined || !RANGE.includes(key));
+  const direction = typed.direction ?? "increasing";
+  const action = useAction(() => {
+    const given = keys.filter((key) => key !== "direction" && typed[key]?.trim());
+    if (needs && !needs.some((key) => given.includes(key))) throw new Fault("Write a number.", { field: needs[0] });
+    const values = Object.fromEntries(given.map((key) => [key, readValue(key, typed[key].trim())]));
+    onAdd({
+      op,
+      feature: feature.name,
+      ...(op === "monotone" && { direction }),
+      level,
+      ...values,
+      ...(takesClass && label != null && { class: label }),
+    });
+    setTyped({ op });
+  });
+  const field = (key) => {
+    if (key === "direction")
+      return html`<${SelectField} label="Direction" options=${["increasing", "decreasing"]} value=${direction} onChange=${type(key)} />`;
+    const [title, hint] = key === "value" ? ["Amount", `In ${scaleName(target, label)}`] : LABELS[key];
+    return html`<${TextField} key=${key} label=${title} hint=${hint} value=${typed[key] ?? ""} error=${faultIn(action, key)} onChange=${type(key)} />`;
+  };
+  return html`
+    <${Form} action=${action} submit="Add edit" isQuiet>
+      <div>
+        <${SelectField} label="Edit" options=${offered.map(([name, { title }]) => [name, title])} value=${op} onChange=${type("op")} />
+        ${muted(about)}
+      </div>
+      <div class="fields">
+        ${levels.length > 1 && html`<${SelectField} label="Where" options=${levels.map(([, text], index) => [index, text])} value=${typed.level ?? 0} onChange=${type("level")} />`}
+        ${keys.map(field)}
+      </div>
+    <//>`;
+}

@@ -1,0 +1,79 @@
+import { MainEffect } from "../charts/shapes.js";
+import { useView } from "../lib/address.js";
+import { Card, Needs } from "../lib/elements.js";
+import { cell } from "../lib/format.js";
+import { SelectField } from "../lib/forms.js";
+import { html } from "../lib/preact.js";
+import { Loaded } from "../lib/requests.js";
+import { EditForm, OPERATIONS } from "./edit-form.js";
+import { FeatureChart } from "./features.js";
+import { Publishing, StartingPoint, usePreview } from "./publish.js";
+import { useSummary } from "./summary.js";
+
+const CENTRING =
+  "Curves are centred again after an edit, so the whole curve may move up or down. That changes no score.";
+
+/** An edit is in the address as JSON. Anything else is left for the server to refuse. */
+function readEdit(text) {
+  try {
+    return { ...JSON.parse(text) };
+  } catch {
+    return { op: text };
+  }
+}
+
+function inWords({ op, feature, ...others }) {
+  const settings = Object.entries(others).map(([key, value]) => `${key} ${cell(value)}`);
+  return `${feature}: ${[OPERATIONS.get(op)?.title ?? op, ...settings].join(", ")}`;
+}
+
+/** The edited features come first. Another's curve moves only by taking up the mean of an edited interaction. */
+function Curves({ curves, edited, label }) {
+  const own = curves.filter((curve) => label == null || curve.class === label);
+  const card = ({ before, after }) => html`
+    <${Card} key=${after.feature} title="${after.feature}, once edited"><${MainEffect} chart=${after} before=${before} /><//>`;
+  const isEdited = (curve) => edited.includes(curve.after.feature);
+  return html`<div class="columns">${[...own.filter(isEdited), ...own.filter((curve) => !isEdited(curve))].map(card)}</div>`;
+}
+
+function Editor({ version, summary: { terms, explained_class: label }, classChooser }) {
+  const view = useView();
+  const names = terms.filter((term) => term.features.length === 1).map((term) => term.features[0]);
+  const name = names.find((each) => each === view.get("feature")) ?? names[0];
+  const texts = view.all("edit");
+  const edits = texts.map(readEdit);
+  const change = edits.length > 0 && { edits };
+  const preview = usePreview(version, "edit/charts", change);
+  const item = (edit, index) => html`
+    <li>${inWords(edit)} <button type="button" class="link" onClick=${() => view.set({ edit: texts.toSpliced(index, 1) })}>Remove</button></li>`;
+  const feature = version.schema.features.find((each) => each.name === name);
+  return html`
+    <div class="columns">
+      <${Card} title="Edit a curve" about="There is no retraining. Edits are made in order, and reach the feature's interactions too, except for a shift or a smoothing.">
+        <div class="fields">
+          <${SelectField} label="Feature" options=${names} value=${name} onChange=${(own) => view.set({ feature: own })} />
+          ${classChooser}
+        </div>
+        <${EditForm} key=${name} feature=${feature} target=${version.target} label=${label} onAdd=${(edit) => view.set({ edit: [...texts, JSON.stringify(edit)] })} />
+      <//>
+      <${Card} title="${name}, in ${version.id}"><${FeatureChart} id=${version.id} name=${name} label=${label} /><//>
+    </div>
+    ${change && html`<${Card} title="Edits to publish" about=${CENTRING}><ol aria-label="Edits">${edits.map(item)}</ol><//>`}
+    <${Publishing} version=${version} path="edit" change=${change} preview=${preview} describe=${({ descriptions }) => descriptions}
+      details=${({ curves }) => html`<${Curves} curves=${curves} edited=${edits.map((edit) => edit.feature)} label=${label} />`} />`;
+}
+
+function Edit({ version }) {
+  const [request, classChooser] = useSummary(version);
+  const draw = (summary) =>
+    summary.terms.length
+      ? html`<${Editor} version=${version} summary=${summary} classChooser=${classChooser} />`
+      : html`<${Card} title="No curves to edit" about="This model has no terms." />`;
+  return html`<${StartingPoint} version=${version} /><${Loaded} request=${request}>${draw}<//>`;
+}
+
+export function EditPage({ version }) {
+  if (version.kind !== "compact")
+    return html`<${Card} title="No curves to edit" about="Only a compact model stores its terms as tables that can be edited." />`;
+  return html`<${Needs} scope="admin"><${Edit} version=${version} /><//>`;
+}

@@ -1,0 +1,73 @@
+import { useView } from "../lib/address.js";
+import { download, route } from "../lib/api.js";
+import { Card, muted } from "../lib/elements.js";
+import { CheckField, Form, SelectField, TextField } from "../lib/forms.js";
+import { html } from "../lib/preact.js";
+import { useAction } from "../lib/requests.js";
+
+const FORMATS = new Map([
+  ["honam", ["Model file", "For “honam models import” and honam.load. It carries the version's lineage."]],
+  ["sql", ["SQL", "One SELECT that scores a table inside your database."]],
+  ["onnx", ["ONNX", "For ONNX Runtime, with one input for each feature."]],
+  ["xlsx", ["Workbook", "Every term as a table and a chart. A binary model's are in points too."]],
+]);
+const DIALECTS = [
+  ["postgres", "PostgreSQL"],
+  ["sqlite", "SQLite"],
+  ["duckdb", "DuckDB"],
+  ["snowflake", "Snowflake"],
+  ["bigquery", "BigQuery"],
+  ["spark", "Spark"],
+  ["tsql", "SQL Server"],
+];
+const CARD =
+  "What a validator signs: every term, the constraints, edits and masks with their authors, the cutoff, and the performance since launch. It is one HTML file that prints well. A large model's can take a minute.";
+
+function Export({ version: { id, kind, task }, stem }) {
+  const view = useView();
+  const formats = [...FORMATS].filter(([name]) => kind === "compact" || name === "honam");
+  const [format, [, about]] = formats.find(([name]) => name === view.get("format")) ?? formats[0];
+  const dialect = view.get("dialect") || "postgres";
+  const explain = view.get("explain") !== "false";
+  const keep = view
+    .get("keep")
+    .split(",")
+    .map((name) => name.trim());
+  const options = { sql: { dialect, explain, keep, table: view.get("table") }, xlsx: { points: view.get("points") } };
+  const action = useAction(() =>
+    download(route`models/${id}/export`, { format, ...options[format] }, `${stem}.${format}`),
+  );
+  const text = (name, label, hint, error) =>
+    html`<${TextField} label=${label} hint=${hint} error=${error} value=${view.get(name)} onChange=${(value) => view.type({ [name]: value })} />`;
+  const pointsFault = action.error?.field === "option" && view.get("points") ? action.error.message : undefined;
+  return html`
+    <${Card} title="Export" about="No export holds a row of data.${kind === "compact" ? "" : " SQL, ONNX and workbooks need a compact model."}">
+      <${Form} action=${action} submit="Download ${stem}.${format}">
+        <div>
+          <div class="row">
+            <${SelectField} label="Format" options=${formats.map(([name, [title]]) => [name, title])} value=${format} onChange=${(own) => view.set({ format: own })} />
+          </div>
+          ${muted(about)}
+        </div>
+        ${
+          format === "sql" &&
+          html`
+          <div class="row">
+            <${SelectField} label="Database" options=${DIALECTS} value=${dialect} onChange=${(own) => view.set({ dialect: own })} />
+            ${text("table", "Table to score", "“input” by default")}
+            ${text("keep", "Columns to carry through", "Such as an id, with commas between")}
+          </div>
+          <${CheckField} label="Give the terms and the reasons" checked=${explain} onChange=${(isOn) => view.set({ explain: isOn ? null : "false" })} />`
+        }
+        ${format === "xlsx" && task === "binary" && html`<div class="row">${text("points", "Points", "By default 600:50:20, which is 600 points at odds of 50 to 1, with 20 to double the odds", pointsFault)}</div>`}
+      <//>
+    <//>`;
+}
+
+export function ExportPage({ version }) {
+  const stem = `${version.name}-${version.version}`;
+  const card = useAction(() => download(route`models/${version.id}/card`, {}, `${stem}.html`));
+  return html`
+    <${Card} title="Model card" about=${CARD}><${Form} action=${card} submit="Download model card" /><//>
+    <${Export} version=${version} stem=${stem} />`;
+}

@@ -1,0 +1,80 @@
+import { useView, versionLink } from "../lib/address.js";
+import { route } from "../lib/api.js";
+import { Card, Needs, note } from "../lib/elements.js";
+import { termName } from "../lib/format.js";
+import { CheckList, SelectField, useSearch } from "../lib/forms.js";
+import { html } from "../lib/preact.js";
+import { Loaded, useReport } from "../lib/requests.js";
+import { Publishing, StartingPoint, usePreview } from "./publish.js";
+
+const METHODS = [
+  ["mean", "Average them out"],
+  ["zero", "Set them to zero, as in the paper"],
+];
+const SEARCHED_FEATURES = 12;
+const ABOUT =
+  "There is no retraining. Other features may still carry the same information, and the preview lists them.";
+
+/** An interaction is in the address as a JSON list of its features. Anything else is left for the server to refuse. */
+function readTerm(text) {
+  try {
+    return [JSON.parse(text)].flat().map(String);
+  } catch {
+    return [text];
+  }
+}
+
+function InteractionBoxes({ id, matches, chosen, onChange }) {
+  const draw = ({ interactions }) => {
+    const choices = interactions.map(({ features }) => ({
+      value: JSON.stringify(features),
+      label: termName(features),
+    }));
+    return (
+      choices.length > 0 &&
+      html`
+      <h3>Interactions to drop on their own</h3>
+      <${CheckList} label="Interactions to drop" choices=${choices.filter(({ label }) => matches(label))} chosen=${chosen} onChange=${onChange} />`
+    );
+  };
+  return html`<${Loaded} request=${useReport(route`models/${id}/importances`)}>${draw}<//>`;
+}
+
+function Mask({ version }) {
+  const view = useView();
+  const [search, matches] = useSearch("Find a feature");
+  const [features, dropped, threshold] = [view.all("remove"), view.all("drop"), view.get("threshold")];
+  const interactions = dropped.map(readTerm);
+  const removing = [...features, ...interactions.map(termName)];
+  const method = view.get("method") || "mean";
+  const change = removing.length > 0 && { features, interactions, method };
+  const preview = usePreview(version, "mask", change);
+
+  // A threshold that came with an alternative is for that mask alone.
+  const choose = (changes) => view.type({ ...changes, threshold: null });
+  const hintOf = ({ name, optional }) => (version.protected.includes(name) ? "protected" : optional && "no term");
+  const choices = version.schema.features
+    .filter(({ name }) => matches(name))
+    .map((each) => ({ value: each.name, label: each.name, hint: hintOf(each) }));
+  const toCutoff = (id, published) => versionLink(id, "threshold", { by: "threshold", value: threshold, published });
+  return html`
+    <${StartingPoint} version=${version} />
+    <${Card} title="Remove features" about=${ABOUT}>
+      ${version.schema.features.length > SEARCHED_FEATURES && html`<div class="row">${search}</div>`}
+      <${CheckList} label="Features to remove" choices=${choices} chosen=${features} onChange=${(remove) => choose({ remove })} />
+      ${
+        version.kind === "compact"
+          ? html`<${InteractionBoxes} id=${version.id} matches=${matches} chosen=${dropped} onChange=${(drop) => choose({ drop })} />`
+          : html`<div class="row"><${SelectField} label="Method" options=${METHODS} value=${method} onChange=${(own) => choose({ method: own })} /></div>`
+      }
+      <p role="status">
+        <strong>${removing.length ? `Removing: ${removing.join(", ")}` : "Nothing is chosen yet."}</strong>
+        ${removing.length > 0 && html`${" "}<button type="button" class="link" onClick=${() => choose({ remove: null, drop: null })}>Clear</button>`}
+      </p>
+    <//>
+    ${threshold && note(`This preview keeps the present cutoff, and uses all the held-out rows. The alternative was measured at a threshold of ${threshold}, which is offered once the mask is published.`)}
+    <${Publishing} version=${version} path="mask" change=${change} preview=${preview} next=${threshold ? toCutoff : undefined}
+      describe=${() => removing.map((name) => `Remove ${name}`)} />`;
+}
+
+export const MaskPage = ({ version }) => html`<${Needs} scope="admin"><${Mask} version=${version} /><//>`;

@@ -1,0 +1,81 @@
+import { Bars } from "../charts/bars.js";
+import { CalibrationChart } from "../charts/reports.js";
+import { versionLink } from "../lib/address.js";
+import { Card, facts, figures, lines, muted, Table, version as versionAnchor } from "../lib/elements.js";
+import { count, metricPairs, number, scaleName, thresholdRule, time } from "../lib/format.js";
+import { html } from "../lib/preact.js";
+import { Loaded } from "../lib/requests.js";
+import { History } from "./history.js";
+import { constraints, termLink, useSummary } from "./summary.js";
+
+const SHOWN_TERMS = 10;
+
+function about(version, summary) {
+  const { target, training, schema } = version;
+  const hash = (text) => text && html`<code>${text}</code>`;
+  return facts([
+    ["Predicts", [target.name, target.classes.join(", ")].filter(Boolean).join(": ")],
+    ["Favourable", target.favourable?.toString()],
+    ["Cutoff", thresholdRule(target)],
+    ["Model", summary.description],
+    [schema.offset?.is_exposure ? "Exposure" : "Offset", schema.offset?.name],
+    ["Masked", version.masked.join(", ") || null],
+    ["Constraints", constraints(summary).length > 0 && lines(constraints(summary))],
+    ["Data", training.data?.file],
+    ["Rows", training.rows && `${count(training.rows.train)} to fit, and ${count(training.rows.test)} held out`],
+    ["Data's SHA-256", hash(training.data?.sha256)],
+    ["Model's SHA-256", hash(version.sha256)],
+  ]);
+}
+
+function Changes({ changes }) {
+  const rows = changes.map((change) => [
+    time(change.time),
+    change.is_imported ? `${change.version}, before the import` : versionAnchor(change.version),
+    lines(change.descriptions),
+    change.actor,
+    change.reason,
+  ]);
+  const headers = ["When", "Version", "What", "Who", "Why"];
+  return html`<${Card} title="How this version was made"><${Table} label="Changes" headers=${headers} rows=${rows} /><//>`;
+}
+
+function Strongest({ version, summary: { terms, explained_class: label } }) {
+  const rows = terms.slice(0, SHOWN_TERMS).map(({ features, importance }) => ({
+    name: termLink(version.id, features, label),
+    from: 0,
+    to: importance,
+    tone: "neutral",
+    text: number(importance),
+  }));
+  return html`
+    <${Card} title="Most important terms" about="How far each moves ${scaleName(version.target, label)}, on average.">
+      <${Bars} label="Most important terms" headers=${["Term", "Importance"]} rows=${rows} />
+      <p><a href=${versionLink(version.id, "terms")}>See every term</a></p>
+    <//>`;
+}
+
+export function OverviewPage({ version }) {
+  const [request] = useSummary(version);
+  const { metrics, holdout_rows: rows } = version;
+  const measured = metricPairs(metrics);
+  const draw = (summary) => html`
+    <${Card} title="About">${about(version, summary)}<//>
+    <div class="columns">
+      <${Strongest} version=${version} summary=${summary} />
+      ${
+        metrics.reliability?.length > 0 &&
+        html`
+        <${Card} title="Calibration" about="Each point is one of up to ten groups of the held-out rows. On the dotted line, predictions are right on average.">
+          <${CalibrationChart} bins=${metrics.reliability} />
+        <//>`
+      }
+    </div>
+    <${Changes} changes=${summary.changes} />`;
+  return html`
+    <${Card} title=${rows ? `On ${count(rows)} held-out rows` : "Metrics that it was stored with"}>
+      ${measured.length ? figures(measured) : muted("This version was stored without metrics.")}
+    <//>
+    <${Loaded} request=${request}>${draw}<//>
+    <${History} name=${version.name} />`;
+}

@@ -1,0 +1,102 @@
+import { CalibrationChart, MonthlyChart } from "../charts/reports.js";
+import { useView } from "../lib/address.js";
+import { route } from "../lib/api.js";
+import { Card, figures, muted, note, Table, tag, within } from "../lib/elements.js";
+import { cell, count, METRICS, number, percent, scoredClass } from "../lib/format.js";
+import { SelectField } from "../lib/forms.js";
+import { html } from "../lib/preact.js";
+import { Loaded, useReport } from "../lib/requests.js";
+import { lowestRatio } from "./cutoff.js";
+import { disparities } from "./fairness.js";
+
+/** The server's sentence names the metric by its key. */
+const alarmText = (alarm) =>
+  `${alarm.period ?? "Overall"}: “${METRICS.get(alarm.metric)}” is ${number(alarm.value)}, against ${number(alarm.reference)} on like held-out rows.`;
+
+function Months({ report }) {
+  const view = useView();
+  const metrics = [...METRICS].filter(([key]) => report.metrics[key] != null);
+  const metric = [view.get("metric"), report.alarms[0]?.metric, metrics[0]?.[0]].find((key) =>
+    metrics.some(([own]) => own === key),
+  );
+  // Where mostly the approved have outcomes, the figure from training is of other people, and would mislead.
+  const isLikeTraining = (report.declined_outcome_share ?? 1) >= (report.approved_outcome_share ?? 0) / 2;
+  const reference = isLikeTraining ? report.training.metrics[metric] : null;
+  const columns = Object.keys(report.periods[0].groups);
+  const rows = report.periods.map((period) => [
+    html`${period.period} ${period.alarms.length > 0 && tag("alarm", true)}`,
+    count(period.decisions),
+    percent(period.approval_rate),
+    ...columns.map((column) => number(lowestRatio(period.groups[column] ?? []))),
+    count(period.rows),
+    within(number, period.metrics[metric], period.intervals[metric]),
+  ]);
+  const headers = [
+    "Month",
+    "#Decisions",
+    "#Approved",
+    ...columns.map((column) => `#Lowest ratio, by ${column}`),
+    "#With an outcome",
+    `#${METRICS.get(metric) ?? "Metric"}`,
+  ];
+  return html`
+    <${Card} title="By month of the decision">
+      ${
+        metric &&
+        html`
+        <div class="row"><${SelectField} label="Metric" options=${metrics} value=${metric} onChange=${(key) => view.set({ metric: key })} /></div>
+        <${MonthlyChart} periods=${report.periods} metric=${metric} reference=${reference} />
+        ${muted(`Whiskers are 95% intervals, and a cross is a month with an alarm.${reference == null ? "" : " The dotted line is the figure at training."}`)}`
+      }
+      <${Table} label="Months" headers=${headers} rows=${rows.toReversed()} first=${13} />
+    <//>`;
+}
+
+function AlongFeature({ fits, version: { task, target } }) {
+  const view = useView();
+  const fit = fits.find((each) => each.feature === view.get("feature")) ?? fits[0];
+  const write = task === "regression" ? number : percent;
+  const meaning = {
+    binary: `The share of “${scoredClass(target)}”.`,
+    multiclass: "How often the likeliest class is right.",
+    regression: `The mean ${target.name}.`,
+  };
+  const rows = fit.bins.map((bin) => [
+    cell(bin.bin),
+    count(bin.rows),
+    within(write, bin.actual, bin.actual_interval),
+    write(bin.expected),
+  ]);
+  return html`
+    <${Card} title="Actual against expected" about=${meaning[task]}>
+      <${SelectField} label="Along the feature" options=${fits.map((each) => each.feature)} value=${fit.feature} onChange=${(feature) => view.set({ feature })} />
+      <${Table} label="Actual against expected" headers=${["Values", "#Rows", "#Actual", "#Expected"]} rows=${rows} />
+    <//>`;
+}
+
+export function PerformancePage({ version }) {
+  const draw = (report) => {
+    if (!report.decisions) {
+      return html`<${Card} title="No decisions yet" about="Decisions are recorded by /explain, and “honam outcomes add” tells what became of them." />`;
+    }
+    const totals = figures([
+      ["Decisions", count(report.decisions)],
+      ["Approved", report.approval_rate != null && percent(report.approval_rate)],
+      ["With an outcome", `${count(report.rows)} (${percent(report.outcome_share)})`],
+      ["Alarms", report.alarms.length],
+    ]);
+    return html`
+      <${Card} title="Since launch">
+        ${totals}
+        ${report.alarms.length > 0 && html`<ul class="warning" aria-label="Alarms">${report.alarms.map((alarm) => html`<li>${alarmText(alarm)}</li>`)}</ul>`}
+        ${note(report.notes.join(" "))}
+      <//>
+      <${Months} report=${report} />
+      <div class="columns">
+        ${report.calibration.length > 0 && html`<${Card} title="Calibration" about="On the dotted line, predictions are right on average."><${CalibrationChart} bins=${report.calibration} /><//>`}
+        ${report.features.length > 0 && html`<${AlongFeature} fits=${report.features} version=${version} />`}
+      </div>
+      ${disparities(report.fairness, version.target)}`;
+  };
+  return html`<${Loaded} request=${useReport(route`models/${version.id}/performance`)}>${draw}<//>`;
+}

@@ -1,0 +1,122 @@
+import { useView } from "../lib/address.js";
+import { Fault, route, send } from "../lib/api.js";
+import { Card, muted, Needs, note, version as versionAnchor, warning } from "../lib/elements.js";
+import { CheckField, Form, faultIn, SelectField, TextField } from "../lib/forms.js";
+import { html, useState } from "../lib/preact.js";
+import { Loaded, useAction, useGet } from "../lib/requests.js";
+import { refresh } from "../lib/session.js";
+import { ComparisonWith } from "./compare.js";
+import { History } from "./history.js";
+
+const PRODUCTION = "production";
+
+export function publishedNote({ id, aliases }, view) {
+  const words = { new: "is published", existing: "exists already, with this same change" }[view.get("published")];
+  return words && !aliases.length && note(`${id} ${words}. Nothing is served from it until it is promoted.`);
+}
+
+function Confirmation({ id, plan, onDone }) {
+  const { name, alias, version, previous_version: previous } = plan;
+  const [reason, setReason] = useState("");
+  const [isAccepted, setAccepted] = useState(false);
+  const warnings = previous
+    ? plan.warnings
+    : [`${name}@${alias} does not exist yet. Callers of the other aliases will not get ${id}.`];
+  const action = useAction(async () => {
+    if (warnings.length && !isAccepted) throw new Fault("Tick this to go on.", { field: "accepted" });
+    const body = { version, reason, replaces: previous ?? 0 };
+    try {
+      onDone(await send("PUT", route`models/${name}/aliases/${alias}`, { body }));
+    } catch (error) {
+      if (error.field !== "alias_moved") throw error;
+      onDone({ conflict: error.message });
+    }
+  });
+  const submit = !previous ? "Create the alias" : version < previous ? `Go back to ${id}` : "Promote";
+  return html`
+    ${
+      previous &&
+      html`
+      <p>${id} would replace ${versionAnchor(`${name}@${previous}`)} as <strong>${alias}</strong>, within a second.</p>
+      <ul aria-label="Differences">${plan.differences.map((text) => html`<li>${text}</li>`)}</ul>`
+    }
+    ${warnings.map(warning)}
+    <${Needs} scope="admin">
+      <${Form} action=${action} submit=${submit}>
+        ${warnings.length > 0 && html`<${CheckField} label="I mean to do this" checked=${isAccepted} onChange=${setAccepted} error=${faultIn(action, "accepted")} />`}
+        <${TextField} label="Reason to promote" value=${reason} onChange=${setReason} error=${faultIn(action, "reason")} />
+      <//>
+    <//>`;
+}
+
+function NewAlias() {
+  const view = useView();
+  const [alias, setAlias] = useState("");
+  const action = useAction(() => {
+    if (!alias.trim()) throw new Fault("Give it a name.", { field: "alias" });
+    view.set({ alias: alias.trim() });
+    scrollTo(0, 0);
+  });
+  return html`
+    <details>
+      <summary>Make a new alias</summary>
+      <${Form} action=${action} submit="Review" isQuiet>
+        <${TextField} label="Name of the new alias" value=${alias} onChange=${setAlias} error=${faultIn(action, "alias")} />
+      <//>
+    </details>`;
+}
+
+function AliasRemoval({ name, aliases }) {
+  const view = useView();
+  const [chosen, setChosen] = useState();
+  const [reason, setReason] = useState("");
+  const alias = aliases.find((each) => each === chosen) ?? aliases[0];
+  const action = useAction(async () => {
+    await send("DELETE", route`models/${name}/aliases/${alias}`, { query: { reason: reason || " " } });
+    setReason("");
+    view.type({ alias: null });
+    refresh();
+  });
+  return html`
+    <details>
+      <summary>Remove an alias</summary>
+      <${Form} action=${action} submit="Remove ${alias}" isQuiet>
+        <${SelectField} label="Alias to remove" hint="Its callers will get an error. Its history stays." options=${aliases} value=${alias} onChange=${setChosen} />
+        <${TextField} label="Reason to remove" value=${reason} onChange=${setReason} error=${faultIn(action, "reason")} />
+      <//>
+    </details>`;
+}
+
+export function PromotePage({ version, family }) {
+  const { id, name } = version;
+  const view = useView();
+  const [done, setDone] = useState(null);
+  const others = family.flatMap((each) => each.aliases).filter((each) => each !== PRODUCTION);
+  const alias = view.get("alias") || PRODUCTION;
+  const request = useGet(route`models/${id}/promotion`, { alias });
+  const onDone = (outcome) => {
+    setDone({ alias, ...outcome });
+    refresh();
+  };
+  const draw = (plan) => {
+    const outcome = done?.alias === plan.alias ? done : {};
+    if (!plan.changed)
+      return html`<p class="note" role="status">${name}@${plan.alias} is ${outcome.changed ? `now ${id}` : `${id} already`}.</p>`;
+    return html`
+      ${outcome.conflict && warning(`Nothing was changed. ${outcome.conflict}`)}
+      <${Confirmation} key="${plan.alias} ${plan.previous_version}" id=${id} plan=${plan} onDone=${onDone} />`;
+  };
+  const replaced = request.data?.changed && request.data.previous_version;
+  return html`
+    ${publishedNote(version, view)}
+    <${Card} title="Promote ${id}">
+      <div class="row"><${SelectField} label="Alias" options=${[PRODUCTION, ...others]} value=${alias} onChange=${(own) => view.set({ alias: own })} /></div>
+      <${Loaded} request=${request}>${draw}<//>
+    <//>
+    ${replaced && html`<${ComparisonWith} version=${version} other="${name}@${replaced}" />`}
+    <${History} name=${name} />
+    <${Card} title="Aliases">
+      ${muted("Callers ask for an alias, and get the version that it names.")}
+      <${Needs} scope="admin"><${NewAlias} />${others.length > 0 && html`<${AliasRemoval} name=${name} aliases=${others} />`}<//>
+    <//>`;
+}

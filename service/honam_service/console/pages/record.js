@@ -1,0 +1,112 @@
+// One recorded decision, and its notice.
+
+import { go, link, versionLink } from "../lib/address.js";
+import { route, save, send } from "../lib/api.js";
+import { Card, facts, note, version as versionAnchor, warning } from "../lib/elements.js";
+import { cell, number, prediction, time } from "../lib/format.js";
+import { Form, faultIn } from "../lib/forms.js";
+import { html, useRef, useState } from "../lib/preact.js";
+import { Loaded, useAction, useGet } from "../lib/requests.js";
+import { keepCase, may } from "../lib/session.js";
+import { ModelField } from "./audit.js";
+import { Explanation, isFavourable, REFERENCES, Verdict } from "./decision.js";
+import { HistoryTable } from "./history.js";
+import { Recourse } from "./recourse.js";
+
+const nameOf = (record) => record.model.split("@")[0];
+
+function replayed(replay) {
+  if (replay.error) return warning(`It could not be recomputed. ${replay.error.message}`);
+  if (replay.matches) return note(`It matches: ${replay.model} gives the same prediction, reasons and numbers.`);
+  if (replay.model === replay.recorded_model)
+    return warning(`It does not match. These differ: ${replay.differences.join(", ")}.`);
+  const verdict = replay.flipped ? "The decision would flip" : "No flip";
+  return note(
+    `${verdict}: ${replay.model} predicts ${prediction(replay.result)}, with a score of ${number(replay.result.score)}.`,
+  );
+}
+
+function Replay({ record }) {
+  const [against, setAgainst] = useState("");
+  const action = useAction(() =>
+    send("POST", route`audit/${record.audit_id}/replay`, { body: { against: against.trim() || null } }),
+  );
+  return html`
+    <${Card} title="Replay" about="Computes the decision again from its recorded inputs. Nothing is stored.">
+      <${Form} action=${action} submit="Replay" isQuiet>
+        <${ModelField} label="With the version" blank="The one that decided" only=${nameOf(record)} value=${against} onChange=${setAgainst} error=${faultIn(action, "unknown_model")} />
+      <//>
+      <div aria-live="polite">${action.data && replayed(action.data)}</div>
+    <//>`;
+}
+
+function Plans({ record, onTry }) {
+  const draw = (version) => html`<${Recourse} version=${version} row=${record.inputs} onTry=${onTry} />`;
+  return html`<${Loaded} request=${useGet(route`models/${record.model}`)}>${draw}<//>`;
+}
+
+function Record({ record }) {
+  const { result, target, audit_id: auditId } = record;
+  const values = new Map(Object.entries(record.inputs));
+  const [outcome] = record.outcomes;
+  const about = facts([
+    ["Decided", time(record.time)],
+    ["Version", may("read") ? versionAnchor(record.model) : record.model],
+    ["Caller's id", record.id],
+    ["Caller's key", record.key_name],
+    ["Asked for through", record.source],
+    ["Reasons compare with", result.reasons && REFERENCES.get(record.options.reference)],
+    ["What happened later", outcome && `${outcome.outcome}, as reported ${time(outcome.time)}`],
+    ["Audit id", html`<code>${auditId}</code>`],
+    ["Computed by", `HONAM ${record.release}, on ${record.backend}`],
+  ]);
+  const canTry = may("read") && may("predict");
+  const tryWith = (changes) => {
+    keepCase(
+      nameOf(record),
+      [...values, ...changes].map(([name, value]) => [name, value ?? ""]),
+    );
+    go(versionLink(record.model, "case"));
+  };
+  const saveRecord = () => save(new Blob([JSON.stringify(record, null, 2)]), `decision-${auditId}.json`);
+  return html`
+    <h1>Decision ${record.id ?? auditId}</h1>
+    ${record.source === "simulated" && note("The demo simulated this decision. It is about no real person.")}
+    <div class="row">
+      <a class="button" href=${link(["audit", auditId, "notice"])}>Notice to print</a>
+      <button class="quiet" onClick=${saveRecord}>Download the record</button>
+      ${canTry && html`<button class="quiet" onClick=${() => tryWith([])}>Try as a what-if</button>`}
+    </div>
+    <${Card}><${Verdict} result=${result} target=${target} /><//>
+    <div class="beside">
+      <div class="stack">
+        <${Card} title="Record">${about}<//>
+        <${Card} title="Inputs, as sent">${facts([...values].map(([name, value]) => [name, cell(value)]))}<//>
+      </div>
+      <div class="stack">
+        <${Explanation} result=${result} target=${target} warnings=${record.warnings} reference=${record.options.reference} values=${values} />
+        ${canTry && isFavourable(result, target) === false && html`<${Plans} record=${record} onTry=${tryWith} />`}
+        <${Replay} record=${record} />
+      </div>
+    </div>
+    <${Card} title="Who had made and approved this version">
+      ${!record.was_promoted && warning(`${record.model} had never been promoted when it made this decision.`)}
+      <${HistoryTable} events=${record.history} />
+    <//>`;
+}
+
+export const RecordPage = ({ auditId }) =>
+  html`<${Loaded} request=${useGet(route`audit/${auditId}`)}>${(record) => html`<${Record} record=${record} />`}<//>`;
+
+export function NoticePage({ auditId }) {
+  const frame = useRef();
+  // The frame may run no script. It shares this page's origin only so that this page can print it.
+  const draw = (page) => html`
+    <div class="row">
+      <button onClick=${() => frame.current.contentWindow.print()}>Print</button>
+      <button class="quiet" onClick=${() => save(new Blob([page], { type: "text/html" }), `notice-${auditId}.html`)}>Download the notice</button>
+      <a href=${link(["audit", auditId])}>Back to the record</a>
+    </div>
+    <iframe title="Decision notice" sandbox="allow-same-origin allow-modals" srcdoc=${page} ref=${frame} />`;
+  return html`<${Loaded} request=${useGet(route`audit/${auditId}/notice`, {}, { read: "text" })}>${draw}<//>`;
+}

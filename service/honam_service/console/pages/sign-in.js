@@ -1,0 +1,28 @@
+import { Fault, send } from "../lib/api.js";
+import { muted } from "../lib/elements.js";
+import { Form, faultIn, TextField } from "../lib/forms.js";
+import { html, useEffect, useRef, useState } from "../lib/preact.js";
+import { useAction } from "../lib/requests.js";
+import { signIn } from "../lib/session.js";
+
+export function SignInPage({ reason }) {
+  const [typed, setTyped] = useState("");
+  const card = useRef();
+  useEffect(() => card.current.querySelector("input").focus(), []);
+  const action = useAction(async () => {
+    const key = typed.trim().replace(/^(authorization:\s*)?bearer\s+/i, "");
+    if (!/^[!-~]+$/.test(key)) throw new Fault("Paste the key alone. It has no spaces or accents.", { field: "key" });
+    const access = await send("GET", "access", { key });
+    if (!access.key) throw new Fault("The key is unknown or revoked.", { field: "key" });
+    signIn(key, access);
+  });
+  return html`
+    <section class="card narrow" ref=${card}>
+      <h1>Sign in</h1>
+      ${reason && html`<p class="warning" role="alert">${reason}</p>`}
+      ${muted("An administrator makes a key with “honam keys create”. It is kept until you close this tab.")}
+      <${Form} action=${action} submit="Sign in">
+        <${TextField} label="Key" type="password" value=${typed} onChange=${setTyped} error=${faultIn(action, "key")} />
+      <//>
+    </section>`;
+}

@@ -1,0 +1,87 @@
+// What surrounds every page about one version: its name, its standing, and the way to the other pages.
+
+import { go, link, versionLink } from "../lib/address.js";
+import { route } from "../lib/api.js";
+import { tag, version as versionAnchor } from "../lib/elements.js";
+import { SelectField } from "../lib/forms.js";
+import { html, useEffect, useState } from "../lib/preact.js";
+import { Loaded, useGet, useList } from "../lib/requests.js";
+import { may } from "../lib/session.js";
+import { AlternativesPage } from "./alternatives.js";
+import { CasePage } from "./case.js";
+import { ComparePage } from "./compare.js";
+import { CutoffPage } from "./cutoff.js";
+import { DriftPage } from "./drift.js";
+import { EditPage } from "./edit.js";
+import { ExportPage } from "./export.js";
+import { FairnessPage } from "./fairness.js";
+import { FeaturesPage } from "./features.js";
+import { InteractionsPage } from "./interactions.js";
+import { MaskPage } from "./mask.js";
+import { OverviewPage } from "./overview.js";
+import { PerformancePage } from "./performance.js";
+import { PromotePage } from "./promote.js";
+import { TermsPage } from "./terms.js";
+
+const TABS = [
+  ["Understand", "overview", "Overview", OverviewPage],
+  ["Understand", "terms", "Every term", TermsPage],
+  ["Understand", "features", "Features", FeaturesPage],
+  ["Understand", "interactions", "Interactions", InteractionsPage],
+  ["Decide", "case", "Try a case", CasePage],
+  ["Validate", "fairness", "Fairness", FairnessPage],
+  ["Validate", "alternatives", "Alternatives", AlternativesPage],
+  ["Validate", "compare", "Compare", ComparePage],
+  ["Monitor", "performance", "Performance", PerformancePage],
+  ["Monitor", "drift", "Drift", DriftPage],
+  ["Change", "mask", "Mask", MaskPage],
+  ["Change", "edit", "Edit curves", EditPage],
+  ["Change", "threshold", "Cutoff", CutoffPage],
+  ["Release", "promote", "Promote", PromotePage],
+  ["Release", "export", "Card and exports", ExportPage],
+].map(([group, name, title, Page]) => ({ group, name, title, Page }));
+
+/** On a narrow screen it folds behind a button. */
+function Menu({ id, current }) {
+  const [isOpen, setOpen] = useState(false);
+  useEffect(() => setOpen(false), [current]);
+  const item = (tab) =>
+    html`<a href=${versionLink(id, tab.name)} aria-current=${tab === current ? "page" : undefined}>${tab.title}</a>`;
+  const group = ([title, tabs]) => html`
+    <div role="group" aria-label=${title}>
+      <span>${title}</span>
+      ${tabs.map(item)}
+      ${title === "Decide" && may("audit") && html`<a href=${link(["audit"], { model: id })}>Recorded decisions</a>`}
+    </div>`;
+  return html`
+    <nav class="menu" aria-label="This version">
+      <button class="quiet" aria-expanded=${isOpen} onClick=${() => setOpen(!isOpen)}>${current.group}: ${current.title}</button>
+      <div class="groups">${[...Map.groupBy(TABS, (tab) => tab.group)].map(group)}</div>
+    </nav>`;
+}
+
+function Version({ version, family, tab }) {
+  const current = TABS.find(({ name }) => name === tab) ?? TABS[0];
+  const production = family.find((each) => each.aliases.includes("production"));
+  const options = family
+    .toReversed()
+    .map(({ id, aliases }) => [id, aliases.length ? `${id} (${aliases.join(", ")})` : id]);
+  return html`
+    <div class="row title">
+      <h1>${version.id}</h1>
+      <span>${version.aliases.map((alias) => tag(alias))}</span>
+      ${production && production.id !== version.id && html`<span class="muted">Production is ${versionAnchor(production.id, current.name)}</span>`}
+      ${family.length > 1 && html`<${SelectField} label="Version" options=${options} value=${version.id} onChange=${(id) => go(versionLink(id, current.name))} />`}
+    </div>
+    <div class="with-menu">
+      <${Menu} id=${version.id} current=${current} />
+      <div class="stack"><${current.Page} version=${version} family=${family} /></div>
+    </div>`;
+}
+
+export function VersionPage({ id, tab }) {
+  const family = useList("models", { name: id.split("@")[0] });
+  const draw = (version) =>
+    html`<${Loaded} request=${family}>${(all) => html`<${Version} version=${version} family=${all} tab=${tab} />`}<//>`;
+  return html`<${Loaded} request=${useGet(route`models/${id}`)}>${draw}<//>`;
+}

@@ -1,0 +1,102 @@
+"""What a person does in the console."""
+
+from playwright.sync_api import expect
+
+TABS = (
+    *("overview", "terms", "features", "interactions", "case", "fairness", "alternatives", "compare"),
+    *("performance", "drift", "mask", "edit", "threshold", "promote", "export"),
+)
+# One answer often leads to the next request, so the page must stay quiet for some frames.
+IS_SETTLED = """() => {
+  window.quietFrames = document.querySelector("[aria-busy=true]") ? 0 : (window.quietFrames ?? 0) + 1;
+  return window.quietFrames > 8 && !(window.quietFrames = 0);
+}"""
+
+
+def settle(page):
+    page.wait_for_function(IS_SETTLED)
+
+
+def visit(page, server, path):
+    page.goto(f"{str(server.base_url).rstrip('/')}/#/{path}")
+    settle(page)
+    expect(page.locator(".error")).to_have_count(0)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name, exact=True).first.click()
+    settle(page)
+
+
+def field(page, label):
+    return page.get_by_label(label, exact=True).and_(page.locator(":not([type=checkbox])"))
+
+
+def table(page, label):
+    return page.get_by_role("table", name=label, exact=True)
+
+
+def shows(page, text):
+    expect(page.get_by_text(text).first).to_be_visible()
+
+
+def has_fault(page, label, text):
+    """The field is marked, and the message stands beside it."""
+    expect(field(page, label)).to_have_attribute("aria-invalid", "true")
+    expect(page.locator(".field", has=field(page, label)).get_by_role("alert")).to_contain_text(text)
+
+
+def sign_in(page, key):
+    field(page, "Key").fill(key)
+    press(page, "Sign in")
+
+
+def type_case(page, values):
+    for name, value in values.items():
+        if isinstance(value, str | bool):
+            field(page, name).select_option(str(value).lower())
+        else:
+            field(page, name).fill(str(value))
+    settle(page)
+
+
+def publish(page, model_id):
+    settle(page)
+    field(page, "Reason to publish").fill("Reviewed")
+    press(page, "Publish")
+    expect(page.get_by_role("heading", level=1)).to_have_text(model_id)
+    settle(page)
+
+
+def promote(page, model_id, button="Promote"):
+    field(page, "Reason to promote").fill("Approved")
+    press(page, button)
+    shows(page, f"is now {model_id}")
+    settle(page)
+
+
+def hold(page, pattern):
+    """Stalls matching requests. Returns the list that they wait in."""
+    held = []
+    page.route(pattern, lambda route: held.append(route))
+    return held
+
+
+def until(page, condition):
+    """Playwright handles events only while it is being called."""
+    for _ in range(1500):
+        if condition():
+            return
+        page.wait_for_timeout(20)
+    raise AssertionError("the condition never came true")
+
+
+def downloaded(page, button):
+    with page.expect_download(timeout=120_000) as download:
+        press(page, button)
+    download.value.save_as(download.value.suggested_filename)
+    return download.value.suggested_filename

@@ -1,0 +1,74 @@
+"""The main paths, on SQLite, and on PostgreSQL with two workers."""
+
+import pytest
+from playwright.sync_api import expect
+
+from honam import Client, Registry
+from honam.registry.keys import SCOPES
+from tests.console.steps import field, follow, press, promote, publish, settle, shows, sign_in, table, type_case, visit
+from tests.support.commands import honam
+from tests.support.servers import serving
+
+pytestmark = pytest.mark.slow
+
+
+def review(page, server, registry, applicant):
+    key = registry.keys.create("validator", SCOPES)
+    risky = applicant | {"late_payments": 4}
+    with Client(str(server.base_url), key) as client:
+        result = client.explain("credit", [risky], ids=["a/1 &"]).results[0]
+    visit(page, server, "")
+    sign_in(page, key)
+    follow(page, "credit@1")
+    follow(page, "Every term")
+    follow(page, "debt_ratio × housing")
+    expect(page.locator(".chart .hm")).to_have_count(1)
+    follow(page, "Features")
+    expect(page.locator(".chart .scatterlayer .js-line").first).to_be_attached()
+
+    follow(page, "Try a case")
+    type_case(
+        page, {name: value for name, value in risky.items() if name not in registry.load("credit").schema.optional}
+    )
+    expect(page.get_by_role("status")).to_contain_text(f"Chance of default{result.probabilities['default']:.1%}")
+    expect(table(page, "Reasons").locator("td").first).to_have_text(result.reasons[0].text)
+    assert len(registry.audit.search().items) == 1
+
+    follow(page, "Mask")
+    page.get_by_role("checkbox", name="sex").check()
+    publish(page, "credit@2")
+    assert (registry.describe("credit@2").masked, registry.describe("credit").version) == (["sex"], 1)
+    promote(page, "credit@2")
+    expect(page.locator(".title .tag")).to_have_text("production")
+    assert (registry.promotion("credit").actor, registry.promotion("credit").reason) == ("validator", "Approved")
+
+    follow(page, "Cutoff")
+    field(page, "New approval rate, in %").fill("70")
+    publish(page, "credit@3")
+    promote(page, "credit@3")
+    assert registry.describe("credit").masked == ["sex"]
+    assert registry.describe("credit").derivation["report"]["after"]["approval_rate"] == pytest.approx(0.7, abs=0.005)
+
+    follow(page, "Audit")
+    field(page, "Id").fill("a/1 &")
+    settle(page)
+    table(page, "Decisions").get_by_role("link").click()
+    press(page, "Replay")
+    shows(page, "It matches")
+    follow(page, "Notice to print")
+    expect(page.frame_locator("iframe").get_by_role("listitem").first).to_contain_text(result.reasons[0].text)
+
+
+def test_a_review_from_signing_in_to_a_notice(page, server, stocked, applicant):
+    review(page, server, stocked, applicant)
+
+
+def test_the_same_on_postgresql_with_two_workers(
+    page, postgres_url, monkeypatch, credit_model, credit_holdout, applicant
+):
+    monkeypatch.setenv("HONAM_DATABASE_URL", postgres_url)
+    honam("db", "upgrade")
+    with Registry() as registry:
+        registry.register("credit", credit_model, holdout=credit_holdout)
+        with serving("--workers", "2") as server:
+            review(page, server, registry, applicant)

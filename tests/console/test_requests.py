@@ -1,0 +1,121 @@
+"""Nothing stale is shown as current, and nothing that went wrong is hidden."""
+
+import pytest
+from playwright.sync_api import expect
+
+from honam import Client
+from honam.registry.keys import SCOPES
+from tests.console.steps import field, follow, has_fault, hold, press, settle, shows, sign_in, table, until, visit
+from tests.support.browsers import PHONE
+from tests.support.servers import eventually
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_stalled_request_fades_the_old_result_then_times_out_and_can_be_retried(page, server):
+    page.clock.install()
+    visit(page, server, "model/credit@1/case")
+    old = page.locator(".pinned .figures").inner_text()
+    held = hold(page, "**/explain")
+    field(page, "late_payments").fill("5")
+    expect(page.locator(".pinned")).to_contain_text("Updating…")
+    expect(page.locator(".pinned [inert]")).to_have_css("opacity", "0.35")
+    until(page, lambda: held)
+    page.clock.fast_forward(21_000)
+    expect(page.get_by_role("alert")).to_contain_text("did not answer in 20 seconds")
+    expect(page.locator(".figures, .bars")).to_have_count(0)
+    page.unroute("**/explain")
+    press(page, "Retry")
+    expect(page.get_by_role("status")).to_contain_text("Chance of default")
+    assert page.locator(".pinned .figures").inner_text() != old
+
+
+def test_the_last_preview_wins_and_an_older_one_cannot_be_published(page, server):
+    visit(page, server, "model/credit@1/threshold?by=threshold&value=0.2")
+    held = hold(page, "**/models/*/threshold")
+    for count, value in enumerate(("0.3", "0.4"), 1):
+        field(page, "New threshold").fill(value)
+        until(page, lambda count=count: len(held) == count)
+    expect(page.locator("[inert]", has=page.get_by_text("Publish as a new version"))).to_have_count(1)
+    for route in reversed(held):
+        route.continue_()
+    settle(page)
+    expect(page.get_by_role("list", name="What is published")).to_contain_text("40% or more")
+
+
+def test_a_bad_value_is_marked_on_its_field_and_a_phone_keeps_the_prediction_in_sight(page, server):
+    page.set_viewport_size(PHONE)
+    visit(page, server, "model/credit@1/case")
+    for text in ("52,000", "abc"):
+        field(page, "income").fill(text)
+        has_fault(page, "income", text)
+        expect(page.locator(".fault")).to_be_in_viewport()
+        expect(page.locator(".figures, .bars")).to_have_count(0)
+    field(page, "income").fill("52000")
+    field(page, "sex").scroll_into_view_if_needed()
+    expect(page.get_by_role("status")).to_be_in_viewport()
+    expect(page.locator("[aria-invalid]")).to_have_count(0)
+    assert page.locator(".fields").evaluate("(box) => box.scrollHeight <= box.clientHeight")
+
+
+def test_a_401_in_mid_page_asks_for_a_key_says_why_and_keeps_what_was_typed(page, server, stocked):
+    visit(page, server, "model/credit@1/case")
+    first = stocked.keys.create("first", SCOPES)
+    eventually(lambda: server.get("/models").status_code == 401)
+    field(page, "income").fill("1234")
+    shows(page, "This server now needs a key")
+    sign_in(page, f" Bearer {first} ")
+    expect(field(page, "income")).to_have_value("1234")
+    expect(page.get_by_role("status")).to_contain_text("Chance of default")
+
+    visit(page, server, "model/credit@1/mask?remove=sex")
+    field(page, "Reason to publish").fill("Typed with care")
+    second = stocked.keys.create("second", SCOPES)
+    stocked.keys.revoke("first")
+    eventually(lambda: server.get("/models", headers={"Authorization": f"Bearer {first}"}).status_code == 401)
+    press(page, "Publish")
+    shows(page, "Your key is unknown or revoked")
+    expect(page.locator("header")).not_to_contain_text("first")
+    sign_in(page, first)
+    has_fault(page, "Key", "unknown or revoked")
+    sign_in(page, second)
+    expect(field(page, "Reason to publish")).to_have_value("Typed with care")
+
+    hold(page, "**/*")
+    press(page, "Sign out")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Sign in")
+    assert page.evaluate("sessionStorage.length") == 0
+
+
+def test_paging_goes_both_ways_and_a_double_click_skips_nothing(page, server, applicant):
+    with Client(server.url) as client:
+        client.explain("credit", [applicant] * 80, ids=[f"id-{number}" for number in range(80)])
+    visit(page, server, "audit")
+    first_id = table(page, "Decisions").locator("td").nth(1)
+    page.get_by_role("link", name="Older decisions").dblclick(delay=400)
+    settle(page)
+    expect(first_id).to_have_text("id-54")
+    page.reload()
+    expect(first_id).to_have_text("id-54")
+    follow(page, "Newer decisions")
+    expect(first_id).to_have_text("id-79")
+
+
+def test_a_key_lands_on_what_it_may_see(page, server, stocked, applicant):
+    with Client(server.url) as client:
+        audit_id = client.explain("credit", [applicant]).results[0].audit_id
+    examiner, viewer = stocked.keys.create("examiner", ["audit"]), stocked.keys.create("viewer", ["read"])
+    eventually(lambda: server.get("/models").status_code == 401)
+    visit(page, server, "")
+    sign_in(page, examiner)
+    field(page, "Id").fill(audit_id)
+    shows(page, "“default” is predicted when its chance is 50% or more")
+    settle(page)
+    expect(page.get_by_role("alert")).to_have_count(0)
+    press(page, "Sign out")
+    sign_in(page, viewer)
+    shows(page, "needs a key with the “audit” scope")
+    visit(page, server, "model/credit@1/mask")
+    shows(page, "needs a key with the “admin” scope")
+    page.goto(f"{server.url}/#/model/nope")
+    expect(page.get_by_role("alert")).to_contain_text("no model named 'nope'")

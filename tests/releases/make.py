@@ -47,6 +47,8 @@ def make_models():
     risk = outcomes(frame)
     estimators = {
         "binary": (honam.HONAMClassifier(2, favourable="good", **common), np.where(risk > 2, "bad", "good")),
+        "dense": (honam.HONAMRegressor(2, interactions="all", favourable="low", **common), risk),
+        "monotone": (honam.HONAMRegressor(3, monotone={"debt": "increasing"}, select=2, **common), risk),
         "multiclass": (
             honam.HONAMClassifier(3, recipe="paper", epochs=20, favourable=0, **common),
             np.digitize(risk, [1, 3]),
@@ -58,7 +60,10 @@ def make_models():
         "nit": (honam.NITRegressor(2, blocks=3, widths=[4, 3], epochs=30, favourable="low", **common), risk),
     }
     models = {name: estimator.fit(frame, target).model_ for name, (estimator, target) in estimators.items()}
-    return models | {"binary": models["binary"].with_reasons({"debt": honam.Wording("Too much debt", "D1")})}
+    no_file = {"feature": "debt", "level": -9, "code": "D9", "text": "No credit file"}
+    worded = models["binary"].with_reasons({"debt": honam.Wording("Too much debt", "D1")}, value_reasons=[no_file])
+    binary = worded.with_changeable({"debt": {"direction": "decreasing"}, "housing": {}})
+    return models | {"binary": binary, "banded": binary.edit([{"op": "band", "feature": "debt", "edges": [1, 3]}])}
 
 
 def sample_rows():
@@ -86,10 +91,15 @@ def fill(url, model):
         )
         registry.mask("credit", ["insured"], reason="Review")
         registry.set_threshold("credit@2", 0.6, reason="Tighter")
-        registry.promote("credit@3", reason="Approved")
+        registry.edit("credit@3", [{"op": "cap", "feature": "debt", "above": 2}], reason="Policy")
+        registry.reword("credit@4", {"housing": "Housing"}, max_reasons=2, reason="Wording")
+        for number in (5, 1, 5):  # the rollback leaves warnings in the history
+            registry.promote(f"credit@{number}", reason="Approved")
         key = registry.keys.create("app", ["predict"])
         with Server(database_url=url) as server, honam.Client(server.url, key) as client:
             client.explain("credit", sample_rows(), ids=list("abcdef"), reference="cutoff")
+        for outcome in ("good", "bad"):  # the second corrects the first
+            registry.add_outcomes("credit", [{"id": "a", "outcome": outcome}])
         registry.keys.revoke("app")
         registry.audit.prune(timedelta(days=1), reason="Retention")
         return contents_of(registry)
@@ -105,6 +115,7 @@ def contents_of(registry):
             "history": registry.history().items,
             "keys": registry.keys.list(),
             "records": list(registry.audit.records()),
+            "outcomes": [registry.audit.get(record.audit_id).outcomes for record in registry.audit.records()],
         }
     )
 

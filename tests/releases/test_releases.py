@@ -55,7 +55,8 @@ def test_its_registry_is_restored_upgraded_and_opens_whole(release, database, re
     with Registry() as registry:
         assert_holds(contents_of(registry), expected := expected_of(release)[database])
         assert registry.replay_all().matched == len(expected["records"]) > 0
-        assert registry.mask("credit", ["housing"], reason="Still writable").id == "credit@4"
+        variant = registry.mask("credit", ["housing"], reason="Still writable")
+        assert variant.id == f"credit@{len(expected['versions']) + 1}"
 
 
 @every_release

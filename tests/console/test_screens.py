@@ -71,6 +71,8 @@ def test_the_demo_fills_every_screen_says_that_it_is_simulated_and_fits_a_phone(
         follow(page, "Fairness")
         shows(page, re.compile(r"\d% of female are predicted “repaid”, against [\d.]+% of male"))
         expect(table(page, "Groups of sex").locator("th", has_text="Mean chance of “default”")).to_have_count(1)
+        field(page, "Compare groups by").select_option("housing")
+        expect(table(page, "Groups of housing")).to_contain_text("mortgage")
 
 
 def test_every_term_has_its_interval_and_what_it_buys(page, server, stocked):

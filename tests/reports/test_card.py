@@ -68,7 +68,7 @@ def test_a_card_has_what_a_validator_signs(registry, credit):
     text = " ".join(re.sub("<[^>]*>", " ", registry.card("m@4")).split())
     for expected in (
         "no interactions: it is additive",
-        "The score never rises as age rises",
+        "The score never rises with a rise in: age.",
         "Masked sex the lawyer Fair lending",
         "Capped late_payments above 3 the expert Policy",
         "the board Appetite",

@@ -28,10 +28,12 @@ const definitions = (pairs) =>
     .map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`);
 
 export const facts = (pairs) => html`<dl class="facts">${definitions(pairs)}</dl>`;
+/** On a phone, each stands below its name. */
+export const longFacts = (pairs) => html`<dl class="facts long">${definitions(pairs)}</dl>`;
 export const figures = (pairs) => html`<dl class="figures">${definitions(pairs)}</dl>`;
 
 /** A header that starts with `#` marks a column of numbers. With `first`, the other rows wait behind a button. */
-export function Table({ label, headers, rows, first = Infinity }) {
+export function Table({ label, headers, rows, first = Infinity, isWide = headers.length > 4 }) {
   const [shown, setShown] = useState(first);
   const titles = headers.map((text) => text.replace(/^#/, ""));
   const kinds = headers.map((text) => (text.startsWith("#") ? "number" : undefined));
@@ -39,7 +41,7 @@ export function Table({ label, headers, rows, first = Infinity }) {
     html`<tr>${cells.map((cell, column) => html`<td class=${kinds[column]} data-title=${titles[column]}>${cell}</td>`)}</tr>`;
   return html`
     <div class="scroll">
-      <table class=${headers.length > 4 ? "wide" : undefined} aria-label=${label}>
+      <table class=${isWide ? "wide" : undefined} aria-label=${label}>
         <thead><tr>${titles.map((title, column) => html`<th scope="col" class=${kinds[column]}>${title}</th>`)}</tr></thead>
         <tbody>${rows.slice(0, shown).map(row)}</tbody>
       </table>

@@ -52,13 +52,17 @@ export function CheckField({ label, hint, error, checked, onChange }) {
     </div>`;
 }
 
+/** A style that makes a grid's columns wide enough for these labels. */
+export const fitting = (labels) => ({ "--label-length": Math.max(0, ...labels.map((label) => label.length)) });
+
 /** Boxes for a list of choices, each of which is a `value`, a `label` and any `hint`. */
 export function CheckList({ label, choices, chosen, onChange }) {
   const box = ({ value, ...words }) => {
     const toggle = (isOn) => onChange(isOn ? [...chosen, value] : chosen.filter((other) => other !== value));
     return html`<${CheckField} key=${value} ...${words} checked=${chosen.includes(value)} onChange=${toggle} />`;
   };
-  return html`<fieldset class="choices" aria-label=${label}>${choices.map(box)}</fieldset>`;
+  const width = fitting(choices.map((choice) => choice.label));
+  return html`<fieldset class="choices" style=${width} aria-label=${label}>${choices.map(box)}</fieldset>`;
 }
 
 /** Runs an action from `useAction`. An error that no field shows stands below the button. */

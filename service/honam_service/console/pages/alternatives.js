@@ -6,8 +6,8 @@ import { count, METRICS, number, percent, signed, termName } from "../lib/format
 import { attempt, faultIn, TextField } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useGet } from "../lib/requests.js";
-import { useFavourable } from "./approvals.js";
 import { readRate } from "./cutoff.js";
+import { useFavourable, useProtected } from "./report-options.js";
 
 const PAUSE_MS = 400;
 
@@ -54,27 +54,28 @@ function Frontier({ id, report }) {
 function Search({ version }) {
   const view = useView();
   const [favourable, favourableField] = useFavourable(version);
+  const [column, columnField] = useProtected(version);
   const typed = view.get("rate");
   const rate = attempt(() => (typed ? readRate(typed, "rate") : null));
   const hasOwnRate = version.target.threshold != null;
-  const isReady = favourable && !rate.error && (typed || hasOwnRate);
-  const query = { favourable, approval_rate: rate.data };
+  const isReady = favourable && (column || version.protected.length > 0) && !rate.error && (typed || hasOwnRate);
+  const query = { favourable, protected: column, approval_rate: rate.data };
   const request = useGet(isReady && route`models/${version.id}/alternatives`, query, { isSlow: true, pause: PAUSE_MS });
   return html`
     <div class="row">
+      ${columnField}
       ${favourableField}
       <${TextField} label="Approval rate to compare at, in %" hint=${hasOwnRate ? "By default, this version's own" : "This version has no threshold, so give one"}
         value=${typed} error=${faultIn(rate, "rate")} onChange=${(text) => view.type({ rate: text })} />
     </div>
+    ${!isReady && muted("Fill these in to search for masks that treat groups more alike, at the same approval rate.")}
     <${Loaded} request=${request}>${(report) => html`<${Frontier} id=${version.id} report=${report} />`}<//>`;
 }
 
 export function AlternativesPage({ version }) {
   const obstacle =
     (version.task === "multiclass" && "A multiclass model has no approval rate to compare masks at.") ||
-    (!version.holdout_rows && "This version has no held-out rows. Use “honam models alternatives --data FILE”.") ||
-    (!version.protected.length &&
-      "No column was named as protected in training. Use “honam models alternatives --protected COLUMN”.");
+    (!version.holdout_rows && "This version has no held-out rows. Use “honam models alternatives --data FILE”.");
   return obstacle
     ? html`<${Card} title="No search for alternatives" about=${obstacle} />`
     : html`<${Search} version=${version} />`;

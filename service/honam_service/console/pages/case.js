@@ -1,6 +1,6 @@
 import { useView } from "../lib/address.js";
 import { Card, muted, Needs } from "../lib/elements.js";
-import { faultIn, SelectField, TextField, useSearch } from "../lib/forms.js";
+import { faultIn, fitting, SelectField, TextField, useSearch } from "../lib/forms.js";
 import { html, useState } from "../lib/preact.js";
 import { Loaded, usePost } from "../lib/requests.js";
 import { keepCase, typedCase } from "../lib/session.js";
@@ -65,7 +65,7 @@ function Case({ version }) {
       <${Card} title="A what-if" about="It starts from typical values. Nothing is recorded, and what you type stays in this tab.">
         ${inputs.length > SEARCHED_FIELDS && search}
         ${shown.length < inputs.length && muted(`${inputs.length - shown.length} other fields are hidden, and keep their values.`)}
-        <div class="fields" style=${{ "--name-length": Math.max(...inputs.map((each) => each.name.length)) }}>${shown.map(input)}</div>
+        <div class="fields" style=${fitting(inputs.map((each) => each.name))}>${shown.map(input)}</div>
         ${
           target.favourable != null &&
           schema.references.includes("cutoff") &&

@@ -6,9 +6,9 @@ import { exact, number, percent, thresholdRule } from "../lib/format.js";
 import { attempt, faultIn, readNumber, SelectField, TextField } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useReport } from "../lib/requests.js";
-import { useFavourable } from "./approvals.js";
 import { publishedNote } from "./promote.js";
 import { Publishing, StartingPoint, usePreview } from "./publish.js";
+import { useFavourable } from "./report-options.js";
 
 const WAYS = [
   ["rate", "Approval rate"],

@@ -53,7 +53,7 @@ function Reasons({ result, target, reference }) {
       : "Nothing counts against this case.";
   return html`
     <${Card} title=${isGood === false ? "Reasons" : "What weighed against it"} about=${isGood && rows.length > 0 && "The decision is favourable in spite of these, so they are not reasons for a refusal."}>
-      ${rows.length > 0 && html`<${Table} label="Reasons" headers=${["Most adverse first", "Code", "Value", "#Shortfall"]} rows=${rows} />`}
+      ${rows.length > 0 && html`<${Table} label="Reasons" headers=${["Most adverse first", "Code", "Value", "#Shortfall"]} rows=${rows} isWide />`}
       ${muted(rows.length ? shortfall : none)}
     <//>`;
 }

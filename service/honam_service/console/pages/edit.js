@@ -50,7 +50,7 @@ function Editor({ version, summary: { terms, explained_class: label }, classChoo
   return html`
     <div class="columns">
       <${Card} title="Edit a curve" about="There is no retraining. Edits are made in order, and reach the feature's interactions too, except for a shift or a smoothing.">
-        <div class="fields">
+        <div class="row">
           <${SelectField} label="Feature" options=${names} value=${name} onChange=${(own) => view.set({ feature: own })} />
           ${classChooser}
         </div>

@@ -3,6 +3,7 @@ import { Card, muted, note, Table, tag, within } from "../lib/elements.js";
 import { cell, count, number, percent, scoredClass, signed } from "../lib/format.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useReport } from "../lib/requests.js";
+import { useProtected } from "./report-options.js";
 
 const MEANING = { true: ", and higher is better", false: ", and higher is worse", null: "" };
 
@@ -68,7 +69,7 @@ export function Disparity({ column, target, favourable, isBrief }) {
     <${Table} label="Groups of ${name}" headers=${["Group", "#Rows", ...shown.map(([, title]) => `#${title}`)]} rows=${rows} />
     <h3>What carries the difference</h3>
     ${gap && muted(`The mean score is ${number(gap.gap)} higher for ${cell(gap.higher)} than for ${cell(gap.lower)}${MEANING[gap.higher_is_favourable]}.`)}
-    <${Table} label="Proxies for ${name}" headers=${["Feature", "#Carries", "#Share of it", `#Tells about ${name}`]} rows=${proxies} first=${isBrief ? 4 : 10} />
+    <${Table} label="Proxies for ${name}" headers=${["Feature", "#Carries", "#Share of it", `#Tells about ${name}`]} rows=${proxies} first=${isBrief ? 4 : 10} isWide />
     ${Math.abs(rest) > 0.001 * gap?.gap && muted(`The other ${signed(rest)} comes from the offset or exposure.`)}`;
 }
 
@@ -81,9 +82,13 @@ export const disparities = (report, target) =>
   );
 
 export function FairnessPage({ version }) {
+  const [column, columnField] = useProtected(version);
+  const request = useReport(route`models/${version.id}/fairness`, { protected: column });
   const draw = (report) => html`
     ${report.notes.map(note)}
     ${report.columns.length > 0 && muted(`The model's predictions for ${count(report.rows)} held-out rows, with 95% intervals. Ratios are to the group with the highest rate. These figures do not show that a model is fair or lawful.`)}
     ${disparities(report, version.target)}`;
-  return html`<${Loaded} request=${useReport(route`models/${version.id}/fairness`)}>${draw}<//>`;
+  return html`
+    ${version.holdout_rows > 0 && html`<div class="row">${columnField}</div>`}
+    <${Loaded} request=${request}>${draw}<//>`;
 }

@@ -1,7 +1,7 @@
 import { Bars } from "../charts/bars.js";
 import { CalibrationChart } from "../charts/reports.js";
 import { versionLink } from "../lib/address.js";
-import { Card, facts, figures, lines, muted, Table, version as versionAnchor } from "../lib/elements.js";
+import { Card, figures, lines, longFacts, muted, Table, version as versionAnchor } from "../lib/elements.js";
 import { count, metricPairs, number, scaleName, thresholdRule, time } from "../lib/format.js";
 import { html } from "../lib/preact.js";
 import { Loaded } from "../lib/requests.js";
@@ -13,7 +13,7 @@ const SHOWN_TERMS = 10;
 function about(version, summary) {
   const { target, training, schema } = version;
   const hash = (text) => text && html`<code>${text}</code>`;
-  return facts([
+  return longFacts([
     ["Predicts", [target.name, target.classes.join(", ")].filter(Boolean).join(": ")],
     ["Favourable", target.favourable?.toString()],
     ["Cutoff", thresholdRule(target)],
@@ -66,7 +66,7 @@ export function OverviewPage({ version }) {
       ${
         metrics.reliability?.length > 0 &&
         html`
-        <${Card} title="Calibration" about="Each point is one of up to ten groups of the held-out rows. On the dotted line, predictions are right on average.">
+        <${Card} title="Calibration" about="Each point is one of up to ten groups of the held-out rows. On the dotted line, predictions are right on average.${version.schema.offset?.is_exposure ? " They are rates, for each unit of exposure." : ""}">
           <${CalibrationChart} bins=${metrics.reliability} />
         <//>`
       }

@@ -30,6 +30,7 @@ export function termLink(id, features, label) {
 }
 
 export const constraints = ({ monotone }) =>
-  Object.entries(monotone).map(
-    ([name, way]) => `The score never ${way === "increasing" ? "falls" : "rises"} as ${name} rises.`,
+  [...Map.groupBy(Object.keys(monotone), (name) => monotone[name])].map(
+    ([way, names]) =>
+      `The score never ${way === "increasing" ? "falls" : "rises"} with a rise in: ${names.join(", ")}.`,
   );

@@ -1,4 +1,4 @@
-import { Card, facts, lines, muted, Table, tag, within } from "../lib/elements.js";
+import { Card, lines, longFacts, muted, Table, tag, within } from "../lib/elements.js";
 import { METRICS, number, percent, scaleName, signed, termName } from "../lib/format.js";
 import { useSearch } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
@@ -22,7 +22,7 @@ export function TermsPage({ version }) {
         effect(term.lowest),
         effect(term.highest),
       ]);
-    const meanings = facts([
+    const meanings = longFacts([
       ["Importance", `How far the term moves ${scaleName(version.target, label)}, on average.`],
       [
         "Buys",

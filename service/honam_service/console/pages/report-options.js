@@ -1,4 +1,4 @@
-// Reports on approvals need to know which outcome is one. If the model does not say, the reader does.
+// What a report needs to know and the model may not say, so that the reader does.
 
 import { useView } from "../lib/address.js";
 import { SelectField } from "../lib/forms.js";
@@ -13,4 +13,15 @@ export function useFavourable({ target }) {
     <${SelectField} label="Outcome that counts as an approval" hint="This model names none, so it is for this report only."
       options=${options} value=${view.get("favourable")} onChange=${(favourable) => view.set({ favourable })} />`;
   return [view.get("favourable"), field];
+}
+
+/** A column to compare groups by, or "" for those named in training, and its field. */
+export function useProtected(version) {
+  const view = useView();
+  const named = version.protected.join(", ");
+  const features = version.schema.features.map((feature) => feature.name).filter((name) => name !== named);
+  const field = html`
+    <${SelectField} label="Compare groups by" options=${[["", named || "Choose a feature"], ...features]}
+      value=${view.get("groups")} onChange=${(groups) => view.set({ groups })} />`;
+  return [view.get("groups"), field];
 }

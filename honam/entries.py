@@ -132,7 +132,7 @@ class Change:
         version: The id of the version that it made.
         origin: That version's.
         descriptions: All that it did, in words.
-        edits: Those of them that are edits, or dropped interactions.
+        edits: Any edits and dropped interactions, as `Model.edit` takes them. The last descriptions are theirs.
         actor: Who made it.
         time: When, in UTC.
         reason: Why, if they said.
@@ -142,7 +142,7 @@ class Change:
     version: str
     origin: str
     descriptions: list[str]
-    edits: list[str]
+    edits: list[dict[str, Any]]
     actor: str
     time: datetime
     reason: str | None
@@ -205,6 +205,19 @@ class Variant:
 
 
 @dataclass(frozen=True)
+class PromotionWarning:
+    """Something that a promotion undoes.
+
+    Attributes:
+        code: `masked_features_return`, `protected_features_added`, `edits_lost`, `threshold_lost` or `target_changed`.
+        message: The same for people. Its wording may change.
+    """
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
 class Promotion:
     """The outcome of pointing an alias at a version or, from `preview_promotion`, what it would be.
 
@@ -214,6 +227,7 @@ class Promotion:
         version: The number of the version that it names now.
         previous_version: The number of the version that it named before, or None if the alias is new.
         changed: False if the alias named that version already. Nothing then goes in the history.
+        is_rollback: Whether the version had the alias before the one that it replaces did.
         differences: How the version differs from the one that it replaces, in words.
         warnings: What the promotion undoes: masked features that come back, lost edits, or a threshold that was set.
     """
@@ -223,8 +237,9 @@ class Promotion:
     version: int
     previous_version: int | None
     changed: bool = True
+    is_rollback: bool = field(default=False, repr=False, compare=False)
     differences: list[str] = field(default_factory=list, repr=False, compare=False)
-    warnings: list[str] = field(default_factory=list, repr=False, compare=False)
+    warnings: list[PromotionWarning] = field(default_factory=list, compare=False)
 
 
 @dataclass(frozen=True)
@@ -361,12 +376,14 @@ class AuditDetail(AuditRecord):
         was_promoted: False if no alias had ever named the version, so that the caller asked for it by number.
         outcomes: The outcome that stands, and then those that it corrected. Empty if none has been sent.
         target: The version's, as in `VersionDetail`, with the threshold that decided.
+        named_inputs: The `inputs` under the model's own names, which a caller may have sent in another letter case.
     """
 
     history: list[Event]
     was_promoted: bool
     outcomes: list[Outcome] = field(default_factory=list)
     target: Verbatim[TargetDict] | None = None
+    named_inputs: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

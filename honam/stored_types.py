@@ -156,8 +156,8 @@ class EventDetails(ChangeDict, total=False):
     """The time that a prune deleted up to. It is read back as ISO 8601 text."""
     records: int
     """How many records a prune deleted, or the demo simulated."""
-    warnings: list[str]
-    """Those that a promotion gave."""
+    warnings: list[dict[str, str]]
+    """The `code` and `message` of each that a promotion gave."""
 
 
 class VersionDetails(TypedDict, total=False):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -12,7 +12,9 @@ from honam.entries import Change, VersionDetail
 
 class _Derivation(msgspec.Struct):
     features: list[str] = []
+    interactions: list[list[str]] = []
     threshold: float | None = None
+    edits: list[dict[str, Any]] = []
     descriptions: list[str] = []
 
 
@@ -21,7 +23,7 @@ class _Description(msgspec.Struct):
 
     id: str
     origin: str
-    created_at: datetime
+    created_at: Annotated[datetime, msgspec.Meta(tz=True)]
     actor: str
     reason: str | None = None
     derivation: _Derivation | None = None
@@ -43,7 +45,7 @@ def _changes(descriptions: Sequence[Any], *, is_imported: bool) -> Iterator[Chan
                 version=version.id,
                 origin=version.origin,
                 descriptions=_in_words(derivation) or [version.origin.capitalize()],
-                edits=[] if version.origin == "reworded" else derivation.descriptions,
+                edits=derivation.edits + [{"op": "remove", "features": term} for term in derivation.interactions],
                 actor=version.actor,
                 time=version.created_at,
                 reason=version.reason,

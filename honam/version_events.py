@@ -1,14 +1,11 @@
-"""Which of a name's events are about one version, and what a promotion logs."""
+"""Which of a name's events are about one version."""
 
-import logging
 from collections.abc import Iterable
 
-from honam.entries import Event, Promotion, Version, VersionDetail
+from honam.entries import Event, Version, VersionDetail
 
 FIRST_VERSION = "The first version of this name"
 """The reason given for the one promotion that nobody asks for."""
-
-promotion_log = logging.getLogger("honam.promotion")
 
 
 def events_of(version: VersionDetail, events: Iterable[Event]) -> list[Event]:
@@ -29,10 +26,3 @@ def events_of(version: VersionDetail, events: Iterable[Event]) -> list[Event]:
 def was_promoted(version: Version, events: Iterable[Event]) -> bool:
     """Whether any of its name's events points an alias at the version."""
     return any(event.alias and event.version == version.version for event in events)
-
-
-def log_warnings(promotion: Promotion) -> Promotion:
-    """For a script that does not read the result. A Python warning could raise, after the alias has moved."""
-    for warning in promotion.warnings:
-        promotion_log.warning("%s", warning)
-    return promotion

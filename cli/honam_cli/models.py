@@ -13,8 +13,8 @@ from honam.errors import InputError
 from honam.export import FORMATS, Dialect, ExportFormat, choose_format
 from honam.ids import PRODUCTION
 from honam.model.results import Reference
+from honam.promotion_log import promotion_log
 from honam.stored_types import EventDetails
-from honam.version_events import promotion_log
 from honam_cli.options import JsonFlag, ModelIdArgument, ReasonFlag, text_flag, time_flag
 from honam_cli.output import cell_text, headline, print_json, print_table, say
 from honam_cli.variants import Reason
@@ -51,6 +51,7 @@ def promote(
     reason: Reason = None,
     alias: Annotated[str, Option(help="The alias to move.")] = PRODUCTION,
     dry_run: Annotated[bool, Option("--dry-run", help="Show what it would replace and undo, and stop.")] = False,
+    replaces: Annotated[int | None, text_flag("Refuse unless the alias still names this version.", "NUMBER")] = None,
 ) -> None:
     """Point an alias at a version, and say what that replaces. To roll back, promote the earlier version."""
     promotion_log.addHandler(NullHandler())  # its warnings are said below
@@ -60,7 +61,7 @@ def promote(
         elif reason is None:
             raise BadParameter("It is required, except with --dry-run.", param_hint="--reason")
         else:
-            promotion = registry.promote(model_id, reason=reason, alias=alias)
+            promotion = registry.promote(model_id, reason=reason, alias=alias, replaces=replaces)
     verb = "would be" if dry_run and promotion.changed else "is"
     outcome = f"{promotion.name}@{promotion.alias} {verb} {promotion.name}@{promotion.version}"
     print(outcome if promotion.changed else f"{outcome} already, so nothing changed")
@@ -68,8 +69,10 @@ def promote(
         say(
             cell_text(" ".join([f"It replaces {promotion.name}@{promotion.previous_version}.", *promotion.differences]))
         )
+    if promotion.previous_version is None:
+        say(f"The alias {promotion.alias} is new, so it replaces nothing.")
     for warning in promotion.warnings:
-        say(cell_text(f"Warning: {warning}"))
+        say(cell_text(f"Warning: {warning.message}"))
 
 
 @app.command()
@@ -115,7 +118,9 @@ def history(
 
 
 def _details_cell(details: EventDetails) -> object:
-    """Edits and dropped interactions in words, after any features that were masked along with them."""
+    """Warnings, edits and dropped interactions in words, the last after any features that were masked with them."""
+    if "warnings" in details:
+        return " ".join(warning["message"] for warning in details["warnings"])
     if "descriptions" not in details:
         return details
     masked = [f"mask {', '.join(details['features'])}"] if details.get("features") else []

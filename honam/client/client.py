@@ -34,6 +34,7 @@ from honam.kinds.interface import MaskMethod
 from honam.model.importances import Importances
 from honam.model.results import Decomposition, Reference, RowId
 from honam.model.shapes import Shape
+from honam.promotion_log import log_warnings
 from honam.reports.findings import Replay, ReplaySummary
 from honam.schema.conversion import Rows
 from honam.schema.json_rows import json_ids, json_rows
@@ -45,7 +46,6 @@ from honam.scoring.recourse.limits import Changeable, parse_changeable
 from honam.scoring.recourse.results import Recourse
 from honam.scoring.wording_checks import parse_reason_limits, parse_value_reasons
 from honam.scoring.wordings import ValueReasons, Wordings
-from honam.version_events import log_warnings
 
 
 class Client(ClientReports):

@@ -34,7 +34,7 @@ class ClientReports(Connection, Reports):
         return self._call(Summary, "GET", url_path("models", model_id, "summary"), None, **query)
 
     def preview_promotion(self, model_id: str, *, alias: str = PRODUCTION) -> Promotion:
-        return self._call(Promotion, "GET", url_path("models", model_id, "promotion"), alias=alias)
+        return self._call(Promotion, "GET", url_path("models", model_id, "promotion-preview"), alias=alias)
 
     def card(self, model_id: str) -> str:
         return self._send("GET", url_path("models", model_id, "card")).decode()

@@ -1,20 +1,21 @@
 """Promotion, rollback, and the removal of aliases and versions. Every change goes in the history."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from itertools import takewhile
+from numbers import Integral
 
 from sqlalchemy import Connection
 
 from honam.entries import Promotion
-from honam.errors import ConflictError
+from honam.errors import ConflictError, InputError, quoted
 from honam.ids import PRODUCTION, ModelId, checked_name
 from honam.lifecycle.replacement import Replacement
 from honam.model.model import Model
+from honam.promotion_log import log_warnings
 from honam.registry import versions
 from honam.registry.history import actor_or_default, aliased_versions, checked_text, record_event
 from honam.registry.store import VersionStore
-from honam.version_events import log_warnings
 
 
 def promote(
@@ -23,6 +24,8 @@ def promote(
     """Point an alias at a version, but never at one that cannot be served."""
     checked_name(alias, "model alias")
     checked_text(reason, "reason")
+    if not isinstance(replaces, Integral | None):
+        raise InputError("invalid_option", f"replaces is a version's number, such as 2; got {quoted(replaces)}.")
     # Checked before the transaction, so that other changes do not wait while the model loads.
     model = store.load(model_id)
     check_servable(model)
@@ -61,17 +64,16 @@ def move_alias(connection: Connection, version: ModelId, *, alias: str, reason: 
     promotion = _plan(connection, version, alias)
     name, number, previous = promotion.name, promotion.version, promotion.previous_version
     if promotion.changed:
-        is_rollback = _is_rollback(aliased_versions(connection, name, alias), number, previous)
         versions.set_alias(connection, name, alias, number)
         record_event(
             connection,
-            "rolled_back" if is_rollback else "promoted",
+            "rolled_back" if promotion.is_rollback else "promoted",
             actor=actor,
             reason=reason,
             version=version,
             alias=alias,
             previous_version=previous,
-            details={"warnings": promotion.warnings} if promotion.warnings else None,
+            details={"warnings": [asdict(each) for each in promotion.warnings]} if promotion.warnings else None,
         )
     return promotion
 
@@ -86,12 +88,17 @@ def _plan(connection: Connection, version: ModelId, alias: str) -> Promotion:
         return promotion
     old, new = (versions.describe_lineage(connection, each) for each in (ModelId(name, previous), version))
     replacement = Replacement(old, new)
-    return replace(promotion, differences=list(replacement.differences()), warnings=list(replacement.warnings()))
+    return replace(
+        promotion,
+        is_rollback=_is_rollback(aliased_versions(connection, name, alias), number, previous),
+        differences=list(replacement.differences()),
+        warnings=list(replacement.warnings()),
+    )
 
 
-def _is_rollback(named_so_far: list[int], new: int, current: int | None) -> bool:
+def _is_rollback(named_so_far: list[int], new: int, current: int) -> bool:
     """A rollback returns to a version that had the alias before the current one did, whatever their numbers."""
-    return current is not None and new in takewhile(lambda number: number != current, named_so_far)
+    return new in takewhile(lambda number: number != current, named_so_far)
 
 
 def remove_alias(store: VersionStore, name: str, alias: str, *, reason: str, actor: str | None) -> None:

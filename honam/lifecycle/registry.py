@@ -73,7 +73,7 @@ class Registry(RegistryReports):
         >>> registry.set_threshold("credit", 0.7, reason="New policy").id
         'credit@2'
         >>> registry.promote("credit@2", reason="Approved by the committee")
-        Promotion(name='credit', alias='production', version=2, previous_version=1, changed=True)
+        Promotion(name='credit', alias='production', version=2, previous_version=1, changed=True, warnings=[])
         >>> registry.load("credit").target.threshold
         0.7
         >>> [event.action for event in registry.history("credit").items]

@@ -1,12 +1,24 @@
 """What callers of an alias would notice, and what would be undone, if one version replaced another."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
 
-from honam.entries import VersionDetail
+from honam.entries import Change, PromotionWarning, VersionDetail
 from honam.errors import quoted
 from honam.schema.values import normalise_text
 from honam.version_changes import changes_of
+
+
+class _Edit(NamedTuple):
+    settings: dict[str, Any]
+    description: str
+
+    @property
+    def features(self) -> list[Any]:
+        """Empty for an edit of every feature."""
+        named = self.settings.get("features") or self.settings.get("feature") or []
+        return named if isinstance(named, list) else [named]
 
 
 class Replacement:
@@ -15,8 +27,9 @@ class Replacement:
     def __init__(self, old: Sequence[VersionDetail], new: Sequence[VersionDetail]) -> None:
         self._old, self._new = old[0], new[0]
         self._old_changes, self._new_changes = changes_of(old), changes_of(new)
-        self._old_edits = [edit for change in self._old_changes for edit in change.edits]
-        self._new_edits = [edit for change in self._new_changes for edit in change.edits]
+        # An edit of a feature that a version does not use is neither lost nor gained.
+        self._old_edits = _edits_of(self._old_changes, _used_features(self._new))
+        self._new_edits = _edits_of(self._new_changes, _used_features(self._new))
         self._have_one_training = old[-1].id == new[-1].id
 
     def differences(self) -> Iterator[str]:
@@ -30,38 +43,70 @@ class Replacement:
             yield f"It also uses {_listed(added)}."
         if removed := _without(_used_features(old), _used_features(new)):
             yield f"It does not use {_listed(removed)}."
-        yield from (f"It has the edit: {edit}." for edit in _without(self._new_edits, self._old_edits))
-        yield from (f"It lacks the edit: {edit}." for edit in _without(self._old_edits, self._new_edits))
+        gained, lost = _unmatched(self._new_edits, self._old_edits), _unmatched(self._old_edits, self._new_edits)
+        yield from (f"It has the edit: {description}." for description in gained)
+        yield from (f"It lacks the edit: {description}." for description in lost)
+        old_order, new_order = ([edit.settings for edit in edits] for edits in (self._old_edits, self._new_edits))
+        if not (gained or lost) and old_order != new_order:
+            yield "It makes the same edits in another order."
         if old.reason_settings and new.reason_settings and _wordings(old, new) != _wordings(new, old):
             yield "Its reasons are worded or limited differently."
 
-    def warnings(self) -> Iterator[str]:
+    def warnings(self) -> Iterator[PromotionWarning]:
         old, new = self._old, self._new
         used = _used_features(new)
         if returning := [name for name in used if normalise_text(name) in map(normalise_text, old.masked)]:
-            yield f"Masked features come back: {old.id} masks {_listed(returning)}, which {new.id} uses."
+            message = f"Masked features come back: {old.id} masks {_listed(returning)}, which {new.id} uses."
+            yield PromotionWarning("masked_features_return", message)
         newly_used = _without(used, [*_used_features(old), *returning])
         if protected := [name for name in newly_used if name in (*old.protected, *new.protected)]:
-            yield f"{new.id} uses the protected {_listed(protected)}, which {old.id} does not."
-        if lost := _without(self._old_edits, self._new_edits):
-            yield f"Edits are undone: {new.id} lacks these of {old.id}'s: {'; '.join(lost)}."
-        was_chosen, is_chosen = (
-            any(change.origin == "thresholded" for change in changes)
-            for changes in (self._old_changes, self._new_changes)
-        )
-        if was_chosen and not is_chosen and new.target["threshold"] != old.target["threshold"]:
-            yield f"The threshold that was set for {old.id}, {_threshold(old)}, goes back to {_threshold(new)}."
+            message = f"{new.id} uses the protected {_listed(protected)}, which {old.id} does not."
+            yield PromotionWarning("protected_features_added", message)
+        if lost := _unmatched(self._old_edits, self._new_edits):
+            message = f"Edits are undone: {new.id} lacks these of {old.id}'s: {'; '.join(lost)}."
+            yield PromotionWarning("edits_lost", message)
+        was_set, is_set = _threshold_time(self._old_changes), _threshold_time(self._new_changes)
+        if was_set and (not is_set or is_set < was_set) and new.target["threshold"] != old.target["threshold"]:
+            message = f"The threshold that was set for {old.id}, {_threshold(old)}, goes back to {_threshold(new)}."
+            yield PromotionWarning("threshold_lost", message)
         if _predicted(old) != _predicted(new):
-            yield f"{new.id} predicts {_predicted(new)}, where {old.id} predicts {_predicted(old)}."
+            message = f"{new.id} predicts {_predicted(new)}, where {old.id} predicts {_predicted(old)}."
+            yield PromotionWarning("target_changed", message)
+
+
+def _edits_of(changes: Sequence[Change], features: Sequence[str]) -> list[_Edit]:
+    """Those that bear only on these features, in order."""
+    edits = [
+        _Edit(*pair)
+        for change in changes
+        for pair in zip(change.edits, change.descriptions[-len(change.edits) :], strict=False)
+    ]
+    known = [normalise_text(name) for name in features]
+    return [edit for edit in edits if all(normalise_text(str(name)) in known for name in edit.features)]
+
+
+def _unmatched(edits: Sequence[_Edit], others: Sequence[_Edit]) -> list[str]:
+    """The descriptions of the edits that `others` lacks. One that was made twice counts twice."""
+    remaining, descriptions = [other.settings for other in others], []
+    for edit in edits:
+        if edit.settings in remaining:
+            remaining.remove(edit.settings)
+        else:
+            descriptions.append(edit.description)
+    return descriptions
+
+
+def _threshold_time(changes: Sequence[Change]) -> datetime | None:
+    """When a threshold was last set."""
+    return next((change.time for change in reversed(changes) if change.origin == "thresholded"), None)
+
+
+def _without(names: Iterable[str], others: Sequence[str]) -> list[str]:
+    return [name for name in names if name not in others]
 
 
 def _used_features(version: VersionDetail) -> list[str]:
     return [feature["name"] for feature in version.schema["features"] if not feature.get("optional")]
-
-
-def _without(items: Iterable[str], others: Sequence[str]) -> list[str]:
-    """An edit that was made twice counts twice."""
-    return list((Counter(items) - Counter(others)).elements())
 
 
 def _listed(names: Iterable[str]) -> str:

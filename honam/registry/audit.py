@@ -29,6 +29,8 @@ from honam.registry.history import actor_or_default, checked_optional_reason, ve
 from honam.registry.outcomes import outcomes_of
 from honam.registry.pages import DEFAULT_PAGE
 from honam.registry.sql_schema import audit_records
+from honam.schema.values import normalise_text
+from honam.stored_types import SchemaDict
 from honam.version_events import was_promoted
 
 
@@ -64,6 +66,14 @@ def prepare(record: AuditRecord, version: ModelId) -> PreparedRecord:
         "prediction": msgspec.json.encode(record.result["prediction"]).decode(),
         "record": msgspec.json.encode(record),
     }
+
+
+def _named_inputs(inputs: dict[str, Any], schema: SchemaDict) -> dict[str, Any]:
+    names = [feature["name"] for feature in schema["features"]] + (
+        [schema["offset"]["name"]] if schema["offset"] else []
+    )
+    spellings = {normalise_text(name): name for name in names}
+    return {key if key in names else spellings.get(normalise_text(key), key): cell for key, cell in inputs.items()}
 
 
 class AuditLog:
@@ -147,6 +157,7 @@ class AuditLog:
             was_promoted=was_promoted(version, history),
             outcomes=outcomes,
             target=version.target,
+            named_inputs=_named_inputs(record.inputs, version.schema),
         )
 
     def search(

@@ -7,7 +7,7 @@ import numpy as np
 
 from honam.arrays import Floats
 from honam.model.model import Model
-from honam.reports.fairness import NO_ROWS, fairness_of
+from honam.reports.fairness import NO_RATES, NO_ROWS, fairness_of
 from honam.reports.holdout import Holdout
 from honam.reports.jackknife import jackknife
 from honam.reports.metrics import ONLY_IN_PERFORMANCE, figures, stored_metrics
@@ -33,7 +33,8 @@ def compare(before: Model, after: Model, holdout: Holdout | None) -> ComparisonD
         }
     old_sample, new_sample = Sample.of(before, holdout), Sample.of(after, holdout)
     old, new = _evaluate(old_sample), _evaluate(new_sample)
-    distinct_notes = dict.fromkeys(old["fairness"]["notes"] + new["fairness"]["notes"])
+    old_notes = [note for note in old["fairness"]["notes"] if note != NO_RATES]  # a first threshold brings them
+    distinct_notes = dict.fromkeys(old_notes + new["fairness"]["notes"])
     return {
         "warning": None,
         "rows": len(holdout),

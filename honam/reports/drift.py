@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -114,7 +114,7 @@ def _score_stability(model: Model, observed: Floats) -> Stability | None:
     return max(map(stability, reference, observed), key=lambda found: found.psi)
 
 
-def _score_direction(model: Model, observed: Floats) -> str | None:
+def _score_direction(model: Model, observed: Floats) -> Literal["higher", "lower"] | None:
     shares = model.population.score_shares
     if shares is None or model.target.outputs > 1:
         return None

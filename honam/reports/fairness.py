@@ -20,6 +20,7 @@ from honam.reports.rates import ratio_interval, wilson
 from honam.reports.sample import Sample
 
 NO_ROWS = "This version was stored without held-out rows, so nothing was measured."
+NO_RATES = "Favourable rates need a favourable outcome and, for a regression, a threshold."
 
 
 def fairness(model: Model, holdout: Holdout | None) -> Fairness:
@@ -38,7 +39,7 @@ def fairness_of(sample: Sample) -> Fairness:
     elif model.target.favourable is None and evaluation.favoured is not None:
         notes.append(f"No outcome was named as favourable, so the rates count {evaluation.target.favourable!r}.")
     elif evaluation.favoured is None:
-        notes.append("Favourable rates need a favourable outcome and, for a regression, a threshold.")
+        notes.append(NO_RATES)
     notes += [_withheld_note(column) for column in columns if column.withheld_rows]
     notes += sample.exposure_notes if columns else []
     favourable = None if evaluation.favoured is None else evaluation.target.favourable

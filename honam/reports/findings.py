@@ -150,8 +150,8 @@ class FeatureDrift:
         training_gap_rate: The share of training rows in which it was missing.
         unseen_rate: The share of records with a category that training never saw, or saw too rarely to name.
         out_of_range_rate: The share of records with a number outside the training range.
-        direction: What there is more of than in training, in words, such as `higher values` or `more 'rent'`. None
-            while it is stable.
+        direction: What there is more of than in training, such as `higher values` or `more 'rent'`. It is for
+            people, and its wording may change. None while it is stable.
     """
 
     feature: str
@@ -186,7 +186,7 @@ class Drift:
     score_shift: Shift | None
     features: list[FeatureDrift]
     notes: list[str]
-    score_direction: str | None = None
+    score_direction: Literal["higher", "lower"] | None = None
     first_time: datetime | None = None
     last_time: datetime | None = None
 

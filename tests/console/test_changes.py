@@ -15,7 +15,8 @@ pytestmark = pytest.mark.slow
 
 
 def test_a_masked_feature_comes_back_only_past_a_warning_and_can_be_rolled_back(page, server, stocked):
-    stocked.promote(stocked.mask("credit", ["sex"], reason="r").id, reason="r")
+    visit(page, server, "model/credit@1/overview")
+    stocked.promote(stocked.mask("credit", ["sex"], reason="r").id, reason="By someone else")
     visit(page, server, "model/credit@1/threshold?by=threshold&value=0.4")
     expect(page.locator(".title .tag")).to_have_count(0)
     shows(page, "This change starts from credit@1, and production is credit@2")
@@ -33,7 +34,7 @@ def test_a_masked_feature_comes_back_only_past_a_warning_and_can_be_rolled_back(
 
     follow(page, "Roll back to credit@2")
     page.get_by_label("I mean to do this").check()  # the threshold goes back
-    promote(page, "credit@2", "Go back to credit@2")
+    promote(page, "credit@2", "Roll back to credit@2")
     assert stocked.promotion("credit").action == "rolled_back"
 
 
@@ -108,7 +109,12 @@ def test_an_edit_shows_its_curve_and_its_cost_before_it_is_published(page, serve
     press(page, "Add edit")
     has_fault(page, "Flat above", "comma")
     field(page, "Flat above").fill("2")
+    field(page, "Flat below").fill("3")
     press(page, "Add edit")
+    shows(page, "`below` must not be greater than `above`")
+    field(page, "Flat below").fill("")
+    press(page, "Add edit")
+    expect(page.get_by_role("list", name="Edits", exact=True)).to_contain_text("late_payments: Cap, above 2")
     field(page, "Feature").select_option("housing")
     field(page, "Edit").select_option("shift")
     field(page, "Where").select_option(label="rent")

@@ -80,6 +80,7 @@ def test_a_401_in_mid_page_asks_for_a_key_says_why_and_keeps_what_was_typed(page
     has_fault(page, "Key", "unknown or revoked")
     sign_in(page, second)
     expect(field(page, "Reason to publish")).to_have_value("Typed with care")
+    expect(page.get_by_role("alert")).to_have_count(0)
 
     hold(page, "**/*")
     press(page, "Sign out")

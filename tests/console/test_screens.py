@@ -50,7 +50,7 @@ def test_the_demo_fills_every_screen_says_that_it_is_simulated_and_fits_a_phone(
 
         visit(page, server, "model/credit@1/drift")
         shows(page, f"From {drift.first_time:%Y-%m-%d}")
-        field(page, "First day (UTC)").fill(f"{report.periods[-2].period}-01")
+        follow(page, "the last 90 days")
         expect(table(page, "Drift by feature").get_by_role("row", name="debt_ratio")).to_contain_text("higher values")
 
         visit(page, server, "model/credit@3/overview")
@@ -64,7 +64,13 @@ def test_the_demo_fills_every_screen_says_that_it_is_simulated_and_fits_a_phone(
         shows(page, "The demo simulated this decision")
         expect(page.get_by_text("never been promoted")).to_have_count(0)
         page.set_viewport_size(PHONE)
-        for path in ("", "audit", f"audit/{audit_id}", *(f"model/credit@1/{tab}" for tab in TABS)):
+        for path in (
+            "",
+            "audit",
+            f"audit/{audit_id}",
+            "model/credit@3/promote",
+            *(f"model/credit@1/{tab}" for tab in TABS),
+        ):
             visit(page, server, path)
             assert page.evaluate(OVERFLOWING) == [], path
         page.get_by_role("button", name="Release: Card and exports").click()
@@ -113,6 +119,9 @@ def test_decisions_are_found_by_date_and_taken_out_for_a_reply(page, server, sto
     visit(page, server, "audit")
     field(page, "Model").select_option("credit@1")
     field(page, "First day (UTC)").fill("2026-03-10")
+    field(page, "Last day (UTC)").press_sequentially("02302026")
+    has_fault(page, "Last day (UTC)", "not a whole, real date")
+    expect(table(page, "Decisions")).to_have_count(0)
     field(page, "Last day (UTC)").fill("2026-03-01")
     has_fault(page, "Last day (UTC)", "before the first day")
     field(page, "Last day (UTC)").fill("2026-03-12")
@@ -132,6 +141,16 @@ def test_decisions_are_found_by_date_and_taken_out_for_a_reply(page, server, sto
     follow(page, "Back to the record")
     press(page, "Try as a what-if")
     expect(field(page, "age")).to_have_value(str(credit["age"][2]))
+
+
+def test_a_record_whose_keys_were_sent_in_another_case_is_tried_as_the_same_person(page, server, applicant):
+    with Client(server.url) as client:
+        result = client.explain("credit", [{name.title(): value for name, value in applicant.items()}]).results[0]
+    visit(page, server, f"audit/{result.audit_id}")
+    press(page, "Try as a what-if")
+    expect(field(page, "age")).to_have_value("41")
+    settle(page)
+    expect(page.get_by_role("status")).to_contain_text(f"{result.probabilities['default']:.1%}")
 
 
 def test_each_export_is_the_registrys_own(page, server, stocked, credit_model):

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import update
 
-from honam.errors import ConflictError, ModelFileError, NotFoundError, UnavailableError
+from honam.errors import ConflictError, InputError, ModelFileError, NotFoundError, UnavailableError
 from honam.registry import sql_schema
 from tests.support.commands import honam, refusal
 
@@ -110,6 +110,10 @@ def test_only_a_version_that_nothing_refers_to_can_be_deleted(client, stocked, a
     assert stocked.mask("credit", ["age"], reason="r").id == "credit@5"
 
 
+def messages(promotion):
+    return [warning.message for warning in promotion.warnings]
+
+
 def test_every_front_end_warns_that_masked_features_come_back(client, stocked, caplog):
     stocked.mask("credit", ["sex"], reason="r")
     stocked.set_threshold("credit", 0.4, reason="r")
@@ -117,11 +121,12 @@ def test_every_front_end_warns_that_masked_features_come_back(client, stocked, c
     for front_end in (stocked, client):
         assert front_end.promote("credit@2", reason="r").differences[-1] == "It does not use 'sex'."
         preview = front_end.preview_promotion("credit@3")
-        assert (preview.previous_version, preview.warnings, stocked.describe("credit").version) == (2, [warning], 2)
+        assert (preview.previous_version, messages(preview), stocked.describe("credit").version) == (2, [warning], 2)
         caplog.clear()
         promotion = front_end.promote("credit@3", reason="r")
         assert promotion.differences == ["Its threshold is 0.4, in place of 0.5.", "It also uses 'sex'."]
-        assert promotion.warnings == stocked.promotion("credit").details["warnings"] == [warning]
+        stored = stocked.promotion("credit").details["warnings"]
+        assert stored == [*map(vars, promotion.warnings)] == [{"code": "masked_features_return", "message": warning}]
         assert warning in caplog.messages
     stocked.promote("credit@2", reason="r")
     for flags in (["--dry-run"], ["--reason", "r"]):
@@ -138,7 +143,7 @@ def test_whatever_else_a_promotion_undoes_is_warned_of_and_nothing_else(stocked,
     tightened = stocked.set_threshold(edited, 0.4, reason="r").id
     assert [stocked.promote(version, reason="r").warnings for version in (masked, edited, tightened)] == [[]] * 3
     refit = stocked.register("credit", credit_model).id
-    assert stocked.preview_promotion(refit).warnings == [
+    assert messages(stocked.preview_promotion(refit)) == [
         "Masked features come back: credit@4 masks 'sex', which credit@5 uses.",
         "Edits are undone: credit@5 lacks these of credit@4's: Capped age above 60.",
         "The threshold that was set for credit@4, 0.4, goes back to 0.5.",
@@ -154,4 +159,29 @@ def test_a_promotion_can_insist_on_what_it_replaces(client, stocked):
         for alias, replaces in (("production", 0), ("production", 7), ("staging", 1)):
             with pytest.raises(ConflictError, match="Review the promotion again"):
                 front_end.promote("credit@2", alias=alias, reason="r", replaces=replaces)
+        with pytest.raises(InputError, match="replaces"):
+            front_end.promote("credit@2", reason="r", replaces="credit@1")
+    assert "names credit@1 now" in refusal("models", "promote", "credit@2", "--reason", "r", "--replaces", 7)
     assert [client.promote("credit@2", reason="r", replaces=1).changed for _ in range(2)] == [True, False]
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_an_older_threshold_is_a_loss_and_a_newer_one_is_not(stocked):
+    older = stocked.set_threshold("credit", 0.4, reason="r").id
+    stocked.promote(stocked.set_threshold(older, 0.3, reason="r").id, reason="r")
+    preview = stocked.preview_promotion(stocked.mask(older, ["sex"], reason="r").id)
+    assert ([warning.code for warning in preview.warnings], preview.is_rollback) == (["threshold_lost"], False)
+    assert stocked.preview_promotion(stocked.set_threshold(older, 0.2, reason="r").id).warnings == []
+    assert stocked.preview_promotion("credit@1").is_rollback
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_an_edit_of_a_masked_feature_is_not_lost_and_the_order_of_edits_is_a_difference(stocked):
+    edits = [{"op": op, "feature": "age", "from": 60, "value": 0.1} for op in ("set", "shift")]
+    edited = stocked.edit("credit@1", edits, reason="r").id
+    stocked.promote(edited, reason="r")
+    reordered = stocked.preview_promotion(stocked.edit("credit@1", edits[::-1], reason="r").id)
+    assert reordered.differences == ["It makes the same edits in another order."]
+    stocked.promote(stocked.mask(edited, [], interactions=[("debt_ratio", "housing")], reason="r").id, reason="r")
+    assert stocked.preview_promotion(stocked.mask("credit@1", ["age", "housing"], reason="r").id).warnings == []
+    assert "Removed the interaction debt_ratio × housing" in messages(stocked.preview_promotion(edited))[0]

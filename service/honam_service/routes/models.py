@@ -72,7 +72,7 @@ async def alias_promotion(
     return await to_thread(request.services.registry.promotion, name, alias, at=query.at)
 
 
-@router.get("/models/{id}/promotion")
+@router.get("/models/{id}/promotion-preview")
 async def preview_promotion(request: GuardedRequest, id: ModelIdInPath, alias: str = PRODUCTION) -> Promotion:
     """What promoting this version would replace, how the two differ, and what it would undo. Nothing changes."""
     return await to_thread(request.services.registry.preview_promotion, id, alias=alias)

@@ -50,3 +50,10 @@ export function useView() {
     type: (changes) => go(href(changes), { replace: true }),
   };
 }
+
+/** Waits for slow work, and then goes on only if the person has not left the page meanwhile. */
+export async function thenIfStillHere(work, goOn) {
+  const page = String(address.get().path);
+  const outcome = await work;
+  if (String(address.get().path) === page) goOn(outcome);
+}

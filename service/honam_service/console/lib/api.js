@@ -8,9 +8,9 @@ const SLOW_SECONDS = 180;
 
 /** `field` names the input at fault, if one is. `canRetry` says whether the same request might yet succeed. */
 export class Fault extends Error {
-  constructor(message, { field, canRetry = false } = {}) {
+  constructor(message, { code, field, canRetry = false } = {}) {
     super(message);
-    Object.assign(this, { field, canRetry });
+    Object.assign(this, { code, field, canRetry });
   }
 }
 
@@ -44,7 +44,7 @@ async function faultOf(response) {
   const { error } = await response.json().catch(() => ({}));
   const message = error?.message?.replace(/^Row \d+, /, "") ?? `The server answered ${response.status}.`;
   const field = error?.feature ?? error?.code?.replace(/^invalid_/, "");
-  return new Fault(message, { field, canRetry: response.status >= 500 || response.status === 401 });
+  return new Fault(message, { code: error?.code, field, canRetry: response.status >= 500 || response.status === 401 });
 }
 
 export async function everyItem(path, { query, signal }) {

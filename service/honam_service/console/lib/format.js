@@ -67,3 +67,11 @@ export function thresholdRule(target) {
   if (favourable == null) return `The threshold is a predicted ${name} of ${exact(threshold)}.`;
   return `A predicted ${name} ${favourable === "high" ? "at or above" : "below"} ${exact(threshold)} is favourable.`;
 }
+
+/** Of the groups that are large enough to rely on. */
+export function lowestRatio(groups) {
+  const ratios = groups
+    .filter((group) => !group.small && group.group != null && group.ratio != null)
+    .map((group) => group.ratio);
+  return ratios.length > 1 ? Math.min(...ratios) : null;
+}

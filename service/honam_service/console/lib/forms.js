@@ -3,8 +3,11 @@
 
 import { useView } from "./address.js";
 import { Fault } from "./api.js";
+import { exact } from "./format.js";
 import { html, useEffect, useId, useRef } from "./preact.js";
 import { Failure } from "./requests.js";
+
+export const COMMA_ADVICE = "A comma can mean decimals or thousands. Write it like 9500.50.";
 
 /** The message of a request's error, if it is about one of these fields. */
 export const faultIn = ({ error }, ...fields) => (error && fields.includes(error.field) ? error.message : undefined);
@@ -103,10 +106,17 @@ export function useSearch(label) {
 export function readNumber(text, field) {
   const plain = text.trim().replace(/^−/, "-");
   if (/^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(plain) && Number.isFinite(Number(plain))) return Number(plain);
-  const advice = plain.includes(",")
-    ? "A comma can mean decimals or thousands. Write it like 9500.50."
-    : "Write a number.";
-  throw new Fault(advice, { field });
+  throw new Fault(plain.includes(",") ? COMMA_ADVICE : "Write a number.", { field });
+}
+
+/** A percentage as a share. */
+export function readRate(text, field) {
+  const rate = readNumber(text.replace(/%\s*$/, ""), field);
+  if (rate > 0 && rate <= 1 && !text.includes("%")) {
+    throw new Fault(`That could mean ${exact(rate)}% or ${exact(rate * 100)}%. Write it with a % sign.`, { field });
+  }
+  if (rate <= 0 || rate >= 100) throw new Fault("Give a percentage between 0 and 100.", { field });
+  return rate / 100;
 }
 
 /** What a reader such as `readNumber` gives, as `data` or as an `error`, like a request. */

@@ -4,7 +4,10 @@ import { everyItem, send } from "./api.js";
 import { html, useEffect, useRef, useState } from "./preact.js";
 import { session } from "./session.js";
 
-/** Asks again whenever `path` or `options` change, after `options.pause` milliseconds. With no path it is idle. */
+/**
+ * Asks again whenever `path` or `options` change, after `options.pause` milliseconds. With no path it is idle.
+ * The option `askAgainWith` is never sent, and does only that.
+ */
 function useRequest(ask, path, options) {
   const { revision } = session.use();
   const [attempt, setAttempt] = useState(0);
@@ -35,7 +38,7 @@ const post = (path, options) => send("POST", path, options);
 
 export const useGet = (path, query, options) => useRequest(get, path, { query, ...options });
 export const useReport = (path, query) => useGet(path, query, { isSlow: true });
-export const useList = (path, query) => useRequest(everyItem, path, { query });
+export const useList = (path, query, options) => useRequest(everyItem, path, { query, ...options });
 /** For a POST that changes nothing, such as a what-if or a dry run. */
 export const usePost = (path, body, options) => useRequest(post, path, { body, ...options });
 
@@ -43,6 +46,8 @@ export const usePost = (path, body, options) => useRequest(post, path, { body, .
 export function useAction(work) {
   const [state, setState] = useState({});
   const isRunning = useRef(false);
+  // An error from before a sign-in no longer holds.
+  useEffect(() => setState((last) => (last.error ? {} : last)), [session.use().revision]);
   async function run() {
     if (isRunning.current) return;
     isRunning.current = true;

@@ -3,10 +3,10 @@ import { go, useView, versionLink } from "../lib/address.js";
 import { route } from "../lib/api.js";
 import { Card, muted, note, Table, within } from "../lib/elements.js";
 import { count, METRICS, number, percent, signed, termName } from "../lib/format.js";
-import { attempt, faultIn, TextField } from "../lib/forms.js";
+import { attempt, faultIn, readRate, TextField } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useGet } from "../lib/requests.js";
-import { readRate } from "./cutoff.js";
+import { may } from "../lib/session.js";
 import { useFavourable, useProtected } from "./report-options.js";
 
 const PAUSE_MS = 400;
@@ -35,6 +35,9 @@ function Frontier({ id, report }) {
     ]),
   ];
   const method = `${count(report.tried)} masks were tried on ${count(report.search_rows)} held-out rows, and these are measured on ${count(report.report_rows)} others. Each approves ${percent(report.approval_rate)}. A ratio of 1 means equal approval rates.`;
+  const invitation = may("admin")
+    ? "Choose a point or a row to preview its mask."
+    : "Previewing a mask needs the “admin” scope.";
   const proxies = report.proxies.map((proxy) => [
     proxy.feature,
     proxy.column,
@@ -44,7 +47,7 @@ function Frontier({ id, report }) {
   return html`
     <${Card} title="Less discriminatory alternatives" about=${method}>
       <${FrontierChart} report=${report} names=${frontier.map(removed)} onPick=${(index) => go(maskLink(frontier[index]))} />
-      ${muted(frontier.length ? "Choose a point or a row to preview its mask. Intervals are at 95%." : "No mask did better than this version.")}
+      ${muted(frontier.length ? `Intervals are at 95%. ${invitation}` : "No mask did better than this version.")}
       <${Table} label="Alternatives" headers=${["Removes", `#${METRICS.get(report.metric)}`, "#Ratio", "#Change in ratio", "Groups"]} rows=${rows} />
     <//>
     ${proxies.length > 0 && html`<${Card} title="Proxies"><${Table} label="Proxies" headers=${["Feature", "Tells about", "#How much", "Has a term"]} rows=${proxies} /><//>`}

@@ -3,25 +3,14 @@ import { download } from "../lib/api.js";
 import { useDates } from "../lib/dates.js";
 import { Card, Table } from "../lib/elements.js";
 import { prediction, time } from "../lib/format.js";
-import { Form, faultIn, SelectField, TextField } from "../lib/forms.js";
+import { Form, faultIn, TextField } from "../lib/forms.js";
 import { html, useEffect } from "../lib/preact.js";
-import { Loaded, useAction, useGet, useList } from "../lib/requests.js";
-import { may } from "../lib/session.js";
+import { Loaded, useAction, useGet } from "../lib/requests.js";
+import { ModelField } from "./model-field.js";
 
 const PAGE_SIZE = 25;
 const PAUSE_MS = 250;
 const AUDIT_ID = /^[0-9a-f]{32}$/;
-
-/** A choice of the names and versions. A key that may not list them gets a box to type in. */
-export function ModelField({ blank, withNames, only, ...field }) {
-  const request = useList(may("read") && "models", { name: only });
-  if (!may("read") || request.error) return html`<${TextField} hint="Optional, as in credit@2" ...${field} />`;
-  const options = [...Map.groupBy(request.data ?? [], (version) => version.name)].flatMap(([name, versions]) => [
-    ...(withNames ? [[name, `${name}, every version`]] : []),
-    ...versions.toReversed().map((version) => version.id),
-  ]);
-  return html`<${SelectField} options=${[["", blank], ...options]} ...${field} />`;
-}
 
 /** The address holds the cursor of each page so far, so that Newer can go back. */
 function Pages({ cursors, next }) {

@@ -1,6 +1,6 @@
 import { useView } from "../lib/address.js";
 import { Card, muted, Needs } from "../lib/elements.js";
-import { faultIn, fitting, SelectField, TextField, useSearch } from "../lib/forms.js";
+import { COMMA_ADVICE, faultIn, fitting, SelectField, TextField, useSearch } from "../lib/forms.js";
 import { html, useState } from "../lib/preact.js";
 import { Loaded, usePost } from "../lib/requests.js";
 import { keepCase, typedCase } from "../lib/session.js";
@@ -17,6 +17,7 @@ function Input({ feature, ...state }) {
     const values = kind === "boolean" ? ["false", "true"] : (feature.categories ?? []);
     return html`<${SelectField} label=${name} options=${[...values, ["", "(missing)"]]} ...${state} />`;
   }
+  if (state.error && state.value.includes(",")) state.error += ` ${COMMA_ADVICE}`;
   const range = feature.hint ?? `${Number(min.toPrecision(7))} to ${Number(max.toPrecision(7))}`;
   return html`<${TextField} label=${name} hint=${codes ? `${range}; codes ${codes.join(", ")}` : range} ...${state} />`;
 }

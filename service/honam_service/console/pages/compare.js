@@ -9,6 +9,9 @@ import { Disparity } from "./fairness.js";
 
 const points = (change) => `${change > 0.0005 ? "+" : ""}${percent(change).replace("%", " points")}`;
 
+const FOUR_PLACES = { minimumFractionDigits: 4, maximumFractionDigits: 4, signDisplay: "exceptZero" };
+const toFourPlaces = (change) => change.toLocaleString("en", FOUR_PLACES).replace("-", "−");
+
 function measures({ before, after, differences }, target) {
   const row = (title, read, write, writeChange, interval) => {
     const [was, now] = [read(before), read(after)];
@@ -18,12 +21,19 @@ function measures({ before, after, differences }, target) {
   const chances = typeof after.mean_prediction === "number" ? [] : Object.keys(after.mean_prediction);
   const mean = (side) => (chances.length ? null : side.mean_prediction);
   return [
-    row("Threshold", (side) => side.threshold, exact),
+    row("Threshold", (side) => side.threshold, exact, signed),
     row("Approval rate", (side) => side.approval_rate, percent, points),
     row("At or above the threshold", (side) => side.positive_rate, percent, points),
     ...[...METRICS].map(([key, title]) => {
+      const isOrdinary = Math.abs(after.metrics[key]) > 0.01 && Math.abs(after.metrics[key]) < 10;
       const interval = differences?.[key]?.interval;
-      return row(title, (side) => side.metrics[key], number, signed, interval?.some(Boolean) && interval);
+      return row(
+        title,
+        (side) => side.metrics[key],
+        number,
+        isOrdinary ? toFourPlaces : signed,
+        interval?.some(Boolean) && interval,
+      );
     }),
     target.classes.length
       ? row(`Mean chance of ${scoredClass(target)}`, mean, percent, points)

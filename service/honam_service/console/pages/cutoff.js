@@ -1,36 +1,18 @@
 import { CutoffChart } from "../charts/reports.js";
 import { useView } from "../lib/address.js";
-import { Fault, route } from "../lib/api.js";
+import { route } from "../lib/api.js";
 import { Card, muted, Needs, Table, tag } from "../lib/elements.js";
-import { exact, number, percent, thresholdRule } from "../lib/format.js";
-import { attempt, faultIn, readNumber, SelectField, TextField } from "../lib/forms.js";
+import { exact, lowestRatio, number, percent, thresholdRule } from "../lib/format.js";
+import { attempt, faultIn, readNumber, readRate, SelectField, TextField } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useReport } from "../lib/requests.js";
-import { publishedNote } from "./promote.js";
-import { Publishing, StartingPoint, usePreview } from "./publish.js";
+import { Publishing, publishedNote, StartingPoint, usePreview } from "./publish.js";
 import { useFavourable } from "./report-options.js";
 
 const WAYS = [
   ["rate", "Approval rate"],
   ["threshold", "Threshold"],
 ];
-
-/** A percentage as a share. */
-export function readRate(text, field) {
-  const rate = readNumber(text.replace(/%\s*$/, ""), field);
-  if (rate > 0 && rate <= 1 && !text.includes("%")) {
-    throw new Fault(`That could mean ${exact(rate)}% or ${exact(rate * 100)}%. Write it with a % sign.`, { field });
-  }
-  if (rate <= 0 || rate >= 100) throw new Fault("Give a percentage between 0 and 100.", { field });
-  return rate / 100;
-}
-
-export function lowestRatio(groups) {
-  const ratios = groups
-    .filter((group) => !group.small && group.group != null && group.ratio != null)
-    .map((group) => group.ratio);
-  return ratios.length > 1 ? Math.min(...ratios) : null;
-}
 
 function Curve({ version: { task, target }, report: { cutoffs, notes }, chosen }) {
   const view = useView();

@@ -1,5 +1,6 @@
+import { useView } from "../lib/address.js";
 import { route } from "../lib/api.js";
-import { useDates } from "../lib/dates.js";
+import { daysAgo, useDates } from "../lib/dates.js";
 import { Card, figures, muted, note, Table, tag } from "../lib/elements.js";
 import { count, percent, scaleName, time } from "../lib/format.js";
 import { html } from "../lib/preact.js";
@@ -20,6 +21,7 @@ const PAUSE_MS = 300;
 const shift = (level) => level && tag(level, level !== "stable");
 
 export function DriftPage({ version }) {
+  const view = useView();
   const [dates, span] = useDates();
   const draw = (report) => {
     if (!report.features.length) {
@@ -48,5 +50,9 @@ export function DriftPage({ version }) {
       <//>`;
   };
   const request = useGet(span && route`models/${version.id}/drift`, span, { isSlow: true, pause: PAUSE_MS });
-  return html`<div class="row">${dates}</div><${Loaded} request=${request}>${draw}<//>`;
+  const recent = (days) => html`<a href=${view.href({ from: daysAgo(days), to: null })}>the last ${days} days</a>`;
+  return html`
+    <div class="row">${dates}</div>
+    <p class="muted">A long span can hide a recent shift, so also see ${recent(30)} and ${recent(90)}.</p>
+    <${Loaded} request=${request}>${draw}<//>`;
 }

@@ -89,11 +89,11 @@ export function EditForm({ feature, target, label, onAdd }) {
   const level = levels[typed.level ?? 0]?.[0];
   const keys = everyKey.filter((key) => level === undefined || !RANGE.includes(key));
   const direction = typed.direction ?? "increasing";
-  const action = useAction(() => {
+  const action = useAction(async () => {
     const given = keys.filter((key) => key !== "direction" && typed[key]?.trim());
     if (needs && !needs.some((key) => given.includes(key))) throw new Fault("Write a number.", { field: needs[0] });
     const values = Object.fromEntries(given.map((key) => [key, readValue(key, typed[key].trim())]));
-    onAdd({
+    await onAdd({
       op,
       feature: feature.name,
       ...(op === "monotone" && { direction }),

@@ -1,5 +1,6 @@
 import { MainEffect } from "../charts/shapes.js";
-import { useView } from "../lib/address.js";
+import { thenIfStillHere, useView } from "../lib/address.js";
+import { route, send } from "../lib/api.js";
 import { Card, Needs } from "../lib/elements.js";
 import { cell } from "../lib/format.js";
 import { SelectField } from "../lib/forms.js";
@@ -46,6 +47,14 @@ function Editor({ version, summary: { terms, explained_class: label }, classChoo
   const preview = usePreview(version, "edit/charts", change);
   const item = (edit, index) => html`
     <li>${inWords(edit)} <button type="button" class="link" onClick=${() => view.set({ edit: texts.toSpliced(index, 1) })}>Remove</button></li>`;
+  // It is tried first, so that a refusal leaves what was typed in the form.
+  const add = async (edit) => {
+    const body = { edits: [...edits, edit], dry_run: true };
+    const tried = send("POST", route`models/${version.id}/edit`, { body, isSlow: true }).catch((error) => {
+      if (error.code !== "monotone_violation") throw error; // a later edit may mend that one
+    });
+    await thenIfStillHere(tried, () => view.set({ edit: [...texts, JSON.stringify(edit)] }));
+  };
   const feature = version.schema.features.find((each) => each.name === name);
   return html`
     <div class="columns">
@@ -54,7 +63,7 @@ function Editor({ version, summary: { terms, explained_class: label }, classChoo
           <${SelectField} label="Feature" options=${names} value=${name} onChange=${(own) => view.set({ feature: own })} />
           ${classChooser}
         </div>
-        <${EditForm} key=${name} feature=${feature} target=${version.target} label=${label} onAdd=${(edit) => view.set({ edit: [...texts, JSON.stringify(edit)] })} />
+        <${EditForm} key=${name} feature=${feature} target=${version.target} label=${label} onAdd=${add} />
       <//>
       <${Card} title="${name}, in ${version.id}"><${FeatureChart} id=${version.id} name=${name} label=${label} /><//>
     </div>

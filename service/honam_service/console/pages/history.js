@@ -12,7 +12,7 @@ function described({ action, alias, details, name, previous_version: previous })
   if (action === "thresholded") return [`Set the threshold to ${details.threshold}`];
   if (action === "simulated") return [`Simulated ${count(details.records)} decisions`];
   if (alias) {
-    const warnings = (details.warnings ?? []).map((text) => html`<span class="fault">${text}</span>`);
+    const warnings = (details.warnings ?? []).map(({ message }) => html`<span class="fault">${message}</span>`);
     return [`${verb} as ${alias}${previous ? `, in place of ${name}@${previous}` : ""}`, ...warnings];
   }
   const changes = [

@@ -40,7 +40,7 @@ function Changes({ changes }) {
   return html`<${Card} title="How this version was made"><${Table} label="Changes" headers=${headers} rows=${rows} /><//>`;
 }
 
-function Strongest({ version, summary: { terms, explained_class: label } }) {
+function Strongest({ version, classChooser, summary: { terms, explained_class: label } }) {
   const rows = terms.slice(0, SHOWN_TERMS).map(({ features, importance }) => ({
     name: termLink(version.id, features, label),
     from: 0,
@@ -50,19 +50,20 @@ function Strongest({ version, summary: { terms, explained_class: label } }) {
   }));
   return html`
     <${Card} title="Most important terms" about="How far each moves ${scaleName(version.target, label)}, on average.">
+      ${classChooser}
       <${Bars} label="Most important terms" headers=${["Term", "Importance"]} rows=${rows} />
       <p><a href=${versionLink(version.id, "terms")}>See every term</a></p>
     <//>`;
 }
 
 export function OverviewPage({ version }) {
-  const [request] = useSummary(version);
+  const [request, classChooser] = useSummary(version);
   const { metrics, holdout_rows: rows } = version;
   const measured = metricPairs(metrics);
   const draw = (summary) => html`
     <${Card} title="About">${about(version, summary)}<//>
     <div class="columns">
-      <${Strongest} version=${version} summary=${summary} />
+      <${Strongest} version=${version} classChooser=${classChooser} summary=${summary} />
       ${
         metrics.reliability?.length > 0 &&
         html`

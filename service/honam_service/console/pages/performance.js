@@ -1,17 +1,19 @@
 import { CalibrationChart, MonthlyChart } from "../charts/reports.js";
-import { useView } from "../lib/address.js";
+import { useView, versionLink } from "../lib/address.js";
 import { route } from "../lib/api.js";
 import { Card, figures, muted, note, Table, tag, within } from "../lib/elements.js";
-import { cell, count, METRICS, number, percent, scoredClass } from "../lib/format.js";
+import { cell, count, lowestRatio, METRICS, number, percent, scoredClass } from "../lib/format.js";
 import { SelectField } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useReport } from "../lib/requests.js";
-import { lowestRatio } from "./cutoff.js";
 import { disparities } from "./fairness.js";
 
-/** The server's sentence names the metric by its key. */
+/** The server's own sentence names the metric by its key, and not by its title. */
 const alarmText = (alarm) =>
   `${alarm.period ?? "Overall"}: “${METRICS.get(alarm.metric)}” is ${number(alarm.value)}, against ${number(alarm.reference)} on like held-out rows.`;
+
+const driftLink = (id, { period }) =>
+  period && html`<a href=${versionLink(id, "drift", { from: `${period}-01` })}>See the drift since</a>`;
 
 function Months({ report }) {
   const view = useView();
@@ -88,7 +90,7 @@ export function PerformancePage({ version }) {
     return html`
       <${Card} title="Since launch">
         ${totals}
-        ${report.alarms.length > 0 && html`<ul class="warning" aria-label="Alarms">${report.alarms.map((alarm) => html`<li>${alarmText(alarm)}</li>`)}</ul>`}
+        ${report.alarms.length > 0 && html`<ul class="warning" aria-label="Alarms">${report.alarms.map((alarm) => html`<li>${alarmText(alarm)}${" "}${driftLink(version.id, alarm)}</li>`)}</ul>`}
         ${note(report.notes.join(" "))}
       <//>
       <${Months} report=${report} />

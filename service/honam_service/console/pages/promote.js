@@ -1,26 +1,22 @@
 import { useView } from "../lib/address.js";
 import { Fault, route, send } from "../lib/api.js";
-import { Card, muted, Needs, note, version as versionAnchor, warning } from "../lib/elements.js";
+import { Card, muted, Needs, version as versionAnchor, warning } from "../lib/elements.js";
 import { CheckField, Form, faultIn, SelectField, TextField } from "../lib/forms.js";
 import { html, useState } from "../lib/preact.js";
 import { Loaded, useAction, useGet } from "../lib/requests.js";
 import { refresh } from "../lib/session.js";
 import { ComparisonWith } from "./compare.js";
 import { History } from "./history.js";
+import { publishedNote } from "./publish.js";
 
 const PRODUCTION = "production";
-
-export function publishedNote({ id, aliases }, view) {
-  const words = { new: "is published", existing: "exists already, with this same change" }[view.get("published")];
-  return words && !aliases.length && note(`${id} ${words}. Nothing is served from it until it is promoted.`);
-}
 
 function Confirmation({ id, plan, onDone }) {
   const { name, alias, version, previous_version: previous } = plan;
   const [reason, setReason] = useState("");
   const [isAccepted, setAccepted] = useState(false);
   const warnings = previous
-    ? plan.warnings
+    ? plan.warnings.map(({ message }) => message)
     : [`${name}@${alias} does not exist yet. Callers of the other aliases will not get ${id}.`];
   const action = useAction(async () => {
     if (warnings.length && !isAccepted) throw new Fault("Tick this to go on.", { field: "accepted" });
@@ -28,11 +24,11 @@ function Confirmation({ id, plan, onDone }) {
     try {
       onDone(await send("PUT", route`models/${name}/aliases/${alias}`, { body }));
     } catch (error) {
-      if (error.field !== "alias_moved") throw error;
+      if (error.code !== "alias_moved") throw error;
       onDone({ conflict: error.message });
     }
   });
-  const submit = !previous ? "Create the alias" : version < previous ? `Go back to ${id}` : "Promote";
+  const submit = !previous ? "Create the alias" : plan.is_rollback ? `Roll back to ${id}` : "Promote";
   return html`
     ${
       previous &&
@@ -93,7 +89,7 @@ export function PromotePage({ version, family }) {
   const [done, setDone] = useState(null);
   const others = family.flatMap((each) => each.aliases).filter((each) => each !== PRODUCTION);
   const alias = view.get("alias") || PRODUCTION;
-  const request = useGet(route`models/${id}/promotion`, { alias });
+  const request = useGet(route`models/${id}/promotion-preview`, { alias });
   const onDone = (outcome) => {
     setDone({ alias, ...outcome });
     refresh();

@@ -1,8 +1,8 @@
 // What every change shares: a preview that follows its controls, and then publishing exactly what was previewed.
 
-import { go, versionLink } from "../lib/address.js";
+import { go, thenIfStillHere, versionLink } from "../lib/address.js";
 import { route, send } from "../lib/api.js";
-import { Card, version as versionAnchor } from "../lib/elements.js";
+import { Card, note, version as versionAnchor } from "../lib/elements.js";
 import { Form, faultIn, TextField } from "../lib/forms.js";
 import { html, useState } from "../lib/preact.js";
 import { Loaded, useAction, useGet, usePost } from "../lib/requests.js";
@@ -26,10 +26,14 @@ export function StartingPoint({ version }) {
     html`
       <div class=${warnings.length ? "warning" : "note"}>
         <p>This change starts from ${version.id}, and production is ${versionAnchor(`${name}@${number}`)}.</p>
-        ${warnings.map((text) => html`<p>${text}</p>`)}
+        ${warnings.map(({ message }) => html`<p>${message}</p>`)}
       </div>`;
-  const request = useGet(!version.aliases.includes("production") && route`models/${version.id}/promotion`);
-  return request.isLoading || request.data || request.error ? html`<${Loaded} request=${request}>${draw}<//>` : null;
+  return html`<${Loaded} request=${useGet(route`models/${version.id}/promotion-preview`)}>${draw}<//>`;
+}
+
+export function publishedNote({ id, aliases }, view) {
+  const words = { new: "is published", existing: "exists already, with this same change" }[view.get("published")];
+  return words && !aliases.length && note(`${id} ${words}. Nothing is served from it until it is promoted.`);
 }
 
 const toPromotion = (id, published) => versionLink(id, "promote", { published });
@@ -38,11 +42,8 @@ const toPromotion = (id, published) => versionLink(id, "promote", { published })
 export function Publishing({ version, path, change, preview, describe, details, next = toPromotion }) {
   const [reason, setReason] = useState("");
   const action = useAction(async () => {
-    const variant = await send("POST", route`models/${version.id}/` + path, {
-      body: { ...change, reason },
-      isSlow: true,
-    });
-    go(next(variant.id, variant.created ? "new" : "existing"));
+    const published = send("POST", route`models/${version.id}/` + path, { body: { ...change, reason }, isSlow: true });
+    await thenIfStillHere(published, (variant) => go(next(variant.id, variant.created ? "new" : "existing")));
   });
   const draw = (previewed) => html`
     ${details?.(previewed)}

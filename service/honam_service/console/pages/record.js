@@ -8,9 +8,9 @@ import { Form, faultIn } from "../lib/forms.js";
 import { html, useRef, useState } from "../lib/preact.js";
 import { Loaded, useAction, useGet } from "../lib/requests.js";
 import { keepCase, may } from "../lib/session.js";
-import { ModelField } from "./audit.js";
 import { Explanation, isFavourable, REFERENCES, Verdict } from "./decision.js";
 import { HistoryTable } from "./history.js";
+import { ModelField } from "./model-field.js";
 import { Recourse } from "./recourse.js";
 
 const nameOf = (record) => record.model.split("@")[0];
@@ -47,7 +47,7 @@ function Plans({ record, onTry }) {
 
 function Record({ record }) {
   const { result, target, audit_id: auditId } = record;
-  const values = new Map(Object.entries(record.inputs));
+  const values = new Map(Object.entries(record.named_inputs));
   const [outcome] = record.outcomes;
   const about = facts([
     ["Decided", time(record.time)],
@@ -81,7 +81,7 @@ function Record({ record }) {
     <div class="beside">
       <div class="stack">
         <${Card} title="Record">${about}<//>
-        <${Card} title="Inputs, as sent">${facts([...values].map(([name, value]) => [name, cell(value)]))}<//>
+        <${Card} title="Inputs, as sent">${facts(Object.entries(record.inputs).map(([name, value]) => [name, cell(value)]))}<//>
       </div>
       <div class="stack">
         <${Explanation} result=${result} target=${target} warnings=${record.warnings} reference=${record.options.reference} values=${values} />

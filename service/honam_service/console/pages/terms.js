@@ -27,7 +27,7 @@ export function TermsPage({ version }) {
       [
         "Buys",
         loss
-          ? `How much lower the held-out ${METRICS.get(loss)} is with the term than with it alone removed.`
+          ? `How much lower the held-out ${METRICS.get(loss)} is with the term than with it alone removed${label == null ? "" : ", over all the classes"}.`
           : "It is measured for a compact model that has held-out rows.",
       ],
       ["Effects", "With 95% intervals. Interactions and edited terms have none."],

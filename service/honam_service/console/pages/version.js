@@ -1,6 +1,6 @@
 // What surrounds every page about one version: its name, its standing, and the way to the other pages.
 
-import { go, link, versionLink } from "../lib/address.js";
+import { address, go, link, versionLink } from "../lib/address.js";
 import { route } from "../lib/api.js";
 import { tag, version as versionAnchor } from "../lib/elements.js";
 import { SelectField } from "../lib/forms.js";
@@ -41,6 +41,8 @@ const TABS = [
   ["Release", "export", "Card and exports", ExportPage],
 ].map(([group, name, title, Page]) => ({ group, name, title, Page }));
 
+const DRAFTS = ["Change", "Release"];
+
 /** On a narrow screen it folds behind a button. */
 function Menu({ id, current }) {
   const [isOpen, setOpen] = useState(false);
@@ -63,6 +65,9 @@ function Menu({ id, current }) {
 function Version({ version, family, tab }) {
   const current = TABS.find(({ name }) => name === tab) ?? TABS[0];
   const production = family.find((each) => each.aliases.includes("production"));
+  // A change that is being drafted belongs to one version. Any other view is kept, to compare it across versions.
+  const switchTo = (id) =>
+    go(versionLink(id, current.name) + (DRAFTS.includes(current.group) ? "" : `?${address.get().search}`));
   const options = family
     .toReversed()
     .map(({ id, aliases }) => [id, aliases.length ? `${id} (${aliases.join(", ")})` : id]);
@@ -71,7 +76,7 @@ function Version({ version, family, tab }) {
       <h1>${version.id}</h1>
       <span>${version.aliases.map((alias) => tag(alias))}</span>
       ${production && production.id !== version.id && html`<span class="muted">Production is ${versionAnchor(production.id, current.name)}</span>`}
-      ${family.length > 1 && html`<${SelectField} label="Version" options=${options} value=${version.id} onChange=${(id) => go(versionLink(id, current.name))} />`}
+      ${family.length > 1 && html`<${SelectField} label="Version" options=${options} value=${version.id} onChange=${switchTo} />`}
     </div>
     <div class="with-menu">
       <${Menu} id=${version.id} current=${current} />
@@ -80,8 +85,9 @@ function Version({ version, family, tab }) {
 }
 
 export function VersionPage({ id, tab }) {
-  const family = useList("models", { name: id.split("@")[0] });
+  // Someone else may move an alias, so each page asks again.
+  const family = useList("models", { name: id.split("@")[0] }, { askAgainWith: tab });
   const draw = (version) =>
     html`<${Loaded} request=${family}>${(all) => html`<${Version} version=${version} family=${all} tab=${tab} />`}<//>`;
-  return html`<${Loaded} request=${useGet(route`models/${id}`)}>${draw}<//>`;
+  return html`<${Loaded} request=${useGet(route`models/${id}`, {}, { askAgainWith: tab })}>${draw}<//>`;
 }

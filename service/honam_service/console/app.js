@@ -37,7 +37,8 @@ function Header({ path, access }) {
         <a href="docs">API</a>
       </nav>
       <div class="account">${account}</div>
-    </header>`;
+    </header>
+  `;
 }
 
 function Start() {
@@ -45,7 +46,11 @@ function Start() {
   useEffect(() => {
     if (request.data) start(request.data);
   }, [request.data]);
-  return html`<${Loaded} request=${request}>${() => html`<p aria-busy="true">Loading…</p>`}<//>`;
+  return html`
+    <${Loaded} request=${request}>
+      ${() => html`<p aria-busy="true">Loading…</p>`}
+    <//>
+  `;
 }
 
 function Console() {
@@ -66,7 +71,8 @@ function Console() {
       ${!access && html`<${Start} />`}
       ${access && (!hasAccess || interruption) && html`<${SignInPage} reason=${interruption} />`}
       ${hasAccess && html`<div class="stack" hidden=${Boolean(interruption)}><${Page} path=${path} /></div>`}
-    </main>`;
+    </main>
+  `;
 }
 
 render(html`<${Console} />`, document.querySelector("#console"));

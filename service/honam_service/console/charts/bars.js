@@ -6,7 +6,7 @@ import { html } from "../lib/preact.js";
 const WATERFALL_TERMS = 12;
 const MAPPED_FEATURES = 20;
 
-/** A row has a `name`, a `text`, and a bar `from` one value `to` another or only a mark `at` one. It may have a `band`. */
+/** A row has a `name`, a `text`, any `band`, and a bar `from` one value `to` another, or a mark `at` one. */
 export function Bars({ label, headers, rows, range }) {
   const ends = rows.flatMap((row) => (row.at == null ? [row.from, row.to] : [row.at]));
   const [low, high] = range ?? [Math.min(...ends), Math.max(...ends)];
@@ -18,21 +18,39 @@ export function Bars({ label, headers, rows, range }) {
   const draw = (row) => html`
     <tr class=${row.at == null ? undefined : "total"}>
       <th scope="row">${row.name}</th>
-      <td class="track" aria-hidden="true"><div>
-        ${row.from === 0 && html`<span class="zero" style=${span(0, 0)} />`}
-        ${row.at == null && html`<span class="bar ${row.tone ?? (row.to > row.from ? "raises" : "lowers")}" style=${span(row.from, row.to)} />`}
-        ${row.at != null && html`<span class="mark" style=${span(row.at, row.at)} />`}
-        ${row.band && html`<span class="whisker" style=${span(...row.band)} />`}
-      </div></td>
+      <td class="track" aria-hidden="true">
+        <div>
+          ${row.from === 0 && html`<span class="zero" style=${span(0, 0)} />`}
+          ${
+            row.at == null &&
+            html`
+              <span
+                class="bar ${row.tone ?? (row.to > row.from ? "raises" : "lowers")}"
+                style=${span(row.from, row.to)}
+              />
+            `
+          }
+          ${row.at != null && html`<span class="mark" style=${span(row.at, row.at)} />`}
+          ${row.band && html`<span class="whisker" style=${span(...row.band)} />`}
+        </div>
+      </td>
       <td class="number" title=${row.band?.map(signed).join(" to ")}>${row.text}</td>
       ${row.extra && html`<td class="number muted">${row.extra}</td>`}
-    </tr>`;
+    </tr>
+  `;
   const [name, ...others] = headers;
   return html`
     <table class="bars" aria-label=${label}>
-      <thead><tr><th scope="col">${name}</th><td aria-hidden="true" />${others.map((title) => html`<th scope="col" class="number">${title}</th>`)}</tr></thead>
+      <thead>
+        <tr>
+          <th scope="col">${name}</th>
+          <td aria-hidden="true" />
+          ${others.map((title) => html`<th scope="col" class="number">${title}</th>`)}
+        </tr>
+      </thead>
       <tbody>${rows.map(draw)}</tbody>
-    </table>`;
+    </table>
+  `;
 }
 
 /** `values` maps each feature to what the case holds for it. */
@@ -63,13 +81,30 @@ export function PairMap({ pairs, hrefOf }) {
     if (!term) return html`<td />`;
     const text = `${termName(term.features)}: ${number(term.importance)}`;
     const opacity = 0.15 + (0.85 * term.importance) / (pairs[0].importance || 1);
-    return html`<td><a href=${hrefOf(term.features)} title=${text} aria-label=${text} tabindex="-1" style=${{ opacity }} /></td>`;
+    return html`
+      <td><a href=${hrefOf(term.features)} title=${text} aria-label=${text} tabindex="-1" style=${{ opacity }} /></td>
+    `;
   };
   return html`
     <div class="scroll">
       <table class="pairs" aria-label="Importance of each pair">
-        <thead><tr><td />${names.map((_, index) => html`<th scope="col">${index + 1}</th>`)}</tr></thead>
-        <tbody>${names.map((row, index) => html`<tr><th scope="row">${index + 1}. ${row}</th>${names.map((column) => shaded(row, column))}</tr>`)}</tbody>
+        <thead>
+          <tr>
+            <td />
+            ${names.map((_, index) => html`<th scope="col">${index + 1}</th>`)}
+          </tr>
+        </thead>
+        <tbody>
+          ${names.map(
+            (row, index) => html`
+              <tr>
+                <th scope="row">${index + 1}. ${row}</th>
+                ${names.map((column) => shaded(row, column))}
+              </tr>
+            `,
+          )}
+        </tbody>
       </table>
-    </div>`;
+    </div>
+  `;
 }

@@ -1,4 +1,4 @@
-// A Plotly chart. Names go in as tick and hover text on numbered axes, so Plotly never reads one as a date or a template.
+// A Plotly chart. Names are tick and hover text on numbered axes, so Plotly never reads one as a date or a template.
 
 import { Fault } from "../lib/api.js";
 import { html, useEffect, useRef } from "../lib/preact.js";
@@ -86,6 +86,13 @@ export function Plot({ label, height, minWidth, kind = "", traces, layout, onPic
   if (loading.error) return html`<${Failure} request=${loading} />`;
   return html`
     <div class=${minWidth ? "scroll" : undefined} aria-busy=${!Plotly || undefined}>
-      <div class="chart ${kind}" role="img" aria-label=${label} style=${{ height: `${height}px`, minWidth: `${minWidth ?? 0}px` }} ref=${element} />
-    </div>`;
+      <div
+        class="chart ${kind}"
+        role="img"
+        aria-label=${label}
+        style=${{ height: `${height}px`, minWidth: `${minWidth ?? 0}px` }}
+        ref=${element}
+      />
+    </div>
+  `;
 }

@@ -49,7 +49,8 @@ export function CutoffChart({ cutoffs, title, figureOf, isShare, chosen, onPick 
     <div>
       <p class="axis-title">${title}</p>
       <${Plot} label="${title}, by approval rate" height=${250} traces=${traces} layout=${layout} onPick=${onPick} />
-    </div>`;
+    </div>
+  `;
 }
 
 /** A click picks that point's index in the frontier. */
@@ -84,7 +85,15 @@ export function FrontierChart({ report, names, onPick }) {
     yaxis: axis(METRICS.get(report.metric)),
     margin: { t: 24, r: 16, b: 8, l: 8 },
   };
-  return html`<${Plot} label="Accuracy against the ratio of approval rates" height=${320} traces=${traces} layout=${layout} onPick=${onPick} />`;
+  return html`
+    <${Plot}
+      label="Accuracy against the ratio of approval rates"
+      height=${320}
+      traces=${traces}
+      layout=${layout}
+      onPick=${onPick}
+    />
+  `;
 }
 
 /** One metric by month, with its intervals. Months that raised an alarm are crosses. */
@@ -117,5 +126,7 @@ export function MonthlyChart({ periods, metric, reference }) {
     labelled.map((period) => period.period),
   );
   const layout = { xaxis: axis("", months), yaxis: axis(METRICS.get(metric)) };
-  return html`<${Plot} label="${METRICS.get(metric)} by month" height=${280} traces=${traces.filter(Boolean)} layout=${layout} />`;
+  return html`
+    <${Plot} label="${METRICS.get(metric)} by month" height=${280} traces=${traces.filter(Boolean)} layout=${layout} />
+  `;
 }

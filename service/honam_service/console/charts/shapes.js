@@ -52,7 +52,8 @@ function Curve({ chart, before }) {
     yaxis: axis("", { domain: [0.22, 1], nticks: 7, range: [low - 0.04 * (high - low), high + 0.04 * (high - low)] }),
     yaxis2: axis("Rows", { domain: [0, 0.16], showticklabels: false, showgrid: false }),
   };
-  const label = `The effect of ${chart.feature}, from ${signed(Math.min(...curve.values))} to ${signed(Math.max(...curve.values))}`;
+  const extremes = [Math.min(...curve.values), Math.max(...curve.values)].map(signed);
+  const label = `The effect of ${chart.feature}, from ${extremes.join(" to ")}`;
   return html`<${Plot} label=${label} height=${270} traces=${traces.filter(Boolean)} layout=${layout} />`;
 }
 
@@ -69,12 +70,14 @@ export function MainEffect({ chart, before }) {
     extra: before ? signed(earlier(name)) : percent(bars.shares[index]),
   }));
   const headers = [chart.curve ? "Other values" : "Value", "Effect", before ? "Before" : "Rows"];
+  const dotted = before?.curve && chart.curve && "The dotted line is the curve before.";
   const key = chart.band_name && `${chart.curve ? "Band" : "Whiskers"}: ${chart.band_name}.`;
   return html`
     ${(chart.curve || bars) && html`<p class="axis-title">${chart.value_title}</p>`}
     ${chart.curve && html`<${Curve} chart=${chart} before=${before} />`}
     ${bars && html`<${Bars} label="Values of ${chart.feature}" headers=${headers} rows=${rows} range=${chart.view} />`}
-    ${muted([...chart.notes, key, before?.curve && chart.curve && "The dotted line is the curve before."].filter(Boolean).join(" "))}`;
+    ${muted([...chart.notes, key, dotted].filter(Boolean).join(" "))}
+  `;
 }
 
 /** A heat map, and a chooser for each feature past two. All choices share one colour scale. */
@@ -121,13 +124,29 @@ export function Surface({ chart, name }) {
     shapes: dividers.filter(Boolean),
   };
   const chooser = (own, place) => html`
-    <${SelectField} label=${own.feature} options=${own.labels.map((label, point) => [point, label])} value=${points[place]}
-      onChange=${(point) => view.set({ at: points.with(place, point) })} />`;
+    <${SelectField}
+      label=${own.feature}
+      options=${own.labels.map((label, point) => [point, label])}
+      value=${points[place]}
+      onChange=${(point) => view.set({ at: points.with(place, point) })}
+    />
+  `;
   return html`
     ${fixed.length > 0 && html`<div class="row">${fixed.map(chooser)}</div>`}
     <p class="axis-title">${chart.value_title}</p>
-    <p class="colour-key">${signed(-limit)}<span aria-hidden="true" />${signed(limit)}</p>
-    <${Plot} label="The joint effect of ${name}" kind="heat-map" traces=${[map]} layout=${layout}
-      height=${120 + Math.max(260, LINE_PIXELS * y.label_rows)} minWidth=${140 + LINE_PIXELS * x.label_rows} />
-    ${muted(chart.notes.join(" "))}`;
+    <p class="colour-key">
+      ${signed(-limit)}
+      <span aria-hidden="true" />
+      ${signed(limit)}
+    </p>
+    <${Plot}
+      label="The joint effect of ${name}"
+      kind="heat-map"
+      traces=${[map]}
+      layout=${layout}
+      height=${120 + Math.max(260, LINE_PIXELS * y.label_rows)}
+      minWidth=${140 + LINE_PIXELS * x.label_rows}
+    />
+    ${muted(chart.notes.join(" "))}
+  `;
 }

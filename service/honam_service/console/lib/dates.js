@@ -14,7 +14,7 @@ function startOf(day, field, daysLater = 0) {
   return new Date(start + daysLater * DAY_MS).toISOString();
 }
 
-/** The fields, and the `since` and `until` that they mean: undefined while they are wrong. `reset` goes with a change. */
+/** The fields, and their `since` and `until`, which is undefined while they are wrong. A change also sets `reset`. */
 export function useDates(reset = {}) {
   const view = useView();
   const [impossible, setImpossible] = useState({});
@@ -31,9 +31,18 @@ export function useDates(reset = {}) {
     ({ target }) =>
       setImpossible((last) => ({ ...last, [name]: target.validity.badInput }));
   const field = (name, label) => html`
-    <${TextField} type="date" max="9998-12-31" label=${label} value=${view.get(name)} error=${faultIn(span, name)}
-      onKeyUp=${check(name)} onBlur=${check(name)} onInputCapture=${check(name)}
-      onChange=${(day) => view.type({ ...reset, [name]: day })} />`;
+    <${TextField}
+      type="date"
+      max="9998-12-31"
+      label=${label}
+      value=${view.get(name)}
+      error=${faultIn(span, name)}
+      onKeyUp=${check(name)}
+      onBlur=${check(name)}
+      onInputCapture=${check(name)}
+      onChange=${(day) => view.type({ ...reset, [name]: day })}
+    />
+  `;
   return [[field("from", "First day (UTC)"), field("to", "Last day (UTC)")], span.data];
 }
 

@@ -9,7 +9,8 @@ export const Card = ({ title, about, children }) => html`
     ${title && html`<h2>${title}</h2>`}
     ${about && html`<p class="muted">${about}</p>`}
     ${children}
-  </section>`;
+  </section>
+`;
 
 export const muted = (text) => html`<p class="muted">${text}</p>`;
 export const note = (text) => html`<p class="note">${text}</p>`;
@@ -19,13 +20,21 @@ export const version = (id, tab) => html`<a href=${versionLink(id, tab)}>${id}</
 export const lines = (items) => items.map((item) => html`<div>${item}</div>`);
 
 /** A figure, with its interval below it. */
-export const within = (write, value, interval) =>
-  html`${write(value)}${interval && html`<div class="muted">${write(interval[0])} to ${write(interval[1])}</div>`}`;
+export const within = (write, value, interval) => html`
+  ${write(value)}${interval && html`<div class="muted">${write(interval[0])} to ${write(interval[1])}</div>`}
+`;
 
 const definitions = (pairs) =>
   pairs
     .filter(([, value]) => value != null && value !== false)
-    .map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`);
+    .map(
+      ([name, value]) => html`
+        <div>
+          <dt>${name}</dt>
+          <dd>${value}</dd>
+        </div>
+      `,
+    );
 
 export const facts = (pairs) => html`<dl class="facts">${definitions(pairs)}</dl>`;
 /** On a phone, each stands below its name. */
@@ -37,16 +46,29 @@ export function Table({ label, headers, rows, first = Infinity, isWide = headers
   const [shown, setShown] = useState(first);
   const titles = headers.map((text) => text.replace(/^#/, ""));
   const kinds = headers.map((text) => (text.startsWith("#") ? "number" : undefined));
-  const row = (cells) =>
-    html`<tr>${cells.map((cell, column) => html`<td class=${kinds[column]} data-title=${titles[column]}>${cell}</td>`)}</tr>`;
+  const row = (cells) => html`
+    <tr>
+      ${cells.map((cell, column) => html`<td class=${kinds[column]} data-title=${titles[column]}>${cell}</td>`)}
+    </tr>
+  `;
   return html`
     <div class="scroll">
       <table class=${isWide ? "wide" : undefined} aria-label=${label}>
-        <thead><tr>${titles.map((title, column) => html`<th scope="col" class=${kinds[column]}>${title}</th>`)}</tr></thead>
+        <thead>
+          <tr>
+            ${titles.map((title, column) => html`<th scope="col" class=${kinds[column]}>${title}</th>`)}
+          </tr>
+        </thead>
         <tbody>${rows.slice(0, shown).map(row)}</tbody>
       </table>
-      ${rows.length > shown && html`<button type="button" class="link" onClick=${() => setShown(shown * 4)}>Show more of ${rows.length}</button>`}
-    </div>`;
+      ${
+        rows.length > shown &&
+        html`
+          <button type="button" class="link" onClick=${() => setShown(shown * 4)}>Show more of ${rows.length}</button>
+        `
+      }
+    </div>
+  `;
 }
 
 export function Needs({ scope, children }) {

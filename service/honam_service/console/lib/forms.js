@@ -23,7 +23,8 @@ function Field({ label, hint, error, children: control }) {
         ${error && html`<p class="fault" role="alert">${error}</p>`}
         ${hint && html`<small>${hint}</small>`}
       </div>
-    </div>`;
+    </div>
+  `;
 }
 
 export function TextField({ label, hint, error, onChange, ...attributes }) {
@@ -39,7 +40,8 @@ export function SelectField({ label, hint, error, options, value, onChange }) {
   const control = (state) => html`
     <select ...${state} value=${String(value)} onInput=${(event) => onChange(event.target.value)}>
       ${pairs.map(([own, text]) => html`<option key=${own} value=${own}>${text}</option>`)}
-    </select>`;
+    </select>
+  `;
   return html`<${Field} label=${label} hint=${hint} error=${error}>${control}<//>`;
 }
 
@@ -47,12 +49,17 @@ export function CheckField({ label, hint, error, checked, onChange }) {
   return html`
     <div>
       <label class="check">
-        <input type="checkbox" checked=${checked} aria-invalid=${error ? true : undefined}
-          onInput=${(event) => onChange(event.target.checked)} />
+        <input
+          type="checkbox"
+          checked=${checked}
+          aria-invalid=${error ? true : undefined}
+          onInput=${(event) => onChange(event.target.checked)}
+        />
         <span>${label}${hint && html` <small>${hint}</small>`}</span>
       </label>
       ${error && html`<p class="fault" role="alert">${error}</p>`}
-    </div>`;
+    </div>
+  `;
 }
 
 /** A style that makes a grid's columns wide enough for these labels. */
@@ -79,14 +86,22 @@ export function Form({ action, submit, isQuiet, children }) {
     action.run();
   };
   return html`
-    <form class="stack" novalidate ref=${form} onSubmit=${onSubmit} onInput=${action.reset} aria-busy=${action.isLoading}>
+    <form
+      class="stack"
+      novalidate
+      ref=${form}
+      onSubmit=${onSubmit}
+      onInput=${action.reset}
+      aria-busy=${action.isLoading}
+    >
       ${children}
       <div class="row">
         <button class=${isQuiet ? "quiet" : undefined} aria-disabled=${action.isLoading}>${submit}</button>
         ${action.isLoading && html`<span class="muted" role="status">Working…</span>`}
       </div>
       ${action.error && html`<div class="unclaimed"><${Failure} request=${action} /></div>`}
-    </form>`;
+    </form>
+  `;
 }
 
 /** A search box whose text is in the address, and a test of whether a name holds all its words, in any order. */

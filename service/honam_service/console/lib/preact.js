@@ -1,4 +1,5 @@
 // Preact and htm, from ../vendor. Every value in an `html` template becomes text or a property, and never markup.
+// htm drops a line break beside a tag or a value, so a space that falls there is written ${" "}.
 
 export const { render } = globalThis.preact;
 export const { useEffect, useId, useLayoutEffect, useRef, useState } = globalThis.preactHooks;

@@ -64,7 +64,12 @@ export function useAction(work) {
 
 export function Failure({ request: { error, retry } }) {
   const again = error.canRetry && html`<button type="button" class="quiet" onClick=${retry}>Retry</button>`;
-  return html`<div class="error" role="alert"><span>${error.message}</span>${again}</div>`;
+  return html`
+    <div class="error" role="alert">
+      <span>${error.message}</span>
+      ${again}
+    </div>
+  `;
 }
 
 /** Its child is a function of the answer. While another is awaited, the last one is faded, labelled and out of use. */
@@ -77,5 +82,6 @@ export function Loaded({ request, children: draw }) {
       ${isLoading && html`<p class="loading"><span>${last.current ? "Updating…" : "Loading…"}</span></p>`}
       ${error && html`<${Failure} request=${request} />`}
       <div class="stack" inert=${isLoading}>${last.current}</div>
-    </div>`;
+    </div>
+  `;
 }

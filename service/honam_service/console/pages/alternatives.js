@@ -34,7 +34,9 @@ function Frontier({ id, report }) {
       ...figuresOf(point),
     ]),
   ];
-  const method = `${count(report.tried)} masks were tried on ${count(report.search_rows)} held-out rows, and these are measured on ${count(report.report_rows)} others. Each approves ${percent(report.approval_rate)}. A ratio of 1 means equal approval rates.`;
+  const method = `${count(report.tried)} masks were tried on ${count(report.search_rows)} held-out rows, and these are
+    measured on ${count(report.report_rows)} others. Each approves ${percent(report.approval_rate)}. A ratio
+    of 1 means equal approval rates.`;
   const invitation = may("admin")
     ? "Choose a point or a row to preview its mask."
     : "Previewing a mask needs the “admin” scope.";
@@ -46,12 +48,28 @@ function Frontier({ id, report }) {
   ]);
   return html`
     <${Card} title="Less discriminatory alternatives" about=${method}>
-      <${FrontierChart} report=${report} names=${frontier.map(removed)} onPick=${(index) => go(maskLink(frontier[index]))} />
+      <${FrontierChart}
+        report=${report}
+        names=${frontier.map(removed)}
+        onPick=${(index) => go(maskLink(frontier[index]))}
+      />
       ${muted(frontier.length ? `Intervals are at 95%. ${invitation}` : "No mask did better than this version.")}
-      <${Table} label="Alternatives" headers=${["Removes", `#${METRICS.get(report.metric)}`, "#Ratio", "#Change in ratio", "Groups"]} rows=${rows} />
+      <${Table}
+        label="Alternatives"
+        headers=${["Removes", `#${METRICS.get(report.metric)}`, "#Ratio", "#Change in ratio", "Groups"]}
+        rows=${rows}
+      />
     <//>
-    ${proxies.length > 0 && html`<${Card} title="Proxies"><${Table} label="Proxies" headers=${["Feature", "Tells about", "#How much", "Has a term"]} rows=${proxies} /><//>`}
-    ${report.notes.map(note)}`;
+    ${
+      proxies.length > 0 &&
+      html`
+        <${Card} title="Proxies">
+          <${Table} label="Proxies" headers=${["Feature", "Tells about", "#How much", "Has a term"]} rows=${proxies} />
+        <//>
+      `
+    }
+    ${report.notes.map(note)}
+  `;
 }
 
 function Search({ version }) {
@@ -66,13 +84,20 @@ function Search({ version }) {
   const request = useGet(isReady && route`models/${version.id}/alternatives`, query, { isSlow: true, pause: PAUSE_MS });
   return html`
     <div class="row">
-      ${columnField}
-      ${favourableField}
-      <${TextField} label="Approval rate to compare at, in %" hint=${hasOwnRate ? "By default, this version's own" : "This version has no threshold, so give one"}
-        value=${typed} error=${faultIn(rate, "rate")} onChange=${(text) => view.type({ rate: text })} />
+      ${columnField} ${favourableField}
+      <${TextField}
+        label="Approval rate to compare at, in %"
+        hint=${hasOwnRate ? "By default, this version's own" : "This version has no threshold, so give one"}
+        value=${typed}
+        error=${faultIn(rate, "rate")}
+        onChange=${(text) => view.type({ rate: text })}
+      />
     </div>
     ${!isReady && muted("Fill these in to search for masks that treat groups more alike, at the same approval rate.")}
-    <${Loaded} request=${request}>${(report) => html`<${Frontier} id=${version.id} report=${report} />`}<//>`;
+    <${Loaded} request=${request}>
+      ${(report) => html`<${Frontier} id=${version.id} report=${report} />`}
+    <//>
+  `;
 }
 
 export function AlternativesPage({ version }) {

@@ -23,7 +23,8 @@ function Pages({ cursors, next }) {
       <span>${cursors.length > 0 && step("Newer decisions", cursors.slice(0, -1))}</span>
       <span class="muted">Page ${cursors.length + 1}</span>
       <span>${next && step("Older decisions", [...cursors, next])}</span>
-    </div>`;
+    </div>
+  `;
 }
 
 function Download({ filters }) {
@@ -49,7 +50,9 @@ export function AuditPage() {
 
   const draw = ({ items, next }) => {
     if (!items.length)
-      return html`<${Card} title="No decisions found" about="Decisions are recorded by /explain. An id must match exactly." />`;
+      return html`
+        <${Card} title="No decisions found" about="Decisions are recorded by /explain. An id must match exactly." />
+      `;
     const rows = items.map((record) => [
       html`<a href=${link(["audit", record.audit_id])}>${time(record.time)}</a>`,
       record.id,
@@ -60,17 +63,29 @@ export function AuditPage() {
     return html`
       <${Card}>
         <${Pages} cursors=${cursors} next=${next} />
-        <${Table} label="Decisions" headers=${["Decided", "Caller's id", "Version", "Prediction", "Key"]} rows=${rows} />
+        <${Table}
+          label="Decisions"
+          headers=${["Decided", "Caller's id", "Version", "Prediction", "Key"]}
+          rows=${rows}
+        />
         <${Download} filters=${filters} />
-      <//>`;
+      <//>
+    `;
   };
   const filter = (name) => ({ value: view.get(name), onChange: (value) => view.type({ [name]: value, cursor: null }) });
   return html`
     <h1>Audit</h1>
     <div class="row">
       <${TextField} label="Id" hint="The caller's, or an audit id" ...${filter("id")} />
-      <${ModelField} label="Model" blank="Every model" withNames error=${faultIn(request, "unknown_model")} ...${filter("model")} />
+      <${ModelField}
+        label="Model"
+        blank="Every model"
+        withNames
+        error=${faultIn(request, "unknown_model")}
+        ...${filter("model")}
+      />
       ${dates}
     </div>
-    <${Loaded} request=${request}>${draw}<//>`;
+    <${Loaded} request=${request}>${draw}<//>
+  `;
 }

@@ -53,31 +53,56 @@ function Case({ version }) {
   const request = usePost("explain", { model: id, rows: [row], record: false, reference }, { pause: PAUSE_MS });
 
   const shown = inputs.filter((each) => matches(each.name) || faultIn(request, each.name));
+  const hidden = inputs.length - shown.length;
   const unused = schema.features.filter((feature) => feature.optional).map((feature) => feature.name);
   const input = (each) => html`
-    <${Input} key=${each.name} feature=${each} value=${values.get(each.name)} error=${faultIn(request, each.name)}
-      onChange=${(value) => change([[each.name, value]])} />`;
+    <${Input}
+      key=${each.name}
+      feature=${each}
+      value=${values.get(each.name)}
+      error=${faultIn(request, each.name)}
+      onChange=${(value) => change([[each.name, value]])}
+    />
+  `;
   const explanation = ({ results: [result], warnings }) => html`
     <${Explanation} result=${result} target=${target} warnings=${warnings} reference=${reference} values=${values} />
-    ${isFavourable(result, target) === false && html`<${Recourse} version=${version} row=${row} onTry=${change} />`}`;
+    ${isFavourable(result, target) === false && html`<${Recourse} version=${version} row=${row} onTry=${change} />`}
+  `;
   return html`
-    <div class="card pinned"><${Loaded} request=${request}>${({ results }) => html`<${Verdict} result=${results[0]} target=${target} />`}<//></div>
+    <div class="card pinned">
+      <${Loaded} request=${request}>
+        ${({ results }) => html`<${Verdict} result=${results[0]} target=${target} />`}
+      <//>
+    </div>
     <div class="beside">
-      <${Card} title="A what-if" about="It starts from typical values. Nothing is recorded, and what you type stays in this tab.">
+      <${Card}
+        title="A what-if"
+        about="It starts from typical values. Nothing is recorded, and what you type stays in this tab."
+      >
         ${inputs.length > SEARCHED_FIELDS && search}
-        ${shown.length < inputs.length && muted(`${inputs.length - shown.length} other fields are hidden, and keep their values.`)}
+        ${hidden > 0 && muted(`${hidden} other fields are hidden, and keep their values.`)}
         <div class="fields" style=${fitting(inputs.map((each) => each.name))}>${shown.map(input)}</div>
         ${
           target.favourable != null &&
           schema.references.includes("cutoff") &&
           html`
-          <${SelectField} label="Reasons compare with" options=${[...REFERENCES]} value=${reference} onChange=${(own) => view.set({ reference: own })} />`
+            <${SelectField}
+              label="Reasons compare with"
+              options=${[...REFERENCES]}
+              value=${reference}
+              onChange=${(own) => view.set({ reference: own })}
+            />
+          `
         }
         ${unused.length > 0 && muted(`These have no term, and so no effect: ${unused.join(", ")}.`)}
-        ${typed.size > 0 && html`<button type="button" class="link" onClick=${() => keep(new Map())}>Go back to typical values</button>`}
+        ${
+          typed.size > 0 &&
+          html`<button type="button" class="link" onClick=${() => keep(new Map())}>Go back to typical values</button>`
+        }
       <//>
       ${!request.error && html`<${Loaded} request=${request}>${explanation}<//>`}
-    </div>`;
+    </div>
+  `;
 }
 
 export const CasePage = ({ version }) => html`<${Needs} scope="predict"><${Case} version=${version} /><//>`;

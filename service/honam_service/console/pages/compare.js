@@ -67,23 +67,35 @@ export function Comparison({ report, target, names = ["Before", "After"] }) {
     <div class="columns">
       ${[before, after].map(
         ({ fairness }, place) => html`
-        <${Card} title="${column}: ${names[place]}">
-          <${Disparity} column=${fairness.columns[index]} target=${target} favourable=${fairness.favourable} isBrief />
-        <//>`,
+          <${Card} title="${column}: ${names[place]}">
+            <${Disparity}
+              column=${fairness.columns[index]}
+              target=${target}
+              favourable=${fairness.favourable}
+              isBrief
+            />
+          <//>
+        `,
       )}
-    </div>`;
+    </div>
+  `;
   return html`
     <${Card} title="On ${count(rows)} held-out rows">
       ${headline}
-      <${Table} label="Metrics" headers=${["Measure", ...names.map((name) => `#${name}`), "#Change"]} rows=${measures(report, target)} />
+      <${Table}
+        label="Metrics"
+        headers=${["Measure", ...names.map((name) => `#${name}`), "#Change"]}
+        rows=${measures(report, target)}
+      />
     <//>
-    ${notes}
-    ${before.fairness.columns.map(groups)}`;
+    ${notes} ${before.fairness.columns.map(groups)}
+  `;
 }
 
 export function ComparisonWith({ version, other }) {
-  const draw = (report) =>
-    html`<${Comparison} report=${report} target=${version.target} names=${[other, version.id]} />`;
+  const draw = (report) => html`
+    <${Comparison} report=${report} target=${version.target} names=${[other, version.id]} />
+  `;
   return html`<${Loaded} request=${useReport(route`models/${other}/comparison`, { against: version.id })}>${draw}<//>`;
 }
 
@@ -103,8 +115,16 @@ export function ComparePage({ version }) {
     const other = view.get("with") || usual;
     const options = [...new Set([...family, ...others].map((each) => each.id))];
     return html`
-      <div class="row"><${SelectField} label="Compare with" options=${options} value=${other} onChange=${(id) => view.set({ with: id })} /></div>
-      <${ComparisonWith} version=${version} other=${other} />`;
+      <div class="row">
+        <${SelectField}
+          label="Compare with"
+          options=${options}
+          value=${other}
+          onChange=${(id) => view.set({ with: id })}
+        />
+      </div>
+      <${ComparisonWith} version=${version} other=${other} />
+    `;
   };
   return html`<${Loaded} request=${useList("models")}>${draw}<//>`;
 }

@@ -35,13 +35,27 @@ function Curve({ version: { task, target }, report: { cutoffs, notes }, chosen }
   ]);
   return html`
     <div class="columns narrower">
-      ${measures.map((measure) => html`<${CutoffChart} ...${measure} cutoffs=${cutoffs} chosen=${chosen} onPick=${(threshold) => view.set(choice(threshold))} />`)}
+      ${measures.map(
+        (measure) => html`
+          <${CutoffChart}
+            ...${measure}
+            cutoffs=${cutoffs}
+            chosen=${chosen}
+            onPick=${(threshold) => view.set(choice(threshold))}
+          />
+        `,
+      )}
     </div>
     ${muted(["On the held-out rows. Choose a point to preview its threshold.", ...notes].join(" "))}
     <details>
       <summary>The same as a table</summary>
-      <${Table} label="Cutoffs" headers=${["Threshold", "#Approval rate", ...measures.map(({ title }) => `#${title}`)]} rows=${rows} />
-    </details>`;
+      <${Table}
+        label="Cutoffs"
+        headers=${["Threshold", "#Approval rate", ...measures.map(({ title }) => `#${title}`)]}
+        rows=${rows}
+      />
+    </details>
+  `;
 }
 
 function Cutoff({ version }) {
@@ -67,16 +81,47 @@ function Cutoff({ version }) {
     <${StartingPoint} version=${version} />
     <${Card} title="Choose a cutoff" about="Now: ${thresholdRule(target)}">
       ${heldOut > 0 && favourableField && html`<div class="row">${favourableField}</div>`}
-      <${Loaded} request=${curve}>${(report) => html`<${Curve} version=${version} report=${report} chosen=${preview.data?.report.after?.approval_rate} />`}<//>
+      <${Loaded} request=${curve}>
+        ${(report) => html`
+          <${Curve} version=${version} report=${report} chosen=${preview.data?.report.after?.approval_rate} />
+        `}
+      <//>
       <${Needs} scope="admin">
         <div class="row">
-          ${canUseRate && html`<${SelectField} label="Set it by" options=${WAYS} value=${isByRate ? "rate" : "threshold"} onChange=${(by) => view.set({ by, value: null })} />`}
-          <${TextField} label=${isByRate ? "New approval rate, in %" : "New threshold"} hint=${isByRate ? "Such as 70" : unit}
-            value=${typed} error=${error} onChange=${(value) => view.type({ value })} />
+          ${
+            canUseRate &&
+            html`
+              <${SelectField}
+                label="Set it by"
+                options=${WAYS}
+                value=${isByRate ? "rate" : "threshold"}
+                onChange=${(by) => view.set({ by, value: null })}
+              />
+            `
+          }
+          <${TextField}
+            label=${isByRate ? "New approval rate, in %" : "New threshold"}
+            hint=${isByRate ? "Such as 70" : unit}
+            value=${typed}
+            error=${error}
+            onChange=${(value) => view.type({ value })}
+          />
         </div>
       <//>
     <//>
-    ${!error && html`<${Publishing} version=${version} path="threshold" change=${read.data} preview=${preview} describe=${describe} />`}`;
+    ${
+      !error &&
+      html`
+        <${Publishing}
+          version=${version}
+          path="threshold"
+          change=${read.data}
+          preview=${preview}
+          describe=${describe}
+        />
+      `
+    }
+  `;
 }
 
 export function CutoffPage({ version }) {

@@ -5,6 +5,8 @@ import { Card, figures, muted, note, Table } from "../lib/elements.js";
 import { cell, number, percent, prediction, scaleName, thresholdRule } from "../lib/format.js";
 import { html } from "../lib/preact.js";
 
+const IN_SPITE = "The decision is favourable in spite of these, so they are not reasons for a refusal.";
+
 export const REFERENCES = new Map([
   ["all", "The average case"],
   ["cutoff", "Cases that only just pass the cutoff"],
@@ -34,28 +36,45 @@ export function Verdict({ result, target }) {
   const isGood = isFavourable(result, target);
   const decision =
     isGood != null && html`<span class=${isGood ? "good" : "bad"}>${isGood ? "Favourable" : "Unfavourable"}</span>`;
+  const chance = decidingChance(result, target);
   const side =
     isGood == null && result.reaches_threshold != null && (result.reaches_threshold ? "Reached" : "Not reached");
   return html`
     <div role="status">
-      ${figures([["Decision", decision], ["Prediction", prediction(result)], decidingChance(result, target), ["Threshold", side]])}
+      ${figures([["Decision", decision], ["Prediction", prediction(result)], chance, ["Threshold", side]])}
       ${muted(thresholdRule(target))}
-    </div>`;
+    </div>
+  `;
 }
 
 function Reasons({ result, target, reference }) {
   const isGood = isFavourable(result, target);
   const rows = result.reasons.map((reason) => [reason.text, reason.code, cell(reason.value), number(reason.shortfall)]);
-  const shortfall = `The shortfall is how much each counts against this case, on the score's scale. Compared with: ${REFERENCES.get(reference).toLowerCase()}.`;
+  const shortfall = `The shortfall is how much each counts against this case, on the score's scale. Compared
+    with: ${REFERENCES.get(reference).toLowerCase()}.`;
   const none =
     isGood === false
       ? "Nothing falls far enough short to be given as a reason. A person should review this decision."
       : "Nothing counts against this case.";
   return html`
-    <${Card} title=${isGood === false ? "Reasons" : "What weighed against it"} about=${isGood && rows.length > 0 && "The decision is favourable in spite of these, so they are not reasons for a refusal."}>
-      ${rows.length > 0 && html`<${Table} label="Reasons" headers=${["Most adverse first", "Code", "Value", "#Shortfall"]} rows=${rows} isWide />`}
+    <${Card}
+      title=${isGood === false ? "Reasons" : "What weighed against it"}
+      about=${isGood && rows.length > 0 && IN_SPITE}
+    >
+      ${
+        rows.length > 0 &&
+        html`
+          <${Table}
+            label="Reasons"
+            headers=${["Most adverse first", "Code", "Value", "#Shortfall"]}
+            rows=${rows}
+            isWide
+          />
+        `
+      }
       ${muted(rows.length ? shortfall : none)}
-    <//>`;
+    <//>
+  `;
 }
 
 function direction(target, label) {
@@ -73,9 +92,21 @@ export function Explanation({ result, target, warnings, reference, values }) {
     ${
       result.features &&
       html`
-      <${Card} title="From baseline to score" about="The score is ${scaleName(target, label)}. ${direction(target, label)}">
-        <${Waterfall} result=${result} values=${values} />
-      <//>`
+        <${Card}
+          title="From baseline to score"
+          about="The score is ${scaleName(target, label)}. ${direction(target, label)}"
+        >
+          <${Waterfall} result=${result} values=${values} />
+        <//>
+      `
     }
-    ${target.scale === "logit" && html`<${Card} title="Chance of each class">${figures(target.classes.map((each) => [String(each), percent(chanceOf(result, each))]))}<//>`}`;
+    ${
+      target.scale === "logit" &&
+      html`
+        <${Card} title="Chance of each class">
+          ${figures(target.classes.map((each) => [String(each), percent(chanceOf(result, each))]))}
+        <//>
+      `
+    }
+  `;
 }

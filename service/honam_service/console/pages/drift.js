@@ -25,7 +25,11 @@ export function DriftPage({ version }) {
   const [dates, span] = useDates();
   const draw = (report) => {
     if (!report.features.length) {
-      return html`<${Card} title="Too little to compare">${report.notes.map(muted)}${muted("Decisions are recorded by /explain.")}<//>`;
+      return html`
+        <${Card} title="Too little to compare">
+          ${report.notes.map(muted)}${muted("Decisions are recorded by /explain.")}
+        <//>
+      `;
     }
     const rows = report.features.map((each) => [
       each.feature,
@@ -37,22 +41,36 @@ export function DriftPage({ version }) {
       ),
     ]);
     return html`
-      <${Card} title="Recorded requests against the training rows" about="From ${time(report.first_time)} to ${time(report.last_time)}. At most the latest 10,000 are measured.">
+      <${Card}
+        title="Recorded requests against the training rows"
+        about="From ${time(report.first_time)} to ${time(report.last_time)}. At most the latest 10,000 are measured."
+      >
         ${figures([
           ["Records", count(report.records)],
           ["Score's PSI", html`${report.score_psi?.toFixed(3) ?? "–"} ${shift(report.score_shift)}`],
         ])}
-        ${report.score_direction && html`<p>The score, which is ${scaleName(version.target)}, runs ${report.score_direction} than in training.</p>`}
+        ${
+          report.score_direction &&
+          html`
+            <p>The score, which is ${scaleName(version.target)}, runs ${report.score_direction} than in training.</p>
+          `
+        }
         ${report.notes.map(note)}
       <//>
-      <${Card} title="Features" about="The population stability index (PSI) is called moderate from 0.1, and major from 0.25, after allowing for chance.">
+      <${Card}
+        title="Features"
+        about="The population stability index (PSI) is called moderate from 0.1, and major from 0.25, after allowing
+          for chance."
+      >
         <${Table} label="Drift by feature" headers=${HEADERS} rows=${rows} first=${25} />
-      <//>`;
+      <//>
+    `;
   };
   const request = useGet(span && route`models/${version.id}/drift`, span, { isSlow: true, pause: PAUSE_MS });
   const recent = (days) => html`<a href=${view.href({ from: daysAgo(days), to: null })}>the last ${days} days</a>`;
   return html`
     <div class="row">${dates}</div>
     <p class="muted">A long span can hide a recent shift, so also see ${recent(30)} and ${recent(90)}.</p>
-    <${Loaded} request=${request}>${draw}<//>`;
+    <${Loaded} request=${request}>${draw}<//>
+  `;
 }

@@ -105,19 +105,51 @@ export function EditForm({ feature, target, label, onAdd }) {
   });
   const field = (key) => {
     if (key === "direction")
-      return html`<${SelectField} label="Direction" options=${["increasing", "decreasing"]} value=${direction} onChange=${type(key)} />`;
+      return html`
+        <${SelectField}
+          label="Direction"
+          options=${["increasing", "decreasing"]}
+          value=${direction}
+          onChange=${type(key)}
+        />
+      `;
     const [title, hint] = key === "value" ? ["Amount", `In ${scaleName(target, label)}`] : LABELS[key];
-    return html`<${TextField} key=${key} label=${title} hint=${hint} value=${typed[key] ?? ""} error=${faultIn(action, key)} onChange=${type(key)} />`;
+    return html`
+      <${TextField}
+        key=${key}
+        label=${title}
+        hint=${hint}
+        value=${typed[key] ?? ""}
+        error=${faultIn(action, key)}
+        onChange=${type(key)}
+      />
+    `;
   };
   return html`
     <${Form} action=${action} submit="Add edit" isQuiet>
       <div>
-        <${SelectField} label="Edit" options=${offered.map(([name, { title }]) => [name, title])} value=${op} onChange=${type("op")} />
+        <${SelectField}
+          label="Edit"
+          options=${offered.map(([name, { title }]) => [name, title])}
+          value=${op}
+          onChange=${type("op")}
+        />
         ${muted(about)}
       </div>
       <div class="fields">
-        ${levels.length > 1 && html`<${SelectField} label="Where" options=${levels.map(([, text], index) => [index, text])} value=${typed.level ?? 0} onChange=${type("level")} />`}
+        ${
+          levels.length > 1 &&
+          html`
+            <${SelectField}
+              label="Where"
+              options=${levels.map(([, text], index) => [index, text])}
+              value=${typed.level ?? 0}
+              onChange=${type("level")}
+            />
+          `
+        }
         ${keys.map(field)}
       </div>
-    <//>`;
+    <//>
+  `;
 }

@@ -32,9 +32,14 @@ function inWords({ op, feature, ...others }) {
 function Curves({ curves, edited, label }) {
   const own = curves.filter((curve) => label == null || curve.class === label);
   const card = ({ before, after }) => html`
-    <${Card} key=${after.feature} title="${after.feature}, once edited"><${MainEffect} chart=${after} before=${before} /><//>`;
+    <${Card} key=${after.feature} title="${after.feature}, once edited">
+      <${MainEffect} chart=${after} before=${before} />
+    <//>
+  `;
   const isEdited = (curve) => edited.includes(curve.after.feature);
-  return html`<div class="columns">${[...own.filter(isEdited), ...own.filter((curve) => !isEdited(curve))].map(card)}</div>`;
+  return html`
+    <div class="columns">${[...own.filter(isEdited), ...own.filter((curve) => !isEdited(curve))].map(card)}</div>
+  `;
 }
 
 function Editor({ version, summary: { terms, explained_class: label }, classChooser }) {
@@ -46,7 +51,11 @@ function Editor({ version, summary: { terms, explained_class: label }, classChoo
   const change = edits.length > 0 && { edits };
   const preview = usePreview(version, "edit/charts", change);
   const item = (edit, index) => html`
-    <li>${inWords(edit)} <button type="button" class="link" onClick=${() => view.set({ edit: texts.toSpliced(index, 1) })}>Remove</button></li>`;
+    <li>
+      ${inWords(edit)}${" "}
+      <button type="button" class="link" onClick=${() => view.set({ edit: texts.toSpliced(index, 1) })}>Remove</button>
+    </li>
+  `;
   // It is tried first, so that a refusal leaves what was typed in the form.
   const add = async (edit) => {
     const body = { edits: [...edits, edit], dry_run: true };
@@ -58,18 +67,45 @@ function Editor({ version, summary: { terms, explained_class: label }, classChoo
   const feature = version.schema.features.find((each) => each.name === name);
   return html`
     <div class="columns">
-      <${Card} title="Edit a curve" about="There is no retraining. Edits are made in order, and reach the feature's interactions too, except for a shift or a smoothing.">
+      <${Card}
+        title="Edit a curve"
+        about="There is no retraining. Edits are made in order, and reach the feature's interactions too, except for a
+          shift or a smoothing."
+      >
         <div class="row">
-          <${SelectField} label="Feature" options=${names} value=${name} onChange=${(own) => view.set({ feature: own })} />
+          <${SelectField}
+            label="Feature"
+            options=${names}
+            value=${name}
+            onChange=${(own) => view.set({ feature: own })}
+          />
           ${classChooser}
         </div>
         <${EditForm} key=${name} feature=${feature} target=${version.target} label=${label} onAdd=${add} />
       <//>
       <${Card} title="${name}, in ${version.id}"><${FeatureChart} id=${version.id} name=${name} label=${label} /><//>
     </div>
-    ${change && html`<${Card} title="Edits to publish" about=${CENTRING}><ol aria-label="Edits">${edits.map(item)}</ol><//>`}
-    <${Publishing} version=${version} path="edit" change=${change} preview=${preview} describe=${({ descriptions }) => descriptions}
-      details=${({ curves }) => html`<${Curves} curves=${curves} edited=${edits.map((edit) => edit.feature)} label=${label} />`} />`;
+    ${
+      change &&
+      html`
+        <${Card} title="Edits to publish" about=${CENTRING}>
+          <ol aria-label="Edits">
+            ${edits.map(item)}
+          </ol>
+        <//>
+      `
+    }
+    <${Publishing}
+      version=${version}
+      path="edit"
+      change=${change}
+      preview=${preview}
+      describe=${({ descriptions }) => descriptions}
+      details=${({ curves }) => html`
+        <${Curves} curves=${curves} edited=${edits.map((edit) => edit.feature)} label=${label} />
+      `}
+    />
+  `;
 }
 
 function Edit({ version }) {
@@ -78,11 +114,16 @@ function Edit({ version }) {
     summary.terms.length
       ? html`<${Editor} version=${version} summary=${summary} classChooser=${classChooser} />`
       : html`<${Card} title="No curves to edit" about="This model has no terms." />`;
-  return html`<${StartingPoint} version=${version} /><${Loaded} request=${request}>${draw}<//>`;
+  return html`
+    <${StartingPoint} version=${version} />
+    <${Loaded} request=${request}>${draw}<//>
+  `;
 }
 
 export function EditPage({ version }) {
   if (version.kind !== "compact")
-    return html`<${Card} title="No curves to edit" about="Only a compact model stores its terms as tables that can be edited." />`;
+    return html`
+      <${Card} title="No curves to edit" about="Only a compact model stores its terms as tables that can be edited." />
+    `;
   return html`<${Needs} scope="admin"><${Edit} version=${version} /><//>`;
 }

@@ -20,8 +20,9 @@ const DIALECTS = [
   ["spark", "Spark"],
   ["tsql", "SQL Server"],
 ];
-const CARD =
-  "What a validator signs: every term, the constraints, edits and masks with their authors, the cutoff, and the performance since launch. It is one HTML file that prints well. A large model's can take a minute.";
+const POINTS = "By default 600:50:20, which is 600 points at odds of 50 to 1, with 20 to double the odds";
+const CARD = `What a validator signs: every term, the constraints, edits and masks with their authors, the cutoff, and
+  the performance since launch. It is one HTML file that prints well. A large model's can take a minute.`;
 
 function Export({ version: { id, kind, task }, stem }) {
   const view = useView();
@@ -37,31 +38,65 @@ function Export({ version: { id, kind, task }, stem }) {
   const action = useAction(() =>
     download(route`models/${id}/export`, { format, ...options[format] }, `${stem}.${format}`),
   );
-  const text = (name, label, hint, error) =>
-    html`<${TextField} label=${label} hint=${hint} error=${error} value=${view.get(name)} onChange=${(value) => view.type({ [name]: value })} />`;
+  const text = (name, label, hint, error) => html`
+    <${TextField}
+      label=${label}
+      hint=${hint}
+      error=${error}
+      value=${view.get(name)}
+      onChange=${(value) => view.type({ [name]: value })}
+    />
+  `;
   const pointsFault = action.error?.field === "option" && view.get("points") ? action.error.message : undefined;
   return html`
-    <${Card} title="Export" about="No export holds a row of data.${kind === "compact" ? "" : " SQL, ONNX and workbooks need a compact model."}">
+    <${Card}
+      title="Export"
+      about="No export holds a row of data.${kind === "compact" ? "" : " SQL, ONNX and workbooks need a compact model."}"
+    >
       <${Form} action=${action} submit="Download ${stem}.${format}">
         <div>
           <div class="row">
-            <${SelectField} label="Format" options=${formats.map(([name, [title]]) => [name, title])} value=${format} onChange=${(own) => view.set({ format: own })} />
+            <${SelectField}
+              label="Format"
+              options=${formats.map(([name, [title]]) => [name, title])}
+              value=${format}
+              onChange=${(own) => view.set({ format: own })}
+            />
           </div>
           ${muted(about)}
         </div>
         ${
           format === "sql" &&
           html`
-          <div class="row">
-            <${SelectField} label="Database" options=${DIALECTS} value=${dialect} onChange=${(own) => view.set({ dialect: own })} />
-            ${text("table", "Table to score", "“input” by default")}
-            ${text("keep", "Columns to carry through", "Such as an id, with commas between")}
-          </div>
-          <${CheckField} label="Give the terms and the reasons" checked=${explain} onChange=${(isOn) => view.set({ explain: isOn ? null : "false" })} />`
+            <div class="row">
+              <${SelectField}
+                label="Database"
+                options=${DIALECTS}
+                value=${dialect}
+                onChange=${(own) => view.set({ dialect: own })}
+              />
+              ${text("table", "Table to score", "“input” by default")}
+              ${text("keep", "Columns to carry through", "Such as an id, with commas between")}
+            </div>
+            <${CheckField}
+              label="Give the terms and the reasons"
+              checked=${explain}
+              onChange=${(isOn) => view.set({ explain: isOn ? null : "false" })}
+            />
+          `
         }
-        ${format === "xlsx" && task === "binary" && html`<div class="row">${text("points", "Points", "By default 600:50:20, which is 600 points at odds of 50 to 1, with 20 to double the odds", pointsFault)}</div>`}
+        ${
+          format === "xlsx" &&
+          task === "binary" &&
+          html`
+            <div class="row">
+              ${text("points", "Points", POINTS, pointsFault)}
+            </div>
+          `
+        }
       <//>
-    <//>`;
+    <//>
+  `;
 }
 
 export function ExportPage({ version }) {
@@ -69,5 +104,6 @@ export function ExportPage({ version }) {
   const card = useAction(() => download(route`models/${version.id}/card`, {}, `${stem}.html`));
   return html`
     <${Card} title="Model card" about=${CARD}><${Form} action=${card} submit="Download model card" /><//>
-    <${Export} version=${version} stem=${stem} />`;
+    <${Export} version=${version} stem=${stem} />
+  `;
 }

@@ -38,7 +38,12 @@ function ratesSentence({ groups, reference }, words) {
   const highest = groups.find((group) => group.group === reference);
   if (!lowest || !highest) return null;
   const share = (group) => `${percent(group.favourable_rate)} of ${cell(group.group)}`;
-  return html`<p>${share(lowest)} are predicted ${words}, against ${share(highest)}: a ratio of <strong>${number(lowest.ratio)}</strong>.</p>`;
+  return html`
+    <p>
+      ${share(lowest)} are predicted ${words}, against ${share(highest)}: a ratio of${" "}
+      <strong>${number(lowest.ratio)}</strong>.
+    </p>
+  `;
 }
 
 /** The features that carry most of the difference and those that tell most about the column, taken in turn. */
@@ -66,19 +71,37 @@ export function Disparity({ column, target, favourable, isBrief }) {
   const rest = gap?.gap - column.proxies.reduce((sum, proxy) => sum + proxy.gap, 0);
   return html`
     ${ratesSentence(column, outcomeWords(target, favourable))}
-    <${Table} label="Groups of ${name}" headers=${["Group", "#Rows", ...shown.map(([, title]) => `#${title}`)]} rows=${rows} />
+    <${Table}
+      label="Groups of ${name}"
+      headers=${["Group", "#Rows", ...shown.map(([, title]) => `#${title}`)]}
+      rows=${rows}
+    />
     <h3>What carries the difference</h3>
-    ${gap && muted(`The mean score is ${number(gap.gap)} higher for ${cell(gap.higher)} than for ${cell(gap.lower)}${MEANING[gap.higher_is_favourable]}.`)}
-    <${Table} label="Proxies for ${name}" headers=${["Feature", "#Carries", "#Share of it", `#Tells about ${name}`]} rows=${proxies} first=${isBrief ? 4 : 10} isWide />
-    ${Math.abs(rest) > 0.001 * gap?.gap && muted(`The other ${signed(rest)} comes from the offset or exposure.`)}`;
+    ${
+      gap &&
+      muted(`The mean score is ${number(gap.gap)} higher for ${cell(gap.higher)} than
+      for ${cell(gap.lower)}${MEANING[gap.higher_is_favourable]}.`)
+    }
+    <${Table}
+      label="Proxies for ${name}"
+      headers=${["Feature", "#Carries", "#Share of it", `#Tells about ${name}`]}
+      rows=${proxies}
+      first=${isBrief ? 4 : 10}
+      isWide
+    />
+    ${Math.abs(rest) > 0.001 * gap?.gap && muted(`The other ${signed(rest)} comes from the offset or exposure.`)}
+  `;
 }
 
 export const disparities = (report, target) =>
   report.columns.map(
     (column) => html`
-    <${Card} title=${html`${column.column} ${column.is_feature && tag("a feature of this model", true)}`}>
-      <${Disparity} column=${column} target=${target} favourable=${report.favourable} />
-    <//>`,
+      <${Card}
+        title=${html`${column.column} ${column.is_feature && tag("a feature of this model", true)}`}
+      >
+        <${Disparity} column=${column} target=${target} favourable=${report.favourable} />
+      <//>
+    `,
   );
 
 export function FairnessPage({ version }) {
@@ -86,9 +109,16 @@ export function FairnessPage({ version }) {
   const request = useReport(route`models/${version.id}/fairness`, { protected: column });
   const draw = (report) => html`
     ${report.notes.map(note)}
-    ${report.columns.length > 0 && muted(`The model's predictions for ${count(report.rows)} held-out rows, with 95% intervals. Ratios are to the group with the highest rate. These figures do not show that a model is fair or lawful.`)}
-    ${disparities(report, version.target)}`;
+    ${
+      report.columns.length > 0 &&
+      muted(`The model's predictions for ${count(report.rows)} held-out rows,
+      with 95% intervals. Ratios are to the group with the highest rate. These figures do not show that a model is
+      fair or lawful.`)
+    }
+    ${disparities(report, version.target)}
+  `;
   return html`
     ${version.holdout_rows > 0 && html`<div class="row">${columnField}</div>`}
-    <${Loaded} request=${request}>${draw}<//>`;
+    <${Loaded} request=${request}>${draw}<//>
+  `;
 }

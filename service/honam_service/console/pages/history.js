@@ -38,10 +38,14 @@ export function HistoryTable({ events, canRollBack }) {
     event.actor,
     event.reason,
   ]);
-  return html`<${Table} label="History" headers=${["When", "Version", "What", "Who", "Why"]} rows=${rows} first=${10} />`;
+  return html`
+    <${Table} label="History" headers=${["When", "Version", "What", "Who", "Why"]} rows=${rows} first=${10} />
+  `;
 }
 
 export function History({ name }) {
   const table = (events) => html`<${HistoryTable} events=${events} canRollBack=${may("admin")} />`;
-  return html`<${Card} title="History of ${name}"><${Loaded} request=${useList(route`models/${name}/history`)}>${table}<//><//>`;
+  return html`
+    <${Card} title="History of ${name}"><${Loaded} request=${useList(route`models/${name}/history`)}>${table}<//><//>
+  `;
 }

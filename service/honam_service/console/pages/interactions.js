@@ -15,8 +15,11 @@ function Interaction({ id, features, label }) {
   const request = useGet(route`models/${id}/chart`, { features, class: label });
   return html`
     <${Card} title=${name} about="What they add together, beyond their smaller terms.">
-      <${Loaded} request=${request}>${(chart) => html`<${Surface} chart=${chart} name=${name} />`}<//>
-    <//>`;
+      <${Loaded} request=${request}>
+        ${(chart) => html`<${Surface} chart=${chart} name=${name} />`}
+      <//>
+    <//>
+  `;
 }
 
 function Interactions({ id, label }) {
@@ -38,16 +41,22 @@ function Interactions({ id, label }) {
       <div class="columns">
         <${Card} title="Interactions" about=${shortlist}>
           ${search}
-          ${rows.length ? html`<${Table} label="Interactions" headers=${["Term", "#Importance"]} rows=${rows} first=${12} />` : muted("None has that in its name.")}
+          ${
+            rows.length
+              ? html`<${Table} label="Interactions" headers=${["Term", "#Importance"]} rows=${rows} first=${12} />`
+              : muted("None has that in its name.")
+          }
         <//>
         ${
           pairs.length > 1 &&
           html`
-          <${Card} title="The strongest pairs" about="Darker is more important. Choose a cell to see its chart.">
-            <${PairMap} pairs=${pairs} hrefOf=${(term) => view.href({ term, at: null })} />
-          <//>`
+            <${Card} title="The strongest pairs" about="Darker is more important. Choose a cell to see its chart.">
+              <${PairMap} pairs=${pairs} hrefOf=${(term) => view.href({ term, at: null })} />
+            <//>
+          `
         }
-      </div>`;
+      </div>
+    `;
   };
   return html`<${Loaded} request=${useReport(route`models/${id}/importances`, { class: label })}>${draw}<//>`;
 }
@@ -56,5 +65,8 @@ export function InteractionsPage({ version }) {
   const [request, classChooser] = useSummary(version);
   return html`
     ${classChooser && html`<div class="row">${classChooser}</div>`}
-    <${Loaded} request=${request}>${(summary) => html`<${Interactions} id=${version.id} label=${summary.explained_class} />`}<//>`;
+    <${Loaded} request=${request}>
+      ${(summary) => html`<${Interactions} id=${version.id} label=${summary.explained_class} />`}
+    <//>
+  `;
 }

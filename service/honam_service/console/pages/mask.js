@@ -33,8 +33,14 @@ function InteractionBoxes({ id, matches, chosen, onChange }) {
     return (
       choices.length > 0 &&
       html`
-      <h3>Interactions to drop on their own</h3>
-      <${CheckList} label="Interactions to drop" choices=${choices.filter(({ label }) => matches(label))} chosen=${chosen} onChange=${onChange} />`
+        <h3>Interactions to drop on their own</h3>
+        <${CheckList}
+          label="Interactions to drop"
+          choices=${choices.filter(({ label }) => matches(label))}
+          chosen=${chosen}
+          onChange=${onChange}
+        />
+      `
     );
   };
   return html`<${Loaded} request=${useReport(route`models/${id}/importances`)}>${draw}<//>`;
@@ -61,20 +67,58 @@ function Mask({ version }) {
     <${StartingPoint} version=${version} />
     <${Card} title="Remove features" about=${ABOUT}>
       ${version.schema.features.length > SEARCHED_FEATURES && html`<div class="row">${search}</div>`}
-      <${CheckList} label="Features to remove" choices=${choices} chosen=${features} onChange=${(remove) => choose({ remove })} />
+      <${CheckList}
+        label="Features to remove"
+        choices=${choices}
+        chosen=${features}
+        onChange=${(remove) => choose({ remove })}
+      />
       ${
         version.kind === "compact"
-          ? html`<${InteractionBoxes} id=${version.id} matches=${matches} chosen=${dropped} onChange=${(drop) => choose({ drop })} />`
-          : html`<div class="row"><${SelectField} label="Method" options=${METHODS} value=${method} onChange=${(own) => choose({ method: own })} /></div>`
+          ? html`
+              <${InteractionBoxes}
+                id=${version.id}
+                matches=${matches}
+                chosen=${dropped}
+                onChange=${(drop) => choose({ drop })}
+              />
+            `
+          : html`
+              <div class="row">
+                <${SelectField}
+                  label="Method"
+                  options=${METHODS}
+                  value=${method}
+                  onChange=${(own) => choose({ method: own })}
+                />
+              </div>
+            `
       }
       <p role="status">
         <strong>${removing.length ? `Removing: ${removing.join(", ")}` : "Nothing is chosen yet."}</strong>
-        ${removing.length > 0 && html`${" "}<button type="button" class="link" onClick=${() => choose({ remove: null, drop: null })}>Clear</button>`}
+        ${
+          removing.length > 0 &&
+          html`
+            ${" "}
+            <button type="button" class="link" onClick=${() => choose({ remove: null, drop: null })}>Clear</button>
+          `
+        }
       </p>
     <//>
-    ${threshold && note(`This preview keeps the present cutoff, and uses all the held-out rows. The alternative was measured at a threshold of ${threshold}, which is offered once the mask is published.`)}
-    <${Publishing} version=${version} path="mask" change=${change} preview=${preview} next=${threshold ? toCutoff : undefined}
-      describe=${() => removing.map((name) => `Remove ${name}`)} />`;
+    ${
+      threshold &&
+      note(`This preview keeps the present cutoff, and uses all the held-out rows. The alternative was
+      measured at a threshold of ${threshold}, which is offered once the mask is published.`)
+    }
+    <${Publishing}
+      version=${version}
+      path="mask"
+      change=${change}
+      preview=${preview}
+      next=${threshold ? toCutoff : undefined}
+      describe=${() => removing.map((name) => `Remove ${name}`)}
+    />
+  `;
 }
 
 export const MaskPage = ({ version }) => html`<${Needs} scope="admin"><${Mask} version=${version} /><//>`;

@@ -29,21 +29,36 @@ function Family({ name, versions }) {
       `${time(each.created_at)} by ${each.actor}`,
     ]);
   const first = Math.max(8, versions.filter(rank).length);
-  return html`<${Card} title=${name}><div class="versions"><${Table} label="Versions of ${name}" headers=${HEADERS} rows=${rows} first=${first} /></div><//>`;
+  return html`
+    <${Card} title=${name}>
+      <div class="versions">
+        <${Table} label="Versions of ${name}" headers=${HEADERS} rows=${rows} first=${first} />
+      </div>
+    <//>
+  `;
 }
 
 export function ModelsPage() {
   const [search, matches] = useSearch("Find a model");
   const list = (versions) => {
     if (!versions.length) {
-      return html`<${Card} title="No models yet" about="Train one with “honam train FILE --target COLUMN --name NAME”, or try “honam demo”." />`;
+      return html`
+        <${Card}
+          title="No models yet"
+          about="Train one with “honam train FILE --target COLUMN --name NAME”, or try “honam demo”."
+        />
+      `;
     }
     const families = [...Map.groupBy(versions, (each) => each.name)];
     const shown = families.filter(([name]) => matches(name));
     return html`
       ${(families.length > 3 || shown.length < families.length) && html`<div class="row">${search}</div>`}
       ${shown.map(([name, own]) => html`<${Family} key=${name} name=${name} versions=${own} />`)}
-      ${!shown.length && muted("No model has that in its name.")}`;
+      ${!shown.length && muted("No model has that in its name.")}
+    `;
   };
-  return html`<h1>Models</h1><${Loaded} request=${useList("models")}>${list}<//>`;
+  return html`
+    <h1>Models</h1>
+    <${Loaded} request=${useList("models")}>${list}<//>
+  `;
 }

@@ -37,7 +37,9 @@ function Changes({ changes }) {
     change.reason,
   ]);
   const headers = ["When", "Version", "What", "Who", "Why"];
-  return html`<${Card} title="How this version was made"><${Table} label="Changes" headers=${headers} rows=${rows} /><//>`;
+  return html`
+    <${Card} title="How this version was made"><${Table} label="Changes" headers=${headers} rows=${rows} /><//>
+  `;
 }
 
 function Strongest({ version, classChooser, summary: { terms, explained_class: label } }) {
@@ -53,12 +55,14 @@ function Strongest({ version, classChooser, summary: { terms, explained_class: l
       ${classChooser}
       <${Bars} label="Most important terms" headers=${["Term", "Importance"]} rows=${rows} />
       <p><a href=${versionLink(version.id, "terms")}>See every term</a></p>
-    <//>`;
+    <//>
+  `;
 }
 
 export function OverviewPage({ version }) {
   const [request, classChooser] = useSummary(version);
   const { metrics, holdout_rows: rows } = version;
+  const rates = version.schema.offset?.is_exposure ? " They are rates, for each unit of exposure." : "";
   const measured = metricPairs(metrics);
   const draw = (summary) => html`
     <${Card} title="About">${about(version, summary)}<//>
@@ -67,16 +71,23 @@ export function OverviewPage({ version }) {
       ${
         metrics.reliability?.length > 0 &&
         html`
-        <${Card} title="Calibration" about="Each point is one of up to ten groups of the held-out rows. On the dotted line, predictions are right on average.${version.schema.offset?.is_exposure ? " They are rates, for each unit of exposure." : ""}">
-          <${CalibrationChart} bins=${metrics.reliability} />
-        <//>`
+          <${Card}
+            title="Calibration"
+            about="Each point is one of up to ten groups of the held-out rows. On the dotted line, predictions are
+              right on average.${rates}"
+          >
+            <${CalibrationChart} bins=${metrics.reliability} />
+          <//>
+        `
       }
     </div>
-    <${Changes} changes=${summary.changes} />`;
+    <${Changes} changes=${summary.changes} />
+  `;
   return html`
     <${Card} title=${rows ? `On ${count(rows)} held-out rows` : "Metrics that it was stored with"}>
       ${measured.length ? figures(measured) : muted("This version was stored without metrics.")}
     <//>
     <${Loaded} request=${request}>${draw}<//>
-    <${History} name=${version.name} />`;
+    <${History} name=${version.name} />
+  `;
 }

@@ -10,7 +10,8 @@ import { disparities } from "./fairness.js";
 
 /** The server's own sentence names the metric by its key, and not by its title. */
 const alarmText = (alarm) =>
-  `${alarm.period ?? "Overall"}: “${METRICS.get(alarm.metric)}” is ${number(alarm.value)}, against ${number(alarm.reference)} on like held-out rows.`;
+  `${alarm.period ?? "Overall"}: “${METRICS.get(alarm.metric)}” is ${number(alarm.value)},
+    against ${number(alarm.reference)} on like held-out rows.`;
 
 const driftLink = (id, { period }) =>
   period && html`<a href=${versionLink(id, "drift", { from: `${period}-01` })}>See the drift since</a>`;
@@ -46,12 +47,22 @@ function Months({ report }) {
       ${
         metric &&
         html`
-        <div class="row"><${SelectField} label="Metric" options=${metrics} value=${metric} onChange=${(key) => view.set({ metric: key })} /></div>
-        <${MonthlyChart} periods=${report.periods} metric=${metric} reference=${reference} />
-        ${muted(`Whiskers are 95% intervals, and a cross is a month with an alarm.${reference == null ? "" : " The dotted line is the figure at training."}`)}`
+          <div class="row">
+            <${SelectField}
+              label="Metric"
+              options=${metrics}
+              value=${metric}
+              onChange=${(key) => view.set({ metric: key })}
+            />
+          </div>
+          <${MonthlyChart} periods=${report.periods} metric=${metric} reference=${reference} />
+          ${muted(`Whiskers are 95% intervals, and a cross is a month with an
+            alarm.${reference == null ? "" : " The dotted line is the figure at training."}`)}
+        `
       }
       <${Table} label="Months" headers=${headers} rows=${rows.toReversed()} first=${13} />
-    <//>`;
+    <//>
+  `;
 }
 
 function AlongFeature({ fits, version: { task, target } }) {
@@ -71,15 +82,26 @@ function AlongFeature({ fits, version: { task, target } }) {
   ]);
   return html`
     <${Card} title="Actual against expected" about=${meaning[task]}>
-      <${SelectField} label="Along the feature" options=${fits.map((each) => each.feature)} value=${fit.feature} onChange=${(feature) => view.set({ feature })} />
+      <${SelectField}
+        label="Along the feature"
+        options=${fits.map((each) => each.feature)}
+        value=${fit.feature}
+        onChange=${(feature) => view.set({ feature })}
+      />
       <${Table} label="Actual against expected" headers=${["Values", "#Rows", "#Actual", "#Expected"]} rows=${rows} />
-    <//>`;
+    <//>
+  `;
 }
 
 export function PerformancePage({ version }) {
   const draw = (report) => {
     if (!report.decisions) {
-      return html`<${Card} title="No decisions yet" about="Decisions are recorded by /explain, and “honam outcomes add” tells what became of them." />`;
+      return html`
+        <${Card}
+          title="No decisions yet"
+          about="Decisions are recorded by /explain, and “honam outcomes add” tells what became of them."
+        />
+      `;
     }
     const totals = figures([
       ["Decisions", count(report.decisions)],
@@ -90,15 +112,30 @@ export function PerformancePage({ version }) {
     return html`
       <${Card} title="Since launch">
         ${totals}
-        ${report.alarms.length > 0 && html`<ul class="warning" aria-label="Alarms">${report.alarms.map((alarm) => html`<li>${alarmText(alarm)}${" "}${driftLink(version.id, alarm)}</li>`)}</ul>`}
+        ${
+          report.alarms.length > 0 &&
+          html`
+            <ul class="warning" aria-label="Alarms">
+              ${report.alarms.map((alarm) => html`<li>${alarmText(alarm)}${" "}${driftLink(version.id, alarm)}</li>`)}
+            </ul>
+          `
+        }
         ${note(report.notes.join(" "))}
       <//>
       <${Months} report=${report} />
       <div class="columns">
-        ${report.calibration.length > 0 && html`<${Card} title="Calibration" about="On the dotted line, predictions are right on average."><${CalibrationChart} bins=${report.calibration} /><//>`}
+        ${
+          report.calibration.length > 0 &&
+          html`
+            <${Card} title="Calibration" about="On the dotted line, predictions are right on average.">
+              <${CalibrationChart} bins=${report.calibration} />
+            <//>
+          `
+        }
         ${report.features.length > 0 && html`<${AlongFeature} fits=${report.features} version=${version} />`}
       </div>
-      ${disparities(report.fairness, version.target)}`;
+      ${disparities(report.fairness, version.target)}
+    `;
   };
   return html`<${Loaded} request=${useReport(route`models/${version.id}/performance`)}>${draw}<//>`;
 }

@@ -33,16 +33,37 @@ function Confirmation({ id, plan, onDone }) {
     ${
       previous &&
       html`
-      <p>${id} would replace ${versionAnchor(`${name}@${previous}`)} as <strong>${alias}</strong>, within a second.</p>
-      <ul aria-label="Differences">${plan.differences.map((text) => html`<li>${text}</li>`)}</ul>`
+        <p>
+          ${id} would replace ${versionAnchor(`${name}@${previous}`)} as <strong>${alias}</strong>, within a second.
+        </p>
+        <ul aria-label="Differences">
+          ${plan.differences.map((text) => html`<li>${text}</li>`)}
+        </ul>
+      `
     }
     ${warnings.map(warning)}
     <${Needs} scope="admin">
       <${Form} action=${action} submit=${submit}>
-        ${warnings.length > 0 && html`<${CheckField} label="I mean to do this" checked=${isAccepted} onChange=${setAccepted} error=${faultIn(action, "accepted")} />`}
-        <${TextField} label="Reason to promote" value=${reason} onChange=${setReason} error=${faultIn(action, "reason")} />
+        ${
+          warnings.length > 0 &&
+          html`
+            <${CheckField}
+              label="I mean to do this"
+              checked=${isAccepted}
+              onChange=${setAccepted}
+              error=${faultIn(action, "accepted")}
+            />
+          `
+        }
+        <${TextField}
+          label="Reason to promote"
+          value=${reason}
+          onChange=${setReason}
+          error=${faultIn(action, "reason")}
+        />
       <//>
-    <//>`;
+    <//>
+  `;
 }
 
 function NewAlias() {
@@ -57,9 +78,15 @@ function NewAlias() {
     <details>
       <summary>Make a new alias</summary>
       <${Form} action=${action} submit="Review" isQuiet>
-        <${TextField} label="Name of the new alias" value=${alias} onChange=${setAlias} error=${faultIn(action, "alias")} />
+        <${TextField}
+          label="Name of the new alias"
+          value=${alias}
+          onChange=${setAlias}
+          error=${faultIn(action, "alias")}
+        />
       <//>
-    </details>`;
+    </details>
+  `;
 }
 
 function AliasRemoval({ name, aliases }) {
@@ -77,10 +104,22 @@ function AliasRemoval({ name, aliases }) {
     <details>
       <summary>Remove an alias</summary>
       <${Form} action=${action} submit="Remove ${alias}" isQuiet>
-        <${SelectField} label="Alias to remove" hint="Its callers will get an error. Its history stays." options=${aliases} value=${alias} onChange=${setChosen} />
-        <${TextField} label="Reason to remove" value=${reason} onChange=${setReason} error=${faultIn(action, "reason")} />
+        <${SelectField}
+          label="Alias to remove"
+          hint="Its callers will get an error. Its history stays."
+          options=${aliases}
+          value=${alias}
+          onChange=${setChosen}
+        />
+        <${TextField}
+          label="Reason to remove"
+          value=${reason}
+          onChange=${setReason}
+          error=${faultIn(action, "reason")}
+        />
       <//>
-    </details>`;
+    </details>
+  `;
 }
 
 export function PromotePage({ version, family }) {
@@ -97,22 +136,36 @@ export function PromotePage({ version, family }) {
   const draw = (plan) => {
     const outcome = done?.alias === plan.alias ? done : {};
     if (!plan.changed)
-      return html`<p class="note" role="status">${name}@${plan.alias} is ${outcome.changed ? `now ${id}` : `${id} already`}.</p>`;
+      return html`
+        <p class="note" role="status">${name}@${plan.alias} is ${outcome.changed ? `now ${id}` : `${id} already`}.</p>
+      `;
     return html`
       ${outcome.conflict && warning(`Nothing was changed. ${outcome.conflict}`)}
-      <${Confirmation} key="${plan.alias} ${plan.previous_version}" id=${id} plan=${plan} onDone=${onDone} />`;
+      <${Confirmation} key="${plan.alias} ${plan.previous_version}" id=${id} plan=${plan} onDone=${onDone} />
+    `;
   };
   const replaced = request.data?.changed && request.data.previous_version;
   return html`
     ${publishedNote(version, view)}
     <${Card} title="Promote ${id}">
-      <div class="row"><${SelectField} label="Alias" options=${[PRODUCTION, ...others]} value=${alias} onChange=${(own) => view.set({ alias: own })} /></div>
+      <div class="row">
+        <${SelectField}
+          label="Alias"
+          options=${[PRODUCTION, ...others]}
+          value=${alias}
+          onChange=${(own) => view.set({ alias: own })}
+        />
+      </div>
       <${Loaded} request=${request}>${draw}<//>
     <//>
     ${replaced && html`<${ComparisonWith} version=${version} other="${name}@${replaced}" />`}
     <${History} name=${name} />
     <${Card} title="Aliases">
       ${muted("Callers ask for an alias, and get the version that it names.")}
-      <${Needs} scope="admin"><${NewAlias} />${others.length > 0 && html`<${AliasRemoval} name=${name} aliases=${others} />`}<//>
-    <//>`;
+      <${Needs} scope="admin">
+        <${NewAlias} />
+        ${others.length > 0 && html`<${AliasRemoval} name=${name} aliases=${others} />`}
+      <//>
+    <//>
+  `;
 }

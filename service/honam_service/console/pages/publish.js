@@ -27,7 +27,8 @@ export function StartingPoint({ version }) {
       <div class=${warnings.length ? "warning" : "note"}>
         <p>This change starts from ${version.id}, and production is ${versionAnchor(`${name}@${number}`)}.</p>
         ${warnings.map(({ message }) => html`<p>${message}</p>`)}
-      </div>`;
+      </div>
+    `;
   return html`<${Loaded} request=${useGet(route`models/${version.id}/promotion-preview`)}>${draw}<//>`;
 }
 
@@ -48,11 +49,22 @@ export function Publishing({ version, path, change, preview, describe, details, 
   const draw = (previewed) => html`
     ${details?.(previewed)}
     <${Comparison} report=${previewed.report} target=${version.target} />
-    <${Card} title="Publish as a new version" about="Nothing is served from it until it is promoted, which is the next step.">
-      <ul aria-label="What is published">${describe(previewed).map((text) => html`<li>${text}</li>`)}</ul>
+    <${Card}
+      title="Publish as a new version"
+      about="Nothing is served from it until it is promoted, which is the next step."
+    >
+      <ul aria-label="What is published">
+        ${describe(previewed).map((text) => html`<li>${text}</li>`)}
+      </ul>
       <${Form} action=${action} submit="Publish">
-        <${TextField} label="Reason to publish" value=${reason} onChange=${setReason} error=${faultIn(action, "reason")} />
+        <${TextField}
+          label="Reason to publish"
+          value=${reason}
+          onChange=${setReason}
+          error=${faultIn(action, "reason")}
+        />
       <//>
-    <//>`;
+    <//>
+  `;
   return html`<${Loaded} request=${preview}>${draw}<//>`;
 }

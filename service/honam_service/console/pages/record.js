@@ -22,7 +22,8 @@ function replayed(replay) {
     return warning(`It does not match. These differ: ${replay.differences.join(", ")}.`);
   const verdict = replay.flipped ? "The decision would flip" : "No flip";
   return note(
-    `${verdict}: ${replay.model} predicts ${prediction(replay.result)}, with a score of ${number(replay.result.score)}.`,
+    `${verdict}: ${replay.model} predicts ${prediction(replay.result)}, with a score
+      of ${number(replay.result.score)}.`,
   );
 }
 
@@ -34,10 +35,18 @@ function Replay({ record }) {
   return html`
     <${Card} title="Replay" about="Computes the decision again from its recorded inputs. Nothing is stored.">
       <${Form} action=${action} submit="Replay" isQuiet>
-        <${ModelField} label="With the version" blank="The one that decided" only=${nameOf(record)} value=${against} onChange=${setAgainst} error=${faultIn(action, "unknown_model")} />
+        <${ModelField}
+          label="With the version"
+          blank="The one that decided"
+          only=${nameOf(record)}
+          value=${against}
+          onChange=${setAgainst}
+          error=${faultIn(action, "unknown_model")}
+        />
       <//>
       <div aria-live="polite">${action.data && replayed(action.data)}</div>
-    <//>`;
+    <//>
+  `;
 }
 
 function Plans({ record, onTry }) {
@@ -81,10 +90,18 @@ function Record({ record }) {
     <div class="beside">
       <div class="stack">
         <${Card} title="Record">${about}<//>
-        <${Card} title="Inputs, as sent">${facts(Object.entries(record.inputs).map(([name, value]) => [name, cell(value)]))}<//>
+        <${Card} title="Inputs, as sent">
+          ${facts(Object.entries(record.inputs).map(([name, value]) => [name, cell(value)]))}
+        <//>
       </div>
       <div class="stack">
-        <${Explanation} result=${result} target=${target} warnings=${record.warnings} reference=${record.options.reference} values=${values} />
+        <${Explanation}
+          result=${result}
+          target=${target}
+          warnings=${record.warnings}
+          reference=${record.options.reference}
+          values=${values}
+        />
         ${canTry && isFavourable(result, target) === false && html`<${Plans} record=${record} onTry=${tryWith} />`}
         <${Replay} record=${record} />
       </div>
@@ -92,11 +109,15 @@ function Record({ record }) {
     <${Card} title="Who had made and approved this version">
       ${!record.was_promoted && warning(`${record.model} had never been promoted when it made this decision.`)}
       <${HistoryTable} events=${record.history} />
-    <//>`;
+    <//>
+  `;
 }
 
-export const RecordPage = ({ auditId }) =>
-  html`<${Loaded} request=${useGet(route`audit/${auditId}`)}>${(record) => html`<${Record} record=${record} />`}<//>`;
+export const RecordPage = ({ auditId }) => html`
+  <${Loaded} request=${useGet(route`audit/${auditId}`)}>
+    ${(record) => html`<${Record} record=${record} />`}
+  <//>
+`;
 
 export function NoticePage({ auditId }) {
   const frame = useRef();
@@ -104,9 +125,12 @@ export function NoticePage({ auditId }) {
   const draw = (page) => html`
     <div class="row">
       <button onClick=${() => frame.current.contentWindow.print()}>Print</button>
-      <button class="quiet" onClick=${() => save(new Blob([page], { type: "text/html" }), `notice-${auditId}.html`)}>Download the notice</button>
+      <button class="quiet" onClick=${() => save(new Blob([page], { type: "text/html" }), `notice-${auditId}.html`)}>
+        Download the notice
+      </button>
       <a href=${link(["audit", auditId])}>Back to the record</a>
     </div>
-    <iframe title="Decision notice" sandbox="allow-same-origin allow-modals" srcdoc=${page} ref=${frame} />`;
+    <iframe title="Decision notice" sandbox="allow-same-origin allow-modals" srcdoc=${page} ref=${frame} />
+  `;
   return html`<${Loaded} request=${useGet(route`audit/${auditId}/notice`, {}, { read: "text" })}>${draw}<//>`;
 }

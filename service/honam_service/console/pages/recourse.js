@@ -11,16 +11,18 @@ const PAUSE_MS = 300;
 function Plan({ plan, target, onTry }) {
   const current = new Map(Object.entries(plan.current));
   const changes = Object.entries(plan.changes);
+  const change = ([name, value]) => html`${name} from ${cell(current.get(name))} to <strong>${cell(value)}</strong>`;
   const outcome = [`Predicts ${prediction(plan)}`, decidingChance(plan, target).join(" "), `Cost ${number(plan.cost)}`];
   return html`
     <li>
-      ${lines(changes.map(([name, value]) => html`${name} from ${cell(current.get(name))} to <strong>${cell(value)}</strong>`))}
+      ${lines(changes.map(change))}
       <span class="muted">${outcome.filter(Boolean).join(" · ")} </span>
       <button type="button" class="link" onClick=${() => onTry(changes)}>Try these values</button>
-    </li>`;
+    </li>
+  `;
 }
 
-/** The cheapest changes that would turn an unfavourable decision. The address holds how the choice differs from the stored one. */
+/** The cheapest changes that would turn a decline. The address holds how the choice differs from the stored one. */
 export function Recourse({ version, row, onTry }) {
   const view = useView();
   const stored = new Map(Object.entries(version.changeable));
@@ -38,15 +40,32 @@ export function Recourse({ version, row, onTry }) {
   const draw = ({ results: [{ plans, nearest, message }] }) => html`
     <p>${message}</p>
     <ol class="plans" aria-label="Plans">
-      ${(nearest ? [nearest] : plans).map((plan) => html`<${Plan} plan=${plan} target=${version.target} onTry=${onTry} />`)}
-    </ol>`;
+      ${(nearest ? [nearest] : plans).map(
+        (plan) => html`<${Plan} plan=${plan} target=${version.target} onTry=${onTry} />`,
+      )}
+    </ol>
+  `;
   const choices = free.map((name) => ({ value: name, label: name, hint: stored.get(name)?.direction }));
   return html`
-    <${Card} title="What would change the decision" about="A plan describes the model, and promises nothing. Its cost is the percentiles moved, unless a feature was given its own.">
-      ${chosen.length ? html`<${Loaded} request=${request}>${draw}<//>` : muted("Choose the features that a person could change.")}
+    <${Card}
+      title="What would change the decision"
+      about="A plan describes the model, and promises nothing. Its cost is the percentiles moved, unless a feature was
+        given its own."
+    >
+      ${
+        chosen.length
+          ? html`<${Loaded} request=${request}>${draw}<//>`
+          : muted("Choose the features that a person could change.")
+      }
       <details open=${stored.size === 0}>
         <summary>What may change (${chosen.length})</summary>
-        <${CheckList} label="What may change" choices=${choices} chosen=${chosen} onChange=${(names) => view.type({ toggled: differing(names) })} />
+        <${CheckList}
+          label="What may change"
+          choices=${choices}
+          chosen=${chosen}
+          onChange=${(names) => view.type({ toggled: differing(names) })}
+        />
       </details>
-    <//>`;
+    <//>
+  `;
 }

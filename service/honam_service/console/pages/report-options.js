@@ -10,8 +10,14 @@ export function useFavourable({ target }) {
   if (target.favourable != null) return [String(target.favourable), null];
   const options = [["", "Choose one"], ...(target.classes.length ? target.classes : ["high", "low"])];
   const field = html`
-    <${SelectField} label="Outcome that counts as an approval" hint="This model names none, so it is for this report only."
-      options=${options} value=${view.get("favourable")} onChange=${(favourable) => view.set({ favourable })} />`;
+    <${SelectField}
+      label="Outcome that counts as an approval"
+      hint="This model names none, so it is for this report only."
+      options=${options}
+      value=${view.get("favourable")}
+      onChange=${(favourable) => view.set({ favourable })}
+    />
+  `;
   return [view.get("favourable"), field];
 }
 
@@ -21,7 +27,12 @@ export function useProtected(version) {
   const named = version.protected.join(", ");
   const features = version.schema.features.map((feature) => feature.name).filter((name) => name !== named);
   const field = html`
-    <${SelectField} label="Compare groups by" options=${[["", named || "Choose a feature"], ...features]}
-      value=${view.get("groups")} onChange=${(groups) => view.set({ groups })} />`;
+    <${SelectField}
+      label="Compare groups by"
+      options=${[["", named || "Choose a feature"], ...features]}
+      value=${view.get("groups")}
+      onChange=${(groups) => view.set({ groups })}
+    />
+  `;
   return [view.get("groups"), field];
 }

@@ -24,5 +24,6 @@ export function SignInPage({ reason }) {
       <${Form} action=${action} submit="Sign in">
         <${TextField} label="Key" type="password" value=${typed} onChange=${setTyped} error=${faultIn(action, "key")} />
       <//>
-    </section>`;
+    </section>
+  `;
 }

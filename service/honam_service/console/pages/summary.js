@@ -18,7 +18,15 @@ export function useSummary({ id, task, target }) {
   return [
     request,
     task === "multiclass" &&
-      html`<${SelectField} label="Class" hint="Each class has its own terms, and can rank them differently" options=${target.classes} value=${chosen} onChange=${onChange} />`,
+      html`
+        <${SelectField}
+          label="Class"
+          hint="Each class has its own terms, and can rank them differently"
+          options=${target.classes}
+          value=${chosen}
+          onChange=${onChange}
+        />
+      `,
   ];
 }
 

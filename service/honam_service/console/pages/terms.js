@@ -6,7 +6,11 @@ import { Loaded } from "../lib/requests.js";
 import { constraints, termLink, useSummary } from "./summary.js";
 
 const effect = (one) =>
-  one && html`${within(signed, one.contribution, one.interval)}<div class="muted wraps">at ${one.at.join(", ")}</div>`;
+  one &&
+  html`
+    ${within(signed, one.contribution, one.interval)}
+    <div class="muted wraps">at ${one.at.join(", ")}</div>
+  `;
 
 export function TermsPage({ version }) {
   const [request, classChooser] = useSummary(version);
@@ -27,7 +31,8 @@ export function TermsPage({ version }) {
       [
         "Buys",
         loss
-          ? `How much lower the held-out ${METRICS.get(loss)} is with the term than with it alone removed${label == null ? "" : ", over all the classes"}.`
+          ? `How much lower the held-out ${METRICS.get(loss)} is with the term than with it alone
+            removed${label == null ? "" : ", over all the classes"}.`
           : "It is measured for a compact model that has held-out rows.",
       ],
       ["Effects", "With 95% intervals. Interactions and edited terms have none."],
@@ -39,10 +44,18 @@ export function TermsPage({ version }) {
       : "Only its strongest interactions are listed.";
     return html`
       <${Card} title=${summary.description} about=${scope}>
-        <${Table} label="Terms" headers=${["Term", "#Importance", "#Buys", "#Lowest effect", "#Highest effect"]} rows=${rows} />
+        <${Table}
+          label="Terms"
+          headers=${["Term", "#Importance", "#Buys", "#Lowest effect", "#Highest effect"]}
+          rows=${rows}
+        />
         ${!rows.length && muted("No term has that in its name.")}
       <//>
-      <${Card} title="How to read it">${meanings}<//>`;
+      <${Card} title="How to read it">${meanings}<//>
+    `;
   };
-  return html`<div class="row">${search}${classChooser}</div><${Loaded} request=${request}>${draw}<//>`;
+  return html`
+    <div class="row">${search}${classChooser}</div>
+    <${Loaded} request=${request}>${draw}<//>
+  `;
 }

@@ -47,19 +47,24 @@ const DRAFTS = ["Change", "Release"];
 function Menu({ id, current }) {
   const [isOpen, setOpen] = useState(false);
   useEffect(() => setOpen(false), [current]);
-  const item = (tab) =>
-    html`<a href=${versionLink(id, tab.name)} aria-current=${tab === current ? "page" : undefined}>${tab.title}</a>`;
+  const item = (tab) => html`
+    <a href=${versionLink(id, tab.name)} aria-current=${tab === current ? "page" : undefined}>${tab.title}</a>
+  `;
   const group = ([title, tabs]) => html`
     <div role="group" aria-label=${title}>
       <span>${title}</span>
       ${tabs.map(item)}
       ${title === "Decide" && may("audit") && html`<a href=${link(["audit"], { model: id })}>Recorded decisions</a>`}
-    </div>`;
+    </div>
+  `;
   return html`
     <nav class="menu" aria-label="This version">
-      <button class="quiet" aria-expanded=${isOpen} onClick=${() => setOpen(!isOpen)}>${current.group}: ${current.title}</button>
+      <button class="quiet" aria-expanded=${isOpen} onClick=${() => setOpen(!isOpen)}>
+        ${current.group}: ${current.title}
+      </button>
       <div class="groups">${[...Map.groupBy(TABS, (tab) => tab.group)].map(group)}</div>
-    </nav>`;
+    </nav>
+  `;
 }
 
 function Version({ version, family, tab }) {
@@ -75,19 +80,30 @@ function Version({ version, family, tab }) {
     <div class="row title">
       <h1>${version.id}</h1>
       <span>${version.aliases.map((alias) => tag(alias))}</span>
-      ${production && production.id !== version.id && html`<span class="muted">Production is ${versionAnchor(production.id, current.name)}</span>`}
-      ${family.length > 1 && html`<${SelectField} label="Version" options=${options} value=${version.id} onChange=${switchTo} />`}
+      ${
+        production &&
+        production.id !== version.id &&
+        html`<span class="muted">Production is ${versionAnchor(production.id, current.name)}</span>`
+      }
+      ${
+        family.length > 1 &&
+        html`<${SelectField} label="Version" options=${options} value=${version.id} onChange=${switchTo} />`
+      }
     </div>
     <div class="with-menu">
       <${Menu} id=${version.id} current=${current} />
       <div class="stack"><${current.Page} version=${version} family=${family} /></div>
-    </div>`;
+    </div>
+  `;
 }
 
 export function VersionPage({ id, tab }) {
   // Someone else may move an alias, so each page asks again.
   const family = useList("models", { name: id.split("@")[0] }, { askAgainWith: tab });
-  const draw = (version) =>
-    html`<${Loaded} request=${family}>${(all) => html`<${Version} version=${version} family=${all} tab=${tab} />`}<//>`;
+  const draw = (version) => html`
+    <${Loaded} request=${family}>
+      ${(all) => html`<${Version} version=${version} family=${all} tab=${tab} />`}
+    <//>
+  `;
   return html`<${Loaded} request=${useGet(route`models/${id}`, {}, { askAgainWith: tab })}>${draw}<//>`;
 }

@@ -30,6 +30,12 @@ async def keep_pauses_short() -> None:
         sys.setswitchinterval(interval)
 
 
+def collect_start_up_garbage() -> None:
+    """Compiling the kernels leaves a great many objects, whose collection would otherwise stall a request."""
+    gc.collect()
+    gc.freeze()
+
+
 def free_gradually(items: list[Any]) -> None:
     """Empty a long list. Dropping it whole would free every item in one step, and hold the GIL throughout."""
     while items:

@@ -14,6 +14,7 @@ from honam.schema.columns import Column, Schema
 from honam.schema.target import Target
 from honam_service import json_pieces
 from honam_service.model_cache import ModelCache
+from honam_service.pauses import collect_start_up_garbage
 from honam_service.registry_cache import RegistryCache
 
 RETRY_SECONDS = 10.0
@@ -46,6 +47,7 @@ class WarmUp:
         for model_id, version in self._registry_cache.snapshot.versions.items():
             if model_id == version.name:  # a bare name stands for the production alias
                 await self._load(version)
+        collect_start_up_garbage()
         self._is_done = True
 
     async def _compile_until_done(self) -> None:

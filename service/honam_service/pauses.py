@@ -32,6 +32,7 @@ async def keep_pauses_short() -> None:
 
 def collect_start_up_garbage() -> None:
     """Compiling the kernels leaves a great many objects, whose collection would otherwise stall a request."""
+    gc.unfreeze()  # compiling imports modules, so some of its garbage has been frozen
     gc.collect()
     gc.freeze()
 

@@ -1,3 +1,5 @@
+import gc
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from threading import Event
@@ -52,3 +54,16 @@ def test_kernels_that_fail_are_logged_reported_and_tried_again(registry, monkeyp
         with server:  # which waits for the server to be ready
             operator.result()
     assert "the disk is full" in caplog.text
+
+
+def test_what_compiling_leaves_is_collected_before_the_worker_is_ready(registry, monkeypatch):
+    def compile_kernels():
+        cycle = Event()  # any object that can be weakly referred to
+        cycle.itself = cycle
+        left.append(weakref.ref(cycle))
+        gc.freeze()  # as the worker does after each import
+
+    left = []
+    monkeypatch.setattr("honam_service.warm_up.compile_kernels", compile_kernels)
+    with Server():
+        assert left[0]() is None

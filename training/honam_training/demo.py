@@ -15,6 +15,8 @@ CREDIT_WORDINGS = {
     "debt_ratio": Wording("Debts too high in relation to income", "DTI"),
     "late_payments": Wording("Late payments on earlier credit", "LATE"),
     "years_employed": Wording("Length of employment", "EMP"),
+    "housing": Wording("Type of housing", "HOME"),
+    "has_guarantor": Wording("Whether the loan has a guarantor", "GUAR"),
 }
 CREDIT_CHANGEABLE: dict[str, dict[str, Any]] = {
     "income": {"direction": "increasing", "step": 500},

@@ -8,7 +8,7 @@ import pytest
 
 from honam import HONAMRegressor, Model
 from honam.errors import InputError
-from honam.figures.style import point_labels
+from honam.figures.labels import point_labels
 from honam.lifecycle.derive import NO_CHANGE
 from honam.plots import shape_plot
 from honam.reports.drift import drift

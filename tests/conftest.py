@@ -20,6 +20,12 @@ def own_environment(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def no_start_up_collection(monkeypatch):
+    """A server in a thread shares the test run's heap, which takes seconds to collect at every start."""
+    monkeypatch.setattr("honam_service.warm_up.collect_start_up_garbage", lambda: None)
+
+
 @pytest.fixture
 def postgres_url():
     """A new, empty database."""

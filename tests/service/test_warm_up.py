@@ -8,6 +8,7 @@ import httpx
 import pytest
 
 from honam import Registry
+from honam_service.pauses import collect_start_up_garbage
 from tests.support.http import error_of
 from tests.support.servers import Server, eventually
 
@@ -65,5 +66,6 @@ def test_what_compiling_leaves_is_collected_before_the_worker_is_ready(registry,
 
     left = []
     monkeypatch.setattr("honam_service.warm_up.compile_kernels", compile_kernels)
+    monkeypatch.setattr("honam_service.warm_up.collect_start_up_garbage", collect_start_up_garbage)  # see conftest.py
     with Server():
         assert left[0]() is None

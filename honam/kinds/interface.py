@@ -79,7 +79,7 @@ class Kernel(ABC):
         positions, flags = self._locate(grid, values)
         scores = self.scores(positions)
         outputs = scores.argmax(axis=1) if wanted.output == HIGHEST else np.full(len(scores), wanted.output)
-        empty = Evaluation.to_fill(0, len(grid.layout), len(self.baseline), wanted)
+        empty = Evaluation.to_fill(0, len(grid.layout), scores.shape[1], wanted)
         evaluation = empty._replace(flags=flags, scores=scores, outputs=outputs)
         if wanted.positions:
             evaluation = evaluation._replace(positions=self._on_host(positions))

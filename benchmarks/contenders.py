@@ -15,11 +15,16 @@ from honam import HONAMClassifier, HONAMRegressor, Model
 
 
 class Contenders(NamedTuple):
+    name: str
     model: Model
-    ebm: Any
     rows: pd.DataFrame
     """Every held-out row as it is, with its missing values, unseen categories and numbers out of range."""
     target: pd.Series
+
+    @property
+    def ebm(self) -> Any:
+        """Fitted on first use, since that takes minutes and some benchmarks have no need of it."""
+        return cached_peer(f"{self.name}-ebm", lambda: fit_ebm(load_dataset(self.name).split(0)[0], 0))
 
     @property
     def has_text(self) -> bool:
@@ -41,7 +46,7 @@ class Contenders(NamedTuple):
 def contenders(name: str) -> Contenders:
     train, test = load_dataset(name).split(0)
     model = cached_model(name, lambda: fit_default(train))
-    return Contenders(model, cached_peer(f"{name}-ebm", lambda: fit_ebm(train, 0)), test.features, test.target)
+    return Contenders(name, model, test.features, test.target)
 
 
 def fit_default(train: Dataset) -> Model:

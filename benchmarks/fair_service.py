@@ -23,7 +23,8 @@ from benchmarks.http_load import LOAD_CORE, Load, start_honam, start_wrk, wrk_fi
 from benchmarks.markdown import print_table
 
 LARGE_ROWS, CONNECTIONS = 10_000, 2
-SECONDS, PROBES_A_SECOND, CALLERS = 8, 50, 10
+SECONDS = 15  # long enough for the widest set to finish a large request
+PROBES_A_SECOND, CALLERS = 50, 10
 
 
 def probe(load: Load) -> float:

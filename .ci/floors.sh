@@ -14,7 +14,7 @@ tests=(
     tests/training/test_batch.py
     tests/model/test_plots.py
     tests/reports/test_card.py
-    tests/registry/test_database.py
+    tests/storage/test_database.py
     tests/service/test_routes.py
     tests/service/test_protocols.py
     tests/service/test_protocol_values.py

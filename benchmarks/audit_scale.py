@@ -18,7 +18,7 @@ from benchmarks.memory import cost_of
 from benchmarks.servers import Server
 from benchmarks.timing import seconds_each
 from honam import Client, HONAMClassifier, Registry
-from honam.registry.database import Database
+from honam.storage.database import Database
 from honam_training.simulated import simulated_credit
 
 SIZES, REAL = (10_000, 1_000_000), 1000

@@ -14,7 +14,7 @@ import httpx
 
 from benchmarks.servers import HONAM, eventually, free_port
 from honam import Model, Registry
-from honam.registry.database import Database
+from honam.storage.database import Database
 
 SERVER_CORE, LOAD_CORE = sorted(os.sched_getaffinity(0))[:2]
 MILLISECONDS = {"us": 1e-3, "ms": 1, "s": 1e3}

@@ -16,7 +16,7 @@ from benchmarks.databases import new_database
 from benchmarks.markdown import print_table
 from benchmarks.memory import cost_of
 from honam import HONAMClassifier, Registry
-from honam.registry.database import Database
+from honam.storage.database import Database
 from honam_training.decisions import record_decisions
 from honam_training.simulated import simulated_credit
 

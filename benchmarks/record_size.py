@@ -16,8 +16,8 @@ from benchmarks.databases import new_database
 from benchmarks.datasets import SOURCES, load_dataset
 from benchmarks.markdown import print_table
 from honam import HONAMClassifier, HONAMRegressor, Model, Registry
-from honam.registry.database import Database
-from honam.registry.sql_schema import audit_records
+from honam.storage.database import Database
+from honam.storage.sql_schema import audit_records
 from honam_training.decisions import record_decisions
 
 RECORDS = 5000

@@ -15,8 +15,8 @@ from benchmarks.databases import new_database
 from benchmarks.markdown import print_table
 from benchmarks.servers import serving
 from honam import HONAMClassifier, Registry
-from honam.registry.database import Database
 from honam.reports.holdout import Holdout
+from honam.storage.database import Database
 from honam_training.simulated import simulated_credit
 
 CLIENTS, MAX_REQUESTS = 4, 500_000

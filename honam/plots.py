@@ -5,13 +5,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 
+from honam.display.style import BLUE, COLOUR_MAP, GREY, ORANGE, label_text, label_texts
+from honam.display.svg import shape_figure
 from honam.errors import InputError
-from honam.figures.charts import interaction_chart, main_effect_chart
-from honam.figures.interactions import interaction_figure
-from honam.figures.main_effects import main_effect_figure
-from honam.figures.style import BLUE, COLOUR_MAP, GREY, ORANGE, label_text, label_texts
-from honam.model.results import Result
 from honam.model.shapes import Shape
+from honam.scoring.results import Result
 
 __all__ = ["pair_heat_map", "shape_plot", "waterfall"]
 
@@ -108,9 +106,7 @@ def shape_plot(shape: Shape) -> Figure:
     Returns:
         A Matplotlib figure.
     """
-    if len(shape.axes) == 1:
-        return main_effect_figure(main_effect_chart(shape))
-    return interaction_figure(interaction_chart(shape))
+    return shape_figure(shape)
 
 
 def _for_class(label: str, result: Result) -> str:

@@ -2,7 +2,7 @@
 
 import logging
 
-from honam.entries import Promotion
+from honam.records.entries import Promotion
 
 promotion_log = logging.getLogger("honam.promotion")
 

@@ -3,8 +3,8 @@ import os
 import pytest
 
 from honam import HONAMClassifier, Registry
-from honam.registry.database import Database
 from honam.reports.holdout import Holdout
+from honam.storage.database import Database
 from honam_training.simulated import simulated_credit
 from tests.support.databases import new_database
 from tests.support.servers import Server

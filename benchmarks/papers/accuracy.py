@@ -20,7 +20,7 @@ from honam.fit.paper.recipe import LEARNING_RATE, quantile_inputs, train_as_in_p
 from honam.fit.settings import FitSettings
 from honam.nn.crossnet import ScalarInputs
 from honam.nn.perceptrons import WIDTHS
-from honam.reports.metrics import adjusted, measure
+from honam.reports.statistics.metrics import adjusted, measure
 from honam.schema.target import Target
 
 FIXED_TEST_ROWS = ("california", "insurance", "house_prices", "fico")

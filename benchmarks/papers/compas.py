@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.cache import cached
 from benchmarks.datasets import Dataset
@@ -10,19 +11,24 @@ from benchmarks.markdown import mean_and_spread, print_table
 from benchmarks.papers.accuracy import fit, split_as_authors
 from benchmarks.papers.published import IMPACT, MASKED
 from honam import Model
-from honam.reports.disparity import disparate_impact
-from honam.reports.metrics import measure
+from honam.reports.statistics.metrics import measure
 
 FEATURES, REFERENCE = ["sex", "age", "race", "priors_count"], "African-American"
 SEEDS, METHODS = range(5), ("zero", "mean")
 
 
+def disparate_impact(is_flagged: np.ndarray, groups: pd.Series) -> dict[str, float]:
+    """Each other group's rate, as a ratio to the reference group's."""
+    rates = pd.Series(is_flagged).groupby(groups.to_numpy()).mean()
+    return (rates.drop(REFERENCE) / rates[REFERENCE]).to_dict()
+
+
 def assess(model: Model, test: Dataset) -> dict[str, float]:
     scores, race = model.scores(test.features), test.features["race"]
     risk = model.target.probabilities(scores)[:, 1]
-    overall = disparate_impact(risk >= 0.5, race.where(race == REFERENCE, "Overall"), REFERENCE)
+    overall = disparate_impact(risk >= 0.5, race.where(race == REFERENCE, "Overall"))
     measured = measure(model.target, scores, test.target.to_numpy(float)) | {"risk": float(risk.mean())}
-    return measured | overall | disparate_impact(risk >= 0.5, race, REFERENCE)
+    return measured | overall | disparate_impact(risk >= 0.5, race)
 
 
 def figures(seed: int) -> dict[str, dict[str, float]]:

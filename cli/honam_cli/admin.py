@@ -54,7 +54,7 @@ def revoke(name: str) -> None:
 @db.command()
 def upgrade() -> None:
     """Make the registry's schema, or bring it up to this release's."""
-    from honam.registry.database import Database
+    from honam.storage.database import Database
 
     print(f"The registry is at revision {Database().upgrade()}")
 

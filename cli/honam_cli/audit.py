@@ -10,9 +10,9 @@ from typing import Annotated
 from typer import Argument, BadParameter, Exit, Option, Typer
 
 import honam
-from honam.entries import AuditFilter
 from honam.errors import InputError, NotFoundError
 from honam.io.audit_export import new_records, write_lines
+from honam.records.entries import AuditFilter
 from honam_cli.audit_output import print_json_page, print_records, print_replay_summary
 from honam_cli.options import JsonFlag, Since, Until, text_flag
 from honam_cli.output import print_json, say, write_page
@@ -69,8 +69,8 @@ def search(
     as_json: JsonFlag = False,
 ) -> None:
     """A page of decisions, newest first."""
-    from honam.registry.audit_reading import read_records
-    from honam.registry.audit_search import search_keys
+    from honam.storage.audit_reading import read_records
+    from honam.storage.audit_search import search_keys
 
     filters: AuditFilter = {"id": caller_id, "model": model, "since": since, "until": until}
     with _nonempty_registry() as registry:
@@ -94,8 +94,8 @@ def feed(
     as_json: JsonFlag = False,
 ) -> None:
     """A page of the decisions that were committed after a cursor, oldest first. None is missed or repeated."""
-    from honam.registry.audit_feed import feed_keys
-    from honam.registry.audit_reading import read_records
+    from honam.storage.audit_feed import feed_keys
+    from honam.storage.audit_reading import read_records
 
     filters: AuditFilter = {"id": caller_id, "model": model, "since": since}
     with _nonempty_registry() as registry:
@@ -121,7 +121,7 @@ def export(
     until: Until = None,
 ) -> None:
     """Write every match, as JSON Lines on standard output by default."""
-    from honam.registry.sql_schema import in_utc
+    from honam.storage.sql_schema import in_utc
 
     filters: AuditFilter = {"id": caller_id, "model": model, "since": since, "until": until}
     with _nonempty_registry() as registry:

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import msgspec
 
-from honam.entries import AuditRecord
-from honam.reports.findings import Replay, ReplaySummary
+from honam.records.entries import AuditRecord
+from honam.records.findings import Replay, ReplaySummary
 from honam_cli.output import cell_text, print_table, say
 
 MAX_LISTED = 20

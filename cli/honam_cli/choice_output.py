@@ -1,7 +1,7 @@
 """Prints the two tables that a reviewer chooses from: cutoffs, and alternatives."""
 
 from honam.fit.interactions_option import interactions_text
-from honam.reports.findings import Alternative, Alternatives, Cutoffs
+from honam.records.findings import Alternative, Alternatives, Cutoffs
 from honam_cli.output import cell_text, print_table
 from honam_cli.report_output import group_label, say_notes, with_interval
 from honam_training.flags import shell_text

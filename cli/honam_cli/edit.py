@@ -8,11 +8,11 @@ import numpy as np
 from typer import Argument
 
 import honam
+from honam.display.labels import knots_of, point_labels
 from honam.edits.operations import Edits
-from honam.entries import CurveChange
 from honam.errors import InputError, quoted
-from honam.figures.labels import knots_of, point_labels
 from honam.kinds.compact.bands import is_jump
+from honam.records.entries import CurveChange
 from honam_cli.options import JsonFlag, ModelIdArgument
 from honam_cli.output import cell_text, print_json, print_table
 from honam_cli.variants import DryRun, Reason, print_variant

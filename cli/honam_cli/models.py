@@ -8,13 +8,13 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option, Typer
 
 import honam
-from honam.entries import every_item
 from honam.errors import InputError
 from honam.export import FORMATS, Dialect, ExportFormat, choose_format
-from honam.ids import PRODUCTION
-from honam.model.results import Reference
 from honam.promotion_log import promotion_log
-from honam.stored_types import EventDetails
+from honam.records.entries import every_item
+from honam.records.ids import PRODUCTION
+from honam.records.stored_types import EventDetails
+from honam.scoring.results import Reference
 from honam_cli.options import JsonFlag, ModelIdArgument, ReasonFlag, text_flag, time_flag
 from honam_cli.output import cell_text, headline, print_json, print_table, say
 from honam_cli.variants import Reason

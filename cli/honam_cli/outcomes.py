@@ -8,7 +8,7 @@ from typer import Argument, Context, Typer
 
 import honam
 from honam.errors import InputError
-from honam.ids import checked_name
+from honam.records.ids import checked_name
 from honam.schema.target import Target
 from honam_cli.corrections import advising_command
 from honam_cli.options import JOB_OPTIONS, JsonFlag, given_flags, text_flag, with_reading_flags

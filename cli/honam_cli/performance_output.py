@@ -2,7 +2,7 @@
 
 from dataclasses import astuple
 
-from honam.reports.findings import Measurement, Performance
+from honam.records.findings import Measurement, Performance
 from honam_cli.output import cell_text, print_table
 from honam_cli.report_output import group_label, print_disparity, print_warning, say_notes, with_interval
 

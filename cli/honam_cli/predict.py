@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Context, Option
 
 from honam.kernels.devices import Device
-from honam.model.results import Reference
+from honam.scoring.results import Reference
 from honam_cli import options
 from honam_cli.batch_run import Keep, Output, Strict, TableArgument, run_batch
 from honam_training.reading.options import read_options

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Context, Option
 
 from honam.errors import InputError
-from honam.reports.bands import parse_bands
 from honam.reports.interface import ColumnOptions
+from honam.reports.rows.bands import parse_bands
 from honam_cli.corrections import advising_command
 from honam_cli.options import given_flags, job_flag, text_flag
 from honam_training.flags import flag_of

@@ -5,8 +5,8 @@ from dataclasses import astuple
 
 import msgspec
 
-from honam.reports.findings import Disparity, Drift, Fairness
-from honam.stored_types import ComparisonDict, EvaluationDict
+from honam.records.findings import Disparity, Drift, Fairness
+from honam.records.stored_types import ComparisonDict, EvaluationDict
 from honam_cli.output import cell_text, print_table, say
 
 LISTED_PROXIES = 5

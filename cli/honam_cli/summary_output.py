@@ -1,6 +1,6 @@
 """A version's summary, as text."""
 
-from honam.reports.findings import Effect, Summary
+from honam.records.findings import Effect, Summary
 from honam_cli.output import cell_text, print_table
 
 

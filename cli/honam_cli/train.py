@@ -12,7 +12,7 @@ from honam_training.job import Job
 
 if TYPE_CHECKING:
     from honam import Registry
-    from honam.entries import Version
+    from honam.records.entries import Version
 
 
 @with_job_flags([name for name, option in JOB_OPTIONS.items() if option.metavar is not None])

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from typer import Option
 
 import honam
-from honam.entries import Variant
 from honam.errors import InputError
 from honam.fit.interactions_option import parse_named_interactions
+from honam.records.entries import Variant
 from honam_cli.options import JsonFlag, ModelIdArgument, text_flag
 from honam_cli.output import print_json, say
 from honam_cli.report_output import print_comparison, say_notes

@@ -12,7 +12,14 @@ import msgspec
 from honam.client.connection import url_path
 from honam.client.reports import ClientReports
 from honam.edits.operations import Edits, parse_edits
-from honam.entries import (
+from honam.export import Export, ExportFormat, choose_format
+from honam.export.keywords import ExportKeywords, options_from
+from honam.io.audit_export import PAGE, write_new_records, write_records
+from honam.kinds.interface import Decomposition, MaskMethod
+from honam.model.importances import Importances
+from honam.model.shapes import Shape
+from honam.promotion_log import log_warnings
+from honam.records.entries import (
     AuditDetail,
     AuditFeed,
     AuditFilter,
@@ -26,16 +33,8 @@ from honam.entries import (
     VersionDetail,
     every_item,
 )
-from honam.export import Export, ExportFormat, choose_format
-from honam.export.keywords import ExportKeywords, options_from
-from honam.ids import PRODUCTION, ModelId
-from honam.io.audit_export import PAGE, write_new_records, write_records
-from honam.kinds.interface import MaskMethod
-from honam.model.importances import Importances
-from honam.model.results import Decomposition, Reference, RowId
-from honam.model.shapes import Shape
-from honam.promotion_log import log_warnings
-from honam.reports.findings import Replay, ReplaySummary
+from honam.records.findings import Replay, ReplaySummary
+from honam.records.ids import PRODUCTION, ModelId
 from honam.schema.conversion import Rows
 from honam.schema.json_rows import json_ids, json_rows
 from honam.schema.target import Label
@@ -44,6 +43,7 @@ from honam.scoring.options import TopInteractions
 from honam.scoring.predictions import Predictions
 from honam.scoring.recourse.limits import Changeable, parse_changeable
 from honam.scoring.recourse.results import Recourse
+from honam.scoring.results import Reference, RowId
 from honam.scoring.wording_checks import parse_reason_limits, parse_value_reasons
 from honam.scoring.wordings import ValueReasons, Wordings
 
@@ -237,7 +237,7 @@ class Client(ClientReports):
             cursor: The `next` of the page before, or None for the first page.
 
         Returns:
-            One page of versions. `honam.entries.every_item` follows all the pages.
+            One page of versions. `honam.records.entries.every_item` follows all the pages.
 
         Raises:
             InputError: The limit or the cursor is not valid.

@@ -4,15 +4,15 @@ from datetime import datetime
 from typing import Any, TypeVar, Unpack
 
 from honam.client.connection import Connection, url_path
-from honam.entries import Promotion
-from honam.ids import PRODUCTION
-from honam.reports.bands import Bands, bands_text
-from honam.reports.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
+from honam.records.entries import Promotion
+from honam.records.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
+from honam.records.ids import PRODUCTION
+from honam.records.stored_types import ComparisonDict, Verbatim
 from honam.reports.interface import ColumnOptions, Reports, RowChoice, RowOptions
+from honam.reports.rows.bands import Bands, bands_text
 from honam.schema.conversion import Rows
 from honam.schema.json_rows import json_rows
 from honam.schema.target import Label, label_key
-from honam.stored_types import ComparisonDict, Verbatim
 
 Report = TypeVar("Report")
 

@@ -7,12 +7,12 @@ from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 
-from honam.entries import VersionDetail
 from honam.errors import InputError, UnavailableError, quoted
 from honam.export.options import ExportFormat, ExportOptions
 from honam.export.source import ExportSource
 from honam.io.atomic import atomic_write
 from honam.model.model import Model
+from honam.records.entries import VersionDetail
 
 Writer = Callable[[ExportSource, ExportOptions], bytes]
 

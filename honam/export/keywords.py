@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from honam.errors import InputError, quoted
 from honam.export.options import Dialect, ExportOptions, Points
-from honam.model.results import Reference
+from honam.scoring.results import Reference
 
 
 class ExportKeywords(TypedDict, total=False):

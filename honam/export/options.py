@@ -6,7 +6,7 @@ from math import isfinite
 from typing import Any, Literal, Self, get_args
 
 from honam.errors import InputError, quoted
-from honam.model.results import Reference
+from honam.scoring.results import Reference
 
 ExportFormat = Literal["honam", "sql", "onnx", "xlsx"]
 Dialect = Literal["postgres", "sqlite", "duckdb", "snowflake", "bigquery", "spark", "tsql"]

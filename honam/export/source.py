@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from importlib import metadata
 from typing import Self
 
-from honam.entries import VersionDetail
 from honam.errors import InputError
 from honam.kinds.compact.function import CompactFunction
 from honam.model.model import Model
+from honam.records.entries import VersionDetail
 
 
 @dataclass(frozen=True)

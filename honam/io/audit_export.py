@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, TextIO
 import msgspec
 
 from honam.batches import batches
-from honam.entries import AuditFeed, AuditRecord
 from honam.errors import InputError
 from honam.io.atomic import atomic_write
+from honam.records.entries import AuditFeed, AuditRecord
 from honam.schema.target import label_key
 
 if TYPE_CHECKING:

@@ -16,9 +16,9 @@ from honam.kernels.ranking import largest_terms, listed_sums
 from honam.kinds.evaluation import HIGHEST, Evaluation, Wanted
 from honam.kinds.row_kernel import RowKernel
 from honam.kinds.terms import Term
-from honam.model.results import Decomposition
 from honam.schema.columns import Schema
 
+Decomposition = Literal["centred", "raw"]
 MaskMethod = Literal["mean", "zero"]
 
 CHUNK_TERMS = 2**21  # bounds the memory that one call spends on terms

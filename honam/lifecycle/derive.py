@@ -10,16 +10,16 @@ import numpy as np
 
 from honam.edits.operations import Edits, Remove, parse_edits
 from honam.edits.wording import describe_edit
-from honam.entries import CurveChange, Origin, Variant
 from honam.errors import InputError
-from honam.ids import ModelId
 from honam.kinds.interface import MaskMethod
 from honam.lifecycle.register import add_version, summarise
 from honam.model.model import Model
-from honam.registry import versions
-from honam.registry.history import actor_or_default, checked_text
-from honam.registry.store import VersionStore
-from honam.stored_types import ChangeDict, VersionDetails
+from honam.records.entries import CurveChange, Origin, Variant
+from honam.records.ids import ModelId
+from honam.records.stored_types import ChangeDict, VersionDetails
+from honam.storage import versions
+from honam.storage.history import actor_or_default, checked_text
+from honam.storage.store import VersionStore
 
 if TYPE_CHECKING:
     from honam.reports.holdout import Holdout
@@ -104,9 +104,9 @@ def publish(
     The same change to the same parent gives the variant that exists already. No alias moves.
     """
     # These import pandas, which a server that only scores does without.
-    from honam.lifecycle.report_rows import Reviewed
     from honam.reports.comparison import compare
     from honam.reports.reason_counts import count_reasons
+    from honam.reports.rows.reviewed import Reviewed
 
     if not dry_run:
         if reason is None:

@@ -6,12 +6,12 @@ import numpy as np
 
 from honam.errors import InputError
 from honam.model.model import Model
-from honam.reports.bands import parse_bands
 from honam.reports.holdout import MAX_HOLDOUT_ROWS, Holdout
 from honam.reports.interface import RowChoice
-from honam.reports.metrics import stored_metrics
-from honam.reports.sample import Sample
-from honam.reports.user_table import read_user_table
+from honam.reports.rows.bands import parse_bands
+from honam.reports.rows.sample import Sample
+from honam.reports.rows.user_table import read_user_table
+from honam.reports.statistics.metrics import stored_metrics
 from honam.schema.conversion import Rows, as_frame
 
 

@@ -10,14 +10,18 @@ from uuid import UUID
 
 import numpy as np
 
-from honam.entries import OutcomeCounts
 from honam.errors import InputError, quoted
-from honam.ids import checked_name
-from honam.registry import versions
-from honam.registry.audit_search import AUDIT_ID
-from honam.registry.database import Database
-from honam.registry.history import actor_or_default
-from honam.registry.outcomes import (
+from honam.records.entries import OutcomeCounts
+from honam.records.ids import checked_name
+from honam.schema.conversion import Rows, as_rows
+from honam.schema.outcome_reader import outcome_reader
+from honam.schema.target import Label, Target
+from honam.schema.values import CellError, is_missing
+from honam.storage import versions
+from honam.storage.audit_search import AUDIT_ID
+from honam.storage.database import Database
+from honam.storage.history import actor_or_default
+from honam.storage.outcomes import (
     WHOLE_FLOAT,
     Match,
     NewOutcome,
@@ -26,10 +30,6 @@ from honam.registry.outcomes import (
     match_decisions,
     store_outcomes,
 )
-from honam.schema.conversion import Rows, as_rows
-from honam.schema.outcome_reader import outcome_reader
-from honam.schema.target import Label, Target
-from honam.schema.values import CellError, is_missing
 
 BATCH = 2000  # outcomes in one transaction, so that decisions never wait long for SQLite's lock
 LISTED_IDS = 20

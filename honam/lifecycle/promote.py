@@ -7,15 +7,15 @@ from numbers import Integral
 
 from sqlalchemy import Connection
 
-from honam.entries import Promotion
 from honam.errors import ConflictError, InputError, quoted
-from honam.ids import PRODUCTION, ModelId, checked_name
 from honam.lifecycle.replacement import Replacement
 from honam.model.model import Model
 from honam.promotion_log import log_warnings
-from honam.registry import versions
-from honam.registry.history import actor_or_default, aliased_versions, checked_text, record_event
-from honam.registry.store import VersionStore
+from honam.records.entries import Promotion
+from honam.records.ids import PRODUCTION, ModelId, checked_name
+from honam.storage import versions
+from honam.storage.history import actor_or_default, aliased_versions, checked_text, record_event
+from honam.storage.store import VersionStore
 
 
 def promote(

@@ -8,22 +8,22 @@ import msgspec
 from sqlalchemy import Connection
 
 from honam.arrays import Floats
-from honam.entries import Origin, Version
 from honam.errors import InputError
 from honam.export import Export, ExportFormat, ExportOptions, export_model
-from honam.ids import PRODUCTION, ModelId, checked_name
 from honam.lifecycle.promote import check_servable, move_alias, refuse_case_clash
 from honam.model.model import Model, load
 from honam.model.protected import protected_features
-from honam.model.results import Reference
-from honam.registry import versions
-from honam.registry.history import actor_or_default, checked_optional_reason, record_event
-from honam.registry.store import VersionStore
+from honam.records.entries import Origin, Version
+from honam.records.ids import PRODUCTION, ModelId, checked_name
+from honam.records.lineage import FIRST_VERSION
+from honam.records.stored_types import ChangeDict, FeatureDict, VersionDetails
 from honam.reports.interface import ColumnOptions, RowChoice
 from honam.schema.columns import Column
 from honam.schema.conversion import Rows
-from honam.stored_types import ChangeDict, FeatureDict, VersionDetails
-from honam.version_events import FIRST_VERSION
+from honam.scoring.results import Reference
+from honam.storage import versions
+from honam.storage.history import actor_or_default, checked_optional_reason, record_event
+from honam.storage.store import VersionStore
 
 if TYPE_CHECKING:
     from honam.reports.holdout import Holdout

@@ -7,10 +7,8 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from honam.edits.operations import Edits
-from honam.entries import AuditFilter, Event, OutcomeCounts, Page, Promotion, Variant, Version, VersionDetail
 from honam.export import Export, ExportFormat, choose_format
 from honam.export.keywords import ExportKeywords, options_from
-from honam.ids import PRODUCTION
 from honam.kernels.devices import Device
 from honam.kinds.interface import MaskMethod
 from honam.lifecycle import derive
@@ -21,19 +19,21 @@ from honam.lifecycle.replay import replay_record, replay_records
 from honam.lifecycle.reporting import RegistryReports
 from honam.lifecycle.reword import reworded
 from honam.model.model import Model
-from honam.model.results import RowId
-from honam.registry.audit import AuditLog
-from honam.registry.database import Database
-from honam.registry.keys import Keys
-from honam.registry.pages import DEFAULT_PAGE
-from honam.registry.snapshot import Snapshot, take_snapshot
-from honam.registry.store import VersionStore
-from honam.reports.findings import Replay, ReplaySummary
+from honam.records.entries import AuditFilter, Event, OutcomeCounts, Page, Promotion, Variant, Version, VersionDetail
+from honam.records.findings import Replay, ReplaySummary
+from honam.records.ids import PRODUCTION
 from honam.reports.interface import ColumnOptions
 from honam.schema.conversion import Rows
 from honam.scoring.recourse.limits import Changeable
 from honam.scoring.recourse.results import Recourse
+from honam.scoring.results import RowId
 from honam.scoring.wordings import ValueReasons, Wordings
+from honam.storage.audit import AuditLog
+from honam.storage.database import Database
+from honam.storage.keys import Keys
+from honam.storage.pages import DEFAULT_PAGE
+from honam.storage.snapshot import Snapshot, take_snapshot
+from honam.storage.store import VersionStore
 
 if TYPE_CHECKING:
     from honam.reports.holdout import Holdout
@@ -53,8 +53,8 @@ class Registry(RegistryReports):
             else `honam.db` in the working folder. A new SQLite file sets itself up.
 
     Attributes:
-        keys: The API keys, as `honam.registry.keys.Keys`.
-        audit: The recorded decisions, as `honam.registry.audit.AuditLog`.
+        keys: The API keys, as `honam.storage.keys.Keys`.
+        audit: The recorded decisions, as `honam.storage.audit.AuditLog`.
         database: The connections to the database.
 
     Raises:
@@ -256,7 +256,7 @@ class Registry(RegistryReports):
         Raises:
             NotFoundError: There is no such model, version or alias.
         """
-        return self._store.holdout(model_id)
+        return self._reviewed(model_id).holdout
 
     def describe(self, model_id: str) -> VersionDetail:
         """Describe a version, without loading its model.
@@ -281,7 +281,7 @@ class Registry(RegistryReports):
             cursor: The `next` of the page before, or None for the first page.
 
         Returns:
-            One page of versions. `honam.entries.every_item` follows all the pages.
+            One page of versions. `honam.records.entries.every_item` follows all the pages.
 
         Raises:
             InputError: The limit or the cursor is not valid.

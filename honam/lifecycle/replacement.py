@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from honam.entries import Change, PromotionWarning, VersionDetail
 from honam.errors import quoted
+from honam.records.entries import Change, PromotionWarning, VersionDetail
+from honam.records.lineage import changes_of
 from honam.schema.values import normalise_text
-from honam.version_changes import changes_of
 
 
 class _Edit(NamedTuple):

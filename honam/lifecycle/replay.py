@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from honam.entries import AuditFilter
-from honam.registry.audit import AuditLog
-from honam.registry.audit_reading import read_records
-from honam.registry.audit_search import every_key, search_keys
-from honam.registry.store import VersionStore
-from honam.reports.findings import Replay, ReplaySummary
+from honam.records.entries import AuditFilter
+from honam.records.findings import Replay, ReplaySummary
 from honam.reports.replay import Replayer
+from honam.storage.audit import AuditLog
+from honam.storage.audit_reading import read_records
+from honam.storage.audit_search import every_key, search_keys
+from honam.storage.store import VersionStore
 
 
 def replay_record(store: VersionStore, audit: AuditLog, audit_id: str, *, against: str | None) -> Replay:

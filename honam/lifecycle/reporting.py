@@ -6,19 +6,19 @@ They import their modules when they are first called, so that a server which onl
 from datetime import datetime
 from typing import TYPE_CHECKING, Unpack
 
-from honam.entries import Promotion
-from honam.ids import PRODUCTION
 from honam.lifecycle.promote import preview_promotion
-from honam.registry.store import VersionStore
-from honam.reports.bands import Bands
-from honam.reports.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
+from honam.records.entries import Promotion
+from honam.records.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
+from honam.records.ids import PRODUCTION
+from honam.records.stored_types import ComparisonDict
 from honam.reports.interface import ColumnOptions, Reports, RowChoice, RowOptions
+from honam.reports.rows.bands import Bands
 from honam.schema.conversion import Rows
 from honam.schema.target import Label
-from honam.stored_types import ComparisonDict
+from honam.storage.store import VersionStore
 
 if TYPE_CHECKING:
-    from honam.lifecycle.report_rows import Reviewed
+    from honam.reports.rows.reviewed import Reviewed
 
 
 class RegistryReports(Reports):
@@ -62,7 +62,7 @@ class RegistryReports(Reports):
         until: datetime | None = None,
         bands: Bands | str | None = None,
     ) -> Performance:
-        from honam.lifecycle.recorded_performance import recorded_performance
+        from honam.reports.performance.recorded import recorded_performance
 
         return recorded_performance(
             self._store.database, self._reviewed(model_id), {"since": since, "until": until}, bands
@@ -93,6 +93,6 @@ class RegistryReports(Reports):
         return search_alternatives(self._reviewed(model_id), RowChoice(**options), approval_rate, favourable)
 
     def _reviewed(self, model_id: str) -> "Reviewed":
-        from honam.lifecycle.report_rows import Reviewed
+        from honam.reports.rows.reviewed import Reviewed
 
         return Reviewed.of(self._store, model_id)

@@ -8,32 +8,32 @@ from itertools import islice
 
 import numpy as np
 
-from honam.entries import AuditFilter, every_item
 from honam.errors import InputError, quoted
-from honam.lifecycle.recorded_performance import recorded_performance
-from honam.lifecycle.report_rows import ChosenRows, Reviewed, choose_rows
 from honam.model.model import Model
-from honam.registry.audit_reading import read_inputs
-from honam.registry.audit_search import every_key
-from honam.registry.database import Database
-from honam.registry.store import VersionStore
-from honam.reports.alternatives import alternatives
+from honam.records.entries import AuditFilter, every_item
+from honam.records.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
+from honam.records.lineage import changes_of
+from honam.records.stored_types import ComparisonDict
+from honam.reports.choosing.alternatives import alternatives
+from honam.reports.choosing.cutoffs import cutoffs
+from honam.reports.choosing.thresholds import Splits, checked_rate, require_approvals
 from honam.reports.comparison import compare
-from honam.reports.cutoffs import cutoffs
-from honam.reports.drift import drift, drift_of_table
-from honam.reports.fairness import fairness
-from honam.reports.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
+from honam.reports.drift.report import drift, drift_of_table
+from honam.reports.fairness.report import fairness
 from honam.reports.interface import RowChoice
-from honam.reports.metrics import reliability
-from honam.reports.performance import PerformanceReport
-from honam.reports.sample import Sample
+from honam.reports.performance.recorded import recorded_performance
+from honam.reports.performance.report import PerformanceReport
+from honam.reports.rows.reviewed import ChosenRows, Reviewed, choose_rows
+from honam.reports.rows.sample import Sample
+from honam.reports.rows.user_table import read_months
+from honam.reports.statistics.metrics import reliability
 from honam.reports.summary import summarise
-from honam.reports.thresholds import Splits, checked_rate, require_approvals
-from honam.reports.user_table import read_months
 from honam.schema.conversion import Rows, as_frame
 from honam.schema.target import Label
-from honam.stored_types import ComparisonDict
-from honam.version_changes import changes_of
+from honam.storage.audit_reading import read_inputs
+from honam.storage.audit_search import every_key
+from honam.storage.database import Database
+from honam.storage.store import VersionStore
 
 MAX_DRIFT_RECORDS = 10_000
 

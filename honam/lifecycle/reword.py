@@ -7,9 +7,9 @@ from honam.errors import InputError
 from honam.lifecycle.derive import Derivation
 from honam.lifecycle.register import summarise
 from honam.model.model import Model
+from honam.records.stored_types import ChangeDict
 from honam.scoring.recourse.limits import Changeable
 from honam.scoring.wordings import DEFAULT_RULES, INVALID, ReasonRules, ValueReason, Wording, Wordings
-from honam.stored_types import ChangeDict
 
 NEW_RULES = "Unlike its parent from release 1, this variant groups features by their code, and words missing values."
 

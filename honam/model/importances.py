@@ -7,14 +7,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from honam.arrays import Floats
+from honam.display.html_tables import Bar, note, section, table
 from honam.errors import InputError
 from honam.kinds.interface import CHUNK_TERMS, Kernel, ScoreFunction
 from honam.kinds.terms import as_tuples
-from honam.model.results import Ranking
 from honam.schema.target import Label
+from honam.scoring.results import Ranking
 
 if TYPE_CHECKING:
     import pandas as pd
+
+MAX_SHOWN = 60
 
 MAX_DRAWS, MIN_DRAWS, WORK_BUDGET = 2000, 100, 20_000_000
 
@@ -63,9 +66,22 @@ class Importances:
         return pd.DataFrame(rows, columns=["term", "order", "importance"])
 
     def _repr_html_(self) -> str:
-        from honam.model.display import importances_html
+        title = f"Importances of {self.model}" if self.model else "Importances"
+        if self.explained_class is not None:
+            title += f", for the class {self.explained_class}"
+        return section(title, terms_html(self.features, self))
 
-        return importances_html(self)
+
+def terms_html(main_effects: list[Importance], importances: Importances) -> str:
+    terms = sorted(main_effects + importances.interactions, key=lambda term: -term.importance)
+    largest = max((term.importance for term in terms), default=0) or 1
+    rows = [(" × ".join(term.features), term.importance, Bar(term.importance / largest)) for term in terms[:MAX_SHOWN]]
+    summary = f"{len(main_effects):,} main effect(s) and {len(importances.interactions):,} interaction(s)"
+    if importances.ranking == "shortlist":
+        summary += ", which are a shortlist of the strongest"
+    if len(terms) > MAX_SHOWN:
+        summary += f". The {MAX_SHOWN} largest terms are shown"
+    return table(["Term", "Importance", ""], rows) + note(f"{summary}. Importance is the mean absolute contribution.")
 
 
 def importances(

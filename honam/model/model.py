@@ -16,12 +16,12 @@ from honam.io.atomic import atomic_write
 from honam.kernels.devices import Device
 from honam.kinds.catalog import KINDS
 from honam.kinds.evaluation import Wanted
-from honam.kinds.interface import MaskMethod, ScoreFunction
+from honam.kinds.interface import Decomposition, MaskMethod, ScoreFunction
 from honam.kinds.validation import checked_tensor, require
 from honam.model import file_format
 from honam.model.importances import Importances, draw_positions, importances
+from honam.model.notebook import model_html
 from honam.model.protected import protected_features, protected_in
-from honam.model.results import Decomposition, Reference, RowId
 from honam.model.shapes import Shape, shape
 from honam.schema.columns import Schema
 from honam.schema.conversion import Rows
@@ -36,6 +36,7 @@ from honam.scoring.recourse.answer import RecourseSolver, favourable_outcome
 from honam.scoring.recourse.limits import Changeable, Limits, checked_changeable
 from honam.scoring.recourse.results import Recourse
 from honam.scoring.reference_stats import ReferenceStats, fit_reference_stats, max_explained_rows
+from honam.scoring.results import Reference, RowId
 from honam.scoring.scorer import Scorer
 from honam.scoring.wording_checks import checked_rules, checked_wordings
 from honam.scoring.wordings import DEFAULT_RULES, ReasonRules, ValueReasons, Wording, Wordings
@@ -644,16 +645,12 @@ class Model:
             draft.write_bytes(self.to_bytes())
 
     def _repr_html_(self) -> str:
-        from honam.model.display import model_html
-
-        return model_html(self)
+        importances = self.importances() if self.function.is_explainable else None
+        return model_html(self.id, self.function, self.target, importances)
 
     def __getstate__(self) -> dict[str, Any]:
         # scikit-learn copies and pickles estimators; kernels are rebuilt on first use.
         return {item.name: getattr(self, item.name) for item in fields(self)}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"reason_rules": None, "changeable": {}} | state)  # release 1's pickles lack these
 
 
 def load(path: str | PathLike[str], device: Device = "cpu") -> Model:

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from honam.arrays import Floats, Ints
+from honam.display.shape_values import Axis, NestedCounts, NestedFloats, Role, ShapeValues
 from honam.errors import InputError
 from honam.kernels.locate import density_of
 from honam.kinds.interface import ScoreFunction
-from honam.schema.columns import Column, Kind
-from honam.schema.target import Label, Scale, Target
+from honam.schema.columns import Column
+from honam.schema.target import Label, Target
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,62 +22,10 @@ MAX_FEATURES = 4
 MAX_LEVELS = {2: 48, 3: 12, 4: 6}  # on each axis, by the number of axes, for a term that has no grid of its own
 VALUE_COLUMNS = ("contribution", "spread", "low", "high", "rows", "density", "explained_class")
 
-Role = Literal["value", "pooled", "special", "gap"]
-NestedFloats = list[float | list[float | list[float | list[float]]]]
-NestedCounts = list[int | list[int | list[int | list[int]]]]
-
 
 @dataclass(frozen=True)
-class Axis:
-    """The points of one feature that a shape is given at.
-
-    Attributes:
-        feature: Its name.
-        kind: `numeric`, `categorical` or `boolean`.
-        values: Its values, and then any pooled categories, special codes and missing value.
-        roles: For each point: `value`, `pooled` (the rare categories), `special` (a code) or `gap` (missing).
-        density: The share of the training rows at each point.
-    """
-
-    feature: str
-    kind: Kind
-    values: list[Label | None]
-    roles: list[Role]
-    density: list[float]
-
-
-@dataclass(frozen=True)
-class Shape:
-    """One centred term over all its features' values. A notebook shows it as `honam.plots.shape_plot` draws it.
-
-    Attributes:
-        model: The version, if the model came from a registry.
-        scale: The units of the contributions: `target`, `log`, `log-odds` or `logit`.
-        explained_class: The class whose score the term adds to. None for a regression.
-        axes: One for each feature.
-        contributions: Nested lists with a level for each axis: `contributions[i][j]` is at the first axis's point
-            `i` and the second's point `j`. All are zero if the features do not form a term.
-        spread: The standard deviation over the bagged estimators, in the same layout. None for a single model,
-            and for an edited term.
-        interval: For a main effect, the 95% interval at each point, as `[low, high]`. None for an interaction,
-            for an edited curve, and for a model that was fitted without intervals.
-        counts: How many training rows lie nearest each cell, in the layout of `contributions`. None unless the term
-            is one of a compact model's.
-        target: The name of what the model predicts.
-        higher_is_favourable: Whether a higher contribution is better for the person. None if the model does not say,
-            and for a multiclass model's other classes.
-    """
-
-    model: str | None
-    scale: Scale
-    explained_class: Label | None
-    axes: list[Axis]
-    contributions: NestedFloats
-    spread: NestedFloats | None
-    interval: list[list[float]] | None = None
-    counts: NestedCounts | None = None
-    target: str | None = None
-    higher_is_favourable: bool | None = None
+class Shape(ShapeValues):
+    """One centred term over all its features' values. A notebook shows it as `honam.plots.shape_plot` draws it."""
 
     def to_frame(self) -> "pd.DataFrame":
         """The term as a table.
@@ -120,7 +69,7 @@ class Shape:
         return pd.DataFrame(columns)
 
     def _repr_html_(self) -> str:
-        from honam.model.display import shape_html
+        from honam.display.svg import shape_html  # imports Matplotlib
 
         return shape_html(self)
 

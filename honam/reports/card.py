@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from honam.entries import Event, VersionDetail
-from honam.figures.svg import shape_data_url
+from honam.display.shape_values import Axis
+from honam.display.svg import shape_data_url
+from honam.display.templates import render
 from honam.model.model import Model
-from honam.model.shapes import MAX_FEATURES, Axis, Shape
-from honam.reports.findings import Cutoff, Cutoffs, Fairness, Performance, Summary
-from honam.reports.templates import render
-from honam.version_events import events_of, was_promoted
+from honam.model.shapes import MAX_FEATURES, Shape
+from honam.records.entries import Event, VersionDetail
+from honam.records.findings import Cutoff, Cutoffs, Fairness, Performance, Summary
+from honam.records.lineage import events_of, was_promoted
 
 MAX_PICTURES = 200
 HALF_WIDTH_FONT_SIZE, FULL_WIDTH_FONT_SIZE = 13, 10

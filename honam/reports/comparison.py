@@ -7,14 +7,14 @@ import numpy as np
 
 from honam.arrays import Floats
 from honam.model.model import Model
-from honam.reports.fairness import NO_RATES, NO_ROWS, fairness_of
+from honam.records.stored_types import ComparisonDict, DifferenceDict, EvaluationDict, FlippedDict
+from honam.reports.fairness.report import NO_RATES, NO_ROWS, fairness_of
 from honam.reports.holdout import Holdout
-from honam.reports.jackknife import jackknife
-from honam.reports.metrics import ONLY_IN_PERFORMANCE, figures, stored_metrics
-from honam.reports.sample import Sample
-from honam.reports.tally import Tally
+from honam.reports.rows.sample import Sample
+from honam.reports.statistics.jackknife import jackknife
+from honam.reports.statistics.metrics import ONLY_IN_PERFORMANCE, figures, stored_metrics
+from honam.reports.statistics.tally import Tally
 from honam.schema.target import Target
-from honam.stored_types import ComparisonDict, DifferenceDict, EvaluationDict, FlippedDict
 
 
 def compare(before: Model, after: Model, holdout: Holdout | None) -> ComparisonDict:

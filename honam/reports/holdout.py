@@ -9,7 +9,7 @@ import pandas as pd
 
 from honam.arrays import Floats, Ints
 from honam.errors import InputError
-from honam.reports.bands import Bands, parse_bands
+from honam.reports.rows.bands import Bands, parse_bands
 from honam.schema.columns import find_name
 from honam.schema.conversion import as_frame
 from honam.schema.frames import distinct_cells, holds_numbers, read_series

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TypedDict, Unpack
 
-from honam.entries import Promotion
-from honam.ids import PRODUCTION
-from honam.reports.bands import Bands
-from honam.reports.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
+from honam.records.entries import Promotion
+from honam.records.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
+from honam.records.ids import PRODUCTION
+from honam.records.stored_types import ComparisonDict
+from honam.reports.rows.bands import Bands
 from honam.schema.conversion import Rows
 from honam.schema.target import Label
-from honam.stored_types import ComparisonDict
 
 
 class ColumnOptions(TypedDict, total=False):

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from honam.entries import AuditDetail, Event, VersionDetail
+from honam.display.templates import render
+from honam.records.entries import AuditDetail, Event, VersionDetail
+from honam.records.lineage import FIRST_VERSION
 from honam.reports.decisions import is_favourable
-from honam.reports.templates import render
 from honam.schema.target import label_key
-from honam.version_events import FIRST_VERSION
 
 
 def decision_notice(record: AuditDetail, version: VersionDetail) -> str:

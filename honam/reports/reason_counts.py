@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from honam.entries import ReasonCount
 from honam.model.model import Model
+from honam.records.entries import ReasonCount
 from honam.reports.holdout import Holdout
 from honam.scoring.reference_stats import max_explained_rows
 

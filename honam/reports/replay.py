@@ -9,12 +9,12 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from honam.entries import AuditRecord
 from honam.errors import InputError, ModelFileError
 from honam.model.model import Model
+from honam.records.entries import AuditRecord
+from honam.records.findings import Flips, Replay, ReplaySummary
 from honam.reports.decisions import decision_of, is_favourable
-from honam.reports.findings import Flips, Replay, ReplaySummary
-from honam.reports.group_limits import MAX_DISTINCT_NUMBERS, MAX_GROUPS, OTHERS_GROUP, QUANTILE_BINS
+from honam.reports.rows.group_limits import MAX_DISTINCT_NUMBERS, MAX_GROUPS, OTHERS_GROUP, QUANTILE_BINS
 from honam.schema.values import category_text, normalise_text, read_number
 from honam.scoring.dispatch import TOLERANCE
 from honam.scoring.json_types import ResultDict

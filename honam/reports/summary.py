@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from honam.entries import Change, VersionDetail
-from honam.figures.labels import point_labels
+from honam.display.labels import point_labels
 from honam.kinds.compact.function import CompactFunction
 from honam.kinds.terms import as_tuples
 from honam.model.importances import Importance
 from honam.model.model import Model
 from honam.model.shapes import MAX_FEATURES, Shape
-from honam.reports.findings import Effect, Summary, TermSummary
+from honam.records.entries import Change, VersionDetail
+from honam.records.findings import Effect, Summary, TermSummary
 from honam.reports.holdout import Holdout
-from honam.reports.metrics import figures
-from honam.reports.sample import Sample
+from honam.reports.rows.sample import Sample
+from honam.reports.statistics.metrics import figures
 from honam.schema.target import Label
 
 LISTED_INTERACTIONS = 10  # a compact model's are all listed

@@ -10,8 +10,7 @@ from honam.errors import InputError, UnavailableError, quoted
 from honam.kernels.devices import describe_failure
 from honam.kernels.locate import Grid
 from honam.kinds.evaluation import Evaluation, Wanted
-from honam.kinds.interface import Kernel, ScoreFunction
-from honam.model.results import Decomposition
+from honam.kinds.interface import Decomposition, Kernel, ScoreFunction
 from honam.schema.target import Target
 
 TOLERANCE = 1e-5

@@ -6,8 +6,9 @@ from typing import Literal, NotRequired
 # pydantic describes these in the API reference, and on Python 3.11 it accepts only this TypedDict.
 from typing_extensions import TypedDict
 
-from honam.model.results import Decomposition, Ranking, Reference, RowId
+from honam.kinds.interface import Decomposition
 from honam.schema.target import Label, Scale
+from honam.scoring.results import Ranking, Reference, RowId
 
 
 class InteractionDict(TypedDict):

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import msgspec
 
-from honam.model.results import Interaction, Reason, Result
 from honam.scoring.json_types import ResultDict
 from honam.scoring.result_columns import ResultRecords
+from honam.scoring.results import Interaction, Reason, Result
 
 UNSET_FIELDS = dict.fromkeys(Result.__annotations__)
 

@@ -4,8 +4,9 @@ from typing import Literal, NamedTuple
 
 from honam.errors import InputError, quoted
 from honam.kinds.evaluation import HIGHEST
-from honam.model.results import Decomposition, Reference
+from honam.kinds.interface import Decomposition
 from honam.schema.target import Label, Target
+from honam.scoring.results import Reference
 
 TopInteractions = int | Literal["all"]
 

@@ -1,23 +1,26 @@
 """What `predict` and `explain` return, from a `Model` and from a `Client` alike."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from honam.model.results import Decomposition, Ranking, Reference, Result
+from honam.display.html_tables import note, section, table
+from honam.kinds.interface import Decomposition
 from honam.schema.input_warnings import InputWarning
 from honam.schema.target import Scale
 from honam.scoring.json_types import PredictionsDict, ResultDict, WarningDict
 from honam.scoring.one_result import OneResult
 from honam.scoring.result_columns import CodedColumn, Column, ResultColumns, ResultRecords
+from honam.scoring.results import MAX_CLASSES, Ranking, Reference, Result, summary_row
 
 if TYPE_CHECKING:
     import pandas as pd
 
 PRINTED_ITEMS = 5
 SLICE_ROWS = 100
+SHOWN_ROWS, SHOWN_WARNINGS = 10, 3
 
 
 @dataclass(eq=False, repr=False)
@@ -77,9 +80,7 @@ class Predictions:
         return {item.name: getattr(self, item.name) for item in fields(self) if not item.name.startswith("_")}
 
     def _repr_html_(self) -> str:
-        from honam.scoring.display import predictions_html
-
-        return predictions_html(self)
+        return _predictions_html(self)
 
     def to_frame(self) -> "pd.DataFrame":
         """The results as a table.
@@ -145,13 +146,32 @@ class Predictions:
             _results=ResultRecords(body["results"]),
             _index=index,
             reference=body["reference"],
-            max_reasons=body.get("max_reasons"),  # release 1's server does not send it
+            max_reasons=body["max_reasons"],
         )
 
 
 def _abridged(shown: Sequence[object], total: int) -> str:
     rest = [f"... and {total - len(shown):,} more"] if total > len(shown) else []
     return f"[{', '.join([*map(repr, shown), *rest])}]"
+
+
+def _predictions_html(predictions: Predictions) -> str:
+    # Only the rows that are shown become `Result`s, which a large batch would take long to build.
+    results = replace(predictions, _results=predictions._results.select(slice(SHOWN_ROWS))).results
+    parts = []
+    if results:
+        index = range(len(results)) if predictions._index is None else predictions._index[: len(results)]
+        classes = list(results[0].probabilities or ())[:MAX_CLASSES]
+        rows = [{"": str(label)} | summary_row(result, classes) for label, result in zip(index, results, strict=True)]
+        headers = [name for name in rows[0] if any(row[name] is not None for row in rows)]
+        parts.append(table(headers, [[row[name] for name in headers] for row in rows]))
+        shown = f"The first {len(results)} rows are shown. " if len(results) < len(predictions) else ""
+        parts.append(note(f"{shown}Scores are on the {predictions.scale} scale. to_frame() has every row and column."))
+    parts += [note(f"Warning: {warning.message}") for warning in predictions.warnings[:SHOWN_WARNINGS]]
+    if more := len(predictions.warnings[SHOWN_WARNINGS:]) + predictions.warnings_omitted:
+        parts.append(note(f"And {more:,} more warning(s)."))
+    source = f" from {predictions.model}" if predictions.model else ""
+    return section(f"{len(predictions):,} prediction(s){source}", *parts)
 
 
 def with_audit_ids(predictions: Predictions, audit_ids: list[str | None]) -> Predictions:

@@ -9,16 +9,14 @@ import numpy as np
 from honam.arrays import Bools, Floats, Ints
 from honam.errors import InputError, quoted
 from honam.kernels.compiler import compiled, compiled_for_one_row, inlined, over_rows
-from honam.model.results import Reference
 from honam.schema.columns import Schema
 from honam.schema.sent_cells import SentCells
 from honam.schema.target import Target
 from honam.scoring.json_types import ReasonDict
 from honam.scoring.reference_stats import ReferenceStats
+from honam.scoring.results import Reference
 from honam.scoring.wording_table import FeatureLabels, wording_table
 from honam.scoring.wordings import DEFAULT_RULES, ReasonRules, Wording
-
-__all__ = ["ReasonRanker", "ReasonTable", "Wording"]  # release 1's pickles find Wording here
 
 ROUNDING = 1e-12  # a shortfall below this is arithmetic, not a reason
 NO_REASON = -1

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from honam.arrays import Floats, Ints
-from honam.model.results import Result
 from honam.schema.sent_cells import SentCells
 from honam.schema.values import category_text
 from honam.scoring.json_types import ResultDict
 from honam.scoring.reasons import NO_REASON, ReasonTable, ReasonText
+from honam.scoring.results import Result
 from honam.scoring.wordings import DEFAULT_REASONS
 
 

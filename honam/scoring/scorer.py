@@ -11,9 +11,8 @@ from honam.errors import InputError, quoted
 from honam.kernels.locate import locate
 from honam.kernels.ranking import INSERTION_LIMIT
 from honam.kinds.evaluation import Evaluation, Wanted
-from honam.kinds.interface import Kernel, ScoreFunction
+from honam.kinds.interface import Decomposition, Kernel, ScoreFunction
 from honam.kinds.terms import as_tuples
-from honam.model.results import Decomposition, Ranking, RowId
 from honam.schema.conversion import PlainRows, Rows, as_rows
 from honam.schema.encoder import Encoded, Encoder
 from honam.schema.input_warnings import InputWarnings
@@ -26,6 +25,7 @@ from honam.scoring.options import ScoringOptions, TopInteractions, explained_out
 from honam.scoring.predictions import Predictions
 from honam.scoring.reasons import ReasonRanker, ReasonTable
 from honam.scoring.result_columns import CodedColumn, Contributions, ResultColumns, ScalarColumns
+from honam.scoring.results import Ranking, RowId
 
 ONLY_SCORES = Wanted()
 

@@ -6,9 +6,9 @@ from ipaddress import ip_address
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from honam.entries import Scope
 from honam.errors import AuthenticationError, ForbiddenError
-from honam.registry.keys import SCOPES, digest
+from honam.records.entries import Scope
+from honam.storage.keys import SCOPES, digest
 from honam_service.registry_cache import RegistryCache
 
 

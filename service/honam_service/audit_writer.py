@@ -5,7 +5,7 @@ import logging
 from concurrent.futures import ThreadPoolExecutor
 
 from honam.errors import UnavailableError
-from honam.registry.audit import AuditLog, PreparedRecord
+from honam.storage.audit import AuditLog, PreparedRecord
 from honam_service.deadlines import Deadlines
 
 # Of the event loop. An idle turn takes microseconds, and a request takes a few from its arrival to its record.

@@ -7,13 +7,13 @@ from itertools import chain
 from typing import Any, NamedTuple, TypeVar, cast
 
 from honam import __version__
-from honam.entries import AuditRecord
-from honam.model.results import RowId
-from honam.registry.audit import PreparedRecord, new_audit_id, prepare
+from honam.records.entries import AuditRecord
 from honam.scoring.json_types import RecordedOptions
 from honam.scoring.options import ScoringOptions
 from honam.scoring.predictions import Predictions, result_slices, warning_dicts, with_audit_ids
+from honam.scoring.results import RowId
 from honam.scoring.scorer import ScoredRows
+from honam.storage.audit import PreparedRecord, new_audit_id, prepare
 from honam_service import logs
 from honam_service.access import Caller
 from honam_service.audit_writer import AuditWriter

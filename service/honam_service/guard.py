@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
-from honam.entries import Scope
+from honam.records.entries import Scope
 from honam_service.access import Caller
 from honam_service.bodies import decompress, parse_json, read_body
 from honam_service.errors import ERROR_RESPONSES, validated

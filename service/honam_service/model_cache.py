@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from honam import Registry
-from honam.ids import ModelId
 from honam.kernels.devices import Device
 from honam.lifecycle.promote import check_servable
 from honam.model.model import Model
+from honam.records.ids import ModelId
 from honam_service.settings import Settings
 
 COPIES_IN_MEMORY = 3  # the stored tensors, and the kernel's layout of them for each decomposition

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from honam import Registry
 from honam.errors import NotFoundError, UnavailableError
-from honam.ids import ModelId
+from honam.records.ids import ModelId
 
 POLL_SECONDS = 0.2
 REFRESH_WAIT_SECONDS = 1.0

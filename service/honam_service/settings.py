@@ -5,8 +5,8 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from honam.environment import DEFAULT_MAX_FEATURES
 from honam.errors import InputError, LimitError
-from honam.ids import ModelId
 from honam.kernels.devices import Device, gpu_min_rows
+from honam.records.ids import ModelId
 
 
 class Settings(BaseSettings):

@@ -6,10 +6,10 @@ import logging
 import numpy as np
 
 from honam.errors import HonamError, UnavailableError
-from honam.ids import ModelId
 from honam.kinds.compact.function import CompactFunction
 from honam.kinds.dense.function import DenseFunction
 from honam.model.model import Model
+from honam.records.ids import ModelId
 from honam.schema.columns import Column, Schema
 from honam.schema.target import Target
 from honam_service import json_pieces

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from honam import Client, Registry
-from honam.registry.keys import SCOPES
+from honam.storage.keys import SCOPES
 from tests.console.steps import field, follow, press, promote, publish, settle, shows, sign_in, table, type_case, visit
 from tests.support.commands import honam
 from tests.support.servers import serving

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from honam import Client
-from honam.registry.keys import SCOPES
+from honam.storage.keys import SCOPES
 from tests.console.steps import field, follow, has_fault, hold, press, settle, shows, sign_in, table, until, visit
 from tests.support.browsers import PHONE
 from tests.support.servers import eventually

@@ -12,7 +12,7 @@ from honam.errors import ModelFileError
 from honam.kernels.locate import density_of
 from honam.kinds.compact.function import CompactFunction
 from honam.model import file_format
-from honam.reports.drift import drift
+from honam.reports.drift.report import drift
 from tests.support.edits import MODEL, ROWS, assert_well_formed, one_curve
 
 CAP = {"op": "cap", "feature": "n2", "above": 0.1}

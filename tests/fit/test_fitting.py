@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 
 from honam import Client, HONAMClassifier, HONAMRegressor
 from honam.errors import DataWarning
-from honam.reports.metrics import measure
+from honam.reports.statistics.metrics import measure
 from honam.schema.target import Target
 from tests.support.random_models import parts_of
 from tests.support.simulations import uniform_frame

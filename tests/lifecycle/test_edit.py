@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from honam import HONAMRegressor, Model
+from honam.display.labels import point_labels
 from honam.errors import InputError
-from honam.figures.labels import point_labels
 from honam.lifecycle.derive import NO_CHANGE
 from honam.plots import shape_plot
-from honam.reports.drift import drift
+from honam.reports.drift.report import drift
 from tests.support.commands import honam, refusal
 from tests.support.edits import MODEL, one_curve
 from tests.support.http import bearer, error_of

@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import func, select
 
 from honam.errors import InputError, NotFoundError
-from honam.registry.sql_schema import audit_outcomes
+from honam.storage.sql_schema import audit_outcomes
 from honam_training.decisions import record_decisions
 
 MARCH = datetime(2026, 3, 1, tzinfo=UTC)

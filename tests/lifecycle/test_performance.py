@@ -33,7 +33,7 @@ def only_approved(table, model, cutoff=0.5):
 
 
 def test_outcomes_give_scikit_learns_and_fairlearns_figures_by_month(stocked, credit_model, monkeypatch):
-    monkeypatch.setattr("honam.registry.decision_scores.PAGE_ROWS", 70)
+    monkeypatch.setattr("honam.storage.decision_scores.PAGE_ROWS", 70)
     table = dated(600, 1, months=2)
     launch(stocked, table)
     report = stocked.performance("credit")
@@ -71,7 +71,7 @@ def test_declined_cases_with_no_outcome_still_count_in_the_approval_rates(stocke
     assert {g.group: g.favourable_rate for g in report.fairness.columns[0].groups} == pytest.approx(rates)
     assert any("Declined cases usually have no outcome" in note for note in report.notes)
 
-    monkeypatch.setattr("honam.lifecycle.recorded_performance.MAX_SAMPLE_ROWS", 400)
+    monkeypatch.setattr("honam.reports.performance.recorded.MAX_SAMPLE_ROWS", 400)
     sampled = stocked.performance("credit")
     assert sampled.metrics == report.metrics
     assert {g.group: g.favourable_rate for g in sampled.fairness.columns[0].groups} == pytest.approx(rates, abs=0.03)

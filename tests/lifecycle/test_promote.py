@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import update
 
 from honam.errors import ConflictError, InputError, ModelFileError, NotFoundError, UnavailableError
-from honam.registry import sql_schema
+from honam.storage import sql_schema
 from tests.support.commands import honam, refusal
 
 

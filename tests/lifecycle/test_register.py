@@ -29,7 +29,7 @@ def test_a_registration_that_fails_midway_leaves_nothing(registry, small_model, 
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("honam.registry.versions.set_alias", interrupt)
+        patch.setattr("honam.storage.versions.set_alias", interrupt)
         with pytest.raises(KeyboardInterrupt):
             registry.register("m", small_model)
     assert registry.models().items == []

@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from honam.errors import InputError
-from honam.lifecycle.report_rows import Reviewed
+from honam.reports.rows.reviewed import Reviewed
 from honam.schema.target import Target
 from honam_training.simulated import simulated_credit
 from tests.support.commands import honam

@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 from honam import HONAMRegressor
-from honam.figures.charts import interaction_chart, main_effect_chart
-from honam.figures.labels import shortened
-from honam.model.shapes import Axis, Shape
+from honam.display.charts import interaction_chart, main_effect_chart
+from honam.display.labels import shortened
+from honam.display.shape_values import Axis
+from honam.model.shapes import Shape
 
 
 def categories(name, count, shares=None):

@@ -7,7 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from honam import plots
-from honam.model.shapes import Axis, Shape
+from honam.display.shape_values import Axis
+from honam.model.shapes import Shape
 from tests.support.planted import planted_model
 from tests.support.random_models import random_model
 

@@ -6,10 +6,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from honam import Client
+from honam.display.shape_values import Axis
 from honam.errors import InputError
-from honam.model.shapes import Axis, Shape
-from honam.reports.disparity import disparate_impact
-from honam.reports.metrics import adjusted, measure
+from honam.model.shapes import Shape
+from honam.reports.statistics.metrics import adjusted, measure
 from tests.support.planted import planted_model
 from tests.support.random_models import REGRESSION, THREE_CLASSES, random_model, random_nit
 
@@ -168,8 +168,7 @@ def test_a_frame_keeps_features_that_are_named_like_its_other_columns():
     }
 
 
-def test_r_absolute_its_adjusted_form_and_disparate_impact():
+def test_r_absolute_and_its_adjusted_form():
     measured = measure(REGRESSION, np.array([[1.0], [2.0], [5.0]]), np.array([0.0, 2.0, 7.0]))
     assert measured["r_absolute"] == pytest.approx(1 - 3 / 8)
     assert adjusted(0.8, rows=21, features=4) == pytest.approx(0.75)
-    assert disparate_impact([1, 1, 0, 0, 1, 0, 0, 0], [*"aaaabbbb"], "a") == {"b": 0.5}

@@ -20,8 +20,8 @@ import numpy as np
 import pandas as pd
 
 import honam
-from honam.registry.database import Database
 from honam.reports.holdout import Holdout
+from honam.storage.database import Database
 from tests.releases.surface import public_surface
 from tests.support.databases import new_database
 from tests.support.servers import Server

@@ -12,12 +12,19 @@ from honam_service.app import create_app
 from honam_service.settings import Settings
 from honam_training.job import Job
 
-MODULES = "errors", "entries", "plots", "reports.findings", "model.results", "model.shapes", "model.importances"
+MODULES = (
+    "errors",
+    "records.entries",
+    "plots",
+    "records.findings",
+    "scoring.results",
+    "model.shapes",
+    "model.importances",
+)
 EXTRAS = (
-    "registry.audit.AuditLog",
-    "registry.keys.Keys",
+    "storage.audit.AuditLog",
+    "storage.keys.Keys",
     "reports.holdout.Holdout",
-    "reports.disparity.disparate_impact",
 )
 # Names that one part of the product shares with another, and that the docs do not offer.
 INTERNAL_FUNCTIONS = {"every_item", "quoted", "nearest_hint", "shape", "importances", "draw_positions"}

@@ -8,7 +8,7 @@ from sqlalchemy import text
 
 from honam import Registry
 from honam.errors import UnavailableError
-from honam.registry.database import Database
+from honam.storage.database import Database
 from tests.releases.make import FOLDER
 
 pytestmark = pytest.mark.slow

@@ -8,9 +8,9 @@ from sklearn.metrics import roc_auc_score
 
 from honam import HONAMClassifier, HONAMRegressor, Registry
 from honam.errors import InputError
-from honam.reports import alternatives as module
-from honam.reports.mask_search import Point, frontier, search
-from honam.reports.sample import Sample
+from honam.reports.choosing import alternatives as module
+from honam.reports.choosing.mask_search import Point, frontier, search
+from honam.reports.rows.sample import Sample
 from honam_training.simulated import simulated_credit
 from tests.support.commands import honam
 

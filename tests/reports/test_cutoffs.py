@@ -6,7 +6,7 @@ import pytest
 from fairlearn.metrics import demographic_parity_ratio
 
 from honam.errors import InputError
-from honam.reports.thresholds import Splits
+from honam.reports.choosing.thresholds import Splits
 from honam.schema.target import Target
 
 sqlite_only = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)

@@ -7,13 +7,14 @@ import pytest
 
 from honam import HONAMRegressor
 from honam.reports.comparison import compare
-from honam.reports.disclosure import People, without_tiny_groups
-from honam.reports.fairness import fairness
-from honam.reports.groups import disclosed_groups
+from honam.reports.fairness.report import fairness
 from honam.reports.holdout import Holdout
-from honam.reports.metrics import reliability
-from honam.reports.tally import Tally
+from honam.reports.rows.groups import disclosed_groups
+from honam.reports.statistics.disclosure import People
+from honam.reports.statistics.metrics import reliability
+from honam.reports.statistics.tally import Tally
 from honam.schema.target import Target
+from honam.storage.disclosable import without_tiny_groups
 
 ROWS, SALARY = 200, 987_654.0
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from honam import Client, HONAMRegressor, Model, Registry
-from honam.reports.drift import drift
+from honam.reports.drift.report import drift
 from honam.reports.holdout import Holdout
 from honam.scoring.reference_stats import ReferenceStats
 from honam_training.simulated import simulated_credit

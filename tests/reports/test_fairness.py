@@ -8,10 +8,10 @@ from fairlearn import metrics as fair
 from scipy.stats import binomtest
 
 from honam import HONAMClassifier, HONAMRegressor, Registry
-from honam.reports.fairness import _with_ratio, fairness
-from honam.reports.findings import Group
+from honam.records.findings import Group
+from honam.reports.fairness.report import _with_ratio, fairness
 from honam.reports.holdout import Holdout
-from honam.reports.rates import wilson
+from honam.reports.statistics.rates import wilson
 from tests.support.commands import honam
 
 PUBLIC_JOBS = {

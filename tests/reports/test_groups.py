@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from honam.reports.groups import group_rows
+from honam.reports.rows.groups import group_rows
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ from scipy.special import expit, softmax
 from scipy.stats import ks_2samp
 from sklearn import metrics
 
-from honam.reports.jackknife import deal_folds
-from honam.reports.metrics import estimates, figures, reliability, stored_metrics
-from honam.reports.tally import Tally
+from honam.reports.statistics.jackknife import deal_folds
+from honam.reports.statistics.metrics import estimates, figures, reliability, stored_metrics
+from honam.reports.statistics.tally import Tally
 from honam.schema.target import Target
 
 BINARY = Target("y", "log-odds", (0, 1), 0.4)

@@ -4,8 +4,8 @@ import pytest
 from sqlalchemy import update
 
 from honam import Client, HONAMRegressor
-from honam.registry import sql_schema
 from honam.reports.replay import Replayer
+from honam.storage import sql_schema
 from tests.support.commands import attempt, honam
 from tests.support.records import copies, registered_sample, store_as_release_1
 from tests.support.servers import Server

@@ -10,7 +10,7 @@ import pytest
 
 from honam import Client, Registry
 from honam.errors import InputError
-from honam.reports.drift import drift
+from honam.reports.drift.report import drift
 from honam.reports.holdout import Holdout
 from honam.schema.target import Target
 from tests.support.commands import honam

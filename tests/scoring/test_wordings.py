@@ -1,6 +1,5 @@
 """Reasons that are grouped by code, limited, and worded by value."""
 
-import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -106,15 +105,11 @@ def test_release_1s_models_keep_their_reasons_until_they_are_reworded():
     old = replace(old, wordings=dict.fromkeys(old.features, Wording("Same", "S")))
     rows = json_rows(simulate(100))[0]
     row = max(rows, key=lambda row: len(old.explain([row]).results[0].reasons))
-    state = {name: value for name, value in old.__getstate__().items() if name not in ("reason_rules", "changeable")}
-    unpickled = Model.__new__(Model)
-    unpickled.__setstate__(pickle.loads(pickle.dumps(state)))
     for kept in (
         old,
         Model.from_bytes(old.to_bytes()),
         old.mask(["years"]),
         old.with_threshold(0.3),
-        unpickled,
     ):
         texts = [reason.text for reason in kept.explain([row]).results[0].reasons]
         assert len(texts) > 1

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from honam.registry.keys import SCOPES
+from honam.storage.keys import SCOPES
 from tests.support.commands import refusal
 from tests.support.http import bearer
 from tests.support.servers import Server, eventually

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from honam import Client, Registry
-from honam.reports.metrics import measure
+from honam.reports.statistics.metrics import measure
 from tests.support.commands import honam
 from tests.support.random_models import parts_of
 from tests.support.servers import Server

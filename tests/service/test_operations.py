@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from honam.ids import ModelId
+from honam.records.ids import ModelId
 from honam_service.logs import JsonHandler
 from tests.support.http import error_of
 from tests.support.loads import under_load

@@ -8,9 +8,9 @@ from threading import Event
 import pytest
 
 from honam import Model, Registry
-from honam.registry.audit import AuditLog
-from honam.registry.keys import SCOPES
 from honam.scoring.scorer import Scorer
+from honam.storage.audit import AuditLog
+from honam.storage.keys import SCOPES
 from honam_service.decisions import RECORDS_AT_ONCE
 from honam_service.workload import HEAVY_THREADS
 from tests.support.http import bearer, error_of

@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 import msgspec
 from sqlalchemy import bindparam, select, update
 
-from honam.entries import AuditRecord
-from honam.ids import ModelId
-from honam.registry.audit import new_audit_id, prepare
-from honam.registry.audit_reading import stored_json
-from honam.registry.sql_schema import audit_records
+from honam.records.entries import AuditRecord
+from honam.records.ids import ModelId
 from honam.scoring.options import ScoringOptions
+from honam.storage.audit import new_audit_id, prepare
+from honam.storage.audit_reading import stored_json
+from honam.storage.sql_schema import audit_records
 from tests.support.random_models import random_model
 
 

@@ -20,8 +20,8 @@ import pytest
 from sqlalchemy import update
 
 from honam import Client, Registry
-from honam.registry import sql_schema
-from honam.registry.keys import SCOPES
+from honam.storage import sql_schema
+from honam.storage.keys import SCOPES
 from tests.support.commands import honam, refusal
 from tests.support.databases import POSTGRES_PROGRAMS, own_postgres
 from tests.support.http import bearer, error_of
@@ -144,7 +144,7 @@ def test_the_disk_fills_and_is_cleared(small_disk, database, request, monkeypatc
 def test_a_job_killed_while_it_registers_leaves_nothing(registry, credit_model):
     credit_model.save("credit.honam")
     script = (
-        "import os, honam.registry.versions as versions;"
+        "import os, honam.storage.versions as versions;"
         "versions.set_alias = lambda *_: os.kill(os.getpid(), 9);"  # after the version's row, before the commit
         "import honam; honam.Registry().import_file('credit.honam', 'credit')"
     )

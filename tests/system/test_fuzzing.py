@@ -13,9 +13,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from honam import HonamError, Model
-from honam.ids import ModelId
 from honam.model import file_format
-from honam.registry.keys import SCOPES
+from honam.records.ids import ModelId
+from honam.storage.keys import SCOPES
 from honam_service.protocols.mlflow import read_invocation
 from honam_service.protocols.tensors import read_request
 from honam_service.settings import Settings

@@ -7,7 +7,7 @@ import pytest
 
 from honam import Registry
 from honam.errors import InputError
-from honam.reports.fairness import fairness
+from honam.reports.fairness.report import fairness
 from honam_training.dataset import load_dataset
 from honam_training.job_parsing import make_job
 from tests.support.commands import honam

@@ -13,13 +13,13 @@ import pandas as pd
 from honam.batches import map_ahead
 from honam.errors import InputError, quoted
 from honam.model.model import Model
-from honam.model.results import Reference
 from honam.schema.binding import bind
 from honam.schema.columns import find_name
 from honam.schema.input_warnings import FLAGS, InputWarnings
 from honam.schema.values import normalise_text
 from honam.scoring.options import ScoringOptions
 from honam.scoring.recourse.answer import RecourseSolver
+from honam.scoring.results import Reference
 from honam_training.batch_checks import part_problems
 from honam_training.problems import FileProblem, FileProblems, OptionValues, diagnose, distinct, problems_of
 from honam_training.reading.numbers import quoting_as_written, with_plain_numbers

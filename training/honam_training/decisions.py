@@ -8,13 +8,13 @@ from uuid import uuid4
 import pandas as pd
 
 from honam import Registry, __version__
-from honam.entries import AuditRecord
-from honam.ids import ModelId
-from honam.model.results import RowId
-from honam.registry.audit import new_audit_id, prepare
+from honam.records.entries import AuditRecord
+from honam.records.ids import ModelId
 from honam.schema.json_rows import json_rows
 from honam.scoring.json_types import RecordedOptions
 from honam.scoring.options import ScoringOptions
+from honam.scoring.results import RowId
+from honam.storage.audit import new_audit_id, prepare
 
 EXPLAIN = ScoringOptions(attributions=True)
 

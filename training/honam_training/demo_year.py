@@ -8,10 +8,10 @@ from sqlalchemy import update
 
 from honam import Registry
 from honam.edits.operations import Edits
-from honam.ids import ModelId
-from honam.registry import sql_schema
-from honam.registry.history import record_event
-from honam.stored_types import EventDetails
+from honam.records.ids import ModelId
+from honam.records.stored_types import EventDetails
+from honam.storage import sql_schema
+from honam.storage.history import record_event
 from honam_training.decisions import record_decisions
 from honam_training.demo import CREDIT_REASON
 from honam_training.simulated import simulated_credit

@@ -19,7 +19,7 @@ from honam.fit.options import (
     RunOptions,
     options_of,
 )
-from honam.reports.bands import parse_bands
+from honam.reports.rows.bands import parse_bands
 from honam.schema.target import Task
 from honam_training.names import split_names
 from honam_training.reading.options import ReadOptions

@@ -9,8 +9,8 @@ from pydantic import ValidationError
 from honam.errors import InputError, nearest_hint, quoted
 from honam.fit.interaction_step import MAX_FUSED_ORDER
 from honam.fit.paper.opaque import REFUSAL
-from honam.ids import checked_name
 from honam.kinds.nit.blocks import require_explainable
+from honam.records.ids import checked_name
 from honam.schema.values import normalise_text
 from honam_training.job import Job
 

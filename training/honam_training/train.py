@@ -11,18 +11,18 @@ from pathlib import Path
 from typing import Any
 
 from honam import Registry
-from honam.entries import Version
 from honam.errors import InputError, quoted
 from honam.fit.compact.summary import describe
 from honam.fit.fitting import fit_model
 from honam.fit.problem import Progress
 from honam.kernels.devices import resolve_device
 from honam.model.model import Model
-from honam.registry.history import checked_text
+from honam.records.entries import Version
 from honam.reports.holdout import MAX_HOLDOUT_ROWS
-from honam.reports.metrics import stored_metrics
-from honam.reports.sample import Sample
+from honam.reports.rows.sample import Sample
+from honam.reports.statistics.metrics import stored_metrics
 from honam.schema.values import normalise_text
+from honam.storage.history import checked_text
 from honam_training.cluster import connect
 from honam_training.dataset import load_dataset
 from honam_training.job import Job

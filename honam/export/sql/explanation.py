@@ -15,7 +15,7 @@ from honam.export.sql.terms import TermColumns
 from honam.export.sql.wordings import group_sizes, word
 from honam.kinds.terms import Term
 from honam.model.model import Model
-from honam.model.results import Reference
+from honam.scoring.results import Reference
 
 LISTED_INTERACTIONS = 10
 MAX_RANKED = 250  # ranking compares each with every other

@@ -11,9 +11,8 @@ from honam.arrays import Floats, Ints, Tensors
 from honam.errors import InputError
 from honam.fit.epochs import SCORING_ROWS
 from honam.fit.problem import Problem
-from honam.kinds.interface import Kernel, MaskMethod, ScoreFunction
+from honam.kinds.interface import Decomposition, Kernel, MaskMethod, ScoreFunction
 from honam.kinds.terms import Term
-from honam.model.results import Decomposition
 from honam.schema.columns import Schema
 
 REFUSAL = (

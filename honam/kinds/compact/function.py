@@ -17,10 +17,9 @@ from honam.kinds.compact.storage import (
     tables_to_tensors,
 )
 from honam.kinds.compact.tables import Table
-from honam.kinds.interface import Kernel, MaskMethod, ScoreFunction, TermCells
+from honam.kinds.interface import Decomposition, Kernel, MaskMethod, ScoreFunction, TermCells
 from honam.kinds.terms import Term, as_array, sorted_terms
 from honam.kinds.validation import checked_tensor, read_only, require
-from honam.model.results import Decomposition
 from honam.schema.columns import Schema
 
 

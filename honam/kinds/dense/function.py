@@ -11,10 +11,9 @@ from honam.kinds.dense.cpu import DenseCpuKernel
 from honam.kinds.dense.ensemble import Ensemble, tables_without
 from honam.kinds.dense.layout import KernelTables, build_kernel_tables
 from honam.kinds.dense.terms import centred_term
-from honam.kinds.interface import Kernel, MaskMethod, ScoreFunction
+from honam.kinds.interface import Decomposition, Kernel, MaskMethod, ScoreFunction
 from honam.kinds.terms import MAX_RANKED, Term, as_array, count_interactions, every_interaction, interactions_without
 from honam.kinds.validation import check_feature_sets, checked_tensor, read_only, require
-from honam.model.results import Decomposition
 from honam.schema.columns import Schema
 
 MAX_ORDER = 8

@@ -10,12 +10,11 @@ from typing import Self, TypedDict, cast
 import numpy as np
 
 from honam.arrays import Floats, Ints, Tensors
-from honam.kinds.interface import Kernel, MaskMethod, ScoreFunction
+from honam.kinds.interface import Decomposition, Kernel, MaskMethod, ScoreFunction
 from honam.kinds.nit.blocks import MAX_EXPLAINED_ORDER, MAX_POINTS, Block, BlockInput, require_explainable
 from honam.kinds.nit.cpu import NitKernel
 from honam.kinds.terms import Term, as_array, as_tuples, sorted_terms, subsets
 from honam.kinds.validation import check_feature_sets, checked_tensor, read_only, require
-from honam.model.results import Decomposition
 from honam.schema.columns import Schema
 
 QUANTILES = {1: 32, 2: 32, 3: 12, 4: 8}  # for each feature, by order; a row's explanation costs their power

@@ -8,7 +8,6 @@ import numpy as np
 from honam.arrays import Floats
 from honam.errors import InputError, quoted
 from honam.kinds.interface import ScoreFunction
-from honam.model.results import RowId
 from honam.schema.conversion import Rows, as_rows
 from honam.schema.encoder import Encoded
 from honam.schema.input_warnings import InputWarnings
@@ -18,6 +17,7 @@ from honam.scoring.recourse.limits import Limits
 from honam.scoring.recourse.moves import mover_for
 from honam.scoring.recourse.planner import Proposal, Proposals, RowPlanner
 from honam.scoring.recourse.results import Plan, Recourse, RecourseResult, Status
+from honam.scoring.results import RowId
 from honam.scoring.scorer import Scorer, checked_ids
 
 FEW_CHANGES, MAX_CHANGES = 3, 6

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
-from honam.model.results import RowId
 from honam.schema.input_warnings import InputWarning
 from honam.schema.target import Label, Scale, label_key
+from honam.scoring.results import RowId
 
 if TYPE_CHECKING:
     import pandas as pd

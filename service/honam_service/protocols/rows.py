@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
 from honam.errors import InputError, quoted
-from honam.model.results import Decomposition
+from honam.kinds.interface import Decomposition
 from honam.schema.binding import refuse_repeats
 from honam.schema.target import Label
 from honam.scoring.options import ScoringOptions

@@ -11,14 +11,14 @@ from fastapi import Query, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 
-from honam.entries import AuditDetail, AuditFeed, AuditFilter, AuditRecord, Event, Page
 from honam.errors import LimitError
 from honam.io.audit_export import write_records
-from honam.registry.audit_feed import feed_keys
-from honam.registry.audit_reading import read_json_page, read_records
-from honam.registry.audit_search import every_key, search_keys
-from honam.registry.pages import DEFAULT_PAGE, MAX_PAGE
-from honam.reports.findings import Replay, ReplaySummary
+from honam.records.entries import AuditDetail, AuditFeed, AuditFilter, AuditRecord, Event, Page
+from honam.records.findings import Replay, ReplaySummary
+from honam.storage.audit_feed import feed_keys
+from honam.storage.audit_reading import read_json_page, read_records
+from honam.storage.audit_search import every_key, search_keys
+from honam.storage.pages import DEFAULT_PAGE, MAX_PAGE
 from honam_service.guard import GuardedRequest, guarded_router
 from honam_service.routes.models import Limit, Time
 

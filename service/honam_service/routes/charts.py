@@ -34,7 +34,7 @@ def edit_charts(request: GuardedRequest, id: ModelIdInPath, body: EditRequest) -
 
 
 def _chart(shape: Shape) -> object:
-    from honam.figures.charts import interaction_chart, main_effect_chart  # imports Matplotlib
+    from honam.display.charts import interaction_chart, main_effect_chart  # imports Matplotlib
 
     return main_effect_chart(shape) if len(shape.axes) == 1 else interaction_chart(shape)
 

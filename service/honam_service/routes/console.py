@@ -9,8 +9,8 @@ from pathlib import Path
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel
 
-from honam.entries import Scope
 from honam.errors import AuthenticationError
+from honam.records.entries import Scope
 from honam_service.services import Services
 
 FOLDER = Path(__file__).parents[1] / "console"

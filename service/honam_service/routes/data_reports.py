@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, SkipValidation
 
-from honam.reports.findings import Alternatives, Cutoffs, Drift, Fairness, Performance
+from honam.records.findings import Alternatives, Cutoffs, Drift, Fairness, Performance
+from honam.records.stored_types import ComparisonDict, Verbatim
 from honam.schema.target import Label
-from honam.stored_types import ComparisonDict, Verbatim
 from honam_service.guard import GuardedRequest, guarded_router
 from honam_service.routes.models import ModelIdInPath
 from honam_service.routes.reports import BANDS

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from honam.errors import ForbiddenError
 from honam.export import FORMATS, Dialect, ExportFormat
-from honam.model.results import Reference
+from honam.scoring.results import Reference
 from honam_service.guard import GuardedRequest, guarded_router
 from honam_service.routes.models import ModelIdInPath
 

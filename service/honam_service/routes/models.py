@@ -7,12 +7,12 @@ from typing import Annotated
 from fastapi import Depends, Path, Query
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
-from honam.entries import Event, Page, Promotion, Version, VersionDetail
-from honam.ids import PRODUCTION
 from honam.model.importances import Importances
 from honam.model.model import Model
 from honam.model.shapes import MAX_FEATURES, Shape
-from honam.registry.pages import DEFAULT_PAGE, MAX_PAGE
+from honam.records.entries import Event, Page, Promotion, Version, VersionDetail
+from honam.records.ids import PRODUCTION
+from honam.storage.pages import DEFAULT_PAGE, MAX_PAGE
 from honam_service.guard import GuardedRequest, guarded_router
 
 router = guarded_router("read", "Models")

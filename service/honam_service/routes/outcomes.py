@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from honam.entries import OutcomeCounts
+from honam.records.entries import OutcomeCounts
 from honam_service.guard import GuardedRequest, guarded_router
 
 router = guarded_router("outcomes", "Outcomes")

@@ -7,10 +7,10 @@ from fastapi import Response
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, SkipValidation
 
 from honam.edits.operations import OPERATIONS
-from honam.entries import Promotion, Variant
 from honam.errors import InputError
-from honam.ids import checked_name
 from honam.kinds.interface import MaskMethod
+from honam.records.entries import Promotion, Variant
+from honam.records.ids import checked_name
 from honam_service.guard import GuardedRequest, guarded_router
 from honam_service.routes.models import AliasInPath, ModelIdInPath, NameInPath
 

@@ -7,8 +7,8 @@ from fastapi import Query
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
-from honam.reports.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
-from honam.stored_types import ComparisonDict, Verbatim
+from honam.records.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
+from honam.records.stored_types import ComparisonDict, Verbatim
 from honam_service.guard import GuardedRequest, guarded_router
 from honam_service.routes.models import ClassInQuery, ModelIdInPath, Time
 

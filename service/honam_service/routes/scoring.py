@@ -5,11 +5,12 @@ from typing import Annotated, Any, Literal
 from fastapi import Response
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, SkipValidation
 
-from honam.model.results import Decomposition, Ranking, Reference, Result
+from honam.kinds.interface import Decomposition
 from honam.schema.input_warnings import InputWarning
 from honam.schema.target import Label, Scale
 from honam.scoring.options import ScoringOptions
 from honam.scoring.predictions import Predictions, to_json
+from honam.scoring.results import Ranking, Reference, Result
 from honam_service.bodies import EncodedJsonResponse
 from honam_service.decisions import ScoringRequest
 from honam_service.guard import GuardedRequest, guarded_router

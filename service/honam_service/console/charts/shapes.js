@@ -1,4 +1,4 @@
-// Draws a term. The server says what to show, by the rules in honam/figures/charts.py, which the card follows too.
+// Draws a term. The server says what to show, by the rules in honam/display/charts.py, which the card follows too.
 
 import { useView } from "../lib/address.js";
 import { muted } from "../lib/elements.js";

@@ -1,0 +1,417 @@
+"""What a registry says about its contents. A `Registry`, the service and a `Client` all return these."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Generic, Literal, TypedDict, TypeVar
+
+from honam.model.shapes import Shape
+from honam.records.stored_types import ComparisonDict, DerivationDict, EventDetails, SchemaDict, TargetDict, Verbatim
+from honam.schema.target import Label
+from honam.scoring.json_types import RecordedOptions, ResultDict, WarningDict
+from honam.scoring.results import RowId
+
+Origin = Literal["trained", "imported", "masked", "thresholded", "edited", "reworded"]
+Scope = Literal["predict", "read", "audit", "admin", "outcomes"]
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Page(Generic[Item]):
+    """One page of a list. `every_item` follows all the pages.
+
+    Attributes:
+        items: The items on this page.
+        next: Pass it as `cursor` for the page after this one. None on the last page.
+    """
+
+    items: list[Item]
+    next: str | None
+
+
+def every_item(fetch: Callable[..., Page[Item]], *arguments: Any, **options: Any) -> Iterator[Item]:
+    """Iterate over all the pages of a list, holding one at a time.
+
+    Args:
+        fetch: A method that takes `cursor` and returns a `Page`, such as `Registry.models`.
+        *arguments: Passed to `fetch`.
+        **options: Passed to `fetch`.
+
+    Returns:
+        An iterator over the items.
+
+    Examples:
+        >>> from honam import Registry
+        >>> from honam.records.entries import every_item
+        >>> with Registry("sqlite:///pages.db") as registry:
+        ...     list(every_item(registry.models))
+        []
+    """
+    page = fetch(*arguments, **options)
+    yield from page.items
+    while page.next:
+        page = fetch(*arguments, cursor=page.next, **options)
+        yield from page.items
+
+
+@dataclass(frozen=True)
+class Version:
+    """One immutable version of a model.
+
+    Attributes:
+        id: `NAME@VERSION`, such as `credit@3`.
+        name: The model's name.
+        version: Its number, counted from 1 within the name.
+        aliases: The aliases that name it now.
+        parent: The id of the version that it was derived from, if it is a variant.
+        origin: How it was made.
+        created_at: When it was stored, in UTC.
+        actor: Who stored it.
+        reason: Why, if they said.
+        sha256: The hash of its model file.
+        kind: The kind of model, such as `dense`.
+        order: The most features in one term.
+        task: `regression`, `binary` or `multiclass`.
+        masked: The features that were removed from it or from its ancestors.
+        metrics: The figures that it was registered with. A variant's are measured on the held-out rows.
+        predicts: The name of its target.
+    """
+
+    id: str
+    name: str
+    version: int
+    aliases: list[str]
+    parent: str | None
+    origin: Origin
+    created_at: datetime
+    actor: str
+    reason: str | None
+    sha256: str
+    kind: str
+    order: int
+    task: str
+    masked: list[str]
+    metrics: dict[str, Any]
+    predicts: str | None = field(default=None, kw_only=True)
+
+
+@dataclass(frozen=True)
+class VersionDetail(Version):
+    """A `Version`, with all that is stored about it.
+
+    Attributes:
+        lineage: The ids of its ancestors, nearest first.
+        schema: Its `features`, its `offset`, and the `references` that it can give reasons against.
+        target: The target's `name`, `scale`, `classes`, `threshold` and `favourable` outcome.
+        training: The data's hash, the settings and the library versions, if a training job made it or its ancestor.
+        derivation: For a variant, the change from its parent, with the `report` of its effect.
+        imported_lineage: For an import, the descriptions of the exported version and its ancestors.
+        holdout_rows: How many held-out rows its reports are measured on.
+        protected: The protected columns of those rows.
+        reason_settings: Its `wordings`, `value_reasons`, `max_reasons` and `min_shortfall`. None if release 1 made it.
+        changeable: The features that recourse may change by default, with their limits.
+    """
+
+    lineage: list[str]
+    schema: Verbatim[SchemaDict]
+    target: Verbatim[TargetDict]
+    training: dict[str, Any]
+    derivation: Verbatim[DerivationDict] | None
+    imported_lineage: list[dict[str, Any]]
+    holdout_rows: int
+    protected: list[str]
+    reason_settings: dict[str, Any] | None = None
+    changeable: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Change:
+    """One step on the way from training to a version.
+
+    Attributes:
+        version: The id of the version that it made.
+        origin: That version's.
+        descriptions: All that it did, in words.
+        edits: Any edits and dropped interactions, as `Model.edit` takes them. The last descriptions are theirs.
+        actor: Who made it.
+        time: When, in UTC.
+        reason: Why, if they said.
+        is_imported: Whether it was made before an import, so that `version` is an id of the registry that exported it.
+    """
+
+    version: str
+    origin: str
+    descriptions: list[str]
+    edits: list[dict[str, Any]]
+    actor: str
+    time: datetime
+    reason: str | None
+    is_imported: bool
+
+
+@dataclass(frozen=True)
+class CurveChange:
+    """One main effect, before and after an edit. Both are centred, so the whole curve may have moved up or down.
+
+    Attributes:
+        feature: Its name.
+        before: Its shape in the parent.
+        after: Its shape in the variant.
+    """
+
+    feature: str
+    before: Shape
+    after: Shape
+
+
+@dataclass(frozen=True)
+class ReasonCount:
+    """How many of the held-out rows with an unfavourable decision are given one reason.
+
+    Attributes:
+        code: The reason's code.
+        text: Its wording.
+        before: The count for the parent.
+        after: The count for the variant.
+    """
+
+    code: str
+    text: str
+    before: int
+    after: int
+
+
+@dataclass(frozen=True)
+class Variant:
+    """The outcome of a mask, an edit, a rewording or a change of threshold.
+
+    Attributes:
+        id: The variant's id, or None for a dry run.
+        parent: The id of the version that it was derived from.
+        masked: Every feature that is masked in it, by this mask or an earlier one.
+        report: The parent as `before` and the variant as `after`, in the form of `Registry.compare`.
+        created: False for a dry run, and if the same change to the same parent existed already.
+        curves: For an edit, each main effect that changed. A multiclass model has one for each class.
+        reason_counts: For a rewording, how often each reason is given, with the variant's commonest first.
+    """
+
+    id: str | None
+    parent: str
+    masked: list[str]
+    report: Verbatim[ComparisonDict]
+    created: bool
+    curves: list[CurveChange] = field(default_factory=list)
+    reason_counts: list[ReasonCount] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class PromotionWarning:
+    """Something that a promotion undoes.
+
+    Attributes:
+        code: `masked_features_return`, `protected_features_added`, `edits_lost`, `threshold_lost` or `target_changed`.
+        message: The same for people. Its wording may change.
+    """
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Promotion:
+    """The outcome of pointing an alias at a version or, from `preview_promotion`, what it would be.
+
+    Attributes:
+        name: The model's name.
+        alias: The alias.
+        version: The number of the version that it names now.
+        previous_version: The number of the version that it named before, or None if the alias is new.
+        changed: False if the alias named that version already. Nothing then goes in the history.
+        is_rollback: Whether the version had the alias before the one that it replaces did.
+        differences: How the version differs from the one that it replaces, in words.
+        warnings: What the promotion undoes: masked features that come back, lost edits, or a threshold that was set.
+    """
+
+    name: str
+    alias: str
+    version: int
+    previous_version: int | None
+    changed: bool = True
+    is_rollback: bool = field(default=False, repr=False, compare=False)
+    differences: list[str] = field(default_factory=list, repr=False, compare=False)
+    warnings: list[PromotionWarning] = field(default_factory=list, compare=False)
+
+
+@dataclass(frozen=True)
+class Event:
+    """One change in the registry's history. A field that does not apply to the action is None.
+
+    Attributes:
+        time: When, in UTC.
+        action: `trained`, `imported`, `masked`, `thresholded`, `edited`, `reworded`, `promoted`, `rolled_back`,
+            `unaliased`, `deleted`, `key_created`, `key_revoked`, `pruned`, or the demo's `simulated`.
+        actor: Who made the change.
+        reason: Why, if they said.
+        name: The model's name.
+        version: The version's number.
+        alias: The alias that was moved or removed.
+        previous_version: The version that the alias named before, or a variant's parent.
+        details: What else the action involved, such as the masked `features` or the number of pruned `records`.
+    """
+
+    time: datetime
+    action: str
+    actor: str
+    reason: str | None
+    name: str | None
+    version: int | None
+    alias: str | None
+    previous_version: int | None
+    details: Verbatim[EventDetails]
+
+
+@dataclass(frozen=True)
+class Key:
+    """An API key, without its secret.
+
+    Attributes:
+        name: The name that audit records and the history cite.
+        scopes: What the key allows.
+        created_at: When it was created, in UTC.
+        revoked_at: When it was revoked, or None if it still works.
+    """
+
+    name: str
+    scopes: list[Scope]
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+@dataclass(frozen=True)
+class AuditRecord:
+    """One recorded decision, with all that is needed to recompute it.
+
+    Attributes:
+        audit_id: The record's id, which the caller got in the result.
+        time: When the decision was recorded, just before the caller got it, in UTC.
+        key_name: The name of the caller's API key, or None if the server had no keys.
+        id: The caller's id for the row, if any.
+        model: The id of the version that decided.
+        model_sha256: The hash of that version's file.
+        source: The route that the request came by.
+        request_id: As in the server's log and the response's `X-Request-ID`.
+        options: The scoring options, and the model id as the caller sent it.
+        inputs: The row's values as they were sent, for the inputs that the model reads.
+        result: The row's result, as the caller got it.
+        warnings: The warnings about this row.
+        backend: The kernel that computed the result.
+        release: The release of honam that served it.
+    """
+
+    audit_id: str
+    time: datetime
+    key_name: str | None
+    id: RowId | None
+    model: str
+    model_sha256: str
+    source: str
+    request_id: str | None
+    options: Verbatim[RecordedOptions]
+    inputs: dict[str, Any]
+    result: Verbatim[ResultDict]
+    warnings: list[Verbatim[WarningDict]]
+    backend: str
+    release: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What really happened after a decision.
+
+    Attributes:
+        outcome: The label, as the model spells it, or the amount.
+        time: When it was received, in UTC.
+        actor: Who sent it.
+        replaced_at: When a correction replaced it, or None if it stands.
+    """
+
+    outcome: Label
+    time: datetime
+    actor: str
+    replaced_at: datetime | None
+
+
+@dataclass
+class OutcomeCounts:
+    """What became of the outcomes that were sent. The first five counts sum to their number.
+
+    Attributes:
+        added: New ones.
+        unchanged: Those that were stored already.
+        corrected: Those that replaced a different outcome, which is kept.
+        no_decision: Those whose id has no recorded decision under this model's name. They are not stored.
+        missing: Those that were left out because the outcome is a missing value.
+        several_decisions: How many of the ids were decided more than once by one version.
+        no_decision_ids: The first 20 ids that have no decision.
+        repeated: How many rows gave the same id and outcome as an earlier row. Amounts are never added together.
+    """
+
+    added: int = 0
+    unchanged: int = 0
+    corrected: int = 0
+    no_decision: int = 0
+    missing: int = 0
+    several_decisions: int = 0
+    no_decision_ids: list[str] = field(default_factory=list)
+    repeated: int = 0
+
+
+@dataclass(frozen=True)
+class AuditDetail(AuditRecord):
+    """An `AuditRecord`, with the history of its version, and its outcomes.
+
+    Attributes:
+        history: Who had made that version and its ancestors by then, and who had moved an alias to it or from it,
+            newest first.
+        was_promoted: False if no alias had ever named the version, so that the caller asked for it by number.
+        outcomes: The outcome that stands, and then those that it corrected. Empty if none has been sent.
+        target: The version's, as in `VersionDetail`, with the threshold that decided.
+        named_inputs: The `inputs` under the model's own names, which a caller may have sent in another letter case.
+    """
+
+    history: list[Event]
+    was_promoted: bool
+    outcomes: list[Outcome] = field(default_factory=list)
+    target: Verbatim[TargetDict] | None = None
+    named_inputs: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class AuditFeed:
+    """One page of the audit log in commit order.
+
+    Attributes:
+        items: The records, oldest first.
+        cursor: Pass it as `cursor`, now or at any later time, for the records after these.
+        more: Whether more records are waiting already.
+    """
+
+    items: list[AuditRecord]
+    cursor: str
+    more: bool
+
+
+class AuditFilter(TypedDict, total=False):
+    """Which audit records to take. Every key is optional, and a time without a zone is in UTC.
+
+    Attributes:
+        id: The caller's id for the row.
+        model: A version, an alias, or a name alone for all its versions.
+        since: The earliest time.
+        until: The time to stop before.
+    """
+
+    id: RowId | None
+    model: str | None
+    since: datetime | None
+    until: datetime | None

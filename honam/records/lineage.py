@@ -1,0 +1,83 @@
+"""How a version came to be: each step from its training, through any export and import, and its events."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Annotated, Any
+
+import msgspec
+
+from honam.records.entries import Change, Event, Version, VersionDetail
+
+FIRST_VERSION = "The first version of this name"
+"""The reason given for the one promotion that nobody asks for."""
+
+
+class _Derivation(msgspec.Struct):
+    features: list[str] = []
+    interactions: list[list[str]] = []
+    threshold: float | None = None
+    edits: list[dict[str, Any]] = []
+    descriptions: list[str] = []
+
+
+class _Description(msgspec.Struct):
+    """What is needed of a `VersionDetail`, which for an import was written by another registry and release."""
+
+    id: str
+    origin: str
+    created_at: Annotated[datetime, msgspec.Meta(tz=True)]
+    actor: str
+    reason: str | None = None
+    derivation: _Derivation | None = None
+    imported_lineage: list[Any] = []
+
+
+def changes_of(lineage: Sequence[VersionDetail]) -> list[Change]:
+    """Oldest first, from the descriptions of a version and its ancestors, which are nearest first."""
+    return list(_changes([vars(version) for version in lineage], is_imported=False))
+
+
+def _changes(descriptions: Sequence[Any], *, is_imported: bool) -> Iterator[Change]:
+    for description in reversed(descriptions):
+        with suppress(msgspec.ValidationError):  # a model file's lineage can be any JSON
+            version = msgspec.convert(description, _Description)
+            derivation = version.derivation or _Derivation()
+            yield from _changes(version.imported_lineage, is_imported=True)
+            yield Change(
+                version=version.id,
+                origin=version.origin,
+                descriptions=_in_words(derivation) or [version.origin.capitalize()],
+                edits=derivation.edits + [{"op": "remove", "features": term} for term in derivation.interactions],
+                actor=version.actor,
+                time=version.created_at,
+                reason=version.reason,
+                is_imported=is_imported,
+            )
+
+
+def _in_words(derivation: _Derivation) -> list[str]:
+    if derivation.threshold is not None:
+        return [f"Set the threshold to {derivation.threshold}"]
+    masked = [f"Masked {', '.join(derivation.features)}"] if derivation.features else []
+    return masked + derivation.descriptions
+
+
+def events_of(version: VersionDetail, events: Iterable[Event]) -> list[Event]:
+    """How a version and its ancestors were made, and each move of an alias to it or from it.
+
+    An ancestor's promotion is left out, since it does not approve this version.
+    """
+    lineage = {version.id, *version.lineage}
+
+    def is_about_version(event: Event) -> bool:
+        if event.alias:
+            return version.version in (event.version, event.previous_version)
+        return f"{event.name}@{event.version}" in lineage
+
+    return [event for event in events if is_about_version(event)]
+
+
+def was_promoted(version: Version, events: Iterable[Event]) -> bool:
+    """Whether any of its name's events points an alias at the version."""
+    return any(event.alias and event.version == version.version for event in events)

@@ -1,0 +1,179 @@
+"""The shapes of the JSON that a registry stores with versions and events. At run time they are plain dicts."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Any, NotRequired, TypeVar
+
+from typing_extensions import TypedDict
+
+from honam.kinds.interface import MaskMethod
+from honam.schema.columns import Kind
+from honam.schema.target import Label, Scale
+from honam.scoring.results import Reference
+
+if TYPE_CHECKING:
+    _Dict = TypeVar("_Dict")
+    Verbatim = Annotated[_Dict, "decoded and serialised as it is"]
+else:
+
+    class Verbatim:
+        """`Verbatim[SomeDict]` is that TypedDict to a type checker, and `dict[str, Any]` to msgspec and pydantic.
+
+        Given a TypedDict, those libraries drop the keys that it lacks and turn 1 into 1.0. What was stored, perhaps by
+        another release, must come back exactly as it was written.
+        """
+
+        def __class_getitem__(cls, _typed_dict: type) -> Any:
+            return dict[str, Any]
+
+
+class FeatureDict(TypedDict):
+    """One feature, as it was seen in training."""
+
+    name: str
+    kind: Kind
+    has_gaps: bool
+    """Whether it had missing values."""
+    typical: Label | None
+    """The median, or the most frequent value."""
+    min: NotRequired[float]
+    max: NotRequired[float]
+    categories: NotRequired[list[str]]
+    pooled_count: NotRequired[int]
+    """How many rare categories share one level."""
+    unit: NotRequired[str]
+    """The percent or currency sign that its values may carry."""
+    special_codes: NotRequired[list[float]]
+    optional: NotRequired[bool]
+    """True if it is in no term, so that a request may leave it out."""
+
+
+class OffsetDict(TypedDict):
+    """An `Offset`."""
+
+    name: str
+    is_exposure: bool
+    unit: NotRequired[str | None]
+
+
+class SchemaDict(TypedDict):
+    """A version's inputs."""
+
+    features: list[FeatureDict]
+    offset: OffsetDict | None
+    references: list[Reference]
+    """The values of `reference` for which it can give reasons."""
+
+
+class TargetDict(TypedDict):
+    """A `Target`."""
+
+    name: str
+    scale: Scale
+    classes: list[Label]
+    threshold: float | None
+    favourable: Label | None
+    tweedie_power: NotRequired[float | None]
+    negative_labels: NotRequired[list[Label]]
+    unit: NotRequired[str | None]
+
+
+class EvaluationDict(TypedDict):
+    """One model's side of a comparison."""
+
+    threshold: float | None
+    approval_rate: NotRequired[float | None]
+    """The share that gets the favourable decision. Reports that release 1 stored lack this and the next."""
+    positive_rate: NotRequired[float | None]
+    """Where no outcome is favourable, the share that reaches the threshold."""
+    metrics: dict[str, Any]
+    mean_prediction: float | dict[str, float]
+    """For a multiclass model, each class's mean probability."""
+    fairness: dict[str, Any]
+    """A `Fairness` report, as JSON."""
+
+
+class FlippedDict(TypedDict):
+    """The rows that two models decide differently. The directions are None without a shared favourable outcome."""
+
+    rows: int
+    share: float
+    to_favourable: int | None
+    to_unfavourable: int | None
+
+
+class DifferenceDict(TypedDict):
+    """A metric of `after` less that of `before`, with its paired 95% interval."""
+
+    difference: float
+    interval: list[float]
+
+
+class ComparisonDict(TypedDict):
+    """Two models on the same rows. Without rows, `before`, `after` and `flipped` are None."""
+
+    warning: NotRequired[str | None]
+    """Why the figures may flatter one of the two. Reports that release 1 stored lack this and `differences`."""
+    rows: int
+    before: EvaluationDict | None
+    after: EvaluationDict | None
+    differences: NotRequired[dict[str, DifferenceDict]]
+    flipped: FlippedDict | None
+    notes: list[str]
+
+
+class ChangeDict(TypedDict, total=False):
+    """How a variant differs from its parent: a mask's `features` and `method`, a `threshold`, `edits`, or wordings."""
+
+    features: list[str]
+    method: MaskMethod
+    interactions: list[list[str]]
+    """Those that a mask dropped on their own, if any."""
+    threshold: float
+    edits: list[dict[str, Any]]
+    """As `Model.edit` takes them."""
+    reason_settings: dict[str, Any]
+    changeable: dict[str, dict[str, Any]]
+    """After a rewording, these two are whole, as the variant's own description has them."""
+    descriptions: list[str]
+    """The same edits, dropped interactions or wordings, in words."""
+
+
+class DerivationDict(ChangeDict):
+    """A change, and its measured effect."""
+
+    report: ComparisonDict
+
+
+class EventDetails(ChangeDict, total=False):
+    """What an event adds to its common fields: a variant's change, or else these."""
+
+    sha256: str
+    """The hash of a deleted version's file."""
+    key: str
+    """The name of a key that was created or revoked."""
+    scopes: list[str]
+    before: datetime | str
+    """The time that a prune deleted up to. It is read back as ISO 8601 text."""
+    records: int
+    """How many records a prune deleted, or the demo simulated."""
+    warnings: list[dict[str, str]]
+    """The `code` and `message` of each that a promotion gave."""
+
+
+class VersionDetails(TypedDict, total=False):
+    """The `details` column of a version, which lets it be listed and described without opening its file."""
+
+    kind: str
+    order: int
+    task: str
+    masked: list[str]
+    schema: SchemaDict
+    target: TargetDict
+    reason_settings: dict[str, Any]
+    changeable: dict[str, dict[str, Any]]
+    metrics: dict[str, Any]
+    training: dict[str, Any]
+    derivation: DerivationDict
+    imported_lineage: list[dict[str, Any]]
+    holdout_rows: int
+    protected: list[str]

@@ -1,0 +1,1 @@
+"""Which cutoff, and which mask."""

@@ -1,0 +1,1 @@
+"""How a model treats the groups of each protected column."""

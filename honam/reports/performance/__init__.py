@@ -1,0 +1,1 @@
+"""How a model has done on rows with outcomes."""

@@ -1,0 +1,1 @@
+"""The rows that a report is measured on, and their groups."""

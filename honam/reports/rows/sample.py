@@ -1,0 +1,121 @@
+"""Rows as one model has scored them: what every report is computed from."""
+
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from honam.arrays import Bools, Floats, Ints
+from honam.model.model import Model
+from honam.reports.holdout import Holdout
+from honam.reports.rows.groups import Grouping, group_rows
+from honam.reports.statistics.disclosure import People
+from honam.reports.statistics.jackknife import deal_folds
+from honam.reports.statistics.tally import Tally
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """Scores beside outcomes.
+
+    Attributes:
+        model: What scored them.
+        scores: [rows, outputs], with the offset.
+        offsets: [rows]
+        outcomes: [rows], as in a `Holdout`, with NaN where there is none.
+        weights: [rows]
+        folds: [rows]: each one's fold of the jackknife.
+        people: [rows]: whose each is, or None if each is another person's.
+    """
+
+    model: Model
+    scores: Floats
+    offsets: Floats
+    outcomes: Floats
+    weights: Floats
+    folds: Ints
+    people: Ints | None = None
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    @cached_property
+    def has_outcome(self) -> Bools:
+        return ~np.isnan(self.outcomes)
+
+    @cached_property
+    def persons(self) -> People:
+        return People(self.weights, self.people)
+
+    @cached_property
+    def exposures(self) -> Floats | None:
+        offset = self.model.schema.offset
+        return np.exp(self.offsets) if offset and offset.is_exposure else None
+
+    @property
+    def exposure_notes(self) -> list[str]:
+        """For a report whose figures are amounts for each row, where the performance report's are rates."""
+        note = "Predictions, outcomes and thresholds here are for each row's own exposure. They are not rates."
+        return [] if self.exposures is None else [note]
+
+    @property
+    def observed_size(self) -> float:
+        """How much evidence the outcomes are: their total exposure, or else their number."""
+        return float(self.has_outcome.sum() if self.exposures is None else self.exposures[self.has_outcome].sum())
+
+    def take(self, rows: Bools | Ints) -> Self:
+        values = {item.name: getattr(self, item.name) for item in fields(self)}
+        taken: dict[str, Any] = {name: value[rows] for name, value in values.items() if isinstance(value, np.ndarray)}
+        return replace(self, **taken)
+
+    def reweighted(self, weights: Floats) -> Self:
+        return replace(self, weights=weights)
+
+    def tally(self) -> Tally:
+        """Of the rows that have an outcome."""
+        known = self.take(self.has_outcome)
+        return Tally.of_rows(
+            known.model.target,
+            known.scores,
+            known.outcomes,
+            weights=known.weights,
+            exposures=known.exposures,
+            folds=known.folds,
+            people=known.people,
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sample(Scored):
+    """Scored rows whose inputs are at hand too.
+
+    Attributes:
+        positions: [rows, features]
+        protected: The groups of each protected column.
+    """
+
+    positions: Floats
+    protected: dict[str, Grouping] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, model: Model, holdout: Holdout) -> Self:
+        encoded = model.scorer.encoder.encode(holdout.rows)
+        return cls(
+            model=model,
+            scores=model.scorer.scores(encoded),
+            offsets=encoded.offsets,
+            outcomes=np.asarray(holdout.outcomes, np.float64),
+            weights=np.ones(len(holdout)) if holdout.weights is None else np.asarray(holdout.weights, np.float64),
+            folds=deal_folds(len(holdout), holdout.groups),
+            people=holdout.groups,
+            positions=encoded.positions,
+            protected={
+                str(name): group_rows(values, holdout.bands.get(str(name)))
+                for name, values in holdout.protected.items()
+            },
+        )
+
+    def take(self, rows: Bools | Ints) -> Self:
+        protected = {column: Grouping(codes[rows], names) for column, (codes, names) in self.protected.items()}
+        return replace(super().take(rows), protected=protected)

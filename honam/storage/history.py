@@ -1,0 +1,117 @@
+"""Who changed what, when and why."""
+
+import getpass
+import os
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, insert, select
+
+from honam.errors import InputError, NotFoundError
+from honam.records.entries import Event, Page, VersionDetail
+from honam.records.ids import ModelId
+from honam.records.lineage import events_of
+from honam.records.stored_types import ChangeDict, EventDetails
+from honam.storage.pages import CursorNumber, decode_cursor, fetch_page
+from honam.storage.sql_schema import database_clock, events, in_utc
+
+MAX_TEXT = 2000
+
+
+def actor_or_default(actor: str | None) -> str:
+    """The given actor, or else `HONAM_ACTOR`, or else the name of the operating system's user."""
+    try:
+        return checked_text(actor or os.environ.get("HONAM_ACTOR") or getpass.getuser(), "actor")
+    except (KeyError, OSError):  # a container may run under a user id that has no name
+        return f"uid-{os.getuid()}"
+
+
+def checked_text(text: str, noun: str) -> str:
+    faults = {
+        "is blank": not text.strip(),
+        f"has {len(text):,} characters, past the limit of {MAX_TEXT:,}": len(text) > MAX_TEXT,
+        "holds a NUL character": "\0" in text,
+    }
+    for fault, applies in faults.items():
+        if applies:
+            raise InputError(f"invalid_{noun}", f"The {noun} {fault}.")
+    return text
+
+
+def checked_optional_reason(reason: str | None) -> str | None:
+    return checked_text(reason, "reason") if reason else reason
+
+
+def record_event(
+    connection: Connection,
+    action: str,
+    *,
+    actor: str,
+    reason: str | None = None,
+    version: ModelId | None = None,
+    alias: str | None = None,
+    previous_version: int | None = None,
+    details: EventDetails | ChangeDict | None = None,
+) -> int:
+    """Append an event to the history, and return its row's id."""
+    statement = insert(events).values(
+        time=database_clock(connection),  # the clock of the audit records, whose history is chosen by time
+        action=action,
+        actor=actor,
+        reason=reason,
+        name=version.name if version else None,
+        version=version.selector if version else None,
+        alias=alias,
+        previous_version=previous_version,
+        details=details or {},
+    )
+    return int(connection.scalars(statement.returning(events.c.id)).one())
+
+
+def list_events(connection: Connection, name: str | None, *, limit: int, cursor: str | None) -> Page[Event]:
+    """Newest first."""
+    query = select(events).order_by(events.c.id.desc())
+    if name is not None:
+        query = query.where(events.c.name == name)
+    if cursor:
+        query = query.where(events.c.id < decode_cursor(cursor, CursorNumber))
+    return fetch_page(connection, query, limit=limit, sort_key=lambda row: row.id, convert=_to_event)
+
+
+def version_history(connection: Connection, version: VersionDetail, *, until: datetime) -> list[Event]:
+    """What had been done to a version by then, newest first."""
+    query = select(events).filter_by(name=version.name).where(events.c.time <= until).order_by(events.c.id.desc())
+    return events_of(version, map(_to_event, connection.execute(query).all()))
+
+
+def has_event(connection: Connection, version: ModelId, action: str) -> bool:
+    query = select(events.c.id).filter_by(name=version.name, version=version.selector, action=action)
+    return connection.scalar(query.limit(1)) is not None
+
+
+def aliased_versions(connection: Connection, name: str, alias: str) -> list[int]:
+    """The versions that an alias has ever named, in the order that it first named them."""
+    query = select(events.c.version).filter_by(name=name, alias=alias).group_by(events.c.version)
+    return list(connection.scalars(query.order_by(func.min(events.c.id))))
+
+
+def promotion_at(connection: Connection, name: str, alias: str, time: datetime) -> Event:
+    query = select(events).filter_by(name=name, alias=alias).where(events.c.time <= in_utc(time))
+    row = connection.execute(query.order_by(events.c.id.desc()).limit(1)).first()
+    if row and row.action != "unaliased":
+        return _to_event(row)
+    raise NotFoundError("unknown_model", f"{name}@{alias} named no version at {in_utc(time).isoformat()}.")
+
+
+def _to_event(row: Row[Any]) -> Event:
+    return Event(
+        time=row.time,
+        action=row.action,
+        actor=row.actor,
+        reason=row.reason,
+        name=row.name,
+        version=row.version,
+        alias=row.alias,
+        previous_version=row.previous_version,
+        details=row.details,
+    )

@@ -1,0 +1,155 @@
+"""Stores outcomes beside the decisions that they belong to. No audit record is changed."""
+
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+from sqlalchemy import Connection, and_, func, insert, select, update
+
+from honam.records.entries import Outcome
+from honam.schema.target import Label
+from honam.storage.audit_search import AUDIT_ID, caller_digest
+from honam.storage.sql_schema import audit_outcomes, audit_records, database_clock, is_one_of
+
+MatchedBy = Literal["id", "audit_id"]
+
+OUTCOMES_LOCK = 0x484F4E41
+WHOLE_FLOAT = re.compile(r"(0|-?[1-9][0-9]{0,14})\.0")
+"""A whole number as a data frame writes it from a column of floats. A longer one may have lost digits."""
+CURRENT_OUTCOME = and_(audit_outcomes.c.decision == audit_records.c.sequence, audit_outcomes.c.replaced_at.is_(None))
+"""Joins a decision to the outcome that no correction has replaced."""
+
+# One statement for any number of rows, as for audit records.
+POSTGRESQL_INSERT = """
+    INSERT INTO audit_outcomes (decision, revision, value, matched_by, outcome, time, actor)
+    SELECT *, %(time)s, %(actor)s FROM unnest(
+        %(decision)b::bigint[], %(revision)b::integer[], %(value)b::float8[],
+        %(matched_by)b::text[], %(outcome)b::text[]
+    )
+"""
+
+
+class OutcomeKey(NamedTuple):
+    """What an outcome was sent under. An `id` is the caller's, or failing that an audit id."""
+
+    field: MatchedBy
+    text: str
+
+
+class Decision(NamedTuple):
+    """A recorded decision, with its current outcome if it has one."""
+
+    sequence: int
+    version: int
+    revision: int | None
+    value: float | None
+    matched_by: MatchedBy | None
+
+
+class Match(NamedTuple):
+    """The decisions that one outcome belongs to."""
+
+    decisions: list[Decision]
+    matched_by: MatchedBy
+    is_repeated: bool = False
+    """Whether a version decided the caller's id more than once."""
+
+
+class NewOutcome(NamedTuple):
+    decision: Decision
+    matched_by: MatchedBy
+    outcome: Label
+    value: float
+    """The amount, or the class's index in the version that made the decision."""
+
+
+def lock_outcomes(connection: Connection, name: str) -> None:
+    """As a transaction's first step, make those who send one model's outcomes take turns."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    else:
+        connection.execute(select(func.pg_advisory_xact_lock(OUTCOMES_LOCK, zlib.crc32(name.encode()) >> 1)))
+
+
+def match_decisions(connection: Connection, name: str, keys: Iterable[OutcomeKey]) -> dict[OutcomeKey, Match]:
+    """The keys that have a decision under this model's name."""
+    keys = list(keys)
+    ids = {key: key.text for key in keys if key.field == "id"}
+    matches = _match_caller_ids(connection, name, ids)
+    whole = {key: found[1] for key in ids if key not in matches and (found := WHOLE_FLOAT.fullmatch(key.text))}
+    matches |= _match_caller_ids(connection, name, whole)
+    rest = [key for key in keys if key not in matches and AUDIT_ID.fullmatch(key.text)]
+    by_audit_id = _decisions_by(connection, name, "audit_id", [key.text for key in rest])
+    return matches | {key: Match(by_audit_id[key.text], "audit_id") for key in rest if key.text in by_audit_id}
+
+
+def store_outcomes(connection: Connection, outcomes: Sequence[NewOutcome], actor: str) -> None:
+    """Add outcomes. Any that they correct are kept, and marked as replaced."""
+    if not outcomes:
+        return
+    now: datetime = connection.scalars(select(database_clock(connection))).one()
+    if corrected := [new.decision.sequence for new in outcomes if new.decision.revision]:
+        is_corrected = is_one_of(connection, audit_outcomes.c.decision, corrected)
+        is_current = audit_outcomes.c.replaced_at.is_(None)
+        connection.execute(update(audit_outcomes).where(is_corrected, is_current).values(replaced_at=now))
+    columns: dict[str, list[Any]] = {
+        "decision": [new.decision.sequence for new in outcomes],
+        "revision": [(new.decision.revision or 0) + 1 for new in outcomes],
+        "value": [new.value for new in outcomes],
+        "matched_by": [new.matched_by for new in outcomes],
+        "outcome": [msgspec.json.encode(new.outcome).decode() for new in outcomes],
+    }
+    shared = {"time": now, "actor": actor}
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql(POSTGRESQL_INSERT, columns | shared)
+    else:
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        connection.execute(insert(audit_outcomes).values(shared), rows)
+
+
+def outcomes_of(connection: Connection, sequence: int) -> list[Outcome]:
+    """One decision's outcomes, with the current one first."""
+    query = select(audit_outcomes).filter_by(decision=sequence).order_by(audit_outcomes.c.revision.desc())
+    return [
+        Outcome(outcome=msgspec.json.decode(row.outcome), time=row.time, actor=row.actor, replaced_at=row.replaced_at)
+        for row in connection.execute(query)
+    ]
+
+
+def _match_caller_ids(connection: Connection, name: str, ids: Mapping[OutcomeKey, str]) -> dict[OutcomeKey, Match]:
+    digests = {key: caller_digest(text) for key, text in ids.items()}
+    by_caller = _decisions_by(connection, name, "caller_digest", list(digests.values()))
+    return {key: _choose(by_caller[digest]) for key, digest in digests.items() if digest in by_caller}
+
+
+def _choose(decisions: list[Decision]) -> Match:
+    """From all the decisions for a caller's id, oldest first.
+
+    The outcome stays with the decisions that it first went to. Otherwise, sending it again after the id had been scored
+    again would count it twice, and credit the model with a decision that was made once the outcome was known.
+    """
+    latest_of_each_version = list({decision.version: decision for decision in decisions}.values())
+    already_matched = [decision for decision in decisions if decision.matched_by == "id"]
+    return Match(already_matched or latest_of_each_version, "id", len(decisions) > len(latest_of_each_version))
+
+
+def _decisions_by(connection: Connection, name: str, column: str, wanted: list[str]) -> Mapping[str, list[Decision]]:
+    if not wanted:
+        return {}
+    records, outcomes = audit_records.c, audit_outcomes.c
+    fields = records.sequence, records.version, outcomes.revision, outcomes.value, outcomes.matched_by
+    query = select(records[column], records.name, *fields).select_from(
+        audit_records.outerjoin(audit_outcomes, CURRENT_OUTCOME)
+    )
+    is_wanted = is_one_of(connection, records[column], wanted)
+    found: dict[str, list[Decision]] = defaultdict(list)
+    row: Any
+    # The name is tested here, since in the query it could lead the planner to read all of the model's records.
+    for row in connection.execute(query.where(is_wanted).order_by(records.sequence)).all():
+        if row[1] == name:
+            found[row[0]].append(Decision._make(row[2:]))
+    return found

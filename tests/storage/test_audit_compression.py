@@ -1,0 +1,64 @@
+from datetime import UTC, datetime
+
+import msgspec
+import pytest
+from sqlalchemy import func, select, update
+
+from honam import HonamError, Registry
+from honam.storage.sql_schema import audit_dictionaries, audit_records
+from honam_training.decisions import record_decisions
+from tests.support.records import store_as_release_1
+
+NOW = datetime(2026, 3, 1, tzinfo=UTC)
+
+
+def as_json(value):
+    return msgspec.json.decode(msgspec.json.encode(value))
+
+
+@pytest.fixture
+def records(stocked, credit):
+    return record_decisions(stocked, "credit", credit[:50], ["é\0😀", 2**70, *range(48)], NOW)
+
+
+def test_a_record_takes_under_a_third_of_its_json_and_has_its_score_and_prediction_as_columns(stocked, records):
+    columns = audit_records.c
+    query = select(columns.score, columns.prediction, func.length(columns.compressed)).order_by(columns.sequence)
+    with stocked.database.transaction() as connection:
+        scores, predictions, sizes = zip(*connection.execute(query), strict=True)
+    assert list(scores) == [record.result["score"] for record in records]
+    assert list(predictions) == [f'"{record.result["prediction"]}"' for record in records]
+    assert sum(sizes) < sum(len(msgspec.json.encode(record)) for record in records) / 3
+
+
+def test_every_reader_sees_the_same_record_however_it_is_stored(stocked, records, database_url):
+    def read():
+        with Registry(database_url) as other:
+            audit = other.audit
+            pages = audit.search(max_bytes=10_000).items, audit.feed().items
+            return as_json([*pages, list(audit.inputs()), audit.get(records[0].audit_id), other.replay_all().matched])
+
+    compressed = read()
+    assert compressed[1] == as_json(records)
+    assert compressed[-1] == 50
+    store_as_release_1(stocked)
+    assert read() == compressed
+
+
+def test_an_altered_record_is_an_error_and_never_other_values(stocked, records):
+    with stocked.database.transaction() as connection:
+        stored = connection.scalar(select(audit_records.c.compressed).filter_by(audit_id=records[0].audit_id))
+        connection.execute(
+            update(audit_records).values(compressed=stored[:-20] + bytes([stored[-20] ^ 1]) + stored[-19:])
+        )
+    with pytest.raises(HonamError, match="altered or damaged"):
+        stocked.audit.get(records[0].audit_id)
+
+
+def test_a_dictionary_holds_nothing_of_the_first_record(stocked, credit):
+    record_decisions(stocked, "credit", credit[:1].assign(income=73_519.0), ["application-4471"], NOW)
+    with stocked.database.transaction() as connection:
+        content = connection.scalar(select(audit_dictionaries.c.content))
+    assert b"debt_ratio" in content
+    assert b"73519" not in content
+    assert b"application" not in content

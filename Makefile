@@ -6,7 +6,7 @@ TRITON := 3.7.1
 BIOME := 2.6.12
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow test-long test-ray test-triton test-floors gpu docs lint
+.PHONY: install demo test test-slow test-long test-ray test-triton test-floors gpu docs site lint
 
 install: .venv/installed
 
@@ -53,6 +53,11 @@ gpu: install
 docs: install
 	$(BIN)/python -m tests.docs.update
 	$(BIN)/python -m tests.docs.screenshots
+
+# From scratch each time, since Sphinx warns only about the pages that it reads again.
+site: install
+	rm -rf site
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs --doctree-dir .sphinx_cache --fresh-env . site
 
 lint: install
 	$(BIN)/ruff check .

@@ -48,13 +48,13 @@ def fill(url: str, size: int) -> Registry:
 def lookups(registry: Registry, size: int) -> dict[str, partial]:
     with registry.database.transaction() as connection:
         ids = connection.scalars(text("SELECT audit_id FROM audit_records ORDER BY random() LIMIT 5000")).all()
-    near_the_end = registry.audit.search(limit=1).items[0].time - timedelta(minutes=size // REAL - 2)
-    late = registry.audit.search(until=near_the_end).next
+    near_the_end = registry.search_audit(limit=1).items[0].time - timedelta(minutes=size // REAL - 2)
+    late = registry.search_audit(until=near_the_end).next
     return {
-        "By audit id": partial(lambda: registry.audit.get(random.choice(ids))),
-        "By the caller's id": partial(lambda: registry.audit.search(id=random.randrange(REAL))),
-        "A page of 100 near the end": partial(registry.audit.search, cursor=late),
-        "The same for one version": partial(registry.audit.search, cursor=late, model="credit@1"),
+        "By audit id": partial(lambda: registry.audit_record(random.choice(ids))),
+        "By the caller's id": partial(lambda: registry.search_audit(id=random.randrange(REAL))),
+        "A page of 100 near the end": partial(registry.search_audit, cursor=late),
+        "The same for one version": partial(registry.search_audit, cursor=late, model="credit@1"),
     }
 
 

@@ -5,7 +5,8 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from honam.client import Client
+    from honam.api.client import Client
+    from honam.connection import connect
     from honam.errors import HonamError
     from honam.fit.estimators import (
         CrossNetClassifier,
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     )
     from honam.lifecycle.registry import Registry
     from honam.model.model import Model, load
+    from honam.records.pages import every_item
     from honam.scoring.predictions import Predictions
     from honam.scoring.wordings import Wording
 
@@ -34,12 +36,14 @@ __all__ = [
     "Predictions",
     "Registry",
     "Wording",
+    "connect",
+    "every_item",
     "load",
 ]
 
 # Imported on first use, so that a CPU server or a client never pays for torch.
 _MODULES = {
-    "Client": "honam.client",
+    "Client": "honam.api.client",
     "CrossNetClassifier": "honam.fit.estimators",
     "CrossNetRegressor": "honam.fit.estimators",
     "HONAMClassifier": "honam.fit.estimators",
@@ -51,6 +55,8 @@ _MODULES = {
     "Predictions": "honam.scoring.predictions",
     "Registry": "honam.lifecycle.registry",
     "Wording": "honam.scoring.wordings",
+    "connect": "honam.connection",
+    "every_item": "honam.records.pages",
     "load": "honam.model.model",
 }
 

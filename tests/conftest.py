@@ -2,9 +2,10 @@ import os
 
 import pytest
 
-from honam import HONAMClassifier, Registry
+from honam import Client, HONAMClassifier, Registry
 from honam.reports.holdout import Holdout
 from honam.storage.database import Database
+from honam.storage.keys import SCOPES
 from honam_training.simulated import simulated_credit
 from tests.support.databases import new_database
 from tests.support.servers import Server
@@ -94,3 +95,19 @@ def stocked(registry, credit_model, credit_holdout):
 def server(stocked):
     with Server() as running:
         yield running
+
+
+@pytest.fixture(params=["Registry", "Client"])
+def api(request, registry):
+    """The registry itself, or a client of its server. The key's name is the actor that a `Registry` has in tests."""
+    if request.param == "Registry":
+        yield registry
+        return
+    with Server() as running, Client(running.url, registry.keys.create("tester", SCOPES)) as client:
+        yield client
+
+
+@pytest.fixture
+def stocked_api(api, credit_model, credit_holdout):
+    api.register("credit", credit_model, holdout=credit_holdout)
+    return api

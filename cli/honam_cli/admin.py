@@ -7,6 +7,7 @@ from typer import Option, Typer
 
 import honam
 from honam.errors import ConflictError
+from honam_cli.connection import connect
 from honam_cli.options import JsonFlag
 from honam_cli.output import print_json, print_table, say
 
@@ -23,7 +24,7 @@ def create(
     if_first: Annotated[bool, Option("--if-first", help="Do nothing if a key was ever made.")] = False,
 ) -> None:
     """Make a key and print it, this once. From the first key on, the server needs one for every call."""
-    with honam.Registry() as registry:
+    with connect() as registry:
         try:
             print(registry.keys.create(name, map(str.strip, scopes.split(",")), only_first=if_first))
         except ConflictError as error:
@@ -35,7 +36,7 @@ def create(
 @keys.command("list")
 def list_keys(as_json: JsonFlag = False) -> None:
     """Every key's name and scopes."""
-    with honam.Registry() as registry:
+    with connect() as registry:
         listed = registry.keys.list()
     if as_json:
         print_json(listed)
@@ -46,7 +47,7 @@ def list_keys(as_json: JsonFlag = False) -> None:
 @keys.command()
 def revoke(name: str) -> None:
     """Stop a key from working, on every worker within a second."""
-    with honam.Registry() as registry:
+    with connect() as registry:
         registry.keys.revoke(name)
     print(f"{name} is revoked")
 

@@ -2,21 +2,25 @@
 
 import re
 import sys
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Exit, Option, Typer
 
-import honam
 from honam.errors import InputError, NotFoundError
-from honam.io.audit_export import new_records, write_lines
-from honam.records.entries import AuditFilter
+from honam.io.audit_export import PAGE, new_records, write_lines
+from honam.records.entries import AuditFilter, AuditRecord
 from honam_cli.audit_output import print_json_page, print_records, print_replay_summary
+from honam_cli.connection import connect
 from honam_cli.options import JsonFlag, Since, Until, text_flag
 from honam_cli.output import print_json, say, write_page
 from honam_training.names import split_names
+
+if TYPE_CHECKING:
+    from honam.api.base import Api
 
 app = Typer(help="Find, export, replay and prune recorded decisions.", no_args_is_help=True)
 
@@ -28,20 +32,43 @@ ModelFilter = Annotated[str | None, text_flag("A version, an alias, or a name fo
 Cursor = Annotated[str | None, text_flag("From the page before.")]
 
 
-def _nonempty_registry() -> "honam.Registry":
+def _nonempty_registry() -> "Api":
     """In the wrong folder, a new and empty registry would pass for a log with nothing to report."""
-    registry = honam.Registry()
-    if not registry.models(limit=1).items:
+    registry = connect()
+    if hasattr(registry, "database") and not registry.models(limit=1).items:
         registry.close()
-        raise NotFoundError("unknown_model", f"{registry.database.url} holds no models. Check HONAM_DATABASE_URL.")
+        message = f"{registry.location} holds no models. Check HONAM_URL or HONAM_DATABASE_URL."
+        raise NotFoundError("unknown_model", message)
     return registry
+
+
+def _print_page(fetch: Callable[..., Any], limit: int, cursor: str | None, as_json: bool) -> dict[str, Any]:
+    """Read a few megabytes at a time, since one page can hold hundreds. Returns the fields beside its `items`."""
+    ending: dict[str, Any] = {}
+
+    def records(page: Any) -> Iterator[AuditRecord]:
+        left = limit
+        while True:
+            yield from page.items
+            left -= len(page.items)
+            ending.update({name: value for name, value in vars(page).items() if name != "items"})
+            if not (left and ending.get("more", ending.get("next"))):
+                return
+            page = fetch(limit=left, cursor=ending.get("cursor", ending.get("next")), max_bytes=PAGE["max_bytes"])
+
+    found = records(fetch(limit=limit, cursor=cursor, max_bytes=PAGE["max_bytes"]))
+    if as_json:
+        print_json_page(found, ending)
+    else:
+        print_records(found)
+    return ending
 
 
 @app.command()
 def show(audit_id: str, as_json: JsonFlag = True) -> None:
     """One decision as it was made, with who had approved its version, as JSON."""
     with _nonempty_registry() as registry:
-        record = registry.audit.get(audit_id)
+        record = registry.audit_record(audit_id)
     print_json(record)
     if not record.was_promoted:
         say(f"{record.model} had never been promoted when it made this decision.")
@@ -69,19 +96,11 @@ def search(
     as_json: JsonFlag = False,
 ) -> None:
     """A page of decisions, newest first."""
-    from honam.storage.audit_reading import read_records
-    from honam.storage.audit_search import search_keys
-
     filters: AuditFilter = {"id": caller_id, "model": model, "since": since, "until": until}
     with _nonempty_registry() as registry:
-        page = search_keys(registry.database, filters, limit=limit, cursor=cursor)
-        records = read_records(registry.database, page.items)
-        if as_json:
-            print_json_page(records, next=page.next)
-            return
-        print_records(records)
-    if page.next:
-        say(f"There are more: --cursor {page.next}")
+        page = _print_page(partial(registry.search_audit, **filters), limit, cursor, as_json)
+    if page["next"] and not as_json:
+        say(f"There are more: --cursor {page['next']}")
 
 
 @app.command()
@@ -94,19 +113,11 @@ def feed(
     as_json: JsonFlag = False,
 ) -> None:
     """A page of the decisions that were committed after a cursor, oldest first. None is missed or repeated."""
-    from honam.storage.audit_feed import feed_keys
-    from honam.storage.audit_reading import read_records
-
     filters: AuditFilter = {"id": caller_id, "model": model, "since": since}
     with _nonempty_registry() as registry:
-        page = feed_keys(registry.database, filters, limit=limit, cursor=cursor)
-        records = read_records(registry.database, page.keys)
-        if as_json:
-            print_json_page(records, cursor=page.cursor, more=page.more)
-            return
-        print_records(records)
-    lead = "There are more" if page.more else "For later ones"
-    say(f"{lead}: --cursor {page.cursor}")
+        page = _print_page(partial(registry.audit_feed, **filters), limit, cursor, as_json)
+    if not as_json:
+        say(f"{'There are more' if page['more'] else 'For later ones'}: --cursor {page['cursor']}")
 
 
 @app.command()
@@ -121,20 +132,18 @@ def export(
     until: Until = None,
 ) -> None:
     """Write every match, as JSON Lines on standard output by default."""
-    from honam.storage.sql_schema import in_utc
-
     filters: AuditFilter = {"id": caller_id, "model": model, "since": since, "until": until}
     with _nonempty_registry() as registry:
         if output:
-            count = registry.audit.export(output, cursor_file=cursor_file, **filters)
+            count = registry.export_audit(output, cursor_file=cursor_file, **filters)
             say(f"Wrote {count:,} records to {output}.")
         elif cursor_file:
-            with new_records(partial(registry.audit.feed, **filters), cursor_file) as records:
+            with new_records(partial(registry.audit_feed, **filters), cursor_file) as records:
                 write_lines(records, sys.stdout)
                 sys.stdout.flush()  # a failure to write must come before the cursor moves
         else:
-            write_lines(registry.audit.records(**filters), sys.stdout)
-    if until and in_utc(until) > datetime.now(UTC):
+            write_lines(registry.audit_records(**filters), sys.stdout)
+    if until and until.replace(tzinfo=until.tzinfo or UTC) > datetime.now(UTC):
         say("Warning: --until is in the future, so more records may yet fall in this window.")
 
 
@@ -184,7 +193,7 @@ def prune(
 ) -> None:
     """Delete records by age. This is the only way that one is ever deleted, and it goes in the history."""
     with _nonempty_registry() as registry:
-        count = registry.audit.prune(older_than, reason=reason, dry_run=dry_run)
+        count = registry.prune_audit(older_than, reason=reason, dry_run=dry_run)
     print(f"{count:,} records {'would be' if dry_run else 'were'} deleted")
-    if count and not dry_run and registry.database.is_sqlite:
+    if count and not dry_run and registry.location.startswith("sqlite"):
         say("The file keeps its size, and reuses the space. To shrink it: honam db vacuum")

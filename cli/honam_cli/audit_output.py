@@ -18,8 +18,8 @@ def print_records(records: Iterable[AuditRecord]) -> None:
     print_table(("AUDIT ID", "TIME", "ID", "MODEL", "PREDICTION", "KEY"), rows)
 
 
-def print_json_page(records: Iterable[AuditRecord], **other_fields: object) -> None:
-    """Laid out as by `print_json`, but with only one record in memory."""
+def print_json_page(records: Iterable[AuditRecord], other_fields: dict[str, object]) -> None:
+    """Laid out as by `print_json`, but with only one record in memory. `other_fields` is read after the last."""
     print('{\n  "items": [', end="")
     for position, record in enumerate(records):
         print("," if position else "", end="\n    ")

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typer import Context
 
 from honam.errors import InputError
+from honam_cli.connection import URL_FLAG
 from honam_training.flags import flag_words, shell_text
 from honam_training.problems import FileProblems, OptionValues
 
@@ -33,4 +34,6 @@ def _command(context: Context, changes: OptionValues) -> str:
             arguments.append(f"./{value}" if str(value).startswith("-") else str(value))
         elif value not in (None, parameter.default) and (value or name not in changes):
             flags += flag_words(parameter.opts[0].removeprefix("--"), value)
-    return shell_text([*context.command_path.split(), *arguments, *flags])
+    program, *command = context.command_path.split()
+    server = flag_words("url", url) if (url := URL_FLAG.get()) else []
+    return shell_text([program, *server, *command, *arguments, *flags])

@@ -7,12 +7,12 @@ from typing import Annotated
 import numpy as np
 from typer import Argument
 
-import honam
 from honam.display.labels import knots_of, point_labels
 from honam.edits.operations import Edits
 from honam.errors import InputError, quoted
 from honam.kinds.compact.bands import is_jump
 from honam.records.entries import CurveChange
+from honam_cli.connection import connect
 from honam_cli.options import JsonFlag, ModelIdArgument
 from honam_cli.output import cell_text, print_json, print_table
 from honam_cli.variants import DryRun, Reason, print_variant
@@ -34,7 +34,7 @@ def edit(
 ) -> None:
     """Publish a variant with curves corrected or banded, and show what that changes on the held-out rows."""
     edits = _read_edits(file)
-    with honam.Registry() as registry:
+    with connect() as registry:
         variant = registry.edit(model_id, edits, reason=reason, dry_run=dry_run)
     if as_json:
         print_json(variant)

@@ -4,13 +4,16 @@ import atexit
 import gc
 import sys
 import warnings
+from functools import partial
 from typing import Annotated, Any
 
-from typer import Exit, Option, Typer
+from typer import Context, Exit, Option, Typer
 
 from honam import __version__
-from honam.errors import DataWarning, HonamError
+from honam.errors import DataWarning, HonamError, InputError
 from honam_cli import admin, audit, edit, models, outcomes, predict, recourse, reports, reword, serve, train, variants
+from honam_cli.connection import URL_FLAG
+from honam_cli.options import text_flag
 from honam_cli.output import say
 
 YOUNG_OBJECTS = 20_000
@@ -54,11 +57,21 @@ def _print_version(wanted: bool) -> None:
 
 
 @app.callback()
-def main(version: Annotated[bool, Option("--version", callback=_print_version, is_eager=True)] = False) -> None:
+def main(
+    context: Context,
+    url: Annotated[str | None, text_flag("Work through this server, in place of HONAM_URL.", "URL")] = None,
+    version: Annotated[bool, Option("--version", callback=_print_version, is_eager=True)] = False,
+) -> None:
     """Train, register and serve models that explain every decision.
 
-    HONAM_DATABASE_URL picks the registry. The default is the SQLite file honam.db in the working folder.
+    With HONAM_URL and HONAM_API_KEY, every command but serve, demo and db works through that server.
+
+    Otherwise HONAM_DATABASE_URL picks the registry. The default is the SQLite file honam.db in the working folder.
     """
+    if url is not None and context.invoked_subcommand in ("serve", "demo", "db"):
+        message = f"`honam {context.invoked_subcommand}` works on the database itself, so it takes no --url."
+        raise InputError("invalid_option", message)
+    context.call_on_close(partial(URL_FLAG.reset, URL_FLAG.set(url)))
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

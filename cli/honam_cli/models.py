@@ -1,20 +1,19 @@
 """`honam models`."""
 
 from datetime import datetime
-from logging import NullHandler
+from logging import NullHandler, getLogger
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, BadParameter, Option, Typer
 
-import honam
 from honam.errors import InputError
 from honam.export import FORMATS, Dialect, ExportFormat, choose_format
-from honam.promotion_log import promotion_log
-from honam.records.entries import every_item
 from honam.records.ids import PRODUCTION
+from honam.records.pages import every_item
 from honam.records.stored_types import EventDetails
 from honam.scoring.results import Reference
+from honam_cli.connection import connect
 from honam_cli.options import JsonFlag, ModelIdArgument, ReasonFlag, text_flag, time_flag
 from honam_cli.output import cell_text, headline, print_json, print_table, say
 from honam_cli.variants import Reason
@@ -26,7 +25,7 @@ app = Typer(help="List, inspect, review, promote, export and import versions.", 
 @app.command("list")
 def list_versions(name: Annotated[str | None, Argument()] = None, as_json: JsonFlag = False) -> None:
     """Every version, or those of one name."""
-    with honam.Registry() as registry:
+    with connect() as registry:
         versions = list(every_item(registry.models, name))
     if as_json:
         print_json(versions)
@@ -41,7 +40,7 @@ def list_versions(name: Annotated[str | None, Argument()] = None, as_json: JsonF
 @app.command()
 def show(model_id: ModelIdArgument, as_json: JsonFlag = True) -> None:
     """A version's schema, metrics, lineage, data hash and settings, as JSON."""
-    with honam.Registry() as registry:
+    with connect() as registry:
         print_json(registry.describe(model_id))
 
 
@@ -54,8 +53,8 @@ def promote(
     replaces: Annotated[int | None, text_flag("Refuse unless the alias still names this version.", "NUMBER")] = None,
 ) -> None:
     """Point an alias at a version, and say what that replaces. To roll back, promote the earlier version."""
-    promotion_log.addHandler(NullHandler())  # its warnings are said below
-    with honam.Registry() as registry:
+    getLogger("honam.promotion").addHandler(NullHandler())  # its warnings are said below
+    with connect() as registry:
         if dry_run:
             promotion = registry.preview_promotion(model_id, alias=alias)
         elif reason is None:
@@ -78,7 +77,7 @@ def promote(
 @app.command()
 def remove_alias(name: str, alias: str, reason: ReasonFlag) -> None:
     """Remove any alias but production. Its history stays."""
-    with honam.Registry() as registry:
+    with connect() as registry:
         registry.remove_alias(name, alias, reason=reason)
     print(f"{name}@{alias} is removed")
 
@@ -93,7 +92,7 @@ def history(
     """Who trained, masked, edited, promoted or rolled back what, newest first."""
     if (at or alias) and not name:
         raise InputError("invalid_option", "--at and --alias need a model's name.")
-    with honam.Registry() as registry:
+    with connect() as registry:
         if name and (at or alias):
             events = [registry.promotion(name, alias or PRODUCTION, at=at)]
         else:
@@ -141,7 +140,7 @@ def export(
 ) -> None:
     """Write a version, without any data rows, as a model file, as SQL, as ONNX or as a workbook."""
     chosen = choose_format(format, output)
-    with honam.Registry() as registry:
+    with connect() as registry:
         version = registry.describe(model_id)
         path = output or Path(f"{version.name}-{version.version}.{chosen}")
         registry.export(
@@ -168,13 +167,13 @@ def import_file(
     reason: Annotated[str | None, text_flag("Why, for the history.")] = None,
 ) -> None:
     """Make a new version from a model file."""
-    with honam.Registry() as registry:
+    with connect() as registry:
         print(registry.import_file(file, name, reason=reason).id)
 
 
 @app.command()
 def delete(model_id: ModelIdArgument, reason: ReasonFlag) -> None:
     """Delete a version that no alias, variant or audit record refers to."""
-    with honam.Registry() as registry:
+    with connect() as registry:
         registry.delete(model_id, reason=reason)
     print(f"{model_id} is deleted")

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import msgspec
 from typer import Argument, Context, Typer
 
-import honam
 from honam.errors import InputError
 from honam.records.ids import checked_name
 from honam.schema.target import Target
+from honam_cli.connection import connect
 from honam_cli.corrections import advising_command
 from honam_cli.options import JOB_OPTIONS, JsonFlag, given_flags, text_flag, with_reading_flags
 from honam_cli.output import cell_text, print_json, say
@@ -37,7 +37,7 @@ def add(
     if (id is None) == (audit_id is None):
         raise InputError("invalid_option", "Name the column of ids, with either --id or --audit-id.")
     reading = read_options(given_flags(flags))
-    with honam.Registry() as registry, advising_command(context):
+    with connect() as registry, advising_command(context):
         target = msgspec.convert(registry.describe(checked_name(name)).target, Target)
         table = read_outcomes_file(
             file, reading, target, id_column=str(id or audit_id), outcome_column=outcome or target.name

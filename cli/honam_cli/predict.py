@@ -8,6 +8,7 @@ from honam.kernels.devices import Device
 from honam.scoring.results import Reference
 from honam_cli import options
 from honam_cli.batch_run import Keep, Output, Strict, TableArgument, run_batch
+from honam_cli.connection import connect
 from honam_training.reading.options import read_options
 
 
@@ -27,12 +28,11 @@ def predict(
     **flags: Any,
 ) -> None:
     """Score a file, as CSV on standard output by default. Nothing is written to the audit log."""
-    from honam import Registry
     from honam_training.batch import Batch, BatchOptions
     from honam_training.names import split_names
 
     reading = read_options(options.given_flags(flags))
-    with Registry() as registry:
+    with connect() as registry:
         model = registry.load(model_id, "cpu" if ray else device)
     batch = Batch(
         model,

@@ -9,6 +9,7 @@ from honam.errors import InputError
 from honam.scoring.recourse.limits import Changeable
 from honam_cli import options
 from honam_cli.batch_run import Keep, Output, Strict, TableArgument, run_batch
+from honam_cli.connection import connect
 from honam_training.names import split_names
 from honam_training.reading.options import read_options
 
@@ -34,12 +35,11 @@ def recourse(
 
     By default, the changeable features are those stored with the version. A plan describes the model, not the world.
     """
-    from honam import Registry
     from honam_training.batch import Batch, BatchOptions
 
     reading = read_options(options.given_flags(flags))
     limits = _changeable(changeable, config)
-    with Registry() as registry:
+    with connect() as registry:
         model = registry.load(model_id)
     batch_options = BatchOptions(
         strict=strict, keep=split_names(keep), recourse=model.recourse_solver(limits, max_changes)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Context, Option
 
 from honam.errors import InputError
-from honam.reports.interface import ColumnOptions
 from honam.reports.rows.bands import parse_bands
+from honam.reports.rows.choice import ColumnOptions
 from honam_cli.corrections import advising_command
 from honam_cli.options import given_flags, job_flag, text_flag
 from honam_training.flags import flag_of
@@ -19,7 +19,7 @@ from honam_training.reading.options import read_options
 if TYPE_CHECKING:
     import pandas as pd
 
-    from honam import Registry
+    from honam.api.base import Api
 
 Data = Annotated[Path | None, Option("--data", metavar="FILE", help="Measure on this file's rows.")]
 OutcomeFlag = Annotated[str | None, text_flag("The file's outcomes. The target's name by default.", "COLUMN")]
@@ -36,7 +36,7 @@ def column_options(outcome: str | None, weight: str | None, protected: str | Non
 @contextmanager
 def report_table(
     context: Context,
-    registry: "Registry",
+    registry: "Api",
     model_ids: Sequence[str],
     path: Path | None,
     flags: dict[str, Any],

@@ -6,8 +6,8 @@ from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Context, Option
 
-import honam
 from honam_cli.choice_output import print_alternatives, print_cutoffs
+from honam_cli.connection import connect
 from honam_cli.options import JOB_OPTIONS, JsonFlag, ModelIdArgument, Since, Until, text_flag, with_reading_flags
 from honam_cli.output import print_json, write_page
 from honam_cli.performance_output import print_performance
@@ -41,7 +41,7 @@ def fairness(
 ) -> None:
     """Favourable rates, errors, calibration and proxies for each protected column, on held-out rows or a file."""
     columns = column_options(outcome, weight, protected, bands)
-    with honam.Registry() as registry, report_table(context, registry, [model_id], data, flags, columns) as table:
+    with connect() as registry, report_table(context, registry, [model_id], data, flags, columns) as table:
         report = registry.fairness(model_id, data=table, **columns)
     _show(report, as_json, lambda report: print_fairness(report, "rows" if data else "held-out rows"))
 
@@ -57,7 +57,7 @@ def drift(
     **flags: Any,
 ) -> None:
     """How far a version's recorded requests, or a file's rows, have moved from its training rows."""
-    with honam.Registry() as registry, report_table(context, registry, [model_id], data, flags, None) as table:
+    with connect() as registry, report_table(context, registry, [model_id], data, flags, None) as table:
         report = registry.drift(model_id, since=since, until=until, data=table)
     _show(report, as_json, lambda report: print_drift(report, "rows" if data else "records"))
 
@@ -77,7 +77,7 @@ def compare(
 ) -> None:
     """Two versions on the rows that both held out, or on a file, with paired intervals."""
     columns = column_options(outcome, weight, protected, bands)
-    with honam.Registry() as registry, report_table(context, registry, [before, after], data, flags, columns) as table:
+    with connect() as registry, report_table(context, registry, [before, after], data, flags, columns) as table:
         report = registry.compare(before, after, data=table, **columns)
     _show(report, as_json, print_comparison)
 
@@ -90,7 +90,7 @@ def performance(
     as_json: JsonFlag = False,
 ) -> None:
     """A version's recorded decisions against their outcomes, overall and by month."""
-    with honam.Registry() as registry:
+    with connect() as registry:
         report = registry.performance(model_id, since=since, until=until, bands=bands)
     _show(report, as_json, lambda report: print_performance(report, "decisions"))
 
@@ -112,7 +112,7 @@ def evaluate(
 ) -> None:
     """The performance report, on a labelled file."""
     columns = column_options(outcome, weight, protected, bands)
-    with honam.Registry() as registry, report_table(context, registry, [model_id], file, flags, columns) as table:
+    with connect() as registry, report_table(context, registry, [model_id], file, flags, columns) as table:
         report = registry.evaluate(model_id, table, date=date, **columns)
     _show(report, as_json, lambda report: print_performance(report, "rows"))
 
@@ -132,7 +132,7 @@ def cutoffs(
 ) -> None:
     """The approval rate, the bad rate among the approved and each group's ratio, at every cutoff."""
     columns = column_options(outcome, weight, protected, bands)
-    with honam.Registry() as registry, report_table(context, registry, [model_id], data, flags, columns) as table:
+    with connect() as registry, report_table(context, registry, [model_id], data, flags, columns) as table:
         report = registry.cutoffs(model_id, favourable=favourable, data=table, **columns)
     _show(report, as_json, print_cutoffs)
 
@@ -153,7 +153,7 @@ def alternatives(
 ) -> None:
     """Search for masks that treat protected groups more alike, at an equal approval rate."""
     columns = column_options(outcome, weight, protected, bands)
-    with honam.Registry() as registry, report_table(context, registry, [model_id], data, flags, columns) as table:
+    with connect() as registry, report_table(context, registry, [model_id], data, flags, columns) as table:
         report = registry.alternatives(
             model_id, approval_rate=approval_rate, favourable=favourable, data=table, **columns
         )
@@ -166,7 +166,7 @@ def summary(
     as_json: JsonFlag = False,
 ) -> None:
     """Every term, with its range and what it buys, the constraints, and who changed what since training."""
-    with honam.Registry() as registry:
+    with connect() as registry:
         _show(registry.summary(model_id, explained_class=explained_class), as_json, print_summary)
 
 
@@ -175,7 +175,7 @@ def card(
     output: Annotated[Path | None, Option("--output", "-o", help="NAME-VERSION.html by default.")] = None,
 ) -> None:
     """Write a version's model card, as one self-contained HTML file."""
-    with honam.Registry() as registry:
+    with connect() as registry:
         version = registry.describe(model_id)
         write_page(registry.card(version.id), output or Path(f"{version.name}-{version.version}.html"))
 

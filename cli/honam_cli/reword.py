@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-import honam
 from honam.errors import InputError, nearest_hint, quoted
+from honam_cli.connection import connect
 from honam_cli.options import JsonFlag, ModelIdArgument, job_flag
 from honam_cli.output import print_json, print_table, say
 from honam_cli.variants import DryRun, Reason, print_variant
@@ -31,7 +31,7 @@ def reword(
 ) -> None:
     """Publish a variant with its reasons worded, grouped or limited anew, and show how often each is given."""
     given = _read_wordings(file) if file else {}
-    with honam.Registry() as registry:
+    with connect() as registry:
         variant = registry.reword(
             model_id,
             given.get("reasons"),

@@ -37,7 +37,7 @@ def demo(
     ] = False,
 ) -> None:
     """Train two small models, unless the registry has them, and serve them."""
-    from honam_service.routes.scoring import EXAMPLE_REQUEST
+    from honam.api.decisions import EXAMPLE_REQUEST
     from honam_training.demo import demo_jobs
     from honam_training.demo_year import simulate_year
 

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-import honam
 from honam.errors import InputError
 from honam.fit.interactions_option import parse_named_interactions
 from honam.records.entries import Variant
+from honam_cli.connection import connect
 from honam_cli.options import JsonFlag, ModelIdArgument, text_flag
 from honam_cli.output import print_json, say
 from honam_cli.report_output import print_comparison, say_notes
@@ -30,7 +30,7 @@ def mask(
     if not (features or interactions):
         raise InputError("invalid_mask", "Name what to remove, with --features or --interactions.")
     terms = parse_named_interactions(interactions)
-    with honam.Registry() as registry:
+    with connect() as registry:
         variant = registry.mask(
             model_id, split_names(features), interactions=terms, reason=reason, method=method, dry_run=dry_run
         )
@@ -51,7 +51,7 @@ def threshold(
     as_json: JsonFlag = False,
 ) -> None:
     """Publish a variant that decides at another cutoff, and show what that changes on the held-out rows."""
-    with honam.Registry() as registry:
+    with connect() as registry:
         if to is not None and approval_rate is None:
             variant = registry.set_threshold(model_id, to, reason=reason, dry_run=dry_run)
         elif approval_rate is not None and to is None:

@@ -18,7 +18,7 @@ from honam.schema.target import label_key
 if TYPE_CHECKING:
     import pandas as pd
 
-PAGE = {"limit": 1000, "max_bytes": 2**22}  # how much an export asks for at a time
+PAGE: dict[str, Any] = {"limit": 1000, "max_bytes": 2**22}  # how much an export asks for at a time
 BATCH_ROWS, BATCH_BYTES = 5000, 2**23
 TEXT_FIELDS = ("audit_id", "key_name", "model", "model_sha256", "source", "request_id", "backend", "release")
 JSON_FIELDS = ("options", "inputs", "result", "warnings")
@@ -29,7 +29,9 @@ COLUMNS = {
 }
 
 
-def write_records(records: Iterable[AuditRecord], path: str | PathLike[str]) -> int:
+def write_records(
+    records: Iterable[AuditRecord], path: str | PathLike[str], on_record: Callable[[], object] = lambda: None
+) -> int:
     """The suffix picks the format, and the file appears whole or not at all. Returns how many were written."""
     path = Path(path)
     count = 0
@@ -38,6 +40,7 @@ def write_records(records: Iterable[AuditRecord], path: str | PathLike[str]) -> 
         nonlocal count
         for record in records:
             count += 1
+            on_record()
             yield record
 
     if path.suffix.lower() == ".jsonl":
@@ -53,7 +56,10 @@ def write_records(records: Iterable[AuditRecord], path: str | PathLike[str]) -> 
 
 
 def write_new_records(
-    feed: Callable[..., AuditFeed], path: str | PathLike[str], cursor_file: str | PathLike[str]
+    feed: Callable[..., AuditFeed],
+    path: str | PathLike[str],
+    cursor_file: str | PathLike[str],
+    on_record: Callable[[], object],
 ) -> int:
     """Write the records after the file's cursor. A crash can repeat some in the next export, but never skip one."""
     path = Path(path)
@@ -61,7 +67,7 @@ def write_new_records(
         message = f"{str(path)!r} is taken. Give each export by cursor a new file, since it is not repeated."
         raise InputError("invalid_option", message)
     with new_records(feed, Path(cursor_file)) as records:
-        count = write_records(records, path)
+        count = write_records(records, path, on_record)
         with path.open("ab") as written:
             os.fsync(written.fileno())  # before the cursor moves
     return count

@@ -1,4 +1,4 @@
-"""The rules for registering, promoting, deriving and reviewing versions.
+"""The rules that each operation is carried out by, on the database, for a `Registry` and for a server alike."""
 
-Each rule is written once, here. The command line, Python callers and the HTTP routes all reach it through `Registry`.
-"""
+# Each registers its operations with `carry_out`.
+from honam.lifecycle import audit, decisions, keys, outcomes, promote, publish, reading, register  # noqa: F401

@@ -10,17 +10,17 @@ from uuid import UUID
 
 import numpy as np
 
+from honam.api.decisions import OutcomesRequest
 from honam.errors import InputError, quoted
+from honam.lifecycle.context import Context, carry_out
 from honam.records.entries import OutcomeCounts
-from honam.records.ids import checked_name
+from honam.records.ids import AUDIT_ID
 from honam.schema.conversion import Rows, as_rows
 from honam.schema.outcome_reader import outcome_reader
 from honam.schema.target import Label, Target
 from honam.schema.values import CellError, is_missing
 from honam.storage import versions
-from honam.storage.audit_search import AUDIT_ID
 from honam.storage.database import Database
-from honam.storage.history import actor_or_default
 from honam.storage.outcomes import (
     WHOLE_FLOAT,
     Match,
@@ -82,12 +82,13 @@ class _Readers:
         raise errors[0]
 
 
-def add_outcomes(database: Database, name: str, outcomes: Rows, *, actor: str | None) -> OutcomeCounts:
-    actor, counts = actor_or_default(actor), OutcomeCounts()
+@carry_out.register
+def add_outcomes(request: OutcomesRequest, context: Context) -> OutcomeCounts:
+    database, name, counts = context.database, request.model, OutcomeCounts()
     with database.transaction() as connection:
-        versions.require_name(connection, checked_name(name))
+        versions.require_name(connection, name)
     readers = _readers(database, name)
-    sent = _read(outcomes, readers, counts)
+    sent = _read(request.outcomes, readers, counts)
     keys = list(sent)
     batches = [keys[first : first + BATCH] for first in range(0, len(keys), BATCH)]
     # Looking every id up twice is needed only if a fault could show no sooner than that.
@@ -101,7 +102,7 @@ def add_outcomes(database: Database, name: str, outcomes: Rows, *, actor: str | 
             new: dict[int, NewOutcome] = {}
             for key in batch:
                 _count(key, sent[key], matches.get(key), readers, new, counts)
-            store_outcomes(connection, list(new.values()), actor)
+            store_outcomes(connection, list(new.values()), context.actor)
     return counts
 
 

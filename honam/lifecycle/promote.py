@@ -3,44 +3,39 @@
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 from itertools import takewhile
-from numbers import Integral
 
 from sqlalchemy import Connection
 
-from honam.errors import ConflictError, InputError, quoted
+from honam.api.aliases import PreviewPromotionRequest, PromotionRequest, RemoveAliasRequest
+from honam.api.versions import DeleteRequest
+from honam.errors import ConflictError
+from honam.lifecycle.context import Context, carry_out
 from honam.lifecycle.replacement import Replacement
 from honam.model.model import Model
-from honam.promotion_log import log_warnings
 from honam.records.entries import Promotion
-from honam.records.ids import PRODUCTION, ModelId, checked_name
+from honam.records.ids import PRODUCTION, ModelId
 from honam.storage import versions
-from honam.storage.history import actor_or_default, aliased_versions, checked_text, record_event
-from honam.storage.store import VersionStore
+from honam.storage.history import aliased_versions, checked_text, record_event
 
 
-def promote(
-    store: VersionStore, model_id: str, *, alias: str, reason: str, actor: str | None, replaces: int | None
-) -> Promotion:
+@carry_out.register
+def promote(request: PromotionRequest, context: Context) -> Promotion:
     """Point an alias at a version, but never at one that cannot be served."""
-    checked_name(alias, "model alias")
-    checked_text(reason, "reason")
-    if not isinstance(replaces, Integral | None):
-        raise InputError("invalid_option", f"replaces is a version's number, such as 2; got {quoted(replaces)}.")
+    version, reason = ModelId(request.name, request.version), checked_text(request.reason, "reason")
     # Checked before the transaction, so that other changes do not wait while the model loads.
-    model = store.load(model_id)
-    check_servable(model)
-    with store.database.change() as connection:
-        version = versions.resolve(connection, ModelId.parse(str(model.id)))  # it may have been deleted meanwhile
-        if replaces is not None:
-            _require_holder(connection, version, alias, replaces)
-        promotion = move_alias(connection, version, alias=alias, reason=reason, actor=actor_or_default(actor))
-    return log_warnings(promotion)
+    check_servable(context.store.load(str(version)))
+    context.served(str(version))  # so that a server's limits apply, and its first request finds the model ready
+    with context.database.change() as connection:
+        versions.resolve(connection, version)  # it may have been deleted meanwhile
+        if request.replaces is not None:
+            _require_holder(connection, version, request.alias, request.replaces)
+        return move_alias(connection, version, alias=request.alias, reason=reason, actor=context.actor)
 
 
-def preview_promotion(store: VersionStore, model_id: str, alias: str) -> Promotion:
-    checked_name(alias, "model alias")
-    with store.database.transaction() as connection:
-        return _plan(connection, versions.resolve(connection, ModelId.parse(model_id)), alias)
+@carry_out.register
+def preview_promotion(request: PreviewPromotionRequest, context: Context) -> Promotion:
+    with context.database.transaction() as connection:
+        return _plan(connection, versions.resolve(connection, ModelId.parse(request.id)), request.alias)
 
 
 def _require_holder(connection: Connection, version: ModelId, alias: str, expected: int) -> None:
@@ -101,26 +96,25 @@ def _is_rollback(named_so_far: list[int], new: int, current: int) -> bool:
     return new in takewhile(lambda number: number != current, named_so_far)
 
 
-def remove_alias(store: VersionStore, name: str, alias: str, *, reason: str, actor: str | None) -> None:
+@carry_out.register
+def remove_alias(request: RemoveAliasRequest, context: Context) -> None:
     """Remove any alias but `production`."""
-    alias_id = ModelId(checked_name(name), checked_name(alias, "model alias"))
-    actor = actor_or_default(actor)
-    checked_text(reason, "reason")
-    with store.database.change() as connection:
-        version = versions.resolve(connection, alias_id)
+    name, alias, reason = request.name, request.alias, checked_text(request.reason, "reason")
+    with context.database.change() as connection:
+        version = versions.resolve(connection, ModelId(name, alias))
         if alias == PRODUCTION:
-            message = f"{alias_id} can be moved but not removed, since {name!r} alone means it."
+            message = f"{name}@{alias} can be moved but not removed, since {name!r} alone means it."
             raise ConflictError("alias_in_use", message)
         versions.delete_alias(connection, name, alias)
-        record_event(connection, "unaliased", actor=actor, reason=reason, version=version, alias=alias)
+        record_event(connection, "unaliased", actor=context.actor, reason=reason, version=version, alias=alias)
 
 
-def delete_version(store: VersionStore, model_id: str, *, reason: str, actor: str | None) -> None:
+@carry_out.register
+def delete_version(request: DeleteRequest, context: Context) -> None:
     """Delete a version that nothing refers to. Its number is never used again, and its events stay."""
-    with store.database.change() as connection:
-        version = versions.resolve(connection, ModelId.parse(model_id))
-        actor = actor_or_default(actor)
-        checked_text(reason, "reason")
+    actor, reason = context.actor, checked_text(request.reason, "reason")
+    with context.database.change() as connection:
+        version = versions.resolve(connection, ModelId.parse(request.id))
         if reference := versions.find_reference(connection, version):
             raise ConflictError("version_in_use", f"{version} cannot be deleted: {reference}.")
         sha256 = versions.delete_version(connection, version)

@@ -1,9 +1,8 @@
 """What a registry says about its contents. A `Registry`, the service and a `Client` all return these."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Generic, Literal, TypedDict, TypeVar
+from typing import Any, Literal, TypedDict
 
 from honam.model.shapes import Shape
 from honam.records.stored_types import ComparisonDict, DerivationDict, EventDetails, SchemaDict, TargetDict, Verbatim
@@ -13,45 +12,6 @@ from honam.scoring.results import RowId
 
 Origin = Literal["trained", "imported", "masked", "thresholded", "edited", "reworded"]
 Scope = Literal["predict", "read", "audit", "admin", "outcomes"]
-Item = TypeVar("Item")
-
-
-@dataclass(frozen=True)
-class Page(Generic[Item]):
-    """One page of a list. `every_item` follows all the pages.
-
-    Attributes:
-        items: The items on this page.
-        next: Pass it as `cursor` for the page after this one. None on the last page.
-    """
-
-    items: list[Item]
-    next: str | None
-
-
-def every_item(fetch: Callable[..., Page[Item]], *arguments: Any, **options: Any) -> Iterator[Item]:
-    """Iterate over all the pages of a list, holding one at a time.
-
-    Args:
-        fetch: A method that takes `cursor` and returns a `Page`, such as `Registry.models`.
-        *arguments: Passed to `fetch`.
-        **options: Passed to `fetch`.
-
-    Returns:
-        An iterator over the items.
-
-    Examples:
-        >>> from honam import Registry
-        >>> from honam.records.entries import every_item
-        >>> with Registry("sqlite:///pages.db") as registry:
-        ...     list(every_item(registry.models))
-        []
-    """
-    page = fetch(*arguments, **options)
-    yield from page.items
-    while page.next:
-        page = fetch(*arguments, cursor=page.next, **options)
-        yield from page.items
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,12 @@
 import re
 from typing import NamedTuple
 
-from honam.errors import InputError, quoted
+from honam.errors import InputError, NotFoundError, quoted
 
 PRODUCTION = "production"
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9._-]{0,62}")
 VERSION = re.compile(r"[1-9][0-9]{0,8}")
+AUDIT_ID = re.compile(r"[0-9a-f]{32}")
 
 
 class ModelId(NamedTuple):
@@ -38,3 +39,9 @@ def checked_name(name: str, noun: str = "model name") -> str:
         rule = "up to 63 letters, digits, '.', '_' and '-', starting with a letter"
         raise InputError("invalid_name", f"A {noun} is {rule}; got {quoted(name)}.")
     return name
+
+
+def checked_audit_id(text: str) -> str:
+    if not AUDIT_ID.fullmatch(text):
+        raise NotFoundError("unknown_audit_id", f"There is no audit record {quoted(text)}.")
+    return text

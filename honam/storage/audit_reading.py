@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -10,12 +10,13 @@ import msgspec
 from sqlalchemy import Connection, select
 
 from honam.batches import batches
+from honam.errors import NotFoundError
 from honam.records.entries import AuditRecord
 from honam.records.ids import ModelId
+from honam.records.pages import MAX_PAGE
 from honam.storage.audit_compression import decompress, stored_dictionary
 from honam.storage.audit_search import RecordKey, select_keys
 from honam.storage.database import Database
-from honam.storage.pages import MAX_PAGE
 from honam.storage.sql_schema import audit_records, is_one_of
 
 READ_BYTES = 2**21
@@ -80,15 +81,26 @@ def read_json(database: Database, sequences: list[int]) -> Iterator[dict[int, by
                 yield texts
 
 
-def read_json_page(database: Database, keys: Iterable[RecordKey], **other_fields: object) -> Iterator[bytes]:
-    """The parts of one JSON object that has the records as `items`. Their nested values are copied as text."""
-    yield b'{"items":['
-    separator = b""
-    for batch in _read_batches(database, keys):
-        if batch:
-            yield separator + b",".join(_record_json(text, time) for text, time in batch)
-            separator = b","
-    yield b"]," + msgspec.json.encode(other_fields).removeprefix(b"{")
+@dataclass(frozen=True)
+class StoredPage:
+    """A page whose records have yet to be read. It can hold hundreds of megabytes, so a server sends it in parts."""
+
+    database: Database
+    keys: list[RecordKey]
+    other_fields: dict[str, Any]
+
+    def read(self, page_type: Any) -> Any:
+        return page_type(items=list(read_records(self.database, self.keys)), **self.other_fields)
+
+    def json_parts(self) -> Iterator[bytes]:
+        """The records' nested values are copied as text."""
+        yield b'{"items":['
+        separator = b""
+        for batch in _read_batches(self.database, self.keys):
+            if batch:
+                yield separator + b",".join(_record_json(text, time) for text, time in batch)
+                separator = b","
+        yield b"]," + msgspec.json.encode(self.other_fields).removeprefix(b"{")
 
 
 def _record_json(text: bytes, time: datetime) -> bytes:
@@ -101,3 +113,12 @@ def _read_batches(database: Database, keys: Iterable[RecordKey]) -> Iterator[lis
         with database.transaction() as connection:
             texts = stored_json(connection, [key.sequence for key in batch])
         yield [(texts[key.sequence], key.time) for key in batch if key.sequence in texts]
+
+
+def read_record(connection: Connection, audit_id: str) -> tuple[int, AuditRecord]:
+    """One record, with its sequence number."""
+    row = connection.execute(select(*audit_records.c["sequence", "time"]).filter_by(audit_id=audit_id)).first()
+    texts = stored_json(connection, [row.sequence]) if row else {}
+    if row is None or not texts:
+        raise NotFoundError("unknown_audit_id", f"There is no audit record {audit_id!r}.")
+    return row.sequence, decode_record(texts[row.sequence], row.time)

@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated, Any, NamedTuple
@@ -11,17 +10,15 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, LargeBinary, cast, func, literal, select, tuple_
 
 from honam.batches import batches
-from honam.errors import InputError
-from honam.records.entries import AuditFilter, Page, every_item
+from honam.records.entries import AuditFilter
 from honam.records.ids import ModelId
+from honam.records.pages import MAX_PAGE, Page, every_item
 from honam.scoring.results import RowId
 from honam.storage import versions
 from honam.storage.commit_order import close_window
 from honam.storage.database import Database
-from honam.storage.pages import MAX_PAGE, checked_limit, decode_cursor, encode_cursor
+from honam.storage.pages import decode_cursor, encode_cursor
 from honam.storage.sql_schema import UtcDateTime, audit_records, in_utc
-
-AUDIT_ID = re.compile(r"[0-9a-f]{32}")
 
 SequenceNumber = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 
@@ -79,18 +76,14 @@ def fetch_keys(
     connection: Connection, query: Any, *, limit: int, max_bytes: int | None
 ) -> tuple[list[RecordKey], bool]:
     """The first page of an ordered query from `select_keys`, and whether more follow."""
-    if max_bytes is not None and max_bytes < 1:
-        raise InputError("invalid_option", f"max_bytes must be at least 1, got {max_bytes}.")
     # Row by row, since SQLite reads a record to measure it.
-    with connection.execute(query.limit(checked_limit(limit) + 1)) as rows:
+    with connection.execute(query.limit(limit + 1)) as rows:
         keys = map(RecordKey._make, rows)
         page = next(batches(keys, lambda key: key.size, max_items=limit, max_bytes=max_bytes or math.inf), [])
         return page, next(keys, None) is not None
 
 
 def conditions(connection: Connection, filters: AuditFilter) -> Iterator[ColumnElement[bool]]:
-    if unknown := filters.keys() - AuditFilter.__annotations__.keys():
-        raise TypeError(f"Records are filtered by id, model, since and until, not by {sorted(unknown)}.")
     columns = audit_records.c
     if (caller_id := filters.get("id")) is not None:
         yield columns.caller_digest == caller_digest(caller_id)

@@ -110,6 +110,13 @@ class Database:
         return UnavailableError("database_unavailable", unusable)
 
 
+def open_database(url: str | None) -> Database:
+    """The database, once it is known to have this release's schema."""
+    database = Database(url)
+    database.require_current_schema()
+    return database
+
+
 def version_table(connection: Connection) -> str:
     """The table that holds the schema's revision.
 

@@ -8,9 +8,10 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, insert, select
 
 from honam.errors import InputError, NotFoundError
-from honam.records.entries import Event, Page, VersionDetail
+from honam.records.entries import Event, VersionDetail
 from honam.records.ids import ModelId
 from honam.records.lineage import events_of
+from honam.records.pages import Page
 from honam.records.stored_types import ChangeDict, EventDetails
 from honam.storage.pages import CursorNumber, decode_cursor, fetch_page
 from honam.storage.sql_schema import database_clock, events, in_utc

@@ -11,8 +11,9 @@ import msgspec
 from sqlalchemy import Connection, and_, func, insert, select, update
 
 from honam.records.entries import Outcome
+from honam.records.ids import AUDIT_ID
 from honam.schema.target import Label
-from honam.storage.audit_search import AUDIT_ID, caller_digest
+from honam.storage.audit_search import caller_digest
 from honam.storage.sql_schema import audit_outcomes, audit_records, database_clock, is_one_of
 
 MatchedBy = Literal["id", "audit_id"]

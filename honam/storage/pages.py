@@ -8,13 +8,10 @@ import msgspec
 from sqlalchemy import Connection
 
 from honam.errors import InputError
-from honam.records.entries import Page
 from honam.records.ids import NAME
+from honam.records.pages import Page
 
 Item = TypeVar("Item")
-
-DEFAULT_PAGE = 100
-MAX_PAGE = 1000
 
 CursorNumber = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 CursorName = Annotated[str, msgspec.Meta(pattern=rf"\A{NAME.pattern}\Z")]
@@ -24,15 +21,9 @@ def fetch_page(
     connection: Connection, query: Any, *, limit: int, sort_key: Callable[[Any], Any], convert: Callable[[Any], Item]
 ) -> Page[Item]:
     """Run an ordered query for one page. One extra row is fetched, to learn whether another page follows."""
-    rows = connection.execute(query.limit(checked_limit(limit) + 1)).all()
+    rows = connection.execute(query.limit(limit + 1)).all()
     cursor = encode_cursor(sort_key(rows[limit - 1])) if len(rows) > limit else None
     return Page([convert(row) for row in rows[:limit]], cursor)
-
-
-def checked_limit(limit: int) -> int:
-    if not 1 <= limit <= MAX_PAGE:
-        raise InputError("invalid_option", f"A page holds 1 to {MAX_PAGE} items, got the limit {limit}.")
-    return limit
 
 
 def encode_cursor(key: object) -> str:

@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import replace
-from datetime import datetime
 
 from sqlalchemy import select
 
@@ -10,16 +9,16 @@ from honam.errors import ModelFileError
 from honam.kernels.devices import Device
 from honam.model.model import Model
 from honam.model.protected import protected_in
-from honam.records.entries import Event, Page, Version, VersionDetail
-from honam.records.ids import ModelId, checked_name
+from honam.records.entries import Event, Version, VersionDetail
+from honam.records.ids import ModelId
+from honam.records.pages import DEFAULT_PAGE, Page
 from honam.storage import sql_schema, versions
 from honam.storage.database import Database
-from honam.storage.history import has_event, list_events, promotion_at
-from honam.storage.pages import DEFAULT_PAGE
+from honam.storage.history import has_event, list_events
 
 
 class VersionStore:
-    """The stored models, with their held-out rows, descriptions and history. `Registry` documents each method."""
+    """The stored models, with their held-out rows, descriptions and history."""
 
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -57,22 +56,11 @@ class VersionStore:
         with self.database.transaction() as connection:
             return has_event(connection, ModelId(version.name, version.version), "simulated")
 
-    def models(self, name: str | None, *, limit: int, cursor: str | None) -> Page[Version]:
-        if name:
-            checked_name(name)
-        with self.database.transaction() as connection:
-            return versions.list_versions(connection, name, limit=limit, cursor=cursor)
-
     def history(self, name: str | None, *, limit: int = DEFAULT_PAGE, cursor: str | None = None) -> Page[Event]:
         with self.database.transaction() as connection:
             if name is not None:
-                versions.require_name(connection, checked_name(name))
+                versions.require_name(connection, name)
             return list_events(connection, name, limit=limit, cursor=cursor)
-
-    def promotion(self, name: str, alias: str, at: datetime) -> Event:
-        with self.database.transaction() as connection:
-            versions.require_name(connection, checked_name(name))
-            return promotion_at(connection, name, checked_name(alias, "model alias"), at)
 
 
 def root_id(version: VersionDetail) -> str:

@@ -9,8 +9,9 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, Row, and_, delete, exc, insert, select, tuple_, update
 
 from honam.errors import ConflictError, NotFoundError
-from honam.records.entries import Origin, Page, Version, VersionDetail
+from honam.records.entries import Origin, Version, VersionDetail
 from honam.records.ids import ModelId
+from honam.records.pages import Page
 from honam.records.stored_types import VersionDetails
 from honam.schema.target import Target
 from honam.storage.disclosable import without_rare_text, without_tiny_groups

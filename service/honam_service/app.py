@@ -10,22 +10,7 @@ from fastapi_offline import FastAPIOffline
 from honam import __version__
 from honam_service.errors import install_error_handlers
 from honam_service.middleware import RequestMiddleware
-from honam_service.routes import (
-    audit,
-    charts,
-    console,
-    data_reports,
-    exports,
-    health,
-    invocations,
-    models,
-    open_inference,
-    outcomes,
-    publishing,
-    recourse,
-    reports,
-    scoring,
-)
+from honam_service.routes import charts, console, health, invocations, open_inference, operations, scoring
 from honam_service.services import Services
 from honam_service.settings import Settings, read_settings
 
@@ -49,25 +34,11 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         telemetry={"logs": False},
         swagger_ui_parameters={"validatorUrl": None},
     )
-    for module in (
-        scoring,
-        recourse,
-        models,
-        charts,
-        reports,
-        data_reports,
-        exports,
-        publishing,
-        outcomes,
-        audit,
-        health,
-        open_inference,
-        invocations,
-        console,
-    ):
+    app.include_router(scoring.fast_router)
+    for module in (scoring, operations, charts, health, open_inference, invocations, console):
         app.include_router(module.router)
     app.include_router(health.metrics_router)
-    app.add_middleware(RequestMiddleware, fast_routes=scoring.router.routes)  # type: ignore[arg-type]  # they are guarded routes
+    app.add_middleware(RequestMiddleware, fast_routes=scoring.fast_router.routes)  # type: ignore[arg-type]  # they are guarded routes
     install_error_handlers(app)
     _declare_bearer_auth(app)
     return app

@@ -37,15 +37,15 @@ async def _read_chunks(receive: Receive, settings: Settings) -> bytes:
     raise InputError("incomplete_body", "The upload was abandoned.")
 
 
-def decompress(body: bytes, encoding: str, settings: Settings) -> bytes:
+def decompress(body: bytes, encoding: str, settings: Settings, limit: str = "max_body_bytes") -> bytes:
     if encoding.lower() not in ("gzip", "deflate"):
         raise InputError("invalid_encoding", f"The body may be gzip or deflate, not {quoted(encoding)}.")
     stream = zlib.decompressobj(zlib.MAX_WBITS | 32)  # accepts a gzip or a zlib header
     try:
-        plain = stream.decompress(body, settings.max_body_bytes + 1)
+        plain = stream.decompress(body, getattr(settings, limit) + 1)
     except zlib.error as error:
         raise InputError("invalid_encoding", f"The body cannot be decompressed: {error}") from None
-    settings.enforce("max_body_bytes", len(plain), "or more bytes after decompression")
+    settings.enforce(limit, len(plain), "or more bytes after decompression")
     if not stream.eof or stream.unused_data:
         raise InputError("invalid_encoding", "The body is not one whole compressed stream.")
     return plain

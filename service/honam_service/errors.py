@@ -1,17 +1,16 @@
 """The one place where errors become HTTP responses."""
 
 from http import HTTPStatus
-from typing import Any, TypeVar
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from honam.errors import HTTP_STATUS, HonamError, InputError
+from honam.api.operation import invalid_request
+from honam.errors import HTTP_STATUS, HonamError
 from honam_service.bodies import JsonResponse
-
-Body = TypeVar("Body", bound=BaseModel)
 
 MLFLOW_CODES = {
     401: "UNAUTHENTICATED",
@@ -60,23 +59,6 @@ def error_response(error: HonamError, path: str, status: int | None = None) -> R
     else:
         body = {"error": error.to_dict()}
     return JsonResponse(body, status_code=status, headers=HEADERS.get(status))
-
-
-def validated(kind: type[Body], document: Any) -> Body:
-    """Validate parsed JSON as the Pydantic model `kind`, or raise an `InputError`."""
-    try:
-        return kind.model_validate(document)
-    except ValidationError as error:
-        raise invalid_request(error.errors()) from None
-
-
-def invalid_request(errors: Any) -> InputError:
-    """Pydantic's first few errors as one message, without the input values that it would quote."""
-    messages = []
-    for error in errors[:5]:
-        location = ".".join(str(part)[:80] for part in error["loc"] if part != "body")
-        messages.append(f"{location or 'body'}: {error['msg']}")
-    return InputError("invalid_request", "; ".join(messages))
 
 
 def install_error_handlers(app: FastAPI) -> None:

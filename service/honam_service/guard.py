@@ -9,10 +9,13 @@ from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
+from honam.api.operation import validated
+from honam.lifecycle.context import Context
 from honam.records.entries import Scope
+from honam.storage.history import actor_or_default
 from honam_service.access import Caller
 from honam_service.bodies import decompress, parse_json, read_body
-from honam_service.errors import ERROR_RESPONSES, validated
+from honam_service.errors import ERROR_RESPONSES
 from honam_service.services import Services
 from honam_service.workload import LARGE_BYTES, Size, size_of_body
 
@@ -34,6 +37,17 @@ class GuardedRequest(Request):
     def parse(self) -> Any:
         return parse_json(self.content, self.services.settings)
 
+    def context(self) -> Context:
+        """For carrying out an operation, which must be done on a thread."""
+        services = self.services
+        return Context(
+            store=services.store,
+            actor=actor_or_default(self.caller.key_name),
+            served=services.served,
+            scopes=self.caller.scopes,
+            enforce=services.settings.enforce,
+        )
+
     async def body(self) -> bytes:
         return self.content
 
@@ -48,10 +62,11 @@ class GuardedRoute(APIRoute):
     `async def`, and hands its query to `asyncio.to_thread`.
     """
 
-    scope: Scope
+    scope: Scope | None
+    """With None, any valid key will do."""
 
     def __init__(self, *arguments: Any, openapi_extra: dict[str, Any] | None = None, **options: Any) -> None:
-        extra = {"security": [{"key": [self.scope]}], **(openapi_extra or {})}
+        extra = {"security": [{"key": [self.scope] if self.scope else []}], **(openapi_extra or {})}
         super().__init__(*arguments, openapi_extra=extra, **options)
 
     def get_route_handler(self) -> Handler:
@@ -63,19 +78,19 @@ class GuardedRoute(APIRoute):
                 # `curl -d` and some model clients label JSON as a form, or not at all.
                 other_headers = [header for header in request.scope["headers"] if header[0] != b"content-type"]
                 request.scope["headers"] = [*other_headers, (b"content-type", b"application/json")]
-            if not self._is_heavy:
+            if not self.is_heavy:
                 return await handle(request)
             async with request.services.workload.heavy_turn:
                 return await handle(request)
 
         async def guarded(raw: Request) -> Response:
-            return await self._authorise_and_handle(GuardedRequest(raw.scope, raw.receive), handle_with_fastapi)
+            return await self.authorise_and_handle(GuardedRequest(raw.scope, raw.receive), handle_with_fastapi)
 
         return guarded
 
     def answer_directly(self, request: GuardedRequest) -> Awaitable[Response]:
         """Call an endpoint of the form `async (body, request) -> Response`, without FastAPI's dependency solving."""
-        return self._authorise_and_handle(request, self._call_endpoint)
+        return self.authorise_and_handle(request, self._call_endpoint)
 
     def _call_endpoint(self, request: GuardedRequest) -> Awaitable[Response]:
         if len(request.content) > LARGE_BYTES:
@@ -89,8 +104,13 @@ class GuardedRoute(APIRoute):
         return response
 
     @cached_property
-    def _is_heavy(self) -> bool:
+    def is_heavy(self) -> bool:
         return not iscoroutinefunction(self.endpoint)
+
+    @cached_property
+    def is_upload(self) -> bool:
+        """Whether the handler receives the body itself, to the limit of an upload."""
+        return False
 
     @cached_property
     def _body_type(self) -> type[BaseModel]:
@@ -100,7 +120,7 @@ class GuardedRoute(APIRoute):
     def _parse_body(self, request: GuardedRequest) -> BaseModel:
         return validated(self._body_type, request.parse())
 
-    async def _authorise_and_handle(
+    async def authorise_and_handle(
         self, request: GuardedRequest, handle: Callable[[GuardedRequest], Awaitable[Response]]
     ) -> Response:
         scope = request.scope
@@ -110,13 +130,16 @@ class GuardedRoute(APIRoute):
         request.services = services
         request.caller = caller = await services.authenticator.identify(headers, client[0] if client else None)
         scope["honam.key"] = caller.key_name
-        caller.require(self.scope)
+        if self.scope:
+            caller.require(self.scope)
         content_length = int(headers.get(b"content-length", 0))
         encoding = headers.get(b"content-encoding", b"identity").decode("latin-1")
-        settings.enforce("max_body_bytes", content_length, "bytes")
+        settings.enforce("max_upload_bytes" if self.is_upload else "max_body_bytes", content_length, "bytes")
         # The size of a compressed or chunked body is not known until it has been read.
         is_small = content_length <= LARGE_BYTES and encoding == "identity" and b"transfer-encoding" not in headers
-        with workload.heavy_requests if self._is_heavy else workload.requests:
+        with workload.heavy_requests if self.is_heavy else workload.requests:
+            if self.is_upload:
+                return await handle(request)
             if is_small:
                 request.content = (
                     await read_body(request.receive, settings, services.uploads) if content_length else b""
@@ -130,7 +153,9 @@ class GuardedRoute(APIRoute):
                 return await handle(request)
 
 
-def guarded_router(scope: Scope, tag: str, responses: dict[int | str, dict[str, Any]] = ERROR_RESPONSES) -> APIRouter:
+def guarded_router(
+    scope: Scope | None, tag: str, responses: dict[int | str, dict[str, Any]] = ERROR_RESPONSES
+) -> APIRouter:
     """A router whose routes all need a key with `scope`, listed under `tag` in the API reference."""
-    route_class = type(f"{scope.title()}Route", (GuardedRoute,), {"scope": scope})
+    route_class = type("Route", (GuardedRoute,), {"scope": scope})
     return APIRouter(route_class=route_class, tags=[tag], responses=responses)

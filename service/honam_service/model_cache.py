@@ -2,15 +2,16 @@
 
 import asyncio
 from collections import OrderedDict
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
-from honam import Registry
 from honam.kernels.devices import Device
 from honam.lifecycle.promote import check_servable
 from honam.model.model import Model
 from honam.records.ids import ModelId
+from honam.storage.store import VersionStore
 from honam_service.settings import Settings
 
 COPIES_IN_MEMORY = 3  # the stored tensors, and the kernel's layout of them for each decomposition
@@ -25,10 +26,15 @@ class LoadedModel(NamedTuple):
 
 
 class ModelCache:
-    def __init__(self, registry: Registry, settings: Settings, device: Device) -> None:
-        self._registry, self._settings, self._device = registry, settings, device
+    def __init__(self, store: VersionStore, settings: Settings, device: Device) -> None:
+        self._store, self._settings, self._device = store, settings, device
         self._loaded: OrderedDict[ModelId, LoadedModel] = OrderedDict()
         self._loading: dict[ModelId, asyncio.Future[LoadedModel]] = {}
+        # Threads of its own, since work in the shared pool may be waiting for a model.
+        self._threads = ThreadPoolExecutor(thread_name_prefix="honam-load")
+
+    def close(self) -> None:
+        self._threads.shutdown()
 
     def peek(self, version: ModelId | None) -> LoadedModel | None:
         """The version, if it is loaded already."""
@@ -51,7 +57,8 @@ class ModelCache:
 
     async def _admit(self, version: ModelId) -> LoadedModel:
         try:
-            loaded = self._loaded[version] = await asyncio.to_thread(self._load, version)
+            loop = asyncio.get_running_loop()
+            loaded = self._loaded[version] = await loop.run_in_executor(self._threads, self._load, version)
         finally:
             del self._loading[version]
         room = self._settings.model_cache_bytes
@@ -60,7 +67,7 @@ class ModelCache:
         return loaded
 
     def _load(self, version: ModelId) -> LoadedModel:
-        model, sha256 = self._registry.load_with_hash(str(version), self._device)
+        model, sha256 = self._store.load_with_hash(str(version), self._device)
         self._settings.enforce("max_features", len(model.features), "features")
         # Laying out its tables here, off the event loop, spares the first request.
         check_servable(model)

@@ -5,9 +5,10 @@ import logging
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from honam import Registry
 from honam.errors import NotFoundError, UnavailableError
 from honam.records.ids import ModelId
+from honam.storage.database import Database
+from honam.storage.snapshot import take_snapshot
 
 POLL_SECONDS = 0.2
 REFRESH_WAIT_SECONDS = 1.0
@@ -18,9 +19,9 @@ log = logging.getLogger(__name__)
 class RegistryCache:
     """A snapshot of the registry's versions, aliases and keys, refreshed by polling."""
 
-    def __init__(self, registry: Registry) -> None:
-        self._registry = registry
-        self.snapshot = registry.snapshot()
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self.snapshot = take_snapshot(database)
         self.is_reachable = True
         self._confirmed_at = time.monotonic()
         self._refreshing = asyncio.Lock()
@@ -50,7 +51,7 @@ class RegistryCache:
             started_at = time.monotonic()
             try:
                 loop = asyncio.get_running_loop()
-                self.snapshot = await loop.run_in_executor(self._thread, self._registry.snapshot, self.snapshot)
+                self.snapshot = await loop.run_in_executor(self._thread, take_snapshot, self._database, self.snapshot)
             except Exception as error:  # whatever the cause, the poller must live to see the database return
                 if self.is_reachable:
                     log.warning("Serving from the last known aliases and keys. %s", error)

@@ -4,8 +4,11 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from honam import Registry
 from honam.kernels.devices import resolve_device
+from honam.model.model import Model
+from honam.storage.audit import AuditLog
+from honam.storage.database import open_database
+from honam.storage.store import VersionStore
 from honam_service.access import Authenticator
 from honam_service.audit_writer import AuditWriter
 from honam_service.deadlines import Deadlines
@@ -27,17 +30,17 @@ class Services:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._checked_device = resolve_device(settings.device)
-        self.registry = Registry(settings.database_url)
         # Polls and audit commits each have a pool of their own, so that neither ever waits for a free connection.
-        self._poll_registry = Registry(settings.database_url)
-        self._audit_registry = Registry(settings.database_url)
-        self.registry_cache = RegistryCache(self._poll_registry)
+        self._databases = shared, for_polls, for_audit = [open_database(settings.database_url) for _ in range(3)]
+        self._loop = asyncio.get_running_loop()
+        self.store = VersionStore(shared)
+        self.registry_cache = RegistryCache(for_polls)
         self.authenticator = Authenticator(self.registry_cache, settings.key_grace_seconds)
         self.cache = ModelCache(
-            self.registry, settings, device="cpu" if self._checked_device == "cpu" else settings.device
+            self.store, settings, device="cpu" if self._checked_device == "cpu" else settings.device
         )
         self.reports = ReportCache()
-        self._writer = AuditWriter(self._audit_registry.audit, settings.max_audit_seconds)
+        self._writer = AuditWriter(AuditLog(for_audit), settings.max_audit_seconds)
         self.workload, self.metrics = Workload(settings), Metrics()
         self.request_log = RequestLog(self.metrics, settings.access_log)
         self.uploads = Deadlines(settings.max_upload_seconds)
@@ -54,6 +57,10 @@ class Services:
         """The model that an id stands for, from the cache or else the database."""
         return await self.cache.get(await self.registry_cache.resolve(model_id))
 
+    def served(self, model_id: str) -> Model:
+        """As `loaded`, from a thread."""
+        return asyncio.run_coroutine_threadsafe(self.loaded(model_id), self._loop).result().model
+
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Run the background tasks for the length of the block, and then close everything."""
@@ -68,6 +75,7 @@ class Services:
             await self._writer.close()
             self.workload.close()
             await asyncio.get_running_loop().shutdown_default_executor()  # a query may still be running there
+            self.cache.close()
             self.registry_cache.close()
-            for registry in (self.registry, self._poll_registry, self._audit_registry):
-                registry.close()
+            for database in self._databases:
+                database.close()

@@ -15,6 +15,9 @@ class Settings(BaseSettings):
     database_url: str | None = None
     device: Device = "auto"
     max_body_bytes: PositiveInt = 32 * 2**20
+    max_upload_bytes: PositiveInt = 256 * 2**20
+    max_holdout_cells: PositiveInt = 50_000_000
+    max_outcomes: PositiveInt = 1_000_000
     max_score_rows: PositiveInt = 100_000
     max_contribution_rows: PositiveInt = 10_000
     max_recourse_rows: PositiveInt = 100

@@ -57,6 +57,7 @@ class Workload:
         self.requests = ConcurrencyLimit(settings, "max_requests")
         self.large_requests = ConcurrencyLimit(settings, "max_large_requests")
         self.heavy_requests = ConcurrencyLimit(settings, "max_requests")
+        self.uploads = ConcurrencyLimit(settings, "max_large_requests")
         self.heavy_turn = asyncio.Semaphore(HEAVY_THREADS)
         # One thread for each size, so that a few dozen rows never queue behind thousands. Python's part of the work
         # holds the GIL, so more threads would only starve the event loop.

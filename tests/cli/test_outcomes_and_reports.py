@@ -24,7 +24,7 @@ def decided(stocked, credit):
 
 
 def outcomes(registry, records):
-    return [[each.outcome for each in registry.audit.get(record.audit_id).outcomes] for record in records]
+    return [[each.outcome for each in registry.audit_record(record.audit_id).outcomes] for record in records]
 
 
 def test_ids_keep_their_zeros_and_digits(stocked, decided):

@@ -32,7 +32,7 @@ def review(page, server, registry, applicant):
     )
     expect(page.get_by_role("status")).to_contain_text(f"Chance of default{result.probabilities['default']:.1%}")
     expect(table(page, "Reasons").locator("td").first).to_have_text(result.reasons[0].text)
-    assert len(registry.audit.search().items) == 1
+    assert len(registry.search_audit().items) == 1
 
     follow(page, "Mask")
     page.get_by_role("checkbox", name="sex").check()

@@ -59,7 +59,7 @@ def test_the_demo_fills_every_screen_says_that_it_is_simulated_and_fits_a_phone(
         expect(fact(page, "Data's SHA-256")).to_have_text(registry.describe("credit").training["data"]["sha256"])
         expect(table(page, "Changes").get_by_role("row", name="Masked sex")).to_contain_text("simulated")
 
-        audit_id = registry.audit.search(limit=1).items[0].audit_id
+        audit_id = registry.search_audit(limit=1).items[0].audit_id
         visit(page, server, f"audit/{audit_id}")
         shows(page, "The demo simulated this decision")
         expect(page.get_by_text("never been promoted")).to_have_count(0)
@@ -107,7 +107,7 @@ def test_a_case_shows_the_threshold_and_plans_that_turn_it(page, server, stocked
     page.get_by_role("button", name="Try these values").first.click()
     expect(page.get_by_role("status")).to_contain_text("DecisionFavourable")
     shows(page, "favourable in spite of these")
-    assert stocked.audit.search().items == []
+    assert stocked.search_audit().items == []
 
 
 def test_decisions_are_found_by_date_and_taken_out_for_a_reply(page, server, stocked, credit):

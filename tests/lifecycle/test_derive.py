@@ -7,24 +7,24 @@ from honam.errors import InputError
 from tests.support.commands import honam, refusal
 
 
-def test_a_mask_is_published_once_with_its_lineage(stocked):
+def test_a_mask_is_published_once_with_its_lineage(stocked_api):
     with ThreadPoolExecutor(4) as pool:
         variants = list(
-            pool.map(lambda names: stocked.mask("credit", names, reason="r"), [["sex", "age"], ["AGE", "sex"]] * 2)
+            pool.map(lambda names: stocked_api.mask("credit", names, reason="r"), [["sex", "age"], ["AGE", "sex"]] * 2)
         )
     assert {variant.id for variant in variants} == {"credit@2"}
     assert sum(variant.created for variant in variants) == 1
-    again = stocked.mask("credit@2", ["district"], reason="a proxy")
+    again = stocked_api.mask("credit@2", ["district"], reason="a proxy")
     assert again.report["before"]["metrics"] == variants[0].report["after"]["metrics"]
-    detail = stocked.describe(again.id)
+    detail = stocked_api.describe(again.id)
     assert detail.lineage == ["credit@2", "credit@1"]
     assert detail.masked == ["age", "sex", "district"]
-    assert stocked.load("credit").id == "credit@1"
+    assert stocked_api.load("credit").id == "credit@1"
 
 
-def test_a_version_without_held_out_rows_can_be_masked(registry, small_model):
-    registry.register("m", small_model)
-    assert "without held-out rows" in registry.mask("m", ["n0"], reason="r").report["notes"][0]
+def test_a_version_without_held_out_rows_can_be_masked(api, small_model):
+    api.register("m", small_model)
+    assert "without held-out rows" in api.mask("m", ["n0"], reason="r").report["notes"][0]
 
 
 def test_a_dry_run_gives_the_masks_report_and_publishes_nothing(server, stocked, credit_model, credit_holdout):

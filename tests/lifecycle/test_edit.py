@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from honam import HONAMRegressor, Model
+from honam.changes import NO_CHANGE
 from honam.display.labels import point_labels
 from honam.errors import InputError
-from honam.lifecycle.derive import NO_CHANGE
 from honam.plots import shape_plot
 from honam.reports.drift.report import drift
 from tests.support.commands import honam, refusal
@@ -64,7 +64,7 @@ def test_decisions_before_and_after_an_edit_each_replay_on_their_own_version(sto
     after = client.explain("credit", [applicant]).results[0]
     assert after.score < before.score - 0.1
     for result, version in ((before, "credit@1"), (after, "credit@2")):
-        assert stocked.audit.get(result.audit_id).model == version
+        assert stocked.audit_record(result.audit_id).model == version
         replay = stocked.replay(result.audit_id)
         assert replay.matches
         assert replay.result["score"] == result.score
@@ -72,9 +72,9 @@ def test_decisions_before_and_after_an_edit_each_replay_on_their_own_version(sto
 
 
 @ONE_DATABASE
-def test_references_are_measured_again_and_intervals_follow_their_curves(registry, credit_model, credit_holdout):
-    registry.register("credit", credit_model, holdout=credit_holdout)
-    edited = registry.load(registry.edit("credit", [CAP], reason="r").id)
+def test_references_are_measured_again_and_intervals_follow_their_curves(api, credit_model, credit_holdout):
+    api.register("credit", credit_model, holdout=credit_holdout)
+    edited = api.load(api.edit("credit", [CAP], reason="r").id)
     measured = edited.with_population(credit_holdout.rows).population
     np.testing.assert_allclose(edited.population.reference_all, measured.reference_all)
     np.testing.assert_allclose(edited.population.reference_cutoff, measured.reference_cutoff)
@@ -89,11 +89,11 @@ def test_references_are_measured_again_and_intervals_follow_their_curves(registr
 
 
 @ONE_DATABASE
-def test_edits_that_change_nothing_say_so(registry):
-    registry.register("random", MODEL)
-    banded = registry.edit("random", [{"op": "band", "count": 3}], reason="r")
+def test_edits_that_change_nothing_say_so(api):
+    api.register("random", MODEL)
+    banded = api.edit("random", [{"op": "band", "count": 3}], reason="r")
     assert NO_CHANGE not in banded.report["notes"]
-    assert NO_CHANGE in registry.edit(banded.id, [{"op": "band", "count": 2}], dry_run=True).report["notes"]
+    assert NO_CHANGE in api.edit(banded.id, [{"op": "band", "count": 2}], dry_run=True).report["notes"]
 
 
 @ONE_DATABASE

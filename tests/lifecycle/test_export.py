@@ -6,12 +6,12 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from honam import load
+from honam import Client, load
 from honam.errors import InputError
 from honam.export import Points
 from tests.support.commands import honam, refusal
 from tests.support.edits import MODEL
-from tests.support.http import error_of
+from tests.support.http import bearer, error_of
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
@@ -73,8 +73,11 @@ def test_a_bad_option_is_refused_and_writes_nothing(stocked, server, client, sma
     assert not list(Path().glob("out.*"))
 
 
-def test_a_file_that_names_rare_categories_is_not_served(stocked, server):
+def test_a_file_that_names_rare_categories_is_served_only_to_an_admin(stocked, server):
     stocked.register("old", MODEL)
-    assert error_of(server.get("/models/old/export")) == (403, "rare_categories")
+    reader, admin = stocked.keys.create("reader", ["read"]), stocked.keys.create("boss", ["read", "admin"])
+    assert error_of(server.get("/models/old/export", headers=bearer(reader))) == (403, "rare_categories")
+    with Client(server.url, admin) as client:
+        assert client.load("old").schema == MODEL.schema
     honam("models", "export", "old")
     assert load("old-1.honam").schema == MODEL.schema

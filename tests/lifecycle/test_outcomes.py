@@ -16,9 +16,9 @@ sqlite_only = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 
 @pytest.fixture
-def decide(stocked, credit):
+def decide(stocked_api, registry, credit):
     def decide(*ids, model="credit"):
-        return [record.audit_id for record in record_decisions(stocked, model, credit[: len(ids)], ids, MARCH)]
+        return [record.audit_id for record in record_decisions(registry, model, credit[: len(ids)], ids, MARCH)]
 
     return decide
 
@@ -29,7 +29,7 @@ def send(registry, *pairs):
 
 
 def outcomes(registry, audit_ids):
-    return [[each.outcome for each in registry.audit.get(audit_id).outcomes] for audit_id in audit_ids]
+    return [[each.outcome for each in registry.audit_record(audit_id).outcomes] for audit_id in audit_ids]
 
 
 def stored(registry):
@@ -37,38 +37,38 @@ def stored(registry):
         return connection.scalar(select(func.count()).select_from(audit_outcomes))
 
 
-def test_sending_twice_changes_nothing_and_a_correction_keeps_what_it_replaces(stocked, decide):
+def test_sending_twice_changes_nothing_and_a_correction_keeps_what_it_replaces(stocked_api, decide):
     ids = decide("a", 7, "c")
-    records = stocked.audit.search().items
+    records = stocked_api.search_audit().items
     batch = ("a", "default"), ("7", " Repaid"), ("a", "DEFAULT"), ("nobody", "repaid"), ("c", None)
-    assert send(stocked, *batch) == (2, 1, 0, 1, 1)
-    assert send(stocked, *batch) == (0, 3, 0, 1, 1)
-    assert send(stocked, ("a", "repaid")) == (0, 0, 1, 0, 0)
-    assert outcomes(stocked, ids) == [["repaid", "default"], ["repaid"], []]
-    current, replaced = stocked.audit.get(ids[0]).outcomes
+    assert send(stocked_api, *batch) == (2, 1, 0, 1, 1)
+    assert send(stocked_api, *batch) == (0, 3, 0, 1, 1)
+    assert send(stocked_api, ("a", "repaid")) == (0, 0, 1, 0, 0)
+    assert outcomes(stocked_api, ids) == [["repaid", "default"], ["repaid"], []]
+    current, replaced = stocked_api.audit_record(ids[0]).outcomes
     assert (current.actor, current.replaced_at, replaced.replaced_at) == ("tester", None, current.time)
-    assert stocked.audit.search().items == records
+    assert stocked_api.search_audit().items == records
 
 
-def test_an_id_with_several_decisions_gives_each_versions_latest_its_outcome_and_keeps_to_those(stocked, decide):
-    stocked.set_threshold("credit", 0.3, reason="A challenger")
+def test_an_id_with_several_decisions_gives_each_versions_latest_its_outcome_and_keeps_to_those(stocked_api, decide):
+    stocked_api.set_threshold("credit", 0.3, reason="A challenger")
     ids = [*decide("a"), *decide("a", model="credit@2"), *decide("a")]
-    assert stocked.add_outcomes("credit", [{"id": "a", "outcome": "default"}]).several_decisions == 1
+    assert stocked_api.add_outcomes("credit", [{"id": "a", "outcome": "default"}]).several_decisions == 1
     ids += decide("a")
-    assert send(stocked, ("a", "default")) == (0, 1, 0, 0, 0)
-    assert outcomes(stocked, ids) == [[], ["default"], ["default"], []]
-    assert stocked.add_outcomes("credit", [{"audit_id": ids[3], "outcome": "repaid"}]).added == 1
-    assert send(stocked, (ids[0], "repaid")) == (1, 0, 0, 0, 0)
-    assert outcomes(stocked, ids) == [["repaid"], ["default"], ["default"], ["repaid"]]
+    assert send(stocked_api, ("a", "default")) == (0, 1, 0, 0, 0)
+    assert outcomes(stocked_api, ids) == [[], ["default"], ["default"], []]
+    assert stocked_api.add_outcomes("credit", [{"audit_id": ids[3], "outcome": "repaid"}]).added == 1
+    assert send(stocked_api, (ids[0], "repaid")) == (1, 0, 0, 0, 0)
+    assert outcomes(stocked_api, ids) == [["repaid"], ["default"], ["default"], ["repaid"]]
 
 
-def test_another_models_decision_is_not_matched(stocked, decide, credit_model):
-    stocked.register("other", credit_model)
+def test_another_models_decision_is_not_matched(stocked_api, decide, credit_model):
+    stocked_api.register("other", credit_model)
     [audit_id] = decide("a", model="other")
-    counts = stocked.add_outcomes("credit", [{"id": each, "outcome": "default"} for each in ("a", audit_id, "\0")])
+    counts = stocked_api.add_outcomes("credit", [{"id": each, "outcome": "default"} for each in ("a", audit_id, "\0")])
     assert counts.no_decision_ids == ["a", audit_id, "\0"]
     with pytest.raises(NotFoundError):
-        stocked.add_outcomes("absent", [])
+        stocked_api.add_outcomes("absent", [])
 
 
 @sqlite_only
@@ -86,56 +86,64 @@ def test_another_models_decision_is_not_matched(stocked, decide, credit_model):
         ({"id": "b", "label": "repaid"}, "has no 'outcome'"),
     ],
 )
-def test_one_bad_outcome_stores_none(stocked, decide, monkeypatch, row, cause):
+def test_one_bad_outcome_stores_none(registry, stocked_api, decide, monkeypatch, row, cause):
     monkeypatch.setattr("honam.lifecycle.outcomes.BATCH", 1)
     decide("a", "b")
     with pytest.raises(InputError, match=cause) as refusal:
-        stocked.add_outcomes("credit", [{"id": "a", "outcome": "default"}, row])
+        stocked_api.add_outcomes("credit", [{"id": "a", "outcome": "default"}, row])
     assert refusal.value.row == 1
-    assert stored(stocked) == 0
+    assert stored(registry) == 0
 
 
 @sqlite_only
-def test_faults_that_only_the_decisions_show_store_nothing_either(stocked, decide, credit_model, monkeypatch):
+def test_faults_that_only_the_decisions_show_store_nothing_either(
+    registry, stocked_api, decide, credit_model, monkeypatch
+):
     monkeypatch.setattr("honam.lifecycle.outcomes.BATCH", 1)
     relabelled = replace(credit_model, target=replace(credit_model.target, classes=("good", "bad"), favourable="good"))
-    stocked.register("credit", relabelled)
+    stocked_api.register("credit", relabelled)
     [audit_id], _ = decide("a"), decide("b", model="credit@2")
     with pytest.raises(InputError, match="credit@2 made this decision"):
-        send(stocked, ("a", "default"), ("b", "default"))
+        send(stocked_api, ("a", "default"), ("b", "default"))
     with pytest.raises(InputError, match="in another row"):
-        send(stocked, ("a", "default"), (audit_id, "repaid"))
-    assert stored(stocked) == 0
-    assert send(stocked, ("a", "default"), (audit_id, "default"), ("b", "bad")) == (2, 1, 0, 0, 0)
+        send(stocked_api, ("a", "default"), (audit_id, "repaid"))
+    assert stored(registry) == 0
+    assert send(stocked_api, ("a", "default"), (audit_id, "default"), ("b", "bad")) == (2, 1, 0, 0, 0)
 
 
 @sqlite_only
-def test_whole_numbers_that_a_frame_made_into_floats_still_match(stocked, decide):
+def test_whole_numbers_that_a_frame_made_into_floats_still_match(stocked_api, decide):
     decide(12, "007")
-    counts = stocked.add_outcomes("credit", pd.DataFrame({"id": [12.0, 7.0], "outcome": "default"}))
+    counts = stocked_api.add_outcomes("credit", pd.DataFrame({"id": [12.0, 7.0], "outcome": "default"}))
     assert counts.no_decision_ids == ["7"]
 
 
 @sqlite_only
-def test_a_float_written_as_text_matches_its_whole_number_unless_it_is_an_id_itself(stocked, decide):
+def test_a_float_written_as_text_matches_its_whole_number_unless_it_is_an_id_itself(stocked_api, decide):
     ids = decide(12, "3", "3.0", 12345678901234568)
-    assert send(stocked, ("12.0", "default"), ("3.0", "repaid"), ("12345678901234568.0", "repaid")) == (2, 0, 0, 1, 0)
-    assert outcomes(stocked, ids) == [["default"], [], ["repaid"], []]
+    assert send(stocked_api, ("12.0", "default"), ("3.0", "repaid"), ("12345678901234568.0", "repaid")) == (
+        2,
+        0,
+        0,
+        1,
+        0,
+    )
+    assert outcomes(stocked_api, ids) == [["default"], [], ["repaid"], []]
     with pytest.raises(InputError, match="in another row"):
-        send(stocked, ("12.0", "default"), ("12", "repaid"))
+        send(stocked_api, ("12.0", "default"), ("12", "repaid"))
 
 
-def test_senders_who_race_add_each_outcome_once(stocked, decide):
+def test_senders_who_race_add_each_outcome_once(stocked_api, decide):
     decide(*range(40))
     with ThreadPoolExecutor(4) as pool:
-        counts = pool.map(lambda _: send(stocked, *((id, "default") for id in range(40))), range(4))
+        counts = pool.map(lambda _: send(stocked_api, *((id, "default") for id in range(40))), range(4))
     assert sorted(added for added, *_ in counts) == [0, 0, 0, 40]
 
 
-def test_a_prune_takes_a_decisions_outcomes_with_it_and_frees_its_version(stocked, decide, credit_model):
-    stocked.register("credit", credit_model)
+def test_a_prune_takes_a_decisions_outcomes_with_it_and_frees_its_version(registry, stocked_api, decide, credit_model):
+    stocked_api.register("credit", credit_model)
     decide("a", model="credit@2")
-    send(stocked, ("a", "default"))
-    stocked.audit.prune(timedelta(0))
-    assert stored(stocked) == 0
-    stocked.delete("credit@2", reason="Unused")
+    send(stocked_api, ("a", "default"))
+    stocked_api.prune_audit(timedelta(0))
+    assert stored(registry) == 0
+    stocked_api.delete("credit@2", reason="Unused")

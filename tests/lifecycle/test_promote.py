@@ -28,13 +28,13 @@ def test_promotions_and_rollbacks_are_history(registry, small_model):
         ((2, 3, 2, 1), ["promoted", "promoted", "rolled_back", "rolled_back"]),
     ],
 )
-def test_only_a_return_to_an_earlier_holder_of_the_alias_is_a_rollback(registry, small_model, moves, actions):
+def test_only_a_return_to_an_earlier_holder_of_the_alias_is_a_rollback(api, small_model, moves, actions):
     for _ in range(3):
-        registry.register("m", small_model)
-    registry.promote("m@2", alias="staging", reason="Another alias does not count")
+        api.register("m", small_model)
+    api.promote("m@2", alias="staging", reason="Another alias does not count")
     for number in moves:
-        registry.promote(f"m@{number}", reason="r")
-    assert [event.action for event in reversed(registry.history("m", limit=len(moves)).items)] == actions
+        api.promote(f"m@{number}", reason="r")
+    assert [event.action for event in reversed(api.history("m", limit=len(moves)).items)] == actions
 
 
 def test_promoting_the_live_version_says_that_nothing_changed(client, stocked):
@@ -66,22 +66,22 @@ def test_no_front_end_points_an_alias_at_a_damaged_version(client, stocked, cred
     assert stocked.history().items == history
 
 
-def test_a_version_that_loads_but_cannot_score_is_not_promoted(registry, small_model, monkeypatch):
+def test_a_version_that_loads_but_cannot_score_is_not_promoted(api, small_model, monkeypatch):
     def fail(*_):
         raise UnavailableError("device_unavailable", "The kernel cannot be built.")
 
     for _ in range(2):
-        registry.register("m", small_model)
+        api.register("m", small_model)
     monkeypatch.setattr("honam.Model.explain", fail)
     with pytest.raises(UnavailableError):
-        registry.promote("m@2", reason="r")
-    assert registry.promotion("m").version == 1
+        api.promote("m@2", reason="r")
+    assert api.promotion("m").version == 1
 
 
-def test_an_alias_that_differs_only_by_case_is_refused(registry, small_model):
-    registry.register("m", small_model)
+def test_an_alias_that_differs_only_by_case_is_refused(api, small_model):
+    api.register("m", small_model)
     with pytest.raises(ConflictError, match="letter case"):
-        registry.promote("m", alias="Production", reason="r")
+        api.promote("m", alias="Production", reason="r")
 
 
 def test_an_alias_can_be_removed_and_its_past_stays(client, stocked, applicant):
@@ -137,20 +137,20 @@ def test_every_front_end_warns_that_masked_features_come_back(client, stocked, c
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-def test_whatever_else_a_promotion_undoes_is_warned_of_and_nothing_else(stocked, credit_model):
-    masked = stocked.mask("credit", ["sex"], reason="r").id
-    edited = stocked.edit(masked, [{"op": "cap", "feature": "age", "above": 60}], reason="r").id
-    tightened = stocked.set_threshold(edited, 0.4, reason="r").id
-    assert [stocked.promote(version, reason="r").warnings for version in (masked, edited, tightened)] == [[]] * 3
-    refit = stocked.register("credit", credit_model).id
-    assert messages(stocked.preview_promotion(refit)) == [
+def test_whatever_else_a_promotion_undoes_is_warned_of_and_nothing_else(stocked_api, credit_model):
+    masked = stocked_api.mask("credit", ["sex"], reason="r").id
+    edited = stocked_api.edit(masked, [{"op": "cap", "feature": "age", "above": 60}], reason="r").id
+    tightened = stocked_api.set_threshold(edited, 0.4, reason="r").id
+    assert [stocked_api.promote(version, reason="r").warnings for version in (masked, edited, tightened)] == [[]] * 3
+    refit = stocked_api.register("credit", credit_model).id
+    assert messages(stocked_api.preview_promotion(refit)) == [
         "Masked features come back: credit@4 masks 'sex', which credit@5 uses.",
         "Edits are undone: credit@5 lacks these of credit@4's: Capped age above 60.",
         "The threshold that was set for credit@4, 0.4, goes back to 0.5.",
     ]
-    stocked.export(tightened, "same.honam")
-    assert stocked.preview_promotion(stocked.import_file("same.honam", "credit").id).warnings == []
-    assert stocked.preview_promotion(refit, alias="staging").warnings == []
+    stocked_api.export(tightened, "same.honam")
+    assert stocked_api.preview_promotion(stocked_api.import_file("same.honam", "credit").id).warnings == []
+    assert stocked_api.preview_promotion(refit, alias="staging").warnings == []
 
 
 def test_a_promotion_can_insist_on_what_it_replaces(client, stocked):
@@ -166,22 +166,24 @@ def test_a_promotion_can_insist_on_what_it_replaces(client, stocked):
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-def test_an_older_threshold_is_a_loss_and_a_newer_one_is_not(stocked):
-    older = stocked.set_threshold("credit", 0.4, reason="r").id
-    stocked.promote(stocked.set_threshold(older, 0.3, reason="r").id, reason="r")
-    preview = stocked.preview_promotion(stocked.mask(older, ["sex"], reason="r").id)
+def test_an_older_threshold_is_a_loss_and_a_newer_one_is_not(stocked_api):
+    older = stocked_api.set_threshold("credit", 0.4, reason="r").id
+    stocked_api.promote(stocked_api.set_threshold(older, 0.3, reason="r").id, reason="r")
+    preview = stocked_api.preview_promotion(stocked_api.mask(older, ["sex"], reason="r").id)
     assert ([warning.code for warning in preview.warnings], preview.is_rollback) == (["threshold_lost"], False)
-    assert stocked.preview_promotion(stocked.set_threshold(older, 0.2, reason="r").id).warnings == []
-    assert stocked.preview_promotion("credit@1").is_rollback
+    assert stocked_api.preview_promotion(stocked_api.set_threshold(older, 0.2, reason="r").id).warnings == []
+    assert stocked_api.preview_promotion("credit@1").is_rollback
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-def test_an_edit_of_a_masked_feature_is_not_lost_and_the_order_of_edits_is_a_difference(stocked):
+def test_an_edit_of_a_masked_feature_is_not_lost_and_the_order_of_edits_is_a_difference(stocked_api):
     edits = [{"op": op, "feature": "age", "from": 60, "value": 0.1} for op in ("set", "shift")]
-    edited = stocked.edit("credit@1", edits, reason="r").id
-    stocked.promote(edited, reason="r")
-    reordered = stocked.preview_promotion(stocked.edit("credit@1", edits[::-1], reason="r").id)
+    edited = stocked_api.edit("credit@1", edits, reason="r").id
+    stocked_api.promote(edited, reason="r")
+    reordered = stocked_api.preview_promotion(stocked_api.edit("credit@1", edits[::-1], reason="r").id)
     assert reordered.differences == ["It makes the same edits in another order."]
-    stocked.promote(stocked.mask(edited, [], interactions=[("debt_ratio", "housing")], reason="r").id, reason="r")
-    assert stocked.preview_promotion(stocked.mask("credit@1", ["age", "housing"], reason="r").id).warnings == []
-    assert "Removed the interaction debt_ratio × housing" in messages(stocked.preview_promotion(edited))[0]
+    stocked_api.promote(
+        stocked_api.mask(edited, [], interactions=[("debt_ratio", "housing")], reason="r").id, reason="r"
+    )
+    assert stocked_api.preview_promotion(stocked_api.mask("credit@1", ["age", "housing"], reason="r").id).warnings == []
+    assert "Removed the interaction debt_ratio × housing" in messages(stocked_api.preview_promotion(edited))[0]

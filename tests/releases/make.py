@@ -101,7 +101,7 @@ def fill(url, model):
         for outcome in ("good", "bad"):  # the second corrects the first
             registry.add_outcomes("credit", [{"id": "a", "outcome": outcome}])
         registry.keys.revoke("app")
-        registry.audit.prune(timedelta(days=1), reason="Retention")
+        registry.prune_audit(timedelta(days=1), reason="Retention")
         return contents_of(registry)
 
 
@@ -114,8 +114,8 @@ def contents_of(registry):
             "held_out": registry.holdout("credit").outcomes.tolist(),
             "history": registry.history().items,
             "keys": registry.keys.list(),
-            "records": list(registry.audit.records()),
-            "outcomes": [registry.audit.get(record.audit_id).outcomes for record in registry.audit.records()],
+            "records": list(registry.audit_records()),
+            "outcomes": [registry.audit_record(record.audit_id).outcomes for record in registry.audit_records()],
         }
     )
 

@@ -1,4 +1,4 @@
-"""Every public name, argument, flag, setting, route and field, one a line."""
+"""Every name, argument, flag, setting, route and field that the manual and its API reference show, one a line."""
 
 import dataclasses
 import inspect
@@ -7,30 +7,24 @@ from importlib import import_module
 import typer
 
 import honam
+from honam.api.keys import Keys
+from honam.reports.holdout import Holdout
 from honam_cli.main import app
 from honam_service.app import create_app
 from honam_service.settings import Settings
 from honam_training.job import Job
 
-MODULES = (
-    "errors",
-    "records.entries",
-    "plots",
-    "records.findings",
-    "scoring.results",
-    "model.shapes",
-    "model.importances",
-)
-EXTRAS = (
-    "storage.audit.AuditLog",
-    "storage.keys.Keys",
-    "reports.holdout.Holdout",
+IMPORTED_MODULES = "errors", "plots"
+# Users get these types from a method and never import them, so their fields are public and their homes are not.
+RESULT_MODULES = (
+    *("records.entries", "records.findings", "records.pages", "scoring.results"),
+    *("model.shapes", "model.importances", "display.shape_values"),
 )
 # Names that one part of the product shares with another, and that the docs do not offer.
-INTERNAL_FUNCTIONS = {"every_item", "quoted", "nearest_hint", "shape", "importances", "draw_positions"}
+INTERNAL_FUNCTIONS = {"quoted", "nearest_hint"}
 INTERNAL_MEMBERS = {
-    *("function", "scorer", "density", "population", "gpu_min_rows", "cpu_fallback"),
-    *("snapshot", "append", "load_with_hash", "add", "extend", "list_item"),
+    *("function", "scorer", "density", "population", "gpu_min_rows", "cpu_fallback", "recourse_solver"),
+    *("add", "extend", "list_item"),
 }
 
 
@@ -57,12 +51,24 @@ def _python():
 
 def _offered():
     yield from ((f"honam.{name}", getattr(honam, name)) for name in honam.__all__ if name[0] != "_")
-    for module in (import_module(f"honam.{name}") for name in MODULES):
-        for name, thing in vars(module).items():
-            if callable(thing) and thing.__module__ == module.__name__ and name[0] != "_":
-                yield from [(f"{module.__name__}.{name}", thing)] * (name not in INTERNAL_FUNCTIONS)
-    for module, _, name in (path.rpartition(".") for path in EXTRAS):
-        yield f"honam.{module}.{name}", getattr(import_module(f"honam.{module}"), name)
+    for module in IMPORTED_MODULES:
+        yield from ((f"honam.{module}.{name}", thing) for name, thing in _defined_in(module))
+    for module in RESULT_MODULES:
+        yield from ((name, thing) for name, thing in _defined_in(module) if inspect.isclass(thing))
+    yield "honam.reports.holdout.Holdout", Holdout
+    yield "honam.Registry.keys", Keys
+
+
+def _defined_in(name):
+    module = import_module(f"honam.{name}")
+    for name, thing in vars(module).items():
+        if (
+            callable(thing)
+            and thing.__module__ == module.__name__
+            and name[0] != "_"
+            and name not in INTERNAL_FUNCTIONS
+        ):
+            yield name, thing
 
 
 def _is_public(name):
@@ -91,9 +97,15 @@ def _commands(path, command):
 
 def _routes():
     schema = create_app().openapi()
+    schemas = schema["components"]["schemas"]
     for path, methods in schema["paths"].items():
         for method, operation in methods.items():
             yield (route := f"{method.upper()} {path}")
             yield from (f"{route} ?{each['name']}" for each in operation.get("parameters", ()) if each["in"] == "query")
-    for name, model in schema["components"]["schemas"].items():
-        yield from (f"field {name}.{field}" for field in model.get("properties", ()))
+            for content in operation.get("requestBody", {}).get("content", {}).values():
+                body = content.get("schema", {})
+                body = schemas[body["$ref"].rpartition("/")[2]] if "$ref" in body else body
+                yield from (f"{route} .{field}" for field in body.get("properties", ()))
+    for name, model in schemas.items():
+        if not name.endswith("Request"):
+            yield from (f"field {name}.{field}" for field in model.get("properties", ()))

@@ -54,6 +54,6 @@ def test_it_gives_way_to_a_long_query_and_can_be_run_again(database):
 def test_release_1s_decisions_take_outcomes(database, postgres_url):
     database.upgrade()
     with Registry(postgres_url) as registry:
-        record = registry.audit.search(model="credit").items[0]
+        record = registry.search_audit(model="credit").items[0]
         assert registry.add_outcomes("credit", [{"audit_id": record.audit_id, "outcome": "bad"}]).added == 1
         assert registry.performance(record.model).rows == 1

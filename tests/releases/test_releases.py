@@ -16,6 +16,18 @@ from tests.support.commands import honam
 
 RELEASES = sorted(FOLDER.glob("[0-9]*"))
 every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+# The start of each line of a surface that was broken on purpose, and what the changelog must say in its place.
+BREAKS = {
+    "honam.Registry.audit.get": "`audit_record`",
+    "honam.Registry.audit.search": "`search_audit`",
+    "honam.Registry.audit.feed": "`audit_feed`",
+    "honam.Registry.audit.export": "`export_audit`",
+    "honam.Registry.audit.prune": "`prune_audit`",
+    "honam.Registry.audit.records": "`audit_records`",
+    "honam.Registry.audit.inputs": "`record.inputs`",
+    "honam.Registry.recourse(model_id": "`model=`",
+    "honam.Client(url": "`Client()` takes `HONAM_URL`",
+}
 
 
 def expected_of(release):
@@ -60,8 +72,11 @@ def test_its_registry_is_restored_upgraded_and_opens_whole(release, database, re
 
 
 @every_release
-def test_its_public_surface_is_still_there(release):
-    assert set((release / "surface.txt").read_text().splitlines()) - public_surface() == set()
+def test_its_public_surface_is_still_there_but_for_the_breaks_that_the_changelog_lists(release):
+    lost = set((release / "surface.txt").read_text().splitlines()) - public_surface()
+    assert {line for line in lost if not line.startswith(tuple(BREAKS))} == set()
+    changelog = (FOLDER.parents[1] / "CHANGELOG.md").read_text()
+    assert [step for step in BREAKS.values() if step not in changelog] == []
 
 
 def test_a_backup_of_a_live_sqlite_registry_holds_what_is_still_in_its_log(credit_model):

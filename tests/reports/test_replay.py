@@ -6,6 +6,7 @@ from sqlalchemy import update
 from honam import Client, HONAMRegressor
 from honam.reports.replay import Replayer
 from honam.storage import sql_schema
+from honam.storage.audit import AuditLog
 from tests.support.commands import attempt, honam
 from tests.support.records import copies, registered_sample, store_as_release_1
 from tests.support.servers import Server
@@ -67,7 +68,7 @@ def test_replay_invents_no_flips_for_other_labels_and_hides_no_change_in_an_amou
 def test_each_version_is_loaded_once_while_they_fit_in_memory(registry, monkeypatch):
     def load(model_id):
         loads.append(model_id)
-        return registry.load_with_hash(model_id)
+        return registry._store.load_with_hash(model_id)
 
     loads, samples = [], [registered_sample(registry) for _ in range(12)]
     with registry.database.transaction() as connection:
@@ -86,7 +87,7 @@ def test_each_version_is_loaded_once_while_they_fit_in_memory(registry, monkeypa
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_a_summary_lists_only_the_largest_interactions_and_still_adds_up(registry):
     sample = registered_sample(registry, numbers=18)
-    registry.audit.append(copies(sample, "a", result=sample.result | {"score": 1e9}))
+    AuditLog(registry.database).append(copies(sample, "a", result=sample.result | {"score": 1e9}))
     (item,) = registry.replay_all().items
     whole = registry.replay(item.audit_id).result["interactions"]
     assert len(whole) == 190

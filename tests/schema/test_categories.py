@@ -12,7 +12,7 @@ from honam.errors import DataWarning, InputError
 from honam.fit.fitting import prepare_problem
 from honam.fit.screening import screen_labels
 from honam.fit.settings import FitSettings
-from honam.lifecycle.register import summarise
+from honam.records.description import summarise
 from honam.schema.columns import Column
 from honam.schema.target import Target
 from honam.schema.values import UNSEEN

@@ -20,13 +20,17 @@ OPEN_ROUTES = {
 
 
 def wanted_scope(method, path):
+    if path.startswith("/keys") or path.endswith(("/prune", "/holdout")):
+        return "admin"
     if path.startswith(("/audit", "/history")):
         return "audit"
     if path.startswith(("/predict", "/explain", "/recourse", "/v2", "/invocations")):
         return "predict"
     if path == "/outcomes":
         return "outcomes"
-    is_report = path.endswith(("/evaluate", "/fairness", "/drift", "/comparison", "/cutoffs", "/alternatives"))
+    is_report = path.endswith(
+        ("/evaluate", "/fairness", "/drift", "/comparison", "/cutoffs", "/alternatives", "/performance")
+    )
     return "read" if method == "get" or is_report else "admin"
 
 
@@ -36,20 +40,20 @@ def test_every_route_wants_its_scope(server, stocked):
     all_but = {scope: stocked.keys.create(f"not-{scope}", set(SCOPES) - {scope}) for scope in SCOPES}
     assert server.get("/models", headers=bearer(all_but["audit"])).status_code == 200
     paths = server.get("/openapi.json").json()["paths"]
-    for template in paths.keys() - OPEN_ROUTES:
+    for template in paths.keys() - OPEN_ROUTES - {"/access/{wanted}"}:
         for method in paths[template]:
             path, scope = re.sub(r"\{\w+\}", "credit", template), wanted_scope(method, template)
             attempts = {}, bearer("wrong"), bearer(all_but[scope]), bearer(only[scope])
             statuses = [server.request(method, path, headers=headers, json={}).status_code for headers in attempts]
             assert statuses[:3] == [401, 401, 403], template
-            assert statuses[3] in (200, 400, 404, 422), template
+            assert statuses[3] in ((403,) if path.endswith("/holdout") else (200, 400, 404, 422)), template
 
 
 def test_changes_and_records_name_the_key(server, stocked, applicant):
     server.headers.update(bearer(stocked.keys.create("reviewer", SCOPES)))
     server.post("/models/credit/mask", json={"features": ["sex"], "reason": "r"})
     result = server.post("/explain", json={"model": "credit", "rows": [applicant]}).json()["results"][0]
-    assert stocked.describe("credit@2").actor == stocked.audit.get(result["audit_id"]).key_name == "reviewer"
+    assert stocked.describe("credit@2").actor == stocked.audit_record(result["audit_id"]).key_name == "reviewer"
 
 
 def test_revoking_the_last_key_does_not_open_the_server(server, stocked):
@@ -87,7 +91,7 @@ def test_keys_hold_for_a_time_without_the_database_and_then_all_is_refused(stock
     with Server() as server:
         directory = server.app.state.services.registry_cache
         with monkeypatch.context() as patch:
-            patch.setattr("honam.Registry.snapshot", unreachable)
+            patch.setattr("honam_service.registry_cache.take_snapshot", unreachable)
             eventually(lambda: not directory.is_reachable)
             assert server.post("/predict", json=request, headers=headers).status_code == 200
             directory._confirmed_at -= 301

@@ -28,7 +28,7 @@ def test_a_working_card_gets_batches_and_no_single_row(stocked, applicant, monke
     pretend_card(monkeypatch, overhead_rows=50)
     with Server(device=device) as server:
         answers = [explain(server, applicant, rows).json()["results"][0] for rows in (1, 64)]
-        assert [stocked.audit.get(each["audit_id"]).backend for each in answers] == ["cpu", "torch-cpu:0"]
+        assert [stocked.audit_record(each["audit_id"]).backend for each in answers] == ["cpu", "torch-cpu:0"]
         assert serving_device(server) == "cuda"
         assert 'honam_gpu_rows_total{backend="torch-cpu:0",model="credit@1"} 64.0' in server.get("/metrics").text
 

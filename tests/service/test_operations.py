@@ -45,7 +45,7 @@ def test_metrics_sum_over_workers_and_logs_carry_ids_but_no_inputs(stocked, appl
     assert refused.headers["x-request-id"] == "r-7"
     assert lines["r-7"]["status"] == 422
     assert "SECRET" not in log
-    record = stocked.audit.get(outcomes[0].json()["results"][0]["audit_id"])
+    record = stocked.audit_record(outcomes[0].json()["results"][0]["audit_id"])
     assert record.request_id == outcomes[0].headers["x-request-id"]
     assert lines[record.request_id]["route"] == "/explain"
 
@@ -96,7 +96,7 @@ def test_sigterm_lets_a_request_in_flight_finish(stocked, applicant):
         connection.sendall(body[-1:])
         assert connection.recv(4096).startswith(b"HTTP/1.1 200")
         assert http.process.wait(60) in (0, -signal.SIGTERM)
-    assert len(stocked.audit.search().items) == 1
+    assert len(stocked.search_audit().items) == 1
 
 
 def test_a_client_that_closes_its_side_after_sending_is_answered(server, applicant):

@@ -153,7 +153,7 @@ def test_both_protocols_share_the_access_rules_limits_and_records(stocked, appli
             assert {
                 server.post(path, json=body, headers=sent).status_code for path, body in requests(count).items()
             } == {status}
-    assert [record.source for record in stocked.audit.records()] == ["/invocations", "/v2"]
+    assert [record.source for record in stocked.audit_records()] == ["/invocations", "/v2"]
     assert stocked.replay_all().matched == 2
 
 

@@ -34,7 +34,7 @@ def test_recourse_is_the_same_by_every_way_in_and_is_not_recorded(server, stocke
             client.recourse("credit", rows, {"income": {"max": float("nan")}})
         with pytest.raises(LimitError, match="HONAM_MAX_RECOURSE_ROWS"):
             client.recourse("credit", credit[:101], CHANGEABLE)
-    assert stocked.audit.search().items == []
+    assert stocked.search_audit().items == []
 
 
 @sqlite_only

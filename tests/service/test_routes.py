@@ -43,7 +43,7 @@ def test_explain_commits_each_row_with_its_own_inputs_and_warnings(server, stock
     odd = applicant | {"housing": "boat\0", "income": 10**30, "years_employed": float("nan"), "note": "SECRET"}
     request = {"model": "credit", "rows": [applicant, odd, odd], "ids": ["a", "b\0", 7]}
     results = server.post("/explain", content=json.dumps(request)).json()["results"]
-    first, _, last = (stocked.audit.get(result["audit_id"]) for result in results)
+    first, _, last = (stocked.audit_record(result["audit_id"]) for result in results)
     assert first.inputs == applicant
     assert first.result == results[0]
     assert first.warnings == []

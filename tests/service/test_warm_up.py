@@ -7,7 +7,7 @@ from threading import Event
 import httpx
 import pytest
 
-from honam import Registry
+from honam.storage.store import VersionStore
 from honam_service.pauses import collect_start_up_garbage
 from tests.support.http import error_of
 from tests.support.servers import Server, eventually
@@ -24,8 +24,8 @@ def test_a_model_that_fails_in_any_way_is_logged_and_the_rest_are_served(
         return original(registry, model_id, device)
 
     stocked.register("broken", credit_model)
-    original = Registry.load_with_hash
-    monkeypatch.setattr(Registry, "load_with_hash", load)
+    original = VersionStore.load_with_hash
+    monkeypatch.setattr(VersionStore, "load_with_hash", load)
     with Server() as server:
         assert server.post("/predict", json={"model": "credit", "rows": [applicant]}).status_code == 200
     assert "broken@1 cannot be served: MemoryError('no room for the tables')" in caplog.text

@@ -7,7 +7,8 @@ from threading import Event
 
 import pytest
 
-from honam import Model, Registry
+from honam import Model
+from honam.api.reports import ComparisonRequest, DriftRequest, FairnessRequest
 from honam.scoring.scorer import Scorer
 from honam.storage.audit import AuditLog
 from honam.storage.keys import SCOPES
@@ -37,7 +38,7 @@ def spy(monkeypatch, owner, name, gate=None):
 
 @pytest.mark.parametrize(
     ("owner", "method", "path"),
-    [(Model, "shape", "/models/credit/shape?features=age"), (Registry, "drift", "/models/credit/drift")],
+    [(Model, "shape", "/models/credit/shape?features=age"), (DriftRequest, "measure", "/models/credit/drift")],
 )
 def test_a_queue_of_reports_holds_up_nothing_else(stocked, applicant, monkeypatch, owner, method, path):
     boss, app = (bearer(stocked.keys.create(name, SCOPES)) for name in ("boss", "app"))
@@ -63,7 +64,7 @@ def test_a_queue_of_reports_holds_up_nothing_else(stocked, applicant, monkeypatc
 
 
 def test_keys_and_decisions_do_not_wait_for_the_connections_that_requests_use(server, stocked, applicant):
-    key, engine = bearer(stocked.keys.create("app", SCOPES)), server.app.state.services.registry.database.engine
+    key, engine = bearer(stocked.keys.create("app", SCOPES)), server.app.state.services.store.database.engine
     request = {"model": "credit", "rows": [applicant]}
     with ExitStack() as connections:
         for _ in range(engine.pool.size() + engine.pool._max_overflow):
@@ -75,13 +76,17 @@ def test_keys_and_decisions_do_not_wait_for_the_connections_that_requests_use(se
 
 @pytest.mark.parametrize(
     ("owner", "method", "report"),
-    [(Model, "importances", "importances"), (Registry, "fairness", "fairness"), (Registry, "compare", "comparison")],
+    [
+        (Model, "importances", "importances"),
+        (FairnessRequest, "measure", "fairness"),
+        (ComparisonRequest, "measure", "comparison?against=credit@1"),
+    ],
 )
 def test_a_report_is_computed_once_for_a_version_and_follows_an_alias(
     server, stocked, monkeypatch, owner, method, report
 ):
     def get(model_id):
-        return server.get(f"/models/{model_id}/{report}?against=credit@1").raise_for_status().json()
+        return server.get(f"/models/{model_id}/{report}").raise_for_status().json()
 
     variant = stocked.mask("credit", ["income"], reason="r").id
     calls = spy(monkeypatch, owner, method)
@@ -122,7 +127,7 @@ def test_a_large_request_is_recorded_in_parts_that_others_can_join(server, stock
     rows = credit.drop(columns="outcome")[:620].replace({float("nan"): None}).to_dict("records")
     body = server.post("/explain", json={"model": "credit", "rows": rows, "ids": list(range(620))}).json()
     assert max(len(records) for _, records in commits) == RECORDS_AT_ONCE
-    stored = stocked.audit.feed(limit=1000).items
+    stored = stocked.audit_feed(limit=1000).items
     assert [(record.inputs, record.result) for record in stored] == list(zip(rows, body["results"], strict=True))
     for result in body["results"]:
         del result["audit_id"]

@@ -9,9 +9,9 @@ import pytest
 
 from honam import Client
 from honam.errors import InputError, NotFoundError
-from honam.records.entries import every_item
 from honam.records.ids import ModelId
-from honam.storage.audit import new_audit_id, prepare
+from honam.records.pages import every_item
+from honam.storage.audit import AuditLog, new_audit_id, prepare
 from honam_service.audit_writer import AuditWriter
 from tests.support.commands import attempt, honam, refusal
 
@@ -29,13 +29,13 @@ def dated(client, stocked, applicant):
     """Two records a day for five days: one by credit@1, and one by credit@2."""
     stocked.mask("credit", ["sex"], reason="r")
     client.explain("credit", [applicant])
-    sample = stocked.audit.search().items[0]
+    sample = stocked.search_audit().items[0]
     records = [
         replace(sample, audit_id=new_audit_id(), time=NEW_YEAR + timedelta(day), id=f"=day {day}", model=model)
         for day in range(5)
         for model in ("credit@1", "credit@2")
     ]
-    stocked.audit.append([prepare(record, ModelId.parse(record.model)) for record in records])
+    AuditLog(stocked.database).append([prepare(record, ModelId.parse(record.model)) for record in records])
     return [sample, *reversed(records)]
 
 
@@ -66,7 +66,7 @@ def test_a_parents_approval_is_not_its_variants(client, stocked, applicant):
     early = decide()
     stocked.promote("credit@2", reason="Approved")
     stocked.promote("credit@1", reason="Withdrawn")
-    for record in (stocked.audit.get(early), client.audit_record(early)):
+    for record in (stocked.audit_record(early), client.audit_record(early)):
         assert record.was_promoted is False
         assert [event.action for event in record.history] == ["masked", "trained"]
     assert "credit@2 had never been promoted" in honam("audit", "show", early).err
@@ -122,7 +122,7 @@ def test_prune_needs_an_age_and_is_recorded(client, stocked, dated, monkeypatch)
     assert event.action == "pruned"
     assert event.reason == "Retention"
     assert event.details["records"] == 10
-    assert stocked.audit.search().items == dated[:1]
+    assert stocked.search_audit().items == dated[:1]
     assert "Retention" in honam("models", "history").out
 
 
@@ -135,14 +135,14 @@ def test_one_requests_records_cannot_fail_anothers(stocked, dated):
         return [outcome is None for outcome in outcomes]
 
     assert asyncio.run(write_together()) == [True, False, True]
-    assert len(stocked.audit.search().items) == len(dated) + 2
+    assert len(stocked.search_audit().items) == len(dated) + 2
 
 
 def test_unknown_keys_and_whole_numbers_come_back_as_they_were_stored(client, stocked, dated):
     result = dated[0].result | {"score": 1, "from_a_later_release": [2]}
     record = replace(dated[0], audit_id=new_audit_id(), result=result)
-    stocked.audit.append([prepare(record, ModelId.parse(record.model))])
-    for found in (stocked.audit.get(record.audit_id), client.audit_record(record.audit_id)):
+    AuditLog(stocked.database).append([prepare(record, ModelId.parse(record.model))])
+    for found in (stocked.audit_record(record.audit_id), client.audit_record(record.audit_id)):
         assert json.dumps(found.result) == json.dumps(result)
 
 
@@ -162,8 +162,8 @@ def test_which_version_an_alias_named_at_a_time(client, stocked):
 def test_a_download_is_the_exported_file_up_to_its_limit(server, client, stocked, applicant, monkeypatch):
     client.explain("credit", [applicant] * 3, ids=["=1+1", "b", "c"])
     for suffix in ("csv", "jsonl"):
-        stocked.audit.export(f"all.{suffix}")
+        stocked.export_audit(f"all.{suffix}")
         assert server.get("/audit/export", params={"format": suffix}).content == Path(f"all.{suffix}").read_bytes()
-    monkeypatch.setattr("honam_service.routes.audit.MAX_DOWNLOAD_RECORDS", 2)
+    monkeypatch.setattr("honam.lifecycle.audit.MAX_DOWNLOAD_RECORDS", 2)
     assert server.get("/audit/export").status_code == 413
     assert server.get("/audit/export", params={"id": "b"}).text.count("\n") == 2

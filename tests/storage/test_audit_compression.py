@@ -52,7 +52,7 @@ def test_an_altered_record_is_an_error_and_never_other_values(stocked, records):
             update(audit_records).values(compressed=stored[:-20] + bytes([stored[-20] ^ 1]) + stored[-19:])
         )
     with pytest.raises(HonamError, match="altered or damaged"):
-        stocked.audit.get(records[0].audit_id)
+        stocked.audit_record(records[0].audit_id)
 
 
 def test_a_dictionary_holds_nothing_of_the_first_record(stocked, credit):

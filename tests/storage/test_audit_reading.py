@@ -12,7 +12,9 @@ import pytest
 
 from honam import Client
 from honam.errors import InputError
-from honam.records.entries import every_item
+from honam.io.audit_export import PAGE
+from honam.records.pages import every_item
+from honam.storage.audit import AuditLog
 from honam_cli import audit as commands
 from tests.support.commands import honam
 from tests.support.records import copies, ids_of
@@ -42,19 +44,19 @@ def test_every_way_to_read_large_records_holds_only_a_few(registry, sample, monk
             function(**options)
             assert sys.stdout.tell() > RECORDS
 
-    for limit in ("registry.audit_reading.READ_BYTES", "io.audit_export.BATCH_BYTES"):
+    for limit in ("storage.audit_reading.READ_BYTES", "io.audit_export.BATCH_BYTES"):
         monkeypatch.setattr(f"honam.{limit}", RECORD_BYTES)
-    monkeypatch.setattr("honam.client.client.PAGE", {"limit": 1000, "max_bytes": RECORD_BYTES * 3})
-    registry.audit.append(copies(sample, range(RECORDS), warnings=[{"message": "x" * RECORD_BYTES}]))
+    monkeypatch.setitem(PAGE, "max_bytes", RECORD_BYTES * 3)
+    AuditLog(registry.database).append(copies(sample, range(RECORDS), warnings=[{"message": "x" * RECORD_BYTES}]))
     with Server() as server, Client(server.url) as client:
         ways = {
             "search route": lambda: stream("/audit"),
             "feed route": lambda: stream("/audit/feed"),
             "search command": lambda: command(commands.search, limit=1000, as_json=True),
             "feed command": lambda: command(commands.feed, limit=1000),
-            "export": lambda: registry.audit.export("a.parquet"),
+            "export": lambda: registry.export_audit("a.parquet"),
             "client's export": lambda: client.export_audit("a.jsonl"),
-            "inputs": lambda: list(registry.audit.inputs(model="m@1")),
+            "records": lambda: [record.inputs for record in registry.audit_records(model="m@1")],
             "drift": lambda: registry.drift("m"),
             "replay": lambda: registry.replay_all(),
             "replay of a page": lambda: client.replay_all(limit=1000),
@@ -66,14 +68,14 @@ def test_every_way_to_read_large_records_holds_only_a_few(registry, sample, monk
 def test_a_page_is_whole_unless_it_is_given_a_size(registry, sample, monkeypatch):
     monkeypatch.setattr("honam.storage.audit_reading.READ_BYTES", 1)
     rows = copies(replace(sample, inputs={"note": 'é\u2028"\n'}), range(5))
-    registry.audit.append(rows)
+    AuditLog(registry.database).append(rows)
     size = len(rows[0]["record"])
     with Server() as server, Client(server.url) as client:
-        whole = registry.audit.search()
+        whole = registry.search_audit()
         assert ids_of(whole.items) == [4, 3, 2, 1, 0]
         assert client.search_audit() == whole
         assert json.loads(honam("audit", "search", "--json").out) == server.get("/audit").json()
-        for search in (registry.audit.search, client.search_audit):
+        for search in (registry.search_audit, client.search_audit):
             assert ids_of(search(max_bytes=2 * size).items) == [4, 3]
             assert list(every_item(search, max_bytes=1)) == whole.items
             with pytest.raises(InputError, match="max_bytes"):
@@ -81,13 +83,12 @@ def test_a_page_is_whole_unless_it_is_given_a_size(registry, sample, monkeypatch
         for front_end in (registry, client):
             assert front_end.replay_all(limit=5, max_bytes=2 * size).records == 2
     assert json.loads(honam("audit", "search", "--json", "--id", "none").out) == {"items": [], "next": None}
-    assert list(registry.audit.inputs()) == [record.inputs for record in whole.items]
 
 
 def test_records_that_are_pruned_during_a_read_are_left_out(registry, sample, monkeypatch):
-    monkeypatch.setattr("honam.storage.audit_reading.READ_BYTES", 1)
-    registry.audit.append(copies(sample, "abc"))
-    records = registry.audit.records()
+    monkeypatch.setitem(PAGE, "max_bytes", 1)
+    AuditLog(registry.database).append(copies(sample, "abc"))
+    records = registry.audit_records()
     assert next(records).id == "c"
-    registry.audit.prune(timedelta(0))
+    registry.prune_audit(timedelta(0))
     assert list(records) == []

@@ -10,6 +10,7 @@ import pytest
 
 from honam import Client
 from honam.errors import UnavailableError
+from honam.storage.audit import AuditLog
 from honam.storage.commit_order import insert_records
 from honam_service.audit_writer import AuditWriter
 from tests.support.commands import honam
@@ -25,12 +26,12 @@ def test_the_feed_waits_for_a_lower_number_that_commits_later_and_holds_up_no_wr
     with ThreadPoolExecutor(1) as pool:
         with registry.database.transaction() as connection:
             insert_records(connection, table_rows(registry, sample, ["slow"]), set_time=True)
-            registry.audit.append(copies(sample, ["quick"]), set_time=True)
-            reading = pool.submit(registry.audit.feed)
+            AuditLog(registry.database).append(copies(sample, ["quick"]), set_time=True)
+            reading = pool.submit(registry.audit_feed)
             assert not wait([reading], 0.3).done
-            registry.audit.append(copies(sample, ["meanwhile"]), set_time=True)
+            AuditLog(registry.database).append(copies(sample, ["meanwhile"]), set_time=True)
         first = reading.result()
-    rest = registry.audit.feed(cursor=first.cursor)
+    rest = registry.audit_feed(cursor=first.cursor)
     assert ids_of(first.items + rest.items) == ["slow", "quick", "meanwhile"]
 
 
@@ -40,14 +41,14 @@ def test_a_stalled_writer_is_an_error_and_never_a_short_answer(registry, sample,
     with registry.database.transaction() as connection:
         insert_records(connection, table_rows(registry, sample, ["stalled"]), set_time=True)
         with pytest.raises(UnavailableError, match="writing audit records"):
-            registry.audit.search(until=datetime.now(UTC))
+            registry.search_audit(until=datetime.now(UTC))
 
 
 def test_a_window_waits_for_a_commit_that_belongs_in_it(registry, sample):
     with ThreadPoolExecutor(1) as pool:
         with registry.database.transaction() as connection:
             insert_records(connection, table_rows(registry, sample, ["slow"]), set_time=True)
-            reading = pool.submit(registry.audit.search, until=datetime.now(UTC))
+            reading = pool.submit(registry.search_audit, until=datetime.now(UTC))
             assert not wait([reading], 0.3).done
         assert ids_of(reading.result().items) == ["slow"]
 
@@ -60,11 +61,11 @@ def test_a_record_that_queued_while_a_window_was_read_falls_in_the_next(registry
 
     queued = copies(sample, ["queued"])
     boundary = datetime.now(UTC)
-    assert registry.audit.search(until=boundary).items == []
+    assert registry.search_audit(until=boundary).items == []
     asyncio.run(write())
-    (record,) = registry.audit.search(since=boundary).items
+    (record,) = registry.search_audit(since=boundary).items
     assert record.time >= boundary
-    assert registry.audit.get(record.audit_id).time == record.time
+    assert registry.audit_record(record.audit_id).time == record.time
 
 
 def test_a_window_that_ends_in_a_moment_is_waited_for_and_a_later_one_is_called_open(registry, sample):

@@ -11,6 +11,7 @@ from alembic.runtime.migration import MigrationContext
 from honam import Registry
 from honam.errors import InputError, UnavailableError
 from honam.storage import sql_schema
+from honam.storage.audit import AuditLog
 from honam.storage.database import version_table
 from tests.support.commands import honam, refusal
 from tests.support.random_models import random_model
@@ -74,15 +75,15 @@ def test_a_pruned_sqlite_file_can_be_shrunk_while_it_is_open(registry, sample):
         return sum(path.stat().st_size for path in Path().glob("registry.db*"))
 
     incompressible = os.urandom(100_000).hex()
-    registry.audit.append(copies(sample, range(30), inputs={"note": incompressible}))
-    cursor = registry.audit.feed(limit=1).cursor
+    AuditLog(registry.database).append(copies(sample, range(30), inputs={"note": incompressible}))
+    cursor = registry.audit_feed(limit=1).cursor
     assert "honam db vacuum" in honam("audit", "prune", "--older-than", "0h").err
     assert size() > 3_000_000
     honam("db", "vacuum")
     assert size() < 300_000
-    registry.audit.append(copies(sample, "a"))
-    cursor = registry.audit.feed(cursor=cursor).cursor
-    assert ids_of(registry.audit.feed(cursor=cursor).items) == ["a"]
+    AuditLog(registry.database).append(copies(sample, "a"))
+    cursor = registry.audit_feed(cursor=cursor).cursor
+    assert ids_of(registry.audit_feed(cursor=cursor).items) == ["a"]
 
 
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from honam import Client, Registry
+from honam.storage.audit import AuditLog
 from honam.storage.commit_order import insert_records
 from tests.support.records import copies, ids_of, registered_sample, table_rows
 from tests.support.servers import Server
@@ -37,10 +38,10 @@ def test_a_forked_pool_and_its_parent_each_get_their_own_answers(registry):
 
 def test_what_a_child_commits_after_its_parent_has_closed_is_kept(database_url):
     def append_twice():
-        registry.audit.append(copies(sample, "a"))
+        AuditLog(registry.database).append(copies(sample, "a"))
         turn.wait(60)
         turn.wait(60)
-        registry.audit.append(copies(sample, "b"))
+        AuditLog(registry.database).append(copies(sample, "b"))
 
     turn = FORK.Barrier(2)
     with Registry() as registry:
@@ -52,7 +53,7 @@ def test_what_a_child_commits_after_its_parent_has_closed_is_kept(database_url):
     child.join(60)
     assert child.exitcode == 0
     with Registry() as reopened:
-        assert ids_of(reopened.audit.feed().items) == ["a", "b"]
+        assert ids_of(reopened.audit_feed().items) == ["a", "b"]
 
 
 def test_a_fork_waits_for_another_threads_transaction(registry, sample):
@@ -66,8 +67,8 @@ def test_a_fork_waits_for_another_threads_transaction(registry, sample):
     with ThreadPoolExecutor(1) as threads:
         threads.submit(write_slowly)
         started.wait(60)
-        forked_map(lambda caller_id: registry.audit.append(copies(sample, caller_id)), "b")
-    assert ids_of(registry.audit.feed().items) == ["a", "b"]
+        forked_map(lambda caller_id: AuditLog(registry.database).append(copies(sample, caller_id)), "b")
+    assert ids_of(registry.audit_feed().items) == ["a", "b"]
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)

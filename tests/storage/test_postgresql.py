@@ -11,6 +11,7 @@ from sqlalchemy import make_url
 import honam_migrations
 from honam import Client, Registry
 from honam.errors import InputError
+from honam.storage.audit import AuditLog
 from tests.support.commands import honam, refusal
 from tests.support.pgbouncer import PGBOUNCER, transaction_pooler
 from tests.support.records import copies, ids_of, registered_sample
@@ -66,7 +67,7 @@ def test_everything_works_behind_pgbouncer_in_transaction_mode(postgres_url, mon
             assert client.export_audit("new.jsonl", cursor_file="cursor") == 120
             assert client.replay_all(until=datetime.now(UTC), id="日本").matched == 60
             assert client.promote(client.mask("m", ["n0"], reason="r").id, reason="r").changed
-            assert registry.audit.prune(timedelta(0)) == 120
+            assert registry.prune_audit(timedelta(0)) == 120
 
 
 def test_a_missing_right_is_named_in_one_line(postgres_url, role):
@@ -115,16 +116,16 @@ def test_a_table_name_that_is_taken_is_refused_and_a_schema_of_its_own_works(pos
     )
     honam("db", "upgrade")
     with Registry() as registry:
-        registry.audit.append(copies(registered_sample(registry), "a"))
-        assert ids_of(registry.audit.feed().items) == ["a"]
+        AuditLog(registry.database).append(copies(registered_sample(registry), "a"))
+        assert ids_of(registry.audit_feed().items) == ["a"]
 
 
 def test_sql_ascii_holds_any_text(encoded_as):
     encoded_as("SQL_ASCII")
     with Registry() as registry:
-        registry.audit.append(copies(registered_sample(registry), ["日本 é"]))
+        AuditLog(registry.database).append(copies(registered_sample(registry), ["日本 é"]))
         registry.promote("m", alias="staging", reason="承認 é")
-        assert ids_of(registry.audit.records()) == ["日本 é"]
+        assert ids_of(registry.audit_records()) == ["日本 é"]
         assert registry.promotion("m", "staging").reason == "承認 é"
 
 

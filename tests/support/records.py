@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, select, update
 from honam.records.entries import AuditRecord
 from honam.records.ids import ModelId
 from honam.scoring.options import ScoringOptions
-from honam.storage.audit import new_audit_id, prepare
+from honam.storage.audit import AuditLog, new_audit_id, prepare
 from honam.storage.audit_reading import stored_json
 from honam.storage.sql_schema import audit_records
 from tests.support.random_models import random_model
@@ -18,7 +18,7 @@ from tests.support.random_models import random_model
 def registered_sample(registry, name="m", numbers=4, order=2):
     """Registers a random model, and gives a record of its decision, with every interaction listed."""
     model, frame = random_model(0, order, numbers=numbers)
-    model, sha256 = registry.load_with_hash(registry.register(name, model).id)
+    model, sha256 = registry._store.load_with_hash(registry.register(name, model).id)
     row, options = frame[1:2].to_dict("records")[0], ScoringOptions(top_interactions="all")
     result = model.scorer.answer(model.id, [row], None, options).to_dict()["results"][0]
     return AuditRecord(
@@ -47,7 +47,7 @@ def copies(sample, ids, **changes):
 
 def table_rows(registry, sample, ids):
     """Copies as `insert_records` takes them, for a test that holds the transaction itself."""
-    return registry.audit._compressed(copies(sample, ids))
+    return AuditLog(registry.database)._compressed(copies(sample, ids))
 
 
 def store_as_release_1(registry, rewrite=lambda text: text):

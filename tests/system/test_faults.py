@@ -42,7 +42,7 @@ def test_every_audit_id_that_was_received_survives_sigkill(stocked, applicant, k
         answers = [outcome.json() for outcome in outcomes if isinstance(outcome, httpx.Response)]
         received |= {result["audit_id"] for answer in answers for result in answer["results"]}
     summary = stocked.replay_all()
-    assert received <= {record.audit_id for record in stocked.audit.records()}
+    assert received <= {record.audit_id for record in stocked.audit_records()}
     assert summary.matched == summary.records >= len(received) > 90 * kills
     print(f"{len(received):,} ids received, {summary.records:,} records, all replayed as matches")
 
@@ -85,7 +85,7 @@ def test_the_database_goes_away_under_load_and_comes_back(postgres, credit_model
     assert statuses(predictions) == {200}
     assert statuses(decisions) == {200, 503}
     with Registry() as registry:
-        stored = {record.audit_id for record in registry.audit.records()}
+        stored = {record.audit_id for record in registry.audit_records()}
     assert {answer.json()["results"][0]["audit_id"] for answer in decisions if answer.is_success} <= stored
 
 

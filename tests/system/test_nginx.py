@@ -68,7 +68,7 @@ def test_no_request_is_lost_while_each_replica_stops_in_turn(stocked, applicant,
         wait_for_more(outcomes, 100)
     assert statuses(outcomes) == {200}
     received = {outcome.json()["results"][0]["audit_id"] for outcome in outcomes}
-    assert received == {record.audit_id for record in stocked.audit.records()}
+    assert received == {record.audit_id for record in stocked.audit_records()}
 
 
 def test_a_hung_replica_is_passed_over_and_a_second_record_is_announced(stocked, applicant, replicas, start_nginx):
@@ -77,7 +77,7 @@ def test_a_hung_replica_is_passed_over_and_a_second_record_is_announced(stocked,
         return front.post("/explain", json=body, headers={"X-Request-ID": request_id}).raise_for_status()
 
     def recorded_ids():
-        return sorted(record.request_id for record in stocked.audit.records())
+        return sorted(record.request_id for record in stocked.audit_records())
 
     front, sent = start_nginx(proxy_read_timeout=3, fail_timeout=600), [f"r-{number}" for number in range(6)]
     replicas[0].process.send_signal(signal.SIGSTOP)

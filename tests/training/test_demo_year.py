@@ -9,18 +9,18 @@ def test_a_year_is_simulated_once_and_says_so_wherever_it_is_shown(registry, cre
     registry.register("credit", credit_model, holdout=credit_holdout, reason=CREDIT_REASON)
     assert simulate_year(registry).startswith("Simulated")
     assert simulate_year(registry).startswith("Nothing more")
-    report, record = registry.performance("credit"), registry.audit.search(limit=1).items[0]
+    report, record = registry.performance("credit"), registry.search_audit(limit=1).items[0]
     assert (report.decisions, report.approved_outcome_share, report.declined_outcome_share) == (7800, 1, 0)
     alarms = {alarm.period for alarm in report.alarms} - {None}
     assert alarms
     assert alarms <= {period.period for period in report.periods[-4:]}
     for text in (report.notes[0], registry.drift("credit").notes[0], registry.notice(record.audit_id)):
         assert "simulated" in text.lower()
-    assert registry.audit.get(record.audit_id).was_promoted
+    assert registry.audit_record(record.audit_id).was_promoted
     assert registry.replay(record.audit_id).matches
 
 
 def test_a_users_own_model_of_that_name_is_left_alone(stocked):
     history = stocked.history().items
     assert simulate_year(stocked).startswith("Nothing more")
-    assert (stocked.history().items, stocked.audit.search().items) == (history, [])
+    assert (stocked.history().items, stocked.search_audit().items) == (history, [])

@@ -28,7 +28,7 @@ EDITS: Edits = [
 
 def simulate_year(registry: Registry) -> str:
     """Returns what was done, in words. It leaves alone any `credit` but one that the demo made and nobody has used."""
-    is_unused = len(registry.history(VERSION.name).items) == 2 and not registry.audit.search(model="credit").items
+    is_unused = len(registry.history(VERSION.name).items) == 2 and not registry.search_audit(model="credit").items
     if not is_unused or registry.describe(VERSION.name).reason != CREDIT_REASON:
         return "Nothing more was simulated, since credit has been used or changed."
     start = datetime.now(UTC) - timedelta(weeks=WEEKS)

@@ -8,10 +8,11 @@ from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
 
-from honam import Registry
-from honam.errors import InputError, quoted
+from honam.api.base import Api
+from honam.errors import InputError, LimitError, UnavailableError, quoted
 from honam.fit.compact.summary import describe
 from honam.fit.fitting import fit_model
 from honam.fit.problem import Progress
@@ -34,11 +35,12 @@ from honam_training.reasons_and_recourse import check_settings, with_settings
 LIBRARIES = ("honam", "torch", "numba", "numpy", "pandas", "scikit-learn")
 
 
-def train(job: Job, registry: Registry, log: Log, progress: Progress) -> Version:
+def train(job: Job, registry: Api, log: Log, progress: Progress) -> Version:
     """Run a job, sending messages for the user to `log`.
 
-    Nothing is written until the one transaction at the end, so a job that fails leaves no trace.
+    The model is fitted here, and only then sent to the registry, so a job that fails leaves no trace there.
     """
+    registry.require_scope("admin")
     settings = replace(job.fit_settings, device="cpu" if job.ray else job.device)
     if settings.device == "cuda":
         resolve_device("cuda")  # to fail before the file is read
@@ -97,14 +99,14 @@ def train(job: Job, registry: Registry, log: Log, progress: Progress) -> Version
         log(f"In no term, and so optional in requests: {', '.join(map(quoted, stored.schema.optional))}.")
     if (metrics.get("r2") or 0) < 0 or (metrics.get("auroc") or 1) < 0.5:
         log("Warning: on the held-out rows, this model does worse than a constant would. Check the data.")
-    return registry.register(
-        job.name,
-        stored,
-        metrics=metrics,
-        holdout=holdout.sample(MAX_HOLDOUT_ROWS, job.seed) if job.keep_holdout else None,
-        training=training,
-        reason=job.reason,
-    )
+    kept = holdout.sample(MAX_HOLDOUT_ROWS, job.seed) if job.keep_holdout else None
+    try:
+        return registry.register(job.name, stored, metrics=metrics, holdout=kept, training=training, reason=job.reason)
+    except (LimitError, UnavailableError):
+        path = Path(mkdtemp(prefix="honam-"), f"{job.name}.honam")
+        replace(stored, lineage=({"metrics": metrics, "training": training},)).save(path)
+        log(f"So that the fit is not lost, the model is in {path}, for `honam models import`. It has no held-out rows.")
+        raise
 
 
 def _fingerprint(path: Path) -> dict[str, Any]:

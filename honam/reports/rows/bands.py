@@ -26,11 +26,6 @@ def parse_bands(given: Bands | str | None) -> dict[str, list[float]]:
     return {name: _edges(name, edges, given) for name, edges in (given or {}).items()}
 
 
-def bands_text(bands: Bands | str | None) -> str | None:
-    """The text that `parse_bands` reads as these bands."""
-    return ";".join(f"{name}={','.join(map(repr, edges))}" for name, edges in parse_bands(bands).items()) or None
-
-
 def band_names(edges: Sequence[float]) -> list[str]:
     """One more than there are edges."""
     texts = [f"{edge:.10g}" for edge in edges]

@@ -12,8 +12,8 @@ from honam.errors import InputError, quoted
 from honam.model.model import Model
 from honam.records.entries import VersionDetail
 from honam.reports.holdout import Holdout
-from honam.reports.interface import RowChoice
 from honam.reports.rows.bands import parse_bands
+from honam.reports.rows.choice import RowChoice
 from honam.reports.rows.overlap import held_out_by_both, may_hold_training_rows
 from honam.reports.rows.user_table import column_of, read_user_table
 from honam.schema.columns import find_name
@@ -28,7 +28,7 @@ from honam.storage.store import VersionStore, root_id
 class Reviewed:
     """One version, with each stored part loaded when it is first wanted."""
 
-    _store: VersionStore
+    store: VersionStore
     version: VersionDetail
 
     @classmethod
@@ -37,18 +37,18 @@ class Reviewed:
 
     @cached_property
     def model(self) -> Model:
-        return self.with_recorded_loss(self._store.load(self.version.id))
+        return self.with_recorded_loss(self.store.load(self.version.id))
 
     @cached_property
     def holdout(self) -> Holdout | None:
-        data = self._store.holdout_file(self.version.id)
+        data = self.store.holdout_file(self.version.id)
         return None if data is None else Holdout.from_bytes(data)
 
     @property
     def decision_notes(self) -> list[str]:
         """For any report on its recorded decisions."""
         note = "The demo simulated decisions and outcomes for this version. They describe no real person."
-        return [note] if self._store.has_simulated_decisions(self.version) else []
+        return [note] if self.store.has_simulated_decisions(self.version) else []
 
     def setting(self, name: str) -> Any:
         """An option of the training job. A model that was registered from Python has none."""

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict, SkipValidation, StrictInt
 
+from honam.api.operation import validated
 from honam.errors import InputError
 from honam.schema.columns import Schema
 from honam.schema.precision import tensor_cells
 from honam_service.bodies import parse_json, refuse_excess_cells
-from honam_service.errors import validated
 from honam_service.protocols.rows import Parameters, Row, rows_from_columns, rows_from_lists
 from honam_service.settings import Settings
 

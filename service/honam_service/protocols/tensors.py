@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, SkipValidation
 
+from honam.api.operation import validated
 from honam.errors import InputError, quoted
 from honam.schema.columns import Schema
 from honam.schema.precision import tensor_cells
 from honam_service.bodies import parse_json
-from honam_service.errors import validated
 from honam_service.protocols.rows import Parameters, Row, rows_from_columns, rows_from_lists
 from honam_service.settings import Settings
 

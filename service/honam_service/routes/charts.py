@@ -1,35 +1,40 @@
 """Shapes as the console draws them. These routes are the console's own, and no part of the API."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from fastapi import Response
+from fastapi import Body, Query, Response
 
+from honam.api.variants import EditRequest
 from honam.edits.operations import parse_edits
 from honam.edits.wording import describe_edit
-from honam.model.shapes import Shape
+from honam.lifecycle.context import carry_out
+from honam.model.shapes import MAX_FEATURES, Shape
 from honam_service.guard import GuardedRequest, guarded_router
-from honam_service.routes.models import ClassInQuery, FeaturesInQuery, ModelIdInPath, ModelInPath
-from honam_service.routes.publishing import EditRequest
 
 router = guarded_router("read", "Console")
 
 
 @router.get("/models/{id}/chart", include_in_schema=False)
-def shape_chart(model: ModelInPath, features: FeaturesInQuery, label: ClassInQuery = None) -> Response:
-    return _as_json(_chart(model.shape(*features, explained_class=label)))
+def shape_chart(
+    request: GuardedRequest,
+    id: str,
+    features: Annotated[list[str], Query(max_length=MAX_FEATURES)],
+    label: Annotated[str | None, Query(alias="class")] = None,
+) -> Response:
+    return _as_json(_chart(request.services.served(id).shape(*features, explained_class=label)))
 
 
 @router.post("/models/{id}/edit/charts", include_in_schema=False)
-def edit_charts(request: GuardedRequest, id: ModelIdInPath, body: EditRequest) -> Response:
+def edit_charts(request: GuardedRequest, id: str, edits: Annotated[Any, Body(embed=True)]) -> Response:
     """A dry run of edits, with each curve that changes as a chart."""
     request.caller.require("admin")
-    variant = request.services.registry.edit(id, body.edits, dry_run=True)
+    variant = carry_out(EditRequest.of(id=id, edits=edits, dry_run=True), request.context())
     curves = [
         {"class": curve.after.explained_class, "before": _chart(curve.before), "after": _chart(curve.after)}
         for curve in variant.curves
     ]
-    descriptions = [describe_edit(edit) for edit in parse_edits(body.edits)]
+    descriptions = [describe_edit(edit) for edit in parse_edits(edits)]
     return _as_json({"report": variant.report, "descriptions": descriptions, "curves": curves})
 
 

@@ -4,9 +4,9 @@ from fastapi import Response
 from pydantic import BaseModel
 
 from honam.errors import InputError
+from honam.lifecycle.decisions import ScoringRequest
 from honam.scoring.predictions import Predictions
 from honam_service.bodies import JsonResponse
-from honam_service.decisions import ScoringRequest
 from honam_service.errors import foreign_responses
 from honam_service.guard import GuardedRequest, guarded_router
 from honam_service.protocols.mlflow import PARQUET, Params, read_invocation

@@ -1,22 +1,23 @@
 """The Open Inference Protocol (KServe V2) over REST."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from fastapi import Response
+from fastapi import Path, Response
 from pydantic import BaseModel
 
 from honam import __version__
 from honam.errors import InputError, quoted
+from honam.lifecycle.decisions import ScoringRequest
 from honam.scoring.predictions import Predictions
 from honam_service.bodies import JsonResponse
-from honam_service.decisions import ScoringRequest
 from honam_service.errors import foreign_responses
 from honam_service.guard import GuardedRequest, guarded_router
 from honam_service.protocols.outputs import SCORES_ALONE, inputs_of, outputs_of
 from honam_service.protocols.rows import Parameters
 from honam_service.protocols.tensors import LENGTH_HEADER, read_request
-from honam_service.routes.models import NameInPath
+
+NameInPath = Annotated[str, Path(examples=["credit"])]
 
 
 class InferenceError(BaseModel):

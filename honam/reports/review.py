@@ -1,6 +1,6 @@
 """Reviews of stored versions: what each report is made from. They change nothing.
 
-The figures are computed in `honam.reports`. This module imports pandas, so a server imports it only on first use.
+The figures are computed by the modules beside it. It imports pandas, so a server imports it only on first use.
 """
 
 from dataclasses import replace
@@ -10,9 +10,10 @@ import numpy as np
 
 from honam.errors import InputError, quoted
 from honam.model.model import Model
-from honam.records.entries import AuditFilter, every_item
+from honam.records.entries import AuditFilter
 from honam.records.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
 from honam.records.lineage import changes_of
+from honam.records.pages import every_item
 from honam.records.stored_types import ComparisonDict
 from honam.reports.choosing.alternatives import alternatives
 from honam.reports.choosing.cutoffs import cutoffs
@@ -20,9 +21,10 @@ from honam.reports.choosing.thresholds import Splits, checked_rate, require_appr
 from honam.reports.comparison import compare
 from honam.reports.drift.report import drift, drift_of_table
 from honam.reports.fairness.report import fairness
-from honam.reports.interface import RowChoice
+from honam.reports.holdout import Holdout
 from honam.reports.performance.recorded import recorded_performance
 from honam.reports.performance.report import PerformanceReport
+from honam.reports.rows.choice import RowChoice
 from honam.reports.rows.reviewed import ChosenRows, Reviewed, choose_rows
 from honam.reports.rows.sample import Sample
 from honam.reports.rows.user_table import read_months
@@ -32,8 +34,6 @@ from honam.schema.conversion import Rows, as_frame
 from honam.schema.target import Label
 from honam.storage.audit_reading import read_inputs
 from honam.storage.audit_search import every_key
-from honam.storage.database import Database
-from honam.storage.store import VersionStore
 
 MAX_DRIFT_RECORDS = 10_000
 
@@ -44,8 +44,8 @@ def fairness_report(reviewed: Reviewed, choice: RowChoice) -> Fairness:
     return replace(report, notes=[*chosen.all_notes, *report.notes])
 
 
-def drift_report(database: Database, reviewed: Reviewed, window: AuditFilter, data: Rows | None) -> Drift:
-    model = reviewed.model
+def drift_report(reviewed: Reviewed, window: AuditFilter, data: Rows | None) -> Drift:
+    model, database = reviewed.model, reviewed.store.database
     if model.population.row_counts is None and reviewed.holdout and reviewed.holdout.weights is not None:
         # Release 1 kept only weighted shares of the training rows, and recorded requests have no weights.
         model = replace(model.with_population(reviewed.holdout.rows), id=model.id)
@@ -60,12 +60,12 @@ def drift_report(database: Database, reviewed: Reviewed, window: AuditFilter, da
     return drift_of_table(model, data)
 
 
-def summary(store: VersionStore, reviewed: Reviewed, explained_class: Label | None) -> Summary:
-    changes = changes_of(store.describe_lineage(reviewed.version.id))
+def summary(reviewed: Reviewed, explained_class: Label | None) -> Summary:
+    changes = changes_of(reviewed.store.describe_lineage(reviewed.version.id))
     return summarise(reviewed.version, reviewed.model, reviewed.holdout, changes, explained_class)
 
 
-def card(store: VersionStore, reviewed: Reviewed) -> str:
+def card(reviewed: Reviewed) -> str:
     """The model card, with the history of the version and its ancestors."""
     from honam.reports.card import model_card  # imports Matplotlib
 
@@ -79,11 +79,11 @@ def card(store: VersionStore, reviewed: Reviewed) -> str:
     return model_card(
         version,
         model,
-        summary=summary(store, reviewed, None),
+        summary=summary(reviewed, None),
         fairness=fairness(model, reviewed.holdout),
         cutoffs=cutoff_table(reviewed, RowChoice(), None) if has_cutoffs else None,
-        performance=recorded_performance(store.database, reviewed, {}, None),
-        history=list(every_item(store.history, version.name)),
+        performance=recorded_performance(reviewed.store.database, reviewed, {}, None),
+        history=list(every_item(reviewed.store.history, version.name)),
     )
 
 
@@ -130,14 +130,14 @@ def search_alternatives(
     return replace(found, notes=[*chosen.all_notes, *found.notes])
 
 
-def threshold_for(reviewed: Reviewed, approval_rate: float) -> tuple[float, list[str]]:
+def threshold_for(model: Model, holdout: Holdout | None, approval_rate: float) -> tuple[float, list[str]]:
     """The threshold that comes nearest the rate on the held-out rows, and a note if that is not near."""
-    rate, model = checked_rate(approval_rate), reviewed.model
+    rate = checked_rate(approval_rate)
     require_approvals(model.target, "It has no approval rate, so give the threshold itself.")
-    if not reviewed.holdout:
+    if not holdout:
         message = f"{model.id} has no held-out rows to find a threshold on. Take one from its cutoffs on your own data."
         raise InputError("too_few_rows", message)
-    sample = Sample.of(model, reviewed.holdout)
+    sample = Sample.of(model, holdout)
     splits = Splits(model.target, sample.scores, sample.weights)
     split = splits.nearest(rate)
     reached = splits.approval_rates[split]

@@ -1,0 +1,1 @@
+"""The one API. Each operation is declared once, beside the method that `Registry` and `Client` both inherit."""

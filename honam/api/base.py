@@ -1,0 +1,44 @@
+"""`Api`: every method, and the list of the operations behind them."""
+
+from abc import abstractmethod
+from typing import Any, Self
+
+from honam.api import aliases, audit, decisions, keys, reports, variants, versions
+from honam.api.operation import Operation
+
+OPERATIONS: list[type[Operation[Any]]] = [
+    declared
+    for module in (decisions, versions, aliases, variants, reports, audit, keys)
+    for declared in vars(module).values()
+    if hasattr(declared, "route") and declared.__module__ == module.__name__
+]
+
+
+class Api(
+    decisions.DecisionMethods,
+    versions.VersionMethods,
+    aliases.AliasMethods,
+    variants.VariantMethods,
+    reports.ReportMethods,
+    audit.AuditMethods,
+    keys.KeyMethods,
+):
+    """The methods of a `Registry`, which carries each out on its database, and of a `Client`, which asks a server.
+
+    A version never changes. Its id is `NAME@NUMBER`. An alias, as in `credit@staging`, names one version at a time, and
+    a name alone means `NAME@production`. Any method raises `InputError` for a malformed argument, and
+    `UnavailableError` if the database or the server cannot be reached.
+    """
+
+    location: str
+    """The address of the database or of the server, without any password."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Close the connections. A `with` block does this on leaving."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,173 @@
+"""`Client`: sends each request to a server, and turns its answers and errors back into the library's."""
+
+import hashlib
+import os
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any, cast
+from urllib.parse import quote
+
+import httpx
+import msgspec
+from tqdm import tqdm
+
+from honam.api.base import Api
+from honam.api.operation import File, Operation, Result, to_json
+from honam.errors import HTTP_STATUS, ForbiddenError, HonamError, InputError, ModelFileError, UnavailableError, quoted
+from honam.model.model import Model
+from honam.schema.json_rows import json_rows
+from honam.scoring.predictions import Predictions
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+CONNECT_SECONDS = 10
+PIECE_BYTES, LARGE_BYTES = 2**16, 2**20
+
+ERROR_BY_STATUS = {status: error_class for error_class, status in HTTP_STATUS.items() if status != 500}
+ERROR_BY_STATUS |= {400: InputError, 502: UnavailableError, 504: UnavailableError}  # from a proxy
+# A stored file's are a 500, as any unexpected failure is, and an uploaded file's a 422.
+MODEL_FILE_CODES = ("checksum_mismatch", "invalid_model_file", "newer_model_file")
+
+
+class Client(Api):
+    """A registry that is reached through its server, with a key. Its methods, results and errors are a `Registry`'s.
+
+    Any method also raises `AuthenticationError` if the key is missing, unknown or revoked, `ForbiddenError` if the key
+    lacks the scope, and `LimitError` past the server's limits. Nothing is retried, since a second `explain` would be a
+    second audit record. Changes go in the history under the key's name, so an `actor` is refused.
+
+    A client can be used on both sides of a fork. It can be pickled, and the pickle holds its key.
+
+    Args:
+        url: The server's address. The default is `HONAM_URL`, or else `http://127.0.0.1:8000`.
+        api_key: A key from `honam keys create`. The default is `HONAM_API_KEY`. A server with no keys needs none.
+        timeout: How many seconds to wait for the server.
+        progress: Show a bar on standard error for an upload or a download of over 1 MiB, and for a long export.
+
+    Raises:
+        InputError: The address is not an HTTP one, or the key holds characters that no key has.
+
+    Examples:
+        With `honam demo` running:
+
+        >>> from honam import Client
+        >>> with Client() as client:  # doctest: +SKIP
+        ...     variant = client.mask("credit", ["sex"], reason="Fair lending review")
+        ...     client.promote(variant.id, alias="staging", reason="For testing").alias
+        'staging'
+    """
+
+    def __init__(
+        self, url: str | None = None, api_key: str | None = None, *, timeout: float = 60, progress: bool = False
+    ) -> None:
+        address = _checked_url((os.environ.get("HONAM_URL") or DEFAULT_URL) if url is None else url)
+        key = (api_key or os.environ.get("HONAM_API_KEY", "")).strip()
+        if not (key.isascii() and key.isprintable()):
+            raise InputError("invalid_key", "The API key holds characters that no key has. Copy it again.")
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        waits = httpx.Timeout(timeout, connect=CONNECT_SECONDS if timeout is None else min(timeout, CONNECT_SECONDS))
+        self.location, self.progress = str(address.copy_with(userinfo=b"")), progress
+        self._connect = partial(httpx.Client, base_url=str(address), headers=headers, timeout=waits)
+        self._http_by_process = {os.getpid(): self._connect()}
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_http_by_process": {}}
+
+    @property
+    def _http(self) -> httpx.Client:
+        """This process's connections. On its parent's, a forked child could read the answer to another's request."""
+        process = os.getpid()
+        return self._http_by_process.get(process) or self._http_by_process.setdefault(process, self._connect())
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _model(self, model_id: str) -> Model:
+        version = self.describe(model_id).id
+        return replace(Model.from_bytes(self.exported(version).data), id=version, lineage=())
+
+    def _run(self, request: Operation[Result], actor: str | None = None) -> Result:
+        if actor is not None:
+            raise ForbiddenError("actor_is_the_key", "Through a server the history names the key, so give no actor.")
+        fields = {field.alias or name: getattr(request, name) for name, field in type(request).model_fields.items()}
+        fields = {name: value for name, value in fields.items() if value is not None}
+        index = None
+        if request.rows_field in fields:
+            fields[request.rows_field], index = json_rows(fields[request.rows_field])
+        content = self._send(request, fields)
+        expected = request.result_type()
+        if expected is File:
+            return cast(Result, File(content))
+        try:
+            if expected is Predictions:
+                return cast(Result, Predictions.from_dict(msgspec.json.decode(content), index))
+            return cast(Result, msgspec.json.decode(content or b"null", type=expected))
+        except msgspec.DecodeError as error:
+            message = f"{self.location} did not answer as a HONAM server of this release does: {error}"
+            raise UnavailableError("unexpected_response", message) from None
+
+    def _send(self, request: Operation[Any], fields: dict[str, Any]) -> bytes:
+        in_path = {name: quote(fields.pop(name), safe="@") for name in request.path_fields()}
+        method, path = request.methods()[-1], request.path().format(**in_path)
+        parts = {"params": msgspec.to_builtins(fields)} if method in ("GET", "DELETE") else self._body(request, fields)
+        try:
+            with self._http.stream(method, path, **parts) as response:
+                if response.is_success:
+                    # A response is in a reference cycle, so a body that it held would wait for the garbage collector.
+                    size = int(response.headers.get("content-length", 0))
+                    return b"".join(self._shown(response.iter_bytes(), size, "Downloading"))
+                response.read()
+        except httpx.InvalidURL as error:
+            raise InputError("invalid_request", f"The request does not fit in an address: {error}") from None
+        except httpx.TransportError as error:
+            message = f"No answer from {self.location}: {str(error).rstrip('.')}."
+            if method != "GET" and isinstance(error, httpx.ReadTimeout | httpx.ReadError | httpx.RemoteProtocolError):
+                message += " It may have carried out the request, so check before you send it again."
+            raise UnavailableError("server_unreachable", message) from error
+        raise _error(response)
+
+    def _body(self, request: Operation[Any], fields: dict[str, Any]) -> dict[str, Any]:
+        """httpx's keywords. An upload has its digest (RFC 9530), by which the server refuses a damaged one."""
+        files = {name: fields.pop(name) for name in request.files if name in fields}
+        body, headers = to_json(fields), {"Content-Type": "application/json"}
+        if not request.is_upload:
+            return {"content": body, "headers": headers}
+        if files:
+            form = httpx.Request("POST", "/", files={"request": body, **files})
+            body, headers = form.read(), {"Content-Type": form.headers["Content-Type"]}
+        digest = b64encode(hashlib.sha256(body).digest()).decode()
+        headers |= {"Content-Length": str(len(body)), "Content-Digest": f"sha-256=:{digest}:"}
+        pieces = (body[start : start + PIECE_BYTES] for start in range(0, len(body), PIECE_BYTES))
+        return {"content": self._shown(pieces, len(body), "Uploading"), "headers": headers}
+
+    def _shown(self, pieces: Iterable[bytes], size: int, label: str) -> Iterator[bytes]:
+        if not (self.progress and size > LARGE_BYTES):
+            yield from pieces
+            return
+        with tqdm(desc=label, total=size, unit="B", unit_scale=True) as bar:
+            for piece in pieces:
+                bar.update(len(piece))
+                yield piece
+
+
+def _checked_url(text: str) -> httpx.URL:
+    with suppress(httpx.InvalidURL):
+        if (url := httpx.URL(text.strip())).scheme in ("http", "https") and url.host:
+            return url
+    # It is not quoted, since a database's address that was put here by mistake holds a password.
+    raise InputError("invalid_url", f"The server's address starts with http:// or https://, as {DEFAULT_URL} does.")
+
+
+def _error(response: httpx.Response) -> HonamError:
+    error_class = ERROR_BY_STATUS.get(response.status_code, HonamError)
+    try:
+        error = response.json()["error"]
+        if error["code"] in MODEL_FILE_CODES:
+            error_class = ModelFileError
+        return error_class(error["code"], error["message"], row=error.get("row"), feature=error.get("feature"))
+    except (ValueError, KeyError, TypeError):
+        answer = response.headers.get("location") or response.text
+        message = f"The server answered {response.status_code} {response.reason_phrase}: {quoted(answer)}"
+        return error_class("unexpected_response", message)

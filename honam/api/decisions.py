@@ -1,0 +1,280 @@
+"""Deciding rows, what would change a decision, and what happened afterwards."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeInt, SkipValidation
+
+from honam.api.operation import Class, Methods, Name, Operation, Result, Table
+from honam.kinds.interface import Decomposition
+from honam.records.entries import OutcomeCounts
+from honam.schema.conversion import Rows
+from honam.schema.json_rows import json_ids
+from honam.schema.target import Label
+from honam.scoring.options import ScoringOptions, TopInteractions
+from honam.scoring.predictions import Predictions
+from honam.scoring.recourse.limits import Changeable
+from honam.scoring.recourse.results import Recourse
+from honam.scoring.results import Reference, RowId
+
+EXAMPLE_ROW = {
+    "age": 41,
+    "income": 52000,
+    "debt_ratio": 0.45,
+    "years_employed": 6,
+    "late_payments": 1,
+    "housing": "rent",
+    "district": "north",
+    "has_guarantor": False,
+    "sex": "female",
+}
+EXAMPLE_REQUEST: Any = {"model": "credit", "rows": [EXAMPLE_ROW], "ids": ["application-1187"]}
+EXAMPLE_CHANGEABLE = {"debt_ratio": {"direction": "decreasing", "min": 0.2}, "has_guarantor": {}}
+
+
+class RowsRequest(Operation[Result], json_schema_extra={"examples": [EXAMPLE_REQUEST]}):
+    scope, rows_field = "predict", "rows"
+
+    model: str = Field(description="`credit@3`, `credit@ALIAS`, or `credit` for `credit@production`.")
+    rows: Table = Field(description="Each maps feature names to values.")
+    ids: list[Annotated[str, Field(max_length=256)] | int] | None = Field(None, description="One a row, echoed.")
+    strict: bool = Field(False, description="Refuse an unseen category, or a missing value where training had none.")
+
+
+class ScoreRequest(RowsRequest[Predictions]):
+    """Each row's prediction, with contributions that sum to its score."""
+
+    route = "POST /predict"
+
+    contributions: bool = Field(True, description="False leaves out the baseline, features and interactions.")
+    top_interactions: NonNegativeInt | Literal["all"] = Field(10, description="How many interactions to list.")
+    decomposition: Decomposition = "centred"
+    explained_class: Class = None
+    uncertainty: bool = Field(False, description="Add `spread`: the score's standard deviation over the ensemble.")
+
+    def options(self, *, attributions: bool = False, reference: Reference = "all") -> ScoringOptions:
+        return ScoringOptions(
+            contributions=self.contributions,
+            attributions=attributions,
+            top_interactions=self.top_interactions,
+            decomposition=self.decomposition,
+            strict=self.strict,
+            explained_class=self.explained_class,
+            uncertainty=self.uncertainty,
+            reference=reference,
+        )
+
+
+class ExplainRequest(ScoreRequest):
+    """As `/predict`, with Shapley values and reasons. Each row is in the audit log before the answer is sent."""
+
+    route = "POST /explain"
+
+    record: bool = Field(True, description="False makes this a what-if, of which nothing is stored.")
+    reference: Reference = Field("all", description="Reasons compare with `all` applicants, or those at the `cutoff`.")
+
+
+class RecourseRequest(
+    RowsRequest[Recourse], json_schema_extra={"examples": [EXAMPLE_REQUEST | {"changeable": EXAMPLE_CHANGEABLE}]}
+):
+    """For each unfavourable decision, the cheapest changes that would make it favourable. Nothing is recorded."""
+
+    route, row_limit = "POST /recourse", "max_recourse_rows"
+
+    changeable: SkipValidation[dict[str, dict[str, Any]] | list[str] | None] = Field(
+        None,
+        description=(
+            "The features that may change, each with any of `direction`, `min`, `max`, `max_move`, `step`, `levels` "
+            "and `cost`. By default, those stored with the version."
+        ),
+    )
+    max_changes: int | None = Field(None, description="In one plan, up to 6. By default 3, or as few more as it takes.")
+
+
+class OutcomesRequest(Operation[OutcomeCounts]):
+    """Store what happened after recorded decisions. Sending one twice changes nothing, and a bad one stores none."""
+
+    route, scope, is_heavy = "POST /outcomes", "outcomes", True
+    rows_field, is_upload, row_limit = "outcomes", True, "max_outcomes"
+
+    model: Name = Field(description="The model's name, with no version.")
+    outcomes: Table = Field(
+        description="Each has an `outcome`, and the caller's `id` or an `audit_id`.",
+        examples=[[{"id": "application-1187", "outcome": "default"}]],
+    )
+
+
+class DecisionMethods(Methods):
+    def predict(
+        self,
+        model: str,
+        rows: Rows,
+        *,
+        ids: Sequence[RowId] | None = None,
+        contributions: bool = True,
+        top_interactions: TopInteractions = 10,
+        decomposition: Decomposition = "centred",
+        strict: bool = False,
+        explained_class: Label | None = None,
+        uncertainty: bool = False,
+    ) -> Predictions:
+        """Score rows, with each feature's and each interaction's contribution.
+
+        A `Registry` loads the version at each call. To score often in one process, `load` it once.
+
+        Args:
+            model: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            rows: A table, or a list of dicts from feature name to value. None and NaN are missing values.
+            ids: Your own id for each row, which comes back in its result and is kept in any audit record.
+            contributions: Whether to break each score down into terms. False is faster.
+            top_interactions: How many of the largest interactions to list, or `all`. The rest are summed in
+                `remainder`.
+            decomposition: `centred` gives each term a mean of zero over its features' training distributions. `raw`
+                gives the terms as they were fitted.
+            strict: Refuse unseen categories and unexpected missing values, instead of warning of them.
+            explained_class: For a multiclass model, the class whose score is explained. The default is the predicted
+                one.
+            uncertainty: Add `spread`, the score's standard deviation over the ensemble.
+
+        Returns:
+            One result for each row, in order, with any warnings about the inputs.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: A row or an option is not valid. The error's `row` and `feature` say where.
+            LimitError: The request is larger than the server allows.
+
+        Examples:
+            >>> from honam import Client
+            >>> row = {"age": 41, "income": 52000, "debt_ratio": 0.45, "years_employed": 6, "late_payments": 1}
+            >>> row |= {"housing": "rent", "district": "north", "has_guarantor": False, "sex": "female"}
+            >>> with Client() as client:  # doctest: +SKIP
+            ...     result = client.predict("credit", [row]).results[0]
+            ...     sorted(result.probabilities)
+            ['default', 'repaid']
+        """
+        request = ScoreRequest.of(
+            model=model,
+            rows=rows,
+            ids=None if ids is None else json_ids(ids),
+            contributions=contributions,
+            top_interactions=top_interactions,
+            decomposition=decomposition,
+            strict=strict,
+            explained_class=explained_class,
+            uncertainty=uncertainty,
+        )
+        return self._run(request)
+
+    def explain(
+        self,
+        model: str,
+        rows: Rows,
+        *,
+        ids: Sequence[RowId] | None = None,
+        record: bool = True,
+        top_interactions: TopInteractions = 10,
+        decomposition: Decomposition = "centred",
+        strict: bool = False,
+        explained_class: Label | None = None,
+        uncertainty: bool = False,
+        reference: Reference = "all",
+    ) -> Predictions:
+        """Score rows as `predict` does, add Shapley values and reasons, and record each decision.
+
+        Args:
+            model: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            rows: A table, or a list of dicts from feature name to value. None and NaN are missing values.
+            ids: Your own id for each row, which comes back in its result and is kept in any audit record.
+            record: Whether each row goes in the audit log.
+            top_interactions: How many of the largest interactions to list, or `all`. The rest are summed in
+                `remainder`.
+            decomposition: `centred` gives each term a mean of zero over its features' training distributions. `raw`
+                gives the terms as they were fitted.
+            strict: Refuse unseen categories and unexpected missing values, instead of warning of them.
+            explained_class: For a multiclass model, the class whose score is explained. The default is the predicted
+                one.
+            uncertainty: Add `spread`, the score's standard deviation over the ensemble.
+            reference: Whom reasons compare a row with: `all` the reference rows, or those near the `cutoff`.
+
+        Returns:
+            One result for each row, with `attributions`, with `reasons` if the model has a favourable outcome, and with
+            an `audit_id` if it was recorded.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: A row or an option is not valid. The error's `row` and `feature` say where.
+            LimitError: The request is larger than the server allows.
+
+        Examples:
+            >>> from honam import Client
+            >>> row = {"age": 41, "income": 52000, "debt_ratio": 0.45, "years_employed": 6, "late_payments": 1}
+            >>> row |= {"housing": "rent", "district": "north", "has_guarantor": False, "sex": "female"}
+            >>> with Client() as client:  # doctest: +SKIP
+            ...     result = client.explain("credit", [row], ids=["application-17"]).results[0]
+            ...     client.audit_record(result.audit_id).id
+            'application-17'
+        """
+        request = ExplainRequest.of(
+            model=model,
+            rows=rows,
+            ids=None if ids is None else json_ids(ids),
+            record=record,
+            top_interactions=top_interactions,
+            decomposition=decomposition,
+            strict=strict,
+            explained_class=explained_class,
+            uncertainty=uncertainty,
+            reference=reference,
+        )
+        return self._run(request)
+
+    def recourse(
+        self,
+        model: str,
+        rows: Rows,
+        changeable: Changeable | None = None,
+        *,
+        ids: Sequence[RowId] | None = None,
+        max_changes: int | None = None,
+        strict: bool = False,
+    ) -> Recourse:
+        """For each unfavourable decision, up to three plans that would make it favourable. Nothing is recorded.
+
+        Args:
+            model: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            rows, changeable, ids, max_changes, strict: As `Model.recourse` describes them.
+
+        Returns:
+            A result for each row, with its `plans`, cheapest first, or else the `nearest` that it can come.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError, LimitError: As for `Model.recourse`, or there are more rows than the server allows.
+        """
+        ids = None if ids is None else json_ids(ids)
+        request = RecourseRequest.of(
+            model=model, rows=rows, changeable=changeable, ids=ids, max_changes=max_changes, strict=strict
+        )
+        return self._run(request)
+
+    def add_outcomes(self, name: str, outcomes: Rows, *, actor: str | None = None) -> OutcomeCounts:
+        """Store what happened after recorded decisions, for `performance` to measure them by.
+
+        Sending an outcome twice changes nothing. A different one is a correction, and what it replaces is kept. By the
+        caller's id, an outcome goes to the latest decision of each version that decided the id, and stays with those.
+
+        Args:
+            name: The model's name, with no version.
+            outcomes: A table or a list of dicts, with `outcome`, and either the caller's `id` or an `audit_id`.
+            actor: For a `Registry`, who does this. The default is `HONAM_ACTOR`, or else the system's user.
+
+        Returns:
+            How many were added, unchanged and corrected, and how many have no decision and so were not stored.
+
+        Raises:
+            NotFoundError: There is no model of that name.
+            InputError: An id is missing, an outcome does not fit, or one decision is given two. None is then stored.
+            LimitError: There are more than a server allows at once, which is a million by default.
+        """
+        return self._run(OutcomesRequest.of(model=name, outcomes=outcomes), actor)

@@ -1,0 +1,156 @@
+"""What an operation is: a request's fields, with its result, its scope and its route."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Annotated, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+
+import msgspec
+import numpy as np
+import pydantic_core
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SkipValidation, ValidationError
+
+from honam.arrays import plain
+from honam.errors import InputError
+from honam.records.entries import Scope
+from honam.records.ids import ModelId, checked_name
+from honam.records.pages import DEFAULT_PAGE, MAX_PAGE
+from honam.schema.target import Label
+
+Result = TypeVar("Result")
+Body = TypeVar("Body", bound=BaseModel)
+
+# Whatever goes in a path is checked before it is sent, or a stray slash would reach another route.
+Id = Annotated[str, AfterValidator(lambda text: str(ModelId.parse(text))), Field(examples=["credit@1"])]
+Name = Annotated[str, AfterValidator(lambda text: checked_name(text)), Field(examples=["credit"])]
+Alias = Annotated[str, AfterValidator(lambda text: checked_name(text, "model alias")), Field(examples=["production"])]
+# pydantic alone would read 20270101 as seconds since 1970.
+Time = Annotated[datetime, BeforeValidator(lambda given: datetime.fromisoformat(str(given)))]
+Class = Annotated[Label | None, Field(alias="class", description="The class to explain, if multiclass.")]
+Table = list[SkipValidation[dict[str, Any]]]
+
+
+class File(NamedTuple):
+    """A result that is not JSON. With a `name`, a browser saves it."""
+
+    data: bytes
+    media_type: str = "text/html"
+    name: str | None = None
+
+
+class Operation(BaseModel, Generic[Result]):
+    """One request. A subclass declares an operation: the service's route and `Client`'s call both follow from it."""
+
+    model_config = ConfigDict(strict=True, extra="forbid")
+
+    route: ClassVar[str]
+    """Such as `GET /models/{id}`. Fields that the path does not name go in the query, or else in the JSON body."""
+    scope: ClassVar[Scope | None]
+    """What the key needs, which is checked before the body is read. With None, any valid key will do."""
+    is_heavy: ClassVar[bool] = False
+    """Whether it waits its turn on a server, where a quick query does not."""
+    creates: ClassVar[bool] = False
+    """Whether success is a 201."""
+    rows_field: ClassVar[str | None] = None
+    """The field that holds rows. From Python it may be any table, and becomes JSON only if it is sent."""
+    files: ClassVar[tuple[str, ...]] = ()
+    """The fields that hold bytes. Each is a part of a multipart body, and the others are its part `request`."""
+    is_upload: ClassVar[bool] = False
+    """Whether its body is streamed, to the larger limit of an upload."""
+    row_limit: ClassVar[str] = "max_score_rows"
+    """The server's setting that bounds the rows."""
+
+    @classmethod
+    def of(cls, **given: Any) -> Self:
+        """From Python's values, which are checked as the JSON that a server would get. None stands for the default."""
+        aliases = {name: field.alias for name, field in cls.model_fields.items()}
+        given = {aliases.get(name) or name: value for name, value in given.items() if value is not None}
+        bulky = {name: value for name, value in given.items() if name == cls.rows_field or name in cls.files}
+        document = pydantic_core.from_json(to_json({name: given[name] for name in given if name not in bulky}))
+        stand_ins = {name: [] if name == cls.rows_field else b"" for name in bulky}
+        return validated(cls, document | stand_ins).model_copy(update=bulky)
+
+    @classmethod
+    def methods(cls) -> list[str]:
+        """A route such as `GET|POST /…` has two, and `Client` uses the last."""
+        return cls.route.split()[0].split("|")
+
+    @classmethod
+    def path(cls) -> str:
+        return cls.route.split()[1]
+
+    @classmethod
+    def path_fields(cls) -> list[str]:
+        return re.findall(r"{(\w+)}", cls.route)
+
+    @classmethod
+    def result_type(cls) -> Any:
+        subscripted = (base for base in cls.mro() if issubclass(base, Operation))
+        return next(found for base in subscripted for found in base.__pydantic_generic_metadata__["args"])
+
+    def further_scopes(self) -> list[Scope]:
+        """Those that this request needs beyond `scope`."""
+        return []
+
+    def fixed_by(self) -> list[str]:
+        """If the result depends only on versions, which never change, the fields that name them. A server keeps it."""
+        return []
+
+
+class Listing(BaseModel):
+    """The fields of any request for one page."""
+
+    limit: int = Field(DEFAULT_PAGE, ge=1, le=MAX_PAGE)
+    cursor: str | None = None
+
+
+class Methods(ABC):
+    """The base of each group of methods."""
+
+    progress = False
+
+    @abstractmethod
+    def _run(self, request: Operation[Result], actor: str | None = None) -> Result:
+        """Carry out a request, here or on a server."""
+
+
+def names(given: Iterable[str] | None) -> list[str] | None:
+    """A text alone is one name, and not its letters."""
+    return None if given is None else [given] if isinstance(given, str) else list(given)
+
+
+def to_json(value: object) -> bytes:
+    """NaN stays NaN, to be refused: as null it would pass for a limit that was left open."""
+    try:
+        return pydantic_core.to_json(msgspec.to_builtins(value, enc_hook=_builtin), inf_nan_mode="constants")
+    except (pydantic_core.PydanticSerializationError, TypeError, UnicodeError) as error:
+        raise InputError("invalid_request", f"The request cannot be written as JSON: {error}") from None
+
+
+def _builtin(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if isinstance(value, Mapping):
+        return dict(value)
+    is_collection = isinstance(value, Iterable) and not isinstance(value, np.generic | np.ndarray)
+    return list(value) if is_collection else plain(value)
+
+
+def validated(kind: type[Body], document: Any, *, strict: bool | None = None) -> Body:
+    """Validate parsed JSON as the Pydantic model `kind`, or raise an `InputError`."""
+    try:
+        return kind.model_validate(document, strict=strict)
+    except ValidationError as error:
+        raise invalid_request(error.errors()) from None
+
+
+def invalid_request(errors: Any) -> InputError:
+    """Pydantic's first few errors as one message, without the input values that it would quote."""
+    messages = []
+    for error in errors[:5]:
+        if isinstance(own := error.get("ctx", {}).get("error"), InputError):
+            return own
+        location = ".".join(str(part)[:80] for part in error["loc"] if part != "body")
+        messages.append(f"{location or 'body'}: {error['msg']}")
+    return InputError("invalid_request", "; ".join(messages))

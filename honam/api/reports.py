@@ -1,0 +1,392 @@
+"""Reports on a version. They change nothing.
+
+Each imports its module when it is first measured, so that a client, or a server that only scores, does without pandas.
+"""
+
+from abc import abstractmethod
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Unpack
+
+from pydantic import Field, FiniteFloat, SkipValidation, field_validator
+
+from honam.api.operation import Class, File, Id, Methods, Operation, Result, Table, Time
+from honam.records.entries import Scope
+from honam.records.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
+from honam.records.stored_types import ComparisonDict, Verbatim
+from honam.reports.rows.bands import Bands
+from honam.reports.rows.choice import ColumnOptions, RowChoice, RowOptions
+from honam.schema.conversion import Rows
+from honam.schema.target import Label
+
+if TYPE_CHECKING:
+    from honam.reports.rows.reviewed import Reviewed
+
+BANDS = "The values at which a protected number's groups start, such as `age=25,62;income=30000`."
+OwnBands = Annotated[SkipValidation[str | dict[str, list[float]] | None], Field(description=BANDS)]
+Data = Annotated[Table | None, Field(description="Your own rows, each with the same keys, in place of stored ones.")]
+
+
+class Report(Operation[Result]):
+    scope, is_heavy = "read", True
+
+    id: Id
+
+    @abstractmethod
+    def measure(self, version: "Reviewed") -> Result: ...
+
+
+class RowsReport(Report[Result]):
+    """A report on the held-out rows, or on the caller's."""
+
+    rows_field, is_upload = "data", True
+
+    data: Data = None
+    outcome: str | None = Field(None, description="The key of `data` that holds the outcome. By default the target's.")
+    weight: str | None = Field(None, description="The key of `data` that holds the sample weight.")
+    protected: list[str] | None = Field(None, max_length=20, description="By default training's. Empty means none.")
+    bands: OwnBands = None
+
+    @field_validator("protected", mode="before")
+    @classmethod
+    def _as_list(cls, given: object) -> object:
+        """A query cannot hold an empty list, so there it is an empty name."""
+        return [] if given == [""] else [given] if isinstance(given, str) else given
+
+    def choice(self) -> RowChoice:
+        return RowChoice(self.data, self.outcome, self.weight, self.protected, self.bands)
+
+    def further_scopes(self) -> list[Scope]:
+        """A caller who chooses the edges can ask for two reports that differ by one person, and subtract them."""
+        return ["audit"] if self.data is None and self.bands else []
+
+    def fixed_by(self) -> list[str]:
+        return ["id"] if self.data is None else []
+
+
+class SummaryRequest(Report[Summary]):
+    """Every term, with its range and what it buys, the constraints, and who changed what since training."""
+
+    route = "GET /models/{id}/summary"
+
+    explained_class: Class = None
+
+    def fixed_by(self) -> list[str]:
+        return ["id"]
+
+    def measure(self, version: "Reviewed") -> Summary:
+        from honam.reports.review import summary
+
+        return summary(version, self.explained_class)
+
+
+class CardRequest(Report[File]):
+    """The version's model card, as one self-contained page that prints well."""
+
+    route = "GET /models/{id}/card"
+
+    def measure(self, version: "Reviewed") -> File:
+        from honam.reports.review import card
+
+        return File(card(version).encode())
+
+
+class FairnessRequest(RowsReport[Fairness]):
+    """Favourable rates, errors, calibration and proxies for each protected column."""
+
+    route = "GET|POST /models/{id}/fairness"
+
+    def measure(self, version: "Reviewed") -> Fairness:
+        from honam.reports.review import fairness_report
+
+        return fairness_report(version, self.choice())
+
+
+class ComparisonRequest(RowsReport[Verbatim[ComparisonDict]]):
+    """This version as `before` and another as `after`: by default on rows that both held out, or with a `warning`."""
+
+    route = "GET|POST /models/{id}/comparison"
+
+    against: Id
+
+    def fixed_by(self) -> list[str]:
+        return ["id", "against"] if self.data is None else []
+
+    def measure(self, version: "Reviewed") -> ComparisonDict:
+        from honam.reports.review import compare_versions
+
+        return compare_versions(version, version.of(version.store, self.against), self.choice())
+
+
+class CutoffsRequest(RowsReport[Cutoffs]):
+    """The approval rate, the bad rate among the approved and each group's ratio, at every cutoff."""
+
+    route = "GET|POST /models/{id}/cutoffs"
+
+    favourable: Label | None = Field(None, description="The outcome that is an approval, if the model does not say.")
+
+    def measure(self, version: "Reviewed") -> Cutoffs:
+        from honam.reports.review import cutoff_table
+
+        return cutoff_table(version, self.choice(), self.favourable)
+
+
+class AlternativesRequest(RowsReport[Alternatives]):
+    """Masks that treat protected groups more alike, at an equal approval rate. Evidence, and no claim of compliance."""
+
+    route = "GET|POST /models/{id}/alternatives"
+
+    approval_rate: FiniteFloat | None = Field(None, description="To compare at. By default, the version's own.")
+    favourable: Label | None = Field(None, description="The outcome that is an approval, if the model does not say.")
+
+    def measure(self, version: "Reviewed") -> Alternatives:
+        from honam.reports.review import search_alternatives
+
+        return search_alternatives(version, self.choice(), self.approval_rate, self.favourable)
+
+
+class EvaluationRequest(RowsReport[Performance]):
+    """The performance report, on these labelled rows."""
+
+    route = "POST /models/{id}/evaluate"
+
+    data: Table = Field(description="Rows, each with the same keys.")
+    date: str | None = Field(None, description="The key that holds an ISO 8601 date, to report each month by.")
+
+    def measure(self, version: "Reviewed") -> Performance:
+        from honam.reports.review import evaluate
+
+        return evaluate(version, self.choice(), self.date)
+
+
+class DriftRequest(Report[Drift]):
+    """The version's latest 10,000 recorded requests in that time, or these rows, against its training rows."""
+
+    route, rows_field, is_upload = "GET|POST /models/{id}/drift", "data", True
+
+    since: Time | None = None
+    until: Time | None = None
+    data: Data = None
+
+    def measure(self, version: "Reviewed") -> Drift:
+        from honam.reports.review import drift_report
+
+        return drift_report(version, {"since": self.since, "until": self.until}, self.data)
+
+
+class PerformanceRequest(Report[Performance]):
+    """The version's decisions against their outcomes, overall and by month. Any option needs the `audit` scope too."""
+
+    route = "GET|POST /models/{id}/performance"
+
+    since: Time | None = None
+    until: Time | None = None
+    bands: OwnBands = None
+
+    def further_scopes(self) -> list[Scope]:
+        return ["audit"] if self.since or self.until or self.bands else []
+
+    def measure(self, version: "Reviewed") -> Performance:
+        from honam.reports.performance.recorded import recorded_performance
+
+        return recorded_performance(
+            version.store.database, version, {"since": self.since, "until": self.until}, self.bands
+        )
+
+
+class ReportMethods(Methods):
+    def summary(self, model_id: str, *, explained_class: Label | None = None) -> Summary:
+        """List a version's terms, with the range of each and what it buys, its constraints, and who changed what.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            explained_class: One class of a multiclass model. By default the favourable one, or else the likeliest.
+
+        Returns:
+            The summary. It has every term of a compact model, and of another kind the ten strongest interactions.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: The class is unknown.
+        """
+        return self._run(SummaryRequest.of(id=model_id, explained_class=explained_class))
+
+    def card(self, model_id: str) -> str:
+        """Make a version's model card: its terms, constraints, changes, cutoff, fairness, and performance so far.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+
+        Returns:
+            One self-contained HTML page.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+        """
+        return self._run(CardRequest.of(id=model_id)).data.decode()
+
+    def fairness(self, model_id: str, **options: Unpack[RowOptions]) -> Fairness:
+        """Measure how a version treats the groups of each protected column.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            **options: Any of these:
+
+                - `data`: a table from any library, or a list of dicts, to use in place of the held-out rows
+                - `outcome`: its column of outcomes. By default the target's, if it is there
+                - `weight`: its column of sample weights. By default the training job's, if it is there
+                - `protected`: the columns to compare groups by. By default those that were named in training
+                - `bands`: for protected numbers, the values at which a group starts, such as `{"age": [62]}`
+
+        Returns:
+            Favourable rates, errors, calibration and proxies. Its `notes` say what could not be measured.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: A column is absent, or a value cannot be read.
+        """
+        return self._run(FairnessRequest.of(id=model_id, **options))
+
+    def compare(self, before: str, after: str, **options: Unpack[RowOptions]) -> ComparisonDict:
+        """Compare two versions of one target on the same rows: by default, those that both held out.
+
+        Args:
+            before: The id of the version to compare with.
+            after: The id of the other version.
+            **options: `data`, `outcome`, `weight`, `protected` and `bands`, as for `fairness`.
+
+        Returns:
+            A dict, in the form of a variant's report. `warning` is set if one version may have been fitted on the rows.
+            `before` and `after` hold each version's `threshold`, `approval_rate`, `metrics`, `mean_prediction` and
+            `fairness`. `differences` gives each metric's change with a paired 95% interval, `flipped` counts the
+            decisions that differ, and `rows` and `notes` say what was measured.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: They predict different things, or the rows do not hold the inputs of both.
+        """
+        return self._run(ComparisonRequest.of(id=before, against=after, **options))
+
+    def cutoffs(self, model_id: str, *, favourable: Label | None = None, **options: Unpack[RowOptions]) -> Cutoffs:
+        """Tabulate the approval rate, the bad rate among the approved, and each group's ratio, at every cutoff.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            favourable: The outcome that counts as an approval, if the model does not say.
+            **options: `data`, `outcome`, `weight`, `protected` and `bands`, as for `fairness`.
+
+        Returns:
+            A row for about each 1% of the approval rate, and one for the version's own threshold.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: The model is multiclass, no outcome is favourable, or there are no rows that can be read.
+        """
+        return self._run(CutoffsRequest.of(id=model_id, favourable=favourable, **options))
+
+    def alternatives(
+        self,
+        model_id: str,
+        *,
+        approval_rate: float | None = None,
+        favourable: Label | None = None,
+        **options: Unpack[RowOptions],
+    ) -> Alternatives:
+        """Search for masks that treat protected groups more alike, at an equal overall approval rate.
+
+        Masks are chosen on half of the rows, and measured on the rest. The result is evidence, and no claim of
+        compliance.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            approval_rate: The rate to compare at. By default, that of the version's own threshold.
+            favourable: The outcome that counts as an approval, if the model does not say.
+            **options: `data`, `outcome`, `weight`, `protected` and `bands`, as for `fairness`.
+
+        Returns:
+            The frontier of accuracy against disparity. To publish a point, give its `features` and `interactions` to
+            `mask`, and then its `threshold` to `set_threshold`.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: As for `cutoffs`, or there are under 200 rows with an outcome, or no two groups to compare.
+        """
+        request = AlternativesRequest.of(id=model_id, approval_rate=approval_rate, favourable=favourable, **options)
+        return self._run(request)
+
+    def evaluate(
+        self, model_id: str, data: Rows, *, date: str | None = None, **options: Unpack[ColumnOptions]
+    ) -> Performance:
+        """Score a labelled table, and give the same report as `performance`. Nothing is stored.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            data: A table from any library, or a list of dicts. Some rows may have no outcome.
+            date: Its column of dates, with the year first, to report each month by.
+            **options: `outcome`, `weight`, `protected` and `bands`, as for `fairness`.
+
+        Returns:
+            The report. Its `warning` is set if the table seems to hold the version's training rows.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: A column is absent, a value cannot be read, or no row has an outcome.
+
+        Examples:
+            >>> from honam import HONAMClassifier, Registry
+            >>> from honam_training.simulated import simulated_credit
+            >>> table = simulated_credit(1000)
+            >>> model = HONAMClassifier(order=1, random_state=0).fit(table[["debt_ratio"]], table["outcome"]).model_
+            >>> with Registry("sqlite:///evaluate.db") as registry:
+            ...     version = registry.register("credit", model)
+            ...     report = registry.evaluate("credit", simulated_credit(1000, seed=1), protected=["sex"])
+            >>> low, high = report.intervals["auroc"]
+            >>> 0.5 < low < report.metrics["auroc"] < high
+            True
+        """
+        return self._run(EvaluationRequest.of(id=model_id, data=data, date=date, **options))
+
+    def drift(
+        self, model_id: str, *, since: datetime | None = None, until: datetime | None = None, data: Rows | None = None
+    ) -> Drift:
+        """Compare a version's latest 10,000 recorded requests, or any table, with its training rows.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            since: Only records from this time on. A time without a zone is in UTC.
+            until: Only records before this time.
+            data: A table from any library, or a list of dicts, to use in place of the records.
+
+        Returns:
+            The population stability index of the score and of each feature. With under 100 rows, only a note.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: The data lacks a feature, or a value cannot be read.
+        """
+        return self._run(DriftRequest.of(id=model_id, since=since, until=until, data=data))
+
+    def performance(
+        self,
+        model_id: str,
+        *,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        bands: Bands | str | None = None,
+    ) -> Performance:
+        """Measure a version's recorded decisions against the outcomes from `add_outcomes`, overall and by month.
+
+        Args:
+            model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            since: Only decisions from this time on. A time without a zone is in UTC.
+            until: Only decisions before this time.
+            bands: For features to compare groups by, the values at which a group starts, such as `{"age": [62]}`.
+
+        Returns:
+            The metrics with their intervals, beside those at training; calibration, fairness, and actual against
+            expected along each feature; the share of decisions that have an outcome; and any `alarms`.
+
+        Raises:
+            NotFoundError: There is no such model, version or alias.
+            InputError: The bands are not valid, or name what is not a feature.
+        """
+        return self._run(PerformanceRequest.of(id=model_id, since=since, until=until, bands=bands))

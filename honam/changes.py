@@ -1,0 +1,210 @@
+"""The changes that make a variant from a model, with no retraining. Each is a value that applies to any parent."""
+
+import hashlib
+from abc import abstractmethod
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import msgspec
+import numpy as np
+from pydantic import BaseModel, Field, FiniteFloat, SkipValidation
+
+from honam.edits.operations import OPERATIONS, Remove, parse_edits
+from honam.edits.wording import describe_edit
+from honam.errors import InputError
+from honam.kinds.interface import MaskMethod
+from honam.model.model import Model
+from honam.records.description import summarise
+from honam.records.entries import CurveChange, Origin, ReasonCount
+from honam.records.stored_types import ChangeDict
+from honam.scoring.wordings import DEFAULT_RULES, INVALID, ReasonRules, ValueReason, Wording
+
+if TYPE_CHECKING:
+    from honam.reports.holdout import Holdout
+
+NO_CHANGE = (
+    "These edits change nothing. A curve is flat past its training range already, and `band` with no `feature` "
+    "passes over the numbers that have bands."
+)
+NEW_RULES = "Unlike its parent from release 1, this variant groups features by their code, and words missing values."
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """What a change made of its parent.
+
+    Attributes:
+        variant: The new model.
+        stored: The change as the history keeps it, with its `descriptions` in words.
+        changes_terms: Whether what each term bought in training is no longer true.
+        changes_decisions: False if a comparison of decisions has nothing to say.
+        curves, reason_counts, notes: For the `Variant` that is returned.
+    """
+
+    variant: Model
+    stored: ChangeDict
+    changes_terms: bool = False
+    changes_decisions: bool = True
+    curves: list[CurveChange] = field(default_factory=list)
+    reason_counts: list[ReasonCount] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def digest(self, origin: Origin) -> str:
+        """Equal for equal changes. It is stored, so its form must never change."""
+        change = {key: value for key, value in self.stored.items() if key != "descriptions"}  # wording may change
+        return hashlib.sha256(msgspec.json.encode([origin, change], order="sorted")).hexdigest()
+
+
+class Change(BaseModel):
+    origin: ClassVar[Origin]
+    """What the history calls it."""
+
+    @abstractmethod
+    def apply(self, parent: Model, holdout: "Holdout | None") -> Derivation: ...
+
+
+class Mask(Change):
+    origin = "masked"
+
+    features: list[str] = Field(max_length=10_000, examples=[["sex"]])
+    interactions: list[list[str]] = Field([], description="For a compact model, those to drop on their own.")
+    method: MaskMethod = "mean"
+
+    def apply(self, parent: Model, holdout: "Holdout | None") -> Derivation:
+        variant = parent.mask(self.features, self.method, interactions=self.interactions)
+        newly_masked = list(variant.schema.masked[len(parent.schema.masked) :])
+        stored: ChangeDict = {"features": newly_masked, "method": self.method}
+        if self.interactions:
+            terms = sorted(sorted(map(parent.schema.index, term)) for term in self.interactions)
+            stored["interactions"] = [[parent.features[feature] for feature in term] for term in terms]
+            stored["descriptions"] = [describe_edit(Remove(features=tuple(names))) for names in stored["interactions"]]
+        return Derivation(variant, stored, changes_terms=bool(self.interactions))
+
+
+class Threshold(Change):
+    origin = "thresholded"
+
+    threshold: FiniteFloat | None = Field(None, description="A probability, or else an amount.", examples=[0.4])
+    approval_rate: FiniteFloat | None = Field(None, description="In its place: the share to approve.", examples=[None])
+
+    def apply(self, parent: Model, holdout: "Holdout | None") -> Derivation:
+        from honam.reports.review import threshold_for  # imports pandas
+
+        if self.threshold is None and self.approval_rate is not None:
+            threshold, notes = threshold_for(parent, holdout, self.approval_rate)
+        elif self.threshold is not None and self.approval_rate is None:
+            threshold, notes = self.threshold, []
+        else:
+            raise InputError("invalid_request", "Give either threshold or approval_rate.")
+        if threshold == parent.target.threshold:
+            raise InputError("invalid_threshold", f"{parent.id} has the threshold {threshold} already.")
+        return Derivation(parent.with_threshold(threshold), {"threshold": float(threshold)}, notes=notes)
+
+
+class Edit(Change):
+    origin = "edited"
+
+    edits: SkipValidation[list[dict[str, Any]]] = Field(
+        description=f"Made in order. Each has an `op` ({', '.join(OPERATIONS)}), and that operation's keys.",
+        examples=[[{"op": "cap", "feature": "late_payments", "above": 3}]],
+    )
+
+    def apply(self, parent: Model, holdout: "Holdout | None") -> Derivation:
+        parsed, variant = parse_edits(self.edits), parent.edit(self.edits)
+        stored: ChangeDict = {"edits": msgspec.to_builtins(parsed), "descriptions": list(map(describe_edit, parsed))}
+        notes = [NO_CHANGE] if _have_equal_tables(parent, variant) else []
+        return Derivation(variant, stored, changes_terms=True, curves=_changed_curves(parent, variant), notes=notes)
+
+
+def _have_equal_tables(parent: Model, variant: Model) -> bool:
+    old, new = parent.function.tensors(), variant.function.tensors()
+    return old.keys() == new.keys() and all(np.array_equal(old[name], new[name]) for name in old)
+
+
+def _changed_curves(parent: Model, variant: Model) -> list[CurveChange]:
+    changes = []
+    for name in parent.features:
+        for label in parent.target.classes if parent.target.outputs > 1 else [None]:
+            before, after = (model.shape(name, explained_class=label) for model in (parent, variant))
+            if before.contributions != after.contributions:
+                changes.append(CurveChange(name, before, after))
+    return changes
+
+
+class Reword(Change):
+    """The variant has its parent's scores, and tells a person something else."""
+
+    origin = "reworded"
+
+    wordings: SkipValidation[dict[str, Any] | None] = Field(
+        None,
+        description="For each feature, a text, or its `text` and `code`. Features that share a code are one reason.",
+        examples=[{"debt_ratio": {"code": "DTI", "text": "Your debts are high for your income"}}],
+    )
+    value_reasons: SkipValidation[list[dict[str, Any]] | None] = Field(
+        None,
+        description="Added to the parent's. Each has a `text`, a `code`, any `features`, and a `level` or a range.",
+        examples=[[{"feature": "years_employed", "to": 0, "code": "NEW", "text": "Under a year in employment"}]],
+    )
+    max_reasons: int | None = Field(None, description="From 1 to 20.", examples=[4])
+    min_shortfall: float | None = Field(None, description="On the score's scale.", examples=[0.05])
+    changeable: SkipValidation[dict[str, dict[str, Any]] | list[str] | None] = Field(
+        None, description="What `/recourse` may change by default, in place of the parent's.", examples=[None]
+    )
+    from_scratch: bool = Field(False, description="Drop the parent's wordings, and start from the defaults.")
+
+    def apply(self, parent: Model, holdout: "Holdout | None") -> Derivation:
+        from honam.reports.reason_counts import count_reasons  # imports pandas
+
+        variant = self._reworded(parent)
+        if not (descriptions := _describe(parent, variant)):
+            raise InputError(INVALID, f"{parent.id} has these wordings and limits already.")
+        summary = summarise(variant)
+        stored: ChangeDict = {
+            "reason_settings": summary["reason_settings"],
+            "changeable": summary["changeable"],
+            "descriptions": descriptions,
+        }
+        counts, notes = count_reasons(parent, variant, holdout) if holdout else ([], [])
+        notes = notes if parent.reason_rules else [NEW_RULES, *notes]
+        return Derivation(variant, stored, changes_decisions=False, reason_counts=counts, notes=notes)
+
+    def _reworded(self, parent: Model) -> Model:
+        if parent.target.favourable is None:
+            raise InputError(INVALID, f"{parent.id} has no favourable outcome, and so no reasons to word.")
+        start = replace(parent, wordings={}, reason_rules=DEFAULT_RULES) if self.from_scratch else parent
+        wordings = {} if self.wordings is None else self.wordings
+        if isinstance(wordings, dict):  # a text alone must not take a feature out of its group
+            wordings = {name: {"text": each} if isinstance(each, str) else each for name, each in wordings.items()}
+        variant = start.with_reasons(
+            wordings, value_reasons=self.value_reasons, max_reasons=self.max_reasons, min_shortfall=self.min_shortfall
+        )
+        return variant if self.changeable is None else variant.with_changeable(self.changeable)
+
+
+def _describe(parent: Model, variant: Model) -> list[str]:
+    """A line for each difference."""
+    lines = [] if parent.reason_rules else ["Grouped reasons by their code"]
+    for name in parent.features:
+        if (wording := variant.wordings.get(name)) != parent.wordings.get(name):
+            lines.append(f"Worded {name} as {_quote(wording)}" if wording else f"Dropped the wording of {name}")
+    lines += _describe_rules(parent.reason_rules or DEFAULT_RULES, variant.reason_rules or DEFAULT_RULES)
+    if variant.changeable != parent.changeable:
+        lines.append(f"Set what recourse may change: {', '.join(variant.changeable) or 'nothing'}")
+    return lines
+
+
+def _describe_rules(old: ReasonRules, new: ReasonRules) -> list[str]:
+    kept = {reason.selection for reason in new.value_reasons}
+    lines = [f"Worded {each.subject} as {_quote(each)}" for each in new.value_reasons if each not in old.value_reasons]
+    lines += [f"Dropped the wording of {each.subject}" for each in old.value_reasons if each.selection not in kept]
+    if not lines and new.value_reasons != old.value_reasons:
+        lines.append("Reordered the wordings of values")
+    for key in ("max_reasons", "min_shortfall"):
+        if getattr(new, key) != getattr(old, key):
+            lines.append(f"Set {key} to {getattr(new, key)}")
+    return lines
+
+
+def _quote(wording: Wording | ValueReason) -> str:
+    return f"“{wording.text}”" + (f", with the code {wording.code}" if wording.code else "")

@@ -1,0 +1,129 @@
+"""Reading, replaying and pruning the audit log."""
+
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from honam.api.audit import (
+    BulkReplayRequest,
+    DownloadRequest,
+    FeedRequest,
+    NoticeRequest,
+    Pruned,
+    PruneRequest,
+    RecordRequest,
+    ReplayRequest,
+    SearchRequest,
+)
+from honam.api.operation import File
+from honam.errors import LimitError
+from honam.io.audit_export import write_records
+from honam.lifecycle.context import Context, carry_out
+from honam.records.entries import AuditDetail
+from honam.records.findings import Replay, ReplaySummary
+from honam.records.ids import ModelId
+from honam.records.lineage import was_promoted
+from honam.records.stored_types import SchemaDict
+from honam.reports.replay import Replayer
+from honam.schema.values import normalise_text
+from honam.storage import versions
+from honam.storage.audit_feed import feed_keys
+from honam.storage.audit_pruning import count_before, prune_before
+from honam.storage.audit_reading import StoredPage, read_record, read_records
+from honam.storage.audit_search import every_key, search_keys
+from honam.storage.history import checked_optional_reason, version_history
+from honam.storage.outcomes import outcomes_of
+
+MAX_DOWNLOAD_RECORDS, MAX_DOWNLOAD_BYTES = 10_000, 2**27
+MEDIA_TYPES = {"csv": "text/csv", "jsonl": "application/jsonl"}
+
+
+@carry_out.register
+def search(request: SearchRequest, context: Context) -> StoredPage:
+    page = search_keys(context.database, request.filters(), **request.page())
+    return StoredPage(context.database, page.items, {"next": page.next})
+
+
+@carry_out.register
+def feed(request: FeedRequest, context: Context) -> StoredPage:
+    page = feed_keys(context.database, request.filters(), **request.page())
+    return StoredPage(context.database, page.keys, {"cursor": page.cursor, "more": page.more})
+
+
+@carry_out.register
+def download(request: DownloadRequest, context: Context) -> File:
+    keys = list(islice(every_key(context.database, request.filters()), MAX_DOWNLOAD_RECORDS + 1))
+    if len(keys) > MAX_DOWNLOAD_RECORDS or sum(key.size for key in keys) > MAX_DOWNLOAD_BYTES:
+        limit = f"{MAX_DOWNLOAD_RECORDS:,} decisions or {MAX_DOWNLOAD_BYTES >> 20} MiB"
+        message = f"The matches are past the limit of {limit}. Narrow the search, or use `honam audit export`."
+        raise LimitError("limit_exceeded", message)
+    with TemporaryDirectory() as folder:
+        path = Path(folder, f"decisions.{request.format}")
+        write_records(read_records(context.database, keys), path)
+        return File(path.read_bytes(), MEDIA_TYPES[request.format], path.name)
+
+
+@carry_out.register
+def detail(request: RecordRequest, context: Context) -> AuditDetail:
+    with context.database.transaction() as connection:
+        sequence, record = read_record(connection, request.audit_id)
+        version = versions.describe(connection, ModelId.parse(record.model))
+        history = version_history(connection, version, until=record.time)
+        outcomes = outcomes_of(connection, sequence)
+    return AuditDetail(
+        **vars(record),
+        history=history,
+        was_promoted=was_promoted(version, history),
+        outcomes=outcomes,
+        target=version.target,
+        named_inputs=_named_inputs(record.inputs, version.schema),
+    )
+
+
+def _named_inputs(inputs: dict[str, Any], schema: SchemaDict) -> dict[str, Any]:
+    names = [feature["name"] for feature in schema["features"]] + (
+        [schema["offset"]["name"]] if schema["offset"] else []
+    )
+    spellings = {normalise_text(name): name for name in names}
+    return {key if key in names else spellings.get(normalise_text(key), key): cell for key, cell in inputs.items()}
+
+
+@carry_out.register
+def notice(request: NoticeRequest, context: Context) -> File:
+    from honam.reports.notice import decision_notice  # imports Jinja
+
+    record = detail(RecordRequest(audit_id=request.audit_id), context)
+    return File(decision_notice(record, context.store.describe(record.model)).encode())
+
+
+@carry_out.register
+def replay(request: ReplayRequest, context: Context) -> Replay:
+    with context.database.transaction() as connection:
+        _, record = read_record(connection, request.audit_id)
+    return Replayer(context.store.load_with_hash, request.against).replay(record)
+
+
+@carry_out.register
+def replay_page(request: BulkReplayRequest, context: Context) -> ReplaySummary:
+    """With `against`, the records default to those of its name, and the groups to its protected columns."""
+    replayer, filters, by = Replayer(context.store.load_with_hash, request.against), request.filters(), request.by
+    if replayer.against:
+        challenger = context.store.describe(str(replayer.against.id))
+        filters["model"] = request.model or challenger.name
+        by = challenger.protected if by is None else by
+    page = search_keys(context.database, filters, **request.page())
+    return replace(replayer.summarise(read_records(context.database, page.items), by or ()), next=page.next)
+
+
+@carry_out.register
+def prune(request: PruneRequest, context: Context) -> Pruned:
+    before, reason = (
+        datetime.now(UTC) - timedelta(days=request.older_than_days),
+        checked_optional_reason(request.reason),
+    )
+    if request.dry_run:
+        return Pruned(count_before(context.database, before))
+    return Pruned(prune_before(context.database, before, actor=context.actor, reason=reason))

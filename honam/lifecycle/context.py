@@ -1,0 +1,50 @@
+"""`carry_out`, and all that it is given beside a request."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import singledispatch
+from typing import TYPE_CHECKING, Any
+
+from honam.api.operation import Operation
+from honam.model.model import Model
+from honam.records.entries import Scope
+from honam.storage.database import Database
+from honam.storage.keys import SCOPES
+from honam.storage.store import VersionStore
+
+if TYPE_CHECKING:
+    from honam.reports.rows.reviewed import Reviewed
+
+
+@dataclass(frozen=True)
+class Context:
+    """Who is asking, of which registry.
+
+    Attributes:
+        store: The stored versions.
+        actor: Who, for the history.
+        served: Gives a version's model, ready to score. A server's comes from its cache, under its limits.
+        scopes: What the caller may do. Those that an operation declares have been checked already.
+        enforce: Raises `LimitError` if an amount is past the server's setting of that name.
+    """
+
+    store: VersionStore
+    actor: str
+    served: Callable[[str], Model]
+    scopes: Collection[Scope] = SCOPES
+    enforce: Callable[[str, int, str], None] = lambda setting, amount, noun: None
+
+    @property
+    def database(self) -> Database:
+        return self.store.database
+
+    def reviewed(self, model_id: str) -> "Reviewed":
+        from honam.reports.rows.reviewed import Reviewed  # imports pandas, which a server that only scores does without
+
+        return Reviewed.of(self.store, model_id)
+
+
+@singledispatch
+def carry_out(request: Operation[Any], context: Context) -> Any:
+    """The request's result, from the function that is registered for its class."""
+    raise NotImplementedError(type(request).__name__)

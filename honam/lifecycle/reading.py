@@ -1,0 +1,90 @@
+"""What is read from versions and their history. Nothing here changes anything."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+from honam.api.aliases import AliasRequest, HistoryRequest, ModelHistoryRequest
+from honam.api.operation import File
+from honam.api.reports import Report
+from honam.api.versions import (
+    DescribeRequest,
+    ExportRequest,
+    HoldoutRequest,
+    ImportancesRequest,
+    ModelsRequest,
+    ShapeRequest,
+)
+from honam.errors import ForbiddenError
+from honam.export import export_model
+from honam.export.keywords import options_from
+from honam.lifecycle.context import Context, carry_out
+from honam.model.importances import Importances
+from honam.model.shapes import Shape
+from honam.records.entries import Event, Version, VersionDetail
+from honam.records.pages import Page
+from honam.storage import history, versions
+
+
+@carry_out.register(Report)
+def report(request: Report[Any], context: Context) -> Any:
+    return request.measure(context.reviewed(request.id))
+
+
+@carry_out.register
+def models(request: ModelsRequest, context: Context) -> Page[Version]:
+    with context.database.transaction() as connection:
+        return versions.list_versions(connection, request.name, limit=request.limit, cursor=request.cursor)
+
+
+@carry_out.register
+def describe(request: DescribeRequest, context: Context) -> VersionDetail:
+    return context.store.describe(request.id)
+
+
+@carry_out.register
+def importances(request: ImportancesRequest, context: Context) -> Importances:
+    return context.served(request.id).importances(explained_class=request.explained_class)
+
+
+@carry_out.register
+def shape(request: ShapeRequest, context: Context) -> Shape:
+    model, features = context.served(request.id), request.features
+    if len(features) == 1 and features[0] not in model.features:  # a feature's own name may hold a comma
+        features = features[0].split(",")
+    return model.shape(*features, explained_class=request.explained_class)
+
+
+@carry_out.register
+def export(request: ExportRequest, context: Context) -> File:
+    """A version's own file holds the descriptions of it and its ancestors."""
+    descriptions = context.store.describe_lineage(request.id)
+    version = descriptions[0]
+    model = replace(context.store.load(version.id), lineage=tuple(map(msgspec.to_builtins, descriptions)))
+    if "admin" not in context.scopes and any(column.pooled for column in model.schema.columns):
+        message = f"{version.id}'s file names its rare categories, which can identify people, so it needs 'admin'."
+        raise ForbiddenError("rare_categories", message)
+    options: Any = request.model_dump(exclude={"id", "format"})
+    written = export_model(model, request.format, options_from(options), version=version)
+    return File(written.data, written.media_type, f"{version.name}-{version.version}.{written.format}")
+
+
+@carry_out.register
+def holdout(request: HoldoutRequest, context: Context) -> File:
+    return File(context.store.holdout_file(request.id) or b"", "application/vnd.apache.parquet", "holdout.parquet")
+
+
+@carry_out.register
+def events(request: HistoryRequest | ModelHistoryRequest, context: Context) -> Page[Event]:
+    name = request.name if isinstance(request, ModelHistoryRequest) else None
+    return context.store.history(name, limit=request.limit, cursor=request.cursor)
+
+
+@carry_out.register
+def promotion(request: AliasRequest, context: Context) -> Event:
+    time = request.at or datetime.max.replace(tzinfo=UTC)
+    with context.database.transaction() as connection:
+        versions.require_name(connection, request.name)
+        return history.promotion_at(connection, request.name, request.alias, time)

@@ -1,0 +1,63 @@
+"""The part of a version's description that comes from the model itself."""
+
+from typing import Any
+
+import msgspec
+
+from honam.arrays import Floats
+from honam.model.model import Model
+from honam.records.stored_types import FeatureDict, VersionDetails
+from honam.schema.columns import Column
+from honam.scoring.results import Reference
+
+
+def summarise(model: Model) -> VersionDetails:
+    features = [
+        _summarise_feature(column, model.density[model.schema.rows_of(index)])
+        for index, column in enumerate(model.schema.columns)
+    ]
+    for feature in features:
+        if feature["name"] in model.schema.optional:
+            feature["optional"] = True
+    references: list[Reference] = []
+    if model.target.favourable is not None:
+        references.append("all")
+    if model.population.reference_cutoff is not None:
+        references.append("cutoff")
+    return {
+        "kind": model.function.kind,
+        "order": model.order,
+        "task": model.target.task,
+        "masked": list(model.schema.masked),
+        "schema": {"features": features, "offset": msgspec.to_builtins(model.schema.offset), "references": references},
+        "target": msgspec.to_builtins(model.target),
+        "reason_settings": {"wordings": _as_json(model.wordings), **_as_json(model.reason_rules or {})},
+        "changeable": _as_json(model.changeable),
+    }
+
+
+def _as_json(value: object) -> dict[str, Any]:
+    """With lists for tuples, so that a new description equals one that is read back."""
+    decoded: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(value))
+    return decoded
+
+
+def _summarise_feature(column: Column, density: Floats) -> FeatureDict:
+    feature: FeatureDict = {
+        "name": column.name,
+        "kind": column.kind,
+        "has_gaps": column.has_gaps,
+        "typical": column.typical(density),
+    }
+    if column.knots:
+        feature["min"] = column.knots[0]
+        feature["max"] = column.knots[-1]
+    if column.categories:
+        feature["categories"] = list(column.categories)
+    if column.pooled_count:
+        feature["pooled_count"] = column.pooled_count
+    if column.unit:
+        feature["unit"] = column.unit
+    if column.special_codes:
+        feature["special_codes"] = list(column.special_codes)
+    return feature

@@ -1,0 +1,95 @@
+"""Receives an upload: a body that may be too large to hold in memory while it waits its turn."""
+
+import asyncio
+import hashlib
+import re
+from base64 import b64encode
+from collections.abc import Collection
+from typing import IO, Any
+
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import Field, File, FormParser, parse_options_header
+from starlette.requests import Request
+
+from honam.errors import InputError, LimitError, UnavailableError, quoted
+from honam_service.bodies import decompress, parse_json
+from honam_service.settings import Settings
+
+SHA256_DIGEST = re.compile(r"sha-256=:([^:]*):")  # in a Content-Digest header (RFC 9530)
+
+
+async def receive_upload(request: Request, file: IO[bytes], settings: Settings) -> None:
+    """Copy the body to a file, within the limits. It must match its digest, if it has one."""
+    digest = hashlib.sha256()
+    while True:
+        try:
+            message = await asyncio.wait_for(request.receive(), settings.max_upload_seconds)
+        except TimeoutError:
+            cause = f"The upload stalled for {settings.max_upload_seconds:g} seconds (HONAM_MAX_UPLOAD_SECONDS)."
+            raise LimitError("limit_exceeded", cause) from None
+        if message["type"] != "http.request":
+            raise InputError("incomplete_body", "The upload was abandoned.")
+        chunk = message.get("body", b"")
+        settings.enforce("max_upload_bytes", file.tell() + len(chunk), "or more bytes")
+        digest.update(chunk)
+        try:
+            await asyncio.to_thread(file.write, chunk)
+        except OSError as error:
+            cause = f"The server cannot hold the upload in its temporary folder: {error.strerror}."
+            raise UnavailableError("no_room", cause) from None
+        if not message.get("more_body"):
+            break
+    stated = SHA256_DIGEST.search(request.headers.get("content-digest", ""))
+    if stated and stated[1] != b64encode(digest.digest()).decode():
+        raise InputError("damaged_upload", "The upload was damaged or cut on its way, so nothing was stored.")
+
+
+def read_upload(request: Request, file: IO[bytes], file_fields: Collection[str], settings: Settings) -> Any:
+    """The request's fields: its JSON, or with `file_fields` those parts and the JSON of the part `request`."""
+    file.seek(0)
+    body, encoding = file.read(), request.headers.get("content-encoding", "identity")
+    if encoding != "identity":
+        body = decompress(body, encoding, settings, limit="max_upload_bytes")
+    if not file_fields:
+        return parse_json(body or b"{}", settings)
+    parts = _parts(body, request.headers.get("content-type", ""), [*file_fields, "request"])
+    document = parse_json(parts.pop("request", b"{}"), settings)
+    return document | parts if isinstance(document, dict) else document
+
+
+def _parts(body: bytes, content_type: str, known: list[str]) -> dict[str, bytes]:
+    parts: dict[str, bytes] = {}
+    endings: list[bool] = []
+
+    def add(field_name: bytes | None, content: bytes) -> None:
+        name = (field_name or b"").decode(errors="replace")
+        if name not in known or name in parts:
+            raise InputError("invalid_upload", f"An upload has each of {known} once at most; got {quoted(name)}.")
+        parts[name] = content
+
+    def add_field(part: Field) -> None:
+        add(part.field_name, part.value or b"")
+
+    def add_file(part: File) -> None:
+        part.file_object.seek(0)
+        add(part.field_name, part.file_object.read())
+
+    media_type, options = parse_options_header(content_type)
+    if media_type.lower() != b"multipart/form-data":
+        raise InputError("invalid_upload", f"Send multipart/form-data, as `curl -F {known[0]}=@FILE` does.")
+    try:
+        FormParser(
+            "multipart/form-data",
+            add_field,
+            add_file,
+            on_end=lambda: endings.append(True),
+            boundary=options.get(b"boundary"),
+            config={"MAX_MEMORY_FILE_SIZE": len(body)},
+        ).write(body)
+    except FormParserError as error:
+        raise InputError(
+            "damaged_upload", f"The upload is damaged, so nothing was stored: {quoted(str(error))}"
+        ) from None
+    if not endings:  # the parser would pass over a part that was cut
+        raise InputError("damaged_upload", "The upload was cut short, so nothing was stored.")
+    return parts

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.datasets import load_dataset
 from benchmarks.markdown import print_table
 from honam import HONAMClassifier, Registry
-from honam_cli.report_output import with_interval
+from honam.display.formats import with_interval
 
 # The favourable class, and the protected column.
 CASES = {"compas": (0, "race"), "adult": (1, "sex")}

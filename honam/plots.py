@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 
+from honam.display.formats import number, signed, typeset
 from honam.display.style import BLUE, COLOUR_MAP, GREY, ORANGE, label_text, label_texts
 from honam.display.svg import shape_figure
 from honam.errors import InputError
@@ -51,10 +52,9 @@ def waterfall(result: Result, terms: int = 12) -> Figure:
     starts = baseline + np.cumsum(steps) - steps
     colours = [ORANGE if step > 0 else BLUE for step in steps]
     bars = axes.barh(range(len(steps)), steps, left=starts, color=colours, tick_label=labels)
-    step_labels = [f"{step:+.3g}" if abs(step) < 1000 else f"{step:+,.0f}" for step in steps]
-    axes.bar_label(bars, step_labels, padding=3, fontsize=8)
+    axes.bar_label(bars, [typeset(signed(step)) for step in steps], padding=3, fontsize=8)
     for name, value, style in (("baseline", baseline, ":"), ("score", result.score, "--")):
-        axes.axvline(value, color=GREY, linestyle=style, label=f"{name} {value:,.6g}", zorder=0)
+        axes.axvline(value, color=GREY, linestyle=style, label=f"{name} {typeset(number(value))}", zorder=0)
     axes.set_xlabel(_for_class("Score", result))
     axes.use_sticky_edges = False
     axes.margins(x=0.12)

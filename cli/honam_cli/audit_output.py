@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable
 
-import msgspec
-
 from honam.records.entries import AuditRecord
 from honam.records.findings import Replay, ReplaySummary
-from honam_cli.output import cell_text, print_table, say
+from honam_cli.output import cell_text, json_text, print_table, say
 
 MAX_LISTED = 20
 
@@ -23,12 +21,8 @@ def print_json_page(records: Iterable[AuditRecord], other_fields: dict[str, obje
     print('{\n  "items": [', end="")
     for position, record in enumerate(records):
         print("," if position else "", end="\n    ")
-        print(_indented_json(record).replace("\n", "\n    "), end="")
-    print("\n  ]," + _indented_json(other_fields).removeprefix("{"))
-
-
-def _indented_json(value: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(value)).decode()
+        print(json_text(record).replace("\n", "\n    "), end="")
+    print("\n  ]," + json_text(other_fields).removeprefix("{"))
 
 
 def print_replay_summary(summary: ReplaySummary) -> None:
@@ -39,7 +33,7 @@ def print_replay_summary(summary: ReplaySummary) -> None:
     )
     print(f"{summary.records:,} records: {outcome}, and {summary.failed:,} could not be recomputed")
     if summary.against and summary.largest_change is not None:
-        print(f"A prediction changes by up to {summary.largest_change:.4g}.")
+        print(f"A prediction changes by up to {cell_text(summary.largest_change)}.")
     if summary.against and summary.undecided:
         print(f"{summary.undecided:,} records cannot flip, since one of the versions has no threshold.")
     if summary.flipped:

@@ -1,9 +1,10 @@
 """Prints the two tables that a reviewer chooses from: cutoffs, and alternatives."""
 
+from honam.display.formats import percent, signed, with_interval
 from honam.fit.interactions_option import interactions_text
 from honam.records.findings import Alternative, Alternatives, Cutoffs
 from honam_cli.output import cell_text, print_table
-from honam_cli.report_output import group_label, say_notes, with_interval
+from honam_cli.report_output import group_label, say_notes
 from honam_training.flags import shell_text
 from honam_training.names import join_names
 
@@ -21,10 +22,10 @@ def print_cutoffs(report: Cutoffs) -> None:
         rows = [
             (
                 repr(cutoff.threshold),  # every digit, since it is to be copied
-                f"{cutoff.approval_rate:.1%}",
-                *([f"{cutoff.outcome_share or 0:.1%}"] if is_partial else []),
-                cutoff.mean_outcome if is_amount else None if cutoff.bad_rate is None else f"{cutoff.bad_rate:.1%}",
-                *(with_interval(group.ratio, None) for groups in cutoff.groups.values() for group in groups),
+                percent(cutoff.approval_rate),
+                *([percent(cutoff.outcome_share or 0)] if is_partial else []),
+                cutoff.mean_outcome if is_amount else with_interval(cutoff.bad_rate, None, percent),
+                *(group.ratio for groups in cutoff.groups.values() for group in groups),
                 "current" if cutoff.is_current else None,
             )
             for cutoff in report.cutoffs
@@ -36,22 +37,22 @@ def print_cutoffs(report: Cutoffs) -> None:
 
 def print_alternatives(report: Alternatives) -> None:
     print(
-        f"{report.model}, at an approval rate of {report.approval_rate:.1%}: {report.tried:,} masks were tried on "
-        f"{report.search_rows:,} rows, and these are measured on {report.report_rows:,} others"
+        f"{report.model}, at an approval rate of {percent(report.approval_rate)}: {report.tried:,} masks were tried "
+        f"on {report.search_rows:,} rows, and these are measured on {report.report_rows:,} others"
     )
     rows = [
         (
             number or None,
             with_interval(point.accuracy, point.accuracy_interval),
-            with_interval(point.accuracy_change, point.accuracy_change_interval, "+") if number else None,
+            with_interval(point.accuracy_change, point.accuracy_change_interval, signed) if number else None,
             with_interval(point.ratio, point.ratio_interval),
-            with_interval(point.ratio_change, point.ratio_change_interval, "+") if number else None,
+            with_interval(point.ratio_change, point.ratio_change_interval, signed) if number else None,
             f"{point.column}: {point.lowest_group} / {point.highest_group}",
             [*point.features, *map(" × ".join, point.interactions)] if number else "nothing",
         )
         for number, point in enumerate([report.current, *report.frontier])
     ]
-    print_table(("", report.metric.upper(), "CHANGE", "LOWEST RATIO", "CHANGE", "GROUPS", "REMOVES"), rows)
+    print_table(("", report.metric_name, "CHANGE", "LOWEST RATIO", "CHANGE", "GROUPS", "REMOVES"), rows)
     if report.proxies:
         print()
         proxies = [

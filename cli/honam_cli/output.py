@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 from tqdm import tqdm
 
+from honam.display.formats import number
 from honam.io.atomic import atomic_write
 
 LOG_REDRAW_SECONDS = 5  # between redraws where the bar goes to a log rather than a terminal
@@ -19,8 +20,12 @@ def say(message: str) -> None:
     tqdm.write(message, file=sys.stderr)
 
 
+def json_text(value: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(value)).decode()
+
+
 def print_json(value: Any) -> None:
-    print(msgspec.json.format(msgspec.json.encode(value)).decode())
+    print(json_text(value))
 
 
 def write_page(html: str, path: Path) -> None:
@@ -39,7 +44,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 def cell_text(cell: Any) -> str:
     if isinstance(cell, float):
-        return f"{cell:.4g}" if abs(cell) < 1000 else f"{cell:.0f}"
+        return number(cell)
     if isinstance(cell, datetime):
         return cell.strftime("%Y-%m-%d %H:%M:%SZ")
     if isinstance(cell, list):

@@ -2,9 +2,10 @@
 
 from dataclasses import astuple
 
+from honam.display.formats import percent, with_interval
 from honam.records.findings import Measurement, Performance
 from honam_cli.output import cell_text, print_table
-from honam_cli.report_output import group_label, print_disparity, print_warning, say_notes, with_interval
+from honam_cli.report_output import group_label, print_disparity, print_warning, say_notes
 
 # The first of each group that a report has is shown for every month.
 MONTHLY_METRICS = (
@@ -48,7 +49,7 @@ def print_performance(report: Performance, noun: str) -> None:
 
 def _shares(report: Performance) -> str:
     shares = {"approved": report.approved_outcome_share, "declined": report.declined_outcome_share}
-    parts = [f"{share:.1%} of the {name}" for name, share in shares.items() if share is not None]
+    parts = [f"{percent(share)} of the {name}" for name, share in shares.items() if share is not None]
     return f" ({', '.join(parts)})" if parts else ""
 
 
@@ -67,10 +68,7 @@ def _print_periods(report: Performance) -> None:
             period.rows,
             period.approval_rate,
             *(_metric(period, name) for name in metrics),
-            *(
-                min((g.ratio for g in period.groups[c] if g.ratio is not None and not g.small), default=None)
-                for c in columns
-            ),
+            *map(period.lowest_ratios.get, columns),
             [alarm.metric for alarm in period.alarms],
         )
         for period in report.periods

@@ -1,15 +1,15 @@
 """Prints fairness, drift and comparisons."""
 
-from collections.abc import Sequence
 from dataclasses import astuple
 
 import msgspec
 
+from honam.display.formats import exact, number, signed, with_interval
 from honam.records.findings import Disparity, Drift, Fairness
-from honam.records.stored_types import ComparisonDict, EvaluationDict
+from honam.records.stored_types import ComparisonDict, MeasureDict
 from honam_cli.output import cell_text, print_table, say
 
-LISTED_PROXIES = 5
+LISTED_PROXIES = 8
 GROUP_FIGURES = {
     "PREDICTED": "mean_prediction",
     "OBSERVED": "mean_outcome",
@@ -43,14 +43,7 @@ def print_comparison(report: ComparisonDict) -> None:
     before, after = report["before"], report["after"]
     print_warning(report.get("warning"))
     if before and after:
-        old, new = _figures(before), _figures(after)
-        changes = {
-            name: with_interval(change["difference"], change["interval"], "+")
-            for name, change in report.get("differences", {}).items()
-            if any(change["interval"])
-        }
-        rows = [(name, old.get(name), value, changes.get(name)) for name, value in new.items()]
-        print_table(("", "BEFORE", "AFTER", "CHANGE (95% INTERVAL)"), rows)
+        print_table(("", "BEFORE", "AFTER", "CHANGE (95% INTERVAL)"), map(_measure_row, report["measures"]))
         if flipped := report["flipped"]:
             line = f"\n{flipped['rows']:,} of {report['rows']:,} decisions flip"
             if flipped["to_favourable"] is not None:
@@ -62,10 +55,11 @@ def print_comparison(report: ComparisonDict) -> None:
     say_notes(report["notes"], report.get("warning"))
 
 
-def _figures(evaluation: EvaluationDict) -> dict[str, float]:
-    """The metrics, the threshold, the approval rate and the mean prediction, as far as each is a single number."""
-    figures = {**evaluation["metrics"], **evaluation}
-    return {name: value for name, value in figures.items() if isinstance(value, float)}
+def _measure_row(measure: MeasureDict) -> tuple[object, ...]:
+    write = exact if measure["name"] == "threshold" else number
+    before, after = (with_interval(value, None, write) for value in (measure["before"], measure["after"]))
+    change = with_interval(measure["change"], measure["interval"], signed) if measure["interval"] else None
+    return measure["name"], before, after, change
 
 
 def print_disparity(column: Disparity, when: str = "") -> None:
@@ -84,27 +78,15 @@ def print_disparity(column: Disparity, when: str = "") -> None:
     ]
     print()
     print_table((cell_text(column.column) + when, "ROWS", "FAVOURABLE", "RATIO", *figures), rows)
-    if gap := column.score_gap:
-        meaning = {True: ", and higher is better", False: ", and higher is worse", None: ""}[gap.higher_is_favourable]
-        print(cell_text(f"The mean score is {gap.gap:.3g} higher for {gap.higher} than for {gap.lower}{meaning}."))
-    largest_parts = sorted(column.proxies, key=lambda proxy: -abs(proxy.gap or 0))[:LISTED_PROXIES]
-    listed = [proxy for rank, proxy in enumerate(column.proxies) if rank < LISTED_PROXIES or proxy in largest_parts]
-    print_table(("PROXY", "INFORMATION", "GAP", "SHARE OF GAP"), [astuple(proxy) for proxy in listed])
+    if column.gap_message:
+        print(cell_text(column.gap_message))
+    proxies = {proxy.feature: astuple(proxy) for proxy in column.proxies}
+    listed = [proxies[name] for name in column.notable_proxies[:LISTED_PROXIES]]
+    print_table(("PROXY", "INFORMATION", "GAP", "SHARE OF GAP"), listed)
 
 
 def group_label(name: str | None, is_small: bool = False) -> str:
     return (name or "(missing)") + (" (small)" if is_small else "")
-
-
-def with_interval(value: float | None, interval: Sequence[float] | None, sign: str = "") -> str:
-    """`sign` is `+` to show one always."""
-    if value is None:
-        return ""
-    largest = max(map(abs, [value, *(interval or ())]))
-    style = sign + (".0f" if largest >= 1000 else ".3f" if largest >= 0.01 or not largest else ".2g")
-    if interval is None:
-        return f"{value:{style}}"
-    return f"{value:{style}} ({interval[0]:{style}} to {interval[1]:{style}})"
 
 
 def print_warning(warning: str | None) -> None:

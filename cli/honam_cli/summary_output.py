@@ -1,5 +1,6 @@
 """A version's summary, as text."""
 
+from honam.display.formats import percent, signed, with_interval
 from honam.records.findings import Effect, Summary
 from honam_cli.output import cell_text, print_table
 
@@ -11,18 +12,19 @@ def print_summary(summary: Summary) -> None:
         (
             " × ".join(term.features) + " (edited)" * term.is_edited,
             term.importance,
-            None if term.gain is None else f"{term.gain:.2%}",
-            _effect(term.lowest),
-            _effect(term.highest),
+            None if term.gain is None else percent(term.gain, 2),
+            term.lowest and _effect(term.lowest),
+            term.highest and _effect(term.highest),
         )
         for term in summary.terms
     ]
     print_table(("TERM", "IMPORTANCE", "BUYS", "LOWEST (95% INTERVAL)", "HIGHEST"), rows)
     if not summary.has_every_term:
         print("Only the strongest interactions are listed.")
-    for title, value in (("With no term", summary.unused), ("Monotone", summary.monotone)):
-        if value:
-            print(f"{title}: {cell_text(value)}")
+    if summary.unused:
+        print(f"With no term: {cell_text(summary.unused)}")
+    for constraint in summary.constraints:
+        print(cell_text(constraint))
     print()
     changes = [
         (each.time, each.version + " (before import)" * each.is_imported, "; ".join(each.descriptions), each.actor)
@@ -31,8 +33,5 @@ def print_summary(summary: Summary) -> None:
     print_table(("TIME", "VERSION", "CHANGE", "ACTOR"), changes)
 
 
-def _effect(effect: Effect | None) -> str | None:
-    if effect is None:
-        return None
-    interval = f" ({' to '.join(map(cell_text, effect.interval))})" if effect.interval else ""
-    return f"{cell_text(effect.contribution)}{interval} at {cell_text(effect.at)}"
+def _effect(effect: Effect) -> str:
+    return f"{with_interval(effect.contribution, effect.interval, signed)} at {cell_text(effect.at)}"

@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from honam.arrays import Floats
-from honam.display.labels import knots_of, number_text, point_labels, printable, shortened
+from honam.display.formats import significant
+from honam.display.labels import knots_of, point_labels, printable, shortened
 from honam.display.shape_values import Axis
 from honam.kinds.compact.bands import is_jump
 
@@ -74,7 +75,7 @@ def _amounts(knots: Floats, labels: list[str], max_ticks: int) -> tuple[Floats, 
     if is_linear:
         centres, locator = knots, MaxNLocator(max_ticks, steps=[1, 2, 5, 10], integer=bool((knots % 1 == 0).all()))
         ticks = [float(tick) for tick in locator.tick_values(knots[0], knots[-1]) if knots[0] <= tick <= knots[-1]]
-        tick_labels = [number_text(round(tick, 12) + 0.0, digits=10) for tick in ticks]
+        tick_labels = [significant(round(tick, 12) + 0.0, digits=10) for tick in ticks]
     else:
         centres = np.arange(len(knots), dtype=float)
         ticks = np.linspace(0, len(knots) - 1, min(len(knots), max_ticks)).round().tolist()

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import NamedTuple
 
+from honam.display.formats import significant
+
 MAX_CHARACTERS = 200
 BAR_WIDTH = 120  # pixels
 RAISES, LOWERS = "#D55E00", "#0072B2"
@@ -17,10 +19,7 @@ class Bar(NamedTuple):
 
 
 def text(value: object) -> str:
-    if isinstance(value, float):
-        plain = f"{value:,.0f}" if 10_000 <= abs(value) < 1e12 else f"{value:.4g}"
-    else:
-        plain = "" if value is None else str(value)
+    plain = significant(value, 4) if isinstance(value, float) else "" if value is None else str(value)
     if len(plain) > MAX_CHARACTERS:
         plain = plain[: MAX_CHARACTERS - 1] + "…"
     # A notebook would typeset what lies between two dollar signs, unless they are in different elements.

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from honam.arrays import Floats
+from honam.display.formats import significant
 from honam.display.shape_values import Axis, ShapeValues
 from honam.kinds.compact.bands import is_jump
 from honam.schema.target import label_key
@@ -32,17 +33,6 @@ def _cut(label: str, length: int) -> str:
     return label if len(label) <= length else f"{label[: length - 1 - end]}…{label[-end:]}"
 
 
-def number_text(value: float, digits: int) -> str:
-    """To `digits` significant digits, but with the whole part in full, so that a year or a price stays as it is."""
-    if 10 ** (digits - 1) <= abs(value) < 1e9:
-        return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.0f}"
-    return f"{value:.{digits}g}"
-
-
-def signed_text(value: float) -> str:
-    return ("+" if value > 0 else "") + number_text(value, 3).replace("-", "−")
-
-
 def knot_count(axis: Axis) -> int:
     """How many of the axis's first points are amounts. The others have no order."""
     return axis.roles.count("value") if axis.kind == "numeric" else 0
@@ -56,8 +46,8 @@ def point_labels(axis: Axis) -> list[str]:
     """One for each point. Knots get the fewest digits that tell them apart."""
     knots, signs = _round_knots(knots_of(axis))
     distinct = np.unique(knots)
-    digits = next((n for n in range(3, 17) if len({number_text(knot, n) for knot in distinct}) == len(distinct)), 17)
-    labels = [sign + number_text(knot, digits) for sign, knot in zip(signs, knots, strict=True)]
+    digits = next((n for n in range(3, 17) if len({significant(knot, n) for knot in distinct}) == len(distinct)), 17)
+    labels = [sign + significant(knot, digits) for sign, knot in zip(signs, knots, strict=True)]
     for value, role in zip(axis.values[len(knots) :], axis.roles[len(knots) :], strict=True):
         if value is None:
             labels.append(CODED_NAMES[role])

@@ -1,5 +1,6 @@
 """Renders the printable pages. Every value is escaped, so users' text stays text."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache
 from importlib import metadata
@@ -7,38 +8,27 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from honam.display.formats import number, percent, significant, typeset
+
 NO_FIGURE = "–"  # noqa: RUF001
 
 
 def render(template: str, **values: Any) -> str:
-    return (
-        _environment().get_template(template).render(now=datetime.now(UTC), release=metadata.version("honam"), **values)
-    )
+    page = _environment().get_template(template)
+    return page.render(now=datetime.now(UTC), release=metadata.version("honam"), **values)
 
 
 @cache
 def _environment() -> Environment:
     templates = Environment(loader=PackageLoader("honam.display", "."), autoescape=True, undefined=StrictUndefined)
     templates.filters |= {
-        "number": _number,
-        "percent": _percent,
-        "loss": "{:.5g}".format,
+        "number": _figure(number),
+        "percent": _figure(lambda share: percent(share, 2)),
+        "loss": _figure(lambda loss: significant(loss, 5)),
         "utc": lambda time: f"{time:%Y-%m-%d %H:%M} UTC",
     }
     return templates
 
 
-def _number(value: Any) -> str:
-    if not isinstance(value, int | float):
-        return NO_FIGURE
-    if abs(value) >= 1000:
-        text = f"{value:,.0f}"
-    elif abs(value) < 0.01:
-        text = f"{value:.3g}"
-    else:
-        text = f"{value:.3f}"
-    return text.replace("-", "−")
-
-
-def _percent(share: float | None) -> str:
-    return NO_FIGURE if share is None else f"{share:.2%}".replace("-", "−")
+def _figure(write: Callable[[float], str]) -> Callable[[Any], str]:
+    return lambda value: typeset(write(value)) if isinstance(value, int | float) else NO_FIGURE

@@ -4,9 +4,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, TypedDict
 
+import msgspec
+
+from honam.display.formats import metric_names
 from honam.model.shapes import Shape
+from honam.records.actions import describe_action
+from honam.records.decisions import DecisionRule, rule_of
 from honam.records.stored_types import ComparisonDict, DerivationDict, EventDetails, SchemaDict, TargetDict, Verbatim
-from honam.schema.target import Label
+from honam.schema.target import Label, Target
 from honam.scoring.json_types import RecordedOptions, ResultDict, WarningDict
 from honam.scoring.results import RowId
 
@@ -35,6 +40,7 @@ class Version:
         masked: The features that were removed from it or from its ancestors.
         metrics: The figures that it was registered with. A variant's are measured on the held-out rows.
         predicts: The name of its target.
+        metric_names: The title of each standard metric that it has, such as `AUROC` for `auroc`.
     """
 
     id: str
@@ -53,6 +59,10 @@ class Version:
     masked: list[str]
     metrics: dict[str, Any]
     predicts: str | None = field(default=None, kw_only=True)
+    metric_names: dict[str, str] = field(default_factory=dict, kw_only=True, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "metric_names", metric_names(self.metrics))
 
 
 @dataclass(frozen=True)
@@ -70,6 +80,7 @@ class VersionDetail(Version):
         protected: The protected columns of those rows.
         reason_settings: Its `wordings`, `value_reasons`, `max_reasons` and `min_shortfall`. None if release 1 made it.
         changeable: The features that recourse may change by default, with their limits.
+        rule: How its predictions become decisions.
     """
 
     lineage: list[str]
@@ -82,6 +93,11 @@ class VersionDetail(Version):
     protected: list[str]
     reason_settings: dict[str, Any] | None = None
     changeable: dict[str, dict[str, Any]] = field(default_factory=dict)
+    rule: DecisionRule | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "rule", rule_of(msgspec.convert(self.target, Target)))
 
 
 @dataclass(frozen=True)
@@ -217,6 +233,7 @@ class Event:
         alias: The alias that was moved or removed.
         previous_version: The version that the alias named before, or a variant's parent.
         details: What else the action involved, such as the masked `features` or the number of pruned `records`.
+        descriptions: All that it did, in words. Their wording may change.
     """
 
     time: datetime
@@ -228,6 +245,12 @@ class Event:
     alias: str | None
     previous_version: int | None
     details: Verbatim[EventDetails]
+    descriptions: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        replaced = f"{self.name}@{self.previous_version}" if self.alias and self.previous_version else None
+        descriptions = describe_action(self.action, {**self.details, "alias": self.alias}, replaced)
+        object.__setattr__(self, "descriptions", descriptions)
 
 
 @dataclass(frozen=True)
@@ -337,6 +360,7 @@ class AuditDetail(AuditRecord):
         outcomes: The outcome that stands, and then those that it corrected. Empty if none has been sent.
         target: The version's, as in `VersionDetail`, with the threshold that decided.
         named_inputs: The `inputs` under the model's own names, which a caller may have sent in another letter case.
+        rule: How the version's predictions became decisions.
     """
 
     history: list[Event]
@@ -344,6 +368,10 @@ class AuditDetail(AuditRecord):
     outcomes: list[Outcome] = field(default_factory=list)
     target: Verbatim[TargetDict] | None = None
     named_inputs: dict[str, Any] = field(default_factory=dict)
+    rule: DecisionRule | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rule", self.target and rule_of(msgspec.convert(self.target, Target)))
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,14 @@
-"""What the reports return. Nothing here imports pandas, so a `Client` can decode them cheaply."""
+"""What the reports return. Nothing here imports pandas, so a `Client` can decode them cheaply.
 
+A field that follows from the others is set in `__post_init__`, so that a report which was stored without it gains it.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Literal
+from typing import Literal, TypeVar
 
+from honam.display.formats import ROUNDING, metric_names, number, signed
 from honam.errors import ErrorDict
 from honam.records.entries import Change
 from honam.records.stored_types import Verbatim
@@ -12,11 +17,16 @@ from honam.scoring.json_types import ResultDict
 from honam.scoring.results import RowId
 
 MIN_DISCLOSED_PEOPLE = 5  # no figure in a report describes fewer
-
+MAX_DISTINCT_NUMBERS = 12  # a column with more is continuous, and is cut at its quantiles
+QUANTILE_BINS = 4
+MAX_GROUPS = 50
+OTHERS_GROUP = "(all others)"
+SMALL_GROUP = 30
 MAX_LISTED_REPLAYS = 1000
 
 Interval = tuple[float, float]
 Shift = Literal["stable", "moderate", "major"]
+_Rated = TypeVar("_Rated", "Group", "GroupRate")
 
 
 @dataclass(frozen=True)
@@ -109,6 +119,9 @@ class Disparity:
         score_gap: The largest difference in mean score, or None if there are not two groups.
         proxies: Every feature, with the most informative about this column first.
         withheld_rows: How many rows are in no group, because their pool is still too small to show.
+        lowest_group: The group with the lowest ratio, as `Cutoff.lowest_ratios` finds it.
+        notable_proxies: Every feature's name: those that carry most of the gap and the most informative, in turn.
+        gap_message: The `score_gap` in words, with any part of it that no feature carries.
     """
 
     column: str
@@ -118,6 +131,35 @@ class Disparity:
     score_gap: ScoreGap | None
     proxies: list[Proxy]
     withheld_rows: int = 0
+    lowest_group: str | None = None
+    notable_proxies: list[str] = field(default_factory=list)
+    gap_message: str | None = None
+
+    def __post_init__(self) -> None:
+        lowest = _lowest(sorted(self.groups, key=lambda group: group.group == self.reference))  # it loses a tie
+        carriers = sorted(self.proxies, key=lambda proxy: -abs(proxy.gap or 0))
+        in_turn = (proxy.feature for pair in zip(carriers, self.proxies, strict=True) for proxy in pair)
+        object.__setattr__(self, "lowest_group", lowest and lowest.group)
+        object.__setattr__(self, "notable_proxies", list(dict.fromkeys(in_turn)))
+        object.__setattr__(self, "gap_message", self.score_gap and _gap_message(self.score_gap, self.proxies))
+
+
+def _lowest(groups: Sequence[_Rated]) -> _Rated | None:
+    compared = [group for group in groups if group.group is not None and not group.small and group.ratio is not None]
+    return min(compared, key=lambda group: group.ratio or 0) if len(compared) > 1 else None
+
+
+def _lowest_ratios(columns: Mapping[str, Sequence["GroupRate"]]) -> dict[str, float | None]:
+    return {column: lowest.ratio if (lowest := _lowest(groups)) else None for column, groups in columns.items()}
+
+
+def _gap_message(gap: ScoreGap, proxies: Sequence[Proxy]) -> str:
+    meaning = {True: ", and higher is better", False: ", and higher is worse", None: ""}[gap.higher_is_favourable]
+    message = f"The mean score is {number(gap.gap)} higher for {gap.higher} than for {gap.lower}{meaning}."
+    rest = gap.gap - sum(proxy.gap or 0 for proxy in proxies)
+    if abs(rest) > max(0.001 * gap.gap, ROUNDING):
+        message += f" Of that, {signed(rest)} comes from the offset or exposure."
+    return message
 
 
 @dataclass(frozen=True)
@@ -274,6 +316,7 @@ class Period(Measurement):
         approval_rate: The share that was favourable, or None if the model has no such decision.
         groups: The same for the groups of each protected column.
         alarms: What is worse than at training.
+        lowest_ratios: As in `Cutoff`.
     """
 
     period: str
@@ -282,6 +325,10 @@ class Period(Measurement):
     approval_rate: float | None
     groups: dict[str, list[GroupRate]]
     alarms: list[Alarm]
+    lowest_ratios: dict[str, float | None] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "lowest_ratios", _lowest_ratios(self.groups))
 
 
 @dataclass(frozen=True)
@@ -334,6 +381,8 @@ class Performance(Measurement):
         features: Actual against expected, along each.
         notes: What could not be measured, and cautions about what was.
         warning: Why the figures may flatter the model, if they may.
+        metric_names: The title of each metric that has a value.
+        is_like_training: False if mostly the approved have an outcome, so that `training` describes other people.
     """
 
     model: str | None
@@ -349,6 +398,13 @@ class Performance(Measurement):
     features: list[FeatureFit]
     notes: list[str]
     warning: str | None = None
+    metric_names: dict[str, str] = field(default_factory=dict)
+    is_like_training: bool = True
+
+    def __post_init__(self) -> None:
+        approved, declined = self.approved_outcome_share or 0, self.declined_outcome_share
+        object.__setattr__(self, "is_like_training", declined is None or declined >= approved / 2)
+        object.__setattr__(self, "metric_names", metric_names(self.metrics))
 
 
 @dataclass(frozen=True)
@@ -365,6 +421,8 @@ class Cutoff:
         mean_outcome: For a regression, their mean, likewise.
         groups: The approval rate and its ratio, for the groups of each protected column.
         is_current: Whether it is the version's own threshold.
+        lowest_ratios: For each protected column, the lowest of its groups' ratios, or None if there are not two to
+            compare. Small groups are left out, and so are the rows where the column is missing, who are no one group.
     """
 
     threshold: float
@@ -375,6 +433,10 @@ class Cutoff:
     mean_outcome: float | None
     groups: dict[str, list[GroupRate]]
     is_current: bool
+    lowest_ratios: dict[str, float | None] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "lowest_ratios", _lowest_ratios(self.groups))
 
 
 @dataclass(frozen=True)
@@ -471,6 +533,7 @@ class Alternatives:
         frontier: The masks that no other beat on both accuracy and ratio in the search, the most accurate first.
         proxies: The features that tell of a protected column.
         notes: Cautions about what was measured.
+        metric_name: The metric's title.
     """
 
     model: str | None
@@ -483,6 +546,7 @@ class Alternatives:
     frontier: list[Alternative]
     proxies: list[KnownProxy]
     notes: list[str]
+    metric_name: str = ""
 
 
 @dataclass(frozen=True)
@@ -536,6 +600,8 @@ class Summary:
         unused: The features that are in no term.
         monotone: `increasing` or `decreasing`, for each feature that training constrained the score in.
         changes: Each step from training to this version, oldest first, with its author.
+        loss_name: The loss's title.
+        constraints: `monotone` in sentences.
     """
 
     model: str | None
@@ -547,6 +613,8 @@ class Summary:
     unused: list[str]
     monotone: dict[str, str]
     changes: list[Change]
+    loss_name: str | None = None
+    constraints: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -597,11 +665,7 @@ class Flips:
     to_unfavourable: int = 0
 
     def add(self, other: "Flips") -> None:
-        """Add another tally's counts to these.
-
-        Args:
-            other: The tally to add.
-        """
+        """Add another tally's counts to these."""
         for count in fields(Flips):
             setattr(self, count.name, getattr(self, count.name) + getattr(other, count.name))
 
@@ -633,22 +697,14 @@ class ReplaySummary(Flips):
     next: str | None = None
 
     def list_item(self, replay: Replay) -> None:
-        """List a replay, or count it as omitted if the list is full.
-
-        Args:
-            replay: The replay to list.
-        """
+        """List a replay, or count it as omitted if the list is full."""
         if len(self.items) < MAX_LISTED_REPLAYS:
             self.items.append(replay)
         else:
             self.items_omitted += 1
 
     def extend(self, page: "ReplaySummary") -> None:
-        """Add the next page's summary to this one.
-
-        Args:
-            page: The summary that this one's `next` led to.
-        """
+        """Add the summary that this one's `next` led to."""
         self.add(page)
         self.next = page.next
         self.matched += page.matched

@@ -7,13 +7,14 @@ from typing import Annotated, Any
 
 import msgspec
 
+from honam.records.actions import describe_action
 from honam.records.entries import Change, Event, Version, VersionDetail
 
 FIRST_VERSION = "The first version of this name"
 """The reason given for the one promotion that nobody asks for."""
 
 
-class _Derivation(msgspec.Struct):
+class _Derivation(msgspec.Struct, omit_defaults=True):
     features: list[str] = []
     interactions: list[list[str]] = []
     threshold: float | None = None
@@ -47,20 +48,13 @@ def _changes(descriptions: Sequence[Any], *, is_imported: bool) -> Iterator[Chan
             yield Change(
                 version=version.id,
                 origin=version.origin,
-                descriptions=_in_words(derivation) or [version.origin.capitalize()],
+                descriptions=describe_action(version.origin, msgspec.to_builtins(derivation)),
                 edits=derivation.edits + [{"op": "remove", "features": term} for term in derivation.interactions],
                 actor=version.actor,
                 time=version.created_at,
                 reason=version.reason,
                 is_imported=is_imported,
             )
-
-
-def _in_words(derivation: _Derivation) -> list[str]:
-    if derivation.threshold is not None:
-        return [f"Set the threshold to {derivation.threshold}"]
-    masked = [f"Masked {', '.join(derivation.features)}"] if derivation.features else []
-    return masked + derivation.descriptions
 
 
 def events_of(version: VersionDetail, events: Iterable[Event]) -> list[Event]:

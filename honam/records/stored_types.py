@@ -108,6 +108,18 @@ class DifferenceDict(TypedDict):
     interval: list[float]
 
 
+class MeasureDict(TypedDict):
+    """One figure of both models. The `change` has a paired 95% `interval` if it is a metric's, and is not zero."""
+
+    name: str
+    title: str
+    is_share: bool
+    before: float | None
+    after: float | None
+    change: float | None
+    interval: list[float] | None
+
+
 class ComparisonDict(TypedDict):
     """Two models on the same rows. Without rows, `before`, `after` and `flipped` are None."""
 
@@ -119,6 +131,9 @@ class ComparisonDict(TypedDict):
     differences: NotRequired[dict[str, DifferenceDict]]
     flipped: FlippedDict | None
     notes: list[str]
+    measures: NotRequired[list[MeasureDict]]
+    rule: NotRequired[str]
+    """How `after` decides, in a sentence."""
 
 
 class ChangeDict(TypedDict, total=False):

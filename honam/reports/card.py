@@ -18,19 +18,6 @@ from honam.records.lineage import events_of, was_promoted
 MAX_PICTURES = 200
 HALF_WIDTH_FONT_SIZE, FULL_WIDTH_FONT_SIZE = 13, 10
 LISTED_APPROVAL_RATES = np.arange(1, 10) / 10
-METRICS = {
-    "auroc": "AUROC",
-    "auprc": "AUPRC",
-    "r2": "R²",
-    "r_absolute": "R-absolute",
-    "rmse": "RMSE",
-    "accuracy": "Accuracy",
-    "log_loss": "Log loss",
-    "brier": "Brier score",
-    "gamma_deviance": "Gamma deviance",
-    "tweedie_deviance": "Tweedie deviance",
-    "poisson_deviance": "Poisson deviance",
-}
 
 
 def model_card(
@@ -49,7 +36,6 @@ def model_card(
         version=version,
         target=model.target,
         summary=summary,
-        metric_names=METRICS,
         class_importances=_class_importances(model),
         distillation=_distillation(version.training) if version.kind == "compact" else None,
         pictures=list(_pictures(model, sorted(drawn, key=len))),

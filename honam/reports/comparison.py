@@ -7,6 +7,7 @@ import numpy as np
 
 from honam.arrays import Floats
 from honam.model.model import Model
+from honam.records.comparisons import completed
 from honam.records.stored_types import ComparisonDict, DifferenceDict, EvaluationDict, FlippedDict
 from honam.reports.fairness.report import NO_RATES, NO_ROWS, fairness_of
 from honam.reports.holdout import Holdout
@@ -21,21 +22,15 @@ def compare(before: Model, after: Model, holdout: Holdout | None) -> ComparisonD
     """Each model's metrics and fairness report, and how the metrics and the decisions differ between them."""
     if holdout is None:
         absent = "Metrics, flipped decisions, fairness, proxies and the 'cutoff' reference for reasons are absent."
-        notes = [NO_ROWS, absent]
-        return {
-            "warning": None,
-            "rows": 0,
-            "before": None,
-            "after": None,
-            "differences": {},
-            "flipped": None,
-            "notes": notes,
-        }
+        report = ComparisonDict(
+            warning=None, rows=0, before=None, after=None, differences={}, flipped=None, notes=[NO_ROWS, absent]
+        )
+        return completed(report, after.target)
     old_sample, new_sample = Sample.of(before, holdout), Sample.of(after, holdout)
     old, new = _evaluate(old_sample), _evaluate(new_sample)
     old_notes = [note for note in old["fairness"]["notes"] if note != NO_RATES]  # a first threshold brings them
     distinct_notes = dict.fromkeys(old_notes + new["fairness"]["notes"])
-    return {
+    report = {
         "warning": None,
         "rows": len(holdout),
         "before": old,
@@ -44,6 +39,7 @@ def compare(before: Model, after: Model, holdout: Holdout | None) -> ComparisonD
         "flipped": _flipped(before.target, after.target, old_sample.scores, new_sample.scores),
         "notes": list(distinct_notes),
     }
+    return completed(report, after.target)
 
 
 def _evaluate(sample: Sample) -> EvaluationDict:
@@ -56,8 +52,7 @@ def _evaluate(sample: Sample) -> EvaluationDict:
         "positive_rate": float(np.average(np.asarray(decisions), weights=sample.weights)) if has_only_sides else None,
         "metrics": stored_metrics(sample.tally()) if sample.has_outcome.any() else {},
         "mean_prediction": _mean_prediction(target, sample.scores, sample.weights),
-        # By way of JSON, so that a fresh report equals a stored one.
-        "fairness": msgspec.json.decode(msgspec.json.encode(replace(fairness_of(sample), model=None))),
+        "fairness": msgspec.to_builtins(replace(fairness_of(sample), model=None)),
     }
 
 

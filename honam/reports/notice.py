@@ -4,25 +4,21 @@ from collections.abc import Sequence
 from typing import Any
 
 from honam.display.templates import render
+from honam.records.decisions import is_favourable
 from honam.records.entries import AuditDetail, Event, VersionDetail
 from honam.records.lineage import FIRST_VERSION
-from honam.reports.decisions import is_favourable
 from honam.schema.target import label_key
 
 
 def decision_notice(record: AuditDetail, version: VersionDetail) -> str:
     """It says what was recorded, and recomputes nothing."""
-    target, result = version.target, record.result
-    # A threshold is on the chance of the positive class. With no threshold, the likeliest class is the decision.
-    decisive = result["prediction"] if target["threshold"] is None or not target["classes"] else target["classes"][1]
     return render(
         "notice.html",
         record=record,
-        result=result,
+        result=record.result,
         version=version,
-        target=target,
-        is_favourable=is_favourable(result, target["favourable"]),
-        decisive=label_key(decisive),
+        target=version.target,
+        is_favourable=version.rule and is_favourable(record.result, version.rule),
         inputs={name: _cell_text(cell) for name, cell in record.inputs.items()},
         approvals=_promotions_in_force(record.history, version.version),
         first_version=FIRST_VERSION,

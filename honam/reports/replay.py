@@ -11,10 +11,17 @@ import numpy as np
 
 from honam.errors import InputError, ModelFileError
 from honam.model.model import Model
+from honam.records.decisions import decision_of, is_favourable, rule_of
 from honam.records.entries import AuditRecord
-from honam.records.findings import Flips, Replay, ReplaySummary
-from honam.reports.decisions import decision_of, is_favourable
-from honam.reports.rows.group_limits import MAX_DISTINCT_NUMBERS, MAX_GROUPS, OTHERS_GROUP, QUANTILE_BINS
+from honam.records.findings import (
+    MAX_DISTINCT_NUMBERS,
+    MAX_GROUPS,
+    OTHERS_GROUP,
+    QUANTILE_BINS,
+    Flips,
+    Replay,
+    ReplaySummary,
+)
 from honam.schema.values import category_text, normalise_text, read_number
 from honam.scoring.dispatch import TOLERANCE
 from honam.scoring.json_types import ResultDict
@@ -110,8 +117,8 @@ class Replayer:
             for tally in (summary, *groups):
                 tally.records += 1
                 if replay.flipped and replay.result:
-                    target = (self.against or self._own_model(record)).target
-                    was, now = (is_favourable(each, target.favourable) for each in (record.result, replay.result))
+                    rule = rule_of((self.against or self._own_model(record)).target)
+                    was, now = (is_favourable(each, rule) for each in (record.result, replay.result))
                     tally.flipped += 1
                     if now and not was:
                         tally.to_favourable += 1

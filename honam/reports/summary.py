@@ -1,11 +1,12 @@
 """A version at one reading: every term, with its range and what it buys, and every change since training."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from honam.display.formats import METRIC_NAMES
 from honam.display.labels import point_labels
 from honam.kinds.compact.function import CompactFunction
 from honam.kinds.terms import as_tuples
@@ -33,18 +34,21 @@ def summarise(
     is_compact = isinstance(model.function, CompactFunction)
     main_effects = [term for term in importances.features if term.features[0] not in model.schema.optional]
     interactions = importances.interactions if is_compact else importances.interactions[:LISTED_INTERACTIONS]
-    loss_name, gains = _gains(Sample.of(model, holdout)) if is_compact and holdout else (None, {})
+    loss, gains = _gains(Sample.of(model, holdout)) if is_compact and holdout else (None, {})
     terms = sorted(main_effects + interactions, key=lambda term: -term.importance)
+    monotone = _monotone(version.training, model)
     return Summary(
         model=model.id,
         description=_description(model, len(main_effects)),
         explained_class=importances.explained_class,
         terms=[_term_summary(model, term, label, gains.get(term.features)) for term in terms],
         has_every_term=len(interactions) == len(importances.interactions) and importances.ranking == "complete",
-        loss=loss_name,
+        loss=loss,
         unused=list(model.schema.optional),
-        monotone=_monotone(version.training, model),
+        monotone=monotone,
         changes=changes,
+        loss_name=loss and METRIC_NAMES[loss],
+        constraints=list(_constraints(monotone)),
     )
 
 
@@ -116,6 +120,12 @@ def _gains(sample: Sample) -> tuple[str | None, dict[Names, float]]:
         without = figures(replace(sample, scores=sample.scores - contributions[:, index]).tally())[loss]
         gains[tuple(model.features[feature] for feature in term)] = 1 - whole[loss] / without if without else 0.0
     return loss, gains
+
+
+def _constraints(monotone: Mapping[str, str]) -> Iterator[str]:
+    for direction, verb in (("increasing", "falls"), ("decreasing", "rises")):
+        if names := [name for name in monotone if monotone[name] == direction]:
+            yield f"The score never {verb} with a rise in: {', '.join(names)}."
 
 
 def _monotone(training: Mapping[str, Any], model: Model) -> dict[str, str]:

@@ -1,9 +1,14 @@
 """Release 1 stored details that can single out one person. They stay as they are, and are cleaned as they are read."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
+import msgspec
+
+from honam.records.comparisons import completed
 from honam.records.findings import MIN_DISCLOSED_PEOPLE
+from honam.schema.target import Target
 
 Description = TypeVar("Description", bound=Mapping[str, Any])
 
@@ -14,8 +19,15 @@ def without_rare_text(description: Description) -> Description:
 
 
 def without_tiny_groups(description: Description) -> Description:
-    """A copy of a stored version's details, less the tiny groups and calibration bins that release 1 recorded."""
-    return _with_lineage(description, _reports_without_tiny_groups)
+    """A copy of a stored version's details, less the tiny groups and calibration bins that release 1 recorded.
+
+    Its own report's derived fields are worked out from what is left, whether or not they were stored.
+    """
+    cleaned = _with_lineage(description, _reports_without_tiny_groups)
+    if (derivation := cleaned.get("derivation")) and "report" in derivation:
+        with suppress(msgspec.ValidationError):  # a figure that was NaN is stored as null, and must not hide a version
+            derivation["report"] = completed(derivation["report"], msgspec.convert(cleaned["target"], Target))
+    return cleaned
 
 
 def _with_lineage(description: Description, changes: Callable[[Mapping[str, Any]], dict[str, Any]]) -> Description:

@@ -105,14 +105,4 @@ def promotion_at(connection: Connection, name: str, alias: str, time: datetime) 
 
 
 def _to_event(row: Row[Any]) -> Event:
-    return Event(
-        time=row.time,
-        action=row.action,
-        actor=row.actor,
-        reason=row.reason,
-        name=row.name,
-        version=row.version,
-        alias=row.alias,
-        previous_version=row.previous_version,
-        details=row.details,
-    )
+    return Event(**{column: value for column, value in row._asdict().items() if column != "id"})

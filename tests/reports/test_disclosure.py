@@ -102,6 +102,7 @@ def test_no_calibration_bin_is_tiny(rows, sizes):
 def test_a_stored_report_is_served_without_its_tiny_groups(staff):
     report = compare(staff[0], staff[0].mask(["grade"]), protected_by(staff[1], []))
     clean = {"metrics": report["after"]["metrics"], "derivation": {"features": ["grade"], "report": report}}
+    clean["target"] = msgspec.json.decode(msgspec.json.encode(staff[0].target))
     assert without_tiny_groups(clean) == clean
 
     stored = msgspec.json.decode(msgspec.json.encode(clean))

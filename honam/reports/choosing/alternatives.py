@@ -6,15 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from honam.arrays import Floats
+from honam.display.formats import METRIC_NAMES
 from honam.errors import InputError, quoted
 from honam.kinds.terms import Term, as_tuples
 from honam.model.model import Model
-from honam.records.findings import Alternative, Alternatives, KnownProxy
+from honam.records.findings import OTHERS_GROUP, SMALL_GROUP, Alternative, Alternatives, KnownProxy
 from honam.reports.choosing import mask_search
 from honam.reports.choosing.equal_approval import Assessment, EqualApproval
 from honam.reports.choosing.mask_search import Point, Removal
 from honam.reports.fairness.proxies import proxies
-from honam.reports.rows.group_limits import OTHERS_GROUP, SMALL_GROUP
 from honam.reports.rows.sample import Sample
 from honam.reports.statistics.jackknife import deal_folds, jackknife
 from honam.reports.statistics.rates import ratio_interval, wilson
@@ -48,9 +48,11 @@ def alternatives(sample: Sample, approval_rate: float | None) -> Alternatives:
         )
     if not frontier:
         notes.append(f"No mask raised the ratio by {RATIO_STEP} or more on the rows that were searched.")
+    metric = "auroc" if model.target.classes else "r2"
     return Alternatives(
         model=model.id,
-        metric="auroc" if model.target.classes else "r2",
+        metric=metric,
+        metric_name=METRIC_NAMES[metric],
         approval_rate=rate,
         search_rows=len(searched),
         report_rows=len(reported),

@@ -10,10 +10,10 @@ import numpy as np
 from honam.arrays import Bools, Floats
 from honam.errors import quoted
 from honam.model.model import Model
-from honam.records.findings import MIN_DISCLOSED_PEOPLE, Disparity, Fairness, Group, ScoreGap
+from honam.records.decisions import rule_of
+from honam.records.findings import MIN_DISCLOSED_PEOPLE, SMALL_GROUP, Disparity, Fairness, Group, ScoreGap
 from honam.reports.fairness.proxies import proxies
 from honam.reports.holdout import Holdout
-from honam.reports.rows.group_limits import SMALL_GROUP
 from honam.reports.rows.groups import disclosed_groups
 from honam.reports.rows.sample import Sample
 from honam.reports.statistics.disclosure import People
@@ -59,6 +59,7 @@ class _Evaluation:
     def __init__(self, sample: Sample) -> None:
         self._model, self._sample = sample.model, sample
         target, scores = sample.model.target, sample.scores
+        self._rule = rule_of(target)
         if target.favourable is None and target.task == "binary":
             target = replace(target, favourable=target.classes[1])
         self.target = target
@@ -68,9 +69,9 @@ class _Evaluation:
         self._weights = sample.weights
         self._predicted = target.inverse_link(scores)
         self._observed = sample.outcomes
-        if target.classes:
+        if self._rule.scored_class is not None:
             probabilities = target.probabilities(scores)
-            scored_class = 1 if target.task == "binary" else self._output
+            scored_class = target.classes.index(self._rule.scored_class)
             self._predicted = probabilities[:, scored_class]
             self._observed = (sample.outcomes == scored_class).astype(float)
             self._misclassified = target.decide(probabilities) != sample.outcomes
@@ -100,7 +101,7 @@ class _Evaluation:
                 higher=highest.group,
                 lower=lowest.group,
                 gap=highest.mean_score - lowest.mean_score,
-                higher_is_favourable=None if self._model.target.favourable is None else self.target.direction > 0,
+                higher_is_favourable=self._rule.higher_is_favourable,
             )
             higher = self._mean_attributions(group_masks[highest.group])
             lower = self._mean_attributions(group_masks[lowest.group])

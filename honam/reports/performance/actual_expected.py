@@ -3,9 +3,8 @@
 import numpy as np
 
 from honam.arrays import Bools, Floats
-from honam.records.findings import FeatureBin, FeatureFit
+from honam.records.findings import OTHERS_GROUP, FeatureBin, FeatureFit
 from honam.reports.rows.bands import band_names
-from honam.reports.rows.group_limits import OTHERS_GROUP
 from honam.reports.rows.groups import Grouping, disclosed_groups
 from honam.reports.rows.sample import Sample
 from honam.reports.statistics.rates import Z_95, wilson

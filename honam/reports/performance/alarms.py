@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from honam.arrays import Floats
+from honam.display.formats import METRIC_NAMES, number
 from honam.records.findings import Alarm
-from honam.reports.performance.strata import STRATA, Strata
-from honam.reports.performance.totals import Totals
+from honam.reports.performance.totals import STRATA, Strata, Totals
 from honam.reports.rows.sample import Scored
 from honam.reports.statistics.jackknife import Estimate
 from honam.reports.statistics.metrics import estimates
@@ -75,8 +75,8 @@ class Reference:
             now, then = found[metric], reference[metric]
             worsening = _worsening(metric, now.value, then.value)
             if worsening >= enough and worsening > _by_chance(now, then, size_ratio, periods):
-                name = period or "Overall"
-                message = f"{name}: {metric} is {now.value:.4g}, against {then.value:.4g} on like held-out rows."
+                figures = f"{METRIC_NAMES[metric]} is {number(now.value)}, against {number(then.value)}"
+                message = f"{period or 'Overall'}: {figures} on like held-out rows."
                 raised.append(Alarm(period, metric, value=now.value, reference=then.value, message=message))
         return raised
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from honam.errors import InputError, quoted
-from honam.reports.rows.group_limits import MAX_GROUPS
+from honam.records.findings import MAX_GROUPS
 from honam.schema.values import CellError, read_number
 
 Bands = Mapping[str, Sequence[float]]

@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from honam.arrays import Bools, Floats
-from honam.records.findings import GroupRate, Interval
-from honam.reports.rows.group_limits import SMALL_GROUP
+from honam.records.findings import SMALL_GROUP, GroupRate, Interval
 
 Z_95 = 1.959964
 

@@ -1,6 +1,6 @@
 // The reports' charts. Each stands above a table with the same figures.
 
-import { METRICS, number, percent } from "../lib/format.js";
+import { number, percent } from "../lib/format.js";
 import { html } from "../lib/preact.js";
 import { axis, BLUE, GREY, hover, INK, ORANGE, Plot, plain, ticks, whiskers } from "./plot.js";
 
@@ -82,7 +82,7 @@ export function FrontierChart({ report, names, onPick }) {
   ];
   const layout = {
     xaxis: axis("Ratio of approval rates"),
-    yaxis: axis(METRICS.get(report.metric)),
+    yaxis: axis(report.metric_name),
     margin: { t: 24, r: 16, b: 8, l: 8 },
   };
   return html`
@@ -97,7 +97,7 @@ export function FrontierChart({ report, names, onPick }) {
 }
 
 /** One metric by month, with its intervals. Months that raised an alarm are crosses. */
-export function MonthlyChart({ periods, metric, reference }) {
+export function MonthlyChart({ periods, metric, title, reference }) {
   const monthOf = ({ period }) => 12 * Number(period.slice(0, 4)) + Number(period.slice(5));
   const [x, y] = [periods.map(monthOf), periods.map((period) => period.metrics[metric] ?? null)];
   const hasAlarm = periods.map((period) => period.alarms.length > 0);
@@ -125,8 +125,6 @@ export function MonthlyChart({ periods, metric, reference }) {
     labelled.map(monthOf),
     labelled.map((period) => period.period),
   );
-  const layout = { xaxis: axis("", months), yaxis: axis(METRICS.get(metric)) };
-  return html`
-    <${Plot} label="${METRICS.get(metric)} by month" height=${280} traces=${traces.filter(Boolean)} layout=${layout} />
-  `;
+  const layout = { xaxis: axis("", months), yaxis: axis(title) };
+  return html`<${Plot} label="${title} by month" height=${280} traces=${traces.filter(Boolean)} layout=${layout} />`;
 }

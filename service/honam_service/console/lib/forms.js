@@ -45,6 +45,23 @@ export function SelectField({ label, hint, error, options, value, onChange }) {
   return html`<${Field} label=${label} hint=${hint} error=${error}>${control}<//>`;
 }
 
+/** A choice that the address holds under `name`. Give a `value` if it has a default. */
+export function ViewSelect({ name, ...field }) {
+  const view = useView();
+  const onChange = (value) => view.set({ [name]: value });
+  return html`<${SelectField} value=${view.get(name)} onChange=${onChange} ...${field} />`;
+}
+
+/** Text that the address holds under `name`. */
+export function ViewText({ name, ...field }) {
+  const view = useView();
+  return html`<${TextField} value=${view.get(name)} onChange=${(text) => view.type({ [name]: text })} ...${field} />`;
+}
+
+/** Why a person starts `action`, for the history. */
+export const reasonField = (label, action, reason, onChange) =>
+  html`<${TextField} label=${label} value=${reason} onChange=${onChange} error=${faultIn(action, "reason")} />`;
+
 export function CheckField({ label, hint, error, checked, onChange }) {
   return html`
     <div>
@@ -112,8 +129,7 @@ export function useSearch(label) {
     .toLowerCase()
     .split(/[\s×:,*]+/)
     .filter((word, _, all) => word !== "x" || all.length < 3);
-  const onChange = (search) => view.type({ search });
-  const box = html`<${TextField} label=${label} type="search" value=${view.get("search")} onChange=${onChange} />`;
+  const box = html`<${ViewText} name="search" label=${label} type="search" />`;
   return [box, (name) => words.every((word) => name.toLowerCase().includes(word))];
 }
 

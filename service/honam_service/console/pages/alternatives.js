@@ -2,12 +2,12 @@ import { FrontierChart } from "../charts/reports.js";
 import { go, useView, versionLink } from "../lib/address.js";
 import { route } from "../lib/api.js";
 import { Card, muted, note, Table, within } from "../lib/elements.js";
-import { count, METRICS, number, percent, signed, termName } from "../lib/format.js";
-import { attempt, faultIn, readRate, TextField } from "../lib/forms.js";
+import { count, number, percent, signed, termName } from "../lib/format.js";
+import { attempt, faultIn, readRate, ViewText } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useGet } from "../lib/requests.js";
 import { may } from "../lib/session.js";
-import { useFavourable, useProtected } from "./report-options.js";
+import { useFavourable, useProtected } from "./choices.js";
 
 const PAUSE_MS = 400;
 
@@ -56,7 +56,7 @@ function Frontier({ id, report }) {
       ${muted(frontier.length ? `Intervals are at 95%. ${invitation}` : "No mask did better than this version.")}
       <${Table}
         label="Alternatives"
-        headers=${["Removes", `#${METRICS.get(report.metric)}`, "#Ratio", "#Change in ratio", "Groups"]}
+        headers=${["Removes", `#${report.metric_name}`, "#Ratio", "#Change in ratio", "Groups"]}
         rows=${rows}
       />
     <//>
@@ -79,19 +79,14 @@ function Search({ version }) {
   const typed = view.get("rate");
   const rate = attempt(() => (typed ? readRate(typed, "rate") : null));
   const hasOwnRate = version.target.threshold != null;
+  const hint = hasOwnRate ? "By default, this version's own" : "This version has no threshold, so give one";
   const isReady = favourable && (column || version.protected.length > 0) && !rate.error && (typed || hasOwnRate);
   const query = { favourable, protected: column, approval_rate: rate.data };
   const request = useGet(isReady && route`models/${version.id}/alternatives`, query, { isSlow: true, pause: PAUSE_MS });
   return html`
     <div class="row">
       ${columnField} ${favourableField}
-      <${TextField}
-        label="Approval rate to compare at, in %"
-        hint=${hasOwnRate ? "By default, this version's own" : "This version has no threshold, so give one"}
-        value=${typed}
-        error=${faultIn(rate, "rate")}
-        onChange=${(text) => view.type({ rate: text })}
-      />
+      <${ViewText} name="rate" label="Approval rate to compare at, in %" hint=${hint} error=${faultIn(rate, "rate")} />
     </div>
     ${!isReady && muted("Fill these in to search for masks that treat groups more alike, at the same approval rate.")}
     <${Loaded} request=${request}>

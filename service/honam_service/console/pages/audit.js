@@ -6,7 +6,7 @@ import { prediction, time } from "../lib/format.js";
 import { Form, faultIn, TextField } from "../lib/forms.js";
 import { html, useEffect } from "../lib/preact.js";
 import { Loaded, useAction, useGet } from "../lib/requests.js";
-import { ModelField } from "./model-field.js";
+import { ModelField } from "./choices.js";
 
 const PAGE_SIZE = 25;
 const PAUSE_MS = 250;

@@ -1,6 +1,6 @@
 import { useView } from "../lib/address.js";
 import { Card, muted, Needs } from "../lib/elements.js";
-import { COMMA_ADVICE, faultIn, fitting, SelectField, TextField, useSearch } from "../lib/forms.js";
+import { COMMA_ADVICE, faultIn, fitting, SelectField, TextField, useSearch, ViewSelect } from "../lib/forms.js";
 import { html, useState } from "../lib/preact.js";
 import { Loaded, usePost } from "../lib/requests.js";
 import { keepCase, typedCase } from "../lib/session.js";
@@ -37,7 +37,7 @@ function inputsOf({ features, offset }) {
 }
 
 function Case({ version }) {
-  const { id, name, schema, target } = version;
+  const { id, name, schema, target, rule } = version;
   const view = useView();
   const [search, matches] = useSearch("Find a feature");
   const [typed, setTyped] = useState(() => typedCase(name));
@@ -65,13 +65,13 @@ function Case({ version }) {
     />
   `;
   const explanation = ({ results: [result], warnings }) => html`
-    <${Explanation} result=${result} target=${target} warnings=${warnings} reference=${reference} values=${values} />
-    ${isFavourable(result, target) === false && html`<${Recourse} version=${version} row=${row} onTry=${change} />`}
+    <${Explanation} result=${result} model=${version} warnings=${warnings} reference=${reference} values=${values} />
+    ${isFavourable(result, rule) === false && html`<${Recourse} version=${version} row=${row} onTry=${change} />`}
   `;
   return html`
     <div class="card pinned">
       <${Loaded} request=${request}>
-        ${({ results }) => html`<${Verdict} result=${results[0]} target=${target} />`}
+        ${({ results }) => html`<${Verdict} result=${results[0]} model=${version} />`}
       <//>
     </div>
     <div class="beside">
@@ -86,11 +86,11 @@ function Case({ version }) {
           target.favourable != null &&
           schema.references.includes("cutoff") &&
           html`
-            <${SelectField}
+            <${ViewSelect}
+              name="reference"
               label="Reasons compare with"
               options=${[...REFERENCES]}
               value=${reference}
-              onChange=${(own) => view.set({ reference: own })}
             />
           `
         }

@@ -1,49 +1,21 @@
 import { useView } from "../lib/address.js";
 import { route } from "../lib/api.js";
 import { Card, figures, note, Table, warning, within } from "../lib/elements.js";
-import { count, exact, METRICS, number, percent, scoredClass, signed } from "../lib/format.js";
-import { SelectField } from "../lib/forms.js";
+import { count, exact, number, percent, signed } from "../lib/format.js";
+import { ViewSelect } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useList, useReport } from "../lib/requests.js";
 import { Disparity } from "./fairness.js";
 
 const points = (change) => `${change > 0.0005 ? "+" : ""}${percent(change).replace("%", " points")}`;
 
-const FOUR_PLACES = { minimumFractionDigits: 4, maximumFractionDigits: 4, signDisplay: "exceptZero" };
-const toFourPlaces = (change) => change.toLocaleString("en", FOUR_PLACES).replace("-", "−");
-
-function measures({ before, after, differences }, target) {
-  const row = (title, read, write, writeChange, interval) => {
-    const [was, now] = [read(before), read(after)];
-    const change = was != null && now != null && writeChange ? within(writeChange, now - was, interval) : "–";
-    return (was ?? now) == null ? [] : [[title, write(was), write(now), change]];
-  };
-  const chances = typeof after.mean_prediction === "number" ? [] : Object.keys(after.mean_prediction);
-  const mean = (side) => (chances.length ? null : side.mean_prediction);
-  return [
-    row("Threshold", (side) => side.threshold, exact, signed),
-    row("Approval rate", (side) => side.approval_rate, percent, points),
-    row("At or above the threshold", (side) => side.positive_rate, percent, points),
-    ...[...METRICS].map(([key, title]) => {
-      const isOrdinary = Math.abs(after.metrics[key]) > 0.01 && Math.abs(after.metrics[key]) < 10;
-      const interval = differences?.[key]?.interval;
-      return row(
-        title,
-        (side) => side.metrics[key],
-        number,
-        isOrdinary ? toFourPlaces : signed,
-        interval?.some(Boolean) && interval,
-      );
-    }),
-    target.classes.length
-      ? row(`Mean chance of ${scoredClass(target)}`, mean, percent, points)
-      : row("Mean prediction", mean, number, signed),
-    ...chances.map((label) => row(`Mean chance of ${label}`, (side) => side.mean_prediction[label], percent, points)),
-  ].flat();
+function measureRow({ name, title, is_share: isShare, before, after, change, interval }) {
+  const write = name === "threshold" ? exact : isShare ? percent : number;
+  return [title, write(before), write(after), within(isShare ? points : signed, change, interval)];
 }
 
 /** Two versions on the same rows, as a preview, a promotion and the Compare page all show them. */
-export function Comparison({ report, target, names = ["Before", "After"] }) {
+export function Comparison({ report, rule, names = ["Before", "After"] }) {
   const { rows, before, after, flipped } = report;
   const notes = [
     report.warning && warning(report.warning),
@@ -68,12 +40,7 @@ export function Comparison({ report, target, names = ["Before", "After"] }) {
       ${[before, after].map(
         ({ fairness }, place) => html`
           <${Card} title="${column}: ${names[place]}">
-            <${Disparity}
-              column=${fairness.columns[index]}
-              target=${target}
-              favourable=${fairness.favourable}
-              isBrief
-            />
+            <${Disparity} column=${fairness.columns[index]} rule=${rule} favourable=${fairness.favourable} isBrief />
           <//>
         `,
       )}
@@ -85,7 +52,7 @@ export function Comparison({ report, target, names = ["Before", "After"] }) {
       <${Table}
         label="Metrics"
         headers=${["Measure", ...names.map((name) => `#${name}`), "#Change"]}
-        rows=${measures(report, target)}
+        rows=${report.measures.map(measureRow)}
       />
     <//>
     ${notes} ${before.fairness.columns.map(groups)}
@@ -93,9 +60,7 @@ export function Comparison({ report, target, names = ["Before", "After"] }) {
 }
 
 export function ComparisonWith({ version, other }) {
-  const draw = (report) => html`
-    <${Comparison} report=${report} target=${version.target} names=${[other, version.id]} />
-  `;
+  const draw = (report) => html`<${Comparison} report=${report} rule=${version.rule} names=${[other, version.id]} />`;
   return html`<${Loaded} request=${useReport(route`models/${other}/comparison`, { against: version.id })}>${draw}<//>`;
 }
 
@@ -116,12 +81,7 @@ export function ComparePage({ version }) {
     const options = [...new Set([...family, ...others].map((each) => each.id))];
     return html`
       <div class="row">
-        <${SelectField}
-          label="Compare with"
-          options=${options}
-          value=${other}
-          onChange=${(id) => view.set({ with: id })}
-        />
+        <${ViewSelect} name="with" label="Compare with" options=${options} value=${other} />
       </div>
       <${ComparisonWith} version=${version} other=${other} />
     `;

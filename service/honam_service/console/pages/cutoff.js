@@ -2,12 +2,12 @@ import { CutoffChart } from "../charts/reports.js";
 import { useView } from "../lib/address.js";
 import { route } from "../lib/api.js";
 import { Card, muted, Needs, Table, tag } from "../lib/elements.js";
-import { exact, lowestRatio, number, percent, thresholdRule } from "../lib/format.js";
-import { attempt, faultIn, readNumber, readRate, SelectField, TextField } from "../lib/forms.js";
+import { exact, number, percent } from "../lib/format.js";
+import { attempt, faultIn, readNumber, readRate, SelectField, ViewText } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useReport } from "../lib/requests.js";
+import { useFavourable } from "./choices.js";
 import { Publishing, publishedNote, StartingPoint, usePreview } from "./publish.js";
-import { useFavourable } from "./report-options.js";
 
 const WAYS = [
   ["rate", "Approval rate"],
@@ -23,7 +23,7 @@ function Curve({ version: { task, target }, report: { cutoffs, notes }, chosen }
       : { title: `Mean ${target.name} among the approved`, figureOf: (cutoff) => cutoff.mean_outcome };
   const ratios = Object.keys(cutoffs[0]?.groups ?? {}).map((column) => ({
     title: `Lowest ratio of approval rates, by ${column}`,
-    figureOf: (cutoff) => lowestRatio(cutoff.groups[column]),
+    figureOf: (cutoff) => cutoff.lowest_ratios[column],
   }));
   const measures = [outcome, ...ratios];
   const rows = cutoffs.map((cutoff) => [
@@ -73,13 +73,12 @@ function Cutoff({ version }) {
   const curve = useReport(favourable && heldOut > 0 && route`models/${id}/cutoffs`, { favourable });
   const error = faultIn(read, "value") ?? faultIn(preview, "threshold");
   const unit = task === "binary" ? `A chance of “${target.classes[1]}”, between 0 and 1` : `A predicted ${target.name}`;
-  const describe = ({ report }) => [
-    thresholdRule({ ...target, threshold: report.after?.threshold ?? read.data.threshold }),
-  ];
+  const [label, hint] = isByRate ? ["New approval rate, in %", "Such as 70"] : ["New threshold", unit];
+  const describe = ({ report }) => [report.rule];
   return html`
     ${publishedNote(version, view)}
     <${StartingPoint} version=${version} />
-    <${Card} title="Choose a cutoff" about="Now: ${thresholdRule(target)}">
+    <${Card} title="Choose a cutoff" about="Now: ${version.rule.text}">
       ${heldOut > 0 && favourableField && html`<div class="row">${favourableField}</div>`}
       <${Loaded} request=${curve}>
         ${(report) => html`
@@ -99,13 +98,7 @@ function Cutoff({ version }) {
               />
             `
           }
-          <${TextField}
-            label=${isByRate ? "New approval rate, in %" : "New threshold"}
-            hint=${isByRate ? "Such as 70" : unit}
-            value=${typed}
-            error=${error}
-            onChange=${(value) => view.type({ value })}
-          />
+          <${ViewText} name="value" label=${label} hint=${hint} error=${error} />
         </div>
       <//>
     <//>

@@ -1,11 +1,12 @@
-// One decision, as a what-if and an audit record both show it.
+// One decision, as a what-if and an audit record both show it. A `model` has a `target` and a `rule`.
 
 import { Waterfall } from "../charts/bars.js";
 import { Card, figures, muted, note, Table } from "../lib/elements.js";
-import { cell, number, percent, prediction, scaleName, thresholdRule } from "../lib/format.js";
+import { cell, number, percent, prediction, scaleName } from "../lib/format.js";
 import { html } from "../lib/preact.js";
 
 const IN_SPITE = "The decision is favourable in spite of these, so they are not reasons for a refusal.";
+const HIGHER = { true: "Higher is better for the person.", false: "Higher is worse for the person.", null: "" };
 
 export const REFERENCES = new Map([
   ["all", "The average case"],
@@ -13,42 +14,39 @@ export const REFERENCES = new Map([
 ]);
 
 /** Null where the model has no favourable decision. */
-export function isFavourable(result, { classes, favourable }) {
-  if (favourable == null) return null;
-  if (classes.length) return result.prediction === favourable;
-  return result.reaches_threshold == null ? null : result.reaches_threshold === (favourable === "high");
-}
+export const isFavourable = (result, { favourable_decision: favourable }) =>
+  favourable == null ? null : (result.reaches_threshold ?? result.prediction) === favourable;
 
 /** A class's key is its JSON spelling, such as 1.0, which JavaScript would write as 1. */
 const chanceOf = (result, label) =>
   Object.entries(result.probabilities).find(([key]) => key === String(label) || Number(key) === label)[1];
 
 /** The chance that decides: for a binary model, the one that its threshold is on. */
-export function decidingChance(result, target) {
+export function decidingChance(result, { target, rule }) {
   if (!result.probabilities) return [];
-  const label = target.scale === "log-odds" ? target.classes[1] : result.prediction;
+  const label = target.threshold == null ? result.prediction : rule.scored_class;
   const chance = chanceOf(result, label);
   const isNearThreshold = target.threshold != null && Math.abs(chance - target.threshold) < 0.001;
   return [`Chance of ${label}`, percent(chance, isNearThreshold ? 4 : 1)];
 }
 
-export function Verdict({ result, target }) {
-  const isGood = isFavourable(result, target);
+export function Verdict({ result, model }) {
+  const isGood = isFavourable(result, model.rule);
   const decision =
     isGood != null && html`<span class=${isGood ? "good" : "bad"}>${isGood ? "Favourable" : "Unfavourable"}</span>`;
-  const chance = decidingChance(result, target);
+  const chance = decidingChance(result, model);
   const side =
     isGood == null && result.reaches_threshold != null && (result.reaches_threshold ? "Reached" : "Not reached");
   return html`
     <div role="status">
       ${figures([["Decision", decision], ["Prediction", prediction(result)], chance, ["Threshold", side]])}
-      ${muted(thresholdRule(target))}
+      ${muted(model.rule.text)}
     </div>
   `;
 }
 
-function Reasons({ result, target, reference }) {
-  const isGood = isFavourable(result, target);
+function Reasons({ result, rule, reference }) {
+  const isGood = isFavourable(result, rule);
   const rows = result.reasons.map((reason) => [reason.text, reason.code, cell(reason.value), number(reason.shortfall)]);
   const shortfall = `The shortfall is how much each counts against this case, on the score's scale. Compared
     with: ${REFERENCES.get(reference).toLowerCase()}.`;
@@ -77,25 +75,18 @@ function Reasons({ result, target, reference }) {
   `;
 }
 
-function direction(target, label) {
-  if (target.scale === "logit") return `Higher makes class ${label} likelier.`;
-  if (target.favourable == null) return "";
-  return `Higher is ${target.favourable === (target.classes[1] ?? "high") ? "better" : "worse"} for the person.`;
-}
-
 /** `values` maps each feature to what the case holds for it. */
-export function Explanation({ result, target, warnings, reference, values }) {
+export function Explanation({ result, model: { target, rule }, warnings, reference, values }) {
   const label = result.explained_class;
+  const direction =
+    target.scale === "logit" ? `Higher makes class ${label} likelier.` : HIGHER[rule.higher_is_favourable];
   return html`
     ${warnings.map(({ message }) => note(message.replace(/^Row \d+, /, "")))}
-    ${result.reasons && html`<${Reasons} result=${result} target=${target} reference=${reference} />`}
+    ${result.reasons && html`<${Reasons} result=${result} rule=${rule} reference=${reference} />`}
     ${
       result.features &&
       html`
-        <${Card}
-          title="From baseline to score"
-          about="The score is ${scaleName(target, label)}. ${direction(target, label)}"
-        >
+        <${Card} title="From baseline to score" about="The score is ${scaleName(target, label)}. ${direction}">
           <${Waterfall} result=${result} values=${values} />
         <//>
       `

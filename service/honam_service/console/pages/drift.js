@@ -2,7 +2,7 @@ import { useView } from "../lib/address.js";
 import { route } from "../lib/api.js";
 import { daysAgo, useDates } from "../lib/dates.js";
 import { Card, figures, muted, note, Table, tag } from "../lib/elements.js";
-import { count, percent, scaleName, time } from "../lib/format.js";
+import { count, number, percent, scaleName, time } from "../lib/format.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useGet } from "../lib/requests.js";
 
@@ -16,6 +16,7 @@ const HEADERS = [
   "#Unseen",
   "#Out of range",
 ];
+const RATES = ["gap_rate", "training_gap_rate", "unseen_rate", "out_of_range_rate"];
 const PAUSE_MS = 300;
 
 const shift = (level) => level && tag(level, level !== "stable");
@@ -35,10 +36,8 @@ export function DriftPage({ version }) {
       each.feature,
       shift(each.shift),
       each.direction,
-      each.psi.toFixed(3),
-      ...[each.gap_rate, each.training_gap_rate, each.unseen_rate, each.out_of_range_rate].map((share) =>
-        percent(share),
-      ),
+      number(each.psi),
+      ...RATES.map((key) => percent(each[key])),
     ]);
     return html`
       <${Card}
@@ -47,7 +46,7 @@ export function DriftPage({ version }) {
       >
         ${figures([
           ["Records", count(report.records)],
-          ["Score's PSI", html`${report.score_psi?.toFixed(3) ?? "–"} ${shift(report.score_shift)}`],
+          ["Score's PSI", html`${number(report.score_psi)} ${shift(report.score_shift)}`],
         ])}
         ${
           report.score_direction &&

@@ -3,7 +3,7 @@ import { thenIfStillHere, useView } from "../lib/address.js";
 import { route, send } from "../lib/api.js";
 import { Card, Needs } from "../lib/elements.js";
 import { cell } from "../lib/format.js";
-import { SelectField } from "../lib/forms.js";
+import { ViewSelect } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded } from "../lib/requests.js";
 import { EditForm, OPERATIONS } from "./edit-form.js";
@@ -73,12 +73,7 @@ function Editor({ version, summary: { terms, explained_class: label }, classChoo
           shift or a smoothing."
       >
         <div class="row">
-          <${SelectField}
-            label="Feature"
-            options=${names}
-            value=${name}
-            onChange=${(own) => view.set({ feature: own })}
-          />
+          <${ViewSelect} name="feature" label="Feature" options=${names} value=${name} />
           ${classChooser}
         </div>
         <${EditForm} key=${name} feature=${feature} target=${version.target} label=${label} onAdd=${add} />

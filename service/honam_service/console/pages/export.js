@@ -1,7 +1,7 @@
 import { useView } from "../lib/address.js";
 import { download, route } from "../lib/api.js";
 import { Card, muted } from "../lib/elements.js";
-import { CheckField, Form, SelectField, TextField } from "../lib/forms.js";
+import { CheckField, Form, ViewSelect, ViewText } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { useAction } from "../lib/requests.js";
 
@@ -28,6 +28,7 @@ function Export({ version: { id, kind, task }, stem }) {
   const view = useView();
   const formats = [...FORMATS].filter(([name]) => kind === "compact" || name === "honam");
   const [format, [, about]] = formats.find(([name]) => name === view.get("format")) ?? formats[0];
+  const titles = formats.map(([name, [title]]) => [name, title]);
   const dialect = view.get("dialect") || "postgres";
   const explain = view.get("explain") !== "false";
   const keep = view
@@ -38,15 +39,6 @@ function Export({ version: { id, kind, task }, stem }) {
   const action = useAction(() =>
     download(route`models/${id}/export`, { format, ...options[format] }, `${stem}.${format}`),
   );
-  const text = (name, label, hint, error) => html`
-    <${TextField}
-      label=${label}
-      hint=${hint}
-      error=${error}
-      value=${view.get(name)}
-      onChange=${(value) => view.type({ [name]: value })}
-    />
-  `;
   const pointsFault = action.error?.field === "option" && view.get("points") ? action.error.message : undefined;
   return html`
     <${Card}
@@ -56,12 +48,7 @@ function Export({ version: { id, kind, task }, stem }) {
       <${Form} action=${action} submit="Download ${stem}.${format}">
         <div>
           <div class="row">
-            <${SelectField}
-              label="Format"
-              options=${formats.map(([name, [title]]) => [name, title])}
-              value=${format}
-              onChange=${(own) => view.set({ format: own })}
-            />
+            <${ViewSelect} name="format" label="Format" options=${titles} value=${format} />
           </div>
           ${muted(about)}
         </div>
@@ -69,14 +56,9 @@ function Export({ version: { id, kind, task }, stem }) {
           format === "sql" &&
           html`
             <div class="row">
-              <${SelectField}
-                label="Database"
-                options=${DIALECTS}
-                value=${dialect}
-                onChange=${(own) => view.set({ dialect: own })}
-              />
-              ${text("table", "Table to score", "“input” by default")}
-              ${text("keep", "Columns to carry through", "Such as an id, with commas between")}
+              <${ViewSelect} name="dialect" label="Database" options=${DIALECTS} value=${dialect} />
+              <${ViewText} name="table" label="Table to score" hint="“input” by default" />
+              <${ViewText} name="keep" label="Columns to carry through" hint="Such as an id, with commas between" />
             </div>
             <${CheckField}
               label="Give the terms and the reasons"
@@ -88,11 +70,7 @@ function Export({ version: { id, kind, task }, stem }) {
         ${
           format === "xlsx" &&
           task === "binary" &&
-          html`
-            <div class="row">
-              ${text("points", "Points", POINTS, pointsFault)}
-            </div>
-          `
+          html`<div class="row"><${ViewText} name="points" label="Points" hint=${POINTS} error=${pointsFault} /></div>`
         }
       <//>
     <//>

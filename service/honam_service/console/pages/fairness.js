@@ -1,24 +1,23 @@
 import { route } from "../lib/api.js";
 import { Card, muted, note, Table, tag, within } from "../lib/elements.js";
-import { cell, count, number, percent, scoredClass, signed } from "../lib/format.js";
+import { cell, count, number, percent, signed } from "../lib/format.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useReport } from "../lib/requests.js";
-import { useProtected } from "./report-options.js";
-
-const MEANING = { true: ", and higher is better", false: ", and higher is worse", null: "" };
+import { useProtected } from "./choices.js";
 
 /** What counts as favourable, as it ends “they are predicted …”. */
-const outcomeWords = (target, favourable) =>
-  target.classes.length ? `“${favourable}”` : `${favourable === "high" ? "at or above" : "below"} the threshold`;
+const outcomeWords = (rule, favourable) =>
+  rule.scored_class != null ? `“${favourable}”` : `${favourable === "high" ? "at or above" : "below"} the threshold`;
 
 /** Each has a group's key, a title that names the class that it is about, and a way to write it. */
-function columnsOf(target, favourable) {
-  const scored = scoredClass(target);
-  const [predicted, observed, mean] = target.classes.length
-    ? [`Mean chance of “${scored}”`, `Really “${scored}”`, percent]
-    : ["Mean prediction", "Mean outcome", number];
+function columnsOf(rule, favourable) {
+  const scored = rule.scored_class;
+  const [predicted, observed, mean] =
+    scored != null
+      ? [`Mean chance of “${scored}”`, `Really “${scored}”`, percent]
+      : ["Mean prediction", "Mean outcome", number];
   return [
-    ["favourable_rate", `Predicted ${outcomeWords(target, favourable)}`, percent],
+    ["favourable_rate", `Predicted ${outcomeWords(rule, favourable)}`, percent],
     ["ratio", "Ratio", number],
     ["mean_prediction", predicted, mean],
     ["mean_outcome", observed, mean],
@@ -30,13 +29,9 @@ function columnsOf(target, favourable) {
   ];
 }
 
-function ratesSentence({ groups, reference }, words) {
-  const rated = groups.filter(
-    (group) => group.ratio != null && !group.small && group.group != null && group.group !== reference,
-  );
-  const [lowest] = rated.toSorted((one, two) => one.ratio - two.ratio);
-  const highest = groups.find((group) => group.group === reference);
-  if (!lowest || !highest) return null;
+function ratesSentence({ groups, reference, lowest_group: lowestName }, words) {
+  if (lowestName == null) return null;
+  const [lowest, highest] = [lowestName, reference].map((name) => groups.find((group) => group.group === name));
   const share = (group) => `${percent(group.favourable_rate)} of ${cell(group.group)}`;
   return html`
     <p>
@@ -46,15 +41,9 @@ function ratesSentence({ groups, reference }, words) {
   `;
 }
 
-/** The features that carry most of the difference and those that tell most about the column, taken in turn. */
-function notableProxies(proxies) {
-  const carriers = proxies.toSorted((one, two) => Math.abs(two.gap ?? 0) - Math.abs(one.gap ?? 0));
-  return [...new Set(proxies.flatMap((proxy, index) => [carriers[index], proxy]))];
-}
-
-export function Disparity({ column, target, favourable, isBrief }) {
-  const { column: name, groups, score_gap: gap } = column;
-  const shown = columnsOf(target, favourable)
+export function Disparity({ column, rule, favourable, isBrief }) {
+  const { column: name, groups } = column;
+  const shown = columnsOf(rule, favourable)
     .slice(0, isBrief ? 2 : undefined)
     .filter(([key]) => groups.some((group) => group[key] != null));
   const rows = groups.map((group) => [
@@ -62,26 +51,18 @@ export function Disparity({ column, target, favourable, isBrief }) {
     count(group.rows),
     ...shown.map(([key, , write]) => within(write, group[key], group[`${key}_interval`])),
   ]);
-  const proxies = notableProxies(column.proxies).map((proxy) => [
-    proxy.feature,
-    signed(proxy.gap),
-    percent(proxy.gap_share),
-    percent(proxy.information),
-  ]);
-  const rest = gap?.gap - column.proxies.reduce((sum, proxy) => sum + proxy.gap, 0);
+  const proxies = column.notable_proxies
+    .map((feature) => column.proxies.find((proxy) => proxy.feature === feature))
+    .map((proxy) => [proxy.feature, signed(proxy.gap), percent(proxy.gap_share), percent(proxy.information)]);
   return html`
-    ${ratesSentence(column, outcomeWords(target, favourable))}
+    ${ratesSentence(column, outcomeWords(rule, favourable))}
     <${Table}
       label="Groups of ${name}"
       headers=${["Group", "#Rows", ...shown.map(([, title]) => `#${title}`)]}
       rows=${rows}
     />
     <h3>What carries the difference</h3>
-    ${
-      gap &&
-      muted(`The mean score is ${number(gap.gap)} higher for ${cell(gap.higher)} than
-      for ${cell(gap.lower)}${MEANING[gap.higher_is_favourable]}.`)
-    }
+    ${column.gap_message && muted(column.gap_message)}
     <${Table}
       label="Proxies for ${name}"
       headers=${["Feature", "#Carries", "#Share of it", `#Tells about ${name}`]}
@@ -89,17 +70,14 @@ export function Disparity({ column, target, favourable, isBrief }) {
       first=${isBrief ? 4 : 10}
       isWide
     />
-    ${Math.abs(rest) > 0.001 * gap?.gap && muted(`The other ${signed(rest)} comes from the offset or exposure.`)}
   `;
 }
 
-export const disparities = (report, target) =>
+export const disparities = (report, rule) =>
   report.columns.map(
     (column) => html`
-      <${Card}
-        title=${html`${column.column} ${column.is_feature && tag("a feature of this model", true)}`}
-      >
-        <${Disparity} column=${column} target=${target} favourable=${report.favourable} />
+      <${Card} title=${html`${column.column} ${column.is_feature && tag("a feature of this model", true)}`}>
+        <${Disparity} column=${column} rule=${rule} favourable=${report.favourable} />
       <//>
     `,
   );
@@ -115,7 +93,7 @@ export function FairnessPage({ version }) {
       with 95% intervals. Ratios are to the group with the highest rate. These figures do not show that a model is
       fair or lawful.`)
     }
-    ${disparities(report, version.target)}
+    ${disparities(report, version.rule)}
   `;
   return html`
     ${version.holdout_rows > 0 && html`<div class="row">${columnField}</div>`}

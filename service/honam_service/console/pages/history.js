@@ -1,25 +1,24 @@
 import { versionLink } from "../lib/address.js";
 import { route } from "../lib/api.js";
 import { Card, lines, Table, version } from "../lib/elements.js";
-import { count, time } from "../lib/format.js";
+import { time } from "../lib/format.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useList } from "../lib/requests.js";
 import { may } from "../lib/session.js";
 
-function described({ action, alias, details, name, previous_version: previous }) {
-  const verb = action[0].toUpperCase() + action.slice(1).replace("_", " ");
-  if (action === "unaliased") return [`Alias ${alias} removed`];
-  if (action === "thresholded") return [`Set the threshold to ${details.threshold}`];
-  if (action === "simulated") return [`Simulated ${count(details.records)} decisions`];
-  if (alias) {
-    const warnings = (details.warnings ?? []).map(({ message }) => html`<span class="fault">${message}</span>`);
-    return [`${verb} as ${alias}${previous ? `, in place of ${name}@${previous}` : ""}`, ...warnings];
-  }
-  const changes = [
-    ...(details.features?.length ? [`Masked ${details.features.join(", ")}`] : []),
-    ...(details.descriptions ?? []),
-  ];
-  return changes.length ? changes : [verb];
+const warnings = ({ details }) =>
+  (details.warnings ?? []).map(({ message }) => html`<span class="fault">${message}</span>`);
+
+/** Each has a `time`, `version`, `descriptions`, `actor` and `reason`. */
+export function ChangeTable({ changes, ...table }) {
+  const rows = changes.map((change) => [
+    time(change.time),
+    change.is_imported ? `${change.version}, before the import` : version(change.version),
+    lines(change.descriptions),
+    change.actor,
+    change.reason,
+  ]);
+  return html`<${Table} headers=${["When", "Version", "What", "Who", "Why"]} rows=${rows} ...${table} />`;
 }
 
 /** `events` are newest first. With `canRollBack`, each alias's latest move has a link that undoes it. */
@@ -31,16 +30,12 @@ export function HistoryTable({ events, canRollBack }) {
     const verb = event.action === "rolled_back" ? "Return" : "Roll back";
     return html`<a href=${versionLink(id, "promote", { alias: event.alias })}>${verb} to ${id}</a>`;
   };
-  const rows = events.map((event) => [
-    time(event.time),
-    version(`${event.name}@${event.version}`),
-    [lines(described(event)), rollBack(event)],
-    event.actor,
-    event.reason,
-  ]);
-  return html`
-    <${Table} label="History" headers=${["When", "Version", "What", "Who", "Why"]} rows=${rows} first=${10} />
-  `;
+  const changes = events.map((event) => ({
+    ...event,
+    version: `${event.name}@${event.version}`,
+    descriptions: [...event.descriptions, ...warnings(event), rollBack(event)].filter(Boolean),
+  }));
+  return html`<${ChangeTable} label="History" changes=${changes} first=${10} />`;
 }
 
 export function History({ name }) {

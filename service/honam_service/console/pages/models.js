@@ -4,13 +4,12 @@ import { useSearch } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useList } from "../lib/requests.js";
 
-const CHANGES = { masked: "masked", thresholded: "with a new threshold", edited: "edited", reworded: "reworded" };
 const HEADERS = ["Version", "Aliases", "Lineage", "Held-out metrics", "Made"];
 
 function lineage({ parent, origin, masked }) {
   const without = masked.length > 0 && html`<div class="muted">Without ${masked.join(", ")}</div>`;
   if (!parent) return [origin === "imported" ? "Imported" : "Trained", without];
-  return html`From ${version(parent)}, ${CHANGES[origin]}${without}`;
+  return html`From ${version(parent)}, ${origin}${without}`;
 }
 
 /** Production comes first, then the other versions that have an alias, and then the newest. */
@@ -22,7 +21,7 @@ function Family({ name, versions }) {
       version(each.id),
       each.aliases.map((alias) => tag(alias)),
       lineage(each),
-      metricPairs(each.metrics)
+      metricPairs(each)
         .slice(0, 2)
         .map((pair) => pair.join("\u00a0"))
         .join(" · ") || "Not measured",

@@ -1,12 +1,12 @@
 import { Bars } from "../charts/bars.js";
 import { CalibrationChart } from "../charts/reports.js";
 import { versionLink } from "../lib/address.js";
-import { Card, figures, lines, longFacts, muted, Table, version as versionAnchor } from "../lib/elements.js";
-import { count, metricPairs, number, scaleName, thresholdRule, time } from "../lib/format.js";
+import { Card, figures, lines, longFacts, muted } from "../lib/elements.js";
+import { count, metricPairs, number, scaleName } from "../lib/format.js";
 import { html } from "../lib/preact.js";
 import { Loaded } from "../lib/requests.js";
-import { History } from "./history.js";
-import { constraints, termLink, useSummary } from "./summary.js";
+import { ChangeTable, History } from "./history.js";
+import { termLink, useSummary } from "./summary.js";
 
 const SHOWN_TERMS = 10;
 
@@ -16,30 +16,16 @@ function about(version, summary) {
   return longFacts([
     ["Predicts", [target.name, target.classes.join(", ")].filter(Boolean).join(": ")],
     ["Favourable", target.favourable?.toString()],
-    ["Cutoff", thresholdRule(target)],
+    ["Cutoff", version.rule.text],
     ["Model", summary.description],
     [schema.offset?.is_exposure ? "Exposure" : "Offset", schema.offset?.name],
     ["Masked", version.masked.join(", ") || null],
-    ["Constraints", constraints(summary).length > 0 && lines(constraints(summary))],
+    ["Constraints", summary.constraints.length > 0 && lines(summary.constraints)],
     ["Data", training.data?.file],
     ["Rows", training.rows && `${count(training.rows.train)} to fit, and ${count(training.rows.test)} held out`],
     ["Data's SHA-256", hash(training.data?.sha256)],
     ["Model's SHA-256", hash(version.sha256)],
   ]);
-}
-
-function Changes({ changes }) {
-  const rows = changes.map((change) => [
-    time(change.time),
-    change.is_imported ? `${change.version}, before the import` : versionAnchor(change.version),
-    lines(change.descriptions),
-    change.actor,
-    change.reason,
-  ]);
-  const headers = ["When", "Version", "What", "Who", "Why"];
-  return html`
-    <${Card} title="How this version was made"><${Table} label="Changes" headers=${headers} rows=${rows} /><//>
-  `;
 }
 
 function Strongest({ version, classChooser, summary: { terms, explained_class: label } }) {
@@ -63,7 +49,7 @@ export function OverviewPage({ version }) {
   const [request, classChooser] = useSummary(version);
   const { metrics, holdout_rows: rows } = version;
   const rates = version.schema.offset?.is_exposure ? " They are rates, for each unit of exposure." : "";
-  const measured = metricPairs(metrics);
+  const measured = metricPairs(version);
   const draw = (summary) => html`
     <${Card} title="About">${about(version, summary)}<//>
     <div class="columns">
@@ -81,7 +67,7 @@ export function OverviewPage({ version }) {
         `
       }
     </div>
-    <${Changes} changes=${summary.changes} />
+    <${Card} title="How this version was made"><${ChangeTable} label="Changes" changes=${summary.changes} /><//>
   `;
   return html`
     <${Card} title=${rows ? `On ${count(rows)} held-out rows` : "Metrics that it was stored with"}>

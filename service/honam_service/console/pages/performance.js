@@ -2,35 +2,27 @@ import { CalibrationChart, MonthlyChart } from "../charts/reports.js";
 import { useView, versionLink } from "../lib/address.js";
 import { route } from "../lib/api.js";
 import { Card, figures, muted, note, Table, tag, within } from "../lib/elements.js";
-import { cell, count, lowestRatio, METRICS, number, percent, scoredClass } from "../lib/format.js";
-import { SelectField } from "../lib/forms.js";
+import { cell, count, number, percent } from "../lib/format.js";
+import { ViewSelect } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useReport } from "../lib/requests.js";
 import { disparities } from "./fairness.js";
-
-/** The server's own sentence names the metric by its key, and not by its title. */
-const alarmText = (alarm) =>
-  `${alarm.period ?? "Overall"}: “${METRICS.get(alarm.metric)}” is ${number(alarm.value)},
-    against ${number(alarm.reference)} on like held-out rows.`;
 
 const driftLink = (id, { period }) =>
   period && html`<a href=${versionLink(id, "drift", { from: `${period}-01` })}>See the drift since</a>`;
 
 function Months({ report }) {
   const view = useView();
-  const metrics = [...METRICS].filter(([key]) => report.metrics[key] != null);
-  const metric = [view.get("metric"), report.alarms[0]?.metric, metrics[0]?.[0]].find((key) =>
-    metrics.some(([own]) => own === key),
-  );
-  // Where mostly the approved have outcomes, the figure from training is of other people, and would mislead.
-  const isLikeTraining = (report.declined_outcome_share ?? 1) >= (report.approved_outcome_share ?? 0) / 2;
-  const reference = isLikeTraining ? report.training.metrics[metric] : null;
+  const names = report.metric_names;
+  const wanted = [view.get("metric"), report.alarms[0]?.metric, ...Object.keys(names)];
+  const metric = wanted.find((key) => Object.hasOwn(names, key));
+  const reference = report.is_like_training ? report.training.metrics[metric] : null;
   const columns = Object.keys(report.periods[0].groups);
   const rows = report.periods.map((period) => [
     html`${period.period} ${period.alarms.length > 0 && tag("alarm", true)}`,
     count(period.decisions),
     percent(period.approval_rate),
-    ...columns.map((column) => number(lowestRatio(period.groups[column] ?? []))),
+    ...columns.map((column) => number(period.lowest_ratios[column])),
     count(period.rows),
     within(number, period.metrics[metric], period.intervals[metric]),
   ]);
@@ -40,7 +32,7 @@ function Months({ report }) {
     "#Approved",
     ...columns.map((column) => `#Lowest ratio, by ${column}`),
     "#With an outcome",
-    `#${METRICS.get(metric) ?? "Metric"}`,
+    `#${names[metric] ?? "Metric"}`,
   ];
   return html`
     <${Card} title="By month of the decision">
@@ -48,14 +40,9 @@ function Months({ report }) {
         metric &&
         html`
           <div class="row">
-            <${SelectField}
-              label="Metric"
-              options=${metrics}
-              value=${metric}
-              onChange=${(key) => view.set({ metric: key })}
-            />
+            <${ViewSelect} name="metric" label="Metric" options=${Object.entries(names)} value=${metric} />
           </div>
-          <${MonthlyChart} periods=${report.periods} metric=${metric} reference=${reference} />
+          <${MonthlyChart} periods=${report.periods} metric=${metric} title=${names[metric]} reference=${reference} />
           ${muted(`Whiskers are 95% intervals, and a cross is a month with an
             alarm.${reference == null ? "" : " The dotted line is the figure at training."}`)}
         `
@@ -65,12 +52,13 @@ function Months({ report }) {
   `;
 }
 
-function AlongFeature({ fits, version: { task, target } }) {
+function AlongFeature({ fits, version: { task, target, rule } }) {
   const view = useView();
   const fit = fits.find((each) => each.feature === view.get("feature")) ?? fits[0];
+  const features = fits.map((each) => each.feature);
   const write = task === "regression" ? number : percent;
   const meaning = {
-    binary: `The share of “${scoredClass(target)}”.`,
+    binary: `The share of “${rule.scored_class}”.`,
     multiclass: "How often the likeliest class is right.",
     regression: `The mean ${target.name}.`,
   };
@@ -82,12 +70,7 @@ function AlongFeature({ fits, version: { task, target } }) {
   ]);
   return html`
     <${Card} title="Actual against expected" about=${meaning[task]}>
-      <${SelectField}
-        label="Along the feature"
-        options=${fits.map((each) => each.feature)}
-        value=${fit.feature}
-        onChange=${(feature) => view.set({ feature })}
-      />
+      <${ViewSelect} name="feature" label="Along the feature" options=${features} value=${fit.feature} />
       <${Table} label="Actual against expected" headers=${["Values", "#Rows", "#Actual", "#Expected"]} rows=${rows} />
     <//>
   `;
@@ -116,7 +99,7 @@ export function PerformancePage({ version }) {
           report.alarms.length > 0 &&
           html`
             <ul class="warning" aria-label="Alarms">
-              ${report.alarms.map((alarm) => html`<li>${alarmText(alarm)}${" "}${driftLink(version.id, alarm)}</li>`)}
+              ${report.alarms.map((alarm) => html`<li>${alarm.message}${" "}${driftLink(version.id, alarm)}</li>`)}
             </ul>
           `
         }
@@ -134,7 +117,7 @@ export function PerformancePage({ version }) {
         }
         ${report.features.length > 0 && html`<${AlongFeature} fits=${report.features} version=${version} />`}
       </div>
-      ${disparities(report.fairness, version.target)}
+      ${disparities(report.fairness, version.rule)}
     `;
   };
   return html`<${Loaded} request=${useReport(route`models/${version.id}/performance`)}>${draw}<//>`;

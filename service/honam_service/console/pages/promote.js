@@ -1,7 +1,7 @@
 import { useView } from "../lib/address.js";
 import { Fault, route, send } from "../lib/api.js";
 import { Card, muted, Needs, version as versionAnchor, warning } from "../lib/elements.js";
-import { CheckField, Form, faultIn, SelectField, TextField } from "../lib/forms.js";
+import { CheckField, Form, faultIn, reasonField, SelectField, TextField, ViewSelect } from "../lib/forms.js";
 import { html, useState } from "../lib/preact.js";
 import { Loaded, useAction, useGet } from "../lib/requests.js";
 import { refresh } from "../lib/session.js";
@@ -55,12 +55,7 @@ function Confirmation({ id, plan, onDone }) {
             />
           `
         }
-        <${TextField}
-          label="Reason to promote"
-          value=${reason}
-          onChange=${setReason}
-          error=${faultIn(action, "reason")}
-        />
+        ${reasonField("Reason to promote", action, reason, setReason)}
       <//>
     <//>
   `;
@@ -111,12 +106,7 @@ function AliasRemoval({ name, aliases }) {
           value=${alias}
           onChange=${setChosen}
         />
-        <${TextField}
-          label="Reason to remove"
-          value=${reason}
-          onChange=${setReason}
-          error=${faultIn(action, "reason")}
-        />
+        ${reasonField("Reason to remove", action, reason, setReason)}
       <//>
     </details>
   `;
@@ -149,12 +139,7 @@ export function PromotePage({ version, family }) {
     ${publishedNote(version, view)}
     <${Card} title="Promote ${id}">
       <div class="row">
-        <${SelectField}
-          label="Alias"
-          options=${[PRODUCTION, ...others]}
-          value=${alias}
-          onChange=${(own) => view.set({ alias: own })}
-        />
+        <${ViewSelect} name="alias" label="Alias" options=${[PRODUCTION, ...others]} value=${alias} />
       </div>
       <${Loaded} request=${request}>${draw}<//>
     <//>

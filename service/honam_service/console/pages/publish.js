@@ -3,7 +3,7 @@
 import { go, thenIfStillHere, versionLink } from "../lib/address.js";
 import { route, send } from "../lib/api.js";
 import { Card, note, version as versionAnchor } from "../lib/elements.js";
-import { Form, faultIn, TextField } from "../lib/forms.js";
+import { Form, reasonField } from "../lib/forms.js";
 import { html, useState } from "../lib/preact.js";
 import { Loaded, useAction, useGet, usePost } from "../lib/requests.js";
 import { may } from "../lib/session.js";
@@ -48,7 +48,7 @@ export function Publishing({ version, path, change, preview, describe, details, 
   });
   const draw = (previewed) => html`
     ${details?.(previewed)}
-    <${Comparison} report=${previewed.report} target=${version.target} />
+    <${Comparison} report=${previewed.report} rule=${version.rule} />
     <${Card}
       title="Publish as a new version"
       about="Nothing is served from it until it is promoted, which is the next step."
@@ -57,12 +57,7 @@ export function Publishing({ version, path, change, preview, describe, details, 
         ${describe(previewed).map((text) => html`<li>${text}</li>`)}
       </ul>
       <${Form} action=${action} submit="Publish">
-        <${TextField}
-          label="Reason to publish"
-          value=${reason}
-          onChange=${setReason}
-          error=${faultIn(action, "reason")}
-        />
+        ${reasonField("Reason to publish", action, reason, setReason)}
       <//>
     <//>
   `;

@@ -8,9 +8,9 @@ import { Form, faultIn } from "../lib/forms.js";
 import { html, useRef, useState } from "../lib/preact.js";
 import { Loaded, useAction, useGet } from "../lib/requests.js";
 import { keepCase, may } from "../lib/session.js";
+import { ModelField } from "./choices.js";
 import { Explanation, isFavourable, REFERENCES, Verdict } from "./decision.js";
 import { HistoryTable } from "./history.js";
-import { ModelField } from "./model-field.js";
 import { Recourse } from "./recourse.js";
 
 const nameOf = (record) => record.model.split("@")[0];
@@ -55,7 +55,7 @@ function Plans({ record, onTry }) {
 }
 
 function Record({ record }) {
-  const { result, target, audit_id: auditId } = record;
+  const { result, rule, audit_id: auditId } = record;
   const values = new Map(Object.entries(record.named_inputs));
   const [outcome] = record.outcomes;
   const about = facts([
@@ -86,7 +86,7 @@ function Record({ record }) {
       <button class="quiet" onClick=${saveRecord}>Download the record</button>
       ${canTry && html`<button class="quiet" onClick=${() => tryWith([])}>Try as a what-if</button>`}
     </div>
-    <${Card}><${Verdict} result=${result} target=${target} /><//>
+    <${Card}><${Verdict} result=${result} model=${record} /><//>
     <div class="beside">
       <div class="stack">
         <${Card} title="Record">${about}<//>
@@ -97,12 +97,12 @@ function Record({ record }) {
       <div class="stack">
         <${Explanation}
           result=${result}
-          target=${target}
+          model=${record}
           warnings=${record.warnings}
           reference=${record.options.reference}
           values=${values}
         />
-        ${canTry && isFavourable(result, target) === false && html`<${Plans} record=${record} onTry=${tryWith} />`}
+        ${canTry && isFavourable(result, rule) === false && html`<${Plans} record=${record} onTry=${tryWith} />`}
         <${Replay} record=${record} />
       </div>
     </div>

@@ -8,11 +8,12 @@ import { decidingChance } from "./decision.js";
 
 const PAUSE_MS = 300;
 
-function Plan({ plan, target, onTry }) {
+function Plan({ plan, version, onTry }) {
   const current = new Map(Object.entries(plan.current));
   const changes = Object.entries(plan.changes);
   const change = ([name, value]) => html`${name} from ${cell(current.get(name))} to <strong>${cell(value)}</strong>`;
-  const outcome = [`Predicts ${prediction(plan)}`, decidingChance(plan, target).join(" "), `Cost ${number(plan.cost)}`];
+  const chance = decidingChance(plan, version).join(" ");
+  const outcome = [`Predicts ${prediction(plan)}`, chance, `Cost ${number(plan.cost)}`];
   return html`
     <li>
       ${lines(changes.map(change))}
@@ -40,9 +41,7 @@ export function Recourse({ version, row, onTry }) {
   const draw = ({ results: [{ plans, nearest, message }] }) => html`
     <p>${message}</p>
     <ol class="plans" aria-label="Plans">
-      ${(nearest ? [nearest] : plans).map(
-        (plan) => html`<${Plan} plan=${plan} target=${version.target} onTry=${onTry} />`,
-      )}
+      ${(nearest ? [nearest] : plans).map((plan) => html`<${Plan} plan=${plan} version=${version} onTry=${onTry} />`)}
     </ol>
   `;
   const choices = free.map((name) => ({ value: name, label: name, hint: stored.get(name)?.direction }));

@@ -3,31 +3,20 @@
 import { useView, versionLink } from "../lib/address.js";
 import { route } from "../lib/api.js";
 import { termName } from "../lib/format.js";
-import { SelectField } from "../lib/forms.js";
+import { ViewSelect } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { useReport } from "../lib/requests.js";
 
 const MAX_CHARTED_FEATURES = 4;
 
 /** The request, and for a multiclass model a field that chooses the class. */
-export function useSummary({ id, task, target }) {
+export function useSummary({ id, task, target: { classes } }) {
   const view = useView();
   const request = useReport(route`models/${id}/summary`, { class: view.get("class") });
   const chosen = view.get("class") || (request.data?.explained_class ?? "");
-  const onChange = (label) => view.set({ class: label });
-  return [
-    request,
-    task === "multiclass" &&
-      html`
-        <${SelectField}
-          label="Class"
-          hint="Each class has its own terms, and can rank them differently"
-          options=${target.classes}
-          value=${chosen}
-          onChange=${onChange}
-        />
-      `,
-  ];
+  const hint = "Each class has its own terms, and can rank them differently";
+  const field = html`<${ViewSelect} name="class" label="Class" hint=${hint} options=${classes} value=${chosen} />`;
+  return [request, task === "multiclass" && field];
 }
 
 /** A term's name, as a link to its chart. */
@@ -36,9 +25,3 @@ export function termLink(id, features, label) {
   const [tab, key] = features.length === 1 ? ["features", "feature"] : ["interactions", "term"];
   return html`<a href=${versionLink(id, tab, { [key]: features, class: label })}>${termName(features)}</a>`;
 }
-
-export const constraints = ({ monotone }) =>
-  [...Map.groupBy(Object.keys(monotone), (name) => monotone[name])].map(
-    ([way, names]) =>
-      `The score never ${way === "increasing" ? "falls" : "rises"} with a rise in: ${names.join(", ")}.`,
-  );

@@ -1,9 +1,9 @@
 import { Card, lines, longFacts, muted, Table, tag, within } from "../lib/elements.js";
-import { METRICS, number, percent, scaleName, signed, termName } from "../lib/format.js";
+import { number, percent, scaleName, signed, termName } from "../lib/format.js";
 import { useSearch } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded } from "../lib/requests.js";
-import { constraints, termLink, useSummary } from "./summary.js";
+import { termLink, useSummary } from "./summary.js";
 
 const effect = (one) =>
   one &&
@@ -16,7 +16,7 @@ export function TermsPage({ version }) {
   const [request, classChooser] = useSummary(version);
   const [search, matches] = useSearch("Find a term");
   const draw = (summary) => {
-    const { explained_class: label, loss } = summary;
+    const { explained_class: label, loss_name: loss } = summary;
     const rows = summary.terms
       .filter((term) => matches(termName(term.features)))
       .map((term) => [
@@ -31,12 +31,12 @@ export function TermsPage({ version }) {
       [
         "Buys",
         loss
-          ? `How much lower the held-out ${METRICS.get(loss)} is with the term than with it alone
+          ? `How much lower the held-out ${loss} is with the term than with it alone
             removed${label == null ? "" : ", over all the classes"}.`
           : "It is measured for a compact model that has held-out rows.",
       ],
       ["Effects", "With 95% intervals. Interactions and edited terms have none."],
-      ["Constraints", constraints(summary).length ? lines(constraints(summary)) : "None in training."],
+      ["Constraints", summary.constraints.length ? lines(summary.constraints) : "None in training."],
       ["With no term", summary.unused.join(", ") || null],
     ]);
     const scope = summary.has_every_term

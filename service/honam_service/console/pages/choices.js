@@ -1,8 +1,21 @@
-// What a report needs to know and the model may not say, so that the reader does.
+// Fields that several pages share: a choice of model, and what a report needs to know that the model may not say.
 
 import { useView } from "../lib/address.js";
-import { SelectField } from "../lib/forms.js";
+import { SelectField, TextField, ViewSelect } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
+import { useList } from "../lib/requests.js";
+import { may } from "../lib/session.js";
+
+/** A choice of the names and versions. A key that may not list them gets a box to type in. */
+export function ModelField({ blank, withNames, only, ...field }) {
+  const request = useList(may("read") && "models", { name: only });
+  if (!may("read") || request.error) return html`<${TextField} hint="Optional, as in credit@2" ...${field} />`;
+  const options = [...Map.groupBy(request.data ?? [], (version) => version.name)].flatMap(([name, versions]) => [
+    ...(withNames ? [[name, `${name}, every version`]] : []),
+    ...versions.toReversed().map((version) => version.id),
+  ]);
+  return html`<${SelectField} options=${[["", blank], ...options]} ...${field} />`;
+}
 
 /** The favourable outcome, or "" until it is known, and a field that asks for it if the model names none. */
 export function useFavourable({ target }) {
@@ -10,12 +23,11 @@ export function useFavourable({ target }) {
   if (target.favourable != null) return [String(target.favourable), null];
   const options = [["", "Choose one"], ...(target.classes.length ? target.classes : ["high", "low"])];
   const field = html`
-    <${SelectField}
+    <${ViewSelect}
+      name="favourable"
       label="Outcome that counts as an approval"
       hint="This model names none, so it is for this report only."
       options=${options}
-      value=${view.get("favourable")}
-      onChange=${(favourable) => view.set({ favourable })}
     />
   `;
   return [view.get("favourable"), field];
@@ -27,11 +39,10 @@ export function useProtected(version) {
   const named = version.protected.join(", ");
   const features = version.schema.features.map((feature) => feature.name).filter((name) => name !== named);
   const field = html`
-    <${SelectField}
+    <${ViewSelect}
+      name="groups"
       label="Compare groups by"
       options=${[["", named || "Choose a feature"], ...features]}
-      value=${view.get("groups")}
-      onChange=${(groups) => view.set({ groups })}
     />
   `;
   return [view.get("groups"), field];

@@ -1,0 +1,24 @@
+"""What was done to a registry, in the words that its history and a version's lineage share."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+WORDINGS = {
+    "promoted": "Promoted as {alias}",
+    "rolled_back": "Rolled back as {alias}",
+    "unaliased": "Alias {alias} removed",
+    "thresholded": "Set the threshold to {threshold}",
+    "key_created": "Created the key {key}",
+    "key_revoked": "Revoked the key {key}",
+    "pruned": "Pruned {records:,} audit records from before {before}",
+    "simulated": "Simulated {records:,} decisions",
+}
+
+
+def describe_action(action: str, details: Mapping[str, Any], replaced: str | None = None) -> list[str]:
+    """The stored descriptions of any edits come last. `replaced` is the version that an alias named before."""
+    with suppress(KeyError):  # it has no wording of its own, or an imported lineage lacks the details
+        return [WORDINGS[action].format_map(details) + (f", in place of {replaced}" if replaced else "")]
+    masked = [f"Masked {', '.join(details['features'])}"] if details.get("features") else []
+    return [*masked, *details.get("descriptions", [])] or [action.capitalize()]

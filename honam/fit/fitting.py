@@ -13,7 +13,6 @@ from honam.environment import max_features
 from honam.errors import DataWarning, InputError, LimitError, quoted
 from honam.fit import nit
 from honam.fit.default import recipe
-from honam.fit.losses import TWEEDIE
 from honam.fit.options import Method
 from honam.fit.paper import recipe as paper
 from honam.fit.prepare import make_problem
@@ -107,8 +106,7 @@ def fit_model(
             "time, and another run will not give the same one."
         )
         warnings.warn(message, DataWarning, stacklevel=2)
-    if problem.loss.kind == TWEEDIE:
-        target = replace(target, tweedie_power=problem.loss.power)
+    target = replace(target, tweedie_power=problem.loss.power or None)
     model = Model(result.function, target, problem.density, intervals=result.intervals)
     if result.function.is_explainable:
         sample = np.sort(np.random.default_rng(settings.seed).permutation(len(frame))[:MAX_REFERENCE_ROWS])

@@ -7,7 +7,6 @@ the first `outputs` channels.
 import numpy as np
 
 from honam.arrays import Floats, Ints
-from honam.fit.losses import LOGISTIC, SCORE_CAP, SOFTMAX, SQUARED
 from honam.fit.training_arrays import TrainingArrays
 from honam.kernels.compiler import compiled, inlined
 from honam.kernels.simd import LANES, fma, load, splat, store, total
@@ -45,26 +44,14 @@ def _forward(
 
 
 @inlined
-def loss_gradient_in_place(
-    scores: Floats, outcome: float, offset: float, weight: float, kind: int, power: float
-) -> None:
+def _softmax_gradient_in_place(scores: Floats, outcome: float, weight: float) -> None:
     """Overwrite one row's [outputs] scores with the gradient of its weighted loss with respect to them."""
-    if kind == SOFTMAX:
-        largest, summed = scores.max(), ZERO
-        for output in range(len(scores)):
-            scores[output] = np.exp(scores[output] - largest)
-            summed += scores[output]
-        for output in range(len(scores)):
-            scores[output] = weight * (scores[output] / summed - (output == outcome))
-        return
-    score = scores[0] + offset
-    if kind == SQUARED:
-        scores[0] = weight * (score - outcome)
-    elif kind == LOGISTIC:
-        scores[0] = weight * (ONE / (ONE + np.exp(-score)) - outcome)
-    else:
-        score = min(max(score, -SCORE_CAP), SCORE_CAP)
-        scores[0] = weight * (np.exp((2 - power) * score) - outcome * np.exp((1 - power) * score))
+    largest, summed = scores.max(), ZERO
+    for output in range(len(scores)):
+        scores[output] = np.exp(scores[output] - largest)
+        summed += scores[output]
+    for output in range(len(scores)):
+        scores[output] = weight * (scores[output] / summed - (output == outcome))
 
 
 @compiled
@@ -80,7 +67,10 @@ def accumulate_gradients(
     share = np.float32(1 / len(batch))
     for row in batch:
         _forward(lows, fractions, row, table, head, vectors, sums, grads)
-        loss_gradient_in_place(grads, outcomes[row], offsets[row], weights[row] * share, data.loss, data.power)
+        if outputs > 1:
+            _softmax_gradient_in_place(grads, outcomes[row], weights[row] * share)
+        else:
+            grads[0] = weights[row] * share * data.gradient(grads[0] + offsets[row], outcomes[row], data.power)
         for output in range(outputs):
             head_gradient[outputs * order, output] += grads[output]
         for lane in range(0, width, LANES):

@@ -8,7 +8,6 @@ from torch import Tensor
 
 from honam.arrays import Floats
 from honam.fit.epochs import Trainer
-from honam.fit.losses import SQUARED
 from honam.fit.problem import Problem, Progress
 from honam.fit.result import RecipeResult
 from honam.fit.settings import FitSettings
@@ -102,7 +101,7 @@ def disentangle(trainer: Trainer, network: GatedNetwork, settings: FitSettings, 
     """Train weights and gates until the order limit has held for a while, then freeze the gates. Return the epochs."""
     limit = settings.fixed_order
     # The penalties are stated beside a squared error, and the loss here is half of one.
-    scale = 0.5 if trainer.problem.loss.kind == SQUARED else 1.0
+    scale = 0.5 if trainer.problem.loss.is_quadratic else 1.0
 
     def penalty() -> Tensor:
         orders = network.orders

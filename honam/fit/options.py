@@ -11,16 +11,17 @@ from numbers import Integral
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, cast, dataclass_transform, get_args
 
 from honam.kernels.devices import Device
+from honam.schema.distributions import DEFAULT_LOSS, DISTRIBUTIONS, LossName
 from honam.schema.target import Label
 
 Method = Literal["default", "paper", "nit"]
 ModelName = Literal["honam", "nit", "crossnet", "honam-star"]
 Recipe = Literal["default", "paper"]
-LossName = Literal["squared", "poisson", "gamma", "tweedie"]
 Direction = Literal["increasing", "decreasing"]
 Class = TypeVar("Class", bound=type)
 
 MODELLING = "Modelling"
+LOG_LINK_LOSSES = [name for name, each in DISTRIBUTIONS.items() if each.link.multiplies]
 UNITS = ("linear", "exu", "expdive")
 
 
@@ -75,6 +76,10 @@ def option_group(cls: Class) -> Class:
 def is_count(value: object) -> bool:
     """Whether a value is a positive whole number."""
     return isinstance(value, Integral) and not isinstance(value, bool) and int(value) > 0
+
+
+def any_of(names: Sequence[str]) -> str:
+    return f"{', '.join(names[:-1])} or {names[-1]}"
 
 
 def one_of(*choices: str) -> Check:
@@ -192,13 +197,13 @@ class RegressionOptions:
     loss: Annotated[
         LossName,
         Option(
-            "squared (the default), poisson, gamma or tweedie.",
+            f"{DEFAULT_LOSS} (the default), {any_of(get_args(LossName)[1:])}.",
             "NAME",
-            details="The last three use a log link.",
+            details=f"The link is a log for {any_of(LOG_LINK_LOSSES)}.",
             panel=MODELLING,
             check=one_of(*get_args(LossName)),
         ),
-    ] = "squared"
+    ] = DEFAULT_LOSS
     tweedie_power: Annotated[
         float,
         Option(

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import torch
 
 from honam.arrays import Floats, Ints
 from honam.errors import InputError
-from honam.fit.losses import LOGISTIC, SOFTMAX, Loss
 from honam.kernels.locate import density_of
 from honam.schema.columns import Schema
+from honam.schema.distributions import Distribution
 
 Progress = Callable[[float], None]
 """Told the share of the work that is done, from 0 to 1."""
@@ -29,12 +30,12 @@ class Problem:
     """[rows], with a mean of 1."""
     offsets: Floats
     """[rows]"""
-    loss: Loss
+    loss: Distribution
     outputs: int = 1
     shift: float = 0.0
     scale: float = 1.0
     outcome_scale: float = 1.0
-    """What a log-link target was divided by."""
+    """What the target was divided by."""
     groups: Ints | None = None
     """[rows]: rows of one group must never be split between folds."""
 
@@ -63,15 +64,17 @@ class Problem:
         if self.groups is not None:
             return _grouped_folds(self.groups, count, rng)
         order = rng.permutation(self.rows)
-        if self.loss.kind in (LOGISTIC, SOFTMAX):
+        if self.loss.has_labels:
             order = order[np.argsort(self.outcomes[order], kind="stable")]
         folds = np.empty(self.rows, np.int64)
         folds[order] = np.arange(self.rows) % count
         return folds
 
     def losses(self, scores: Floats, rows: Ints) -> Floats:
-        """Weighted losses as [rows], of scores as [rows, outputs] that lack the offset."""
-        return self.weights[rows] * self.loss.per_row_numpy(scores + self.offsets[rows, None], self.outcomes[rows])
+        """Weighted losses as [rows], with 0 for a perfect score, of scores as [rows, outputs] that lack the offset."""
+        outcomes = torch.tensor(self.outcomes[rows], dtype=torch.float64)
+        losses = self.loss.per_row(torch.tensor(scores + self.offsets[rows, None], dtype=torch.float64), outcomes)
+        return np.asarray(self.weights[rows] * (losses - self.loss.least_per_row(outcomes)).numpy())
 
 
 def _grouped_folds(groups: Ints, count: int, rng: np.random.Generator) -> Ints:

@@ -9,7 +9,6 @@ import pandas as pd
 
 from honam.arrays import Floats, Ints
 from honam.errors import DataWarning, InputError, quoted
-from honam.fit.losses import LOGISTIC, SOFTMAX
 from honam.fit.problem import Problem
 from honam.schema.categories import categorical_column
 from honam.schema.columns import Column, Schema
@@ -104,7 +103,7 @@ def screen_problem(problem: Problem) -> None:
     """Warn of constant features, and of any that alone predict the target almost perfectly."""
     step = ceil(problem.rows / LEAK_ROWS)
     outcomes = problem.outcomes[::step]
-    is_label = problem.loss.kind in (LOGISTIC, SOFTMAX)
+    is_label = problem.loss.has_labels
     targets = (outcomes[:, None] == np.unique(outcomes) if is_label else outcomes[:, None]).astype(float)
     schema = problem.schema
     varies = [np.count_nonzero(problem.density[schema.rows_of(index)]) > 1 for index in range(len(schema.columns))]

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from honam.errors import InputError, quoted
 from honam.fit.interactions_option import Interactions, parse_interactions
 from honam.fit.options import (
+    LOG_LINK_LOSSES,
     CommonOptions,
     EpochOptions,
     HonamOptions,
@@ -15,10 +16,13 @@ from honam.fit.options import (
     NitOptions,
     RegressionOptions,
     RunOptions,
+    any_of,
     is_count,
     options_of,
 )
 from honam.kinds.dense.function import MAX_ORDER
+from honam.schema.distributions import Distribution, chosen_distribution
+from honam.schema.links import Task
 
 if TYPE_CHECKING:
     from honam.fit.default.trainers import EstimatorTrainer, InitialState
@@ -54,9 +58,8 @@ class FitSettings(
         """Which of `honam.fit.fitting.RECIPES` runs."""
         return self.recipe if self.model == "honam" else METHOD_OF_MODEL[self.model]
 
-    @property
-    def regression_scale(self) -> Literal["target", "log"]:
-        return "target" if self.loss == "squared" else "log"
+    def distribution(self, task: Task) -> Distribution:
+        return chosen_distribution(task, self.loss, self.tweedie_power)
 
     @property
     def fixed_order(self) -> int:
@@ -88,7 +91,7 @@ class FitSettings(
         )
         if self.exposure:
             self._require("offset", not self.offset, "left out where there is an exposure")
-            self._require("loss", self.loss != "squared", "poisson, gamma or tweedie for an exposure")
+            self._require("loss", self.loss in LOG_LINK_LOSSES, f"{any_of(LOG_LINK_LOSSES)} for an exposure")
         if self.model == "nit":
             self._require("recipe", self.recipe == "default", "left alone for a NIT, which has one")
 

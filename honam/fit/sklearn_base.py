@@ -209,7 +209,8 @@ class Regressor(RegressorMixin, RegressionOptions, Estimator):  # type: ignore[m
         return self.model_.target.inverse_link(scores)
 
     def _read_target(self, name: str, values: Any) -> tuple[Target, Floats]:
-        return Target(name, self._settings().regression_scale, (), self.threshold, self.favourable), values
+        scale = self._settings().distribution("regression").link.scale
+        return Target(name, scale, (), self.threshold, self.favourable), values
 
     def _read_values(self, y: Any, name: str) -> Any:
         return read_target_numbers(y, name)

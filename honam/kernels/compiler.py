@@ -42,6 +42,13 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 
 
+@cache
+def compiled_callback(function: Callable[..., Any], signature: Any) -> Any:
+    """For a kernel to call by its address, so that the kernel is compiled once for any function of this signature."""
+    can_cache = cast(Any, compiled(function)).stats.cache_path is not None
+    return numba.cfunc(signature, cache=can_cache, error_model="numpy")(function)
+
+
 def core_count() -> int:
     """The cores that this process may use, or `NUMBA_NUM_THREADS` where that is set."""
     return int(numba.config.NUMBA_NUM_THREADS)

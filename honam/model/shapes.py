@@ -13,6 +13,7 @@ from honam.errors import InputError
 from honam.kernels.locate import density_of
 from honam.kinds.interface import ScoreFunction
 from honam.schema.columns import Column
+from honam.schema.links import LINKS
 from honam.schema.target import Label, Target
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ class Shape(ShapeValues):
             columns["rows"] = _flat(self.counts)
         if len(self.axes) == 1:
             columns["density"] = self.axes[0].density
-        if self.scale == "logit":
+        if LINKS[self.scale].task == "multiclass":
             columns["explained_class"] = self.explained_class
         return pd.DataFrame(columns)
 

@@ -25,11 +25,11 @@ def outcome_reader(target: Target) -> Callable[[object], float]:
 
 
 def _amount_reader(target: Target) -> Callable[[object], float]:
-    read_amount = NumberReader(target.unit)
+    read_amount, takes_negatives = NumberReader(target.unit), target.distribution.takes_negatives
 
     def read(cell: object) -> float:
         amount = read_amount(cell)
-        if amount < 0 and target.scale == "log":
+        if amount < 0 and not takes_negatives:
             raise CellError(f"this model's outcomes cannot be negative, got {quoted(cell)}")
         if abs(amount) > LARGEST_AMOUNT:
             raise CellError(f"{quoted(cell)} is too large")

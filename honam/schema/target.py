@@ -4,22 +4,19 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 from math import isfinite, isnan
-from typing import Literal
 
 import numpy as np
 
 from honam.arrays import Bools, Floats, Ints
 from honam.errors import InputError, quoted
-from honam.kernels.logistic import class_probabilities
+from honam.schema.distributions import DISTRIBUTIONS, Distribution, stored_distribution
+from honam.schema.links import LINKS, NUMPY, Link, Task
+from honam.schema.links import Scale as Scale
 from honam.schema.precision import widen_scalar
 from honam.schema.values import UNSEEN, CategoryReader, CellError
 
 Label = bool | int | float | str
-Task = Literal["regression", "binary", "multiclass"]
-Scale = Literal["target", "log", "log-odds", "logit"]
-
-LARGEST_LOG = 700.0  # exp of more than about 709 is infinite
-TWEEDIE_POWERS = {"poisson": 1.0, "gamma": 2.0}
+TWEEDIE_POWERS = {name: DISTRIBUTIONS[name].power for name in ("poisson", "gamma")}
 
 
 @dataclass(frozen=True)
@@ -59,6 +56,8 @@ class Target:
     unit: str | None = None
 
     def __post_init__(self) -> None:
+        if self.scale not in LINKS:
+            raise InputError("invalid_target", f"The scale must be one of {quoted(list(LINKS))}, got {self.scale!r}.")
         has_valid_classes = {
             "regression": not self.classes,
             "binary": len(self.classes) == 2,
@@ -78,11 +77,19 @@ class Target:
             raise InputError("invalid_favourable", message)
 
     @cached_property
+    def link(self) -> Link:
+        """How a score becomes a prediction."""
+        return LINKS[self.scale]
+
+    @property
+    def distribution(self) -> Distribution:
+        """The loss that it was fitted on."""
+        return stored_distribution(self.scale, self.tweedie_power)
+
+    @cached_property
     def task(self) -> Task:
         """`regression`, `binary` or `multiclass`."""
-        if self.scale == "log-odds":
-            return "binary"
-        return "multiclass" if self.scale == "logit" else "regression"
+        return self.link.task
 
     @property
     def outputs(self) -> int:
@@ -100,7 +107,7 @@ class Target:
 
     def probabilities(self, scores: Floats) -> Floats:
         """[rows, outputs] scores to [rows, classes] probabilities."""
-        return class_probabilities(scores)
+        return self.link.probabilities(scores)
 
     def decide(self, probabilities: Floats) -> Ints:
         """[rows, classes] probabilities to [rows] predicted class indices."""
@@ -156,8 +163,8 @@ class Target:
         return np.asarray(self.decisions(scores - margins) != self.decisions(scores + margins))
 
     def inverse_link(self, scores: Floats) -> Floats:
-        """[rows, 1] to a regression's predictions, in the target's units."""
-        return np.exp(np.minimum(scores[:, 0], LARGEST_LOG)) if self.scale == "log" else scores[:, 0]
+        """[rows, 1] to [rows]: a regression's predictions, or the probabilities of the positive class."""
+        return self.link.inverse(NUMPY, scores[:, 0])
 
 
 def label_key(label: Label) -> str:

@@ -7,7 +7,8 @@ from typing import Literal, NotRequired
 from typing_extensions import TypedDict
 
 from honam.kinds.interface import Decomposition
-from honam.schema.target import Label, Scale
+from honam.schema.links import Scale
+from honam.schema.target import Label
 from honam.scoring.results import Ranking, Reference, RowId
 
 

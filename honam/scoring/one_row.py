@@ -41,7 +41,7 @@ class OneRowScorer:
     ) -> None:
         self._row_kernel, self._baselines, self._reason_ranker = row_kernel, baseline.tolist(), reason_ranker
         self._encoder, self._target, self._has_offset = encoder, target, encoder.schema.offset is not None
-        self._feature_names = encoder.schema.names
+        self._feature_names, self._is_in_kernel = encoder.schema.names, target.link.is_in_row_kernel
         # Keyed by floats, which is how a row kernel gives its indices.
         self._names_of_term = {float(index): names for index, names in enumerate(interaction_names)}.__getitem__
         self._count_of_all = len(interaction_names) if is_complete else None
@@ -84,11 +84,13 @@ class OneRowScorer:
     def _decision(self, terms: RowTerms, names_class: bool) -> ResultDict:
         target, score = self._target, terms.score
         if not target.classes:
-            prediction = score if target.scale == "target" else target.inverse_link(np.array([[score]])).item()
+            prediction = score if self._is_in_kernel else target.inverse_link(np.array([[score]])).item()
             if target.threshold is None:
                 return {"prediction": prediction, "score": score}
             return {"prediction": prediction, "reaches_threshold": prediction >= target.threshold, "score": score}
         probabilities, classes = terms.probabilities, target.classes
+        if not self._is_in_kernel:
+            probabilities = target.probabilities(np.array([[score]]))[0].tolist()
         if target.threshold is None:
             predicted, explained = classes[probabilities.index(max(probabilities))], classes[int(terms.output)]
         else:

@@ -9,7 +9,7 @@ import msgspec
 from honam.display.html_tables import note, section, table
 from honam.kinds.interface import Decomposition
 from honam.schema.input_warnings import InputWarning
-from honam.schema.target import Scale
+from honam.schema.links import Scale
 from honam.scoring.json_types import PredictionsDict, ResultDict, WarningDict
 from honam.scoring.one_result import OneResult
 from honam.scoring.result_columns import CodedColumn, Column, ResultColumns, ResultRecords

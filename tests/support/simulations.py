@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from honam.fit.epochs import Trainer
-from honam.fit.losses import SOFTMAX
 from honam.fit.paper.recipe import build_network
 from honam.fit.prepare import make_problem
 from honam.fit.settings import FitSettings
@@ -41,7 +40,7 @@ def small_problem(loss=None):
     problem = make_problem(Schema(infer_columns(frame, 16)), frame, REGRESSION, (frame["n1"] * frame["n2"]).to_numpy())
     if loss is None:
         return problem
-    outputs = 3 if loss.kind == SOFTMAX else 1
+    outputs = 3 if loss.link.task == "multiclass" else 1
     outcomes, weights, offsets = (
         rng.integers(0, max(2, outputs), 300),
         rng.uniform(0.5, 1.5, 300),

@@ -90,7 +90,7 @@ def _read(path: Path, job: Job) -> Part:
 
 def _labelled_columns(table: Part, roles: Roles, job: Job) -> list[str]:
     """Labels on every value make categories. Labels on a few, such as 99 for "refused", leave a column numeric."""
-    is_regression = job.task == "regression" or job.loss != "squared"
+    is_regression = job.stated_task == "regression"
     amounts = {roles.offset, roles.weight, roles.split_by, *roles.monotone, roles.target if is_regression else None}
     labelled = []
     for name in sorted({*roles.features, roles.target, *roles.protected}.intersection(table.labels) - amounts):

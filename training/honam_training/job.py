@@ -20,7 +20,8 @@ from honam.fit.options import (
     options_of,
 )
 from honam.reports.rows.bands import parse_bands
-from honam.schema.target import Task
+from honam.schema.distributions import stated_task
+from honam.schema.links import Task
 from honam_training.names import split_names
 from honam_training.reading.options import ReadOptions
 
@@ -109,6 +110,11 @@ class Job(
     @classmethod
     def _parse_bands(cls, value: Any) -> Any:
         return parse_bands(value)
+
+    @property
+    def stated_task(self) -> Task | None:
+        """The task, if `task` or `loss` states it."""
+        return self.task or stated_task(self.loss)
 
     @property
     def read_options(self) -> ReadOptions:

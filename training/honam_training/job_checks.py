@@ -70,7 +70,7 @@ def _training_checks(source: Source, job: Job) -> list[ColumnCheck]:
         outcomes = rules.define_outcomes(series, _ignore)
         values = outcomes.read(series)
         if not outcomes.target.classes:
-            check_outcomes(values[~np.isnan(values)], roles.target, job.fit_settings)
+            check_outcomes(values[~np.isnan(values)], roles.target, job.fit_settings.distribution("regression"))
 
     checks = _column_checks(rules, {}, has_target, job)
     if roles.target in table.names:

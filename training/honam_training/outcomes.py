@@ -11,10 +11,12 @@ import pandas as pd
 
 from honam.arrays import Floats
 from honam.errors import DataWarning, InputError, quoted
+from honam.schema.distributions import DEFAULT_LOSS
 from honam.schema.frames import read_series
 from honam.schema.infer import FEW_NUMBERS, ColumnType, count_texts, distinct_numbers, infer_type
+from honam.schema.links import Task
 from honam.schema.suspect_text import FORMATTED_NUMBER
-from honam.schema.target import Label, Target, Task, find_label, label_key
+from honam.schema.target import Label, Target, find_label, label_key
 from honam.schema.values import (
     BOOLEAN_WORDS,
     LIKELY_MISSING,
@@ -55,18 +57,22 @@ def define_outcomes(series: "pd.Series[Any]", name: str, is_categorical: bool, j
     if len(labels) < 2:
         found = f"only {quoted(labels[0])}" if labels else "no values"
         raise InputError("invalid_target", f"The target {quoted(name)} has {found}, so there is nothing to learn.")
-    task = job.task or _likely_task(labels, job)
+    task = job.stated_task or _likely_task(labels, job)
+    scale = job.fit_settings.distribution(task).link.scale
     if task == "regression":
         read = ColumnType("numeric", column_type.unit).reader()
         if job.positive is not None:
             raise InputError("invalid_job", "--positive is for a binary target, not a regression.")
-        if job.task is None and job.loss == "squared" and len(labels) <= FEW_NUMBERS:
+        if job.stated_task is None and len(labels) <= FEW_NUMBERS:
             log(f"The target has only the values {quoted(labels)}. If they are classes, pass --task or --positive.")
         # An offset would change its meaning under a log link.
-        if job.loss == "squared" and not job.offset and (advice := loss_advice(read_series(series, name, read), name)):
+        if (
+            job.loss == DEFAULT_LOSS
+            and not job.offset
+            and (advice := loss_advice(read_series(series, name, read), name))
+        ):
             log(advice)
         favourable = None if job.favourable is None else normalise_text(str(job.favourable))
-        scale = job.fit_settings.regression_scale
         return Outcomes(Target(name, scale, (), job.threshold, favourable, unit=column_type.unit), read)
     if column_type.unit:  # classes such as 5% are named as they are written
         labels = _labels(series, name, ColumnType("categorical"), job)
@@ -79,7 +85,7 @@ def define_outcomes(series: "pd.Series[Any]", name: str, is_categorical: bool, j
         raise InputError("invalid_job", "--positive is for a binary target, not a multiclass one.")
     favourable_label = None if job.favourable is None else classes[find_label(job.favourable, classes)]
     threshold = 0.5 if job.threshold is None and task == "binary" else job.threshold
-    target = Target(name, "log-odds" if task == "binary" else "logit", classes, threshold, favourable_label)
+    target = Target(name, scale, classes, threshold, favourable_label)
     if task == "binary" and len(labels) > 2:
         negatives = tuple(label for label, code in zip(labels, codes, strict=True) if code == 0)
         target = replace(target, negative_labels=negatives)
@@ -102,7 +108,7 @@ def is_no_outcome(cell: object, more_words: Iterable[str]) -> bool:
 
 
 def _target_type(series: "pd.Series[Any]", name: str, is_categorical: bool, job: Job) -> ColumnType:
-    if job.task == "regression" or job.loss != "squared":
+    if job.stated_task == "regression":
         return number_type(series, name)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* holds mostly numbers", DataWarning)  # a target has its own warning
@@ -145,8 +151,6 @@ def _labels(series: "pd.Series[Any]", name: str, column_type: ColumnType, job: J
 
 
 def _likely_task(labels: tuple[Label, ...], job: Job) -> Task:
-    if job.loss != "squared":
-        return "regression"
     if len(labels) == 2 or job.positive is not None:
         return "binary"
     return "multiclass" if isinstance(labels[0], str) else "regression"

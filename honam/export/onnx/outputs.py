@@ -5,7 +5,25 @@ from onnx import TensorProto
 
 from honam.arrays import Floats
 from honam.export.onnx.graph import Graph, Tensor
-from honam.schema.target import LARGEST_LOG, Target
+from honam.schema.links import LARGEST_LOG, Operator
+from honam.schema.target import Target
+
+
+class OnnxArithmetic:
+    """The `Arithmetic` of a link's inverse, on tensors of [rows]."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._op = graph.op
+
+    def apply(self, left: Tensor | float, sign: Operator, right: Tensor) -> Tensor:
+        return self._op({"+": "Add", "-": "Sub", "*": "Mul", "/": "Div"}[sign], left, right)
+
+    def exp(self, power: Tensor) -> Tensor:
+        return self._op("Exp", self._op("Where", self._op("Greater", power, LARGEST_LOG), LARGEST_LOG, power))
+
+    def logistic(self, score: Tensor) -> tuple[Tensor, Tensor]:
+        both = self._op("Softmax", self._op("Mul", self._op("Unsqueeze", score, [1]), [0.0, 1.0]), axis=1)
+        return self._op("Gather", both, 0, axis=1), self._op("Gather", both, 1, axis=1)
 
 
 def add_outputs(
@@ -38,7 +56,7 @@ def add_outputs(
         score = graph.op("Squeeze", scores, [1])
         graph.output("score", score)
         if target.task == "binary":
-            _add_two_classes(graph, target, scores, is_refused)
+            _add_two_classes(graph, target, score, is_refused)
         else:
             _add_amount(graph, target, score)
 
@@ -48,9 +66,10 @@ def add_outputs(
     graph.output("terms", graph.op("Slice", parts, [1], [1 + count], [1]), TensorProto.DOUBLE, count)
 
 
-def _add_two_classes(graph: Graph, target: Target, scores: Tensor, is_refused: Tensor) -> None:
-    probabilities = graph.op("Softmax", graph.op("Mul", scores, [0.0, 1.0]), axis=1)
-    is_positive = graph.op("GreaterOrEqual", graph.op("Gather", probabilities, 1, axis=1), np.array(target.threshold))
+def _add_two_classes(graph: Graph, target: Target, score: Tensor, is_refused: Tensor) -> None:
+    both = target.link.both_classes(OnnxArithmetic(graph), score)
+    probabilities = graph.op("Concat", *(graph.op("Unsqueeze", each, [1]) for each in both), axis=1)
+    is_positive = graph.op("GreaterOrEqual", both[1], np.array(target.threshold))
     _add_classes(graph, target, probabilities, graph.op("Cast", is_positive, to=TensorProto.INT64), is_refused)
 
 
@@ -64,9 +83,7 @@ def _add_classes(graph: Graph, target: Target, probabilities: Tensor, decisions:
 
 
 def _add_amount(graph: Graph, target: Target, score: Tensor) -> None:
-    prediction = score
-    if target.scale == "log":
-        prediction = graph.op("Exp", graph.op("Where", graph.op("Greater", score, LARGEST_LOG), LARGEST_LOG, score))
+    prediction = target.link.inverse(OnnxArithmetic(graph), score)
     graph.output("prediction", prediction)
     if target.threshold is not None:
         graph.output("reaches_threshold", graph.op("GreaterOrEqual", prediction, target.threshold), TensorProto.BOOL)

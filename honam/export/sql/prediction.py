@@ -11,9 +11,10 @@ from sqlglot.expressions import Expr
 
 from honam.arrays import Floats
 from honam.export.sql.query import Query, Step
-from honam.export.sql.syntax import Syntax, case, chain, double, equals, integer, minus, over, total
+from honam.export.sql.syntax import Syntax, case, chain, double, equals, integer, minus, over, times, total
 from honam.export.sql.terms import TermColumns
-from honam.schema.target import LARGEST_LOG, Target
+from honam.schema.links import LARGEST_LOG, Operator
+from honam.schema.target import Target
 
 
 class Scores(NamedTuple):
@@ -28,6 +29,28 @@ class Scores(NamedTuple):
         if self.winner is None:
             return by_output[0]
         return case((equals(self.winner, integer(output)), value) for output, value in enumerate(by_output))
+
+
+class SqlArithmetic:
+    """The `Arithmetic` of a link's inverse."""
+
+    def __init__(self, query: Query) -> None:
+        self._query, self._syntax = query, query.syntax
+
+    def apply(self, left: Expr | float, sign: Operator, right: Expr) -> Expr:
+        left = left if isinstance(left, Expr) else double(self._syntax.number(left))
+        return total([left, right]) if sign == "+" else {"-": minus, "*": times, "/": over}[sign](left, right)
+
+    def exp(self, power: Expr) -> Expr:
+        largest = self._syntax.number(LARGEST_LOG)
+        is_too_large = exp.GT(this=power, expression=largest)
+        return case([(is_too_large, exp.Exp(this=double(largest)))], _exp(self._syntax, power))
+
+    def logistic(self, score: Expr) -> tuple[Expr, Expr]:
+        odds = self._query.define(Step.ODDS, "odds", [], _exp(self._syntax, exp.Neg(this=exp.Abs(this=score))))
+        likelier, other = (over(share, total([integer(1), odds])) for share in (integer(1), odds))
+        is_positive = exp.GTE(this=score, expression=integer(0))
+        return case([(is_positive, other)], likelier), case([(is_positive, likelier)], other)
 
 
 def add_prediction(
@@ -45,7 +68,8 @@ def add_prediction(
     labels = _labels(query.syntax, target)
     if target.task == "binary":
         scores = Scores(by_output[0], offset, None)
-        probabilities = _two_probabilities(query, scores.score)
+        both = zip(("negative", "positive"), target.link.both_classes(SqlArithmetic(query), scores.score), strict=True)
+        probabilities = [query.define(Step.PROBABILITIES, "probability", [name], value) for name, value in both]
         prediction = _decide(query.syntax, probabilities[1], target, labels)
         explained_class = labels[1]
     else:
@@ -62,10 +86,7 @@ def add_prediction(
 
 
 def _add_amount(query: Query, target: Target, score: Expr) -> None:
-    syntax, amount = query.syntax, score
-    if target.scale == "log":
-        largest = syntax.number(LARGEST_LOG)
-        amount = case([(exp.GT(this=score, expression=largest), exp.Exp(this=double(largest)))], _exp(syntax, score))
+    syntax, amount = query.syntax, target.link.inverse(SqlArithmetic(query), score)
     query.output("prediction", amount)
     if target.threshold is not None:
         query.output("reaches_threshold", _decide(syntax, amount, target, [*map(syntax.boolean, (False, True))]))
@@ -88,16 +109,6 @@ def _decide(syntax: Syntax, value: Expr, target: Target, outcomes: Sequence[Expr
 def _exp(syntax: Syntax, power: Expr) -> Expr:
     """Where the result underflows, PostgreSQL raises an error rather than give 0."""
     return case([(exp.LT(this=power, expression=syntax.number(-LARGEST_LOG)), integer(0))], exp.Exp(this=power))
-
-
-def _two_probabilities(query: Query, score: Expr) -> list[Expr]:
-    odds = query.define(Step.ODDS, "odds", [], _exp(query.syntax, exp.Neg(this=exp.Abs(this=score))))
-    likelier, other = (over(share, total([integer(1), odds])) for share in (integer(1), odds))
-    is_positive = exp.GTE(this=score, expression=integer(0))
-    return [
-        query.define(Step.PROBABILITIES, "probability", ["negative"], case([(is_positive, other)], likelier)),
-        query.define(Step.PROBABILITIES, "probability", ["positive"], case([(is_positive, likelier)], other)),
-    ]
 
 
 def _highest(query: Query, by_output: Sequence[Expr], offset: Expr) -> Scores:

@@ -93,7 +93,8 @@ def times(left: Expr, right: Expr) -> Expr:
 
 def over(numerator: Expr, denominator: Expr) -> Expr:
     """One side must be a double, as several databases divide whole numbers without a remainder."""
-    return exp.Div(this=_grouped(numerator), expression=_grouped(denominator), typed=True)
+    divisor = exp.Paren(this=denominator) if isinstance(denominator, exp.Binary) else denominator
+    return exp.Div(this=_grouped(numerator), expression=divisor, typed=True)
 
 
 def _grouped(operand: Expr) -> Expr:

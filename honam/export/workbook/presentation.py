@@ -15,7 +15,7 @@ from honam.kinds.compact.bands import band_edges
 from honam.kinds.compact.tables import TableAxis
 from honam.kinds.terms import Term
 from honam.schema.levels import number_text
-from honam.schema.target import LARGEST_LOG
+from honam.schema.links import LARGEST_LOG
 
 Facts = list[tuple[str, Cell]]
 """Rows of the summary: a label, and its value."""
@@ -55,22 +55,22 @@ class Presentation:
 
     def steps(self) -> Facts:
         """How the figures that were looked up become the prediction."""
-        offset, target = self._offset_text(), self.target
+        offset, target, link = self._offset_text(), self.target, self.target.link
         score = "The baseline plus every term's contribution" + (f", plus {offset}." if offset else ".")
         if target.task == "multiclass":
             return [
                 ("Score", f"{score} Each class has its own."),
-                ("Probability", "exp(the class's score), divided by the sum of exp(score) over all the classes."),
+                ("Probability", f"{link.formula}."),
                 ("Decision", "The class with the highest score."),
             ]
         if target.task == "binary":
             negative, positive = target.class_keys
             return [
-                ("Score", f"{score} It is the log-odds of “{positive}”."),
-                ("Probability", f"Of “{positive}”: 1 / (1 + exp(−score))."),
+                ("Score", f"{score} It is {link.describe(f'“{positive}”')}."),
+                ("Probability", f"Of “{positive}”: {link.formula}."),
                 ("Decision", f"“{positive}” if that probability is at least the threshold, and else “{negative}”."),
             ]
-        return [("Score", score), ("Prediction", "exp(score)." if target.scale == "log" else "The score.")]
+        return [("Score", score), ("Prediction", f"{link.formula}.")]
 
     def _for_each_output(self, title: str) -> list[str]:
         return [f"{title}: {key}" for key in self.target.class_keys] if self.target.outputs > 1 else [title]
@@ -163,11 +163,12 @@ class RatingTables(Presentation):
 
 def choose_presentation(source: ExportSource, points: Points | None) -> Presentation:
     target = source.model.target
-    if target.task == "binary":
+    if target.link.multiplies_odds:
         return Scorecard(source, points or Points())
     if points is not None:
-        raise InputError("invalid_option", f"Only a binary model has points, and this is a {target.task} model.")
-    return RatingTables(source) if target.scale == "log" else Presentation(source)
+        message = f"Only a binary model has points, for its log-odds. This one's score is on the {target.scale} scale."
+        raise InputError("invalid_option", message)
+    return RatingTables(source) if target.link.multiplies else Presentation(source)
 
 
 def _multipliers(logarithms: Floats) -> Floats:

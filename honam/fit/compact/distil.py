@@ -68,7 +68,7 @@ def distil(
         for before, step in pairwise(path.steps)
     ]
     summary = CompactSummary(
-        loss_name=sample.loss_name,
+        loss_name=sample.problem.loss.title,
         loss=sample.reported_loss(sample.losses(sample.on_problem_scale(function.estimator_scores(sample.positions)))),
         dense_loss=teacher.on_all_features.sample.teacher_loss,
         main_effects_loss=path.steps[0].loss,

@@ -8,7 +8,6 @@ from honam.arrays import Floats
 from honam.fit.compact.design import TermDesign, count_rows
 from honam.fit.compact.monotone import repair
 from honam.fit.compact.student import Student
-from honam.fit.losses import TWEEDIE
 from honam.fit.problem import Problem
 from honam.kinds.compact.function import CompactFunction
 from honam.kinds.compact.tables import Table
@@ -44,7 +43,7 @@ def compact_function(
     ]
     schema = problem.schema.with_optional_except({feature for table in stored for feature in table.features})
     function = CompactFunction(schema, order, intercepts.mean(axis=0), intercepts, stored, directions)
-    if problem.loss.kind != TWEEDIE:
+    if not problem.loss.link.multiplies:
         return function
     intercepts += _log_link_correction(problem, function)
     return CompactFunction(schema, order, intercepts.mean(axis=0), intercepts, stored, directions)

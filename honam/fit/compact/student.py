@@ -16,7 +16,6 @@ from honam.arrays import Floats
 from honam.fit.compact import loops
 from honam.fit.compact.design import TermDesign, design_term
 from honam.fit.default.sample import DistillationSample
-from honam.fit.losses import SQUARED
 from honam.kernels.simd import LANES, aligned_zeros
 from honam.kinds.dense.ensemble import Ensemble
 from honam.kinds.terms import Term
@@ -78,7 +77,7 @@ class Student:
 
     def reweight(self) -> None:
         """Linearise the loss again at the current solution. A squared loss is quadratic already."""
-        if self._sample.problem.loss.kind != SQUARED:
+        if not self._sample.problem.loss.is_quadratic:
             weights, targets = self._sample.working_response(self.scores())
             self._weights, self._targets = self._as_columns(self._is_training * weights), self._as_columns(targets)
 

@@ -10,12 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.special import softmax
 
 from honam.arrays import Floats
 from honam.fit.compact.design import design_term
 from honam.fit.default.sample import DistillationSample
-from honam.fit.losses import SQUARED, TWEEDIE
 from honam.kinds.interface import ScoreFunction
 from honam.schema.columns import Column
 
@@ -115,10 +113,10 @@ def _residuals(sample: DistillationSample, function: ScoreFunction) -> list[_Res
     gradients, curvatures = sample.derivatives(scores.mean(axis=1))
     unseen_gradients, unseen_curvatures = sample.derivatives(sample.out_of_fold(scores))
     if problem.outputs > 1:
-        curvatures = softmax(scores.mean(axis=1), axis=1)
+        curvatures = problem.loss.expected(scores.mean(axis=1))
     weights = problem.weights[sample.rows]
     dispersion = 1.0
-    if problem.loss.kind in (SQUARED, TWEEDIE):
+    if not problem.loss.has_labels:
         dispersion = float(weights @ unseen_gradients[:, 0] ** 2 / (weights @ unseen_curvatures[:, 0])) + 1e-12
     groups = np.arange(count) if problem.groups is None else problem.groups[sample.rows]
     return [

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from honam.arrays import Floats, Ints
-from honam.fit.losses import SQUARED, TWEEDIE
 from honam.fit.problem import Problem
 from honam.kinds.dense.ensemble import Ensemble
 
@@ -83,7 +82,7 @@ class DistillationSample:
 
     @cached_property
     def _teacher_predictions(self) -> Floats:
-        return self.problem.loss.inverse_link(self.teacher_scores + self._offsets[:, None])
+        return self.problem.loss.expected(self.teacher_scores + self._offsets[:, None])
 
     @cached_property
     def _teacher_curvatures(self) -> Floats:
@@ -105,19 +104,11 @@ class DistillationSample:
     def teacher_loss(self) -> float:
         return self.reported_loss(self.losses(self.teacher_scores))
 
-    @property
-    def loss_name(self) -> str:
-        return {SQUARED: "RMSE", TWEEDIE: "deviance"}.get(self.problem.loss.kind, "log loss")
-
     def reported_loss(self, losses: Floats) -> float:
-        """Per-row training losses as one figure, of the kind that `loss_name` says, in the target's units."""
+        """Per-row training losses as one figure, of the kind that the loss's `title` names, in the target's units."""
         problem = self.problem
         mean = max(0.0, float(losses.sum() / problem.weights[self.rows].sum()))
-        if problem.loss.kind == SQUARED:
-            return problem.scale * float(np.sqrt(2 * mean))
-        if problem.loss.kind == TWEEDIE:
-            return 2 * mean * float(problem.outcome_scale ** (2 - problem.loss.power))
-        return mean
+        return problem.loss.reported(mean, problem.outcome_scale)
 
 
 def _on_problem_scale(problem: Problem, estimator_scores: Floats) -> Floats:

@@ -12,7 +12,6 @@ from honam.fit.default import fused_step
 from honam.fit.default.basis import Basis
 from honam.fit.default.fused_step import BETA1, BETA2, EMA_RATE, EPSILON
 from honam.fit.interaction_step import score
-from honam.fit.losses import Loss
 from honam.fit.training_arrays import TrainingArrays
 from honam.kernels.simd import aligned_zeros
 from honam.nn.hats import HatNetworks
@@ -115,7 +114,7 @@ class DeviceData:
     """The training rows on a device, shared by all estimators."""
 
     def __init__(self, data: TrainingArrays, device: str) -> None:
-        self.device, self.loss, self.outputs = device, Loss(data.loss, data.power), data.outputs
+        self.device, self.loss, self.outputs = device, data.gradient.loss, data.outputs
         self.positions = self.to_device(data.lows) + self.to_device(data.fractions).double()
         self.outcomes, self.offsets = self.to_device(data.outcomes), self.to_device(data.offsets)
         self.weights = self.to_device(data.weights)

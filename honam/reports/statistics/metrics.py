@@ -16,7 +16,7 @@ from honam.schema.target import Target
 
 RELIABILITY_BINS = 10
 MAX_JACKKNIFE_ENTRIES = 60_000
-MEAN_LOSSES = "log_loss", "brier", "accuracy", "gamma_deviance", "tweedie_deviance", "poisson_deviance"
+CLASS_MEANS = "log_loss", "brier", "accuracy"
 ONLY_IN_PERFORMANCE = "gini", "ks", "lift", "mean_error", "actual_to_expected"
 LIMITS: dict[str, Interval] = {
     **dict.fromkeys(("auroc", "auprc", "accuracy", "ks"), (0.0, 1.0)),
@@ -55,9 +55,9 @@ def figures(tally: Tally, left_out: int = NO_FOLD) -> dict[str, float]:
         return {}
     means = {name: total / totals["weight"] for name, total in totals.items()}
     found = {} if tally.target.classes else _regression(tally, factors, totals)
-    if tally.target.task != "multiclass":
+    if tally.target.outputs == 1:
         found |= _ranking(tally, factors, is_replicate=left_out != NO_FOLD)
-    found |= {name: means[name] for name in MEAN_LOSSES if name in means}
+    found |= {name: mean for name, mean in means.items() if name in CLASS_MEANS or name.endswith("_deviance")}
     found["mean_error"] = means["predicted"] - means["observed"]
     if totals["predicted"] > 0 and tally.sums["observed"].min() >= 0:
         found["actual_to_expected"] = totals["observed"] / totals["predicted"]

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import xlogy
 
 from honam.arrays import Floats, Ints
 from honam.reports.statistics.disclosure import People
@@ -54,7 +53,8 @@ class Tally:
         predicted, observed = predicted_and_observed(target, scores, outcomes)
         per_row = {"weight": ones, "exposure": ones if exposures is None else exposures}
         per_row |= {"predicted": predicted, "observed": observed, "scatter": 0 * ones}
-        per_row |= _class_losses(target, scores, outcomes) if target.classes else _errors(target, predicted, observed)
+        per_row |= _class_losses(target, scores, outcomes) if target.classes else _errors(predicted, observed)
+        per_row |= target.distribution.deviances(predicted, observed)
         sums = {name: np.where(weights > 0, values, 0) * weights for name, values in per_row.items()}
         sums |= {"rows": ones, "size": ones if exposures is None else sums["exposure"]}
         # Rounded, so that equal rates stay tied whatever their exposures.
@@ -121,16 +121,14 @@ def mean_outcomes(sums: dict[str, Floats]) -> Floats:
 
 def predicted_and_observed(target: Target, scores: Floats, outcomes: Floats) -> tuple[Floats, Floats]:
     """Both [rows]: amounts, or the probability and the presence of the positive class or else of the likeliest."""
-    if not target.classes:
+    if target.outputs == 1:
         return target.inverse_link(scores), outcomes
     probabilities = target.probabilities(scores)
-    classes = np.ones(len(scores), int) if target.task == "binary" else probabilities.argmax(axis=1)
-    return probabilities[np.arange(len(scores)), classes], (outcomes == classes).astype(float)
+    return probabilities.max(axis=1), (outcomes == probabilities.argmax(axis=1)).astype(float)
 
 
 def deviance_name(target: Target) -> str:
-    """Of the loss that a model on the log scale was fitted on."""
-    return {1.0: "poisson_deviance", 2.0: "gamma_deviance"}.get(target.tweedie_power or 1.0, "tweedie_deviance")
+    return target.distribution.metric
 
 
 def _class_losses(target: Target, scores: Floats, outcomes: Floats) -> dict[str, Floats]:
@@ -143,22 +141,5 @@ def _class_losses(target: Target, scores: Floats, outcomes: Floats) -> dict[str,
     }
 
 
-def _errors(target: Target, predicted: Floats, observed: Floats) -> dict[str, Floats]:
-    errors = {"squared_error": (observed - predicted) ** 2, "absolute_error": np.abs(observed - predicted)}
-    if target.scale == "log":
-        errors[deviance_name(target)] = _deviance(predicted, observed, target.tweedie_power or 1.0)
-        errors["poisson_deviance"] = _deviance(predicted, observed, 1.0)  # release 1 gave it for every such loss
-    return errors
-
-
-def _deviance(predicted: Floats, observed: Floats, power: float) -> Floats:
-    """[rows]: Tweedie's unit deviance. It is NaN for an outcome that the distribution cannot have."""
-    with np.errstate(all="ignore"):
-        if power == 1:
-            half = xlogy(observed, observed / predicted) - observed + predicted
-        elif power == 2:
-            half = np.log(predicted / observed) + observed / predicted - 1
-        else:
-            half = observed ** (2 - power) / ((1 - power) * (2 - power)) + predicted ** (2 - power) / (2 - power)
-            half -= observed * predicted ** (1 - power) / (1 - power)
-    return np.where(np.isfinite(half), 2 * half, np.nan)
+def _errors(predicted: Floats, observed: Floats) -> dict[str, Floats]:
+    return {"squared_error": (observed - predicted) ** 2, "absolute_error": np.abs(observed - predicted)}

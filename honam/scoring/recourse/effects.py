@@ -6,7 +6,6 @@ each subset that shares an interaction, which holds what the subset adds to its 
 its features stays as it is.
 """
 
-import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import combinations
 
@@ -28,12 +27,7 @@ def margins(target: Target, scores: Floats) -> Floats:
     """[..., outputs] to [..., margins]. A decision is favourable where all are above zero."""
     if target.threshold is None:
         return margin_changes(target, scores)
-    cutoff = target.threshold
-    if target.scale == "log-odds":
-        cutoff = math.log(cutoff) - math.log1p(-cutoff)
-    elif target.scale == "log":
-        cutoff = math.log(max(cutoff, math.ulp(0)))
-    return margin_changes(target, scores - cutoff)
+    return margin_changes(target, scores - target.link.score(target.threshold))
 
 
 def margin_changes(target: Target, score_changes: Floats) -> Floats:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import msgspec
 
 from honam.schema.input_warnings import InputWarning
-from honam.schema.target import Label, Scale, label_key
+from honam.schema.links import LINKS, Scale
+from honam.schema.target import Label, label_key
 from honam.scoring.results import RowId
 
 if TYPE_CHECKING:
@@ -124,7 +125,7 @@ class Recourse:
         """Each has one type whether or not it is empty, so that the parts of a file agree."""
         import pandas as pd
 
-        is_amount = self.scale in ("target", "log")
+        is_amount = LINKS[self.scale].task == "regression"
         predictions = [plan and (plan.prediction if is_amount else label_key(plan.prediction)) for plan in plans]
         changes = [plan and msgspec.json.encode(plan.changes).decode() for plan in plans]
         return {

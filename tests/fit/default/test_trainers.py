@@ -9,8 +9,8 @@ from honam.fit.default.bag import initial_state, sample_batches
 from honam.fit.default.basis import make_basis
 from honam.fit.default.families import SPIKY
 from honam.fit.default.trainers import DeviceData, FusedTrainer, TorchTrainer
-from honam.fit.losses import LOGISTIC, SOFTMAX, SQUARED, TWEEDIE, Loss
 from honam.fit.training_arrays import TrainingArrays
+from honam.schema.distributions import Binomial, Multinomial, Normal, Poisson, Tweedie
 from tests.support.devices import needs_cuda
 from tests.support.random_models import random_frame
 from tests.support.simulations import small_problem
@@ -19,7 +19,7 @@ from tests.support.simulations import small_problem
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
 @pytest.mark.parametrize(
     ("order", "loss"),
-    [(1, Loss(SQUARED)), (2, Loss(LOGISTIC)), (3, Loss(SOFTMAX)), (4, Loss(TWEEDIE, 1.5)), (2, Loss(TWEEDIE, 1.0))],
+    [(1, Normal()), (2, Binomial()), (3, Multinomial()), (4, Tweedie(1.5)), (2, Poisson())],
 )
 def test_the_fused_step_follows_autograd(order, loss, device):
     problem, rng = small_problem(loss), np.random.default_rng(1)

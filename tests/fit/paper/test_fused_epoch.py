@@ -2,23 +2,23 @@ from copy import deepcopy
 
 import pytest
 
-from honam.fit.losses import LOGISTIC, SOFTMAX, SQUARED, Loss
 from honam.fit.paper.fused_epoch import FusedEpoch
+from honam.schema.distributions import Binomial, Multinomial, Normal
 from tests.support.simulations import paper_network, small_problem
 
 
 @pytest.mark.parametrize(
     ("loss", "options"),
     [
-        (SQUARED, {"order": 1}),
-        (LOGISTIC, {"order": 4}),
-        (SOFTMAX, {"order": 2, "unit": "exu", "relu_n": 1}),
-        (SQUARED, {"order": 3, "unit": "expdive", "joint": 3, "relu_n": 0.5}),
-        (SOFTMAX, {"order": 3}),
+        (Normal(), {"order": 1}),
+        (Binomial(), {"order": 4}),
+        (Multinomial(), {"order": 2, "unit": "exu", "relu_n": 1}),
+        (Normal(), {"order": 3, "unit": "expdive", "joint": 3, "relu_n": 0.5}),
+        (Multinomial(), {"order": 3}),
     ],
 )
 def test_the_fused_epoch_follows_autograd(loss, options):
-    problem = small_problem(Loss(loss))
+    problem = small_problem(loss)
     settings, trainer, network = paper_network(problem, **options)
     twin, before, batches = deepcopy(network), deepcopy(network), trainer.batches(20)
     FusedEpoch(problem, settings, network, 1e-3)(batches)

@@ -15,7 +15,7 @@ from honam.errors import InputError
 from honam.kinds.interface import MaskMethod
 from honam.model.model import Model
 from honam.records.description import summarise
-from honam.records.entries import CurveChange, Origin, ReasonCount
+from honam.records.entries import CurveChange, ReasonCount
 from honam.records.stored_types import ChangeDict
 from honam.scoring.wordings import DEFAULT_RULES, INVALID, ReasonRules, ValueReason, Wording
 
@@ -49,14 +49,14 @@ class Derivation:
     reason_counts: list[ReasonCount] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def digest(self, origin: Origin) -> str:
+    def digest(self, origin: str) -> str:
         """Equal for equal changes. It is stored, so its form must never change."""
         change = {key: value for key, value in self.stored.items() if key != "descriptions"}  # wording may change
         return hashlib.sha256(msgspec.json.encode([origin, change], order="sorted")).hexdigest()
 
 
 class Change(BaseModel):
-    origin: ClassVar[Origin]
+    origin: ClassVar[str]
     """What the history calls it."""
 
     @abstractmethod

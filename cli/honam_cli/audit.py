@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, BadParameter, Exit, Option, Typer
 
 from honam.errors import InputError, NotFoundError
-from honam.io.audit_export import PAGE, new_records, write_lines
+from honam.records.audit_export import PAGE, new_records, write_lines
 from honam.records.entries import AuditFilter, AuditRecord
 from honam_cli.audit_output import print_json_page, print_records, print_replay_summary
 from honam_cli.connection import connect

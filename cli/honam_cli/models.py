@@ -11,7 +11,6 @@ from honam.errors import InputError
 from honam.export import FORMATS, Dialect, ExportFormat, choose_format
 from honam.records.ids import PRODUCTION
 from honam.records.pages import every_item
-from honam.records.stored_types import EventDetails
 from honam.scoring.results import Reference
 from honam_cli.connection import connect
 from honam_cli.options import JsonFlag, ModelIdArgument, ReasonFlag, text_flag, time_flag
@@ -109,21 +108,11 @@ def history(
             event.alias,
             event.actor,
             event.reason,
-            _details_cell(event.details),
+            "; ".join(event.descriptions + [each["message"] for each in event.details.get("warnings", [])]),
         )
         for event in events
     ]
     print_table(("TIME", "ACTION", "VERSION", "FROM", "ALIAS", "ACTOR", "REASON", "DETAILS"), rows)
-
-
-def _details_cell(details: EventDetails) -> object:
-    """Warnings, edits and dropped interactions in words, the last after any features that were masked with them."""
-    if "warnings" in details:
-        return " ".join(warning["message"] for warning in details["warnings"])
-    if "descriptions" not in details:
-        return details
-    masked = [f"mask {', '.join(details['features'])}"] if details.get("features") else []
-    return "; ".join([*masked, *details["descriptions"]])
 
 
 @app.command()

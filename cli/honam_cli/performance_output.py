@@ -4,12 +4,13 @@ from dataclasses import astuple
 
 from honam.display.formats import percent, with_interval
 from honam.records.findings import Measurement, Performance
+from honam.schema.distributions import DEVIANCES
 from honam_cli.output import cell_text, print_table
 from honam_cli.report_output import group_label, print_disparity, print_warning, say_notes
 
 # The first of each group that a report has is shown for every month.
 MONTHLY_METRICS = (
-    ("auroc", "gamma_deviance", "tweedie_deviance", "poisson_deviance", "rmse", "log_loss"),
+    ("auroc", *reversed(DEVIANCES), "rmse", "log_loss"),
     ("ks", "gini", "accuracy", "r2"),
     ("actual_to_expected", "mean_error"),
 )

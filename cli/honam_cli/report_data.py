@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Context, Option
 
 from honam.errors import InputError
-from honam.reports.rows.bands import parse_bands
+from honam.records.bands import parse_bands
 from honam.reports.rows.choice import ColumnOptions
 from honam_cli.corrections import advising_command
 from honam_cli.options import given_flags, job_flag, text_flag

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from pydantic import Field
 
-from honam.api.operation import Alias, Id, Listing, Methods, Name, Operation, Time
+from honam.api.operation import Alias, Id, Listing, Methods, Name, Operation, Reason, Time
 from honam.api.versions import DescribeRequest
 from honam.records.entries import Event, Promotion
 from honam.records.ids import PRODUCTION, ModelId
@@ -22,7 +22,7 @@ class PromotionRequest(Operation[Promotion]):
     name: Name
     alias: Alias
     version: int = Field(ge=1, lt=10**9, examples=[2])
-    reason: str = Field(examples=["Fair lending review"])
+    reason: Reason
     replaces: int | None = Field(
         None, description="Refuse unless the alias still names this number; 0 for a new alias.", examples=[None]
     )
@@ -44,7 +44,7 @@ class RemoveAliasRequest(Operation[None]):
 
     name: Name
     alias: Alias
-    reason: str
+    reason: Reason
 
 
 class AliasRequest(Operation[Event]):

@@ -10,8 +10,8 @@ from typing import Annotated, Any, Literal, Unpack
 from pydantic import AfterValidator, BaseModel, Field
 from tqdm import tqdm
 
-from honam.api.operation import File, Listing, Methods, Operation, Time, names
-from honam.io.audit_export import PAGE, write_new_records, write_records
+from honam.api.operation import File, Listing, Methods, Operation, OptionalReason, Time, names
+from honam.records.audit_export import PAGE, write_new_records, write_records
 from honam.records.entries import AuditDetail, AuditFeed, AuditFilter, AuditRecord, Scope
 from honam.records.findings import Replay, ReplaySummary
 from honam.records.ids import checked_audit_id
@@ -106,7 +106,7 @@ class PruneRequest(Operation[Pruned]):
     route, scope, is_heavy = "POST /audit/prune", "admin", True
 
     older_than_days: float = Field(ge=0, le=365_000, examples=[2562])
-    reason: str | None = None
+    reason: OptionalReason = None
     dry_run: bool = Field(False, description="Count them, and delete nothing.")
 
     def further_scopes(self) -> list[Scope]:

@@ -14,7 +14,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from honam.arrays import plain
 from honam.errors import InputError
 from honam.records.entries import Scope
-from honam.records.ids import ModelId, checked_name
+from honam.records.ids import ModelId, checked_name, checked_text
 from honam.records.pages import DEFAULT_PAGE, MAX_PAGE
 from honam.schema.target import Label
 
@@ -25,6 +25,8 @@ Body = TypeVar("Body", bound=BaseModel)
 Id = Annotated[str, AfterValidator(lambda text: str(ModelId.parse(text))), Field(examples=["credit@1"])]
 Name = Annotated[str, AfterValidator(lambda text: checked_name(text)), Field(examples=["credit"])]
 Alias = Annotated[str, AfterValidator(lambda text: checked_name(text, "model alias")), Field(examples=["production"])]
+Reason = Annotated[str, AfterValidator(lambda text: checked_text(text, "reason")), Field(examples=["Annual review"])]
+OptionalReason = Annotated[Reason | None, BeforeValidator(lambda given: None if given == "" else given)]
 # pydantic alone would read 20270101 as seconds since 1970.
 Time = Annotated[datetime, BeforeValidator(lambda given: datetime.fromisoformat(str(given)))]
 Class = Annotated[Label | None, Field(alias="class", description="The class to explain, if multiclass.")]

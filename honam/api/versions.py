@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from pydantic import Field
 
-from honam.api.operation import Class, File, Id, Listing, Methods, Name, Operation
+from honam.api.operation import Class, File, Id, Listing, Methods, Name, Operation, OptionalReason, Reason
 from honam.errors import InputError
 from honam.export import Dialect, Export, ExportFormat, choose_format
 from honam.export.keywords import ExportKeywords, options_from
@@ -39,7 +39,7 @@ class RegisterRequest(Operation[VersionDetail]):
     origin: Literal["trained", "imported"] = "imported"
     metrics: dict[str, Any] | None = Field(None, description="By default the held-out rows', or those in the file.")
     training: dict[str, Any] | None = Field(None, description="The training record. By default, that in the file.")
-    reason: str | None = None
+    reason: OptionalReason = None
 
 
 class ModelsRequest(Listing, Operation[Page[Version]]):
@@ -112,7 +112,7 @@ class DeleteRequest(Operation[None]):
     route, scope = "DELETE /models/{id}", "admin"
 
     id: Id
-    reason: str
+    reason: Reason
 
 
 class VersionMethods(Methods):

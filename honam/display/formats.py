@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from honam.schema.distributions import DEVIANCES
+
 ROUNDING = 1e-9  # a figure below this is what arithmetic left of a zero
 METRIC_NAMES = {
     "auroc": "AUROC",
@@ -12,9 +14,7 @@ METRIC_NAMES = {
     "accuracy": "Accuracy",
     "log_loss": "Log loss",
     "brier": "Brier score",
-    "gamma_deviance": "Gamma deviance",
-    "tweedie_deviance": "Tweedie deviance",
-    "poisson_deviance": "Poisson deviance",
+    **{name: name.replace("_", " ").capitalize() for name in reversed(DEVIANCES)},
     "gini": "Gini",
     "ks": "KS",
     "lift": "Lift",

@@ -28,7 +28,7 @@ from honam.edits.selection import chosen_output, refusal
 from honam.errors import InputError, LimitError, quoted
 from honam.kinds.compact.function import CompactFunction
 from honam.kinds.interface import ScoreFunction
-from honam.schema.columns import Schema
+from honam.schema.inputs import Schema
 from honam.schema.target import Target
 
 
@@ -88,7 +88,7 @@ def _apply(draft: Draft, edit: Edit, schema: Schema, target: Target) -> None:
     feature = _find_feature(schema, edit.feature)
     column, sets_values = draft.columns[feature], isinstance(edit, Set | Shift)
     output = chosen_output(target, edit.label) if isinstance(edit, Monotone | Set | Shift) else 0
-    if column.kind != "numeric" and not sets_values:
+    if not column.is_continuous and not sets_values:
         raise refusal(column, "is not a number. Its levels can be edited with `set` and `shift`.")
     if not draft.terms_with(feature):
         if sets_values:

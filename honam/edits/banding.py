@@ -17,7 +17,7 @@ from honam.kinds.compact.bands import edges_in_tables
 def band_all(draft: Draft, edit: Band) -> None:
     """Features that are banded already keep their bands."""
     for feature, column in enumerate(draft.columns):
-        if column.kind == "numeric" and edges_in_tables(draft.tables.values(), feature) is None:
+        if column.is_continuous and edges_in_tables(draft.tables.values(), feature) is None:
             band(draft, feature, edit)
 
 

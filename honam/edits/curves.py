@@ -59,7 +59,7 @@ def shift(draft: Draft, feature: int, edit: Shift, output: int) -> None:
 def _rows(draft: Draft, feature: int, edit: Set | Shift) -> range:
     if edit.level is not UNSET:
         return level_rows(draft, feature, edit.level)
-    if draft.columns[feature].kind != "numeric":
+    if not draft.columns[feature].is_continuous:
         raise refusal(draft.columns[feature], "is not a number, so it takes a `level` and no range.")
     return range_rows(draft, feature, edit)
 

@@ -5,7 +5,8 @@ import numpy as np
 from honam.arrays import Bools, Floats, Ints
 from honam.edits.grids import interpolation_matrix
 from honam.kinds.compact.bands import is_jump
-from honam.schema.columns import Column, Schema
+from honam.schema.columns import Column
+from honam.schema.inputs import Schema
 
 MIN_QUANTILE_KNOTS = 24  # training gives a feature fewer only if they are all its distinct values
 ROUNDING = 1e-6  # of one row

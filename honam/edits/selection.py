@@ -59,7 +59,7 @@ def level_rows(draft: Draft, feature: int, level: Label | None) -> range:
 def own_cells(draft: Draft, term: Term, feature: int, rows: range) -> slice:
     """The cells of a table that hold these of the feature's table rows, after making sure that they hold no others."""
     column = draft.columns[feature]
-    is_range = column.kind == "numeric" and rows[0] < column.levels
+    is_range = column.is_continuous and rows[0] < column.levels
     wanted = [rows[0] - 1, rows[0], rows[-1], rows[-1] + 1] if is_range else [rows[0]]
     axis = draft.add_levels(term, feature, [row for row in wanted if 0 <= row < column.levels])
     return slice(int(axis.cell_positions[rows[0]]), int(axis.cell_positions[rows[-1]]) + 1)

@@ -29,8 +29,8 @@ from honam.fit.screening import (
 from honam.fit.settings import FitSettings
 from honam.kernels.devices import training_device
 from honam.model.model import Model
-from honam.schema.columns import Offset, Schema, find_name
 from honam.schema.infer import infer_columns, infer_type
+from honam.schema.inputs import Offset, Schema, find_name
 from honam.schema.series import plain_frame
 from honam.schema.target import Target
 from honam.scoring.reference_stats import MAX_REFERENCE_ROWS
@@ -155,7 +155,7 @@ def _schema(frame: pd.DataFrame, settings: FitSettings, units: Mapping[str, str]
     columns = tuple(replace(column, unit=units.get(column.name, column.unit)) for column in columns)
     if isinstance(settings.special_codes, Mapping):
         for column in (column for column in columns if column.name in codes):
-            if column.kind != "numeric":
+            if not column.is_continuous:
                 raise InputError("invalid_option", f"Special codes are for numbers, and {quoted(column.name)} is not.")
             screen_codes([column], codes[column.name])
     elif settings.special_codes is not None:

@@ -11,9 +11,9 @@ from honam.fit.options import Method
 from honam.fit.problem import Problem
 from honam.fit.screening import limit_categories
 from honam.fit.settings import FitSettings
-from honam.schema.columns import Schema
 from honam.schema.distributions import Distribution, stated_task
 from honam.schema.encoder import Encoder
+from honam.schema.inputs import Schema
 from honam.schema.target import Target
 
 MAX_OUTCOME = 1e150  # its square must be finite

@@ -10,8 +10,8 @@ import torch
 from honam.arrays import Floats, Ints
 from honam.errors import InputError
 from honam.kernels.locate import density_of
-from honam.schema.columns import Schema
 from honam.schema.distributions import Distribution
+from honam.schema.inputs import Schema
 
 Progress = Callable[[float], None]
 """Told the share of the work that is done, from 0 to 1."""

@@ -11,8 +11,9 @@ from honam.arrays import Floats, Ints
 from honam.errors import DataWarning, InputError, quoted
 from honam.fit.problem import Problem
 from honam.schema.categories import categorical_column
-from honam.schema.columns import Column, Schema
+from honam.schema.columns import Column
 from honam.schema.frames import count_texts, read_series
+from honam.schema.inputs import Schema
 from honam.schema.number_reader import NumberReader
 from honam.schema.precision import widen_scalar
 from honam.schema.target import Target
@@ -32,7 +33,7 @@ def screen_columns(columns: tuple[Column, ...], frame: pd.DataFrame, wanted: Col
             _warn(column, "looks like an id or free text, so it is left out. Name it in --categorical to keep it")
             left_out.append(column.name)
             continue
-        if column.kind == "numeric" and _looks_like_row_number(column, frame):
+        if column.is_continuous and _looks_like_row_number(column, frame):
             _warn(column, "looks like an id: its values are distinct and nearly consecutive. Consider --drop")
         kept.append(column)
     if not kept:

@@ -16,7 +16,7 @@ from honam.kernels.ranking import largest_terms, listed_sums
 from honam.kinds.evaluation import HIGHEST, Evaluation, Wanted
 from honam.kinds.row_kernel import RowKernel
 from honam.kinds.terms import Term
-from honam.schema.columns import Schema
+from honam.schema.inputs import Schema
 
 Decomposition = Literal["centred", "raw"]
 MaskMethod = Literal["mean", "zero"]

@@ -20,8 +20,8 @@ from honam.api.audit import (
 )
 from honam.api.operation import File
 from honam.errors import LimitError
-from honam.io.audit_export import write_records
 from honam.lifecycle.context import Context, carry_out
+from honam.records.audit_export import write_records
 from honam.records.entries import AuditDetail
 from honam.records.findings import Replay, ReplaySummary
 from honam.records.ids import ModelId
@@ -34,7 +34,7 @@ from honam.storage.audit_feed import feed_keys
 from honam.storage.audit_pruning import count_before, prune_before
 from honam.storage.audit_reading import StoredPage, read_record, read_records
 from honam.storage.audit_search import every_key, search_keys
-from honam.storage.history import checked_optional_reason, version_history
+from honam.storage.history import version_history
 from honam.storage.outcomes import outcomes_of
 
 MAX_DOWNLOAD_RECORDS, MAX_DOWNLOAD_BYTES = 10_000, 2**27
@@ -120,10 +120,7 @@ def replay_page(request: BulkReplayRequest, context: Context) -> ReplaySummary:
 
 @carry_out.register
 def prune(request: PruneRequest, context: Context) -> Pruned:
-    before, reason = (
-        datetime.now(UTC) - timedelta(days=request.older_than_days),
-        checked_optional_reason(request.reason),
-    )
+    before = datetime.now(UTC) - timedelta(days=request.older_than_days)
     if request.dry_run:
         return Pruned(count_before(context.database, before))
-    return Pruned(prune_before(context.database, before, actor=context.actor, reason=reason))
+    return Pruned(prune_before(context.database, before, actor=context.actor, reason=request.reason))

@@ -15,13 +15,13 @@ from honam.model.model import Model
 from honam.records.entries import Promotion
 from honam.records.ids import PRODUCTION, ModelId
 from honam.storage import versions
-from honam.storage.history import aliased_versions, checked_text, record_event
+from honam.storage.history import aliased_versions, record_event
 
 
 @carry_out.register
 def promote(request: PromotionRequest, context: Context) -> Promotion:
     """Point an alias at a version, but never at one that cannot be served."""
-    version, reason = ModelId(request.name, request.version), checked_text(request.reason, "reason")
+    version, reason = ModelId(request.name, request.version), request.reason
     # Checked before the transaction, so that other changes do not wait while the model loads.
     check_servable(context.store.load(str(version)))
     context.served(str(version))  # so that a server's limits apply, and its first request finds the model ready
@@ -99,7 +99,7 @@ def _is_rollback(named_so_far: list[int], new: int, current: int) -> bool:
 @carry_out.register
 def remove_alias(request: RemoveAliasRequest, context: Context) -> None:
     """Remove any alias but `production`."""
-    name, alias, reason = request.name, request.alias, checked_text(request.reason, "reason")
+    name, alias, reason = request.name, request.alias, request.reason
     with context.database.change() as connection:
         version = versions.resolve(connection, ModelId(name, alias))
         if alias == PRODUCTION:
@@ -112,7 +112,7 @@ def remove_alias(request: RemoveAliasRequest, context: Context) -> None:
 @carry_out.register
 def delete_version(request: DeleteRequest, context: Context) -> None:
     """Delete a version that nothing refers to. Its number is never used again, and its events stay."""
-    actor, reason = context.actor, checked_text(request.reason, "reason")
+    actor, reason = context.actor, request.reason
     with context.database.change() as connection:
         version = versions.resolve(connection, ModelId.parse(request.id))
         if reference := versions.find_reference(connection, version):

@@ -13,7 +13,6 @@ from honam.records.entries import Variant
 from honam.records.ids import ModelId
 from honam.records.stored_types import VersionDetails
 from honam.storage import versions
-from honam.storage.history import checked_text
 
 if TYPE_CHECKING:
     from honam.reports.holdout import Holdout
@@ -30,10 +29,8 @@ def publish(request: VariantRequest, context: Context) -> Variant:
     reviewed = context.reviewed(request.id)
     parent, holdout = reviewed.version, reviewed.holdout
     derivation = request.apply(context.store.load(parent.id), holdout)
-    if not request.dry_run:
-        if request.reason is None:
-            raise InputError("invalid_reason", "Publishing takes a reason; only a dry run needs none.")
-        checked_text(request.reason, "reason")
+    if request.reason is None and not request.dry_run:
+        raise InputError("invalid_reason", "Publishing takes a reason; only a dry run needs none.")
     report = compare(reviewed.model, reviewed.with_recorded_loss(derivation.variant), holdout)
     has_notes_that_apply = derivation.changes_decisions or not holdout
     report["notes"] = [*(report["notes"] if has_notes_that_apply else []), *derivation.notes]

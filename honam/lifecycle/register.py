@@ -16,7 +16,7 @@ from honam.records.ids import PRODUCTION, ModelId
 from honam.records.lineage import FIRST_VERSION
 from honam.records.stored_types import ChangeDict, VersionDetails
 from honam.storage import versions
-from honam.storage.history import checked_optional_reason, record_event
+from honam.storage.history import record_event
 
 
 @carry_out.register
@@ -47,7 +47,7 @@ def register(request: RegisterRequest, context: Context) -> VersionDetail:
         name=request.name,
         origin=request.origin,
         actor=context.actor,
-        reason=checked_optional_reason(request.reason),
+        reason=request.reason,
         # The lineage is kept beside the file, so that an export and an import leave the file's hash unchanged.
         model_file=replace(model, lineage=()).to_bytes(),
         details=details,

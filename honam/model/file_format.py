@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 
 from honam.arrays import Tensors
 from honam.errors import InputError, ModelFileError
-from honam.schema.columns import Schema
+from honam.schema.inputs import Schema
 from honam.schema.target import Target
 from honam.scoring.recourse.limits import Limits
 from honam.scoring.wordings import ReasonRules, Wording

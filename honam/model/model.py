@@ -23,8 +23,8 @@ from honam.model.importances import Importances, draw_positions, importances
 from honam.model.notebook import model_html
 from honam.model.protected import protected_features, protected_in
 from honam.model.shapes import Shape, shape
-from honam.schema.columns import Schema
 from honam.schema.conversion import Rows
+from honam.schema.inputs import Schema
 from honam.schema.precision import widen, widen_scalar
 from honam.schema.target import Label, Target
 from honam.scoring.device_check import place
@@ -53,7 +53,8 @@ class Model:
         device: Where large batches are scored: `cpu` or `cuda`.
         wordings: The text and code of each feature that has been given them, for when it is a reason.
         intervals: The main effects' 95% limits as [2, outputs, table rows], or None. `shape` gives them by feature.
-        reason_rules: The limits on reasons, and the wordings of single values. None gives release 1's reasons.
+        reason_rules: The limits on reasons, and the wordings of single values. None, as in a file of format 1,
+            keeps each feature a reason by itself.
         changeable: The features that `recourse` may change by default, with their limits.
         protected: The features that `recourse` never changes.
 
@@ -498,7 +499,7 @@ class Model:
             min_shortfall: A reason with a smaller shortfall is not given. It is on the score's scale, and 0 at first.
 
         Returns:
-            A new model with the same scores. One from release 1 now groups its reasons and words missing values too.
+            A new model with the same scores. One of file format 1 then groups reasons and words missing values too.
 
         Raises:
             InputError: A feature or a level is unknown, or a wording or a limit is not valid.

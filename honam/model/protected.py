@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from honam.schema.columns import Schema
+from honam.schema.inputs import Schema
 from honam.schema.values import normalise_text
 
 

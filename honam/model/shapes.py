@@ -146,13 +146,9 @@ def shape(
     )
 
 
-def _levels(column: Column) -> Sequence[Label]:
-    return column.categories if column.kind == "categorical" else column.knots or (False, True)
-
-
 def _points(column: Column) -> list[tuple[Label | None, Role]]:
     """The value and role of each of the feature's table rows, less its average and a missing value never seen."""
-    points: list[tuple[Label | None, Role]] = [(level, "value") for level in _levels(column)]
+    points: list[tuple[Label | None, Role]] = [(level, "value") for level in column.values]
     if column.pooled_count:
         points.append((None, "pooled"))
     points += [(code, "special") for code in column.special_codes]
@@ -163,9 +159,9 @@ def _points(column: Column) -> list[tuple[Label | None, Role]]:
 
 def _sampled_axis(column: Column, density: Floats, max_levels: int) -> tuple[Axis, Ints]:
     """An axis of evenly ranked knots or the commonest categories, and each point's row in the feature's table."""
-    points, levels = _points(column), len(_levels(column))
+    points, levels = _points(column), len(column.values)
     kept, shares = np.arange(levels), density[:levels]
-    if levels > max_levels and column.kind == "numeric":
+    if levels > max_levels and column.is_continuous:
         kept = np.linspace(0, levels - 1, max_levels).round().astype(np.int64)
         shares = np.add.reduceat(shares, np.append(0, (kept[1:] + kept[:-1] + 1) // 2))
     elif levels > max_levels:
@@ -182,7 +178,7 @@ def _stored_axis(column: Column, density: Floats, cell_rows: Ints, cell_position
     points = _points(column)
     cells = np.flatnonzero(cell_rows < len(points))
     shown = [points[row] for row in cell_rows[cells]]
-    if column.kind != "numeric":
+    if not column.is_continuous:
         for shared_cell in np.flatnonzero(np.bincount(cell_positions.astype(np.int64)) > 1):
             shown[shared_cell] = (None, "pooled")
     values, roles = [value for value, _ in shown], [role for _, role in shown]

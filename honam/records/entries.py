@@ -15,7 +15,6 @@ from honam.schema.target import Label, Target
 from honam.scoring.json_types import RecordedOptions, ResultDict, WarningDict
 from honam.scoring.results import RowId
 
-Origin = Literal["trained", "imported", "masked", "thresholded", "edited", "reworded"]
 Scope = Literal["predict", "read", "audit", "admin", "outcomes"]
 
 
@@ -48,7 +47,7 @@ class Version:
     version: int
     aliases: list[str]
     parent: str | None
-    origin: Origin
+    origin: str
     created_at: datetime
     actor: str
     reason: str | None
@@ -78,7 +77,7 @@ class VersionDetail(Version):
         imported_lineage: For an import, the descriptions of the exported version and its ancestors.
         holdout_rows: How many held-out rows its reports are measured on.
         protected: The protected columns of those rows.
-        reason_settings: Its `wordings`, `value_reasons`, `max_reasons` and `min_shortfall`. None if release 1 made it.
+        reason_settings: Its `wordings`, `value_reasons`, `max_reasons` and `min_shortfall`. None for file format 1.
         changeable: The features that recourse may change by default, with their limits.
         rule: How its predictions become decisions.
     """

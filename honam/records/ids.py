@@ -1,4 +1,7 @@
-"""Model ids: `credit@3` is a version, `credit@staging` an alias, and `credit` means `credit@production`."""
+"""Ids, names and the other texts that a registry stores.
+
+`credit@3` is a version, `credit@staging` an alias, and `credit` means `credit@production`.
+"""
 
 import re
 from typing import NamedTuple
@@ -9,6 +12,7 @@ PRODUCTION = "production"
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9._-]{0,62}")
 VERSION = re.compile(r"[1-9][0-9]{0,8}")
 AUDIT_ID = re.compile(r"[0-9a-f]{32}")
+MAX_TEXT = 2000
 
 
 class ModelId(NamedTuple):
@@ -44,4 +48,16 @@ def checked_name(name: str, noun: str = "model name") -> str:
 def checked_audit_id(text: str) -> str:
     if not AUDIT_ID.fullmatch(text):
         raise NotFoundError("unknown_audit_id", f"There is no audit record {quoted(text)}.")
+    return text
+
+
+def checked_text(text: str, noun: str) -> str:
+    faults = {
+        "is blank": not text.strip(),
+        f"has {len(text):,} characters, past the limit of {MAX_TEXT:,}": len(text) > MAX_TEXT,
+        "holds a NUL character": "\0" in text,
+    }
+    for fault, applies in faults.items():
+        if applies:
+            raise InputError(f"invalid_{noun}", f"The {noun} {fault}.")
     return text

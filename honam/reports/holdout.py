@@ -9,10 +9,10 @@ import pandas as pd
 
 from honam.arrays import Floats, Ints
 from honam.errors import InputError
-from honam.reports.rows.bands import Bands, parse_bands
-from honam.schema.columns import find_name
+from honam.records.bands import Bands, parse_bands
 from honam.schema.conversion import as_frame
 from honam.schema.frames import distinct_cells, holds_numbers, read_series
+from honam.schema.inputs import find_name
 from honam.schema.series import as_series
 from honam.schema.values import category_text, read_number
 

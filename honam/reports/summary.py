@@ -18,10 +18,11 @@ from honam.records.findings import Effect, Summary, TermSummary
 from honam.reports.holdout import Holdout
 from honam.reports.rows.sample import Sample
 from honam.reports.statistics.metrics import figures
+from honam.schema.distributions import DEVIANCES
 from honam.schema.target import Label
 
 LISTED_INTERACTIONS = 10  # a compact model's are all listed
-LOSSES = "log_loss", "poisson_deviance", "gamma_deviance", "tweedie_deviance", "rmse"
+LOSSES = "log_loss", *DEVIANCES, "rmse"
 
 Names = tuple[str, ...]
 

@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import Any
 
 from honam.errors import InputError, nearest_hint, quoted
-from honam.schema.columns import Schema
+from honam.schema.inputs import Schema
 from honam.schema.values import normalise_text
 
 HINT_CANDIDATES = 2000

@@ -1,7 +1,8 @@
-"""A model's inputs, and where each one's rows lie in the model's table."""
+"""One feature, and the kinds of column that it can be."""
 
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, replace
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from math import isfinite
@@ -9,11 +10,11 @@ from typing import Literal
 
 import numpy as np
 
-from honam.arrays import Bools, Floats, Ints
-from honam.errors import InputError, nearest_hint, quoted
+from honam.arrays import Floats
+from honam.errors import InputError, quoted
 from honam.schema.number_reader import CodeAliases, NumberReader
 from honam.schema.precision import common_step
-from honam.schema.values import UNSEEN, CategoryReader, normalise_text, read_boolean, refuse_first
+from honam.schema.values import UNSEEN, CategoryReader, read_boolean
 
 Kind = Literal["numeric", "categorical", "boolean"]
 
@@ -33,7 +34,7 @@ class Column:
         special_codes: Numbers that are codes rather than amounts, each with an effect of its own.
         unseen_codes: Special codes that did not occur in training. Each is read as an unseen category.
         categories: The categories that have an effect of their own.
-        pooled: The names of the rare categories. Only release 1 stored them.
+        pooled: The names of the rare categories. Only a file of format 1 has them.
         has_gaps: Whether the column had missing values in training.
         pooled_count: How many rare categories share one effect.
         unit: The percent or currency sign that its numbers carried in training, and may carry in serving.
@@ -60,21 +61,33 @@ class Column:
         if self.pooled:
             object.__setattr__(self, "pooled_count", len(self.pooled))
         ascending = all(0 < high - low < np.inf for low, high in pairwise(self.knots))
-        needs_knots = self.kind == "numeric"
-        if not ascending or not all(map(isfinite, self.knots)) or needs_knots != bool(self.knots):
+        if not ascending or not all(map(isfinite, self.knots)) or self.is_continuous != bool(self.knots):
             raise InputError("invalid_schema", f"Column {quoted(self.name)} has invalid knots.", feature=self.name)
+
+    @property
+    def type(self) -> "ColumnKind":
+        """What columns of its `kind` do."""
+        return COLUMN_KINDS[self.kind]
+
+    @property
+    def is_continuous(self) -> bool:
+        """Whether its effect is interpolated between knots. Otherwise each value has a table row."""
+        return self.type.is_continuous
 
     @property
     def levels(self) -> int:
         """The number of table rows that hold ordinary values."""
-        if self.kind == "categorical":
-            return len(self.categories) + (1 if self.pooled_count else 0)
-        return len(self.knots) if self.kind == "numeric" else 2
+        return len(self.values) + (1 if self.pooled_count else 0)
 
     @property
-    def named_values(self) -> tuple[str | bool, ...]:
-        """The categories that have a name, or false and true, in the order of their table rows."""
-        return (False, True) if self.kind == "boolean" else self.categories
+    def values(self) -> tuple[float | str | bool, ...]:
+        """Its knots, its categories, or false and true, in the order of their table rows."""
+        return self.type.values(self)
+
+    @property
+    def named_values(self) -> tuple[float | str | bool, ...]:
+        """Its `values`, unless they are only knots."""
+        return () if self.is_continuous else self.values
 
     @cached_property
     def value_step(self) -> float:
@@ -108,7 +121,7 @@ class Column:
 
     def typical(self, density: Floats) -> float | str | bool | None:
         """The median or the commonest named value, from the share of the training rows at each of its table rows."""
-        if self.kind == "numeric":
+        if self.is_continuous:
             cumulative = density[: self.levels].cumsum()
             return self.knots[int(np.searchsorted(cumulative[:-1], cumulative[-1] / 2))]
         values = self.named_values
@@ -116,142 +129,80 @@ class Column:
 
     def reader(self) -> Callable[[object], float]:
         """A function from a cell to its number or code, with NaN for a missing value."""
-        if self.kind == "numeric":
-            known = (*sorted(self.special_codes + self.unseen_codes), self.knots[0], self.knots[-1])
-            return NumberReader(self.unit, known=known, aliases=self.code_aliases, unseen_codes=self.unseen_codes)
-        if self.kind == "boolean":
-            return read_boolean
-        pooled_code = len(self.categories)
-        codes = [(text, code) for code, text in enumerate(self.categories)]
-        codes += [(text, pooled_code) for text in self.pooled]
-        unknown = float(pooled_code) if self.pools_unknown else UNSEEN
-        return CategoryReader(codes, unknown=unknown, has_dates=self.has_dates)
+        return self.type.reader(self)
 
 
-@dataclass(frozen=True)
-class Offset:
-    """A column added to the score as it is, or as its logarithm if it is an exposure."""
-
-    name: str
-    is_exposure: bool = False
-    unit: str | None = None
-
-    def scores(self, values: Floats) -> Floats:
-        """[rows]: what the column adds to each score."""
-        if self.is_exposure:
-            refuse_first(~(values > 0), self.name, "an exposure must be a positive number")
-            return np.log(values)
-        refuse_first(np.isnan(values), self.name, "an offset cannot be missing")
-        return values.copy()
-
-
-@dataclass(frozen=True)
-class Schema:
-    """The columns that a model takes, as `Model.schema` gives them.
+class ColumnKind(ABC):
+    """Kernels, recipes, edits, exports and reports act on these traits, and never ask for a kind by name.
 
     Attributes:
-        columns: The features, in order.
-        masked: Features that a mask removed. A row may carry them, to no effect.
-        offset: The column that is added to the score, if there is one.
-        left_out: Columns of the training table that were not used. A row may carry these too.
-        trained_inputs: After a mask, the inputs that the model was trained with, in order. Otherwise empty.
-        optional: Features that showed no effect in training, and so are in no term. A row may leave them out.
-
-    Examples:
-        >>> schema = Schema((Column("age", "numeric", knots=(18.0, 80.0)), Column("is_owner", "boolean")))
-        >>> schema.names
-        ('age', 'is_owner')
-        >>> schema.index(" Age")
-        0
+        title: Its form, in a workbook.
+        is_continuous: Whether its effect is interpolated between knots.
+        is_ordered: Whether its levels ascend, so that its effect can be monotone and a move has a direction.
+        is_text: Whether a cell is text, which must not be parsed as a number on its way in.
     """
 
-    columns: tuple[Column, ...]
-    masked: tuple[str, ...] = ()
-    offset: Offset | None = None
-    left_out: tuple[str, ...] = ()
-    trained_inputs: tuple[str, ...] = ()
-    optional: tuple[str, ...] = ()
-
-    @cached_property
-    def names(self) -> tuple[str, ...]:
-        """The features' names, in order."""
-        return tuple(column.name for column in self.columns)
-
-    @cached_property
-    def inputs(self) -> tuple[str, ...]:
-        """Every column that is read from a row. All but the `optional` ones must be there."""
-        return self.names + ((self.offset.name,) if self.offset else ())
-
-    @cached_property
-    def required(self) -> frozenset[str]:
-        """The inputs that a row must have."""
-        return frozenset(self.inputs).difference(self.optional)
-
-    def positional(self, width: int) -> tuple[str, ...]:
-        """The input names for a row sent as `width` unnamed values.
-
-        A row of the width before a mask is still accepted, so that promoting a mask breaks no caller.
-        """
-        return self.trained_inputs if self.trained_inputs and width == len(self.trained_inputs) else self.inputs
-
-    @cached_property
-    def starts(self) -> Ints:
-        """[features + 1]: each feature's first table row, and then the table's length."""
-        return np.cumsum([0] + [column.size for column in self.columns], dtype=np.int64)
+    title: str
+    is_continuous = is_ordered = is_text = False
 
     @property
-    def average_rows(self) -> Ints:
-        """[features]: the row that holds each feature's average effect."""
-        return self.starts[1:] - 1
+    def is_flag(self) -> bool:
+        """Whether a cell is the number of its table row: 0 or 1."""
+        return not (self.is_continuous or self.is_text)
 
-    @property
-    def coded_rows(self) -> Bools:
-        """[table rows]: true for special codes, missing values and means, which have no magnitude."""
-        return np.concatenate([np.arange(column.size) >= column.levels for column in self.columns])
+    @abstractmethod
+    def values(self, column: Column) -> tuple[float | str | bool, ...]: ...
 
-    def rows_of(self, feature: int) -> slice:
-        """The table rows of the feature at index `feature`."""
-        return slice(int(self.starts[feature]), int(self.starts[feature + 1]))
+    @abstractmethod
+    def reader(self, column: Column) -> Callable[[object], float]: ...
 
-    def rows_without(self, features: Collection[int]) -> Ints:
-        """The table rows that remain after removing the features at the indices `features`."""
-        feature_of_row = np.repeat(np.arange(len(self.columns)), np.diff(self.starts))
-        return np.flatnonzero(~np.isin(feature_of_row, list(features)))
-
-    def index(self, name: str) -> int:
-        """The position of the feature `name`, ignoring letter case and outer spaces. Raises `InputError` if none."""
-        return self.names.index(find_name(name, self.names, "feature"))
-
-    def find(self, name: str) -> str | None:
-        """The feature `name` as the model spells it, or None if it is masked or left out. Raises as `index` does."""
-        is_unused = isinstance(name, str) and normalise_text(name) in map(normalise_text, self.masked + self.left_out)
-        return None if is_unused and name not in self.names else find_name(name, self.names, "feature")
-
-    def with_optional_except(self, features: Collection[int]) -> "Schema":
-        """The schema of a model whose terms hold only the features at the indices `features`."""
-        return replace(self, optional=tuple(name for index, name in enumerate(self.names) if index not in features))
-
-    def without(self, features: Collection[int]) -> "Schema":
-        """The schema after masking the features at the indices `features`."""
-        kept = tuple(column for index, column in enumerate(self.columns) if index not in features)
-        masked = self.masked + tuple(self.names[i] for i in sorted(features))
-        optional = tuple(name for name in self.optional if name not in masked)
-        return replace(
-            self, columns=kept, masked=masked, trained_inputs=self.trained_inputs or self.inputs, optional=optional
-        )
+    @abstractmethod
+    def describe_values(self, column: Column) -> str: ...
 
 
-def find_name(wanted: str, names: Iterable[str], noun: str = "column") -> str:
-    """The one of `names` that is `wanted`, or that differs from it only by letter case or outer spaces."""
-    known = list(names)
-    if not isinstance(wanted, str):
-        raise InputError(f"unknown_{noun}", f"A {noun} goes by name, such as {quoted(known[:1])}, not by {wanted!r}.")
-    if wanted in known:
-        return wanted
-    matches = [name for name in known if normalise_text(name) == normalise_text(wanted)]
-    if len(matches) > 1:
-        raise InputError(f"ambiguous_{noun}", f"{quoted(wanted)} could be any of {quoted(matches)}.", feature=wanted)
-    if not matches:
-        message = f"There is no {noun} {quoted(wanted)}.{nearest_hint(wanted, known)}"
-        raise InputError(f"unknown_{noun}", message, feature=wanted)
-    return matches[0]
+class Numeric(ColumnKind):
+    title, is_continuous, is_ordered = "Curve", True, True
+
+    def values(self, column: Column) -> tuple[float, ...]:
+        return column.knots
+
+    def reader(self, column: Column) -> Callable[[object], float]:
+        known = (*sorted(column.special_codes + column.unseen_codes), column.knots[0], column.knots[-1])
+        return NumberReader(column.unit, known=known, aliases=column.code_aliases, unseen_codes=column.unseen_codes)
+
+    def describe_values(self, column: Column) -> str:
+        return f"{column.knots[0]:.10g} to {column.knots[-1]:.10g}" + (f", in {column.unit}" if column.unit else "")
+
+
+class Categorical(ColumnKind):
+    title, is_text = "Categories", True
+
+    def values(self, column: Column) -> tuple[str, ...]:
+        return column.categories
+
+    def reader(self, column: Column) -> Callable[[object], float]:
+        pooled_code = len(column.categories)
+        codes = [(text, code) for code, text in enumerate(column.categories)]
+        codes += [(text, pooled_code) for text in column.pooled]
+        unknown = float(pooled_code) if column.pools_unknown else UNSEEN
+        return CategoryReader(codes, unknown=unknown, has_dates=column.has_dates)
+
+    def describe_values(self, column: Column) -> str:
+        rare = f", and {column.pooled_count:,} rare" if column.pooled_count else ""
+        return f"{len(column.categories):,} categories{rare}"
+
+
+class Boolean(ColumnKind):
+    title, is_ordered = "Boolean", True
+
+    def values(self, column: Column) -> tuple[bool, ...]:
+        return False, True
+
+    def reader(self, column: Column) -> Callable[[object], float]:
+        return read_boolean
+
+    def describe_values(self, column: Column) -> str:
+        return "false, true"
+
+
+COLUMN_KINDS: dict[Kind, ColumnKind] = {"numeric": Numeric(), "categorical": Categorical(), "boolean": Boolean()}

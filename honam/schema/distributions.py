@@ -264,6 +264,8 @@ class Multinomial(Binomial):
 DISTRIBUTIONS: dict[str, Distribution] = {
     each.name: each for each in (Normal(), Poisson(), Gamma(), Tweedie(), Binomial(), Multinomial())
 }
+DEVIANCES = [each.metric for each in DISTRIBUTIONS.values() if each.metric.endswith("_deviance")]
+"""The names of those metrics. Poisson's, which every model with a log link has, is first."""
 
 
 def stated_task(loss: str) -> Task | None:

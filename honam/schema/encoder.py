@@ -9,9 +9,9 @@ from honam.arrays import Floats, Ints
 from honam.kernels.compiler import over_columns
 from honam.kernels.locate import ABSENT, CLAMPED, Grid, locate
 from honam.schema.binding import bind
-from honam.schema.columns import Schema
 from honam.schema.conversion import PlainRows, Rows, as_rows
 from honam.schema.input_warnings import RARE_CATEGORY, InputWarnings
+from honam.schema.inputs import Schema
 from honam.schema.number_reader import NumberReader
 from honam.schema.precision import NARROW_TYPES, widen
 from honam.schema.row_reader import RowReader

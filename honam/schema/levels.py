@@ -47,7 +47,7 @@ def level_row(column: Column, level: Label | None, *, code: str) -> int:
         raise refusal(f"has no such level: {error}.") from None
     if math.isnan(value):
         return column.missing_row
-    if column.kind == "numeric":
+    if column.is_continuous:
         if value not in column.special_codes:
             advice = "For an amount, give it as both `from` and `to`."
             raise refusal(f"had no special code {quoted(level)} in training. {advice}")
@@ -67,6 +67,6 @@ def _read_level(column: Column, level: Label | None) -> float:
             return math.nan
         if level.casefold() == RARE and column.pooled_count:
             return len(column.categories)
-    if column.kind == "categorical":
+    if column.type.is_text:
         return CategoryReader((name, code) for code, name in enumerate(column.categories))(level)
     return column.reader()(level)

@@ -7,7 +7,7 @@ from typing import Any
 from honam.errors import InputError, quoted
 from honam.kernels.locate import ABSENT
 from honam.schema.binding import NO_KEY, Binding, RowBinder
-from honam.schema.columns import Schema
+from honam.schema.inputs import Schema
 from honam.schema.number_reader import NumberReader
 from honam.schema.values import CategoryReader, CellError
 

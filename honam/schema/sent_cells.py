@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from honam.arrays import Ints
 from honam.schema.binding import Binding, bind
-from honam.schema.columns import Schema
 from honam.schema.conversion import PlainRows
+from honam.schema.inputs import Schema
 from honam.schema.number_reader import NumberReader
 from honam.schema.values import CategoryReader, plain_cell
 

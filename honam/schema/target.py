@@ -9,14 +9,13 @@ import numpy as np
 
 from honam.arrays import Bools, Floats, Ints
 from honam.errors import InputError, quoted
-from honam.schema.distributions import DISTRIBUTIONS, Distribution, stored_distribution
+from honam.schema.distributions import Distribution, stored_distribution
 from honam.schema.links import LINKS, NUMPY, Link, Task
 from honam.schema.links import Scale as Scale
 from honam.schema.precision import widen_scalar
 from honam.schema.values import UNSEEN, CategoryReader, CellError
 
 Label = bool | int | float | str
-TWEEDIE_POWERS = {name: DISTRIBUTIONS[name].power for name in ("poisson", "gamma")}
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Target:
         threshold: The probability of the positive class, or a regression's prediction, at which the decision changes.
         favourable: The label that is good for the person scored, or `high` or `low` for a regression.
         tweedie_power: For the `log` scale, the loss that it was fitted on: 1 is Poisson, 2 is gamma, and Tweedie lies
-            between. Release 1 did not store it.
+            between. A file of format 1 lacks it.
         negative_labels: Where one label is set against several, the others. `classes` has one name for them all.
         unit: The percent or currency sign that a regression's outcomes carried in training, and may carry later.
 

@@ -12,8 +12,8 @@ from honam.kernels.devices import describe_failure, gpu_min_rows, resolve_device
 from honam.kernels.locate import ABSENT, Grid, locate
 from honam.kinds.evaluation import HIGHEST, Wanted
 from honam.kinds.interface import Kernel, ScoreFunction
-from honam.schema.columns import Schema
 from honam.schema.encoder import Encoder
+from honam.schema.inputs import Schema
 from honam.schema.values import UNSEEN
 from honam.scoring.dispatch import TOLERANCE, Placement
 

@@ -9,7 +9,7 @@ import numpy as np
 from honam.arrays import Bools, Floats, Ints
 from honam.errors import InputError, quoted
 from honam.kernels.compiler import compiled, compiled_for_one_row, inlined, over_rows
-from honam.schema.columns import Schema
+from honam.schema.inputs import Schema
 from honam.schema.sent_cells import SentCells
 from honam.schema.target import Target
 from honam.scoring.json_types import ReasonDict

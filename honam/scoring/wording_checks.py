@@ -7,7 +7,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from honam.errors import InputError, LimitError, quoted
-from honam.schema.columns import Schema
+from honam.schema.inputs import Schema
 from honam.schema.levels import level_row
 from honam.scoring.wordings import INVALID, ReasonRules, ValueReason, ValueReasons, Wording, Wordings, default_text
 from honam.structs import parse_struct

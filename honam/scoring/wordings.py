@@ -86,7 +86,7 @@ class ValueReason(FiniteStruct, frozen=True, kw_only=True):
         if self.features is not None and column.name not in self.features:
             return False
         if self.level is UNSET:
-            return column.kind == "numeric"
+            return column.is_continuous
         with suppress(InputError):
             level_row(column, self.level, code=INVALID)
             return True

@@ -7,16 +7,14 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, func, insert, select
 
-from honam.errors import InputError, NotFoundError
+from honam.errors import NotFoundError
 from honam.records.entries import Event, VersionDetail
-from honam.records.ids import ModelId
+from honam.records.ids import ModelId, checked_text
 from honam.records.lineage import events_of
 from honam.records.pages import Page
 from honam.records.stored_types import ChangeDict, EventDetails
 from honam.storage.pages import CursorNumber, decode_cursor, fetch_page
 from honam.storage.sql_schema import database_clock, events, in_utc
-
-MAX_TEXT = 2000
 
 
 def actor_or_default(actor: str | None) -> str:
@@ -25,22 +23,6 @@ def actor_or_default(actor: str | None) -> str:
         return checked_text(actor or os.environ.get("HONAM_ACTOR") or getpass.getuser(), "actor")
     except (KeyError, OSError):  # a container may run under a user id that has no name
         return f"uid-{os.getuid()}"
-
-
-def checked_text(text: str, noun: str) -> str:
-    faults = {
-        "is blank": not text.strip(),
-        f"has {len(text):,} characters, past the limit of {MAX_TEXT:,}": len(text) > MAX_TEXT,
-        "holds a NUL character": "\0" in text,
-    }
-    for fault, applies in faults.items():
-        if applies:
-            raise InputError(f"invalid_{noun}", f"The {noun} {fault}.")
-    return text
-
-
-def checked_optional_reason(reason: str | None) -> str | None:
-    return checked_text(reason, "reason") if reason else reason
 
 
 def record_event(

@@ -9,7 +9,7 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, Row, and_, delete, exc, insert, select, tuple_, update
 
 from honam.errors import ConflictError, NotFoundError
-from honam.records.entries import Origin, Version, VersionDetail
+from honam.records.entries import Version, VersionDetail
 from honam.records.ids import ModelId
 from honam.records.pages import Page
 from honam.records.stored_types import VersionDetails
@@ -27,7 +27,7 @@ class NewVersion:
 
     name: str
     model_file: bytes
-    origin: Origin
+    origin: str
     actor: str
     reason: str | None
     details: VersionDetails

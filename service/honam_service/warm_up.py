@@ -10,7 +10,8 @@ from honam.kinds.compact.function import CompactFunction
 from honam.kinds.dense.function import DenseFunction
 from honam.model.model import Model
 from honam.records.ids import ModelId
-from honam.schema.columns import Column, Schema
+from honam.schema.columns import Column
+from honam.schema.inputs import Schema
 from honam.schema.target import Target
 from honam_service import json_pieces
 from honam_service.model_cache import ModelCache

@@ -19,7 +19,18 @@ from markdown_it import MarkdownIt
 from tests.support.servers import free_port, serving
 
 ROOT = Path(__file__).parents[2]
-MANUAL_PAGES = ("tutorial", "explanations", "reasons", "recourse", "edits", "choosing", "values", "review", "performance", "remote")
+MANUAL_PAGES = (
+    "tutorial",
+    "explanations",
+    "reasons",
+    "recourse",
+    "edits",
+    "choosing",
+    "values",
+    "review",
+    "performance",
+    "remote",
+)
 PAGES = [ROOT / "README.md", *(ROOT / f"docs/{name}.md" for name in MANUAL_PAGES)]
 DOCUMENTED_ADDRESS = "127.0.0.1:8000"
 COMMAND_TIMEOUT_SECONDS = 600

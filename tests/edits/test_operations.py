@@ -4,7 +4,8 @@ import pytest
 from honam.edits.operations import MAX_EDITS, parse_edits
 from honam.edits.wording import describe_edit
 from honam.errors import InputError, LimitError
-from honam.schema.columns import Column, Schema
+from honam.schema.columns import Column
+from honam.schema.inputs import Schema
 from tests.support.awkward import random_tables_model
 from tests.support.edits import MODEL
 from tests.support.random_compact import random_compact

@@ -13,7 +13,8 @@ import pytest
 from benchmarks.onnx_runner import as_inputs, open_session, run_onnx
 from honam.errors import InputError
 from honam.export import export_model
-from honam.schema.columns import Column, Schema
+from honam.schema.columns import Column
+from honam.schema.inputs import Schema
 from honam.schema.target import Target, label_key
 from tests.support.awkward import CASES, awkward_model, awkward_rows, random_tables_model
 

@@ -13,7 +13,8 @@ import pytest
 from benchmarks.workbook_reader import Workbook
 from honam.errors import InputError, LimitError
 from honam.export import ExportOptions, Points, export_model
-from honam.schema.columns import Column, Offset, Schema
+from honam.schema.columns import Column
+from honam.schema.inputs import Offset, Schema
 from honam.schema.target import Target
 from tests.support.awkward import COLUMNS, TARGETS, awkward_model, awkward_rows, jump, random_tables_model
 

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from honam.errors import DataWarning, InputError
-from honam.schema.columns import Schema
 from honam.schema.encoder import Encoder
+from honam.schema.inputs import Schema
 from honam.schema.json_rows import json_rows
 from honam.schema.precision import tensor_cells, widen, widen_scalar
 from tests.support.schema_models import codes_of, model_of

@@ -15,9 +15,10 @@ import pytest
 
 from honam.errors import InputError
 from honam.fit.sklearn_inputs import read_features, read_labels, read_target_numbers, read_weights
-from honam.schema.columns import Column, Schema
+from honam.schema.columns import Column
 from honam.schema.encoder import Encoder
 from honam.schema.infer import infer_columns, infer_type, typed_column
+from honam.schema.inputs import Schema
 from honam.schema.json_rows import json_rows
 
 

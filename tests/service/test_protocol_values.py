@@ -11,7 +11,8 @@ import tritonclient.http as triton
 from honam import Registry
 from honam.kinds.dense.function import DenseFunction
 from honam.model.model import Model
-from honam.schema.columns import Column, Schema
+from honam.schema.columns import Column
+from honam.schema.inputs import Schema
 from honam.schema.target import Target
 from tests.support.random_models import REGRESSION
 from tests.support.servers import Server

@@ -96,7 +96,7 @@ def test_search_filters_and_pages(client, dated):
 
 
 def test_every_export_holds_every_record(client, dated, monkeypatch):
-    monkeypatch.setattr("honam.io.audit_export.BATCH_ROWS", 4)
+    monkeypatch.setattr("honam.records.audit_export.BATCH_ROWS", 4)
     assert client.export_audit("all.jsonl") == len(dated)
     lines = Path("all.jsonl").read_text()
     assert lines == honam("audit", "export").out

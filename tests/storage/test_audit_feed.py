@@ -73,7 +73,7 @@ def test_a_cursor_from_another_registry_or_from_before_a_restore_is_refused(regi
 
 @sqlite_only
 def test_every_front_end_goes_on_from_one_cursor_file(registry, sample, monkeypatch):
-    monkeypatch.setattr("honam.io.audit_export.PAGE", {"limit": 2})
+    monkeypatch.setattr("honam.records.audit_export.PAGE", {"limit": 2})
     AuditLog(registry.database).append(copies(sample, "abc"))
     honam("audit", "export", "--cursor-file", "cursor", "-o", "1.parquet")
     assert list(pd.read_parquet("1.parquet")["id"]) == ["a", "b", "c"]

@@ -12,7 +12,7 @@ import pytest
 
 from honam import Client
 from honam.errors import InputError
-from honam.io.audit_export import PAGE
+from honam.records.audit_export import PAGE
 from honam.records.pages import every_item
 from honam.storage.audit import AuditLog
 from honam_cli import audit as commands

@@ -11,8 +11,9 @@ from honam.kinds.compact.bands import is_jump
 from honam.kinds.compact.function import CompactFunction
 from honam.kinds.compact.tables import Table, TableAxis
 from honam.model.model import Model
-from honam.schema.columns import Column, Offset, Schema
+from honam.schema.columns import Column
 from honam.schema.encoder import Encoder
+from honam.schema.inputs import Offset, Schema
 from honam.schema.target import Target
 from honam.scoring.wordings import Wording
 

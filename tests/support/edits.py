@@ -10,8 +10,9 @@ from honam.kernels.locate import density_of
 from honam.kinds.compact.function import CompactFunction
 from honam.kinds.compact.tables import Table, TableAxis
 from honam.model.model import Model
-from honam.schema.columns import Column, Schema
+from honam.schema.columns import Column
 from honam.schema.infer import choose_knots
+from honam.schema.inputs import Schema
 from tests.support.random_compact import compact_frame, random_compact
 from tests.support.random_models import REGRESSION
 

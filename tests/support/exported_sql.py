@@ -5,7 +5,7 @@ import pandas as pd
 
 from benchmarks.sql_runner import score_in_database
 from honam.export import ExportOptions, export_model
-from honam.schema.columns import Schema
+from honam.schema.inputs import Schema
 from tests.support.awkward import random_tables_model
 from tests.support.random_models import REGRESSION
 

@@ -8,8 +8,9 @@ from honam.kernels.locate import density_of
 from honam.kinds.compact.function import CompactFunction
 from honam.kinds.compact.tables import Table, TableAxis
 from honam.model.model import Model
-from honam.schema.columns import Column, Schema
+from honam.schema.columns import Column
 from honam.schema.encoder import Encoder
+from honam.schema.inputs import Schema
 from tests.support.random_models import REGRESSION, random_frame
 
 KNOTS = (-2.5, -1.1, -0.9, 0.0, 0.2, 1.4, 2.5)

@@ -13,8 +13,8 @@ from honam.fit.prepare import make_problem
 from honam.fit.settings import FitSettings
 from honam.model.model import Model
 from honam.nn.gates import Gates
-from honam.schema.columns import Schema
 from honam.schema.infer import infer_columns
+from honam.schema.inputs import Schema
 from honam.schema.target import Target
 
 REGRESSION = Target("y", "target")

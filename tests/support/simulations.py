@@ -9,8 +9,8 @@ from honam.fit.epochs import Trainer
 from honam.fit.paper.recipe import build_network
 from honam.fit.prepare import make_problem
 from honam.fit.settings import FitSettings
-from honam.schema.columns import Schema
 from honam.schema.infer import infer_columns
+from honam.schema.inputs import Schema
 from tests.support.random_models import REGRESSION, random_frame
 
 

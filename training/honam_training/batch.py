@@ -14,8 +14,8 @@ from honam.batches import map_ahead
 from honam.errors import InputError, quoted
 from honam.model.model import Model
 from honam.schema.binding import bind
-from honam.schema.columns import find_name
 from honam.schema.input_warnings import FLAGS, InputWarnings
+from honam.schema.inputs import find_name
 from honam.schema.values import normalise_text
 from honam.scoring.options import ScoringOptions
 from honam.scoring.recourse.answer import RecourseSolver
@@ -132,7 +132,7 @@ def _score_part(
 ) -> tuple[pd.DataFrame, WarningTally]:
     if problems := [*part.problems, *part.doubts.values()]:
         raise FileProblems(distinct(problems))
-    categorical = {column.name for column in model.schema.columns if column.kind == "categorical"}
+    categorical = {column.name for column in model.schema.columns if column.type.is_text}
     with naming_lines(part.cells), quoting_as_written(part, reading):
         keys = bind(model.schema, part.names).keys.items()
         numeric = [str(key) for name, key in keys if name not in categorical]

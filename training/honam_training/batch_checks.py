@@ -7,9 +7,9 @@ from functools import partial
 from honam.errors import InputError, nearest_hint, quoted
 from honam.model.model import Model
 from honam.schema.binding import bind
-from honam.schema.columns import Schema, find_name
 from honam.schema.frames import read_series
 from honam.schema.infer import ColumnType
+from honam.schema.inputs import Schema, find_name
 from honam.schema.values import normalise_text
 from honam_training.column_checks import ColumnCheck, column_problems
 from honam_training.problems import FileProblem, ListEdit, Remedy
@@ -56,7 +56,7 @@ def _keep_problems(keep: Sequence[str], columns: list[str], is_first: bool) -> l
 
 def _checks(schema: Schema) -> list[ColumnCheck]:
     checks = [
-        ColumnCheck(c.name, partial(read_series, name=c.name, read=c.reader()), c.kind != "categorical")
+        ColumnCheck(c.name, partial(read_series, name=c.name, read=c.reader()), not c.type.is_text)
         for c in schema.columns
     ]
     if offset := schema.offset:

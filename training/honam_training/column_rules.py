@@ -7,9 +7,9 @@ import pandas as pd
 
 from honam.arrays import Bools, Floats, Ints
 from honam.fit.fitting import special_codes_by_column
-from honam.schema.columns import Offset
 from honam.schema.frames import count_texts, read_series
 from honam.schema.infer import ColumnType, infer_type, typed_column
+from honam.schema.inputs import Offset
 from honam.schema.values import refuse_first
 from honam_training import splits
 from honam_training.job import Job

@@ -11,8 +11,8 @@ import pandas as pd
 from honam.arrays import Bools, Ints
 from honam.errors import DataWarning, InputError, quoted
 from honam.reports.holdout import Holdout
-from honam.schema.columns import find_name
 from honam.schema.infer import ColumnType
+from honam.schema.inputs import find_name
 from honam.schema.series import plain_series
 from honam.schema.target import Target
 from honam_training import splits

@@ -19,7 +19,7 @@ from honam.fit.options import (
     RunOptions,
     options_of,
 )
-from honam.reports.rows.bands import parse_bands
+from honam.records.bands import parse_bands
 from honam.schema.distributions import stated_task
 from honam.schema.links import Task
 from honam_training.names import split_names

@@ -12,9 +12,9 @@ from honam.arrays import Bools
 from honam.errors import InputError
 from honam.fit.fitting import prepare_problem
 from honam.fit.prepare import check_outcomes
-from honam.schema.columns import find_name
 from honam.schema.frames import read_distinct
 from honam.schema.infer import ColumnType
+from honam.schema.inputs import find_name
 from honam_training.column_checks import ColumnCheck, column_problems
 from honam_training.column_rules import ColumnRules
 from honam_training.dataset import Layout, Source, infer_layout, make_dataset, read_source, read_test_table

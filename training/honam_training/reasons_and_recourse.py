@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from honam.model.model import Model
 from honam.model.protected import protected_features
-from honam.schema.columns import Schema
+from honam.schema.inputs import Schema
 from honam.scoring.recourse.limits import checked_changeable
 from honam.scoring.wording_checks import checked_rules, checked_wordings
 from honam.scoring.wordings import DEFAULT_RULES

@@ -10,8 +10,8 @@ import pandas as pd
 from honam.errors import InputError
 from honam.model.model import Model
 from honam.schema.binding import bind
-from honam.schema.columns import find_name
 from honam.schema.frames import read_series
+from honam.schema.inputs import find_name
 from honam.schema.outcome_reader import outcome_reader
 from honam.schema.target import Target
 from honam.schema.values import normalise_text
@@ -41,7 +41,7 @@ def read_report_file(
     columns = [column for model in models for column in model.schema.columns]
     percentages = [column.name for column in columns if column.unit == "%"] + _if_percent(target, outcome)
     expected = Expected([name for model in models for name in model.schema.inputs], percentages)
-    categorical = {normalise_text(column.name) for column in columns if column.kind == "categorical"}
+    categorical = {normalise_text(column.name) for column in columns if column.type.is_text}
 
     def read(options: ReadOptions) -> pd.DataFrame:
         table = read_table(path, options, expected)

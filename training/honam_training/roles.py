@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from honam.errors import InputError, quoted
-from honam.schema.columns import find_name
+from honam.schema.inputs import find_name
 from honam_training.flags import flag_of
 from honam_training.job import Job
 from honam_training.problems import FileProblem, ListEdit, Remedy

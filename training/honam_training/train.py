@@ -19,11 +19,11 @@ from honam.fit.problem import Progress
 from honam.kernels.devices import resolve_device
 from honam.model.model import Model
 from honam.records.entries import Version
+from honam.records.ids import checked_text
 from honam.reports.holdout import MAX_HOLDOUT_ROWS
 from honam.reports.rows.sample import Sample
 from honam.reports.statistics.metrics import stored_metrics
 from honam.schema.values import normalise_text
-from honam.storage.history import checked_text
 from honam_training.cluster import connect
 from honam_training.dataset import load_dataset
 from honam_training.job import Job

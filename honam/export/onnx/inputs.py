@@ -13,7 +13,8 @@ from onnx import TensorProto
 from honam.export.onnx.graph import ML_DOMAIN, Graph, Tensor
 from honam.export.table_rows import category_rows, code_rows_with_aliases, row_for_missing
 from honam.kinds.compact.bands import is_jump
-from honam.schema.columns import Column, Offset, Schema
+from honam.schema.columns import Column
+from honam.schema.inputs import Offset, Schema
 
 
 class Inputs(NamedTuple):
@@ -28,14 +29,14 @@ class Inputs(NamedTuple):
 def add_inputs(graph: Graph, schema: Schema, features: list[int]) -> Inputs:
     """Declare every input. Those that are not among `features` are optional, and are not read."""
     for feature, column in enumerate(schema.columns):
-        element_type = TensorProto.STRING if column.kind == "categorical" else TensorProto.DOUBLE
+        element_type = TensorProto.STRING if column.type.is_text else TensorProto.DOUBLE
         graph.input(column.name, element_type, is_optional=feature not in features)
     columns = [schema.columns[feature] for feature in features]
     values = graph.op("Concat", *(graph.op("Unsqueeze", _numbers(graph, column), [1]) for column in columns), axis=1)
     is_invalid = _is_invalid(graph, columns, values)
 
     # The number of a category or a Boolean is its table row already.
-    is_numeric = [column.kind == "numeric" for column in columns]
+    is_numeric = [column.is_continuous for column in columns]
     positions = graph.op("Where", is_numeric, _search_knots(graph, columns, values), values)
     for codes in zip_longest(*(code_rows_with_aliases(column).items() for column in columns), fillvalue=(np.nan, 0)):
         numbers, rows = np.array(codes, float).T
@@ -51,7 +52,7 @@ def add_inputs(graph: Graph, schema: Schema, features: list[int]) -> Inputs:
 
 def _numbers(graph: Graph, column: Column) -> Tensor:
     """[rows]: the input itself, or for a category its table row."""
-    if column.kind != "categorical":
+    if not column.type.is_text:
         return Tensor(column.name)
     rows = category_rows(column) | {"": row_for_missing(column)}
     encoded = graph.op(
@@ -69,7 +70,7 @@ def _is_invalid(graph: Graph, columns: Sequence[Column], values: Tensor) -> Tens
     """[rows, features]: true for infinity, and for a Boolean that is not 0, 1 or missing."""
     is_zero_or_one = graph.op("Or", graph.op("Equal", values, 0.0), graph.op("Equal", values, 1.0))
     is_other_number = graph.op("Not", graph.op("Or", is_zero_or_one, graph.is_nan(values)))
-    is_bad_boolean = graph.op("And", [column.kind == "boolean" for column in columns], is_other_number)
+    is_bad_boolean = graph.op("And", [column.type.is_flag for column in columns], is_other_number)
     return graph.op("Or", _is_infinite(graph, values), is_bad_boolean)
 
 

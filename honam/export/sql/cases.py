@@ -40,7 +40,7 @@ def table_case(syntax: Syntax, axes: Sequence[tuple[Input, TableAxis]], values: 
         choices.setdefault(cell_of_row[row], []).append(literal)
     branches: list[Branch] = [(is_null(item.value), at(cell_of_row[row_for_missing(item.column)]))]
     branches += [(one_of(item.value, literals), at(cell)) for cell, literals in choices.items()]
-    if item.column.kind != "numeric":
+    if not item.column.is_continuous:
         return case(branches, at(cell_of_row[item.column.unknown_row]))
 
     knots = np.array(item.column.knots)[axis.levels]

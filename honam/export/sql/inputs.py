@@ -12,7 +12,8 @@ from honam.export.source import ExportSource
 from honam.export.sql.query import Query, Step
 from honam.export.sql.syntax import Branch, Syntax, case, cast, double, equals, integer, one_of
 from honam.export.table_rows import category_rows, code_rows_with_aliases
-from honam.schema.columns import Column, Offset
+from honam.schema.columns import Column
+from honam.schema.inputs import Offset
 from honam.schema.values import BOOLEAN_WORDS, MISSING_WORDS, NUMBER
 
 WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]*)(\.0)?")
@@ -46,9 +47,9 @@ def row_offset(query: Query, offset: Offset | None, inputs: Iterable[Input]) -> 
     syntax = query.syntax
     refusals = []
     for item in inputs:
-        if item.column.kind == "numeric":
+        if item.column.is_continuous:
             refusals.append(_is_infinite(syntax, item.value))
-        elif item.column.kind == "boolean":
+        elif item.column.type.is_flag:
             refusals.append(equals(item.value, syntax.text(NOT_A_BOOLEAN)))
     result = integer(0)
     if offset:
@@ -65,7 +66,7 @@ def row_offset(query: Query, offset: Offset | None, inputs: Iterable[Input]) -> 
 
 def shown_value(syntax: Syntax, item: Input) -> Expr:
     """The value as a reason gives it: as text, with no decimal point in a whole number."""
-    if item.column.kind != "numeric":
+    if not item.column.is_continuous:
         return item.value
     is_small = exp.LT(this=exp.Abs(this=item.value), expression=syntax.number(1e15))
     is_whole = exp.And(this=is_small, expression=equals(item.value, exp.Floor(this=item.value)))
@@ -74,10 +75,10 @@ def shown_value(syntax: Syntax, item: Input) -> Expr:
 
 def _read_input(query: Query, column: Column) -> Input:
     syntax, source = query.syntax, query.source(column.name)
-    if column.kind == "numeric":
+    if column.is_continuous:
         value = _read_number(syntax, source)
         choices = [(syntax.number(code), row) for code, row in code_rows_with_aliases(column).items()]
-    elif column.kind == "boolean":
+    elif column.type.is_flag:
         value = _read_boolean(syntax, source)
         choices = [(syntax.text(word), int(row)) for word, row in BOOLEAN_WORDS.items()]
     else:

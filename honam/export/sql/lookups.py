@@ -72,7 +72,7 @@ class Lookups:
         if key not in self._positions:
             query, names = self._query, [axis.column.name]
             value = table_case(query.syntax, [(self._inputs[feature], axis)], np.arange(float(axis.size)))
-            if axis.column.kind == "numeric":
+            if axis.column.is_continuous:
                 position = query.define(Step.EFFECTS, "position", names, double(value))
                 whole = exp.Floor(this=position)
                 fraction = query.define(Step.CELLS, "fraction", names, minus(position, whole))

@@ -41,7 +41,7 @@ def define_terms(query: Query, function: CompactFunction, inputs: dict[int, Inpu
 def _count_tests(function: CompactFunction, feature: int, item: Input) -> int | None:
     """How many values or bands a CASE would tell apart. None for a number whose tables slope."""
     choices = 1 + len(item.choices)
-    if item.column.kind != "numeric":
+    if not item.column.is_continuous:
         return choices
     edges = band_edges(function, feature)
     return None if edges is None else choices + len(edges) + 1

@@ -46,7 +46,7 @@ def _conditions(
 ) -> tuple[list[tuple[Expr, ReasonLabel]], ReasonLabel]:
     """The tests of the value, in order, and the label for a value that meets none."""
     column = item.column
-    otherwise = labels.levels.get(column.unknown_row, labels.own) if column.kind == "categorical" else labels.own
+    otherwise = labels.levels.get(column.unknown_row, labels.own) if column.type.is_text else labels.own
     literals: dict[ReasonLabel, list[Expr]] = {}
     for literal, row in item.choices:
         label = labels.levels.get(row, labels.own)

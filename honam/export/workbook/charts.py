@@ -65,7 +65,7 @@ def add_interaction_chart(sheet: Sheet, term: PrintedTerm, chart_row: int, first
             column=first_key_column + len(axis.key_titles) + column,
             name=column_axis.levels[column].text,
         )
-        series["line"] = {"color": colour, "width": 1.5} if axis.column.kind == "numeric" else {"none": True}
+        series["line"] = {"color": colour, "width": 1.5} if axis.column.is_continuous else {"none": True}
         if not axis.is_curve:
             series["marker"] = _marker(colour, size=6)
         chart.add_series(series)

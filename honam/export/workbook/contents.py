@@ -7,7 +7,6 @@ from honam.export.workbook.presentation import Presentation
 from honam.export.workbook.printed_terms import PrintedTerm
 from honam.export.workbook.sheets import BODY, FIGURE, FIGURE_HEADER, HEADER, NOTE, TITLE, Cell, Sheet
 from honam.kinds.compact.bands import band_edges
-from honam.schema.columns import Column
 from honam.schema.levels import number_text
 
 
@@ -40,28 +39,13 @@ def write_inputs(sheet: Sheet, source: ExportSource, presentation: Presentation)
     _add_header(sheet, [*titles, "Base level"] if base_levels else titles)
     for feature, column in enumerate(function.schema.columns):
         terms, edges = sum(feature in term for term in function.terms), band_edges(function, feature)
-        form = {"numeric": "Curve" if edges is None else "Bands", "categorical": "Categories", "boolean": "Boolean"}
+        form = column.type.title if edges is None else "Bands"
         codes = ", ".join(map(number_text, sorted(column.special_codes + column.unseen_codes)))
-        row: list[Cell] = [
-            column.name,
-            form[column.kind] if terms else "Not used",
-            _values(column),
-            codes or None,
-            terms,
-        ]
+        values = column.type.describe_values(column)
+        row: list[Cell] = [column.name, form if terms else "Not used", values, codes or None, terms]
         if feature in base_levels:
             row.append(base_levels[feature].text)
         sheet.add_row((row, BODY))
-
-
-def _values(column: Column) -> str:
-    if column.kind == "numeric":
-        return f"{column.knots[0]:.10g} to {column.knots[-1]:.10g}" + (f", in {column.unit}" if column.unit else "")
-    if column.kind == "boolean":
-        return "false, true"
-    return f"{len(column.categories):,} categories" + (
-        f", and {column.pooled_count:,} rare" if column.pooled_count else ""
-    )
 
 
 def _add_header(sheet: Sheet, titles: Sequence[str], figure_titles: Sequence[str] = ()) -> None:

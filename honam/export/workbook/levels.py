@@ -45,7 +45,7 @@ class PrintedAxis:
     @property
     def is_curve(self) -> bool:
         """Whether values between its levels are interpolated."""
-        return self.column.kind == "numeric" and not self.is_banded
+        return self.column.is_continuous and not self.is_banded
 
     @property
     def key_titles(self) -> list[Cell]:
@@ -61,9 +61,9 @@ def printed_axis(axis: TableAxis, edges: Sequence[float] | None) -> PrintedAxis:
     column = axis.column
     if edges is not None:
         ordinary = _bands(axis, edges)
-    elif column.kind == "numeric":
+    elif column.is_continuous:
         ordinary = _knots(axis)
-    elif column.kind == "boolean":
+    elif column.type.is_flag:
         ordinary = [Level("Category", text, row, _cell(axis, row)) for row, text in enumerate(("false", "true"))]
     else:
         ordinary = _categories(axis)

@@ -101,7 +101,7 @@ def _model(source: ExportSource) -> Facts:
 def _number_rules(source: ExportSource) -> Facts:
     """The rules for bands and for curves, if the model has them."""
     function, used = source.function, source.features_in_terms
-    edges = [band_edges(function, feature) for feature in used if function.schema.columns[feature].kind == "numeric"]
+    edges = [band_edges(function, feature) for feature in used if function.schema.columns[feature].is_continuous]
     facts: Facts = []
     if any(own is not None for own in edges):
         facts.append(("Bands", BANDS))

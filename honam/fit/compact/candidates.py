@@ -11,7 +11,7 @@ from scipy import linalg, sparse
 
 from honam.arrays import Floats, Ints
 from honam.fit.compact.design import TermDesign, hat_functions
-from honam.fit.default.sample import DistillationSample
+from honam.fit.compact.sample import DistillationSample
 from honam.kinds.dense.cpu import DenseCpuKernel
 from honam.kinds.dense.function import DenseFunction
 from honam.kinds.dense.layout import build_kernel_tables

@@ -80,7 +80,7 @@ def _choose_axes(problem: Problem, term: Term, is_constrained: bool) -> tuple[Ta
             budget /= max(1, counts[feature])
     axes = []
     for feature, column in columns.items():
-        if column.kind == "numeric":
+        if column.is_continuous:
             levels = np.linspace(0, column.levels - 1, counts[feature]).round().astype(np.int64)
         elif counts[feature] == column.levels:
             levels = np.arange(column.levels)
@@ -108,7 +108,7 @@ def _interpolation_matrix(axes: tuple[TableAxis, ...], on_axes: list[Floats]) ->
 
 
 def _basis(axes: tuple[TableAxis, ...]) -> sparse.csr_array:
-    finest = max((len(axis.levels) - 1 for axis in axes if axis.column.kind == "numeric"), default=1)
+    finest = max((len(axis.levels) - 1 for axis in axes if axis.column.is_continuous), default=1)
     finest = max(finest, COARSEST)
     count = 1 + round(log(finest / COARSEST, RESOLUTION_STEP))
     resolutions = np.geomspace(finest, COARSEST, count).round().astype(int).tolist()
@@ -123,7 +123,7 @@ def _basis(axes: tuple[TableAxis, ...]) -> sparse.csr_array:
 
 def hat_functions(axis: TableAxis, resolution: int) -> sparse.csr_array:
     """[cells, functions]: hats spread evenly over the knots, and one function for each other cell but the average."""
-    knots = len(axis.levels) if axis.column.kind == "numeric" else 0
+    knots = len(axis.levels) if axis.column.is_continuous else 0
     if knots <= resolution + 1:
         return sparse.eye_array(axis.size, axis.size - 1, format="csr")
     distances = np.linspace(0, resolution, knots)[:, None] - np.arange(resolution + 1)

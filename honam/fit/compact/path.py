@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from honam.arrays import Floats
+from honam.fit.compact.sample import DistillationSample
 from honam.fit.compact.student import Student
-from honam.fit.default.sample import DistillationSample
 from honam.kinds.terms import Term
 
 TOLERANCE = 0.0025  # of the out-of-fold loss: what `auto` gives up to be short

@@ -15,7 +15,7 @@ from scipy import sparse
 from honam.arrays import Floats
 from honam.fit.compact import loops
 from honam.fit.compact.design import TermDesign, design_term
-from honam.fit.default.sample import DistillationSample
+from honam.fit.compact.sample import DistillationSample
 from honam.kernels.simd import LANES, aligned_zeros
 from honam.kinds.dense.ensemble import Ensemble
 from honam.kinds.terms import Term

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from honam.arrays import Floats, Ints
-from honam.schema.columns import Column, Schema
+from honam.schema.columns import Column
+from honam.schema.inputs import Schema
 
 LINE_HEIGHT = 0.15  # of the unit that is linear in the value itself, for each standard deviation
 MAX_RAMP_RESOLUTION = 32  # a ramp is non-zero over half of the knots, so finer ones cost much and add little
@@ -73,7 +74,7 @@ def make_basis(
         bounded = levels.shape[1] if feature in monotone else 0
         lower_bounds += [0.0] * bounded + [-np.inf] * (block.shape[1] - bounded)
         relative = np.append(resolutions, np.ones(len(others) - 1)) ** (config.decay - config.interaction_decay)
-        if column.kind == "categorical" and column.levels > MANY_LEVELS:
+        if not column.type.is_ordered and column.levels > MANY_LEVELS:
             # Thousands of rare categories would fit noise in every channel, and drown the other features' interactions.
             relative[: column.levels] *= rows * shares[: column.levels] >= MIN_INTERACTING_ROWS
         interacts += [0.0] * len(relative) if feature in isolated else relative.tolist()
@@ -94,7 +95,7 @@ def _level_units(
     column: Column, shares: Floats, config: BasisConfig, direction: int
 ) -> tuple[sparse.csr_array, Floats]:
     """[levels, units], and each unit's resolution."""
-    if column.kind == "categorical" or (column.levels <= 2 and not direction):
+    if not column.type.is_ordered or (column.levels <= 2 and not direction):
         return sparse.eye_array(column.levels, format="csr"), np.ones(column.levels)
     if column.levels == 1:
         return sparse.csr_array((1, 0)), np.ones(0)

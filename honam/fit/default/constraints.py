@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from honam.errors import InputError, quoted
 from honam.fit.settings import FitSettings
-from honam.schema.columns import Schema
+from honam.schema.inputs import Schema
 
 
 class Constraints(NamedTuple):
@@ -28,7 +28,7 @@ def constraints_of(schema: Schema, outputs: int, settings: FitSettings) -> Const
     if directions and outputs > 1:
         raise InputError("invalid_option", "A multiclass model has a score for each class, so it cannot be monotone.")
     for column in (schema.columns[feature] for feature in directions):
-        if column.kind == "categorical":
+        if not column.type.is_ordered:
             message = f"{quoted(column.name)} is categorical, so it has no order to be monotone in."
             raise InputError("invalid_option", message, feature=column.name)
     return Constraints(directions, frozenset(map(schema.index, settings.no_interactions or ())))

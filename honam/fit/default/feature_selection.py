@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from honam.arrays import Bools, Floats
-from honam.fit.default.sample import DistillationSample
+from honam.fit.compact.sample import DistillationSample
 from honam.kinds.dense.ensemble import Ensemble
 
 CLEAR_Z_SCORE, HARMFUL_Z_SCORE = 2.5, -1.0

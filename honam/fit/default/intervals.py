@@ -13,7 +13,7 @@ from scipy import linalg, sparse
 
 from honam.arrays import Floats
 from honam.fit.compact.design import design_term
-from honam.fit.default.sample import DistillationSample
+from honam.fit.compact.sample import DistillationSample
 from honam.kinds.interface import ScoreFunction
 from honam.schema.columns import Column
 
@@ -75,7 +75,7 @@ def main_effect_intervals(sample: DistillationSample, function: ScoreFunction) -
 def _basis(column: Column, density: Floats, rows: int) -> sparse.csr_array:
     """[the feature's table rows, functions]. Knots go by value as well as by rank, so thin stretches get their own."""
     segments = int(np.clip(round(rows ** (1 / 3) / 2), MIN_SEGMENTS, MAX_SEGMENTS))
-    if column.kind != "numeric" or column.levels <= 2 * segments:
+    if not column.is_continuous or column.levels <= 2 * segments:
         return sparse.eye_array(column.size, column.size - 1, format="csr")
     knots, cumulative = np.array(column.knots), density[: column.levels].cumsum()
     by_rank = np.searchsorted(cumulative, np.linspace(0, cumulative[-1], segments + 1)[1:-1])

@@ -8,9 +8,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from honam.errors import DataWarning, InputError, quoted
-from honam.fit.compact.distil import distil
 from honam.fit.deadline import Deadline
 from honam.fit.default.constraints import Constraints, constraints_of
+from honam.fit.default.distil import distil
 from honam.fit.default.intervals import main_effect_intervals
 from honam.fit.default.teacher import fit_teacher
 from honam.fit.problem import Problem, Progress

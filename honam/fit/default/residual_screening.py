@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import chi2
 
 from honam.arrays import Floats, Ints
-from honam.fit.default.sample import DistillationSample
+from honam.fit.compact.sample import DistillationSample
 
 BINS = 4
 MAX_PARTNERS = 20

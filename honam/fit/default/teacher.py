@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from honam.fit.compact.sample import DistillationSample
 from honam.fit.deadline import Deadline
 from honam.fit.default.constraints import Constraints
 from honam.fit.default.dense import BagSummary, assign_folds, fit_dense
 from honam.fit.default.feature_selection import select_features
 from honam.fit.default.residual_screening import find_interacting_features
-from honam.fit.default.sample import DistillationSample
 from honam.fit.problem import Problem, Progress
 from honam.fit.settings import FitSettings
 from honam.kinds.dense.ensemble import Ensemble
 from honam.kinds.dense.function import DenseFunction
-from honam.schema.columns import Schema
+from honam.schema.inputs import Schema
 
 MIN_DROPPED_FOR_REFIT, MAX_KEPT_SHARE_FOR_REFIT = 20, 1 / 3
 FIRST_FIT_SHARE = 0.8  # of the time, where a second fit may follow

@@ -13,7 +13,7 @@ from honam.fit.epochs import SCORING_ROWS
 from honam.fit.problem import Problem
 from honam.kinds.interface import Decomposition, Kernel, MaskMethod, ScoreFunction
 from honam.kinds.terms import Term
-from honam.schema.columns import Schema
+from honam.schema.inputs import Schema
 
 REFUSAL = (
     "CrossNet and HONAM* are for comparison only. Their terms hold powers of a feature, such as age², which explain "

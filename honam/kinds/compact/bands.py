@@ -27,7 +27,7 @@ def band_edges(function: CompactFunction, feature_index: int) -> tuple[float, ..
         One edge fewer than there are bands, so none for a number with no effect. None if the feature is not numeric, or
         if any of its tables slopes.
     """
-    if function.schema.columns[feature_index].kind != "numeric":
+    if not function.schema.columns[feature_index].is_continuous:
         return None
     return edges_in_tables(function.tables.values(), feature_index)
 

@@ -20,7 +20,7 @@ from honam.kinds.compact.tables import Table
 from honam.kinds.interface import Decomposition, Kernel, MaskMethod, ScoreFunction, TermCells
 from honam.kinds.terms import Term, as_array, sorted_terms
 from honam.kinds.validation import checked_tensor, read_only, require
-from honam.schema.columns import Schema
+from honam.schema.inputs import Schema
 
 
 class CompactFunction(ScoreFunction):

@@ -7,7 +7,7 @@ import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.kinds.compact.tables import MAX_TERM_SIZE, Table
-from honam.schema.columns import Schema
+from honam.schema.inputs import Schema
 
 # The columns of `KernelTables.terms`.
 SIZE, FIRST_CELL, FIRST_AXIS, FIRST_STRIDE = 0, 1, 2, 2 + MAX_TERM_SIZE

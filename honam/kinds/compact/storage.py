@@ -11,7 +11,8 @@ from honam.kinds.compact.tables import MAX_TERM_SIZE, Table, TableAxis
 from honam.kinds.dense.function import MAX_ORDER
 from honam.kinds.terms import as_array, as_tuples, sorted_terms
 from honam.kinds.validation import check_feature_sets, checked_tensor, require
-from honam.schema.columns import Column, Schema
+from honam.schema.columns import Column
+from honam.schema.inputs import Schema
 
 
 def tables_to_tensors(tables: Sequence[Table], *, order: int, estimators: int, outputs: int) -> Tensors:
@@ -82,9 +83,7 @@ def directions_from_tensors(schema: Schema, tensors: Tensors) -> dict[int, int]:
         return {}
     signs = checked_tensor(tensors, "monotone", np.int64, len(schema.columns)).tolist()
     directions = {feature: sign for feature, sign in enumerate(signs) if sign}
-    fits = all(
-        sign in (-1, 1) and schema.columns[feature].kind != "categorical" for feature, sign in directions.items()
-    )
+    fits = all(sign in (-1, 1) and schema.columns[feature].type.is_ordered for feature, sign in directions.items())
     require(fits, "a monotone constraint has no direction, or is on a category")
     return directions
 
@@ -93,6 +92,6 @@ def _checked_axis(column: Column, levels: Ints, *, is_main: bool) -> TableAxis:
     in_range = ((levels >= 0) & (levels < column.levels)).all()
     require(bool(in_range and (np.diff(levels) > 0).all()), "an axis names levels that its feature does not have")
     require(not is_main or len(levels) == column.levels, "a main effect leaves out some of its feature's levels")
-    if column.kind == "numeric":
+    if column.is_continuous:
         require(0 in levels and column.levels - 1 in levels, "an axis does not span its feature's knots")
     return TableAxis(column, levels)

@@ -27,7 +27,7 @@ class TableAxis:
 
     @property
     def has_shared_cell(self) -> bool:
-        return self.column.kind != "numeric" and len(self.levels) < self.column.levels
+        return not self.column.is_continuous and len(self.levels) < self.column.levels
 
     @property
     def size(self) -> int:
@@ -37,7 +37,7 @@ class TableAxis:
     def cell_positions(self) -> Floats:
         """[the feature's table rows]: each one's cell, plus the fraction of the way to the next."""
         column, count = self.column, len(self.levels)
-        if column.kind == "numeric":
+        if column.is_continuous:
             knots = np.array(column.knots)
             of_levels = np.interp(knots, knots[self.levels], np.arange(count))
         else:

@@ -14,7 +14,7 @@ from honam.kinds.dense.terms import centred_term
 from honam.kinds.interface import MaskMethod
 from honam.kinds.terms import Term
 from honam.kinds.validation import checked_tensor, require
-from honam.schema.columns import Schema
+from honam.schema.inputs import Schema
 
 
 def tables_without(

@@ -14,7 +14,7 @@ from honam.kinds.dense.terms import centred_term
 from honam.kinds.interface import Decomposition, Kernel, MaskMethod, ScoreFunction
 from honam.kinds.terms import MAX_RANKED, Term, as_array, count_interactions, every_interaction, interactions_without
 from honam.kinds.validation import check_feature_sets, checked_tensor, read_only, require
-from honam.schema.columns import Schema
+from honam.schema.inputs import Schema
 
 MAX_ORDER = 8
 MAX_LISTED_TERMS = 1_000_000

@@ -7,7 +7,7 @@ import numpy as np
 from honam.arrays import Floats, Ints
 from honam.kinds.dense.layout import term_coefficients
 from honam.kinds.terms import Term
-from honam.schema.columns import Schema
+from honam.schema.inputs import Schema
 
 
 def centred_term(schema: Schema, vectors: Floats, weights: Floats, term: Term, rows: Sequence[Ints]) -> Floats:

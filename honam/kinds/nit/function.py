@@ -15,7 +15,7 @@ from honam.kinds.nit.blocks import MAX_EXPLAINED_ORDER, MAX_POINTS, Block, Block
 from honam.kinds.nit.cpu import NitKernel
 from honam.kinds.terms import Term, as_array, as_tuples, sorted_terms, subsets
 from honam.kinds.validation import check_feature_sets, checked_tensor, read_only, require
-from honam.schema.columns import Schema
+from honam.schema.inputs import Schema
 
 QUANTILES = {1: 32, 2: 32, 3: 12, 4: 8}  # for each feature, by order; a row's explanation costs their power
 MIN_QUANTILES = 4

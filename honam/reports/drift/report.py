@@ -150,10 +150,10 @@ def _direction(column: Column, reference: Floats, observed: Floats) -> str:
     levels = column.levels
     # A fall in missing values or in a code is a move too, which no single amount gains from.
     sizes = np.append(gains[:levels], np.abs(gains[levels:]))
-    if column.kind == "numeric":
+    if column.is_continuous:
         sizes[:levels] = -1
     row = int(sizes.argmax())
-    if column.kind == "numeric" and observed[:levels].any() and reference[:levels].any():
+    if column.is_continuous and observed[:levels].any() and reference[:levels].any():
         expected, found = (counts[:levels] / counts[:levels].sum() for counts in (reference, observed))
         if np.abs(expected.cumsum() - found.cumsum()).max() > sizes[row]:
             rank_shift = _rank_shift(expected, found)
@@ -162,7 +162,7 @@ def _direction(column: Column, reference: Floats, observed: Floats) -> str:
             return "higher values" if rank_shift > 0 else "lower values"
     names = [*map(quoted, column.named_values), *["rare categories"] * (levels - len(column.named_values))]
     names += [f"code {code:g}" for code in column.special_codes]
-    names += ["missing values", "values out of range" if column.kind == "numeric" else "unseen categories"]
+    names += ["missing values", "values out of range" if column.is_continuous else "unseen categories"]
     return f"{'more' if gains[row] > 0 else 'fewer'} {names[row]}"
 
 
@@ -174,7 +174,7 @@ def _rank_shift(reference: Floats, observed: Floats) -> float:
 
 def _bins(column: Column, counts: Floats) -> Ints:
     """[the feature's table rows]: training deciles or the commonest categories, then a bin for each special row."""
-    if column.kind == "numeric":
+    if column.is_continuous:
         bins = ((counts.cumsum() - counts / 2) / (counts.sum() or 1) * NUMERIC_BINS).astype(np.int64)
     else:
         bins = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), CATEGORY_BINS - 1)

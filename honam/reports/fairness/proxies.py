@@ -6,7 +6,8 @@ from sklearn.metrics import mutual_info_score
 
 from honam.arrays import Floats, Ints
 from honam.records.findings import Proxy
-from honam.schema.columns import Column, Schema
+from honam.schema.columns import Column
+from honam.schema.inputs import Schema
 
 NUMERIC_BINS = 10
 
@@ -45,7 +46,7 @@ def information(bins: Ints, groups: Ints) -> float:
 def _binned(column: Column, local: Floats) -> Ints:
     """[rows]: deciles of a numeric feature. Each category, special code and the missing value has its own bin."""
     is_number = local <= column.levels - 1
-    if column.kind != "numeric" or not is_number.any():
+    if not column.is_continuous or not is_number.any():
         return local.astype(np.int64)
     edges = np.quantile(local[is_number], np.arange(1, NUMERIC_BINS) / NUMERIC_BINS)
     return np.where(is_number, np.searchsorted(edges, local), NUMERIC_BINS + local).astype(np.int64)

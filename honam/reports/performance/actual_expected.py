@@ -3,13 +3,14 @@
 import numpy as np
 
 from honam.arrays import Bools, Floats
+from honam.records.bands import band_names
 from honam.records.findings import OTHERS_GROUP, FeatureBin, FeatureFit
-from honam.reports.rows.bands import band_names
 from honam.reports.rows.groups import Grouping, disclosed_groups
 from honam.reports.rows.sample import Sample
 from honam.reports.statistics.rates import Z_95, wilson
 from honam.reports.statistics.tally import predicted_and_observed
 from honam.schema.columns import Column
+from honam.schema.target import label_key
 
 NUMERIC_BINS, CATEGORY_BINS = 10, 20
 UNKNOWN = "(unseen or not sent)"
@@ -43,13 +44,13 @@ def _bins(column: Column, local: Floats, density: Floats) -> Grouping:
     `local` is [rows]: positions from the feature's first table row. `density` is [the feature's table rows].
     """
     shares = density[: column.levels]
-    if column.kind == "numeric":
+    if column.is_continuous:
         deciles = np.searchsorted(np.cumsum(shares), shares.sum() * np.arange(1, NUMERIC_BINS) / NUMERIC_BINS)
         edges = np.unique(deciles.clip(1, None)) if column.levels > 1 else np.zeros(0, np.int64)
         labels = band_names([column.knots[edge] for edge in edges]) if len(edges) else ["any number"]
         level_names = [labels[band] for band in np.searchsorted(edges, np.arange(column.levels), side="right")]
     else:
-        values = ("false", "true") if column.kind == "boolean" else column.categories
+        values = [label_key(value) for value in column.values]
         commonest = set(np.argsort(-shares[: len(values)], kind="stable")[:CATEGORY_BINS].tolist())
         level_names = [values[level] if level in commonest else OTHERS_GROUP for level in range(column.levels)]
     row_names = [*level_names, *(f"code {code:.10g}" for code in column.special_codes), None, UNKNOWN]

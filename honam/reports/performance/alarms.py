@@ -14,7 +14,7 @@ from honam.reports.performance.totals import STRATA, Strata, Totals
 from honam.reports.rows.sample import Scored
 from honam.reports.statistics.jackknife import Estimate
 from honam.reports.statistics.metrics import estimates
-from honam.reports.statistics.tally import Tally, deviance_name
+from honam.reports.statistics.tally import Tally
 
 MIN_ROWS = 100
 FALSE_ALARM_RATE = 0.01  # for a whole report
@@ -94,19 +94,20 @@ def _checks(
     target = held_out.target
     if target.classes:
         accuracy = "auroc" if target.task == "binary" else "log_loss"
-    elif target.scale != "log":
+    elif not target.link.multiplies:
         accuracy = "rmse"
     elif has_exposure:
         accuracy = "gini"  # a row's deviance depends on the length of its exposure
     else:
         # An outcome of 0 has no gamma deviance.
-        accuracy = deviance_name(target) if math.isfinite(found[deviance_name(target)].value) else "poisson_deviance"
+        own = target.distribution.metric
+        accuracy = own if math.isfinite(found[own].value) else "poisson_deviance"
     if accuracy in found and accuracy in reference:
         yield accuracy, RANKING_DROPS.get(accuracy) or LOSS_RISE * reference[accuracy].value
     if target.classes:
         mean_probability = held_out.sums["predicted"].sum() / held_out.sums["weight"].sum()
         yield "mean_error", BIAS * min(mean_probability, 1 - mean_probability)
-    elif target.scale != "log":
+    elif not target.link.multiplies:
         yield "mean_error", BIAS * reference["rmse"].value
     elif "actual_to_expected" in found and "actual_to_expected" in reference:
         yield "actual_to_expected", BIAS

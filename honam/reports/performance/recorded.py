@@ -11,10 +11,10 @@ import pandas as pd
 from honam.arrays import Floats
 from honam.errors import quoted
 from honam.model.model import Model
+from honam.records.bands import Bands, parse_bands
 from honam.records.entries import AuditFilter, AuditRecord
 from honam.records.findings import Performance
 from honam.reports.performance.report import Months, PerformanceReport
-from honam.reports.rows.bands import Bands, parse_bands
 from honam.reports.rows.groups import group_rows
 from honam.reports.rows.reviewed import Reviewed
 from honam.reports.rows.sample import Sample, Scored

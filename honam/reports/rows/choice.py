@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypedDict
 
-from honam.reports.rows.bands import Bands
+from honam.records.bands import Bands
 from honam.schema.conversion import Rows
 
 

@@ -9,8 +9,8 @@ import pyarrow.parquet
 
 from honam.errors import InputError, quoted
 from honam.model.model import Model
+from honam.records.bands import parse_bands
 from honam.reports.holdout import MAX_HOLDOUT_ROWS, Holdout
-from honam.reports.rows.bands import parse_bands
 from honam.reports.rows.choice import RowChoice
 from honam.reports.rows.sample import Sample
 from honam.reports.rows.user_table import read_user_table

@@ -10,16 +10,16 @@ import pandas as pd
 
 from honam.errors import InputError, quoted
 from honam.model.model import Model
+from honam.records.bands import parse_bands
 from honam.records.entries import VersionDetail
 from honam.reports.holdout import Holdout
-from honam.reports.rows.bands import parse_bands
 from honam.reports.rows.choice import RowChoice
 from honam.reports.rows.overlap import held_out_by_both, may_hold_training_rows
 from honam.reports.rows.user_table import column_of, read_user_table
-from honam.schema.columns import find_name
 from honam.schema.conversion import as_frame
+from honam.schema.distributions import DISTRIBUTIONS, chosen_distribution
 from honam.schema.input_warnings import FLAGS
-from honam.schema.target import TWEEDIE_POWERS
+from honam.schema.inputs import find_name
 from honam.schema.values import normalise_text
 from honam.storage.store import VersionStore, root_id
 
@@ -58,9 +58,9 @@ class Reviewed:
     def with_recorded_loss(self, model: Model) -> Model:
         """Release 1 kept a model's loss only in its job's settings."""
         loss = self.setting("loss")
-        if model.target.scale != "log" or model.target.tweedie_power or not isinstance(loss, str):
+        if not model.target.link.multiplies or model.target.tweedie_power or str(loss) not in DISTRIBUTIONS:
             return model
-        power = TWEEDIE_POWERS.get(loss) or self.setting("tweedie_power")
+        power = chosen_distribution("regression", loss, self.setting("tweedie_power") or 1.5).power or None
         return replace(model, target=replace(model.target, tweedie_power=power))
 
 

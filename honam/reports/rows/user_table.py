@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from honam.arrays import Floats, Ints
 from honam.errors import InputError, quoted
 from honam.model.model import Model
+from honam.records.bands import Bands
 from honam.reports.holdout import Holdout
-from honam.reports.rows.bands import Bands
 from honam.schema.binding import bind
-from honam.schema.columns import find_name
 from honam.schema.dates import parse_iso_date
 from honam.schema.frames import count_texts, read_distinct, read_series
+from honam.schema.inputs import find_name
 from honam.schema.outcome_reader import outcome_reader
 from honam.schema.series import plain_series
 from honam.schema.values import CellError, category_text, read_number, refuse_first

@@ -127,10 +127,6 @@ def predicted_and_observed(target: Target, scores: Floats, outcomes: Floats) -> 
     return probabilities.max(axis=1), (outcomes == probabilities.argmax(axis=1)).astype(float)
 
 
-def deviance_name(target: Target) -> str:
-    return target.distribution.metric
-
-
 def _class_losses(target: Target, scores: Floats, outcomes: Floats) -> dict[str, Floats]:
     probabilities, classes = target.probabilities(scores), outcomes.astype(int)
     squared_errors = (probabilities - (classes[:, None] == np.arange(len(target.classes)))) ** 2

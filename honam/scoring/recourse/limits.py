@@ -8,7 +8,8 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from honam.errors import InputError, LimitError, quoted
-from honam.schema.columns import Column, Schema
+from honam.schema.columns import Column
+from honam.schema.inputs import Schema
 from honam.schema.levels import level_row
 from honam.schema.target import Label
 from honam.schema.values import normalise_text
@@ -86,9 +87,8 @@ def checked_changeable(
 
 def _fitted(column: Column, limits: Limits) -> Limits:
     """With its levels as the model spells them."""
-    takes = {"numeric": limits.__struct_fields__, "boolean": ("direction", "levels", "cost")}.get(
-        column.kind, ("levels", "cost")
-    )
+    for_levels = ("direction", "levels", "cost") if column.type.is_ordered else ("levels", "cost")
+    takes = limits.__struct_fields__ if column.is_continuous else for_levels
     for key in limits.__struct_fields__:
         if key not in takes and getattr(limits, key) is not None:
             raise _refusal(column, f"is {column.kind}, so it takes {', '.join(takes)}, and no `{key}`.")
@@ -104,7 +104,7 @@ def _fitted(column: Column, limits: Limits) -> Limits:
 
 
 def _level(column: Column, level: Label) -> Label:
-    if column.kind == "numeric":
+    if column.is_continuous:
         if isinstance(level, str | bool):
             raise _refusal(column, f"is a number, and its level {quoted(level)} is not.")
         if abs(level) > sys.float_info.max:

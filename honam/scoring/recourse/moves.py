@@ -8,7 +8,8 @@ import numpy as np
 
 from honam.arrays import Floats
 from honam.kinds.compact.bands import is_jump
-from honam.schema.columns import Column, Schema
+from honam.schema.columns import Column
+from honam.schema.inputs import Schema
 from honam.schema.precision import decimals_of
 from honam.schema.target import Label
 from honam.schema.values import LIKELY_MISSING, MISSING_WORDS, normalise_text
@@ -172,7 +173,7 @@ class NumberMover(Mover):
 
 
 def mover_for(schema: Schema, feature: int, limits: Limits, density: Floats) -> Mover:
-    if schema.columns[feature].kind == "numeric":
+    if schema.columns[feature].is_continuous:
         return NumberMover(schema, feature, limits, density)
     return LevelMover(schema, feature, limits)
 

@@ -11,7 +11,6 @@ from honam.schema.target import Label, label_key
 from honam.scoring.json_types import ResultDict
 from honam_service.protocols.tensors import Datatype, binary_dtype
 
-DATATYPES = {"numeric": "FP64", "categorical": "BYTES", "boolean": "BOOL"}
 SCORES_ALONE = {"prediction", "probabilities", "score", "reaches_threshold"}
 
 
@@ -44,7 +43,8 @@ def _to_binary(cells: list[Any], datatype: Datatype) -> bytes:
 
 
 def inputs_of(model: Model) -> list[dict[str, Any]]:
-    kinds = {column.name: DATATYPES[column.kind] for column in model.schema.columns}
+    discrete = (column for column in model.schema.columns if not column.is_continuous)
+    kinds = {column.name: "BYTES" if column.type.is_text else "BOOL" for column in discrete}
     return [{"name": name, "datatype": kinds.get(name, "FP64"), "shape": [-1, 1]} for name in model.schema.inputs]
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, SkipValidatio
 
 from honam.api.operation import validated
 from honam.errors import InputError, quoted
-from honam.schema.columns import Schema
+from honam.schema.inputs import Schema
 from honam.schema.precision import tensor_cells
 from honam_service.bodies import parse_json
 from honam_service.protocols.rows import Parameters, Row, rows_from_columns, rows_from_lists

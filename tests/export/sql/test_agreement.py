@@ -8,7 +8,8 @@ import pytest
 
 from benchmarks.sql_runner import connect, fetch, load
 from honam.kinds.compact.function import CompactFunction
-from honam.schema.columns import Column, Offset, Schema
+from honam.schema.columns import Column
+from honam.schema.inputs import Offset, Schema
 from honam.schema.target import Target
 from tests.support.awkward import CASES, awkward_model, awkward_rows, jump, random_tables_model
 from tests.support.exported_sql import additive_model, assert_same_columns, scored, sql_of

@@ -11,7 +11,8 @@ from sqlglot import exp
 from honam.errors import LimitError
 from honam.export import Dialect
 from honam.export.sql.engines import ENGINES
-from honam.schema.columns import Column, Schema
+from honam.schema.columns import Column
+from honam.schema.inputs import Schema
 from honam.schema.target import Target
 from tests.support.awkward import AWKWARD_TEXTS, awkward_model, jump, random_tables_model
 from tests.support.exported_sql import additive_model, sql_of

@@ -10,7 +10,8 @@ import pytest
 
 from benchmarks.sql_runner import connect, fetch, load
 from honam.errors import InputError
-from honam.schema.columns import Column, Offset, Schema
+from honam.schema.columns import Column
+from honam.schema.inputs import Offset, Schema
 from honam.schema.target import Target
 from tests.support.awkward import awkward_rows, random_tables_model
 from tests.support.exported_sql import additive_model, scored, sql_of

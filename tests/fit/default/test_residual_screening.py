@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from honam.fit.compact.sample import DistillationSample
 from honam.fit.default.residual_screening import find_interacting_features
-from honam.fit.default.sample import DistillationSample
 from honam.fit.prepare import make_problem
-from honam.schema.columns import Schema
 from honam.schema.infer import infer_columns
+from honam.schema.inputs import Schema
 from tests.support.random_models import REGRESSION
 from tests.support.simulations import uniform_frame
 

@@ -10,7 +10,8 @@ from scipy.stats import percentileofscore
 
 from honam import HONAMRegressor, Model
 from honam.errors import InputError, LimitError
-from honam.schema.columns import Column, Offset, Schema
+from honam.schema.columns import Column
+from honam.schema.inputs import Offset, Schema
 from honam.schema.target import Target
 from tests.support.awkward import random_tables_model
 from tests.support.random_compact import random_compact

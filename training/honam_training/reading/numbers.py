@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from honam.errors import InputError, quoted
-from honam.schema.columns import find_name
+from honam.schema.inputs import find_name
 from honam.schema.units import AFTER_NUMBER, BEFORE_NUMBER
 from honam_training.problems import FileProblem, FileProblems, Remedy
 from honam_training.reading.options import ReadOptions

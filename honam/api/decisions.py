@@ -10,6 +10,7 @@ from honam.kinds.interface import Decomposition
 from honam.records.entries import OutcomeCounts
 from honam.schema.conversion import Rows
 from honam.schema.json_rows import json_ids
+from honam.schema.outcome_reader import outcome_rows
 from honam.schema.target import Label
 from honam.scoring.options import ScoringOptions, TopInteractions
 from honam.scoring.predictions import Predictions
@@ -277,4 +278,4 @@ class DecisionMethods(Methods):
             InputError: An id is missing, an outcome does not fit, or one decision is given two. None is then stored.
             LimitError: There are more than a server allows at once, which is a million by default.
         """
-        return self._run(OutcomesRequest.of(model=name, outcomes=outcomes), actor)
+        return self._run(OutcomesRequest.of(model=name, outcomes=list(outcome_rows(outcomes))), actor)

@@ -1,24 +1,19 @@
 """The rules for accepting outcomes. All are checked before any is stored."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from functools import cached_property
-from typing import Any
-from uuid import UUID
-
-import numpy as np
 
 from honam.api.decisions import OutcomesRequest
 from honam.errors import InputError, quoted
 from honam.lifecycle.context import Context, carry_out
 from honam.records.entries import OutcomeCounts
 from honam.records.ids import AUDIT_ID
-from honam.schema.conversion import Rows, as_rows
-from honam.schema.outcome_reader import outcome_reader
+from honam.schema.conversion import Rows
+from honam.schema.outcome_reader import outcome_reader, outcome_rows
 from honam.schema.target import Label, Target
-from honam.schema.values import CellError, is_missing
+from honam.schema.values import CellError
 from honam.storage import versions
 from honam.storage.database import Database
 from honam.storage.outcomes import (
@@ -33,8 +28,6 @@ from honam.storage.outcomes import (
 
 BATCH = 2000  # outcomes in one transaction, so that decisions never wait long for SQLite's lock
 LISTED_IDS = 20
-FIELDS = "id", "audit_id", "outcome"
-LARGEST_EXACT = {float: 2**53, np.float64: 2**53, np.float32: 2**24}
 
 
 @dataclass(slots=True)
@@ -113,11 +106,9 @@ def _readers(database: Database, name: str) -> _Readers:
 
 def _read(outcomes: Rows, readers: _Readers, counts: OutcomeCounts) -> dict[OutcomeKey, _Sent]:
     sent: dict[OutcomeKey, _Sent] = {}
-    for number, row in enumerate(_records(outcomes)):
-        if "outcome" not in row:
-            raise InputError("invalid_outcome", f"Row {number} has no 'outcome'; it has {quoted(list(row))}.", number)
+    for number, row in enumerate(outcome_rows(outcomes)):
+        key = OutcomeKey("id", row["id"]) if "id" in row else OutcomeKey("audit_id", row["audit_id"])
         try:
-            key = _key(row)
             outcome, value = readers.read_by_any(row["outcome"])
         except CellError as error:
             raise InputError("invalid_outcome", f"Row {number}: {error}.", number) from None
@@ -133,38 +124,6 @@ def _read(outcomes: Rows, readers: _Readers, counts: OutcomeCounts) -> dict[Outc
     if counts.missing and not sent:
         raise InputError("invalid_outcome", f"The outcome is a missing value in all {counts.missing:,} rows.")
     return sent
-
-
-def _records(outcomes: Rows) -> Iterator[Mapping[Any, Any]]:
-    plain = as_rows(outcomes)
-    if isinstance(plain, list):
-        return iter(plain)
-    from honam.schema.series import cells_of  # imports pandas, which the route's dicts do without
-
-    columns = {name: cells_of(plain[name]) for name in FIELDS if name in plain.columns}
-    if "outcome" not in columns or len(columns) < 2:
-        message = f"Outcomes need the columns 'outcome', and 'id' or 'audit_id'; got {quoted(list(plain.columns))}."
-        raise InputError("invalid_outcome", message)
-    return (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
-
-
-def _key(row: Mapping[Any, Any]) -> OutcomeKey:
-    """The audit id if there is one, as it is the more exact."""
-    if not is_missing(row.get("audit_id")):
-        return OutcomeKey("audit_id", _id_text(row["audit_id"]))
-    if is_missing(row.get("id")):
-        raise CellError("the id is missing")
-    return OutcomeKey("id", _id_text(row["id"]))
-
-
-def _id_text(cell: Any) -> str:
-    if isinstance(cell, str | UUID | int | np.integer) and not isinstance(cell, bool):
-        return str(cell)
-    # Spreadsheets and data frames turn whole numbers into floats, which are exact only up to a point.
-    limit = math.inf if isinstance(cell, Decimal) else LARGEST_EXACT.get(type(cell), 0)
-    if limit and abs(cell) < limit and cell == int(cell):
-        return str(int(cell))
-    raise CellError(f"an id is text, or a whole number that has kept all its digits; got {quoted(cell)}")
 
 
 def _could_name_a_decision_twice(keys: list[OutcomeKey]) -> bool:

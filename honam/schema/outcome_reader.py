@@ -1,9 +1,15 @@
 """Reads an observed outcome as a trained model's target defines it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
 
-from honam.errors import quoted
+import numpy as np
+
+from honam.errors import InputError, quoted
+from honam.schema.conversion import Rows, as_rows
 from honam.schema.number_reader import NumberReader
 from honam.schema.target import Target, label_key
 from honam.schema.values import (
@@ -12,11 +18,13 @@ from honam.schema.values import (
     UNSEEN,
     CategoryReader,
     CellError,
+    is_missing,
     normalise_text,
     read_boolean,
 )
 
 LARGEST_AMOUNT = 1e100  # its square, which errors need, is still finite
+LARGEST_EXACT = {float: 2**53, np.float64: 2**53, np.float32: 2**24}
 
 
 def outcome_reader(target: Target) -> Callable[[object], float]:
@@ -54,3 +62,40 @@ def _class_reader(target: Target) -> Callable[[object], float]:
         raise CellError(f"{quoted(cell)} is not one of the labels {quoted([*target.classes, *target.negative_labels])}")
 
     return read
+
+
+def outcome_rows(outcomes: Rows) -> Iterator[dict[str, Any]]:
+    """Each row's `outcome`, and as text its `audit_id` if it has one, which is the more exact, or else its `id`."""
+    for number, row in enumerate(_records(outcomes)):
+        if "outcome" not in row:
+            raise InputError("invalid_outcome", f"Row {number} has no 'outcome'; it has {quoted(list(row))}.", number)
+        field = "id" if is_missing(row.get("audit_id")) else "audit_id"
+        try:
+            yield {field: _id_text(row.get(field)), "outcome": row["outcome"]}
+        except CellError as error:
+            raise InputError("invalid_outcome", f"Row {number}: {error}.", number) from None
+
+
+def _records(outcomes: Rows) -> Iterator[Mapping[Any, Any]]:
+    plain = as_rows(outcomes)
+    if isinstance(plain, list):
+        return iter(plain)
+    from honam.schema.series import cells_of  # imports pandas, which the route's dicts do without
+
+    columns = {name: cells_of(plain[name]) for name in ("id", "audit_id", "outcome") if name in plain.columns}
+    if "outcome" not in columns or len(columns) < 2:
+        message = f"Outcomes need the columns 'outcome', and 'id' or 'audit_id'; got {quoted(list(plain.columns))}."
+        raise InputError("invalid_outcome", message)
+    return (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
+
+
+def _id_text(cell: Any) -> str:
+    if is_missing(cell):
+        raise CellError("the id is missing")
+    if isinstance(cell, str | UUID | int | np.integer) and not isinstance(cell, bool):
+        return str(cell)
+    # Spreadsheets and data frames turn whole numbers into floats, which are exact only up to a point.
+    limit = math.inf if isinstance(cell, Decimal) else LARGEST_EXACT.get(type(cell), 0)
+    if limit and abs(cell) < limit and cell == int(cell):
+        return str(int(cell))
+    raise CellError(f"an id is text, or a whole number that has kept all its digits; got {quoted(cell)}")

@@ -74,7 +74,8 @@ class RegistryCache:
             await self.refresh_or_fail()
             if model_id not in self.snapshot.versions:
                 noun = "version" if isinstance(selector, int) else "alias"
-                known = name in self.snapshot.versions
-                message = f"The model {name!r} has no {noun} {selector!r}." if known else f"There is no model {name!r}."
+                message = f"The model {name!r} has no {noun} {selector!r}."
+                if name not in self.snapshot.versions:
+                    message = f"The registry has no model named {name!r}."
                 raise NotFoundError("unknown_model", message)
         return self.snapshot.versions[model_id]

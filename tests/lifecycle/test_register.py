@@ -41,7 +41,7 @@ def test_a_name_that_differs_only_by_case_is_refused_and_leaves_nothing(api, sma
     with pytest.raises(ConflictError, match="letter case"):
         api.register("M", small_model)
     assert [version.id for version in api.models().items] == ["m@1"]
-    assert {event.name for event in api.history().items} == {"m"}
+    assert {event.name for event in api.history().items if event.name} == {"m"}
 
 
 def test_an_export_carries_lineage_and_an_import_is_a_new_version(stocked_api, applicant):

@@ -13,7 +13,7 @@ sqlite_only = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_decisions_and_their_outcomes_make_a_report_over_http(stocked):
     table = simulated_credit(200, seed=1).rename_axis("id").reset_index()
     key = stocked.keys.create("collections", ["predict", "outcomes", "read", "audit"])
-    with Server(max_score_rows=200) as server, Client(server.url, key) as client:
+    with Server(max_outcomes=200) as server, Client(server.url, key) as client:
         audit_id = client.explain("credit", table, ids=table["id"]).results[0].audit_id
         assert client.add_outcomes("credit", table[["id", "outcome"]]).added == 200
         assert client.audit_record(audit_id).outcomes[0].actor == "collections"

@@ -128,7 +128,7 @@ def test_prune_needs_an_age_and_is_recorded(client, stocked, dated, monkeypatch)
 
 def test_one_requests_records_cannot_fail_anothers(stocked, dated):
     async def write_together():
-        writer = AuditWriter(stocked.audit, 60)
+        writer = AuditWriter(AuditLog(stocked.database), 60)
         requests = [[prepare(replace(dated[0], audit_id=new_audit_id()), ModelId("credit", n))] for n in (1, 9, 2)]
         outcomes = await asyncio.gather(*map(writer.write, requests), return_exceptions=True)
         await writer.close()

@@ -5,6 +5,8 @@ import pytest
 from sqlalchemy import func, select, update
 
 from honam import HonamError, Registry
+from honam.storage.audit_reading import read_inputs
+from honam.storage.audit_search import every_key
 from honam.storage.sql_schema import audit_dictionaries, audit_records
 from honam_training.decisions import record_decisions
 from tests.support.records import store_as_release_1
@@ -34,9 +36,9 @@ def test_a_record_takes_under_a_third_of_its_json_and_has_its_score_and_predicti
 def test_every_reader_sees_the_same_record_however_it_is_stored(stocked, records, database_url):
     def read():
         with Registry(database_url) as other:
-            audit = other.audit
-            pages = audit.search(max_bytes=10_000).items, audit.feed().items
-            return as_json([*pages, list(audit.inputs()), audit.get(records[0].audit_id), other.replay_all().matched])
+            pages = other.search_audit(max_bytes=10_000).items, other.audit_feed().items
+            inputs = list(read_inputs(other.database, every_key(other.database, {})))
+            return as_json([*pages, inputs, other.audit_record(records[0].audit_id), other.replay_all().matched])
 
     compressed = read()
     assert compressed[1] == as_json(records)

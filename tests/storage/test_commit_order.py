@@ -55,7 +55,7 @@ def test_a_window_waits_for_a_commit_that_belongs_in_it(registry, sample):
 
 def test_a_record_that_queued_while_a_window_was_read_falls_in_the_next(registry, sample):
     async def write():
-        writer = AuditWriter(registry.audit, 60)
+        writer = AuditWriter(AuditLog(registry.database), 60)
         await writer.write(queued)
         await writer.close()
 

@@ -47,7 +47,7 @@ class Server(httpx.Client):
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         super().__init__(base_url=self.url, timeout=120)
-        self.app = create_app(Settings(**settings))
+        self.app = create_app(Settings(**{"access_log": False, **settings}))
         self._server = uvicorn.Server(
             uvicorn.Config(self.app, port=port, log_config=None, http=BatchedHttpProtocol, ws="none")
         )

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 import warnings
 from functools import partial
@@ -70,6 +71,9 @@ def main(
     """
     if url is not None and context.invoked_subcommand in ("serve", "demo", "db"):
         message = f"`honam {context.invoked_subcommand}` works on the database itself, so it takes no --url."
+        raise InputError("invalid_option", message)
+    if context.invoked_subcommand == "db" and os.environ.get("HONAM_URL") and not os.environ.get("HONAM_DATABASE_URL"):
+        message = "`honam db` works on a database, and not through HONAM_URL. Name it in HONAM_DATABASE_URL."
         raise InputError("invalid_option", message)
     context.call_on_close(partial(URL_FLAG.reset, URL_FLAG.set(url)))
 

@@ -60,7 +60,7 @@ def report_table(
     if columns is not None:
         versions = [registry.describe(model_id) for model_id in model_ids]
         outcome = columns["outcome"] or models[-1].target.name
-        weight = columns["weight"] or versions[-1].training.get("settings", {}).get("weight")
+        weight = columns["weight"] or versions[-1].setting("weight")
         protected = columns["protected"] or [name for version in versions for name in version.protected]
         others = [*protected, *parse_bands(columns["bands"]), *([weight] if weight else [])]
     with advising_command(context):

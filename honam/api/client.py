@@ -4,9 +4,11 @@ import hashlib
 import os
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
+from io import BytesIO
+from tempfile import SpooledTemporaryFile
 from typing import Any, cast
 from urllib.parse import quote
 
@@ -96,7 +98,8 @@ class Client(Api):
         index = None
         if request.rows_field in fields:
             fields[request.rows_field], index = json_rows(fields[request.rows_field])
-        content = self._send(request, fields)
+        with ExitStack() as stack:
+            content = self._send(request, fields, stack)
         expected = request.result_type()
         if expected is File:
             return cast(Result, File(content))
@@ -108,10 +111,11 @@ class Client(Api):
             message = f"{self.location} did not answer as a HONAM server of this release does: {error}"
             raise UnavailableError("unexpected_response", message) from None
 
-    def _send(self, request: Operation[Any], fields: dict[str, Any]) -> bytes:
+    def _send(self, request: Operation[Any], fields: dict[str, Any], stack: ExitStack) -> bytes:
         in_path = {name: quote(fields.pop(name), safe="@") for name in request.path_fields()}
         method, path = request.methods()[-1], request.path().format(**in_path)
-        parts = {"params": msgspec.to_builtins(fields)} if method in ("GET", "DELETE") else self._body(request, fields)
+        is_query = method in ("GET", "DELETE")
+        parts = {"params": msgspec.to_builtins(fields)} if is_query else self._body(request, fields, stack)
         try:
             with self._http.stream(method, path, **parts) as response:
                 if response.is_success:
@@ -128,19 +132,34 @@ class Client(Api):
             raise UnavailableError("server_unreachable", message) from error
         raise _error(response)
 
-    def _body(self, request: Operation[Any], fields: dict[str, Any]) -> dict[str, Any]:
-        """httpx's keywords. An upload has its digest (RFC 9530), by which the server refuses a damaged one."""
+    def _body(self, request: Operation[Any], fields: dict[str, Any], stack: ExitStack) -> dict[str, Any]:
+        """httpx's keywords."""
         files = {name: fields.pop(name) for name in request.files if name in fields}
-        body, headers = to_json(fields), {"Content-Type": "application/json"}
+        body = to_json(fields)
         if not request.is_upload:
-            return {"content": body, "headers": headers}
+            return {"content": body, "headers": {"Content-Type": "application/json"}}
         if files:
-            form = httpx.Request("POST", "/", files={"request": body, **files})
-            body, headers = form.read(), {"Content-Type": form.headers["Content-Type"]}
-        digest = b64encode(hashlib.sha256(body).digest()).decode()
-        headers |= {"Content-Length": str(len(body)), "Content-Digest": f"sha-256=:{digest}:"}
-        pieces = (body[start : start + PIECE_BYTES] for start in range(0, len(body), PIECE_BYTES))
-        return {"content": self._shown(pieces, len(body), "Uploading"), "headers": headers}
+            form = httpx.Request("POST", "/", files={"request": body, **{n: BytesIO(f) for n, f in files.items()}})
+            return self._upload(request, cast(Iterable[bytes], form.stream), form.headers["Content-Type"], stack)
+        return self._upload(request, [body], "application/json", stack)
+
+    def _upload(
+        self, request: Operation[Any], body: Iterable[bytes], media_type: str, stack: ExitStack
+    ) -> dict[str, Any]:
+        """By way of a temporary file, since its length and its digest (RFC 9530) are sent first."""
+        file = stack.enter_context(SpooledTemporaryFile(LARGE_BYTES))  # noqa: SIM115  # the stack closes it
+        for piece in body:
+            file.write(piece)
+        size, _ = file.tell(), file.seek(0)
+        digest = b64encode(hashlib.file_digest(file, "sha256").digest()).decode()
+        if size > LARGE_BYTES and request.scope:  # a refusal would not be read until all was sent
+            self.require_scope(request.scope)
+        file.seek(0)
+        headers = {"Content-Type": media_type, "Content-Length": str(size), "Content-Digest": f"sha-256=:{digest}:"}
+        return {
+            "content": self._shown(iter(partial(file.read, PIECE_BYTES), b""), size, "Uploading"),
+            "headers": headers,
+        }
 
     def _shown(self, pieces: Iterable[bytes], size: int, label: str) -> Iterator[bytes]:
         if not (self.progress and size > LARGE_BYTES):

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 BANDS = "The values at which a protected number's groups start, such as `age=25,62;income=30000`."
 OwnBands = Annotated[SkipValidation[str | dict[str, list[float]] | None], Field(description=BANDS)]
+Favourable = Annotated[Label | None, Field(description="The outcome that is an approval, if the model does not say.")]
 Data = Annotated[Table | None, Field(description="Your own rows, each with the same keys, in place of stored ones.")]
 
 
@@ -122,7 +123,7 @@ class CutoffsRequest(RowsReport[Cutoffs]):
 
     route = "GET|POST /models/{id}/cutoffs"
 
-    favourable: Label | None = Field(None, description="The outcome that is an approval, if the model does not say.")
+    favourable: Favourable = None
 
     def measure(self, version: "Reviewed") -> Cutoffs:
         from honam.reports.review import cutoff_table
@@ -136,7 +137,7 @@ class AlternativesRequest(RowsReport[Alternatives]):
     route = "GET|POST /models/{id}/alternatives"
 
     approval_rate: FiniteFloat | None = Field(None, description="To compare at. By default, the version's own.")
-    favourable: Label | None = Field(None, description="The outcome that is an approval, if the model does not say.")
+    favourable: Favourable = None
 
     def measure(self, version: "Reviewed") -> Alternatives:
         from honam.reports.review import search_alternatives

@@ -242,7 +242,7 @@ class VersionMethods(Methods):
             ModelFileError: The stored file is damaged, or from a newer release.
             UnavailableError: The device cannot be used.
         """
-        return self._model(model_id).to(device)
+        return self._model(DescribeRequest.of(id=model_id).id).to(device)
 
     @abstractmethod
     def _model(self, model_id: str) -> Model:

@@ -29,7 +29,7 @@ def shape_data_url(shape: ShapeValues, font_size: int = 10) -> str:
     svg = io.BytesIO()
     with (
         _MATPLOTLIB_LOCK,
-        rc_context({"svg.fonttype": "none", "font.size": font_size}),
+        rc_context({"svg.fonttype": "none", "svg.hashsalt": "honam", "font.size": font_size}),
         warnings.catch_warnings(action="ignore"),
     ):
         shape_figure(shape).savefig(svg, format="svg", metadata={"Date": None})

@@ -98,6 +98,11 @@ class VersionDetail(Version):
         super().__post_init__()
         object.__setattr__(self, "rule", rule_of(msgspec.convert(self.target, Target)))
 
+    def setting(self, name: str) -> Any:
+        """The training job's option `name`, or None. A model that was registered from Python has no job."""
+        settings = self.training.get("settings")
+        return settings.get(name) if isinstance(settings, dict) else None
+
 
 @dataclass(frozen=True)
 class Change:

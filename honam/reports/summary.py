@@ -1,8 +1,7 @@
 """A version at one reading: every term, with its range and what it buys, and every change since training."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -37,7 +36,7 @@ def summarise(
     interactions = importances.interactions if is_compact else importances.interactions[:LISTED_INTERACTIONS]
     loss, gains = _gains(Sample.of(model, holdout)) if is_compact and holdout else (None, {})
     terms = sorted(main_effects + interactions, key=lambda term: -term.importance)
-    monotone = _monotone(version.training, model)
+    monotone = _monotone(version, model)
     return Summary(
         model=model.id,
         description=_description(model, len(main_effects)),
@@ -129,16 +128,14 @@ def _constraints(monotone: Mapping[str, str]) -> Iterator[str]:
             yield f"The score never {verb} with a rise in: {', '.join(names)}."
 
 
-def _monotone(training: Mapping[str, Any], model: Model) -> dict[str, str]:
+def _monotone(version: VersionDetail, model: Model) -> dict[str, str]:
     """A compact model stores its constraints. For another kind, only a training job's settings tell them."""
     if isinstance(model.function, CompactFunction):
         signs = model.function.directions
         return {model.features[index]: "increasing" if sign > 0 else "decreasing" for index, sign in signs.items()}
-    settings = training.get("settings")
-    named: Mapping[str, Sequence[str] | None] = settings if isinstance(settings, Mapping) else {}
     return {
         name: direction
         for direction in ("increasing", "decreasing")
-        for name in named.get(direction) or ()
+        for name in version.setting(direction) or ()
         if name not in model.schema.masked
     }

@@ -6,7 +6,6 @@ from dataclasses import replace
 from sqlalchemy import select
 
 from honam.errors import ModelFileError
-from honam.kernels.devices import Device
 from honam.model.model import Model
 from honam.model.protected import protected_in
 from honam.records.entries import Event, Version, VersionDetail
@@ -23,11 +22,11 @@ class VersionStore:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def load(self, model_id: str, device: Device = "cpu") -> Model:
-        model, _ = self.load_with_hash(model_id, device)
+    def load(self, model_id: str) -> Model:
+        model, _ = self.load_with_hash(model_id)
         return model
 
-    def load_with_hash(self, model_id: str, device: Device = "cpu") -> tuple[Model, str]:
+    def load_with_hash(self, model_id: str) -> tuple[Model, str]:
         query = select(*sql_schema.versions.c["model_file", "sha256", "details"])
         with self.database.transaction() as connection:
             version = versions.resolve(connection, ModelId.parse(model_id))
@@ -36,7 +35,7 @@ class VersionStore:
             raise ModelFileError("checksum_mismatch", f"{version} fails its checksum: it was altered or damaged.")
         model = Model.from_bytes(data)
         protected = model.protected or protected_in(model.schema, [details, *details.get("imported_lineage", [])])
-        return replace(model, id=str(version), protected=protected).to(device), sha256
+        return replace(model, id=str(version), protected=protected), sha256
 
     def holdout_file(self, model_id: str) -> bytes | None:
         root = ModelId.parse(root_id(self.describe(model_id)))

@@ -46,7 +46,9 @@ class Authenticator:
             _require_local({name.decode("latin-1"): value.decode("latin-1") for name, value in headers.items()}, peer)
             return LOCAL_USER
         if key_digest is None:
-            raise AuthenticationError("missing_key", "Send a key, as `Authorization: Bearer KEY`.")
+            raise AuthenticationError(
+                "missing_key", "Send a key, as `Authorization: Bearer KEY`. The command takes HONAM_API_KEY."
+            )
         key = registry_cache.snapshot.keys.get(key_digest)
         if key is None or key.revoked_at:
             raise AuthenticationError("invalid_key", "The key is unknown or revoked.")

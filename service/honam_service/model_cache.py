@@ -67,7 +67,8 @@ class ModelCache:
         return loaded
 
     def _load(self, version: ModelId) -> LoadedModel:
-        model, sha256 = self._store.load_with_hash(str(version), self._device)
+        model, sha256 = self._store.load_with_hash(str(version))
+        model = model.to(self._device)
         self._settings.enforce("max_features", len(model.features), "features")
         # Laying out its tables here, off the event loop, spares the first request.
         check_servable(model)

@@ -5,7 +5,8 @@ import hashlib
 import re
 from base64 import b64encode
 from collections.abc import Collection
-from typing import IO, Any
+from io import BytesIO
+from typing import IO, Any, cast
 
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import Field, File, FormParser, parse_options_header
@@ -15,6 +16,7 @@ from honam.errors import InputError, LimitError, UnavailableError, quoted
 from honam_service.bodies import decompress, parse_json
 from honam_service.settings import Settings
 
+PIECE_BYTES = 2**20
 SHA256_DIGEST = re.compile(r"sha-256=:([^:]*):")  # in a Content-Digest header (RFC 9530)
 
 
@@ -47,17 +49,16 @@ async def receive_upload(request: Request, file: IO[bytes], settings: Settings) 
 def read_upload(request: Request, file: IO[bytes], file_fields: Collection[str], settings: Settings) -> Any:
     """The request's fields: its JSON, or with `file_fields` those parts and the JSON of the part `request`."""
     file.seek(0)
-    body, encoding = file.read(), request.headers.get("content-encoding", "identity")
-    if encoding != "identity":
-        body = decompress(body, encoding, settings, limit="max_upload_bytes")
+    if (encoding := request.headers.get("content-encoding", "identity")) != "identity":
+        file = BytesIO(decompress(file.read(), encoding, settings, limit="max_upload_bytes"))
     if not file_fields:
-        return parse_json(body or b"{}", settings)
-    parts = _parts(body, request.headers.get("content-type", ""), [*file_fields, "request"])
+        return parse_json(file.read() or b"{}", settings)
+    parts = _parts(file, request.headers.get("content-type", ""), [*file_fields, "request"], settings)
     document = parse_json(parts.pop("request", b"{}"), settings)
     return document | parts if isinstance(document, dict) else document
 
 
-def _parts(body: bytes, content_type: str, known: list[str]) -> dict[str, bytes]:
+def _parts(body: IO[bytes], content_type: str, known: list[str], settings: Settings) -> dict[str, bytes]:
     parts: dict[str, bytes] = {}
     endings: list[bool] = []
 
@@ -71,21 +72,22 @@ def _parts(body: bytes, content_type: str, known: list[str]) -> dict[str, bytes]
         add(part.field_name, part.value or b"")
 
     def add_file(part: File) -> None:
-        part.file_object.seek(0)
-        add(part.field_name, part.file_object.read())
+        add(part.field_name, cast(BytesIO, part.file_object).getvalue())  # which copies nothing
 
     media_type, options = parse_options_header(content_type)
     if media_type.lower() != b"multipart/form-data":
         raise InputError("invalid_upload", f"Send multipart/form-data, as `curl -F {known[0]}=@FILE` does.")
     try:
-        FormParser(
+        parser = FormParser(
             "multipart/form-data",
             add_field,
             add_file,
             on_end=lambda: endings.append(True),
             boundary=options.get(b"boundary"),
-            config={"MAX_MEMORY_FILE_SIZE": len(body)},
-        ).write(body)
+            config={"MAX_MEMORY_FILE_SIZE": settings.max_upload_bytes},
+        )
+        while piece := body.read(PIECE_BYTES):
+            parser.write(piece)
     except FormParserError as error:
         raise InputError(
             "damaged_upload", f"The upload is damaged, so nothing was stored: {quoted(str(error))}"

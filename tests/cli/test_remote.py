@@ -57,6 +57,19 @@ def test_the_main_job_needs_only_a_key(go_remote, registry):
     assert sorted(path.name for path in Path().iterdir()) == ["later.csv", "loans.csv"]
 
 
+@ONE_DATABASE
+def test_a_free_form_training_record_stops_no_report(registry, credit_model, credit):
+    registry.register("odd", credit_model, training={"settings": "v2"})
+    credit[:200].to_csv("rows.csv", index=False)
+    assert "200 of 200" in honam("models", "evaluate", "odd", "rows.csv").out
+
+
+def test_db_makes_no_database_beside_a_server(monkeypatch):
+    monkeypatch.setenv("HONAM_URL", "http://127.0.0.1:8000")
+    assert "HONAM_DATABASE_URL" in refusal("db", "upgrade")
+    assert not Path("honam.db").exists()
+
+
 def every_command(command, path=()):
     for name, child in command.commands.items():
         yield from every_command(child, (*path, name)) if hasattr(child, "commands") else [" ".join((*path, name))]

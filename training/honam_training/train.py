@@ -12,7 +12,7 @@ from tempfile import mkdtemp
 from typing import Any
 
 from honam.api.base import Api
-from honam.errors import InputError, LimitError, UnavailableError, quoted
+from honam.errors import HonamError, InputError, quoted
 from honam.fit.compact.summary import describe
 from honam.fit.fitting import fit_model
 from honam.fit.problem import Progress
@@ -102,7 +102,7 @@ def train(job: Job, registry: Api, log: Log, progress: Progress) -> Version:
     kept = holdout.sample(MAX_HOLDOUT_ROWS, job.seed) if job.keep_holdout else None
     try:
         return registry.register(job.name, stored, metrics=metrics, holdout=kept, training=training, reason=job.reason)
-    except (LimitError, UnavailableError):
+    except HonamError:
         path = Path(mkdtemp(prefix="honam-"), f"{job.name}.honam")
         replace(stored, lineage=({"metrics": metrics, "training": training},)).save(path)
         log(f"So that the fit is not lost, the model is in {path}, for `honam models import`. It has no held-out rows.")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -50,17 +50,12 @@ class Reviewed:
         note = "The demo simulated decisions and outcomes for this version. They describe no real person."
         return [note] if self.store.has_simulated_decisions(self.version) else []
 
-    def setting(self, name: str) -> Any:
-        """An option of the training job. A model that was registered from Python has none."""
-        settings = self.version.training.get("settings")
-        return settings.get(name) if isinstance(settings, dict) else None
-
     def with_recorded_loss(self, model: Model) -> Model:
         """Release 1 kept a model's loss only in its job's settings."""
-        loss = self.setting("loss")
+        loss = self.version.setting("loss")
         if not model.target.link.multiplies or model.target.tweedie_power or str(loss) not in DISTRIBUTIONS:
             return model
-        power = chosen_distribution("regression", loss, self.setting("tweedie_power") or 1.5).power or None
+        power = chosen_distribution("regression", loss, self.version.setting("tweedie_power") or 1.5).power or None
         return replace(model, target=replace(model.target, tweedie_power=power))
 
 
@@ -150,8 +145,8 @@ def _from_table(reviewed: Sequence[Reviewed], choice: RowChoice) -> ChosenRows:
         table,
         outcome=choice.outcome or if_present(latest.model.target.name, "nothing that needs an outcome is measured"),
         protected=list(dict.fromkeys(by_key[normalise_text(name)] for name in [*protected, *own_bands])),
-        weight=choice.weight or if_present(latest.setting("weight"), "the rows have equal weights"),
-        group_by=if_present(latest.setting("group_by"), "each row counts as a person"),
+        weight=choice.weight or if_present(latest.version.setting("weight"), "the rows have equal weights"),
+        group_by=if_present(latest.version.setting("group_by"), "each row counts as a person"),
         bands={by_key[key]: edges for name, edges in bands.items() if (key := normalise_text(name)) in by_key},
     )
     notes += dict.fromkeys(note for each in reviewed for note in _assumptions(each.model, holdout))

@@ -154,7 +154,7 @@ class Reword(Change):
     from_scratch: bool = Field(False, description="Drop the parent's wordings, and start from the defaults.")
 
     def apply(self, parent: Model, holdout: "Holdout | None") -> Derivation:
-        from honam.reports.reason_counts import count_reasons  # imports pandas
+        from honam.reports.comparison import count_reasons  # imports pandas
 
         variant = self._reworded(parent)
         if not (descriptions := _describe(parent, variant)):

@@ -30,21 +30,19 @@ def job_flag(name: str) -> Any:
     return text_flag(option.help, option.metavar or "TEXT", option.panel)
 
 
-def with_job_flags(names: Iterable[str]) -> Callable[[Command], Command]:
-    """Spells out a command's `**flags` as one parameter for each of these fields of `Job`."""
+def with_job_flags(names: Iterable[str], **texts: Any) -> Callable[[Command], Command]:
+    """Spells out a command's `**flags`: a parameter for each flag in `texts`, and for each of these fields of `Job`."""
+    flags = [_parameter(name, str, flag) for name, flag in texts.items()] + list(map(_flag_parameter, names))
 
     def decorate(command: Command) -> Command:
         *own, _ = signature(command).parameters.values()
         positional = [parameter for parameter in own if parameter.kind != Parameter.KEYWORD_ONLY]
         # Typer reads a command's flags from its signature.
-        parameters = [*positional, *map(_flag_parameter, names), *own[len(positional) :]]
+        parameters = [*positional, *flags, *own[len(positional) :]]
         command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
         return command
 
     return decorate
-
-
-with_reading_flags = with_job_flags(list(options_of(ReadOptions)))
 
 
 def given_flags(flags: dict[str, Any]) -> dict[str, Any]:
@@ -58,7 +56,15 @@ def _flag_parameter(name: str) -> Parameter:
     if annotation is bool:
         return Parameter(name, Parameter.KEYWORD_ONLY, default=False, annotation=Annotated[bool, job_flag(name)])
     parsed_as: Any = next((kind for kind in (int, float, Path) if annotation in (kind, kind | None)), str)
-    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[parsed_as | None, job_flag(name)])
+    return _parameter(name, parsed_as, job_flag(name))
+
+
+def _parameter(name: str, parsed_as: Any, flag: Any) -> Parameter:
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[parsed_as | None, flag])
+
+
+READING_FLAGS = list(options_of(ReadOptions))
+with_reading_flags = with_job_flags(READING_FLAGS)
 
 
 def time_flag(description: str) -> Any:

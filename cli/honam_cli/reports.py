@@ -11,38 +11,20 @@ from honam_cli.connection import connect
 from honam_cli.options import JOB_OPTIONS, JsonFlag, ModelIdArgument, Since, Until, text_flag, with_reading_flags
 from honam_cli.output import print_json, write_page
 from honam_cli.performance_output import print_performance
-from honam_cli.report_data import (
-    BandsFlag,
-    Data,
-    Favourable,
-    OutcomeFlag,
-    Protected,
-    Weight,
-    column_options,
-    report_table,
-)
+from honam_cli.report_data import BandsFlag, Data, Favourable, report_rows, with_row_flags
 from honam_cli.report_output import print_comparison, print_drift, print_fairness
 from honam_cli.summary_output import print_summary
 
 Report = TypeVar("Report")
 
 
-@with_reading_flags
+@with_row_flags
 def fairness(
-    context: Context,
-    model_id: ModelIdArgument,
-    data: Data = None,
-    outcome: OutcomeFlag = None,
-    weight: Weight = None,
-    protected: Protected = None,
-    bands: BandsFlag = None,
-    as_json: JsonFlag = False,
-    **flags: Any,
+    context: Context, model_id: ModelIdArgument, data: Data = None, as_json: JsonFlag = False, **flags: Any
 ) -> None:
     """Favourable rates, errors, calibration and proxies for each protected column, on held-out rows or a file."""
-    columns = column_options(outcome, weight, protected, bands)
-    with connect() as registry, report_table(context, registry, [model_id], data, flags, columns) as table:
-        report = registry.fairness(model_id, data=table, **columns)
+    with report_rows(context, [model_id], data, flags) as (registry, rows):
+        report = registry.fairness(model_id, **rows)
     _show(report, as_json, lambda report: print_fairness(report, "rows" if data else "held-out rows"))
 
 
@@ -57,28 +39,23 @@ def drift(
     **flags: Any,
 ) -> None:
     """How far a version's recorded requests, or a file's rows, have moved from its training rows."""
-    with connect() as registry, report_table(context, registry, [model_id], data, flags, None) as table:
-        report = registry.drift(model_id, since=since, until=until, data=table)
+    with report_rows(context, [model_id], data, flags) as (registry, rows):
+        report = registry.drift(model_id, since=since, until=until, **rows)
     _show(report, as_json, lambda report: print_drift(report, "rows" if data else "records"))
 
 
-@with_reading_flags
+@with_row_flags
 def compare(
     context: Context,
     before: Annotated[str, Argument()],
     after: Annotated[str, Argument()],
     data: Data = None,
-    outcome: OutcomeFlag = None,
-    weight: Weight = None,
-    protected: Protected = None,
-    bands: BandsFlag = None,
     as_json: JsonFlag = False,
     **flags: Any,
 ) -> None:
     """Two versions on the rows that both held out, or on a file, with paired intervals."""
-    columns = column_options(outcome, weight, protected, bands)
-    with connect() as registry, report_table(context, registry, [before, after], data, flags, columns) as table:
-        report = registry.compare(before, after, data=table, **columns)
+    with report_rows(context, [before, after], data, flags) as (registry, rows):
+        report = registry.compare(before, after, **rows)
     _show(report, as_json, print_comparison)
 
 
@@ -95,7 +72,7 @@ def performance(
     _show(report, as_json, lambda report: print_performance(report, "decisions"))
 
 
-@with_reading_flags
+@with_row_flags
 def evaluate(
     context: Context,
     model_id: ModelIdArgument,
@@ -103,60 +80,43 @@ def evaluate(
     date: Annotated[
         str | None, text_flag("The file's dates, with the year first, to report each month by.", "COLUMN")
     ] = None,
-    outcome: OutcomeFlag = None,
-    weight: Weight = None,
-    protected: Protected = None,
-    bands: BandsFlag = None,
     as_json: JsonFlag = False,
     **flags: Any,
 ) -> None:
     """The performance report, on a labelled file."""
-    columns = column_options(outcome, weight, protected, bands)
-    with connect() as registry, report_table(context, registry, [model_id], file, flags, columns) as table:
-        report = registry.evaluate(model_id, table, date=date, **columns)
+    with report_rows(context, [model_id], file, flags) as (registry, rows):
+        report = registry.evaluate(model_id, date=date, **rows)
     _show(report, as_json, lambda report: print_performance(report, "rows"))
 
 
-@with_reading_flags
+@with_row_flags
 def cutoffs(
     context: Context,
     model_id: ModelIdArgument,
     favourable: Favourable = None,
     data: Data = None,
-    outcome: OutcomeFlag = None,
-    weight: Weight = None,
-    protected: Protected = None,
-    bands: BandsFlag = None,
     as_json: JsonFlag = False,
     **flags: Any,
 ) -> None:
     """The approval rate, the bad rate among the approved and each group's ratio, at every cutoff."""
-    columns = column_options(outcome, weight, protected, bands)
-    with connect() as registry, report_table(context, registry, [model_id], data, flags, columns) as table:
-        report = registry.cutoffs(model_id, favourable=favourable, data=table, **columns)
+    with report_rows(context, [model_id], data, flags) as (registry, rows):
+        report = registry.cutoffs(model_id, favourable=favourable, **rows)
     _show(report, as_json, print_cutoffs)
 
 
-@with_reading_flags
+@with_row_flags
 def alternatives(
     context: Context,
     model_id: ModelIdArgument,
     approval_rate: Annotated[float | None, text_flag("To compare at. The version's own by default.", "SHARE")] = None,
     favourable: Favourable = None,
     data: Data = None,
-    outcome: OutcomeFlag = None,
-    weight: Weight = None,
-    protected: Protected = None,
-    bands: BandsFlag = None,
     as_json: JsonFlag = False,
     **flags: Any,
 ) -> None:
     """Search for masks that treat protected groups more alike, at an equal approval rate."""
-    columns = column_options(outcome, weight, protected, bands)
-    with connect() as registry, report_table(context, registry, [model_id], data, flags, columns) as table:
-        report = registry.alternatives(
-            model_id, approval_rate=approval_rate, favourable=favourable, data=table, **columns
-        )
+    with report_rows(context, [model_id], data, flags) as (registry, rows):
+        report = registry.alternatives(model_id, approval_rate=approval_rate, favourable=favourable, **rows)
     _show(report, as_json, print_alternatives)
 
 

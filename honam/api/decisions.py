@@ -184,18 +184,8 @@ class DecisionMethods(Methods):
         """Score rows as `predict` does, add Shapley values and reasons, and record each decision.
 
         Args:
-            model: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
-            rows: A table, or a list of dicts from feature name to value. None and NaN are missing values.
-            ids: Your own id for each row, which comes back in its result and is kept in any audit record.
+            model, rows, ids, top_interactions, decomposition, strict, explained_class, uncertainty: As for `predict`.
             record: Whether each row goes in the audit log.
-            top_interactions: How many of the largest interactions to list, or `all`. The rest are summed in
-                `remainder`.
-            decomposition: `centred` gives each term a mean of zero over its features' training distributions. `raw`
-                gives the terms as they were fitted.
-            strict: Refuse unseen categories and unexpected missing values, instead of warning of them.
-            explained_class: For a multiclass model, the class whose score is explained. The default is the predicted
-                one.
-            uncertainty: Add `spread`, the score's standard deviation over the ensemble.
             reference: Whom reasons compare a row with: `all` the reference rows, or those near the `cutoff`.
 
         Returns:

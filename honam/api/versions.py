@@ -11,7 +11,7 @@ from pydantic import Field
 from honam.api.operation import Class, File, Id, Listing, Methods, Name, Operation, OptionalReason, Reason
 from honam.errors import InputError
 from honam.export import Dialect, Export, ExportFormat, choose_format
-from honam.export.keywords import ExportKeywords, options_from
+from honam.export.options import ExportKeywords, options_from
 from honam.kernels.devices import Device
 from honam.model.importances import Importances
 from honam.model.model import Model

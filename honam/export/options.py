@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from math import isfinite
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self, TypedDict, get_args
 
 from honam.errors import InputError, quoted
 from honam.scoring.results import Reference
@@ -90,3 +90,25 @@ class ExportOptions:
 def _require(name: str, value: Any, expected: str, *, is_valid: bool) -> None:
     if value is not None and not is_valid:
         raise InputError("invalid_option", f"The option {name!r} must be {expected}; got {quoted(value)}.")
+
+
+class ExportKeywords(TypedDict, total=False):
+    """The fields of `ExportOptions`. `points` may also be text, such as `600:50:20`."""
+
+    dialect: Dialect | None
+    table: str | None
+    keep: Sequence[str] | None
+    explain: bool | None
+    reference: Reference | None
+    points: Points | str | None
+
+
+def options_from(keywords: ExportKeywords) -> ExportOptions:
+    """Raises `InputError` for an unknown keyword, or for a value that cannot be read."""
+    known = ExportKeywords.__annotations__
+    for name in keywords:
+        if name not in known:
+            raise InputError("invalid_option", f"An export has no option {quoted(name)}, only {', '.join(known)}.")
+    points = keywords.get("points")
+    given: dict[str, Any] = {**keywords, "points": Points.parse(points) if isinstance(points, str) else points}
+    return ExportOptions(**given)

@@ -16,8 +16,7 @@ from honam.fit.default import recipe
 from honam.fit.options import Method
 from honam.fit.paper import recipe as paper
 from honam.fit.prepare import make_problem
-from honam.fit.problem import Problem, Progress
-from honam.fit.result import RecipeResult
+from honam.fit.problem import Problem, Progress, RecipeResult
 from honam.fit.screening import (
     MIN_CATEGORY_ROWS,
     screen_codes,

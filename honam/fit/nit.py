@@ -8,8 +8,7 @@ from torch import Tensor
 
 from honam.arrays import Floats
 from honam.fit.epochs import Trainer
-from honam.fit.problem import Problem, Progress
-from honam.fit.result import RecipeResult
+from honam.fit.problem import Problem, Progress, RecipeResult
 from honam.fit.settings import FitSettings
 from honam.kinds.nit.function import NitFunction, background_of
 from honam.nn.gates import Gates

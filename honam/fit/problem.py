@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ import torch
 from honam.arrays import Floats, Ints
 from honam.errors import InputError
 from honam.kernels.locate import density_of
+from honam.kinds.interface import ScoreFunction
 from honam.schema.distributions import Distribution
 from honam.schema.inputs import Schema
 
@@ -84,3 +86,15 @@ def _grouped_folds(groups: Ints, count: int, rng: np.random.Generator) -> Ints:
         raise InputError("too_few_groups", f"Fitting needs {count} groups or more, and these rows have {len(sizes)}.")
     ranks = np.argsort(np.lexsort((rng.random(len(sizes)), -sizes)))
     return (ranks % count)[group_of]
+
+
+class RecipeResult(NamedTuple):
+    function: ScoreFunction
+    summary: dict[str, Any]
+    """What the recipe chose, for the record. Each has its own keys."""
+    intervals: Floats | None = None
+    """As `Model.intervals`."""
+    dense: ScoreFunction | None = None
+    """For a compact model, the dense one that it was distilled from."""
+    was_cut_short: bool = False
+    """Whether the time budget stopped any of the work."""

@@ -19,7 +19,7 @@ from honam.api.versions import (
 )
 from honam.errors import ForbiddenError
 from honam.export import export_model
-from honam.export.keywords import options_from
+from honam.export.options import options_from
 from honam.lifecycle.context import Context, carry_out
 from honam.model.importances import Importances
 from honam.model.shapes import Shape

@@ -1,5 +1,6 @@
 """Two models on the same rows: what a mask, a threshold or a new fit changes."""
 
+from collections import Counter
 from dataclasses import replace
 
 import msgspec
@@ -8,6 +9,7 @@ import numpy as np
 from honam.arrays import Floats
 from honam.model.model import Model
 from honam.records.comparisons import completed
+from honam.records.entries import ReasonCount
 from honam.records.stored_types import ComparisonDict, DifferenceDict, EvaluationDict, FlippedDict
 from honam.reports.fairness.report import NO_RATES, NO_ROWS, fairness_of
 from honam.reports.holdout import Holdout
@@ -16,6 +18,7 @@ from honam.reports.statistics.jackknife import jackknife
 from honam.reports.statistics.metrics import ONLY_IN_PERFORMANCE, figures, stored_metrics
 from honam.reports.statistics.tally import Tally
 from honam.schema.target import Target
+from honam.scoring.reference_stats import max_explained_rows
 
 
 def compare(before: Model, after: Model, holdout: Holdout | None) -> ComparisonDict:
@@ -93,3 +96,20 @@ def _flipped(before: Target, after: Target, old_scores: Floats, new_scores: Floa
         "to_favourable": to_favourable,
         "to_unfavourable": to_unfavourable,
     }
+
+
+def count_reasons(before: Model, after: Model, holdout: Holdout) -> tuple[list[ReasonCount], list[str]]:
+    """The counts, and a note that sums them up. A model that makes no decision is counted on every row."""
+    favoured = before.target.favours(before.scores(holdout.rows))
+    chosen = np.arange(len(holdout)) if favoured is None else np.flatnonzero(~favoured)
+    rows = holdout.rows.iloc[chosen[: max_explained_rows(before.function.work_per_row)]]
+    old, new = (
+        [[(reason.code, reason.text) for reason in result.reasons or ()] for result in answer.results]
+        for answer in (model.explain(rows, top_interactions=0) for model in (before, after))
+    )
+    old_counts, new_counts = (Counter(reason for row in each for reason in set(row)) for each in (old, new))
+    listed = sorted(old_counts | new_counts, key=lambda reason: (-new_counts[reason], reason))
+    changed = sum(one != other for one, other in zip(old, new, strict=True))
+    subject = "held-out rows" if favoured is None else "unfavourable held-out decisions"
+    note = f"Of {len(rows):,} {subject}, {changed:,} get different reasons, and {new.count([]):,} get none."
+    return [ReasonCount(*reason, old_counts[reason], new_counts[reason]) for reason in listed], [note]

@@ -13,8 +13,7 @@ from honam.fit.default.constraints import Constraints, constraints_of
 from honam.fit.default.distil import distil
 from honam.fit.default.intervals import main_effect_intervals
 from honam.fit.default.teacher import fit_teacher
-from honam.fit.problem import Problem, Progress
-from honam.fit.result import RecipeResult
+from honam.fit.problem import Problem, Progress, RecipeResult
 from honam.fit.settings import FitSettings
 from honam.kinds.interface import ScoreFunction
 from honam.kinds.terms import Term

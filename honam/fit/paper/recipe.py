@@ -10,8 +10,7 @@ from honam.fit.epochs import Epoch, Trainer
 from honam.fit.interaction_step import MAX_FUSED_ORDER
 from honam.fit.paper.fused_epoch import FusedEpoch
 from honam.fit.paper.opaque import OpaqueFunction
-from honam.fit.problem import Problem, Progress
-from honam.fit.result import RecipeResult
+from honam.fit.problem import Problem, Progress, RecipeResult
 from honam.fit.settings import FitSettings
 from honam.kinds.interface import ScoreFunction
 from honam.nn.crossnet import CrossNet, ScalarInputs, SummedNetworks

@@ -22,6 +22,7 @@ from honam.errors import HTTP_STATUS, ForbiddenError, HonamError, InputError, Mo
 from honam.model.model import Model
 from honam.schema.json_rows import json_rows
 from honam.scoring.predictions import Predictions
+from honam.scoring.recourse.results import Recourse
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 CONNECT_SECONDS = 10
@@ -105,11 +106,15 @@ class Client(Api):
             return cast(Result, File(content))
         try:
             if expected is Predictions:
-                return cast(Result, Predictions.from_dict(msgspec.json.decode(content), index))
-            return cast(Result, msgspec.json.decode(content or b"null", type=expected))
+                result = Predictions.from_dict(msgspec.json.decode(content), index)
+            else:
+                result = msgspec.json.decode(content or b"null", type=expected)
         except msgspec.DecodeError as error:
             message = f"{self.location} did not answer as a HONAM server of this release does: {error}"
             raise UnavailableError("unexpected_response", message) from None
+        if index is not None and isinstance(result, Predictions | Recourse):  # a table's extra column is in no one row
+            result.warnings[:] = [replace(w, row=None) if w.code == "extra_column" else w for w in result.warnings]
+        return cast(Result, result)
 
     def _send(self, request: Operation[Any], fields: dict[str, Any], stack: ExitStack) -> bytes:
         in_path = {name: quote(fields.pop(name), safe="@") for name in request.path_fields()}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pydantic import Field
 
 from honam import changes
-from honam.api.operation import Id, Methods, Operation, OptionalReason, names
+from honam.api.operation import Id, Methods, Operation, Reason, names
 from honam.edits.operations import Edits
 from honam.kinds.interface import MaskMethod
 from honam.records.entries import Variant
@@ -17,7 +17,7 @@ class VariantRequest(changes.Change, Operation[Variant]):
     scope, is_heavy, creates = "admin", True, True
 
     id: Id
-    reason: OptionalReason = Field(None, description="Required, except for a dry run.")
+    reason: Reason | None = Field(None, description="Required, except for a dry run.")
     dry_run: bool = Field(False, description="Give the report, and publish nothing.")
 
 

@@ -40,7 +40,7 @@ def test_the_main_job_needs_only_a_key(go_remote, registry):
         simulated_credit(2000).to_csv("loans.csv", index=False)
         assert honam(*TRAIN.split()).out.startswith("loans@1")
         cutoffs = json.loads(honam("models", "cutoffs", "loans", "--json").out)
-        honam("mask", "loans", "--features", "sex", "--reason", "Fair lending review")
+        honam("mask", "loans", "--features", "age", "--reason", "Fair lending review")
         honam("models", "promote", "loans@2", "--reason", "Approved")
         later = simulated_credit(300, seed=1).rename_axis("id")
         with Client() as client:

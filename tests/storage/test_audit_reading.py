@@ -44,7 +44,7 @@ def test_every_way_to_read_large_records_holds_only_a_few(registry, sample, monk
             function(**options)
             assert sys.stdout.tell() > RECORDS
 
-    for limit in ("storage.audit_reading.READ_BYTES", "io.audit_export.BATCH_BYTES"):
+    for limit in ("storage.audit_reading.READ_BYTES", "records.audit_export.BATCH_BYTES"):
         monkeypatch.setattr(f"honam.{limit}", RECORD_BYTES)
     monkeypatch.setitem(PAGE, "max_bytes", RECORD_BYTES * 3)
     AuditLog(registry.database).append(copies(sample, range(RECORDS), warnings=[{"message": "x" * RECORD_BYTES}]))

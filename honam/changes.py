@@ -22,10 +22,7 @@ from honam.scoring.wordings import DEFAULT_RULES, INVALID, ReasonRules, ValueRea
 if TYPE_CHECKING:
     from honam.reports.holdout import Holdout
 
-NO_CHANGE = (
-    "These edits change nothing. A curve is flat past its training range already, and `band` with no `feature` "
-    "passes over the numbers that have bands."
-)
+NO_CHANGE = "These edits change nothing. With no `feature`, `band` passes over the numbers that have bands."
 NEW_RULES = "Unlike its parent from release 1, this variant groups features by their code, and words missing values."
 
 
@@ -112,7 +109,7 @@ class Edit(Change):
     def apply(self, parent: Model, holdout: "Holdout | None") -> Derivation:
         parsed, variant = parse_edits(self.edits), parent.edit(self.edits)
         stored: ChangeDict = {"edits": msgspec.to_builtins(parsed), "descriptions": list(map(describe_edit, parsed))}
-        notes = [NO_CHANGE] if _have_equal_tables(parent, variant) else []
+        notes = [NO_CHANGE] if parent.schema == variant.schema and _have_equal_tables(parent, variant) else []
         return Derivation(variant, stored, changes_terms=True, curves=_changed_curves(parent, variant), notes=notes)
 
 

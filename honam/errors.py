@@ -10,12 +10,13 @@ QUOTED_LENGTH = 80
 
 
 class ErrorDict(TypedDict):
-    """A `HonamError` as JSON. `row` and `feature` are left out where the error has none."""
+    """A `HonamError` as JSON. `row`, `feature` and `rows` are left out where the error has none."""
 
     code: str
     message: str
     row: NotRequired[int]
     feature: NotRequired[str]
+    rows: NotRequired[list["ErrorDict"]]
 
 
 class HonamError(Exception):
@@ -29,6 +30,7 @@ class HonamError(Exception):
 
     Attributes:
         code, message, row, feature: As given.
+        rows: Where strict scoring refuses rows, the error of each, so that the others can be sent again.
 
     Examples:
         >>> from honam.errors import HonamError, InputError
@@ -45,6 +47,7 @@ class HonamError(Exception):
         self.message = message
         self.row = row
         self.feature = feature
+        self.rows: list[ErrorDict] = []
 
     def __str__(self) -> str:
         return self.message
@@ -53,13 +56,15 @@ class HonamError(Exception):
         """Give the error as the HTTP API does.
 
         Returns:
-            `code` and `message`, with `row` and `feature` if the error has them.
+            `code` and `message`, with `row`, `feature` and `rows` if the error has them.
         """
         error: ErrorDict = {"code": self.code, "message": self.message}
         if self.row is not None:
             error["row"] = self.row
         if self.feature is not None:
             error["feature"] = self.feature
+        if self.rows:
+            error["rows"] = self.rows
         return error
 
 

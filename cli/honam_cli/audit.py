@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, BadParameter, Exit, Option, Typer
 
 from honam.errors import InputError, NotFoundError
+from honam.io.atomic import STANDARD_OUTPUT
 from honam.records.audit_export import PAGE, new_records, write_lines
 from honam.records.entries import AuditFilter, AuditRecord
 from honam_cli.audit_output import print_json_page, print_records, print_replay_summary
@@ -82,7 +83,7 @@ def notice(
     """Write one decision's notice, as a self-contained HTML page to print."""
     with _nonempty_registry() as registry:
         page = registry.notice(audit_id)
-    write_page(page, output or Path(f"notice-{audit_id}.html"))
+    write_page(page, output or Path(f"notice-{audit_id}.html"), private=True)
 
 
 @app.command()
@@ -134,7 +135,7 @@ def export(
     """Write every match, as JSON Lines on standard output by default."""
     filters: AuditFilter = {"id": caller_id, "model": model, "since": since, "until": until}
     with _nonempty_registry() as registry:
-        if output:
+        if output and output != STANDARD_OUTPUT:
             count = registry.export_audit(output, cursor_file=cursor_file, **filters)
             say(f"Wrote {count:,} records to {output}.")
         elif cursor_file:

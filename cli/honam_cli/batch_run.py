@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Option
 
 from honam.errors import InputError
+from honam.io.atomic import STANDARD_OUTPUT
 from honam_cli import options
 from honam_cli.corrections import advising_command
 from honam_cli.output import progress_bar, say
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 TableArgument = Annotated[Path, Argument(help=options.JOB_OPTIONS["file"].help)]
 Output = Annotated[Path | None, Option("--output", "-o", help="A .csv, .csv.gz or .parquet file.")]
 Keep = Annotated[str, options.text_flag("Columns to carry through, such as an id.", "A,B")]
-Strict = Annotated[bool, Option("--strict", help="Refuse unseen categories and unexpected missing values.")]
+Strict = Annotated[bool, Option(help="Give a row that the model has no grounds to score an error, and no decision.")]
 
 
 def run_batch(
@@ -28,6 +29,7 @@ def run_batch(
     """With no `output`, the results go to standard output as CSV."""
     from honam.io.frame_writer import write_csv, write_file
 
+    output = None if output == STANDARD_OUTPUT else output
     if output and output.exists() and output.samefile(file):
         raise InputError("invalid_option", "The output would overwrite the input.")
     if output and file.is_dir() and output.resolve().is_relative_to(file.resolve()):
@@ -47,3 +49,5 @@ def run_batch(
             write_csv(frames, sys.stdout)
     for warning in batch.warnings():
         say(f"Warning: {warning}")
+    if refusal := batch.refusal():
+        raise InputError("refused_rows", refusal)

@@ -14,7 +14,7 @@ from honam.records.pages import every_item
 from honam.scoring.results import Reference
 from honam_cli.connection import connect
 from honam_cli.options import JsonFlag, ModelIdArgument, ReasonFlag, text_flag, time_flag
-from honam_cli.output import cell_text, headline, print_json, print_table, say
+from honam_cli.output import cell_text, headline, print_json, print_path, print_table, say
 from honam_cli.variants import Reason
 from honam_training.names import split_names
 
@@ -145,8 +145,7 @@ def export(
         )
     if format is None and path.suffix.lower() != f".{chosen}":
         say(f"Wrote a model file, which is binary. For another format, give --format: {', '.join(FORMATS)}.")
-    if path.is_file():  # with -o /dev/stdout, the name would follow the export
-        print(path)
+    print_path(path)
 
 
 @app.command("import")

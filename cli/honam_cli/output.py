@@ -11,7 +11,7 @@ import msgspec
 from tqdm import tqdm
 
 from honam.display.formats import number
-from honam.io.atomic import atomic_write
+from honam.io.atomic import STANDARD_OUTPUT, atomic_write
 
 LOG_REDRAW_SECONDS = 5  # between redraws where the bar goes to a log rather than a terminal
 
@@ -28,11 +28,16 @@ def print_json(value: Any) -> None:
     print(json_text(value))
 
 
-def write_page(html: str, path: Path) -> None:
+def write_page(html: str, path: Path, *, private: bool = False) -> None:
     """The file appears whole or not at all, and its path is printed."""
-    with atomic_write(path) as temporary:
+    with atomic_write(path, private=private) as temporary:
         temporary.write_text(html, "utf-8")
-    print(path)
+    print_path(path)
+
+
+def print_path(path: Path) -> None:
+    if path != STANDARD_OUTPUT and path.is_file():  # or the name would follow the contents
+        print(path)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

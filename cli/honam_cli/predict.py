@@ -21,7 +21,7 @@ def predict(
     explain: Annotated[bool, Option("--explain", help="Add contributions, Shapley values and reasons.")] = False,
     reference: Annotated[Reference, Option(help="Whom reasons compare a row with.")] = "all",
     keep: Keep = "",
-    strict: Strict = False,
+    strict: Strict = True,
     uncertainty: Annotated[bool, Option("--uncertainty", help="Add the score's spread over the ensemble.")] = False,
     device: Device = "auto",
     ray: options.Ray = None,

@@ -28,7 +28,7 @@ def recourse(
         int | None, Option(help="In one plan, up to 6. By default 3, or as few more as it takes.", metavar="N")
     ] = None,
     keep: Keep = "",
-    strict: Strict = False,
+    strict: Strict = True,
     **flags: Any,
 ) -> None:
     """For each unfavourable decision in a file, the cheapest changes that would make it favourable, as CSV.

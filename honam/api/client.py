@@ -190,7 +190,9 @@ def _error(response: httpx.Response) -> HonamError:
         error = response.json()["error"]
         if error["code"] in MODEL_FILE_CODES:
             error_class = ModelFileError
-        return error_class(error["code"], error["message"], row=error.get("row"), feature=error.get("feature"))
+        raised = error_class(error["code"], error["message"], row=error.get("row"), feature=error.get("feature"))
+        raised.rows = error.get("rows", [])
+        return raised
     except (ValueError, KeyError, TypeError):
         answer = response.headers.get("location") or response.text
         message = f"The server answered {response.status_code} {response.reason_phrase}: {quoted(answer)}"

@@ -39,7 +39,16 @@ class RowsRequest(Operation[Result], json_schema_extra={"examples": [EXAMPLE_REQ
     model: str = Field(description="`credit@3`, `credit@ALIAS`, or `credit` for `credit@production`.")
     rows: Table = Field(description="Each maps feature names to values.")
     ids: list[Annotated[str, Field(max_length=256)] | int] | None = Field(None, description="One a row, echoed.")
-    strict: bool = Field(False, description="Refuse an unseen category, or a missing value where training had none.")
+    strict: bool | None = Field(
+        None,
+        description=(
+            "Refuse an unseen category, a missing value where training had none, or a number far outside the training "
+            "range. True by default, unless the server's HONAM_STRICT says otherwise."
+        ),
+    )
+
+    def is_strict(self, default: bool) -> bool:
+        return default if self.strict is None else self.strict
 
 
 class ScoreRequest(RowsRequest[Predictions]):
@@ -53,13 +62,13 @@ class ScoreRequest(RowsRequest[Predictions]):
     explained_class: Class = None
     uncertainty: bool = Field(False, description="Add `spread`: the score's standard deviation over the ensemble.")
 
-    def options(self, *, attributions: bool = False, reference: Reference = "all") -> ScoringOptions:
+    def options(self, strict: bool, *, attributions: bool = False, reference: Reference = "all") -> ScoringOptions:
         return ScoringOptions(
             contributions=self.contributions,
             attributions=attributions,
             top_interactions=self.top_interactions,
             decomposition=self.decomposition,
-            strict=self.strict,
+            strict=self.is_strict(strict),
             explained_class=self.explained_class,
             uncertainty=self.uncertainty,
             reference=reference,
@@ -115,7 +124,7 @@ class DecisionMethods(Methods):
         contributions: bool = True,
         top_interactions: TopInteractions = 10,
         decomposition: Decomposition = "centred",
-        strict: bool = False,
+        strict: bool | None = None,
         explained_class: Label | None = None,
         uncertainty: bool = False,
     ) -> Predictions:
@@ -132,7 +141,7 @@ class DecisionMethods(Methods):
                 `remainder`.
             decomposition: `centred` gives each term a mean of zero over its features' training distributions. `raw`
                 gives the terms as they were fitted.
-            strict: Refuse unseen categories and unexpected missing values, instead of warning of them.
+            strict: As `Model.predict` describes it. True by default, unless a server's `HONAM_STRICT` says otherwise.
             explained_class: For a multiclass model, the class whose score is explained. The default is the predicted
                 one.
             uncertainty: Add `spread`, the score's standard deviation over the ensemble.
@@ -176,7 +185,7 @@ class DecisionMethods(Methods):
         record: bool = True,
         top_interactions: TopInteractions = 10,
         decomposition: Decomposition = "centred",
-        strict: bool = False,
+        strict: bool | None = None,
         explained_class: Label | None = None,
         uncertainty: bool = False,
         reference: Reference = "all",
@@ -228,7 +237,7 @@ class DecisionMethods(Methods):
         *,
         ids: Sequence[RowId] | None = None,
         max_changes: int | None = None,
-        strict: bool = False,
+        strict: bool | None = None,
     ) -> Recourse:
         """For each unfavourable decision, up to three plans that would make it favourable. Nothing is recorded.
 

@@ -1,6 +1,8 @@
 """The edits that redraw part of a curve: cap, set, shift and smooth."""
 
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from msgspec import UNSET
@@ -23,6 +25,9 @@ def cap(draft: Draft, feature: int, edit: Cap) -> None:
     high = last if edit.above is None else edit.above
     if low > last or high < first:
         raise outside_training(column, f"the cap at {number_text(low if low > last else high)} is")
+    ends_given = {"above": edit.above, "below": edit.below}
+    caps: Any = tuple(end for end, value in ends_given.items() if value is not None or end in (column.caps or ()))
+    draft.columns[feature] = replace(column, caps=caps)
     if low <= first and high >= last:
         return  # it is flat past its ends already
     draft.add_knots(feature, [low, high])

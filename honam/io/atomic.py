@@ -1,20 +1,32 @@
 """Writes a file whole or not at all."""
 
 import os
+import shutil
 import signal
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from types import FrameType
 
+STANDARD_OUTPUT = Path("-")
 SQLITE_MAGIC = b"SQLite format 3\0"
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 @contextmanager
-def atomic_write(path: Path) -> Iterator[Path]:
-    """A temporary file beside `path`, which takes its place only if the block succeeds."""
+def atomic_write(path: Path, *, private: bool = False) -> Iterator[Path]:
+    """A temporary file beside `path`, which takes its place only if the block succeeds. `-` is standard output.
+
+    A file that is replaced keeps its permissions. A new one that is `private` is for its owner alone.
+    """
+    if path == STANDARD_OUTPUT:
+        with NamedTemporaryFile() as file:
+            yield Path(file.name)
+            shutil.copyfileobj(file, sys.stdout.buffer)
+        return
     if path.exists() and not path.is_file():
         yield path  # a pipe or a device, such as /dev/stdout, must not be renamed over
         return
@@ -28,10 +40,21 @@ def atomic_write(path: Path) -> Iterator[Path]:
     temporary = path.with_name(f".{os.getpid()}.{path.name}")
     with _exiting_on_signals():
         try:
+            temporary.touch(0o600 if private or path.exists() else 0o666)
             yield temporary
+            if path.exists():
+                _copy_permissions(path, temporary)
             temporary.replace(path)
         finally:
             temporary.unlink(missing_ok=True)
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    """If the group cannot be kept, the new file stays its owner's alone."""
+    with suppress(PermissionError):
+        if old.stat().st_gid != new.stat().st_gid:
+            os.chown(new, -1, old.stat().st_gid)
+        shutil.copymode(old, new)
 
 
 @contextmanager

@@ -20,11 +20,11 @@ OTHER_FORMATS = ".xlsx .xls .json .jsonl .feather .arrow .orc .dta .sas7bdat .xp
 
 
 def write_file(frames: Iterable[pd.DataFrame], path: Path) -> None:
-    """The file appears whole or not at all."""
+    """The file appears whole or not at all. A new one is private, since its rows are people's."""
     suffix = path.suffix.lower()
     if suffix in OTHER_FORMATS.split():
         raise InputError("invalid_option", f"Results are written as .csv, .csv.gz or .parquet, not as {suffix}.")
-    with atomic_write(path) as temporary:
+    with atomic_write(path, private=True) as temporary:
         if suffix in (".parquet", ".pq"):
             _write_parquet(frames, temporary)
         else:

@@ -1,10 +1,13 @@
 """How kernels are compiled, and how a large batch is spread over the cores."""
 
+import hashlib
 import os
+import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -12,6 +15,7 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
+CONSTANT_IMPORT = re.compile(rb"from honam\.([\w.]+) import (?:\([^)]*|.*)\b[A-Z_]{3,}\b")
 MIN_ROWS_PER_THREAD = 1024  # fewer are scored sooner than a thread wakes
 MIN_ROWS_FOR_COLUMN_THREADS = 8192  # with fewer, most of a column's time is in Python
 
@@ -32,9 +36,30 @@ def _compiled(function: Function, *, releases_gil: bool) -> Function:
         kernel = njit(cache=True)(function)
         # For a user with no home, Numba would use a folder named "~" in the working folder, which may be shared.
         if numba.config.DISABLE_JIT or not kernel.stats.cache_path.startswith("~"):
-            return cast(Function, kernel)
+            return cast(Function, _stamped(kernel))
     # Each process compiles for itself. A shared temporary folder is no substitute, as the cache holds pickles.
     return cast(Function, njit(cache=False)(function))
+
+
+def _stamped(kernel: Any) -> Any:
+    """Numba notices a change only in a kernel's own file, though it compiles in helpers and constants from others."""
+    if not numba.config.DISABLE_JIT:
+        index = kernel._cache._cache_file
+        index._source_stamp = index._source_stamp, _sources_digest()
+    return kernel
+
+
+@cache
+def _sources_digest() -> str:
+    """Of every module that has a kernel or a helper, and of those that they import constants from."""
+    package = Path(__file__).parents[1]
+    sources = {path: path.read_bytes() for path in package.rglob("*.py")}
+    stamped = {
+        path for path, text in sources.items() if path.parent.name == "kernels" or b"honam.kernels.compiler" in text
+    }
+    imported = {module for path in stamped for module in CONSTANT_IMPORT.findall(sources[path])}
+    stamped |= {package.joinpath(*module.decode().split(".")).with_suffix(".py") for module in imported}
+    return hashlib.sha256(b"".join(sources.get(path, b"") for path in sorted(stamped))).hexdigest()
 
 
 def inlined(function: Function) -> Function:

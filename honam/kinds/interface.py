@@ -153,6 +153,11 @@ class ScoreFunction(ABC):
         """Rebuild from a file, refusing shapes or indices that do not fit, as kernels do not check bounds."""
 
     @property
+    def used_features(self) -> list[int]:
+        """Those that can change a score."""
+        return [index for index, name in enumerate(self.schema.names) if name not in self.schema.optional]
+
+    @property
     def title(self) -> str:
         """Its kind's name, for people."""
         return {"compact": "Compact HONAM", "honam": "Dense HONAM", "nit": "NIT"}.get(self.kind, self.kind)

@@ -26,6 +26,7 @@ class Context:
         served: Gives a version's model, ready to score. A server's comes from its cache, under its limits.
         scopes: What the caller may do. Those that an operation declares have been checked already.
         enforce: Raises `LimitError` if an amount is past the server's setting of that name.
+        strict: For a request that does not say.
     """
 
     store: VersionStore
@@ -33,6 +34,7 @@ class Context:
     served: Callable[[str], Model]
     scopes: Collection[Scope] = SCOPES
     enforce: Callable[[str, int, str], None] = lambda setting, amount, noun: None
+    strict: bool = True
 
     @property
     def database(self) -> Database:

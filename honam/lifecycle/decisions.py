@@ -80,14 +80,14 @@ def audit_records(
 @carry_out.register
 def predict(request: ScoreRequest, context: Context) -> Predictions:
     model = context.served(request.model)
-    return model.scorer.answer(model.id, request.rows, request.ids, request.options())
+    return model.scorer.answer(model.id, request.rows, request.ids, request.options(context.strict))
 
 
 @carry_out.register
 def explain(request: ExplainRequest, context: Context) -> Predictions:
     model, sha256 = context.store.load_with_hash(request.model)
     rows, index = json_rows(request.rows)  # as a record holds them
-    options = request.options(attributions=True, reference=request.reference)
+    options = request.options(context.strict, attributions=True, reference=request.reference)
     scoring = ScoringRequest(request.model, rows, request.ids, options, source="Registry", record=request.record)
     scored = score(model, scoring)
     if request.record and rows:
@@ -100,5 +100,9 @@ def explain(request: ExplainRequest, context: Context) -> Predictions:
 @carry_out.register
 def recourse(request: RecourseRequest, context: Context) -> Recourse:
     return context.served(request.model).recourse(
-        request.rows, request.changeable, ids=request.ids, max_changes=request.max_changes, strict=request.strict
+        request.rows,
+        request.changeable,
+        ids=request.ids,
+        max_changes=request.max_changes,
+        strict=request.is_strict(context.strict),
     )

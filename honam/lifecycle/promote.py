@@ -51,7 +51,7 @@ def check_servable(model: Model) -> None:
     row: dict[str, float | None] = dict.fromkeys(model.features)
     if model.schema.offset:
         row[model.schema.offset.name] = 1.0  # an offset cannot be missing
-    model.explain([row])
+    model.explain([row], strict=False)
 
 
 def move_alias(connection: Connection, version: ModelId, *, alias: str, reason: str, actor: str) -> Promotion:

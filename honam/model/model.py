@@ -126,7 +126,7 @@ class Model:
         contributions: bool = True,
         top_interactions: TopInteractions = 10,
         decomposition: Decomposition = "centred",
-        strict: bool = False,
+        strict: bool = True,
         explained_class: Label | None = None,
         uncertainty: bool = False,
     ) -> Predictions:
@@ -138,7 +138,8 @@ class Model:
             contributions: False gives only the prediction, the probabilities and the score.
             top_interactions: How many interactions to list, largest first, or `"all"`. The rest are in `remainder`.
             decomposition: `centred` terms average to zero over the training values. `raw` ones are the paper's.
-            strict: Refuse an unseen category, or a missing value where training had none, rather than warn.
+            strict: Refuse an unseen category, a missing value where training had none, or a number far outside the
+                training range. False scores them, with a warning.
             explained_class: The class that a multiclass model explains. By default, each row's predicted one.
             uncertainty: Add `spread`, the score's standard deviation over the bagged estimators.
 
@@ -165,7 +166,7 @@ class Model:
         ids: Sequence[RowId] | None = None,
         top_interactions: TopInteractions = 10,
         decomposition: Decomposition = "centred",
-        strict: bool = False,
+        strict: bool = True,
         explained_class: Label | None = None,
         uncertainty: bool = False,
         reference: Reference = "all",
@@ -177,7 +178,8 @@ class Model:
             ids: A text or whole number for each row, which its result echoes.
             top_interactions: How many interactions to list, largest first, or `"all"`. The rest are in `remainder`.
             decomposition: `centred` terms average to zero over the training values. `raw` ones are the paper's.
-            strict: Refuse an unseen category, or a missing value where training had none, rather than warn.
+            strict: Refuse an unseen category, a missing value where training had none, or a number far outside the
+                training range. False scores them, with a warning.
             explained_class: The class that a multiclass model explains. By default, each row's predicted one.
             uncertainty: Add `spread`, the score's standard deviation over the bagged estimators.
             reference: Reasons compare a row with `all` the training rows, or with those just past the `cutoff`.
@@ -206,7 +208,7 @@ class Model:
         *,
         ids: Sequence[RowId] | None = None,
         max_changes: int | None = None,
-        strict: bool = False,
+        strict: bool = True,
     ) -> Recourse:
         """For each unfavourable decision, up to three plans that would make it favourable at the least cost.
 
@@ -226,7 +228,8 @@ class Model:
                   number costs the percentiles that it moves, and any other change costs 50
             ids: A text or whole number for each row, which its result echoes.
             max_changes: The most in a plan, up to 6. By default 3, or as few more as the row needs.
-            strict: Refuse an unseen category, or a missing value where training had none, rather than warn.
+            strict: Refuse an unseen category, a missing value where training had none, or a number far outside the
+                training range. False scores them, with a warning.
 
         Returns:
             A result for each row, with its `plans`, cheapest first, or else the `nearest` that it can come.

@@ -44,7 +44,7 @@ def write_records(
             yield record
 
     if path.suffix.lower() == ".jsonl":
-        with atomic_write(path) as temporary, temporary.open("w", encoding="utf-8") as text:
+        with atomic_write(path, private=True) as temporary, temporary.open("w", encoding="utf-8") as text:
             write_lines(counted(), text)
     elif path.name.lower().endswith((".csv", ".csv.gz", ".parquet")):
         from honam.io.frame_writer import write_file

@@ -33,7 +33,7 @@ class Version:
         actor: Who stored it.
         reason: Why, if they said.
         sha256: The hash of its model file.
-        kind: The kind of model, such as `dense`.
+        kind: The kind of model, which is `compact`, `honam` for a dense one, or `nit`.
         order: The most features in one term.
         task: `regression`, `binary` or `multiclass`.
         masked: The features that were removed from it or from its ancestors.

@@ -105,7 +105,7 @@ def count_reasons(before: Model, after: Model, holdout: Holdout) -> tuple[list[R
     rows = holdout.rows.iloc[chosen[: max_explained_rows(before.function.work_per_row)]]
     old, new = (
         [[(reason.code, reason.text) for reason in result.reasons or ()] for result in answer.results]
-        for answer in (model.explain(rows, top_interactions=0) for model in (before, after))
+        for answer in (model.explain(rows, top_interactions=0, strict=False) for model in (before, after))
     )
     old_counts, new_counts = (Counter(reason for row in each for reason in set(row)) for each in (old, new))
     listed = sorted(old_counts | new_counts, key=lambda reason: (-new_counts[reason], reason))

@@ -154,7 +154,9 @@ class Replayer:
             name: value for name, value in record.options.items() if name in ScoringOptions._fields
         }
         options = ScoringOptions(**recorded)
-        if model.id != record.model:
+        if model.id == record.model:
+            options = options._replace(strict=False)  # it was decided, under the rules of its release
+        else:
             # Extras that the other version may lack must not hide whether the decision flips.
             has_cutoff = model.population.reference_cutoff is not None
             options = options._replace(uncertainty=False, reference=options.reference if has_cutoff else "all")

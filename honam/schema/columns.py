@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from math import isfinite
+from math import inf, isfinite
 from typing import Literal
 
 import numpy as np
+from msgspec import UNSET, UnsetType
 
 from honam.arrays import Floats
 from honam.errors import InputError, quoted
@@ -17,6 +18,8 @@ from honam.schema.precision import common_step
 from honam.schema.values import UNSEEN, CategoryReader, read_boolean
 
 Kind = Literal["numeric", "categorical", "boolean"]
+
+MAX_WIDTHS_OUTSIDE = 10
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Column:
         code_aliases: Pairs of a special code as a float32 stores it, and the code that this is read as.
         has_dates: Whether categories are ISO dates, which any ISO spelling then matches.
         step: The `value_step` that it had in training, kept once an edit adds knots of its own.
+        caps: The ends, `below` or `above`, past which an edit has said how any number is to be scored.
     """
 
     name: str
@@ -56,6 +60,7 @@ class Column:
     code_aliases: CodeAliases = ()
     has_dates: bool = False
     step: float | None = None
+    caps: tuple[Literal["above", "below"], ...] | UnsetType = UNSET  # which a model's file leaves out
 
     def __post_init__(self) -> None:
         if self.pooled:
@@ -93,6 +98,13 @@ class Column:
     def value_step(self) -> float:
         """What a number's values in training are all multiples of, judged by its knots: 12 for 12, 36 and 60."""
         return self.step or common_step(self.knots)
+
+    @property
+    def accepted_range(self) -> tuple[float, float]:
+        """Strict scoring refuses any other number that is no special code. It is likelier a slip, as of 45 for 45%."""
+        low, high = (self.knots[0], self.knots[-1]) if self.knots else (-inf, inf)
+        reach, caps = MAX_WIDTHS_OUTSIDE * (high - low) or inf, self.caps or ()
+        return -inf if "below" in caps else low - reach, inf if "above" in caps else high + reach
 
     @property
     def is_whole(self) -> bool:

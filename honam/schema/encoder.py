@@ -1,6 +1,6 @@
 """Turns rows into positions in the model's table, and keeps what it had to assume about them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from honam.schema.number_reader import NumberReader
 from honam.schema.precision import NARROW_TYPES, widen
 from honam.schema.row_reader import RowReader
 from honam.schema.sent_cells import SentCells, sent_cells, shown_cell
+from honam.schema.strictness import Strictness
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,8 +52,11 @@ class Encoded(NamedTuple):
 
 
 class Encoder:
-    def __init__(self, schema: Schema) -> None:
+    """`used` are the features that `strict` checks, which by default are all."""
+
+    def __init__(self, schema: Schema, used: Collection[int] | None = None) -> None:
         self.schema = schema
+        self._strictness = Strictness(schema, range(len(schema.columns)) if used is None else used)
         self._readers = [column.reader() for column in schema.columns]
         if schema.offset:
             self._readers.append(NumberReader(schema.offset.unit))
@@ -66,7 +70,6 @@ class Encoder:
         self.grid = _grid(schema)
 
     def encode(self, rows: Rows, *, strict: bool = False) -> Encoded:
-        """`strict` refuses unseen categories and unexpected missing values."""
         read = self.read(as_rows(rows))
         positions, flags = locate(self.grid, read.values)
         offsets = self.offsets(read.values)
@@ -84,7 +87,7 @@ class Encoder:
             flags[read.values[feature] == code, feature] = RARE_CATEGORY
         warnings = InputWarnings(self.schema.names, flags, int(np.count_nonzero(flags)), read.extra_keys)
         if strict and warnings.flag_count:
-            warnings.raise_if_any_unseen()
+            self._strictness.check(read.values, flags)
         return warnings
 
     def encode_changed(self, values: Floats, changes: Mapping[int, object]) -> Encoded:

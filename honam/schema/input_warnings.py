@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from honam.arrays import Ints
-from honam.errors import InputError, quoted
+from honam.errors import quoted
 from honam.kernels.locate import CLAMPED, UNEXPECTED_MISSING, UNSEEN_CATEGORY
 
 MAX_WARNINGS = 100
@@ -90,14 +90,6 @@ class InputWarnings(NamedTuple):
             place = "Row 0, " if len(self.flags) == 1 else ""  # a single row's record repeats its response
             listed += [self._flag_warning(row, feature, place) for feature in np.flatnonzero(self.flags[row]).tolist()]
         return listed[:MAX_WARNINGS]
-
-    def raise_if_any_unseen(self) -> None:
-        """Strict mode: refuse the first unseen category or unexpected missing value. Clamping is allowed."""
-        unseen = np.argwhere(self.flags > CLAMPED)
-        if len(unseen):
-            row, feature = unseen[0].tolist()
-            text, name = FLAGS[int(self.flags[row, feature])], self.features[feature]
-            raise InputError(text.code, f"Row {row}, {quoted(name)}: {text.problem}.", row, name)
 
     def _flag_warning(self, row: int, feature: int, place: str = "") -> InputWarning:
         text, name = FLAGS[int(self.flags[row, feature])], self.features[feature]

@@ -18,7 +18,7 @@ class ScoringOptions(NamedTuple):
     attributions: bool = False
     top_interactions: TopInteractions = 10
     decomposition: Decomposition = "centred"
-    strict: bool = False
+    strict: bool = True
     explained_class: Label | None = None
     uncertainty: bool = False
     reference: Reference = "all"

@@ -54,7 +54,7 @@ class Scorer:
     def __init__(
         self, function: ScoreFunction, target: Target, reason_ranker: ReasonRanker, placement: Placement
     ) -> None:
-        self.encoder = Encoder(function.schema)
+        self.encoder = Encoder(function.schema, function.used_features)
         self.dispatcher = Dispatcher(function, target, self.encoder.grid, placement)
         self._function, self._target, self.reason_ranker = function, target, reason_ranker
         self._feature_names = names = function.schema.names

@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,9 @@ def make_engine(url: URL) -> Engine:
         engine = create_engine(url, hide_parameters=True, connect_args={"timeout": SQLITE_WAIT_SECONDS})
     except (exc.ArgumentError, ImportError, ValueError) as error:
         raise InputError("invalid_database_url", f"The database URL has a bad driver or option: {error}") from None
+    if "uri" not in url.query:
+        with suppress(OSError):  # it exists, or SQLite will say why it cannot
+            Path(str(url.database)).touch(0o600, exist_ok=False)  # it will hold people's records
     event.listen(engine, "connect", _configure_sqlite)
     return engine
 

@@ -27,6 +27,7 @@ class ErrorDetail(BaseModel):
     message: str
     row: int | None = None
     feature: str | None = None
+    rows: list["ErrorDetail"] | None = None
 
 
 class ErrorBody(BaseModel):
@@ -58,6 +59,8 @@ def error_response(error: HonamError, path: str, status: int | None = None) -> R
         body = {"error_code": MLFLOW_CODES.get(status, "BAD_REQUEST"), "message": error.message}
     else:
         body = {"error": error.to_dict()}
+    if error.rows and (is_open_inference or is_mlflow):
+        body["rows"] = error.rows
     return JsonResponse(body, status_code=status, headers=HEADERS.get(status))
 
 

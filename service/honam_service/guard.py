@@ -46,6 +46,7 @@ class GuardedRequest(Request):
             served=services.served,
             scopes=self.caller.scopes,
             enforce=services.settings.enforce,
+            strict=services.settings.strict,
         )
 
     async def body(self) -> bytes:

@@ -31,6 +31,7 @@ class Settings(BaseSettings):
     max_features: PositiveInt = DEFAULT_MAX_FEATURES
     model_cache_bytes: PositiveInt = 2**30
     key_grace_seconds: PositiveFloat = 300
+    strict: bool = True
     what_if_needs_admin: bool = False
     record_predictions: bool = False
     default_model: str | None = None

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from honam.batches import map_ahead
-from honam.errors import InputError, quoted
+from honam.errors import ErrorDict, InputError, quoted
 from honam.model.model import Model
 from honam.schema.binding import bind
 from honam.schema.input_warnings import FLAGS, InputWarnings
@@ -24,14 +24,15 @@ from honam_training.batch_checks import part_problems
 from honam_training.problems import FileProblem, FileProblems, OptionValues, diagnose, distinct, problems_of
 from honam_training.reading.numbers import quoting_as_written, with_plain_numbers
 from honam_training.reading.options import ReadOptions
-from honam_training.reading.part import Expected, Part, naming_lines, place_of
+from honam_training.reading.part import Expected, Part, naming_lines, place_of, with_line_named
 from honam_training.reading.table import stream_table
 
 
 @dataclass(frozen=True)
 class BatchOptions:
     explain: bool = False
-    strict: bool = False
+    strict: bool = True
+    """A row that it refuses gets its cause in the column `error`, and no result."""
     uncertainty: bool = False
     keep: Sequence[str] = ()
     """Columns to carry through, such as an id."""
@@ -54,11 +55,15 @@ class WarningTally:
     ignored: dict[str, None] = field(default_factory=dict)
     counts: Counter[tuple[str, int]] = field(default_factory=Counter)
     first_places: dict[tuple[str, int], str] = field(default_factory=dict)
+    refused: int = 0
+    first_refusal: str = ""
 
     def add(self, later: "WarningTally") -> None:
         self.ignored |= later.ignored
         self.counts += later.counts
         self.first_places = later.first_places | self.first_places
+        self.refused += later.refused
+        self.first_refusal = self.first_refusal or later.first_refusal
 
 
 class Batch:
@@ -99,6 +104,15 @@ class Batch:
             lines.append(f"{quoted(name)}: {text.problem}, so {text.handling} ({count:,} rows, from {first}).")
         return lines
 
+    def refusal(self) -> str | None:
+        """What to tell the user, if any row was refused."""
+        if not self._tally.refused:
+            return None
+        return (
+            f"{self._tally.refused:,} row(s) have no result, and their cause is in the column `error`. The first is "
+            f"{self._tally.first_refusal} Correct them, or pass --no-strict to score them on an assumption."
+        )
+
     def _expected(self) -> Expected:
         schema = self.model.schema
         percentages = [column.name for column in schema.columns if column.unit == "%"]
@@ -110,8 +124,8 @@ class Batch:
         problems: list[FileProblem] = []
         for number, part in enumerate(stream_table(path, reading, self._expected())):
             found = part_problems(with_known_labels(part, self.model), self.model, options.keep, reading)
-            # Only scoring shows a clash of names, which any part has, or a value that --strict refuses.
-            if not (found or problems) and (number == 0 or options.strict):
+            # Only scoring shows a clash of names, which any part has.
+            if not (found or problems) and number == 0:
                 _score_part(self.model, options, reading, part)
             problems = distinct(problems + found)
         return problems
@@ -138,8 +152,12 @@ def _score_part(
         numeric = [str(key) for name, key in keys if name not in categorical]
         plain = with_plain_numbers(with_known_labels(part, model), numeric, reading)
         kept = list(dict.fromkeys(find_name(name, part.names) for name in options.keep))
-        results, warnings = _results(model, options, plain)
+        results, warnings, refusals = _results_with_errors(model, options, plain)
     tally = WarningTally(dict.fromkeys(name for name in warnings.first_row_of_extra_keys() if name not in kept))
+    if refusals:
+        tally.refused = len(refusals)
+        tally.first_refusal = with_line_named(refusals[0]["message"], refusals[0]["row"], plain)
+        warnings.flags[[refusal["row"] for refusal in refusals]] = 0  # nothing was assumed about them
     if warnings.flag_count:
         rows, features = np.divmod(np.flatnonzero(warnings.flags != 0), len(model.features))
         flags = warnings.flags[rows, features]
@@ -150,6 +168,30 @@ def _score_part(
     if clashes := [name for name in kept if name in results.columns]:
         raise InputError("duplicate_column", f"--keep {quoted(clashes[0])} would clash with an output column.")
     return pd.concat([part.with_labels(kept).cells[kept], results], axis=1), tally
+
+
+def _results_with_errors(
+    model: Model, options: BatchOptions, rows: pd.DataFrame
+) -> tuple[pd.DataFrame, InputWarnings, list[ErrorDict]]:
+    refusals: list[ErrorDict] = []
+    try:
+        results, warnings = _results(model, options, rows)
+    except InputError as error:
+        if not (refusals := error.rows):
+            raise
+        results, warnings = _results(model, replace(options, strict=False), rows)
+    if not options.strict:
+        return results, warnings, refusals
+    # Each part must have the same types, whether or not it has a refused row.
+    nullable = {"b": "boolean", "i": "Int64"}
+    results = results.astype(
+        {name: nullable[kind.kind] for name, kind in results.dtypes.items() if kind.kind in nullable}
+    )
+    errors = pd.Series(index=results.index, dtype="string[pyarrow]")
+    if refused := [refusal["row"] for refusal in refusals]:
+        errors.iloc[refused] = [refusal["message"].partition(", ")[2] for refusal in refusals]
+        results.iloc[refused] = None
+    return results.assign(error=errors), warnings, refusals
 
 
 def _results(model: Model, options: BatchOptions, rows: pd.DataFrame) -> tuple[pd.DataFrame, InputWarnings]:

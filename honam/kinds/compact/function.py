@@ -58,6 +58,10 @@ class CompactFunction(ScoreFunction):
     def terms(self) -> tuple[Term, ...]:
         return tuple(self.tables)
 
+    @property
+    def used_features(self) -> list[int]:
+        return sorted({feature for term in self.tables for feature in term})
+
     def term_values(self, term: Term, rows: Sequence[Ints]) -> Floats:
         if term not in self.tables:
             return np.zeros((len(self.baseline), *map(len, rows)))

@@ -22,15 +22,15 @@ class Parameters(BaseModel):
 
     top_interactions: NonNegativeInt = 10
     decomposition: Decomposition = "centred"
-    strict: bool = False
+    strict: bool | None = None
     explained_class: Label | None = Field(None, alias="class")
 
-    def options(self, contributions: bool) -> ScoringOptions:
+    def options(self, settings: Settings, contributions: bool) -> ScoringOptions:
         return ScoringOptions(
             contributions=contributions,
             top_interactions=self.top_interactions,
             decomposition=self.decomposition,
-            strict=self.strict,
+            strict=settings.strict if self.strict is None else self.strict,
             explained_class=self.explained_class,
         )
 

@@ -105,7 +105,7 @@ async def infer(request: GuardedRequest, name: NameInPath, version: str | None =
         model=str(loaded.version),
         rows=rows,
         ids=[infer_request.id] * len(rows) if infer_request.id else None,
-        options=parameters.options(contributions=bool(wanted.keys() - SCORES_ALONE)),
+        options=parameters.options(services.settings, contributions=bool(wanted.keys() - SCORES_ALONE)),
         source="/v2",
         record=services.settings.record_predictions,
         requested_model=_model_id(name, version),

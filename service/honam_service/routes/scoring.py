@@ -39,8 +39,8 @@ def _render(predictions: Predictions) -> Response:
 @fast_router.post(ScoreRequest.path(), response_model=ScoreResponse, description=ScoreRequest.__doc__)
 async def predict(body: ScoreRequest, request: GuardedRequest) -> Response:
     services = request.services
-    record = services.settings.record_predictions
-    scoring = ScoringRequest(body.model, body.rows, body.ids, body.options(), source="/predict", record=record)
+    options, record = body.options(services.settings.strict), services.settings.record_predictions
+    scoring = ScoringRequest(body.model, body.rows, body.ids, options, source="/predict", record=record)
     return await services.decisions.answer(scoring, request.caller, _render)
 
 
@@ -48,7 +48,7 @@ async def predict(body: ScoreRequest, request: GuardedRequest) -> Response:
 async def explain(body: ExplainRequest, request: GuardedRequest) -> Response:
     if not body.record and request.services.settings.what_if_needs_admin:
         request.caller.require("admin")
-    options = body.options(attributions=True, reference=body.reference)
+    options = body.options(request.services.settings.strict, attributions=True, reference=body.reference)
     scoring = ScoringRequest(body.model, body.rows, body.ids, options, source="/explain", record=body.record)
     return await request.services.decisions.answer(scoring, request.caller, _render)
 

@@ -41,13 +41,13 @@ def is_ready(http: httpx.Client) -> bool:
 
 
 class Server(httpx.Client):
-    """An HTTP client whose `with` block runs its own server, with these settings, in a thread."""
+    """An HTTP client whose `with` block runs its own server, in a thread. It is open, unless `settings` say not."""
 
     def __init__(self, **settings: Any) -> None:
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         super().__init__(base_url=self.url, timeout=120)
-        self.app = create_app(Settings(**{"access_log": False, **settings}))
+        self.app = create_app(Settings(**{"access_log": False, "open": True, **settings}))
         self._server = uvicorn.Server(
             uvicorn.Config(self.app, port=port, log_config=None, http=BatchedHttpProtocol, ws="none")
         )
@@ -69,7 +69,7 @@ class Server(httpx.Client):
 @contextmanager
 def serving(
     *flags: str,
-    command: Sequence[str] = (*HONAM, "serve"),
+    command: Sequence[str] = (*HONAM, "serve", "--open"),
     env: Mapping[str, str] | None = None,
     port: int | None = None,
 ) -> Iterator[httpx.Client]:

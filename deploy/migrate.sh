@@ -3,7 +3,7 @@
 set -eu
 umask 077
 honam db upgrade
-key=$(honam keys create admin --scopes predict,read,audit,admin,outcomes --if-first)
+key=$(honam keys create admin --scopes all --if-first)
 if [ -n "$key" ]; then
     echo "$key" > "$1/admin-key"
 fi

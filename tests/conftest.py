@@ -12,12 +12,13 @@ from tests.support.servers import Server
 
 
 @pytest.fixture(autouse=True)
-def own_environment(monkeypatch, tmp_path):
+def own_environment(monkeypatch, tmp_path, tmp_path_factory):
     """No test may touch the developer's registry, or take a setting from their shell."""
     for name in list(os.environ):
         if name.startswith("HONAM_") and name not in ("HONAM_TEST_POSTGRES_URL", "HONAM_DATA_DIR"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HONAM_ACTOR", "tester")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
     monkeypatch.chdir(tmp_path)
 
 

@@ -1,12 +1,15 @@
 """`honam keys` and `honam db`."""
 
 from dataclasses import astuple
-from typing import Annotated
+from typing import Annotated, get_args
+from urllib.parse import urlsplit
 
 from typer import Option, Typer
 
 import honam
-from honam.errors import ConflictError
+from honam import saved_keys
+from honam.errors import ConflictError, NotFoundError
+from honam.records.entries import Scope
 from honam_cli.connection import connect
 from honam_cli.options import JsonFlag
 from honam_cli.output import print_json, print_table, say
@@ -19,11 +22,11 @@ db = Typer(help="Maintain the registry's database.", no_args_is_help=True)
 def create(
     name: str,
     scopes: Annotated[
-        str, Option(metavar="A,B", help="Any of predict, read, audit, admin and outcomes.")
+        str, Option(metavar="A,B", help=f"all, or any of {', '.join(get_args(Scope))}.")
     ] = "predict,read",
     if_first: Annotated[bool, Option("--if-first", help="Do nothing if a key was ever made.")] = False,
 ) -> None:
-    """Make a key and print it, this once. From the first key on, the server needs one for every call."""
+    """Make a key and print it, this once."""
     with connect() as registry:
         try:
             print(registry.keys.create(name, map(str.strip, scopes.split(",")), only_first=if_first))
@@ -31,6 +34,18 @@ def create(
             if error.code != "keys_exist":
                 raise
             say(error.message)
+
+
+@keys.command()
+def show() -> None:
+    """Print the key that the first `honam serve` of this registry saved for you, as for curl."""
+    with connect() as registry:
+        address = urlsplit(registry.location)
+        key = saved_keys.read(saved_keys.key_file(registry.location))
+    if not (key := key or saved_keys.key_of_server(address.hostname or "", address.port or 80)):
+        message = f"You have no saved key for {registry.location}. Make one with `honam keys create`."
+        raise NotFoundError("unknown_key", message)
+    print(key)
 
 
 @keys.command("list")

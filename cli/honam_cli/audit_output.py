@@ -11,7 +11,15 @@ MAX_LISTED = 20
 
 def print_records(records: Iterable[AuditRecord]) -> None:
     rows = [
-        (item.audit_id, item.time, item.id, item.model, item.result["prediction"], item.key_name) for item in records
+        (
+            item.audit_id,
+            item.time,
+            item.id,
+            item.model,
+            "(damaged)" if item.is_damaged else item.result["prediction"],
+            item.key_name,
+        )
+        for item in records
     ]
     print_table(("AUDIT ID", "TIME", "ID", "MODEL", "PREDICTION", "KEY"), rows)
 

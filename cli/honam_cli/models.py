@@ -1,7 +1,6 @@
 """`honam models`."""
 
 from datetime import datetime
-from logging import NullHandler, getLogger
 from pathlib import Path
 from typing import Annotated
 
@@ -50,16 +49,18 @@ def promote(
     alias: Annotated[str, Option(help="The alias to move.")] = PRODUCTION,
     dry_run: Annotated[bool, Option("--dry-run", help="Show what it would replace and undo, and stop.")] = False,
     replaces: Annotated[int | None, text_flag("Refuse unless the alias still names this version.", "NUMBER")] = None,
+    accept: Annotated[str, text_flag("The warnings to accept, by their codes.", "CODE,CODE")] = "",
 ) -> None:
     """Point an alias at a version, and say what that replaces. To roll back, promote the earlier version."""
-    getLogger("honam.promotion").addHandler(NullHandler())  # its warnings are said below
     with connect() as registry:
         if dry_run:
             promotion = registry.preview_promotion(model_id, alias=alias)
         elif reason is None:
             raise BadParameter("It is required, except with --dry-run.", param_hint="--reason")
         else:
-            promotion = registry.promote(model_id, reason=reason, alias=alias, replaces=replaces)
+            promotion = registry.promote(
+                model_id, reason=reason, alias=alias, replaces=replaces, accept=split_names(accept)
+            )
     verb = "would be" if dry_run and promotion.changed else "is"
     outcome = f"{promotion.name}@{promotion.alias} {verb} {promotion.name}@{promotion.version}"
     print(outcome if promotion.changed else f"{outcome} already, so nothing changed")
@@ -70,7 +71,7 @@ def promote(
     if promotion.previous_version is None:
         say(f"The alias {promotion.alias} is new, so it replaces nothing.")
     for warning in promotion.warnings:
-        say(cell_text(f"Warning: {warning.message}"))
+        say(cell_text(f"Warning: {warning.message} ({warning.code})"))
 
 
 @app.command()

@@ -31,7 +31,7 @@ def add(
     **flags: Any,
 ) -> None:
     """Join a file of outcomes to the recorded decisions. A file with a fault stores nothing."""
-    from honam_training.reading.part import naming_lines
+    from honam_training.reading.part import naming_lines_of
     from honam_training.report_files import read_outcomes_file
 
     if (id is None) == (audit_id is None):
@@ -39,11 +39,11 @@ def add(
     reading = read_options(given_flags(flags))
     with connect() as registry, advising_command(context):
         target = msgspec.convert(registry.describe(checked_name(name)).target, Target)
-        table = read_outcomes_file(
+        parts = read_outcomes_file(
             file, reading, target, id_column=str(id or audit_id), outcome_column=outcome or target.name
         )
-        with naming_lines(table):
-            counts = registry.add_outcomes(name, table.rename(columns={"id": "audit_id"}) if audit_id else table)
+        with naming_lines_of((part.rename(columns={"id": "audit_id"}) if audit_id else part) for part in parts) as read:
+            counts = registry.add_outcomes(name, read)
     if as_json:
         print_json(counts)
         return
@@ -66,4 +66,9 @@ def add(
         say(
             f"{counts.several_decisions:,} id(s) were decided more than once. An outcome goes to the latest decision "
             "when it is first sent, and stays there. To choose another, use --audit-id."
+        )
+    if counts.decided_since:
+        say(
+            f"{counts.decided_since:,} id(s) have this outcome already, and a later decision with none. It is not "
+            "stored for the later one: send that one's with --audit-id."
         )

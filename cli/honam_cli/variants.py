@@ -67,7 +67,9 @@ def threshold(
 def print_variant(variant: Variant, *, has_same_decisions: bool = False) -> None:
     existed = " (existed already)" if variant.id and not variant.created else ""
     print(f"{variant.id or 'Dry run'}  from {variant.parent}{existed}")
-    if has_same_decisions:
+    if variant.report is None:
+        say("To see what it changes on the held-out rows, the key needs the scope `reports`.")
+    elif has_same_decisions:
         say_notes(variant.report["notes"], None)
     else:
         print_comparison(variant.report)

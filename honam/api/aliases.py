@@ -1,23 +1,21 @@
 """Moving aliases, and the history of every change."""
 
-import logging
+from collections.abc import Iterable
 from datetime import datetime
 
 from pydantic import Field
 
-from honam.api.operation import Alias, Id, Listing, Methods, Name, Operation, Reason, Time
+from honam.api.operation import Alias, Id, Listing, Methods, Name, Operation, Reason, Time, names
 from honam.api.versions import DescribeRequest
 from honam.records.entries import Event, Promotion
 from honam.records.ids import PRODUCTION, ModelId
 from honam.records.pages import DEFAULT_PAGE, Page
 
-promotion_log = logging.getLogger("honam.promotion")
-
 
 class PromotionRequest(Operation[Promotion]):
-    """Point an alias at a version, with `warnings` of what that undoes. Every worker follows within a second."""
+    """Point an alias at a version, if each warning of what that undoes is accepted. Workers follow within a second."""
 
-    route, scope = "PUT /models/{name}/aliases/{alias}", "admin"
+    route, scope = "PUT /models/{name}/aliases/{alias}", "approve"
 
     name: Name
     alias: Alias
@@ -26,6 +24,7 @@ class PromotionRequest(Operation[Promotion]):
     replaces: int | None = Field(
         None, description="Refuse unless the alias still names this number; 0 for a new alias.", examples=[None]
     )
+    accept: list[str] = Field([], max_length=20, description="The codes of the warnings to accept.", examples=[[]])
 
 
 class PreviewPromotionRequest(Operation[Promotion]):
@@ -40,7 +39,7 @@ class PreviewPromotionRequest(Operation[Promotion]):
 class RemoveAliasRequest(Operation[None]):
     """Remove any alias but `production`. Its history stays."""
 
-    route, scope = "DELETE /models/{name}/aliases/{alias}", "admin"
+    route, scope = "DELETE /models/{name}/aliases/{alias}", "approve"
 
     name: Name
     alias: Alias
@@ -80,6 +79,7 @@ class AliasMethods(Methods):
         alias: str = PRODUCTION,
         actor: str | None = None,
         replaces: int | None = None,
+        accept: Iterable[str] = (),
     ) -> Promotion:
         """Point an alias at a version. To roll back, promote the earlier version.
 
@@ -93,24 +93,25 @@ class AliasMethods(Methods):
             actor: For a `Registry`, who does this. The default is `HONAM_ACTOR`, or else the system's user.
             replaces: Refuse unless the alias still names this number, as `preview_promotion` found. 0 means that it
                 must not exist yet.
+            accept: The code of each warning that `preview_promotion` gives, to promote in spite of it.
 
         Returns:
-            The version that the alias names now, the one that it named before, their `differences`, and `warnings` of
-            what was undone, such as masked features that come back. Those are logged too, as `honam.promotion`.
+            The version that the alias names now, the one that it named before, their `differences`, and the `warnings`
+            that were accepted, which go in the history.
 
         Raises:
             NotFoundError: There is no such model, version or alias.
             ModelFileError: The stored file is damaged, or from a newer release.
             InputError: The alias is not a valid name, or the reason is empty.
-            ConflictError: The alias differs from an existing one only by letter case, or does not name `replaces`.
+            ConflictError: A warning is not accepted, or the alias does not name `replaces`, or differs from an existing
+                one only by letter case.
         """
         name, selector = ModelId.parse(model_id)
         number = selector if isinstance(selector, int) else self._run(DescribeRequest.of(id=model_id)).version
-        request = PromotionRequest.of(name=name, alias=alias, version=number, reason=reason, replaces=replaces)
-        promotion = self._run(request, actor)
-        for warning in promotion.warnings:  # not Python's warnings, which could be made to raise after the move
-            promotion_log.warning("%s", warning.message)
-        return promotion
+        request = PromotionRequest.of(
+            name=name, alias=alias, version=number, reason=reason, replaces=replaces, accept=names(accept)
+        )
+        return self._run(request, actor)
 
     def preview_promotion(self, model_id: str, *, alias: str = PRODUCTION) -> Promotion:
         """Find what `promote` would replace, how the two differ, and what it would undo. Nothing changes.

@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
+from itertools import chain
 from tempfile import SpooledTemporaryFile
 from typing import Any, cast
 from urllib.parse import quote
@@ -16,6 +17,7 @@ import httpx
 import msgspec
 from tqdm import tqdm
 
+from honam import saved_keys
 from honam.api.base import Api
 from honam.api.operation import File, Operation, Result, to_json
 from honam.errors import HTTP_STATUS, ForbiddenError, HonamError, InputError, ModelFileError, UnavailableError, quoted
@@ -45,7 +47,8 @@ class Client(Api):
 
     Args:
         url: The server's address. The default is `HONAM_URL`, or else `http://127.0.0.1:8000`.
-        api_key: A key from `honam keys create`. The default is `HONAM_API_KEY`. A server with no keys needs none.
+        api_key: A key from `honam keys create`. The default is `HONAM_API_KEY`, or else, for a server that you are
+            running on this machine, the key that its first start saved.
         timeout: How many seconds to wait for the server.
         progress: Show a bar on standard error for an upload or a download of over 1 MiB, and for a long export.
 
@@ -69,10 +72,16 @@ class Client(Api):
         key = (api_key or os.environ.get("HONAM_API_KEY", "")).strip()
         if not (key.isascii() and key.isprintable()):
             raise InputError("invalid_key", "The API key holds characters that no key has. Copy it again.")
+        host = "127.0.0.1" if address.host == "localhost" else address.host
+        saved = None if key or address.scheme != "http" else saved_keys.key_of_server(host, address.port or 80)
+        if saved:  # it goes to that very address, and through no proxy
+            key, address = saved, address.copy_with(host=host)
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         waits = httpx.Timeout(timeout, connect=CONNECT_SECONDS if timeout is None else min(timeout, CONNECT_SECONDS))
         self.location, self.progress = str(address.copy_with(userinfo=b"")), progress
-        self._connect = partial(httpx.Client, base_url=str(address), headers=headers, timeout=waits)
+        self._connect = partial(
+            httpx.Client, base_url=str(address), headers=headers, timeout=waits, trust_env=not saved
+        )
         self._http_by_process = {os.getpid(): self._connect()}
 
     def __getstate__(self) -> dict[str, object]:
@@ -97,7 +106,7 @@ class Client(Api):
         fields = {field.alias or name: getattr(request, name) for name, field in type(request).model_fields.items()}
         fields = {name: value for name, value in fields.items() if value is not None}
         index = None
-        if request.rows_field in fields:
+        if request.rows_field in fields and not request.streams_rows:
             fields[request.rows_field], index = json_rows(fields[request.rows_field])
         with ExitStack() as stack:
             content = self._send(request, fields, stack)
@@ -139,6 +148,10 @@ class Client(Api):
 
     def _body(self, request: Operation[Any], fields: dict[str, Any], stack: ExitStack) -> dict[str, Any]:
         """httpx's keywords."""
+        if request.streams_rows:
+            rows = fields.pop(str(request.rows_field))
+            lines = (to_json(line) + b"\n" for line in chain([fields], rows))
+            return self._upload(request, lines, "application/jsonl", stack)
         files = {name: fields.pop(name) for name in request.files if name in fields}
         body = to_json(fields)
         if not request.is_upload:

@@ -106,6 +106,7 @@ class OutcomesRequest(Operation[OutcomeCounts]):
 
     route, scope, is_heavy = "POST /outcomes", "outcomes", True
     rows_field, is_upload, row_limit = "outcomes", True, "max_outcomes"
+    streams_rows = True
 
     model: Name = Field(description="The model's name, with no version.")
     outcomes: Table = Field(
@@ -263,10 +264,12 @@ class DecisionMethods(Methods):
 
         Sending an outcome twice changes nothing. A different one is a correction, and what it replaces is kept. By the
         caller's id, an outcome goes to the latest decision of each version that decided the id, and stays with those.
+        If the id has other decisions too, a different outcome could be theirs, so it must be sent by audit id.
 
         Args:
             name: The model's name, with no version.
-            outcomes: A table or a list of dicts, with `outcome`, and either the caller's `id` or an `audit_id`.
+            outcomes: A table or a list of dicts, with `outcome`, and either the caller's `id` or an `audit_id`. An
+                iterator of such tables or dicts is read in flat memory.
             actor: For a `Registry`, who does this. The default is `HONAM_ACTOR`, or else the system's user.
 
         Returns:
@@ -274,7 +277,8 @@ class DecisionMethods(Methods):
 
         Raises:
             NotFoundError: There is no model of that name.
-            InputError: An id is missing, an outcome does not fit, or one decision is given two. None is then stored.
+            InputError: An id is missing, an outcome does not fit, one decision is given two, or it is not clear which
+                decision one is for. None is then stored.
             LimitError: There are more than a server allows at once, which is a million by default.
         """
-        return self._run(OutcomesRequest.of(model=name, outcomes=list(outcome_rows(outcomes))), actor)
+        return self._run(OutcomesRequest.of(model=name, outcomes=outcome_rows(outcomes)), actor)

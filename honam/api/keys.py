@@ -23,7 +23,7 @@ class NewKey:
 
 
 class CreateKeyRequest(Operation[NewKey]):
-    """Make a key, and give its secret this once. From the first key on, the server needs one for every call."""
+    """Make a key, and give its secret this once."""
 
     route, scope, creates = "POST /keys", "admin", True
 
@@ -80,8 +80,9 @@ class Keys:
         Args:
             name: The name that audit records and the history will cite. Up to 63 letters, digits, `.`, `_` and `-`,
                 starting with a letter.
-            scopes: Any of `predict` (score rows), `read` (models and reports), `audit` (records and replays),
-                `admin` (change the registry) and `outcomes` (send outcomes).
+            scopes: `all`, or any of `predict` (score rows), `read` (the models), `reports` (figures from people's
+                rows), `metrics`, `audit` (records and replays), `outcomes` (send them), `develop` (make versions),
+                `approve` (promote them) and `admin` (those two, keys and deletions).
             actor: For a `Registry`, who does this. The default is `HONAM_ACTOR`, or else the system's user.
             only_first: Refuse if any key was ever created.
 

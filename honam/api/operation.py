@@ -60,6 +60,8 @@ class Operation(BaseModel, Generic[Result]):
     """The fields that hold bytes. Each is a part of a multipart body, and the others are its part `request`."""
     is_upload: ClassVar[bool] = False
     """Whether its body is streamed, to the larger limit of an upload."""
+    streams_rows: ClassVar[bool] = False
+    """Whether its rows are an iterator. They go as JSON Lines, after a line that holds the other fields."""
     row_limit: ClassVar[str] = "max_score_rows"
     """The server's setting that bounds the rows."""
 
@@ -77,6 +79,11 @@ class Operation(BaseModel, Generic[Result]):
     def methods(cls) -> list[str]:
         """A route such as `GET|POST /…` has two, and `Client` uses the last."""
         return cls.route.split()[0].split("|")
+
+    @classmethod
+    def makes_change(cls, method: str) -> bool:
+        """A change is finished even if its caller hangs up."""
+        return method != "GET" and cls.scope in ("develop", "approve", "admin", "outcomes")
 
     @classmethod
     def path(cls) -> str:

@@ -5,7 +5,7 @@ Each imports its module when it is first measured, so that a client, or a server
 
 from abc import abstractmethod
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Unpack
+from typing import TYPE_CHECKING, Annotated, ClassVar, Unpack
 
 from pydantic import Field, FiniteFloat, SkipValidation, field_validator
 
@@ -28,7 +28,8 @@ Data = Annotated[Table | None, Field(description="Your own rows, each with the s
 
 
 class Report(Operation[Result]):
-    scope, is_heavy = "read", True
+    scope: ClassVar[Scope] = "reports"
+    is_heavy = True
 
     id: Id
 
@@ -56,10 +57,6 @@ class RowsReport(Report[Result]):
     def choice(self) -> RowChoice:
         return RowChoice(self.data, self.outcome, self.weight, self.protected, self.bands)
 
-    def further_scopes(self) -> list[Scope]:
-        """A caller who chooses the edges can ask for two reports that differ by one person, and subtract them."""
-        return ["audit"] if self.data is None and self.bands else []
-
     def fixed_by(self) -> list[str]:
         return ["id"] if self.data is None else []
 
@@ -67,7 +64,7 @@ class RowsReport(Report[Result]):
 class SummaryRequest(Report[Summary]):
     """Every term, with its range and what it buys, the constraints, and who changed what since training."""
 
-    route = "GET /models/{id}/summary"
+    route, scope = "GET /models/{id}/summary", "read"
 
     explained_class: Class = None
 
@@ -175,16 +172,13 @@ class DriftRequest(Report[Drift]):
 
 
 class PerformanceRequest(Report[Performance]):
-    """The version's decisions against their outcomes, overall and by month. Any option needs the `audit` scope too."""
+    """The version's decisions against their outcomes, overall and by month."""
 
     route = "GET|POST /models/{id}/performance"
 
     since: Time | None = None
     until: Time | None = None
     bands: OwnBands = None
-
-    def further_scopes(self) -> list[Scope]:
-        return ["audit"] if self.since or self.until or self.bands else []
 
     def measure(self, version: "Reviewed") -> Performance:
         from honam.reports.performance.recorded import recorded_performance

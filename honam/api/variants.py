@@ -8,13 +8,13 @@ from honam import changes
 from honam.api.operation import Id, Methods, Operation, Reason, names
 from honam.edits.operations import Edits
 from honam.kinds.interface import MaskMethod
-from honam.records.entries import Variant
+from honam.records.entries import Scope, Variant
 from honam.scoring.recourse.limits import Changeable
 from honam.scoring.wordings import ValueReasons, Wordings
 
 
 class VariantRequest(changes.Change, Operation[Variant]):
-    scope, is_heavy, creates = "admin", True, True
+    scope, is_heavy, creates = "develop", True, True
 
     id: Id
     reason: Reason | None = Field(None, description="Required, except for a dry run.")
@@ -43,6 +43,9 @@ class ThresholdRequest(changes.Threshold, VariantRequest):
     """Publish a variant that decides at another cutoff. An alias names it only after a promotion."""
 
     route = "POST /models/{id}/threshold"
+
+    def further_scopes(self) -> list[Scope]:
+        return [] if self.approval_rate is None else ["reports"]
 
 
 class VariantMethods(Methods):

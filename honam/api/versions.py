@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 class RegisterRequest(Operation[VersionDetail]):
     """Store a model file as the next version of a name, whole or not at all. A name's first becomes `production`."""
 
-    route, scope, is_heavy, creates = "POST /models/{name}/versions", "admin", True, True
+    route, scope, is_heavy, creates = "POST /models/{name}/versions", "develop", True, True
     files, is_upload = ("model", "holdout"), True
 
     name: Name

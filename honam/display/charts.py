@@ -20,8 +20,8 @@ BINS = 30
 MAX_BARS = 60
 MAX_UNSORTED_BARS = 8
 ZERO_NOTE = "This term is zero everywhere, so it has no effect on the score."
-EMPTY_NOTE = "Hatched cells have no training rows."
-UNKNOWN_ROWS_NOTE = "This model does not record which cells have training rows, so a strong colour may have none."
+EMPTY_NOTE = "Hatched cells have few or no training rows."
+UNKNOWN_ROWS_NOTE = "Cells with few or no training rows are not marked, so a strong colour may have none."
 
 
 @dataclass(frozen=True)

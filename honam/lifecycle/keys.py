@@ -18,8 +18,11 @@ from honam.storage.sql_schema import api_keys
 @carry_out.register
 def create(request: CreateKeyRequest, context: Context) -> NewKey:
     name, wanted = request.name, set(request.scopes)
+    wanted = set(SCOPES) if wanted == {"all"} else wanted
     if not wanted or not wanted <= set(SCOPES):
-        raise InputError("invalid_scope", f"Scopes are {', '.join(SCOPES)}; got {quoted(sorted(wanted))}.")
+        raise InputError(
+            "invalid_scope", f"Scopes are {', '.join(SCOPES)}, or all alone; got {quoted(sorted(wanted))}."
+        )
     secret = f"honam_{secrets.token_urlsafe(32)}"
     granted: list[str] = [scope for scope in SCOPES if scope in wanted]
     with context.database.change() as connection:

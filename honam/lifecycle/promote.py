@@ -29,7 +29,16 @@ def promote(request: PromotionRequest, context: Context) -> Promotion:
         versions.resolve(connection, version)  # it may have been deleted meanwhile
         if request.replaces is not None:
             _require_holder(connection, version, request.alias, request.replaces)
-        return move_alias(connection, version, alias=request.alias, reason=reason, actor=context.actor)
+        promotion = move_alias(connection, version, alias=request.alias, reason=reason, actor=context.actor)
+        _require_accepted(promotion, request.accept)  # or the move is rolled back
+        return promotion
+
+
+def _require_accepted(promotion: Promotion, accepted: list[str]) -> None:
+    if unaccepted := [warning.message for warning in promotion.warnings if warning.code not in accepted]:
+        codes = ",".join(warning.code for warning in promotion.warnings)
+        advice = f"Nothing was changed. If you mean that, list the codes in `accept`, or pass --accept {codes}"
+        raise ConflictError("unaccepted_warnings", " ".join([*unaccepted, advice]))
 
 
 @carry_out.register

@@ -21,6 +21,7 @@ from honam.errors import ForbiddenError
 from honam.export import export_model
 from honam.export.options import options_from
 from honam.lifecycle.context import Context, carry_out
+from honam.lifecycle.disclosure import disclosed, disclosed_model_file
 from honam.model.importances import Importances
 from honam.model.shapes import Shape
 from honam.records.entries import Event, Version, VersionDetail
@@ -60,7 +61,7 @@ def shape(request: ShapeRequest, context: Context) -> Shape:
 @carry_out.register
 def export(request: ExportRequest, context: Context) -> File:
     """A version's own file holds the descriptions of it and its ancestors."""
-    descriptions = context.store.describe_lineage(request.id)
+    descriptions = [disclosed(each, context.scopes) for each in context.store.describe_lineage(request.id)]
     version = descriptions[0]
     model = replace(context.store.load(version.id), lineage=tuple(map(msgspec.to_builtins, descriptions)))
     if "admin" not in context.scopes and any(column.pooled for column in model.schema.columns):
@@ -68,7 +69,8 @@ def export(request: ExportRequest, context: Context) -> File:
         raise ForbiddenError("rare_categories", message)
     options: Any = request.model_dump(exclude={"id", "format"})
     written = export_model(model, request.format, options_from(options), version=version)
-    return File(written.data, written.media_type, f"{version.name}-{version.version}.{written.format}")
+    data = disclosed_model_file(written.data, context.scopes) if written.format == "honam" else written.data
+    return File(data, written.media_type, f"{version.name}-{version.version}.{written.format}")
 
 
 @carry_out.register

@@ -31,6 +31,8 @@ class Replacement:
         self._old_edits = _edits_of(self._old_changes, _used_features(self._new))
         self._new_edits = _edits_of(self._new_changes, _used_features(self._new))
         self._have_one_training = old[-1].id == new[-1].id
+        self._is_derived = old[0].id in new[0].lineage
+        self._old_orders, self._new_orders = _input_orders(old), _input_orders(new)
 
     def differences(self) -> Iterator[str]:
         """Each is about the new version."""
@@ -72,6 +74,33 @@ class Replacement:
         if _predicted(old) != _predicted(new):
             message = f"{new.id} predicts {_predicted(new)}, where {old.id} predicts {_predicted(old)}."
             yield PromotionWarning("target_changed", message)
+        if not self._is_derived and (texts := _without(_texts(old, used), _texts(new, used))):
+            message = f"Wording is lost: {new.id} lacks {len(texts)} of {old.id}'s texts, such as {quoted(texts[0])}."
+            yield PromotionWarning("wording_lost", message)
+        for width, order in self._old_orders.items():
+            pairs = zip(order, self._new_orders.get(width, order), strict=True)
+            if moved := [(was, now) for was, now in pairs if normalise_text(was) != normalise_text(now)]:
+                was, now = map(quoted, moved[0])
+                message = f"Inputs are in another order: a caller who sends no names would have {was} read as {now}."
+                yield PromotionWarning("inputs_reordered", message)
+                break
+
+
+def _input_orders(lineage: Sequence[VersionDetail]) -> dict[int, list[str]]:
+    """By a row's width, the inputs that its unnamed values are taken for: the version's own, or training's."""
+    schemas = lineage[-1].schema, lineage[0].schema
+    orders = [[each["name"] for each in (*schema["features"], schema["offset"]) if each] for schema in schemas]
+    return {len(order): order for order in orders}
+
+
+def _texts(version: VersionDetail, features: Sequence[str]) -> list[str]:
+    """Each wording that a person can be given about these features."""
+    settings = version.reason_settings or {}
+    wordings = [each for name, each in settings.get("wordings", {}).items() if name in features]
+    for each in settings.get("value_reasons", ()):
+        if not set(each.get("features") or features).isdisjoint(features):
+            wordings.append(each)
+    return [each["text"] for each in wordings]
 
 
 def _edits_of(changes: Sequence[Change], features: Sequence[str]) -> list[_Edit]:

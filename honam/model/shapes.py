@@ -1,7 +1,9 @@
 """One term, of up to four features, over all its values."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_FEATURES = 4
+MIN_DISCLOSED_PEOPLE = 5  # no figure that is passed around describes fewer
+MAX_WITHHELD_SHARE = 0.2
 MAX_LEVELS = {2: 48, 3: 12, 4: 6}  # on each axis, by the number of axes, for a term that has no grid of its own
 VALUE_COLUMNS = ("contribution", "spread", "low", "high", "rows", "density", "explained_class")
 
@@ -69,10 +73,42 @@ class Shape(ShapeValues):
             columns["explained_class"] = self.explained_class
         return pd.DataFrame(columns)
 
+    def blurred(self) -> "Shape":
+        """The shape for a page that is passed around, with no cell or end that gives away one person.
+
+        Returns:
+            A shape whose numeric axes end in round numbers, and whose `counts` under 5 are 0. If those would hide over
+            a fifth of the rows, it has no `counts`.
+        """
+        axes = list(map(_with_rounded_ends, self.axes))
+        if self.counts is None:
+            return replace(self, axes=axes)
+        counts = np.array(self.counts)
+        is_small = counts < MIN_DISCLOSED_PEOPLE
+        are_few = counts[is_small].sum() <= MAX_WITHHELD_SHARE * counts.sum()
+        return replace(self, axes=axes, counts=np.where(is_small, 0, counts).tolist() if are_few else None)
+
     def _repr_html_(self) -> str:
         from honam.display.svg import shape_html  # imports Matplotlib
 
         return shape_html(self)
+
+
+def rounded_range(low: float, high: float) -> tuple[float, float]:
+    """Widened to round numbers, since a column's least and greatest values are each one person's."""
+    if not 0 < high - low < math.inf:
+        return low, high
+    step = Decimal(10) ** math.floor(math.log10(high - low) - math.log10(2))
+    return float(math.floor(Decimal(str(low)) / step) * step), float(math.ceil(Decimal(str(high)) / step) * step)
+
+
+def _with_rounded_ends(axis: Axis) -> Axis:
+    """A curve is flat past its ends, so it has the same contribution at the new ones."""
+    if axis.kind != "numeric" or (last := axis.roles.count("value") - 1) < 1:
+        return axis
+    values: list[Any] = list(axis.values)
+    values[0], values[last] = rounded_range(values[0], values[last])
+    return replace(axis, values=values)
 
 
 def _flat(nested: NestedFloats | NestedCounts) -> NDArray[Any]:

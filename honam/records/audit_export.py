@@ -1,5 +1,6 @@
 """Writes audit records as JSON Lines, CSV or Parquet, a batch at a time."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -49,7 +50,7 @@ def write_records(
     elif path.name.lower().endswith((".csv", ".csv.gz", ".parquet")):
         from honam.io.frame_writer import write_file
 
-        write_file(_frames(counted()), path)
+        write_file(_frames(_naming_damaged(counted())), path)
     else:
         raise InputError("invalid_option", "Records are exported to a .jsonl, .csv, .csv.gz or .parquet file.")
     return count
@@ -92,7 +93,14 @@ def new_records(feed: Callable[..., AuditFeed], cursor_file: Path) -> Iterator[I
 
 
 def write_lines(records: Iterable[AuditRecord], text: TextIO) -> None:
-    text.writelines(msgspec.json.encode(record).decode() + "\n" for record in records)
+    text.writelines(msgspec.json.encode(record).decode() + "\n" for record in _naming_damaged(records))
+
+
+def _naming_damaged(records: Iterable[AuditRecord]) -> Iterator[AuditRecord]:
+    for record in records:
+        if record.is_damaged:
+            logging.getLogger("honam.audit").warning("%s", record.warnings[0]["message"])
+        yield record
 
 
 def _frames(records: Iterator[AuditRecord]) -> Iterator["pd.DataFrame"]:
@@ -117,7 +125,7 @@ def _table_row(record: AuditRecord) -> dict[str, Any]:
         "time": record.time,
         **{name: getattr(record, name) for name in TEXT_FIELDS},
         "id": None if record.id is None else str(record.id),
-        "prediction": label_key(record.result["prediction"]),
+        "prediction": None if record.is_damaged else label_key(record.result["prediction"]),
         "score": record.result["score"],
         **{name: msgspec.json.encode(getattr(record, name)).decode() for name in JSON_FIELDS},
     }

@@ -1,5 +1,6 @@
 """What a registry says about its contents. A `Registry`, the service and a `Client` all return these."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, TypedDict
@@ -15,7 +16,7 @@ from honam.schema.target import Label, Target
 from honam.scoring.json_types import RecordedOptions, ResultDict, WarningDict
 from honam.scoring.results import RowId
 
-Scope = Literal["predict", "read", "audit", "admin", "outcomes"]
+Scope = Literal["predict", "read", "reports", "metrics", "audit", "develop", "approve", "admin", "outcomes"]
 
 
 @dataclass(frozen=True)
@@ -169,7 +170,8 @@ class Variant:
         id: The variant's id, or None for a dry run.
         parent: The id of the version that it was derived from.
         masked: Every feature that is masked in it, by this mask or an earlier one.
-        report: The parent as `before` and the variant as `after`, in the form of `Registry.compare`.
+        report: The parent as `before` and the variant as `after`, in the form of `Registry.compare`. It is None
+            for a key that lacks the `reports` scope.
         created: False for a dry run, and if the same change to the same parent existed already.
         curves: For an edit, each main effect that changed. A multiclass model has one for each class.
         reason_counts: For a rewording, how often each reason is given, with the variant's commonest first.
@@ -178,7 +180,7 @@ class Variant:
     id: str | None
     parent: str
     masked: list[str]
-    report: Verbatim[ComparisonDict]
+    report: Verbatim[ComparisonDict] | None
     created: bool
     curves: list[CurveChange] = field(default_factory=list)
     reason_counts: list[ReasonCount] = field(default_factory=list)
@@ -189,7 +191,8 @@ class PromotionWarning:
     """Something that a promotion undoes.
 
     Attributes:
-        code: `masked_features_return`, `protected_features_added`, `edits_lost`, `threshold_lost` or `target_changed`.
+        code: `masked_features_return`, `protected_features_added`, `edits_lost`, `threshold_lost`, `target_changed`,
+            `wording_lost` or `inputs_reordered`.
         message: The same for people. Its wording may change.
     """
 
@@ -310,6 +313,32 @@ class AuditRecord:
     backend: str
     release: str
 
+    @classmethod
+    def damaged(cls, audit_id: str, time: datetime, model: str) -> "AuditRecord":
+        """What stands in for the record `audit_id`, of that `time` and `model`, if it cannot be read."""
+        nothing: dict[str, Any] = dict.fromkeys(("key_name", "id", "request_id"))
+        nothing |= {"model_sha256": "", "backend": "", "release": "", "options": {}, "inputs": {}}
+        nothing["result"] = {"prediction": None, "score": None}
+        warning: WarningDict = {
+            "code": "damaged_record",
+            "row": None,
+            "feature": "",
+            "message": damage_notes([audit_id])[0],
+        }
+        return cls(audit_id=audit_id, time=time, model=model, source="damaged", warnings=[warning], **nothing)
+
+    @property
+    def is_damaged(self) -> bool:
+        """Whether it stands in for a record that cannot be read. Its `source` is then `damaged`."""
+        return self.source == "damaged"
+
+
+def damage_notes(audit_ids: Collection[str]) -> list[str]:
+    """A sentence that names these records, if there are any."""
+    listed = ", ".join(sorted(audit_ids)[:20]) + (", …" if len(audit_ids) > 20 else "")
+    note = f"{len(audit_ids):,} audit record(s) are damaged, and cannot be read until restored from a backup: {listed}."
+    return [note] if audit_ids else []
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -341,6 +370,7 @@ class OutcomeCounts:
         several_decisions: How many of the ids were decided more than once by one version.
         no_decision_ids: The first 20 ids that have no decision.
         repeated: How many rows gave the same id and outcome as an earlier row. Amounts are never added together.
+        decided_since: How many of the `unchanged` ids have a later decision with no outcome, which needs its audit id.
     """
 
     added: int = 0
@@ -351,6 +381,7 @@ class OutcomeCounts:
     several_decisions: int = 0
     no_decision_ids: list[str] = field(default_factory=list)
     repeated: int = 0
+    decided_since: int = 0
 
 
 @dataclass(frozen=True)

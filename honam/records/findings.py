@@ -16,7 +16,6 @@ from honam.schema.target import Label
 from honam.scoring.json_types import ResultDict
 from honam.scoring.results import RowId
 
-MIN_DISCLOSED_PEOPLE = 5  # no figure in a report describes fewer
 MAX_DISTINCT_NUMBERS = 12  # a column with more is continuous, and is cut at its quantiles
 QUANTILE_BINS = 4
 MAX_GROUPS = 50
@@ -643,7 +642,7 @@ class Replay:
     matches: bool
     flipped: bool
     differences: list[str]
-    recorded_prediction: Label
+    recorded_prediction: Label | None
     result: Verbatim[ResultDict] | None
     error: Verbatim[ErrorDict] | None = None
 

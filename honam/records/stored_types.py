@@ -156,7 +156,7 @@ class ChangeDict(TypedDict, total=False):
 class DerivationDict(ChangeDict):
     """A change, and its measured effect."""
 
-    report: ComparisonDict
+    report: NotRequired[ComparisonDict]
 
 
 class EventDetails(ChangeDict, total=False):

@@ -9,6 +9,7 @@ import numpy as np
 from honam.display.shape_values import Axis
 from honam.display.svg import shape_data_url
 from honam.display.templates import render
+from honam.interruption import checkpoint
 from honam.model.model import Model
 from honam.model.shapes import MAX_FEATURES, Shape
 from honam.records.entries import Event, VersionDetail
@@ -59,7 +60,8 @@ def _class_importances(model: Model) -> dict[tuple[str, ...], list[float]]:
 
 def _pictures(model: Model, terms: Sequence[tuple[str, ...]]) -> Iterator[dict[str, Any]]:
     for features in terms:
-        shape = _shape_of_classes(model, features) if model.target.outputs > 1 else model.shape(*features)
+        checkpoint()
+        shape = _shape_of_classes(model, features) if model.target.outputs > 1 else model.shape(*features).blurred()
         is_wide = len(shape.axes) > 2
         url = shape_data_url(shape, FULL_WIDTH_FONT_SIZE if is_wide else HALF_WIDTH_FONT_SIZE)
         yield {"features": features, "url": url, "is_wide": is_wide}
@@ -68,7 +70,7 @@ def _pictures(model: Model, terms: Sequence[tuple[str, ...]]) -> Iterator[dict[s
 def _shape_of_classes(model: Model, features: tuple[str, ...]) -> Shape:
     """The classes are one more axis. A term of three features has no room for that, so its largest class is drawn."""
     classes = model.target.classes
-    shapes = [model.shape(*features, explained_class=label) for label in classes]
+    shapes = [model.shape(*features, explained_class=label).blurred() for label in classes]
     if len(features) > 2:
         return max(shapes, key=lambda shape: np.average(np.abs(np.array(shape.contributions)), weights=_rows(shape)))
     first, count = shapes[0], len(classes)

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from honam.errors import InputError, ModelFileError
+from honam.interruption import checkpoint
 from honam.model.model import Model
 from honam.records.decisions import decision_of, is_favourable, rule_of
 from honam.records.entries import AuditRecord
@@ -22,6 +23,7 @@ from honam.records.findings import (
     Replay,
     ReplaySummary,
 )
+from honam.schema.row_reader import cut_to_limit
 from honam.schema.values import category_text, normalise_text, read_number
 from honam.scoring.dispatch import TOLERANCE
 from honam.scoring.json_types import ResultDict
@@ -72,6 +74,8 @@ class Replayer:
         model = self.against
         result = error = None
         try:
+            if record.is_damaged:
+                raise InputError("damaged_record", record.warnings[0]["message"])
             model = model or self._own_model(record)
             if model.id != record.model:
                 self._refuse_another_target(model, record)
@@ -103,13 +107,14 @@ class Replayer:
     def summarise(self, records: Iterable[AuditRecord], by: Sequence[str] = ()) -> ReplaySummary:
         summary = ReplaySummary(against=self.against.id if self.against else None, groups={column: {} for column in by})
         for record in records:
+            checkpoint()
             replay = self.replay(record)
             if replay.matches:
                 summary.matched += 1
             if replay.error is not None:
                 summary.failed += 1
             if replay.result and "probabilities" not in replay.result:
-                change = abs(float(replay.result["prediction"]) - float(replay.recorded_prediction))
+                change = abs(float(replay.result["prediction"]) - float(record.result["prediction"]))
                 summary.largest_change = max(change, summary.largest_change or 0.0)
                 if decision_of(record.result) is None or decision_of(replay.result) is None:
                     summary.undecided += 1
@@ -160,7 +165,7 @@ class Replayer:
             # Extras that the other version may lack must not hide whether the decision flips.
             has_cutoff = model.population.reference_cutoff is not None
             options = options._replace(uncertainty=False, reference=options.reference if has_cutoff else "all")
-        result = model.scorer.answer(model.id, [record.inputs], None, options).to_dict()["results"][0]
+        result = model.scorer.answer(model.id, [cut_to_limit(record.inputs)], None, options).to_dict()["results"][0]
         as_stored: ResultDict = msgspec.json.decode(msgspec.json.encode(result))
         return as_stored
 

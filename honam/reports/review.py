@@ -10,7 +10,7 @@ import numpy as np
 
 from honam.errors import InputError, quoted
 from honam.model.model import Model
-from honam.records.entries import AuditFilter
+from honam.records.entries import AuditFilter, damage_notes
 from honam.records.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
 from honam.records.lineage import changes_of
 from honam.records.pages import every_item
@@ -52,9 +52,11 @@ def drift_report(reviewed: Reviewed, window: AuditFilter, data: Rows | None) -> 
     if data is None:
         filters: AuditFilter = {**window, "model": model.id}
         keys = list(islice(every_key(database, filters), MAX_DRIFT_RECORDS))
-        report = drift(model, read_inputs(database, iter(keys)))
+        damaged: set[str] = set()
+        report = drift(model, read_inputs(database, keys, damaged))
         first, last = (keys[-1].time, keys[0].time) if keys else (None, None)
-        return replace(report, first_time=first, last_time=last, notes=[*reviewed.decision_notes, *report.notes])
+        notes = [*damage_notes(damaged), *reviewed.decision_notes, *report.notes]
+        return replace(report, first_time=first, last_time=last, notes=notes)
     if any(window.values()):
         raise InputError("invalid_option", "since and until choose recorded decisions, so they cannot go with data.")
     return drift_of_table(model, data)
@@ -99,9 +101,9 @@ def compare_versions(before: Reviewed, after: Reviewed, choice: RowChoice) -> Co
 def evaluate(reviewed: Reviewed, choice: RowChoice, date: str | None) -> Performance:
     """The performance report on the caller's table, by month if `date` names a column."""
     table = as_frame(choice.data)
+    months = None if date is None else read_months(table, date)
     chosen = choose_rows([reviewed], replace(choice, data=table))
     sample = _labelled_sample(reviewed.model, chosen)
-    months = None if date is None else read_months(table, date)
     is_weighted = bool((sample.weights != 1).any())
     report = PerformanceReport(
         reviewed.model, reviewed.holdout, reviewed.version.metrics, is_own_data=True, is_weighted=is_weighted

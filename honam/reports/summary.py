@@ -81,13 +81,13 @@ def _counted(count: int, noun: str) -> str:
 def _term_summary(model: Model, term: Importance, label: Label | None, gain: float | None) -> TermSummary:
     lowest = highest = None
     if len(term.features) <= MAX_FEATURES:
-        lowest, highest = _extremes(model.shape(*term.features, explained_class=label))
+        lowest, highest = _extremes(model.shape(*term.features, explained_class=label).blurred())
     is_edited = model.function.is_edited(tuple(sorted(map(model.features.index, term.features))))
     return TermSummary(term.features, term.importance, lowest, highest, gain, is_edited)
 
 
 def _extremes(shape: Shape) -> tuple[Effect, Effect]:
-    """Over the cells that have training rows, where the model knows which those are."""
+    """Over the cells that have 5 training rows or more, where the model knows which those are."""
     values = np.array(shape.contributions, float)
     if shape.counts is not None and np.any(shape.counts):
         values[np.array(shape.counts) == 0] = np.nan

@@ -13,6 +13,7 @@ from honam.schema.inputs import Schema
 from honam.schema.values import normalise_text
 
 HINT_CANDIDATES = 2000
+MAX_CHARACTERS = 1000  # of a row's key or value, which its audit record and every report on that must hold
 MAX_REMEMBERED_CHARACTERS, MAX_REMEMBERED_BINDINGS = 100_000, 16
 NO_KEY = object()
 
@@ -93,6 +94,9 @@ class RowBinder:
             return binding
         if self._schema.required <= row.keys() <= self._input_names:
             binding = _binding(self._schema, {key: key for key in keys}, ())
+        elif any(len(str(key)) > MAX_CHARACTERS and key not in self._input_names for key in keys):
+            message = f"Row {number or 0} has a key that is past the limit of {MAX_CHARACTERS:,} characters."
+            raise InputError("invalid_row", message, number)
         else:
             binding = bind(self._schema, keys, number)
         if sum(len(str(key)) for key in keys) <= MAX_REMEMBERED_CHARACTERS:

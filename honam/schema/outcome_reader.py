@@ -20,6 +20,7 @@ from honam.schema.values import (
     CellError,
     is_missing,
     normalise_text,
+    plain_cell,
     read_boolean,
 )
 
@@ -71,22 +72,26 @@ def outcome_rows(outcomes: Rows) -> Iterator[dict[str, Any]]:
             raise InputError("invalid_outcome", f"Row {number} has no 'outcome'; it has {quoted(list(row))}.", number)
         field = "id" if is_missing(row.get("audit_id")) else "audit_id"
         try:
-            yield {field: _id_text(row.get(field)), "outcome": row["outcome"]}
+            yield {field: _id_text(row.get(field)), "outcome": plain_cell(row["outcome"])}
         except CellError as error:
             raise InputError("invalid_outcome", f"Row {number}: {error}.", number) from None
 
 
 def _records(outcomes: Rows) -> Iterator[Mapping[Any, Any]]:
-    plain = as_rows(outcomes)
-    if isinstance(plain, list):
-        return iter(plain)
-    from honam.schema.series import cells_of  # imports pandas, which the route's dicts do without
+    """An iterator's items are rows or tables, of which only one is held at a time."""
+    for part in outcomes if isinstance(outcomes, Iterator) else [outcomes]:
+        plain = [part] if type(part) is dict and part is not outcomes else as_rows(part)
+        if isinstance(plain, list):
+            yield from plain
+            continue
+        from honam.schema.series import cells_of  # imports pandas, which the route's dicts do without
 
-    columns = {name: cells_of(plain[name]) for name in ("id", "audit_id", "outcome") if name in plain.columns}
-    if "outcome" not in columns or len(columns) < 2:
-        message = f"Outcomes need the columns 'outcome', and 'id' or 'audit_id'; got {quoted(list(plain.columns))}."
-        raise InputError("invalid_outcome", message)
-    return (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
+        names = [name for name in ("id", "audit_id", "outcome") if name in plain.columns]
+        if "outcome" not in names or len(names) < 2:
+            message = f"Outcomes need the columns 'outcome', and 'id' or 'audit_id'; got {quoted(list(plain.columns))}."
+            raise InputError("invalid_outcome", message)
+        for cells in zip(*(cells_of(plain[name]) for name in names), strict=True):
+            yield dict(zip(names, cells, strict=True))
 
 
 def _id_text(cell: Any) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from honam.errors import InputError, quoted
 from honam.kernels.locate import ABSENT
-from honam.schema.binding import NO_KEY, Binding, RowBinder
+from honam.schema.binding import MAX_CHARACTERS, NO_KEY, Binding, RowBinder
 from honam.schema.inputs import Schema
 from honam.schema.number_reader import NumberReader
 from honam.schema.values import CategoryReader, CellError
@@ -41,6 +41,8 @@ class RowReader:
         return values, binding
 
     def _read_cell(self, index: int, cell: object) -> float:
+        if isinstance(cell, str) and len(cell) > MAX_CHARACTERS:
+            raise CellError(f"{len(cell):,} characters is past the limit of {MAX_CHARACTERS:,} for a value")
         return nan if cell is None else ABSENT if cell is NO_KEY else self._readers[index](cell)
 
     def _refuse_first_bad_cell(self, row: Mapping[Any, Any], binding: Binding, number: int) -> None:
@@ -49,3 +51,9 @@ class RowReader:
                 self._read_cell(index, row.get(key))
             except CellError as error:
                 raise InputError("invalid_value", f"Row {number}, {quoted(name)}: {error}.", number, name) from None
+
+
+def cut_to_limit(inputs: dict[str, Any]) -> dict[str, Any]:
+    """A record from before the limit can hold a value of megabytes. So cut, a category is as unknown as it was."""
+    too_long = {key: cell for key, cell in inputs.items() if type(cell) is str and len(cell) > MAX_CHARACTERS}
+    return inputs | {key: cell.strip()[:MAX_CHARACTERS] for key, cell in too_long.items()}

@@ -4,7 +4,7 @@ Most of a record is names and wordings, which one record alone is too short to g
 model, so it holds nothing of any person, and it is stored, so a later release is free to make others.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
 from importlib import metadata
@@ -15,7 +15,6 @@ from sqlalchemy import Connection, select
 from sqlalchemy.dialects import postgresql, sqlite
 from zstandard import DICT_TYPE_RAWCONTENT, ZstdCompressionDict, ZstdCompressor, ZstdDecompressor, ZstdError
 
-from honam.errors import HonamError
 from honam.kinds.terms import as_tuples
 from honam.model.model import Model
 from honam.records.entries import AuditRecord
@@ -38,12 +37,14 @@ def compress(records: list[bytes], dictionary: bytes) -> list[bytes]:
     return [frames[index].tobytes() for index in range(len(records))]
 
 
-def decompress(compressed: Iterable[bytes], dictionary: bytes) -> list[bytes]:
+def decompress(compressed: Iterable[bytes], dictionary: bytes) -> Iterator[bytes | None]:
+    """None for a record that fails its checksum."""
     decompressor = ZstdDecompressor(dict_data=ZstdCompressionDict(dictionary, dict_type=DICT_TYPE_RAWCONTENT))
-    try:
-        return [decompressor.decompress(record) for record in compressed]
-    except ZstdError as error:
-        raise HonamError("damaged_record", f"An audit record was altered or damaged ({error}).") from None
+    for record in compressed:
+        try:
+            yield decompressor.decompress(record)
+        except (ZstdError, MemoryError):  # a damaged header can state any size
+            yield None
 
 
 def stored_dictionary(connection: Connection, version: ModelId) -> bytes | None:

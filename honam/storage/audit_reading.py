@@ -7,13 +7,14 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, LargeBinary, cast, select
 
 from honam.batches import batches
-from honam.errors import NotFoundError
-from honam.records.entries import AuditRecord
+from honam.errors import HonamError, NotFoundError
+from honam.records.entries import AuditRecord, damage_notes
 from honam.records.ids import ModelId
 from honam.records.pages import MAX_PAGE
+from honam.schema.row_reader import cut_to_limit
 from honam.storage.audit_compression import decompress, stored_dictionary
 from honam.storage.audit_search import RecordKey, select_keys
 from honam.storage.database import Database
@@ -28,25 +29,51 @@ class _Inputs(msgspec.Struct):
     inputs: dict[str, Any]
 
 
+class _Damaged(bytes):
+    """The JSON of what stands in for a record that cannot be read."""
+
+
 def stored_json(connection: Connection, sequences: list[int]) -> dict[int, bytes]:
     """The JSON of the records with these sequence numbers, however each is stored."""
     columns = audit_records.c
-    query = select(columns.sequence, columns.name, columns.version, columns.record, columns.compressed)
-    texts = {}
+    # As bytes, since the driver would fail the whole query on damaged UTF-8.
+    plain = cast(columns.record, LargeBinary).label("record") if connection.dialect.name == "sqlite" else columns.record
+    query = select(columns.sequence, columns.name, columns.version, plain, columns.compressed)
+    texts: dict[int, bytes | None] = {}
     compressed: dict[ModelId, dict[int, bytes]] = defaultdict(dict)
     for row in connection.execute(query.where(is_one_of(connection, columns.sequence, sequences))).all():
         if row.compressed is None:
-            texts[row.sequence] = row.record.encode()
+            texts[row.sequence] = _if_whole(row.record.encode() if isinstance(row.record, str) else row.record)
         else:
             compressed[ModelId(row.name, row.version)][row.sequence] = row.compressed
     for version, records in compressed.items():
         dictionary = stored_dictionary(connection, version) or b""
         texts.update(zip(records, decompress(records.values(), dictionary), strict=True))
-    return texts
+    return {sequence: text or _stand_in(connection, sequence) for sequence, text in texts.items()}
+
+
+def _if_whole(text: bytes) -> bytes | None:
+    """A record that is not compressed has no checksum, so only its form can be checked."""
+    try:
+        msgspec.json.decode(text, type=AuditRecord)
+    except (msgspec.DecodeError, UnicodeError):
+        return None
+    return text
+
+
+def _stand_in(connection: Connection, sequence: int) -> _Damaged:
+    query = select(*audit_records.c["audit_id", "time", "name", "version"]).filter_by(sequence=sequence)
+    row = connection.execute(query).one()
+    return _Damaged(msgspec.json.encode(AuditRecord.damaged(row.audit_id, row.time, f"{row.name}@{row.version}")))
+
+
+def _without_damaged(texts: dict[int, bytes], damaged: set[str]) -> dict[int, bytes]:
+    damaged.update(msgspec.json.decode(text)["audit_id"] for text in texts.values() if isinstance(text, _Damaged))
+    return {sequence: text for sequence, text in texts.items() if not isinstance(text, _Damaged)}
 
 
 def decode_inputs(text: bytes) -> dict[str, Any]:
-    return msgspec.json.decode(text, type=_Inputs).inputs
+    return cut_to_limit(msgspec.json.decode(text, type=_Inputs).inputs)
 
 
 def decode_record(text: bytes, time: datetime) -> AuditRecord:
@@ -60,14 +87,13 @@ def read_records(database: Database, keys: Iterable[RecordKey]) -> Iterator[Audi
             yield decode_record(text, time)
 
 
-def read_inputs(database: Database, keys: Iterable[RecordKey]) -> Iterator[dict[str, Any]]:
-    for batch in _read_batches(database, keys):
-        for text, _ in batch:
-            yield decode_inputs(text)
+def read_inputs(database: Database, keys: Iterable[RecordKey], damaged: set[str]) -> Iterator[dict[str, Any]]:
+    for texts in read_json(database, [key.sequence for key in keys], damaged):
+        yield from map(decode_inputs, texts.values())
 
 
-def read_json(database: Database, sequences: list[int]) -> Iterator[dict[int, bytes]]:
-    """The JSON of the records with these sequence numbers, in batches. One that was pruned is left out."""
+def read_json(database: Database, sequences: list[int], damaged: set[str]) -> Iterator[dict[int, bytes]]:
+    """The JSON of these records, in batches. One that was pruned is left out, as is one whose id joins `damaged`."""
     for first in range(0, len(sequences), MAX_PAGE):
         with database.transaction() as connection:
             query = select_keys(connection).where(
@@ -77,7 +103,7 @@ def read_json(database: Database, sequences: list[int]) -> Iterator[dict[int, by
         for batch in batches(keys, lambda key: key.size, max_items=MAX_PAGE, max_bytes=READ_BYTES):
             with database.transaction() as connection:
                 texts = stored_json(connection, [key.sequence for key in batch])
-            if texts:
+            if texts := _without_damaged(texts, damaged):
                 yield texts
 
 
@@ -121,4 +147,7 @@ def read_record(connection: Connection, audit_id: str) -> tuple[int, AuditRecord
     texts = stored_json(connection, [row.sequence]) if row else {}
     if row is None or not texts:
         raise NotFoundError("unknown_audit_id", f"There is no audit record {audit_id!r}.")
-    return row.sequence, decode_record(texts[row.sequence], row.time)
+    record = decode_record(texts[row.sequence], row.time)
+    if record.is_damaged:
+        raise HonamError("damaged_record", damage_notes([audit_id])[0])
+    return row.sequence, record

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, exc, inspect, update
 
 import honam_migrations
 from honam.errors import HonamError, InputError, UnavailableError
+from honam.interruption import checkpoint
 from honam.storage import sql_schema
 from honam.storage.engines import make_engine, parse_url
 from honam.storage.forks import FORK_GUARD
@@ -43,6 +44,7 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """A transaction that commits on success. A database that cannot be used raises `UnavailableError`."""
+        checkpoint()
         try:
             with FORK_GUARD.connection_in_use(), self.engine.begin() as connection:
                 yield connection

@@ -24,6 +24,8 @@ class DecisionScores(NamedTuple):
     scores: Floats
     offsets: Floats
     outcomes: Floats
+    people: Ints
+    """The same for one caller's id. Decisions without one are told apart by their scores."""
 
 
 def decisions_by_month(database: Database, filters: AuditFilter) -> Iterator[tuple[str, Iterator[DecisionScores]]]:
@@ -49,7 +51,7 @@ def _pages(database: Database, matches: list[ColumnElement[bool]], first: dateti
     while True:
         last = tuple_(literal(last_time, UtcDateTime), literal(last_sequence, records.sequence.type))
         query = (
-            select(records.sequence, records.score, records.score_offset, audit_outcomes.c.value)
+            select(records.sequence, records.score, records.score_offset, audit_outcomes.c.value, records.caller_digest)
             .select_from(audit_records.outerjoin(audit_outcomes, CURRENT_OUTCOME))
             .where(*matches, tuple_(records.time, records.sequence) > last)
             .order_by(records.time, records.sequence)
@@ -63,7 +65,12 @@ def _pages(database: Database, matches: list[ColumnElement[bool]], first: dateti
             last_sequence = rows[-1][0]
             # If a prune has just taken that record, it has taken the earlier ones too.
             last_time = connection.scalar(select(records.time).filter_by(sequence=last_sequence)) or last_time
-        sequences, scores, offsets, outcomes = np.array(rows, np.float64).T  # a sequence number is under 2 ** 53
-        yield DecisionScores(sequences.astype(np.int64), scores, offsets, outcomes)
+        *numbers, digests = zip(*rows, strict=True)
+        sequences, scores, offsets, outcomes = np.array(numbers, np.float64)  # a sequence number is under 2 ** 53
+        people = np.array([int(digest[:15], 16) if digest else -1 for digest in digests])
+        without_id = np.where(np.isnan(scores), -sequences, scores).view(np.int64)
+        yield DecisionScores(
+            sequences.astype(np.int64), scores, offsets, outcomes, np.where(people < 0, without_id, people)
+        )
         if len(rows) < PAGE_ROWS:
             return

@@ -9,6 +9,7 @@ from honam.records.entries import Key, Scope
 from honam.storage.sql_schema import api_keys
 
 SCOPES: tuple[Scope, ...] = get_args(Scope)
+IMPLIED_BY_ADMIN: tuple[Scope, ...] = "develop", "approve"
 
 
 def digest(secret: str) -> str:

@@ -58,6 +58,10 @@ class Match(NamedTuple):
     matched_by: MatchedBy
     is_repeated: bool = False
     """Whether a version decided the caller's id more than once."""
+    has_others: bool = False
+    """Whether the caller's id has decisions besides these."""
+    has_later: bool = False
+    """Whether the latest of those came after these, and has no outcome."""
 
 
 class NewOutcome(NamedTuple):
@@ -135,7 +139,14 @@ def _choose(decisions: list[Decision]) -> Match:
     """
     latest_of_each_version = list({decision.version: decision for decision in decisions}.values())
     already_matched = [decision for decision in decisions if decision.matched_by == "id"]
-    return Match(already_matched or latest_of_each_version, "id", len(decisions) > len(latest_of_each_version))
+    chosen = already_matched or latest_of_each_version
+    return Match(
+        chosen,
+        "id",
+        is_repeated=len(decisions) > len(latest_of_each_version),
+        has_others=len(decisions) > len(chosen),
+        has_later=decisions[-1] not in chosen and decisions[-1].revision is None,
+    )
 
 
 def _decisions_by(connection: Connection, name: str, column: str, wanted: list[str]) -> Mapping[str, list[Decision]]:

@@ -29,10 +29,11 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         summary="Predictions with exact feature and interaction contributions.",
         version=__version__,
         lifespan=lifespan,
+        docs_url=None,
         redoc_url=None,
+        servers=[{"url": "."}],
         # They would hold exceptions' text, which may quote an input, and asking whether they are on slows each request.
         telemetry={"logs": False},
-        swagger_ui_parameters={"validatorUrl": None},
     )
     app.include_router(scoring.fast_router)
     for module in (scoring, operations, charts, health, open_inference, invocations, console):

@@ -1,6 +1,8 @@
 """Routers whose every route checks its scope before it reads a body, and reads that body by the service's rules."""
 
+from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import nullcontext
 from functools import cached_property
 from inspect import iscoroutinefunction
 from typing import Any, get_type_hints
@@ -74,14 +76,12 @@ class GuardedRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def handle_with_fastapi(request: GuardedRequest) -> Response:
-            if self.body_field and (request.content or self.body_field.field_info.is_required()):
-                request.document = await request.services.workload.run(request.size, request.parse)
-                # `curl -d` and some model clients label JSON as a form, or not at all.
-                other_headers = [header for header in request.scope["headers"] if header[0] != b"content-type"]
-                request.scope["headers"] = [*other_headers, (b"content-type", b"application/json")]
-            if not self.is_heavy:
-                return await handle(request)
-            async with request.services.workload.heavy_turn:
+            async with request.services.workload.heavy_turn(request.receive) if self.is_heavy else nullcontext():
+                if self.body_field and (request.content or self.body_field.field_info.is_required()):
+                    request.document = await to_thread(request.parse)
+                    # `curl -d` and some model clients label JSON as a form, or not at all.
+                    other_headers = [header for header in request.scope["headers"] if header[0] != b"content-type"]
+                    request.scope["headers"] = [*other_headers, (b"content-type", b"application/json")]
                 return await handle(request)
 
         async def guarded(raw: Request) -> Response:
@@ -146,7 +146,7 @@ class GuardedRoute(APIRoute):
                     await read_body(request.receive, settings, services.uploads) if content_length else b""
                 )
                 return await handle(request)
-            with workload.large_requests:
+            with workload.large_heavy_requests if self.is_heavy else workload.large_requests:
                 request.content = await read_body(request.receive, settings, services.uploads)
                 if encoding != "identity":
                     size = request.size if request.size == "large" else "medium"

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from contextvars import Context
 
 from honam.kernels.devices import resolve_device
 from honam.model.model import Model
@@ -35,7 +36,7 @@ class Services:
         self._loop = asyncio.get_running_loop()
         self.store = VersionStore(shared)
         self.registry_cache = RegistryCache(for_polls)
-        self.authenticator = Authenticator(self.registry_cache, settings.key_grace_seconds)
+        self.authenticator = Authenticator(self.registry_cache, settings.key_grace_seconds, is_open=settings.open)
         self.cache = ModelCache(
             self.store, settings, device="cpu" if self._checked_device == "cpu" else settings.device
         )
@@ -59,7 +60,8 @@ class Services:
 
     def served(self, model_id: str) -> Model:
         """As `loaded`, from a thread."""
-        return asyncio.run_coroutine_threadsafe(self.loaded(model_id), self._loop).result().model
+        # In an empty context: others may wait for the same load, so one caller's hanging up must not stop it.
+        return Context().run(asyncio.run_coroutine_threadsafe, self.loaded(model_id), self._loop).result().model
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

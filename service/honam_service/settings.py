@@ -26,11 +26,13 @@ class Settings(BaseSettings):
     max_cells: PositiveInt = 5_000_000
     max_upload_seconds: PositiveFloat = 30
     max_audit_seconds: PositiveFloat = 20
+    max_work_seconds: PositiveFloat = 300
     max_requests: PositiveInt = 512
     max_large_requests: PositiveInt = 8
     max_features: PositiveInt = DEFAULT_MAX_FEATURES
     model_cache_bytes: PositiveInt = 2**30
     key_grace_seconds: PositiveFloat = 300
+    open: bool = False
     strict: bool = True
     what_if_needs_admin: bool = False
     record_predictions: bool = False

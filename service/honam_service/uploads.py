@@ -4,7 +4,8 @@ import asyncio
 import hashlib
 import re
 from base64 import b64encode
-from collections.abc import Collection
+from collections.abc import Iterator
+from functools import partial
 from io import BytesIO
 from typing import IO, Any, cast
 
@@ -12,11 +13,12 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import Field, File, FormParser, parse_options_header
 from starlette.requests import Request
 
+from honam.api.operation import Operation
 from honam.errors import InputError, LimitError, UnavailableError, quoted
 from honam_service.bodies import decompress, parse_json
 from honam_service.settings import Settings
 
-PIECE_BYTES = 2**20
+PIECE_BYTES, MAX_LINE_BYTES = 2**20, 2**16
 SHA256_DIGEST = re.compile(r"sha-256=:([^:]*):")  # in a Content-Digest header (RFC 9530)
 
 
@@ -46,16 +48,32 @@ async def receive_upload(request: Request, file: IO[bytes], settings: Settings) 
         raise InputError("damaged_upload", "The upload was damaged or cut on its way, so nothing was stored.")
 
 
-def read_upload(request: Request, file: IO[bytes], file_fields: Collection[str], settings: Settings) -> Any:
-    """The request's fields: its JSON, or with `file_fields` those parts and the JSON of the part `request`."""
+def read_upload(request: Request, file: IO[bytes], operation: type[Operation[Any]], settings: Settings) -> Any:
+    """The request's fields: its JSON, or its files and the JSON of the part `request`, or JSON Lines."""
     file.seek(0)
     if (encoding := request.headers.get("content-encoding", "identity")) != "identity":
         file = BytesIO(decompress(file.read(), encoding, settings, limit="max_upload_bytes"))
-    if not file_fields:
+    if operation.streams_rows and request.headers.get("content-type", "").startswith("application/jsonl"):
+        lines = _lines(file, operation.row_limit, settings)
+        document: Any = next(lines, {})
+        return document | {operation.rows_field: lines} if isinstance(document, dict) else document
+    if not operation.files:
         return parse_json(file.read() or b"{}", settings)
-    parts = _parts(file, request.headers.get("content-type", ""), [*file_fields, "request"], settings)
+    parts = _parts(file, request.headers.get("content-type", ""), [*operation.files, "request"], settings)
     document = parse_json(parts.pop("request", b"{}"), settings)
     return document | parts if isinstance(document, dict) else document
+
+
+def _lines(file: IO[bytes], row_limit: str, settings: Settings) -> Iterator[Any]:
+    """Each line's JSON object. The first is not a row."""
+    for rows, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES + 1), b"")):
+        settings.enforce(row_limit, rows, "or more rows")
+        if len(line) > MAX_LINE_BYTES:
+            raise LimitError("limit_exceeded", f"Line {rows + 1} is past the limit of {MAX_LINE_BYTES:,} bytes.")
+        if line.strip():
+            if not isinstance(document := parse_json(line, settings), dict):
+                raise InputError("invalid_json", f"Line {rows + 1} is not a JSON object.")
+            yield document
 
 
 def _parts(body: IO[bytes], content_type: str, known: list[str], settings: Settings) -> dict[str, bytes]:

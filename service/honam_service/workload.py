@@ -1,11 +1,17 @@
 """Bounds the work that a worker takes on, and keeps the large part of it off the event loop."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from functools import partial
+from time import monotonic
 from typing import Any, Literal, TypeVar
 
-from honam.errors import UnavailableError
+from starlette.types import Receive
+
+from honam.errors import InputError, LimitError, UnavailableError
+from honam.interruption import CHECK
 from honam_service.settings import Settings
 
 Result = TypeVar("Result")
@@ -57,8 +63,8 @@ class Workload:
         self.requests = ConcurrencyLimit(settings, "max_requests")
         self.large_requests = ConcurrencyLimit(settings, "max_large_requests")
         self.heavy_requests = ConcurrencyLimit(settings, "max_requests")
-        self.uploads = ConcurrencyLimit(settings, "max_large_requests")
-        self.heavy_turn = asyncio.Semaphore(HEAVY_THREADS)
+        self.large_heavy_requests = ConcurrencyLimit(settings, "max_large_requests")
+        self.heavy_threads, self._max_work_seconds = asyncio.Semaphore(HEAVY_THREADS), settings.max_work_seconds
         # One thread for each size, so that a few dozen rows never queue behind thousands. Python's part of the work
         # holds the GIL, so more threads would only starve the event loop.
         self._threads = {size: ThreadPoolExecutor(1, f"honam-{size}") for size in ("medium", "large")}
@@ -69,6 +75,38 @@ class Workload:
             return work(*arguments)
         return await asyncio.get_running_loop().run_in_executor(self._threads[size], work, *arguments)
 
+    @asynccontextmanager
+    async def heavy_turn(self, receive: Receive, *, may_stop: bool = True) -> AsyncIterator[None]:
+        """For a request whose body has been read. If its caller hangs up, it leaves the queue.
+
+        With `may_stop`, its work then stops at the next `checkpoint`, as it does at the time limit.
+        """
+        hung_up, turn = asyncio.create_task(_hang_up(receive)), asyncio.create_task(self.heavy_threads.acquire())
+        token = CHECK.set(None)
+        try:
+            await asyncio.wait([hung_up, turn], return_when=asyncio.FIRST_COMPLETED)
+            check = partial(self._check, hung_up, monotonic())
+            check()
+            CHECK.set(check if may_stop else None)
+            yield
+        finally:
+            CHECK.reset(token)
+            hung_up.cancel()
+            if not turn.cancel():
+                self.heavy_threads.release()
+
+    def _check(self, hung_up: asyncio.Task[None], started: float) -> None:
+        if hung_up.done():
+            raise InputError("abandoned", "The caller hung up.")
+        if monotonic() - started > self._max_work_seconds:
+            message = f"The work is past the limit of {self._max_work_seconds:g} seconds (HONAM_MAX_WORK_SECONDS)."
+            raise LimitError("limit_exceeded", f"{message} Ask for less at a time.")
+
     def close(self) -> None:
         for thread in self._threads.values():
             thread.shutdown()
+
+
+async def _hang_up(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass

@@ -65,7 +65,7 @@ def test_an_upload_that_stalls_or_is_abandoned_frees_its_place(stocked, upload):
     head = f"POST {ROUTE} HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: {headers['Content-Type']}\r\n"
     start = f"{head}Content-Length: 1000000\r\n\r\n".encode() + body[:5000]
     with Server(max_upload_seconds=0.5, max_large_requests=1) as server:
-        uploads = server.app.state.services.workload.uploads
+        uploads = server.app.state.services.workload.large_heavy_requests
         with socket.create_connection(("127.0.0.1", server.base_url.port), timeout=60) as connection:
             connection.sendall(start)
             assert connection.recv(4096).startswith(b"HTTP/1.1 413")

@@ -135,7 +135,9 @@ def test_predict_writes_the_models_numbers(stocked, credit, credit_model):
     plain = pd.read_csv(io.StringIO(honam("predict", "credit", "credit.csv").out))
     assert plain["prediction"].tolist() == expected["prediction"].tolist()
     honam("predict", "credit", "credit.csv", "--explain", "-o", "out.parquet")
-    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), expected)
+    written = pd.read_parquet("out.parquet")
+    assert written.pop("error").isna().all()
+    pd.testing.assert_frame_equal(written, expected)
 
 
 def test_predict_names_a_bad_line_and_keeps_the_old_output(stocked, credit, monkeypatch):
@@ -151,7 +153,7 @@ def test_predict_names_a_bad_line_and_keeps_the_old_output(stocked, credit, monk
 
 def test_predict_carries_ids_as_text_and_tallies_warnings(stocked, credit):
     credit[:3].assign(ref=["007", "=1+1", "-5"], housing=["rent", "boat", "boat"]).to_csv("new.csv", index=False)
-    outcome = honam("predict", "credit", "new.csv", "--keep", "ref")
+    outcome = honam("predict", "credit", "new.csv", "--keep", "ref", "--no-strict")
     assert [line.split(",")[0] for line in outcome.out.splitlines()] == ["ref", "007", "'=1+1", "-5"]
     assert "(2 rows, from line 3)" in outcome.err
 

@@ -25,7 +25,9 @@ def test_recourse_reads_a_file_and_writes_the_librarys_plans(stocked, credit):
     command = "recourse", "credit", "rows.csv", "--decimal", ",", "--keep", "id"
     honam(*command, "--config", "limits.toml", "-o", "plans.parquet")
     expected = stocked.recourse("credit", rows, {"debt_ratio": {"min": 0.2}, "housing": {"levels": ["own"]}}).to_frame()
-    pd.testing.assert_frame_equal(pd.read_parquet("plans.parquet").drop(columns="id"), expected, check_dtype=False)
+    pd.testing.assert_frame_equal(
+        pd.read_parquet("plans.parquet").drop(columns=["id", "error"]), expected, check_dtype=False
+    )
     printed = pd.read_csv(io.StringIO(honam(*command, "--changeable", "income,debt_ratio", "--max-changes", 1).out))
     assert {len(json.loads(changes)) for changes in printed["plan.1.changes"].dropna()} == {1}
     assert "No feature was named" in refusal(*command)

@@ -13,7 +13,7 @@ from honam.storage.keys import SCOPES
 from honam_cli.main import app
 from honam_training.simulated import simulated_credit
 from tests.support.commands import attempt, honam, refusal
-from tests.support.servers import Server, free_port, serving
+from tests.support.servers import HONAM, Server, free_port, serving
 
 ONE_DATABASE = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 TRAIN = "train loans.csv --target outcome --name loans --positive default --favourable repaid --protected sex --order 1"
@@ -35,7 +35,7 @@ def go_remote(registry, monkeypatch, tmp_path):
 
 @pytest.mark.slow
 def test_the_main_job_needs_only_a_key(go_remote, registry):
-    with serving() as server:
+    with serving(command=(*HONAM, "serve")) as server:
         go_remote(server.base_url)
         simulated_credit(2000).to_csv("loans.csv", index=False)
         assert honam(*TRAIN.split()).out.startswith("loans@1")
@@ -119,7 +119,7 @@ def test_every_command_works_through_the_server_and_opens_no_database(stocked, s
     untried = [
         name for name in every_command(typer.main.get_command(app)) if not any(map(re.compile(name).match, COMMANDS))
     ]
-    assert sorted(untried) == ["db upgrade", "db vacuum", "demo", "serve", "train"]
+    assert sorted(untried) == ["db upgrade", "db vacuum", "demo", "keys show", "serve", "train"]
     rows = credit[4000:4300].rename_axis("id")
     audit_id = stocked.explain("credit", rows, ids=rows.index).results[0].audit_id
     go_remote(server.url)
@@ -152,6 +152,7 @@ def test_an_unreachable_server_never_falls_back_to_a_database(command, monkeypat
 def test_commands_on_the_database_itself_refuse_the_flag_and_ignore_the_variable(monkeypatch):
     monkeypatch.setenv("HONAM_URL", url := f"http://127.0.0.1:{free_port()}")
     assert "takes no --url" in refusal("--url", url, "db", "upgrade")
+    monkeypatch.setenv("HONAM_DATABASE_URL", "sqlite:///named.db")
     assert "revision" in honam("db", "upgrade").out
 
 
@@ -159,7 +160,7 @@ def test_commands_on_the_database_itself_refuse_the_flag_and_ignore_the_variable
 def test_a_key_that_cannot_upload_is_told_before_the_fit(server, go_remote):
     go_remote(server.url, scopes=["read"])
     simulated_credit(300).to_csv("loans.csv", index=False)
-    assert refusal(*TRAIN.split()) == "Error: The key 'analyst' lacks the scope 'admin'.\n"
+    assert refusal(*TRAIN.split()) == "Error: The key 'analyst' lacks the scope 'develop'.\n"
 
 
 @ONE_DATABASE

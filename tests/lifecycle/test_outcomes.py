@@ -62,6 +62,39 @@ def test_an_id_with_several_decisions_gives_each_versions_latest_its_outcome_and
     assert outcomes(stocked_api, ids) == [["repaid"], ["default"], ["default"], ["repaid"]]
 
 
+def test_a_second_outcome_for_an_id_with_a_second_decision_never_replaces_the_first(stocked_api, decide):
+    ids = decide("a", "b")
+    send(stocked_api, ("a", "repaid"))
+    ids += decide("a")
+    with pytest.raises(InputError, match="audit id") as refusal:
+        send(stocked_api, ("b", "repaid"), ("a", "default"))
+    assert (refusal.value.code, refusal.value.row) == ("ambiguous_outcome", 1)
+    assert stocked_api.add_outcomes("credit", [{"id": "a", "outcome": "repaid"}]).decided_since == 1
+    assert outcomes(stocked_api, ids) == [["repaid"], [], []]
+    send(stocked_api, (ids[2], "default"))
+    assert outcomes(stocked_api, ids) == [["repaid"], [], ["default"]]
+
+
+@sqlite_only
+def test_an_iterator_of_tables_and_rows_is_one_batch(stocked_api, decide):
+    ids = decide("a", "b", "c")
+    parts = [pd.DataFrame({"id": ["a", "b"], "outcome": "repaid"}), {"id": "c", "outcome": "default"}]
+    with pytest.raises(InputError, match="Row 3: 'a' has the outcome 'default' here"):
+        stocked_api.add_outcomes("credit", iter([*parts, {"id": "a", "outcome": "default"}]))
+    assert stocked_api.add_outcomes("credit", iter(parts)).added == 3
+    assert outcomes(stocked_api, ids) == [["repaid"], ["repaid"], ["default"]]
+
+
+@sqlite_only
+@pytest.mark.parametrize("ids", [["same"] * 5, None])
+def test_one_applicant_sent_five_times_is_one_person(stocked, applicant, ids):
+    results = stocked.explain("credit", [applicant] * 5, ids=ids).results
+    stocked.add_outcomes("credit", [{"audit_id": result.audit_id, "outcome": "default"} for result in results])
+    report = stocked.performance("credit")
+    assert (report.rows, report.metrics, report.calibration, report.periods[0].metrics) == (5, {}, [], {})
+    assert report.fairness.columns[0].groups == []
+
+
 def test_another_models_decision_is_not_matched(stocked_api, decide, credit_model):
     stocked_api.register("other", credit_model)
     [audit_id] = decide("a", model="other")

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import update
 
+from honam import HONAMClassifier
 from honam.errors import ConflictError, InputError, ModelFileError, NotFoundError, UnavailableError
 from honam.storage import sql_schema
 from tests.support.commands import honam, refusal
@@ -67,7 +68,7 @@ def test_no_front_end_points_an_alias_at_a_damaged_version(client, stocked, cred
 
 
 def test_a_version_that_loads_but_cannot_score_is_not_promoted(api, small_model, monkeypatch):
-    def fail(*_):
+    def fail(*_, **__):
         raise UnavailableError("device_unavailable", "The kernel cannot be built.")
 
     for _ in range(2):
@@ -114,26 +115,51 @@ def messages(promotion):
     return [warning.message for warning in promotion.warnings]
 
 
-def test_every_front_end_warns_that_masked_features_come_back(client, stocked, caplog):
+def test_masked_features_come_back_only_once_that_is_accepted(client, stocked):
     stocked.mask("credit", ["sex"], reason="r")
     stocked.set_threshold("credit", 0.4, reason="r")
     warning = "Masked features come back: credit@2 masks 'sex', which credit@3 uses."
     for front_end in (stocked, client):
-        assert front_end.promote("credit@2", reason="r").differences[-1] == "It does not use 'sex'."
-        preview = front_end.preview_promotion("credit@3")
-        assert (preview.previous_version, messages(preview), stocked.describe("credit").version) == (2, [warning], 2)
-        caplog.clear()
-        promotion = front_end.promote("credit@3", reason="r")
+        masked = front_end.promote("credit@2", reason="r", accept="threshold_lost")
+        assert masked.differences[-1] == "It does not use 'sex'."
+        preview, history = front_end.preview_promotion("credit@3"), stocked.history().items
+        assert (preview.previous_version, messages(preview)) == (2, [warning])
+        for accept in ([], ["edits_lost"]):
+            with pytest.raises(ConflictError, match="--accept masked_features_return") as refused:
+                front_end.promote("credit@3", reason="r", accept=accept)
+            assert refused.value.code == "unaccepted_warnings"
+        assert (stocked.describe("credit").version, stocked.history().items) == (2, history)
+        promotion = front_end.promote("credit@3", reason="r", accept=["masked_features_return"])
         assert promotion.differences == ["Its threshold is 0.4, in place of 0.5.", "It also uses 'sex'."]
         stored = stocked.promotion("credit").details["warnings"]
         assert stored == [*map(vars, promotion.warnings)] == [{"code": "masked_features_return", "message": warning}]
-        assert warning in caplog.messages
-    stocked.promote("credit@2", reason="r")
-    for flags in (["--dry-run"], ["--reason", "r"]):
+    stocked.promote("credit@2", reason="r", accept=["threshold_lost"])
+    assert warning in refusal("models", "promote", "credit@3", "--reason", "r")
+    for flags in (["--dry-run"], ["--reason", "r", "--accept", "masked_features_return"]):
         assert stocked.describe("credit").version == 2
         said = honam("models", "promote", "credit@3", *flags).err
         assert "It replaces credit@2." in said
         assert said.count(warning) == 1
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_a_retrain_that_loses_the_wording_or_reorders_the_inputs_is_warned_of(stocked, credit_model, credit):
+    def codes(version):
+        return [warning.code for warning in stocked.preview_promotion(version.id).warnings]
+
+    stocked.promote(stocked.reword("credit", {"age": "Your age"}, reason="r").id, reason="r")
+    assert codes(stocked.register("credit", credit_model)) == ["wording_lost"]
+    assert codes(stocked.register("credit", credit_model.with_reasons({"age": "Your age"}))) == []
+    assert codes(stocked.reword("credit", {"age": "How old you are"}, reason="r")) == []
+    assert codes(stocked.mask("credit@1", ["age"], reason="r")) == []
+
+    for columns in (["age", "income"], ["income", "age"], ["Age", "income"]):
+        rows = credit[:200].rename(columns={"age": "Age"} if "Age" in columns else {})
+        stocked.register("pair", HONAMClassifier(order=1, random_state=0).fit(rows[columns], rows["outcome"]).model_)
+    assert messages(stocked.preview_promotion("pair@2")) == [
+        "Inputs are in another order: a caller who sends no names would have 'age' read as 'income'."
+    ]
+    assert messages(stocked.preview_promotion("pair@3")) == []
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)

@@ -74,7 +74,7 @@ def sample_rows():
 
 
 def answers_of(model):
-    return as_json(model.explain(sample_rows(), top_interactions="all").to_dict())
+    return as_json(model.explain(sample_rows(), top_interactions="all", strict=False).to_dict())
 
 
 def as_json(value):
@@ -94,10 +94,11 @@ def fill(url, model):
         registry.edit("credit@3", [{"op": "cap", "feature": "debt", "above": 2}], reason="Policy")
         registry.reword("credit@4", {"housing": "Housing"}, max_reasons=2, reason="Wording")
         for number in (5, 1, 5):  # the rollback leaves warnings in the history
-            registry.promote(f"credit@{number}", reason="Approved")
+            codes = [warning.code for warning in registry.preview_promotion(f"credit@{number}").warnings]
+            registry.promote(f"credit@{number}", reason="Approved", accept=codes)
         key = registry.keys.create("app", ["predict"])
         with Server(database_url=url) as server, honam.Client(server.url, key) as client:
-            client.explain("credit", sample_rows(), ids=list("abcdef"), reference="cutoff")
+            client.explain("credit", sample_rows(), ids=list("abcdef"), reference="cutoff", strict=False)
         for outcome in ("good", "bad"):  # the second corrects the first
             registry.add_outcomes("credit", [{"id": "a", "outcome": outcome}])
         registry.keys.revoke("app")

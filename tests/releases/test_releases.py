@@ -27,6 +27,11 @@ BREAKS = {
     "honam.Registry.audit.inputs": "`record.inputs`",
     "honam.Registry.recourse(model_id": "`model=`",
     "honam.Client(url": "`Client()` takes `HONAM_URL`",
+    **{
+        f"honam.{owner}.{method}(strict": "`strict=False`"
+        for owner in ("Model", "Client", "Registry")
+        for method in ("predict", "explain", "recourse")
+    },
 }
 
 
@@ -77,6 +82,23 @@ def test_its_public_surface_is_still_there_but_for_the_breaks_that_the_changelog
     assert {line for line in lost if not line.startswith(tuple(BREAKS))} == set()
     changelog = (FOLDER.parents[1] / "CHANGELOG.md").read_text()
     assert [step for step in BREAKS.values() if step not in changelog] == []
+
+
+def test_an_upgrade_gives_keys_the_scopes_that_were_split_from_theirs():
+    with closing(sqlite3.connect("honam.db")) as connection:
+        connection.executescript(gzip.decompress((FOLDER / "2" / "sqlite.sql.gz").read_bytes()).decode())
+        for scope in ("read", "audit", "admin"):
+            values = scope, scope, json.dumps([scope])
+            connection.execute("INSERT INTO api_keys VALUES (?, ?, ?, '2026-01-01 00:00:00.000000', NULL)", values)
+        connection.commit()
+    honam("db", "upgrade")
+    with Registry() as registry:
+        assert {key.name: key.scopes for key in registry.keys.list()} == {
+            "app": ["predict"],
+            "read": ["read", "metrics"],
+            "audit": ["audit", "reports"],
+            "admin": ["admin", "reports"],
+        }
 
 
 def test_a_backup_of_a_live_sqlite_registry_holds_what_is_still_in_its_log(credit_model):

@@ -89,7 +89,7 @@ def test_the_printed_commands_run_and_a_mask_can_drop_an_interaction(stocked, cr
     assert set(stocked.load("credit@3").terms) == {each for each in credit_model.terms if "sex" not in each} - {term}
     assert stocked.mask("credit", ["sex"], interactions=[term[::-1]], reason="Again").id == "credit@3"
     assert stocked.mask("credit", ["sex"], reason="Only the feature").id != "credit@3"
-    assert "mask sex; " in honam("models", "history", "credit").out
+    assert "Masked sex; " in honam("models", "history", "credit").out
 
 
 @pytest.mark.slow

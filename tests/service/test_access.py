@@ -1,52 +1,127 @@
 import re
+import subprocess
+import sys
+from functools import partial
 
+import numpy as np
 import pytest
 
+from honam import Client, Model, saved_keys
+from honam.api.base import OPERATIONS
+from honam.errors import ForbiddenError
 from honam.storage.keys import SCOPES
-from tests.support.commands import refusal
+from tests.support.commands import honam, refusal
 from tests.support.http import bearer
-from tests.support.servers import Server, eventually
+from tests.support.servers import HONAM, Server, eventually, free_port, serving
 
 OPEN_ROUTES = {
-    "/health/live",
-    "/health/ready",
-    "/v2/health/live",
-    "/v2/health/ready",
-    "/ping",
-    "/health",
-    "/version",
-    "/access",
+    *("/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready", "/ping", "/health", "/version"),
+    *("/access", "/access/code", "/", "/console/{name:path}", "/docs", "/openapi.json", "/static-offline-docs"),
 }
+REPORTS = ("/evaluate", "/fairness", "/drift", "/comparison", "/cutoffs", "/alternatives", "/performance", "/card")
+sqlite_only = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 
-def wanted_scope(method, path):
-    if path.startswith("/keys") or path.endswith(("/prune", "/holdout")):
-        return "admin"
+@pytest.fixture
+def server(stocked):
+    with Server(open=False) as running:
+        yield running
+
+
+def wanted_scopes(method, path):
+    """Written apart from the declarations, so that a new route's scope is stated twice. Any of these will pass."""
+    if (
+        path.startswith("/keys")
+        or path.endswith(("/prune", "/holdout"))
+        or (method, path) == ("DELETE", "/models/{id}")
+    ):
+        return {"admin"}
     if path.startswith(("/audit", "/history")):
-        return "audit"
+        return {"audit"}
     if path.startswith(("/predict", "/explain", "/recourse", "/v2", "/invocations")):
-        return "predict"
-    if path == "/outcomes":
-        return "outcomes"
-    is_report = path.endswith(
-        ("/evaluate", "/fairness", "/drift", "/comparison", "/cutoffs", "/alternatives", "/performance")
-    )
-    return "read" if method == "get" or is_report else "admin"
+        return {"predict"}
+    if path in ("/outcomes", "/metrics"):
+        return {path[1:]}
+    if path.endswith(REPORTS):
+        return {"reports"}
+    if method == "GET" or path.endswith("/charts"):
+        return {"read"}
+    return {"approve" if "/aliases/" in path else "develop", "admin"}
+
+
+def every_route(routes):
+    for route in routes:
+        if included := getattr(route, "original_router", None):
+            yield from every_route(included.routes)
+        elif route.path not in OPEN_ROUTES | {"/access/{wanted}"}:
+            yield from ((method, route.path) for method in route.methods)
+
+
+@sqlite_only
+def test_every_route_takes_its_scope_and_no_other(server, stocked):
+    keys = {scope: bearer(stocked.keys.create(f"only-{scope}", [scope])) for scope in SCOPES}
+    routes = set(every_route(server.app.routes))
+    assert routes | {("GET", "/access/{wanted}")} >= {
+        (method, operation.path()) for operation in OPERATIONS for method in operation.methods()
+    }
+    for method, template in routes:
+        # Nothing has this name, and the body is malformed, so no request changes anything.
+        send = partial(server.request, method, re.sub(r"\{\w+\}", "absent", template), content=b"[")
+        assert [send().status_code, send(headers=bearer("wrong")).status_code] == [401, 401], template
+        answers = {scope: send(headers=key) for scope, key in keys.items()}
+        passed = {scope for scope, answer in answers.items() if answer.status_code != 403}
+        assert passed == (set() if template.endswith("/holdout") else wanted_scopes(method, template)), template
+        assert all(answer.status_code < 500 for answer in answers.values()), template
 
 
 @pytest.mark.slow
-def test_every_route_wants_its_scope(server, stocked):
-    only = {scope: stocked.keys.create(f"only-{scope}", [scope]) for scope in SCOPES}
-    all_but = {scope: stocked.keys.create(f"not-{scope}", set(SCOPES) - {scope}) for scope in SCOPES}
-    assert server.get("/models", headers=bearer(all_but["audit"])).status_code == 200
-    paths = server.get("/openapi.json").json()["paths"]
-    for template in paths.keys() - OPEN_ROUTES - {"/access/{wanted}"}:
-        for method in paths[template]:
-            path, scope = re.sub(r"\{\w+\}", "credit", template), wanted_scope(method, template)
-            attempts = {}, bearer("wrong"), bearer(all_but[scope]), bearer(only[scope])
-            statuses = [server.request(method, path, headers=headers, json={}).status_code for headers in attempts]
-            assert statuses[:3] == [401, 401, 403], template
-            assert statuses[3] in ((403,) if path.endswith("/holdout") else (200, 400, 404, 422)), template
+@sqlite_only
+def test_nothing_that_a_read_key_gets_changes_with_a_decision_or_an_outcome(server, stocked, credit):
+    server.headers.update(bearer(stocked.keys.create("reader", ["read"])))
+    stocked.mask("credit", ["sex"], reason="r")
+    values = {"id": "credit@1", "name": "credit", "alias": "production"}
+
+    def everything():
+        answers = {}
+        for method, template in every_route(server.app.routes):
+            path = re.sub(r"\{(\w+)\}", lambda field: values.get(field[1], "x"), template)
+            query = {"features": "age"} if template.endswith(("/shape", "/chart")) else {}
+            answer = server.request(method, path, params=query)
+            answers[method, template] = answer.status_code, answer.content
+        return answers
+
+    before = everything()
+    assert sum(status == 200 for status, _ in before.values()) == 10
+    rows = credit[:200]
+    stocked.explain("credit", rows, ids=rows.index)
+    stocked.add_outcomes("credit", rows[["outcome"]].assign(id=rows.index))
+    assert everything() == before
+
+
+@sqlite_only
+def test_without_reports_a_key_gets_the_model_and_nothing_of_single_people(server, stocked):
+    with Client(server.url, stocked.keys.create("developer", ["read", "develop"])) as client:
+        variant = client.mask("credit", ["sex"], reason="r")
+        assert (variant.id, variant.report) == ("credit@2", None)
+        with pytest.raises(ForbiddenError, match="'reports'"):
+            client.set_approval_rate("credit", 0.5, dry_run=True)
+        version, whole = client.describe("credit@2"), stocked.describe("credit@2")
+        assert version.metrics == {name: value for name, value in whole.metrics.items() if name != "reliability"}
+        assert version.derivation == {"features": ["sex"], "method": "mean"}
+        assert "reliability" not in client.models().items[0].metrics
+        assert {term.gain for term in client.summary("credit").terms} == {None}
+        assert [version.schema["features"][0][end] for end in ("name", "min", "max")] == ["age", 10, 80]
+
+        exact, shape = (api.shape("credit", "debt_ratio", "housing") for api in (stocked, client))
+        counts = np.array(exact.counts)
+        assert ((counts > 0) & (counts < 5)).any()
+        assert shape.counts == np.where(counts < 5, 0, counts).tolist()
+        assert (shape.axes[0].values[0], shape.axes[0].values[-1]) == (0, 1)
+        assert shape.contributions == exact.contributions
+
+        data = client.exported("credit@2").data
+    assert b"reliability" not in data
+    assert Model.from_bytes(data).shape("debt_ratio", "housing").counts == shape.counts
 
 
 def test_changes_and_records_name_the_key(server, stocked, applicant):
@@ -65,14 +140,52 @@ def test_revoking_the_last_key_does_not_open_the_server(server, stocked):
 
 
 @pytest.mark.parametrize("headers", [{"Origin": "https://example.org"}, {"Origin": "null"}, {"Host": "example.org"}])
-def test_an_open_server_refuses_other_sites_pages(server, headers):
-    assert server.get("/models", headers={"Origin": server.url}).status_code == 200
-    assert server.get("/models", headers=headers).json()["error"]["code"] == "foreign_origin"
+def test_an_open_server_refuses_other_sites_pages(stocked, headers):
+    with Server(open=True) as server:
+        assert server.get("/models", headers={"Origin": server.url}).status_code == 200
+        assert server.get("/models", headers=headers).json()["error"]["code"] == "foreign_origin"
 
 
-def test_the_server_will_not_leave_loopback_without_a_key(monkeypatch):
-    monkeypatch.setattr("uvicorn.run", lambda *_, **__: pytest.fail("it would have listened"))
-    assert "without a key" in refusal("serve", "--host", "0.0.0.0")
+def test_a_server_with_no_keys_is_shut(server):
+    assert server.get("/audit").status_code == 401
+
+
+def test_an_open_server_will_not_leave_loopback(monkeypatch):
+    monkeypatch.setenv("HONAM_OPEN", "false")  # so that the command's setting is undone afterwards
+    monkeypatch.setattr("uvicorn.Config", lambda *_, **__: pytest.fail("it would have listened"))
+    assert "only on loopback" in refusal("serve", "--open", "--host", "0.0.0.0")
+
+
+@pytest.mark.slow
+@sqlite_only
+def test_the_first_start_makes_a_key_that_only_its_owner_finds(stocked, capfd):
+    for workers in ("1", "2"):
+        with serving("--workers", workers, command=(*HONAM, "serve")) as http:
+            port, key = http.base_url.port, honam("keys", "show").out.strip()
+            assert http.get("/audit").status_code == 401
+            assert http.get("/audit", headers=bearer(key)).status_code == 200
+            with Client(f"http://localhost:{port}") as client:
+                assert [(each.name, each.scopes) for each in client.keys.list()] == [("owner", list(SCOPES))]
+            assert {path.stat().st_mode & 0o777 for path in saved_keys.folder().iterdir()} == {0o600}
+            assert "Authorization" not in Client(f"http://127.0.0.1:{free_port()}")._http.headers
+
+            printed = capfd.readouterr().out
+            assert key not in printed
+            code = bearer(re.search(rf"http://127.0.0.1:{port}/#code=(\S+)", printed)[1])
+            assert http.get("/audit", headers=code).status_code == 401
+            assert http.post("/access/code", headers=code).json() == {"key": key}
+            assert http.post("/access/code", headers=code).status_code == 401
+        assert list(saved_keys.folder().iterdir()) == [saved_keys.key_file(stocked.location)]
+
+
+def test_a_crashed_servers_key_is_not_sent_to_whoever_has_its_port(monkeypatch):
+    with subprocess.Popen([sys.executable, "-c", ""]) as gone:
+        pass
+    with saved_keys.offered("secret", "127.0.0.1", 8000):
+        assert saved_keys.key_of_server("127.0.0.1", 8000) == "secret"
+    monkeypatch.setattr("os.getpid", lambda: gone.pid)
+    with saved_keys.offered("secret", "127.0.0.1", 8000):
+        assert saved_keys.key_of_server("127.0.0.1", 8000) is None
 
 
 def test_what_ifs_can_be_kept_to_admin_keys(stocked, applicant):
@@ -88,7 +201,7 @@ def test_keys_hold_for_a_time_without_the_database_and_then_all_is_refused(stock
     def unreachable(*_):
         raise OSError("no database")
 
-    with Server() as server:
+    with Server(open=False) as server:
         directory = server.app.state.services.registry_cache
         with monkeypatch.context() as patch:
             patch.setattr("honam_service.registry_cache.take_snapshot", unreachable)

@@ -61,7 +61,7 @@ def test_under_cuda_a_card_that_fails_is_an_error(stocked, applicant, monkeypatc
 
 
 def test_an_old_driver_is_named_before_the_server_listens(stocked, monkeypatch):
-    monkeypatch.setattr("uvicorn.run", lambda *_, **__: pytest.fail("it would have listened"))
+    monkeypatch.setattr("uvicorn.Config", lambda *_, **__: pytest.fail("it would have listened"))
     monkeypatch.setenv("HONAM_DEVICE", "cuda")
     monkeypatch.setattr("honam.kernels.devices.has_driver", lambda: True)
     monkeypatch.setattr(torch, "arange", fail_with(RuntimeError("The NVIDIA driver on your system is too old")))

@@ -3,7 +3,7 @@
 import pytest
 
 from honam import Client
-from honam.errors import ForbiddenError, InputError, LimitError
+from honam.errors import InputError, LimitError
 from honam_training.simulated import simulated_credit
 from tests.support.servers import Server
 
@@ -12,7 +12,7 @@ sqlite_only = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 def test_decisions_and_their_outcomes_make_a_report_over_http(stocked):
     table = simulated_credit(200, seed=1).rename_axis("id").reset_index()
-    key = stocked.keys.create("collections", ["predict", "outcomes", "read", "audit"])
+    key = stocked.keys.create("collections", ["predict", "outcomes", "reports", "audit"])
     with Server(max_outcomes=200) as server, Client(server.url, key) as client:
         audit_id = client.explain("credit", table, ids=table["id"]).results[0].audit_id
         assert client.add_outcomes("credit", table[["id", "outcome"]]).added == 200
@@ -41,13 +41,3 @@ def test_every_report_is_the_same_through_the_client(server, stocked):
             assert client.drift("credit", data=data) == stocked.drift("credit", data=data)
         options = {"date": "month", "weight": "w"}
         assert client.evaluate("credit", table, **options) == stocked.evaluate("credit", table, **options)
-
-
-@sqlite_only
-def test_a_read_key_cannot_choose_edges_that_would_single_out_a_stored_row(server, stocked):
-    with Client(server.url, stocked.keys.create("reader", ["read"])) as client:
-        assert client.performance("credit").rows == 0
-        assert client.fairness("credit", data=simulated_credit(100), bands="age=62").rows == 100
-        for report, options in [("fairness", {"bands": "age=62"}), ("performance", {"since": "2026-01-01"})]:
-            with pytest.raises(ForbiddenError, match="'audit'"):
-                getattr(client, report)("credit", **options)

@@ -148,7 +148,7 @@ def test_both_protocols_share_the_access_rules_limits_and_records(stocked, appli
         columns = [each | {"shape": [count], "data": each["data"] * count} for each in tensors_of(applicant)]
         return {"/v2/models/credit/infer": {"inputs": columns}, "/invocations": {"instances": [applicant] * count}}
 
-    with Server(default_model="credit", record_predictions=True, max_score_rows=2) as server:
+    with Server(open=False, default_model="credit", record_predictions=True, max_score_rows=2) as server:
         for count, sent, status in ((1, {}, 401), (3, headers, 413), (1, headers, 200)):
             assert {
                 server.post(path, json=body, headers=sent).status_code for path, body in requests(count).items()

@@ -41,7 +41,7 @@ def test_the_response_has_the_documented_fields(server, applicant):
 
 def test_explain_commits_each_row_with_its_own_inputs_and_warnings(server, stocked, applicant):
     odd = applicant | {"housing": "boat\0", "income": 10**30, "years_employed": float("nan"), "note": "SECRET"}
-    request = {"model": "credit", "rows": [applicant, odd, odd], "ids": ["a", "b\0", 7]}
+    request = {"model": "credit", "rows": [applicant, odd, odd], "ids": ["a", "b\0", 7], "strict": False}
     results = server.post("/explain", content=json.dumps(request)).json()["results"]
     first, _, last = (stocked.audit_record(result["audit_id"]) for result in results)
     assert first.inputs == applicant

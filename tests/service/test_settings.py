@@ -11,7 +11,7 @@ NAMES = [*(f"HONAM_{name.upper()}" for name in Settings.model_fields if name != 
 @pytest.mark.parametrize("value", ["12 apples", "-1"])
 @pytest.mark.parametrize("name", NAMES)
 def test_the_server_refuses_a_bad_setting_by_name_before_it_listens(name, value, monkeypatch):
-    monkeypatch.setattr("uvicorn.run", lambda *_, **__: pytest.fail("it would have listened"))
+    monkeypatch.setattr("uvicorn.Config", lambda *_, **__: pytest.fail("it would have listened"))
     monkeypatch.setenv(name, value)
     assert name in refusal("serve")
 

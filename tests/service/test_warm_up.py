@@ -18,10 +18,10 @@ pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_a_model_that_fails_in_any_way_is_logged_and_the_rest_are_served(
     stocked, credit_model, applicant, monkeypatch, caplog
 ):
-    def load(registry, model_id, device):
+    def load(registry, model_id):
         if model_id == "broken@1":
             raise MemoryError("no room for the tables")
-        return original(registry, model_id, device)
+        return original(registry, model_id)
 
     stocked.register("broken", credit_model)
     original = VersionStore.load_with_hash

@@ -43,7 +43,7 @@ def test_one_lookup_says_which_model_from_what_why_and_who_approved_it(client, s
     stocked.mask("credit", ["sex"], reason="Review", actor="analyst")
     stocked.promote("credit@2", reason="Minute 14", actor="committee")
     decision = client.explain("credit@2", [applicant], ids=["a-1"]).results[0]
-    stocked.promote("credit@1", reason="Later")
+    stocked.promote("credit@1", reason="Later", accept=["masked_features_return"])
     record = client.audit_record(decision.audit_id)
     assert record.model == "credit@2"
     assert record.inputs["income"] == 52000
@@ -65,7 +65,7 @@ def test_a_parents_approval_is_not_its_variants(client, stocked, applicant):
     stocked.mask("credit", ["sex"], reason="Review")
     early = decide()
     stocked.promote("credit@2", reason="Approved")
-    stocked.promote("credit@1", reason="Withdrawn")
+    stocked.promote("credit@1", reason="Withdrawn", accept=["masked_features_return"])
     for record in (stocked.audit_record(early), client.audit_record(early)):
         assert record.was_promoted is False
         assert [event.action for event in record.history] == ["masked", "trained"]
@@ -151,7 +151,7 @@ def test_which_version_an_alias_named_at_a_time(client, stocked):
     times = []
     for version in (2, 1):
         times.append(datetime.now(UTC))
-        stocked.promote(f"credit@{version}", reason=f"To {version}")
+        stocked.promote(f"credit@{version}", reason=f"To {version}", accept=["masked_features_return"])
     assert [client.promotion("credit", at=time).version for time in times] == [1, 2]
     assert client.promotion("credit").action == "rolled_back"
     assert "To 2" in honam("models", "history", "credit", "--at", times[1].isoformat()).out

@@ -37,7 +37,7 @@ def test_every_reader_sees_the_same_record_however_it_is_stored(stocked, records
     def read():
         with Registry(database_url) as other:
             pages = other.search_audit(max_bytes=10_000).items, other.audit_feed().items
-            inputs = list(read_inputs(other.database, every_key(other.database, {})))
+            inputs = list(read_inputs(other.database, every_key(other.database, {}), set()))
             return as_json([*pages, inputs, other.audit_record(records[0].audit_id), other.replay_all().matched])
 
     compressed = read()
@@ -53,7 +53,7 @@ def test_an_altered_record_is_an_error_and_never_other_values(stocked, records):
         connection.execute(
             update(audit_records).values(compressed=stored[:-20] + bytes([stored[-20] ^ 1]) + stored[-19:])
         )
-    with pytest.raises(HonamError, match="altered or damaged"):
+    with pytest.raises(HonamError, match="damaged"):
         stocked.audit_record(records[0].audit_id)
 
 

@@ -1,6 +1,8 @@
 """Reads the files that reports and outcomes come in, by the rules that batch scoring follows."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -22,7 +24,7 @@ from honam_training.problems import FileProblem, FileProblems, OptionValues, dia
 from honam_training.reading.numbers import with_plain_numbers
 from honam_training.reading.options import ReadOptions
 from honam_training.reading.part import Expected, Part
-from honam_training.reading.table import read_table
+from honam_training.reading.table import read_table, stream_table
 
 
 def read_report_file(
@@ -61,22 +63,29 @@ def read_report_file(
         ]
         return with_plain_numbers(table, numeric, options)
 
-    return _diagnosed(read, path, reading)
+    with _diagnosing(read, path, reading):
+        return read(reading)
 
 
 def read_outcomes_file(
     path: Path, reading: ReadOptions, target: Target, *, id_column: str, outcome_column: str
-) -> pd.DataFrame:
-    """The columns `id` and `outcome`, indexed by line. `target` is that of the model in production."""
+) -> Iterator[pd.DataFrame]:
+    """The columns `id` and `outcome`, a part at a time, indexed by line. `target` is the production model's."""
+    expected = Expected([id_column, outcome_column], _if_percent(target, outcome_column))
 
-    def read(options: ReadOptions) -> pd.DataFrame:
-        table = read_table(path, options, Expected([id_column, outcome_column], _if_percent(target, outcome_column)))
+    def parts(options: ReadOptions) -> Iterator[pd.DataFrame]:
+        rows = 0
+        for table in stream_table(path, options, expected):
+            rows += len(table.cells)
+            yield read(table, options)
+        if not rows:
+            raise InputError("too_few_rows", "The file has no rows.")
+
+    def read(table: Part, options: ReadOptions) -> pd.DataFrame:
         _raise_any([*table.problems, *table.doubts.values()])
         id_name, outcome_name = find_name(id_column, table.names), find_name(outcome_column, table.names)
         if id_name == outcome_name:
             raise InputError("invalid_option", "The id and the outcome must be different columns.")
-        if table.cells.empty:
-            raise InputError("too_few_rows", "The file has no rows.")
         table = _with_outcome_labels(table, outcome_name, target)
         if not target.classes:  # labels are checked against the version that made each decision
             _raise_any(_outcome_problems(table, outcome_name, target, options))
@@ -84,10 +93,12 @@ def read_outcomes_file(
         ids = ids.str.strip() if isinstance(ids.dtype, pd.StringDtype) else ids
         return pd.DataFrame({"id": ids, "outcome": with_plain_numbers(table, [outcome_name], options)[outcome_name]})
 
-    return _diagnosed(read, path, reading)
+    with _diagnosing(lambda options: deque(parts(options), maxlen=0), path, reading):
+        yield from parts(reading)
 
 
-def _diagnosed(read: Callable[[ReadOptions], pd.DataFrame], path: Path, reading: ReadOptions) -> pd.DataFrame:
+@contextmanager
+def _diagnosing(read: Callable[[ReadOptions], object], path: Path, reading: ReadOptions) -> Iterator[None]:
     """If the file cannot be read, the error has every problem in it, and the options that would settle them."""
 
     def find_problems(values: OptionValues) -> list[FileProblem]:
@@ -95,7 +106,7 @@ def _diagnosed(read: Callable[[ReadOptions], pd.DataFrame], path: Path, reading:
         return []
 
     try:
-        return read(reading)
+        yield
     except InputError as error:
         if not (path.is_file() or path.is_dir()):  # a pipe cannot be read again
             raise FileProblems(problems_of(error), asdict(reading)) from None

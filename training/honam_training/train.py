@@ -40,7 +40,7 @@ def train(job: Job, registry: Api, log: Log, progress: Progress) -> Version:
 
     The model is fitted here, and only then sent to the registry, so a job that fails leaves no trace there.
     """
-    registry.require_scope("admin")
+    registry.require_scope("develop")
     settings = replace(job.fit_settings, device="cpu" if job.ray else job.device)
     if settings.device == "cuda":
         resolve_device("cuda")  # to fail before the file is read

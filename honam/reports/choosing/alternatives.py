@@ -8,6 +8,7 @@ import numpy as np
 from honam.arrays import Floats
 from honam.display.formats import METRIC_NAMES
 from honam.errors import InputError, quoted
+from honam.interruption import checkpoint
 from honam.kinds.terms import Term, as_tuples
 from honam.model.model import Model
 from honam.records.findings import OTHERS_GROUP, SMALL_GROUP, Alternative, Alternatives, KnownProxy
@@ -129,6 +130,7 @@ def _search(judge: EqualApproval) -> tuple[Point, list[Point], int]:
     removed_terms = {move: np.array(flags) for move, flags in removes.items()}
 
     def assess(removal: Removal) -> Point | None:
+        checkpoint()
         removed = np.any([removed_terms[move] for move in removal], axis=0)
         if removed[: len(model.features)].sum() == len(moves):
             return None

@@ -5,6 +5,7 @@ from scipy.stats import entropy
 from sklearn.metrics import mutual_info_score
 
 from honam.arrays import Floats, Ints
+from honam.interruption import checkpoint
 from honam.records.findings import Proxy
 from honam.schema.columns import Column
 from honam.schema.inputs import Schema
@@ -26,6 +27,7 @@ def proxies(
     """
     found = []
     for index, column in enumerate(schema.columns):
+        checkpoint()
         bins = _binned(column, positions[:, index] - schema.starts[index])
         difference = None if feature_differences is None else float(feature_differences[index])
         share = difference / score_difference if difference is not None and score_difference else None

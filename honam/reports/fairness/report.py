@@ -10,8 +10,9 @@ import numpy as np
 from honam.arrays import Bools, Floats
 from honam.errors import quoted
 from honam.model.model import Model
+from honam.model.shapes import MIN_DISCLOSED_PEOPLE
 from honam.records.decisions import rule_of
-from honam.records.findings import MIN_DISCLOSED_PEOPLE, SMALL_GROUP, Disparity, Fairness, Group, ScoreGap
+from honam.records.findings import SMALL_GROUP, Disparity, Fairness, Group, ScoreGap
 from honam.reports.fairness.proxies import proxies
 from honam.reports.holdout import Holdout
 from honam.reports.rows.groups import disclosed_groups

@@ -12,13 +12,14 @@ from honam.arrays import Floats
 from honam.errors import quoted
 from honam.model.model import Model
 from honam.records.bands import Bands, parse_bands
-from honam.records.entries import AuditFilter, AuditRecord
+from honam.records.entries import AuditFilter, AuditRecord, damage_notes
 from honam.records.findings import Performance
 from honam.reports.performance.report import Months, PerformanceReport
 from honam.reports.rows.groups import group_rows
 from honam.reports.rows.reviewed import Reviewed
 from honam.reports.rows.sample import Sample, Scored
 from honam.reports.statistics.jackknife import FOLDS
+from honam.schema.row_reader import cut_to_limit
 from honam.schema.values import normalise_text
 from honam.storage.audit_reading import decode_inputs, read_json
 from honam.storage.database import Database
@@ -35,26 +36,28 @@ def recorded_performance(
     own_bands = {model.features[model.schema.index(name)]: edges for name, edges in parse_bands(bands).items()}
     report = PerformanceReport(model, holdout, reviewed.version.metrics, is_own_data=False, is_weighted=False)
     reservoir = _Reservoir(min(MAX_SAMPLE_ROWS, MAX_SAMPLE_CELLS // len(model.features)))
-    rng = np.random.default_rng(0)
+    rng, damaged = np.random.default_rng(0), set[str]()
 
     def scored(month: str, pages: Iterable[DecisionScores]) -> Iterator[Scored]:
         for page in pages:
             reservoir.offer(month, page, rng.random(len(page.sequences)))
-            scores, offsets = _scores_and_offsets(database, model, page)
+            scores, offsets = _scores_and_offsets(database, model, page, damaged)
             folds = rng.permutation(len(scores) + FOLDS)[: len(scores)] % FOLDS
-            rows = Scored(model, scores, offsets, page.outcomes, np.ones(len(scores)), folds)
-            yield rows.take(~np.isnan(scores[:, 0]))  # less any record that was pruned meanwhile
+            rows = Scored(model, scores, offsets, page.outcomes, np.ones(len(scores)), folds, page.people)
+            yield rows.take(~np.isnan(scores[:, 0]))  # less any record that is damaged, or was pruned meanwhile
 
     for month, pages in decisions_by_month(database, {**window, "model": model.id}):
         report.add(month, scored(month, pages))
     features = {normalise_text(name): name for name in model.features}
     protected = [features[key] for key in map(normalise_text, reviewed.version.protected) if key in features]
     every_band = {**(holdout.bands if holdout else {}), **own_bands}
-    sample, months = _read_sample(database, model, reservoir, list(dict.fromkeys([*protected, *own_bands])), every_band)
+    grouped = list(dict.fromkeys([*protected, *own_bands]))
+    sample, months = _read_sample(database, model, reservoir, grouped, every_band, damaged)
     found = report.finish(sample, months)
 
     unrecorded = [name for name in reviewed.version.protected if normalise_text(name) not in features]
-    notes = [*reviewed.decision_notes, *found.notes, *_cautions(found, len(sample), unrecorded, reviewed)]
+    cautions = _cautions(found, len(sample) + len(damaged), unrecorded, reviewed)
+    notes = [*damage_notes(damaged), *reviewed.decision_notes, *found.notes, *cautions]
     fairness = replace(found.fairness, notes=[]) if unrecorded and not sample.protected else found.fairness
     return replace(found, notes=notes, fairness=fairness)
 
@@ -76,11 +79,12 @@ class _Reservoir:
 
     def __init__(self, size: int) -> None:
         self._size = size
-        self.drawn = pd.DataFrame({"sequence": np.zeros(0, np.int64), "outcome": [], "draw": [], "month": []})
+        self.drawn = pd.DataFrame(columns=["sequence", "outcome", "draw", "month", "person"])
         self._offered = {True: 0, False: 0}
 
     def offer(self, month: str, page: DecisionScores, draws: Floats) -> None:
         new = pd.DataFrame({"sequence": page.sequences, "outcome": page.outcomes, "draw": draws, "month": month})
+        new["person"] = page.people
         self._offered[True] += int(new["outcome"].notna().sum())
         self._offered[False] += int(new["outcome"].isna().sum())
         pool = (pd.concat([self.drawn, new], ignore_index=True) if len(self.drawn) else new).sort_values("draw")
@@ -92,7 +96,9 @@ class _Reservoir:
         return np.where(np.isnan(outcomes), without, with_outcome)
 
 
-def _scores_and_offsets(database: Database, model: Model, page: DecisionScores) -> tuple[Floats, Floats]:
+def _scores_and_offsets(
+    database: Database, model: Model, page: DecisionScores, damaged: set[str]
+) -> tuple[Floats, Floats]:
     """[decisions, outputs] and [decisions], as they were recorded. Where the columns cannot say, the record is read."""
     scores = np.full((len(page.scores), model.target.outputs), np.nan)
     offsets = np.nan_to_num(page.offsets)
@@ -101,12 +107,12 @@ def _scores_and_offsets(database: Database, model: Model, page: DecisionScores) 
         is_in_columns &= ~np.isnan(page.offsets)
     scores[is_in_columns, 0] = page.scores[is_in_columns]
     places = {int(page.sequences[place]): place for place in np.flatnonzero(~is_in_columns)}
-    for texts in read_json(database, list(places)):
+    for texts in read_json(database, list(places), damaged):
         rows = [places[sequence] for sequence in texts]
         records = [msgspec.json.decode(text, type=AuditRecord) for text in texts.values()]
         scores[rows] = [_recorded_scores(model, record) for record in records]
         if model.schema.offset:
-            offsets[rows] = model.scorer.encoder.encode([record.inputs for record in records]).offsets
+            offsets[rows] = model.scorer.encoder.encode([cut_to_limit(record.inputs) for record in records]).offsets
     return scores, offsets
 
 
@@ -119,7 +125,7 @@ def _recorded_scores(model: Model, record: AuditRecord) -> Sequence[float]:
 
 
 def _read_sample(
-    database: Database, model: Model, reservoir: _Reservoir, protected: list[str], bands: Bands
+    database: Database, model: Model, reservoir: _Reservoir, protected: list[str], bands: Bands, damaged: set[str]
 ) -> tuple[Sample, Months]:
     """The drawn decisions with their inputs, and each one's month."""
     encoder, indices = model.scorer.encoder, [model.features.index(name) for name in protected]
@@ -129,7 +135,7 @@ def _read_sample(
     scores: list[Floats] = [np.zeros((0, model.target.outputs))]
     offsets: list[Floats] = [np.zeros(0)]
     cells = [np.zeros((0, len(protected)), object)]
-    for texts in read_json(database, sorted(reservoir.drawn["sequence"].tolist())):
+    for texts in read_json(database, sorted(reservoir.drawn["sequence"].tolist()), damaged):
         inputs: list[Mapping[Any, Any]] = [decode_inputs(text) for text in texts.values()]
         encoded = encoder.encode(inputs)
         sequences += texts
@@ -149,6 +155,7 @@ def _read_sample(
         outcomes=outcomes,
         weights=reservoir.weights(outcomes),
         folds=np.zeros(len(drawn), np.int64),
+        people=drawn["person"].to_numpy(np.int64),
         positions=np.concatenate(positions),
         protected={name: group_rows(values[name], bands.get(name)) for name in protected if len(drawn)},
     )

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from honam.interruption import checkpoint
 from honam.model.model import Model
+from honam.model.shapes import MIN_DISCLOSED_PEOPLE
 from honam.records.findings import (
-    MIN_DISCLOSED_PEOPLE,
     Alarm,
     CalibrationBin,
     GroupRate,
@@ -74,6 +75,7 @@ class PerformanceReport:
 
     def add(self, month: str | None, batches: Iterable[Scored]) -> None:
         """All of one month's decisions, or with None those that have no date."""
+        checkpoint()
         totals = self._new_totals()
         for batch in batches:
             totals.add(batch)

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from honam.arrays import Floats, Ints
-from honam.errors import InputError, quoted
+from honam.errors import InputError, LimitError, quoted
 from honam.model.model import Model
 from honam.records.bands import Bands
 from honam.reports.holdout import Holdout
@@ -22,6 +22,7 @@ from honam.schema.outcome_reader import outcome_reader
 from honam.schema.series import plain_series
 from honam.schema.values import CellError, category_text, read_number, refuse_first
 
+MAX_MONTHS = 360
 MONTH = re.compile(r"\d{4}-(0[1-9]|1[0-2])", re.ASCII)
 
 
@@ -66,6 +67,9 @@ def column_of(table: pd.DataFrame, name: str) -> "pd.Series[Any]":
 def read_months(table: pd.DataFrame, name: str) -> NDArray[np.str_]:
     """[rows]: the month of each date, such as `2026-03`."""
     codes, months = read_distinct(column_of(table, name), name, _month_of)
+    if (count := len(set(months))) > MAX_MONTHS:
+        message = f"{quoted(name)} has {count:,} different months, past the limit of {MAX_MONTHS}. Check its dates."
+        raise LimitError("limit_exceeded", message, feature=name)
     return np.array(months)[codes]
 
 

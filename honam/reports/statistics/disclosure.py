@@ -3,7 +3,7 @@
 import numpy as np
 
 from honam.arrays import Bools, Floats, Ints
-from honam.records.findings import MIN_DISCLOSED_PEOPLE
+from honam.model.shapes import MIN_DISCLOSED_PEOPLE
 
 MAX_WEIGHT_SHARE = 0.5  # past this, a weighted mean is mostly one person's value
 
@@ -13,12 +13,12 @@ class People:
 
     Args:
         weights: [rows].
-        codes: [rows], from 0, shared by one person's rows. With None, each row is a person.
+        codes: [rows], shared by one person's rows. With None, each row is a person.
     """
 
     def __init__(self, weights: Floats, codes: Ints | None = None) -> None:
         self._weights = weights
-        self._codes = np.arange(len(weights)) if codes is None else codes
+        self._codes = np.arange(len(weights)) if codes is None else np.unique(codes, return_inverse=True)[1]
 
     def can_disclose(self, rows: Bools) -> bool:
         """Whether a weighted mean over the rows in a mask hides each person's own value."""

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from honam.arrays import Floats, Ints
-from honam.records.findings import MIN_DISCLOSED_PEOPLE, Interval
+from honam.interruption import checkpoint
+from honam.model.shapes import MIN_DISCLOSED_PEOPLE
+from honam.records.findings import Interval
 from honam.reports.statistics import ranking_metrics
 from honam.reports.statistics.disclosure import People
 from honam.reports.statistics.jackknife import NO_FOLD, Estimate, jackknife
@@ -49,6 +51,7 @@ def stored_metrics(tally: Tally) -> dict[str, Any]:
 
 def figures(tally: Tally, left_out: int = NO_FOLD) -> dict[str, float]:
     """Every metric, with NaN for any that the rows cannot give. `left_out` is a fold of the jackknife."""
+    checkpoint()
     factors = (tally.folds != left_out).astype(np.float64)
     totals = {name: float(values @ factors) for name, values in tally.sums.items()}
     if not totals["weight"]:

@@ -69,7 +69,7 @@ class Tally:
             keys=np.concatenate([part.keys for part in parts]),
             folds=np.concatenate([part.folds for part in parts]),
             sums={name: np.concatenate([part.sums[name] for part in parts]) for name in parts[0].sums},
-            people=np.concatenate(people) if people else None,
+            people=np.concatenate(people) if len(people) == len(parts) else None,
         )._sorted()
 
     def __len__(self) -> int:

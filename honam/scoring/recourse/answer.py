@@ -7,6 +7,7 @@ import numpy as np
 
 from honam.arrays import Floats
 from honam.errors import InputError, quoted
+from honam.interruption import checkpoint
 from honam.kinds.interface import ScoreFunction
 from honam.schema.conversion import Rows, as_rows
 from honam.schema.encoder import Encoded
@@ -86,6 +87,7 @@ class RecourseSolver:
         self, row_id: RowId | None, encoded: Encoded, row: int, scores: Floats, cells: Mapping[int, Any]
     ) -> RecourseResult:
         """From the row's scores as [outputs], and what was sent for each changeable feature."""
+        checkpoint()
         plans: list[Plan] = []
         nearest, is_complete = None, True
         status: Status = "favourable"

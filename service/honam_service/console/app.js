@@ -8,7 +8,7 @@ import { may, session, signOut, start } from "./lib/session.js";
 import { AuditPage } from "./pages/audit.js";
 import { ModelsPage } from "./pages/models.js";
 import { NoticePage, RecordPage } from "./pages/record.js";
-import { SignInPage } from "./pages/sign-in.js";
+import { redeemLink, SignInPage } from "./pages/sign-in.js";
 import { VersionPage } from "./pages/version.js";
 
 const isAudit = ([section]) => section === "audit" || (!section && !may("read") && may("audit"));
@@ -75,4 +75,5 @@ function Console() {
   `;
 }
 
+await redeemLink();
 render(html`<${Console} />`, document.querySelector("#console"));

@@ -9,6 +9,7 @@ from honam.api.variants import EditRequest
 from honam.edits.operations import parse_edits
 from honam.edits.wording import describe_edit
 from honam.lifecycle.context import carry_out
+from honam.lifecycle.disclosure import disclosed
 from honam.model.shapes import MAX_FEATURES, Shape
 from honam_service.guard import GuardedRequest, guarded_router
 
@@ -22,13 +23,15 @@ def shape_chart(
     features: Annotated[list[str], Query(max_length=MAX_FEATURES)],
     label: Annotated[str | None, Query(alias="class")] = None,
 ) -> Response:
-    return _as_json(_chart(request.services.served(id).shape(*features, explained_class=label)))
+    shape = request.services.served(id).shape(*features, explained_class=label)
+    return _as_json(_chart(disclosed(shape, request.caller.scopes)))
 
 
 @router.post("/models/{id}/edit/charts", include_in_schema=False)
 def edit_charts(request: GuardedRequest, id: str, edits: Annotated[Any, Body(embed=True)]) -> Response:
     """A dry run of edits, with each curve that changes as a chart."""
-    request.caller.require("admin")
+    request.caller.require("develop")
+    request.caller.require("reports")
     variant = carry_out(EditRequest.of(id=id, edits=edits, dry_run=True), request.context())
     curves = [
         {"class": curve.after.explained_class, "before": _chart(curve.before), "after": _chart(curve.after)}

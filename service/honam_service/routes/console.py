@@ -5,12 +5,16 @@ from functools import cache
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
+from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Header, HTTPException, Request, Response
+from fastapi.openapi.docs import get_swagger_ui_html
 from pydantic import BaseModel
 
+from honam import saved_keys
 from honam.errors import AuthenticationError
 from honam.records.entries import Scope
+from honam_service.bodies import JsonResponse
 from honam_service.services import Services
 
 FOLDER = Path(__file__).parents[1] / "console"
@@ -43,6 +47,27 @@ async def access(request: Request) -> Access:
     except AuthenticationError:
         return Access(open=False, key=None, scopes=[])
     return Access(open=caller.key_name is None, key=caller.key_name, scopes=list(caller.scopes))
+
+
+@router.post("/access/code", include_in_schema=False)
+def redeem_code(code: Annotated[str, Header(alias="Authorization", max_length=100)]) -> Response:
+    """The owner's key, for the one-time code in the link that the server printed."""
+    if key := saved_keys.redeem(code.removeprefix("Bearer ")):
+        return JsonResponse({"key": key}, headers={"Cache-Control": "no-store"})
+    raise AuthenticationError("invalid_code", "This link has been used. Sign in with the key from `honam keys show`.")
+
+
+@router.get("/docs", include_in_schema=False)
+def reference() -> Response:
+    """Its addresses are relative, as the console's are, so that it works under any path prefix."""
+    return get_swagger_ui_html(
+        openapi_url="openapi.json",
+        title="HONAM",
+        swagger_js_url="static-offline-docs/swagger-ui-bundle.js",
+        swagger_css_url="static-offline-docs/swagger-ui.css",
+        swagger_favicon_url="console/icon.svg",
+        swagger_ui_parameters={"validatorUrl": None},
+    )
 
 
 @router.get("/", include_in_schema=False)

@@ -9,12 +9,13 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from honam import __version__
 from honam.errors import UnavailableError
 from honam.kernels.devices import resolve_device
-from honam_service.errors import ERROR_RESPONSES
+from honam_service.bodies import JsonResponse
+from honam_service.errors import ERROR_RESPONSES, error_response
 from honam_service.guard import GuardedRequest, guarded_router
 from honam_service.services import Services
 
 router = APIRouter(tags=["Operations"])
-metrics_router = guarded_router("read", "Operations")
+metrics_router = guarded_router("metrics", "Operations")
 
 
 @router.get("/health/live")
@@ -25,7 +26,6 @@ async def live() -> dict[str, bool]:
 
 
 @router.get("/health/ready", responses={503: ERROR_RESPONSES[503]})
-@router.get("/v2/health/ready")
 @router.get("/ping")
 @router.get("/health")
 async def ready(request: Request) -> dict[str, bool | str]:
@@ -37,6 +37,15 @@ async def ready(request: Request) -> dict[str, bool | str]:
     if services.registry_cache.age > services.settings.key_grace_seconds:
         raise UnavailableError("database_unavailable", "The registry has been unreachable for too long.")
     return {"live": True, "ready": True, "database": services.registry_cache.is_reachable, "device": services.device}
+
+
+@router.get("/v2/health/ready", responses={400: {"description": "Not ready."}})
+async def open_inference_ready(request: Request) -> Response:
+    """As `/health/ready`. The protocol says false with a 4xx."""
+    try:
+        return JsonResponse(await ready(request))
+    except UnavailableError as error:
+        return error_response(error, request.scope["path"], 400)
 
 
 @router.get("/version", response_class=PlainTextResponse)

@@ -17,6 +17,7 @@ from honam.api.operation import File, Operation, validated
 from honam.arrays import plain
 from honam.errors import InputError, ModelFileError, quoted
 from honam.lifecycle.context import carry_out
+from honam.lifecycle.disclosure import disclosed
 from honam.storage.audit_reading import StoredPage
 from honam_service.errors import error_response
 from honam_service.guard import GuardedRequest, GuardedRoute, Handler
@@ -48,15 +49,17 @@ class OperationRoute(GuardedRoute):
 
     async def _handle(self, request: GuardedRequest) -> Response:
         settings, workload = request.services.settings, request.services.workload
+        turn = workload.heavy_turn(request.receive, may_stop=not self.operation.makes_change(request.method))
         if not self.is_upload:
-            async with workload.heavy_turn if self.is_heavy else nullcontext():
+            async with turn if self.is_heavy else nullcontext():
                 return await self._answer(request, await self._fields(request))
         length = request.headers.get("content-length")
         is_small = length is not None and int(length) <= LARGE_BYTES
-        with nullcontext() if is_small else workload.uploads, SpooledTemporaryFile(settings.max_body_bytes) as file:
+        place = nullcontext() if is_small else workload.large_heavy_requests
+        with place, SpooledTemporaryFile(settings.max_body_bytes) as file:
             await receive_upload(request, file, settings)
-            async with workload.heavy_turn:
-                fields = await to_thread(read_upload, request, file, self.operation.files, settings)
+            async with turn:
+                fields = await to_thread(read_upload, request, file, self.operation, settings)
                 try:
                     return await self._answer(request, fields)
                 except ModelFileError as error:
@@ -67,7 +70,7 @@ class OperationRoute(GuardedRoute):
         if request.method in ("GET", "DELETE"):
             query, lists = request.query_params, list_fields(self.operation)
             return {name: query.getlist(name) if name in lists else value for name, value in query.items()}
-        return await request.services.workload.run(request.size, request.parse) if request.content else {}
+        return await to_thread(request.parse) if request.content else {}
 
     def _read(self, request: GuardedRequest, fields: Any) -> Operation[Any]:
         """An option in the wrong place is refused: `?dry_run=true` that was passed over would publish."""
@@ -78,6 +81,9 @@ class OperationRoute(GuardedRoute):
             if repeated := fields.keys() & request.path_params.keys():
                 raise InputError("invalid_request", f"{quoted(sorted(repeated))} must be in the path alone.")
             fields |= request.path_params
+        rows_field = self.operation.rows_field
+        if isinstance(fields, dict) and isinstance(stream := fields.get(rows_field), Iterator):
+            return validated(self.operation, fields | {rows_field: []}).model_copy(update={str(rows_field): stream})
         asked = validated(self.operation, fields, strict=not is_query)
         for scope in asked.further_scopes():
             request.caller.require(scope)
@@ -99,7 +105,7 @@ class OperationRoute(GuardedRoute):
             )
 
         response = await to_thread(respond)
-        if asked.scope == "admin" and request.method != "GET":  # so that this worker's next answer knows of the change
+        if asked.makes_change(request.method):  # so that this worker's next answer knows of the change
             await request.services.registry_cache.refresh()
         return response
 
@@ -113,13 +119,18 @@ def _response(request: GuardedRequest, asked: Operation[Any], result: Any) -> Re
         saved = {"Content-Disposition": f'attachment; filename="{result.name}"'} if result.name else {}
         return Response(result.data, 200, NO_STORE | saved, result.media_type)
     status = 201 if asked.creates and getattr(result, "created", True) else 200
-    return Response(msgspec.json.encode(result, enc_hook=plain), status, NO_STORE, "application/json")
+    return Response(
+        msgspec.json.encode(disclosed(result, request.caller.scopes), enc_hook=plain),
+        status,
+        NO_STORE,
+        "application/json",
+    )
 
 
 async def _in_turns(request: GuardedRequest, parts: Iterator[bytes]) -> AsyncIterator[bytes]:
     """Reading each part is heavy work, but waiting for the caller is not."""
     while True:
-        async with request.services.workload.heavy_turn:
+        async with request.services.workload.heavy_threads:
             part = await to_thread(next, parts, b"")
         if not part:
             return

@@ -94,3 +94,20 @@ def naming_lines(frame: pd.DataFrame) -> Iterator[None]:
         if error.row is None:
             raise
         raise InputError(error.code, with_line_named(error.message, error.row, frame), None, error.feature) from None
+
+
+@contextmanager
+def naming_lines_of(frames: Iterable[pd.DataFrame]) -> Iterator[Iterator[pd.DataFrame]]:
+    """As `naming_lines`, for frames that the block reads one at a time, and whose rows are counted from the first's."""
+    lines: list[pd.DataFrame] = []
+
+    def remembered() -> Iterator[pd.DataFrame]:
+        for frame in frames:
+            lines.append(pd.DataFrame(index=frame.index))
+            yield frame
+
+    try:
+        yield remembered()
+    except InputError:
+        with naming_lines(pd.concat(lines or [pd.DataFrame()])):
+            raise

@@ -9,6 +9,7 @@ const NEEDED = "This server now needs a key. Sign in to go on.";
 export const session = createStore({ access: null, interruption: null, revision: 0 });
 
 export const storedKey = () => sessionStorage.getItem("key");
+export const keepKey = (key) => sessionStorage.setItem("key", key);
 export const may = (scope) => Boolean(session.get().access?.scopes.includes(scope));
 export const refresh = () => session.set({ revision: session.get().revision + 1 });
 
@@ -18,7 +19,7 @@ export function start(access) {
 }
 
 export function signIn(key, access) {
-  sessionStorage.setItem("key", key);
+  keepKey(key);
   session.set({ access, interruption: null });
   refresh();
 }

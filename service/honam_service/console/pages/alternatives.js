@@ -37,9 +37,9 @@ function Frontier({ id, report }) {
   const method = `${count(report.tried)} masks were tried on ${count(report.search_rows)} held-out rows, and these are
     measured on ${count(report.report_rows)} others. Each approves ${percent(report.approval_rate)}. A ratio
     of 1 means equal approval rates.`;
-  const invitation = may("admin")
+  const invitation = may("develop")
     ? "Choose a point or a row to preview its mask."
-    : "Previewing a mask needs the “admin” scope.";
+    : "Previewing a mask needs the “develop” scope.";
   const proxies = report.proxies.map((proxy) => [
     proxy.feature,
     proxy.column,

@@ -57,7 +57,7 @@ export function AuditPage() {
       html`<a href=${link(["audit", record.audit_id])}>${time(record.time)}</a>`,
       record.id,
       record.model,
-      prediction(record.result),
+      record.source === "damaged" ? "Damaged" : prediction(record.result),
       record.source === "simulated" ? "Simulated" : record.key_name,
     ]);
     return html`

@@ -85,7 +85,7 @@ function Cutoff({ version }) {
           <${Curve} version=${version} report=${report} chosen=${preview.data?.report.after?.approval_rate} />
         `}
       <//>
-      <${Needs} scope="admin">
+      <${Needs} scope="develop">
         <div class="row">
           ${
             canUseRate &&

@@ -120,5 +120,5 @@ export function EditPage({ version }) {
     return html`
       <${Card} title="No curves to edit" about="Only a compact model stores its terms as tables that can be edited." />
     `;
-  return html`<${Needs} scope="admin"><${Edit} version=${version} /><//>`;
+  return html`<${Needs} scope="develop"><${Edit} version=${version} /><//>`;
 }

@@ -1,6 +1,6 @@
 import { useView } from "../lib/address.js";
 import { download, route } from "../lib/api.js";
-import { Card, muted } from "../lib/elements.js";
+import { Card, muted, Needs } from "../lib/elements.js";
 import { CheckField, Form, ViewSelect, ViewText } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { useAction } from "../lib/requests.js";
@@ -81,7 +81,9 @@ export function ExportPage({ version }) {
   const stem = `${version.name}-${version.version}`;
   const card = useAction(() => download(route`models/${version.id}/card`, {}, `${stem}.html`));
   return html`
-    <${Card} title="Model card" about=${CARD}><${Form} action=${card} submit="Download model card" /><//>
+    <${Card} title="Model card" about=${CARD}>
+      <${Needs} scope="reports"><${Form} action=${card} submit="Download model card" /><//>
+    <//>
     <${Export} version=${version} stem=${stem} />
   `;
 }

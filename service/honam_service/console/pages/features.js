@@ -25,7 +25,7 @@ export function FeatureChart({ id, name, label }) {
 
 function Feature({ version, name, term, label }) {
   const view = useView();
-  const canEdit = version.kind === "compact" && may("admin") && term;
+  const canEdit = version.kind === "compact" && may("develop") && term;
   return html`
     <section class="card shape">
       <h2>

@@ -39,7 +39,7 @@ export function HistoryTable({ events, canRollBack }) {
 }
 
 export function History({ name }) {
-  const table = (events) => html`<${HistoryTable} events=${events} canRollBack=${may("admin")} />`;
+  const table = (events) => html`<${HistoryTable} events=${events} canRollBack=${may("approve")} />`;
   return html`
     <${Card} title="History of ${name}"><${Loaded} request=${useList(route`models/${name}/history`)}>${table}<//><//>
   `;

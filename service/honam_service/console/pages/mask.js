@@ -121,4 +121,4 @@ function Mask({ version }) {
   `;
 }
 
-export const MaskPage = ({ version }) => html`<${Needs} scope="admin"><${Mask} version=${version} /><//>`;
+export const MaskPage = ({ version }) => html`<${Needs} scope="develop"><${Mask} version=${version} /><//>`;

@@ -4,7 +4,7 @@ import { Card, muted, Needs, version as versionAnchor, warning } from "../lib/el
 import { CheckField, Form, faultIn, reasonField, SelectField, TextField, ViewSelect } from "../lib/forms.js";
 import { html, useState } from "../lib/preact.js";
 import { Loaded, useAction, useGet } from "../lib/requests.js";
-import { refresh } from "../lib/session.js";
+import { may, refresh } from "../lib/session.js";
 import { ComparisonWith } from "./compare.js";
 import { History } from "./history.js";
 import { publishedNote } from "./publish.js";
@@ -20,7 +20,7 @@ function Confirmation({ id, plan, onDone }) {
     : [`${name}@${alias} does not exist yet. Callers of the other aliases will not get ${id}.`];
   const action = useAction(async () => {
     if (warnings.length && !isAccepted) throw new Fault("Tick this to go on.", { field: "accepted" });
-    const body = { version, reason, replaces: previous ?? 0 };
+    const body = { version, reason, replaces: previous ?? 0, accept: plan.warnings.map(({ code }) => code) };
     try {
       onDone(await send("PUT", route`models/${name}/aliases/${alias}`, { body }));
     } catch (error) {
@@ -42,7 +42,7 @@ function Confirmation({ id, plan, onDone }) {
       `
     }
     ${warnings.map(warning)}
-    <${Needs} scope="admin">
+    <${Needs} scope="approve">
       <${Form} action=${action} submit=${submit}>
         ${
           warnings.length > 0 &&
@@ -143,11 +143,11 @@ export function PromotePage({ version, family }) {
       </div>
       <${Loaded} request=${request}>${draw}<//>
     <//>
-    ${replaced && html`<${ComparisonWith} version=${version} other="${name}@${replaced}" />`}
+    ${replaced && may("reports") && html`<${ComparisonWith} version=${version} other="${name}@${replaced}" />`}
     <${History} name=${name} />
     <${Card} title="Aliases">
       ${muted("Callers ask for an alias, and get the version that it names.")}
-      <${Needs} scope="admin">
+      <${Needs} scope="approve">
         <${NewAlias} />
         ${others.length > 0 && html`<${AliasRemoval} name=${name} aliases=${others} />`}
       <//>

@@ -14,7 +14,7 @@ const PAUSE_MS = 400;
 /** A dry run of `change` on one of the version's routes. It is idle while there is no change. */
 export const usePreview = (version, path, change) =>
   usePost(
-    change && may("admin") && route`models/${version.id}/` + path,
+    change && may("develop") && route`models/${version.id}/` + path,
     { ...change, dry_run: true },
     { pause: PAUSE_MS, isSlow: true },
   );

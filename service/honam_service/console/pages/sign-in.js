@@ -1,9 +1,22 @@
+import { go } from "../lib/address.js";
 import { Fault, send } from "../lib/api.js";
 import { muted } from "../lib/elements.js";
 import { Form, faultIn, TextField } from "../lib/forms.js";
 import { html, useEffect, useRef, useState } from "../lib/preact.js";
 import { useAction } from "../lib/requests.js";
-import { signIn } from "../lib/session.js";
+import { keepKey, session, signIn, storedKey } from "../lib/session.js";
+
+/** The link that the server prints holds a code, which stands for its owner's key once. */
+export async function redeemLink() {
+  const code = /^#code=([\w-]+)$/.exec(location.hash)?.[1];
+  if (!code) return;
+  go("#/", { replace: true });
+  try {
+    keepKey((await send("POST", "access/code", { key: code })).key);
+  } catch (error) {
+    if (!storedKey()) session.set({ interruption: error.message });
+  }
+}
 
 export function SignInPage({ reason }) {
   const [typed, setTyped] = useState("");
@@ -20,7 +33,7 @@ export function SignInPage({ reason }) {
     <section class="card narrow" ref=${card}>
       <h1>Sign in</h1>
       ${reason && html`<p class="warning" role="alert">${reason}</p>`}
-      ${muted("An administrator makes a key with “honam keys create”. It is kept until you close this tab.")}
+      ${muted("Get a key from “honam keys show” or from an administrator. It is kept until you close this tab.")}
       <${Form} action=${action} submit="Sign in">
         <${TextField} label="Key" type="password" value=${typed} onChange=${setTyped} error=${faultIn(action, "key")} />
       <//>

@@ -2,7 +2,7 @@
 
 import { address, go, link, versionLink } from "../lib/address.js";
 import { route } from "../lib/api.js";
-import { tag, version as versionAnchor } from "../lib/elements.js";
+import { Needs, tag, version as versionAnchor } from "../lib/elements.js";
 import { SelectField } from "../lib/forms.js";
 import { html, useEffect, useState } from "../lib/preact.js";
 import { Loaded, useGet, useList } from "../lib/requests.js";
@@ -29,17 +29,17 @@ const TABS = [
   ["Understand", "features", "Features", FeaturesPage],
   ["Understand", "interactions", "Interactions", InteractionsPage],
   ["Decide", "case", "Try a case", CasePage],
-  ["Validate", "fairness", "Fairness", FairnessPage],
-  ["Validate", "alternatives", "Alternatives", AlternativesPage],
-  ["Validate", "compare", "Compare", ComparePage],
-  ["Monitor", "performance", "Performance", PerformancePage],
-  ["Monitor", "drift", "Drift", DriftPage],
-  ["Change", "mask", "Mask", MaskPage],
-  ["Change", "edit", "Edit curves", EditPage],
-  ["Change", "threshold", "Cutoff", CutoffPage],
+  ["Validate", "fairness", "Fairness", FairnessPage, "reports"],
+  ["Validate", "alternatives", "Alternatives", AlternativesPage, "reports"],
+  ["Validate", "compare", "Compare", ComparePage, "reports"],
+  ["Monitor", "performance", "Performance", PerformancePage, "reports"],
+  ["Monitor", "drift", "Drift", DriftPage, "reports"],
+  ["Change", "mask", "Mask", MaskPage, "reports"],
+  ["Change", "edit", "Edit curves", EditPage, "reports"],
+  ["Change", "threshold", "Cutoff", CutoffPage, "reports"],
   ["Release", "promote", "Promote", PromotePage],
   ["Release", "export", "Card and exports", ExportPage],
-].map(([group, name, title, Page]) => ({ group, name, title, Page }));
+].map(([group, name, title, Page, scope = "read"]) => ({ group, name, title, Page, scope }));
 
 const DRAFTS = ["Change", "Release"];
 
@@ -92,7 +92,9 @@ function Version({ version, family, tab }) {
     </div>
     <div class="with-menu">
       <${Menu} id=${version.id} current=${current} />
-      <div class="stack"><${current.Page} version=${version} family=${family} /></div>
+      <div class="stack">
+        <${Needs} scope=${current.scope}><${current.Page} version=${version} family=${family} /><//>
+      </div>
     </div>
   `;
 }

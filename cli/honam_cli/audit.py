@@ -72,7 +72,7 @@ def show(audit_id: str, as_json: JsonFlag = True) -> None:
         record = registry.audit_record(audit_id)
     print_json(record)
     if not record.was_promoted:
-        say(f"{record.model} had never been promoted when it made this decision.")
+        say(f"Approval: {record.approval}")
 
 
 @app.command()

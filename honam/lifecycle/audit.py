@@ -25,7 +25,7 @@ from honam.records.audit_export import write_records
 from honam.records.entries import AuditDetail
 from honam.records.findings import Replay, ReplaySummary
 from honam.records.ids import ModelId
-from honam.records.lineage import was_promoted
+from honam.records.lineage import approval_of
 from honam.records.stored_types import SchemaDict
 from honam.reports.replay import Replayer
 from honam.schema.values import normalise_text
@@ -34,7 +34,7 @@ from honam.storage.audit_feed import feed_keys
 from honam.storage.audit_pruning import count_before, prune_before
 from honam.storage.audit_reading import StoredPage, read_record, read_records
 from honam.storage.audit_search import every_key, search_keys
-from honam.storage.history import version_history
+from honam.storage.history import decision_history
 from honam.storage.outcomes import outcomes_of
 
 MAX_DOWNLOAD_RECORDS, MAX_DOWNLOAD_BYTES = 10_000, 2**27
@@ -71,12 +71,15 @@ def detail(request: RecordRequest, context: Context) -> AuditDetail:
     with context.database.transaction() as connection:
         sequence, record = read_record(connection, request.audit_id)
         version = versions.describe(connection, ModelId.parse(record.model))
-        history = version_history(connection, version, until=record.time)
+        promotion, history = decision_history(connection, version, record)
         outcomes = outcomes_of(connection, sequence)
+    was_promoted, approval = approval_of(record, promotion)
     return AuditDetail(
         **vars(record),
         history=history,
-        was_promoted=was_promoted(version, history),
+        was_promoted=was_promoted,
+        approval=approval,
+        promotion=promotion,
         outcomes=outcomes,
         target=version.target,
         named_inputs=_named_inputs(record.inputs, version.schema),

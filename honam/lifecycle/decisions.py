@@ -11,7 +11,6 @@ from honam.api.decisions import ExplainRequest, RecourseRequest, ScoreRequest
 from honam.lifecycle.context import Context, carry_out
 from honam.model.model import Model
 from honam.records.entries import AuditRecord
-from honam.records.ids import ModelId
 from honam.schema.json_rows import json_rows
 from honam.scoring.json_types import RecordedOptions
 from honam.scoring.options import ScoringOptions
@@ -20,6 +19,7 @@ from honam.scoring.recourse.results import Recourse
 from honam.scoring.results import RowId
 from honam.scoring.scorer import ScoredRows
 from honam.storage.audit import AuditLog, new_audit_id, prepare
+from honam.storage.snapshot import Resolution, resolve
 
 RELEASE = installed_version("honam")
 
@@ -28,6 +28,7 @@ class ScoringRequest(NamedTuple):
     """What every scoring route turns its own protocol into."""
 
     model: str
+    """The id that the caller sent."""
     rows: list[dict[str, Any]]
     """A large request's list is emptied once it is answered."""
     ids: Sequence[RowId] | None
@@ -35,8 +36,6 @@ class ScoringRequest(NamedTuple):
     source: str
     """The route, for the audit record and the metrics."""
     record: bool
-    requested_model: str | None = None
-    """The id that the caller sent, where `model` is already the version that it named."""
 
 
 def score(model: Model, request: ScoringRequest) -> ScoredRows:
@@ -51,13 +50,14 @@ def score(model: Model, request: ScoringRequest) -> ScoredRows:
 def audit_records(
     model: Model,
     sha256: str,
+    resolution: Resolution,
     request: ScoringRequest,
     scored: ScoredRows,
     key_name: str | None = None,
     request_id: str | None = None,
 ) -> Iterator[AuditRecord]:
     now, encoder = datetime.now(UTC), model.scorer.encoder
-    options = cast(RecordedOptions, {"model": request.requested_model or request.model, **request.options._asdict()})
+    options = cast(RecordedOptions, {"model": request.model, **request.options._asdict()})
     for row, result in enumerate(chain.from_iterable(result_slices(scored.predictions))):
         yield AuditRecord(
             audit_id=str(result["audit_id"]),
@@ -74,6 +74,8 @@ def audit_records(
             warnings=warning_dicts(scored.input_warnings.for_row(row)),
             backend=scored.backend,
             release=RELEASE,
+            alias=resolution.alias,
+            promotion_id=resolution.promotion_id,
         )
 
 
@@ -85,14 +87,15 @@ def predict(request: ScoreRequest, context: Context) -> Predictions:
 
 @carry_out.register
 def explain(request: ExplainRequest, context: Context) -> Predictions:
-    model, sha256 = context.store.load_with_hash(request.model)
+    resolution = resolve(context.database, request.model)
+    model, sha256 = context.store.load_with_hash(str(resolution.version))
     rows, index = json_rows(request.rows)  # as a record holds them
     options = request.options(context.strict, attributions=True, reference=request.reference)
     scoring = ScoringRequest(request.model, rows, request.ids, options, source="Registry", record=request.record)
     scored = score(model, scoring)
     if request.record and rows:
-        version = ModelId.parse(str(model.id))
-        records = [prepare(record, version) for record in audit_records(model, sha256, scoring, scored)]
+        made = audit_records(model, sha256, resolution, scoring, scored)
+        records = [prepare(record, resolution.version) for record in made]
         AuditLog(context.database).append(records, set_time=True)
     return replace(scored.predictions, _index=index)
 

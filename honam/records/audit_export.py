@@ -28,6 +28,7 @@ COLUMNS = {
     **dict.fromkeys((*TEXT_FIELDS, "id", "prediction"), "string"),
     "score": "float64",
 }
+APPROVAL_COLUMNS = {"alias": "string", "promotion_id": "Int64"}
 
 
 def write_records(
@@ -107,7 +108,7 @@ def _frames(records: Iterator[AuditRecord]) -> Iterator["pd.DataFrame"]:
     """Nested fields are JSON text, so that records of different models fit one table."""
     import pandas as pd
 
-    types = COLUMNS | dict.fromkeys(JSON_FIELDS, "string")
+    types = COLUMNS | dict.fromkeys(JSON_FIELDS, "string") | APPROVAL_COLUMNS
     table_batches = batches(map(_table_row, records), _json_size, max_items=BATCH_ROWS, max_bytes=BATCH_BYTES)
     rows = next(table_batches, [])  # with no records, the file still gets its columns
     while True:
@@ -123,7 +124,7 @@ def _json_size(row: dict[str, Any]) -> int:
 def _table_row(record: AuditRecord) -> dict[str, Any]:
     return {
         "time": record.time,
-        **{name: getattr(record, name) for name in TEXT_FIELDS},
+        **{name: getattr(record, name) for name in (*TEXT_FIELDS, *APPROVAL_COLUMNS)},
         "id": None if record.id is None else str(record.id),
         "prediction": None if record.is_damaged else label_key(record.result["prediction"]),
         "score": record.result["score"],

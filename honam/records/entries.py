@@ -296,6 +296,8 @@ class AuditRecord:
         warnings: The warnings about this row.
         backend: The kernel that computed the result.
         release: The release of honam that served it.
+        alias: The alias that the caller asked for. None for a version's number, and in an earlier release's record.
+        promotion_id: Identifies the promotion that had pointed that alias at the version when the row was scored.
     """
 
     audit_id: str
@@ -312,6 +314,8 @@ class AuditRecord:
     warnings: list[Verbatim[WarningDict]]
     backend: str
     release: str
+    alias: str | None = field(default=None, kw_only=True)
+    promotion_id: int | None = field(default=None, kw_only=True)
 
     @classmethod
     def damaged(cls, audit_id: str, time: datetime, model: str) -> "AuditRecord":
@@ -391,7 +395,10 @@ class AuditDetail(AuditRecord):
     Attributes:
         history: Who had made that version and its ancestors by then, and who had moved an alias to it or from it,
             newest first.
-        was_promoted: False if no alias had ever named the version, so that the caller asked for it by number.
+        was_promoted: Whether somebody had promoted the version to the alias that the caller asked for. It is false
+            if the caller asked by number, and for a first version, which becomes `production` by itself.
+        approval: Who had promoted it, when and why, or else why nobody had, in words. The wording may change.
+        promotion: The event in `history` under which it was scored. None if the caller asked by number.
         outcomes: The outcome that stands, and then those that it corrected. Empty if none has been sent.
         target: The version's, as in `VersionDetail`, with the threshold that decided.
         named_inputs: The `inputs` under the model's own names, which a caller may have sent in another letter case.
@@ -400,6 +407,8 @@ class AuditDetail(AuditRecord):
 
     history: list[Event]
     was_promoted: bool
+    approval: str = field(kw_only=True)
+    promotion: Event | None = field(kw_only=True)
     outcomes: list[Outcome] = field(default_factory=list)
     target: Verbatim[TargetDict] | None = None
     named_inputs: dict[str, Any] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""How a version came to be: each step from its training, through any export and import, and its events."""
+"""How a version came to be: each step from its training, through any export and import, its events, and its approval."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -7,8 +7,9 @@ from typing import Annotated, Any
 
 import msgspec
 
-from honam.records.actions import describe_action
-from honam.records.entries import Change, Event, Version, VersionDetail
+from honam.records.actions import describe_action, is_automatic
+from honam.records.entries import AuditRecord, Change, Event, Version, VersionDetail
+from honam.records.ids import ModelId
 
 FIRST_VERSION = "The first version of this name"
 """The reason given for the one promotion that nobody asks for."""
@@ -75,3 +76,21 @@ def events_of(version: VersionDetail, events: Iterable[Event]) -> list[Event]:
 def was_promoted(version: Version, events: Iterable[Event]) -> bool:
     """Whether any of its name's events points an alias at the version."""
     return any(event.alias and event.version == version.version for event in events)
+
+
+def asked_alias(record: AuditRecord) -> str | None:
+    """An earlier release's record has no `alias`, but has the id that the caller sent."""
+    _, selector = ModelId.parse(record.options.get("model", record.model))
+    return record.alias or (selector if isinstance(selector, str) else None)
+
+
+def approval_of(record: AuditRecord, promotion: Event | None) -> tuple[bool, str]:
+    """Whether somebody had approved a decision's version for its caller, and the one statement of that."""
+    if (alias := asked_alias(record)) is None:
+        return False, f"None. The caller asked for {record.model} by its number, so no alias's promotion applies."
+    if promotion is None:
+        return False, f"None. The history has no promotion of {record.model} as {alias} before this decision."
+    if is_automatic(promotion.alias, promotion.previous_version):
+        return False, f"None. {promotion.descriptions[0]}."
+    when = f"{promotion.time:%Y-%m-%d %H:%M} UTC"
+    return True, f"{promotion.descriptions[0]}, {when} by {promotion.actor}: {promotion.reason}"

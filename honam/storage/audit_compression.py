@@ -18,7 +18,7 @@ from zstandard import DICT_TYPE_RAWCONTENT, ZstdCompressionDict, ZstdCompressor,
 from honam.kinds.terms import as_tuples
 from honam.model.model import Model
 from honam.records.entries import AuditRecord
-from honam.records.ids import ModelId
+from honam.records.ids import PRODUCTION, ModelId
 from honam.scoring.json_types import RecordedOptions, ResultDict
 from honam.scoring.options import ScoringOptions
 from honam.scoring.wording_table import wording_table
@@ -94,6 +94,7 @@ def _make_dictionary(model: Model, sha256: str) -> bytes:
         warnings=[],
         backend="cpu",
         release=metadata.version("honam"),
+        alias=PRODUCTION,
     )
     return msgspec.json.encode([categories, record])
 

@@ -8,9 +8,9 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, insert, select
 
 from honam.errors import NotFoundError
-from honam.records.entries import Event, VersionDetail
+from honam.records.entries import AuditRecord, Event, VersionDetail
 from honam.records.ids import ModelId, checked_text
-from honam.records.lineage import events_of
+from honam.records.lineage import asked_alias, events_of
 from honam.records.pages import Page
 from honam.records.stored_types import ChangeDict, EventDetails
 from honam.storage.pages import CursorNumber, decode_cursor, fetch_page
@@ -61,10 +61,29 @@ def list_events(connection: Connection, name: str | None, *, limit: int, cursor:
     return fetch_page(connection, query, limit=limit, sort_key=lambda row: row.id, convert=_to_event)
 
 
-def version_history(connection: Connection, version: VersionDetail, *, until: datetime) -> list[Event]:
-    """What had been done to a version by then, newest first."""
-    query = select(events).filter_by(name=version.name).where(events.c.time <= until).order_by(events.c.id.desc())
-    return events_of(version, map(_to_event, connection.execute(query).all()))
+def decision_history(
+    connection: Connection, version: VersionDetail, record: AuditRecord
+) -> tuple[Event | None, list[Event]]:
+    """The promotion under which a decision was scored, and what had been done to its version by then, newest first.
+
+    A record is dated by its commit, so its alias may have moved on by that time. Such moves are left out.
+    """
+    is_by_then = (events.c.time <= record.time) | (events.c.id == record.promotion_id)
+    query = select(events).filter_by(name=version.name).where(is_by_then).order_by(events.c.id.desc())
+    by_id = {row.id: _to_event(row) for row in connection.execute(query)}
+    alias = asked_alias(record)
+    moves = {number: event for number, event in by_id.items() if alias and event.alias == alias}
+    promotion_id = record.promotion_id or _last_promotion(moves, version.version)
+    if promotion_id is None:
+        return None, events_of(version, by_id.values())
+    known = (event for number, event in by_id.items() if number not in moves or number <= promotion_id)
+    return by_id.get(promotion_id), events_of(version, known)
+
+
+def _last_promotion(moves: dict[int, Event], version: int) -> int | None:
+    """For an earlier release's record, which names none."""
+    to_version = (number for number, event in moves.items() if event.version == version and event.action != "unaliased")
+    return max(to_version, default=None)
 
 
 def has_event(connection: Connection, version: ModelId, action: str) -> bool:

@@ -1,21 +1,32 @@
 """What a server must know to answer without asking the database: aliases, versions and keys."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import Connection, func, select
 
 from honam.records.entries import Key
 from honam.records.ids import PRODUCTION, ModelId
-from honam.storage import sql_schema
+from honam.storage import sql_schema, versions
 from honam.storage.database import Database
 from honam.storage.keys import keys_by_digest
+from honam.storage.sql_schema import aliases, events
+
+
+class Resolution(NamedTuple):
+    """What a model id stood for at one moment. A version's number has no alias, and so no promotion."""
+
+    version: ModelId
+    alias: str | None = None
+    promotion_id: int | None = None
+    """The event that had pointed the alias at the version."""
 
 
 @dataclass(frozen=True)
 class Snapshot:
     revision: int
-    versions: dict[str, ModelId]
-    """From every valid model id, with a number, an alias or neither, to the version that it names."""
+    resolutions: dict[str, Resolution]
+    """For every valid model id, with a number, an alias or neither."""
     keys: dict[str, Key]
     """By digest, revoked ones too."""
 
@@ -28,9 +39,25 @@ def take_snapshot(database: Database, known: Snapshot | None = None) -> Snapshot
         if known and known.revision == revision:
             return known
         rows = connection.execute(select(sql_schema.versions.c.name, sql_schema.versions.c.version))
-        versions = {f"{name}@{number}": ModelId(name, number) for name, number in rows}
-        for name, alias, number in connection.execute(select(sql_schema.aliases)):
-            versions[f"{name}@{alias}"] = ModelId(name, number)
-            if alias == PRODUCTION:
-                versions[name] = ModelId(name, number)
-        return Snapshot(revision, versions, keys_by_digest(connection))
+        resolutions = {f"{name}@{number}": Resolution(ModelId(name, number)) for name, number in rows}
+        for resolution in _resolve_aliases(connection):
+            name = resolution.version.name
+            resolutions[f"{name}@{resolution.alias}"] = resolution
+            if resolution.alias == PRODUCTION:
+                resolutions[name] = resolution
+        return Snapshot(revision, resolutions, keys_by_digest(connection))
+
+
+def resolve(database: Database, model_id: str) -> Resolution:
+    """One id, for a caller that keeps no snapshot. Raises `NotFoundError`."""
+    name, selector = asked = ModelId.parse(model_id)
+    with database.transaction() as connection:
+        found = _resolve_aliases(connection, name=name, alias=selector) if isinstance(selector, str) else []
+        return found[0] if found else Resolution(versions.resolve(connection, asked))
+
+
+def _resolve_aliases(connection: Connection, **filters: str) -> list[Resolution]:
+    """In one statement, so that no promotion can land between reading an alias and reading its event."""
+    last_move = select(func.max(events.c.id)).where(events.c.name == aliases.c.name, events.c.alias == aliases.c.alias)
+    rows = connection.execute(select(aliases).filter_by(**filters).add_columns(last_move.scalar_subquery()))
+    return [Resolution(ModelId(name, number), alias, event) for name, alias, number, event in rows]

@@ -8,6 +8,7 @@ from honam.lifecycle.decisions import ScoringRequest, audit_records, score
 from honam.scoring.options import ScoringOptions
 from honam.scoring.predictions import Predictions
 from honam.storage.audit import PreparedRecord, prepare
+from honam.storage.snapshot import Resolution
 from honam_service import logs
 from honam_service.access import Caller
 from honam_service.audit_writer import AuditWriter
@@ -33,11 +34,19 @@ class Decisions:
     _metrics: Metrics
 
     async def answer(
-        self, request: ScoringRequest, caller: Caller, render: Callable[[Predictions], Rendered]
+        self,
+        request: ScoringRequest,
+        caller: Caller,
+        render: Callable[[Predictions], Rendered],
+        resolution: Resolution | None = None,
     ) -> Rendered:
-        """The response that `render` makes of the predictions, once any records of them are committed."""
-        loaded = self._cache.peek(self._registry_cache.snapshot.versions.get(request.model))
-        loaded = loaded or await self._cache.get(await self._registry_cache.resolve(request.model))
+        """The response that `render` makes of the predictions, once any records of them are committed.
+
+        A route that needed the model to read its rows gives the `resolution` that it used.
+        """
+        resolved = resolution or self._registry_cache.snapshot.resolutions.get(request.model)
+        resolved = resolved or await self._registry_cache.resolve(request.model)
+        loaded = self._cache.peek(resolved.version) or await self._cache.get(resolved.version)
         rows, model_id, request_id = len(request.rows), loaded.model.id, logs.request_id.get()
         self._enforce_limits(loaded, rows, request.options)
         size = size_of_batch(rows, rows * loaded.work_per_row)
@@ -50,7 +59,9 @@ class Decisions:
                 self._metrics.gpu_rows(model_id, scored.backend).inc(rows)
             records = []
             if request.record:
-                made = audit_records(loaded.model, loaded.sha256, request, scored, caller.key_name, request_id)
+                made = audit_records(
+                    loaded.model, loaded.sha256, resolved, request, scored, caller.key_name, request_id
+                )
                 records = [prepare(record, loaded.version) for record in made]
             response = render(scored.predictions)
             if size == "large":

@@ -36,9 +36,9 @@ class ModelCache:
     def close(self) -> None:
         self._threads.shutdown()
 
-    def peek(self, version: ModelId | None) -> LoadedModel | None:
+    def peek(self, version: ModelId) -> LoadedModel | None:
         """The version, if it is loaded already."""
-        if version is None or version not in self._loaded:
+        if version not in self._loaded:
             return None
         self._loaded.move_to_end(version)
         return self._loaded[version]

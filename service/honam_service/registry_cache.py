@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from honam.errors import NotFoundError, UnavailableError
 from honam.records.ids import ModelId
 from honam.storage.database import Database
-from honam.storage.snapshot import take_snapshot
+from honam.storage.snapshot import Resolution, take_snapshot
 
 POLL_SECONDS = 0.2
 REFRESH_WAIT_SECONDS = 1.0
@@ -67,15 +67,15 @@ class RegistryCache:
                 return
         raise UnavailableError("database_unavailable", "The registry cannot be reached to look this up.")
 
-    async def resolve(self, model_id: str) -> ModelId:
-        """The version that an id such as `credit` or `credit@staging` stands for. Raises `NotFoundError`."""
-        if model_id not in self.snapshot.versions:
+    async def resolve(self, model_id: str) -> Resolution:
+        """What an id such as `credit` or `credit@staging` stands for. Raises `NotFoundError`."""
+        if model_id not in self.snapshot.resolutions:
             name, selector = ModelId.parse(model_id)
             await self.refresh_or_fail()
-            if model_id not in self.snapshot.versions:
+            if model_id not in self.snapshot.resolutions:
                 noun = "version" if isinstance(selector, int) else "alias"
                 message = f"The model {name!r} has no {noun} {selector!r}."
-                if name not in self.snapshot.versions:
+                if name not in self.snapshot.resolutions:
                     message = f"The registry has no model named {name!r}."
                 raise NotFoundError("unknown_model", message)
-        return self.snapshot.versions[model_id]
+        return self.snapshot.resolutions[model_id]

@@ -56,7 +56,7 @@ class Services:
 
     async def loaded(self, model_id: str) -> LoadedModel:
         """The model that an id stands for, from the cache or else the database."""
-        return await self.cache.get(await self.registry_cache.resolve(model_id))
+        return await self.cache.get((await self.registry_cache.resolve(model_id)).version)
 
     def served(self, model_id: str) -> Model:
         """As `loaded`, from a thread."""

@@ -45,9 +45,9 @@ class WarmUp:
 
     async def run(self) -> None:
         await self._compile_until_done()
-        for model_id, version in self._registry_cache.snapshot.versions.items():
-            if model_id == version.name:  # a bare name stands for the production alias
-                await self._load(version)
+        for model_id, resolution in self._registry_cache.snapshot.resolutions.items():
+            if model_id == resolution.version.name:  # a bare name stands for the production alias
+                await self._load(resolution.version)
         collect_start_up_garbage()
         self._is_done = True
 

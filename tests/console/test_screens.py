@@ -62,7 +62,7 @@ def test_the_demo_fills_every_screen_says_that_it_is_simulated_and_fits_a_phone(
         audit_id = registry.search_audit(limit=1).items[0].audit_id
         visit(page, server, f"audit/{audit_id}")
         shows(page, "The demo simulated this decision")
-        expect(page.get_by_text("never been promoted")).to_have_count(0)
+        shows(page, "Approval: None. Became production automatically")
         page.set_viewport_size(PHONE)
         for path in (
             "",
@@ -130,7 +130,7 @@ def test_decisions_are_found_by_date_and_taken_out_for_a_reply(page, server, sto
     assert pd.read_csv(downloaded(page, "Download every match as CSV"))["id"].tolist() == ["'=case-2", "'=case-1"]
 
     follow(page, "2026-03-12 23:59:59 UTC")
-    shows(page, "had never been promoted")
+    shows(page, "with nobody's approval")
     record = json.loads(Path(downloaded(page, "Download the record")).read_text())
     assert record["inputs"]["age"] == credit["age"][2]
     follow(page, "Notice to print")

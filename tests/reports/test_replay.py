@@ -23,8 +23,8 @@ def test_every_kind_of_request_replays_as_a_match(stocked, credit, applicant):
     rows = [*credit[:20].to_dict("records"), {key.upper(): value for key, value in odd.items()}]
     with Server(record_predictions=True) as server, Client(server.url) as client:
         for options in ({}, {"reference": "cutoff"}, {"decomposition": "raw", "top_interactions": "all"}):
-            last = client.explain("credit", rows, uncertainty=True, **options).results[-1]
-        client.predict("credit", rows, contributions=False)
+            last = client.explain("credit", rows, uncertainty=True, strict=False, **options).results[-1]
+        client.predict("credit", rows, contributions=False, strict=False)
         assert server.post(f"/audit/{last.audit_id}/replay").json()["matches"] is True
         summary = client.replay_all()
     assert summary.records == 84

@@ -14,6 +14,7 @@ from honam.records.pages import every_item
 from honam.storage.audit import AuditLog, new_audit_id, prepare
 from honam_service.audit_writer import AuditWriter
 from tests.support.commands import attempt, honam, refusal
+from tests.support.servers import eventually
 
 NEW_YEAR = datetime(2020, 1, 1, tzinfo=UTC)
 
@@ -42,7 +43,8 @@ def dated(client, stocked, applicant):
 def test_one_lookup_says_which_model_from_what_why_and_who_approved_it(client, stocked, applicant):
     stocked.mask("credit", ["sex"], reason="Review", actor="analyst")
     stocked.promote("credit@2", reason="Minute 14", actor="committee")
-    decision = client.explain("credit@2", [applicant], ids=["a-1"]).results[0]
+    eventually(lambda: client.predict("credit", [applicant]).model == "credit@2")
+    decision = client.explain("credit", [applicant], ids=["a-1"]).results[0]
     stocked.promote("credit@1", reason="Later", accept=["masked_features_return"])
     record = client.audit_record(decision.audit_id)
     assert record.model == "credit@2"
@@ -69,10 +71,12 @@ def test_a_parents_approval_is_not_its_variants(client, stocked, applicant):
     for record in (stocked.audit_record(early), client.audit_record(early)):
         assert record.was_promoted is False
         assert [event.action for event in record.history] == ["masked", "trained"]
-    assert "credit@2 had never been promoted" in honam("audit", "show", early).err
+    assert "Approval: None. The caller asked for credit@2 by its number" in honam("audit", "show", early).err
     late = decide()
     assert [event.reason for event in client.audit_record(late).history[:2]] == ["Withdrawn", "Approved"]
-    assert honam("audit", "show", late).err == ""
+    assert honam("audit", "show", late).err == honam("audit", "show", early).err
+    approved = stocked.explain("credit", [applicant]).results[0].audit_id
+    assert honam("audit", "show", approved).err == ""
 
 
 def test_search_filters_and_pages(client, dated):

@@ -14,9 +14,10 @@ def test_a_year_is_simulated_once_and_says_so_wherever_it_is_shown(registry, cre
     alarms = {alarm.period for alarm in report.alarms} - {None}
     assert alarms
     assert alarms <= {period.period for period in report.periods[-4:]}
-    for text in (report.notes[0], registry.drift("credit").notes[0], registry.notice(record.audit_id)):
+    notice = registry.notice(record.audit_id, copy="file")
+    for text in (report.notes[0], registry.drift("credit").notes[0], notice):
         assert "simulated" in text.lower()
-    assert registry.audit_record(record.audit_id).was_promoted
+    assert registry.audit_record(record.audit_id).promotion.time < record.time
     assert registry.replay(record.audit_id).matches
 
 

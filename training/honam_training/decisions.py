@@ -10,11 +10,11 @@ import pandas as pd
 from honam import Registry
 from honam.lifecycle.decisions import ScoringRequest, audit_records, score
 from honam.records.entries import AuditRecord
-from honam.records.ids import ModelId
 from honam.schema.json_rows import json_rows
 from honam.scoring.options import ScoringOptions
 from honam.scoring.results import RowId
 from honam.storage.audit import AuditLog, prepare
+from honam.storage.snapshot import resolve
 from honam.storage.store import VersionStore
 
 EXPLAIN = ScoringOptions(attributions=True)
@@ -30,10 +30,11 @@ def record_decisions(
     *,
     source: str = "/explain",
 ) -> list[AuditRecord]:
-    model, sha256 = VersionStore(registry.database).load_with_hash(model_id)
-    version, rows = ModelId.parse(str(model.id)), json_rows(table[list(model.schema.inputs)])[0]
-    request = ScoringRequest(version.name, rows, ids, options, source, record=True)
-    made = audit_records(model, sha256, request, score(model, request))
+    resolution = resolve(registry.database, model_id)
+    model, sha256 = VersionStore(registry.database).load_with_hash(str(resolution.version))
+    rows, _ = json_rows(table[list(model.schema.inputs)])
+    request = ScoringRequest(model_id, rows, ids, options, source, record=True)
+    made = audit_records(model, sha256, resolution, request, score(model, request))
     records = [replace(record, time=time, request_id=uuid4().hex) for record in made]
-    AuditLog(registry.database).append([prepare(record, version) for record in records])
+    AuditLog(registry.database).append([prepare(record, resolution.version) for record in records])
     return records

@@ -58,7 +58,7 @@ def _simulate_week(registry: Registry, week: int, time: datetime) -> None:
         table["debt_ratio"] = (table["debt_ratio"] * DEBT_GROWTH).clip(upper=0.9).round(3)
         table.loc[np.random.default_rng([week, 1]).random(len(table)) < EXTRA_DEFAULT_RATE, "outcome"] = "default"
     ids = [f"simulated-{week * WEEKLY_DECISIONS + row + 1}" for row in range(len(table))]
-    records = record_decisions(registry, str(VERSION), table, ids, time, source=SOURCE)
+    records = record_decisions(registry, VERSION.name, table, ids, time, source=SOURCE)
     # Only a loan that was made can be repaid or not.
     was_approved = [record.result["prediction"] == "repaid" for record in records]
     registry.add_outcomes(

@@ -29,7 +29,8 @@ async def invocations(request: GuardedRequest, model: str | None = None) -> Resp
     content_type = request.headers.get("content-type", "")
     if not (model_id := model or settings.default_model):
         raise InputError("invalid_model_id", "Name the model with `?model=`, or set HONAM_DEFAULT_MODEL.")
-    loaded = await services.loaded(model_id)
+    resolution = await services.registry_cache.resolve(model_id)
+    loaded = await services.cache.get(resolution.version)
     rows, given = await services.workload.run(
         "large" if "parquet" in content_type.lower() else request.size,  # a small file can hold many rows
         read_invocation,
@@ -43,12 +44,11 @@ async def invocations(request: GuardedRequest, model: str | None = None) -> Resp
         return JsonResponse({"predictions": listed} | {key: value for key, value in body.items() if key != "results"})
 
     scoring = ScoringRequest(
-        model=str(loaded.version),
+        model=model_id,
         rows=rows,
         ids=None,
         options=params.options(settings, params.contributions),
         source="/invocations",
         record=settings.record_predictions,
-        requested_model=model_id,
     )
-    return await services.decisions.answer(scoring, request.caller, render)
+    return await services.decisions.answer(scoring, request.caller, render, resolution)

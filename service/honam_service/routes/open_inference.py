@@ -52,7 +52,7 @@ async def server_metadata(request: GuardedRequest) -> dict[str, Any]:
 async def model_metadata(request: GuardedRequest, name: NameInPath, version: str | None = None) -> dict[str, Any]:
     """The tensors of a version or an alias, which is `production` by default."""
     loaded = await request.services.loaded(_model_id(name, version))
-    known = set(request.services.registry_cache.snapshot.versions.values())
+    known = {each.version for each in request.services.registry_cache.snapshot.resolutions.values()}
     return {
         "name": loaded.version.name,
         "versions": [str(n) for n in sorted(int(n) for owner, n in known if owner == loaded.version.name)],
@@ -73,7 +73,8 @@ async def model_ready(request: GuardedRequest, name: NameInPath, version: str | 
 async def infer(request: GuardedRequest, name: NameInPath, version: str | None = None) -> Response:
     """As `/predict`, from one tensor a feature. With no `outputs` named, it returns them all."""
     services, length = request.services, request.headers.get(LENGTH_HEADER)
-    loaded = await services.loaded(_model_id(name, version))
+    resolution = await services.registry_cache.resolve(_model_id(name, version))
+    loaded = await services.cache.get(resolution.version)
     infer_request, rows = await services.workload.run(
         request.size, read_request, request.content, length, loaded.model.schema, services.settings
     )
@@ -102,12 +103,11 @@ async def infer(request: GuardedRequest, name: NameInPath, version: str | None =
         return _response(document, [data for _, data in tensors] if as_binary else None)
 
     scoring = ScoringRequest(
-        model=str(loaded.version),
+        model=_model_id(name, version),
         rows=rows,
         ids=[infer_request.id] * len(rows) if infer_request.id else None,
         options=parameters.options(services.settings, contributions=bool(wanted.keys() - SCORES_ALONE)),
         source="/v2",
         record=services.settings.record_predictions,
-        requested_model=_model_id(name, version),
     )
-    return await services.decisions.answer(scoring, request.caller, render)
+    return await services.decisions.answer(scoring, request.caller, render, resolution)

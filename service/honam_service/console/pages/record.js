@@ -107,7 +107,7 @@ function Record({ record }) {
       </div>
     </div>
     <${Card} title="Who had made and approved this version">
-      ${!record.was_promoted && warning(`${record.model} had never been promoted when it made this decision.`)}
+      ${(record.was_promoted ? note : warning)(`Approval: ${record.approval}`)}
       <${HistoryTable} events=${record.history} />
     <//>
   `;

@@ -17,6 +17,7 @@ from honam.model.model import Model
 from honam.records.description import summarise
 from honam.records.entries import CurveChange, ReasonCount
 from honam.records.stored_types import ChangeDict
+from honam.scoring.notice_labels import NO_LABELS
 from honam.scoring.wordings import DEFAULT_RULES, INVALID, ReasonRules, ValueReason, Wording
 
 if TYPE_CHECKING:
@@ -148,28 +149,41 @@ class Reword(Change):
     changeable: SkipValidation[dict[str, dict[str, Any]] | list[str] | None] = Field(
         None, description="What `/recourse` may change by default, in place of the parent's.", examples=[None]
     )
-    from_scratch: bool = Field(False, description="Drop the parent's wordings, and start from the defaults.")
+    labels: SkipValidation[dict[str, Any] | None] = Field(
+        None,
+        description="What a customer's notice calls `features`, `values`, `codes`, `outcomes` and the `target`.",
+        examples=[{"features": {"debt_ratio": "Debts as a share of income"}, "outcomes": {"default": "Declined"}}],
+    )
+    from_scratch: bool = Field(False, description="Drop the parent's wordings and labels, and start from the defaults.")
 
     def apply(self, parent: Model, holdout: "Holdout | None") -> Derivation:
         from honam.reports.comparison import count_reasons  # imports pandas
 
         variant = self._reworded(parent)
         if not (descriptions := _describe(parent, variant)):
-            raise InputError(INVALID, f"{parent.id} has these wordings and limits already.")
+            raise InputError(INVALID, f"{parent.id} has these wordings, labels and limits already.")
         summary = summarise(variant)
         stored: ChangeDict = {
             "reason_settings": summary["reason_settings"],
             "changeable": summary["changeable"],
             "descriptions": descriptions,
         }
-        counts, notes = count_reasons(parent, variant, holdout) if holdout else ([], [])
-        notes = notes if parent.reason_rules else [NEW_RULES, *notes]
+        has_reasons = parent.target.favourable is not None
+        counts, notes = count_reasons(parent, variant, holdout) if holdout and has_reasons else ([], [])
+        notes = [NEW_RULES, *notes] if _gains_rules(parent, variant) else notes
         return Derivation(variant, stored, changes_decisions=False, reason_counts=counts, notes=notes)
 
     def _reworded(self, parent: Model) -> Model:
+        start = replace(parent, labels=NO_LABELS) if self.from_scratch else parent
+        if self.labels is not None:
+            start = start.with_labels(self.labels)
         if parent.target.favourable is None:
-            raise InputError(INVALID, f"{parent.id} has no favourable outcome, and so no reasons to word.")
-        start = replace(parent, wordings={}, reason_rules=DEFAULT_RULES) if self.from_scratch else parent
+            about_reasons = self.wordings, self.value_reasons, self.max_reasons, self.min_shortfall, self.changeable
+            if any(each is not None for each in about_reasons):
+                raise InputError(INVALID, f"{parent.id} has no favourable outcome, and so no reasons to word.")
+            return start
+        if self.from_scratch:
+            start = replace(start, wordings={}, reason_rules=DEFAULT_RULES)
         wordings = {} if self.wordings is None else self.wordings
         if isinstance(wordings, dict):  # a text alone must not take a feature out of its group
             wordings = {name: {"text": each} if isinstance(each, str) else each for name, each in wordings.items()}
@@ -179,13 +193,20 @@ class Reword(Change):
         return variant if self.changeable is None else variant.with_changeable(self.changeable)
 
 
+def _gains_rules(parent: Model, variant: Model) -> bool:
+    return parent.reason_rules is None and variant.reason_rules is not None
+
+
 def _describe(parent: Model, variant: Model) -> list[str]:
     """A line for each difference."""
-    lines = [] if parent.reason_rules else ["Grouped reasons by their code"]
+    lines = ["Grouped reasons by their code"] if _gains_rules(parent, variant) else []
     for name in parent.features:
         if (wording := variant.wordings.get(name)) != parent.wordings.get(name):
             lines.append(f"Worded {name} as {_quote(wording)}" if wording else f"Dropped the wording of {name}")
     lines += _describe_rules(parent.reason_rules or DEFAULT_RULES, variant.reason_rules or DEFAULT_RULES)
+    old, new = parent.labels.by_subject(), variant.labels.by_subject()
+    lines += [f"Labelled {subject} as “{text}”" for subject, text in new.items() if text != old.get(subject)]
+    lines += [f"Dropped the label of {subject}" for subject in old if subject not in new]
     if variant.changeable != parent.changeable:
         lines.append(f"Set what recourse may change: {', '.join(variant.changeable) or 'nothing'}")
     return lines

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Exit, Option, Typer
 
@@ -78,12 +78,16 @@ def show(audit_id: str, as_json: JsonFlag = True) -> None:
 @app.command()
 def notice(
     audit_id: str,
-    output: Annotated[Path | None, Option("--output", "-o", help="notice-AUDIT_ID.html by default.")] = None,
+    copy: Annotated[Literal["customer", "file"], Option(help="The file copy is internal.")] = "customer",
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="notice-AUDIT_ID.html by default, or file-copy-AUDIT_ID.html.")
+    ] = None,
 ) -> None:
-    """Write one decision's notice, as a self-contained HTML page to print."""
+    """Write the customer's notice of one decision, as a self-contained HTML page to print."""
     with _nonempty_registry() as registry:
-        page = registry.notice(audit_id)
-    write_page(page, output or Path(f"notice-{audit_id}.html"), private=True)
+        page = registry.notice(audit_id, copy=copy)
+    name = "file-copy" if copy == "file" else "notice"
+    write_page(page, output or Path(f"{name}-{audit_id}.html"), private=True)
 
 
 @app.command()

@@ -12,18 +12,19 @@ from honam_cli.output import print_json, print_table, say
 from honam_cli.variants import DryRun, Reason, print_variant
 from honam_training.job import Job
 
-KEYS = ("reasons", "value_reasons", "max_reasons", "min_shortfall", "changeable")
+KEYS = ("reasons", "value_reasons", "max_reasons", "min_shortfall", "labels", "changeable")
 
 
 def reword(
     model_id: ModelIdArgument,
     file: Annotated[
-        Path | None, Argument(metavar="[REASONS.toml]", help="A job file, or only its keys for reasons and recourse.")
+        Path | None,
+        Argument(metavar="[REASONS.toml]", help="A job file, or only its keys for reasons, labels and recourse."),
     ] = None,
     max_reasons: Annotated[int | None, job_flag("max_reasons")] = None,
     min_shortfall: Annotated[float | None, job_flag("min_shortfall")] = None,
     from_scratch: Annotated[
-        bool, Option("--from-scratch", help="Drop the parent's wordings, rather than add to them.")
+        bool, Option("--from-scratch", help="Drop the parent's wordings and labels, rather than add to them.")
     ] = False,
     reason: Reason = None,
     dry_run: DryRun = False,
@@ -39,6 +40,7 @@ def reword(
             max_reasons=given.get("max_reasons") if max_reasons is None else max_reasons,
             min_shortfall=given.get("min_shortfall") if min_shortfall is None else min_shortfall,
             changeable=given.get("changeable"),
+            labels=given.get("labels"),
             from_scratch=from_scratch,
             reason=reason,
             dry_run=dry_run,

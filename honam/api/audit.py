@@ -19,6 +19,7 @@ from honam.records.pages import MAX_PAGE, Page, every_item
 
 AuditId = Annotated[str, AfterValidator(checked_audit_id)]
 Against = Annotated[str | None, Field(description="Another version to recompute with.", examples=["credit@2"])]
+NoticeCopy = Literal["customer", "file"]
 
 
 @dataclass(frozen=True)
@@ -74,11 +75,12 @@ class RecordRequest(Operation[AuditDetail]):
 
 
 class NoticeRequest(Operation[File]):
-    """One decision, as a self-contained page that prints well."""
+    """One decision, as a self-contained page that prints well. A customer's copy that is unfit to send is a 409."""
 
     route, scope = "GET /audit/{audit_id}/notice", "audit"
 
     audit_id: AuditId
+    which: NoticeCopy = Field("customer", alias="copy", description="The `file` copy is internal.")
 
 
 class ReplayRequest(Operation[Replay]):
@@ -128,19 +130,23 @@ class AuditMethods(Methods):
         """
         return self._run(RecordRequest.of(audit_id=audit_id))
 
-    def notice(self, audit_id: str) -> str:
-        """One recorded decision as a page to print, with its reasons, its inputs, its version and who approved that.
+    def notice(self, audit_id: str, *, copy: NoticeCopy = "customer") -> str:
+        """One recorded decision as a page to print, with its outcome, its reasons and its inputs.
 
         Args:
             audit_id: The `audit_id` of a recorded result.
+            copy: The `customer`'s has nothing internal. The `file` copy adds the figures, the version, who had
+                approved it and why, and what happened later.
 
         Returns:
             HTML that has no script and fetches nothing.
 
         Raises:
             NotFoundError: There is no such record.
+            ConflictError: For the customer's copy of an unfavourable decision: a reason is unworded or about a
+                protected feature, or there is none.
         """
-        return self._run(NoticeRequest.of(audit_id=audit_id)).data.decode()
+        return self._run(NoticeRequest.of(audit_id=audit_id, which=copy)).data.decode()
 
     def search_audit(
         self,

@@ -1,6 +1,7 @@
 """Publishing a variant. Each request is one of `honam.changes`, with the version to make it to."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from pydantic import Field
 
@@ -133,6 +134,7 @@ class VariantMethods(Methods):
         max_reasons: int | None = None,
         min_shortfall: float | None = None,
         changeable: Changeable | None = None,
+        labels: Mapping[str, Any] | None = None,
         from_scratch: bool = False,
         reason: str | None = None,
         actor: str | None = None,
@@ -140,14 +142,16 @@ class VariantMethods(Methods):
     ) -> Variant:
         """Publish a variant that gives the same scores, and words, groups or limits its reasons differently.
 
-        No alias names the variant until it is promoted. Whatever is not given stays as it is in the parent.
+        No alias names the variant until it is promoted. Whatever is not given stays as it is in the parent. The
+        notices of the parent's decisions take from it, at once, the wordings and labels that the parent lacks.
 
         Args:
             model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
             wordings, value_reasons, max_reasons, min_shortfall: As `Model.with_reasons` describes them, except that a
                 text alone keeps its feature's code.
             changeable: What `recourse` may change by default, in place of the parent's whole list.
-            from_scratch: Start from the default reasons, so as to drop the parent's wordings that are not given.
+            labels: What a customer's notice calls things, as `Model.with_labels` describes them.
+            from_scratch: Start from the defaults, so as to drop the parent's wordings and labels that are not given.
             reason: Why, for the history. It is required, except for a dry run.
             actor: For a `Registry`, who does this. The default is `HONAM_ACTOR`, or else the system's user.
             dry_run: Only measure the change, and publish nothing.
@@ -167,6 +171,7 @@ class VariantMethods(Methods):
             max_reasons=max_reasons,
             min_shortfall=min_shortfall,
             changeable=changeable,
+            labels=labels,
             from_scratch=from_scratch,
             reason=reason,
             dry_run=dry_run,

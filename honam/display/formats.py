@@ -1,10 +1,12 @@
 """How numbers and metrics' names are written. The console's `lib/format.js` writes numbers by the same rules."""
 
 from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
 
 from honam.schema.distributions import DEVIANCES
 
 ROUNDING = 1e-9  # a figure below this is what arithmetic left of a zero
+SHARE_SIGNS = "%‰％"  # noqa: RUF001
 METRIC_NAMES = {
     "auroc": "AUROC",
     "auprc": "AUPRC",
@@ -55,6 +57,21 @@ def significant(value: float, digits: int) -> str:
     if 10 ** (digits - 1) <= abs(value) < 1e12:
         return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.0f}"
     return f"{value:.{digits}g}"
+
+
+def amount(value: float, unit: str | None = None) -> str:
+    """A value as a person writes it: never with an exponent, and to six significant digits or else two decimals."""
+    digits = Decimal(str(value))
+    text = f"{digits:z,.{max(2, 5 - digits.adjusted())}f}".rstrip("0").removesuffix(".")
+    lacks_a_cent = unit and unit not in SHARE_SIGNS and text[-2:-1] == "."
+    return with_unit(text + "0" if lacks_a_cent else text, unit)
+
+
+def with_unit(figure: str, unit: str | None) -> str:
+    """A percent sign follows the figure, and a currency's sign comes before its digits."""
+    if not unit or unit in SHARE_SIGNS:
+        return figure + (unit or "")
+    return f"-{unit}{figure[1:]}" if figure.startswith("-") else unit + figure
 
 
 def with_interval(value: float | None, interval: Sequence[float] | None, write: Callable[[float], str] = number) -> str:

@@ -96,10 +96,14 @@ def _named_inputs(inputs: dict[str, Any], schema: SchemaDict) -> dict[str, Any]:
 
 @carry_out.register
 def notice(request: NoticeRequest, context: Context) -> File:
-    from honam.reports.notice import decision_notice  # imports Jinja
+    from honam.reports.notice import customer_copy, file_copy  # imports Jinja
 
     record = detail(RecordRequest(audit_id=request.audit_id), context)
-    return File(decision_notice(record, context.store.describe(record.model)).encode())
+    with context.database.transaction() as connection:
+        rewordings = versions.rewordings_of(connection, ModelId.parse(record.model))
+    if request.which == "file":
+        return File(file_copy(record, context.store.describe(record.model), rewordings).encode())
+    return File(customer_copy(record, context.store.load(record.model), rewordings).encode())
 
 
 @carry_out.register

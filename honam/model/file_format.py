@@ -12,6 +12,7 @@ from honam.arrays import Tensors
 from honam.errors import InputError, ModelFileError
 from honam.schema.inputs import Schema
 from honam.schema.target import Target
+from honam.scoring.notice_labels import NoticeLabels
 from honam.scoring.recourse.limits import Limits
 from honam.scoring.wordings import ReasonRules, Wording
 
@@ -31,6 +32,7 @@ class ModelMetadata:
     """None in a model from release 1, which gives the reasons that it always gave."""
     changeable: dict[str, Limits] = field(default_factory=dict)
     protected: tuple[str, ...] = ()
+    labels: NoticeLabels | msgspec.UnsetType = msgspec.UNSET  # which the file leaves out
 
 
 class _Envelope(msgspec.Struct):

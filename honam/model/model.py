@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec import UNSET
 
 from honam.arrays import Floats
 from honam.edits.operations import Edits
@@ -29,6 +30,7 @@ from honam.schema.precision import widen, widen_scalar
 from honam.schema.target import Label, Target
 from honam.scoring.device_check import place
 from honam.scoring.dispatch import Placement
+from honam.scoring.notice_labels import NO_LABELS, NoticeLabels, checked_labels
 from honam.scoring.options import ScoringOptions, TopInteractions, explained_output
 from honam.scoring.predictions import Predictions
 from honam.scoring.reasons import ReasonRanker
@@ -56,7 +58,8 @@ class Model:
         reason_rules: The limits on reasons, and the wordings of single values. None, as in a file of format 1,
             keeps each feature a reason by itself.
         changeable: The features that `recourse` may change by default, with their limits.
-        protected: The features that `recourse` never changes.
+        protected: The features that `recourse` never changes, and that a customer's notice never gives as a reason.
+        labels: What a customer's notice calls its inputs, their values and its outcomes.
 
     Examples:
         >>> from honam import HONAMClassifier
@@ -86,6 +89,7 @@ class Model:
     changeable: Mapping[str, Limits] = field(default_factory=dict, repr=False)
     protected: tuple[str, ...] = field(default=(), repr=False)
     cpu_fallback: bool = field(default=False, repr=False)
+    labels: NoticeLabels = field(default=NO_LABELS, repr=False)
 
     @property
     def schema(self) -> Schema:
@@ -385,6 +389,7 @@ class Model:
             reason_rules=self.reason_rules and self.reason_rules.only_for(kept),
             changeable={name: limits for name, limits in self.changeable.items() if name in kept},
             protected=self.protected,
+            labels=self.labels,
             intervals=None if self.intervals is None else self.intervals[..., rows],
         )
 
@@ -517,6 +522,26 @@ class Model:
         merged = checked_wordings(self.schema, self.wordings, wordings)
         return replace(self, wordings=merged, reason_rules=rules, id=None)
 
+    def with_labels(self, labels: Mapping[str, Any]) -> "Model":
+        """Say what a customer's notice calls things. Whatever is not given stays as it is.
+
+        Args:
+            labels: A dict with any of these:
+
+                - `features`: for each input's name, a text
+                - `values`: for each feature's name, a text for any category, number, Boolean or `"missing"`
+                - `codes`: for each special code, a text for every feature that has it
+                - `outcomes`: for each class, or for `high` and `low` of a regression's threshold, a text
+                - `target`: a text for what is predicted
+
+        Returns:
+            A new model with the same scores and reasons.
+
+        Raises:
+            InputError: A feature, a category, a code or an outcome is unknown, or a text is not valid.
+        """
+        return replace(self, labels=checked_labels(self.schema, self.target, labels).filled_from(self.labels), id=None)
+
     def with_changeable(self, changeable: Changeable) -> "Model":
         """Store what `recourse` may change by default.
 
@@ -591,6 +616,7 @@ class Model:
             reason_rules=self.reason_rules,
             changeable=dict(self.changeable),
             protected=self.protected,
+            labels=self.labels or UNSET,
         )
         tensors = {**self.function.tensors(), **self.population.tensors(), "density": self.density}
         if self.intervals is not None:
@@ -634,6 +660,7 @@ class Model:
             reason_rules=metadata.reason_rules,
             changeable=metadata.changeable,
             protected=metadata.protected or protected_in(schema, metadata.lineage),
+            labels=metadata.labels or NO_LABELS,
         )
 
     def save(self, path: str | PathLike[str]) -> None:

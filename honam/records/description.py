@@ -31,7 +31,11 @@ def summarise(model: Model) -> VersionDetails:
         "masked": list(model.schema.masked),
         "schema": {"features": features, "offset": msgspec.to_builtins(model.schema.offset), "references": references},
         "target": msgspec.to_builtins(model.target),
-        "reason_settings": {"wordings": _as_json(model.wordings), **_as_json(model.reason_rules or {})},
+        "reason_settings": {
+            "wordings": _as_json(model.wordings),
+            **_as_json(model.reason_rules or {}),
+            **({"labels": _as_json(model.labels)} if model.labels else {}),
+        },
         "changeable": _as_json(model.changeable),
     }
 

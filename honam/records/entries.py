@@ -78,7 +78,8 @@ class VersionDetail(Version):
         imported_lineage: For an import, the descriptions of the exported version and its ancestors.
         holdout_rows: How many held-out rows its reports are measured on.
         protected: The protected columns of those rows.
-        reason_settings: Its `wordings`, `value_reasons`, `max_reasons` and `min_shortfall`. None for file format 1.
+        reason_settings: Its `wordings`, `value_reasons`, `max_reasons`, `min_shortfall` and any `labels`. None for
+            file format 1.
         changeable: The features that recourse may change by default, with their limits.
         rule: How its predictions become decisions.
     """

@@ -1,4 +1,4 @@
-"""How a version came to be: each step from its training, through any export and import, its events, and its approval."""
+"""How a version came to be: each step from its training, through any export and import, to its approval."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress

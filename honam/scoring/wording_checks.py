@@ -33,7 +33,7 @@ def checked_wordings(schema: Schema, current: Mapping[str, Wording], given: Word
         elif isinstance(wording, str):
             wording = Wording(wording)
         wordings[feature] = parsed = parse_struct(wording, Wording, code=INVALID, subject=subject)
-        _check_texts(subject, parsed.text, parsed.code)
+        check_texts(subject, parsed.text, parsed.code)
     return {**current, **wordings}
 
 
@@ -84,7 +84,7 @@ def parse_value_reasons(given: ValueReasons) -> list[ValueReason]:
     for number, table in enumerate(given, 1):
         subject = f"Value reason {number}"
         parsed.append(reason := parse_struct(_with_text_code(table), ValueReason, code=INVALID, subject=subject))
-        _check_texts(subject, reason.text, reason.code)
+        check_texts(subject, reason.text, reason.code)
     return parsed
 
 
@@ -128,7 +128,7 @@ def _check_count(count: int) -> None:
         raise LimitError("limit_exceeded", f"{count:,} value reasons is past the limit of {MAX_VALUE_REASONS:,}.")
 
 
-def _check_texts(subject: str, text: str, code: str | None) -> None:
+def check_texts(subject: str, text: str, code: str | None = None) -> None:
     for each in (text, code or ""):
         if len(each) > MAX_TEXT:
             message = f"{subject}: {len(each):,} characters is past the limit of {MAX_TEXT:,}."

@@ -1,5 +1,6 @@
 """Which wording each value of each feature gets, and which wordings count as one reason."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -8,7 +9,8 @@ from msgspec import UNSET
 from honam.schema.columns import Column
 from honam.schema.inputs import Schema
 from honam.schema.levels import level_row
-from honam.scoring.wordings import INVALID, ReasonRules, Wording, default_text
+from honam.schema.values import UNSEEN
+from honam.scoring.wordings import INVALID, ReasonRules, Wording, default_text, missing_text
 
 
 class ReasonLabel(NamedTuple):
@@ -32,6 +34,19 @@ class FeatureLabels(NamedTuple):
     def every_label(self) -> list[ReasonLabel]:
         others = [*self.levels.values(), *(label for _, _, label in self.ranges)]
         return list(dict.fromkeys([self.own, self.missing, *others]))
+
+    def of_cell(self, column: Column, cell: object) -> ReasonLabel:
+        """The one that scoring chooses for this value."""
+        value = column.reader()(cell)
+        if math.isnan(value):
+            return self.missing
+        if value == UNSEEN:
+            return self.own
+        if not column.is_continuous:
+            return self.levels.get(int(value), self.own)
+        if value in column.special_codes:
+            return self.levels.get(column.levels + column.special_codes.index(value), self.own)
+        return next((label for low, high, label in self.ranges if low <= value <= high), self.own)
 
 
 def wording_table(schema: Schema, wordings: Mapping[str, Wording], rules: ReasonRules | None) -> list[FeatureLabels]:
@@ -70,5 +85,5 @@ def _labels_of(column: Column, own: ReasonLabel, rules: ReasonRules, groups: dic
             ranges.append((*reason.ends, label))
         else:
             levels.setdefault(level_row(column, reason.level, code=INVALID), label)
-    missing = levels.pop(column.missing_row, own._replace(text=f"{column.name} is missing"))
+    missing = levels.pop(column.missing_row, own._replace(text=missing_text(column.name)))
     return FeatureLabels(own, missing, levels, ranges)

@@ -42,6 +42,10 @@ def default_text(feature: str) -> str:
     return f"{feature} weighed against a favourable outcome"
 
 
+def missing_text(feature: str) -> str:
+    return f"{feature} is missing"
+
+
 class ValueReason(FiniteStruct, frozen=True, kw_only=True):
     """The wording of one `level` or range of some features. With no features, it is for each that has such values."""
 

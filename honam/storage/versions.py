@@ -96,6 +96,18 @@ def find_variant(connection: Connection, parent: ModelId, derivation: str) -> in
     return number
 
 
+def rewordings_of(connection: Connection, version: ModelId) -> list[VersionDetail]:
+    """The reworded descendants that still have the version's scores, newest first."""
+    query = select(*versions.c["version", "parent", "origin"]).filter_by(name=version.name).order_by(versions.c.version)
+    same_scores, reworded = {version.selector}, []
+    for number, parent, origin in connection.execute(query).all():
+        if parent in same_scores and origin in ("reworded", "thresholded"):
+            same_scores.add(number)
+            if origin == "reworded":
+                reworded.append(describe(connection, ModelId(version.name, number)))
+    return reworded[::-1]
+
+
 def find_reference(connection: Connection, version: ModelId) -> str | None:
     """What refers to a version, as a clause for a message, or None if nothing does."""
     name, number = version

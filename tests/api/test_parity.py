@@ -77,7 +77,7 @@ def test_every_operation_gives_the_same_result(stocked, client, credit, credit_m
         lambda api: (api.compare("credit", "credit@2", data=rows), api.cutoffs("credit"), api.alternatives("credit")),
         lambda api: (api.evaluate("credit", rows), api.drift("credit"), api.drift("credit", data=rows)),
         lambda api: api.performance("credit", since=pd.Timestamp(LONG_AGO)),
-        lambda api: (undated(api.card("credit")), undated(api.notice(audit_id))),
+        lambda api: (undated(api.card("credit")), undated(api.notice(audit_id, copy="file"))),
         lambda api: (api.audit_record(audit_id), api.search_audit(id=np.int64(10), since=LONG_AGO)),
         lambda api: (api.audit_feed(limit=3), list(api.audit_records(model="credit@production"))),
         lambda api: (api.export_audit("log.csv"), Path("log.csv").read_text()),

@@ -25,9 +25,9 @@ def test_recourse_reads_a_file_and_writes_the_librarys_plans(stocked, credit):
     command = "recourse", "credit", "rows.csv", "--decimal", ",", "--keep", "id"
     honam(*command, "--config", "limits.toml", "-o", "plans.parquet")
     expected = stocked.recourse("credit", rows, {"debt_ratio": {"min": 0.2}, "housing": {"levels": ["own"]}}).to_frame()
-    pd.testing.assert_frame_equal(
-        pd.read_parquet("plans.parquet").drop(columns=["id", "error"]), expected, check_dtype=False
-    )
+    written = pd.read_parquet("plans.parquet")
+    assert written.pop("error").isna().all()
+    pd.testing.assert_frame_equal(written.drop(columns="id"), expected, check_dtype=False)
     printed = pd.read_csv(io.StringIO(honam(*command, "--changeable", "income,debt_ratio", "--max-changes", 1).out))
     assert {len(json.loads(changes)) for changes in printed["plan.1.changes"].dropna()} == {1}
     assert "No feature was named" in refusal(*command)
@@ -59,6 +59,8 @@ def test_reword_takes_a_job_file_and_says_what_it_ignores(stocked):
         ("[changeable]\nincome = true", "a table of limits"),
         ('[reasons]\nage = {text = "a", cod = "X"}', "The wording of 'age': There is no key 'cod'"),
         ('[reasons]\nage = "a"\nmax-reasons = 2', "Move it to the top"),
+        ('[labels.outcomes]\ndefalt = "Declined"', "The labels: There is no class 'defalt'"),
+        ('[labels.values.housing]\nrnt = "Rented"', "Did you mean 'rent'"),
         ("max-reasons = 0", "max_reasons"),
     ],
 )
@@ -90,8 +92,13 @@ def test_the_fico_example_repeats_no_reason_names_no_credit_file_and_gives_plans
     honam("train", "heloc.csv", "--config", EXAMPLE)
     with Registry() as registry:
         model = registry.load("heloc")
-    rows = table[list(model.features)]
-    declined = rows[~model.target.favours(model.scores(rows))]
+        rows = table[list(model.features)]
+        declined = rows[~model.target.favours(model.scores(rows))]
+        never_late = declined[declined["MSinceMostRecentDelq"] == -7][:1]
+        notice = registry.notice(registry.explain("heloc", never_late, ids=["a"]).results[0].audit_id)
+    assert "Declined" in notice
+    assert "No late payment" in notice
+    assert [name for name in (*table, "Bad", "−7", "−8") if name in notice] == []
     for result in model.explain(declined).results:
         assert len({reason.text for reason in result.reasons}) == len(result.reasons)
     (reason,) = model.explain([dict.fromkeys(model.features, -9)]).results[0].reasons

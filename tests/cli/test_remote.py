@@ -101,7 +101,7 @@ recourse credit rows.csv --changeable debt_ratio -o plans.csv
 outcomes add credit rows.csv --id id
 models performance credit
 audit show AUDIT_ID
-audit notice AUDIT_ID
+audit notice AUDIT_ID --copy file
 audit search
 audit feed --json
 audit export -o log.parquet --cursor-file cursor

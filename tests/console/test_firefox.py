@@ -77,6 +77,6 @@ def test_a_review_from_signing_in_to_a_notice(server, stocked, applicant):
         person.find("//table//a").click()
         person.click("Replay")
         person.sees("It matches")
-        person.click("Notice to print")
+        person.click("File copy")
         driver.switch_to.frame(person.find("//iframe"))
         assert result.reasons[0].text in person.find("//li").text

@@ -55,7 +55,7 @@ def review(page, server, registry, applicant):
     table(page, "Decisions").get_by_role("link").click()
     press(page, "Replay")
     shows(page, "It matches")
-    follow(page, "Notice to print")
+    follow(page, "File copy")
     expect(page.frame_locator("iframe").get_by_role("listitem").first).to_contain_text(result.reasons[0].text)
 
 

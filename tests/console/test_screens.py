@@ -133,7 +133,7 @@ def test_decisions_are_found_by_date_and_taken_out_for_a_reply(page, server, sto
     shows(page, "with nobody's approval")
     record = json.loads(Path(downloaded(page, "Download the record")).read_text())
     assert record["inputs"]["age"] == credit["age"][2]
-    follow(page, "Notice to print")
+    follow(page, "File copy")
     assert "Reference =case-2" in Path(downloaded(page, "Download the notice")).read_text()
     page.evaluate("document.querySelector('iframe').contentWindow.print = () => { window.hasPrinted = true }; null")
     press(page, "Print")

@@ -9,6 +9,7 @@ from honam import Model, Predictions, Wording, load
 from honam.errors import InputError, LimitError
 from honam.schema.json_rows import json_rows
 from honam.schema.target import Target
+from honam.scoring.wording_table import wording_table
 from tests.releases.make import FOLDER, simulate
 from tests.support.random_compact import random_compact
 from tests.support.wordings import GROUPS, VALUE_REASONS
@@ -36,6 +37,15 @@ def model():
 @pytest.fixture
 def rows():
     return json_rows(random_compact(0, 3)[1])[0]
+
+
+def test_one_value_is_given_the_wording_that_scoring_chooses(model, rows):
+    worded = model.with_reasons(GROUPS, value_reasons=VALUE_REASONS, max_reasons=6)
+    table = wording_table(worded.schema, worded.wordings, worded.reason_rules)
+    rows += [row | {"colour": "unseen", "n2": 99} for row in rows]
+    for reason in (each for result in worded.explain(rows, strict=False).results for each in result.reasons):
+        index = worded.schema.index(reason.feature)
+        assert table[index].of_cell(worded.schema.columns[index], reason.value)[:2] == (reason.code, reason.text)
 
 
 @pytest.mark.parametrize(("count", "least"), [(4, 0), (2, 0), (6, 0.8)])

@@ -11,12 +11,33 @@ from honam_training.simulated import simulated_credit
 
 CREDIT_REASON = "Demo, on simulated data with a planted interaction and a planted bias"
 CREDIT_WORDINGS = {
+    "age": Wording("Age of the applicant", "AGE"),
     "income": Wording("Income too low for the credit requested", "INC"),
     "debt_ratio": Wording("Debts too high in relation to income", "DTI"),
     "late_payments": Wording("Late payments on earlier credit", "LATE"),
     "years_employed": Wording("Length of employment", "EMP"),
     "housing": Wording("Type of housing", "HOME"),
+    "district": Wording("District of residence", "AREA"),
     "has_guarantor": Wording("Whether the loan has a guarantor", "GUAR"),
+}
+CREDIT_LABELS = {
+    "outcomes": {"repaid": "Approved", "default": "Declined"},
+    "features": {
+        "age": "Age",
+        "income": "Yearly income",
+        "debt_ratio": "Ratio of debts to income",
+        "years_employed": "Years in employment",
+        "late_payments": "Late payments",
+        "housing": "Housing",
+        "district": "District",
+        "has_guarantor": "Has a guarantor",
+        "sex": "Sex",
+    },
+    "values": {
+        "housing": {"own": "Owned outright", "mortgage": "Mortgaged", "rent": "Rented"},
+        "district": {"north": "North", "south": "South", "east": "East", "west": "West"},
+        "sex": {"female": "Female", "male": "Male"},
+    },
 }
 CREDIT_CHANGEABLE: dict[str, dict[str, Any]] = {
     "income": {"direction": "increasing", "step": 500},
@@ -42,6 +63,7 @@ def demo_jobs(folder: Path) -> list[Job]:
             features=[name for name in credit.columns if name != "outcome"],
             protected=["sex"],
             reasons=dict(CREDIT_WORDINGS),
+            labels=CREDIT_LABELS,
             changeable=CREDIT_CHANGEABLE,
             reason=CREDIT_REASON,
         ),

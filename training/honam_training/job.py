@@ -79,6 +79,7 @@ class Job(
     value_reasons: Annotated[list[dict[str, Any]], Option("The wordings of single values and ranges.")] = []
     max_reasons: Annotated[int | None, Option("The most reasons that a row is given (4).", "N")] = None
     min_shortfall: Annotated[float | None, Option("Give no reason that weighs less than this (0).", "X")] = None
+    labels: Annotated[dict[str, Any], Option("What a customer's notice calls features, values and outcomes.")] = {}
     changeable: Annotated[
         dict[str, dict[str, Any]] | list[str], Option("What recourse may change by default.", "A,B", is_list=True)
     ] = {}

@@ -53,7 +53,7 @@ def _find_problems(job: Job) -> list[FileProblem]:
     problem = prepare_problem(
         data.train.rows, data.train.outcomes, data.target, settings, data.train.weights, people=data.train.groups
     )
-    check_settings(job, source.rules.roles.protected, problem.schema)
+    check_settings(job, source.rules.roles.protected, data.target, problem.schema)
     return []
 
 

@@ -76,7 +76,7 @@ def train(job: Job, registry: Api, log: Log, progress: Progress) -> Version:
             groups=data.groups,
             people=data.train.groups,
             units={name: column_type.unit for name, column_type in data.types.items() if column_type.unit},
-            check_schema=partial(check_settings, job, protected),
+            check_schema=partial(check_settings, job, protected, data.target),
         )
     progress(1.0)
     stored = Model.from_bytes(with_settings(job, protected, fitted.model).to_bytes())

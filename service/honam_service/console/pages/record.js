@@ -1,6 +1,6 @@
 // One recorded decision, and its notice.
 
-import { go, link, versionLink } from "../lib/address.js";
+import { go, link, useView, versionLink } from "../lib/address.js";
 import { route, save, send } from "../lib/api.js";
 import { Card, facts, note, version as versionAnchor, warning } from "../lib/elements.js";
 import { cell, number, prediction, time } from "../lib/format.js";
@@ -83,6 +83,7 @@ function Record({ record }) {
     ${record.source === "simulated" && note("The demo simulated this decision. It is about no real person.")}
     <div class="row">
       <a class="button" href=${link(["audit", auditId, "notice"])}>Notice to print</a>
+      <a href=${link(["audit", auditId, "notice"], { copy: "file" })}>File copy</a>
       <button class="quiet" onClick=${saveRecord}>Download the record</button>
       ${canTry && html`<button class="quiet" onClick=${() => tryWith([])}>Try as a what-if</button>`}
     </div>
@@ -121,16 +122,26 @@ export const RecordPage = ({ auditId }) => html`
 
 export function NoticePage({ auditId }) {
   const frame = useRef();
+  const view = useView();
+  const isFileCopy = view.get("copy") === "file";
+  const request = useGet(route`audit/${auditId}/notice`, { copy: isFileCopy ? "file" : null }, { read: "text" });
+  const fileName = `${isFileCopy ? "file-copy" : "notice"}-${auditId}.html`;
   // The frame may run no script. It shares this page's origin only so that this page can print it.
   const draw = (page) => html`
     <div class="row">
       <button onClick=${() => frame.current.contentWindow.print()}>Print</button>
-      <button class="quiet" onClick=${() => save(new Blob([page], { type: "text/html" }), `notice-${auditId}.html`)}>
+      <button class="quiet" onClick=${() => save(new Blob([page], { type: "text/html" }), fileName)}>
         Download the notice
       </button>
-      <a href=${link(["audit", auditId])}>Back to the record</a>
     </div>
     <iframe title="Decision notice" sandbox="allow-same-origin allow-modals" srcdoc=${page} ref=${frame} />
   `;
-  return html`<${Loaded} request=${useGet(route`audit/${auditId}/notice`, {}, { read: "text" })}>${draw}<//>`;
+  return html`
+    <h1>${isFileCopy ? "File copy, for internal use" : "Customer's copy"}</h1>
+    <div class="row">
+      <a href=${link(["audit", auditId])}>Back to the record</a>
+      <a href=${view.href({ copy: isFileCopy ? null : "file" })}>${isFileCopy ? "Customer's copy" : "File copy"}</a>
+    </div>
+    <${Loaded} key=${fileName} request=${request}>${draw}<//>
+  `;
 }

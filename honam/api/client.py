@@ -22,6 +22,7 @@ from honam.api.base import Api
 from honam.api.operation import File, Operation, Result, to_json
 from honam.errors import HTTP_STATUS, ForbiddenError, HonamError, InputError, ModelFileError, UnavailableError, quoted
 from honam.model.model import Model
+from honam.schema.input_warnings import as_of_a_table
 from honam.schema.json_rows import json_rows
 from honam.scoring.predictions import Predictions
 from honam.scoring.recourse.results import Recourse
@@ -121,8 +122,8 @@ class Client(Api):
         except msgspec.DecodeError as error:
             message = f"{self.location} did not answer as a HONAM server of this release does: {error}"
             raise UnavailableError("unexpected_response", message) from None
-        if index is not None and isinstance(result, Predictions | Recourse):  # a table's extra column is in no one row
-            result.warnings[:] = [replace(w, row=None) if w.code == "extra_column" else w for w in result.warnings]
+        if index is not None and isinstance(result, Predictions | Recourse):
+            result.warnings[:] = as_of_a_table(result.warnings)
         return cast(Result, result)
 
     def _send(self, request: Operation[Any], fields: dict[str, Any], stack: ExitStack) -> bytes:

@@ -11,6 +11,7 @@ from honam.api.decisions import ExplainRequest, RecourseRequest, ScoreRequest
 from honam.lifecycle.context import Context, carry_out
 from honam.model.model import Model
 from honam.records.entries import AuditRecord
+from honam.schema.input_warnings import as_of_a_table
 from honam.schema.json_rows import json_rows
 from honam.scoring.json_types import RecordedOptions
 from honam.scoring.options import ScoringOptions
@@ -97,6 +98,8 @@ def explain(request: ExplainRequest, context: Context) -> Predictions:
         made = audit_records(model, sha256, resolution, scoring, scored)
         records = [prepare(record, resolution.version) for record in made]
         AuditLog(context.database).append(records, set_time=True)
+    if index is not None:
+        scored.predictions.warnings[:] = as_of_a_table(scored.predictions.warnings)
     return replace(scored.predictions, _index=index)
 
 

@@ -1,6 +1,6 @@
 """What had to be assumed about a batch of inputs, kept compactly until a message is wanted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -49,6 +49,11 @@ class InputWarning:
     row: int | None
     feature: str
     message: str
+
+
+def as_of_a_table(warnings: list[InputWarning]) -> list[InputWarning]:
+    """For a table that was scored as a list of rows: its extra column is in no one row."""
+    return [replace(each, row=None) if each.code == "extra_column" else each for each in warnings]
 
 
 class InputWarnings(NamedTuple):

@@ -15,7 +15,9 @@ services:
     # The one image is built here, since every other service waits for this one.
     build:
       context: .
-      args: {TORCH: cpu}
+      args:
+        TORCH: cpu
+        TORCH_CPU_INDEX: # taken from the environment
     command: [sh, /src/deploy/make-password.sh, /secrets]
 
   db:

@@ -18,8 +18,10 @@ def test_a_cap_scores_a_number_past_it_as_the_cap_in_every_term(model, ends):
     assert_well_formed(edited, model)
 
 
-def test_a_cap_past_the_training_range_changes_nothing():
-    assert MODEL.edit([{"op": "cap", "feature": "n1", "above": 3}]).to_bytes() == MODEL.to_bytes()
+def test_a_cap_past_the_training_range_changes_no_table():
+    capped = MODEL.edit([{"op": "cap", "feature": "n1", "above": 3}])
+    np.testing.assert_equal(capped.function.tensors(), MODEL.function.tensors())
+    assert capped.schema.columns[capped.schema.index("n1")].caps == ("above",)
 
 
 def test_a_cap_can_leave_the_interactions():

@@ -36,7 +36,7 @@ def test_special_codes_are_never_read_as_magnitudes():
     estimator = HONAMRegressor(special_codes={"x": [-7, -8, -9]}, monotone={"x": "increasing"}, random_state=0)
     with pytest.warns(DataWarning, match=r"\[-7.0\] never occur in 'x'"):
         estimator.fit(frame, outcomes)
-    target = estimator.model_.predict([{"x": x, "y": 0.5} for x in (-9, "-8", 0, -8.5, -7)])
+    target = estimator.model_.predict([{"x": x, "y": 0.5} for x in (-9, "-8", 0, -8.5, -7)], strict=False)
     assert [result.score for result in target.results[:4]] == pytest.approx([20, -5, 0, 0], abs=0.6)
     assert [(warning.row, warning.code) for warning in target.warnings] == [(3, "out_of_range"), (4, "unseen_category")]
     assert estimator.model_.shape("x").axes[0].roles[-2:] == ["special", "special"]

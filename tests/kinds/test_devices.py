@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from honam import HONAMRegressor
-from honam.errors import DataWarning
+from honam.errors import DataWarning, InputError
 from honam.kinds.torch_kernel import TorchKernel
 from honam.scoring.options import ScoringOptions
 from tests.support.devices import needs_cuda
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.parametrize("device", ["cpu:0", pytest.param("cuda", ma
 
 
 def assert_same_answers(model, rows, device):
-    ours, theirs = (each.explain(rows) for each in (model, replace(model, device=device)))
+    ours, theirs = (each.explain(rows, strict=False) for each in (model, replace(model, device=device)))
     assert (ours.warnings) == (theirs.warnings)
     assert (ours.warnings_omitted) == (theirs.warnings_omitted)
     pd.testing.assert_frame_equal(ours.to_frame(), theirs.to_frame(), atol=1e-9)
@@ -33,6 +33,14 @@ def test_encoding_and_explaining_agree_with_the_cpu(device, build, target, monke
     rows.loc[::9, "n1"], rows.loc[::11, "colour"], rows.loc[::13, "colour"] = np.nan, "mauve", None
     for frame in (pd.concat([training, rows]), rows[:0]):
         assert_same_answers(model, frame, device)
+
+
+def test_the_same_rows_are_refused_as_on_the_cpu(device):
+    model, rows = random_compact(0, 3)
+    rows.loc[3, "n2"], rows.loc[4, "n3"], rows.loc[5, "colour"] = 999, np.nan, "mauve"
+    with pytest.raises(InputError) as refusal:
+        replace(model, device=device).explain(rows)
+    assert [(each["row"], each["feature"]) for each in refusal.value.rows] == [(3, "n2"), (4, "n3"), (5, "colour")]
 
 
 def test_absent_optional_features_agree_with_the_cpu(device):

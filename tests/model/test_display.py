@@ -81,7 +81,7 @@ def test_users_text_stays_text():
     frame = pd.DataFrame({MARKUP: [MARKUP, "other"] * 50}, index=[MARKUP] * 100)
     labels = pd.Series([MARKUP, "good"] * 40 + ["good", MARKUP] * 10, name=MARKUP)
     model = replace(HONAMClassifier(order=1, favourable="good", random_state=0).fit(frame, labels).model_, id=MARKUP)
-    predictions = model.explain(frame[:2].replace("other", "<script>unseen"), ids=[MARKUP, 2])
+    predictions = model.explain(frame[:2].replace("other", "<script>unseen"), ids=[MARKUP, 2], strict=False)
     assert predictions.warnings
     assert predictions.results[0].reasons
     for thing in (model, model.importances(), model.shape(MARKUP), predictions, predictions.results[0]):

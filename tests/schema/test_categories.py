@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from honam import HONAMRegressor
-from honam.errors import DataWarning, InputError
+from honam.errors import DataWarning
 from honam.fit.fitting import prepare_problem
 from honam.fit.screening import screen_labels
 from honam.fit.settings import FitSettings
@@ -70,8 +70,6 @@ def test_rare_and_unknown_values_get_the_pooled_effect_and_a_warning():
         answer = model.predict(sent)
         assert [each.features["employer"] for each in answer.results] == pytest.approx([pooled_effect] * len(sent))
         assert codes_of(answer) == [(row, "unseen_category") for row in range(len(sent))]
-    with pytest.raises(InputError, match="rare or not seen"):
-        model.predict(rows, strict=True)
 
 
 def test_a_column_stored_by_release_1_still_knows_its_rare_values():

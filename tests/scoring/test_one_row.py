@@ -50,8 +50,8 @@ def test_a_row_alone_gets_the_bits_that_it_gets_in_a_batch(build, target, order,
     frame.loc[3, "n2"], frame.loc[4, "n3"], frame.loc[5, "colour"] = 99, None, "mauve"
     rows = frame.to_dict("records")
     for options in ({"top_interactions": 0}, {"top_interactions": "all"}, {"contributions": False}):
-        assert_alone_as_together(model, rows, monkeypatch, **options)
-    alone = assert_alone_as_together(model, rows, monkeypatch, "explain", top_interactions=3)
+        assert_alone_as_together(model, rows, monkeypatch, strict=False, **options)
+    alone = assert_alone_as_together(model, rows, monkeypatch, "explain", top_interactions=3, strict=False)
     assert all(each.warnings for each in alone[3:6])
 
 
@@ -79,7 +79,7 @@ def test_an_exposure_stays_on_the_short_path(monkeypatch):
 
 def test_strict_refuses_a_row_alone(credit_model, applicant):
     with pytest.raises(InputError, match="Row 0, 'housing'"):
-        credit_model.predict([applicant | {"housing": "boat"}], strict=True)
+        credit_model.predict([applicant | {"housing": "boat"}])
 
 
 def test_the_first_bad_cell_is_the_one_named():

@@ -72,7 +72,7 @@ def test_scores_equal_scipys_interpolation_in_the_features_own_values(case):
 @pytest.mark.parametrize("top", [0, 3, "all"])
 def test_terms_and_attributions_sum_to_the_score(case, top):
     model, frame = case
-    for result in model.explain(with_odd_values(frame), top_interactions=top).results:
+    for result in model.explain(with_odd_values(frame), top_interactions=top, strict=False).results:
         assert parts_of(result).sum() == pytest.approx(result.score, abs=1e-10)
         assert result.baseline + sum(result.attributions.values()) == pytest.approx(result.score, abs=1e-10)
 
@@ -101,7 +101,7 @@ def test_terms_remainder_and_shapley_values_equal_brute_force(case, row):
 def test_an_unseen_value_gives_zero_in_every_term_that_holds_it(case, name, value):
     model, frame = case
     rows = frame.assign(**{name: value})
-    for result in model.explain(rows, top_interactions="all").results:
+    for result in model.explain(rows, top_interactions="all", strict=False).results:
         assert result.features[name] == 0
         assert result.attributions[name] == 0
         assert not any(term.contribution for term in result.interactions if name in term.features)

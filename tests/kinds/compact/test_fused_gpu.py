@@ -64,7 +64,7 @@ def test_a_fitted_model_gives_the_same_answers_warnings_and_reasons(device):
     assert len(model.function.interactions)
     rows = frame[:100].assign(b=frame["b"] * 2, c=frame["c"].replace("z", "new"))
     on_device = replace(model, device=device)
-    ours, theirs = model.explain(rows), on_device.explain(rows)
+    ours, theirs = model.explain(rows, strict=False), on_device.explain(rows, strict=False)
     assert on_device.scorer.dispatcher.kernel(device, "centred").backend == f"triton-{device}"
     assert ours.warnings == theirs.warnings != []
     pd.testing.assert_frame_equal(ours.to_frame(), theirs.to_frame(), atol=1e-9)

@@ -74,7 +74,7 @@ def test_terms_sum_to_the_score_with_unseen_values_and_masks(case, decomposition
     rows = frame.assign(colour=["red", "mauve"] * 20)
     for variant in (model, model.mask(["n1"]), model.mask(["n1", "flag"], "zero")):
         stored = Model.from_bytes(variant.to_bytes())
-        for result in stored.explain(rows, top_interactions="all", decomposition=decomposition).results:
+        for result in stored.explain(rows, top_interactions="all", decomposition=decomposition, strict=False).results:
             assert parts_of(result).sum() == pytest.approx(result.score, abs=1e-10)
             assert result.baseline + sum(result.attributions.values()) == pytest.approx(result.score, abs=1e-10)
         assert stored.explain([]).results == []

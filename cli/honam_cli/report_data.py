@@ -18,6 +18,7 @@ from honam_training.reading.options import read_options
 
 if TYPE_CHECKING:
     from honam.api.base import Api
+    from honam.records.entries import VersionDetail
 
 Data = Annotated[Path | None, Option("--data", metavar="FILE", help="Measure on this file's rows.")]
 BandsFlag = Annotated[str | None, job_flag("bands")]
@@ -53,9 +54,10 @@ def report_rows(
         from honam_training.report_files import read_report_file
 
         models = [registry.load(model_id) for model_id in model_ids]
+        versions = [registry.describe(model_id) for model_id in model_ids]
+        _refuse_training_file(path, versions)
         outcome, others = None, []
         if columns:
-            versions = [registry.describe(model_id) for model_id in model_ids]
             outcome = columns["outcome"] or models[-1].target.name
             weight = columns["weight"] or versions[-1].setting("weight")
             protected = columns["protected"] or [name for version in versions for name in version.protected]
@@ -64,3 +66,15 @@ def report_rows(
             table = read_report_file(path, read_options(given), models, outcome=outcome, others=others)
             with naming_lines(table):
                 yield registry, {"data": table, **columns}
+
+
+def _refuse_training_file(path: Path, versions: Sequence["VersionDetail"]) -> None:
+    from honam.reports.rows.reviewed import training_data_error
+    from honam_training.fingerprints import fingerprint
+
+    if not (path.is_file() or path.is_dir()):  # a pipe cannot be read twice
+        return
+    sha256 = fingerprint(path)["sha256"]
+    for version in versions:
+        if isinstance(data := version.training.get("data"), dict) and data.get("sha256") == sha256:
+            raise training_data_error(version.id)

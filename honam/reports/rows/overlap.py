@@ -1,12 +1,14 @@
 """Finds the rows that two tables share, to tell which of them a model may have been fitted on.
 
-A registry keeps no training rows, but a version's held-out rows are known not to be among them.
+A registry keeps no training rows, but a version's held-out rows are known not to be among them, and its
+model knows how they were spread over each feature.
 """
 
 import numpy as np
 import pandas as pd
 
-from honam.arrays import Ints
+from honam.arrays import Floats, Ints
+from honam.kernels.locate import density_of
 from honam.model.model import Model
 from honam.reports.holdout import Holdout
 
@@ -14,6 +16,7 @@ MIN_SHARED_ROWS = 100
 MAX_CHANCE_SHARE = 0.05
 MOST = 0.9
 MIN_OVERLAP_ROWS = 20
+MIN_DISTINCT_SHARES = 10  # fewer could agree by chance, or by design, as in a balanced experiment
 
 
 def held_out_by_both(model: Model, own: Holdout, other: Holdout) -> Ints | None:
@@ -27,6 +30,38 @@ def held_out_by_both(model: Model, own: Holdout, other: Holdout) -> Ints | None:
     shared = np.flatnonzero(np.isin(other_prints, own_prints))
     by_chance = len(other) * _repeated_share(own_prints)
     return shared if len(shared) >= MIN_SHARED_ROWS and by_chance <= MAX_CHANCE_SHARE * len(shared) else None
+
+
+def are_training_rows(model: Model, own: Holdout | None, other: Holdout) -> bool:
+    """Whether `other` is the model's training rows in any order, alone or with its held-out rows, `own`.
+
+    Only those rows give every feature its training density to the last digit.
+    """
+    has_outcome = ~np.isnan(other.outcomes)
+    rows = other.take(np.flatnonzero(has_outcome)) if has_outcome.any() else other
+    schema, (totals, weight) = model.schema, _totals(model, rows)
+    is_comparable = np.zeros(len(totals), bool)
+    for feature, column in enumerate(schema.columns):
+        table_rows = schema.rows_of(feature)
+        is_sent = totals[table_rows][:-1].any()
+        is_comparable[table_rows] = is_sent and column.step is None  # after an edit adds knots, a density is estimated
+    expected = model.density[is_comparable]
+    if len(np.unique(expected.round(9))) < MIN_DISTINCT_SHARES:
+        return False
+    own_totals, own_weight = _totals(model, own) if own else (0.0, 0.0)
+    return any(
+        size > 0 and np.allclose(sums[is_comparable] / size, expected, rtol=0, atol=1e-8)
+        for sums, size in ((totals, weight), (totals - own_totals, weight - own_weight))
+    )
+
+
+def _totals(model: Model, rows: Holdout) -> tuple[Floats, float]:
+    """The rows' weight at each of the model's table rows, and in all."""
+    weights = np.ones(len(rows)) if rows.weights is None else np.asarray(rows.weights, float)
+    if not weights.any():
+        return np.zeros(len(model.density)), 0.0
+    positions, total = model.scorer.encoder.encode(rows.rows).positions, float(weights.sum())
+    return total * density_of(positions, weights, len(model.density)), total
 
 
 def may_hold_training_rows(model: Model, own: Holdout, other: Holdout, file_rows: int | None) -> bool:

@@ -14,7 +14,7 @@ from honam.records.bands import parse_bands
 from honam.records.entries import VersionDetail
 from honam.reports.holdout import Holdout
 from honam.reports.rows.choice import RowChoice
-from honam.reports.rows.overlap import held_out_by_both, may_hold_training_rows
+from honam.reports.rows.overlap import are_training_rows, held_out_by_both, may_hold_training_rows
 from honam.reports.rows.user_table import column_of, read_user_table
 from honam.schema.conversion import as_frame
 from honam.schema.distributions import DISTRIBUTIONS, chosen_distribution
@@ -78,6 +78,14 @@ def choose_rows(reviewed: Sequence[Reviewed], choice: RowChoice) -> ChosenRows:
         raise InputError("invalid_option", "An outcome or a weight names a column of the data, and no data was given.")
     chosen = ChosenRows(reviewed[0].holdout, []) if len(reviewed) == 1 else _unseen_by_both(*reviewed)
     return chosen._replace(holdout=chosen.holdout and _regrouped(chosen.holdout, choice))
+
+
+def training_data_error(model_id: str) -> InputError:
+    message = (
+        f"This data holds the rows that {model_id} was fitted on, so its figures would say nothing of new rows. "
+        "Give rows that were not in training, or give none where a report can use the held-out rows."
+    )
+    return InputError("training_data", message)
 
 
 def _regrouped(holdout: Holdout, choice: RowChoice) -> Holdout:
@@ -151,6 +159,11 @@ def _from_table(reviewed: Sequence[Reviewed], choice: RowChoice) -> ChosenRows:
     )
     notes += dict.fromkeys(note for each in reviewed for note in _assumptions(each.model, holdout))
     flattered = [each.version.id for each in reviewed if _may_have_seen(each, holdout)]
+    for each in reviewed:
+        # Rows that a job held out at random can be among others only if those are from the same file.
+        is_random_split = each.version.setting("seed") is not None and not each.version.setting("order_by")
+        if (is_random_split and each.version.id in flattered) or are_training_rows(each.model, each.holdout, holdout):
+            raise training_data_error(each.version.id)
     warning = (
         f"This data has held-out rows among others, so it may hold rows that {' and '.join(flattered)} learned from. "
         "Those would flatter the figures. Use rows that were not in training."

@@ -19,11 +19,14 @@ from honam.fit.prepare import make_problem
 from honam.fit.problem import Problem, Progress, RecipeResult
 from honam.fit.screening import (
     MIN_CATEGORY_ROWS,
+    as_targets,
+    leaking_features,
     screen_codes,
     screen_columns,
+    screen_constants,
     screen_labels,
     screen_personal_columns,
-    screen_problem,
+    warn_of_leaks,
 )
 from honam.fit.settings import FitSettings
 from honam.kernels.devices import training_device
@@ -67,6 +70,7 @@ def fit_model(
     units: Mapping[str, str] | None = None,
     people: Ints | None = None,
     check_schema: Callable[[Schema], None] | None = None,
+    on_leaks: Callable[[list[str]], None] = warn_of_leaks,
 ) -> Fitted:
     """Fit a model.
 
@@ -82,6 +86,7 @@ def fit_model(
         people: [rows], a code for each row's person, if one person can have several rows. A category is rare if few
             people hold it.
         check_schema: Called once the features' types and levels are known, before the long part of the work.
+        on_leaks: Called just before that, with the features that give away the target.
     """
     settings, frame = replace(settings, device=training_device(settings.device, len(frame))), plain_frame(frame)
     if weights is not None and not weights.all():
@@ -93,7 +98,8 @@ def fit_model(
         raise InputError(
             "too_few_rows", f"Fitting needs 2 samples with a weight above zero, got {len(frame)} sample(s)."
         )
-    problem = replace(prepare_problem(frame, outcomes, target, settings, weights, units, people), groups=groups)
+    problem = prepare_problem(frame, outcomes, target, settings, weights, units, people, on_leaks)
+    problem = replace(problem, groups=groups)
     if check_schema:
         check_schema(problem.schema)
     result = RECIPES[settings.method].fit(problem, settings, progress or (lambda share: None))
@@ -122,10 +128,13 @@ def prepare_problem(
     weights: Floats | None = None,
     units: Mapping[str, str] | None = None,
     people: Ints | None = None,
+    on_leaks: Callable[[list[str]], None] = warn_of_leaks,
 ) -> Problem:
     """Infer the schema, encode the rows, and warn of suspect columns."""
-    problem = make_problem(_schema(frame, settings, units or {}, people), frame, target, outcomes, settings, weights)
-    screen_problem(problem)
+    schema = _schema(frame, as_targets(outcomes, bool(target.classes)), settings, units or {}, people)
+    problem = make_problem(schema, frame, target, outcomes, settings, weights)
+    screen_constants(problem)
+    on_leaks(leaking_features(problem))
     screen_labels(target, outcomes, people)
     return problem
 
@@ -137,7 +146,9 @@ def _offset(frame: pd.DataFrame, settings: FitSettings, units: Mapping[str, str]
     return Offset(name, bool(settings.exposure), units.get(name) or infer_type(frame[name], name).unit)
 
 
-def _schema(frame: pd.DataFrame, settings: FitSettings, units: Mapping[str, str], people: Ints | None) -> Schema:
+def _schema(
+    frame: pd.DataFrame, targets: Floats, settings: FitSettings, units: Mapping[str, str], people: Ints | None
+) -> Schema:
     offset = _offset(frame, settings, units)
     features = frame.drop(columns=offset.name) if offset else frame
     limit = max_features()
@@ -159,7 +170,9 @@ def _schema(frame: pd.DataFrame, settings: FitSettings, units: Mapping[str, str]
             screen_codes([column], codes[column.name])
     elif settings.special_codes is not None:
         screen_codes(columns, settings.special_codes)
-    return replace(screen_columns(columns, features, categorical), offset=offset)
+    numeric = () if settings.numeric is None else settings.numeric
+    amounts = {find_name(name, features.columns, "feature") for name in [*numeric, *(settings.monotone or ())]}
+    return replace(screen_columns(columns, features, categorical | amounts, targets), offset=offset)
 
 
 def special_codes_by_column(names: Collection[str], settings: FitSettings) -> Mapping[str, Sequence[float]]:

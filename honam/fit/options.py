@@ -129,6 +129,16 @@ class CommonOptions:
             check=NAMES,
         ),
     ] = None
+    numeric: Annotated[
+        Sequence[str] | None,
+        Option(
+            "Keep these as amounts, even if they look like ids or codes.",
+            "A,B",
+            details="A list of column names.",
+            is_list=True,
+            check=NAMES,
+        ),
+    ] = None
     special_codes: Annotated[
         Mapping[str, Sequence[float]] | Sequence[float] | None,
         Option(

@@ -1,20 +1,19 @@
-"""Warns of what is probably a mistake: constants, ids, target leakage, absent codes, and too many or rare values."""
+"""Finds what is probably a mistake: constants, ids, target leakage, absent codes, and too many or rare values."""
 
 import warnings
 from collections.abc import Collection, Iterable, Sequence
-from math import ceil
 
 import numpy as np
 import pandas as pd
 
 from honam.arrays import Floats, Ints
 from honam.errors import DataWarning, InputError, quoted
+from honam.fit.ids import holds_ids
 from honam.fit.problem import Problem
 from honam.schema.categories import categorical_column
 from honam.schema.columns import Column
-from honam.schema.frames import count_texts, read_series
+from honam.schema.frames import count_texts
 from honam.schema.inputs import Schema
-from honam.schema.number_reader import NumberReader
 from honam.schema.precision import widen_scalar
 from honam.schema.target import Target
 
@@ -24,21 +23,32 @@ NEARLY_PERFECT = 0.98  # the share of the target's variance that one column expl
 LEAK_ROWS = 20_000
 
 
-def screen_columns(columns: tuple[Column, ...], frame: pd.DataFrame, wanted: Collection[str]) -> Schema:
-    """Text ids are left out unless `wanted`, since nothing can be learned from values that do not recur."""
+def screen_columns(
+    columns: tuple[Column, ...], frame: pd.DataFrame, wanted: Collection[str], targets: Floats
+) -> Schema:
+    """Ids are left out unless `wanted`, since nothing can be learned from them. `targets` is from `as_targets`."""
     kept, left_out = [], []
     for column in columns:
-        rare_share = column.pooled_count / len(frame)
-        if rare_share > 0.5 and len(frame) >= MIN_ROWS and column.name not in wanted:
-            _warn(column, "looks like an id or free text, so it is left out. Name it in --categorical to keep it")
-            left_out.append(column.name)
+        is_text_id = column.pooled_count > len(frame) / 2 and len(frame) >= MIN_ROWS
+        if column.name in wanted or not (holds_ids(column, frame, targets) if column.is_continuous else is_text_id):
+            kept.append(column)
             continue
-        if column.is_continuous and _looks_like_row_number(column, frame):
-            _warn(column, "looks like an id: its values are distinct and nearly consecutive. Consider --drop")
-        kept.append(column)
+        left_out.append(column.name)
+        if column.is_continuous:
+            _warn(column, "looks like an id, so it is left out. Name it in --numeric or --categorical to keep it")
+        else:
+            _warn(column, "looks like an id or free text, so it is left out. Name it in --categorical to keep it")
     if not kept:
-        raise InputError("no_features", "No column is left to learn from.")
+        advice = "To keep one, name it in --numeric or --categorical."
+        raise InputError("no_features", f"No column is left to learn from: {quoted(left_out)} look like ids. {advice}")
     return Schema(tuple(kept), left_out=tuple(left_out))
+
+
+def as_targets(outcomes: Floats, are_labels: bool) -> Floats:
+    """[rows, outputs]: one-hot labels, or the ranks of amounts, so that a long tail hides no relation."""
+    if are_labels:
+        return np.asarray(outcomes[:, None] == np.unique(outcomes), float)
+    return pd.Series(outcomes).rank().to_numpy()[:, None]
 
 
 def screen_personal_columns(columns: Iterable[Column], frame: pd.DataFrame) -> None:
@@ -49,13 +59,6 @@ def screen_personal_columns(columns: Iterable[Column], frame: pd.DataFrame) -> N
         if pooled_rows > len(frame) / 2:
             finding = f"has categories that fewer than {MIN_CATEGORY_ROWS} groups hold, in {pooled_rows:,} rows"
             _warn(column, f"{finding}. They could identify a person, so they lose their names and share one effect")
-
-
-def _looks_like_row_number(column: Column, frame: pd.DataFrame) -> bool:
-    if len(frame) < MIN_ROWS or not len(frame) - 1 <= column.knots[-1] - column.knots[0] < 2 * len(frame):
-        return False
-    numbers = read_series(frame[column.name], column.name, NumberReader(column.unit))
-    return bool((numbers == numbers.round()).all()) and len(np.unique(numbers)) == len(numbers)
 
 
 def limit_categories(column: Column, frame: pd.DataFrame, limit: int) -> Column:
@@ -100,24 +103,44 @@ def screen_labels(target: Target, outcomes: Floats, people: Ints | None = None) 
         warnings.warn(message, DataWarning, stacklevel=2)
 
 
-def screen_problem(problem: Problem) -> None:
-    """Warn of constant features, and of any that alone predict the target almost perfectly."""
-    step = ceil(problem.rows / LEAK_ROWS)
-    outcomes = problem.outcomes[::step]
-    is_label = problem.loss.has_labels
-    targets = (outcomes[:, None] == np.unique(outcomes) if is_label else outcomes[:, None]).astype(float)
+def screen_constants(problem: Problem) -> None:
     schema = problem.schema
     varies = [np.count_nonzero(problem.density[schema.rows_of(index)]) > 1 for index in range(len(schema.columns))]
     if not any(varies):
         message = f"There is nothing to learn from: every row is the same in {quoted(schema.names)}."
         raise InputError("no_features", message)
-    for feature, column in enumerate(schema.columns):
-        if not varies[feature]:
+    for column, has_values in zip(schema.columns, varies, strict=True):
+        if not has_values:
             _warn(column, "has one value in every row, so nothing can be learned from it")
-        elif (
-            problem.rows >= MIN_ROWS and _leave_one_out_r2(problem.positions[::step, feature], targets) > NEARLY_PERFECT
-        ):
-            _warn(column, "predicts the target almost perfectly. Check that it is known before the outcome is")
+
+
+def leaking_features(problem: Problem) -> list[str]:
+    """Those that alone predict the target almost perfectly."""
+    if problem.rows < MIN_ROWS:
+        return []
+    # Shuffled, since in a file that is sorted by its target any row's neighbour would predict it.
+    rows = np.random.default_rng(0).permutation(problem.rows)[:LEAK_ROWS]
+    outcomes = problem.outcomes[rows]
+    targets = as_targets(outcomes, problem.loss.has_labels)
+    values = targets if problem.loss.has_labels else outcomes[:, None]
+    return [
+        name
+        for name, positions in zip(problem.schema.names, problem.positions[rows].T, strict=True)
+        if max(_leave_one_out_r2(positions, values), _neighbour_r2(positions, targets)) > NEARLY_PERFECT
+    ]
+
+
+def warn_of_leaks(features: list[str]) -> None:
+    for name in features:
+        finding = "predicts the target almost perfectly. Check that it is known before the outcome is"
+        warnings.warn(f"Column {quoted(name)} {finding}.", DataWarning, stacklevel=2)
+
+
+def _neighbour_r2(positions: Floats, targets: Floats) -> float:
+    """R² from the differences between adjacent rows (Rice, 1984). It sees a cutoff that lies between two knots."""
+    steps = np.diff(targets[np.argsort(positions, kind="stable")], axis=0)
+    variance = targets.var(axis=0).sum()
+    return float(1 - (steps**2).sum(axis=1).mean() / (2 * variance)) if variance else 0.0
 
 
 def _leave_one_out_r2(positions: Floats, targets: Floats) -> float:

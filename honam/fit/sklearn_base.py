@@ -103,8 +103,8 @@ class Estimator(CommonOptions, DecisionOptions, BaseEstimator):  # type: ignore[
             UnavailableError: `device` is "cuda", and no GPU is usable.
 
         Warns:
-            DataWarning: A column is constant, looks like an id, or predicts the target almost perfectly. A special
-                code never occurs. `time_budget` cut the fit short.
+            DataWarning: A column is constant, is left out as an id, or predicts the target almost perfectly. A
+                special code never occurs. `time_budget` cut the fit short.
         """
         frame, has_names = read_features(X)
         described = X if isinstance(X, pd.DataFrame) else frame if has_names else np.empty(frame.shape)

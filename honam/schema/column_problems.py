@@ -6,7 +6,16 @@ from typing import Any, Literal
 
 from honam.errors import InputError
 
-Cause = Literal["dates", "formatted_numbers", "mixed_units", "mostly_numbers", "named_currency", "unreadable"]
+Cause = Literal[
+    "dates",
+    "formatted_numbers",
+    "mixed_units",
+    "mostly_numbers",
+    "named_currency",
+    "named_unit",
+    "padded_numbers",
+    "unreadable",
+]
 
 IF_CATEGORIES = "If the values are categories, name the column in --categorical."
 ADVICE: dict[Cause, str] = {
@@ -18,6 +27,8 @@ ADVICE: dict[Cause, str] = {
     "mixed_units": f"Make them agree. {IF_CATEGORIES}",
     "mostly_numbers": f"Correct or empty those cells. {IF_CATEGORIES}",
     "named_currency": f"Write them as plain numbers, in one currency. {IF_CATEGORIES}",
+    "named_unit": f"Write them as plain numbers. {IF_CATEGORIES}",
+    "padded_numbers": f"Write amounts without leading zeros. {IF_CATEGORIES}",
     "unreadable": "Correct the column, or leave it out.",
 }
 ERROR_CODES: dict[Cause, str] = {
@@ -26,6 +37,8 @@ ERROR_CODES: dict[Cause, str] = {
     "mixed_units": "ambiguous_column",
     "mostly_numbers": "ambiguous_column",
     "named_currency": "ambiguous_column",
+    "named_unit": "ambiguous_column",
+    "padded_numbers": "ambiguous_column",
     "unreadable": "invalid_value",
 }
 
@@ -37,8 +50,8 @@ class ColumnProblem:
     Attributes:
         column: Its name.
         cause: `formatted_numbers` are such as 1,5 and $57,697. `mixed_units` have several signs, or only some have one.
-            `mostly_numbers` have some words among them, and a `named_currency` is as in USD 5. An `unreadable` cell is
-            such as a list or infinity.
+            `mostly_numbers` have some words among them, and a `named_currency` is as in USD 5. A `named_unit` is as in
+            5 kg, and `padded_numbers` as in 09.5. An `unreadable` cell is such as a list or infinity.
         finding: The same in a sentence.
         examples: A few of the cells at fault.
         row: The position of the first row at fault, for an `unreadable` cell.

@@ -24,6 +24,7 @@ from honam.schema.suspect_text import (
     FEW_NUMBERS,
     FORMATTED_NUMBER,
     check_not_numbers,
+    check_padded_numbers,
     date_error,
     refuse_dates,
     refuse_named_amounts,
@@ -48,6 +49,7 @@ __all__ = [
     "count_texts",
     "distinct_numbers",
     "infer_columns",
+    "infer_feature_type",
     "infer_type",
     "infer_types",
     "typed_column",
@@ -79,14 +81,33 @@ def infer_types(
     for name in frame.columns:
         series = plain_series(frame[name])
         try:
-            types[name] = infer_type(series, name, name in categorical, (special_codes or {}).get(name, ()))
+            types[name] = infer_feature_type(series, name, name in categorical, (special_codes or {}).get(name, ()))
         except ColumnsError as error:
             problems += error.problems
-        else:
-            _warn_of_lost_digits(series, name, types[name].kind)
     if problems:
         raise ColumnsError(problems)
     return types
+
+
+def infer_feature_type(
+    series: "pd.Series[Any]", name: str, is_categorical: bool = False, special_codes: Sequence[float] = ()
+) -> ColumnType:
+    """As `infer_type`, but whole numbers that are too long to tell apart as amounts are categories.
+
+    Raises:
+        ColumnsError: As `infer_type` does, or if such codes are stored as floats, and so have lost digits already.
+    """
+    column_type, series = infer_type(series, name, is_categorical, special_codes), plain_series(series)
+    is_float = holds_numbers(series) and series.dtype.kind == "f"
+    if column_type.kind != ("categorical" if is_float else "numeric") or (numbers := finite_floats(series)) is None:
+        return column_type
+    if not (np.abs(numbers) > 2.0 ** (np.finfo(numbers.dtype).nmant + 1)).any():
+        return column_type
+    if is_float:
+        finding = f"holds codes that are too long for its type, {series.dtype}. Store them as whole numbers or as text."
+        raise ColumnsError([ColumnProblem(name, "unreadable", f"Column {quoted(name)} {finding}")])
+    would_merge = len(np.unique(numbers[~np.isnan(numbers)])) < len(distinct_numbers(series, name))
+    return ColumnType("categorical") if would_merge else column_type
 
 
 def infer_type(
@@ -143,28 +164,10 @@ def _type_of_texts(name: str, counts: Counter[str], special_codes: Sequence[floa
 
 
 def _are_codes(name: str, numbers: list[str]) -> bool:
-    """Whether any number has a leading zero, as postcodes do. Warns unless all have the same number of digits."""
-    zero_padded = next(filter(LEADING_ZERO.match, numbers), None)
-    if zero_padded and not all(text.isdigit() and len(text) == len(zero_padded) for text in numbers):
-        message = f"Column {quoted(name)} is read as categorical, because {quoted(zero_padded)} has a leading zero."
-        warnings.warn(message, DataWarning, stacklevel=2)
+    """Whether any number has a leading zero, as postcodes do."""
+    if zero_padded := next(filter(LEADING_ZERO.match, numbers), None):
+        check_padded_numbers(name, numbers, zero_padded)
     return zero_padded is not None
-
-
-def _warn_of_lost_digits(series: "pd.Series[Any]", name: str, kind: Kind) -> None:
-    """Warn of long codes that were stored as floats, or that would merge if they were read as amounts."""
-    is_float = holds_numbers(series) and series.dtype.kind == "f"
-    if kind != ("categorical" if is_float else "numeric") or (numbers := finite_floats(series)) is None:
-        return
-    if not (np.abs(numbers) > 2.0 ** (np.finfo(numbers.dtype).nmant + 1)).any():
-        return
-    if is_float:
-        finding = f"holds codes that are too long for its type, {series.dtype}. Store them as whole numbers or as text"
-    elif len(np.unique(numbers[~np.isnan(numbers)])) < len(distinct_numbers(series, name)):
-        finding = "holds numbers too long to tell apart as amounts. If they are codes, name it in --categorical"
-    else:
-        return
-    warnings.warn(f"Column {quoted(name)} {finding}.", DataWarning, stacklevel=2)
 
 
 def distinct_numbers(series: "pd.Series[Any]", name: str, unit: str | None = None) -> tuple[float, ...]:

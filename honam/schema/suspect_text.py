@@ -15,12 +15,13 @@ MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DAY = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]?([-/.]\d\d?[-/.]|{MONTH}[-/, ]*)(\d\d|\d{{4}})|{MONTH} \d\d?,? \d{{4}}"
 YEAR_MONTH = rf"(19|20)\d\d[-/](0[1-9]|1[0-2])|(0?[1-9]|1[0-2])/(19|20)\d\d|{MONTH}[-/ ](\d\d|\d{{4}})"
 DATE = re.compile(rf"({DAY})([ T:]\d\d?:\d\d.*)?|{YEAR_MONTH}", re.IGNORECASE)
-WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?[^\d]+")
+WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?([^\d]+)")
 DIGITS = r"\s?-?\.?\d[\d.,'\u2019\s]*([eE][-+]?\d+)?"
 FORMATTED_NUMBER = re.compile(f"{BEFORE_NUMBER}{DIGITS}{AFTER_NUMBER}|{ACCOUNTING_ZERO.pattern}")
 _AMOUNT = rf"{BEFORE_NUMBER}(?!\s?0\d){DIGITS}{AFTER_NUMBER}"  # a leading zero makes it a code
 NAMED_AMOUNT = re.compile(rf"[-+(]?{CURRENCY_NAME}\s?{_AMOUNT}|{_AMOUNT}\s?{CURRENCY_NAME}\)?")
 FEW_NUMBERS = 10  # up to this many distinct numbers beside some text, as in 0, 1, 2, "3+", read as categories
+MAX_TYPO_ROWS = 2
 
 
 def date_error(name: str, example: str) -> ColumnsError:
@@ -68,14 +69,35 @@ def check_not_numbers(name: str, counts: Counter[str], words: list[str]) -> None
     numbers = list(filter(FORMATTED_NUMBER.fullmatch, counts))
     non_numbers = [word for word in words if not FORMATTED_NUMBER.fullmatch(word)]
     mixed = f"holds mostly numbers, but also {quoted(non_numbers[:3])}."
-    if len(numbers) > max(FEW_NUMBERS, len(non_numbers)) and not any(map(LEADING_ZERO.match, numbers)):
+    number_rows = sum(counts[text] for text in numbers)
+    has_many_numbers = len(numbers) > max(FEW_NUMBERS, len(non_numbers))
+    # As categories, typos would share an effect, and lend it to every number that training did not see.
+    has_typos = all(counts[word] <= MAX_TYPO_ROWS for word in non_numbers) and number_rows >= 0.95 * counts.total()
+    if (has_many_numbers or has_typos) and not any(map(LEADING_ZERO.match, numbers)):
         raise _error(name, "mostly_numbers", mixed, non_numbers[:3])
-    if sum(counts[text] for text in numbers) >= counts.total() / 2 or len(numbers) > len(non_numbers):
+    if number_rows >= counts.total() / 2 or len(numbers) > len(non_numbers):
         warnings.warn(f"Column {quoted(name)} {mixed} It is read as categorical.", DataWarning, stacklevel=2)
-    elif len(non_numbers) > FEW_NUMBERS and all(map(WITH_UNIT.fullmatch, non_numbers)):
-        example = quoted(non_numbers[0])
-        message = f"Column {quoted(name)} is read as categorical, because its numbers have units: {example}."
-        warnings.warn(message, DataWarning, stacklevel=2)
+    elif len(non_numbers) > FEW_NUMBERS and _have_one_unit(non_numbers):
+        raise _error(
+            name, "named_unit", f"holds numbers with a unit, such as {quoted(non_numbers[0])}.", non_numbers[:1]
+        )
+
+
+def check_padded_numbers(name: str, numbers: list[str], zero_padded: str) -> None:
+    """Raise, or warn, unless numbers of which one has a leading zero all have its number of digits."""
+    if all(text.isdigit() and len(text) == len(zero_padded) for text in numbers):
+        return
+    if len(numbers) > FEW_NUMBERS and not all(map(str.isdigit, numbers)):
+        finding = f"holds amounts, or else codes, as {quoted(zero_padded)} has a leading zero."
+        raise _error(name, "padded_numbers", finding, [zero_padded])
+    message = f"Column {quoted(name)} is read as categorical, because {quoted(zero_padded)} has a leading zero."
+    warnings.warn(message, DataWarning, stacklevel=2)
+
+
+def _have_one_unit(words: list[str]) -> bool:
+    """As in "1 year" and "2 years". Codes such as 12A and 14C have several."""
+    units = {match[1].lower().removesuffix("s") if (match := WITH_UNIT.fullmatch(word)) else None for word in words}
+    return len(units) == 1 and None not in units
 
 
 def _error(name: str, cause: Cause, finding: str, examples: Sequence[str]) -> ColumnsError:

@@ -57,7 +57,7 @@ def test_a_code_that_was_cast_from_float32_elsewhere_is_still_the_code():
     assert model_of(cast, special_codes=[-999.9]).schema == model.schema
     for rows in (cast, cast.to_dict("records"), cast.to_dict("records")[:1]):
         assert model.predict(rows).results == model.predict(frame).results[: len(rows)]
-    assert codes_of(model.predict([{"x": -999.90002}])) == [(0, "out_of_range")]
+    assert codes_of(model.predict([{"x": -999.90002}], strict=False)) == [(0, "out_of_range")]
 
 
 def test_a_column_stored_by_release_1_reads_json_numbers_as_it_did():
@@ -68,7 +68,7 @@ def test_a_column_stored_by_release_1_reads_json_numbers_as_it_did():
 
 def test_a_true_amount_is_never_taken_for_a_code():
     model = model_of({"x": [99999999, 1, 2]}, special_codes=[99999999])
-    assert codes_of(model.predict([{"x": 1e8}])) == [(0, "out_of_range")]
+    assert codes_of(model.predict([{"x": 1e8}], strict=False)) == [(0, "out_of_range")]
 
 
 @NARROW
@@ -110,7 +110,7 @@ def test_a_code_that_never_occurs_is_named():
 
 
 def test_long_codes_do_not_lose_digits_in_silence():
-    with pytest.warns(DataWarning, match="'x' holds numbers too long to tell apart"):
-        model_of({"x": [10**18, 10**18 + 1, 5]})
-    with pytest.warns(DataWarning, match="'x' holds codes that are too long for its type, float64"):
+    codes = [10**18, 10**18 + 1, 5]
+    assert model_of({"x": codes * 3}).schema.columns[0].categories == tuple(map(str, codes))
+    with pytest.raises(InputError, match="'x' holds codes that are too long for its type, float64"):
         model_of(pd.DataFrame({"x": [1e18, 2e18] * 3}), categorical=["x"])

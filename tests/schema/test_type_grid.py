@@ -48,7 +48,7 @@ def only_categories(*texts):
 
 WHOLE = Meaning((1, 2), ("1", "2"), [1, 2], [1, 2])
 FRACTIONS = Meaning((0.1, 2.7), ("0.1", "2.7"), [0.1, 2.7], None)
-IDS = Meaning((float(LONG[0]),), tuple(map(str, LONG)), list(map(float, LONG)), LONG)
+IDS = Meaning(tuple(map(str, LONG)), tuple(map(str, LONG)), list(map(float, LONG)), LONG)
 BOOLEANS = Meaning(bool, ("false", "true"), [0, 1], [False, True])
 TEXT = Meaning(("a", "b"), ("a", "b"), None, ["a", "b"])
 DATES = only_categories("2024-01-01", "2024-02-01")
@@ -200,7 +200,6 @@ def assert_served_at(column, table, positions):
 
 
 @every_table
-@pytest.mark.filterwarnings("ignore:.*too long to tell apart")
 def test_as_a_feature(table, meaning):
     frame, _ = read_features(table)
     if meaning.feature is None:

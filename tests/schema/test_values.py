@@ -112,9 +112,10 @@ def test_exact_text_wins_and_an_ambiguous_spelling_is_refused(ask):
         ask({key: value for key, value in ROW.items() if key != "size"}, Size=1, SIZE=2)
 
 
-@pytest.mark.parametrize(("outside", "edge"), [(-3, 0), (1e300, 5)])
+@pytest.mark.parametrize(("outside", "edge"), [(-3, 0), (55, 5)])
 def test_a_number_outside_the_range_is_held_at_the_edge(ask, outside, edge):
     assert ask(size=outside, strict=True) == (ask(size=edge)[0], [("out_of_range", "size")])
+    assert ask(size=outside * 1e300)[0] == ask(size=edge)[0]
     assert ask(size=edge)[1] == []
 
 
@@ -154,7 +155,7 @@ def test_a_frames_types_do_not_matter(model, dtype):
 
 
 def test_warnings_past_a_hundred_are_counted(model):
-    answer = model.predict([ROW | {"size": 99}] * 130)
+    answer = model.predict([ROW | {"size": 9}] * 130)
     assert len(answer.warnings) == 100
     assert answer.warnings_omitted == 30
 
@@ -187,6 +188,9 @@ def test_training_types_a_column_by_its_values(cells, kind, dtype):
         (["01-Jan-2020", "March 3, 2021", "1/2/2020"], "dates"),
         ([*map(str, range(20)), *"-" * 40], "mostly numbers"),
         ([*(f"{n},5" for n in range(20)), "unknown"], "mostly numbers"),
+        ([*"012" * 20, "1o"], "mostly numbers, but also.*1o"),
+        (["1 year", *(f"{age} years" for age in range(2, 20))], "numbers with a unit"),
+        ([f"{n:02}.5" for n in range(20)], "'00.5' has a leading zero"),
         (pd.to_datetime(["2024-01-02", "2024-02-03"]), "dates"),
     ],
 )
@@ -195,7 +199,7 @@ def test_training_does_not_take_damaged_numbers_or_dates_for_categories(cells, c
         infer_type(pd.Series(cells), "x")
 
 
-@pytest.mark.parametrize("cells", [["27.9", "09.5"], [f"{age} years" for age in range(20)], ["0", "1", "2", "3+"]])
+@pytest.mark.parametrize("cells", [["27.9", "09.5"], ["0", "1", "2", "3+"]])
 def test_numbers_never_become_categories_in_silence(cells):
     with pytest.warns(DataWarning, match="'x'.*categorical"):
         assert infer_type(pd.Series(cells), "x").kind == "categorical"

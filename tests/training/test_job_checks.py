@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from honam import Registry
-from honam.errors import DataWarning, InputError
+from honam.errors import InputError
 from honam_training.batch import Batch, BatchOptions
 from honam_training.flags import shell_text
 from honam_training.reading.options import ReadOptions
@@ -161,18 +161,19 @@ def test_scoring_quotes_cells_as_the_file_has_them():
 )
 def test_a_word_for_no_outcome_is_named_with_the_option_that_leaves_its_rows_out(labels, flags):
     file = write("t.csv", "a,y", lambda n: f"{n},{labels[n % 3]}")
-    with pytest.warns(DataWarning, match=f"pass --missing {labels[2]}") as caught:
+    with pytest.raises(InputError, match=f"ass --no-outcome {labels[2]}"):
         dataset(file, **flags)
-    assert len(caught) == 1
-    data = dataset(file, missing=labels[2:], **flags)
+    assert dataset(file, task="multiclass").target.classes == tuple(sorted(labels))
+    assert dataset(file, missing=labels[2:], **flags).target.task == "binary"
+    data = dataset(file, no_outcome=labels[2:], **flags)
     assert data.target.task == "binary"
     assert len(data.train) + len(data.test) == 27
     assert data.train.outcomes.tolist() == (data.train.rows["a"] % 3).tolist()
 
 
 def test_a_label_that_stands_for_an_amount_is_not_called_missing():
-    with pytest.warns(DataWarning, match=r"classes, which include \['3\+'\]\.$"):
-        dataset(write("t.csv", "a,y", lambda n: f"{n},{['0', '1', '2', '3+'][n % 4]}"))
+    data = dataset(write("t.csv", "a,y", lambda n: f"{n},{['0', '1', '2', '3+'][n % 4]}"))
+    assert data.target.classes == ("0", "1", "2", "3+")
 
 
 def test_an_option_that_was_passed_is_not_advised_again():
@@ -295,7 +296,19 @@ def test_a_folder_of_float32_parquet_trains_and_scores_as_the_csv_file_does():
     for number, part in enumerate((rows[:60], rows[60:])):
         part.astype("float32").to_parquet(f"parts/part-{number}.parquet")
     for name, file in (("text", "t.csv"), ("narrow", "parts")):
-        honam("train", file, "--target", "y", "--name", name, "--order", "1", "--special-codes=-999.9")
+        honam(
+            "train",
+            file,
+            "--target",
+            "y",
+            "--name",
+            name,
+            "--order",
+            "1",
+            "--special-codes=-999.9",
+            "--accept-leak",
+            "ratio",
+        )
     outputs = {honam("predict", name, file).out for name in ("text", "narrow") for file in ("t.csv", "parts")}
     assert len(outputs) == 1
     assert float(outputs.pop().splitlines()[1].split(",")[0]) == pytest.approx(10, abs=1)

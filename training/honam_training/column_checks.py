@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from honam.errors import InputError
-from honam.schema.column_problems import ColumnsError
+from honam.errors import InputError, quoted
+from honam.schema.column_problems import ADVICE, ColumnsError
+from honam.schema.units import split_unit
+from honam.schema.values import MISSING_WORDS, NUMBER
 from honam_training.flags import flag_words, shell_text
-from honam_training.problems import FileProblem, ListEdit, Remedy
+from honam_training.problems import FileProblem, FileProblems, ListEdit, Remedy
 from honam_training.reading.lines import is_like_number, is_word
 from honam_training.reading.numbers import ambiguous_points, count_unread, plain_column, with_cells_as_written
 from honam_training.reading.options import ReadOptions
@@ -67,6 +69,9 @@ def column_problems(part: Part, checks: Sequence[ColumnCheck], options: ReadOpti
     best, *rivals = _best_formats(part, failed, passed, options)
     problems = []
     for check, error in failures:
+        if isinstance(error, FileProblems):  # it has its own remedies
+            problems += error.problems
+            continue
         remedy = _remedy(part, check, options, best) if check in failed else None
         cause, read_with = error, options
         if not remedy:  # name a cell that the likeliest number format leaves unread
@@ -74,7 +79,7 @@ def column_problems(part: Part, checks: Sequence[ColumnCheck], options: ReadOpti
             likeliest = (_closest_format(part, check.name, options) if is_open else best).apply(options)
             if remaining := check.error(part, likeliest):
                 cause, read_with = remaining, likeliest
-        problem = _problem(part, check, cause, remedy, rivals, options)
+        problem = _problem(part, check, cause, remedy, rivals, options, read_with)
         if check.may_hold_numbers and cause.code != "ambiguous_number":  # which is found before cells are rewritten
             written = with_cells_as_written(problem.cause, cause.row, part, check.name, read_with)
             problem = replace(problem, cause=written)
@@ -86,7 +91,7 @@ def column_problems(part: Part, checks: Sequence[ColumnCheck], options: ReadOpti
 
 def _may_be_miswritten(part: Part, check: ColumnCheck, error: InputError) -> bool:
     is_text = isinstance(part.column(check.name).dtype, pd.StringDtype)
-    return check.may_hold_numbers and is_text and error.code != "date_column"
+    return check.may_hold_numbers and is_text and error.code != "date_column" and not isinstance(error, FileProblems)
 
 
 def _best_formats(
@@ -150,12 +155,20 @@ def _problem(
     remedy: Remedy | None,
     rivals: list[NumberFormat],
     options: ReadOptions,
+    read_with: ReadOptions,
 ) -> FileProblem:
     found = error.problems[0] if isinstance(error, ColumnsError) else None
     cause = with_line_named(found.finding if found else error.message, error.row, part.cells)
-    if found and found.cause == "mostly_numbers":
-        texts = part.column(check.name).astype("string").str.strip()
-        cause += f" The first is on {texts.index.name} {texts.isin(found.examples).idxmax()}."
+    typos = _typos(part, check, read_with) if error.code in ("ambiguous_column", "invalid_value") else None
+    if found and found.examples and found.cause != "dates":
+        at_fault = _texts(part, check, read_with) if typos is None else typos
+        firsts = at_fault[at_fault.isin(found.examples)].drop_duplicates()
+        places = [f"{quoted(text)} is on {firsts.index.name} {line}" for line, text in firsts.items()]
+        cause += f" {', '.join(places)}." if places else ""
+    if typos is not None and not remedy:  # one bad cell is no reason to lose the column
+        return FileProblem(
+            error.code, cause, {}, ADVICE["mostly_numbers"] if found and found.examples else "", check.name
+        )
     alternative = ""
     if remedy and "missing" in remedy:
         alternative = "That reads such cells as missing; if they are mistakes, correct them instead."
@@ -165,3 +178,21 @@ def _problem(
     elif not remedy and check.leave_out and found and found.cause != "unreadable":
         alternative = "To keep it, rewrite its cells as plain numbers, or have them read as categories (--categorical)."
     return FileProblem(error.code, cause, remedy or check.leave_out, alternative, check.name)
+
+
+def _texts(part: Part, check: ColumnCheck, options: ReadOptions) -> "pd.Series[Any]":
+    """The cells that are not missing, as the check read them."""
+    cells = plain_column(part, check.name, options) if check.may_hold_numbers else part.column(check.name)
+    texts = cells.dropna().astype("string").str.strip()
+    return texts[~texts.str.lower().isin(MISSING_WORDS)]
+
+
+def _typos(part: Part, check: ColumnCheck, options: ReadOptions) -> "pd.Series[Any] | None":
+    """The cells that are not numbers with the column's usual sign. None unless most cells are."""
+    if not (check.may_hold_numbers and isinstance(part.column(check.name).dtype, pd.StringDtype)):
+        return None
+    texts = _texts(part, check, options)
+    split = {text: split_unit(text) for text in texts.unique()}
+    signs = texts.map({text: sign or "" for text, (number, sign) in split.items() if NUMBER.fullmatch(number)})
+    counts = signs.value_counts()
+    return texts[~signs.isin(counts.index[:1])] if len(counts) and counts.iloc[0] > len(texts) / 2 else None

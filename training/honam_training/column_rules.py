@@ -8,7 +8,7 @@ import pandas as pd
 from honam.arrays import Bools, Floats, Ints
 from honam.fit.fitting import special_codes_by_column
 from honam.schema.frames import count_texts, read_series
-from honam.schema.infer import ColumnType, infer_type, typed_column
+from honam.schema.infer import ColumnType, infer_feature_type, typed_column
 from honam.schema.inputs import Offset
 from honam.schema.values import refuse_first
 from honam_training import splits
@@ -41,7 +41,7 @@ class ColumnRules:
     def infer_input(self, series: "pd.Series[Any]", name: str) -> ColumnType:
         if name == self.roles.offset:
             return number_type(series, name)
-        return infer_type(series, name, name in self.roles.categorical, self._codes.get(name, ()))
+        return infer_feature_type(series, name, name in self.roles.categorical, self._codes.get(name, ()))
 
     def read_input(self, series: "pd.Series[Any]", name: str, column_type: ColumnType, has_target: Bools) -> Any:
         values = typed_column(series, name, column_type, self._codes.get(name, ()))

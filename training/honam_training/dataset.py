@@ -1,6 +1,6 @@
 """Reads a job's files into typed training and test rows, so that their faults show before any fitting."""
 
-import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,16 +9,19 @@ import numpy as np
 import pandas as pd
 
 from honam.arrays import Bools, Ints
-from honam.errors import DataWarning, InputError, quoted
+from honam.errors import InputError, quoted
+from honam.fit.fitting import special_codes_by_column
+from honam.fit.settings import FitSettings
 from honam.reports.holdout import Holdout
 from honam.schema.infer import ColumnType
 from honam.schema.inputs import find_name
 from honam.schema.series import plain_series
 from honam.schema.target import Target
+from honam.schema.values import normalise_text
 from honam_training import splits
 from honam_training.column_rules import ColumnRules
 from honam_training.job import Job
-from honam_training.outcomes import Log, Outcomes
+from honam_training.outcomes import Log, Outcomes, is_no_outcome
 from honam_training.problems import FileProblem, FileProblems
 from honam_training.reading.numbers import plain_column, with_plain_numbers
 from honam_training.reading.part import Expected, Part, naming_lines
@@ -39,6 +42,18 @@ class Dataset:
     test: Holdout
     groups: Ints | None
     """[training rows]: those to keep together in the inner folds: people, or periods. `train.groups` is only people."""
+
+    @property
+    def units(self) -> dict[str, str]:
+        return {name: column_type.unit for name, column_type in self.types.items() if column_type.unit}
+
+    def fit_settings(self, job: Job) -> FitSettings:
+        """The job's, without the columns of other roles, such as the target, that its lists may name."""
+
+        def features_in(names: list[str]) -> list[str]:
+            return [name for name in self.features if normalise_text(name) in map(normalise_text, names)]
+
+        return replace(job.fit_settings, categorical=features_in(job.categorical), numeric=features_in(job.numeric))
 
 
 @dataclass(frozen=True)
@@ -61,6 +76,13 @@ class Layout:
     types: dict[str, ColumnType]
     outcomes: Outcomes
 
+    def for_test(self, table: Part, job: Job) -> "Layout":
+        """Weights often correct how the training rows were sampled, so a test file need not have them."""
+        roles = self.rules.roles
+        if not roles.weight or normalise_text(roles.weight) in map(normalise_text, table.names):
+            return self
+        return replace(self, rules=ColumnRules(replace(roles, weight=None), job))
+
 
 def load_dataset(job: Job, log: Log) -> Dataset:
     """Stops at the first problem. `job_checks.diagnose_job` finds them all."""
@@ -75,6 +97,7 @@ def read_source(job: Job) -> Source:
     table = _read(job.file, job)
     roles, problems = assign_roles(job, table.names)
     labelled = _labelled_columns(table, roles, job)
+    problems += _unexplained_codes(table, roles, labelled, job)
     table = table.with_labels(labelled)
     roles = replace(roles, categorical=list(table.categorical.union(roles.categorical)))
     return Source(table, ColumnRules(roles, job), labelled, [*table.problems, *problems])
@@ -92,15 +115,25 @@ def _labelled_columns(table: Part, roles: Roles, job: Job) -> list[str]:
     """Labels on every value make categories. Labels on a few, such as 99 for "refused", leave a column numeric."""
     is_regression = job.stated_task == "regression"
     amounts = {roles.offset, roles.weight, roles.split_by, *roles.monotone, roles.target if is_regression else None}
-    labelled = []
-    for name in sorted({*roles.features, roles.target, *roles.protected}.intersection(table.labels) - amounts):
-        if name in roles.categorical or table.has_only_labelled_values(name):
-            labelled.append(name)
-        elif present := [value for value in table.labels[name] if table.column(name).isin([value]).any()]:
-            labels = ", ".join(f"{value} is {quoted(table.labels[name][value])}" for value in present[:3])
-            message = f"Column {quoted(name)} is read without its labels, as only some values have one: {labels}."
-            warnings.warn(f"{message} Numbers that are codes belong in --special-codes.", DataWarning, stacklevel=2)
-    return labelled
+    names = {*roles.features, roles.target, *roles.protected}.intersection(table.labels) - amounts - {*roles.numeric}
+    return [name for name in sorted(names) if name in roles.categorical or table.has_only_labelled_values(name)]
+
+
+def _unexplained_codes(table: Part, roles: Roles, labelled: list[str], job: Job) -> Iterator[FileProblem]:
+    """A number with a label among others that have none, as 99 for "refused", must not be learned as an amount."""
+    codes = special_codes_by_column(roles.features, job.fit_settings) if table.labels else {}
+    for name in sorted({*roles.features, roles.target}.intersection(table.labels) - {*labelled, *roles.numeric}):
+        labels, is_target = table.labels[name], name == roles.target
+        present = [value for value in labels if table.column(name).isin([value]).any()]
+        values = [v for v in present if not (is_no_outcome(v, job) if is_target else v in codes.get(name, ()))]
+        if values and not table.has_only_labelled_values(name):
+            listed = ", ".join(f"{value} is {quoted(labels[value])}" for value in values[:3])
+            advice = (
+                f"If those are codes, list them in {'--no-outcome' if is_target else '--special-codes'}. "
+                "If they are amounts, name the column in --numeric."
+            )
+            cause = f"Column {quoted(name)} has labels for only some of its values: {listed}."
+            yield FileProblem("ambiguous_column", cause, alternative=advice, column=name)
 
 
 def infer_layout(source: Source, job: Job, log: Log) -> Layout:
@@ -136,7 +169,9 @@ def make_dataset(source: Source, layout: Layout, test_table: Part | None, job: J
 
 def _test_rows(table: Part, layout: Layout, job: Job, log: Log) -> Holdout:
     """A test file is not split, so it need not say whose each row is. Rows that do not say count as one person's."""
-    rows = _typed_rows(table, layout, job, log)
+    rows = _typed_rows(table, layout.for_test(table, job), job, log)
+    if job.weight and rows.weights is None:
+        log(f"The test file has no column {quoted(job.weight)}, so its rows have equal weights.")
     if not job.group_by:
         return rows
     try:

@@ -22,6 +22,7 @@ from honam.fit.options import (
 from honam.records.bands import parse_bands
 from honam.schema.distributions import stated_task
 from honam.schema.links import Task
+from honam.schema.target import Label
 from honam_training.names import split_names
 from honam_training.reading.options import ReadOptions
 
@@ -60,6 +61,15 @@ class Job(
     task: Annotated[
         Task | None, Option("regression, binary or multiclass. Found from the target by default.", "TEXT")
     ] = None
+    negative: Annotated[
+        list[Label], Option("The labels that --positive is set against, if there are several.", "A,B", is_list=True)
+    ] = []
+    no_outcome: Annotated[
+        list[Label], Option("Values of the target whose rows are left out, such as unknown.", "A,B", is_list=True)
+    ] = []
+    accept_leak: Annotated[
+        list[str], Option("Keep these, though they predict the target almost perfectly.", "A,B", is_list=True)
+    ] = []
     test: Annotated[Path | None, Option("Measure on this file rather than a held-out fifth.", "FILE")] = None
     reason: Annotated[str | None, Option("Why, for the history.", "TEXT")] = None
     ray: Annotated[str | None, Option("Spread the work over the Ray cluster at this address.", "ADDRESS")] = None
@@ -89,6 +99,7 @@ class Job(
     seed: int = Field(default=0, ge=0, lt=2**32)
     select: int | None = Field(default=None, strict=True)
     categorical: list[str] = []
+    numeric: list[str] = []
     columns: list[str] = []
     missing: list[str] = []
     special_codes: dict[str, list[FiniteFloat]] | list[FiniteFloat] = []

@@ -19,11 +19,12 @@ from honam_training.column_checks import ColumnCheck, column_problems
 from honam_training.column_rules import ColumnRules
 from honam_training.dataset import Layout, Source, infer_layout, make_dataset, read_source, read_test_table
 from honam_training.job import Job
+from honam_training.leaks import refuse_leaks
 from honam_training.outcomes import is_no_outcome
-from honam_training.problems import FileProblem, FileProblems, ListEdit, Remedy, diagnose, distinct, problems_of
+from honam_training.problems import FileProblem, FileProblems, diagnose, distinct, problems_of
 from honam_training.reading.part import Part
 from honam_training.reasons_and_recourse import check_settings
-from honam_training.roles import without_name
+from honam_training.roles import without_feature
 
 # Both files are read with the same options, so any other would change how the training file is read.
 TEST_FILE_REMEDIES = {"skip_notes", "missing", "thousands", "drop", "features"}
@@ -49,9 +50,16 @@ def _find_problems(job: Job) -> list[FileProblem]:
     if problems:
         return list(map(_in_test_file, problems))
     data = make_dataset(source, layout, test_table, job, _ignore)
-    settings = replace(job.fit_settings, categorical=None)
+    train, settings = data.train, data.fit_settings(job)
     problem = prepare_problem(
-        data.train.rows, data.train.outcomes, data.target, settings, data.train.weights, people=data.train.groups
+        train.rows,
+        train.outcomes,
+        data.target,
+        settings,
+        train.weights,
+        data.units,
+        train.groups,
+        partial(refuse_leaks, job),
     )
     check_settings(job, source.rules.roles.protected, data.target, problem.schema)
     return []
@@ -89,7 +97,7 @@ def _column_checks(rules: ColumnRules, types: dict[str, ColumnType], has_target:
         rules.read_input(series, name, types.get(name) or rules.infer_input(series, name), has_target)
 
     def check(name: str, read: Callable[..., object]) -> ColumnCheck:
-        leave_out = _leave_out(job, name) if read is read_input and name in roles.features else {}
+        leave_out = without_feature(job, name) if read is read_input and name in roles.features else {}
         return ColumnCheck(name, partial(read, name=name), rules.may_hold_numbers(name, types.get(name)), leave_out)
 
     roles = rules.roles
@@ -103,6 +111,7 @@ def _column_checks(rules: ColumnRules, types: dict[str, ColumnType], has_target:
 def _test_problems(table: Part, layout: Layout, job: Job) -> list[FileProblem]:
     if any(problem.remedy for problem in table.problems):
         return list(table.problems)
+    layout = layout.for_test(table, job)
     rules, target = layout.rules, layout.rules.roles.target
     checks = [ColumnCheck(target, layout.outcomes.read, rules.may_hold_numbers(target))]
     checks += _column_checks(rules, layout.types, _has_target(table, target, job), job)
@@ -127,14 +136,10 @@ def _has_target(table: Part, target: str, job: Job) -> Bools:
     """[rows]. All are false if the target cannot be read, so that no other column is blamed for its cells."""
     try:
         series = table.column(find_name(target, table.names))
-        codes, is_absent = read_distinct(series, target, partial(is_no_outcome, more_words=job.missing))
+        codes, is_absent = read_distinct(series, target, partial(is_no_outcome, job=job))
     except InputError:
         return np.zeros(len(table.cells), bool)
     return ~np.array(is_absent, bool)[codes]
-
-
-def _leave_out(job: Job, feature: str) -> Remedy:
-    return without_name(job, "features", feature) if job.features else {"drop": ListEdit(add=(feature,))}
 
 
 def _ignore(message: str) -> None:

@@ -37,6 +37,8 @@ def _check_combinations(job: Job) -> None:
         raise InputError(
             "invalid_job", f"--bands is for protected columns. Add {quoted(unprotected[0])} to --protected."
         )
+    if job.negative and job.positive is None:
+        raise InputError("invalid_job", "--negative needs --positive, the label that they are set against.")
     if job.group_by and job.order_by:
         raise InputError("invalid_job", "Give --group-by or --order-by, not both.")
     if both := set(job.increasing) & set(job.decreasing):

@@ -11,7 +11,7 @@ from honam_training.job import Job
 from honam_training.problems import FileProblem, ListEdit, Remedy
 
 SINGLE_ROLES = ("target", "exposure", "offset", "weight", "group_by", "order_by")
-LIST_ROLES = ("features", "drop", "protected", "categorical")
+LIST_ROLES = ("features", "drop", "protected", "categorical", "numeric", "accept_leak")
 CONSTRAINTS = ("increasing", "decreasing", "no_interactions")
 LISTED_COLUMNS = 30
 LAST_COLUMN_GUESS = "That takes the last column for the target: check that it is."
@@ -25,6 +25,7 @@ class Roles:
     target: str
     features: list[str]
     categorical: list[str]
+    numeric: list[str]
     protected: list[str]
     monotone: list[str]
     offset: str | None
@@ -75,6 +76,7 @@ def assign_roles(job: Job, columns: list[str]) -> tuple[Roles, list[FileProblem]
         target=target,
         features=features,
         categorical=named["categorical"],
+        numeric=named["numeric"],
         protected=named["protected"],
         monotone=named["increasing"] + named["decreasing"],
         offset=offset,
@@ -90,6 +92,10 @@ def without_name(job: Job, option: str, column: str) -> Remedy:
     if option == "features" and len(names) == 1:
         return {}
     return {option: ListEdit(remove=(find_name(column, names),))}
+
+
+def without_feature(job: Job, feature: str) -> Remedy:
+    return without_name(job, "features", feature) if job.features else {"drop": ListEdit(add=(feature,))}
 
 
 def name_problem(error: InputError, option: str, remedy: Remedy, columns: list[str], is_first: bool) -> FileProblem:
@@ -118,7 +124,7 @@ def _name_remedy(job: Job, option: str, name: str, columns: list[str]) -> Remedy
         return {option: likely} if likely else {}
     if likely:
         return {option: ListEdit(add=(likely,), remove=(name,))}
-    return {option: ListEdit(remove=(name,))} if option in ("drop", "categorical") else {}
+    return {option: ListEdit(remove=(name,))} if option in ("drop", "categorical", "numeric", "accept_leak") else {}
 
 
 def _first(names: list[str]) -> str | None:

@@ -1,6 +1,5 @@
 """The training job: read, fit, measure and register."""
 
-import hashlib
 import platform
 import time
 from contextlib import nullcontext
@@ -23,13 +22,14 @@ from honam.records.ids import checked_text
 from honam.reports.holdout import MAX_HOLDOUT_ROWS
 from honam.reports.rows.sample import Sample
 from honam.reports.statistics.metrics import stored_metrics
-from honam.schema.values import normalise_text
+from honam_training.baseline import is_worse_than_constant
 from honam_training.cluster import connect
 from honam_training.dataset import load_dataset
+from honam_training.fingerprints import fingerprint
 from honam_training.job import Job
 from honam_training.job_checks import diagnose_job
+from honam_training.leaks import refuse_leaks
 from honam_training.outcomes import Log
-from honam_training.reading.arrow_files import data_files
 from honam_training.reasons_and_recourse import check_settings, with_settings
 
 LIBRARIES = ("honam", "torch", "numba", "numpy", "pandas", "scikit-learn")
@@ -41,12 +41,12 @@ def train(job: Job, registry: Api, log: Log, progress: Progress) -> Version:
     The model is fitted here, and only then sent to the registry, so a job that fails leaves no trace there.
     """
     registry.require_scope("develop")
-    settings = replace(job.fit_settings, device="cpu" if job.ray else job.device)
-    if settings.device == "cuda":
+    device = "cpu" if job.ray else job.fit_settings.device  # which checks the options too
+    if device == "cuda":
         resolve_device("cuda")  # to fail before the file is read
     if job.reason is not None:
         checked_text(job.reason, "reason")
-    files = {"data": _fingerprint(job.file)} | ({"test_data": _fingerprint(job.test)} if job.test else {})
+    files = {"data": fingerprint(job.file)} | ({"test_data": fingerprint(job.test)} if job.test else {})
     if job.test and files["data"]["sha256"] == files["test_data"]["sha256"]:
         raise InputError("invalid_job", "--test holds the training data itself, so its metrics would mean nothing.")
     try:
@@ -61,7 +61,6 @@ def train(job: Job, registry: Api, log: Log, progress: Progress) -> Version:
             log(f"The class {quoted(label)} has {count:,} training row(s) and none held out, so it cannot be measured.")
     if categorical := [name for name in data.features if data.types[name].kind == "categorical"]:
         log(f"Read as categories: {', '.join(map(quoted, categorical))}.")
-    named = [name for name in categorical if normalise_text(name) in map(normalise_text, job.categorical)]
     started = time.monotonic()
     with connect(job.ray) if job.ray else nullcontext() as cluster:
         fitted = fit_model(
@@ -69,22 +68,25 @@ def train(job: Job, registry: Api, log: Log, progress: Progress) -> Version:
             outcomes=data.train.outcomes,
             target=data.target,
             settings=replace(
-                settings, categorical=named, remote_trainer_factory=cluster.remote_trainer_factory if cluster else None
+                data.fit_settings(job),
+                device=device,
+                remote_trainer_factory=cluster.remote_trainer_factory if cluster else None,
             ),
             progress=progress,
             weights=data.train.weights,
             groups=data.groups,
             people=data.train.groups,
-            units={name: column_type.unit for name, column_type in data.types.items() if column_type.unit},
+            units=data.units,
             check_schema=partial(check_settings, job, protected, data.target),
+            on_leaks=partial(refuse_leaks, job),
         )
     progress(1.0)
     stored = Model.from_bytes(with_settings(job, protected, fitted.model).to_bytes())
     holdout = replace(data.test, rows=data.test.rows[list(stored.schema.inputs)])
-    training = files | {
+    training: dict[str, Any] = files | {
         "rows": {"train": len(data.train), "test": len(data.test)},
         "settings": job.recorded_settings,
-        "device": settings.device,
+        "device": device,
         "seconds": round(time.monotonic() - started, 1),
         "fit": fitted.summary,
         "libraries": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
@@ -97,7 +99,7 @@ def train(job: Job, registry: Api, log: Log, progress: Progress) -> Version:
             log(line)
     if stored.schema.optional:
         log(f"In no term, and so optional in requests: {', '.join(map(quoted, stored.schema.optional))}.")
-    if (metrics.get("r2") or 0) < 0 or (metrics.get("auroc") or 1) < 0.5:
+    if is_worse_than_constant(stored, data.train, holdout):
         log("Warning: on the held-out rows, this model does worse than a constant would. Check the data.")
     kept = holdout.sample(MAX_HOLDOUT_ROWS, job.seed) if job.keep_holdout else None
     try:
@@ -107,18 +109,3 @@ def train(job: Job, registry: Api, log: Log, progress: Progress) -> Version:
         replace(stored, lineage=({"metrics": metrics, "training": training},)).save(path)
         log(f"So that the fit is not lost, the model is in {path}, for `honam models import`. It has no held-out rows.")
         raise
-
-
-def _fingerprint(path: Path) -> dict[str, Any]:
-    """A folder's hash is that of a list of its data files, each with its own hash."""
-    if not path.is_dir():
-        return {"file": path.name, "sha256": _sha256(path)}
-    listing = b"".join(
-        f"{_sha256(file)}  ".encode() + bytes(file.relative_to(path)) + b"\n" for file in data_files(path)
-    )
-    return {"file": path.resolve().name, "sha256": hashlib.sha256(listing).hexdigest()}
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -7,7 +7,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from honam.errors import DataWarning, InputError
+from honam.errors import InputError
 from honam.schema.series import cells_of
 from honam.schema.values import is_missing
 from honam_training.reading.options import ReadOptions
@@ -72,8 +72,13 @@ def labelled_file(request):
 
 
 def test_labels_on_every_value_make_categories_and_labels_on_a_few_do_not(labelled_file):
-    with pytest.warns(DataWarning, match="'age' is read without its labels.*99(.0)? is 'Refused'"):
-        data = dataset(labelled_file)
+    for flags in ({}, {"increasing": "age"}, {"target": "age", "task": "regression"}):
+        with pytest.raises(InputError, match=r"'age' has labels for only some.*99(.0)? is 'Refused'"):
+            dataset(labelled_file, **flags)
+    assert dataset(labelled_file, numeric="age").types["age"].kind == "numeric"
+    ages = dataset(labelled_file, "age", no_outcome="99")
+    assert max(*ages.train.outcomes, *ages.test.outcomes) == 58
+    data = dataset(labelled_file, special_codes="99")
     rows = pd.concat([data.train.rows, data.test.rows]).sort_index()
     assert data.target.classes == ("No", "Yes")
     assert rows["sex"].astype(object).fillna("").tolist()[:4] == ["Male", "Female", "", "Female"]

@@ -99,8 +99,10 @@ def infer_feature_type(
     """
     column_type, series = infer_type(series, name, is_categorical, special_codes), plain_series(series)
     is_float = holds_numbers(series) and series.dtype.kind == "f"
-    if column_type.kind != ("categorical" if is_float else "numeric") or (numbers := finite_floats(series)) is None:
+    if column_type.kind != ("categorical" if is_float else "numeric") or column_type.unit:
         return column_type
+    if (numbers := finite_floats(series)) is None:  # such as decimals
+        numbers = read_series(series, name, NumberReader())
     if not (np.abs(numbers) > 2.0 ** (np.finfo(numbers.dtype).nmant + 1)).any():
         return column_type
     if is_float:

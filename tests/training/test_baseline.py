@@ -42,7 +42,7 @@ def test_with_an_exposure_the_constant_is_a_rate(frame, loss):
     assert not is_worse_than_constant(model, train, vast)
 
 
-@pytest.mark.parametrize("kind", [HONAMRegressor, HONAMClassifier])
+@pytest.mark.parametrize("kind", [HONAMRegressor, pytest.param(HONAMClassifier, marks=pytest.mark.slow)])
 def test_an_offset_is_added_to_the_constant_and_weights_count(frame, kind):
     rng = np.random.default_rng(1)
     frame = frame[["x"]].assign(base=rng.normal(0, 4, ROWS))

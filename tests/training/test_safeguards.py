@@ -40,6 +40,7 @@ def registry(trained, monkeypatch):
         yield opened
 
 
+@pytest.mark.slow
 def test_a_column_that_gives_away_the_target_stops_the_job_until_it_is_named(registry):
     LOANS.assign(recovered=np.where(LOANS["outcome"] == "default", LOANS["age"] * 9.5, 0)).to_csv("t.csv", index=False)
     report, command = advised(*TRAIN)

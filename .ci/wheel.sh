@@ -7,6 +7,7 @@ cd "$1"
 python3 -m venv venv
 venv/bin/pip install --quiet --constraint "$checkout/constraints.txt" dist/*.whl
 export PATH="$PWD/venv/bin:$PATH"
+export XDG_CONFIG_HOME="$PWD/config"
 unset HONAM_DATABASE_URL
 
 python -c "from honam_training.simulated import simulated_credit as rows; rows(2000).to_csv('credit.csv', index=False)"
@@ -19,7 +20,7 @@ server=$!
 trap 'kill $server; wait $server || true' EXIT
 curl --silent --fail --retry 120 --retry-delay 1 --retry-all-errors "http://127.0.0.1:$port/health/ready" > /dev/null
 for file in "" console/app.js console/vendor/preact.js console/plotly.min.js models/credit/card; do
-    curl --silent --show-error --fail "http://127.0.0.1:$port/$file" > /dev/null
+    curl --silent --show-error --fail -H "Authorization: Bearer $(honam keys show)" "http://127.0.0.1:$port/$file" > /dev/null
 done
 python - "$port" <<'PYTHON'
 import sys

@@ -10,7 +10,7 @@ from typing import Any
 
 from benchmarks.datasets import data_path
 
-COMPAS = "--target score_text --positive Low --features sex,age,race,priors_count --name compas"
+COMPAS = "--target score_text --positive Low --negative Medium,High --features sex,age,race,priors_count --name compas"
 SEEDS = range(5)
 
 

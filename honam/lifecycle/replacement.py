@@ -94,13 +94,18 @@ def _input_orders(lineage: Sequence[VersionDetail]) -> dict[int, list[str]]:
 
 
 def _texts(version: VersionDetail, features: Sequence[str]) -> list[str]:
-    """Each wording that a person can be given about these features."""
+    """Each wording and label that a person can be given about these features."""
     settings = version.reason_settings or {}
     wordings = [each for name, each in settings.get("wordings", {}).items() if name in features]
     for each in settings.get("value_reasons", ()):
         if not set(each.get("features") or features).isdisjoint(features):
             wordings.append(each)
-    return [each["text"] for each in wordings]
+    labels = settings.get("labels", {})
+    tables = [labels.get("outcomes", {}), labels.get("codes", {})]
+    tables += [table for name, table in labels.get("values", {}).items() if name in features]
+    texts = [each["text"] for each in wordings] + [text for table in tables for text in table.values()]
+    texts += [text for name, text in labels.get("features", {}).items() if name in features]
+    return texts + ([labels["target"]] if labels.get("target") else [])
 
 
 def _edits_of(changes: Sequence[Change], features: Sequence[str]) -> list[_Edit]:

@@ -66,7 +66,20 @@ def test_a_test_file_takes_no_part_in_fitting(credit):
 
 
 def test_one_label_can_stand_against_the_rest():
-    honam("train", "credit.csv", "--target", "housing", "--name", "credit", "--positive", "rent", "--order", "1")
+    honam(
+        "train",
+        "credit.csv",
+        "--target",
+        "housing",
+        "--name",
+        "credit",
+        "--positive",
+        "rent",
+        "--negative",
+        "own,mortgage",
+        "--order",
+        "1",
+    )
     assert shown()["target"]["classes"] == ["not rent", "rent"]
 
 

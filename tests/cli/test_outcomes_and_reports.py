@@ -100,7 +100,19 @@ def test_later_files_can_be_written_as_the_training_file_was(database_url):
     table[900:].to_csv("new.csv", index=False)
     common = "train", "train.csv", "--features", "age,income", "--order", "1"
     honam(
-        *common, "--name", "risk", "--target", "risk", "--positive", "High", "--protected", "age", "--bands", "age=62"
+        *common,
+        "--name",
+        "risk",
+        "--target",
+        "risk",
+        "--positive",
+        "High",
+        "--negative",
+        "Low,Medium",
+        "--protected",
+        "age",
+        "--bands",
+        "age=62",
     )
     honam(*common, "--name", "loss", "--target", "loss", "--loss", "gamma")
     risk, loss = (json.loads(honam("models", "evaluate", name, "new.csv", "--json").out) for name in ("risk", "loss"))
@@ -108,4 +120,4 @@ def test_later_files_can_be_written_as_the_training_file_was(database_url):
     assert [group["group"] for group in risk["fairness"]["columns"][0]["groups"]] == ["under 62", "62 and over"]
     with Registry() as registry:
         assert loss["training"]["metrics"]["gamma_deviance"] == registry.describe("loss").metrics["gamma_deviance"]
-    assert honam("models", "evaluate", "risk", "train.csv").out.startswith("Warning: This data has held-out rows")
+    assert "was fitted on" in refusal("models", "evaluate", "risk", "train.csv")

@@ -3,11 +3,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from honam import Client
+from honam import Client, saved_keys
 from honam.storage.keys import SCOPES
-from tests.console.steps import field, follow, has_fault, hold, press, settle, shows, sign_in, table, until, visit
+from tests.console.steps import TABS, field, follow, has_fault, hold, press, settle, shows, sign_in, table, until, visit
 from tests.support.browsers import PHONE
-from tests.support.servers import eventually
+from tests.support.servers import Server, eventually
 
 pytestmark = pytest.mark.slow
 
@@ -58,10 +58,42 @@ def test_a_bad_value_is_marked_on_its_field_and_a_phone_keeps_the_prediction_in_
     assert page.locator(".fields").evaluate("(box) => box.scrollHeight <= box.clientHeight")
 
 
+@pytest.fixture
+def shut(stocked):
+    with Server(open=False) as running:
+        yield running
+
+
+def test_the_printed_link_signs_in_once(page, shut, stocked):
+    with saved_keys.offered(stocked.keys.create("owner", ["all"]), "127.0.0.1", shut.base_url.port) as code:
+        page.goto(f"{shut.url}/#code={code}")
+        shows(page, "credit@1")
+        expect(page.locator("header")).to_contain_text("owner")
+        assert code not in page.url
+        press(page, "Sign out")
+        page.goto("about:blank")
+        page.goto(f"{shut.url}/#code={code}")
+        shows(page, "This link has been used")
+
+
+def test_the_http_reference_works_under_a_path_prefix(page, shut):
+    def as_proxy(route):
+        prefix, _, rest = route.request.url.removeprefix(f"{shut.url}/").partition("/")
+        assert prefix == "honam"
+        route.fulfill(response=route.fetch(url=f"{shut.url}/{rest}"))
+
+    page.route(f"{shut.url}/**", as_proxy)
+    page.goto(f"{shut.url}/honam/docs")
+    page.get_by_text("/health/live", exact=True).click()
+    press(page, "Try it out")
+    press(page, "Execute")
+    expect(page.locator(".request-url")).to_contain_text(f"{shut.url}/honam/health/live")
+
+
 def test_a_401_in_mid_page_asks_for_a_key_says_why_and_keeps_what_was_typed(page, server, stocked):
     visit(page, server, "model/credit@1/case")
     first = stocked.keys.create("first", SCOPES)
-    eventually(lambda: server.get("/models").status_code == 401)
+    server.app.state.services.authenticator._is_open = False  # as after a restart without --open
     field(page, "income").fill("1234")
     shows(page, "This server now needs a key")
     sign_in(page, f" Bearer {first} ")
@@ -102,11 +134,9 @@ def test_paging_goes_both_ways_and_a_double_click_skips_nothing(page, server, ap
     expect(first_id).to_have_text("id-79")
 
 
-def test_a_key_lands_on_what_it_may_see(page, server, stocked, applicant):
-    with Client(server.url) as client:
-        audit_id = client.explain("credit", [applicant]).results[0].audit_id
+def test_a_key_lands_on_what_it_may_see(page, shut, stocked, applicant):
+    server, audit_id = shut, stocked.explain("credit", [applicant]).results[0].audit_id
     examiner, viewer = stocked.keys.create("examiner", ["audit"]), stocked.keys.create("viewer", ["read"])
-    eventually(lambda: server.get("/models").status_code == 401)
     visit(page, server, "")
     sign_in(page, examiner)
     field(page, "Id").fill(audit_id)
@@ -116,7 +146,9 @@ def test_a_key_lands_on_what_it_may_see(page, server, stocked, applicant):
     press(page, "Sign out")
     sign_in(page, viewer)
     shows(page, "needs a key with the “audit” scope")
-    visit(page, server, "model/credit@1/mask")
-    shows(page, "needs a key with the “admin” scope")
+    for tab in TABS:
+        visit(page, server, f"model/credit@1/{tab}")
+    visit(page, server, "model/credit@1/fairness")
+    shows(page, "needs a key with the “reports” scope")
     page.goto(f"{server.url}/#/model/nope")
     expect(page.get_by_role("alert")).to_contain_text("no model named 'nope'")

@@ -107,7 +107,11 @@ def test_multiclass_and_exposure_models_are_measured_from_their_records(registry
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"x": rng.normal(size=900), "years": rng.uniform(0.1, 2, 900), "month": "2026-01"})
     claims = table.assign(outcome=rng.poisson(np.exp(table["x"] / 2) * table["years"]))
-    model = HONAMRegressor(1, loss="poisson", exposure="years").fit(claims[["x", "years"]], claims["outcome"]).model_
+    model = (
+        HONAMRegressor(1, loss="poisson", exposure="years")
+        .fit(claims[["x", "years"]][:600], claims["outcome"][:600])
+        .model_
+    )
     registry.register("claims", model)
     launch(registry, claims, "claims", ScoringOptions(contributions=False))
     report = registry.performance("claims")
@@ -116,7 +120,7 @@ def test_multiclass_and_exposure_models_are_measured_from_their_records(registry
     assert report.metrics == pytest.approx(registry.evaluate("claims", claims).metrics)
 
     grades = table.assign(outcome=np.array(list("abc"))[np.digitize(table["x"] + rng.normal(size=900), [-1, 1])])
-    model = HONAMClassifier(1).fit(grades[["x"]], grades["outcome"]).model_
+    model = HONAMClassifier(1).fit(grades[["x"]][:600], grades["outcome"][:600]).model_
     registry.register("grades", model)
     launch(registry, grades, "grades")
     expected = log_loss(grades["outcome"], softmax(model.scores(grades), axis=1))

@@ -152,6 +152,8 @@ def test_a_retrain_that_loses_the_wording_or_reorders_the_inputs_is_warned_of(st
     assert codes(stocked.register("credit", credit_model.with_reasons({"age": "Your age"}))) == []
     assert codes(stocked.reword("credit", {"age": "How old you are"}, reason="r")) == []
     assert codes(stocked.mask("credit@1", ["age"], reason="r")) == []
+    stocked.promote(stocked.reword("credit", labels={"features": {"income": "Income"}}, reason="r").id, reason="r")
+    assert codes(stocked.describe("credit@2")) == ["wording_lost"]
 
     for columns in (["age", "income"], ["income", "age"], ["Age", "income"]):
         rows = credit[:200].rename(columns={"age": "Age"} if "Age" in columns else {})

@@ -99,16 +99,17 @@ def test_rows_that_merely_look_alike_are_not_taken_for_the_same_rows(api, credit
     assert api.compare("credit@1", "credit@2")["warning"]
 
 
-def test_data_that_holds_the_training_file_gets_a_warning(stocked_api, credit):
-    assert "credit@1 learned from" in stocked_api.evaluate("credit", credit).warning
-    assert stocked_api.evaluate("credit", credit.sample(600, random_state=0)).warning
+def test_the_training_table_is_refused_and_data_that_may_hold_some_of_it_gets_a_warning(stocked_api, credit):
+    with pytest.raises(InputError, match="credit@1 was fitted on"):
+        stocked_api.evaluate("credit", credit)
+    assert "credit@1 learned from" in stocked_api.evaluate("credit", credit.sample(600, random_state=0)).warning
     assert stocked_api.evaluate("credit", credit[4000:5000]).warning is None
     assert stocked_api.evaluate("credit", simulated_credit(6000, seed=1)).warning is None
 
 
 def test_a_release_1_gamma_model_gets_its_loss_from_its_job(registry):
     model, frame = random_model(0, 2)
-    model = replace(model, target=Target("y", "log"))
+    model, frame = replace(model, target=Target("y", "log")), frame[1:]  # its training rows would be refused
     registry.register("m", model, training={"settings": {"loss": "gamma", "tweedie_power": 1.5}})
     assert Reviewed.of(registry._store, "m").model.target.tweedie_power == 2
     assert registry.evaluate("m", frame.assign(y=np.arange(len(frame)) + 1.0)).metrics["gamma_deviance"] > 0

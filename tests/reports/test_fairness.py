@@ -15,7 +15,8 @@ from honam.reports.statistics.rates import wilson
 from tests.support.commands import honam
 
 PUBLIC_JOBS = {
-    "compas.csv": "--target score_text --positive Low --favourable Low --features sex,age,priors_count",
+    "compas.csv": "--target score_text --positive Low --negative Medium,High --favourable Low "
+    "--features sex,age,priors_count",
     "adult.csv.gz": "--target income --favourable >50K --drop fnlwgt --order 1",
 }
 

@@ -135,8 +135,7 @@ def test_every_mlflow_form_gets_the_numbers_of_predict(server, rows, expected):
 
 
 def test_mlflows_probes_need_no_key(stocked):
-    stocked.keys.create("app", ["predict"])
-    with Server() as server:
+    with Server(open=False) as server:
         assert server.get("/health").status_code == 200
         assert server.get("/version").text == __version__
 

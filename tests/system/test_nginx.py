@@ -12,7 +12,7 @@ import pytest
 
 from tests.support.http import bearer
 from tests.support.loads import statuses, under_load, wait_for_more
-from tests.support.servers import eventually, free_port, is_ready, serving
+from tests.support.servers import HONAM, eventually, free_port, is_ready, serving
 
 pytestmark = [
     pytest.mark.slow,
@@ -31,7 +31,7 @@ def stack():
 
 @pytest.fixture
 def replicas(stocked, stack):
-    return [stack.enter_context(serving()) for _ in range(2)]
+    return [stack.enter_context(serving(command=(*HONAM, "serve"))) for _ in range(2)]
 
 
 @pytest.fixture
@@ -62,7 +62,7 @@ def test_no_request_is_lost_while_each_replica_stops_in_turn(stocked, applicant,
         wait_for_more(outcomes, 100)
         replicas[0].process.terminate()
         replicas[0].process.wait(60)
-        stack.enter_context(serving(port=replicas[0].base_url.port))
+        stack.enter_context(serving(command=(*HONAM, "serve"), port=replicas[0].base_url.port))
         replicas[1].process.terminate()
         replicas[1].process.wait(60)
         wait_for_more(outcomes, 100)

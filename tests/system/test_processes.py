@@ -14,11 +14,17 @@ import pytest
 
 from honam import Client, Registry
 from tests.support.commands import honam
+from tests.support.http import bearer
 from tests.support.servers import HONAM, eventually, serving
 
 REAL_JOBS = {
     "california_housing.csv": ("median_income", "r2", 0.81, "--target median_house_value"),
-    "compas.csv": ("race", "auroc", 0.8, "--target score_text --positive Low --features sex,age,race,priors_count"),
+    "compas.csv": (
+        "race",
+        "auroc",
+        0.8,
+        "--target score_text --positive Low --negative Medium,High --features sex,age,race,priors_count",
+    ),
 }
 
 
@@ -70,8 +76,9 @@ def test_an_interrupted_job_leaves_no_version(credit, interruption):
 def test_the_demo_prints_a_curl_line_that_works():
     with serving(command=(*HONAM, "demo")) as http:
         line = honam("demo", "--no-serve", "--port", http.base_url.port).out
+        key = bearer(honam("keys", "show").out.strip())
         assert b'"model":"credit@1"' in subprocess.check_output(line.strip() + " -sS --fail", shell=True)
-        assert [item["id"] for item in http.get("/models").json()["items"]] == ["credit@1", "diabetes@1"]
+        assert [item["id"] for item in http.get("/models", headers=key).json()["items"]] == ["credit@1", "diabetes@1"]
 
 
 @pytest.mark.long

@@ -75,7 +75,7 @@ def test_it_draws_a_card_and_keeps_kernels_in_a_folder_that_is_named(read_only, 
 def test_it_trains_and_serves(read_only, credit, applicant):
     credit[:1000].to_csv("credit.csv", index=False)
     subprocess.run([*read_only, "train", "credit.csv", "--target", "outcome", "--name", "credit"], check=True)
-    with serving(command=[*read_only, "serve"]) as http:
+    with serving(command=[*read_only, "serve", "--open"]) as http:
         assert http.post("/explain", json={"model": "credit", "rows": [applicant]}).status_code == 200
         assert http.get("/models/credit/card").status_code == 200
     assert not compiled_kernels(".")

@@ -39,7 +39,7 @@ def scorecard_row(name: str, unbanded: Model, test: Dataset) -> list[object]:
     error = np.abs(scores - served).max() / served.std()
     assert "Curves" not in summary, "a feature is not banded"
     assert error < TOLERANCE, error
-    cells = sum(count > 0 for term in book.terms for count in term.tables["Training rows"].values())
+    cells = sum(count != 0 for term in book.terms for count in term.tables["Training rows"].values())
     before = roc_auc_score(test.target, unbanded.scores(test.features)[:, 0])
     return [name, f"{before:.4f}", f"{roc_auc_score(test.target, scores):.4f}", len(book.terms), cells, f"{error:.0e}"]
 

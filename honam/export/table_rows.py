@@ -1,6 +1,40 @@
-"""Which of a feature's table rows the service reads for a value. Every format follows these rules."""
+"""Which of a feature's table rows the service reads for a value, if any. Every format follows these rules."""
+
+import sys
+from typing import NamedTuple
 
 from honam.schema.columns import Column
+
+LARGEST = sys.float_info.max
+
+
+class Accepted(NamedTuple):
+    """The values of one feature that the service scores, by the rules of `Strictness`.
+
+    Attributes:
+        missing: Whether it scores a missing value.
+        unknown: Whether it scores a category that the column does not name.
+        low, high: The finite range of the numbers that it scores.
+        codes: The special codes that it scores although they lie outside that range.
+        refused_codes: The special codes that it refuses, wherever they lie.
+    """
+
+    missing: bool
+    unknown: bool
+    low: float
+    high: float
+    codes: list[float]
+    refused_codes: list[float]
+
+
+def accepted_values(column: Column, *, strict: bool) -> Accepted:
+    if not strict:
+        return Accepted(True, True, -LARGEST, LARGEST, [], [])
+    low, high = column.accepted_range
+    rows = code_rows_with_aliases(column)
+    unseen = [code for code, row in rows.items() if row == _average_row(column)]
+    outside = [code for code in rows if code not in unseen and not low <= code <= high]
+    return Accepted(column.has_gaps, column.pools_unknown, max(low, -LARGEST), min(high, LARGEST), outside, unseen)
 
 
 def row_for_missing(column: Column) -> int:

@@ -31,6 +31,12 @@ def small_model(case, offset=None, banded=False):
     return random_tables_model(Schema(COLUMNS, offset=offset), SMALL_TERMS, TARGETS[case], banded=banded)
 
 
+def with_counts(model, change):
+    old = model.function
+    tables = [replace(table, counts=change(table.counts)) for table in old.tables.values()]
+    return replace(model, function=type(old)(old.schema, old.order, old.baseline, old.estimator_baselines, tables))
+
+
 def total_points(book, rows):
     return np.array([book.summary["Base points"] + book.total("Points", row) for row in rows.to_dict("records")])
 
@@ -53,7 +59,10 @@ def test_a_fitted_and_banded_scorecard_is_the_table_that_is_served(credit_model,
     book = Workbook(exported(model))
     assert "Curves" not in book.summary
     assert scores_from_points(book, rows[-200:]) == pytest.approx(model.scores(rows[-200:])[:, 0], **CLOSE)
-    assert {sum(term.tables["Training rows"].values()) for term in book.terms} == {4000}
+    for term in book.terms:
+        counts = list(term.tables["Training rows"].values())
+        withheld = counts.count("under 5")
+        assert withheld <= 4000 - sum(count for count in counts if count != "under 5") <= 4 * withheld
 
 
 @pytest.mark.parametrize(("favourable", "good"), [("bad", "bad"), ("good", "good"), (None, "good")])
@@ -61,7 +70,7 @@ def test_points_rise_with_the_odds_of_the_favourable_class_and_decide_alike(favo
     target = Target("y", "log-odds", ("good", "bad"), threshold=0.4, favourable=favourable)
     model = random_tables_model(Schema(COLUMNS), [(0,), (3,)], target, seed=1)
     book, rows = Workbook(exported(model, Points(500, 10, 40))), awkward_rows(model)
-    points, served = total_points(book, rows), model.predict(rows).to_frame()
+    points, served = total_points(book, rows), model.predict(rows, strict=False).to_frame()
     odds = served[f"probability.{good}"] / (1 - served[f"probability.{good}"])
     assert points == pytest.approx(500 + 40 * np.log2(odds.to_numpy() / 10))
     side, cutoff = book.summary["Decision by points"], book.summary["Cutoff in points"]
@@ -75,7 +84,8 @@ def test_the_base_rate_times_the_relativities_is_the_prediction(banded):
     model = small_model("exposure", Offset("years", is_exposure=True), banded)
     book, rows = Workbook(exported(model)), awkward_rows(model)
     rates = [book.summary["Base rate"] * book.product("Relativity", row) for row in rows.to_dict("records")]
-    assert (rows["years"] * rates).tolist() == pytest.approx(model.predict(rows).to_frame()["prediction"], rel=1e-10)
+    served = model.predict(rows, strict=False).to_frame()["prediction"]
+    assert (rows["years"] * rates).tolist() == pytest.approx(served, rel=1e-10)
     assert book.summary["Exposure"] == "years"
 
 
@@ -122,15 +132,50 @@ def test_contributions_add_up_to_each_score(case, suffixes):
 
 
 def test_each_sheet_counts_every_training_row_once():
-    model = small_model("binary", banded=True)
+    model = with_counts(small_model("binary", banded=True), lambda counts: 5 * counts)
     for term, table in zip(Workbook(exported(model)).terms, model.function.tables.values(), strict=True):
         without_averages = table.counts[(slice(-1),) * table.counts.ndim]
         assert sum(term.tables["Training rows"].values()) == without_averages.sum()
 
 
+def test_a_count_of_a_few_people_is_in_no_cell_and_no_chart():
+    schema = Schema((Column("zone", "categorical", categories=tuple("abcdef")), COLUMNS[4]))
+    model = random_tables_model(schema, [(0,), (0, 1)], TARGETS["binary"])
+    data = exported(with_counts(model, lambda counts: np.arange(counts.size).reshape(counts.shape)))
+    main_effect, interaction = (list(term.tables["Training rows"].values()) for term in Workbook(data).terms)
+    assert main_effect == [0, *["under 5"] * 4, 5, 0, 6]
+    assert "under 5" in interaction
+    assert not {1, 2, 3, 4} & set(interaction)
+    with ZipFile(BytesIO(data)) as archive:
+        assert not re.search(r"<c:v>[1-4](\.0)?</c:v>", archive.read("xl/charts/chart1.xml").decode())
+
+
+def test_the_inputs_have_rounded_ranges_and_say_what_is_refused():
+    columns = (
+        Column("age", "numeric", knots=(18.0, *jump(40.0), 96.0), unseen_codes=(-7.0,)),
+        Column("ratio", "numeric", knots=(0.013, 0.872), has_gaps=True, caps=("above",)),
+        Column("home", "categorical", categories=("own", "rent")),
+        Column("town", "categorical", categories=("a", "b"), pooled_count=9, has_gaps=True),
+        Column("unused", "numeric", knots=(1204.0, 873_215.0), unit="$"),
+    )
+    model = random_tables_model(Schema(columns), [(0,), (1,), (2,), (3,)], TARGETS["binary"], banded=True)
+    book = Workbook(exported(model))
+    assert [(row[2], row[5]) for row in book.sheets["Inputs"][-5:]] == [
+        ("Within 10 to 100", "A missing value; the code -7; an amount below -700; an amount above 800"),
+        ("Within 0 to 0.9", "An amount below -8"),
+        ("2 categories", "A missing value; any other category"),
+        ("2 categories, and 9 rare", None),
+        ("Within 0 to 900000, in $", None),
+    ]
+    assert "gets no score" in book.summary["Check"]
+    cells = {cell for sheet in book.sheets.values() for row in sheet for cell in row}
+    assert not cells & {18, 96, 0.013, 0.872, 1204, 873_215}
+
+
 def test_rare_categories_with_no_names_are_the_unseen_level():
     zone = Column("zone", "categorical", categories=("a", "b", "c"), pooled_count=2)
     model = random_tables_model(Schema((zone, COLUMNS[4])), [(0,), (0, 1)], TARGETS["binary"])
+    model = with_counts(model, lambda counts: counts + 5)
     book, rows = Workbook(exported(model)), awkward_rows(model)
     assert scores_from_points(book, rows) == pytest.approx(model.scores(rows)[:, 0], **CLOSE)
     unseen_rows = book.terms[0].tables["Training rows"][(("Unseen", "Any other category"),)]

@@ -1,12 +1,15 @@
 """The sheets that list a model's terms and its inputs."""
 
 from collections.abc import Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 
 from honam.export.source import ExportSource
+from honam.export.table_rows import LARGEST, accepted_values
 from honam.export.workbook.presentation import Presentation
 from honam.export.workbook.printed_terms import PrintedTerm
 from honam.export.workbook.sheets import BODY, FIGURE, FIGURE_HEADER, HEADER, NOTE, TITLE, Cell, Sheet
 from honam.kinds.compact.bands import band_edges
+from honam.schema.columns import Column
 from honam.schema.levels import number_text
 
 
@@ -32,20 +35,48 @@ def write_terms(sheet: Sheet, terms: Sequence[PrintedTerm]) -> None:
 
 def write_inputs(sheet: Sheet, source: ExportSource, presentation: Presentation) -> None:
     function, base_levels = source.function, presentation.base_levels
-    sheet.set_widths([32, 16, 28, 16, 12, 22] if base_levels else [32, 16, 28, 16, 12])
+    sheet.set_widths([32, 16, 28, 16, 12, 40, 22] if base_levels else [32, 16, 28, 16, 12, 40])
     sheet.add_line("Inputs", TITLE)
     sheet.add_line("A feature that is in no term has no effect.", NOTE)
-    titles = ["Feature", "Form", "Values", "Special codes", "Terms"]
+    titles = ["Feature", "Form", "Values", "Special codes", "Terms", "Refused"]
     _add_header(sheet, [*titles, "Base level"] if base_levels else titles)
     for feature, column in enumerate(function.schema.columns):
         terms, edges = sum(feature in term for term in function.terms), band_edges(function, feature)
         form = column.type.title if edges is None else "Bands"
         codes = ", ".join(map(number_text, sorted(column.special_codes + column.unseen_codes)))
-        values = column.type.describe_values(column)
+        values = _rounded_range(column) if column.is_continuous else column.type.describe_values(column)
         row: list[Cell] = [column.name, form if terms else "Not used", values, codes or None, terms]
+        row.append(_refused(column) if terms else None)
         if feature in base_levels:
             row.append(base_levels[feature].text)
         sheet.add_row((row, BODY))
+
+
+def _rounded_range(column: Column) -> str:
+    """Rounded outwards, since the least and the greatest value are each some one person's."""
+    low, high = _rounded(column, column.knots[0], ROUND_FLOOR), _rounded(column, column.knots[-1], ROUND_CEILING)
+    return f"Within {low} to {high}" + (f", in {column.unit}" if column.unit else "")
+
+
+def _refused(column: Column) -> str | None:
+    """The limits are rounded inwards, and more coarsely, since the range could be worked out from them."""
+    accepted = accepted_values(column, strict=True)
+    refused = [] if accepted.missing else ["a missing value"]
+    if column.type.is_text and not accepted.unknown:
+        refused.append("any other category")
+    refused += [f"the code {number_text(code)}" for code in column.unseen_codes]
+    if accepted.low > -LARGEST:
+        refused.append(f"an amount below {_rounded(column, accepted.low, ROUND_CEILING, coarser=1)}")
+    if accepted.high < LARGEST:
+        refused.append(f"an amount above {_rounded(column, accepted.high, ROUND_FLOOR, coarser=1)}")
+    return "; ".join(refused).capitalize() or None
+
+
+def _rounded(column: Column, number: float, rounding: str, coarser: int = 0) -> str:
+    """To the place of the first digit of the training range's width, or `coarser` places before it."""
+    low, high = (Decimal(number_text(knot)) for knot in (column.knots[0], column.knots[-1]))
+    place = (high - low or high).adjusted() + coarser
+    return number_text(float(Decimal(number_text(number)).scaleb(-place).to_integral_value(rounding).scaleb(place)))
 
 
 def _add_header(sheet: Sheet, titles: Sequence[str], figure_titles: Sequence[str] = ()) -> None:

@@ -132,7 +132,7 @@ class RatingTables(Presentation):
 
     def __init__(self, source: ExportSource) -> None:
         super().__init__(source)
-        self.base_levels = {feature: _base_level(source, feature) for feature in source.features_in_terms}
+        self.base_levels = {feature: _base_level(source, feature) for feature in source.function.used_features}
 
     def blocks(self, term: Term, contributions: Floats) -> list[Block]:
         relativities = Block("Relativity", _multipliers(contributions[0] - self._at_base(term)), "0.0000")

@@ -1,5 +1,6 @@
 """The one way that cells are written: text is never a formula or a link, and a number keeps all its digits."""
 
+import math
 import re
 import textwrap
 from collections.abc import Iterable, Mapping
@@ -97,6 +98,9 @@ class Sheet:
         elif isinstance(cell, str):
             # The prefix is not part of the text. It keeps the cell text after someone edits it.
             status = self.worksheet.write_string(self.row, column, cell, self._format({**style, "quote_prefix": True}))
+        elif not math.isfinite(cell):
+            message = f"A figure on the sheet {quoted(self.worksheet.name)} is too large for a cell. Check any edits."
+            raise LimitError("too_large", message)
         else:
             status = self.worksheet.write_number(self.row, column, _AllDigits(cell + 0.0), self._format(style))
         if status:

@@ -9,6 +9,11 @@ from honam.export.workbook.sheets import BODY, KEY, NOTE, TITLE, Sheet
 from honam.kinds.compact.bands import band_edges
 from honam.schema.levels import number_text
 
+REFUSE = (
+    "A row gets no score if it holds a value that the Inputs sheet lists as refused: a missing value, a code or a "
+    "category that training never saw, or an amount far outside the training range. The sheet rounds those limits "
+    "inwards, so the service accepts a little more."
+)
 LOOKUP = "On each term's sheet, find the figure at the row's level of each feature. The Terms sheet lists them all."
 BANDS = (
     "A band includes its lower edge, unless its type is “Band above”. It runs until the next band. The first and last "
@@ -21,28 +26,30 @@ CURVES = (
 )
 RULES: Facts = [
     ("Special codes", "A number that equals a “Code” takes that level, even if it lies within the feature's range."),
-    ("Missing values", "An empty value takes the “Missing” level."),
+    ("Missing values", "An empty value that is not refused takes the “Missing” level."),
     (
         "Other categories",
         "A category with no level of its own takes that of its “Group”, if one is listed at the foot of the sheet, and "
-        "otherwise the “Unseen” level.",
+        "otherwise, unless it is refused, the “Unseen” level.",
     ),
     (
         "Levels never seen",
-        "A code, a missing value or a category that training never saw has the feature's average effect, which is a "
-        "contribution of 0. Where training pooled rare categories, an unseen one may count as rare. The sheets list "
-        "the figure that applies.",
+        "A level that is refused still has a figure, which the service uses only if `strict` is turned off. It is the "
+        "feature's average effect, a contribution of 0. Where training pooled rare categories, an unseen one may "
+        "count as rare instead.",
     ),
     (
         "Spelling",
-        "The sheets give each category's exact text. The service also accepts another letter case, outer spaces, "
-        "another Unicode composition, and another spelling of a number or a date. It reads text such as NA as a "
-        "missing number, takes a code that was rounded to single precision for that code, and refuses infinity.",
+        "A category is the same in another letter case or Unicode composition, with spaces around it, or as another "
+        "spelling of its number or date. Exact text comes first, and text that fits two is refused. The service "
+        "reads text such as NA as a missing number, takes a code that was rounded to single precision for that code, "
+        "and refuses infinity.",
     ),
     (
         "Training rows",
         "Those within a band or at a level. On a curve, those that lie nearest each listed value. A model keeps no "
-        "rows, so where an edit placed an edge between two of a table's values, the counts beside it are estimates.",
+        "rows, so where an edit placed an edge between two of a table's values, the counts beside it are estimates. "
+        "A count of 1 to 4 is given as “under 5”.",
     ),
     (
         "Rounding",
@@ -60,7 +67,7 @@ def write_summary(sheet: Sheet, source: ExportSource, presentation: Presentation
         "Version": _version(source),
         "Model": _model(source),
         "Constants": presentation.constants(),
-        "How to score a row": [("Look up", LOOKUP), *presentation.steps()],
+        "How to score a row": [("Check", REFUSE), ("Look up", LOOKUP), *presentation.steps()],
         "Reading the tables": [*_number_rules(source), *RULES],
         "Constraints and changes": _changes(source),
         "Recorded metrics": _metrics(source),
@@ -100,7 +107,7 @@ def _model(source: ExportSource) -> Facts:
 
 def _number_rules(source: ExportSource) -> Facts:
     """The rules for bands and for curves, if the model has them."""
-    function, used = source.function, source.features_in_terms
+    function, used = source.function, source.function.used_features
     edges = [band_edges(function, feature) for feature in used if function.schema.columns[feature].is_continuous]
     facts: Facts = []
     if any(own is not None for own in edges):

@@ -6,10 +6,11 @@ from honam.export.workbook.charts import CHART_ROWS, add_interaction_chart, add_
 from honam.export.workbook.levels import PrintedAxis
 from honam.export.workbook.presentation import Block
 from honam.export.workbook.printed_terms import PrintedTerm
-from honam.export.workbook.sheets import BODY, FIGURE, FIGURE_HEADER, HEADER, KEY, NOTE, TITLE, Cell, Sheet
+from honam.export.workbook.sheets import BODY, FIGURE, FIGURE_HEADER, HEADER, KEY, NOTE, TITLE, Cell, Sheet, Style
 
 KEY_WIDTHS, FIGURE_WIDTH = (11, 26, 11), 14
 PORTRAIT_COLUMNS = 9
+FEWEST_SHOWN = 5
 BELOW_NEUTRAL, ABOVE_NEUTRAL = "#F4B183", "#9DC3E6"
 
 
@@ -37,7 +38,7 @@ def _write_list(sheet: Sheet, term: PrintedTerm) -> int:
     sheet.add_row((axis.key_titles, HEADER), ([block.title for block in blocks], FIGURE_HEADER))
     first_row = sheet.row
     for index, level in enumerate(axis.levels):
-        figures = [([block.values[index]], {**FIGURE, "num_format": block.number_format}) for block in blocks]
+        figures = [_figures(term, block, [block.values[index]]) for block in blocks]
         sheet.add_row((axis.key(level), KEY), *figures)
     return first_row
 
@@ -68,11 +69,19 @@ def _write_grid(sheet: Sheet, term: PrintedTerm, block: Block) -> int:
         sheet.add_row((margin, {}), ([title], FIGURE_HEADER), (cells, {**KEY, "align": "right"}))
     sheet.add_row((titles, HEADER))
 
-    first_row, style = sheet.row, {**FIGURE, "num_format": block.number_format}
+    first_row = sheet.row
     row_keys = product(*([axis.key(level) for level in axis.levels] for axis in row_axes))
     for keys, figures in zip(row_keys, block.values.reshape(-1, len(column_axis.levels)).tolist(), strict=True):
-        sheet.add_row(*((key, KEY) for key in keys), (figures, style))
+        sheet.add_row(*((key, KEY) for key in keys), _figures(term, block, figures))
     return first_row
+
+
+def _figures(term: PrintedTerm, block: Block, figures: list[float]) -> tuple[list[Cell], Style]:
+    """A workbook gets passed around, so it does not say that one person, or a few, had some values."""
+    cells: list[Cell] = [
+        f"under {FEWEST_SHOWN}" if block is term.counts and 0 < figure < FEWEST_SHOWN else figure for figure in figures
+    ]
+    return cells, {**FIGURE, "num_format": block.number_format}
 
 
 def _set_page(sheet: Sheet, row_axes: list[PrintedAxis], figure_columns: int) -> int:

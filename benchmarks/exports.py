@@ -56,7 +56,7 @@ def write_sql(model: honam.Model, dialect: Dialect) -> str:
 
 
 def compare_sql(model: honam.Model, dialect: Dialect, frames: list[pd.DataFrame], served: pd.DataFrame) -> Agreement:
-    options = ExportOptions(dialect=dialect)
+    options = ExportOptions(dialect=dialect, strict=False)
     result = pd.concat([score_in_database(model, frame, options) for frame in frames], ignore_index=True)
     other_decisions = (result["prediction"] != served["prediction"]).sum() if model.target.classes else 0
     other_reasons = (result[REASONS].fillna("") != served[REASONS].fillna("")).any(axis=1).sum()
@@ -85,9 +85,9 @@ def check(name: str, folder: Path | None) -> tuple[list[object], bool]:
     train, test = load_dataset(name).split(0)
     model = default_model(name, train, folder)
     frames = [test.features, awkward_rows(model, AWKWARD_ROWS)]
-    served = pd.concat([model.explain(frame).to_frame() for frame in frames], ignore_index=True)
+    served = pd.concat([model.explain(frame, strict=False).to_frame() for frame in frames], ignore_index=True)
     results = [compare_sql(model, dialect, frames, served) for dialect in RUNNABLE]
-    graph = export_model(model, "onnx").data
+    graph = export_model(model, "onnx", ExportOptions(strict=False)).data
     onnx_scores = np.concatenate([run_onnx(graph, frame)["score"] for frame in frames])
     errors = [*(result.error for result in results), score_error(onnx_scores, served, len(test.features))]
     other_decisions = sum(result.other_decisions for result in results)

@@ -126,6 +126,7 @@ def export(
     keep: Annotated[str | None, text_flag("SQL: columns to carry through, such as an id.", "A,B")] = None,
     explain: Annotated[bool | None, Option(help="SQL: give the terms and the reasons, as by default.")] = None,
     reference: Annotated[Reference | None, Option(help="SQL: whom reasons compare a row with.")] = None,
+    strict: Annotated[bool | None, Option(help="SQL, ONNX: refuse what the service does, as by default.")] = None,
     points: Annotated[str | None, text_flag("xlsx: points, at odds, and to double the odds.", "600:50:20")] = None,
 ) -> None:
     """Write a version, without any data rows, as a model file, as SQL, as ONNX or as a workbook."""
@@ -142,6 +143,7 @@ def export(
             keep=None if keep is None else split_names(keep),
             explain=explain,
             reference=reference,
+            strict=strict,
             points=points,
         )
     if format is None and path.suffix.lower() != f".{chosen}":

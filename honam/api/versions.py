@@ -92,6 +92,7 @@ class ExportRequest(Operation[File]):
     keep: list[str] | None = Field(None, description="SQL: a column to carry through. Repeat the key for each.")
     explain: bool | None = Field(None, description="SQL: false leaves out the terms and the reasons.")
     reference: Reference | None = Field(None, description="SQL: whom reasons compare a row with.")
+    strict: bool | None = Field(None, description="SQL and ONNX: false scores on an assumption, as in `/predict`.")
     points: str | None = Field(None, description="xlsx: a scorecard's scale, such as `600:50:20`.")
 
 
@@ -329,8 +330,9 @@ class VersionMethods(Methods):
             model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
             format: `honam`, which holds the lineage and which `honam.load` opens, or for a compact model `sql`, `onnx`
                 or `xlsx`.
-            **options: For SQL: `dialect`, `table`, the columns to `keep`, `explain` and `reference`. For a workbook:
-                `points`, such as `"600:50:20"`. `honam.export.ExportOptions` describes each.
+            **options: For SQL: `dialect`, `table`, the columns to `keep`, `explain` and `reference`. For SQL and
+                ONNX: `strict`. For a workbook: `points`, such as `"600:50:20"`. `honam.export.ExportOptions`
+                describes each.
 
         Returns:
             The file's bytes, and its media type.

@@ -37,9 +37,9 @@ class FormatSpec:
 FORMATS: dict[ExportFormat, FormatSpec] = {
     "honam": FormatSpec("application/octet-stream"),
     "sql": FormatSpec(
-        "application/sql", "honam.export.sql", "sqlglot", ("dialect", "table", "keep", "explain", "reference")
+        "application/sql", "honam.export.sql", "sqlglot", ("dialect", "table", "keep", "explain", "reference", "strict")
     ),
-    "onnx": FormatSpec("application/octet-stream", "honam.export.onnx", "onnx"),
+    "onnx": FormatSpec("application/octet-stream", "honam.export.onnx", "onnx", ("strict",)),
     "xlsx": FormatSpec(
         "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
         "honam.export.workbook",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from math import isfinite
+from math import inf
 from typing import Any, Literal, Self, TypedDict, get_args
 
 from honam.errors import InputError, quoted
@@ -10,6 +10,8 @@ from honam.scoring.results import Reference
 
 ExportFormat = Literal["honam", "sql", "onnx", "xlsx"]
 Dialect = Literal["postgres", "sqlite", "duckdb", "snowflake", "bigquery", "spark", "tsql"]
+
+MIN_TO_DOUBLE, MAX_POINTS = 0.001, 1_000_000
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,8 @@ class Points:
         to_double: The points that double the odds.
 
     Raises:
-        InputError: A number is not finite, or `odds` or `to_double` is not positive.
+        InputError: `odds` is not finite and positive, `points` or `to_double` is past a million, or `to_double` is
+            under 0.001.
 
     Examples:
         >>> Points.parse("600:50:20")
@@ -34,8 +37,13 @@ class Points:
     to_double: float = 20.0
 
     def __post_init__(self) -> None:
-        if not all(map(isfinite, (self.points, self.odds, self.to_double))) or min(self.odds, self.to_double) <= 0:
-            message = "Points must be finite, and the odds and the points that double them must be above 0."
+        if not (
+            abs(self.points) <= MAX_POINTS and 0 < self.odds < inf and MIN_TO_DOUBLE <= self.to_double <= MAX_POINTS
+        ):
+            message = (
+                f"Points must be within {MAX_POINTS:,} of 0, the odds finite and above 0, and the points that double "
+                f"them from {MIN_TO_DOUBLE} to {MAX_POINTS:,}, as in 600:50:20."
+            )
             raise InputError("invalid_option", message)
 
     @classmethod
@@ -51,7 +59,7 @@ class Points:
 
 @dataclass(frozen=True, kw_only=True)
 class ExportOptions:
-    """Each option belongs to one format, and any other format refuses it. None stands for the default.
+    """A format refuses an option that is not its own. None stands for the default.
 
     Attributes:
         dialect: SQL: the database, `postgres` by default. `tsql` is SQL Server.
@@ -59,6 +67,7 @@ class ExportOptions:
         keep: SQL: columns to carry through, such as an id.
         explain: SQL: False leaves out the terms, the Shapley values and the reasons.
         reference: SQL: whom reasons compare a row with, `all` by default, or `cutoff`.
+        strict: SQL and ONNX: False also scores the rows that the service scores only with `strict` off.
         points: xlsx: the scale of a binary model's scorecard.
 
     Raises:
@@ -70,6 +79,7 @@ class ExportOptions:
     keep: Sequence[str] | None = None
     explain: bool | None = None
     reference: Reference | None = None
+    strict: bool | None = None
     points: Points | None = None
 
     def __post_init__(self) -> None:
@@ -80,6 +90,7 @@ class ExportOptions:
         _require("keep", self.keep, "a list of names", is_valid=are_names)
         _require("explain", self.explain, "True or False", is_valid=isinstance(self.explain, bool))
         _require("reference", self.reference, "'all' or 'cutoff'", is_valid=self.reference in get_args(Reference))
+        _require("strict", self.strict, "True or False", is_valid=isinstance(self.strict, bool))
         _require("points", self.points, "a Points(600, 50, 20) or the like", is_valid=isinstance(self.points, Points))
 
     def given(self) -> list[str]:
@@ -100,6 +111,7 @@ class ExportKeywords(TypedDict, total=False):
     keep: Sequence[str] | None
     explain: bool | None
     reference: Reference | None
+    strict: bool | None
     points: Points | str | None
 
 

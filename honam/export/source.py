@@ -48,11 +48,6 @@ class ExportSource:
         return cls(model, function, model_id, sha256, None)
 
     @property
-    def features_in_terms(self) -> list[int]:
-        """Ascending indices into the schema. No other feature affects the score."""
-        return sorted({feature for term in self.function.terms for feature in term})
-
-    @property
     def stamp(self) -> dict[str, str]:
         """What every export says of its origin, under these keys."""
         return {"model": self.id or "unregistered", "model_sha256": self.sha256, "release": metadata.version("honam")}

@@ -1,6 +1,7 @@
 import hashlib
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,8 @@ from honam.errors import InputError, UnavailableError
 from honam.export import ExportOptions, Points, choose_format, export_model
 from honam.export.source import ExportSource
 from tests.support.awkward import awkward_model
+from tests.support.commands import honam
+from tests.support.http import error_of
 from tests.support.random_models import random_model
 
 
@@ -57,6 +60,7 @@ def test_a_missing_library_names_its_extra(monkeypatch, format, library):
     [
         ("honam", ExportOptions(dialect="sqlite"), "'dialect' is for the format sql, not honam"),
         ("onnx", ExportOptions(explain=False), "'explain' is for the format sql, not onnx"),
+        ("xlsx", ExportOptions(strict=False), "'strict' is for the format sql or onnx, not xlsx"),
         ("sql", ExportOptions(points=Points()), "'points' is for the format xlsx, not sql"),
     ],
 )
@@ -67,7 +71,15 @@ def test_an_option_of_another_format_is_refused(format, options, message):
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("table", 5), ("keep", [1]), ("keep", 1), ("explain", 0), ("reference", "best"), ("points", (600, 50, 20))],
+    [
+        ("table", 5),
+        ("keep", [1]),
+        ("keep", 1),
+        ("explain", 0),
+        ("strict", 0),
+        ("reference", "best"),
+        ("points", (600, 50, 20)),
+    ],
 )
 def test_an_option_of_the_wrong_type_is_named(name, value):
     with pytest.raises(InputError, match=f"The option '{name}' must be"):
@@ -78,7 +90,22 @@ def test_one_column_to_keep_needs_no_list():
     assert ExportOptions(keep="id") == ExportOptions(keep=["id"])
 
 
-@pytest.mark.parametrize("text", ["", "600:50", "600:50:20:1", "a:b:c", "600:0:20", "600:50:-20", "nan:50:20"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "600:50",
+        "600:50:20:1",
+        "a:b:c",
+        "600:0:20",
+        "600:50:-20",
+        "nan:50:20",
+        "600:50:1e308",
+        "1e308:50:20",
+        "600:inf:20",
+        "600:50:5e-324",
+    ],
+)
 def test_bad_points_are_refused(text):
     with pytest.raises(InputError, match=r"(?i)points"):
         Points.parse(text)
@@ -89,6 +116,24 @@ def test_an_export_names_the_version_and_the_hash_that_the_registry_has(registry
     sql = export_model(registry.load("loans"), "sql", version=version).data.decode()
     assert f"-- model: loans@1\n-- model_sha256: {version.sha256}\n" in sql
     assert export_model(registry.load("loans"), "sql").data.decode() == sql
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("format", ["sql", "onnx"])
+def test_every_front_is_strict_unless_told_otherwise(stocked, server, format):
+    lenient, strict = (stocked.exported("credit", format=format, strict=each).data for each in (False, True))
+    assert lenient != strict
+    for flags, query, expected in [([], {}, strict), (["--no-strict"], {"strict": False}, lenient)]:
+        honam("models", "export", "credit", "-o", f"out.{format}", *flags)
+        assert Path(f"out.{format}").read_bytes() == expected
+        assert server.get("/models/credit/export", params={"format": format, **query}).content == expected
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_points_that_would_overflow_are_the_callers_error(stocked, server):
+    response = server.get("/models/credit/export?format=xlsx&points=600:50:1e308")
+    assert error_of(response) == (422, "invalid_option")
+    assert "from 0.001 to 1,000,000" in response.text
 
 
 def test_an_exported_file_names_its_version_only_while_it_is_unchanged():

@@ -12,7 +12,7 @@ import pytest
 
 from benchmarks.onnx_runner import as_inputs, open_session, run_onnx
 from honam.errors import InputError
-from honam.export import export_model
+from honam.export import ExportOptions, export_model
 from honam.schema.columns import Column
 from honam.schema.inputs import Schema
 from honam.schema.target import Target, label_key
@@ -24,7 +24,7 @@ AMOUNT = Target("y", "target")
 
 @cache
 def exported(model):
-    return export_model(model, "onnx").data
+    return export_model(model, "onnx", ExportOptions(strict=False)).data
 
 
 def numbers(*names):
@@ -32,7 +32,8 @@ def numbers(*names):
 
 
 def assert_matches_the_service(model, rows):
-    outputs, results = run_onnx(exported(model), rows), model.predict(rows, top_interactions="all").results
+    outputs = run_onnx(exported(model), rows)
+    results = model.predict(rows, top_interactions="all", strict=False).results
     for name in ("score", "baseline", "offset"):
         assert outputs[name] == pytest.approx([getattr(result, name) for result in results], **CLOSE)
     for terms, result in zip(outputs["terms"], results, strict=True):
@@ -91,19 +92,21 @@ def test_a_row_that_the_service_refuses_gets_no_answer_and_spares_the_others(cas
     expected = run_onnx(exported(model), rows)
     rows.loc[1, name] = value
     with pytest.raises(InputError):
-        model.predict(rows)
+        model.predict(rows, strict=False)
     for output_name, output in run_onnx(exported(model), rows).items():
         assert output[[0, 2]].tolist() == expected[output_name][[0, 2]].tolist()
         assert np.isnan(output[1]).all() if output.dtype == float else output[1] in ("", False)
 
 
-def test_an_optional_feature_may_be_sent_or_left_out():
+def test_a_feature_with_no_term_is_an_ordinary_input_that_changes_nothing():
+    """ONNX Runtime for Java takes only the names that the session lists as inputs."""
     model = awkward_model("binary")
-    session, rows = open_session(exported(model)), awkward_rows(model)
-    required = as_inputs(session, rows)
-    assert set(required) == model.schema.required
-    with_optional = required | {"unused": rows["unused"].to_numpy()}
-    assert session.run(["terms"], with_optional)[0].tolist() == session.run(["terms"], required)[0].tolist()
+    session = open_session(exported(model))
+    inputs = as_inputs(session, awkward_rows(model))
+    assert list(inputs) == list(model.schema.inputs)
+    assert session.get_overridable_initializers() == []
+    missing = inputs | {"unused": np.full_like(inputs["unused"], np.nan)}
+    assert session.run(["terms"], missing)[0].tolist() == session.run(["terms"], inputs)[0].tolist()
 
 
 def test_inputs_keep_names_that_outputs_and_inner_tensors_would_have():
@@ -140,19 +143,20 @@ def test_a_probability_at_the_threshold_is_the_positive_class():
     assert outputs["prediction"].tolist() == ["yes"]
 
 
-def test_the_file_is_standard_and_names_its_model():
+@pytest.mark.parametrize(("strict", "ir_version", "opset"), [(True, 7, 13), (False, 9, 20)])
+def test_the_file_is_standard_and_names_its_model(strict, ir_version, opset):
     model = replace(awkward_model("multiclass"), id="risk@3")
-    proto = onnx.load_from_string(exported(model))
+    proto = onnx.load_from_string(export_model(model, "onnx", ExportOptions(strict=strict)).data)
     onnx.checker.check_model(proto, full_check=True)
-    assert proto.ir_version == 7
-    assert {opset.domain: opset.version for opset in proto.opset_import} == {"": 13, "ai.onnx.ml": 2}
+    assert proto.ir_version == ir_version
+    assert {each.domain: each.version for each in proto.opset_import} == {"": opset, "ai.onnx.ml": 2}
     assert onnx.TensorProto.FLOAT not in {constant.data_type for constant in proto.graph.initializer}
     metadata = {item.key: item.value for item in proto.metadata_props}
     assert metadata["model"] == "risk@3"
     assert metadata["model_sha256"] == hashlib.sha256(model.to_bytes()).hexdigest()
     assert json.loads(metadata["terms"]) == [list(term) for term in model.terms]
     assert json.loads(metadata["classes"]) == ["3", "5", "9"]
-    assert "letter case" in metadata["differences"]
+    assert json.loads(metadata["strict"]) is strict
 
 
 def test_unnamed_rare_categories_and_codes_rounded_to_single_precision():

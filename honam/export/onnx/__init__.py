@@ -5,51 +5,46 @@ import json
 import onnx
 from onnx import helper
 
-from honam.export.onnx.graph import ML_DOMAIN, Graph
+from honam.export.onnx.graph import Graph
 from honam.export.onnx.inputs import add_inputs
 from honam.export.onnx.outputs import add_outputs
 from honam.export.onnx.terms import add_terms
 from honam.export.options import ExportOptions
 from honam.export.source import ExportSource
 
-# Those of ONNX 1.8, so that old runtimes load the file.
-IR_VERSION = 7
-OPSETS = {"": 13, ML_DOMAIN: 2}
-
-DIFFERENCES = (
-    "Names and categories must match exactly. The service also accepts another letter case, outer spaces, another "
-    "Unicode composition, and another spelling of a number or a date, such as 1.0 for 1; here such a category is "
-    "unseen. Only NaN and the empty string are missing. No text is read as a number or a Boolean. There are no "
-    "warnings, and no strict mode. A row that the service would refuse gets NaN, and an empty label."
+RULES = (
+    "A row gets the service's score, or else NaN and an empty label. Only NaN and the empty string are missing. A "
+    "category matches as it was spelt, or in lower, upper or title case. A row is refused if the service would refuse "
+    "it, or if its category may be a known one in any other spelling, such as with spaces around it."
 )
 
 
 def write(source: ExportSource, options: ExportOptions) -> bytes:
-    """The contents of an `.onnx` file. The format has no options."""
+    """The contents of an `.onnx` file."""
     function, target = source.function, source.model.target
     graph = Graph(function.schema.inputs)
+    strict = options.strict is not False
     # A model with no terms still reads one input, to learn the number of rows.
-    features = source.features_in_terms or [0]
-    inputs = add_inputs(graph, function.schema, features)
+    inputs = add_inputs(graph, function.schema, function.used_features or [0], strict=strict and bool(function.terms))
     terms = add_terms(graph, function, inputs)
     add_outputs(graph, target, function.baseline, terms, inputs.offsets, len(function.terms))
 
-    model = helper.make_model(
+    model = helper.make_model_gen_version(
         graph.finish(source.stamp["model"]),
-        ir_version=IR_VERSION,
-        opset_imports=[helper.make_opsetid(domain, version) for domain, version in OPSETS.items()],
+        opset_imports=graph.opsets(),
         producer_name="honam",
         producer_version=source.stamp["release"],
-        doc_string=DIFFERENCES,
+        doc_string=RULES,
     )
     described = {
         "outputs": graph.output_names,
         "terms": source.model.terms,
         "classes": target.class_keys,
         "threshold": target.threshold,
+        "strict": strict,
     }
     as_json = {key: json.dumps(value) for key, value in described.items()}
-    texts = {"target": target.name, "scale": target.scale, "differences": DIFFERENCES}
+    texts = {"target": target.name, "scale": target.scale, "rules": RULES}
     helper.set_model_props(model, source.stamp | texts | as_json)
     onnx.checker.check_model(model)
     data: bytes = model.SerializeToString()

@@ -5,7 +5,7 @@ from typing import Any, NewType
 
 import numpy as np
 from numpy.typing import ArrayLike
-from onnx import GraphProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
+from onnx import GraphProto, NodeProto, OperatorSetIdProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 from honam.errors import InputError
 
@@ -30,12 +30,9 @@ class Graph:
         self.output_names: dict[str, str] = {}
         """From each output's usual name to the one that it has in this graph."""
 
-    def input(self, name: str, element_type: int, *, is_optional: bool = False) -> Tensor:
-        """[rows]. In ONNX, an input is optional if a constant of the same name gives its default."""
+    def input(self, name: str, element_type: int) -> Tensor:
+        """[rows]. None has a default, since ONNX Runtime for Java refuses to be sent an input that has one."""
         self._inputs.append(helper.make_tensor_value_info(name, element_type, [ROWS]))
-        if is_optional:
-            placeholder = np.array([""], object) if element_type == TensorProto.STRING else np.array([np.nan])
-            self._constants.append(numpy_helper.from_array(placeholder, name))
         return Tensor(name)
 
     def output(self, name: str, tensor: Tensor, element_type: int = TensorProto.DOUBLE, *widths: int) -> None:
@@ -60,6 +57,11 @@ class Graph:
     def is_nan(self, tensor: Tensor) -> Tensor:
         # Older releases of ONNX Runtime have no IsNaN for doubles.
         return self.op("Not", self.op("Equal", tensor, tensor))
+
+    def opsets(self) -> list[OperatorSetIdProto]:
+        """As old as the operators allow, so that old runtimes load the file."""
+        has_patterns = any(node.op_type == "RegexFullMatch" for node in self._nodes)
+        return [helper.make_opsetid("", 20 if has_patterns else 13), helper.make_opsetid(ML_DOMAIN, 2)]
 
     def finish(self, name: str) -> GraphProto:
         return helper.make_graph(self._nodes, name, self._inputs, self._outputs, self._constants)

@@ -3,15 +3,16 @@
 The features are the columns of one matrix, so the number of nodes hardly grows with theirs.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 from onnx import TensorProto
 
-from honam.export.onnx.graph import ML_DOMAIN, Graph, Tensor
-from honam.export.table_rows import category_rows, code_rows_with_aliases, row_for_missing
+from honam.export.onnx.categories import read_category
+from honam.export.onnx.graph import Graph, Tensor
+from honam.export.table_rows import Accepted, accepted_values, code_rows_with_aliases, row_for_missing
 from honam.kinds.compact.bands import is_jump
 from honam.schema.columns import Column
 from honam.schema.inputs import Offset, Schema
@@ -26,52 +27,54 @@ class Inputs(NamedTuple):
     """[rows]: what the offset adds to the score. NaN where the row is refused, and finite elsewhere."""
 
 
-def add_inputs(graph: Graph, schema: Schema, features: list[int]) -> Inputs:
-    """Declare every input. Those that are not among `features` are optional, and are not read."""
-    for feature, column in enumerate(schema.columns):
-        element_type = TensorProto.STRING if column.type.is_text else TensorProto.DOUBLE
-        graph.input(column.name, element_type, is_optional=feature not in features)
+def add_inputs(graph: Graph, schema: Schema, features: list[int], *, strict: bool) -> Inputs:
+    """Declare every input. Those that are not among `features` are not read."""
+    for column in schema.columns:
+        graph.input(column.name, TensorProto.STRING if column.type.is_text else TensorProto.DOUBLE)
     columns = [schema.columns[feature] for feature in features]
-    values = graph.op("Concat", *(graph.op("Unsqueeze", _numbers(graph, column), [1]) for column in columns), axis=1)
-    is_invalid = _is_invalid(graph, columns, values)
+    accepted = [accepted_values(column, strict=strict) for column in columns]
+    numbers = [
+        read_category(graph, column, own) if column.type.is_text else Tensor(column.name)
+        for column, own in zip(columns, accepted, strict=True)
+    ]
+    values = graph.op("Concat", *(graph.op("Unsqueeze", own, [1]) for own in numbers), axis=1)
+    is_refused = _is_refused(graph, columns, accepted, values)
 
     # The number of a category or a Boolean is its table row already.
     is_numeric = [column.is_continuous for column in columns]
     positions = graph.op("Where", is_numeric, _search_knots(graph, columns, values), values)
     for codes in zip_longest(*(code_rows_with_aliases(column).items() for column in columns), fillvalue=(np.nan, 0)):
-        numbers, rows = np.array(codes, float).T
-        positions = graph.op("Where", graph.op("Equal", values, numbers), rows, positions)
-    # An invalid value needs some position too, or its lookup would fall outside the table and fail the whole batch.
-    is_unusable = graph.op("Or", graph.is_nan(values), is_invalid)
+        own_codes, rows = np.array(codes, float).T
+        positions = graph.op("Where", graph.op("Equal", values, own_codes), rows, positions)
+    # A refused value needs some position too, or its lookup would fall outside the table and fail the whole batch.
+    is_unusable = graph.op("Or", graph.is_nan(values), is_refused)
     positions = graph.op("Where", is_unusable, [float(row_for_missing(column)) for column in columns], positions)
 
-    nan_or_zero = graph.op("ReduceSum", graph.op("Where", is_invalid, np.nan, 0.0), [1], keepdims=0)
+    nan_or_zero = graph.op("ReduceSum", graph.op("Where", is_refused, np.nan, 0.0), [1], keepdims=0)
     offsets = graph.op("Add", nan_or_zero, _offsets(graph, schema.offset)) if schema.offset else nan_or_zero
     return Inputs(features, positions, offsets)
 
 
-def _numbers(graph: Graph, column: Column) -> Tensor:
-    """[rows]: the input itself, or for a category its table row."""
-    if not column.type.is_text:
-        return Tensor(column.name)
-    rows = category_rows(column) | {"": row_for_missing(column)}
-    encoded = graph.op(
-        "LabelEncoder",
-        Tensor(column.name),
-        domain=ML_DOMAIN,
-        keys_strings=list(rows),
-        values_int64s=list(rows.values()),
-        default_int64=column.unknown_row,
+def _is_refused(graph: Graph, columns: Sequence[Column], accepted: Sequence[Accepted], values: Tensor) -> Tensor:
+    """[rows, features]. Infinity is outside every range."""
+
+    def is_among(numbers: Iterable[Sequence[float]]) -> Tensor:
+        found = graph.constant(False)
+        for one_of_each in zip_longest(*numbers, fillvalue=np.nan):
+            found = graph.op("Or", found, graph.op("Equal", values, np.array(one_of_each, float)))
+        return found
+
+    is_missing = graph.is_nan(values)
+    is_in_range = graph.op(
+        "And",
+        graph.op("GreaterOrEqual", values, [own.low for own in accepted]),
+        graph.op("LessOrEqual", values, [own.high for own in accepted]),
     )
-    return graph.op("Cast", encoded, to=TensorProto.DOUBLE)
-
-
-def _is_invalid(graph: Graph, columns: Sequence[Column], values: Tensor) -> Tensor:
-    """[rows, features]: true for infinity, and for a Boolean that is not 0, 1 or missing."""
-    is_zero_or_one = graph.op("Or", graph.op("Equal", values, 0.0), graph.op("Equal", values, 1.0))
-    is_other_number = graph.op("Not", graph.op("Or", is_zero_or_one, graph.is_nan(values)))
-    is_bad_boolean = graph.op("And", [column.type.is_flag for column in columns], is_other_number)
-    return graph.op("Or", _is_infinite(graph, values), is_bad_boolean)
+    is_flag = np.array([column.type.is_flag for column in columns])
+    listed = [[0.0, 1.0] if flag else own.codes for flag, own in zip(is_flag, accepted, strict=True)]
+    is_accepted = graph.op("Or", graph.op("And", is_in_range, ~is_flag), is_among(listed))
+    is_accepted = graph.op("Or", is_accepted, graph.op("And", is_missing, [own.missing for own in accepted]))
+    return graph.op("Or", graph.op("Not", is_accepted), is_among(own.refused_codes for own in accepted))
 
 
 def _is_infinite(graph: Graph, values: Tensor) -> Tensor:

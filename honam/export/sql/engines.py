@@ -2,13 +2,21 @@
 
 import unicodedata
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from honam.errors import InputError, quoted
 from honam.export.options import Dialect
 
 BIGQUERY_NAME_CATEGORIES = ("L", "N", "M", "Pc", "Pd")  # Unicode's letters, numbers, marks, underscores and dashes
 BIGQUERY_NAME_SYMBOLS = " &%=+:'<>#|"
+
+
+class TypeNames(NamedTuple):
+    """As the database's `TYPEOF` gives them."""
+
+    single: str
+    double: str
+    integers: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,10 +33,12 @@ class Engine:
         has_booleans: False where a Boolean is stored as 0 or 1.
         needs_exponent: Whether a number with no exponent is a decimal, which may overflow or be rounded twice.
         text_type: The type that holds any text, where sqlglot's choice does not.
-        collation: One that compares text exactly, where a column's own may not.
+        collation: One that compares text exactly, where a column's own may not. Spark's cast to text drops it.
+        type_names: Where a column has one type, which a query can ask for.
         packed_type: Where there are no arrays, the type of a table that is packed into fixed-width text.
         barrier: The clause that stops a step from being merged into the next. Merging would copy a column's whole
-            expression to each place that names it, and so multiply the query's size at every step.
+            expression to each place that names it, and so multiply the query's size at every step. Spark does that
+            to an outer WHERE, which it pushes down through anything but the columns of a generator such as INLINE.
     """
 
     dialect: Dialect
@@ -41,8 +51,14 @@ class Engine:
     needs_exponent: bool = False
     text_type: str | None = None
     collation: str | None = None
+    type_names: TypeNames | None = None
     packed_type: str | None = None
-    barrier: Literal["OFFSET 0", "LIMIT -1 OFFSET 0", "TOP"] | None = None
+    barrier: Literal["OFFSET 0", "LIMIT -1 OFFSET 0", "TOP", "INLINE"] | None = None
+
+    @property
+    def knows_floats(self) -> bool:
+        """Whether a query can tell a float from text that spells one."""
+        return self.dialect not in ("snowflake", "bigquery")
 
     def column_name(self, name: str) -> str:
         """The nearest name that a column can have."""
@@ -67,6 +83,7 @@ ENGINES = (
         max_columns=1664,
         ignores_name_case=False,
         collation='"C"',
+        type_names=TypeNames("real", "double precision", ("integer", "bigint")),
         barrier="OFFSET 0",
     ),
     Engine(
@@ -77,10 +94,29 @@ ENGINES = (
         packed_type="BLOB",  # SUBSTRING goes straight to a place in a blob, but walks through text
         barrier="LIMIT -1 OFFSET 0",
     ),
-    Engine(dialect="duckdb", title="DuckDB", needs_exponent=True, collation='"C"'),
-    Engine(dialect="snowflake", title="Snowflake", max_name_bytes=255, ignores_name_case=False),
-    Engine(dialect="bigquery", title="BigQuery", max_name_bytes=300, max_columns=10_000, max_characters=1_024_000),
-    Engine(dialect="spark", title="Spark", needs_exponent=True),
+    Engine(
+        dialect="duckdb",
+        title="DuckDB",
+        needs_exponent=True,
+        collation='"C"',
+        type_names=TypeNames("FLOAT", "DOUBLE", ("INTEGER", "BIGINT")),
+    ),
+    Engine(dialect="snowflake", title="Snowflake", max_name_bytes=255, ignores_name_case=False, collation="''"),
+    Engine(
+        dialect="bigquery",
+        title="BigQuery",
+        max_name_bytes=300,
+        max_columns=10_000,
+        max_characters=1_024_000,
+        collation="''",
+    ),
+    Engine(
+        dialect="spark",
+        title="Spark",
+        needs_exponent=True,
+        type_names=TypeNames("float", "double", ("int", "bigint")),
+        barrier="INLINE",
+    ),
     Engine(
         dialect="tsql",
         title="SQL Server",

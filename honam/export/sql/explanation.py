@@ -7,7 +7,7 @@ from sqlglot.expressions import Expr
 
 from honam.errors import InputError, LimitError
 from honam.export.source import ExportSource
-from honam.export.sql.inputs import Input, shown_value
+from honam.export.sql.inputs import Input
 from honam.export.sql.prediction import Scores
 from honam.export.sql.query import SMALLER, Query, Step
 from honam.export.sql.syntax import Syntax, case, double, equals, integer, is_null, minus, times, total
@@ -93,7 +93,8 @@ def _add_reasons(
         reference, attribution = syntax.number(references[feature]), _attribution(syntax, terms, feature)
         shortfall = minus(reference, attribution) if model.target.direction > 0 else minus(attribution, reference)
         shortfalls.append(query.define(Step.SIZES, "shortfall", own, shortfall))
-        values.append(query.define(Step.SIZES, "shown", own, shown_value(syntax, item)))
+        # SQL Server refuses a CASE whose results differ in collation.
+        values.append(query.define(Step.SIZES, "shown", own, syntax.exact(syntax.as_text(item.shown))))
     _check_rankable(shortfalls)
     worded = [word(query, item, ranker.labels[feature]) for feature, item in inputs.items()]
     sizes = group_sizes(query, worded, shortfalls)

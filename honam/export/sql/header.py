@@ -1,25 +1,28 @@
-"""The comment that opens a statement: where it came from, what it reads, and how it differs from the service."""
+"""The comment that opens a statement: where it came from, what it reads, and which rows get no score."""
 
 from honam.export.source import ExportSource
 from honam.export.sql.query import Query
 
 RULES = """\
-As in the service:
-  NULL, NaN and empty text are missing. That has its learned effect, or the average one if training had none.
-  Special codes have their own effects. An unseen category has the effect that it has in the service.
-  A number outside the training range is held at the edge. Spaces around a category are ignored.
-Unlike the service:
-  Column names must match by the database's own rules.
-  A category must match in letter case and in Unicode composition, with no tabs or line breaks around it.
-    A code matches as 1 or 1.0, but not as 1.00, and a date only as it was spelt. Anything else is unseen.
-  Numbers belong in numeric columns. Text such as NA, 21% or $5 is left to the database's CAST.
-  There are no warnings, no strict mode and no audit records.
-  A row that the service would refuse gets a NULL score, prediction and reasons. Such a row holds an infinity,
-    a Boolean that is neither true nor false, a missing offset, or an exposure that is not positive."""
-POSTGRES_ADVICE = "Run SET jit = off first: PostgreSQL can take far longer to compile this query than to run it."
+A row gets the service's score, or else a NULL score, prediction and reasons. NULL, NaN and empty text are missing.
+A category matches in any letter case, with any spaces around it, and a code as 1, 1.0 or 1.00.
+These rows get no score:
+  One with an infinity, text that is no plain number where one belongs, or a Boolean that is neither true nor false.
+  One with a missing offset, or an exposure that is not positive.
+  One whose category may be a known one in a spelling that SQL cannot match, such as 1e0 for 1."""
+STRICT = """\
+  One with a missing value, a special code or a category that training never saw, unless it pooled rare categories.
+  One with a number far outside the training range. A nearer one is held at the edge."""
+LENIENT = """\
+Strict is off: a value that training never saw has the average effect, or that of any rare categories.
+A number outside the training range is held at the edge."""
+ADVICE = {
+    "postgres": "Run SET jit = off first: PostgreSQL can take far longer to compile this query than to run it.",
+    "spark": "Run SET spark.sql.codegen.wholeStage = false first, or Spark may try to compile it whole, and give up.",
+}
 
 
-def header(source: ExportSource, query: Query) -> list[str]:
+def header(source: ExportSource, query: Query, *, strict: bool) -> list[str]:
     """The comment's lines. Users' text is given by its `repr`, which has no line break to end the comment."""
     target, engine = source.model.target, query.engine
     lines = [f"A HONAM model of {target.name!r}, for {engine.title}. Its score is on the {target.scale} scale."]
@@ -30,5 +33,5 @@ def header(source: ExportSource, query: Query) -> list[str]:
     if query.renamed:
         lines.append(f"These results have names that {engine.title} can hold:")
         lines += [f"  {legal!r}, for {name!r}" for name, legal in query.renamed.items()]
-    lines += ["", *RULES.splitlines()]
-    return [*lines, "", POSTGRES_ADVICE] if engine.dialect == "postgres" else lines
+    lines += ["", *RULES.splitlines(), *(STRICT if strict else LENIENT).splitlines()]
+    return [*lines, "", ADVICE[engine.dialect]] if engine.dialect in ADVICE else lines

@@ -23,6 +23,8 @@ class Step(Enum):
     """In order. A step's columns can name those of any step before it."""
 
     INPUTS = "Each feature's value, with NULL for a missing one."
+    FOLDED = "Each category's text, with its letter case or its trailing zeros set aside."
+    CATEGORIES = "The category that each text stands for, or empty text if the row is refused."
     EFFECTS = "The terms that are one CASE. For the others, each value's position along its axis of the term's table."
     CELLS = "The first cell that a row needs in each table, and how far past it the row lies on each axis."
     TABLES = "The tables' cells, with the last feature's axis running along each line."
@@ -138,7 +140,9 @@ class Query:
             return ["SELECT", *columns]
         barrier = self.engine.barrier
         select = f"SELECT TOP ({2**63 - 1})" if barrier == "TOP" else "SELECT"
-        ending = [] if barrier is None or barrier == "TOP" else [barrier]
+        ending = [] if barrier is None or barrier in ("TOP", "INLINE") else [barrier]
+        if barrier == "INLINE":
+            columns = indented(["INLINE(ARRAY(STRUCT(", *columns, ")))"])
         if previous is None:
             return [select, *columns, f"FROM {self._layout.line(self._from)} AS {SOURCE}", *ending]
         tables = f"{Step.TABLES.table} CROSS JOIN " if step is Step.INTERPOLATED else ""

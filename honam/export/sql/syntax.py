@@ -20,8 +20,8 @@ Branch = tuple[Expr, Expr]
 """A CASE's condition, and its result."""
 
 UNWRITABLE = re.compile("[\0\ud800-\udfff]")
-# Editors change line ends, and Spark and sqlcmd fill in ${name} and $(name), even between quotes.
-WRITTEN_BY_CODE = re.compile(r"([\x01-\x1f]|\$(?=[({]))")
+# Editors change line ends and spaces, and Spark and sqlcmd fill in ${name} and $(name), even between quotes.
+WRITTEN_BY_CODE = re.compile(r"([\x01-\x1f]|[^\S ]|\$(?=[({]))")
 CLOSE_CALL = 0.495
 MAX_CHAIN = 200  # SQLite and DuckDB refuse an expression that is 1,000 deep, and each + is one level
 
@@ -69,6 +69,11 @@ def equals(left: Expr, right: Expr) -> Expr:
 
 def one_of(value: Expr, choices: Sequence[Expr]) -> Expr:
     return equals(value, choices[0]) if len(choices) == 1 else exp.In(this=value, expressions=list(choices))
+
+
+def call(function: str, *arguments: Expr) -> Expr:
+    """A function by the database's own name for it."""
+    return exp.Anonymous(this=function, expressions=list(arguments))
 
 
 def chain(operator: type[exp.Binary], operands: Sequence[Expr]) -> Expr:
@@ -127,11 +132,19 @@ class Syntax:
         # Splitting on a group leaves the matches at the odd places.
         pieces = enumerate(WRITTEN_BY_CODE.split(checked_text(text)))
         parts = [
-            exp.Chr(expressions=[integer(ord(piece))]) if place % 2 else self._string(piece)
-            for place, piece in pieces
-            if piece or not text
+            self.character(piece) if place % 2 else self._string(piece) for place, piece in pieces if piece or not text
         ]
         return parts[0] if len(parts) == 1 else exp.Paren(this=chain(exp.DPipe, parts))
+
+    def character(self, character: str) -> Expr:
+        """By its code, where the database has a way."""
+        code = ord(character)
+        if character.isascii() or self.engine.dialect not in ("spark", "tsql"):
+            return exp.Chr(expressions=[integer(code)])
+        if code > 0xFFFF:
+            return self._string(character)
+        # Their CHAR gives only one byte.
+        return call("NCHAR", integer(code)) if self.engine.dialect == "tsql" else exp.Var(this=f"'\\u{code:04x}'")
 
     def _string(self, text: str) -> Expr:
         return exp.National(this=text) if self.engine.dialect == "tsql" else exp.Literal.string(text)
@@ -151,3 +164,14 @@ class Syntax:
 
     def as_text(self, value: Expr) -> Expr:
         return cast(value, self.engine.text_type or exp.DType.TEXT)
+
+    def exact(self, text: Expr) -> Expr:
+        """The text, in a collation under which it equals only itself."""
+        collation = self.engine.collation
+        return exp.Collate(this=text, expression=exp.Var(this=collation)) if collation else text
+
+    def like(self, text: Expr, pattern: str) -> Expr:
+        return exp.Like(this=text, expression=self.text(pattern))
+
+    def trim(self, text: Expr, characters: str) -> Expr:
+        return exp.Trim(this=text, expression=self.text(characters))

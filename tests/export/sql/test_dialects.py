@@ -14,7 +14,7 @@ from honam.export.sql.engines import ENGINES
 from honam.schema.columns import Column
 from honam.schema.inputs import Schema
 from honam.schema.target import Target
-from tests.support.awkward import AWKWARD_TEXTS, awkward_model, jump, random_tables_model
+from tests.support.awkward import AWKWARD_TEXTS, COLUMNS, awkward_model, jump, random_tables_model
 from tests.support.exported_sql import additive_model, sql_of
 from tests.support.random_models import REGRESSION
 
@@ -46,7 +46,9 @@ def test_it_parses_as_one_select_in_which_names_and_categories_are_intact(dialec
     (statement,) = sqlglot.parse(sql_of(model, dialect, table="lake.my table"), dialect)
     assert isinstance(statement, exp.Select)
     assert {(t.db, t.name) for t in statement.find_all(exp.Table) if t.db} == {("lake", "my table")}
-    main_effect = next(alias for alias in statement.find_all(exp.Alias) if re.fullmatch("term.*_x_y_z", alias.alias))
+    defined = {alias.alias: alias.this for alias in statement.find_all(exp.Alias)}
+    defined |= {field.name: field.expression for field in statement.find_all(exp.PropertyEQ)}  # in Spark's STRUCT
+    main_effect = next(value for name, value in defined.items() if re.fullmatch("term.*_x_y_z", name))
     compared = [branch.this for branch in main_effect.find_all(exp.If) if isinstance(branch.this, exp.EQ)]
     assert {text_of(condition.right) for condition in compared} >= set(AWKWARD_TEXTS)
     read = {column.name for column in statement.find_all(exp.Column) if column.table == "source"}
@@ -61,12 +63,26 @@ def test_sql_server_gets_exact_text_doubles_and_shallow_cases():
     sql = sql_of(awkward_model("banded"), "tsql")
     statement = sqlglot.parse_one(sql, "tsql")
     assert 4 <= case_depth(statement) <= 10
-    assert "CAST(source.[zip] AS NVARCHAR(MAX)) COLLATE Latin1_General_100_BIN2" in sql
+    assert "CONVERT(NVARCHAR(MAX), source.[zip], 121) COLLATE Latin1_General_100_BIN2" in sql
+    assert "CAST(CAST(CONVERT(NVARCHAR(MAX), source.[zip], 3) AS FLOAT) AS BIGINT)" in sql
     assert "N'naïve 東京 🙂'" in sql
     numbers = [literal.name for literal in statement.find_all(exp.Literal) if literal.is_number]
     assert all(number.isdigit() or "e" in number for number in numbers)
     assert all(float(number) == 0 or float(number) > 1e-307 for number in numbers)
     assert not re.search(r"\$[({]|\r", sql)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "collation"), [("tsql", "Latin1_General_100_BIN2"), ("snowflake", ""), ("bigquery", "")]
+)
+def test_a_category_and_every_reasons_value_have_one_exact_collation(dialect, collation):
+    columns = Column("home", "categorical", categories=("Flat", "FLAT")), *COLUMNS[:1], COLUMNS[4]
+    model = additive_model(*columns, target=Target("y", "target", favourable="high"))
+    defined = {each.alias: each.this for each in sqlglot.parse_one(sql_of(model, dialect), dialect).find_all(exp.Alias)}
+    assert defined["text_home"].find(exp.Trim).this.expression.name == collation
+    choices = defined["reason_1_value" if dialect == "bigquery" else "reason.1.value"].args["ifs"]
+    shown = [defined[choice.args["true"].name] for choice in choices]
+    assert [(type(value), value.expression.name) for value in shown] == [(exp.Collate, collation)] * 3
 
 
 def test_a_banded_model_is_a_case_of_constants_on_its_edges():
@@ -85,12 +101,13 @@ def test_a_banded_model_is_a_case_of_constants_on_its_edges():
     assert "honam_tables" not in sql_of(awkward_model("banded"), "sqlite")
 
 
-def test_the_header_says_what_is_read_and_which_rules_are_lacking():
+def test_the_header_says_what_is_read_and_which_rows_get_no_score():
     header = sql_of(awkward_model("masked"), "postgres").partition("\nWITH\n")[0]
     assert all(line.startswith("--") for line in header.splitlines())
     assert "'zip'" in header
     assert "'select'" not in header
-    assert "A category must match in letter case" in header
+    assert "far outside the training range" in header
+    assert "Strict is off" in sql_of(awkward_model("masked"), "postgres", strict=False)
 
 
 @pytest.mark.slow

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import cycle, islice
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from honam.schema.columns import Column
 from honam.schema.inputs import Offset, Schema
 from honam.schema.target import Target
 from tests.support.awkward import awkward_rows, random_tables_model
-from tests.support.exported_sql import additive_model, scored, sql_of
+from tests.support.exported_sql import additive_model, assert_same_columns, run, scored, spark_settings, sql_of
 from tests.support.random_models import REGRESSION
 
 NUMBER = Column("x", "numeric", knots=(-2.0, 1.0, 8.0), special_codes=(-9.0,), has_gaps=True)
@@ -40,12 +41,12 @@ READINGS = {
 }
 
 
-@pytest.mark.parametrize("reading", READINGS)
-def test_a_column_of_any_fitting_type_is_read_as_the_service_reads_it(dialect, reading):
-    column, values = READINGS[reading]
-    model = additive_model(column)
-    result = scored(model, dialect, pa.table({"x": values}), explain=False)
-    np.testing.assert_allclose(result["score"], model.scores([{"x": value} for value in values])[:, 0], atol=1e-12)
+def test_a_column_of_any_fitting_type_is_read_as_the_service_reads_it(dialect):
+    model = additive_model(*(replace(column, name=name) for name, (column, _) in READINGS.items()))
+    count = max(len(values) for _, values in READINGS.values())
+    table = pa.table({name: list(islice(cycle(values), count)) for name, (_, values) in READINGS.items()})
+    result, served = scored(model, dialect, table, strict=False), model.explain(table.to_pylist(), strict=False)
+    assert_same_columns(result, served.to_frame())
 
 
 @pytest.mark.parametrize(
@@ -72,6 +73,17 @@ def test_sqlite_does_not_read_other_text_as_zero():
     assert scores[2:].isna().all()
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("dialect", ["spark"], indirect=True)
+def test_spark_needs_neither_ansi_mode_nor_an_exact_collation(dialect):
+    model = additive_model(NUMBER, replace(WORDS, name="word"))
+    rows = pa.table({"x": ["1", "1", "banana"], "word": ["Flat", "flat", "flat"]})
+    collated = "(SELECT x, word COLLATE UTF8_LCASE AS word FROM input)"
+    with spark_settings({"spark.sql.ansi.enabled": "false"}):
+        scores = run(dialect, sql_of(model, dialect, explain=False).replace("`input`", collated), rows)["score"]
+    np.testing.assert_allclose(scores, [*model.scores(rows[:2])[:, 0], np.nan])
+
+
 def test_an_absent_column_is_an_error(dialect):
     with pytest.raises(Exception, match=r"(?i)column.*\bx\b"):
         scored(additive_model(WORDS), dialect, pd.DataFrame({"other": ["flat"]}))
@@ -93,5 +105,5 @@ def test_a_sqlite_database_in_utf16_reads_its_tables_at_the_right_places():
     with connect("sqlite") as connection:
         connection.execute("PRAGMA encoding = 'UTF-16le'")
         load(connection, rows)
-        scores = fetch(connection, sql_of(model, "sqlite"))["score"]
+        scores = fetch(connection, sql_of(model, "sqlite", strict=False))["score"]
     np.testing.assert_allclose(scores, model.scores(rows)[:, 0], atol=1e-8)

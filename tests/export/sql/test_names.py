@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.sql_runner import connect, fetch, load
+from benchmarks.sql_runner import RUNNABLE, connect, fetch, load
 from honam.errors import InputError
 from honam.schema.columns import Column
 from honam.schema.target import Target
@@ -39,6 +39,7 @@ def test_a_table_name_stays_a_name(dialect):
     assert result["score"].tolist() == pytest.approx(model.scores(rows)[0])
 
 
+@pytest.mark.parametrize("dialect", RUNNABLE, indirect=True)
 def test_a_table_can_be_in_a_schema_and_the_statement_can_be_a_view(dialect):
     schema = "pg_temp" if dialect == "postgres" else "temp"
     model, rows = named("x"), pd.DataFrame({"x": [0.5]})
@@ -84,7 +85,7 @@ def test_postgres_keeps_letter_case_apart_and_long_results_get_distinct_names(di
     names = ["Age", "age", "é" * 30 + "1", "é" * 30 + "2"]
     model = named(*names)
     rows = awkward_rows(model, 20)
-    result, served = scored(model, dialect, rows), model.explain(rows).to_frame()
+    result, served = scored(model, dialect, rows, strict=False), model.explain(rows, strict=False).to_frame()
     assert result.columns.is_unique
     np.testing.assert_allclose(result, served, atol=1e-12)
     shortened = "feature." + "é" * 26 + "_2"

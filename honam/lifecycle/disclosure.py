@@ -7,10 +7,11 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from honam.model import file_format
-from honam.model.shapes import MIN_DISCLOSED_PEOPLE, Shape, rounded_range
+from honam.model.shapes import MIN_DISCLOSED_PEOPLE, Shape
 from honam.records.entries import CurveChange, Scope, Variant, Version, VersionDetail
 from honam.records.findings import Summary
 from honam.records.pages import Page
+from honam.schema.precision import rounded_range
 
 Result = TypeVar("Result")
 

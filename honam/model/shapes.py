@@ -1,9 +1,7 @@
 """One term, of up to four features, over all its values."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +14,7 @@ from honam.kernels.locate import density_of
 from honam.kinds.interface import ScoreFunction
 from honam.schema.columns import Column
 from honam.schema.links import LINKS
+from honam.schema.precision import rounded_range
 from honam.schema.target import Label, Target
 
 if TYPE_CHECKING:
@@ -92,14 +91,6 @@ class Shape(ShapeValues):
         from honam.display.svg import shape_html  # imports Matplotlib
 
         return shape_html(self)
-
-
-def rounded_range(low: float, high: float) -> tuple[float, float]:
-    """Widened to round numbers, since a column's least and greatest values are each one person's."""
-    if not 0 < high - low < math.inf:
-        return low, high
-    step = Decimal(10) ** math.floor(math.log10(high - low) - math.log10(2))
-    return float(math.floor(Decimal(str(low)) / step) * step), float(math.ceil(Decimal(str(high)) / step) * step)
 
 
 def _with_rounded_ends(axis: Axis) -> Axis:

@@ -14,7 +14,7 @@ from msgspec import UNSET, UnsetType
 from honam.arrays import Floats
 from honam.errors import InputError, quoted
 from honam.schema.number_reader import CodeAliases, NumberReader
-from honam.schema.precision import common_step
+from honam.schema.precision import common_step, rounded_range
 from honam.schema.values import UNSEEN, CategoryReader, read_boolean
 
 Kind = Literal["numeric", "categorical", "boolean"]
@@ -183,7 +183,8 @@ class Numeric(ColumnKind):
         return NumberReader(column.unit, known=known, aliases=column.code_aliases, unseen_codes=column.unseen_codes)
 
     def describe_values(self, column: Column) -> str:
-        return f"{column.knots[0]:.10g} to {column.knots[-1]:.10g}" + (f", in {column.unit}" if column.unit else "")
+        low, high = rounded_range(column.knots[0], column.knots[-1])
+        return f"Within {low:.10g} to {high:.10g}" + (f", in {column.unit}" if column.unit else "")
 
 
 class Categorical(ColumnKind):

@@ -85,3 +85,11 @@ def tensor_cells(cells: list[Any], narrow_type: type[np.floating[Any]]) -> list[
     JSON can hold a number that the type cannot, such as 0.1. That one was never rounded, and stays as it was written.
     """
     return [narrow if type(cell) is float and float(narrow := narrow_type(cell)) == cell else cell for cell in cells]
+
+
+def rounded_range(low: float, high: float) -> tuple[float, float]:
+    """Widened to round numbers, since a column's least and greatest values are each one person's."""
+    if not 0 < high - low < math.inf:
+        return low, high
+    step = Decimal(10) ** math.floor(math.log10(high - low) - math.log10(2))
+    return float(math.floor(Decimal(str(low)) / step) * step), float(math.ceil(Decimal(str(high)) / step) * step)

@@ -49,7 +49,7 @@ def stored_json(connection: Connection, sequences: list[int]) -> dict[int, bytes
     for version, records in compressed.items():
         dictionary = stored_dictionary(connection, version) or b""
         texts.update(zip(records, decompress(records.values(), dictionary), strict=True))
-    return {sequence: text or _stand_in(connection, sequence) for sequence, text in texts.items()}
+    return {sequence: text or _stand_in(connection, sequence) for sequence, text in sorted(texts.items())}
 
 
 def _if_whole(text: bytes) -> bytes | None:

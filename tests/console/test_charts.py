@@ -70,7 +70,7 @@ def test_a_compact_model_shows_its_intervals_its_triple_and_its_features_with_no
         drawn = np.array(page.locator(".chart").evaluate("(chart) => chart.data[0].z"), float)
         shape = model.shape("flag", "y", "x")
         assert_allclose(drawn, np.where(np.array(shape.counts[1]) > 0, shape.contributions[1], np.nan))
-        shows(page, "have no training rows")
+        shows(page, "have few or no training rows")
 
         visit(page, server, "model/planted@2/interactions")
         expect(page.get_by_role("heading", name="No interactions")).to_be_visible()
@@ -78,7 +78,7 @@ def test_a_compact_model_shows_its_intervals_its_triple_and_its_features_with_no
         expect(page.locator(".js-plotly-plot").first).to_be_visible()
         expect(page.get_by_text("95% interval")).to_have_count(0)
         visit(page, server, "model/dense/interactions")
-        shows(page, "does not record which cells have training rows")
+        shows(page, "few or no training rows are not marked")
         cell = table(page, "Importance of each pair").get_by_role("link").last
         name = cell.get_attribute("title").split(":")[0]
         cell.click()

@@ -142,6 +142,7 @@ def test_masked_features_come_back_only_once_that_is_accepted(client, stocked):
         assert said.count(warning) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_a_retrain_that_loses_the_wording_or_reorders_the_inputs_is_warned_of(stocked, credit_model, credit):
     def codes(version):

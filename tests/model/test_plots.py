@@ -88,7 +88,7 @@ def test_a_triple_is_panels_on_one_scale_in_the_features_units_with_empty_cells_
 def test_a_pair_says_whether_it_knows_where_the_rows_are():
     shape = planted_model()[0].shape("x", "y")
     assert "no training rows" in plots.shape_plot(shape).get_supxlabel()
-    assert "does not record" in plots.shape_plot(replace(shape, counts=None)).get_supxlabel()
+    assert "are not marked" in plots.shape_plot(replace(shape, counts=None)).get_supxlabel()
 
 
 def test_a_quad_says_which_panels_it_leaves_out():

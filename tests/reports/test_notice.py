@@ -87,7 +87,7 @@ def test_the_file_copy_has_the_figures_inputs_version_approval_and_outcome(stock
     with Server() as server, Client(server.url) as client:
         row = applicant | {"debt_ratio": 0.9, "income": None, "district": SCRIPT}
         result = client.explain("credit", [row], ids=[SCRIPT], strict=False).results[0]
-        stocked.promote("credit@1", reason="Rolled back afterwards")
+        stocked.promote("credit@1", reason="Rolled back afterwards", accept=["wording_lost"])
         stocked.add_outcomes("credit", [{"id": SCRIPT, "outcome": "default"}])
         page = client.notice(result.audit_id, copy="file")
         assert server.get(f"/audit/{result.audit_id}/notice?copy=file").text == page

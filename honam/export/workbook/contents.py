@@ -44,7 +44,7 @@ def write_inputs(sheet: Sheet, source: ExportSource, presentation: Presentation)
         terms, edges = sum(feature in term for term in function.terms), band_edges(function, feature)
         form = column.type.title if edges is None else "Bands"
         codes = ", ".join(map(number_text, sorted(column.special_codes + column.unseen_codes)))
-        values = _rounded_range(column) if column.is_continuous else column.type.describe_values(column)
+        values = column.type.describe_values(column)
         row: list[Cell] = [column.name, form if terms else "Not used", values, codes or None, terms]
         row.append(_refused(column) if terms else None)
         if feature in base_levels:
@@ -52,30 +52,24 @@ def write_inputs(sheet: Sheet, source: ExportSource, presentation: Presentation)
         sheet.add_row((row, BODY))
 
 
-def _rounded_range(column: Column) -> str:
-    """Rounded outwards, since the least and the greatest value are each some one person's."""
-    low, high = _rounded(column, column.knots[0], ROUND_FLOOR), _rounded(column, column.knots[-1], ROUND_CEILING)
-    return f"Within {low} to {high}" + (f", in {column.unit}" if column.unit else "")
-
-
 def _refused(column: Column) -> str | None:
-    """The limits are rounded inwards, and more coarsely, since the range could be worked out from them."""
+    """The limits are rounded inwards, and coarsely, since the range could be worked out from them."""
     accepted = accepted_values(column, strict=True)
     refused = [] if accepted.missing else ["a missing value"]
     if column.type.is_text and not accepted.unknown:
         refused.append("any other category")
     refused += [f"the code {number_text(code)}" for code in column.unseen_codes]
     if accepted.low > -LARGEST:
-        refused.append(f"an amount below {_rounded(column, accepted.low, ROUND_CEILING, coarser=1)}")
+        refused.append(f"an amount below {_rounded(column, accepted.low, ROUND_CEILING)}")
     if accepted.high < LARGEST:
-        refused.append(f"an amount above {_rounded(column, accepted.high, ROUND_FLOOR, coarser=1)}")
+        refused.append(f"an amount above {_rounded(column, accepted.high, ROUND_FLOOR)}")
     return "; ".join(refused).capitalize() or None
 
 
-def _rounded(column: Column, number: float, rounding: str, coarser: int = 0) -> str:
-    """To the place of the first digit of the training range's width, or `coarser` places before it."""
+def _rounded(column: Column, number: float, rounding: str) -> str:
+    """To the place before the first digit of the training range's width."""
     low, high = (Decimal(number_text(knot)) for knot in (column.knots[0], column.knots[-1]))
-    place = (high - low or high).adjusted() + coarser
+    place = (high - low or high).adjusted() + 1
     return number_text(float(Decimal(number_text(number)).scaleb(-place).to_integral_value(rounding).scaleb(place)))
 
 

@@ -7,10 +7,10 @@ from honam.export.workbook.levels import PrintedAxis
 from honam.export.workbook.presentation import Block
 from honam.export.workbook.printed_terms import PrintedTerm
 from honam.export.workbook.sheets import BODY, FIGURE, FIGURE_HEADER, HEADER, KEY, NOTE, TITLE, Cell, Sheet, Style
+from honam.model.shapes import MIN_DISCLOSED_PEOPLE
 
 KEY_WIDTHS, FIGURE_WIDTH = (11, 26, 11), 14
 PORTRAIT_COLUMNS = 9
-FEWEST_SHOWN = 5
 BELOW_NEUTRAL, ABOVE_NEUTRAL = "#F4B183", "#9DC3E6"
 
 
@@ -79,7 +79,8 @@ def _write_grid(sheet: Sheet, term: PrintedTerm, block: Block) -> int:
 def _figures(term: PrintedTerm, block: Block, figures: list[float]) -> tuple[list[Cell], Style]:
     """A workbook gets passed around, so it does not say that one person, or a few, had some values."""
     cells: list[Cell] = [
-        f"under {FEWEST_SHOWN}" if block is term.counts and 0 < figure < FEWEST_SHOWN else figure for figure in figures
+        f"under {MIN_DISCLOSED_PEOPLE}" if block is term.counts and 0 < figure < MIN_DISCLOSED_PEOPLE else figure
+        for figure in figures
     ]
     return cells, {**FIGURE, "num_format": block.number_format}
 

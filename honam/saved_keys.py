@@ -3,11 +3,15 @@
 import hashlib
 import os
 import secrets
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from honam.io.atomic import atomic_write
+
+if sys.platform != "win32":
+    import fcntl
 
 
 def folder() -> Path:
@@ -38,31 +42,37 @@ def write(path: Path, text: str) -> None:
 def offered(key: str, host: str, port: int) -> Iterator[str]:
     """While this process holds the port, its user's clients find the key. Yields a code that stands for it once."""
     code = secrets.token_urlsafe(24)
-    try:
-        write(_server_file(host, port), f"{os.getpid()} {key}")
-        write(_code_file(code), key)
+    with ExitStack() as stack:
+        for path in (_server_file(host, port), _code_file(code)):
+            write(path, key)
+            stack.callback(path.unlink, missing_ok=True)
+            if sys.platform != "win32":
+                fcntl.flock(stack.enter_context(path.open("r+")), fcntl.LOCK_EX)
         yield code
-    finally:
-        _server_file(host, port).unlink(missing_ok=True)
-        _code_file(code).unlink(missing_ok=True)
 
 
 def key_of_server(host: str, port: int) -> str | None:
-    """None once the server has gone, even by a crash, since anyone could then listen there."""
-    process, _, key = (read(_server_file(host, port)) or "").partition(" ")
-    with suppress(OSError, ValueError):
-        if os.name == "posix":
-            os.kill(int(process), 0)  # which sends nothing, and fails unless it is one of this user's
-        return key or None
-    return None
+    return _read_if_offered(_server_file(host, port))
 
 
 def redeem(code: str) -> str | None:
     """Of several workers that try, only one can delete the file."""
+    key = _read_if_offered(_code_file(code))
     with suppress(OSError):
-        key = read(_code_file(code))
         _code_file(code).unlink()
         return key
+    return None
+
+
+def _read_if_offered(path: Path) -> str | None:
+    """A server's lock ends with it, even in a crash, after which anyone could listen on its port."""
+    if sys.platform == "win32":
+        return read(path)
+    with suppress(OSError), path.open() as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return file.read().strip()
     return None
 
 

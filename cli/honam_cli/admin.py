@@ -1,5 +1,6 @@
 """`honam keys` and `honam db`."""
 
+import os
 from dataclasses import astuple
 from typing import Annotated, get_args
 from urllib.parse import urlsplit
@@ -10,7 +11,7 @@ import honam
 from honam import saved_keys
 from honam.errors import ConflictError, NotFoundError
 from honam.records.entries import Scope
-from honam_cli.connection import connect
+from honam_cli.connection import URL_FLAG, connect
 from honam_cli.options import JsonFlag
 from honam_cli.output import print_json, print_table, say
 
@@ -39,11 +40,16 @@ def create(
 @keys.command()
 def show() -> None:
     """Print the key that the first `honam serve` of this registry saved for you, as for curl."""
-    with connect() as registry:
-        address = urlsplit(registry.location)
-        key = saved_keys.read(saved_keys.key_file(registry.location))
+    from honam.api.client import DEFAULT_URL
+    from honam.storage.database import database_url  # which, unlike opening one, makes no file
+
+    server = URL_FLAG.get() or os.environ.get("HONAM_URL")
+    address = urlsplit(server or DEFAULT_URL)
+    key = None if server else saved_keys.read(saved_keys.key_file(database_url().render_as_string()))
     if not (key := key or saved_keys.key_of_server(address.hostname or "", address.port or 80)):
-        message = f"You have no saved key for {registry.location}. Make one with `honam keys create`."
+        message = (
+            "You have no saved key. Run this in the registry's folder, or there make one with `honam keys create`."
+        )
         raise NotFoundError("unknown_key", message)
     print(key)
 

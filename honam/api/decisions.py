@@ -264,7 +264,7 @@ class DecisionMethods(Methods):
 
         Sending an outcome twice changes nothing. A different one is a correction, and what it replaces is kept. By the
         caller's id, an outcome goes to the latest decision of each version that decided the id, and stays with those.
-        If the id has other decisions too, a different outcome could be theirs, so it must be sent by audit id.
+        If the id has several decisions, a different outcome could be another's, so it must be sent by audit id.
 
         Args:
             name: The model's name, with no version.

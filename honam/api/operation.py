@@ -82,7 +82,6 @@ class Operation(BaseModel, Generic[Result]):
 
     @classmethod
     def makes_change(cls, method: str) -> bool:
-        """A change is finished even if its caller hangs up."""
         return method != "GET" and cls.scope in ("develop", "approve", "admin", "outcomes")
 
     @classmethod

@@ -320,11 +320,11 @@ class ReportMethods(Methods):
             **options: `outcome`, `weight`, `protected` and `bands`, as for `fairness`.
 
         Returns:
-            The report. Its `warning` is set if the table seems to hold the version's training rows.
+            The report. Its `warning` is set if the table may hold some of the version's training rows.
 
         Raises:
             NotFoundError: There is no such model, version or alias.
-            InputError: A column is absent, a value cannot be read, or no row has an outcome.
+            InputError: A column is absent, a value cannot be read, no row has an outcome, or it is the training table.
 
         Examples:
             >>> from honam import HONAMClassifier, Registry

@@ -12,6 +12,7 @@ from honam.errors import InputError, quoted
 from honam.kinds.terms import Term
 from honam.schema.columns import Column
 from honam.schema.levels import level_row, number_text
+from honam.schema.precision import rounded_range
 from honam.schema.target import Label, Target
 
 
@@ -21,11 +22,9 @@ def refusal(column: Column, cause: str) -> InputError:
 
 
 def outside_training(column: Column, what: str) -> InputError:
-    low, high = number_text(column.knots[0]), number_text(column.knots[-1])
-    cause = (
-        f"ran from {low} to {high} in training, and {what} outside that. A number there is scored as the nearer end."
-    )
-    return refusal(column, cause)
+    low, high = map(number_text, rounded_range(column.knots[0], column.knots[-1]))
+    cause = f"stayed within {low} to {high} in training, and {what} outside its range."
+    return refusal(column, f"{cause} A number there is scored as the nearer end.")
 
 
 def jump_at(edge: float) -> list[float]:

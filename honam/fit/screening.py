@@ -20,6 +20,7 @@ from honam.schema.target import Target
 MIN_CATEGORY_ROWS = 3  # or people, where they are known. Rarer text, whatever its weight, is not held in a model
 MIN_ROWS = 50  # with fewer, any column can look like an id or a leak by chance
 NEARLY_PERFECT = 0.98  # the share of the target's variance that one column explains
+NEARLY_PERFECT_FOR_LABELS = 0.9  # what is left of a copy of the labels with one in forty wrong
 LEAK_ROWS = 20_000
 
 
@@ -122,11 +123,12 @@ def leaking_features(problem: Problem) -> list[str]:
     rows = np.random.default_rng(0).permutation(problem.rows)[:LEAK_ROWS]
     outcomes = problem.outcomes[rows]
     targets = as_targets(outcomes, problem.loss.has_labels)
+    limit = NEARLY_PERFECT_FOR_LABELS if problem.loss.has_labels else NEARLY_PERFECT
     values = targets if problem.loss.has_labels else outcomes[:, None]
     return [
         name
         for name, positions in zip(problem.schema.names, problem.positions[rows].T, strict=True)
-        if max(_leave_one_out_r2(positions, values), _neighbour_r2(positions, targets)) > NEARLY_PERFECT
+        if max(_leave_one_out_r2(positions, values), _neighbour_r2(positions, targets)) > limit
     ]
 
 

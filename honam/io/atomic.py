@@ -38,7 +38,7 @@ def atomic_write(path: Path, *, private: bool = False) -> Iterator[Path]:
     if not path.parent.is_dir():
         raise FileNotFoundError(f"The folder {str(path.parent)!r} does not exist.")
     temporary = path.with_name(f".{os.getpid()}.{path.name}")
-    with exiting_on_signals():
+    with _exiting_on_signals():
         try:
             temporary.touch(0o600 if private or path.exists() else 0o666)
             yield temporary
@@ -58,7 +58,7 @@ def _copy_permissions(old: Path, new: Path) -> None:
 
 
 @contextmanager
-def exiting_on_signals() -> Iterator[None]:
+def _exiting_on_signals() -> Iterator[None]:
     """Turn a signal that would end the process at once into `SystemExit`, so that `finally` blocks run.
 
     A program's own handlers are left alone. Only the main thread can set one.

@@ -7,8 +7,9 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from honam.model import file_format
+from honam.model.model import Model
 from honam.model.shapes import MIN_DISCLOSED_PEOPLE, Shape
-from honam.records.entries import CurveChange, Scope, Variant, Version, VersionDetail
+from honam.records.entries import CurveChange, Scope, Variant, Version
 from honam.records.findings import Summary
 from honam.records.pages import Page
 from honam.schema.precision import rounded_range
@@ -17,7 +18,15 @@ Result = TypeVar("Result")
 
 
 def disclosed(result: Result, scopes: Collection[Scope]) -> Result:
-    return result if "reports" in scopes else cast(Result, _without_reports(result))
+    return result if "reports" in scopes else cast(Result, _without_reports(result, "develop" in scopes))
+
+
+def disclosed_model(model: Model, version: Version, scopes: Collection[Scope]) -> Model:
+    """A variant's deciles are held-out people's own scores, and a threshold chooses who is at its cutoff."""
+    if "reports" in scopes or version.parent is None:
+        return model
+    population = replace(model.population, score_edges=None, score_shares=None, score_rows=None)
+    return replace(model, population=replace(population, reference_cutoff=None) if "develop" in scopes else population)
 
 
 def disclosed_model_file(data: bytes, scopes: Collection[Scope]) -> bytes:
@@ -25,17 +34,20 @@ def disclosed_model_file(data: bytes, scopes: Collection[Scope]) -> bytes:
     if "reports" in scopes:
         return data
     metadata, tensors = file_format.unpack(data)
-    if (counts := tensors.get("cell_counts")) is not None:
-        tensors["cell_counts"] = np.where(counts < MIN_DISCLOSED_PEOPLE, 0, counts)
+    for name in tensors.keys() & {"cell_counts", "row_counts"}:
+        tensors[name] = np.where(tensors[name] < MIN_DISCLOSED_PEOPLE, 0, tensors[name])
     return file_format.pack(metadata, tensors)
 
 
-def _without_reports(result: Any) -> Any:
+def _without_reports(result: Any, can_develop: bool) -> Any:
     match result:
         case Page():
-            return replace(result, items=list(map(_without_reports, result.items)))
-        case VersionDetail() | Version():
-            return replace(result, **_description(vars(result)))
+            return replace(result, items=[_without_reports(item, can_develop) for item in result.items])
+        case Version():
+            shown = _description(vars(result))
+            # Two edits that differ at one value have metrics that differ by the outcome of whoever has that value.
+            shown["metrics"] = {} if can_develop and result.parent else shown["metrics"]
+            return replace(result, **shown)
         case Variant():
             curves = [CurveChange(each.feature, each.before.blurred(), each.after.blurred()) for each in result.curves]
             return replace(result, report=None, reason_counts=[], curves=curves)

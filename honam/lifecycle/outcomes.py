@@ -18,6 +18,7 @@ from honam.schema.values import CellError
 from honam.storage import versions
 from honam.storage.outcome_staging import Sent, staging
 from honam.storage.outcomes import (
+    Decision,
     Match,
     NewOutcome,
     OutcomeKey,
@@ -110,19 +111,25 @@ def _match(connection: Connection, name: str, batch: list[Sent]) -> tuple[dict[O
 
 def _claims(name: str, sent: Sent, match: Match | None, readers: _Readers) -> Iterator[tuple[int, float, Sent]]:
     """Refuse an outcome that its decision's version cannot read, or that may be another decision's."""
-    for decision in match.decisions if match else ():
+    if match is None:
+        return
+    for decision in match.decisions:
         try:
             value = readers.read(sent.cell, decision.version)[1]
         except CellError as error:
             message = f"Row {sent.row}: {name}@{decision.version} made this decision, and {error}."
             raise InputError("invalid_outcome", message, sent.row) from None
-        if match and match.has_others and decision.revision and value != decision.value:
-            message = (
-                f"Row {sent.row}: {quoted(sent.key.text)} has several decisions, and another outcome already. This one "
-                "may correct that, or be for another decision. Send it under the audit id of its decision."
-            )
-            raise InputError("ambiguous_outcome", message, sent.row)
+        _refuse_ambiguous(sent, match, decision, value)
         yield decision.sequence, value, sent
+
+
+def _refuse_ambiguous(sent: Sent, match: Match, decision: Decision, value: float) -> None:
+    if match.has_several and decision.revision and value != decision.value:
+        message = (
+            f"Row {sent.row}: {quoted(sent.key.text)} has several decisions, and another outcome already. This one "
+            "may correct that, or be for another decision. Send it under the audit id of its decision."
+        )
+        raise InputError("ambiguous_outcome", message, sent.row)
 
 
 def _refuse_conflict(conflict: tuple[Sent, Sent] | None) -> None:
@@ -148,6 +155,7 @@ def _count(
     changed = []
     for decision in match.decisions:
         outcome, value = readers.read(sent.cell, decision.version)
+        _refuse_ambiguous(sent, match, decision, value)
         if value != decision.value and decision.sequence not in new:
             new[decision.sequence] = NewOutcome(decision, match.matched_by, outcome, value)
             changed.append(decision)

@@ -21,7 +21,7 @@ from honam.errors import ForbiddenError
 from honam.export import export_model
 from honam.export.options import options_from
 from honam.lifecycle.context import Context, carry_out
-from honam.lifecycle.disclosure import disclosed, disclosed_model_file
+from honam.lifecycle.disclosure import disclosed, disclosed_model, disclosed_model_file
 from honam.model.importances import Importances
 from honam.model.shapes import Shape
 from honam.records.entries import Event, Version, VersionDetail
@@ -68,7 +68,9 @@ def export(request: ExportRequest, context: Context) -> File:
         message = f"{version.id}'s file names its rare categories, which can identify people, so it needs 'admin'."
         raise ForbiddenError("rare_categories", message)
     options: Any = request.model_dump(exclude={"id", "format"})
-    written = export_model(model, request.format, options_from(options), version=version)
+    written = export_model(
+        disclosed_model(model, version, context.scopes), request.format, options_from(options), version=version
+    )
     data = disclosed_model_file(written.data, context.scopes) if written.format == "honam" else written.data
     return File(data, written.media_type, f"{version.name}-{version.version}.{written.format}")
 

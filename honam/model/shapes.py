@@ -77,12 +77,16 @@ class Shape(ShapeValues):
 
         Returns:
             A shape whose numeric axes end in round numbers, and whose `counts` under 5 are 0. If those would hide over
-            a fifth of the rows, it has no `counts`.
+            a fifth of the rows, it has no `counts`. Every `density` of so few rows is the same.
         """
         axes = list(map(_with_rounded_ends, self.axes))
         if self.counts is None:
             return replace(self, axes=axes)
         counts = np.array(self.counts)
+        least = MIN_DISCLOSED_PEOPLE / max(1, int(counts.sum()))
+        axes = [
+            replace(axis, density=[least / 2 if 0 < each < least else each for each in axis.density]) for axis in axes
+        ]
         is_small = counts < MIN_DISCLOSED_PEOPLE
         are_few = counts[is_small].sum() <= MAX_WITHHELD_SHARE * counts.sum()
         return replace(self, axes=axes, counts=np.where(is_small, 0, counts).tolist() if are_few else None)

@@ -213,7 +213,7 @@ class Promotion:
         changed: False if the alias named that version already. Nothing then goes in the history.
         is_rollback: Whether the version had the alias before the one that it replaces did.
         differences: How the version differs from the one that it replaces, in words.
-        warnings: What the promotion undoes: masked features that come back, lost edits, or a threshold that was set.
+        warnings: What the promotion undoes, such as masked features that come back.
     """
 
     name: str
@@ -285,7 +285,7 @@ class AuditRecord:
     Attributes:
         audit_id: The record's id, which the caller got in the result.
         time: When the decision was recorded, just before the caller got it, in UTC.
-        key_name: The name of the caller's API key, or None if the server had no keys.
+        key_name: The name of the caller's API key, or None from an open server or a `Registry`.
         id: The caller's id for the row, if any.
         model: The id of the version that decided.
         model_sha256: The hash of that version's file.

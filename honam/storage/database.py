@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlalchemy import Connection, exc, inspect, update
+from sqlalchemy import URL, Connection, exc, inspect, update
 
 import honam_migrations
 from honam.errors import HonamError, InputError, UnavailableError
@@ -32,7 +32,7 @@ class Database:
     """A pool of connections to a registry's SQLite file or PostgreSQL database. It survives a fork, and pickles."""
 
     def __init__(self, url: str | None = None) -> None:
-        self.url = parse_url(url or os.environ.get("HONAM_DATABASE_URL") or DEFAULT_URL)
+        self.url = database_url(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = make_engine(self.url)
         FORK_GUARD.watch(self.engine)
@@ -110,6 +110,10 @@ class Database:
         if isinstance(error, exc.IntegrityError | exc.ProgrammingError | exc.DataError):
             return None
         return UnavailableError("database_unavailable", unusable)
+
+
+def database_url(url: str | None = None) -> URL:
+    return parse_url(url or os.environ.get("HONAM_DATABASE_URL") or DEFAULT_URL)
 
 
 def open_database(url: str | None) -> Database:

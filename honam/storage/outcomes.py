@@ -58,10 +58,10 @@ class Match(NamedTuple):
     matched_by: MatchedBy
     is_repeated: bool = False
     """Whether a version decided the caller's id more than once."""
-    has_others: bool = False
-    """Whether the caller's id has decisions besides these."""
+    has_several: bool = False
+    """Whether the caller's id has several decisions, by any versions."""
     has_later: bool = False
-    """Whether the latest of those came after these, and has no outcome."""
+    """Whether its latest is none of these, and has no outcome."""
 
 
 class NewOutcome(NamedTuple):
@@ -144,7 +144,7 @@ def _choose(decisions: list[Decision]) -> Match:
         chosen,
         "id",
         is_repeated=len(decisions) > len(latest_of_each_version),
-        has_others=len(decisions) > len(chosen),
+        has_several=len(decisions) > 1,
         has_later=decisions[-1] not in chosen and decisions[-1].revision is None,
     )
 

@@ -21,7 +21,8 @@ class Caller(NamedTuple):
 
     def require(self, scope: Scope) -> None:
         if scope not in self.scopes:
-            raise ForbiddenError("missing_scope", f"The key {self.key_name!r} lacks the scope {scope!r}.")
+            message = f"The key {self.key_name!r} lacks the scope {scope!r}. Ask an admin for a key that has it."
+            raise ForbiddenError("missing_scope", message)
 
 
 LOCAL_USER = Caller(None, SCOPES)

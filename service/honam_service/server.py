@@ -1,6 +1,7 @@
 """Runs the application on uvicorn, and lets its owner in."""
 
 import os
+import signal
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, suppress
@@ -12,7 +13,6 @@ from uvicorn.supervisors import Multiprocess
 
 from honam import Registry, saved_keys
 from honam.errors import ConflictError, ForbiddenError, UnavailableError
-from honam.io.atomic import exiting_on_signals
 from honam.kernels.devices import Device, resolve_device
 from honam.storage.keys import digest
 from honam.storage.snapshot import take_snapshot
@@ -54,7 +54,9 @@ def serve(host: str, port: int, workers: int = 1, device: Device | None = None, 
         timeout_graceful_shutdown=30,
         timeout_worker_healthcheck=60,
     )
-    with exiting_on_signals(), ExitStack() as stack, suppress(KeyboardInterrupt):
+    # uvicorn raises the signal again once it has stopped, which must not skip the cleaning up.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with ExitStack() as stack, suppress(KeyboardInterrupt):
         socket = stack.enter_context(config.bind_socket())
         socket.listen(config.backlog)  # the port must be ours before any client is given the key for it
         host, port = socket.getsockname()[:2]
@@ -65,6 +67,8 @@ def serve(host: str, port: int, workers: int = 1, device: Device | None = None, 
                 f"Open the console with this link, which signs you in once: http://{address}:{port}/#code={code}",
                 flush=True,
             )
+        elif not settings.open:
+            print("Every call needs a key. To make one: honam keys create NAME --scopes all", flush=True)
         if workers > 1:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(TemporaryDirectory(prefix="honam-metrics-"))
             Multiprocess(config, sockets=[socket]).run()

@@ -160,7 +160,7 @@ def test_commands_on_the_database_itself_refuse_the_flag_and_ignore_the_variable
 def test_a_key_that_cannot_upload_is_told_before_the_fit(server, go_remote):
     go_remote(server.url, scopes=["read"])
     simulated_credit(300).to_csv("loans.csv", index=False)
-    assert refusal(*TRAIN.split()) == "Error: The key 'analyst' lacks the scope 'develop'.\n"
+    assert refusal(*TRAIN.split()).startswith("Error: The key 'analyst' lacks the scope 'develop'.")
 
 
 @ONE_DATABASE

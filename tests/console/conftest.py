@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsers import CHROMIUM, LAPTOP, chromium
+from tests.support.servers import Server
 
 expect.set_options(timeout=30_000)
 
@@ -13,6 +14,13 @@ def database_url(request, tmp_path, monkeypatch):
     """SQLite alone. One journey asks for PostgreSQL itself."""
     monkeypatch.setenv("HONAM_DATABASE_URL", url := f"sqlite:///{tmp_path}/registry.db")
     return url
+
+
+@pytest.fixture
+def shut(stocked):
+    """A server that needs a key."""
+    with Server(open=False) as running:
+        yield running
 
 
 @pytest.fixture(scope="module")

@@ -38,14 +38,14 @@ class Person:
         return field
 
 
-def test_a_review_from_signing_in_to_a_notice(server, stocked, applicant):
+def test_a_review_from_signing_in_to_a_notice(shut, stocked, applicant):
     key = stocked.keys.create("validator", SCOPES)
-    with Client(server.url, key) as client:
+    with Client(shut.url, key) as client:
         result = client.explain("credit", [applicant | {"late_payments": 4}], ids=["a-1"]).results[0]
     with firefox() as driver:
         person = Person(driver)
         driver.set_window_size(**LAPTOP)
-        driver.get(server.url)
+        driver.get(shut.url)
         person.type("Key", key).send_keys(Keys.ENTER)
         for link in ("credit@1", "Every term", "debt_ratio × housing"):
             person.click(link)
@@ -70,7 +70,7 @@ def test_a_review_from_signing_in_to_a_notice(server, stocked, applicant):
             person.sees(f"is now credit@{version}")
             assert stocked.describe("credit").version == version
             if version == 2:
-                driver.get(f"{server.url}/#/model/credit@1/threshold")
+                driver.get(f"{shut.url}/#/model/credit@1/threshold")
                 person.type("New approval rate, in %", "70")
 
         person.click("Audit")

@@ -7,7 +7,7 @@ from honam import Client, Registry
 from honam.storage.keys import SCOPES
 from tests.console.steps import field, follow, press, promote, publish, settle, shows, sign_in, table, type_case, visit
 from tests.support.commands import honam
-from tests.support.servers import serving
+from tests.support.servers import HONAM, serving
 
 pytestmark = pytest.mark.slow
 
@@ -59,8 +59,8 @@ def review(page, server, registry, applicant):
     expect(page.frame_locator("iframe").get_by_role("listitem").first).to_contain_text(result.reasons[0].text)
 
 
-def test_a_review_from_signing_in_to_a_notice(page, server, stocked, applicant):
-    review(page, server, stocked, applicant)
+def test_a_review_from_signing_in_to_a_notice(page, shut, stocked, applicant):
+    review(page, shut, stocked, applicant)
 
 
 def test_the_same_on_postgresql_with_two_workers(
@@ -70,5 +70,5 @@ def test_the_same_on_postgresql_with_two_workers(
     honam("db", "upgrade")
     with Registry() as registry:
         registry.register("credit", credit_model, holdout=credit_holdout)
-        with serving("--workers", "2") as server:
+        with serving("--workers", "2", command=(*HONAM, "serve")) as server:
             review(page, server, registry, applicant)

@@ -7,7 +7,7 @@ from honam import Client, saved_keys
 from honam.storage.keys import SCOPES
 from tests.console.steps import TABS, field, follow, has_fault, hold, press, settle, shows, sign_in, table, until, visit
 from tests.support.browsers import PHONE
-from tests.support.servers import Server, eventually
+from tests.support.servers import eventually
 
 pytestmark = pytest.mark.slow
 
@@ -56,12 +56,6 @@ def test_a_bad_value_is_marked_on_its_field_and_a_phone_keeps_the_prediction_in_
     expect(page.get_by_role("status")).to_be_in_viewport()
     expect(page.locator("[aria-invalid]")).to_have_count(0)
     assert page.locator(".fields").evaluate("(box) => box.scrollHeight <= box.clientHeight")
-
-
-@pytest.fixture
-def shut(stocked):
-    with Server(open=False) as running:
-        yield running
 
 
 def test_the_printed_link_signs_in_once(page, shut, stocked):

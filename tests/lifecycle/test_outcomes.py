@@ -76,6 +76,17 @@ def test_a_second_outcome_for_an_id_with_a_second_decision_never_replaces_the_fi
 
 
 @sqlite_only
+def test_nor_does_it_where_a_new_version_made_the_second_decision(stocked_api, decide):
+    stocked_api.set_threshold("credit", 0.3, reason="The next version")
+    ids = decide("a")
+    send(stocked_api, (ids[0], "repaid"))
+    ids += decide("a", model="credit@2")
+    with pytest.raises(InputError, match="audit id"):
+        send(stocked_api, ("a", "default"))
+    assert outcomes(stocked_api, ids) == [["repaid"], []]
+
+
+@sqlite_only
 def test_an_iterator_of_tables_and_rows_is_one_batch(stocked_api, decide):
     ids = decide("a", "b", "c")
     parts = [pd.DataFrame({"id": ["a", "b"], "outcome": "repaid"}), {"id": "c", "outcome": "default"}]

@@ -1,7 +1,6 @@
 import re
-import subprocess
-import sys
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -106,9 +105,9 @@ def test_without_reports_a_key_gets_the_model_and_nothing_of_single_people(serve
         with pytest.raises(ForbiddenError, match="'reports'"):
             client.set_approval_rate("credit", 0.5, dry_run=True)
         version, whole = client.describe("credit@2"), stocked.describe("credit@2")
-        assert version.metrics == {name: value for name, value in whole.metrics.items() if name != "reliability"}
+        assert version.metrics == {} != whole.metrics  # which two edits could be chosen to subtract
         assert version.derivation == {"features": ["sex"], "method": "mean"}
-        assert "reliability" not in client.models().items[0].metrics
+        assert client.models().items[0].metrics.keys() == whole.metrics.keys() - {"reliability"}
         assert {term.gain for term in client.summary("credit").terms} == {None}
         assert [version.schema["features"][0][end] for end in ("name", "min", "max")] == ["age", 10, 80]
 
@@ -118,9 +117,13 @@ def test_without_reports_a_key_gets_the_model_and_nothing_of_single_people(serve
         assert shape.counts == np.where(counts < 5, 0, counts).tolist()
         assert (shape.axes[0].values[0], shape.axes[0].values[-1]) == (0, 1)
         assert shape.contributions == exact.contributions
+        rarest = min(filter(None, client.shape("credit", "late_payments").axes[0].density))
+        assert rarest * 4000 == pytest.approx(2.5)
 
         data = client.exported("credit@2").data
+    assert b"auroc" in data
     assert b"reliability" not in data
+    assert b"score_edges" not in data
     assert Model.from_bytes(data).shape("debt_ratio", "housing").counts == shape.counts
 
 
@@ -178,14 +181,18 @@ def test_the_first_start_makes_a_key_that_only_its_owner_finds(stocked, capfd):
         assert list(saved_keys.folder().iterdir()) == [saved_keys.key_file(stocked.location)]
 
 
-def test_a_crashed_servers_key_is_not_sent_to_whoever_has_its_port(monkeypatch):
-    with subprocess.Popen([sys.executable, "-c", ""]) as gone:
-        pass
-    with saved_keys.offered("secret", "127.0.0.1", 8000):
+def test_a_crashed_servers_key_and_code_are_of_no_use():
+    with saved_keys.offered("secret", "127.0.0.1", 8000) as code:
         assert saved_keys.key_of_server("127.0.0.1", 8000) == "secret"
-    monkeypatch.setattr("os.getpid", lambda: gone.pid)
-    with saved_keys.offered("secret", "127.0.0.1", 8000):
-        assert saved_keys.key_of_server("127.0.0.1", 8000) is None
+        left_behind = {path: path.read_text() for path in saved_keys.folder().iterdir()}
+    for path, text in left_behind.items():
+        path.write_text(text)
+    assert (saved_keys.key_of_server("127.0.0.1", 8000), saved_keys.redeem(code)) == (None, None)
+
+
+def test_showing_a_key_in_the_wrong_folder_makes_no_registry():
+    assert "folder" in refusal("keys", "show")
+    assert not Path("honam.db").exists()
 
 
 def test_what_ifs_can_be_kept_to_admin_keys(stocked, applicant):

@@ -27,7 +27,7 @@ def half_sent(port, body):
 
 @pytest.mark.slow
 def test_metrics_sum_over_workers_and_logs_carry_ids_but_no_inputs(stocked, applicant, capfd):
-    request = {"model": "credit", "rows": [applicant | {"housing": "SECRET"}] * 2}
+    request = {"model": "credit", "rows": [applicant | {"housing": "SECRET"}] * 2, "strict": False}
     with serving("--workers", "2") as http:
         with under_load(http.base_url, "/explain", request, headers={"Connection": "close"}) as outcomes:
             eventually(lambda: len(outcomes) > 150)

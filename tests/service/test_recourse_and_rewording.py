@@ -85,7 +85,7 @@ def test_a_rewording_is_a_variant_with_the_same_scores_whose_parent_still_replay
         variant = client.reword("credit", wordings, **options, reason="For letters")
         after = client.explain(variant.id, rows[:20])
         assert not stocked.reword("credit", wordings, **options, reason="Again").created
-        with pytest.raises(InputError, match="wordings and limits already"):
+        with pytest.raises(InputError, match="limits already"):
             client.reword(variant.id, wordings, max_reasons=2, reason="Again")
     assert [result.score for result in after.results] == [result.score for result in before.results]
     assert after.to_frame().drop(columns="audit_id").equals(stocked.load(variant.id).explain(rows[:20]).to_frame())

@@ -67,7 +67,7 @@ def stock(model, holdout):
 def test_the_database_goes_away_under_load_and_comes_back(postgres, credit_model, credit_holdout, applicant):
     key, request = stock(credit_model, credit_holdout), {"model": "credit", "rows": [applicant]}
     mask = {"url": "/models/credit/mask", "json": {"features": ["sex"], "reason": "r"}, "headers": key}
-    with serving() as http:
+    with serving(command=(*HONAM, "serve")) as http:
         with (
             under_load(http.base_url, "/predict", request, 2, key) as predictions,
             under_load(http.base_url, "/explain", request, 2, key) as decisions,
@@ -183,7 +183,7 @@ def test_jobs_register_one_name_while_clients_mask_and_promote(stocked, credit_m
     def mask_and_promote(features):
         with Client(str(http.base_url), timeout=300) as client:
             variant = client.mask("credit@1", features, reason="r")
-            client.promote(variant.id, reason="r")
+            client.promote(variant.id, reason="r", accept=["masked_features_return", "inputs_reordered"])
             return variant.id
 
     with serving("--workers", "2") as http, ThreadPoolExecutor(2 * count) as pool:

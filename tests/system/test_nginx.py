@@ -47,7 +47,7 @@ def start_nginx(stocked, replicas, stack, tmp_path):
         Path("nginx.conf").write_text(f"daemon off; pid pid; events {{}} http {{ access_log off; {folders} {text} }}")
         nginx = stack.enter_context(subprocess.Popen(["nginx", "-p", tmp_path, "-c", "nginx.conf", "-e", "errors.log"]))
         stack.callback(nginx.terminate)
-        key = bearer(stocked.keys.create("app", ["predict", "read"]))
+        key = bearer(stocked.keys.create("app", ["predict", "read", "metrics"]))
         front = stack.enter_context(httpx.Client(base_url=f"http://127.0.0.1:{ports[0]}", headers=key, timeout=120))
         eventually(lambda: is_ready(front))
         return front

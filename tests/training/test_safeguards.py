@@ -126,6 +126,9 @@ def test_the_training_rows_are_recognised_without_their_file(trained, registry):
         assert refused.value.code == "training_data"
     for name in ("split", "tested", edited.id):
         assert registry.evaluate(name, simulated_credit(400, seed=2)).warning is None
+    held_out = registry.holdout("split")
+    with_new_rows = pd.concat([held_out.rows, simulated_credit(len(held_out), seed=2)[list(held_out.rows)]])
+    assert "may hold rows" in registry.fairness("split", data=with_new_rows).notes[0]
 
 
 @pytest.mark.parametrize("in_test_file", [False, True])
@@ -153,3 +156,10 @@ def test_codes_too_long_for_floats_keep_every_digit():
     codes = [10**18 + n % 3 for n in range(60)]
     pd.DataFrame({"a": codes, "y": [0, 1] * 30}).to_csv("t.csv", index=False)
     assert set(dataset("t.csv").train.rows["a"]) == set(map(str, codes))
+
+
+def test_a_copy_of_the_target_with_a_few_rows_wrong_is_a_leak_too():
+    table = simulated_credit(1000)
+    table["status"] = (table["outcome"] == "default") ^ (table.index % 100 == 0)
+    table.to_csv("t.csv", index=False)
+    assert "--accept-leak status" in refusal("train", "t.csv", "--target", "outcome", "--name", "m")

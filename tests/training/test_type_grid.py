@@ -112,7 +112,8 @@ def is_plain_text(case):
 @grid
 def test_as_a_feature(case):
     file = write(case.array, has_null=True)
-    if expected := case.numbers or (is_plain_text(case) and case.texts):
+    # As floats, the long numbers would all be one.
+    if expected := LONG if case.texts == LONG else case.numbers or (is_plain_text(case) and case.texts):
         assert in_file_order(dataset(file), lambda rows: rows.rows["c"]) == [*expected * REPEATS, None]
     else:
         assert_refused(file)

@@ -166,7 +166,9 @@ def _score_part(
             kind = model.features[features[first]], int(flags[first])
             tally.counts[kind], tally.first_places[kind] = count, place_of(plain, rows[first]).lower()
     if clashes := [name for name in kept if name in results.columns]:
-        raise InputError("duplicate_column", f"--keep {quoted(clashes[0])} would clash with an output column.")
+        raise InputError(
+            "duplicate_column", f"--keep {quoted(clashes[0])} would clash with an output column. Rename it."
+        )
     return pd.concat([part.with_labels(kept).cells[kept], results], axis=1), tally
 
 

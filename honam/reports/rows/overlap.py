@@ -16,6 +16,7 @@ MIN_SHARED_ROWS = 100
 MAX_CHANCE_SHARE = 0.05
 MOST = 0.9
 MIN_OVERLAP_ROWS = 20
+MAX_SPLIT_SHARE = 0.3  # a job holds out a fifth
 MIN_DISTINCT_SHARES = 10  # fewer could agree by chance, or by design, as in a balanced experiment
 
 
@@ -77,6 +78,12 @@ def may_hold_training_rows(model: Model, own: Holdout, other: Holdout, file_rows
         return True
     # A part of that table shares fewer, but far more than repeated rows would give by chance.
     return bool(is_held_out.sum() >= MIN_OVERLAP_ROWS and is_held_out.mean() > 2 * repeated + MAX_CHANCE_SHARE)
+
+
+def is_diluted_as_in_training(model: Model, own: Holdout, other: Holdout) -> bool:
+    """Whether no more of `other` is held-out rows than in a file that they were split from."""
+    own_prints, other_prints = _fingerprints(model, own, other)
+    return bool(np.isin(other_prints, own_prints).mean() <= MAX_SPLIT_SHARE)
 
 
 def _repeated_share(fingerprints: Ints) -> float:

@@ -14,7 +14,12 @@ from honam.records.bands import parse_bands
 from honam.records.entries import VersionDetail
 from honam.reports.holdout import Holdout
 from honam.reports.rows.choice import RowChoice
-from honam.reports.rows.overlap import are_training_rows, held_out_by_both, may_hold_training_rows
+from honam.reports.rows.overlap import (
+    are_training_rows,
+    held_out_by_both,
+    is_diluted_as_in_training,
+    may_hold_training_rows,
+)
 from honam.reports.rows.user_table import column_of, read_user_table
 from honam.schema.conversion import as_frame
 from honam.schema.distributions import DISTRIBUTIONS, chosen_distribution
@@ -160,9 +165,11 @@ def _from_table(reviewed: Sequence[Reviewed], choice: RowChoice) -> ChosenRows:
     notes += dict.fromkeys(note for each in reviewed for note in _assumptions(each.model, holdout))
     flattered = [each.version.id for each in reviewed if _may_have_seen(each, holdout)]
     for each in reviewed:
-        # Rows that a job held out at random can be among others only if those are from the same file.
+        # Rows that a job held out at random, and that are as few among the others, show those to be from its file.
         is_random_split = each.version.setting("seed") is not None and not each.version.setting("order_by")
-        if (is_random_split and each.version.id in flattered) or are_training_rows(each.model, each.holdout, holdout):
+        own, has_some = each.holdout, is_random_split and each.version.id in flattered
+        is_from_file = own and has_some and is_diluted_as_in_training(each.model, own, holdout)
+        if is_from_file or are_training_rows(each.model, own, holdout):
             raise training_data_error(each.version.id)
     warning = (
         f"This data has held-out rows among others, so it may hold rows that {' and '.join(flattered)} learned from. "

@@ -49,7 +49,8 @@ class OperationRoute(GuardedRoute):
 
     async def _handle(self, request: GuardedRequest) -> Response:
         settings, workload = request.services.settings, request.services.workload
-        turn = workload.heavy_turn(request.receive, may_stop=not self.operation.makes_change(request.method))
+        # Outcomes and a prune take several transactions, so once begun they are finished.
+        turn = workload.heavy_turn(request.receive, may_stop=self.scope not in ("outcomes", "admin"))
         if not self.is_upload:
             async with turn if self.is_heavy else nullcontext():
                 return await self._answer(request, await self._fields(request))

@@ -75,7 +75,10 @@ def start_honam(stack: ExitStack, log: Path, database: str, models: Mapping[str,
     with Registry(database) as registry:
         for name, model in models.items():
             registry.register(name, model)
-        key, url = registry.keys.create("load", ["predict", "read"]), f"http://127.0.0.1:{(port := free_port())}"
+        key, url = (
+            registry.keys.create("load", ["predict", "read", "reports"]),
+            f"http://127.0.0.1:{(port := free_port())}",
+        )
     started, command = time.perf_counter(), [*HONAM, "serve", "--port", port, "--device", "cpu"]
     process = stack.enter_context(running(command, f"{url}/health/ready", log, HONAM_DATABASE_URL=database))
     return Worker(url, key, process, time.perf_counter() - started)

@@ -12,6 +12,7 @@ import msgspec
 import pandas as pd
 from sqlalchemy import bindparam, func, select, text, update
 
+from benchmarks.contenders import is_scored
 from benchmarks.databases import new_database
 from benchmarks.datasets import SOURCES, load_dataset
 from benchmarks.markdown import print_table
@@ -68,7 +69,7 @@ def main() -> None:
         else:
             estimator = HONAMClassifier(favourable=0, random_state=0)
         model = estimator.fit(train.features, train.target).model_
-        rows = test.features.sample(RECORDS, replace=True, random_state=0)
+        rows = test.features[is_scored(model, test.features)].sample(RECORDS, replace=True, random_state=0)
         with new_database(os.environ["HONAM_TEST_POSTGRES_URL"]) as url, TemporaryDirectory() as folder:
             postgresql, sqlite = sizes(url, model, rows), sizes(f"sqlite:///{folder}/records.db", model, rows)
         table.append([name, cell(*sqlite["alone"]), cell(*sqlite["disk"]), cell(*postgresql["disk"])])

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import percentileofscore
 
+from benchmarks.contenders import is_scored
 from benchmarks.datasets import load_dataset
 from benchmarks.markdown import print_table
 from honam import Model, Registry
@@ -73,7 +74,7 @@ def fit_case(name: str) -> Case:
         version = train(make_job(flags | files, job_file), registry, lambda message: None, lambda share: None)
         model = registry.load(version.id)
     rows = test.features[list(model.features)]
-    declined = rows[~model.target.favours(model.scores(rows))]
+    declined = rows[~model.target.favours(model.scores(rows)) & is_scored(model, rows)]
     return Case(model, training.features[list(model.features)], declined.to_dict("records"))
 
 
@@ -219,7 +220,7 @@ def summary(own: list[Attempt], ours: list[Attempt]) -> list[str]:
 def check_reasons(model: Model) -> Mapping[str, int]:
     """Over every row of FICO."""
     rows = load_dataset("fico").features
-    results = model.explain(rows).results
+    results = model.explain(rows, strict=False).results
     declines = [result.reasons or () for result in results if result.prediction == "Bad"]
     no_file = [result.reasons or () for result, is_so in zip(results, (rows == -9).all(axis=1), strict=True) if is_so]
     return {

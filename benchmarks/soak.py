@@ -42,7 +42,7 @@ def mix(rows: list[dict]) -> dict[str, tuple]:
             200,
             "PUT",
             "/models/credit/aliases/production",
-            lambda: {"version": random.choice([1, 2]), "reason": "Load"},
+            lambda: {"version": random.choice([1, 2]), "reason": "Load", "accept": ["masked_features_return"]},
         ),
         "Metrics": (2, 200, "GET", "/metrics", lambda: None),
     }

@@ -18,7 +18,7 @@ from honam.schema.row_reader import cut_to_limit
 from honam.storage.audit_compression import decompress, stored_dictionary
 from honam.storage.audit_search import RecordKey, select_keys
 from honam.storage.database import Database
-from honam.storage.sql_schema import audit_records, is_one_of
+from honam.storage.sql_schema import audit_records, is_wanted
 
 READ_BYTES = 2**21
 
@@ -41,7 +41,7 @@ def stored_json(connection: Connection, sequences: list[int]) -> dict[int, bytes
     query = select(columns.sequence, columns.name, columns.version, plain, columns.compressed)
     texts: dict[int, bytes | None] = {}
     compressed: dict[ModelId, dict[int, bytes]] = defaultdict(dict)
-    for row in connection.execute(query.where(is_one_of(connection, columns.sequence, sequences))).all():
+    for row in connection.execute(query.where(is_wanted(connection, columns.sequence)), {"wanted": sequences}).all():
         if row.compressed is None:
             texts[row.sequence] = _if_whole(row.record.encode() if isinstance(row.record, str) else row.record)
         else:
@@ -96,10 +96,9 @@ def read_json(database: Database, sequences: list[int], damaged: set[str]) -> It
     """The JSON of these records, in batches. One that was pruned is left out, as is one whose id joins `damaged`."""
     for first in range(0, len(sequences), MAX_PAGE):
         with database.transaction() as connection:
-            query = select_keys(connection).where(
-                is_one_of(connection, audit_records.c.sequence, sequences[first : first + MAX_PAGE])
-            )
-            keys = sorted(map(RecordKey._make, connection.execute(query).all()))
+            query = select_keys(connection).where(is_wanted(connection, audit_records.c.sequence))
+            rows = connection.execute(query, {"wanted": sequences[first : first + MAX_PAGE]}).all()
+        keys = sorted(map(RecordKey._make, rows))
         for batch in batches(keys, lambda key: key.size, max_items=MAX_PAGE, max_bytes=READ_BYTES):
             with database.transaction() as connection:
                 texts = stored_json(connection, [key.sequence for key in batch])

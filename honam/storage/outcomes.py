@@ -14,7 +14,7 @@ from honam.records.entries import Outcome
 from honam.records.ids import AUDIT_ID
 from honam.schema.target import Label
 from honam.storage.audit_search import caller_digest
-from honam.storage.sql_schema import audit_outcomes, audit_records, database_clock, is_one_of
+from honam.storage.sql_schema import audit_outcomes, audit_records, database_clock, is_wanted
 
 MatchedBy = Literal["id", "audit_id"]
 
@@ -98,9 +98,11 @@ def store_outcomes(connection: Connection, outcomes: Sequence[NewOutcome], actor
         return
     now: datetime = connection.scalars(select(database_clock(connection))).one()
     if corrected := [new.decision.sequence for new in outcomes if new.decision.revision]:
-        is_corrected = is_one_of(connection, audit_outcomes.c.decision, corrected)
+        is_corrected = is_wanted(connection, audit_outcomes.c.decision)
         is_current = audit_outcomes.c.replaced_at.is_(None)
-        connection.execute(update(audit_outcomes).where(is_corrected, is_current).values(replaced_at=now))
+        connection.execute(
+            update(audit_outcomes).where(is_corrected, is_current).values(replaced_at=now), {"wanted": corrected}
+        )
     columns: dict[str, list[Any]] = {
         "decision": [new.decision.sequence for new in outcomes],
         "revision": [(new.decision.revision or 0) + 1 for new in outcomes],
@@ -157,11 +159,11 @@ def _decisions_by(connection: Connection, name: str, column: str, wanted: list[s
     query = select(records[column], records.name, *fields).select_from(
         audit_records.outerjoin(audit_outcomes, CURRENT_OUTCOME)
     )
-    is_wanted = is_one_of(connection, records[column], wanted)
+    query = query.where(is_wanted(connection, records[column])).order_by(records.sequence)
     found: dict[str, list[Decision]] = defaultdict(list)
     row: Any
     # The name is tested here, since in the query it could lead the planner to read all of the model's records.
-    for row in connection.execute(query.where(is_wanted).order_by(records.sequence)).all():
+    for row in connection.execute(query, {"wanted": wanted}).all():
         if row[1] == name:
             found[row[0]].append(Decision._make(row[2:]))
     return found

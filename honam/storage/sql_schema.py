@@ -25,6 +25,7 @@ from sqlalchemy import (
     TypeDecorator,
     UniqueConstraint,
     any_,
+    bindparam,
     func,
     literal,
 )
@@ -62,11 +63,15 @@ def database_clock(connection: Connection) -> ColumnElement[datetime]:
     return func.clock_timestamp(type_=UtcDateTime)
 
 
-def is_one_of(connection: Connection, column: ColumnElement[Any], values: list[Any]) -> ColumnElement[bool]:
-    """SQL's `IN`. For PostgreSQL it sends one array, which is far quicker than thousands of parameters."""
+def is_wanted(connection: Connection, column: ColumnElement[Any]) -> ColumnElement[bool]:
+    """SQL's `IN`, for the list that is given as the parameter `wanted` when the statement is run.
+
+    A list inside a statement would be in a reference cycle, and so pile up. PostgreSQL gets it as one array, which is
+    far quicker than thousands of parameters.
+    """
     if connection.dialect.name == "sqlite":
-        return column.in_(values)
-    return column == any_(literal(values, ARRAY(Text if isinstance(column.type, String) else BigInteger)))
+        return column.in_(bindparam("wanted", expanding=True))
+    return column == any_(bindparam("wanted", type_=ARRAY(Text if isinstance(column.type, String) else BigInteger)))
 
 
 class JsonText(TypeDecorator[Any]):

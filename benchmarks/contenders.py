@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.cache import cached_model, cached_peer
-from benchmarks.datasets import SOURCES, Dataset, load_dataset
+from benchmarks.datasets import SOURCES, Dataset, is_scored, load_dataset
 from benchmarks.peers import fit_ebm
 from honam import HONAMClassifier, HONAMRegressor, Model
-from honam.errors import InputError
 
 
 class Contenders(NamedTuple):
@@ -49,17 +48,6 @@ def contenders(name: str) -> Contenders:
     model = cached_model(name, lambda: fit_default(train))
     kept = is_scored(model, test.features)
     return Contenders(name, model, test.features[kept], test.target[kept])
-
-
-def is_scored(model: Model, rows: pd.DataFrame) -> np.ndarray:
-    """[rows]: false for the few that strict scoring refuses, which would fail a whole request."""
-    try:
-        model.predict(rows, contributions=False)
-    except InputError as error:
-        if not error.rows:
-            raise
-        return ~np.isin(np.arange(len(rows)), [refusal["row"] for refusal in error.rows])
-    return np.ones(len(rows), bool)
 
 
 def fit_default(train: Dataset) -> Model:

@@ -4,8 +4,12 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
+
+from honam import Model
+from honam.errors import InputError
 
 SUPPORT2_LEFT_OUT = (
     "death slos d.time dzgroup charges totcst totmcst aps sps surv2m surv6m prg2m prg6m dnr dnrday avtisst sfdm2"
@@ -66,3 +70,14 @@ def load_dataset(name: str) -> Dataset:
     if source.task != "regression":
         target = pd.Series(pd.factorize(target, sort=True)[0])
     return Dataset(frame.drop(columns=source.left_out.split()), target, source.task)
+
+
+def is_scored(model: Model, rows: pd.DataFrame) -> np.ndarray:
+    """[rows]: false for the few that strict scoring refuses, which would fail a whole request."""
+    try:
+        model.predict(rows, contributions=False)
+    except InputError as error:
+        if not error.rows:
+            raise
+        return ~np.isin(np.arange(len(rows)), [refusal["row"] for refusal in error.rows])
+    return np.ones(len(rows), bool)

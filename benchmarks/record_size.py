@@ -12,9 +12,8 @@ import msgspec
 import pandas as pd
 from sqlalchemy import bindparam, func, select, text, update
 
-from benchmarks.contenders import is_scored
 from benchmarks.databases import new_database
-from benchmarks.datasets import SOURCES, load_dataset
+from benchmarks.datasets import SOURCES, is_scored, load_dataset
 from benchmarks.markdown import print_table
 from honam import HONAMClassifier, HONAMRegressor, Model, Registry
 from honam.storage.database import Database

@@ -15,8 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import percentileofscore
 
-from benchmarks.contenders import is_scored
-from benchmarks.datasets import load_dataset
+from benchmarks.datasets import is_scored, load_dataset
 from benchmarks.markdown import print_table
 from honam import Model, Registry
 from honam.scoring.recourse.limits import Limits

@@ -11,12 +11,14 @@ from typing import Any, Self
 
 import httpx
 import uvicorn
+from fastapi import FastAPI
 
 from honam_service.app import create_app
 from honam_service.batching import BatchedHttpProtocol
 from honam_service.settings import Settings
 
 HONAM = [sys.executable, "-m", "honam_cli"]
+IDLE_APPS: list[FastAPI] = []  # building the routes takes most of a start, and they hold no state
 
 
 def free_port() -> int:
@@ -47,7 +49,8 @@ class Server(httpx.Client):
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         super().__init__(base_url=self.url, timeout=120)
-        self.app = create_app(Settings(**{"access_log": False, "open": True, **settings}))
+        self.app = IDLE_APPS.pop() if IDLE_APPS else create_app()
+        self.app.state.settings = Settings(**{"access_log": False, "open": True, **settings})
         self._server = uvicorn.Server(
             uvicorn.Config(self.app, port=port, log_config=None, http=BatchedHttpProtocol, ws="none")
         )
@@ -64,6 +67,7 @@ class Server(httpx.Client):
         super().__exit__(*error)
         self._server.should_exit = True
         self._thread.join()
+        IDLE_APPS.append(self.app)
 
 
 @contextmanager

@@ -11,6 +11,15 @@ from tests.support.databases import new_database
 from tests.support.servers import Server
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The quick tests have a `Client` on SQLite and a `Registry` on PostgreSQL, which leaves little for the pair."""
+    for item in items:
+        params = getattr(getattr(item, "callspec", None), "params", {})
+        if (params.get("api"), params.get("database_url")) == ("Client", "postgresql"):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(autouse=True)
 def own_environment(monkeypatch, tmp_path, tmp_path_factory):
     """No test may touch the developer's registry, or take a setting from their shell."""

@@ -20,7 +20,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        app.state.services = services = Services(settings or read_settings())
+        app.state.services = services = Services(app.state.settings or read_settings())
         async with services.running():
             yield
 
@@ -35,6 +35,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         # They would hold exceptions' text, which may quote an input, and asking whether they are on slows each request.
         telemetry={"logs": False},
     )
+    app.state.settings = settings
     app.include_router(scoring.fast_router)
     for module in (scoring, operations, charts, health, open_inference, invocations, console):
         app.include_router(module.router)

@@ -153,6 +153,7 @@ def test_predict_writes_the_models_numbers(stocked, credit, credit_model):
     pd.testing.assert_frame_equal(written, expected)
 
 
+@pytest.mark.slow
 def test_predict_names_a_bad_line_and_keeps_the_old_output(stocked, credit, monkeypatch):
     monkeypatch.setattr("honam_training.reading.table.CELLS_PER_FRAME", 100)
     credit[:50].astype({"age": object}).replace({"age": {credit["age"][49]: "old"}})[::-1][:1].to_csv(

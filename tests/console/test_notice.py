@@ -1,11 +1,13 @@
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from honam_training.demo import CREDIT_LABELS, CREDIT_WORDINGS
 from tests.console.steps import downloaded, follow, shows, visit
 
 
+@pytest.mark.slow
 def test_staff_are_stopped_and_then_get_the_customers_copy_or_the_file_copy_by_name(page, server, stocked, applicant):
     risky = applicant | {"sex": "male", "late_payments": 4}
     record = stocked.audit_record(stocked.explain("credit", [risky]).results[0].audit_id)

@@ -44,6 +44,7 @@ def test_an_altered_record_does_not_match(client, stocked, applicant, old, new, 
     assert [attempt("audit", "replay", *one).code for one in ((), (audit_id,))] == [1, 1]
 
 
+@pytest.mark.slow
 def test_replay_invents_no_flips_for_other_labels_and_hides_no_change_in_an_amount(
     client, stocked, credit, credit_model
 ):

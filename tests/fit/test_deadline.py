@@ -14,7 +14,7 @@ def test_a_part_of_the_budget_that_runs_out_counts_against_the_whole():
     assert deadline.has_stopped_work
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize(
     "estimator",
     [HONAMRegressor(), HONAMRegressor(recipe="paper"), CrossNetRegressor(), NITRegressor()],

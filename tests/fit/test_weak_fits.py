@@ -18,7 +18,7 @@ def hidden_triple(seed, rows):
     return x, 4 * x["a"] * x["d"] * x["g"] + 2 * x["b"] * x["c"] + x["f"] + rng.normal(0, 0.3, rows)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_nit_restarts_when_its_gates_shut_on_a_triple(monkeypatch):
     disentangle, networks = nit.disentangle, []
 

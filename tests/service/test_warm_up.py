@@ -7,6 +7,7 @@ from threading import Event
 import httpx
 import pytest
 
+from honam.errors import UnavailableError
 from honam.storage.store import VersionStore
 from honam_service.pauses import collect_start_up_garbage
 from tests.support.http import error_of
@@ -69,3 +70,12 @@ def test_what_compiling_leaves_is_collected_before_the_worker_is_ready(registry,
     monkeypatch.setattr("honam_service.warm_up.collect_start_up_garbage", collect_start_up_garbage)  # see conftest.py
     with Server():
         assert left[0]() is None
+
+
+def test_open_inference_says_not_ready_with_a_4xx(server, monkeypatch):
+    def not_done():
+        raise UnavailableError("not_ready", "Starting.")
+
+    assert server.get("/v2/health/ready").status_code == 200
+    monkeypatch.setattr(server.app.state.services.warm_up, "require_done", not_done)
+    assert [server.get(path).status_code for path in ("/v2/health/ready", "/health/ready")] == [400, 503]

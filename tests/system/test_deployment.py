@@ -113,6 +113,11 @@ def resolve(torch_build, tmp_path):
     return services
 
 
+def test_the_mirror_of_torchs_cpu_index_reaches_the_build(resolve, monkeypatch):
+    monkeypatch.setenv("TORCH_CPU_INDEX", mirror := "https://mirror.example/cpu")
+    assert resolve()["secrets"]["build"]["args"]["TORCH_CPU_INDEX"] == mirror
+
+
 def test_every_service_runs_the_one_image_that_is_built(resolve, torch_build):
     services = resolve()
     assert {(each["image"], each["pull_policy"]) for each in services.values()} == {(f"honam:{torch_build}", "never")}

@@ -39,7 +39,7 @@ def test_order_one_is_a_nam_with_no_interactions(credit):
     assert result.attributions == pytest.approx(result.features)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("feature_networks", [False, True])
 def test_crossnet_trains_and_evaluates_but_is_declined_with_the_reason(registry, feature_networks):
     frame = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (600, 2)), columns=["a", "b"])

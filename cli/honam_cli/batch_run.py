@@ -47,6 +47,8 @@ def run_batch(
             write_file(frames, output)
         else:
             write_csv(frames, sys.stdout)
+    for line in batch.assumptions():
+        say(line)
     for warning in batch.warnings():
         say(f"Warning: {warning}")
     if refusal := batch.refusal():

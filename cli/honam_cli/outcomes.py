@@ -40,7 +40,7 @@ def add(
     with connect() as registry, advising_command(context):
         target = msgspec.convert(registry.describe(checked_name(name)).target, Target)
         parts = read_outcomes_file(
-            file, reading, target, id_column=str(id or audit_id), outcome_column=outcome or target.name
+            file, reading, target, say, id_column=str(id or audit_id), outcome_column=outcome or target.name
         )
         with naming_lines_of((part.rename(columns={"id": "audit_id"}) if audit_id else part) for part in parts) as read:
             counts = registry.add_outcomes(name, read)

@@ -12,6 +12,7 @@ from honam.records.bands import parse_bands
 from honam_cli.connection import connect
 from honam_cli.corrections import advising_command
 from honam_cli.options import READING_FLAGS, given_flags, job_flag, text_flag, with_job_flags
+from honam_cli.output import say
 from honam_training.flags import flag_of
 from honam_training.names import split_names
 from honam_training.reading.options import read_options
@@ -34,7 +35,7 @@ with_row_flags = with_job_flags(READING_FLAGS, **COLUMN_FLAGS)
 
 @contextmanager
 def report_rows(
-    context: Context, model_ids: Sequence[str], path: Path | None, flags: dict[str, Any]
+    context: Context, model_ids: Sequence[str], path: Path | None, flags: dict[str, Any], date: str | None = None
 ) -> Iterator[tuple["Api", dict[str, Any]]]:
     """The registry, and a report's keywords: the file's rows as `data`, and any of `COLUMN_FLAGS`.
 
@@ -63,7 +64,7 @@ def report_rows(
             protected = columns["protected"] or [name for version in versions for name in version.protected]
             others = [*protected, *parse_bands(columns["bands"]), *([weight] if weight else [])]
         with advising_command(context):
-            table = read_report_file(path, read_options(given), models, outcome=outcome, others=others)
+            table = read_report_file(path, read_options(given), models, say, outcome=outcome, others=others, date=date)
             with naming_lines(table):
                 yield registry, {"data": table, **columns}
 

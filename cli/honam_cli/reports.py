@@ -77,14 +77,12 @@ def evaluate(
     context: Context,
     model_id: ModelIdArgument,
     file: Annotated[Path, Argument(help=JOB_OPTIONS["file"].help)],
-    date: Annotated[
-        str | None, text_flag("The file's dates, with the year first, to report each month by.", "COLUMN")
-    ] = None,
+    date: Annotated[str | None, text_flag("The file's dates, to report each month by.", "COLUMN")] = None,
     as_json: JsonFlag = False,
     **flags: Any,
 ) -> None:
     """The performance report, on a labelled file."""
-    with report_rows(context, [model_id], file, flags) as (registry, rows):
+    with report_rows(context, [model_id], file, flags, date) as (registry, rows):
         report = registry.evaluate(model_id, date=date, **rows)
     _show(report, as_json, lambda report: print_performance(report, "rows"))
 

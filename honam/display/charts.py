@@ -132,7 +132,7 @@ def _bar_points(axis: Axis, values: Floats) -> Ints:
         largest = points[np.argsort(-np.abs(values[points]), kind="stable")[: MAX_BARS // 2]]
         others = np.setdiff1d(points, largest)
         points = np.union1d(largest, commonest(np.array(axis.density), others, MAX_BARS - len(largest)))
-    if axis.kind != "numeric" and len(points) > MAX_UNSORTED_BARS:
+    if axis.kind == "categorical" and len(points) > MAX_UNSORTED_BARS:
         return points[np.argsort(-values[points], kind="stable")]
     return points
 

@@ -88,7 +88,8 @@ def _apply(draft: Draft, edit: Edit, schema: Schema, target: Target) -> None:
     feature = _find_feature(schema, edit.feature)
     column, sets_values = draft.columns[feature], isinstance(edit, Set | Shift)
     output = chosen_output(target, edit.label) if isinstance(edit, Monotone | Set | Shift) else 0
-    if not column.is_continuous and not sets_values:
+    orders_levels = isinstance(edit, Monotone) and column.type.is_ordered and not edit.has_range
+    if not (column.is_continuous or sets_values or orders_levels):
         raise refusal(column, "is not a number. Its levels can be edited with `set` and `shift`.")
     if not draft.terms_with(feature):
         if sets_values:

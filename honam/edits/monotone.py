@@ -18,7 +18,8 @@ from honam.kinds.compact.tables import Table
 
 
 def make_monotone(draft: Draft, feature: int, edit: Monotone, output: int) -> None:
-    rows, direction = range_rows(draft, feature, edit), edit.sign
+    column, direction = draft.columns[feature], edit.sign
+    rows = range_rows(draft, feature, edit) if column.is_continuous else range(column.levels)
     weights = draft.densities[feature][rows] + EMPTY_WEIGHT
     blocks = _isotonic_blocks(direction * draft.tables[feature,].values[rows, output], weights)
     members = (blocks == np.arange(blocks[-1] + 1)[:, None]) * weights

@@ -34,7 +34,8 @@ def accepted_values(column: Column, *, strict: bool) -> Accepted:
     rows = code_rows_with_aliases(column)
     unseen = [code for code, row in rows.items() if row == _average_row(column)]
     outside = [code for code in rows if code not in unseen and not low <= code <= high]
-    return Accepted(column.has_gaps, column.pools_unknown, max(low, -LARGEST), min(high, LARGEST), outside, unseen)
+    may_be_missing = column.has_gaps or column.formula is not None
+    return Accepted(may_be_missing, column.pools_unknown, max(low, -LARGEST), min(high, LARGEST), outside, unseen)
 
 
 def row_for_missing(column: Column) -> int:

@@ -1,7 +1,7 @@
 """From typed rows to a `Model`: the one path that estimators and training jobs share."""
 
 import warnings
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,30 +9,23 @@ import numpy as np
 import pandas as pd
 
 from honam.arrays import Floats, Ints
-from honam.environment import max_features
-from honam.errors import DataWarning, InputError, LimitError, quoted
+from honam.errors import DataWarning, InputError
 from honam.fit import nit
 from honam.fit.default import recipe
+from honam.fit.derived import with_formulas, with_implied_directions
 from honam.fit.options import Method
 from honam.fit.paper import recipe as paper
 from honam.fit.prepare import make_problem
 from honam.fit.problem import Problem, Progress, RecipeResult
-from honam.fit.screening import (
-    MIN_CATEGORY_ROWS,
-    as_targets,
-    leaking_features,
-    screen_codes,
-    screen_columns,
-    screen_constants,
-    screen_labels,
-    screen_personal_columns,
-    warn_of_leaks,
-)
+from honam.fit.screening import as_targets, leaking_features, screen_constants, screen_labels, warn_of_leaks
 from honam.fit.settings import FitSettings
+from honam.fit.suggestions import out_of_fold_loss, suggest_formulas
+from honam.fit.training_schema import infer_schema
+from honam.formulas.syntax import Formula
 from honam.kernels.devices import training_device
 from honam.model.model import Model
-from honam.schema.infer import infer_columns, infer_type
-from honam.schema.inputs import Offset, Schema, find_name
+from honam.schema.infer import ColumnType
+from honam.schema.inputs import Schema
 from honam.schema.series import plain_frame
 from honam.schema.target import Target
 from honam.scoring.reference_stats import MAX_REFERENCE_ROWS
@@ -67,7 +60,7 @@ def fit_model(
     progress: Progress | None = None,
     weights: Floats | None = None,
     groups: Ints | None = None,
-    units: Mapping[str, str] | None = None,
+    types: Mapping[str, ColumnType] | None = None,
     people: Ints | None = None,
     check_schema: Callable[[Schema], None] | None = None,
     on_leaks: Callable[[list[str]], None] = warn_of_leaks,
@@ -75,14 +68,14 @@ def fit_model(
     """Fit a model.
 
     Args:
-        frame: The features, and the offset or exposure column if there is one.
+        frame: The features, the columns that formulas read, and the offset or exposure column if there is one.
         outcomes: [rows], numbers for a regression, or else indices into the target's classes.
         target: What is predicted.
         settings: How to fit.
         progress: Called with the share of the work that is done.
         weights: [rows], sample weights. Rows of weight 0 are left out.
         groups: [rows], codes of the groups to keep whole in the validation folds.
-        units: The unit sign of each column whose numbers have been parsed already, and so no longer show it.
+        types: How each column was written, if its cells have been parsed already, and so no longer show that.
         people: [rows], a code for each row's person, if one person can have several rows. A category is rare if few
             people hold it.
         check_schema: Called once the features' types and levels are known, before the long part of the work.
@@ -98,11 +91,19 @@ def fit_model(
         raise InputError(
             "too_few_rows", f"Fitting needs 2 samples with a weight above zero, got {len(frame)} sample(s)."
         )
-    problem = prepare_problem(frame, outcomes, target, settings, weights, units, people, on_leaks)
+    problem = prepare_problem(frame, outcomes, target, settings, weights, types, people, on_leaks)
     problem = replace(problem, groups=groups)
     if check_schema:
         check_schema(problem.schema)
-    result = RECIPES[settings.method].fit(problem, settings, progress or (lambda share: None))
+    if settings.monotone and problem.schema.formulas:
+        settings = replace(settings, monotone=with_implied_directions(settings.monotone, problem.schema, frame))
+
+    def encode(formulas: Sequence[Formula]) -> Problem:
+        knots = RECIPES[settings.method].max_knots(len(frame), settings)
+        schema = with_formulas(problem.schema, formulas, frame, knots)
+        return replace(make_problem(schema, frame, target, outcomes, settings, weights), groups=groups)
+
+    problem, result = _fit(problem, frame, settings, progress or (lambda share: None), encode)
     summary = result.summary
     if result.was_cut_short:
         summary = summary | {"cut_short": True}
@@ -120,65 +121,48 @@ def fit_model(
     return Fitted(model, summary, dense)
 
 
+def _fit(
+    problem: Problem,
+    frame: pd.DataFrame,
+    settings: FitSettings,
+    progress: Progress,
+    with_more_formulas: Callable[[Sequence[Formula]], Problem],
+) -> tuple[Problem, RecipeResult]:
+    """Fit, and look for formulas. If they are to be adopted, fit again, and keep the better model out of fold."""
+    fit, share = RECIPES[settings.method].fit, 0.5 if settings.adopts_suggestions else 1.0
+    settings = replace(settings, time_budget=settings.time_budget and share * settings.time_budget)
+    first = fit(problem, settings, lambda done: progress(share * done))
+    if first.fold_of is None or first.was_cut_short:
+        return problem, first
+    formulas = suggest_formulas(problem, first, frame, settings)
+    texts = {formula.name: formula.text for formula in formulas}
+    if not (formulas and settings.adopts_suggestions):
+        return problem, first._replace(summary=first.summary | {"suggested": texts})
+    wider = with_more_formulas(formulas)
+    second = fit(wider, settings, lambda done: progress(share + share * done))
+    if out_of_fold_loss(wider, second) < out_of_fold_loss(problem, first):
+        return wider, second._replace(summary=second.summary | {"suggested": {}, "adopted": texts})
+    return problem, first._replace(summary=first.summary | {"suggested": {}})
+
+
 def prepare_problem(
     frame: pd.DataFrame,
     outcomes: Floats,
     target: Target,
     settings: FitSettings,
     weights: Floats | None = None,
-    units: Mapping[str, str] | None = None,
+    types: Mapping[str, ColumnType] | None = None,
     people: Ints | None = None,
     on_leaks: Callable[[list[str]], None] = warn_of_leaks,
 ) -> Problem:
     """Infer the schema, encode the rows, and warn of suspect columns."""
-    schema = _schema(frame, as_targets(outcomes, bool(target.classes)), settings, units or {}, people)
+    targets, knots = (
+        as_targets(outcomes, bool(target.classes)),
+        RECIPES[settings.method].max_knots(len(frame), settings),
+    )
+    schema = infer_schema(frame, targets, settings, max_knots=knots, types=types or {}, people=people)
     problem = make_problem(schema, frame, target, outcomes, settings, weights)
     screen_constants(problem)
     on_leaks(leaking_features(problem))
     screen_labels(target, outcomes, people)
     return problem
-
-
-def _offset(frame: pd.DataFrame, settings: FitSettings, units: Mapping[str, str]) -> Offset | None:
-    if not (wanted := settings.exposure or settings.offset):
-        return None
-    name = find_name(wanted, frame.columns)
-    return Offset(name, bool(settings.exposure), units.get(name) or infer_type(frame[name], name).unit)
-
-
-def _schema(
-    frame: pd.DataFrame, targets: Floats, settings: FitSettings, units: Mapping[str, str], people: Ints | None
-) -> Schema:
-    offset = _offset(frame, settings, units)
-    features = frame.drop(columns=offset.name) if offset else frame
-    limit = max_features()
-    if features.shape[1] > limit:
-        message = f"{features.shape[1]:,} features is past the limit of {limit:,} (HONAM_MAX_FEATURES)."
-        raise LimitError("limit_exceeded", message)
-    knots = RECIPES[settings.method].max_knots(len(frame), settings)
-    categorical_names = () if settings.categorical is None else settings.categorical
-    categorical = {find_name(name, features.columns, "feature") for name in categorical_names}
-    codes = special_codes_by_column(list(features.columns), settings)
-    columns = infer_columns(features, knots, categorical, codes, MIN_CATEGORY_ROWS, people)
-    if people is not None:
-        screen_personal_columns(columns, features)
-    columns = tuple(replace(column, unit=units.get(column.name, column.unit)) for column in columns)
-    if isinstance(settings.special_codes, Mapping):
-        for column in (column for column in columns if column.name in codes):
-            if not column.is_continuous:
-                raise InputError("invalid_option", f"Special codes are for numbers, and {quoted(column.name)} is not.")
-            screen_codes([column], codes[column.name])
-    elif settings.special_codes is not None:
-        screen_codes(columns, settings.special_codes)
-    numeric = () if settings.numeric is None else settings.numeric
-    amounts = {find_name(name, features.columns, "feature") for name in [*numeric, *(settings.monotone or ())]}
-    return replace(screen_columns(columns, features, categorical | amounts, targets), offset=offset)
-
-
-def special_codes_by_column(names: Collection[str], settings: FitSettings) -> Mapping[str, Sequence[float]]:
-    """The option, keyed by the features' own spelling. A plain list of codes is for every feature."""
-    if settings.special_codes is None:
-        return {}
-    if isinstance(settings.special_codes, Mapping):
-        return {find_name(name, names, "feature"): codes for name, codes in settings.special_codes.items()}
-    return dict.fromkeys(names, settings.special_codes)

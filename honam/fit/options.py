@@ -150,6 +150,24 @@ class CommonOptions:
             check=Check(_are_code_lists, "lists of numbers"),
         ),
     ] = None
+    derive: Annotated[
+        Mapping[str, str | bool] | str | None,
+        Option(
+            "Features to compute from other columns. auto also adopts those that training suggests.",
+            "auto|NAME=FORMULA;…",
+            details="A dict such as {'share': 'payment / income'}, or 'auto'. For both, add 'auto': True to the dict.",
+            panel=MODELLING,
+        ),
+    ] = None
+    ordered: Annotated[
+        Mapping[str, Sequence[Label]] | str | None,
+        Option(
+            "Categories that have an order, lowest first. They can be monotone.",
+            "grade=A,B,C;…",
+            details="A dict such as {'grade': ['A', 'B', 'C']}.",
+            panel=MODELLING,
+        ),
+    ] = None
     offset: Annotated[
         str | None,
         Option(

@@ -98,3 +98,5 @@ class RecipeResult(NamedTuple):
     """For a compact model, the dense one that it was distilled from."""
     was_cut_short: bool = False
     """Whether the time budget stopped any of the work."""
+    fold_of: Ints | None = None
+    """[rows], for an ensemble: the estimator that never saw each row."""

@@ -1,7 +1,7 @@
 """Finds what is probably a mistake: constants, ids, target leakage, absent codes, and too many or rare values."""
 
 import warnings
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,6 @@ from honam.fit.problem import Problem
 from honam.schema.categories import categorical_column
 from honam.schema.columns import Column
 from honam.schema.frames import count_texts
-from honam.schema.inputs import Schema
 from honam.schema.precision import widen_scalar
 from honam.schema.target import Target
 
@@ -24,25 +23,17 @@ NEARLY_PERFECT_FOR_LABELS = 0.9  # what is left of a copy of the labels with one
 LEAK_ROWS = 20_000
 
 
-def screen_columns(
-    columns: tuple[Column, ...], frame: pd.DataFrame, wanted: Collection[str], targets: Floats
-) -> Schema:
-    """Ids are left out unless `wanted`, since nothing can be learned from them. `targets` is from `as_targets`."""
-    kept, left_out = [], []
+def screen_ids(columns: Iterable[Column], frame: pd.DataFrame, targets: Floats) -> list[str]:
+    """The columns that hold ids, from which nothing can be learned. `targets` is from `as_targets`."""
+    ids = []
     for column in columns:
-        is_text_id = column.pooled_count > len(frame) / 2 and len(frame) >= MIN_ROWS
-        if column.name in wanted or not (holds_ids(column, frame, targets) if column.is_continuous else is_text_id):
-            kept.append(column)
-            continue
-        left_out.append(column.name)
-        if column.is_continuous:
+        if column.is_continuous and holds_ids(column, frame, targets):
             _warn(column, "looks like an id, so it is left out. Name it in --numeric or --categorical to keep it")
-        else:
+            ids.append(column.name)
+        elif column.pooled_count > len(frame) / 2 and len(frame) >= MIN_ROWS:
             _warn(column, "looks like an id or free text, so it is left out. Name it in --categorical to keep it")
-    if not kept:
-        advice = "To keep one, name it in --numeric or --categorical."
-        raise InputError("no_features", f"No column is left to learn from: {quoted(left_out)} look like ids. {advice}")
-    return Schema(tuple(kept), left_out=tuple(left_out))
+            ids.append(column.name)
+    return ids
 
 
 def as_targets(outcomes: Floats, are_labels: bool) -> Floats:

@@ -1,10 +1,11 @@
 """The validated options of one fit."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 from honam.errors import InputError, quoted
+from honam.fit.input_options import AUTO, parse_derive, parse_ordered
 from honam.fit.interactions_option import Interactions, parse_interactions
 from honam.fit.options import (
     LOG_LINK_LOSSES,
@@ -41,9 +42,14 @@ class FitSettings(
 
     remote_trainer_factory: "Callable[[TrainingArrays], Callable[[InitialState], EstimatorTrainer]] | None" = None
     """Given the training rows, returns a factory of trainers that run on other machines."""
+    sources: Collection[str] = ()
+    """Columns that are there only for formulas to read."""
+    protected: Collection[str] = ()
+    """Features that no suggested formula may read."""
 
     def __post_init__(self) -> None:
         self.interactions = parse_interactions(self.interactions)
+        self.derive, self.ordered = parse_derive(self.derive), parse_ordered(self.ordered)
         self._check_each_option()
         self._check_combinations()
         self._refuse_options_of_other_methods()
@@ -71,6 +77,10 @@ class FitSettings(
         return parse_interactions(self.interactions)
 
     @property
+    def adopts_suggestions(self) -> bool:
+        return parse_derive(self.derive).get(AUTO) is True
+
+    @property
     def min_order(self) -> int:
         """The size of the largest named interaction, or 1 if there is none."""
         wanted = self.wanted_interactions
@@ -92,6 +102,10 @@ class FitSettings(
         if self.exposure:
             self._require("offset", not self.offset, "left out where there is an exposure")
             self._require("loss", self.loss in LOG_LINK_LOSSES, f"{any_of(LOG_LINK_LOSSES)} for an exposure")
+        if self.adopts_suggestions and self.method != "default":
+            raise InputError(
+                "invalid_option", f"Only the default recipe suggests formulas, not {METHOD_NAMES[self.method]}."
+            )
         if self.model == "nit":
             self._require("recipe", self.recipe == "default", "left alone for a NIT, which has one")
 

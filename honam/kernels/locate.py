@@ -22,7 +22,7 @@ class Grid(NamedTuple):
 
 
 def locate(grid: Grid, values: Floats) -> tuple[Floats, Ints]:
-    """From values as [inputs, rows]: positions and flags, both [rows, features]."""
+    """From values as [slots, rows]: positions and flags, both [rows, features]."""
     shape = values.shape[1], len(grid.layout)
     positions, flags = np.empty(shape), np.zeros(shape, np.int8)
     over_rows(locate_rows, shape[0], grid.points, grid.layout, values, positions, flags)

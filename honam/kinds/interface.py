@@ -75,7 +75,7 @@ class Kernel(ABC):
         return mains, indices, values
 
     def evaluate(self, grid: Grid, values: Floats, wanted: Wanted) -> Evaluation:
-        """From values as [inputs, rows] to all that is wanted. This takes a step at a time, which a kind may fuse."""
+        """From values as [slots, rows] to all that is wanted. This takes a step at a time, which a kind may fuse."""
         positions, flags = self._locate(grid, values)
         scores = self.scores(positions)
         outputs = scores.argmax(axis=1) if wanted.output == HIGHEST else np.full(len(scores), wanted.output)

@@ -54,7 +54,7 @@ class RowKernel:
         self._interactions_at = self._mains_at + features
 
     def explain(self, values: Floats, offset: float, output: int, count: int, wants_attributions: bool) -> RowTerms:
-        """From values as [inputs], with the `count` largest interactions of an `output`, which may be `HIGHEST`."""
+        """From values as [slots], with the `count` largest interactions of an `output`, which may be `HIGHEST`."""
         mains_at, interactions_at = self._mains_at, self._interactions_at
         indices_at = interactions_at + count
         buffer = np.empty(indices_at + count + self._details)

@@ -22,6 +22,7 @@ from honam.api.operation import File
 from honam.errors import LimitError
 from honam.lifecycle.context import Context, carry_out
 from honam.records.audit_export import write_records
+from honam.records.description import input_names
 from honam.records.entries import AuditDetail
 from honam.records.findings import Replay, ReplaySummary
 from honam.records.ids import ModelId
@@ -87,9 +88,7 @@ def detail(request: RecordRequest, context: Context) -> AuditDetail:
 
 
 def _named_inputs(inputs: dict[str, Any], schema: SchemaDict) -> dict[str, Any]:
-    names = [feature["name"] for feature in schema["features"]] + (
-        [schema["offset"]["name"]] if schema["offset"] else []
-    )
+    names = input_names(schema)
     spellings = {normalise_text(name): name for name in names}
     return {key if key in names else spellings.get(normalise_text(key), key): cell for key, cell in inputs.items()}
 

@@ -57,7 +57,7 @@ def _require_holder(connection: Connection, version: ModelId, alias: str, expect
 
 def check_servable(model: Model) -> None:
     """Explain one row of missing values. This builds the model's kernel, and raises whatever serving it would."""
-    row: dict[str, float | None] = dict.fromkeys(model.features)
+    row: dict[str, float | None] = dict.fromkeys(model.schema.inputs)
     if model.schema.offset:
         row[model.schema.offset.name] = 1.0  # an offset cannot be missing
     model.explain([row], strict=False)

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from honam.errors import quoted
+from honam.records.description import described_columns, input_names
 from honam.records.entries import Change, PromotionWarning, VersionDetail
 from honam.records.lineage import changes_of
 from honam.schema.values import normalise_text
@@ -88,8 +89,7 @@ class Replacement:
 
 def _input_orders(lineage: Sequence[VersionDetail]) -> dict[int, list[str]]:
     """By a row's width, the inputs that its unnamed values are taken for: the version's own, or training's."""
-    schemas = lineage[-1].schema, lineage[0].schema
-    orders = [[each["name"] for each in (*schema["features"], schema["offset"]) if each] for schema in schemas]
+    orders = input_names(lineage[-1].schema), input_names(lineage[0].schema)
     return {len(order): order for order in orders}
 
 
@@ -140,7 +140,7 @@ def _without(names: Iterable[str], others: Sequence[str]) -> list[str]:
 
 
 def _used_features(version: VersionDetail) -> list[str]:
-    return [feature["name"] for feature in version.schema["features"] if not feature.get("optional")]
+    return [column["name"] for column in described_columns(version.schema) if not column.get("optional")]
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -16,9 +16,11 @@ from honam.scoring.notice_labels import NoticeLabels
 from honam.scoring.recourse.limits import Limits
 from honam.scoring.wordings import ReasonRules, Wording
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # 2 added compact models, optional features, intervals, and the rules for reasons and recourse.
-READABLE_VERSIONS = (1, 2)
+# 3 added formulas and ordered categories. A model with neither is written as 2, and so keeps its hash.
+READABLE_VERSIONS = (1, 2, 3)
+SINCE_FORMAT_2 = ("sources", "formula", "decimal", "date_order", "is_fraction")  # left out of a file unless set
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,15 @@ class _Envelope(msgspec.Struct):
 
 
 def pack(metadata: ModelMetadata, tensors: Tensors) -> bytes:
-    text = msgspec.json.encode(metadata)
-    envelope = _Envelope(FORMAT_VERSION, _checksum(text, tensors), msgspec.Raw(text))
+    described = msgspec.to_builtins(metadata)
+    schema = described["schema"]
+    for part in (schema, schema["offset"] or {}, *schema["columns"]):
+        for key in SINCE_FORMAT_2:
+            if not part.get(key, True):
+                del part[key]
+    text = msgspec.json.encode(described)
+    is_new = any(column.formula or column.kind == "ordered" for column in metadata.schema.columns)
+    envelope = _Envelope(FORMAT_VERSION if is_new else 2, _checksum(text, tensors), msgspec.Raw(text))
     # One entry, because safetensors writes several in no fixed order, and equal models must have equal bytes.
     return safetensors.numpy.save(tensors, metadata={"honam": msgspec.json.encode(envelope).decode()})
 
@@ -65,9 +74,12 @@ def unpack(data: bytes) -> tuple[ModelMetadata, Tensors]:
     if envelope.sha256 != _checksum(bytes(envelope.model), tensors):
         raise ModelFileError("checksum_mismatch", "The model file fails its checksum: it was altered or damaged.")
     try:
-        return msgspec.json.decode(envelope.model, type=ModelMetadata), tensors
+        metadata = msgspec.json.decode(envelope.model, type=ModelMetadata)
+        if not metadata.schema.has_valid_formulas():
+            raise InputError("invalid_formula", "its formulas do not fit its columns.")
     except (msgspec.DecodeError, InputError) as error:
         raise ModelFileError("invalid_model_file", f"The model file's description is invalid: {error}") from None
+    return metadata, tensors
 
 
 def _checksum(metadata: bytes, tensors: Tensors) -> str:

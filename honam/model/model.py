@@ -220,16 +220,16 @@ class Model:
 
         Args:
             rows: A table from any library, or a list of dicts. Columns are bound by name.
-            changeable: The features that may change, in place of the model's own `changeable`. It is a list of their
-                names, or for each a dict of limits, all optional:
+            changeable: The inputs that may change, in place of the model's own `changeable`. Formulas that read them
+                are computed again. It is a list of their names, or for each a dict of limits, all optional:
 
-                - `direction`: `increasing` or `decreasing`, for a number or a Boolean
+                - `direction`: `increasing` or `decreasing`, for a number, a Boolean or ordered categories
                 - `min` and `max`: for a number's new value
                 - `max_move`: the furthest that a number may move from where it is
                 - `step`: a number's new value is a multiple of this
                 - `levels`: the only values that it may take
                 - `cost`: of each unit that a number moves, or of any change to a category or a Boolean. By default a
-                  number costs the percentiles that it moves, and any other change costs 50
+                  number or an ordered category costs the percentiles that it moves, and any other change costs 50
             ids: A text or whole number for each row, which its result echoes.
             max_changes: The most in a plan, up to 6. By default 3, or as few more as the row needs.
             strict: Refuse an unseen category, a missing value where training had none, or a number far outside the
@@ -355,7 +355,8 @@ class Model:
         """Remove features, with no retraining.
 
         Args:
-            features: The names to remove. Rows may still carry them, to no effect.
+            features: The names to remove. Rows may still carry them, to no effect. Every formula that reads one is
+                removed with it, and a column that only formulas read may be named too.
             method: `mean` averages them out over their training values. `zero` sets them to zero, as in the paper.
             interactions: For a compact model, interactions to drop on their own, each as its features' names.
 
@@ -375,7 +376,7 @@ class Model:
         indices = self._maskable(names)
         rows = self.schema.rows_without(indices)
         function = self.function.without(indices, method)
-        kept = function.schema.names
+        kept = function.schema.slots
         row_counts = self.population.row_counts
         return Model(
             function,
@@ -560,7 +561,7 @@ class Model:
         """Name features that `recourse` may never change. Training jobs and `Registry.register` do this themselves.
 
         Args:
-            features: To add to those that are protected already.
+            features: To add to those that are protected already. A formula that reads one is protected too.
 
         Returns:
             A new model with the same scores.
@@ -568,7 +569,8 @@ class Model:
         Raises:
             InputError: A feature is unknown, or is stored as changeable.
         """
-        names = [self.schema.find(name) or name for name in ([features] if isinstance(features, str) else features)]
+        given = [features] if isinstance(features, str) else features
+        names = [self.schema.find(name, or_source=True) or name for name in given]
         protected = protected_features(self.schema, [*self.protected, *names])
         return replace(self, protected=protected).with_changeable(self.changeable)
 
@@ -578,7 +580,7 @@ class Model:
                 raise InputError("unknown_feature", f"{quoted(name)} is masked already.", feature=name)
             if self.schema.offset and name == self.schema.offset.name:
                 raise InputError("unknown_feature", f"{quoted(name)} is the offset, not a feature.", feature=name)
-        indices = {self.schema.index(name) for name in names}
+        indices = self.schema.features_from(set(map(self.schema.slot, names)))
         if not 0 < len(indices) < len(self.features):
             raise InputError("invalid_mask", "A mask must remove at least one feature, and leave at least one.")
         return indices
@@ -639,9 +641,7 @@ class Model:
         metadata, tensors = file_format.unpack(data)
         schema, target = metadata.schema, metadata.target
         require(metadata.kind in KINDS, f"this release knows no kind {quoted(metadata.kind)}")
-        require(
-            len(schema.names) > 0 and len(set(schema.inputs)) == len(schema.inputs), "its features are not distinct"
-        )
+        require(len(schema.names) > 0 and len(set(schema.slots)) == len(schema.slots), "its features are not distinct")
         require(set(schema.optional) <= set(schema.names), "it calls optional what is not a feature")
         function = KINDS[metadata.kind].from_tensors(schema, target.outputs, tensors)
         density = checked_tensor(tensors, "density", np.float64, int(schema.starts[-1]))

@@ -15,7 +15,7 @@ def model_html(model_id: str | None, function: ScoreFunction, target: Target, im
             "Threshold": target.threshold,
             "Favourable": target.favourable,
             "Features": f"{len(schema.names):,}",
-            "Features with no term": listing(schema.optional) or None,
+            "Features with no term": listing(schema.unused) or None,
             "Masked": listing(schema.masked) or None,
             "Offset or exposure": schema.offset.name if schema.offset else None,
         }

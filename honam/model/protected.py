@@ -8,9 +8,11 @@ from honam.schema.values import normalise_text
 
 
 def protected_features(schema: Schema, columns: Iterable[str]) -> tuple[str, ...]:
-    """Those of some protected columns that are features, or were before a mask."""
+    """Those of some protected columns that the model reads, or did before a mask, and the formulas that read them."""
     wanted = set(map(normalise_text, columns))
-    return tuple(name for name in schema.names + schema.masked if normalise_text(name) in wanted)
+    slots = {slot for slot, column in enumerate(schema.slot_columns) if normalise_text(column.name) in wanted}
+    present = [schema.slots[slot] for slot in sorted(slots | schema.features_from(slots))]
+    return (*present, *(name for name in schema.masked if normalise_text(name) in wanted))
 
 
 def protected_in(schema: Schema, descriptions: Iterable[Mapping[str, Any]]) -> tuple[str, ...]:

@@ -3,10 +3,11 @@
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from honam.arrays import Floats
 from honam.model.model import Model
-from honam.records.stored_types import FeatureDict, VersionDetails
+from honam.records.stored_types import FeatureDict, SchemaDict, VersionDetails
 from honam.schema.columns import Column
 from honam.scoring.results import Reference
 
@@ -16,20 +17,28 @@ def summarise(model: Model) -> VersionDetails:
         _summarise_feature(column, model.density[model.schema.rows_of(index)])
         for index, column in enumerate(model.schema.columns)
     ]
-    for feature in features:
-        if feature["name"] in model.schema.optional:
+    sources = [_summarise_feature(source, np.array(source.density)) for source in model.schema.sources]
+    for feature in features + sources:
+        if feature["name"] in model.schema.unused:
             feature["optional"] = True
+    for index, formula in model.schema.formulas.items():
+        features[index] |= {"formula": formula.text, "reads": list(formula.inputs)}
     references: list[Reference] = []
     if model.target.favourable is not None:
         references.append("all")
     if model.population.reference_cutoff is not None:
         references.append("cutoff")
+    schema: SchemaDict = {"features": features, "offset": None, "references": references}
+    if offset := model.schema.offset:
+        schema["offset"] = {"name": offset.name, "is_exposure": offset.is_exposure, "unit": offset.unit}
+    if sources:
+        schema["sources"] = sources
     return {
         "kind": model.function.kind,
         "order": model.order,
         "task": model.target.task,
         "masked": list(model.schema.masked),
-        "schema": {"features": features, "offset": msgspec.to_builtins(model.schema.offset), "references": references},
+        "schema": schema,
         "target": msgspec.to_builtins(model.target),
         "reason_settings": {
             "wordings": _as_json(model.wordings),
@@ -38,6 +47,17 @@ def summarise(model: Model) -> VersionDetails:
         },
         "changeable": _as_json(model.changeable),
     }
+
+
+def described_columns(schema: SchemaDict) -> list[FeatureDict]:
+    """The features, and then the sources."""
+    return schema["features"] + schema.get("sources", [])
+
+
+def input_names(schema: SchemaDict) -> list[str]:
+    """As `Schema.inputs`."""
+    names = [column["name"] for column in described_columns(schema) if "formula" not in column]
+    return names + ([schema["offset"]["name"]] if schema["offset"] else [])
 
 
 def _as_json(value: object) -> dict[str, Any]:

@@ -44,7 +44,11 @@ class FeatureDict(TypedDict):
     """The percent or currency sign that its values may carry."""
     special_codes: NotRequired[list[float]]
     optional: NotRequired[bool]
-    """True if it is in no term, so that a request may leave it out."""
+    """True if it reaches no term, so that a request may leave it out."""
+    formula: NotRequired[str]
+    """For a derived feature, which a request does not send."""
+    reads: NotRequired[list[str]]
+    """The columns in its formula."""
 
 
 class OffsetDict(TypedDict):
@@ -59,6 +63,8 @@ class SchemaDict(TypedDict):
     """A version's inputs."""
 
     features: list[FeatureDict]
+    sources: NotRequired[list[FeatureDict]]
+    """The columns that formulas read, and that are not features. A request sends them."""
     offset: OffsetDict | None
     references: list[Reference]
     """The values of `reference` for which it can give reasons."""

@@ -1,6 +1,6 @@
 """A decision notice: one recorded decision as an HTML page with no script, and nothing to fetch.
 
-Both copies say what was recorded, and recompute nothing. `rewordings` are the later variants of the deciding version
+Both copies say what was recorded, and score nothing again. `rewordings` are the later variants of the deciding version
 that have its scores, newest first. They supply only the wordings and labels that the version itself lacks.
 """
 
@@ -19,7 +19,8 @@ from honam.records.entries import AuditDetail, VersionDetail
 from honam.schema.columns import Column
 from honam.schema.levels import MISSING
 from honam.schema.number_reader import NumberReader
-from honam.schema.sent_cells import shown_cell
+from honam.schema.row_reader import cut_to_limit
+from honam.schema.sent_cells import shown_cell, shown_result
 from honam.schema.target import label_key
 from honam.schema.values import category_text
 from honam.scoring.json_types import ReasonDict
@@ -129,11 +130,11 @@ def _refuse_unfit(record: AuditDetail, model: Model, reasons: list[ReasonDict], 
 
 def _protected_in(reasons: list[ReasonDict], record: AuditDetail, model: Model) -> Iterator[str]:
     """A reason is the sum of a group, so a protected feature is in it even where another speaks for the group."""
-    table = wording_table(model.schema, model.wordings, model.reason_rules)
+    table, cells = wording_table(model.schema, model.wordings, model.reason_rules), _cells(record, model)
 
     def group_of(index: int) -> int:
         column = model.schema.columns[index]
-        return table[index].of_cell(column, record.named_inputs.get(column.name)).group
+        return table[index].of_cell(column, cells.get(column.name)).group
 
     groups = {group_of(model.schema.index(reason["feature"])) for reason in reasons}
     for index in model.function.used_features:
@@ -152,11 +153,18 @@ def _prediction(record: AuditDetail, model: Model) -> str:
     return typeset(with_unit(f"{prediction:z,.2f}" if unit else number(float(prediction)), unit))
 
 
+def _cells(record: AuditDetail, model: Model) -> dict[str, Any]:
+    """What was sent, and what the formulas make of it."""
+    derived = model.scorer.encoder.derived([cut_to_limit(record.inputs)])
+    return record.named_inputs | {name: shown_result(values[0]) for name, values in derived.items()}
+
+
 def _inputs(record: AuditDetail, model: Model, labels: NoticeLabels) -> Iterator[tuple[str, str]]:
     """Those that can change a score."""
-    for index in model.function.used_features:
-        column = model.schema.columns[index]
-        cell = record.named_inputs.get(column.name)
+    cells, schema = _cells(record, model), model.schema
+    for slot in sorted(schema.behind(model.function.used_features), key=lambda slot: (slot in schema.formulas, slot)):
+        column = schema.slot_columns[slot]
+        cell = cells.get(column.name)
         yield labels.features.get(column.name, column.name), labels.of_value(column, cell) or _value(column, cell)
     if offset := model.schema.offset:
         value = NumberReader(offset.unit).number(record.named_inputs[offset.name])
@@ -169,7 +177,9 @@ def _value(column: Column, cell: Any) -> str:
     if column.type.is_text:
         return key if key in column.categories else category_text(cell) or "Not provided"
     if key == MISSING:
-        return "Not provided"
+        return "Could not be worked out" if column.formula else "Not provided"
+    if column.formula and not float(cell).is_integer():
+        return typeset(number(cell))
     if not column.is_continuous:
         return "Yes" if column.reader()(cell) else "No"
     if key in code_keys(column):

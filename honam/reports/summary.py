@@ -44,7 +44,7 @@ def summarise(
         terms=[_term_summary(model, term, label, gains.get(term.features)) for term in terms],
         has_every_term=len(interactions) == len(importances.interactions) and importances.ranking == "complete",
         loss=loss,
-        unused=list(model.schema.optional),
+        unused=[name for name in model.features if name in model.schema.unused],
         monotone=monotone,
         changes=changes,
         loss_name=loss and METRIC_NAMES[loss],

@@ -26,8 +26,8 @@ class Binding:
     """By input name, in the schema's order, the key that was sent. An optional feature may be absent."""
     extra: tuple[str, ...]
     """The keys that the model knows nothing of."""
-    input_keys: tuple[Hashable, ...]
-    """[inputs]: the same keys by position, with `NO_KEY` for an absent feature."""
+    slot_keys: tuple[Hashable, ...]
+    """[slots]: the same keys by position, with `NO_KEY` for a feature that is absent or derived."""
     cells: Callable[[Mapping[Any, Any]], Iterable[Any]]
     """From a row to its cells, [inputs], with `NO_KEY` for an absent feature."""
 
@@ -39,8 +39,11 @@ def refuse_repeats(names: Iterable[Hashable]) -> None:
             raise InputError("duplicate_column", f"{count} columns are named {quoted(name)}.", feature=name)
 
 
-def bind(schema: Schema, sent: Collection[Hashable], row: int | None = None) -> Binding:
-    """Bind by exact name first, then by a name that differs only by letter case or outer spaces."""
+def bind(schema: Schema, sent: Collection[Hashable], row: int | None = None, *, is_partial: bool = False) -> Binding:
+    """Bind by exact name, or else by one that differs only by letter case or outer spaces.
+
+    With `is_partial`, even a required input may be absent.
+    """
     refuse_repeats(sent)
     ignored = schema.masked + schema.left_out
     unbound = {str(key): key for key in sent if str(key) not in ignored}
@@ -55,7 +58,7 @@ def bind(schema: Schema, sent: Collection[Hashable], row: int | None = None) -> 
     prefix = "" if row is None else f"Row {row}: "
     for name in absent:
         matches = spellings.get(normalise_text(name), [])
-        if not matches and name in schema.optional:
+        if not matches and (is_partial or name not in schema.required):
             continue
         if not matches:
             hint = nearest_hint(name, islice(unbound, HINT_CANDIDATES), " The nearest that was sent is {}.")
@@ -74,7 +77,8 @@ def _binding(schema: Schema, keys: Mapping[str, Hashable], extra: tuple[str, ...
     input_keys = tuple(keys.get(name, NO_KEY) for name in schema.inputs)
     # An `itemgetter` is twice as fast, but it needs every key, and gives no tuple for just one.
     is_whole = len(in_order) == len(input_keys) > 1
-    return Binding(in_order, extra, input_keys, itemgetter(*input_keys) if is_whole else partial(_cells, input_keys))
+    cells = itemgetter(*input_keys) if is_whole else partial(_cells, input_keys)
+    return Binding(in_order, extra, tuple(keys.get(name, NO_KEY) for name in schema.slots), cells)
 
 
 def _cells(keys: Iterable[Hashable], row: Mapping[Any, Any]) -> list[Any]:

@@ -7,38 +7,35 @@ from typing import Any, Literal
 from honam.errors import InputError
 
 Cause = Literal[
-    "dates",
     "formatted_numbers",
     "mixed_units",
     "mostly_numbers",
     "named_currency",
     "named_unit",
     "padded_numbers",
+    "times",
     "unreadable",
 ]
 
 IF_CATEGORIES = "If the values are categories, name the column in --categorical."
 ADVICE: dict[Cause, str] = {
-    "dates": (
-        "Leave it out with --drop, turn it into numbers such as a month or an age, "
-        "or if it holds codes name it in --categorical."
-    ),
-    "formatted_numbers": f"Say how they are written with --decimal and --thousands. {IF_CATEGORIES}",
+    "formatted_numbers": f"Write them as plain numbers, such as 1250.5. {IF_CATEGORIES}",
     "mixed_units": f"Make them agree. {IF_CATEGORIES}",
     "mostly_numbers": f"Correct or empty those cells. {IF_CATEGORIES}",
     "named_currency": f"Write them as plain numbers, in one currency. {IF_CATEGORIES}",
     "named_unit": f"Write them as plain numbers. {IF_CATEGORIES}",
     "padded_numbers": f"Write amounts without leading zeros. {IF_CATEGORIES}",
+    "times": f"Write them as numbers, such as hours, or leave the column out. {IF_CATEGORIES}",
     "unreadable": "Correct the column, or leave it out.",
 }
 ERROR_CODES: dict[Cause, str] = {
-    "dates": "date_column",
     "formatted_numbers": "ambiguous_column",
     "mixed_units": "ambiguous_column",
     "mostly_numbers": "ambiguous_column",
     "named_currency": "ambiguous_column",
     "named_unit": "ambiguous_column",
     "padded_numbers": "ambiguous_column",
+    "times": "date_column",
     "unreadable": "invalid_value",
 }
 

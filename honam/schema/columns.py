@@ -13,11 +13,14 @@ from msgspec import UNSET, UnsetType
 
 from honam.arrays import Floats
 from honam.errors import InputError, quoted
+from honam.schema.date_reader import DateReader
+from honam.schema.dates import DateOrder
 from honam.schema.number_reader import CodeAliases, NumberReader
 from honam.schema.precision import common_step, rounded_range
 from honam.schema.values import UNSEEN, CategoryReader, read_boolean
 
-Kind = Literal["numeric", "categorical", "boolean"]
+Kind = Literal["numeric", "categorical", "boolean", "ordered", "date"]
+DecimalMark = Literal[".", ","]
 
 MAX_WIDTHS_OUTSIDE = 10
 
@@ -32,7 +35,7 @@ class Column:
 
     Attributes:
         name: The column's name.
-        kind: `numeric`, `categorical` or `boolean`.
+        kind: `numeric`, `categorical`, `boolean`, `ordered` for categories that ascend, or for a `Source`, `date`.
         knots: The ascending values between which a numeric feature's effect is interpolated.
         special_codes: Numbers that are codes rather than amounts, each with an effect of its own.
         unseen_codes: Special codes that did not occur in training. Each is read as an unseen category.
@@ -45,6 +48,10 @@ class Column:
         has_dates: Whether categories are ISO dates, which any ISO spelling then matches.
         step: The `value_step` that it had in training, kept once an edit adds knots of its own.
         caps: The ends, `below` or `above`, past which an edit has said how any number is to be scored.
+        formula: For a derived feature, how it is computed from a row's other columns.
+        decimal: The decimal mark of the training file, where that had to be found. It settles `1,250` in later files.
+        date_order: `dmy` or `mdy`, if training's dates were written as 31/01/2024 or as 01/31/2024.
+        is_fraction: Whether a workbook showed its numbers as percentages, so that the text `13.5%` is 0.135.
     """
 
     name: str
@@ -61,6 +68,10 @@ class Column:
     has_dates: bool = False
     step: float | None = None
     caps: tuple[Literal["above", "below"], ...] | UnsetType = UNSET  # which a model's file leaves out
+    formula: str | None = None
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
+    is_fraction: bool = False
 
     def __post_init__(self) -> None:
         if self.pooled:
@@ -98,6 +109,11 @@ class Column:
     def value_step(self) -> float:
         """What a number's values in training are all multiples of, judged by its knots: 12 for 12, 36 and 60."""
         return self.step or common_step(self.knots)
+
+    @property
+    def codes(self) -> tuple[float, ...]:
+        """Every number that is read as a special code, whether or not training saw it."""
+        return self.special_codes + self.unseen_codes + tuple(alias for alias, _ in self.code_aliases)
 
     @property
     def accepted_range(self) -> tuple[float, float]:
@@ -144,6 +160,22 @@ class Column:
         return self.type.reader(self)
 
 
+@dataclass(frozen=True)
+class Source(Column):
+    """A column that formulas read, and that is no feature itself. It has no rows in the model's table.
+
+    Attributes:
+        density: The share of the training rows at each table row that it would have, which recourse costs moves by.
+        typical_date: For a date, the first day of training's median month.
+    """
+
+    density: tuple[float, ...] = ()
+    typical_date: str | None = None
+
+    def typical(self, density: Floats) -> float | str | bool | None:
+        return self.typical_date or super().typical(density)
+
+
 class ColumnKind(ABC):
     """Kernels, recipes, edits, exports and reports act on these traits, and never ask for a kind by name.
 
@@ -152,10 +184,11 @@ class ColumnKind(ABC):
         is_continuous: Whether its effect is interpolated between knots.
         is_ordered: Whether its levels ascend, so that its effect can be monotone and a move has a direction.
         is_text: Whether a cell is text, which must not be parsed as a number on its way in.
+        is_date: Whether a cell is a moment, which only a formula can make a feature of.
     """
 
     title: str
-    is_continuous = is_ordered = is_text = False
+    is_continuous = is_ordered = is_text = is_date = False
 
     @property
     def is_flag(self) -> bool:
@@ -180,7 +213,13 @@ class Numeric(ColumnKind):
 
     def reader(self, column: Column) -> Callable[[object], float]:
         known = (*sorted(column.special_codes + column.unseen_codes), column.knots[0], column.knots[-1])
-        return NumberReader(column.unit, known=known, aliases=column.code_aliases, unseen_codes=column.unseen_codes)
+        return NumberReader(
+            column.unit,
+            known=known,
+            aliases=column.code_aliases,
+            unseen_codes=column.unseen_codes,
+            is_fraction=column.is_fraction,
+        )
 
     def describe_values(self, column: Column) -> str:
         low, high = rounded_range(column.knots[0], column.knots[-1])
@@ -218,4 +257,27 @@ class Boolean(ColumnKind):
         return "false, true"
 
 
-COLUMN_KINDS: dict[Kind, ColumnKind] = {"numeric": Numeric(), "categorical": Categorical(), "boolean": Boolean()}
+class Ordered(Categorical):
+    title, is_ordered = "Ordered categories", True
+
+
+class Date(ColumnKind):
+    title, is_text, is_date = "Date", True, True
+
+    def values(self, column: Column) -> tuple[str, ...]:
+        return ()
+
+    def reader(self, column: Column) -> Callable[[object], float]:
+        return DateReader(column.date_order)
+
+    def describe_values(self, column: Column) -> str:
+        return "A date, with or without a time"
+
+
+COLUMN_KINDS: dict[Kind, ColumnKind] = {
+    "numeric": Numeric(),
+    "categorical": Categorical(),
+    "boolean": Boolean(),
+    "ordered": Ordered(),
+    "date": Date(),
+}

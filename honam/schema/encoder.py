@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from honam.arrays import Floats, Ints
+from honam.formulas.kernel import FormulaKernel
 from honam.kernels.compiler import over_columns
 from honam.kernels.locate import ABSENT, CLAMPED, Grid, locate
-from honam.schema.binding import bind
+from honam.schema.binding import Binding, bind
 from honam.schema.conversion import PlainRows, Rows, as_rows
 from honam.schema.input_warnings import RARE_CATEGORY, InputWarnings
 from honam.schema.inputs import Schema
 from honam.schema.number_reader import NumberReader
 from honam.schema.precision import NARROW_TYPES, widen
 from honam.schema.row_reader import RowReader
-from honam.schema.sent_cells import SentCells, sent_cells, shown_cell
+from honam.schema.sent_cells import SentCells, sent_cells, shown_cell, shown_result
 from honam.schema.strictness import Strictness
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class RowValues(NamedTuple):
     """Rows whose cells have been read."""
 
     values: Floats
-    """[inputs, rows]: each cell's number or code, with NaN for a missing value."""
+    """[slots, rows]: each cell's number or code, with NaN for a missing value."""
     extra_keys: ExtraKeys
     is_records: bool
     """Whether they came as dicts, and so perhaps as JSON."""
@@ -43,7 +44,7 @@ class Encoded(NamedTuple):
     """[rows]"""
     warnings: InputWarnings
     values: Floats
-    """[inputs, rows]: each cell's number or code, with NaN for a missing value."""
+    """[slots, rows]: each cell's number or code, with NaN for a missing value."""
 
     @property
     def flags(self) -> Ints:
@@ -57,14 +58,20 @@ class Encoder:
     def __init__(self, schema: Schema, used: Collection[int] | None = None) -> None:
         self.schema = schema
         self._strictness = Strictness(schema, range(len(schema.columns)) if used is None else used)
-        self._readers = [column.reader() for column in schema.columns]
+        self._readers = [column.reader() for column in schema.slot_columns]
         if schema.offset:
             self._readers.append(NumberReader(schema.offset.unit))
-        self._row_reader = RowReader(schema, self._readers)
-        self.read_row = self._row_reader.read
-        self._bind = self._row_reader.bind
+        row_reader = RowReader(schema, [read for slot, read in enumerate(self._readers) if slot not in schema.formulas])
+        self._read_row, self._bind = row_reader.read, row_reader.bind
+        self._formulas = None
+        if schema.formulas:
+            codes = {column.name: column.codes for column in schema.input_columns}
+            self._formulas = FormulaKernel(list(schema.formulas.values()), schema.slots, codes)
         self._pooled_codes = [
             (feature, column.unknown_row) for feature, column in enumerate(schema.columns) if column.pools_unknown
+        ]
+        self._source_ranges = [
+            (slot, *source.accepted_range) for slot, source in enumerate(schema.sources, len(schema.columns))
         ]
         self._float32_edges = _float32_edges(schema)
         self.grid = _grid(schema)
@@ -77,7 +84,34 @@ class Encoder:
 
     def read(self, rows: PlainRows) -> RowValues:
         """The first half of `encode`, for a kernel that does its own knot search."""
-        return self._read_records(rows) if isinstance(rows, list) else self._read_frame(rows)
+        read = self._read_records(rows) if isinstance(rows, list) else self._read_frame(rows)
+        self.derive(read.values)
+        return read
+
+    def read_row(self, row: Mapping[Any, Any]) -> tuple[Floats, Binding, bool]:
+        """One row's values as [slots], how its keys were matched, and whether it needs `warnings` even with no flag."""
+        cells, binding = self._read_row(row)
+        values, is_unusual = np.array(cells, np.float64), False
+        for feature, code in self._pooled_codes:
+            is_unusual |= cells[feature] == code
+        if self._formulas:
+            self._formulas.fill_row(values)
+            for slot, low, high in self._source_ranges:
+                is_unusual |= not low < cells[slot] < high
+        return values, binding, is_unusual
+
+    def derive(self, values: Floats) -> None:
+        """Compute the derived features in `values`, which is [slots, rows]."""
+        if self._formulas:
+            self._formulas.fill(values)
+
+    def derived(self, rows: Rows) -> dict[str, Floats]:
+        """Each derived feature's values as [rows], with NaN where it has none."""
+        if not self._formulas:
+            return {}
+        values = self.read(as_rows(rows)).values
+        finite = np.where(np.isfinite(values), values, np.nan)
+        return {formula.name: finite[slot] for slot, formula in self.schema.formulas.items()}
 
     def warnings(self, read: RowValues, flags: Ints, *, strict: bool) -> InputWarnings:
         """The second half of `encode`. It completes the `flags` of the knot search, [rows, features], in place."""
@@ -86,29 +120,23 @@ class Encoder:
         for feature, code in self._pooled_codes:
             flags[read.values[feature] == code, feature] = RARE_CATEGORY
         warnings = InputWarnings(self.schema.names, flags, int(np.count_nonzero(flags)), read.extra_keys)
-        if strict and warnings.flag_count:
+        if strict and (warnings.flag_count or self.schema.sources):
             self._strictness.check(read.values, flags)
         return warnings
 
     def encode_changed(self, values: Floats, changes: Mapping[int, object]) -> Encoded:
-        """One row, from its values as [inputs], with new cells for the features at some indices."""
+        """One row, from its values as [slots], with new cells in some slots."""
         changed = values[:, None].copy()
-        for feature, cell in changes.items():
-            changed[feature] = self._readers[feature](cell)
+        for slot, cell in changes.items():
+            changed[slot] = self._readers[slot](cell)
+        self.derive(changed)
         positions, flags = locate(self.grid, changed)
         warnings = InputWarnings(self.schema.names, flags, int(np.count_nonzero(flags)), {})
         return Encoded(positions, self.offsets(changed), warnings, changed)
 
     def offsets(self, values: Floats) -> Floats:
-        """[rows], from values as [inputs, rows]."""
+        """[rows], from values as [slots, rows]."""
         return self.schema.offset.scores(values[-1]) if self.schema.offset else np.zeros(values.shape[1])
-
-    def has_rare_category(self, values: Sequence[float]) -> bool:
-        """Whether `warnings` would flag one in a row's values, [inputs]."""
-        for feature, code in self._pooled_codes:  # noqa: SIM110  # `any` takes several times as long
-            if values[feature] == code:
-                return True
-        return False
 
     def inputs_of(self, row: Mapping[str, Any]) -> dict[str, Any]:
         """The part of a row that the model reads, under the keys that were sent. A float32 is as it was read."""
@@ -117,16 +145,18 @@ class Encoder:
         if not set(map(type, inputs.values())).isdisjoint(NARROW_TYPES):
             for name, key in keys.items():
                 if type(row[key]) in NARROW_TYPES:
-                    inputs[str(key)] = self.shown(self.schema.inputs.index(name), row[key])
+                    inputs[str(key)] = shown_cell(self._readers[self.schema.slots.index(name)], row[key])
         return inputs
 
-    def shown(self, index: int, cell: object) -> Any:
-        """As `shown_cell`, for the input at `index`."""
-        return shown_cell(self._readers[index], cell)
+    def cell(self, row: Mapping[Any, Any], binding: Binding, values: Floats, slot: int) -> Any:
+        """What one row holds in a slot, as a reason quotes it. `values` is [slots]."""
+        if slot in self.schema.formulas:
+            return shown_result(values[slot])
+        return shown_cell(self._readers[slot], row.get(binding.slot_keys[slot]))
 
-    def cells(self, rows: PlainRows, features: Ints) -> SentCells:
-        """The values that were sent for some features of each row, which are [rows, count]."""
-        return sent_cells(self.schema, self._readers, self._bind, rows, features)
+    def cells(self, rows: PlainRows, values: Floats, slots: Ints) -> SentCells:
+        """The same for some slots of each row, which are [rows, count]. `values` is [slots, rows]."""
+        return sent_cells(self.schema, self._readers, self._bind, rows, values, slots)
 
     def _unflag_float32_edges(self, values: Floats, flags: Ints) -> None:
         """JSON does not say that a number was a float32, which can round the range's edge to just outside it."""
@@ -139,7 +169,7 @@ class Encoder:
         values = np.empty((len(rows), len(self._readers)))
         extra: ExtraKeys = {}
         for number, row in enumerate(rows):
-            values[number], binding = self.read_row(row, number)
+            values[number], binding = self._read_row(row, number)
             if binding.extra:
                 extra[number] = binding.extra
         return RowValues(np.ascontiguousarray(values.T), extra, is_records=True)
@@ -152,7 +182,7 @@ class Encoder:
         values = np.empty((len(self._readers), len(frame)))
 
         def read_column(index: int) -> None:
-            name = self.schema.inputs[index]
+            name = self.schema.slots[index]
             values[index] = read_series(columns[name], name, self._readers[index]) if name in columns else ABSENT
 
         over_columns(read_column, len(values), len(frame))

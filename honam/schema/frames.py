@@ -13,6 +13,8 @@ import pyarrow.compute as pc
 from honam.arrays import Floats, Ints
 from honam.errors import InputError, quoted
 from honam.kernels.text_lookup import NOT_FOUND
+from honam.schema.date_reader import DateReader
+from honam.schema.dates import DateOrder, shown_order
 from honam.schema.number_reader import NumberReader
 from honam.schema.precision import NARROW_TYPES, widen
 from honam.schema.series import arrow_text, cells_of, plain_series
@@ -123,8 +125,23 @@ def read_series(series: "pd.Series[Any]", name: str, read: Callable[[object], fl
         return read.read_array(numbers)
     if isinstance(read, CategoryReader) and isinstance(series.dtype, pd.StringDtype):
         return _read_categories(series, name, read)
+    if isinstance(read, DateReader) and series.dtype.kind == "M":
+        moments = pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy().astype("datetime64[s]")
+        return np.where(np.isnat(moments), np.nan, moments.astype(np.int64))
     codes, values = read_distinct(series, name, read)
     return np.array(values, np.float64)[codes]
+
+
+def date_order_of(series: "pd.Series[Any]") -> DateOrder | None:
+    """Whether the day or the month comes first in a column of dates, if any cell shows that."""
+    if series.dtype.kind in "iufM":
+        return None
+    return shown_order(cell.strip() for cell in distinct_cells(series)[1] if isinstance(cell, str))
+
+
+def read_dates(series: "pd.Series[Any]", name: str) -> Floats:
+    """[rows]: seconds since 1970, or NaN. For a column that no model reads, and which must show its own order."""
+    return read_series(series, name, DateReader(date_order_of(series)))
 
 
 def _read_categories(series: "pd.Series[Any]", name: str, read: CategoryReader) -> Floats:

@@ -4,6 +4,7 @@ import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -14,20 +15,29 @@ from honam.arrays import Floats, Ints
 from honam.errors import DataWarning, InputError, quoted
 from honam.schema.categories import categorical_column
 from honam.schema.column_problems import ColumnProblem, ColumnsError
-from honam.schema.columns import Column, Kind
-from honam.schema.dates import is_temporal, temporal_text
-from honam.schema.frames import count_people, count_texts, finite_floats, holds_numbers, read_distinct, read_series
+from honam.schema.columns import Column, DecimalMark, Kind
+from honam.schema.date_reader import DateReader
+from honam.schema.dates import DateOrder, date_parts, is_temporal, temporal_text
+from honam.schema.frames import (
+    count_people,
+    count_texts,
+    date_order_of,
+    finite_floats,
+    holds_numbers,
+    read_distinct,
+    read_series,
+)
 from honam.schema.number_reader import NumberReader, float32_aliases
 from honam.schema.precision import widen_scalar
 from honam.schema.series import plain_series
 from honam.schema.suspect_text import (
     FEW_NUMBERS,
     FORMATTED_NUMBER,
+    are_dates,
     check_not_numbers,
     check_padded_numbers,
-    date_error,
-    refuse_dates,
     refuse_named_amounts,
+    time_error,
     unit_of,
 )
 from honam.schema.units import split_unit
@@ -37,9 +47,12 @@ from honam.schema.values import (
     MISSING_CODES,
     MISSING_WORDS,
     NUMBER,
+    UNSEEN,
     category_text,
+    is_missing,
     normalise_text,
     read_boolean,
+    refuse_first,
 )
 
 __all__ = [
@@ -52,6 +65,8 @@ __all__ = [
     "infer_feature_type",
     "infer_type",
     "infer_types",
+    "numeric_column",
+    "ordered_column",
     "typed_column",
 ]
 
@@ -60,28 +75,40 @@ MAX_EXACT_INTEGER = 2**53  # from here on, a float64 stands for several whole nu
 
 
 class ColumnType(NamedTuple):
+    """A column's kind, and how its cells were written. Each field is as in `Column`."""
+
     kind: Kind
     unit: str | None = None
-    """The percent or currency sign that a numeric column's cells carry."""
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
+    is_fraction: bool = False
 
     def reader(self, special_codes: Sequence[float] = ()) -> Callable[[object], float]:
-        """A function from a cell of a numeric or Boolean column to its number."""
+        """A function from a cell of a numeric, Boolean or date column to its number."""
         if self.kind == "boolean":
             return read_boolean
+        if self.kind == "date":
+            return DateReader(self.date_order)
         codes = sorted(map(widen_scalar, special_codes))
-        return NumberReader(self.unit, known=codes, aliases=float32_aliases(codes))
+        return NumberReader(self.unit, known=codes, aliases=float32_aliases(codes), is_fraction=self.is_fraction)
 
 
 def infer_types(
-    frame: pd.DataFrame, categorical: Collection[str] = (), special_codes: Mapping[str, Sequence[float]] | None = None
+    frame: pd.DataFrame,
+    categorical: Collection[str] = (),
+    special_codes: Mapping[str, Sequence[float]] | None = None,
+    dates: Collection[str] = (),
 ) -> dict[str, ColumnType]:
-    """Each column's type. Raises one `ColumnsError` for all that cannot be read."""
+    """Each column's type, where `dates` must hold dates. Raises one `ColumnsError` for all that cannot be read."""
     types: dict[str, ColumnType] = {}
     problems: list[ColumnProblem] = []
     for name in frame.columns:
-        series = plain_series(frame[name])
+        series, codes = plain_series(frame[name]), (special_codes or {}).get(name, ())
         try:
-            types[name] = infer_feature_type(series, name, name in categorical, (special_codes or {}).get(name, ()))
+            if name in dates:
+                types[name] = ColumnType("date", date_order=date_order_of(series))
+            else:
+                types[name] = infer_feature_type(series, name, name in categorical, codes)
         except ColumnsError as error:
             problems += error.problems
     if problems:
@@ -115,10 +142,10 @@ def infer_feature_type(
 def infer_type(
     series: "pd.Series[Any]", name: str, is_categorical: bool = False, special_codes: Sequence[float] = ()
 ) -> ColumnType:
-    """Boolean for true and false, numeric for numbers, and categorical for text or codes with a leading zero.
+    """Boolean for true and false, numeric for numbers, a date, or categorical for text or codes with a leading zero.
 
     Raises:
-        ColumnsError: The column holds dates, numbers that could be read in two ways, or a cell of no usable type.
+        ColumnsError: The column holds durations, numbers that could be read in two ways, or a cell of no usable type.
     """
     try:
         return _infer_type(plain_series(series), name, is_categorical, special_codes)
@@ -138,9 +165,11 @@ def _infer_type(
         is_text = isinstance(series.dtype, pd.StringDtype)
         if not (is_text and series.str.strip().str.match(LEADING_ZERO.pattern).any()):
             return ColumnType("numeric")
-    first = next((cell for cell in series if cell is not None and cell is not pd.NaT), None)
+    first = next((cell for cell in series if not is_missing(cell)), None)
     if is_temporal(first):
-        raise date_error(name, temporal_text(first))
+        if date_parts(text := temporal_text(first)):
+            return ColumnType("date")
+        raise time_error(name, text)
     return _type_of_texts(name, _without_missing(count_texts(series, name)), special_codes)
 
 
@@ -157,7 +186,8 @@ def _type_of_texts(name: str, counts: Counter[str], special_codes: Sequence[floa
     numbers = counts.keys() - words
     if all(normalise_text(word) in BOOLEAN_WORDS for word in words) and numbers <= BOOLEAN_NUMBERS:
         return ColumnType("boolean")
-    refuse_dates(name, counts, words)
+    if are_dates(counts, words):
+        return ColumnType("date")
     if all(map(FORMATTED_NUMBER.fullmatch, words)):
         return ColumnType("numeric", unit_of(name, list(counts), set(map(widen_scalar, special_codes))))
     refuse_named_amounts(name, words)
@@ -188,11 +218,13 @@ def distinct_numbers(series: "pd.Series[Any]", name: str, unit: str | None = Non
 def typed_column(
     series: "pd.Series[Any]", name: str, column_type: ColumnType, special_codes: Sequence[float] = ()
 ) -> Any:
-    """The cells, parsed once, as an array whose dtype says their kind: float64, `boolean` or `category`."""
+    """The cells, parsed once, as an array whose dtype says their kind: float64, `boolean`, `category` or a time."""
     if column_type.kind == "categorical":
         codes, texts = read_distinct(series, name, category_text)
         return pd.Categorical(texts)[codes]
     numbers = read_series(series, name, column_type.reader(special_codes))
+    if column_type.kind == "date":
+        return numbers.astype("datetime64[s]")
     return numbers if column_type.kind == "numeric" else pd.Series(numbers).astype("boolean").array
 
 
@@ -203,6 +235,9 @@ def infer_columns(
     special_codes: Mapping[str, Sequence[float]] | None = None,
     min_category_rows: int = 1,
     people: Ints | None = None,
+    *,
+    ordered: Mapping[str, Sequence[str]] | None = None,
+    dates: Collection[str] = (),
 ) -> tuple[Column, ...]:
     """Describe each column of a training frame.
 
@@ -213,15 +248,21 @@ def infer_columns(
         special_codes: For each column, the numbers that are codes rather than amounts.
         min_category_rows: Categories with fewer rows are pooled.
         people: [rows], a code for each row's person. One person's rows then count as one towards that limit.
+        ordered: For some columns, their categories in ascending order.
+        dates: Columns to read as dates, even if they hold numbers such as 20240131.
 
     Raises:
         ColumnsError: With every column that cannot be read.
     """
-    columns = []
-    for name, column_type in infer_types(frame, categorical, special_codes).items():
+    columns, ordered = [], ordered or {}
+    for name, column_type in infer_types(frame, {*categorical, *ordered}, special_codes, dates).items():
         series = frame[name]
-        if column_type.kind == "numeric":
-            columns.append(_numeric_column(series, name, column_type, max_knots, (special_codes or {}).get(name, ())))
+        if name in ordered:
+            columns.append(ordered_column(series, name, ordered[name]))
+        elif column_type.kind == "date":
+            columns.append(Column(name, "date", date_order=column_type.date_order))
+        elif column_type.kind == "numeric":
+            columns.append(numeric_column(series, name, column_type, max_knots, (special_codes or {}).get(name, ())))
         elif column_type.kind == "boolean":
             has_missing = np.isnan(read_series(series, name, read_boolean)).any()
             columns.append(Column(name, "boolean", has_gaps=bool(has_missing)))
@@ -234,8 +275,20 @@ def infer_columns(
     return tuple(columns)
 
 
-def _numeric_column(
-    series: "pd.Series[Any]", name: str, column_type: ColumnType, max_knots: int, special_codes: Sequence[float]
+def ordered_column(series: "pd.Series[Any]", name: str, levels: Sequence[str]) -> Column:
+    """Every level is kept, however few rows hold it, since the user named it. Raises for a cell that is none."""
+    column = Column(name, "ordered", categories=tuple(levels))
+    codes = read_series(series, name, column.reader())
+    if (is_unlisted := codes == UNSEEN).any():
+        unlisted = quoted(list(count_texts(series[is_unlisted], name)))
+        refuse_first(
+            is_unlisted, name, f"its order does not list {unlisted}. Add each in its place, or empty its cells"
+        )
+    return replace(column, has_gaps=bool(np.isnan(codes).any()))
+
+
+def numeric_column(
+    series: "pd.Series[Any]", name: str, column_type: ColumnType, max_knots: int, special_codes: Sequence[float] = ()
 ) -> Column:
     codes = sorted(set(map(widen_scalar, special_codes)))
     numbers = read_series(series, name, column_type.reader(codes))

@@ -8,7 +8,8 @@ import numpy as np
 
 from honam.arrays import Bools, Floats, Ints
 from honam.errors import InputError, nearest_hint, quoted
-from honam.schema.columns import Column
+from honam.formulas.syntax import Formula
+from honam.schema.columns import Column, DecimalMark, Source
 from honam.schema.values import normalise_text, refuse_first
 
 
@@ -19,6 +20,7 @@ class Offset:
     name: str
     is_exposure: bool = False
     unit: str | None = None
+    decimal: DecimalMark | None = None
 
     def scores(self, values: Floats) -> Floats:
         """[rows]: what the column adds to each score."""
@@ -34,12 +36,14 @@ class Schema:
     """The columns that a model takes, as `Model.schema` gives them.
 
     Attributes:
-        columns: The features, in order.
-        masked: Features that a mask removed. A row may carry them, to no effect.
+        columns: The features, in order. Derived ones, which have a `formula`, come last.
+        masked: Features that a mask removed, and sources that only they read. A row may carry them, to no effect.
         offset: The column that is added to the score, if there is one.
         left_out: Columns of the training table that were not used. A row may carry these too.
         trained_inputs: After a mask, the inputs that the model was trained with, in order. Otherwise empty.
-        optional: Features that showed no effect in training, and so are in no term. A row may leave them out.
+        optional: Features that showed no effect in training, and so are in no term. A row may leave one out,
+            unless a formula that has a term reads it.
+        sources: The columns that formulas read, and that are not features: dates, and any that were left out.
 
     Examples:
         >>> schema = Schema((Column("age", "numeric", knots=(18.0, 80.0)), Column("is_owner", "boolean")))
@@ -55,6 +59,7 @@ class Schema:
     left_out: tuple[str, ...] = ()
     trained_inputs: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()
+    sources: tuple[Source, ...] = ()
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -62,14 +67,53 @@ class Schema:
         return tuple(column.name for column in self.columns)
 
     @cached_property
+    def formulas(self) -> dict[int, Formula]:
+        """The derived features' definitions, by their positions."""
+        derived = [(index, column) for index, column in enumerate(self.columns) if column.formula is not None]
+        return {index: Formula(column.name, str(column.formula)) for index, column in derived}
+
+    @cached_property
+    def slot_columns(self) -> tuple[Column, ...]:
+        """The features, and then the sources."""
+        return self.columns + self.sources
+
+    @cached_property
+    def slots(self) -> tuple[str, ...]:
+        """The names of a row's values, in the order that kernels take them: features, sources, and the offset."""
+        return tuple(column.name for column in self.slot_columns) + ((self.offset.name,) if self.offset else ())
+
+    @cached_property
+    def input_columns(self) -> tuple[Column, ...]:
+        """The features and sources that are read from a row, rather than computed."""
+        return tuple(column for column in self.slot_columns if column.formula is None)
+
+    @cached_property
     def inputs(self) -> tuple[str, ...]:
-        """Every column that is read from a row. All but the `optional` ones must be there."""
-        return self.names + ((self.offset.name,) if self.offset else ())
+        """Every column that is read from a row. The `required` ones must be there."""
+        return tuple(name for slot, name in enumerate(self.slots) if slot not in self.formulas)
+
+    @cached_property
+    def unused(self) -> tuple[str, ...]:
+        """The features and sources that reach no term, either themselves or through a formula."""
+        reached = self.behind(index for index, name in enumerate(self.names) if name not in self.optional)
+        return tuple(column.name for slot, column in enumerate(self.slot_columns) if slot not in reached)
 
     @cached_property
     def required(self) -> frozenset[str]:
         """The inputs that a row must have."""
-        return frozenset(self.inputs).difference(self.optional)
+        return frozenset(self.inputs).difference(self.unused)
+
+    def behind(self, features: Iterable[int]) -> set[int]:
+        """The slots of these features, and of the columns that their formulas read."""
+        own = set(features)
+        return own | {
+            self.slots.index(name) for slot in own & self.formulas.keys() for name in self.formulas[slot].inputs
+        }
+
+    def features_from(self, slots: Collection[int]) -> set[int]:
+        """The features that are in these slots, or are derived from any of them."""
+        derived = {feature for feature in self.formulas if not self.behind([feature]).isdisjoint(slots)}
+        return derived | {slot for slot in slots if slot < len(self.columns)}
 
     def positional(self, width: int) -> tuple[str, ...]:
         """The input names for a row sent as `width` unnamed values.
@@ -104,12 +148,22 @@ class Schema:
 
     def index(self, name: str) -> int:
         """The position of the feature `name`, ignoring letter case and outer spaces. Raises `InputError` if none."""
+        if any(name == source.name for source in self.sources):
+            readers = [formula.name for formula in self.formulas.values() if name in formula.inputs]
+            message = f"{quoted(name)} is no feature, and has an effect only through the formulas {quoted(readers)}."
+            raise InputError("unknown_feature", message, feature=name)
         return self.names.index(find_name(name, self.names, "feature"))
 
-    def find(self, name: str) -> str | None:
+    def slot(self, name: str) -> int:
+        """As `index`, for a feature or a source."""
+        return self.slots.index(find_name(name, self.slots[: len(self.slot_columns)], "feature"))
+
+    def find(self, name: str, *, or_source: bool = False) -> str | None:
         """The feature `name` as the model spells it, or None if it is masked or left out. Raises as `index` does."""
         is_unused = isinstance(name, str) and normalise_text(name) in map(normalise_text, self.masked + self.left_out)
-        return None if is_unused and name not in self.names else find_name(name, self.names, "feature")
+        if is_unused and name not in self.slots:
+            return None
+        return self.slots[self.slot(name) if or_source else self.index(name)]
 
     def with_optional_except(self, features: Collection[int]) -> "Schema":
         """The schema of a model whose terms hold only the features at the indices `features`."""
@@ -118,10 +172,31 @@ class Schema:
     def without(self, features: Collection[int]) -> "Schema":
         """The schema after masking the features at the indices `features`."""
         kept = tuple(column for index, column in enumerate(self.columns) if index not in features)
+        read = {name for index, formula in self.formulas.items() if index not in features for name in formula.inputs}
         masked = self.masked + tuple(self.names[i] for i in sorted(features))
-        optional = tuple(name for name in self.optional if name not in masked)
         return replace(
-            self, columns=kept, masked=masked, trained_inputs=self.trained_inputs or self.inputs, optional=optional
+            self,
+            columns=kept,
+            masked=masked + tuple(source.name for source in self.sources if source.name not in read),
+            trained_inputs=self.trained_inputs or self.inputs,
+            optional=tuple(name for name in self.optional if name not in masked),
+            sources=tuple(source for source in self.sources if source.name in read),
+        )
+
+    def has_valid_formulas(self) -> bool:
+        """Whether the formulas come last, and each reads only inputs of the kind that it needs."""
+        last = range(len(self.columns) - len(self.formulas), len(self.columns))
+        usable = {
+            column.name: column.type.is_date
+            for column in self.input_columns
+            if column.type.is_date or not column.type.is_text
+        }
+        return (
+            list(self.formulas) == list(last)
+            and all(self.columns[index].is_continuous for index in last)
+            and all(usable.get(name) == (name in each.dates) for each in self.formulas.values() for name in each.inputs)
+            and all(source.formula is None and len(source.density) == source.size for source in self.sources)
+            and not any(column.type.is_date for column in self.columns)
         )
 
 

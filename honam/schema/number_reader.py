@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,7 @@ class NumberReader:
             that rounds to it.
         aliases: Pairs of a number and the code that it stands for.
         unseen_codes: Special codes that have no effect of their own.
+        is_fraction: Whether text with a percent sign is read as hundredths.
     """
 
     def __init__(
@@ -45,8 +47,9 @@ class NumberReader:
         known: Sequence[float] = (),
         aliases: CodeAliases = (),
         unseen_codes: Iterable[float] = (),
+        is_fraction: bool = False,
     ) -> None:
-        self._unit, self._known = unit, known
+        self._unit, self._known, self._is_fraction = "%" if is_fraction else unit, known, is_fraction
         self._aliases, self._unseen_codes = dict(aliases), frozenset(unseen_codes)
         self._known_by_type: dict[type, dict[float, float]] = {}
         self.keeps_floats = not (self._aliases or self._unseen_codes)
@@ -87,4 +90,5 @@ class NumberReader:
             return read_number(cell)
         if sign != self._unit:
             raise CellError(f"expected a number in {self._unit}, got {quoted(cell)}")
-        return read_number(text)
+        number = read_number(text)
+        return float(Decimal(repr(number)).scaleb(-2)) if self._is_fraction else number

@@ -17,6 +17,9 @@ class RowReader:
 
     def __init__(self, schema: Schema, readers: Sequence[Callable[[object], float]]) -> None:
         self.bind, self._names, self._readers = RowBinder(schema).bind, schema.inputs, readers
+        # Derived features are the last features, so their slots are one gap among the inputs.
+        first_derived = len(schema.columns) - len(schema.formulas)
+        self._gap, self._blanks = slice(first_derived, first_derived), [nan] * len(schema.formulas)
         self._numbers = [i for i, read in enumerate(readers) if isinstance(read, NumberReader) and read.keeps_floats]
         self._others = [
             (index, read.exact_codes if isinstance(read, CategoryReader) else {})
@@ -25,7 +28,10 @@ class RowReader:
         ]
 
     def read(self, row: Mapping[Any, Any], number: int = 0) -> tuple[list[float], Binding]:
-        """The row's values as [inputs], and how its keys were matched. `number` is for an error to name."""
+        """The row's values as [slots], with NaN for derived ones, and how its keys were matched.
+
+        `number` is for an error to name.
+        """
         binding = self.bind(row, number)
         values = list(binding.cells(row))
         try:
@@ -38,6 +44,8 @@ class RowReader:
                 values[index] = codes[cell] if type(cell) is str and cell in codes else self._read_cell(index, cell)
         except CellError:
             self._refuse_first_bad_cell(row, binding, number)
+        if self._blanks:
+            values[self._gap] = self._blanks
         return values, binding
 
     def _read_cell(self, index: int, cell: object) -> float:
@@ -46,9 +54,9 @@ class RowReader:
         return nan if cell is None else ABSENT if cell is NO_KEY else self._readers[index](cell)
 
     def _refuse_first_bad_cell(self, row: Mapping[Any, Any], binding: Binding, number: int) -> None:
-        for index, (name, key) in enumerate(zip(self._names, binding.input_keys, strict=True)):
+        for index, (name, cell) in enumerate(zip(self._names, binding.cells(row), strict=True)):
             try:
-                self._read_cell(index, row.get(key))
+                self._read_cell(index, cell)
             except CellError as error:
                 raise InputError("invalid_value", f"Row {number}, {quoted(name)}: {error}.", number, name) from None
 

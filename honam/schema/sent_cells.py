@@ -1,14 +1,16 @@
 """The cells that a caller sent, as reasons, plans and reports quote them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from math import isfinite
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from honam.arrays import Ints
+from honam.arrays import Floats, Ints
 from honam.schema.binding import Binding, bind
 from honam.schema.conversion import PlainRows
+from honam.schema.date_reader import DateReader
 from honam.schema.inputs import Schema
 from honam.schema.number_reader import NumberReader
 from honam.schema.values import CategoryReader, plain_cell
@@ -39,7 +41,7 @@ def shown_cell(read: Reader, cell: object) -> Any:
         return cell
     if isinstance(read, CategoryReader):
         return plain_cell(read.at_full_precision(cell))
-    if isinstance(cell, int | np.integer):
+    if isinstance(cell, int | np.integer) or isinstance(read, DateReader):
         return plain_cell(cell)
     if isinstance(read, NumberReader):
         number = read.number(cell)
@@ -48,30 +50,48 @@ def shown_cell(read: Reader, cell: object) -> Any:
     return None if np.isnan(truth) else bool(truth) if isinstance(cell, str) else plain_cell(cell)
 
 
+def shown_result(number: float) -> float | None:
+    """What a formula gave, or None if that is missing, or if an input was not sent."""
+    return float(number) if isfinite(number) else None
+
+
 def sent_cells(
     schema: Schema,
     readers: Sequence[Reader],
     binder: Callable[[Mapping[Any, Any]], Binding],
     rows: PlainRows,
+    numbers: Floats,
     features: Ints,
 ) -> SentCells:
-    """For some features of each row, as [rows, count]. The rows have been read already, so no cell is bad."""
+    """For some slots of each row, as [rows, count]. `numbers` is what the rows were read as, [slots, rows]."""
     values: list[Any] = []
     if isinstance(rows, list):
-        for row, wanted in zip(rows, features.tolist(), strict=True):
-            keys = binder(row).input_keys
-            values += [shown_cell(readers[feature], row.get(keys[feature])) for feature in wanted]
+        for place, (row, wanted) in enumerate(zip(rows, features.tolist(), strict=True)):
+            keys = binder(row).slot_keys
+            values += [
+                shown_result(numbers[slot, place])
+                if slot in schema.formulas
+                else shown_cell(readers[slot], row.get(keys[slot]))
+                for slot in wanted
+            ]
         return SentCells(np.arange(features.size).reshape(features.shape), values)
 
-    keys = bind(schema, list(rows.columns)).input_keys
+    keys = bind(schema, list(rows.columns)).slot_keys
     flat, codes = features.ravel(), np.zeros(features.size, np.int64)
     values.append(None)
     by_feature = np.argsort(flat.astype(np.min_scalar_type(len(readers))), kind="stable")  # a radix sort
     for feature, places in enumerate(np.split(by_feature, np.bincount(flat).cumsum()[:-1])):
-        if len(places) and keys[feature] in rows:
-            own_codes, own_values = _distinct_shown(rows[keys[feature]], places // features.shape[1], readers[feature])
-            codes[places] = own_codes + len(values)
-            values += own_values
+        own_codes: Ints
+        own_rows = places // max(1, features.shape[1])
+        if feature in schema.formulas:
+            distinct, own_codes = np.unique(numbers[feature, own_rows], return_inverse=True)
+            own_values = list(map(shown_result, distinct.tolist()))
+        elif len(places) and keys[feature] in rows:
+            own_codes, own_values = _distinct_shown(rows[keys[feature]], own_rows, readers[feature])
+        else:
+            continue
+        codes[places] = own_codes + len(values)
+        values += own_values
     return SentCells(codes.reshape(features.shape), values)
 
 

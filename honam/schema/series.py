@@ -71,6 +71,8 @@ def plain_series(series: "pd.Series[Any]") -> "pd.Series[Any]":
             plain = _from_arrow(pyarrow.chunked_array(pyarrow.array(series.array)))
         except (pyarrow.ArrowException, OverflowError, ValueError) as error:  # such as a date past the year 9999
             message = f"Column {quoted(series.name)}, of the type {dtype.pyarrow_dtype}, cannot be read: {error}"
+            if "binary" in str(dtype):
+                message += ". If it is text, name its encoding with --encoding, such as cp1252."
             raise InputError("invalid_value", message, feature=str(series.name)) from None
     elif isinstance(dtype, pd.SparseDtype):
         has_no_dense_type = dtype.kind != "f" and series.hasnans
@@ -117,7 +119,8 @@ def _from_arrow(array: pyarrow.ChunkedArray) -> "pd.Series[Any]":
     if types.is_integer(kind) and array.null_count:
         numbers = array.fill_null(0).to_numpy()
         return pd.Series(pd.arrays.IntegerArray(numbers, array.is_null().to_numpy()))
-    if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
+    is_bytes = types.is_binary(kind) or types.is_large_binary(kind)  # as pandas stores the text of a SAS file
+    if is_bytes or types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
         return pd.Series(pd.array(array.cast(pyarrow.large_string()), pd.StringDtype("pyarrow")))
     if getattr(kind, "extension_name", "").startswith("pandas."):
         # Intervals and periods. pandas would fill in the ends of a null interval.

@@ -8,13 +8,10 @@ from collections.abc import Collection, Sequence
 from honam.errors import DataWarning, quoted
 from honam.schema.column_problems import Cause, ColumnProblem, ColumnsError
 from honam.schema.currencies import CURRENCY_NAME
+from honam.schema.dates import date_parts
 from honam.schema.units import ACCOUNTING_ZERO, AFTER_NUMBER, BEFORE_NUMBER, split_unit
 from honam.schema.values import LEADING_ZERO, NUMBER
 
-MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-DAY = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]?([-/.]\d\d?[-/.]|{MONTH}[-/, ]*)(\d\d|\d{{4}})|{MONTH} \d\d?,? \d{{4}}"
-YEAR_MONTH = rf"(19|20)\d\d[-/](0[1-9]|1[0-2])|(0?[1-9]|1[0-2])/(19|20)\d\d|{MONTH}[-/ ](\d\d|\d{{4}})"
-DATE = re.compile(rf"({DAY})([ T:]\d\d?:\d\d.*)?|{YEAR_MONTH}", re.IGNORECASE)
 WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?([^\d]+)")
 DIGITS = r"\s?-?\.?\d[\d.,'\u2019\s]*([eE][-+]?\d+)?"
 FORMATTED_NUMBER = re.compile(f"{BEFORE_NUMBER}{DIGITS}{AFTER_NUMBER}|{ACCOUNTING_ZERO.pattern}")
@@ -24,15 +21,13 @@ FEW_NUMBERS = 10  # up to this many distinct numbers beside some text, as in 0, 
 MAX_TYPO_ROWS = 2
 
 
-def date_error(name: str, example: str) -> ColumnsError:
-    return _error(name, "dates", f"holds dates or times, such as {quoted(example)}.", [example])
+def time_error(name: str, example: str) -> ColumnsError:
+    return _error(name, "times", f"holds times of day or durations, such as {quoted(example)}.", [example])
 
 
-def refuse_dates(name: str, counts: Counter[str], words: list[str]) -> None:
-    """Raise if most rows hold a date. `counts` has the rows of each text, and `words` those that are not numbers."""
-    dates = list(filter(DATE.fullmatch, words))
-    if sum(counts[text] for text in dates) > counts.total() / 2:
-        raise date_error(name, dates[0])
+def are_dates(counts: Counter[str], words: list[str]) -> bool:
+    """Whether most rows hold a date. `counts` has the rows of each text, and `words` those that are not numbers."""
+    return sum(counts[text] for text in words if date_parts(text)) > counts.total() / 2
 
 
 def refuse_named_amounts(name: str, words: list[str]) -> None:

@@ -55,7 +55,7 @@ class Dispatcher:
     def evaluate(
         self, values: Floats, offsets: Floats, wanted: Wanted, decomposition: Decomposition = "centred"
     ) -> tuple[Evaluation, str]:
-        """From values as [inputs, rows] and offsets as [rows]: the results, and the back end that computed them."""
+        """From values as [slots, rows] and offsets as [rows]: the results, and the back end that computed them."""
         cpu, device = self.kernel("cpu", decomposition), self.device_for(len(offsets))
         if device == "cpu":
             return cpu.evaluate(self._grid, values, wanted), cpu.backend

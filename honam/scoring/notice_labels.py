@@ -114,20 +114,20 @@ def _key_text(key: object) -> str:
 
 def _input_name(schema: Schema, name: str) -> str | None:
     is_offset = schema.offset is not None and normalise_text(name) == normalise_text(schema.offset.name)
-    return schema.inputs[-1] if is_offset else schema.find(name)
+    return schema.inputs[-1] if is_offset else schema.find(name, or_source=True)
 
 
 def _checked_code(schema: Schema, key: str) -> str:
     with suppress(CellError):
-        if any((code := number_text(read_number(key))) in code_keys(column) for column in schema.columns):
+        if any((code := number_text(read_number(key))) in code_keys(column) for column in schema.slot_columns):
             return code
     raise InputError(INVALID, f"No feature has the special code {quoted(key)}. Label any other value under `values`.")
 
 
 def _checked_values(schema: Schema, values: dict[str, dict[str, str]]) -> Iterator[tuple[str, dict[str, str]]]:
     for given, table in values.items():
-        if table and (name := schema.find(given)):
-            column = schema.columns[schema.index(name)]
+        if table and (name := schema.find(given, or_source=True)):
+            column = schema.slot_columns[schema.slot(name)]
             yield name, {_checked_value(column, key): text for key, text in table.items()}
 
 

@@ -1,6 +1,7 @@
 """The commonest request, one row, answered without the per-batch work. Tests hold it equal to the batch path."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -51,8 +52,7 @@ class OneRowScorer:
 
     def score(self, row: Mapping[Any, Any], count: int, options: ScoringOptions) -> tuple[OneResult, InputWarnings]:
         """With the `count` largest interactions."""
-        cells, binding = self._encoder.read_row(row)
-        values = np.array(cells, np.float64)
+        values, binding, is_unusual = self._encoder.read_row(row)
         offset = self._encoder.offsets(values[:, None]).item() if self._has_offset else 0.0
         output = self._default_output
         if options.explained_class is not None:
@@ -60,7 +60,7 @@ class OneRowScorer:
         terms = self._row_kernel.explain(values, offset, output, count, options.attributions)
 
         warnings = self.no_warnings
-        if terms.flag_count or self._encoder.has_rare_category(cells):
+        if terms.flag_count or is_unusual:
             read = RowValues(values[:, None], {0: binding.extra} if binding.extra else {}, is_records=True)
             warnings = self._encoder.warnings(read, terms.details()[:1].astype(np.int8), strict=options.strict)
         elif binding.extra:
@@ -107,9 +107,5 @@ class OneRowScorer:
             return None
         if terms.output != (favourable := self._target.favourable_output):
             terms = self._row_kernel.explain(values, 0.0, favourable, count=0, wants_attributions=True)
-
-        def cell(feature: int) -> Any:
-            return self._encoder.shown(feature, row.get(binding.input_keys[feature]))
-
-        details = terms.details()
+        details, cell = terms.details(), partial(self._encoder.cell, row, binding, values)
         return self._reason_ranker.rank_row(details[2], options.reference, values, positions=details[1], cell=cell)

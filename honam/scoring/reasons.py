@@ -120,7 +120,7 @@ class ReasonRanker:
         positions: Floats,
         cells: Callable[[Ints], SentCells],
     ) -> ReasonTable:
-        """From centred attributions and positions, both [rows, features], and values as [inputs, rows].
+        """From centred attributions and positions, both [rows, features], and values as [slots, rows].
 
         `cells` gives what was sent for some features of each row, both as [rows, ranks].
         """

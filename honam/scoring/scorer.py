@@ -41,7 +41,7 @@ class ScoredRows(NamedTuple):
 class _Batch(NamedTuple):
     rows: PlainRows
     values: Floats
-    """[inputs, rows]"""
+    """[slots, rows]"""
     offsets: Floats
     """[rows]"""
     evaluation: Evaluation
@@ -205,7 +205,7 @@ class Scorer:
             # Reasons always come from centred terms and the favourable class, whatever was asked to be explained.
             wanted = Wanted(attributions=True, output=self._target.favourable_output)
             attributions = self.dispatcher.evaluate(batch.values, batch.offsets, wanted)[0].attributions
-        cells = partial(self.encoder.cells, batch.rows)
+        cells = partial(self.encoder.cells, batch.rows, batch.values)
         return self.reason_ranker.rank(
             attributions, options.reference, values=batch.values, positions=batch.evaluation.positions, cells=cells
         )

@@ -11,6 +11,7 @@ from honam.kinds.dense.function import DenseFunction
 from honam.model.model import Model
 from honam.records.ids import ModelId
 from honam.schema.columns import Column
+from honam.schema.encoder import Encoder
 from honam.schema.inputs import Schema
 from honam.schema.target import Target
 from honam_service import json_pieces
@@ -87,4 +88,7 @@ def compile_kernels() -> None:
         model, rows = Model(function, target, np.zeros(8)), [{"a": True, "b": True}]
         model.explain(rows)
         model.explain(rows * 2)
+    encoder = Encoder(Schema((Column("a", "boolean"), Column("b", "numeric", knots=(0.0,), formula="a"))))
+    encoder.read_row({"a": True})
+    encoder.read([{"a": True}])
     json_pieces.parse(b"[%s0]" % (b"0," * json_pieces.PIECE_BYTES))

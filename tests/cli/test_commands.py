@@ -117,10 +117,9 @@ def test_a_job_that_cannot_run_says_why_and_leaves_no_version(flags, cause, monk
         (lambda frame: frame.assign(outcome=None), "'outcome'"),
         (lambda frame: frame[["outcome"]].assign(same=1, empty=None), "to learn from"),
         (lambda frame: frame.assign(outcome=[*range(199), sum(range(199))]), "Line 201 looks like a row of totals"),
-        (lambda frame: frame.assign(issued="Jan-2020"), "'issued' holds dates"),
-        (lambda frame: frame.assign(issued="2020-01"), "'issued' holds dates"),
+        (lambda frame: frame[["outcome"]].assign(issued=["Jan-2020", "2020-02"] * 100), "A date needs a formula"),
     ],
-    ids=["a handful", "a header", "one class", "no target", "nothing to learn", "totals", "months", "ISO months"],
+    ids=["a handful", "a header", "one class", "no target", "nothing to learn", "totals", "only months"],
 )
 def test_a_table_that_cannot_be_learned_from_is_refused_before_fitting(credit, change, cause, monkeypatch):
     monkeypatch.setattr("honam.fit.default.bag.Bag.__init__", lambda *_, **__: pytest.fail("Fitting began"))

@@ -64,12 +64,13 @@ def test_a_bad_outcome_file_is_refused_by_its_cause_and_stores_nothing(stocked, 
 @pytest.mark.parametrize(
     "command", [["evaluate", "credit"], ["fairness", "credit", "--data"], ["drift", "credit", "--data"]]
 )
-def test_a_file_with_decimal_commas_names_its_option_and_then_gives_the_same_report(stocked, command):
+def test_a_file_with_decimal_commas_gives_the_same_report(stocked, command):
     table = simulated_credit(300, seed=1)
     table.to_csv("clean.csv", index=False)
     table.to_csv("german.csv", index=False, sep=";", decimal=",")
-    assert f"honam models {' '.join(command)} german.csv --decimal ','" in refusal("models", *command, "german.csv")
-    assert honam("models", *command, "german.csv", "--decimal", ",").out == honam("models", *command, "clean.csv").out
+    german = honam("models", *command, "german.csv")
+    assert german.out == honam("models", *command, "clean.csv").out
+    assert "decimal commas in 'income', 'debt_ratio'" in german.err
 
 
 def test_rows_that_repeat_an_id_are_pointed_out(stocked, decided):
@@ -79,7 +80,9 @@ def test_rows_that_repeat_an_id_are_pointed_out(stocked, decided):
 
 def test_errors_about_other_columns_name_the_line_too(stocked):
     simulated_credit(30, seed=1).assign(day=["2026-01-31"] * 29 + ["1/2/2026"]).to_csv("new.csv", index=False)
-    assert "Line 31, 'day': expected a date" in refusal("models", "evaluate", "credit", "new.csv", "--date", "day")
+    assert "Line 31, 'day': '1/2/2026' could have the day or" in refusal(
+        "models", "evaluate", "credit", "new.csv", "--date", "day"
+    )
     assert "is for reading the file of --data" in refusal("models", "fairness", "credit", "--decimal", ",")
 
 

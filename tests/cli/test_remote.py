@@ -177,6 +177,6 @@ def test_a_fit_whose_upload_fails_is_kept(registry, go_remote, monkeypatch, tmp_
 
 @ONE_DATABASE
 def test_an_advised_command_keeps_to_the_server(server, credit):
-    Path("rows.csv").write_text("Applications\n\n" + credit[:5].to_csv(index=False))
+    Path("rows.csv").write_text(credit[:5].to_csv(index=False, sep="~"))
     said = attempt("--url", server.url, "predict", "credit", "rows.csv").err
     assert f"honam --url {server.url} predict credit rows.csv" in said

@@ -192,7 +192,11 @@ def test_an_exposure_models_alarms_follow_its_rates_whatever_the_policies_length
 @pytest.mark.parametrize(
     ("change", "options", "cause"),
     [
-        ({"month": "03/04/2026"}, {"date": "month"}, "Row 0, 'month': expected a date with the year first"),
+        (
+            {"month": "03/04/2026"},
+            {"date": "month"},
+            "Row 0, 'month': '03/04/2026' could have the day or the month first",
+        ),
         ({"month": None}, {"date": "month"}, "the date is missing"),
         ({"outcome": "paid"}, {}, "'paid' is not one of the labels"),
         ({"outcome": None}, {}, "No row has an outcome"),

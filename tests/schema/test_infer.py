@@ -71,7 +71,9 @@ def test_a_sign_is_kept_when_the_cells_were_parsed_before_the_fit():
     series = pd.Series(["$1", "$2", "$4"])
     assert infer_type(series, "x") == ColumnType("numeric", "$")
     frame = pd.DataFrame({"x": typed_column(series, "x", ColumnType("numeric", "$"))})
-    problem = prepare_problem(frame, frame["x"].to_numpy(), REGRESSION, FitSettings(), units={"x": "$"})
+    problem = prepare_problem(
+        frame, frame["x"].to_numpy(), REGRESSION, FitSettings(), types={"x": ColumnType("numeric", "$")}
+    )
     assert problem.schema.columns == model_of({"x": series}).schema.columns
 
 
@@ -95,7 +97,7 @@ def test_one_error_has_every_columns_problem():
     frame = pd.DataFrame(
         {
             "fine": range(12),
-            "day": ["2024-01-02"] * 12,
+            "wait": pd.to_timedelta(range(12), "h"),
             "income": ["$57,697"] * 12,
             "price": ["$5", "€5"] * 6,
             "rate": ["5%", "0.05"] * 6,
@@ -107,7 +109,7 @@ def test_one_error_has_every_columns_problem():
         infer_types(frame)
     error = pickle.loads(pickle.dumps(refusal.value))
     assert [(problem.column, problem.cause, problem.examples, problem.row) for problem in error.problems] == [
-        ("day", "dates", ("2024-01-02",), None),
+        ("wait", "times", ("0:00:00",), None),
         ("income", "formatted_numbers", ("$57,697",), None),
         ("price", "mixed_units", ("$5", "€5"), None),
         ("rate", "mixed_units", ("5%", "0.05"), None),

@@ -15,7 +15,7 @@ import pytest
 
 from honam.errors import InputError
 from honam.fit.sklearn_inputs import read_features, read_labels, read_target_numbers, read_weights
-from honam.schema.columns import Column
+from honam.schema.columns import Column, Source
 from honam.schema.encoder import Encoder
 from honam.schema.infer import infer_columns, infer_type, typed_column
 from honam.schema.inputs import Schema
@@ -26,7 +26,7 @@ class Meaning(NamedTuple):
     """What a column's first two values mean in each role. None is a refusal."""
 
     feature: Any
-    """Inferred with no help: the knots, the categories, or `bool`."""
+    """Inferred with no help: the knots, the categories, `bool` or `date`."""
     categories: Any
     numbers: Any
     labels: Any
@@ -51,12 +51,12 @@ FRACTIONS = Meaning((0.1, 2.7), ("0.1", "2.7"), [0.1, 2.7], None)
 IDS = Meaning(tuple(map(str, LONG)), tuple(map(str, LONG)), list(map(float, LONG)), LONG)
 BOOLEANS = Meaning(bool, ("false", "true"), [0, 1], [False, True])
 TEXT = Meaning(("a", "b"), ("a", "b"), None, ["a", "b"])
-DATES = only_categories("2024-01-01", "2024-02-01")
-MOMENTS = only_categories("2024-01-01 09:30:00+00:00", "2024-02-01 09:30:00+00:00")
+DATES = Meaning(date, ("2024-01-01", "2024-02-01"), None, None)
+MOMENTS = Meaning(date, ("2024-01-01 09:30:00+00:00", "2024-02-01 09:30:00+00:00"), None, None)
 CLOCK = only_categories("08:00:00", "09:30:00")
 DURATIONS = only_categories("1 day, 0:00:00", "2 days, 1:00:00")
 INTERVALS = only_categories("(0, 5]", "(5, 10]")
-PERIODS = only_categories("2024-01", "2024-02")
+PERIODS = Meaning(date, ("2024-01", "2024-02"), None, None)
 IDENTIFIERS = Meaning(tuple(map(str, UUIDS)), tuple(map(str, UUIDS)), None, None)
 UNUSABLE = Meaning(None, None, None, None)
 
@@ -108,7 +108,8 @@ ARROW = [
     (arrow([each.bytes for each in UUIDS], pa.uuid()), IDENTIFIERS),
     (pa.array(BANDS), declared(INTERVALS)),
     (pa.array(MONTHS), PERIODS),
-    *((arrow([b"a", b"b"], kind), UNUSABLE) for kind in (pa.binary(), pa.large_binary(), pa.binary(1))),
+    *((arrow([b"a", b"b"], kind), TEXT) for kind in (pa.binary(), pa.large_binary())),
+    (arrow([b"a", b"b"], pa.binary(1)), UNUSABLE),
     *((arrow([[1], [2]], kind(pa.int8())), UNUSABLE) for kind in (pa.list_, pa.large_list, pa.list_view)),
     (arrow([[1], [2]], pa.list_(pa.int8(), 1)), UNUSABLE),
     (arrow([{"a": 1}, {"a": 2}], pa.struct({"a": pa.int8()})), UNUSABLE),
@@ -207,6 +208,13 @@ def test_as_a_feature(table, meaning):
             infer_columns(frame, max_knots=8)
         return
     (column,) = infer_columns(frame, max_knots=8)
+    if meaning.feature is date:
+        seconds = [pd.Timestamp(text).timestamp() for text in meaning.categories]
+        schema = Schema((Column("y", "numeric", knots=(0.0,), formula="month(x)"),), sources=(Source("x", "date"),))
+        assert column.kind == "date"
+        for rows in (table, as_sent(table)):
+            np.testing.assert_array_equal(Encoder(schema).encode(rows).values[-1], [*seconds, np.nan])
+        return
     assert {"numeric": column.knots, "categorical": column.categories, "boolean": bool}[column.kind] == meaning.feature
     assert_served_at(column, table, [0, column.levels - 1, column.missing_row])
 

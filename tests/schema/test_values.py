@@ -183,20 +183,30 @@ def test_training_types_a_column_by_its_values(cells, kind, dtype):
     ("cells", "cause"),
     [
         ([*map(str, range(50)), "unknown"], "mostly numbers, but also.*unknown"),
-        (["1,5", "2,25", "3"], "--decimal"),
-        (["2024-01-02", "2024-02-03"], "dates"),
-        (["01-Jan-2020", "March 3, 2021", "1/2/2020"], "dates"),
+        (["1,5", "2,25", "3"], "plain numbers"),
         ([*map(str, range(20)), *"-" * 40], "mostly numbers"),
         ([*(f"{n},5" for n in range(20)), "unknown"], "mostly numbers"),
         ([*"012" * 20, "1o"], "mostly numbers, but also.*1o"),
         (["1 year", *(f"{age} years" for age in range(2, 20))], "numbers with a unit"),
         ([f"{n:02}.5" for n in range(20)], "'00.5' has a leading zero"),
-        (pd.to_datetime(["2024-01-02", "2024-02-03"]), "dates"),
     ],
 )
-def test_training_does_not_take_damaged_numbers_or_dates_for_categories(cells, cause):
+def test_training_does_not_take_damaged_numbers_for_categories(cells, cause):
     with pytest.raises(InputError, match=cause):
         infer_type(pd.Series(cells), "x")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2024-01-02", "2024-02-03"],
+        ["01-Jan-2020", "March 3, 2021", "1/2/2020"],
+        ["Jan-2020", "2020-02"],
+        pd.to_datetime(["2024-01-02", "2024-02-03"]),
+    ],
+)
+def test_training_does_not_take_dates_for_categories(cells):
+    assert infer_type(pd.Series(cells), "x").kind == "date"
 
 
 @pytest.mark.parametrize("cells", [["27.9", "09.5"], ["0", "1", "2", "3+"]])

@@ -83,7 +83,7 @@ def test_each_long_operation_can_stop_between_its_steps(stocked, credit, report)
 
 
 def test_too_many_months_are_refused_at_once(server, applicant):
-    rows = [applicant | {"outcome": "repaid", "day": f"{1500 + year}-01"} for year in range(400)]
+    rows = [applicant | {"outcome": "repaid", "day": f"{1500 + year}-01-01"} for year in range(400)]
     answer = server.post("/models/credit/evaluate", json={"data": rows, "date": "day"})
     assert error_of(answer) == (413, "limit_exceeded")
 

@@ -1,6 +1,8 @@
 """Runs `honam train` as far as the fit, and follows the command that a refusal advises."""
 
+import re
 import shlex
+import sys
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
@@ -16,6 +18,8 @@ class FitInputs(NamedTuple):
     outcomes: Any
     target: Any
     units: dict
+    assumed: str | None
+    """What the command said that it assumed of the file."""
 
 
 class FitReached(Exception):
@@ -25,8 +29,10 @@ class FitReached(Exception):
 def fit_inputs(*arguments):
     """What the command would fit on."""
 
-    def stop(frame, outcomes, target, units, **_):
-        raise FitReached(FitInputs(frame, outcomes, target, units))
+    def stop(frame, outcomes, target, types, **_):
+        units = {name: each.unit for name, each in types.items() if each.unit}
+        assumed = re.search(r"^Assumed of the file: (.*)\.$", sys.stderr.getvalue(), re.MULTILINE)
+        raise FitReached(FitInputs(frame, outcomes, target, units, assumed and assumed[1]))
 
     with patch("honam_training.train.fit_model", stop), pytest.raises(FitReached) as reached:
         honam(*arguments)

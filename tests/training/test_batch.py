@@ -92,15 +92,24 @@ def test_value_labels_are_used_for_the_models_categories_only():
 
 
 @pytest.mark.parametrize(
-    "content",
+    ("content", "assumed"),
     [
-        "Extract\nn0;colour;flag\n0,5;red;1\n-0,25;green;0\n1;blue;1\n\nRows: 3\n",
-        "0.5 red 1\n-0.25 green 0\n1 blue 1\n",
-        "colour,n0,flag\nred,0.5,1\ngreen,-0.25,0\nblue,1,1\nTotal,1.25,2\n",
+        (
+            "Extract\nn0;colour;flag\n0,5;red;1\n-0,25;green;0\n1;blue;1\n\nRows: 3\n",
+            "a title on line 1; a note on line 7; decimal commas in 'n0'",
+        ),
+        ("colour,n0,flag\nred,0.5,1\ngreen,-0.25,0\nblue,1,1\nTotal,1.25,2\n", "totals on line 5"),
     ],
 )
-def test_the_advised_command_scores_as_the_clean_file_does(content):
+def test_a_file_with_one_reading_scores_as_the_clean_file_does(content, assumed):
     Path("t.txt").write_text(content)
+    scored = honam("predict", "m", "t.txt", "--explain")
+    assert scored.out == honam("predict", "m", "clean.csv", "--explain").out
+    assert f"Assumed of the file: {assumed}.\n" in scored.err
+
+
+def test_the_advised_command_scores_as_the_clean_file_does():
+    Path("t.txt").write_text("0.5 red 1\n-0.25 green 0\n1 blue 1\n")
     _, command = advised("predict", "m", "t.txt", "--explain")
     assert honam(*command).out == honam("predict", "m", "clean.csv", "--explain").out
 

@@ -1,9 +1,8 @@
-"""Files laid out as well-known public ones are, with made-up values: one run must advise a command that works."""
+"""Files laid out as well-known public ones are, with made-up values: each is read by the second try."""
 
 import json
 import subprocess
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import openpyxl
@@ -12,12 +11,9 @@ import pytest
 
 from honam import Registry
 from honam.errors import InputError
-from honam_training.batch import Batch, BatchOptions
 from honam_training.flags import shell_text
-from honam_training.reading.options import ReadOptions
 from tests.support.commands import honam, refusal
 from tests.support.files import advised, dataset, fit_inputs
-from tests.support.schema_models import model_of
 
 ROWS = range(40)
 pytestmark = pytest.mark.usefixtures("registry_in_place")
@@ -63,30 +59,20 @@ def numbered(n):
     return f"{n},{n % 3},{n % 7}"
 
 
-def test_one_run_reports_every_problem_and_its_command_reads_the_right_values():
-    report, command = advised(*train(loans(), "--drop", "id"))
-    for cause in (
-        "line 1:",
-        "lines 45 and 46",
-        "'income' holds numbers",
-        "'issue_d' holds dates",
-        "'last, paid' holds dates",
-        "line 10",
-    ):
-        assert cause in report
-    assert "Add issue_d to --drop" in report
-    inputs = fit_inputs(*command)
+def test_a_file_of_loans_is_read_as_it_was_published():
+    inputs = fit_inputs(*train(loans(), "--drop", "id"))
     n = inputs.frame.index - 3
-    assert list(inputs.frame) == ["term", "int_rate", "income", "dti"]
+    assert list(inputs.frame) == ["term", "int_rate", "income", "issue_d", "last, paid", "dti"]
+    assert inputs.assumed == (
+        "a title on line 1; a note on lines 45 and 46; grouped digits in 'income'; words for a missing number in 'dti'"
+    )
     assert inputs.units == {"int_rate": "%", "income": "$"}
     assert inputs.frame["int_rate"].tolist() == list(n + 0.5)
     assert inputs.frame["income"].tolist() == list(n * 1000 + 20_500)
     np.testing.assert_array_equal(inputs.frame["dti"], np.where(n == 7, np.nan, n / 4))
 
 
-LAYOUTS = {
-    "spaces, no header": ([lambda n: f"A1{n % 4}  {n} {n % 2 + 1}"], ["column1", "column2"]),
-    "padded, no header": ([lambda n: f"{n}, {'?' if n % 5 else 'Private'}, >{n % 2}0K", ""], ["column1", "column2"]),
+ONE_READING = {
     "codes above names": ([",X1,X2", "ID,LIMIT,y", numbered], ["ID", "LIMIT"]),
     "units below names": (["a,b,y", "years,kg,", numbered], ["a", "b"]),
     "merged names": (["Income,,y", "gross,net,", numbered], ["Income gross", "Income net"]),
@@ -95,58 +81,54 @@ LAYOUTS = {
     "totals": (["a,b,y", numbered, "Total,39,115"], ["a", "b"]),
     "averages called totals": (["a,b,y", numbered, "Total,1,2.9"], ["a", "b"]),
     "two files in one": (["a,b,y", numbered, "a,b,y", numbered], ["a", "b"]),
-    "repeated name": (["a,a,y", numbered], ["a", "a_2"]),
     "decimal commas": (["a;b;y", lambda n: f"{n},5;1.{n:03};{n % 7}"], ["a", "b"]),
+    "a remark": (["a,b,y,,", lambda n: f"{numbered(n)},,{'checked' if n == 3 else ''}"], ["a", "b"]),
+}
+IN_DOUBT = {
+    "spaces, no header": ([lambda n: f"A1{n % 4}  {n} {n % 2 + 1}"], ["column1", "column2"]),
+    "padded, no header": ([lambda n: f"{n}, {'?' if n % 5 else 'Private'}, >{n % 2}0K", ""], ["column1", "column2"]),
+    "repeated name": (["a,a,y", numbered], ["a", "a_2"]),
     "rare separator": (["a~b~y", lambda n: numbered(n).replace(",", "~")], ["a", "b"]),
+    "points or thousands": (["a;b;y", lambda n: f"{n};1.{n:03};{n % 7}"], ["a", "b"]),
 }
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
-def test_an_ordinary_file_is_read_at_the_second_try(layout):
-    lines, features = LAYOUTS[layout]
+@pytest.mark.parametrize("layout", ONE_READING)
+def test_a_file_with_one_reading_is_read_and_the_assumption_is_told(layout):
+    lines, features = ONE_READING[layout]
+    inputs = fit_inputs(*train(write("t.data", *lines)))
+    assert list(inputs.frame) == features
+    assert len(inputs.frame) == (64 if layout == "two files in one" else 32)
+    assert inputs.assumed
+
+
+@pytest.mark.parametrize("layout", IN_DOUBT)
+def test_any_other_is_read_at_the_second_try(layout):
+    lines, features = IN_DOUBT[layout]
     _, command = advised(*train(write("t.data", *lines)))
     inputs = fit_inputs(*command)
     assert list(inputs.frame) == features
-    assert len(inputs.frame) == (64 if layout == "two files in one" else 32)
+    assert len(inputs.frame) == 32
 
 
 def test_a_ledgers_amounts_are_read_as_it_means_them():
-    cells = {'"$1,200.00 "': 1200, " $ -   ": 0, "-9": -9, '"$12,34,567"': 1_234_567}
-    file = write("t.csv", "amount,y", lambda n: f"{list(cells)[n % 4]},{n % 4}")
-    _, command = advised(*train(file, "--special-codes=-9"))
-    inputs = fit_inputs(*command)
+    cells = {'"$1,200.00 "': 1200, " $ -   ": 0, "-9": -9, '"$12,34,567"': 1_234_567, '"($1,200.50)"': -1200.5}
+    file = write("t.csv", "amount,y", lambda n: f"{list(cells)[n % 5]},{n % 5}")
+    inputs = fit_inputs(*train(file, "--special-codes=-9"))
     assert inputs.frame["amount"].tolist() == [list(cells.values())[int(y)] for y in inputs.outcomes]
 
 
-def test_the_cell_that_no_option_reads_is_the_one_named():
-    file = write("t.csv", "a,b,y", lambda n: f'"1,{n:03}","2,{n:03}",{n % 7}', '"1,000","(1,200)",3')
-    assert "Column 'b' holds numbers such as '(1,200)'" in refusal(*train(file))
-
-
 @pytest.mark.parametrize(
-    ("usual", "odd", "flags", "quote"),
+    ("usual", "odd", "flags", "cause"),
     [
-        ("1,{:03}", "(1,200)", [], "such as '(1,200)'"),
-        ("1,{:03}", "(1,200)", ["--thousands", ",", "--weight", "b"], "such as '(1,200)'"),
-        ("$1,{:03}", "€1,200", ["--thousands", ","], "such as ['$1,000', '€1,200']"),
-        ("{},5", "(1.200,5)", ["--decimal", ",", "--thousands", "."], "such as '(1.200,5)'"),
-        ("{},5", "1.5", ["--decimal", ","], "'1.5' has a point"),
+        ("$1,{:03}", "€1,200", [], "is on line 42"),
+        ("{},5", "1.5", [], "'0,5' on line 2 has the decimal mark ',', and '1.5' on line 42 has '.'"),
+        ("{},5", "1.5", ["--decimal", ","], "'1.5' on line 42 does not have the decimal mark ','"),
     ],
 )
-def test_a_refusal_quotes_cells_as_the_file_has_them(usual, odd, flags, quote):
+def test_the_cell_that_disagrees_with_its_column_is_named(usual, odd, flags, cause):
     file = write("t.csv", "a,b,y", lambda n: f'{n},"{usual.format(n)}",{n % 7}', f'1,"{odd}",3')
-    assert quote in refusal(*train(file, *flags))
-
-
-def test_scoring_quotes_cells_as_the_file_has_them():
-    batch = Batch(model_of({"b": [1, 9]}), BatchOptions())
-    file = Path(write("t.csv", "a,b", '1,"1,200"', '2,"(1,200)"'))
-    for is_pipe in (False, True):  # a pipe is not read again
-        with (
-            patch("honam_training.batch.Path.is_file", return_value=not is_pipe),
-            pytest.raises(InputError, match=r"Line 3, 'b': expected a number, got '\(1,200\)'"),
-        ):
-            list(batch.score(file, ReadOptions(thousands=","), lambda share: None))
+    assert cause in refusal(*train(file, *flags))
 
 
 @pytest.mark.parametrize(
@@ -177,7 +159,7 @@ def test_a_label_that_stands_for_an_amount_is_not_called_missing():
 
 
 def test_an_option_that_was_passed_is_not_advised_again():
-    file = write("t.csv", "An extract", "a,b,y", lambda n: f'"1,{n:03}",{n}%,{n % 7}', "Total lent: 5")
+    file = write("t.csv", "An extract", "a,b,y", lambda n: f'"1,{n:03}",{n if n else "soon"},{n % 7}')
     report, command = advised(*train(file, "--skip-rows", "1", "--thousands", ","))
     assert "--skip-rows" not in report
     assert "--thousands" not in report
@@ -185,9 +167,9 @@ def test_an_option_that_was_passed_is_not_advised_again():
 
 
 def test_problems_that_no_option_settles_are_reported_with_the_others():
-    file = write("t.csv", "day,w,y", lambda n: f"2024-01-{n % 28 + 1:02},{n - 1},{n % 2}", "a,b,c,d")
+    file = write("t.csv", "price,w,y", lambda n: f"{'$€'[n % 2]}{n},{n - 1},{n % 2}", "a,b,c,d")
     message = refusal(*train(file, "--weight", "w", "--protected", "gender"))
-    for cause in ("Line 42 has 4 cells", "Line 2, 'w'", "'day' holds dates", "no column 'gender'"):
+    for cause in ("Line 42 has 4 cells", "Line 2, 'w'", "Column 'price'", "no column 'gender'"):
         assert cause in message
     assert "This command makes" not in message
 
@@ -209,15 +191,15 @@ def test_an_unknown_target_lists_the_columns():
 
 
 def test_a_column_that_is_left_out_leaves_the_lists_that_name_it():
-    file = write("t.csv", "day,amount,outcome", lambda n: f"2024-01-{n % 28 + 1:02},{n},{n % 2}")
-    _, command = advised(*train(file, "--features", "Day,amuont", "--no-interactions", "day", target="outcom"))
+    file = write("t.csv", "fee,amount,outcome", lambda n: f"{'$€'[n % 2]}{n},{n},{n % 2}")
+    _, command = advised(*train(file, "--features", "Fee,amuont", "--no-interactions", "fee", target="outcom"))
     assert command[command.index("--features") + 1] == "amount"
     assert "--no-interactions" not in command
     assert list(fit_inputs(*command).frame) == ["amount"]
 
 
 def test_the_command_keeps_the_job_file_and_the_flags():
-    write("t.csv", "a,day,b,y", lambda n: f"{n},2024-01-{n % 28 + 1:02},{n % 3},{n % 2}")
+    write("t.csv", "a,fee,b,y", lambda n: f"{n},{'$€'[n % 2]}{n},{n % 3},{n % 2}")
     Path("job.toml").write_text('file = "t.csv"\ntarget = "y"\nname = "m"\ndrop = ["b"]')
     _, command = advised("train", "--config", "job.toml", "--special-codes=-9,-8", "--seed", "0", "--json")
     assert {"--special-codes=-9,-8", "--seed", "--json", "job.toml"} <= set(command)
@@ -225,21 +207,22 @@ def test_the_command_keeps_the_job_file_and_the_flags():
 
 
 def test_a_test_files_problems_are_named_as_its_own():
-    write("test.csv", "|1x3 Cross validator", "a,b,y", lambda n: f"{'none' if n == 3 else n},1,{n % 5}")
+    write("test.csv", "|1x3 Cross validator", "a,b,y", lambda n: f"{'soon' if n == 3 else n},1,{n % 5}")
     report, command = advised(*train(write("t.csv", "a,b,y", numbered), "--test", "test.csv"))
     assert "In the test file: Line 6, 'a'" in report
     assert len(fit_inputs(*command).frame) == 40
 
 
-def test_the_sheet_that_has_the_target_is_advised():
+def test_the_sheet_that_has_the_target_is_read():
     book = openpyxl.Workbook()
     book.active.append(["About this file"])
     sheet = book.create_sheet("Loan data")
     for row in [["Loans in 2024"], [], ["a", "y"], *([n, n % 2] for n in ROWS)]:
         sheet.append(row)
     book.save("t.xlsx")
-    _, command = advised(*train("t.xlsx"))
-    assert len(fit_inputs(*command).frame) == 32
+    inputs = fit_inputs(*train("t.xlsx"))
+    assert len(inputs.frame) == 32
+    assert inputs.assumed == "the table is the sheet 'Loan data'; a title on line 1"
 
 
 def test_an_arff_file_with_quoted_levels_is_read_at_the_first_try():
@@ -277,11 +260,9 @@ def test_a_shell_reads_any_name_back_from_the_command():
 
 
 @pytest.mark.slow
-def test_the_advised_commands_train_and_score():
-    _, command = advised(*train(loans(), "--drop", "id"))
-    honam(*command)
-    _, command = advised("predict", "m", loans(), "--keep", "id", "-o", "scored.csv")
-    honam(*command)
+def test_a_file_of_loans_trains_and_scores_as_it_was_published():
+    honam(*train(loans(), "--drop", "id"))
+    honam("predict", "m", loans(), "--keep", "id", "-o", "scored.csv")
     assert pd.read_csv("scored.csv")["id"].tolist() == [900 + n * n for n in ROWS]
     assert json.loads(honam("models", "show", "m").out)["training"]["rows"] == {"train": 32, "test": 8}
 

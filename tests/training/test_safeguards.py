@@ -53,7 +53,7 @@ def test_a_column_that_gives_away_the_target_stops_the_job_until_it_is_named(reg
 
 
 def test_a_leak_is_reported_with_the_files_other_problems():
-    LOANS.assign(closed=LOANS["outcome"], day="2024-01-31").to_csv("t.csv", index=False)
+    LOANS.assign(closed=LOANS["outcome"], price=np.resize(["$5", "€5"], len(LOANS))).to_csv("t.csv", index=False)
     assert list(fit_inputs(*advised(*TRAIN)[1]).frame) == ["age", "debt_ratio", "housing", "sex"]
 
 
@@ -133,7 +133,7 @@ def test_the_training_rows_are_recognised_without_their_file(trained, registry):
 
 @pytest.mark.parametrize("in_test_file", [False, True])
 @pytest.mark.parametrize(
-    ("usual", "typo"), [("{}.5", "12.3.4"), ("{}.5", "1o0"), ("{}", "5-"), ("{}%", "12$"), ("{}%", "12")]
+    ("usual", "typo"), [("{}.5", "12.3.4"), ("{}.5", "1o0"), ("{}", "5-3"), ("{}%", "12$"), ("{}%", "12")]
 )
 def test_a_typo_in_a_column_of_numbers_is_named_by_its_line_and_the_column_is_kept(usual, typo, in_test_file):
     rows = pd.DataFrame({"a": [usual.format(n) for n in range(1, 41)], "b": 1, "outcome": [0, 1] * 20})

@@ -79,7 +79,9 @@ def test_a_split_in_time_holds_out_the_latest_rows(visits):
     assert visits["day"][data.train.rows.index].max() < visits["day"][data.test.rows.index].min()
     assert 85 < len(data.test) < 115
     visits.assign(day=visits["day"].dt.strftime("%d/%m/%Y")).to_csv("visits.csv", index=False)
-    with pytest.raises(InputError, match=r"Line 2, 'day'.*2024-01-31"):
+    assert split(order_by="day").test.rows.index.equals(data.test.rows.index)
+    visits.assign(day=visits["day"].dt.strftime("%m/01/%Y")).to_csv("visits.csv", index=False)
+    with pytest.raises(InputError, match=r"'day'.*could have the day or the month first"):
         split(order_by="day")
 
 

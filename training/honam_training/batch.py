@@ -13,18 +13,16 @@ import pandas as pd
 from honam.batches import map_ahead
 from honam.errors import ErrorDict, InputError, quoted
 from honam.model.model import Model
-from honam.schema.binding import bind
 from honam.schema.input_warnings import FLAGS, InputWarnings
 from honam.schema.inputs import find_name
-from honam.schema.values import normalise_text
 from honam.scoring.options import ScoringOptions
 from honam.scoring.recourse.answer import RecourseSolver
 from honam.scoring.results import Reference
-from honam_training.batch_checks import part_problems
+from honam_training.model_inputs import as_inputs, expected_by, part_problems
 from honam_training.problems import FileProblem, FileProblems, OptionValues, diagnose, distinct, problems_of
-from honam_training.reading.numbers import quoting_as_written, with_plain_numbers
+from honam_training.reading.assumptions import Assumption, describe
 from honam_training.reading.options import ReadOptions
-from honam_training.reading.part import Expected, Part, naming_lines, place_of, with_line_named
+from honam_training.reading.part import Part, naming_lines, place_of, with_line_named
 from honam_training.reading.table import stream_table
 
 
@@ -57,11 +55,13 @@ class WarningTally:
     first_places: dict[tuple[str, int], str] = field(default_factory=dict)
     refused: int = 0
     first_refusal: str = ""
+    assumed: list[Assumption] = field(default_factory=list)
 
     def add(self, later: "WarningTally") -> None:
         self.ignored |= later.ignored
         self.counts += later.counts
         self.first_places = later.first_places | self.first_places
+        self.assumed += later.assumed
         self.refused += later.refused
         self.first_refusal = self.first_refusal or later.first_refusal
 
@@ -83,7 +83,7 @@ class Batch:
             FileProblems: With every problem in the file, which is read again to find them.
         """
         score_part = partial(_score_part, self.model, self._options, reading)
-        parts = stream_table(path, reading, self._expected(), progress)
+        parts = stream_table(path, reading, expected_by([self.model], self._options.keep), progress)
         try:
             for results, tally in map_parts(score_part, parts):
                 self._tally.add(tally)
@@ -93,6 +93,10 @@ class Batch:
             if not (path.is_file() or path.is_dir()):  # a pipe cannot be read again
                 raise FileProblems(problems_of(error), given) from None
             raise diagnose(error, given, partial(self._find_problems, path)) from None
+
+    def assumptions(self) -> list[str]:
+        """A line on how the file was read, if anything had to be assumed."""
+        return describe(self._tally.assumed)
 
     def warnings(self) -> list[str]:
         """One line for each kind of assumption about each feature."""
@@ -113,17 +117,12 @@ class Batch:
             f"{self._tally.first_refusal} Correct them, or pass --no-strict to score them on an assumption."
         )
 
-    def _expected(self) -> Expected:
-        schema = self.model.schema
-        percentages = [column.name for column in schema.columns if column.unit == "%"]
-        return Expected([*schema.inputs, *self._options.keep], percentages)
-
     def _find_problems(self, path: Path, values: OptionValues) -> list[FileProblem]:
         reading = ReadOptions(**{name: value for name, value in values.items() if name != "keep"})
         options = replace(self._options, keep=values["keep"])
         problems: list[FileProblem] = []
-        for number, part in enumerate(stream_table(path, reading, self._expected())):
-            found = part_problems(with_known_labels(part, self.model), self.model, options.keep, reading)
+        for number, part in enumerate(stream_table(path, reading, expected_by([self.model], self._options.keep))):
+            found = part_problems(as_inputs(part, [self.model], reading), self.model, options.keep, reading)
             # Only scoring shows a clash of names, which any part has.
             if not (found or problems) and number == 0:
                 _score_part(self.model, options, reading, part)
@@ -131,29 +130,18 @@ class Batch:
         return problems
 
 
-def with_known_labels(part: Part, model: Model) -> Part:
-    """A column is read by its value labels if the model was trained on them, rather than on the values."""
-    categories = {normalise_text(column.name): set(column.categories) for column in model.schema.columns}
-    return part.with_labels(
-        name
-        for name, labels in part.labels.items()
-        if not categories.get(normalise_text(name), set()).isdisjoint(map(str.strip, labels.values()))
-    )
-
-
 def _score_part(
     model: Model, options: BatchOptions, reading: ReadOptions, part: Part
 ) -> tuple[pd.DataFrame, WarningTally]:
-    if problems := [*part.problems, *part.doubts.values()]:
+    inputs = as_inputs(part, [model], reading)
+    if problems := [*inputs.problems, *inputs.doubts.values()]:
         raise FileProblems(distinct(problems))
-    categorical = {column.name for column in model.schema.columns if column.type.is_text}
-    with naming_lines(part.cells), quoting_as_written(part, reading):
-        keys = bind(model.schema, part.names).keys.items()
-        numeric = [str(key) for name, key in keys if name not in categorical]
-        plain = with_plain_numbers(with_known_labels(part, model), numeric, reading)
+    plain = inputs.cells
+    with naming_lines(plain):
         kept = list(dict.fromkeys(find_name(name, part.names) for name in options.keep))
         results, warnings, refusals = _results_with_errors(model, options, plain)
     tally = WarningTally(dict.fromkeys(name for name in warnings.first_row_of_extra_keys() if name not in kept))
+    tally.assumed = list(inputs.assumed)
     if refusals:
         tally.refused = len(refusals)
         tally.first_refusal = with_line_named(refusals[0]["message"], refusals[0]["row"], plain)

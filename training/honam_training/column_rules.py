@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from honam.arrays import Bools, Floats, Ints
-from honam.fit.fitting import special_codes_by_column
-from honam.schema.frames import count_texts, read_series
-from honam.schema.infer import ColumnType, infer_feature_type, typed_column
+from honam.fit.training_schema import special_codes_by_column
+from honam.schema.frames import count_texts, date_order_of, read_series
+from honam.schema.infer import ColumnType, infer_feature_type, ordered_column, typed_column
 from honam.schema.inputs import Offset
 from honam.schema.values import refuse_first
 from honam_training import splits
@@ -23,17 +23,14 @@ class ColumnRules:
 
     def __init__(self, roles: Roles, job: Job) -> None:
         self.roles, self._job = roles, job
-        self.inputs = [*roles.features, *([roles.offset] if roles.offset else [])]
-        """The features and the offset."""
-        self.split_may_hold_numbers = not job.group_by
-        """A group's id is matched as it is written."""
-        self._codes = special_codes_by_column(roles.features, job.fit_settings)
+        self.inputs = [*roles.features, *roles.sources, *([roles.offset] if roles.offset else [])]
+        """The features, the formulas' sources and the offset."""
+        self.protected = [name for name in roles.protected if name not in roles.formulas]
+        """Those in the file."""
+        self.codes = special_codes_by_column([*roles.features, *roles.sources], job.fit_settings)
 
-    def may_hold_numbers(self, name: str, column_type: ColumnType | None = None) -> bool:
-        """Whether `--decimal`, `--thousands` and `--missing` apply. An input's type settles that, once it is known."""
-        if column_type is not None:
-            return column_type.kind != "categorical"
-        return name == self.roles.offset or name not in self.roles.categorical
+    def may_hold_numbers(self, name: str) -> bool:
+        return name == self.roles.offset or not (name in self.roles.categorical or name in self.roles.dates)
 
     def define_outcomes(self, series: "pd.Series[Any]", log: Log) -> Outcomes:
         return define_outcomes(series, self.roles.target, self.roles.target in self.roles.categorical, self._job, log)
@@ -41,10 +38,16 @@ class ColumnRules:
     def infer_input(self, series: "pd.Series[Any]", name: str) -> ColumnType:
         if name == self.roles.offset:
             return number_type(series, name)
-        return infer_feature_type(series, name, name in self.roles.categorical, self._codes.get(name, ()))
+        if name in self.roles.dates:
+            return ColumnType("date", date_order=date_order_of(series) or self._job.date_order)
+        return infer_feature_type(series, name, name in self.roles.categorical, self.codes.get(name, ()))
 
     def read_input(self, series: "pd.Series[Any]", name: str, column_type: ColumnType, has_target: Bools) -> Any:
-        values = typed_column(series, name, column_type, self._codes.get(name, ()))
+        if column_type.kind == "date" and name not in self.roles.dates:
+            return np.zeros(len(series), "datetime64[s]")  # the fit leaves it out, so it need not have one reading
+        if name in self.roles.ordered and name in self.roles.features:
+            ordered_column(series.where(has_target), name, self.roles.ordered[name])  # refuses what has no place
+        values = typed_column(series, name, column_type, self.codes.get(name, ()))
         if name == self.roles.offset:
             Offset(name, bool(self._job.exposure)).scores(
                 np.where(has_target, values, 1.0)

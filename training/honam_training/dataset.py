@@ -1,8 +1,7 @@
 """Reads a job's files into typed training and test rows, so that their faults show before any fitting."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,13 @@ import pandas as pd
 
 from honam.arrays import Bools, Ints
 from honam.errors import InputError, quoted
-from honam.fit.fitting import special_codes_by_column
+from honam.fit.derived import check_inputs, values_of
+from honam.fit.input_options import AUTO
 from honam.fit.settings import FitSettings
+from honam.fit.training_schema import special_codes_by_column
 from honam.reports.holdout import Holdout
 from honam.schema.infer import ColumnType
 from honam.schema.inputs import find_name
-from honam.schema.series import plain_series
 from honam.schema.target import Target
 from honam.schema.values import normalise_text
 from honam_training import splits
@@ -23,10 +23,12 @@ from honam_training.column_rules import ColumnRules
 from honam_training.job import Job
 from honam_training.outcomes import Log, Outcomes, is_no_outcome
 from honam_training.problems import FileProblem, FileProblems
-from honam_training.reading.numbers import plain_column, with_plain_numbers
+from honam_training.reading.asides import refuse_summed_target
+from honam_training.reading.assumptions import describe
+from honam_training.reading.numbers import with_plain_numbers
 from honam_training.reading.part import Expected, Part, naming_lines
+from honam_training.reading.spellings import with_one_spelling, with_own_dates, with_stated_dates
 from honam_training.reading.table import read_table
-from honam_training.reading.totals import refuse_summed_target
 from honam_training.roles import Roles, assign_roles, named_columns
 
 MIN_ROWS = 20
@@ -35,25 +37,34 @@ MIN_ROWS = 20
 @dataclass(frozen=True)
 class Dataset:
     target: Target
-    features: list[str]
+    roles: Roles
     types: dict[str, ColumnType]
-    """Of the features, and of the offset."""
+    """Of the features, the formulas' sources and the offset."""
     train: Holdout
     test: Holdout
     groups: Ints | None
     """[training rows]: those to keep together in the inner folds: people, or periods. `train.groups` is only people."""
 
     @property
-    def units(self) -> dict[str, str]:
-        return {name: column_type.unit for name, column_type in self.types.items() if column_type.unit}
+    def features(self) -> list[str]:
+        return [name for name in self.roles.features if self.types[name].kind != "date"] + self.roles.derived
 
     def fit_settings(self, job: Job) -> FitSettings:
         """The job's, without the columns of other roles, such as the target, that its lists may name."""
+        roles, settings = self.roles, job.fit_settings
 
-        def features_in(names: list[str]) -> list[str]:
-            return [name for name in self.features if normalise_text(name) in map(normalise_text, names)]
+        def features_in(names: Iterable[str]) -> list[str]:
+            return [name for name in roles.features if normalise_text(name) in map(normalise_text, names)]
 
-        return replace(job.fit_settings, categorical=features_in(job.categorical), numeric=features_in(job.numeric))
+        formulas = {name: roles.formulas[name].text for name in roles.derived}
+        return replace(
+            settings,
+            categorical=features_in(job.categorical),
+            numeric=features_in(job.numeric),
+            ordered={name: roles.ordered[name] for name in features_in(roles.ordered)},
+            derive={**formulas, AUTO: True} if settings.adopts_suggestions else formulas,
+            sources=roles.sources,
+        )
 
 
 @dataclass(frozen=True)
@@ -61,6 +72,9 @@ class Source:
     """A job's training file, with the role of each column and the rules for reading it."""
 
     table: Part
+    """With its numbers in plain form."""
+    written: Part
+    """Without that, for a column that turns out to hold categories."""
     rules: ColumnRules
     labelled: list[str]
     """The columns that are read by their value labels."""
@@ -90,25 +104,47 @@ def load_dataset(job: Job, log: Log) -> Dataset:
     if source.problems:
         raise FileProblems(source.problems)
     layout = infer_layout(source, job, log)
-    return make_dataset(source, layout, read_test_table(job, source), job, log)
+    test_table = read_test_table(job, source, layout)
+    for line in describe(source.table.assumed) + describe(test_table.assumed if test_table else (), "the test file"):
+        log(line)
+    return make_dataset(source, layout, test_table, job, log)
 
 
 def read_source(job: Job) -> Source:
-    table = _read(job.file, job)
+    table = read_table(job.file, job.read_options, Expected(named_columns(job)))
     roles, problems = assign_roles(job, table.names)
     labelled = _labelled_columns(table, roles, job)
     problems += _unexplained_codes(table, roles, labelled, job)
     table = table.with_labels(labelled)
-    roles = replace(roles, categorical=list(table.categorical.union(roles.categorical)))
-    return Source(table, ColumnRules(roles, job), labelled, [*table.problems, *problems])
+    rules = ColumnRules(replace(roles, categorical=list(table.categorical.union(roles.categorical))), job)
+    used = _present([*rules.inputs, roles.target, roles.weight, *rules.protected], table)
+    written = with_one_spelling(table, [name for name in used if rules.may_hold_numbers(name) or name == roles.target])
+    dates, numbers = sorted(roles.dates), list(filter(rules.may_hold_numbers, used))
+    if job.order_by and roles.split_by:
+        (dates if splits.holds_dates(written.column(roles.split_by)) else numbers).append(roles.split_by)
+    plain = with_own_dates(with_plain_numbers(written, numbers, job.read_options), dates, job.read_options)
+    return Source(plain, written, rules, labelled, [*plain.problems, *problems])
 
 
-def read_test_table(job: Job, source: Source) -> Part | None:
-    return _read(job.test, job).with_labels(source.labelled) if job.test else None
+def read_test_table(job: Job, source: Source, layout: Layout) -> Part | None:
+    """It is read by the types of the training file's columns."""
+    if not job.test:
+        return None
+    roles, types, target = layout.rules.roles, layout.types, layout.outcomes.target
+    units = {name: column_type.unit for name, column_type in types.items()} | {target.name: target.unit}
+    expected = Expected(named_columns(job), [name for name, unit in units.items() if unit == "%"])
+    table = read_table(job.test, job.read_options, expected).with_labels(source.labelled)
+    amounts = _present([name for name, column_type in types.items() if column_type.kind == "numeric"], table)
+    others = [name for name in (roles.target, roles.weight, *layout.rules.protected) if name not in types]
+    names = [*amounts, *filter(layout.rules.may_hold_numbers, _present(others, table))]
+    table = with_plain_numbers(table, names, job.read_options, dict.fromkeys(amounts))
+    return with_stated_dates(table, _present(roles.dates, table), job.read_options)
 
 
-def _read(path: Path, job: Job) -> Part:
-    return read_table(path, job.read_options, Expected(named_columns(job)))
+def _present(names: Iterable[str | None], table: Part) -> list[str]:
+    """As the table spells them."""
+    wanted = {normalise_text(name) for name in names if name}
+    return [name for name in table.names if normalise_text(name) in wanted]
 
 
 def _labelled_columns(table: Part, roles: Roles, job: Job) -> list[str]:
@@ -121,8 +157,9 @@ def _labelled_columns(table: Part, roles: Roles, job: Job) -> list[str]:
 
 def _unexplained_codes(table: Part, roles: Roles, labelled: list[str], job: Job) -> Iterator[FileProblem]:
     """A number with a label among others that have none, as 99 for "refused", must not be learned as an amount."""
-    codes = special_codes_by_column(roles.features, job.fit_settings) if table.labels else {}
-    for name in sorted({*roles.features, roles.target}.intersection(table.labels) - {*labelled, *roles.numeric}):
+    inputs = [*roles.features, *roles.sources]
+    codes = special_codes_by_column(inputs, job.fit_settings) if table.labels else {}
+    for name in sorted({*inputs, roles.target}.intersection(table.labels) - {*labelled, *roles.numeric}):
         labels, is_target = table.labels[name], name == roles.target
         present = [value for value in labels if table.column(name).isin([value]).any()]
         values = [v for v in present if not (is_no_outcome(v, job) if is_target else v in codes.get(name, ()))]
@@ -137,21 +174,27 @@ def _unexplained_codes(table: Part, roles: Roles, labelled: list[str], job: Job)
 
 
 def infer_layout(source: Source, job: Job, log: Log) -> Layout:
-    rules, target = source.rules, source.rules.roles.target
-    plain = with_plain_numbers(source.table, filter(rules.may_hold_numbers, [*rules.inputs, target]), job.read_options)
-    with naming_lines(plain):
-        outcomes = rules.define_outcomes(plain[target], log)
-        return Layout(rules, {name: rules.infer_input(plain[name], name) for name in rules.inputs}, outcomes)
+    rules, table = source.rules, source.table
+    with naming_lines(table.cells):
+        outcomes = rules.define_outcomes(table.column(rules.roles.target), log)
+        types = {name: rules.infer_input(table.column(name), name) for name in rules.inputs}
+    check_inputs(rules.roles.formulas.values(), {name: column_type.kind for name, column_type in types.items()})
+    for name in (name for name, column_type in types.items() if column_type.kind == "numeric"):
+        is_fraction = name in table.fractions and not types[name].unit
+        types[name] = types[name]._replace(decimal=table.decimals.get(name), is_fraction=is_fraction)
+    return Layout(rules, types, outcomes)
 
 
 def make_dataset(source: Source, layout: Layout, test_table: Part | None, job: Job, log: Log) -> Dataset:
     roles, target = layout.rules.roles, layout.outcomes.target
-    rows = _typed_rows(source.table, layout, job, log)
+    categories = [name for name, column_type in layout.types.items() if column_type.kind == "categorical"]
+    table = source.table.rewritten({name: source.written.cells[name] for name in categories})
+    rows = _typed_rows(table, layout, job, log)
     if len(rows) < MIN_ROWS:
         raise InputError("too_few_rows", f"Training needs {MIN_ROWS} rows with a target, and the file has {len(rows)}.")
     if not target.classes:
         refuse_summed_target(rows.rows, rows.outcomes, roles.target, job.read_options)
-    held_out, groups = _split(source.table, rows, layout, job)
+    held_out, groups = _split(source.written if job.group_by else source.table, rows, layout, job)
     if job.group_by:
         rows = replace(rows, groups=groups)
     test = rows.take(np.flatnonzero(held_out)) if test_table is None else _test_rows(test_table, layout, job, log)
@@ -159,7 +202,7 @@ def make_dataset(source: Source, layout: Layout, test_table: Part | None, job: J
         raise InputError("too_few_rows", "No row with a target is left to test on.")
     return Dataset(
         target=target,
-        features=roles.features,
+        roles=roles,
         types=layout.types,
         train=rows.take(np.flatnonzero(~held_out)),
         test=test,
@@ -189,8 +232,7 @@ def _split(table: Part, rows: Holdout, layout: Layout, job: Job) -> tuple[Bools,
     rng, none_held_out = np.random.default_rng(job.seed), np.zeros(len(rows), bool)
     if (name := rules.roles.split_by) is None:
         return none_held_out if job.test else splits.stratified(rows.outcomes, has_classes, rng), None
-    cells = plain_column(table, name, job.read_options) if rules.split_may_hold_numbers else table.column(name)
-    codes = rules.read_split(cells.loc[rows.rows.index], name)
+    codes = rules.read_split(table.column(name).loc[rows.rows.index], name)
     if job.group_by:
         return none_held_out if job.test else splits.by_group(codes, rng), codes
     return none_held_out if job.test else splits.latest(codes), splits.periods(codes)
@@ -200,27 +242,31 @@ def _typed_rows(table: Part, layout: Layout, job: Job, log: Log) -> Holdout:
     """Parse the cells by their columns' types, and drop the rows that have no target or a weight of 0."""
 
     def column(name: str) -> "pd.Series[Any]":
-        return plain_series(frame[find_name(name, table.names)])
+        return table.column(find_name(name, table.names))
 
     if table.problems:
         raise FileProblems(table.problems)
     rules, roles, types = layout.rules, layout.rules.roles, layout.types
-    used = filter(None, dict.fromkeys((*types, roles.target, roles.weight, *roles.protected)))
-    numeric = [find_name(name, table.names) for name in used if rules.may_hold_numbers(name, types.get(name))]
-    frame = with_plain_numbers(table, numeric, job.read_options)
+    frame = table.cells
     with naming_lines(frame):
         values = layout.outcomes.read(column(roles.target))
         has_target = ~np.isnan(values)
-        protected = {name: rules.read_protected(column(name), name) for name in roles.protected}
-        typed = {name: rules.read_input(column(name), name, types[name], has_target) for name in types}
+        protected = {name: rules.read_protected(column(name), name) for name in rules.protected}
+        typed = pd.DataFrame(
+            {name: rules.read_input(column(name), name, types[name], has_target) for name in types}, frame.index
+        )
         weights = rules.read_weights(column(roles.weight), roles.weight, has_target) if roles.weight else None
     if doubts := [problem for line, problem in table.doubts.items() if has_target[frame.index.get_loc(line)]]:
         raise FileProblems(doubts[:1])
     if not has_target.all():
         log(f"{(~has_target).sum():,} rows have no value for {quoted(roles.target)}, and are left out.")
     counted = has_target if weights is None else has_target & (weights > 0)
+    groupings = {
+        name: protected[name] if name in protected else values_of(roles.formulas[name], typed, rules.codes)
+        for name in roles.protected
+    }
+    read = {name for each in roles.derived for name in roles.formulas[each].inputs}
+    inputs = typed.drop(columns=[name for name in roles.sources if name not in read])
     with naming_lines(frame):
-        rows = Holdout(
-            pd.DataFrame(typed, frame.index), values, pd.DataFrame(protected, frame.index), weights, bands=job.bands
-        )
+        rows = Holdout(inputs, values, pd.DataFrame(groupings, frame.index), weights, bands=job.bands)
     return rows.take(np.flatnonzero(counted))

@@ -4,7 +4,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationInfo, field_validator, model_validator
 
 from honam.fit.options import (
     MODELLING,
@@ -103,6 +103,8 @@ class Job(
     columns: list[str] = []
     missing: list[str] = []
     special_codes: dict[str, list[FiniteFloat]] | list[FiniteFloat] = []
+    derive: dict[str, str | bool] = {}
+    ordered: dict[str, list[str]] = {}
 
     @model_validator(mode="before")
     @classmethod
@@ -117,6 +119,13 @@ class Job(
         from honam.fit.interactions_option import parse_interactions
 
         return parse_interactions(value)
+
+    @field_validator("derive", "ordered", mode="before")
+    @classmethod
+    def _parse_inputs(cls, value: Any, info: ValidationInfo) -> Any:
+        from honam.fit.input_options import parse_derive, parse_ordered
+
+        return parse_derive(value) if info.field_name == "derive" else parse_ordered(value)
 
     @field_validator("bands", mode="before")
     @classmethod

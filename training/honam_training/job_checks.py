@@ -27,7 +27,7 @@ from honam_training.reasons_and_recourse import check_settings
 from honam_training.roles import without_feature
 
 # Both files are read with the same options, so any other would change how the training file is read.
-TEST_FILE_REMEDIES = {"skip_notes", "missing", "thousands", "drop", "features"}
+TEST_FILE_REMEDIES = {"skip_notes", "missing", "decimal", "drop", "features"}
 
 
 def diagnose_job(job: Job, error: InputError) -> FileProblems:
@@ -37,13 +37,13 @@ def diagnose_job(job: Job, error: InputError) -> FileProblems:
 
 def _find_problems(job: Job) -> list[FileProblem]:
     source = read_source(job)
-    if any(problem.remedy for problem in source.problems) or (source.problems and source.table.cells.empty):
+    if any(map(_hides_others, source.problems)) or (source.problems and source.table.cells.empty):
         return source.problems  # until the rows and the roles are right, columns would show false problems
-    if problems := _table_problems(source.table, _training_checks(source, job), job) + source.problems:
+    if problems := _table_problems(source.table, _training_checks(source, job)) + source.problems:
         return problems
     layout = infer_layout(source, job, _ignore)
     try:
-        test_table = read_test_table(job, source)
+        test_table = read_test_table(job, source, layout)
         problems = [] if test_table is None else _test_problems(test_table, layout, job)
     except InputError as error:
         return list(map(_in_test_file, problems_of(error)))
@@ -57,7 +57,7 @@ def _find_problems(job: Job) -> list[FileProblem]:
         data.target,
         settings,
         train.weights,
-        data.units,
+        data.types,
         train.groups,
         partial(refuse_leaks, job),
     )
@@ -65,8 +65,12 @@ def _find_problems(job: Job) -> list[FileProblem]:
     return []
 
 
-def _table_problems(table: Part, checks: list[ColumnCheck], job: Job) -> list[FileProblem]:
-    problems = column_problems(table, checks, job.read_options)
+def _hides_others(problem: FileProblem) -> bool:
+    return bool(problem.remedy) and problem.code != "ambiguous_number"
+
+
+def _table_problems(table: Part, checks: list[ColumnCheck]) -> list[FileProblem]:
+    problems = column_problems(table, checks)
     return distinct(table.doubts.values()) if problems and table.doubts else problems
 
 
@@ -82,11 +86,9 @@ def _training_checks(source: Source, job: Job) -> list[ColumnCheck]:
 
     checks = _column_checks(rules, {}, has_target, job)
     if roles.target in table.names:
-        checks.insert(0, ColumnCheck(roles.target, read_target, rules.may_hold_numbers(roles.target)))
+        checks.insert(0, ColumnCheck(roles.target, read_target))
     if name := roles.split_by:
-        checks.append(
-            ColumnCheck(name, lambda series: rules.read_split(series[has_target], name), rules.split_may_hold_numbers)
-        )
+        checks.append(ColumnCheck(name, lambda series: rules.read_split(series[has_target], name)))
     return checks
 
 
@@ -97,23 +99,24 @@ def _column_checks(rules: ColumnRules, types: dict[str, ColumnType], has_target:
         rules.read_input(series, name, types.get(name) or rules.infer_input(series, name), has_target)
 
     def check(name: str, read: Callable[..., object]) -> ColumnCheck:
-        leave_out = without_feature(job, name) if read is read_input and name in roles.features else {}
-        return ColumnCheck(name, partial(read, name=name), rules.may_hold_numbers(name, types.get(name)), leave_out)
+        is_named = name in roles.ordered or any(name in formula.inputs for formula in roles.formulas.values())
+        leave_out = without_feature(job, name) if read is read_input and name in roles.features and not is_named else {}
+        return ColumnCheck(name, partial(read, name=name), leave_out)
 
     roles = rules.roles
     checks = [check(name, read_input) for name in rules.inputs]
-    checks += [check(name, rules.read_protected) for name in roles.protected if name not in roles.features]
+    checks += [check(name, rules.read_protected) for name in rules.protected if name not in rules.inputs]
     if roles.weight:
         checks.append(check(roles.weight, partial(rules.read_weights, has_target=has_target)))
     return checks
 
 
 def _test_problems(table: Part, layout: Layout, job: Job) -> list[FileProblem]:
-    if any(problem.remedy for problem in table.problems):
+    if any(map(_hides_others, table.problems)):
         return list(table.problems)
     layout = layout.for_test(table, job)
     rules, target = layout.rules, layout.rules.roles.target
-    checks = [ColumnCheck(target, layout.outcomes.read, rules.may_hold_numbers(target))]
+    checks = [ColumnCheck(target, layout.outcomes.read)]
     checks += _column_checks(rules, layout.types, _has_target(table, target, job), job)
     present, problems = [], list(table.problems)
     for check in checks:
@@ -121,13 +124,11 @@ def _test_problems(table: Part, layout: Layout, job: Job) -> list[FileProblem]:
             present.append(replace(check, name=find_name(check.name, table.names)))
         except InputError as error:
             problems.append(FileProblem(error.code, error.message, check.leave_out, column=check.name))
-    return distinct(problems + _table_problems(table, present, job))
+    return distinct(problems + _table_problems(table, present))
 
 
 def _in_test_file(problem: FileProblem) -> FileProblem:
-    if problem.remedy.keys() == {"skip_rows"}:
-        problem = replace(problem, remedy={"skip_notes": True})  # which may skip the same lines
-    elif not problem.remedy.keys() <= TEST_FILE_REMEDIES:
+    if not problem.remedy.keys() <= TEST_FILE_REMEDIES:
         problem = replace(problem, remedy={}, alternative="Save it as the training file is saved.")
     return replace(problem, cause=f"In the test file: {problem.cause}")
 

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from honam.errors import InputError, nearest_hint, quoted
+from honam.fit.input_options import parse_derive
 from honam.fit.interaction_step import MAX_FUSED_ORDER
 from honam.fit.paper.opaque import REFUSAL
 from honam.kinds.nit.blocks import require_explainable
@@ -16,8 +17,10 @@ from honam_training.job import Job
 
 
 def make_job(flags: dict[str, Any], config: Path | None = None) -> Job:
-    """A flag that was given wins over the job file."""
+    """A flag that was given wins over the job file, except that `--derive` adds to its formulas."""
     values = read_job_file(config) if config else {}
+    if "derive" in values and flags.get("derive") is not None:
+        flags = flags | {"derive": parse_derive(values["derive"]) | parse_derive(flags["derive"])}
     values |= {key: value for key, value in flags.items() if value is not None}
     if values.get("model") in ("crossnet", "honam-star", "honam*"):
         raise InputError("unexplainable_model", f"{REFUSAL} Use honam.CrossNetRegressor or CrossNetClassifier.")
@@ -62,10 +65,11 @@ def read_job_file(path: Path) -> dict[str, Any]:
         values = {key.replace("-", "_"): value for key, value in tomllib.loads(path.read_text("utf-8-sig")).items()}
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
         raise InputError("invalid_job", f"{path} is not valid TOML: {error}") from None
-    for table in values.values():
+    for heading, table in values.items():
         last = table[-1] if isinstance(table, list) and table else table
-        for key in last if isinstance(last, dict) else ():
-            if "-" in key and key.replace("-", "_") in Job.model_fields:
+        for key, value in last.items() if isinstance(last, dict) else ():
+            is_no_formula = heading == "derive" and set("+-*/(").isdisjoint(str(value))
+            if ("-" in key or is_no_formula) and key.replace("-", "_") in Job.model_fields:
                 message = (
                     f"In {path}, {key} comes after a [heading], so TOML puts it in that table. Move it to the top."
                 )
@@ -81,7 +85,7 @@ def _describe(key: str, fault: Any) -> str:
         return f"There is no option {flag!r}.{nearest_hint(flag, known)}"
     if fault["type"] == "missing":
         return "The data FILE is required." if key == "file" else f"--{flag} is required."
-    if key in ("interactions", "bands") and fault["type"] == "value_error":
+    if key in ("interactions", "bands", "derive", "ordered") and fault["type"] == "value_error":
         return str(fault["ctx"]["error"])
     if key == "value_reasons":
         return "value-reasons: Start each one with [[value-reasons]], in double brackets."

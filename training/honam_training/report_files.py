@@ -11,24 +11,32 @@ import pandas as pd
 
 from honam.errors import InputError
 from honam.model.model import Model
-from honam.schema.binding import bind
 from honam.schema.frames import read_series
 from honam.schema.inputs import find_name
 from honam.schema.outcome_reader import outcome_reader
 from honam.schema.target import Target
 from honam.schema.values import normalise_text
-from honam_training.batch import with_known_labels
-from honam_training.batch_checks import part_problems
 from honam_training.column_checks import ColumnCheck, column_problems
+from honam_training.model_inputs import as_inputs, expected_by, part_problems
+from honam_training.outcomes import Log
 from honam_training.problems import FileProblem, FileProblems, OptionValues, diagnose, distinct, problems_of
+from honam_training.reading.assumptions import Assumption, describe
 from honam_training.reading.numbers import with_plain_numbers
 from honam_training.reading.options import ReadOptions
 from honam_training.reading.part import Expected, Part
+from honam_training.reading.spellings import with_own_dates
 from honam_training.reading.table import read_table, stream_table
 
 
 def read_report_file(
-    path: Path, reading: ReadOptions, models: Sequence[Model], *, outcome: str | None, others: Iterable[str]
+    path: Path,
+    reading: ReadOptions,
+    models: Sequence[Model],
+    log: Log,
+    *,
+    outcome: str | None,
+    others: Iterable[str],
+    date: str | None = None,
 ) -> pd.DataFrame:
     """The whole file, indexed by line, with its numbers in plain form.
 
@@ -36,65 +44,70 @@ def read_report_file(
         path: The file, or a folder of Parquet files.
         reading: How it was saved.
         models: Those that will score it.
+        log: Told what was assumed.
         outcome: Its column of outcomes, if the report reads one. It may be absent.
         others: Its weight and protected columns. They may be absent.
+        date: Its column of dates, if the report is by month.
     """
     target, others = models[0].target, list(others)
-    columns = [column for model in models for column in model.schema.columns]
-    percentages = [column.name for column in columns if column.unit == "%"] + _if_percent(target, outcome)
-    expected = Expected([name for model in models for name in model.schema.inputs], percentages)
-    categorical = {normalise_text(column.name) for column in columns if column.type.is_text}
+    names, percentages = expected_by(models)
+    expected = Expected(names, [*percentages, *_if_percent(target, outcome)])
 
-    def read(options: ReadOptions) -> pd.DataFrame:
+    def read(options: ReadOptions) -> Part:
         table = read_table(path, options, expected)
-        for model in models:
-            table = with_known_labels(table, model)
-            _raise_any(part_problems(table, model, (), options))
         outcomes, extra = _present([outcome] if outcome else [], table), _present(others, table)
         for name in outcomes:
             table = _with_outcome_labels(table, name, target)
-            _raise_any(_outcome_problems(table, name, target, options))
-        table = table.with_labels(
-            [name for name in extra if name in table.labels and table.has_only_labelled_values(name)]
+        table = as_inputs(table, models, options, [*outcomes, *extra])
+        table = with_own_dates(table, _present([date] if date else [], table), options)
+        for model in models:
+            _raise_any(part_problems(table, model, (), options))
+        for name in outcomes:
+            _raise_any(_outcome_problems(table, name, target))
+        return table.with_labels(
+            name for name in extra if name in table.labels and table.has_only_labelled_values(name)
         )
-        inputs = [str(key) for model in models for key in bind(model.schema, table.names).keys.values()]
-        numeric = [
-            name for name in dict.fromkeys([*inputs, *outcomes, *extra]) if normalise_text(name) not in categorical
-        ]
-        return with_plain_numbers(table, numeric, options)
 
     with _diagnosing(read, path, reading):
-        return read(reading)
+        table = read(reading)
+    for line in describe(table.assumed):
+        log(line)
+    return table.cells
 
 
 def read_outcomes_file(
-    path: Path, reading: ReadOptions, target: Target, *, id_column: str, outcome_column: str
+    path: Path, reading: ReadOptions, target: Target, log: Log, *, id_column: str, outcome_column: str
 ) -> Iterator[pd.DataFrame]:
     """The columns `id` and `outcome`, a part at a time, indexed by line. `target` is the production model's."""
     expected = Expected([id_column, outcome_column], _if_percent(target, outcome_column))
 
-    def parts(options: ReadOptions) -> Iterator[pd.DataFrame]:
+    def parts(options: ReadOptions, assumed: list[Assumption]) -> Iterator[pd.DataFrame]:
         rows = 0
         for table in stream_table(path, options, expected):
             rows += len(table.cells)
-            yield read(table, options)
+            yield read(table, options, assumed)
         if not rows:
             raise InputError("too_few_rows", "The file has no rows.")
 
-    def read(table: Part, options: ReadOptions) -> pd.DataFrame:
+    def read(table: Part, options: ReadOptions, assumed: list[Assumption]) -> pd.DataFrame:
         _raise_any([*table.problems, *table.doubts.values()])
         id_name, outcome_name = find_name(id_column, table.names), find_name(outcome_column, table.names)
         if id_name == outcome_name:
             raise InputError("invalid_option", "The id and the outcome must be different columns.")
         table = _with_outcome_labels(table, outcome_name, target)
-        if not target.classes:  # labels are checked against the version that made each decision
-            _raise_any(_outcome_problems(table, outcome_name, target, options))
+        table = with_plain_numbers(table, [outcome_name], options, {} if target.classes else {outcome_name: None})
+        # Labels are checked against the version that made each decision.
+        _raise_any([*table.problems, *([] if target.classes else _outcome_problems(table, outcome_name, target))])
+        assumed += table.assumed
         ids = table.column(id_name)
         ids = ids.str.strip() if isinstance(ids.dtype, pd.StringDtype) else ids
-        return pd.DataFrame({"id": ids, "outcome": with_plain_numbers(table, [outcome_name], options)[outcome_name]})
+        return pd.DataFrame({"id": ids, "outcome": table.column(outcome_name)})
 
-    with _diagnosing(lambda options: deque(parts(options), maxlen=0), path, reading):
-        yield from parts(reading)
+    assumed: list[Assumption] = []
+    with _diagnosing(lambda options: deque(parts(options, []), maxlen=0), path, reading):
+        yield from parts(reading, assumed)
+    for line in describe(assumed):
+        log(line)
 
 
 @contextmanager
@@ -133,7 +146,5 @@ def _with_outcome_labels(table: Part, name: str, target: Target) -> Part:
     return table.with_labels([name] if labels.intersection(target.class_keys) else [])
 
 
-def _outcome_problems(table: Part, name: str, target: Target, options: ReadOptions) -> list[FileProblem]:
-    return column_problems(
-        table, [ColumnCheck(name, partial(read_series, name=name, read=outcome_reader(target)))], options
-    )
+def _outcome_problems(table: Part, name: str, target: Target) -> list[FileProblem]:
+    return column_problems(table, [ColumnCheck(name, partial(read_series, name=name, read=outcome_reader(target)))])

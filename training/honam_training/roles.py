@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from honam.errors import InputError, quoted
+from honam.fit.input_options import formulas_for
+from honam.formulas.syntax import Formula
 from honam.schema.inputs import find_name
+from honam.schema.values import normalise_text
 from honam_training.flags import flag_of
 from honam_training.job import Job
 from honam_training.problems import FileProblem, ListEdit, Remedy
@@ -13,6 +16,7 @@ from honam_training.problems import FileProblem, ListEdit, Remedy
 SINGLE_ROLES = ("target", "exposure", "offset", "weight", "group_by", "order_by")
 LIST_ROLES = ("features", "drop", "protected", "categorical", "numeric", "accept_leak")
 CONSTRAINTS = ("increasing", "decreasing", "no_interactions")
+TAKE_DERIVED = ("features", "drop", "protected", "accept_leak", *CONSTRAINTS)
 LISTED_COLUMNS = 30
 LAST_COLUMN_GUESS = "That takes the last column for the target: check that it is."
 MISSPELLING = 0.8  # how alike two names must be for one to be advised in place of the other
@@ -20,7 +24,14 @@ MISSPELLING = 0.8  # how alike two names must be for one to be advised in place 
 
 @dataclass(frozen=True)
 class Roles:
-    """The job's columns, spelt as the file spells them."""
+    """The job's columns, spelt as the file spells them.
+
+    Attributes:
+        features: Those in the file.
+        formulas: Every one that is computed, by its name.
+        derived: The formulas that are features. Any other is a protected column.
+        sources: The columns that only formulas read.
+    """
 
     target: str
     features: list[str]
@@ -31,24 +42,36 @@ class Roles:
     offset: str | None
     weight: str | None
     split_by: str | None
+    ordered: dict[str, list[str]]
+    formulas: dict[str, Formula]
+    derived: list[str]
+    sources: list[str]
+
+    @property
+    def dates(self) -> set[str]:
+        """The columns that formulas read as dates."""
+        return {name for formula in self.formulas.values() for name in formula.dates}
 
 
 def named_columns(job: Job) -> list[str]:
     """Every column that the job names."""
     single = [getattr(job, option) for option in SINGLE_ROLES]
-    return [name for name in single if name] + [name for option in LIST_ROLES for name in getattr(job, option)]
+    listed = [name for option in (*LIST_ROLES, "ordered") for name in getattr(job, option)]
+    read = [each for name, text in job.derive.items() if isinstance(text, str) for each in Formula(name, text).inputs]
+    return [*filter(None, single), *listed, *read]
 
 
 def assign_roles(job: Job, columns: list[str]) -> tuple[Roles, list[FileProblem]]:
     """The roles, and their problems. A name that the file lacks has no role, except that the target keeps its own."""
     problems: list[FileProblem] = []
+    formulas = formulas_for(job.derive, columns)
 
     def resolve(option: str) -> list[str]:
         value = getattr(job, option)
         found = []
         for name in [value] if isinstance(value, str) else value or ():
             try:
-                found.append(find_name(name, columns))
+                found.append(find_name(name, [*columns, *formulas] if option in TAKE_DERIVED else columns))
             except InputError as error:
                 remedy = _name_remedy(job, option, name, columns)
                 problem = name_problem(error, option, remedy, columns, is_first=not problems)
@@ -56,32 +79,42 @@ def assign_roles(job: Job, columns: list[str]) -> tuple[Roles, list[FileProblem]
                 problems.append(replace(problem, alternative=LAST_COLUMN_GUESS) if is_guess and remedy else problem)
         return list(dict.fromkeys(found))
 
-    named = {option: resolve(option) for option in (*SINGLE_ROLES, *LIST_ROLES, *CONSTRAINTS)}
+    named = {option: resolve(option) for option in (*SINGLE_ROLES, *LIST_ROLES, *CONSTRAINTS, "ordered")}
     target = _first(named["target"]) or job.target
     offset = _first(named["exposure"] + named["offset"])
     left_out = {name for option in (*SINGLE_ROLES, "protected", "drop") for name in named[option]}
-    features = named["features"] if job.features else [name for name in columns if name not in left_out]
+    chosen = named["features"] if job.features else [name for name in columns if name not in left_out]
+    features = [name for name in chosen if name not in formulas]
+    derived = [name for name in formulas if name in chosen or name not in left_out]
+    formulas = {name: each for name, each in formulas.items() if name in derived or name in named["protected"]}
+    read = list(dict.fromkeys(name for formula in formulas.values() for name in formula.inputs))
     for name, role in ((target, "target"), (offset, "offset")):
+        for formula in (formula for formula in formulas.values() if name in formula.inputs):
+            raise formula.error_at(str(name), f"{quoted(name)} is the {role}, which a formula cannot read.")
         if name in features:
             cause = f"The {role} {quoted(name)} cannot be a feature too."
             problems.append(FileProblem("invalid_job", cause, without_name(job, "features", str(name))))
     for option in CONSTRAINTS:
         for name in named[option]:
-            if name not in features:
+            if name not in features + derived and (name not in read or option == "no_interactions"):
                 cause = f"{flag_of(option)} names {quoted(name)}, which is not a feature."
                 problems.append(FileProblem("unknown_feature", cause, without_name(job, option, name)))
-    if not features and not problems:
+    if not (features or derived or problems):
         problems.append(FileProblem("invalid_job", "No column is left to be a feature."))
     roles = Roles(
         target=target,
         features=features,
-        categorical=named["categorical"],
+        categorical=named["categorical"] + named["ordered"],
         numeric=named["numeric"],
         protected=named["protected"],
         monotone=named["increasing"] + named["decreasing"],
         offset=offset,
         weight=_first(named["weight"]),
         split_by=_first(named["group_by"] + named["order_by"]),
+        ordered={name: job.ordered[find_name(name, job.ordered)] for name in named["ordered"]},
+        formulas=formulas,
+        derived=derived,
+        sources=[name for name in read if name not in features],
     )
     return roles, problems
 
@@ -95,6 +128,8 @@ def without_name(job: Job, option: str, column: str) -> Remedy:
 
 
 def without_feature(job: Job, feature: str) -> Remedy:
+    if job.features and normalise_text(feature) not in map(normalise_text, job.features):
+        return {}  # a formula is a feature without being listed
     return without_name(job, "features", feature) if job.features else {"drop": ListEdit(add=(feature,))}
 
 
@@ -120,6 +155,8 @@ def _name_remedy(job: Job, option: str, name: str, columns: list[str]) -> Remedy
         likely = columns[int(name) - 1] if is_number else columns[-1] if option == "target" else None
     else:
         likely = likely_name(name, columns)
+    if option == "ordered":
+        return {}
     if option in SINGLE_ROLES:
         return {option: likely} if likely else {}
     if likely:

@@ -8,10 +8,12 @@ import pandas as pd
 
 from honam.arrays import Bools, Floats, Ints
 from honam.errors import InputError
-from honam.schema.frames import read_distinct
-from honam.schema.values import MISSING_WORDS, category_text, loose_key, normalise_text, refuse_first
+from honam.schema.dates import date_parts, parse_iso_date
+from honam.schema.frames import distinct_cells, read_dates, read_distinct
+from honam.schema.values import MISSING_WORDS, NUMBER, category_text, loose_key, normalise_text, refuse_first
 
 TEST_SHARE = 0.2
+YEARS = frozenset(range(1900, 2100))
 PERIODS = 40  # stretches of time that the inner folds keep whole
 
 
@@ -54,23 +56,31 @@ def optional_group_codes(series: "pd.Series[Any]", name: str) -> Ints:
     return pd.factorize(pd.Series(texts, dtype=object))[0][codes]
 
 
+def holds_dates(series: "pd.Series[Any]") -> bool:
+    """Whether a column to order by has more dates than numbers. 20240131 and 03.2022 count as numbers."""
+    texts = [] if series.dtype.kind in "iufmM" else [str(cell).strip() for cell in distinct_cells(series)[1]]
+    words = [text for text in texts if not NUMBER.fullmatch(text)]
+    return sum(bool(parse_iso_date(word) or date_parts(word)) for word in words) > len(texts) - len(words)
+
+
 def time_ranks(series: "pd.Series[Any]", name: str) -> Ints:
-    """[rows]: from numbers or ISO 8601 dates. Other dates are refused, as 01/02/2024 has two readings."""
-    if series.dtype.kind in "iufmM":
-        times = series.astype(np.float32) if series.dtype == np.float16 else series
+    """[rows]: from numbers, or from dates in any spelling that the column makes certain."""
+    if series.dtype.kind in "iumM":
+        times = series
     else:
         codes, texts = read_distinct(series, name, category_text)
-        times = _times_of(texts).iloc[codes]
-    refuse_first(times.isna().to_numpy(), name, "expected a number, or a date written as 2024-01-31")
+        present = [None if text is None or normalise_text(text) in MISSING_WORDS else text for text in texts]
+        times = pd.Series(read_dates(series, name)) if holds_dates(series) else _numbers_of(present).iloc[codes]
+    refuse_first(times.isna().to_numpy(), name, "expected a number, or a date such as 2024-01-31")
     return pd.factorize(times, sort=True)[0]
 
 
-def _times_of(texts: list[str | None]) -> "pd.Series[Any]":
-    present = [None if text is None or normalise_text(text) in MISSING_WORDS else text for text in texts]
-    keys = [None if text is None else loose_key(text.lstrip("0") or "0") for text in present]
-    # As decimals, since floats would tie long serial numbers.
+def _numbers_of(texts: list[str | None]) -> "pd.Series[Any]":
+    """As decimals, since floats would tie long serial numbers."""
+    keys = [None if text is None else loose_key(text.lstrip("0") or "0") for text in texts]
     numbers = pd.Series([key if isinstance(key, Decimal) else None for key in keys], dtype=object)
-    if numbers.count() == sum(text is not None for text in present):
-        return numbers
-    dates = pd.to_datetime(pd.Series(present, dtype=object), format="ISO8601", errors="coerce", utc=True)
-    return numbers if numbers.count() > dates.count() else dates  # so that the odd cell is the one refused
+    # Months such as 03.2022 and 10.2020, whose zeros a spreadsheet drops, would be in the order of their month.
+    present = numbers.dropna()
+    if all(1 <= number < 13 and number * 10_000 % 10_000 in YEARS for number in present):
+        return numbers.map(lambda number: number % 1 * 120_000 + number // 1, na_action="ignore")
+    return numbers

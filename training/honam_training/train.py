@@ -1,7 +1,9 @@
 """The training job: read, fit, measure and register."""
 
+import json
 import platform
 import time
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -59,8 +61,11 @@ def train(job: Job, registry: Api, log: Log, progress: Progress) -> Version:
         if index not in data.test.outcomes:
             count = int((data.train.outcomes == index).sum())
             log(f"The class {quoted(label)} has {count:,} training row(s) and none held out, so it cannot be measured.")
-    if categorical := [name for name in data.features if data.types[name].kind == "categorical"]:
+    if categorical := [name for name in data.roles.features if data.types[name].kind == "categorical"]:
         log(f"Read as categories: {', '.join(map(quoted, categorical))}.")
+    for name in data.roles.derived:
+        if read := [each for each in data.roles.formulas[name].inputs if each in protected]:
+            log(f"Warning: the formula {quoted(name)} reads the protected {quoted(read)}, so it is protected too.")
     started = time.monotonic()
     with connect(job.ray) if job.ray else nullcontext() as cluster:
         fitted = fit_model(
@@ -76,7 +81,7 @@ def train(job: Job, registry: Api, log: Log, progress: Progress) -> Version:
             weights=data.train.weights,
             groups=data.groups,
             people=data.train.groups,
-            units=data.units,
+            types=data.types,
             check_schema=partial(check_settings, job, protected, data.target),
             on_leaks=partial(refuse_leaks, job),
         )
@@ -97,8 +102,10 @@ def train(job: Job, registry: Api, log: Log, progress: Progress) -> Version:
         training["dense_metrics"] = {name: value for name, value in dense_metrics.items() if name != "reliability"}
         for line in describe(fitted.summary["compact"], metrics, dense_metrics):
             log(line)
-    if stored.schema.optional:
-        log(f"In no term, and so optional in requests: {', '.join(map(quoted, stored.schema.optional))}.")
+    if unused := [name for name in stored.schema.inputs if name in stored.schema.unused]:
+        log(f"In no term, and so optional in requests: {', '.join(map(quoted, unused))}.")
+    for line in _formula_lines(fitted.summary):
+        log(line)
     if is_worse_than_constant(stored, data.train, holdout):
         log("Warning: on the held-out rows, this model does worse than a constant would. Check the data.")
     kept = holdout.sample(MAX_HOLDOUT_ROWS, job.seed) if job.keep_holdout else None
@@ -109,3 +116,20 @@ def train(job: Job, registry: Api, log: Log, progress: Progress) -> Version:
         replace(stored, lineage=({"metrics": metrics, "training": training},)).save(path)
         log(f"So that the fit is not lost, the model is in {path}, for `honam models import`. It has no held-out rows.")
         raise
+
+
+def _formula_lines(summary: Mapping[str, Any]) -> Iterator[str]:
+    """The formulas that training found, as lines of a job file."""
+    leads = {
+        "suggested": "These formulas win out of fold. Pass --derive auto, or add the sensible ones to the job file:",
+        "adopted": "These formulas were adopted. To keep to them, put them in the job file in place of auto:",
+    }
+    for key, lead in leads.items():
+        if formulas := summary.get(key):
+            yield from (lead, "[derive]")
+            for name, text in formulas.items():
+                yield f"{name if name.isascii() else _toml_text(name)} = {_toml_text(text)}"
+
+
+def _toml_text(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

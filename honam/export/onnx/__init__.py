@@ -15,7 +15,8 @@ from honam.export.source import ExportSource
 RULES = (
     "A row gets the service's score, or else NaN and an empty label. Only NaN and the empty string are missing. A "
     "category matches as it was spelt, or in lower, upper or title case. A row is refused if the service would refuse "
-    "it, or if its category may be a known one in any other spelling, such as with spaces around it."
+    "it, or if its category may be a known one in any other spelling, such as with spaces around it. A "
+    "date is ISO text, such as 2024-01-31 or 2024-01-31T10:30:00+01:00."
 )
 
 
@@ -42,6 +43,7 @@ def write(source: ExportSource, options: ExportOptions) -> bytes:
         "classes": target.class_keys,
         "threshold": target.threshold,
         "strict": strict,
+        "formulas": {formula.name: formula.text for formula in function.schema.formulas.values()},
     }
     as_json = {key: json.dumps(value) for key, value in described.items()}
     texts = {"target": target.name, "scale": target.scale, "rules": RULES}

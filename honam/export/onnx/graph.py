@@ -47,11 +47,12 @@ class Graph:
         self._constants.append(numpy_helper.from_array(np.asarray(value), name))
         return Tensor(name)
 
-    def op(self, operator: str, *operands: Tensor | ArrayLike, **attributes: Any) -> Tensor:
-        """Add a node with one result. An operand that is not a tensor becomes a constant."""
+    def op(self, operator: str, *operands: Tensor | ArrayLike, outputs: int = 1, **attributes: Any) -> Tensor:
+        """Add a node, and return the first of its `outputs`. An operand that is not a tensor becomes a constant."""
         inputs = [operand if isinstance(operand, str) else self.constant(operand) for operand in operands]
         name = self._free_name(f"{operator}_{len(self._nodes)}")
-        self._nodes.append(helper.make_node(operator, inputs, [name], name=name, **attributes))
+        others = [self._free_name(f"{name}_{number}") for number in range(1, outputs)]
+        self._nodes.append(helper.make_node(operator, inputs, [name, *others], name=name, **attributes))
         return Tensor(name)
 
     def is_nan(self, tensor: Tensor) -> Tensor:

@@ -11,8 +11,10 @@ import numpy as np
 from onnx import TensorProto
 
 from honam.export.onnx.categories import read_category
+from honam.export.onnx.formulas import FormulaArithmetic, read_date
 from honam.export.onnx.graph import Graph, Tensor
 from honam.export.table_rows import Accepted, accepted_values, code_rows_with_aliases, row_for_missing
+from honam.formulas.evaluation import amount, evaluate
 from honam.kinds.compact.bands import is_jump
 from honam.schema.columns import Column
 from honam.schema.inputs import Offset, Schema
@@ -28,17 +30,25 @@ class Inputs(NamedTuple):
 
 
 def add_inputs(graph: Graph, schema: Schema, features: list[int], *, strict: bool) -> Inputs:
-    """Declare every input. Those that are not among `features` are not read."""
-    for column in schema.columns:
+    """Declare every input. Only `features` are read, and what their formulas read."""
+    for column in schema.input_columns:
         graph.input(column.name, TensorProto.STRING if column.type.is_text else TensorProto.DOUBLE)
-    columns = [schema.columns[feature] for feature in features]
-    accepted = [accepted_values(column, strict=strict) for column in columns]
-    numbers = [
-        read_category(graph, column, own) if column.type.is_text else Tensor(column.name)
-        for column, own in zip(columns, accepted, strict=True)
-    ]
-    values = graph.op("Concat", *(graph.op("Unsqueeze", own, [1]) for own in numbers), axis=1)
-    is_refused = _is_refused(graph, columns, accepted, values)
+    slots = features + sorted(schema.behind(features).difference(features))
+    read = [schema.slot_columns[slot] for slot in slots]
+    accepted = [accepted_values(column, strict=strict) for column in read]
+    numbers = {
+        column.name: _read(graph, column, own) for column, own in zip(read, accepted, strict=True) if not column.formula
+    }
+    arithmetic, special = FormulaArithmetic(graph), {column.name: column.codes for column in read}
+    for formula in (schema.formulas[feature] for feature in features if feature in schema.formulas):
+        amounts = {name: amount(arithmetic, numbers[name], special[name]) for name in formula.inputs}
+        numbers[formula.name] = evaluate(formula, arithmetic, amounts)
+    values = graph.op("Concat", *(graph.op("Unsqueeze", numbers[column.name], [1]) for column in read), axis=1)
+    is_refused = _is_refused(graph, read, accepted, values)
+    nan_or_zero = graph.op("ReduceSum", graph.op("Where", is_refused, np.nan, 0.0), [1], keepdims=0)
+    columns = read[: len(features)]
+    if len(read) > len(features):
+        values, is_refused = (graph.op("Slice", each, [0], [len(features)], [1]) for each in (values, is_refused))
 
     # The number of a category or a Boolean is its table row already.
     is_numeric = [column.is_continuous for column in columns]
@@ -50,9 +60,15 @@ def add_inputs(graph: Graph, schema: Schema, features: list[int], *, strict: boo
     is_unusable = graph.op("Or", graph.is_nan(values), is_refused)
     positions = graph.op("Where", is_unusable, [float(row_for_missing(column)) for column in columns], positions)
 
-    nan_or_zero = graph.op("ReduceSum", graph.op("Where", is_refused, np.nan, 0.0), [1], keepdims=0)
     offsets = graph.op("Add", nan_or_zero, _offsets(graph, schema.offset)) if schema.offset else nan_or_zero
     return Inputs(features, positions, offsets)
+
+
+def _read(graph: Graph, column: Column, accepted: Accepted) -> Tensor:
+    """[rows]: a number or a table row, with NaN for a missing value, and infinity for text that is refused."""
+    if column.type.is_date:
+        return read_date(graph, Tensor(column.name))
+    return read_category(graph, column, accepted) if column.type.is_text else Tensor(column.name)
 
 
 def _is_refused(graph: Graph, columns: Sequence[Column], accepted: Sequence[Accepted], values: Tensor) -> Tensor:

@@ -35,13 +35,13 @@ def read_number(syntax: Syntax, source: Expr, codes: Sequence[float] = ()) -> Ex
             ),
             (exp.RegexpLike(this=word, expression=syntax.text(NUMBER_PATTERN)), double(word)),
         ]
-        return case([*branches, (_is_present(syntax, word), double(syntax.text("Infinity")))])
+        return case([*branches, (is_present(syntax, word), double(syntax.text("Infinity")))])
     match syntax.engine.dialect:
         case "sqlite":
             # Any column can hold text, which CAST reads as 0. The comparison converts only text that is a number.
             is_number = equals(cast(source, "NUMERIC"), source)
             infinity = exp.Literal(this=SQLITE_INFINITY, is_string=False)
-            return case([(is_number, number), (_is_present(syntax, word), infinity)])
+            return case([(is_number, number), (is_present(syntax, word), infinity)])
         case "tsql":
             # There is no NaN, and CAST reads empty text as 0. A 4-byte float is read by its text, where that suffices.
             printed = double(syntax.as_text(source))
@@ -62,7 +62,7 @@ def read_boolean(syntax: Syntax, source: Expr) -> Expr:
         (one_of(word, syntax.texts([name, str(int(number)), str(number)])), syntax.text(name))
         for name, number in BOOLEAN_WORDS.items()
     ]
-    return case([*branches, (_is_present(syntax, word), syntax.text(REFUSED))])
+    return case([*branches, (is_present(syntax, word), syntax.text(REFUSED))])
 
 
 def read_text(syntax: Syntax, source: Expr, numbers: Sequence[float]) -> Expr:
@@ -92,6 +92,15 @@ def read_text(syntax: Syntax, source: Expr, numbers: Sequence[float]) -> Expr:
         (exp.NEQ(this=number, expression=double(printed)), syntax.text(REFUSED)),
     ]
     return case([*branches, (is_float, case(of_float))], text)
+
+
+def printed_date(syntax: Syntax, source: Expr) -> Expr:
+    """A date or a timestamp as ISO text, with its time zone if it has one. Text stays as it is."""
+    printed = _converted(syntax, source, SHORT_STYLE) if syntax.engine.dialect == "tsql" else syntax.as_text(source)
+    if syntax.engine.dialect == "spark":  # which prints an instant in the session's zone, and does not say so
+        zoned = call("DATE_FORMAT", source, syntax.text("yyyy-MM-dd HH:mm:ssXXX"))
+        printed = case([(_has_type(syntax, source, "timestamp"), zoned)], printed)
+    return syntax.trim(syntax.exact(printed), SPACES)
 
 
 def number_text(syntax: Syntax, number: Expr) -> Expr:
@@ -137,5 +146,5 @@ def _word(syntax: Syntax, source: Expr) -> Expr:
     return exp.Lower(this=exp.Trim(this=syntax.exact(syntax.as_text(source))))
 
 
-def _is_present(syntax: Syntax, word: Expr) -> Expr:
+def is_present(syntax: Syntax, word: Expr) -> Expr:
     return exp.Not(this=one_of(word, syntax.texts(sorted(MISSING_WORDS))))

@@ -8,6 +8,7 @@ A row gets the service's score, or else a NULL score, prediction and reasons. NU
 A category matches in any letter case, with any spaces around it, and a code as 1, 1.0 or 1.00.
 These rows get no score:
   One with an infinity, text that is no plain number where one belongs, or a Boolean that is neither true nor false.
+  One with a date that is neither a date, a timestamp nor ISO text, such as 2024-01-31 10:30:00+01:00.
   One with a missing offset, or an exposure that is not positive.
   One whose category may be a known one in a spelling that SQL cannot match, such as 1e0 for 1."""
 STRICT = """\
@@ -30,6 +31,10 @@ def header(source: ExportSource, query: Query, *, strict: bool) -> list[str]:
     lines += ["", f"It gives one row for each row of {query.table!r}, and reads these columns:"]
     for name, legal in query.sources.items():
         lines.append(f"  {legal!r}" if legal == name else f"  {legal!r}, for {name!r}")
+    if formulas := [
+        each for index, each in source.function.schema.formulas.items() if index in source.function.used_features
+    ]:
+        lines += ["It derives these features:", *(f"  {each.name!r}, as {each.text!r}" for each in formulas)]
     if query.renamed:
         lines.append(f"These results have names that {engine.title} can hold:")
         lines += [f"  {legal!r}, for {name!r}" for name, legal in query.renamed.items()]

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
+from typing import cast
 
 from sqlglot import exp
 from sqlglot.expressions import Expr
 
 from honam.export.sql.categories import read_category
 from honam.export.sql.cells import REFUSED, number_text, read_boolean, read_number
+from honam.export.sql.formulas import SqlArithmetic, read_date
 from honam.export.sql.query import Query, Step
 from honam.export.sql.syntax import Syntax, case, double, equals, integer, is_null, one_of
 from honam.export.table_rows import LARGEST, Accepted, accepted_values, category_rows, code_rows_with_aliases
+from honam.formulas.evaluation import amount, evaluate
 from honam.kinds.compact.function import CompactFunction
 from honam.schema.columns import Column
 from honam.schema.inputs import Offset
@@ -37,15 +41,37 @@ class Input:
 
 
 def read_inputs(query: Query, function: CompactFunction, *, strict: bool) -> dict[int, Input]:
-    """By their index, the features that are in a term. The user's table need not have the others."""
-    columns = function.schema.columns
-    return {feature: _read_input(query, columns[feature], strict=strict) for feature in function.used_features}
+    """By their index, the features that are in a term. The user's table needs only these and their formulas' inputs."""
+    schema, read = function.schema, {}
+    for slot in sorted(schema.behind(function.used_features) - schema.formulas.keys()):
+        read[schema.slots[slot]] = _read_input(query, schema.slot_columns[slot], strict=strict)
+    formulas = [schema.formulas[feature] for feature in function.used_features if feature in schema.formulas]
+    amounts = {name: _amount(query, read[name]) for name in dict.fromkeys(chain(*(each.inputs for each in formulas)))}
+    for formula in formulas:
+        column = schema.columns[schema.index(formula.name)]
+        result = evaluate(formula, SqlArithmetic(query, formula.name), amounts)
+        value = query.define(Step.FORMULAS, "x", [formula.name], result)
+        refusals = _refused_numbers(query.syntax, value, accepted_values(column, strict=strict))
+        refusals += [refusal for name in formula.inputs for refusal in read[name].refusals]
+        read[formula.name] = Input(column, value, number_text(query.syntax, value), [], refusals)
+    return {feature: read[schema.names[feature]] for feature in function.used_features}
+
+
+def _amount(query: Query, item: Input) -> Expr:
+    """An input as its formulas read it. One that is refused is missing, so that it cannot fail the query."""
+    number = item.value
+    if item.column.type.is_date:
+        return number
+    if item.column.type.is_flag:
+        return double(case([(equals(number, word), integer(row)) for word, row in item.choices]))
+    number = case([(refusal, exp.Null()) for refusal in item.refusals], number)
+    return cast(Expr, amount(SqlArithmetic(query, item.column.name), number, item.column.codes))
 
 
 def row_offset(query: Query, offset: Offset | None, inputs: Iterable[Input]) -> Expr:
     """What a row adds to its score. For a row that is refused it is NULL, and so then is the score."""
     syntax = query.syntax
-    refusals = [refusal for item in inputs for refusal in item.refusals]
+    refusals = list({id(refusal): refusal for item in inputs for refusal in item.refusals}.values())
     result = integer(0)
     if offset:
         result = query.define(Step.INPUTS, "x", [offset.name], read_number(syntax, query.source(offset.name)))
@@ -61,6 +87,9 @@ def row_offset(query: Query, offset: Offset | None, inputs: Iterable[Input]) -> 
 
 def _read_input(query: Query, column: Column, *, strict: bool) -> Input:
     syntax, accepted = query.syntax, accepted_values(column, strict=strict)
+    if column.type.is_date:
+        value, is_missing, is_refused = read_date(query, column.name)
+        return Input(column, value, value, [], [is_refused] if accepted.missing else [is_missing, is_refused])
     if column.is_continuous:
         number = read_number(syntax, query.source(column.name), column.special_codes + column.unseen_codes)
         value = query.define(Step.INPUTS, "x", [column.name], number)

@@ -25,6 +25,7 @@ class Step(Enum):
     INPUTS = "Each feature's value, with NULL for a missing one."
     FOLDED = "Each category's text, with its letter case or its trailing zeros set aside."
     CATEGORIES = "The category that each text stands for, or empty text if the row is refused."
+    FORMULAS = "The derived features, an operation at a time. A date is its seconds since 1970, in UTC."
     EFFECTS = "The terms that are one CASE. For the others, each value's position along its axis of the term's table."
     CELLS = "The first cell that a row needs in each table, and how far past it the row lies on each axis."
     TABLES = "The tables' cells, with the last feature's axis running along each line."
@@ -47,6 +48,8 @@ class Definition(NamedTuple):
     name: Expr
     value: Expr
     comment: str | None = None
+    layer: int = 0
+    """Within its step. It can name the columns of lower layers."""
 
 
 class Query:
@@ -65,6 +68,7 @@ class Query:
         self._layout = Layout(engine.dialect)
         self._steps: dict[Step, list[Definition]] = {step: [] for step in Step}
         self._defined: set[str] = set()
+        self._formula_layers: dict[str, int] = {}
         self._source_keys: dict[str, str] = {}
         self._kept: dict[str, str] = {}
         self._outputs: dict[str, Definition] = {}
@@ -87,7 +91,11 @@ class Query:
         while name in self._defined:
             name = f"{stem}_{next(numbers)}"
         self._defined.add(name)
-        self._steps[step].append(Definition(exp.to_identifier(name), value, comment))
+        layer = 0
+        if step is Step.FORMULAS:  # the one step whose columns can name each other
+            below = (self._formula_layers.get(column.name, -1) for column in value.find_all(exp.Column))
+            layer = self._formula_layers[name] = 1 + max(below, default=-1)
+        self._steps[step].append(Definition(exp.to_identifier(name), value, comment, layer))
         return exp.column(name)
 
     def keep(self, name: str) -> None:
@@ -120,22 +128,24 @@ class Query:
             message = f"This query needs {width:,} columns, and {engine.title} allows {engine.max_columns:,}."
             raise LimitError("export_too_large", f"{message} {SMALLER}")
         lines = [f"-- {line}".rstrip() for line in header]
-        steps = [step for step in Step if self._steps[step]]
-        previous = None
         lines.append("WITH")
-        for step in steps:
-            lines += [f"-- {step.value}", f"{step.table} AS (", *indented(self._step(step, previous))]
-            lines.append(")" if step is steps[-1] else "),")
-            previous = previous if step is Step.TABLES else step
-        lines += ["SELECT", *self._columns(self._outputs.values()), f"FROM {steps[-1].table}"]
+        previous = None
+        for step, definitions in self._steps.items():
+            for layer in sorted({each.layer for each in definitions}):
+                table = f"{step.table}_{layer + 1}" if layer else step.table
+                select = self._step(step, [each for each in definitions if each.layer == layer], previous)
+                lines += [*([] if layer else [f"-- {step.value}"]), f"{table} AS (", *indented(select), "),"]
+                previous = previous if step is Step.TABLES else table
+        lines[-1] = ")"
+        lines += ["SELECT", *self._columns(self._outputs.values()), f"FROM {previous}"]
         text = "\n".join(lines) + "\n"
         if engine.max_characters and len(text) > engine.max_characters:
             message = f"This query has {len(text):,} characters, and {engine.title} allows {engine.max_characters:,}."
             raise LimitError("export_too_large", f"{message} {SMALLER}")
         return text
 
-    def _step(self, step: Step, previous: Step | None) -> list[str]:
-        columns = self._columns(self._steps[step])
+    def _step(self, step: Step, definitions: Sequence[Definition], previous: str | None) -> list[str]:
+        columns = self._columns(definitions)
         if step is Step.TABLES:
             return ["SELECT", *columns]
         barrier = self.engine.barrier
@@ -146,11 +156,11 @@ class Query:
         if previous is None:
             return [select, *columns, f"FROM {self._layout.line(self._from)} AS {SOURCE}", *ending]
         tables = f"{Step.TABLES.table} CROSS JOIN " if step is Step.INTERPOLATED else ""
-        return [select, f"  {previous.table}.*,", *columns, f"FROM {tables}{previous.table}", *ending]
+        return [select, f"  {previous}.*,", *columns, f"FROM {tables}{previous}", *ending]
 
     def _columns(self, definitions: Iterable[Definition]) -> Block:
         lines = []
-        for name, value, comment in definitions:
+        for name, value, comment, _ in definitions:
             if comment:
                 lines.append(f"-- {comment}")
             lines += self._layout.lines(value).between("", f" AS {self._layout.line(name)},")

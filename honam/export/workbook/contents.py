@@ -37,16 +37,25 @@ def write_inputs(sheet: Sheet, source: ExportSource, presentation: Presentation)
     function, base_levels = source.function, presentation.base_levels
     sheet.set_widths([32, 16, 28, 16, 12, 40, 22] if base_levels else [32, 16, 28, 16, 12, 40])
     sheet.add_line("Inputs", TITLE)
-    sheet.add_line("A feature that is in no term has no effect.", NOTE)
+    sheet.add_line("A feature that is in no term has no effect, unless a formula reads it.", NOTE)
     titles = ["Feature", "Form", "Values", "Special codes", "Terms", "Refused"]
     _add_header(sheet, [*titles, "Base level"] if base_levels else titles)
-    for feature, column in enumerate(function.schema.columns):
-        terms, edges = sum(feature in term for term in function.terms), band_edges(function, feature)
+    schema, reached = function.schema, function.schema.behind(function.used_features)
+    for feature, column in enumerate(schema.slot_columns):
+        terms = sum(feature in term for term in function.terms)
+        edges = band_edges(function, feature) if feature < len(schema.columns) else None
         form = column.type.title if edges is None else "Bands"
         codes = ", ".join(map(number_text, sorted(column.special_codes + column.unseen_codes)))
         values = column.type.describe_values(column)
-        row: list[Cell] = [column.name, form if terms else "Not used", values, codes or None, terms]
-        row.append(_refused(column) if terms else None)
+        is_read = feature in reached
+        row: list[Cell] = [
+            column.name,
+            form if terms else "Only in formulas" if is_read else "Not used",
+            values,
+            codes or None,
+            terms,
+        ]
+        row.append(_refused(column) if is_read else None)
         if feature in base_levels:
             row.append(base_levels[feature].text)
         sheet.add_row((row, BODY))
@@ -56,7 +65,7 @@ def _refused(column: Column) -> str | None:
     """The limits are rounded inwards, and coarsely, since the range could be worked out from them."""
     accepted = accepted_values(column, strict=True)
     refused = [] if accepted.missing else ["a missing value"]
-    if column.type.is_text and not accepted.unknown:
+    if column.type.is_text and not column.type.is_date and not accepted.unknown:
         refused.append("any other category")
     refused += [f"the code {number_text(code)}" for code in column.unseen_codes]
     if accepted.low > -LARGEST:

@@ -24,6 +24,11 @@ CURVES = (
     "In an interaction, do so along each feature in turn. “Just below” and “Just above” give the two sides of a jump. "
     "A number outside the listed range takes the figure at the nearer end."
 )
+FORMULAS = (
+    "Compute these first, from the row's columns. The result is missing after a division by zero or the log of zero or "
+    "less, and if an input is missing or a special code, unless coalesce gives the next value. log is natural. A time "
+    "between two dates is in completed units, times are in UTC, and Monday is weekday 1."
+)
 RULES: Facts = [
     ("Special codes", "A number that equals a “Code” takes that level, even if it lies within the feature's range."),
     ("Missing values", "An empty value that is not refused takes the “Missing” level."),
@@ -67,6 +72,7 @@ def write_summary(sheet: Sheet, source: ExportSource, presentation: Presentation
         "Version": _version(source),
         "Model": _model(source),
         "Constants": presentation.constants(),
+        "Derived features": _formulas(source),
         "How to score a row": [("Check", REFUSE), ("Look up", LOOKUP), *presentation.steps()],
         "Reading the tables": [*_number_rules(source), *RULES],
         "Constraints and changes": _changes(source),
@@ -103,6 +109,11 @@ def _model(source: ExportSource) -> Facts:
         facts.append(("Exposure" if offset.is_exposure else "Offset", offset.name))
         facts.append(("Its values", f"{rule}, and is never held within a range."))
     return [*facts, ("Main effects", main_effects), ("Interactions", len(terms) - main_effects)]
+
+
+def _formulas(source: ExportSource) -> Facts:
+    formulas: Facts = [(formula.name, formula.text) for formula in source.function.schema.formulas.values()]
+    return [*formulas, ("Working them out", FORMULAS)] if formulas else []
 
 
 def _number_rules(source: ExportSource) -> Facts:

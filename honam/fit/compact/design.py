@@ -74,9 +74,12 @@ def _choose_axes(problem: Problem, term: Term, is_constrained: bool) -> tuple[Ta
         )
         if is_constrained:
             budget = CONSTRAINED_CELLS[len(term)]
-        for place, feature in enumerate(sorted(term, key=lambda feature: counts[feature])):
-            fair_share = round(budget ** (1 / (len(term) - place)))
-            counts[feature] = min(counts[feature], fair_share, MAX_AXIS_LEVELS)
+        # Ordered categories keep every level, since a cell that the rarer ones shared would have no place in the order.
+        whole = {feature for feature, column in columns.items() if column.type.is_ordered and column.type.is_text}
+        for place, feature in enumerate(sorted(term, key=lambda feature: (feature not in whole, counts[feature]))):
+            fair_share = max(2, round(budget ** (1 / (len(term) - place))))
+            if feature not in whole:
+                counts[feature] = min(counts[feature], fair_share, MAX_AXIS_LEVELS)
             budget /= max(1, counts[feature])
     axes = []
     for feature, column in columns.items():

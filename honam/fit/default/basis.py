@@ -106,7 +106,7 @@ def _level_units(
     max_resolution = min(
         MAX_RAMP_RESOLUTION if direction else config.max_resolution, config.max_resolution, 2 * (column.levels - 1)
     )
-    units = [_line(np.array(column.knots or (0.0, 1.0)), shares) * LINE_HEIGHT]
+    units = [_line(np.array(column.knots or range(column.levels), float), shares) * LINE_HEIGHT]
     for resolution in 2 ** np.arange(max_resolution.bit_length()):
         distances = places * resolution - np.arange(resolution + 1)
         curves = np.clip(distances[:, :-1], 0, 1) if direction else np.maximum(1 - np.abs(distances), 0)

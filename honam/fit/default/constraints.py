@@ -29,6 +29,8 @@ def constraints_of(schema: Schema, outputs: int, settings: FitSettings) -> Const
         raise InputError("invalid_option", "A multiclass model has a score for each class, so it cannot be monotone.")
     for column in (schema.columns[feature] for feature in directions):
         if not column.type.is_ordered:
-            message = f"{quoted(column.name)} is categorical, so it has no order to be monotone in."
+            message = (
+                f"{quoted(column.name)} is categorical, so it has no order to be monotone in. List it in `ordered`."
+            )
             raise InputError("invalid_option", message, feature=column.name)
     return Constraints(directions, frozenset(map(schema.index, settings.no_interactions or ())))

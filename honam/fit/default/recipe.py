@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from honam.errors import DataWarning, InputError, quoted
 from honam.fit.deadline import Deadline
 from honam.fit.default.constraints import Constraints, constraints_of
+from honam.fit.default.dense import assign_folds
 from honam.fit.default.distil import distil
 from honam.fit.default.intervals import main_effect_intervals
 from honam.fit.default.teacher import fit_teacher
@@ -72,6 +73,7 @@ def _fit(problem: Problem, settings: FitSettings, progress: Progress) -> RecipeR
         intervals=main_effect_intervals(teacher.sample, function),
         dense=None if interactions == "all" else teacher.on_all_features.function,
         was_cut_short=deadline.has_stopped_work,
+        fold_of=assign_folds(problem, settings.seed),
     )
 
 

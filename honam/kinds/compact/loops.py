@@ -113,7 +113,7 @@ def evaluate_rows(
 ) -> None:  # fmt: skip
     """Fills rows `first` to `stop` of an `Evaluation`'s arrays, and of `every_interaction`, [rows, interactions].
 
-    An array with no rows is skipped. Where that is `values`, [inputs, rows], the `positions` are given instead.
+    An array with no rows is skipped. Where that is `values`, [slots, rows], the `positions` are given instead.
     """
     size, features = min(BLOCK, stop - first), flags.shape[1]
     located, searched = np.empty((features, size)), np.empty(size, np.uint64)

@@ -121,18 +121,25 @@ def _search(judge: EqualApproval) -> tuple[Point, list[Point], int]:
     values = np.hstack(model.scorer.kernel().contributions(sample.positions, np.zeros(len(sample), np.int64)))
     interactions = as_tuples(model.function.interactions)
     terms = [*((feature,) for feature in range(len(model.features))), *interactions]
-    moves = [(feature,) for feature, name in enumerate(model.features) if name not in model.schema.optional]
+    has_term = np.array([name not in model.schema.optional for name in model.features])
+    masked = {
+        (feature,): model.schema.features_from([feature])
+        for feature, name in enumerate(model.features)
+        if name not in model.schema.unused
+    }
     removable = [
         term for term in interactions if model.function.kind == "compact" and _variant(model, frozenset([term]))
     ]
-    removes: dict[Term, list[bool]] = {move: [move[0] in term for term in terms] for move in moves}
+    removes: dict[Term, list[bool]] = {
+        move: [not own.isdisjoint(term) for term in terms] for move, own in masked.items()
+    }
     removes |= {move: [move == term for term in terms] for move in removable}
     removed_terms = {move: np.array(flags) for move, flags in removes.items()}
 
     def assess(removal: Removal) -> Point | None:
         checkpoint()
         removed = np.any([removed_terms[move] for move in removal], axis=0)
-        if removed[: len(model.features)].sum() == len(moves):
+        if removed[: len(model.features)][has_term].all():
             return None
         found = judge.assess(sample.scores - (values @ removed.astype(values.dtype))[:, None], sample.weights)
         if found is None or abs(found.approval_rate - start.approval_rate) > RATE_TOLERANCE:
@@ -222,7 +229,7 @@ def _known_proxies(sample: Sample) -> list[KnownProxy]:
     """A proxy with no term is in no mask, since removing it changes nothing. A refit could lean on it."""
     schema = sample.model.schema
     return [
-        KnownProxy(proxy.feature, column, proxy.information, has_term=proxy.feature not in schema.optional)
+        KnownProxy(proxy.feature, column, proxy.information, has_term=proxy.feature not in schema.unused)
         for column, (codes, _) in sample.protected.items()
         for proxy in proxies(schema, sample.positions, codes, feature_differences=None, score_difference=0)
         if proxy.feature != column and proxy.information >= MIN_INFORMATION

@@ -109,7 +109,7 @@ class _Evaluation:
             feature_differences = higher - lower
         return Disparity(
             column=column,
-            is_feature=column in self._model.features,
+            is_feature=column in self._model.schema.slots,
             reference=None if self.favoured is None or reference is None else reference.group,
             groups=[_with_ratio(group, reference) for group in groups] if reference else [],
             withheld_rows=int(withheld.sum()),

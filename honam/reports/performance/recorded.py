@@ -142,7 +142,8 @@ def _read_sample(
         positions.append(encoded.positions)
         scores.append(model.scorer.scores(encoded))
         offsets.append(encoded.offsets)
-        cells.append(encoder.cells(inputs, np.tile(np.array(indices, np.int64), (len(inputs), 1))).to_array())
+        wanted = np.tile(np.array(indices, np.int64), (len(inputs), 1))
+        cells.append(encoder.cells(inputs, encoded.values, wanted).to_array())
     drawn = reservoir.drawn.set_index("sequence").loc[sequences]
     outcomes, values = (
         drawn["outcome"].to_numpy(np.float64),

@@ -82,7 +82,7 @@ def choose_rows(reviewed: Sequence[Reviewed], choice: RowChoice) -> ChosenRows:
     if choice.outcome or choice.weight:
         raise InputError("invalid_option", "An outcome or a weight names a column of the data, and no data was given.")
     chosen = ChosenRows(reviewed[0].holdout, []) if len(reviewed) == 1 else _unseen_by_both(*reviewed)
-    return chosen._replace(holdout=chosen.holdout and _regrouped(chosen.holdout, choice))
+    return chosen._replace(holdout=chosen.holdout and _regrouped(reviewed[-1].model, chosen.holdout, choice))
 
 
 def training_data_error(model_id: str) -> InputError:
@@ -93,18 +93,25 @@ def training_data_error(model_id: str) -> InputError:
     return InputError("training_data", message)
 
 
-def _regrouped(holdout: Holdout, choice: RowChoice) -> Holdout:
+def _regrouped(model: Model, holdout: Holdout, choice: RowChoice) -> Holdout:
     """With other protected columns or bands. Any stored column can be one, a feature included."""
     bands = parse_bands(choice.bands)
     if choice.protected is None and not bands:
         return holdout
-    table = _every_column(holdout)
+    table = _with_derived(model, _every_column(holdout))
     columns = list(map(str, table.columns))
     wanted = list(map(str, holdout.protected.columns)) if choice.protected is None else choice.protected
     names = list(dict.fromkeys(find_name(name, columns) for name in [*wanted, *bands]))
     kept_bands = {name: edges for name, edges in holdout.bands.items() if name in names}
     protected = pd.DataFrame({name: column_of(table, name) for name in names}, table.index)
     return replace(holdout, protected=protected, bands=kept_bands | {find_name(n, names): e for n, e in bands.items()})
+
+
+def _with_derived(model: Model, table: pd.DataFrame) -> pd.DataFrame:
+    """So that groups can be compared by a derived feature, such as an age from a date of birth."""
+    if not (derived := model.scorer.encoder.derived(table)):
+        return table
+    return pd.concat([table, pd.DataFrame(derived, table.index).drop(columns=table.columns, errors="ignore")], axis=1)
 
 
 def _every_column(holdout: Holdout) -> pd.DataFrame:
@@ -137,7 +144,8 @@ def _unseen_by_both(before: Reviewed, after: Reviewed) -> ChosenRows:
 
 def _from_table(reviewed: Sequence[Reviewed], choice: RowChoice) -> ChosenRows:
     """A column that the caller names must be there. One that training named is used if it is."""
-    table, latest, notes = as_frame(choice.data), reviewed[-1], []
+    latest, notes = reviewed[-1], []
+    table = _with_derived(latest.model, as_frame(choice.data))
     present = {normalise_text(str(name)) for name in table.columns}
 
     def if_present(name: str | None, consequence: str) -> str | None:

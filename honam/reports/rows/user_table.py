@@ -1,8 +1,6 @@
 """Reads a user's own table, with or without outcomes, into the form that reports take."""
 
-import re
 from collections.abc import Sequence
-from datetime import UTC
 from typing import Any
 
 import numpy as np
@@ -15,15 +13,13 @@ from honam.model.model import Model
 from honam.records.bands import Bands
 from honam.reports.holdout import Holdout
 from honam.schema.binding import bind
-from honam.schema.dates import parse_iso_date
-from honam.schema.frames import count_texts, read_distinct, read_series
+from honam.schema.frames import count_texts, read_dates, read_distinct, read_series
 from honam.schema.inputs import find_name
 from honam.schema.outcome_reader import outcome_reader
 from honam.schema.series import plain_series
-from honam.schema.values import CellError, category_text, read_number, refuse_first
+from honam.schema.values import category_text, read_number, refuse_first
 
 MAX_MONTHS = 360
-MONTH = re.compile(r"\d{4}-(0[1-9]|1[0-2])", re.ASCII)
 
 
 def read_user_table(
@@ -66,22 +62,14 @@ def column_of(table: pd.DataFrame, name: str) -> "pd.Series[Any]":
 
 def read_months(table: pd.DataFrame, name: str) -> NDArray[np.str_]:
     """[rows]: the month of each date, such as `2026-03`."""
-    codes, months = read_distinct(column_of(table, name), name, _month_of)
-    if (count := len(set(months))) > MAX_MONTHS:
-        message = f"{quoted(name)} has {count:,} different months, past the limit of {MAX_MONTHS}. Check its dates."
+    seconds = read_dates(column_of(table, name), name)
+    refuse_first(np.isnan(seconds), name, "the date is missing")
+    months, codes = np.unique(seconds.astype("datetime64[s]").astype("datetime64[M]"), return_inverse=True)
+    if len(months) > MAX_MONTHS:
+        count = f"{len(months):,} different months"
+        message = f"{quoted(name)} has {count}, past the limit of {MAX_MONTHS}. Check its dates."
         raise LimitError("limit_exceeded", message, feature=name)
-    return np.array(months)[codes]
-
-
-def _month_of(cell: object) -> str:
-    if (text := category_text(cell)) is None:
-        raise CellError("the date is missing")
-    if MONTH.fullmatch(text):
-        return text
-    if (moment := parse_iso_date(text)) is None:
-        # 03/04/2026 is in March or in April, by where it was written.
-        raise CellError(f"expected a date with the year first, such as 2026-03-31 or 2026-03, got {quoted(cell)}")
-    return (moment.astimezone(UTC) if moment.tzinfo else moment).isoformat()[:7]
+    return np.array(months.astype(str).tolist())[codes]
 
 
 def _read_weights(values: "pd.Series[Any]", name: str) -> Floats:

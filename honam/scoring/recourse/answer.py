@@ -64,17 +64,18 @@ class RecourseSolver:
         schema = function.schema
         self._movers = {
             feature: mover_for(schema, feature, changeable[name], density)
-            for feature, name in enumerate(schema.names)
-            if name in changeable and name not in schema.optional
+            for feature, name in enumerate(schema.slots)
+            if name in changeable and name not in schema.unused
         }
-        self._effects = Effects(function, scorer.kernel(), target, self._movers, self._change_counts[-1])
+        self._effects = Effects(function, scorer, target, self._movers, self._change_counts[-1])
 
     def answer(self, model_id: str | None, rows: Rows, ids: Sequence[RowId] | None, *, strict: bool) -> PlannedRows:
         rows, encoder = as_rows(rows), self._scorer.encoder
         encoded = encoder.encode(rows, strict=strict)
         scores = self._scorer.scores(encoded)
         row_ids = [None] * len(scores) if ids is None else checked_ids(ids, len(scores))
-        cells = encoder.cells(rows, np.tile(np.array(list(self._movers), np.int64), (len(scores), 1))).to_array()
+        wanted = np.tile(np.array(list(self._movers), np.int64), (len(scores), 1))
+        cells = encoder.cells(rows, encoded.values, wanted).to_array()
         results = [
             self._result(row_id, encoded, row, scores[row], dict(zip(self._movers, cells[row], strict=True)))
             for row, row_id in enumerate(row_ids)
@@ -93,8 +94,8 @@ class RecourseSolver:
         status: Status = "favourable"
         message = "The decision is favourable already."
         if not self._favours(scores):
-            values, positions = encoded.values[:, row], encoded.positions[row]
-            planner = RowPlanner(self._movers, self._effects, values, positions, margins(self._target, scores))
+            values = encoded.values[:, row]
+            planner = RowPlanner(self._movers, self._effects, values, margins(self._target, scores))
             proposals = planner.propose(self._change_counts)
             for proposal in [proposals.nearest] if proposals.nearest else proposals.plans:
                 plan, is_favourable = self._scored(proposal, values, cells)

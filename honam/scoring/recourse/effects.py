@@ -4,6 +4,8 @@ A row's *margins* are how far its score lies on the favourable side: one for mos
 class for a multiclass model. Any set of moves changes them by a sum of tables: one for each move alone, and one for
 each subset that shares an interaction, which holds what the subset adds to its parts. A table is zero wherever one of
 its features stays as it is.
+
+Moves are of inputs. A formula is computed again, and so makes an interaction of the inputs that it reads.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -11,16 +13,20 @@ from itertools import combinations
 
 import numpy as np
 
-from honam.arrays import Floats
+from honam.arrays import Floats, Ints
 from honam.errors import LimitError
-from honam.kinds.interface import Kernel, ScoreFunction, SumOfTables
+from honam.kernels.locate import locate
+from honam.kinds.interface import ScoreFunction, SumOfTables
 from honam.kinds.terms import Term, as_tuples, sorted_terms
 from honam.schema.target import Target
 from honam.scoring.recourse.moves import Moves
+from honam.scoring.scorer import Scorer
 
 MAX_INTERACTIONS = 2000
 MAX_CELLS = 2**18  # in all of one row's tables
 MAX_SCORED_TERMS = 2**25  # where the tables have to be filled by scoring rows
+# In ranges of the score, for a move that spoils a formula, as an income of 0 would. No other move can make up for it.
+PENALTY, RANDOM_ROWS = 100, 256
 
 
 def margins(target: Target, scores: Floats) -> Floats:
@@ -48,39 +54,73 @@ class Effects:
     """
 
     def __init__(
-        self, function: ScoreFunction, kernel: Kernel, target: Target, features: Collection[int], max_changes: int
+        self, function: ScoreFunction, scorer: Scorer, target: Target, features: Collection[int], max_changes: int
     ) -> None:
-        self._kernel, self._target = kernel, target
+        self._kernel, self._encoder, self._target, schema = scorer.kernel(), scorer.encoder, target, function.schema
         self._tables = function if isinstance(function, SumOfTables) else None
-        self.max_cells = MAX_CELLS if self._tables else min(MAX_CELLS, MAX_SCORED_TERMS // function.work_per_row)
-        terms = as_tuples(function.interactions) if function.is_complete else [tuple(sorted(features))]
-        changeable_parts = {tuple(feature for feature in term if feature in features) for term in terms}
-        sizes = range(2, min(function.order, max_changes) + 1)
-        subsets = (subset for part in changeable_parts for size in sizes for subset in combinations(part, size))
+        self._derived = sorted(schema.features_from(features) & schema.formulas.keys() & {*function.used_features})
+        self._read_by_formulas = schema.behind(self._derived)
+        self._lowest, self._highest = np.array([column.accepted_range for column in schema.columns])[self._derived].T
+        self._penalty = PENALTY * _score_range(scorer) if self._derived else 0.0
+        is_scored = self._derived or not self._tables
+        self.max_cells = min(MAX_CELLS, MAX_SCORED_TERMS // function.work_per_row) if is_scored else MAX_CELLS
+
+        terms = as_tuples(function.interactions) if function.is_complete else [tuple(schema.features_from(features))]
+        terms += [(feature,) for feature in self._derived]
+        parts = {tuple(sorted(schema.behind(term).intersection(features))) for term in terms}
+        most = max_changes if self._derived else min(function.order, max_changes)
+        subsets = (subset for part in parts for size in range(2, most + 1) for subset in combinations(part, size))
         self.interactions = sorted_terms(_at_most(subsets, MAX_INTERACTIONS))
 
     def tables(self, row: Floats, moves: Sequence[Moves]) -> dict[Term, Floats]:
-        """From a row's positions as [features], each set's table as [*its features' moves, margins]."""
-        positions = {each.feature: each.positions for each in moves}
-        sets = [(feature,) for feature in positions] + self.among(positions)
-        return {term: self._table(row, {feature: positions[feature] for feature in term}) for term in sets}
+        """From a row's values as [slots], each set's table as [*its features' moves, margins]."""
+        values = {each.feature: each.values for each in moves}
+        tabled = [feature for feature in values if self._tables and feature not in self._read_by_formulas]
+        positions = {feature: self._encode(row, {feature: values[feature]})[1][:, feature] for feature in tabled}
+        own_positions, tables = self._encode(row, {})[1][0], {}
+        for term in [(feature,) for feature in values] + self.among(values):
+            if self._tables and all(feature in positions for feature in term):
+                scores = self._tables.terms_on_grid(own_positions, {feature: positions[feature] for feature in term})
+                table = margin_changes(self._target, scores)
+            else:
+                table = self._margins_on_grid(row, {feature: values[feature] for feature in term})
+            # Taking each axis from its first entry cancels every term that lacks one of these features.
+            for axis in range(len(term)):
+                table -= table.take([0], axis)
+            tables[term] = table
+        return tables
 
     def among(self, features: Collection[int]) -> list[Term]:
         return [term for term in self.interactions if all(feature in features for feature in term)]
 
-    def _table(self, row: Floats, axes: Mapping[int, Floats]) -> Floats:
-        values = self._tables.terms_on_grid(row, axes) if self._tables else self._scores_on_grid(row, axes)
-        # Taking each axis from its first entry cancels every term that lacks one of these features.
-        for axis in range(len(axes)):
-            values -= values.take([0], axis)
-        return margin_changes(self._target, values)
+    def count_spoilt(self, row: Floats, changed: Floats) -> Ints:
+        """[rows]: the formulas that are left with no result or a far one, from [slots] to [slots, rows]."""
+        before, after = row[self._derived], changed[self._derived].T
+        was_sound, is_sound = ((self._lowest <= each) & (each <= self._highest) for each in (before, after))
+        return np.asarray((was_sound & ~is_sound).sum(axis=1))
 
-    def _scores_on_grid(self, row: Floats, axes: Mapping[int, Floats]) -> Floats:
-        shape = [len(positions) for positions in axes.values()]
-        rows = np.tile(row, (*shape, 1))
-        for feature, positions in zip(axes, np.ix_(*axes.values()), strict=True):
-            rows[..., feature] = positions
-        return self._kernel.scores(rows.reshape(-1, len(row))).reshape(*shape, -1)
+    def _margins_on_grid(self, row: Floats, axes: Mapping[int, Floats]) -> Floats:
+        values, positions = self._encode(row, axes)
+        margins = margin_changes(self._target, self._kernel.scores(positions))
+        margins -= self._penalty * self.count_spoilt(row, values)[:, None]
+        return margins.reshape(*map(len, axes.values()), -1)
+
+    def _encode(self, row: Floats, axes: Mapping[int, Floats]) -> tuple[Floats, Floats]:
+        """The row at each point of a grid: its values as [slots, points], and its positions as [points, features]."""
+        values = np.empty((len(row), *map(len, axes.values())))
+        values.T[...] = row
+        for feature, own in zip(axes, np.ix_(*axes.values()), strict=True):
+            values[feature] = own
+        values = values.reshape(len(row), -1)
+        self._encoder.derive(values)
+        return values, locate(self._encoder.grid, values)[0]
+
+
+def _score_range(scorer: Scorer) -> float:
+    """How far apart the scores of some random rows are."""
+    starts = scorer.encoder.schema.starts
+    positions = np.random.default_rng(0).integers(starts[:-1], starts[1:], (RANDOM_ROWS, len(starts) - 1))
+    return float(np.ptp(scorer.kernel().scores(positions.astype(np.float64))))
 
 
 def _at_most(terms: Iterable[Term], limit: int) -> set[Term]:

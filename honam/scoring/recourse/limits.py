@@ -78,11 +78,26 @@ def checked_changeable(
             raise InputError("protected_feature", message, feature=name)
         if schema.offset and name == schema.offset.name:
             raise InputError(INVALID, f"{quoted(name)} is the offset, and only features can change.", feature=name)
-        if feature := schema.find(name):
+        if feature := schema.find(name, or_source=True):
+            _refuse_unmovable(schema, schema.slot(feature), protected)
             if feature in checked:
                 raise InputError(INVALID, f"{quoted(feature)} is named as changeable twice.", feature=feature)
-            checked[feature] = _fitted(schema.columns[schema.index(feature)], limits)
+            checked[feature] = _fitted(schema.slot_columns[schema.slot(feature)], limits)
     return checked
+
+
+def _refuse_unmovable(schema: Schema, slot: int, protected: Collection[str]) -> None:
+    column = schema.slot_columns[slot]
+    if slot in schema.formulas:
+        raise _refusal(column, f"is derived, and a plan moves its inputs: {quoted(schema.formulas[slot].inputs)}.")
+    if column.type.is_date:
+        raise _refusal(column, "is a date, and a plan moves only numbers, Booleans and categories.")
+    for formula in schema.formulas.values():
+        # One that is protected only by another of its inputs, as income over age is, leaves this one free.
+        is_named = formula.name in protected and not any(name in protected for name in formula.inputs)
+        if is_named and column.name in formula.inputs:
+            message = f"{quoted(column.name)} makes up the protected {quoted(formula.name)}, so no plan may change it."
+            raise InputError("protected_feature", message, feature=column.name)
 
 
 def _fitted(column: Column, limits: Limits) -> Limits:

@@ -1,4 +1,4 @@
-"""The values that one feature can move to, and what each move costs."""
+"""The values that one input can move to, and what each move costs."""
 
 import math
 from abc import ABC, abstractmethod
@@ -8,7 +8,7 @@ import numpy as np
 
 from honam.arrays import Floats
 from honam.kinds.compact.bands import is_jump
-from honam.schema.columns import Column
+from honam.schema.columns import Column, Source
 from honam.schema.inputs import Schema
 from honam.schema.precision import decimals_of
 from honam.schema.target import Label
@@ -25,18 +25,24 @@ class Moves(NamedTuple):
     """Each array is [moves], with the cheapest first. Move 0 leaves the feature as it is."""
 
     feature: int
+    """Its slot. In this package, a source counts as a feature."""
     values: Floats
     """Numbers, or the codes of categories."""
-    positions: Floats
     costs: Floats
 
 
 class Mover(ABC):
-    """Lists one changeable feature's moves. `value` and `position` are always the row's own."""
+    """Lists one changeable feature's moves. `value` is always the row's own.
 
-    def __init__(self, schema: Schema, feature: int, limits: Limits) -> None:
-        self.feature, self.column, self._limits = feature, schema.columns[feature], limits
-        self._first_row = int(schema.starts[feature])
+    Args:
+        density: [the column's table rows]: the share of the training rows at each.
+    """
+
+    def __init__(self, column: Column, feature: int, limits: Limits, density: Floats) -> None:
+        self.feature, self.column, self._limits = feature, column, limits
+        shares = density[: column.levels]
+        # Rows that share a value all get the middle one of their percentiles.
+        self._percentiles = 100 * (shares.cumsum() - shares / 2) / (shares.sum() or 1)
 
     @abstractmethod
     def targets(self, value: float, count: int) -> Floats:
@@ -51,28 +57,19 @@ class Mover(ABC):
         """A target as a request would send it."""
 
     @abstractmethod
-    def _rows(self, targets: Floats) -> Floats:
-        """The targets' positions within the feature."""
-
-    @abstractmethod
     def _costs(self, value: float, targets: Floats) -> Floats: ...
 
-    def moves(self, value: float, position: float, targets: Floats) -> Moves:
+    def moves(self, value: float, targets: Floats) -> Moves:
         costs = self._costs(value, targets)
         order = np.lexsort((np.abs(targets - value), costs))
-        return Moves(
-            self.feature,
-            values=np.append(value, targets[order]),
-            positions=np.append(position, self._first_row + self._rows(targets[order])),
-            costs=np.append(0.0, costs[order]),
-        )
+        return Moves(self.feature, values=np.append(value, targets[order]), costs=np.append(0.0, costs[order]))
 
 
 class LevelMover(Mover):
     """For a category or a Boolean. One such as "?" stands for no value, and is a target only if `levels` says so."""
 
-    def __init__(self, schema: Schema, feature: int, limits: Limits) -> None:
-        super().__init__(schema, feature, limits)
+    def __init__(self, column: Column, feature: int, limits: Limits, density: Floats) -> None:
+        super().__init__(column, feature, limits, density)
         self._names = self.column.named_values
         placeholders = MISSING_WORDS | LIKELY_MISSING
         allowed = set(limits.levels or (name for name in self._names if normalise_text(str(name)) not in placeholders))
@@ -80,29 +77,28 @@ class LevelMover(Mover):
 
     def targets(self, value: float, count: int) -> Floats:
         is_allowed = self._targets != value
-        if self._limits.direction:  # a Boolean, which can then only become the value that lies that way
-            is_allowed &= self._targets == (self._limits.direction == "increasing")
+        if self._limits.direction == "increasing":
+            is_allowed &= self._targets > (value if math.isfinite(value) else 0)
+        elif self._limits.direction == "decreasing":
+            is_allowed &= self._targets < (value if math.isfinite(value) else self.column.levels - 1)
         return np.compress(is_allowed, self._targets)
 
     def cell(self, target: float) -> Label:
         return self._names[int(target)]
 
-    def _rows(self, targets: Floats) -> Floats:
-        return targets
-
     def _costs(self, value: float, targets: Floats) -> Floats:
+        is_graded = self.column.type.is_ordered and self.column.type.is_text
+        if is_graded and self._limits.cost is None and math.isfinite(value):
+            return np.asarray(np.abs(self._percentiles[targets.astype(np.int64)] - self._percentiles[int(value)]))
         return np.full(len(targets), LEVEL_COST if self._limits.cost is None else self._limits.cost)
 
 
 class NumberMover(Mover):
     """For a number. It moves to multiples of a step within the training range, or else to its `levels`."""
 
-    def __init__(self, schema: Schema, feature: int, limits: Limits, density: Floats) -> None:
-        super().__init__(schema, feature, limits)
-        self._knots = np.array(self.column.knots)
-        shares = density[schema.rows_of(feature)][: len(self._knots)]
-        # Rows that share a value all get the middle one of their percentiles.
-        self._percentiles = 100 * (shares.cumsum() - shares / 2) / (shares.sum() or 1)
+    def __init__(self, column: Column, feature: int, limits: Limits, density: Floats) -> None:
+        super().__init__(column, feature, limits, density)
+        self._knots = np.array(column.knots)
         self._step = limits.step or _useful_step(self.column, self._percentiles)
         self._decimals = decimals_of([self._step])
 
@@ -161,9 +157,6 @@ class NumberMover(Mover):
             is_allowed &= targets != code
         return np.asarray(np.unique(targets[is_allowed]))
 
-    def _rows(self, targets: Floats) -> Floats:
-        return np.asarray(np.interp(targets, self._knots, np.arange(len(self._knots))))
-
     def _costs(self, value: float, targets: Floats) -> Floats:
         if self._limits.cost is not None:
             return np.asarray(self._limits.cost * np.minimum(np.abs(targets - value), MAX_DISTANCE))
@@ -173,9 +166,10 @@ class NumberMover(Mover):
 
 
 def mover_for(schema: Schema, feature: int, limits: Limits, density: Floats) -> Mover:
-    if schema.columns[feature].is_continuous:
-        return NumberMover(schema, feature, limits, density)
-    return LevelMover(schema, feature, limits)
+    """`density` is the model's, [table rows]."""
+    column = schema.slot_columns[feature]
+    own_density = np.array(column.density) if isinstance(column, Source) else density[schema.rows_of(feature)]
+    return (NumberMover if column.is_continuous else LevelMover)(column, feature, limits, own_density)
 
 
 def _useful_step(column: Column, percentiles: Floats) -> float:

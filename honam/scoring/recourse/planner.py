@@ -37,12 +37,10 @@ class Proposals(NamedTuple):
 
 
 class RowPlanner:
-    """From a row's values as [inputs], its positions as [features], and its margins."""
+    """From a row's values as [slots], and its margins."""
 
-    def __init__(
-        self, movers: Mapping[int, Mover], effects: Effects, values: Floats, positions: Floats, margins: Floats
-    ) -> None:
-        self._movers, self._effects, self._values, self._positions = movers, effects, values, positions
+    def __init__(self, movers: Mapping[int, Mover], effects: Effects, values: Floats, margins: Floats) -> None:
+        self._movers, self._effects, self._values = movers, effects, values
         self._tolerance = TOLERANCE * (1 + float(np.abs(margins).max()))
         self._margins = margins - self._tolerance
 
@@ -115,14 +113,11 @@ class RowPlanner:
         return sum(prod(len(targets[feature]) + 1 for feature in term) for term in self._effects.among(targets))
 
     def _moves(self, targets: Mapping[int, Floats]) -> dict[int, Moves]:
-        return {
-            feature: self._movers[feature].moves(self._values[feature], self._positions[feature], own)
-            for feature, own in targets.items()
-        }
+        return {feature: self._movers[feature].moves(self._values[feature], own) for feature, own in targets.items()}
 
     def _search(self, moves: Mapping[int, Moves]) -> Search:
         listed = list(moves.values())
-        return Search(listed, self._effects.tables(self._positions, listed), self._margins, self._tolerance)
+        return Search(listed, self._effects.tables(self._values, listed), self._margins, self._tolerance)
 
 
 def _is_favourable(choice: Choice | None) -> bool:

@@ -43,7 +43,7 @@ def _to_binary(cells: list[Any], datatype: Datatype) -> bytes:
 
 
 def inputs_of(model: Model) -> list[dict[str, Any]]:
-    discrete = (column for column in model.schema.columns if not column.is_continuous)
+    discrete = (column for column in model.schema.input_columns if not column.is_continuous)
     kinds = {column.name: "BYTES" if column.type.is_text else "BOOL" for column in discrete}
     return [{"name": name, "datatype": kinds.get(name, "FP64"), "shape": [-1, 1]} for name in model.schema.inputs]
 

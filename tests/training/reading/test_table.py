@@ -46,9 +46,10 @@ def cells_of(content, name="table.csv", **options):
         Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
     reading = ReadOptions(**options)
     table = read_table(Path(name), reading, Expected(["amount"]))
+    table = with_plain_numbers(table, table.names, reading)
     if problems := [*table.problems, *table.doubts.values()]:
         raise FileProblems(problems)
-    return with_plain_numbers(table, table.names, reading).fillna("").map(str.strip).to_dict("list")
+    return table.cells.fillna("").map(str.strip).to_dict("list")
 
 
 @pytest.mark.parametrize(
@@ -66,6 +67,15 @@ def cells_of(content, name="table.csv", **options):
         (CLEAN.encode("cp1252"), {"encoding": "cp1252"}),
         (CLEAN.encode("utf-16"), {"encoding": "utf-16"}),
         ("Report\n\n" + CLEAN, {"skip_rows": 1}),
+        ("Report\n" + CLEAN, {}),
+        ("Report,,\nMade by,Finance,\n" + CLEAN, {}),
+        (CLEAN.replace("NA", "town,code,amount\nNA"), {}),
+        (CLEAN + "Source: the ledger,,\n", {}),
+        (CLEAN + "Note: amounts are in euros, rounded\n", {}),
+        (f"```\n{CLEAN}```\n", {}),
+        (CLEAN.replace(",", ";").replace("1250.5", "1.250,5"), {}),
+        (CLEAN.replace("1250.5", '"1,250.5"'), {}),
+        (CLEAN.replace("1250.5", "1'250.5"), {}),
         (CLEAN.replace(",", ";").replace("1250.5", "1.250,5"), {"decimal": ",", "thousands": "."}),
         (CLEAN.replace("1250.5", '"1,250.5"'), {"thousands": ","}),
         (gzip.compress(CLEAN.encode(), mtime=0), {"name": "table.csv.gz"}),
@@ -87,7 +97,6 @@ def cells_of(content, name="table.csv", **options):
         ("\n".join(RECORDS) + "\n", {"name": "t.jsonl"}),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*(row numbers|every cell empty|as notes)")
 def test_a_file_as_people_save_it_reads_as_the_clean_one(content, options):
     assert cells_of(content, **options) == CELLS
 
@@ -110,6 +119,7 @@ def test_a_workbook_keeps_the_zeros_that_it_shows_and_reads_decimal_commas_besid
     book = workbook(["code", "amount"], [1234, "0,5"], [7, 1.25])
     book.active["A2"].number_format = "00000"
     book.save("t.xlsx")
+    assert cells_of(None, "t.xlsx") == cells_of(None, "t.xlsx", decimal=",")
     assert cells_of(None, "t.xlsx", decimal=",") == {"code": ["01234", "7"], "amount": ["0.5", "1.25"]}
 
 
@@ -125,8 +135,7 @@ def test_a_formula_that_was_never_computed_is_not_a_missing_value():
         ("", {}, "empty"),
         (CLEAN.encode("cp1252"), {}, "--encoding"),
         (CLEAN.encode("utf-16-le").replace(b"\xf6", b"o"), {}, "--encoding"),
-        ("Report\n" + CLEAN, {}, "--skip-rows"),
-        ("Report,,\n" + CLEAN, {}, "--skip-rows"),
+        ("Bonn,8,2\n" + CLEAN, {}, "a title, or else more rows, on line 1"),
         (CLEAN + "a,b\n", {}, "Line 4 has 2 cells"),
         (CLEAN + "a,b,c,d\n", {}, "Line 4 has 4 cells"),
         (CLEAN + 'a,"b,c\nd,e,f\n', {}, "stray quote"),
@@ -136,7 +145,7 @@ def test_a_formula_that_was_never_computed_is_not_a_missing_value():
         ("a\tb\n1.250\t2\n", {}, "two ways"),
         (CLEAN, {"name": "t.xls"}, "not a whole xls "),
         (CLEAN, {"name": "t.xlsx"}, "not a whole xlsx"),
-        ("a;b\n1.250;2,5\n", {"decimal": ","}, "has a point"),
+        ("a;b\n1.25;2,5\n", {"decimal": ","}, "'1.25' on line 2 does not have the decimal mark ','"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], {"name": "t.csv.gz"}, "decompressed"),
         (CLEAN, {"name": "t.parquet"}, "Parquet"),
         (CLEAN.encode("utf-16"), {"encoding": "cp1252"}, "not cp1252 text. It has another encoding"),
@@ -144,9 +153,8 @@ def test_a_formula_that_was_never_computed_is_not_a_missing_value():
         (CLEAN.partition("\n")[2], {}, "has no header"),
         (CLEAN, {"columns": ["town", "code", "amount"]}, "Line 1 holds names"),
         (CLEAN.partition("\n")[2], {"columns": ["a", "b"]}, "--columns has 2 names, but the lines have 3"),
-        (CLEAN + CLEAN, {}, "header is repeated on line 4"),
-        (CLEAN + "Source: the ledger,,\n", {}, "note or a footer, rather than a row, on line 4"),
-        (CLEAN + "Bonn,8,2\nTotal,,1252.5\n", {}, "Line 5 looks like a row of totals"),
+        (CLEAN + "New York,,\n", {}, "a note, or else a row with only its first cell, on line 4"),
+        (CLEAN + "Bon\n", {}, "a note, or else a row with only its first cell, on line 4"),
         (CLEAN.replace("code", ""), {}, "Column 2 has no name"),
         (zipped("a.csv", "b.csv"), {"name": "t.zip"}, "holds 2 files"),
         (CLEAN, {"name": "t.rds"}, "is R data"),

@@ -43,6 +43,18 @@ def folder_parts(folder: Path, cells_per_part: int, progress: Callable[[float], 
     return numbered_parts(_folder_tables(folder, cells_per_part, progress))
 
 
+def decoded(part: Part, encoding: str | None) -> Part:
+    """With `--encoding`, columns of bytes become text. Without it they are read as UTF-8, if and when they are used."""
+    columns = {}
+    for name, cells in part.cells.items() if encoding else ():
+        if str(cells.dtype) in ("binary[pyarrow]", "large_binary[pyarrow]"):
+            try:
+                columns[str(name)] = cells.astype(object).str.decode(str(encoding)).astype("string[pyarrow]")
+            except UnicodeError:
+                raise refusal(f"Column {quoted(name)} is not {encoding} text.") from None
+    return part.rewritten(columns)
+
+
 def data_files(folder: Path) -> list[Path]:
     """In order of name, without markers and checksums such as `_SUCCESS` and `.part-0.crc`."""
 

@@ -1,8 +1,8 @@
 """Puts the lines below a header into frames, and notes the lines that are not rows of the table."""
 
-import warnings
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, groupby, islice
 from typing import NamedTuple
 
@@ -10,30 +10,33 @@ import numpy as np
 import pandas as pd
 import pyarrow
 
-from honam.errors import DataWarning, quoted
+from honam.errors import quoted
 from honam_training.problems import FileProblem, refusal
+from honam_training.reading.asides import Asides, ends_with_totals
+from honam_training.reading.assumptions import Assumption
 from honam_training.reading.delimited import DelimitedText
 from honam_training.reading.header import Header, read_header
 from honam_training.reading.lines import Block, Cells, Line, Lines, is_note, is_word, name_lines
 from honam_training.reading.options import ReadOptions
 from honam_training.reading.part import Part, rows_per_part
-from honam_training.reading.totals import labelled_totals
+from honam_training.reading.workbooks import Worksheet
 
 PREVIEW_LINES = 100
 MAX_FOOTER_LINES = 30
 TEXT = pd.StringDtype("pyarrow")
+NOTE = "a note on {}"
 
 Piece = Line | Block
 
 
 def parts_of(
-    lines: Lines, options: ReadOptions, wanted: Collection[str], cells_per_part: int, text: DelimitedText | None
+    source: DelimitedText | Worksheet, options: ReadOptions, wanted: Collection[str], cells_per_part: int
 ) -> Iterator[Part]:
-    """Parts of text, indexed by line number. `text` is the source of the `lines`, and None for a workbook."""
-    is_ragged = text is None  # a workbook's line leaves out its last, empty cells
-    lines = _without_footer(_without_empty(lines), options.skip_footer)
+    """Parts of text, indexed by line number."""
+    text = source if isinstance(source, DelimitedText) else None
+    lines = _without_footer(_without_empty(source.lines, source.assumed), options.skip_footer)
     if options.skip_notes:
-        lines = _without_notes(lines, is_ragged)
+        lines = _without_notes(lines, source.assumed, is_ragged=text is None)
     preview = list(islice(lines, PREVIEW_LINES))
     if not preview:
         is_skipping = options.skip_rows or options.skip_footer or options.skip_notes
@@ -41,7 +44,8 @@ def parts_of(
             "The file is empty, apart from any lines that are skipped." if is_skipping else "The file is empty."
         )
     header = read_header(preview, options, wanted)
-    body = _Body(header, preview, options, text.separator if text else None)
+    source.assumed += header.assumed
+    body = _Body(header, [cells for _, cells in preview[header.lines :]], options, source)
     # A footer is known only by counting lines back from the end.
     rest = _with_blocks(lines, text, body) if text and not options.skip_footer else lines
     rows = body.rows(chain(preview[header.lines :], rest))
@@ -97,43 +101,62 @@ class _Misfit(NamedTuple):
 
 
 class _Body:
-    def __init__(self, header: Header, preview: list[Line], options: ReadOptions, separator: str | None) -> None:
-        self._header, self._options, self._separator = header, options, separator
-        self.width, self._is_ragged = len(header.names), separator is None
-        first = preview[0][1]
-        self.header_cells = first if header.lines and self.width > 1 and any(map(is_word, first)) else None
-        # Where rows start with words, such as a person's name, those alone do not make a line a note.
-        starts = [cells[0].strip() for _, cells in preview[header.lines :] if not is_note(cells, self._is_ragged)]
-        self._finds_padded_notes = self.width > 2 and bool(starts) and not any(" " in start for start in starts)
+    """`first_rows` are a sample of the lines below the header, which shows what a row looks like."""
+
+    def __init__(
+        self, header: Header, first_rows: list[Cells], options: ReadOptions, source: DelimitedText | Worksheet
+    ) -> None:
+        self._header, self._options, self._source = header, options, source
+        self.width = len(header.names)
+        self._is_ragged = source.separator is None  # a workbook's line leaves out its last, empty cells
+        self.header_cells = header.cells if self.width > 1 and any(map(is_word, header.cells)) else None
+        self._asides = Asides(first_rows, header, self._is_ragged)
         self._misfits: list[_Misfit] = []
-        self._repeated_headers: list[int] = []
 
     def rows(self, pieces: Iterable[Piece]) -> Iterator[Piece]:
-        """The lines that fit the header, at its width. The others are kept for the next part to report."""
-        width = self.width
+        """The lines that are rows, at the header's width. What is in doubt is kept for the next part to report."""
+        width, assumed = self.width, self._source.assumed
         for piece in pieces:
-            number, cells = piece
             if isinstance(piece, Block):
                 yield piece
-            elif cells == self.header_cells:
-                self._repeated_headers.append(number)
+                continue
+            number, cells = piece
+            if cells == self.header_cells:
+                assumed.append(Assumption("the header again on {}", number))
+            elif self._asides.is_note(cells):
+                assumed.append(Assumption(NOTE, number))
             elif len(cells) == width:
-                yield number, cells
+                yield piece
+            elif self._asides.has_remark(cells):
+                assumed.append(Assumption("a remark beside the table on {}", number))
+                if any(map(str.strip, cells[:width])):
+                    yield number, cells[:width]
             elif any(map(str.strip, cells[width:])) or (len(cells) < width and not self._is_ragged):
                 self._misfits.append(_Misfit(number, len(cells), cells[0], is_note(cells, self._is_ragged)))
             else:
                 yield number, cells[:width] + [""] * (width - len(cells))
 
     def part(self, chunk: list[Piece], is_last: bool) -> Part:
-        frame = _frame_of(chunk, self.width)
+        frame, source = _frame_of(chunk, self.width), self._source
         last_row = int(frame.index[-1]) if chunk and is_last else None
-        lines = [piece for piece in chunk if not isinstance(piece, Block)]
+        if last_row and ends_with_totals(frame):
+            source.assumed.append(Assumption("totals on {}", last_row))
+            frame = frame.iloc[:-1]
         named = {position: name for position, name in enumerate(self._header.names) if name}
-        problems = [*self._misfit_problems(last_row), *self._other_problems(frame)]
-        self._misfits, self._repeated_headers = [], []
-        doubts = self._padded_notes(lines) | (labelled_totals(frame, self._options) if is_last else {})
-        cells = frame[list(named)].set_axis(list(named.values()), axis=1)
-        return Part(cells, separator=self._separator, problems=tuple(problems), doubts=doubts)
+        part = Part(
+            frame[list(named)].set_axis(list(named.values()), axis=1),
+            separator=source.separator,
+            problems=(*self._misfit_problems(last_row), *self._unnamed_problems(frame)),
+            doubts=self._padded_notes([piece for piece in chunk if not isinstance(piece, Block)]),
+            assumed=tuple(source.assumed),
+        )
+        if isinstance(source, Worksheet):
+            fractions = frozenset(named[position] for position in named.keys() & source.fractions)
+            typed_points = frozenset(named[position] for position in named.keys() & source.typed_points)
+            part = replace(part, fractions=fractions, typed_points=typed_points)
+        self._misfits.clear()
+        source.assumed.clear()
+        return part
 
     def _misfit_problems(self, last_row: int | None) -> Iterator[FileProblem]:
         """`last_row` is the line of the table's last row, if the file has ended."""
@@ -159,10 +182,7 @@ class _Body:
             else cause
         )
 
-    def _other_problems(self, frame: pd.DataFrame) -> Iterator[FileProblem]:
-        if self._repeated_headers and not self._options.skip_notes:
-            cause = f"The header is repeated on {name_lines(self._repeated_headers)}."
-            yield FileProblem("repeated_header", cause, {"skip_notes": True})
+    def _unnamed_problems(self, frame: pd.DataFrame) -> Iterator[FileProblem]:
         for position, name in enumerate(self._header.names):
             is_unnamed = not name and position >= self._header.has_row_numbers
             if is_unnamed and len(filled := frame.index[frame[position].str.strip() != ""]):
@@ -172,27 +192,23 @@ class _Body:
 
     def _padded_notes(self, chunk: list[Line]) -> dict[int, FileProblem]:
         """A spreadsheet saves a note with as many cells as a row."""
-        if not self._finds_padded_notes:
+        if not self._asides.starts_with_one_word:
             return {}
         notes = {number: cells[0] for number, cells in chunk if not cells[1] and is_note(cells, self._is_ragged)}
         return dict.fromkeys(notes, _notes_problem(list(notes), next(iter(notes.values())))) if notes else {}
 
 
 def _notes_problem(numbers: list[int], text: str) -> FileProblem:
-    cause = f"There is a note or a footer, rather than a row, on {name_lines(numbers)}: {quoted(text)}."
+    cause = f"There is a note, or else a row with only its first cell, on {name_lines(numbers)}: {quoted(text)}."
     return FileProblem("notes", cause, {"skip_notes": True})
 
 
-def _without_empty(lines: Lines) -> Lines:
-    blank_lines = []
+def _without_empty(lines: Lines, assumed: list[Assumption]) -> Lines:
     for number, cells in lines:
         if any(map(str.strip, cells)):
             yield number, cells
         elif len(cells) > 1:
-            blank_lines.append(number)
-    if blank_lines:
-        message = f"{len(blank_lines):,} rows with every cell empty are skipped, from line {blank_lines[0]}."
-        warnings.warn(message, DataWarning, stacklevel=2)
+            assumed.append(Assumption("no row on the empty {}", number))
 
 
 def _without_footer(lines: Lines, count: int) -> Lines:
@@ -203,12 +219,9 @@ def _without_footer(lines: Lines, count: int) -> Lines:
             yield held_back.popleft()
 
 
-def _without_notes(lines: Lines, is_ragged: bool) -> Lines:
-    notes = []
+def _without_notes(lines: Lines, assumed: list[Assumption], *, is_ragged: bool) -> Lines:
     for number, cells in lines:
         if is_note(cells, is_ragged):
-            notes.append(number)
+            assumed.append(Assumption(NOTE, number))
         else:
             yield number, cells
-    if notes:
-        warnings.warn(f"Skipped as notes: {name_lines(notes)}.", DataWarning, stacklevel=2)

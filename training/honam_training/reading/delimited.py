@@ -11,6 +11,7 @@ from typing import IO, Any
 from honam.errors import quoted
 from honam.schema.values import normalise_text
 from honam_training.problems import refusal
+from honam_training.reading.assumptions import Assumption
 from honam_training.reading.lines import Block, Cells, Lines, is_like_number
 from honam_training.reading.options import WHITESPACE, ReadOptions
 from honam_training.reading.plain_rows import plain_rows
@@ -30,6 +31,7 @@ class DelimitedText:
     """
 
     def __init__(self, file: IO[bytes], options: ReadOptions, wanted: Collection[str]) -> None:
+        self.assumed: list[Assumption] = []
         self._blocks = _decoded_blocks(file, options.encoding)
         self._waiting: deque[str] = deque()  # the rest of a block that is being read by line
         self._lines_read = 0

@@ -3,17 +3,20 @@
 import warnings
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from honam.errors import DataWarning, quoted
 from honam.schema.values import normalise_text
 from honam_training.problems import FileProblem, FileProblems, Remedy, refusal
+from honam_training.reading.assumptions import Assumption
 from honam_training.reading.lines import (
     Cells,
     Line,
     cell_at,
+    could_be_a_row,
     count_filled,
     extent,
+    is_note,
     looks_like_data,
     looks_like_names,
     name_lines,
@@ -28,7 +31,10 @@ class Header:
     """One for each cell of a line. The name is empty for row numbers, and for a column with nothing in it."""
     has_row_numbers: bool = False
     lines: int = 0
-    """How many lines the header takes."""
+    """How many lines the header takes, with any title above it."""
+    cells: Cells = field(default_factory=list)
+    """Its first line."""
+    assumed: tuple[Assumption, ...] = ()
 
 
 def read_header(preview: list[Line], options: ReadOptions, wanted: Collection[str]) -> Header:
@@ -42,29 +48,45 @@ def read_header(preview: list[Line], options: ReadOptions, wanted: Collection[st
     rows, height = [cells for _, cells in preview], options.header_rows or 1
     named = _line_with_names(rows, wanted) if options.has_header else None
     start = _first_full_line(rows) if named is None else named
-    if start >= height:
-        raise _lines_above(preview[:start])
-    if not options.has_header:
-        return _header_from_options(preview, options)
-    names, body = _joined_names(rows[:height]), rows[height:]
-    if looks_like_data(rows[0], body):
-        if named is None or _repeated(names):
+    title, rest = (preview[:start], preview[start:]) if start >= height else ([], preview)
+    if not all(_is_title(cells, rows[start + 1 :], options.has_header) for _, cells in title):
+        raise _lines_above(title)
+    header = _header_in(rest, options, named is not None) if options.has_header else _header_from_options(rest, options)
+    assumed = [Assumption("a title on {}", number) for number, _ in title]
+    return replace(header, lines=len(title) + header.lines, assumed=(*assumed, *header.assumed))
+
+
+def _is_title(cells: Cells, below: list[Cells], has_header: bool) -> bool:
+    """Whether a line above the table cannot be one of its rows."""
+    if not has_header:
+        return is_note(cells, is_ragged=False)
+    return not below or 2 * count_filled(cells) <= usual_extent(below) or not looks_like_data(cells, below)
+
+
+def _header_in(preview: list[Line], options: ReadOptions, has_wanted_name: bool) -> Header:
+    """The header that starts on the first line."""
+    rows, height = [cells for _, cells in preview], options.header_rows or 1
+    assumed = []
+    if looks_like_data(rows[0], rows[height:]):
+        names = _joined_names(rows[:height])
+        if not has_wanted_name or _repeated(names):
             cause = f"Line {preview[0][0]} holds values rather than names, so the file has no header: {quoted(names)}."
             raise refusal(
                 cause, {"no_header": True, "header_rows": None}, "To name the columns, use --columns instead."
             )
         warnings.warn(f"Line {preview[0][0]} is read as the header, but looks like data.", DataWarning, stacklevel=2)
-    if body and options.header_rows != 1 and looks_like_names(body[0], body[1:]):
-        cause = (
-            f"Line {preview[height][0]} has names or units where the lines below it have numbers: {quoted(body[0])}."
-        )
-        raise refusal(cause, {"header_rows": height + 1})
-    header = _align(names, len(rows[0]), body, height)
-    _refuse_bad_names(header, body, preview[:height][-1][0])
+    while options.header_rows != 1 and height < len(rows) and looks_like_names(rows[height], rows[height + 1 :]):
+        number, cells = preview[height]
+        if could_be_a_row(cells, rows[height + 1 :]):
+            cause = f"Line {number} has names or units where the lines below it have numbers: {quoted(cells)}."
+            raise refusal(cause, {"header_rows": height + 1}, "If it is a row, pass --header-rows 1 instead.")
+        assumed.append(Assumption("more of the header on {}", number))
+        height += 1
+    header = _align(_joined_names(rows[:height]), len(rows[0]), rows[height:], height)
+    _refuse_bad_names(header, rows[height:], preview[:height][-1][0])
     if header.has_row_numbers:
-        message = "The first column has no name and holds row numbers, so it is dropped."
-        warnings.warn(message, DataWarning, stacklevel=2)
-    return header
+        assumed.append(Assumption("row numbers in the column with no name, on {}", preview[0][0]))
+    return replace(header, cells=rows[0], assumed=tuple(assumed))
 
 
 def numbered_name(position: int) -> str:
@@ -100,7 +122,7 @@ def _first_full_line(rows: list[Cells]) -> int:
 def _lines_above(lines: list[Line]) -> FileProblems:
     numbers = [number for number, _ in lines]
     text = next(cell for cell in lines[0][1] if cell.strip())
-    cause = f"The table has a title or notes above it, on {name_lines(numbers)}: {quoted(text)}."
+    cause = f"Above the table there is a title, or else more rows, on {name_lines(numbers)}: {quoted(text)}."
     return refusal(cause, {"skip_rows": numbers[-1]})
 
 

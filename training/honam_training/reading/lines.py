@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from honam.schema.values import MISSING_WORDS, normalise_text
+from honam.schema.values import LIKELY_MISSING, MISSING_WORDS, normalise_text
 
 Cells = list[str]
 Line = tuple[int, Cells]
@@ -82,6 +82,18 @@ def looks_like_names(cells: Cells, below: Sequence[Cells]) -> bool:
     if len(cells) < 2 or len(numeric) < 2 or any(is_like_number(cell_at(cells, position)) for position in numeric):
         return False
     return any(is_word(cell_at(cells, position)) and not _recurs(cells, position, below) for position in numeric)
+
+
+def could_be_a_row(cells: Cells, below: Sequence[Cells]) -> bool:
+    """Whether a line of words has one of its column's values, an id, or a word for a missing number."""
+    numeric = number_columns(below)
+    return any(
+        _recurs(cells, position, below)
+        or normalise_text(cell) in {*LIKELY_MISSING, "none"} - {"-"}
+        or (position not in numeric and any(map(str.isdigit, cell)))
+        for position, cell in enumerate(cells)
+        if is_word(cell)
+    )
 
 
 def _recurs(cells: Cells, position: int, below: Sequence[Cells]) -> bool:

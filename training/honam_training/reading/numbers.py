@@ -1,129 +1,145 @@
-"""Rewrites numbers with decimal commas or thousands separators in the one form that the cell rules read."""
+"""Finds each column's decimal mark, and rewrites its numbers in the one form that the cell rules read.
 
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+Most cells have one reading. One such as 1,250 has two, and is open. In training, the column's other cells settle it, or
+else the file's. In scoring only the model does, so other rows can stop a file but never change a row's number.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from honam.errors import InputError, quoted
-from honam.schema.inputs import find_name
-from honam.schema.units import AFTER_NUMBER, BEFORE_NUMBER
-from honam_training.problems import FileProblem, FileProblems, Remedy
+from honam.arrays import Bools, Floats
+from honam.errors import quoted
+from honam.schema.columns import Column, DecimalMark
+from honam_training.problems import FileProblem, Remedy
+from honam_training.reading.assumptions import Assumption
+from honam_training.reading.number_cells import OTHER_MARK, NumberCells
 from honam_training.reading.options import ReadOptions
 from honam_training.reading.part import Part
 
-EXPONENT = r"([eE][+-]?\d+)?"
-GROUPED_BY_POINT = rf"{BEFORE_NUMBER}[1-9]\d{{0,2}}\.\d{{3}}{AFTER_NUMBER}"
-WITH_POINT = rf"{BEFORE_NUMBER}\d*\.\d+{EXPONENT}{AFTER_NUMBER}"
-SPELLINGS = {" ": "[ \u00a0\u202f]", "'": "['\u2019]"}
+MAX_OPEN_PER_COMMA = 50  # among more, a lone 1,25 is likelier a slip for 1,250 than the sign of decimal commas
+
+Known = Mapping[str, Column | None]
+"""The columns that are known to hold numbers, with the model's description of each that it will score."""
 
 
-def with_plain_numbers(part: Part, names: Iterable[str], options: ReadOptions) -> pd.DataFrame:
-    """The part's cells, with those of the named columns, which may hold numbers, rewritten."""
-    names = list(names)
-    if problem := ambiguous_points(part, names, options):
-        raise FileProblems([problem])
-    frame = part.cells.copy(deep=False)
-    for name in names:
-        frame[name] = plain_column(part, name, options)
-    return frame
+def with_plain_numbers(part: Part, names: Iterable[str], options: ReadOptions, known: Known | None = None) -> Part:
+    """Rewrite those of the named columns that hold numbers, and empty their words for a missing one. Units stay."""
+    known, stated = known or {}, options.decimal_mark
+    texts = {name: _emptied(cells, options.missing) for name, cells in part.texts(names).items()}
+    marks = _Marks(part, [NumberCells(name, cells, is_known=name in known) for name, cells in texts.items()], stated)
+    assumed, problems, decimals = [], [], {}
+    for column in filter(marks.needs_reading, marks.columns):
+        trained = known.get(column.name)
+        mark = stated or marks.settle(column, trained)
+        if problem := marks.problem(column, mark):
+            problems.append(problem)
+            continue
+        has_no_unit = trained is not None and not (trained.unit or trained.is_fraction)
+        texts[column.name], changes = column.plain(mark, drops_currency=has_no_unit)
+        assumed += [Assumption(change, column.name) for change in changes]
+        if mark:
+            decimals[column.name] = mark
+    return replace(part.rewritten(texts, assumed, problems), decimals=decimals)
 
 
-def plain_column(part: Part, name: str, options: ReadOptions) -> "pd.Series[Any]":
-    """The column with its numbers rewritten, and the words of `--missing` emptied. A unit sign stays."""
-    cells = part.column(name)
-    if not isinstance(cells.dtype, pd.StringDtype):
-        return cells
-    if options.missing:
-        cells = cells.mask(cells.str.strip().str.lower().isin([word.lower() for word in options.missing]), "")
-    if not _is_rewritten(cells, options):
-        return cells
-    cells = cells.str.strip()
-    plain = _rewritten(cells, options)
-    if options.decimal == "," and (has_point := _matches(cells.where(plain == cells), WITH_POINT)).any():
-        message = f"{_first(cells[has_point], name)} has a point, but the decimal mark is a comma."
-        raise InputError("ambiguous_number", message, feature=name)
-    return plain
+def _emptied(cells: "pd.Series[Any]", words: Iterable[str]) -> "pd.Series[Any]":
+    lowered = [word.lower() for word in words]
+    return cells.mask(cells.str.strip().str.lower().isin(lowered), "") if lowered else cells
 
 
-def with_cells_as_written(message: str, row: int | None, part: Part, name: str, options: ReadOptions) -> str:
-    """A message about `plain_column`, or about one `row` of it, that quotes the file's own cells instead."""
-    if not _is_rewritten(part.column(name), options):
-        return message
-    written = part.column(name).iloc[slice(None) if row is None else [row]].str.strip().dropna().drop_duplicates()
-    originals: dict[str, str] = {}
-    for plain, cell in zip(_rewritten(written, options), written, strict=True):
-        if plain != name and quoted(plain) in message:
-            originals.setdefault(quoted(plain), quoted(cell))
-    return (
-        re.sub("|".join(map(re.escape, originals)), lambda found: originals[found[0]], message)
-        if originals
-        else message
-    )
+class _Marks:
+    """What a file, its options and a model say of its decimal marks."""
 
+    def __init__(self, part: Part, columns: list[NumberCells], stated: DecimalMark | None) -> None:
+        self.columns, self._part, self._stated = [each for each in columns if each.holds_numbers], part, stated
+        self._shows_commas = any("," in column.marks for column in self.columns if not column.is_plain)
+        # Only text that is not parted by commas, and text in a workbook, is likely to be in a local form.
+        self._presumes_points = part.separator == "," or (part.separator is None and part.typed_points is None)
 
-@contextmanager
-def quoting_as_written(part: Part, options: ReadOptions) -> Iterator[None]:
-    """Make errors about the part's rewritten numbers quote the file's own cells."""
-    try:
-        yield
-    except InputError as error:
-        if error.row is None or error.feature is None:
-            raise
-        message = with_cells_as_written(error.message, error.row, part, find_name(error.feature, part.names), options)
-        raise InputError(error.code, message, error.row, error.feature) from None
+    def needs_reading(self, column: NumberCells) -> bool:
+        """False for most columns of most files, whose cells are then not looked at again."""
+        if not column.is_plain or self._stated:
+            return not (column.is_plain and self._stated == ".")
+        if self._has_true_points(column) or (self._presumes_points and not self._shows_commas):
+            return False
+        return column.has_open_cells
 
-
-def count_unread(part: Part, name: str, options: ReadOptions) -> int:
-    """How many cells of a column of text are not plain numbers under these options."""
-    cells = _rewritten(part.column(name).str.strip(), options)
-    return int((~_matches(cells, rf"{BEFORE_NUMBER}\d*\.?\d+{EXPONENT}{AFTER_NUMBER}")).sum())
-
-
-def _is_rewritten(cells: "pd.Series[Any]", options: ReadOptions) -> bool:
-    return isinstance(cells.dtype, pd.StringDtype) and bool(options.decimal == "," or options.thousands)
-
-
-def _rewritten(cells: "pd.Series[Any]", options: ReadOptions) -> "pd.Series[Any]":
-    decimal = options.decimal or "."
-    group = options.thousands and SPELLINGS.get(options.thousands, re.escape(options.thousands))
-    in_threes = rf"[1-9]\d{{0,2}}({group}\d{{3}})+"
-    in_lakhs = r"|[1-9]\d?(,\d\d)+,\d{3}" if group == "," else ""  # as India writes 12,34,567
-    whole = rf"(\d*|{in_threes}{in_lakhs})" if group else r"\d*"
-    is_number = _matches(cells, rf"{BEFORE_NUMBER}{whole}({re.escape(decimal)}\d+)?{EXPONENT}{AFTER_NUMBER}")
-    plain = cells.str.replace(group, "", regex=True) if group else cells
-    return cells.mask(is_number, plain.str.replace(decimal, "."))
-
-
-def ambiguous_points(part: Part, names: Iterable[str], options: ReadOptions) -> FileProblem | None:
-    """Without commas between cells, 1.250 may well be 1250. One number such as 0.5 or 1.25 settles it."""
-    if part.separator in (None, ",") or options.decimal or options.thousands:
-        return None
-    first = None
-    for name in names:
-        cells = part.column(name).str.strip()
-        pointed = cells[_matches(cells, WITH_POINT)]
-        if not _matches(pointed, GROUPED_BY_POINT).all():
+    def settle(self, column: NumberCells, trained: Column | None) -> DecimalMark | None:
+        """The column's decimal mark, or None if that is not known."""
+        if not column.is_open.any():
+            return _only_one(column.marks)
+        has_points = bool(column.texts[column.is_open].str.contains(".", regex=False).any())
+        if has_points and self._has_true_points(column):
+            return "."
+        if has_points and self._presumes_points and (trained or not self._shows_commas):
+            return None if self._shows_commas else "."
+        if trained:
+            return self._settle_by_model(column, trained)
+        if 0 < MAX_OPEN_PER_COMMA * column.count(column.needs(",")) < column.count(column.is_open):
             return None
-        if pointed.size:
-            first = first or _first(pointed, name)
-    if first is None:
+        return _only_one(column.marks or self._in_file)
+
+    def problem(self, column: NumberCells, mark: DecimalMark | None) -> FileProblem | None:
+        """Why the column cannot be read with this mark."""
+
+        def found(cause: str, remedy: Remedy, alternative: str) -> FileProblem:
+            return FileProblem(
+                "ambiguous_number", f"In {quoted(column.name)}, {cause}", remedy, alternative, column.name
+            )
+
+        if self._stated:
+            other = OTHER_MARK[self._stated]
+            cause = f"does not have the decimal mark {self._stated!r}."
+            return found(f"{column.first(column.needs(other))} {cause}", {}, "") if other in column.marks else None
+        # A workbook's true numbers have points, whatever was typed as text beside them.
+        if len(column.marks) > 1 and self._part.typed_points is None:
+            comma, point = column.first(column.needs(",")), column.first(column.needs("."))
+            return found(f"{comma} has the decimal mark ',', and {point} has '.'.", {}, "Make them agree.")
+        if column.is_open.any() and (mark is None or OTHER_MARK[mark] in column.marks):
+            # Semicolons are written where the comma is taken by decimals.
+            likelier: DecimalMark = (
+                "," if self._shows_commas or (self._part.separator == ";" and "." not in column.marks) else "."
+            )
+            is_fraction = likelier in column.texts[column.is_open].iloc[0]
+            own, rival = ("a fraction", "thousands") if is_fraction else ("thousands", "a fraction")
+            alternative = f"That reads it as {own}. For {rival}, use --decimal {OTHER_MARK[likelier]!r} instead."
+            return found(f"{column.first(column.is_open)} can be read in two ways.", {"decimal": likelier}, alternative)
         return None
-    # Semicolons are written where the comma is taken by decimals.
-    if part.separator == ";":
-        remedy: Remedy = {"decimal": ",", "thousands": "."}
-        alternative = "That reads the point as grouping thousands. For a fraction, use --decimal '.' instead."
-    else:
-        remedy = {"decimal": "."}
-        alternative = "That reads it as a fraction. For thousands, use --decimal ',' --thousands '.' instead."
-    return FileProblem("ambiguous_number", f"{first} can be read in two ways.", remedy, alternative)
+
+    def _settle_by_model(self, column: NumberCells, trained: Column) -> DecimalMark | None:
+        """The mark that each open cell gets by itself, if they all get the same."""
+        texts = column.texts[column.is_open]
+        as_whole = texts.str.replace(r"\D", "", regex=True).astype(float).to_numpy()
+        has_comma = texts.str.contains(",").to_numpy(bool)
+        is_whole, is_fraction = _could_hold(trained, as_whole), _could_hold(trained, as_whole / 1000)
+        is_settled = is_whole != is_fraction
+        marks: set[DecimalMark] = {"," if is_comma else "." for is_comma in (has_comma == is_fraction)[is_settled]}
+        if is_settled.all():
+            return _only_one(marks)
+        # With nothing else to go by, a point is the decimal mark, but only once some cell shows that the file has them.
+        usual = trained.decimal or ("." if "." in self._in_file and not has_comma[~is_settled].any() else None)
+        return usual and _only_one({usual, *marks, *(column.marks or self._in_file)})
+
+    def _has_true_points(self, column: NumberCells) -> bool:
+        return self._part.typed_points is not None and column.name not in self._part.typed_points
+
+    @cached_property
+    def _in_file(self) -> set[DecimalMark]:
+        return {mark for column in self.columns for mark in column.marks}
 
 
-def _matches(cells: "pd.Series[Any]", pattern: str) -> "pd.Series[bool]":
-    return cells.str.fullmatch(pattern, na=False).astype(bool)
+def _could_hold(column: Column, sizes: Floats) -> Bools:
+    """Whether numbers of these sizes are anything like training's. The two readings are a thousand times apart."""
+    low, high = column.knots[0], column.knots[-1]
+    least, most = max(low, -high, 0.0), max(-low, high)
+    is_near = (least / 10 <= sizes) & (sizes <= 2 * most) & ((sizes % 1 == 0) | (not column.is_whole))
+    return np.asarray((is_near | np.isin(sizes, np.abs(column.codes))) & (low < high))
 
 
-def _first(cells: "pd.Series[Any]", name: str) -> str:
-    return f"{str(cells.index.name).title()} {cells.index[0]}, {quoted(name)}: {quoted(cells.iloc[0])}"
+def _only_one(marks: set[DecimalMark]) -> DecimalMark | None:
+    return next(iter(marks)) if len(marks) == 1 else None

@@ -1,11 +1,13 @@
 """How a file was saved, where that cannot be told safely from the file."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from honam.errors import InputError, quoted
 from honam.fit.options import Option, option_group, options_of
 from honam.schema.binding import refuse_repeats
+from honam.schema.columns import DecimalMark
+from honam.schema.dates import DateOrder
 from honam.schema.values import NUMBER
 from honam_training.names import split_names
 
@@ -20,10 +22,14 @@ class ReadOptions:
     separator: Annotated[
         str | None, Option("Between cells: a character, tab or whitespace. Found by default.", "C", panel=READING)
     ] = None
-    decimal: Annotated[str | None, Option("The decimal mark: '.' (the default) or ','.", "C", panel=READING)] = None
-    thousands: Annotated[str | None, Option("The mark that groups thousands, if any.", "C", panel=READING)] = None
+    decimal: Annotated[
+        str | None, Option("The decimal mark, '.' or ',', where 1,250 could be either.", "C", panel=READING)
+    ] = None
+    thousands: Annotated[
+        str | None, Option("The mark that groups thousands. Found by default.", "C", panel=READING)
+    ] = None
     encoding: Annotated[str | None, Option("Such as cp1252 or utf-16. UTF-8 by default.", "NAME", panel=READING)] = None
-    skip_rows: Annotated[int, Option("Lines above the header.", "N", panel=READING)] = 0
+    skip_rows: Annotated[int, Option("Lines above the header. Found by default.", "N", panel=READING)] = 0
     sheet: Annotated[str | None, Option("The sheet of a workbook.", "NAME", panel=READING)] = None
     skip_footer: Annotated[int, Option("Lines below the table, not counting empty ones.", "N", panel=READING)] = 0
     skip_notes: Annotated[
@@ -39,6 +45,9 @@ class ReadOptions:
     missing: Annotated[
         Sequence[str], Option("More words for a missing number or target.", "A,B", panel=READING, is_list=True)
     ] = ()
+    date_order: Annotated[
+        DateOrder | None, Option("Whether 01/02/2024 has the day or the month first.", "dmy|mdy", panel=READING)
+    ] = None
 
     def __post_init__(self) -> None:
         if self.delimiter not in (None, WHITESPACE) and (
@@ -52,6 +61,8 @@ class ReadOptions:
             raise InputError(
                 "invalid_option", "--thousands is one of . , ' or a space, and must differ from --decimal."
             )
+        if self.date_order not in (None, *get_args(DateOrder)):
+            raise InputError("invalid_option", f"--date-order is dmy or mdy, got {quoted(self.date_order)}.")
         if self.skip_rows < 0 or self.skip_footer < 0:
             raise InputError("invalid_option", "--skip-rows and --skip-footer cannot be negative.")
         if self.header_rows is not None and (self.header_rows < 1 or not self.has_header):
@@ -69,6 +80,11 @@ class ReadOptions:
     @property
     def delimiter(self) -> str | None:
         return SEPARATOR_NAMES.get(self.separator or "", self.separator)
+
+    @property
+    def decimal_mark(self) -> DecimalMark | None:
+        """As `decimal` states it, or `thousands` implies."""
+        return "," if self.decimal == "," else "." if self.decimal or self.thousands else None
 
     @property
     def has_header(self) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 
 from honam.errors import InputError
+from honam.schema.columns import DecimalMark
 from honam.schema.frames import distinct_cells
 from honam.schema.series import plain_series
 from honam.schema.values import category_text, is_missing
 from honam_training.problems import FileProblem
+from honam_training.reading.assumptions import Assumption
 
 MIN_COLUMNS = 32
 
@@ -39,8 +41,12 @@ class Part:
         separator: Between the cells, if the file is delimited text.
         categorical: The columns that the file declares to hold categories.
         labels: By column.
-        problems: Lines that do not fit the table, and are not in `cells`.
+        problems: Lines that do not fit the table, and are not in `cells`; and columns that have two readings.
         doubts: By line, the rows of `cells` that look like a note or a total. They matter only if they are used.
+        assumed: What had one reading, and was read that way.
+        fractions: The columns that a workbook shows as percentages, and whose cells are fractions.
+        typed_points: For a workbook, the columns in which a cell such as 1.250 is text, and not a true number.
+        decimals: The decimal mark of each column for which one had to be found.
     """
 
     cells: pd.DataFrame
@@ -49,6 +55,10 @@ class Part:
     labels: Mapping[str, ValueLabels] = field(default_factory=dict)
     problems: tuple[FileProblem, ...] = ()
     doubts: Mapping[int, FileProblem] = field(default_factory=dict)
+    assumed: tuple[Assumption, ...] = ()
+    fractions: frozenset[str] = frozenset()
+    typed_points: frozenset[str] | None = None
+    decimals: Mapping[str, DecimalMark] = field(default_factory=dict)
 
     @property
     def names(self) -> list[str]:
@@ -58,18 +68,34 @@ class Part:
         """The column, in a type that every pandas operation supports."""
         return plain_series(self.cells[name])
 
+    def texts(self, names: Iterable[str]) -> dict[str, "pd.Series[Any]"]:
+        """Those of these columns that hold text. One that cannot be read is left for its own check to name."""
+        columns = {}
+        for name in names:
+            with suppress(InputError):
+                columns[name] = self.column(name)
+        return {name: cells for name, cells in columns.items() if isinstance(cells.dtype, pd.StringDtype)}
+
+    def rewritten(
+        self, columns: Mapping[str, Any], assumed: Iterable[Assumption] = (), problems: Iterable[FileProblem] = ()
+    ) -> "Part":
+        """With new cells in some columns, and what was assumed or found on the way."""
+        cells = self.cells.copy(deep=False)
+        for name, column in columns.items():
+            cells[name] = column
+        return replace(self, cells=cells, assumed=(*self.assumed, *assumed), problems=(*self.problems, *problems))
+
     def has_only_labelled_values(self, name: str) -> bool:
         return all(is_missing(cell) or cell in self.labels[name] for cell in distinct_cells(self.column(name))[1])
 
     def with_labels(self, names: Iterable[str]) -> "Part":
         """In these columns, each value that has a label is replaced by it. They then hold categories."""
-        labelled = [name for name in names if name in self.labels]
-        cells = self.cells.copy(deep=False)
-        for name in labelled:
+        labelled = {}
+        for name in (name for name in names if name in self.labels):
             codes, values = distinct_cells(self.column(name))
             texts = [None if is_missing(v) else self.labels[name].get(v) or category_text(v) for v in values]
-            cells[name] = pd.array(np.array(texts, object)[codes], "string[pyarrow]")
-        return replace(self, cells=cells, categorical=self.categorical.union(labelled))
+            labelled[name] = pd.array(np.array(texts, object)[codes], "string[pyarrow]")
+        return replace(self.rewritten(labelled), categorical=self.categorical.union(labelled))
 
 
 def rows_per_part(cells_per_part: int, columns: int) -> int:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from honam_training.problems import Remedy, distinct, refusal
 from honam_training.reading.arff import arff_parts
-from honam_training.reading.arrow_files import arrow_parts, folder_parts
+from honam_training.reading.arrow_files import arrow_parts, decoded, folder_parts
 from honam_training.reading.body import parts_of
 from honam_training.reading.delimited import DelimitedText
 from honam_training.reading.formats import Format, unpacked
@@ -17,7 +17,7 @@ from honam_training.reading.json_records import json_parts
 from honam_training.reading.options import ReadOptions
 from honam_training.reading.part import Expected, Part
 from honam_training.reading.statistical import statistical_parts
-from honam_training.reading.workbooks import workbook_lines
+from honam_training.reading.workbooks import Worksheet
 
 CELLS_PER_FRAME = 2_000_000
 NOTHING_EXPECTED = Expected()
@@ -31,6 +31,9 @@ def read_table(path: Path, options: ReadOptions, expected: Expected = NOTHING_EX
         cells=pd.concat([part.cells for part in parts]),
         problems=tuple(distinct(problem for part in parts for problem in part.problems)),
         doubts={line: problem for part in parts for line, problem in part.doubts.items()},
+        assumed=tuple(assumption for part in parts for assumption in part.assumed),
+        fractions=parts[-1].fractions,
+        typed_points=parts[-1].typed_points,
     )
 
 
@@ -56,7 +59,7 @@ def stream_table(
     """
     if path.is_dir():
         _refuse_layout_options(options)
-        yield from folder_parts(path, CELLS_PER_FRAME, progress)
+        yield from (decoded(part, options.encoding) for part in folder_parts(path, CELLS_PER_FRAME, progress))
         return
     size = path.stat().st_size
     with path.open("rb") as file, unpacked(file, path.name) as (content, file_format):
@@ -68,18 +71,16 @@ def stream_table(
 
 def _parts(file: IO[bytes], file_format: Format, options: ReadOptions, expected: Expected) -> Iterator[Part]:
     if file_format == "text":
-        text = DelimitedText(file, options, expected.names)
-        return parts_of(text.lines, options, expected.names, CELLS_PER_FRAME, text)
+        return parts_of(DelimitedText(file, options, expected.names), options, expected.names, CELLS_PER_FRAME)
     if file_format in ("xlsx", "xls"):
-        lines = workbook_lines(file, file_format, options, expected)
-        return parts_of(lines, options, expected.names, CELLS_PER_FRAME, text=None)
+        return parts_of(Worksheet(file, file_format, options, expected), options, expected.names, CELLS_PER_FRAME)
     _refuse_layout_options(options)
     if file_format == "arff":
         return arff_parts(file, options.encoding, CELLS_PER_FRAME)
     if file_format == "json":
         return json_parts(file, options.encoding, CELLS_PER_FRAME)
     if file_format in ("parquet", "feather", "orc"):
-        return arrow_parts(file, file_format, CELLS_PER_FRAME)
+        return (decoded(part, options.encoding) for part in arrow_parts(file, file_format, CELLS_PER_FRAME))
     return statistical_parts(file, file_format, options.encoding, CELLS_PER_FRAME)
 
 

@@ -3,6 +3,7 @@ import { Card, muted, Needs } from "../lib/elements.js";
 import { COMMA_ADVICE, faultIn, fitting, SelectField, TextField, useSearch, ViewSelect } from "../lib/forms.js";
 import { html, useState } from "../lib/preact.js";
 import { Loaded, usePost } from "../lib/requests.js";
+import { sentColumns } from "../lib/schema.js";
 import { keepCase, typedCase } from "../lib/session.js";
 import { Explanation, isFavourable, REFERENCES, Verdict } from "./decision.js";
 import { Recourse } from "./recourse.js";
@@ -13,6 +14,7 @@ const SEARCHED_FIELDS = 12;
 /** Values go as text, which the server reads by its one set of rules. An empty one is a missing value. */
 function Input({ feature, ...state }) {
   const { name, kind, min, max, special_codes: codes } = feature;
+  if (kind === "date") return html`<${TextField} label=${name} hint="A date, such as 2024-01-31" ...${state} />`;
   if (kind !== "numeric") {
     const values = kind === "boolean" ? ["false", "true"] : (feature.categories ?? []);
     return html`<${SelectField} label=${name} options=${[...values, ["", "(missing)"]]} ...${state} />`;
@@ -22,8 +24,8 @@ function Input({ feature, ...state }) {
   return html`<${TextField} label=${name} hint=${codes ? `${range}; codes ${codes.join(", ")}` : range} ...${state} />`;
 }
 
-function inputsOf({ features, offset }) {
-  const used = features.filter((feature) => !feature.optional);
+function inputsOf(schema) {
+  const [used, offset] = [sentColumns(schema), schema.offset];
   if (!offset) return used;
   return [
     {
@@ -55,6 +57,7 @@ function Case({ version }) {
   const shown = inputs.filter((each) => matches(each.name) || faultIn(request, each.name));
   const hidden = inputs.length - shown.length;
   const unused = schema.features.filter((feature) => feature.optional).map((feature) => feature.name);
+  const derived = schema.features.filter((feature) => feature.formula && !feature.optional);
   const input = (each) => html`
     <${Input}
       key=${each.name}
@@ -94,6 +97,7 @@ function Case({ version }) {
             />
           `
         }
+        ${derived.map((feature) => muted(`Worked out from these: ${feature.name} = ${feature.formula}`))}
         ${unused.length > 0 && muted(`These have no term, and so no effect: ${unused.join(", ")}.`)}
         ${
           typed.size > 0 &&

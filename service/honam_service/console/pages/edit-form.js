@@ -82,12 +82,15 @@ const readValue = (key, text) =>
 export function EditForm({ feature, target, label, onAdd }) {
   const [typed, setTyped] = useState({});
   const type = (key) => (text) => setTyped((earlier) => ({ ...earlier, [key]: text }));
-  const offered = [...OPERATIONS].filter(([, each]) => feature.kind === "numeric" || each.takesLevel);
+  const isNumber = feature.kind === "numeric";
+  const offered = [...OPERATIONS].filter(
+    ([op, each]) => isNumber || each.takesLevel || (op === "monotone" && feature.kind === "ordered"),
+  );
   const op = typed.op ?? offered[0][0];
   const { about, needs, takesClass, takesLevel, keys: everyKey } = OPERATIONS.get(op);
   const levels = takesLevel ? levelsOf(feature) : [];
   const level = levels[typed.level ?? 0]?.[0];
-  const keys = everyKey.filter((key) => level === undefined || !RANGE.includes(key));
+  const keys = everyKey.filter((key) => (isNumber && level === undefined) || !RANGE.includes(key));
   const direction = typed.direction ?? "increasing";
   const action = useAction(async () => {
     const given = keys.filter((key) => key !== "direction" && typed[key]?.trim());

@@ -25,6 +25,7 @@ export function FeatureChart({ id, name, label }) {
 
 function Feature({ version, name, term, label }) {
   const view = useView();
+  const formula = version.schema.features.find((each) => each.name === name)?.formula;
   const canEdit = version.kind === "compact" && may("develop") && term;
   return html`
     <section class="card shape">
@@ -32,6 +33,7 @@ function Feature({ version, name, term, label }) {
         <a href=${view.href({ feature: name, search: null })}>${name}</a>${" "}
         ${term?.is_edited && tag("edited", true)}
       </h2>
+      ${formula && muted(`Worked out as ${formula}`)}
       <p class="muted">
         ${term && `Importance ${number(term.importance)}`}
         ${

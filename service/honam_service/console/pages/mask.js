@@ -5,6 +5,7 @@ import { termName } from "../lib/format.js";
 import { CheckList, SelectField, useSearch } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useReport } from "../lib/requests.js";
+import { columnsOf, readersOf } from "../lib/schema.js";
 import { Publishing, StartingPoint, usePreview } from "./publish.js";
 
 const METHODS = [
@@ -51,15 +52,17 @@ function Mask({ version }) {
   const [search, matches] = useSearch("Find a feature");
   const [features, dropped, threshold] = [view.all("remove"), view.all("drop"), view.get("threshold")];
   const interactions = dropped.map(readTerm);
-  const removing = [...features, ...interactions.map(termName)];
+  const withFormulas = new Set(features.flatMap((name) => [name, ...readersOf(version.schema, name)]));
+  const removing = [...withFormulas, ...interactions.map(termName)];
   const method = view.get("method") || "mean";
   const change = removing.length > 0 && { features, interactions, method };
   const preview = usePreview(version, "mask", change);
 
   // A threshold that came with an alternative is for that mask alone.
   const choose = (changes) => view.type({ ...changes, threshold: null });
-  const hintOf = ({ name, optional }) => (version.protected.includes(name) ? "protected" : optional && "no term");
-  const choices = version.schema.features
+  const hintOf = ({ name, optional, formula }) =>
+    version.protected.includes(name) ? "protected" : optional ? "no term" : formula;
+  const choices = columnsOf(version.schema)
     .filter(({ name }) => matches(name))
     .map((each) => ({ value: each.name, label: each.name, hint: hintOf(each) }));
   const toCutoff = (id, published) => versionLink(id, "threshold", { by: "threshold", value: threshold, published });

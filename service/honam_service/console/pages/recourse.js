@@ -4,6 +4,7 @@ import { cell, number, prediction } from "../lib/format.js";
 import { CheckList } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, usePost } from "../lib/requests.js";
+import { sentColumns } from "../lib/schema.js";
 import { decidingChance } from "./decision.js";
 
 const PAUSE_MS = 300;
@@ -27,8 +28,11 @@ function Plan({ plan, version, onTry }) {
 export function Recourse({ version, row, onTry }) {
   const view = useView();
   const stored = new Map(Object.entries(version.changeable));
-  const free = version.schema.features
-    .filter((each) => !each.optional && !version.protected.includes(each.name))
+  const inProtected = version.schema.features.flatMap((each) =>
+    version.protected.includes(each.name) ? (each.reads ?? []) : [],
+  );
+  const free = sentColumns(version.schema)
+    .filter((each) => each.kind !== "date" && ![...version.protected, ...inProtected].includes(each.name))
     .map((each) => each.name);
   const differing = (names) => free.filter((name) => stored.has(name) !== names.includes(name));
   const chosen = differing(view.all("toggled"));

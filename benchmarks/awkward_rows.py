@@ -12,7 +12,7 @@ UNSEEN_CATEGORIES = ("never seen", "'); SELECT 1; --", "%", "\\")
 def awkward_rows(model: Model, count: int = 300, seed: int = 0) -> pd.DataFrame:
     """Numbers are floats with NaN, categories text or None, and Booleans True, False or None. None is refused."""
     rng = np.random.default_rng(seed)
-    frame = pd.DataFrame({column.name: _values(rng, column, count) for column in model.schema.columns})
+    frame = pd.DataFrame({column.name: _values(rng, column, count) for column in model.schema.input_columns})
     if offset := model.schema.offset:
         frame[offset.name] = rng.lognormal(size=count) if offset.is_exposure else rng.normal(size=count)
     return frame
@@ -21,6 +21,8 @@ def awkward_rows(model: Model, count: int = 300, seed: int = 0) -> pd.DataFrame:
 def _values(rng: np.random.Generator, column: Column, count: int) -> pd.Series:
     if column.kind == "numeric":
         return pd.Series(_numbers(rng, column, count))
+    if column.kind == "date":
+        return pd.Series((np.datetime64("1960-01-01") + rng.integers(0, 30_000, count)).astype(str), dtype=object)
     if column.kind == "boolean":
         return pd.Series(rng.choice(np.array([True, False, None]), count, p=[0.45, 0.45, 0.1]), dtype=object)
     known = np.array(column.categories + column.pooled or UNSEEN_CATEGORIES, object)

@@ -9,6 +9,7 @@ from honam.storage.keys import SCOPES
 from honam_training.simulated import simulated_credit
 from tests.support.databases import new_database
 from tests.support.servers import Server
+from tests.support.simulations import GRADES, LOAN_FORMULAS, simulated_loans
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -77,6 +78,19 @@ def credit_model(credit):
 def credit_holdout(credit):
     rows = credit[4000:]
     return Holdout(rows.drop(columns="outcome"), (rows["outcome"] == "default").to_numpy(float), rows[["sex"]])
+
+
+@pytest.fixture(scope="session")
+def loans():
+    return simulated_loans(3000)
+
+
+@pytest.fixture(scope="session")
+def loan_model(loans):
+    """It has derived features, dates and an ordered category."""
+    options = {"derive": LOAN_FORMULAS, "ordered": {"grade": GRADES}, "monotone": {"grade": "increasing"}}
+    estimator = HONAMClassifier(order=2, positive="default", favourable="repaid", random_state=0, **options)
+    return estimator.fit(loans.drop(columns="outcome")[:2400], loans["outcome"][:2400]).model_
 
 
 @pytest.fixture

@@ -57,8 +57,8 @@ def sign_in(page, key):
 
 def type_case(page, values):
     for name, value in values.items():
-        if isinstance(value, str | bool):
-            field(page, name).select_option(str(value).lower())
+        if field(page, name).evaluate("element => element.tagName") == "SELECT":
+            field(page, name).select_option(value if isinstance(value, str) else str(value).lower())
         else:
             field(page, name).fill(str(value))
     settle(page)

@@ -5,9 +5,23 @@ from playwright.sync_api import expect
 
 from honam import Client, Registry
 from honam.storage.keys import SCOPES
-from tests.console.steps import field, follow, press, promote, publish, settle, shows, sign_in, table, type_case, visit
+from tests.console.steps import (
+    TABS,
+    field,
+    follow,
+    has_fault,
+    press,
+    promote,
+    publish,
+    settle,
+    shows,
+    sign_in,
+    table,
+    type_case,
+    visit,
+)
 from tests.support.commands import honam
-from tests.support.servers import HONAM, serving
+from tests.support.servers import HONAM, Server, serving
 
 pytestmark = pytest.mark.slow
 
@@ -72,3 +86,25 @@ def test_the_same_on_postgresql_with_two_workers(
         registry.register("credit", credit_model, holdout=credit_holdout)
         with serving("--workers", "2", command=(*HONAM, "serve")) as server:
             review(page, server, registry, applicant)
+
+
+def test_a_model_with_formulas_is_tried_on_raw_columns_and_masked(page, registry, loan_model, loans):
+    registry.register("loans", loan_model.with_changeable(["payment"]), holdout=loans[2400:])
+    row = {"income": 2000, "payment": 1100, "grade": "C", "opened": "2021-03-01", "applied": "2025-01-15"}
+    result = loan_model.predict([row]).results[0]
+    with Server() as server:
+        for tab in TABS:
+            visit(page, server, f"model/loans@1/{tab}")
+        follow(page, "Features")
+        shows(page, "Worked out as payment / income")
+        follow(page, "Try a case")
+        expect(field(page, "payment_share")).to_have_count(0)
+        type_case(page, row)
+        expect(page.get_by_role("status")).to_contain_text(f"Chance of default{result.probabilities['default']:.1%}")
+        field(page, "opened").fill("03/01/2021")
+        has_fault(page, "opened", "day or the month first")
+        follow(page, "Mask")
+        page.get_by_role("checkbox", name="opened", exact=True).check()
+        shows(page, "Removing: opened, months_on_file")
+        publish(page, "loans@2")
+    assert "months_on_file" not in registry.load("loans@2").features

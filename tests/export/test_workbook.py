@@ -14,6 +14,7 @@ from benchmarks.workbook_reader import Workbook
 from honam.errors import InputError, LimitError
 from honam.export import ExportOptions, Points, export_model
 from honam.schema.columns import Column
+from honam.schema.encoder import Encoder
 from honam.schema.inputs import Offset, Schema
 from honam.schema.target import Target
 from tests.support.awkward import COLUMNS, TARGETS, awkward_model, awkward_rows, jump, random_tables_model
@@ -268,3 +269,11 @@ def test_text_that_a_cell_would_cut_short_is_refused():
     schema = Schema((Column("note", "categorical", categories=("a", "b" * 40_000)),))
     with pytest.raises(LimitError, match="32,767 characters"):
         exported(random_tables_model(schema, [(0,)], TARGETS["regression"]))
+
+
+def test_it_gives_each_formula_and_scores_from_their_values(loan_model, loans):
+    book, rows = Workbook(exported(loan_model)), loans.drop(columns="outcome")[:20]
+    texts = [cell for sheet in book.sheets.values() for row in sheet for cell in row]
+    assert any("months_between(opened, applied)" in str(text) for text in texts)
+    derived = rows.assign(**Encoder(loan_model.schema).derived(rows))
+    assert scores_from_points(book, derived) == pytest.approx(loan_model.scores(rows)[:, 0], **CLOSE)

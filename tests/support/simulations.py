@@ -57,3 +57,26 @@ def paper_network(problem, **options):
     network = build_network(problem, settings, trainer.generator)
     network.weights.data *= 1000
     return settings, trainer, network
+
+
+LOAN_FORMULAS = {"payment_share": "payment / income", "months_on_file": "months_between(opened, applied)"}
+GRADES = ["A", "B", "C", "D"]
+
+
+def simulated_loans(rows, seed=0):
+    """The risk rises with the payment's share of income and with the grade, and falls with the months on file."""
+    rng = np.random.default_rng(seed)
+    applied = np.datetime64("2024-01-01") + rng.integers(0, 700, rows)
+    days, grade = rng.integers(30, 3600, rows), rng.integers(0, len(GRADES), rows)
+    income, payment = rng.lognormal(8, 0.4, rows).round(), rng.uniform(200, 1500, rows).round()
+    log_odds = 7 * np.minimum(payment / income, 0.8) - days / 1500 + 0.6 * grade - 2.2
+    return pd.DataFrame(
+        {
+            "income": income,
+            "payment": payment,
+            "grade": np.take(GRADES, grade),
+            "opened": (applied - days).astype(str),
+            "applied": applied.astype(str),
+            "outcome": np.where(rng.logistic(size=rows) < log_odds, "default", "repaid"),
+        }
+    )

@@ -119,7 +119,7 @@ def read_source(job: Job) -> Source:
     rules = ColumnRules(replace(roles, categorical=list(table.categorical.union(roles.categorical))), job)
     used = _present([*rules.inputs, roles.target, roles.weight, *rules.protected], table)
     written = with_one_spelling(table, [name for name in used if rules.may_hold_numbers(name) or name == roles.target])
-    dates, numbers = sorted(roles.dates), list(filter(rules.may_hold_numbers, used))
+    dates, numbers = [name for name in table.names if name in roles.dates], list(filter(rules.may_hold_numbers, used))
     if job.order_by and roles.split_by:
         (dates if splits.holds_dates(written.column(roles.split_by)) else numbers).append(roles.split_by)
     plain = with_own_dates(with_plain_numbers(written, numbers, job.read_options), dates, job.read_options)

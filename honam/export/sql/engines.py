@@ -31,6 +31,8 @@ class Engine:
         max_characters: The longest statement.
         ignores_name_case: Whether quoted names that differ only by letter case are one name.
         has_booleans: False where a Boolean is stored as 0 or 1.
+        has_lateral_names: Whether a column can name an earlier one of its own SELECT, and not compute it again.
+            Formulas then take one step. Spark gives up on a statement of more than about 25.
         needs_exponent: Whether a number with no exponent is a decimal, which may overflow or be rounded twice.
         text_type: The type that holds any text, where sqlglot's choice does not.
         collation: One that compares text exactly, where a column's own may not. Spark's cast to text drops it.
@@ -48,6 +50,7 @@ class Engine:
     max_characters: int | None = None
     ignores_name_case: bool = True
     has_booleans: bool = True
+    has_lateral_names: bool = False
     needs_exponent: bool = False
     text_type: str | None = None
     collation: str | None = None
@@ -113,6 +116,7 @@ ENGINES = (
     Engine(
         dialect="spark",
         title="Spark",
+        has_lateral_names=True,
         needs_exponent=True,
         type_names=TypeNames("float", "double", ("int", "bigint")),
         barrier="INLINE",

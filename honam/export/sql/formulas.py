@@ -120,17 +120,19 @@ def _in_full(query: Query, name: str, text: Expr) -> Expr:
     def defined(prefix: str, value: Expr) -> Expr:
         return query.define(Step.FORMULAS, prefix, [name], value)
 
-    def by_length(value: Expr, spellings: dict[int, Sequence[Expr | str]]) -> Expr:
+    def by_length(value: Expr, spellings: dict[int, Sequence[Expr | str]], otherwise: Expr) -> Expr:
         return case(
             [(equals(exp.Length(this=value), integer(size)), _joined(syntax, own)) for size, own in spellings.items()],
-            value,
+            otherwise,
         )
 
-    timed = defined("timed", by_length(text, {10: [text, " 00:00:00"], 16: [text, ":00"]}))
+    has_seconds = equals(_substring(text, 17, 1), syntax.text(":"))
+    to_the_minute = _joined(syntax, [_substring(text, 1, 16), ":00", _substring(text, 17)])
+    timed = defined("timed", by_length(text, {10: [text, " 00:00:00"]}, case([(has_seconds, text)], to_the_minute)))
     after_point = exp.Trim(this=_substring(timed, 21), expression=syntax.text(DIGITS), position="LEADING")
     has_point = equals(_substring(timed, 20, 1), syntax.text("."))
     zone = defined("zone", syntax.trim(case([(has_point, after_point)], _substring(timed, 20)), " "))
-    with_minutes = by_length(zone, {3: [zone, ":00"], 5: [_substring(zone, 1, 3), ":", _substring(zone, 4)]})
+    with_minutes = by_length(zone, {3: [zone, ":00"], 5: [_substring(zone, 1, 3), ":", _substring(zone, 4)]}, zone)
     in_full = case([(one_of(zone, syntax.texts(["", "Z"])), syntax.text("+00:00"))], with_minutes)
     is_short = exp.LTE(this=exp.Length(this=text), expression=integer(MAX_DATE_CHARACTERS))
     return defined("full", case([(is_short, _joined(syntax, [_substring(timed, 1, 19), in_full]))]))

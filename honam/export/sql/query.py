@@ -92,7 +92,7 @@ class Query:
             name = f"{stem}_{next(numbers)}"
         self._defined.add(name)
         layer = 0
-        if step is Step.FORMULAS:  # the one step whose columns can name each other
+        if step is Step.FORMULAS and not self.engine.has_lateral_names:  # the one step whose columns name each other
             below = (self._formula_layers.get(column.name, -1) for column in value.find_all(exp.Column))
             layer = self._formula_layers[name] = 1 + max(below, default=-1)
         self._steps[step].append(Definition(exp.to_identifier(name), value, comment, layer))
@@ -148,7 +148,7 @@ class Query:
         columns = self._columns(definitions)
         if step is Step.TABLES:
             return ["SELECT", *columns]
-        barrier = self.engine.barrier
+        barrier = None if step is Step.FORMULAS and self.engine.has_lateral_names else self.engine.barrier
         select = f"SELECT TOP ({2**63 - 1})" if barrier == "TOP" else "SELECT"
         ending = [] if barrier is None or barrier in ("TOP", "INLINE") else [barrier]
         if barrier == "INLINE":

@@ -65,21 +65,20 @@ class _Marks:
         """False for most columns of most files, whose cells are then not looked at again."""
         if not column.is_plain or self._stated:
             return not (column.is_plain and self._stated == ".")
-        if self._has_true_points(column) or (self._presumes_points and not self._shows_commas):
-            return False
-        return column.has_open_cells
+        return not self._has_decimal_points(column) and column.has_open_cells
 
     def settle(self, column: NumberCells, trained: Column | None) -> DecimalMark | None:
         """The column's decimal mark, or None if that is not known."""
         if not column.is_open.any():
             return _only_one(column.marks)
-        has_points = bool(column.texts[column.is_open].str.contains(".", regex=False).any())
-        if has_points and self._has_true_points(column):
-            return "."
-        if has_points and self._presumes_points and (trained or not self._shows_commas):
-            return None if self._shows_commas else "."
+        texts = column.texts[column.is_open]
+        with_commas = texts[texts.str.contains(",")]
+        has_points = len(with_commas) < len(texts)
+        if has_points and self._has_decimal_points(column):
+            is_agreed = not trained or with_commas.empty or self._settle_by_model(column, with_commas, trained) == "."
+            return "." if is_agreed else None
         if trained:
-            return self._settle_by_model(column, trained)
+            return None if has_points and self._presumes_points else self._settle_by_model(column, texts, trained)
         if 0 < MAX_OPEN_PER_COMMA * column.count(column.needs(",")) < column.count(column.is_open):
             return None
         return _only_one(column.marks or self._in_file)
@@ -111,9 +110,8 @@ class _Marks:
             return found(f"{column.first(column.is_open)} can be read in two ways.", {"decimal": likelier}, alternative)
         return None
 
-    def _settle_by_model(self, column: NumberCells, trained: Column) -> DecimalMark | None:
-        """The mark that each open cell gets by itself, if they all get the same."""
-        texts = column.texts[column.is_open]
+    def _settle_by_model(self, column: NumberCells, texts: "pd.Series[Any]", trained: Column) -> DecimalMark | None:
+        """The mark that each of these open cells gets by itself, if they all get the same."""
         as_whole = texts.str.replace(r"\D", "", regex=True).astype(float).to_numpy()
         has_comma = texts.str.contains(",").to_numpy(bool)
         is_whole, is_fraction = _could_hold(trained, as_whole), _could_hold(trained, as_whole / 1000)
@@ -125,8 +123,10 @@ class _Marks:
         usual = trained.decimal or ("." if "." in self._in_file and not has_comma[~is_settled].any() else None)
         return usual and _only_one({usual, *marks, *(column.marks or self._in_file)})
 
-    def _has_true_points(self, column: NumberCells) -> bool:
-        return self._part.typed_points is not None and column.name not in self._part.typed_points
+    def _has_decimal_points(self, column: NumberCells) -> bool:
+        """Whether 1.250 is a fraction because of the file's own form."""
+        are_true_numbers = self._part.typed_points is not None and column.name not in self._part.typed_points
+        return are_true_numbers or (self._presumes_points and not self._shows_commas)
 
     @cached_property
     def _in_file(self) -> set[DecimalMark]:

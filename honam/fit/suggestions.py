@@ -31,6 +31,7 @@ MAX_SPREAD_RATIO = 5  # between two columns that are added, which must be in lik
 KNOTS, MAX_FINE_KNOTS, ROWS_PER_FINE_KNOT, QUANTILE_ROWS = 11, 96, 150, 1000
 RIDGE = 2.0  # in rows of average weight
 MIN_GAIN, MIN_STANDARD_ERRORS = 0.002, 2.0
+RETEST_STANDARD_ERRORS = 1.0  # a winner is tested again only to show that those chosen before it leave it some use
 # Of its gain. One step on a small curve falls a little short of an interaction that a full fit of it would beat.
 MAX_SHORTFALL = 0.2
 WORDS = {"/": "per", "+": "plus", "-": "minus"}
@@ -130,7 +131,8 @@ class _Search:
         chosen: list[Candidate] = []
         shortlist = self._shortlist()
         while shortlist and len(chosen) < MAX_FORMULAS:
-            wins = {candidate: win for candidate in shortlist if (win := self._test(candidate))}
+            errors = RETEST_STANDARD_ERRORS if chosen else MIN_STANDARD_ERRORS
+            wins = {candidate: win for candidate in shortlist if (win := self._test(candidate, errors))}
             if not wins:
                 break
             best = max(wins, key=lambda candidate: wins[candidate][0])
@@ -158,7 +160,7 @@ class _Search:
                 gains[candidate] = float((gradient * np.linalg.solve(curvature, gradient)).sum())
         return sorted(gains, key=lambda candidate: -gains[candidate])[:SHORTLIST]
 
-    def _test(self, candidate: Candidate) -> tuple[float, Floats, bool] | None:
+    def _test(self, candidate: Candidate, standard_errors: float) -> tuple[float, Floats, bool] | None:
         """If it wins: by how much, the scores with it, and whether it replaces the interaction of its columns."""
         parents = np.hstack([self._hats[feature] for feature in candidate.pair])
         values, bases, wins = self._values(candidate, slice(None)), self._bases(candidate.pair), []
@@ -171,7 +173,7 @@ class _Search:
             scores = self._corrected(base, np.hstack([parents, _hats(values, knots)]))
             new_losses = self._losses(scores)
             gains, net_gain = losses - new_losses, float((without[0] - new_losses).sum())
-            least = max(MIN_GAIN * losses.mean(), MIN_STANDARD_ERRORS * gains.std() / np.sqrt(len(gains)))
+            least = max(MIN_GAIN * losses.mean(), standard_errors * gains.std() / np.sqrt(len(gains)))
             if gains.mean() > least and net_gain > -MAX_SHORTFALL * gains.sum():
                 wins.append((net_gain, scores, base is not self._current))
         return max(wins, key=lambda win: win[0], default=None)

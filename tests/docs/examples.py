@@ -27,6 +27,7 @@ MANUAL_PAGES = (
     "edits",
     "choosing",
     "values",
+    "formulas",
     "review",
     "performance",
     "remote",

@@ -33,7 +33,7 @@ class ReadOptions:
     sheet: Annotated[str | None, Option("The sheet of a workbook.", "NAME", panel=READING)] = None
     skip_footer: Annotated[int, Option("Lines below the table, not counting empty ones.", "N", panel=READING)] = 0
     skip_notes: Annotated[
-        bool, Option("Skip lines that hold only a note, and repeats of the header.", SWITCH, panel=READING)
+        bool, Option("Skip lines that hold only a note, even if they could be rows.", SWITCH, panel=READING)
     ] = False
     header_rows: Annotated[int | None, Option("Lines in the header, if more than one.", "N", panel=READING)] = None
     no_header: Annotated[

@@ -91,6 +91,8 @@ def _apply(draft: Draft, edit: Edit, schema: Schema, target: Target) -> None:
     orders_levels = isinstance(edit, Monotone) and column.type.is_ordered and not edit.has_range
     if not (column.is_continuous or sets_values or orders_levels):
         raise refusal(column, "is not a number. Its levels can be edited with `set` and `shift`.")
+    if isinstance(edit, Monotone) and not edit.keep_interactions:
+        _refuse_if_formulas_read(draft, feature, schema)
     if not draft.terms_with(feature):
         if sets_values:
             raise refusal(column, "is in no term of this model, so it has no effect to edit.")
@@ -108,6 +110,13 @@ def _apply(draft: Draft, edit: Edit, schema: Schema, target: Target) -> None:
             curves.shift(draft, feature, edit, output)
         case Band():
             banding.band(draft, feature, edit)
+
+
+def _refuse_if_formulas_read(draft: Draft, feature: int, schema: Schema) -> None:
+    """Only rows show which way a formula moves with a column, so an edit cannot make the whole score monotone."""
+    if names := [schema.names[each] for each in schema.features_from([feature]) - {feature} if draft.terms_with(each)]:
+        advice = "Train with --increasing or --decreasing, or edit its own curve alone with `keep_interactions`."
+        raise refusal(draft.columns[feature], f"also acts through the formulas {quoted(sorted(names))}. {advice}")
 
 
 def _find_feature(schema: Schema, name: str) -> int:

@@ -24,7 +24,7 @@ from honam.kinds.interface import ScoreFunction
 from honam.schema.encoder import Encoder
 from honam.schema.values import normalise_text
 
-MAX_FORMULAS, MAX_COLUMNS, SHORTLIST = 5, 20, 16
+MAX_SUGGESTIONS, MAX_COLUMNS, SHORTLIST = 5, 20, 16
 MIN_ROWS, SCREENED_ROWS, TESTED_ROWS = 200, 5000, 20_000
 MIN_LEVELS = 5  # a ratio of flags or small counts says no more than their interaction
 MAX_SPREAD_RATIO = 5  # between two columns that are added, which must be in like units
@@ -130,7 +130,7 @@ class _Search:
     def run(self) -> list[Candidate]:
         chosen: list[Candidate] = []
         shortlist = self._shortlist()
-        while shortlist and len(chosen) < MAX_FORMULAS:
+        while shortlist and len(chosen) < MAX_SUGGESTIONS:
             errors = RETEST_STANDARD_ERRORS if chosen else MIN_STANDARD_ERRORS
             wins = {candidate: win for candidate in shortlist if (win := self._test(candidate, errors))}
             if not wins:

@@ -179,3 +179,11 @@ def test_an_option_that_does_not_fit_the_table_is_refused(rows, options, cause):
 def test_the_flags_text_gives_what_a_job_file_does():
     assert parse_derive("auto; a = min(x, `y;=z`)") == {"auto": True, "a": "min(x, `y;=z`)"}
     assert parse_ordered("grade=A, B;stars=1,2") == parse_ordered({"grade": ["A", "B"], "stars": [1, 2.0]})
+
+
+def test_a_monotone_edit_refuses_a_column_that_also_acts_through_a_formula(loan_model):
+    edit = {"op": "monotone", "feature": "payment", "direction": "decreasing"}
+    with pytest.raises(InputError, match=r"also acts through the formulas .*payment_share"):
+        loan_model.edit([edit])
+    curve = loan_model.edit([edit | {"keep_interactions": True}]).shape("payment").contributions
+    assert np.diff(curve).max() <= 1e-12

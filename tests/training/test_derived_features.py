@@ -90,3 +90,13 @@ def test_a_suggestion_can_be_pasted_into_the_job_file(loans):
 )
 def test_a_formula_that_does_not_fit_the_file_is_refused(rows, formula, cause):
     assert cause in refusal("train", "clean.csv", "--target", "outcome", "--name", "m", "--derive", formula)
+
+
+def test_a_formula_does_not_bring_back_a_protected_column(rows):
+    flags = "--target", "outcome", "--order", "1", "--protected", "opened"
+    formula = "--derive", "months=months_between(opened, applied)"
+    assert "no formula reads" not in honam("train", "clean.csv", "--name", "without", *flags, *formula).err
+    honam("train", "clean.csv", "--name", "with", *flags, *formula, "--features", "payment,months")
+    with Registry() as registry:
+        assert {"months", "opened", "applied"}.isdisjoint(registry.load("without").schema.slots)
+        assert registry.load("with").features == ("payment", "months")

@@ -14,7 +14,8 @@ from honam.fit.input_options import AUTO
 from honam.fit.settings import FitSettings
 from honam.fit.training_schema import special_codes_by_column
 from honam.reports.holdout import Holdout
-from honam.schema.infer import ColumnType
+from honam.schema.columns import Column
+from honam.schema.infer import ColumnType, numeric_column
 from honam.schema.inputs import find_name
 from honam.schema.target import Target
 from honam.schema.values import normalise_text
@@ -32,6 +33,7 @@ from honam_training.reading.table import read_table
 from honam_training.roles import Roles, assign_roles, named_columns
 
 MIN_ROWS = 20
+KNOTS = 32  # enough to show a column's range, and whether its numbers are whole
 
 
 @dataclass(frozen=True)
@@ -134,11 +136,22 @@ def read_test_table(job: Job, source: Source, layout: Layout) -> Part | None:
     units = {name: column_type.unit for name, column_type in types.items()} | {target.name: target.unit}
     expected = Expected(named_columns(job), [name for name, unit in units.items() if unit == "%"])
     table = read_table(job.test, job.read_options, expected).with_labels(source.labelled)
-    amounts = _present([name for name, column_type in types.items() if column_type.kind == "numeric"], table)
+    amounts = {
+        own: _as_trained(source, name, column_type)
+        for name, column_type in types.items()
+        if column_type.kind == "numeric"
+        for own in _present([name], table)
+    }
     others = [name for name in (roles.target, roles.weight, *layout.rules.protected) if name not in types]
     names = [*amounts, *filter(layout.rules.may_hold_numbers, _present(others, table))]
-    table = with_plain_numbers(table, names, job.read_options, dict.fromkeys(amounts))
+    table = with_plain_numbers(table, names, job.read_options, amounts)
     return with_stated_dates(table, _present(roles.dates, table), job.read_options)
+
+
+def _as_trained(source: Source, name: str, column_type: ColumnType) -> Column:
+    with naming_lines(source.table.cells):
+        column = numeric_column(source.table.column(name), name, column_type, KNOTS, source.rules.codes.get(name, ()))
+    return replace(column, decimal=column_type.decimal, is_fraction=column_type.is_fraction)
 
 
 def _present(names: Iterable[str | None], table: Part) -> list[str]:

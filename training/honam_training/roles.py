@@ -84,9 +84,14 @@ def assign_roles(job: Job, columns: list[str]) -> tuple[Roles, list[FileProblem]
     offset = _first(named["exposure"] + named["offset"])
     left_out = {name for option in (*SINGLE_ROLES, "protected", "drop") for name in named[option]}
     chosen = named["features"] if job.features else [name for name in columns if name not in left_out]
-    features = [name for name in chosen if name not in formulas]
-    derived = [name for name in formulas if name in chosen or name not in left_out]
-    formulas = {name: each for name, each in formulas.items() if name in derived or name in named["protected"]}
+    # A formula must not bring back a protected column that the model leaves out.
+    hidden = set(named["protected"]).difference(chosen)
+    proxies = [name for name, each in formulas.items() if name not in left_out and hidden.intersection(each.inputs)]
+    protected = named["protected"] + proxies
+    derived = [name for name in formulas if name in chosen or name not in {*left_out, *proxies}]
+    formulas = {name: each for name, each in formulas.items() if name in derived or name in protected}
+    dates = {name for formula in formulas.values() for name in formula.dates}
+    features = [name for name in chosen if name not in formulas and name not in dates]
     read = list(dict.fromkeys(name for formula in formulas.values() for name in formula.inputs))
     for name, role in ((target, "target"), (offset, "offset")):
         for formula in (formula for formula in formulas.values() if name in formula.inputs):
@@ -106,7 +111,7 @@ def assign_roles(job: Job, columns: list[str]) -> tuple[Roles, list[FileProblem]
         features=features,
         categorical=named["categorical"] + named["ordered"],
         numeric=named["numeric"],
-        protected=named["protected"],
+        protected=protected,
         monotone=named["increasing"] + named["decreasing"],
         offset=offset,
         weight=_first(named["weight"]),

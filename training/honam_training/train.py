@@ -63,9 +63,10 @@ def train(job: Job, registry: Api, log: Log, progress: Progress) -> Version:
             log(f"The class {quoted(label)} has {count:,} training row(s) and none held out, so it cannot be measured.")
     if categorical := [name for name in data.roles.features if data.types[name].kind == "categorical"]:
         log(f"Read as categories: {', '.join(map(quoted, categorical))}.")
-    for name in data.roles.derived:
-        if read := [each for each in data.roles.formulas[name].inputs if each in protected]:
-            log(f"Warning: the formula {quoted(name)} reads the protected {quoted(read)}, so it is protected too.")
+    for name, formula in data.roles.formulas.items():
+        if read := [quoted(each) for each in formula.inputs if each in protected]:
+            use = "" if name in data.roles.derived else " It is no feature, unless --features names it."
+            log(f"The formula {quoted(name)} reads the protected {', '.join(read)}, so it is protected too.{use}")
     started = time.monotonic()
     with connect(job.ray) if job.ray else nullcontext() as cluster:
         fitted = fit_model(

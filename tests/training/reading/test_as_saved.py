@@ -119,3 +119,15 @@ def test_text_that_parquet_stores_as_bytes_is_text_and_its_encoding_is_not_guess
     assert read("cp1252.parquet", encoding="cp1252")["town"].tolist() == towns
     with pytest.raises(InputError, match="--encoding"):
         read("cp1252.parquet")
+
+
+def test_a_test_file_is_settled_by_the_range_in_training():
+    save([2000 + 100 * row for row in ROWS])
+    pd.DataFrame({"x": ["3,001", "4,500"], "y": ["0,5", "1,25"]}).to_csv("test.csv", index=False)
+    assert dataset("t.csv", test="test.csv").test.rows["x"].tolist() == [3001, 4500]
+
+
+def test_one_columns_decimal_commas_do_not_make_thousands_of_anothers_fractions():
+    pd.DataFrame({"x": "3.125", "other": [f"{row},5" for row in ROWS], "y": ROWS}).to_csv("t.csv", index=False)
+    with pytest.raises(InputError, match=r"'3\.125' on line 2 can be read in two ways"):
+        read("t.csv")

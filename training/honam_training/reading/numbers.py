@@ -24,18 +24,19 @@ from honam_training.reading.part import Part
 MAX_OPEN_PER_COMMA = 50  # among more, a lone 1,25 is likelier a slip for 1,250 than the sign of decimal commas
 
 Known = Mapping[str, Column | None]
-"""The columns that are known to hold numbers, with the model's description of each that it will score."""
+"""The columns that must hold numbers, each as it was in training, or with None if a model keeps nothing of it."""
 
 
 def with_plain_numbers(part: Part, names: Iterable[str], options: ReadOptions, known: Known | None = None) -> Part:
     """Rewrite those of the named columns that hold numbers, and empty their words for a missing one. Units stay."""
     known, stated = known or {}, options.decimal_mark
     texts = {name: _emptied(cells, options.missing) for name, cells in part.texts(names).items()}
-    marks = _Marks(part, [NumberCells(name, cells, is_known=name in known) for name, cells in texts.items()], stated)
+    columns = [NumberCells(name, cells, is_known=name in known) for name, cells in texts.items()]
+    marks = _Marks(part, columns, stated, known)
     assumed, problems, decimals = [], [], {}
     for column in filter(marks.needs_reading, marks.columns):
         trained = known.get(column.name)
-        mark = stated or marks.settle(column, trained)
+        mark = stated or marks.settle(column)
         if problem := marks.problem(column, mark):
             problems.append(problem)
             continue
@@ -55,7 +56,8 @@ def _emptied(cells: "pd.Series[Any]", words: Iterable[str]) -> "pd.Series[Any]":
 class _Marks:
     """What a file, its options and a model say of its decimal marks."""
 
-    def __init__(self, part: Part, columns: list[NumberCells], stated: DecimalMark | None) -> None:
+    def __init__(self, part: Part, columns: list[NumberCells], stated: DecimalMark | None, known: Known) -> None:
+        self._known = known
         self.columns, self._part, self._stated = [each for each in columns if each.holds_numbers], part, stated
         self._shows_commas = any("," in column.marks for column in self.columns if not column.is_plain)
         # Only text that is not parted by commas, and text in a workbook, is likely to be in a local form.
@@ -67,18 +69,22 @@ class _Marks:
             return not (column.is_plain and self._stated == ".")
         return not self._has_decimal_points(column) and column.has_open_cells
 
-    def settle(self, column: NumberCells, trained: Column | None) -> DecimalMark | None:
+    def settle(self, column: NumberCells) -> DecimalMark | None:
         """The column's decimal mark, or None if that is not known."""
         if not column.is_open.any():
             return _only_one(column.marks)
-        texts = column.texts[column.is_open]
+        texts, trained = column.texts[column.is_open], self._known.get(column.name)
         with_commas = texts[texts.str.contains(",")]
         has_points = len(with_commas) < len(texts)
         if has_points and self._has_decimal_points(column):
             is_agreed = not trained or with_commas.empty or self._settle_by_model(column, with_commas, trained) == "."
             return "." if is_agreed else None
+        looks_like_fraction = has_points and self._presumes_points
         if trained:
-            return None if has_points and self._presumes_points else self._settle_by_model(column, texts, trained)
+            mark = self._settle_by_model(column, texts, trained)
+            return None if looks_like_fraction and mark != "." else mark
+        if looks_like_fraction and not column.marks:
+            return None  # another column's decimal commas are too little to make this one a thousand times larger
         if 0 < MAX_OPEN_PER_COMMA * column.count(column.needs(",")) < column.count(column.is_open):
             return None
         return _only_one(column.marks or self._in_file)
@@ -126,7 +132,9 @@ class _Marks:
     def _has_decimal_points(self, column: NumberCells) -> bool:
         """Whether 1.250 is a fraction because of the file's own form."""
         are_true_numbers = self._part.typed_points is not None and column.name not in self._part.typed_points
-        return are_true_numbers or (self._presumes_points and not self._shows_commas)
+        trained = self._known.get(column.name)
+        had_commas = trained is not None and trained.decimal == ","
+        return are_true_numbers or (self._presumes_points and not (self._shows_commas or had_commas))
 
     @cached_property
     def _in_file(self) -> set[DecimalMark]:

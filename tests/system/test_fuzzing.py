@@ -8,6 +8,7 @@ from contextlib import suppress
 import msgspec
 import numpy as np
 import pytest
+import safetensors.numpy
 import schemathesis
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -126,6 +127,13 @@ def test_a_changed_byte_never_gives_another_model(name, data):
         assert Model.from_bytes(bytes(damaged)).to_bytes() == MODELS[name].to_bytes()
 
 
+def packed(described, tensors):
+    """A file with a good checksum, whatever it describes."""
+    text = msgspec.json.encode(described)
+    envelope = {"format_version": 3, "sha256": file_format._checksum(text, tensors), "model": msgspec.Raw(text)}
+    return safetensors.numpy.save(tensors, metadata={"honam": msgspec.json.encode(envelope).decode()})
+
+
 def places(node):
     for key in list(node) if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
         yield node, key
@@ -155,7 +163,7 @@ def test_a_file_from_elsewhere_scores_finitely_or_is_refused(name, data):
             ]
         tensors |= data.draw(st.sampled_from([{}, *({key: np.ascontiguousarray(each)} for each in spoilt)]))
     with suppress(HonamError):
-        assert_answers_or_refuses(Model.from_bytes(file_format.pack(described, tensors)), [ROWS[name]])
+        assert_answers_or_refuses(Model.from_bytes(packed(described, tensors)), [ROWS[name]])
 
 
 @trying(200)

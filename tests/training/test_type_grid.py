@@ -115,6 +115,11 @@ def test_as_a_feature(case):
     # As floats, the long numbers would all be one.
     if expected := LONG if case.texts == LONG else case.numbers or (is_plain_text(case) and case.texts):
         assert in_file_order(dataset(file), lambda rows: rows.rows["c"]) == [*expected * REPEATS, None]
+    elif pa.types.is_date(case.array.type) or pa.types.is_timestamp(case.array.type):
+        assert dataset(file).features == ["x"]
+        data = dataset(file, derive={"month": "month(c)"})
+        moments = [pd.Timestamp(text).tz_localize(None) for text in case.texts]
+        assert in_file_order(data, lambda rows: rows.rows["c"]) == [*moments * REPEATS, None]
     else:
         assert_refused(file)
 
@@ -198,7 +203,8 @@ def test_as_a_number_to_score(case, model):
         (expected,) = scored(model, {"n0": [*case.numbers, None]})
         pd.testing.assert_frame_equal(next(scored(model, {"n0": with_null(case.array)})), expected)
     else:
-        with pytest.raises(InputError, match="Row 1, 'n0'"):
+        is_text = case.array.type in (pa.binary(), pa.large_binary())
+        with pytest.raises(InputError, match="'n0'.*name its encoding" if is_text else "Row 1, 'n0'"):
             next(scored(model, {"n0": with_null(case.array)}))
 
 

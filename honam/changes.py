@@ -9,7 +9,8 @@ import msgspec
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, SkipValidation
 
-from honam.edits.operations import OPERATIONS, Remove, parse_edits
+from honam.display.formats import number
+from honam.edits.operations import OPERATIONS, Calibrate, Remove, parse_edits
 from honam.edits.wording import describe_edit
 from honam.errors import InputError
 from honam.kinds.interface import MaskMethod
@@ -36,7 +37,7 @@ class Derivation:
         stored: The change as the history keeps it, with its `descriptions` in words.
         changes_terms: Whether what each term bought in training is no longer true.
         changes_decisions: False if a comparison of decisions has nothing to say.
-        curves, reason_counts, notes: For the `Variant` that is returned.
+        curves, interactions, reason_counts, notes: For the `Variant` that is returned.
     """
 
     variant: Model
@@ -44,6 +45,7 @@ class Derivation:
     changes_terms: bool = False
     changes_decisions: bool = True
     curves: list[CurveChange] = field(default_factory=list)
+    interactions: list[CurveChange] = field(default_factory=list)
     reason_counts: list[ReasonCount] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -108,10 +110,22 @@ class Edit(Change):
     )
 
     def apply(self, parent: Model, holdout: "Holdout | None") -> Derivation:
-        parsed, variant = parse_edits(self.edits), parent.edit(self.edits)
+        parsed = parse_edits(self.edits)
+        variant = parent.edit(self.edits, holdout.rows, holdout.weights) if holdout else parent.edit(self.edits)
         stored: ChangeDict = {"edits": msgspec.to_builtins(parsed), "descriptions": list(map(describe_edit, parsed))}
         notes = [NO_CHANGE] if parent.schema == variant.schema and _have_equal_tables(parent, variant) else []
-        return Derivation(variant, stored, changes_terms=True, curves=_changed_curves(parent, variant), notes=notes)
+        if holdout and not notes:
+            largest = np.abs(variant.scores(holdout.rows) - parent.scores(holdout.rows)).max()
+            notes.append(f"The largest change to a held-out row's score is {number(float(largest))}.")
+        changes = _changed_terms(parent, variant)
+        return Derivation(
+            variant,
+            stored,
+            changes_terms=not isinstance(parsed[0], Calibrate),
+            curves=[change for change in changes if len(change.after.axes) == 1],
+            interactions=[change for change in changes if len(change.after.axes) > 1],
+            notes=notes,
+        )
 
 
 def _have_equal_tables(parent: Model, variant: Model) -> bool:
@@ -119,13 +133,13 @@ def _have_equal_tables(parent: Model, variant: Model) -> bool:
     return old.keys() == new.keys() and all(np.array_equal(old[name], new[name]) for name in old)
 
 
-def _changed_curves(parent: Model, variant: Model) -> list[CurveChange]:
+def _changed_terms(parent: Model, variant: Model) -> list[CurveChange]:
     changes = []
-    for name in parent.features:
+    for names in dict.fromkeys([*((name,) for name in parent.features), *parent.terms, *variant.terms]):
         for label in parent.target.classes if parent.target.outputs > 1 else [None]:
-            before, after = (model.shape(name, explained_class=label) for model in (parent, variant))
+            before, after = (model.shape(*names, explained_class=label) for model in (parent, variant))
             if before.contributions != after.contributions:
-                changes.append(CurveChange(name, before, after))
+                changes.append(CurveChange(" × ".join(names), before, after))
     return changes
 
 

@@ -41,6 +41,8 @@ def edit(
         return
     for change in variant.curves:
         _print_curve(change)
+    if names := dict.fromkeys(change.feature for change in variant.interactions):
+        print(f"These interactions change too: {cell_text(', '.join(names))}\n")
     print_variant(variant)
 
 

@@ -22,7 +22,7 @@ def predict(
     reference: Annotated[Reference, Option(help="Whom reasons compare a row with.")] = "all",
     keep: Keep = "",
     strict: Strict = True,
-    uncertainty: Annotated[bool, Option("--uncertainty", help="Add the score's spread over the ensemble.")] = False,
+    uncertainty: Annotated[bool, Option("--uncertainty", help="Add each prediction's 95% interval.")] = False,
     device: Device = "auto",
     ray: options.Ray = None,
     **flags: Any,

@@ -60,7 +60,7 @@ class ScoreRequest(RowsRequest[Predictions]):
     top_interactions: NonNegativeInt | Literal["all"] = Field(10, description="How many interactions to list.")
     decomposition: Decomposition = "centred"
     explained_class: Class = None
-    uncertainty: bool = Field(False, description="Add `spread`: the score's standard deviation over the ensemble.")
+    uncertainty: bool = Field(False, description="Add the prediction's 95% `interval`, and the score's `spread`.")
 
     def options(self, strict: bool, *, attributions: bool = False, reference: Reference = "all") -> ScoringOptions:
         return ScoringOptions(
@@ -145,7 +145,7 @@ class DecisionMethods(Methods):
             strict: As `Model.predict` describes it. True by default, unless a server's `HONAM_STRICT` says otherwise.
             explained_class: For a multiclass model, the class whose score is explained. The default is the predicted
                 one.
-            uncertainty: Add `spread`, the score's standard deviation over the ensemble.
+            uncertainty: Add `interval`, the prediction's 95% limits, and `spread`, the score's standard error.
 
         Returns:
             One result for each row, in order, with any warnings about the inputs.

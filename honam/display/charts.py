@@ -56,6 +56,8 @@ class MainEffectChart:
     """The range of contributions to show."""
     band_name: str | None
     notes: list[str]
+    trend: str
+    """`increasing` or `decreasing`: the way that its ordered values mostly run."""
 
 
 @dataclass(frozen=True)
@@ -98,12 +100,18 @@ def main_effect_chart(shape: ShapeValues) -> MainEffectChart:
         value_title=title,
         knots=knots,
         curve=points(np.arange(len(knots))),
-        histogram=_histogram(knots, shares[: len(knots)]) if len(knots) else None,
+        histogram=_histogram(shape.distribution or axis) if len(knots) else None,
         bars=points(bars),
         view=view,
         band_name=band_name if values.any() else None,
         notes=[note for note in notes if note],
+        trend=_trend(values, shares * (np.array(axis.roles) == "value")),
     )
+
+
+def _trend(values: Floats, shares: Floats) -> str:
+    ranks = shares.cumsum() - shares / 2 - shares.sum() / 2
+    return "increasing" if (shares * ranks) @ values >= 0 else "decreasing"
 
 
 def _band(shape: ShapeValues) -> tuple[Floats | None, str | None]:
@@ -113,7 +121,7 @@ def _band(shape: ShapeValues) -> tuple[Floats | None, str | None]:
     if shape.spread is None:
         return None, None
     values, spread = np.array(shape.contributions), np.array(shape.spread)
-    return np.stack([values - spread, values + spread]), "Spread: ±1 standard deviation over the bagged estimators"
+    return np.stack([values - spread, values + spread]), "Spread: ±1 standard deviation over the estimators"
 
 
 def _view(values: Floats, band: Floats | None, shares: Floats) -> tuple[float, float]:
@@ -142,8 +150,9 @@ def commonest(shares: Floats, points: Ints, count: int) -> Ints:
     return np.sort(points[np.argsort(-shares[points], kind="stable")[:count]])
 
 
-def _histogram(knots: Floats, shares: Floats) -> Histogram:
+def _histogram(axis: Axis) -> Histogram:
     """A bar at each knot or, if there are many, in equal bins."""
+    knots, shares = knots_of(axis), np.array(axis.density[: knot_count(axis)])
     if len(knots) <= BINS:
         return Histogram(knots, 0.8 * float(min(np.diff(knots)[~is_jump(knots)], default=1)), shares)
     edges, width = np.linspace(knots[0], knots[-1], BINS + 1, retstep=True)

@@ -41,7 +41,7 @@ class ShapeValues:
         axes: One for each feature.
         contributions: Nested lists with a level for each axis: `contributions[i][j]` is at the first axis's point
             `i` and the second's point `j`. All are zero if the features do not form a term.
-        spread: The standard deviation over the bagged estimators, in the same layout. None for a single model,
+        spread: The standard deviation over the model's estimators, in the same layout. None for a single model,
             and for an edited term.
         interval: For a main effect, the 95% interval at each point, as `[low, high]`. None for an interaction,
             for an edited curve, and for a model that was fitted without intervals.
@@ -50,6 +50,7 @@ class ShapeValues:
         target: The name of what the model predicts.
         higher_is_favourable: Whether a higher contribution is better for the person. None if the model does not say,
             and for a multiclass model's other classes.
+        distribution: For a curve that has few points, a finer axis, whose `density` shows where the rows lie.
     """
 
     model: str | None
@@ -62,3 +63,4 @@ class ShapeValues:
     counts: NestedCounts | None = None
     target: str | None = None
     higher_is_favourable: bool | None = None
+    distribution: Axis | None = None

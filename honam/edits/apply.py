@@ -1,11 +1,12 @@
 """Applies a list of edits to a compact model's function."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from honam.arrays import Floats
-from honam.edits import banding, curves
+from honam.edits import banding, curves, grouping
 from honam.edits.centring import centre
 from honam.edits.constraints import ConstraintWatch
 from honam.edits.density import refined_row_counts
@@ -14,15 +15,15 @@ from honam.edits.monotone import make_monotone
 from honam.edits.operations import (
     Band,
     Cap,
-    Edit,
-    Edits,
+    Flatten,
+    Group,
     Monotone,
     Remove,
     Set,
     Shift,
     Smooth,
+    TermEdit,
     naming_edit,
-    parse_edits,
 )
 from honam.edits.selection import chosen_output, refusal
 from honam.errors import InputError, LimitError, quoted
@@ -43,7 +44,7 @@ class Edited(NamedTuple):
 
 def apply_edits(
     function: ScoreFunction,
-    edits: Edits,
+    edits: Sequence[TermEdit],
     *,
     target: Target,
     density: Floats,
@@ -64,7 +65,7 @@ def apply_edits(
         raise InputError("not_compact", message)
     draft = Draft(function, density, row_counts)
     watch = ConstraintWatch(draft, function.directions)
-    for number, edit in enumerate(parse_edits(edits), 1):
+    for number, edit in enumerate(edits, 1):
         try:
             _apply(draft, edit, function.schema, target)
         except (InputError, LimitError) as error:
@@ -78,19 +79,24 @@ def apply_edits(
     return Edited(edited, np.concatenate(draft.densities), moved, refined)
 
 
-def _apply(draft: Draft, edit: Edit, schema: Schema, target: Target) -> None:
+def _apply(draft: Draft, edit: TermEdit, schema: Schema, target: Target) -> None:
     if isinstance(edit, Remove):
         _remove(draft, edit, schema)
         return
+    if isinstance(edit, Band) and edit.direction and target.outputs > 1:
+        raise InputError("invalid_edit", "A multiclass model takes no `direction` here. Use `monotone` with a `class`.")
     if edit.feature is None:
-        banding.band_all(draft, edit)
+        if isinstance(edit, Band):
+            banding.band_all(draft, edit)
+        else:
+            grouping.group_all(draft, edit)
         return
     feature = _find_feature(schema, edit.feature)
     column, sets_values = draft.columns[feature], isinstance(edit, Set | Shift)
     output = chosen_output(target, edit.label) if isinstance(edit, Monotone | Set | Shift) else 0
     orders_levels = isinstance(edit, Monotone) and column.type.is_ordered and not edit.has_range
-    if not (column.is_continuous or sets_values or orders_levels):
-        raise refusal(column, "is not a number. Its levels can be edited with `set` and `shift`.")
+    if not (column.is_continuous or sets_values or orders_levels or isinstance(edit, Group)):
+        raise refusal(column, "is not a number. Its levels can be edited with `set`, `shift` and `group`.")
     if isinstance(edit, Monotone) and not edit.keep_interactions:
         _refuse_if_formulas_read(draft, feature, schema)
     if not draft.terms_with(feature):
@@ -104,6 +110,10 @@ def _apply(draft: Draft, edit: Edit, schema: Schema, target: Target) -> None:
             curves.cap(draft, feature, edit)
         case Smooth():
             curves.smooth(draft, feature, edit)
+        case Flatten():
+            curves.flatten(draft, feature, edit)
+        case Group():
+            grouping.group(draft, feature, edit)
         case Set():
             curves.set_value(draft, feature, edit, output)
         case Shift():

@@ -1,57 +1,75 @@
-"""Chooses band edges that change the score little, and are round numbers."""
+"""Chooses band edges that change the score little, and are round numbers, and likewise groups of categories."""
 
-import math
-from decimal import Decimal
 from functools import reduce
-from itertools import count, pairwise
+from itertools import pairwise
 
 import numpy as np
 
-from honam.arrays import Floats
+from honam.arrays import Floats, Ints
 from honam.edits.draft import Draft
 from honam.edits.grids import EMPTY_WEIGHT, cell_shares, interpolation_matrix
+from honam.errors import LimitError, quoted
+from honam.schema.precision import roundest
 
 DIGIT_COST = 0.25  # what one more digit in an edge must save, as a share of a band's mean squared error
+MAX_GROUPED = 2048
 EDGE_COST = 1e-9  # of the terms' mean square, so that no edge is spent on rounding
 
 
-def choose_edges(draft: Draft, feature: int, bands: int) -> list[float]:
+def choose_edges(draft: Draft, feature: int, bands: int, min_share: float) -> list[float]:
     """At most `bands` − 1 edges, which minimise the squared change in the feature's terms plus a cost for digits."""
     knots = draft.knots(feature)
     if len(knots) == 1:
         return []
     edges, units = zip(*(roundest(low, high) for low, high in pairwise(knots.tolist())), strict=True)
     digits = max(units) - np.array(units)
-    errors = _band_errors(draft, feature)
+    errors = _band_errors(draft, feature, np.arange(len(knots)), band_shares(draft, feature), min_share)
     least_error, _ = _best_cuts(errors, np.zeros(len(edges)), bands)
     costs = DIGIT_COST * least_error / bands * digits + EDGE_COST * errors[0, -1]
     return [edges[cut] for cut in _best_cuts(errors, costs, bands)[1]]
 
 
-def roundest(low: float, high: float) -> tuple[float, float]:
-    """The roundest number over `low` and up to `high`, and the logarithm of the unit that it is a multiple of.
+def choose_groups(draft: Draft, feature: int, count: int, min_share: float) -> list[Ints]:
+    """The table rows of at most `count` groups. Each is a run in the categories' order, or their effects'."""
+    column, density = draft.columns[feature], draft.densities[feature]
+    if column.levels > MAX_GROUPED:
+        message = f"{quoted(column.name)} has {column.levels:,} categories, and a `count` can group {MAX_GROUPED:,}."
+        raise LimitError("limit_exceeded", message, feature=column.name)
+    order = np.arange(column.levels)
+    if not column.type.is_ordered:
+        effects = draft.tables[feature,].values[order]
+        order = np.argsort(effects @ np.linalg.svd(effects, full_matrices=False)[2][0], kind="stable")
+    passed = np.append(0, density[order].cumsum())
+    errors = _band_errors(draft, feature, order, passed - passed[:, None], min_share)
+    cuts = _best_cuts(errors, np.full(len(order) - 1, EDGE_COST * errors[0, -1]), count)[1]
+    return np.split(order, [cut + 1 for cut in cuts])
 
-    The units are the powers of ten and their halves.
+
+def band_shares(draft: Draft, feature: int) -> Floats:
+    """[knots + 1, knots + 1]: the share of the training rows from knot `i` to the one before `j`.
+
+    Rows between those and the knots outside are left out, since an edge may fall anywhere among them.
     """
-    top = Decimal(repr(high))
-    first_exponent = Decimal(repr(max(abs(low), abs(high)))).adjusted() + 1
-    if low < 0 <= high:
-        return 0.0, max(first_exponent, 1)
-    units = (Decimal(factor).scaleb(exponent) for exponent in count(first_exponent, -1) for factor in ("1", "0.5"))
-    multiples = ((float(math.floor(top / unit) * unit), float(unit.log10())) for unit in units)
-    return next(pair for pair in multiples if pair[0] > low)
+    passed = np.append(0, draft.densities[feature][: draft.columns[feature].levels].cumsum())
+    doubtful = np.pad(draft.shares_between(feature), 1) / 2
+    return np.asarray(passed - doubtful - (passed + doubtful)[:, None])
 
 
-def _band_errors(draft: Draft, feature: int) -> Floats:
-    """[knots + 1, knots + 1]: the weighted squared error of a band from knot `i` until knot `j`, or else infinity."""
-    products = _inner_products(draft, feature)
-    weights = draft.densities[feature][: len(products)]
+def _band_errors(draft: Draft, feature: int, order: Ints, shares: Floats, min_share: float) -> Floats:
+    """[levels + 1, levels + 1]: the weighted squared error of a band from the `i`th in `order` until the `j`th.
+
+    It is infinite where `shares`, of the same shape, is too small, unless the band holds them all.
+    """
+    products = _inner_products(draft, feature)[np.ix_(order, order)]
+    weights = draft.densities[feature][order]
     mass, squares = (np.append(0, array.cumsum()) for array in (weights, weights * products.diagonal()))
     sums = np.pad((weights[:, None] * products * weights).cumsum(axis=0).cumsum(axis=1), (1, 0))
     squared_totals = sums.diagonal()[:, None] + sums.diagonal() - 2 * sums
     band_mass = mass - mass[:, None]
     errors = np.maximum(squares - squares[:, None] - squared_totals / np.maximum(band_mass, EMPTY_WEIGHT), 0)
-    return np.where(band_mass > EMPTY_WEIGHT, errors, np.inf)
+    is_allowed = (band_mass > EMPTY_WEIGHT) & (shares >= min_share - 1e-12 if min_share else True)
+    is_allowed[0, -1] = True
+    return np.where(is_allowed, errors, np.inf)
 
 
 def _inner_products(draft: Draft, feature: int) -> Floats:

@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 
 from honam.arrays import Floats, Ints
-from honam.edits.band_search import choose_edges
+from honam.edits.band_search import band_shares, choose_edges
 from honam.edits.draft import Draft
 from honam.edits.grids import EMPTY_WEIGHT, axis_of, changed_along, interpolation_matrix, weighted_sums
-from honam.edits.operations import Band
-from honam.edits.selection import jump_at, outside_training
+from honam.edits.monotone import make_monotone, trend
+from honam.edits.operations import MIN_SHARE, SIGNS, Band, Monotone
+from honam.edits.selection import jump_at, outside_training, refusal
 from honam.kinds.compact.bands import edges_in_tables
 
 
@@ -23,14 +24,24 @@ def band_all(draft: Draft, edit: Band) -> None:
 
 def band(draft: Draft, feature: int, edit: Band) -> None:
     column = draft.columns[feature]
+    if edit.direction:
+        # With no `feature`, one that training made monotone keeps its own direction.
+        is_free = edit.direction == "auto" or (edit.feature is None and feature in draft.directions)
+        sign = (draft.directions.get(feature) or trend(draft, feature)) if is_free else SIGNS[edit.direction]
+        direction = next(name for name in SIGNS if SIGNS[name] == sign)
+        make_monotone(draft, feature, Monotone(feature=column.name, direction=direction), output=0)
     if edit.count is not None:
-        edges = choose_edges(draft, feature, edit.count)
+        edges = choose_edges(draft, feature, edit.count, MIN_SHARE if edit.min_share is None else edit.min_share)
     else:
         # Any other edge would part numbers that are scored alike, as the nearer end of the range.
         edges = [edge for edge in edit.edges or () if column.knots[0] < edge <= column.knots[-1]]
         if not edges:
             raise outside_training(column, "every edge leaves a band")
     _average_within(draft, feature, edges)
+    if edit.edges and edit.min_share:
+        bounds = [0, *np.searchsorted(draft.knots(feature), edges), draft.columns[feature].levels]
+        if (least := band_shares(draft, feature)[bounds[:-1], bounds[1:]].min()) < edit.min_share:
+            raise refusal(column, f"would have a band with about {least:.1%} of the rows, which is under `min_share`.")
 
 
 def _average_within(draft: Draft, feature: int, edges: Sequence[float]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from honam.arrays import Floats
 from honam.edits.draft import Draft
 from honam.edits.monotone import reversals
-from honam.edits.operations import Band, Cap, Edit, Monotone, Remove, naming_edit
+from honam.edits.operations import SIGNS, Band, Cap, Group, Monotone, Remove, TermEdit, naming_edit
 from honam.errors import HonamError, InputError, quoted
 
 SLACK = 1000  # times the rounding of one step, for a sum over all the knots
@@ -24,8 +24,8 @@ class ConstraintWatch:
         self._totals = {feature: reversals(draft, feature, sign).sum() for feature, sign in directions.items()}
         self._errors: dict[int, HonamError] = {}
 
-    def check_after(self, number: int, edit: Edit) -> None:
-        if isinstance(edit, Monotone):
+    def check_after(self, number: int, edit: TermEdit) -> None:
+        if isinstance(edit, Monotone | Band):
             self._refuse_opposite(number, edit)
         tolerance = SLACK * self._draft.tolerance
         for feature, direction in self._directions.items():
@@ -41,17 +41,20 @@ class ConstraintWatch:
         for error in self._errors.values():
             raise error
 
-    def _refuse_opposite(self, number: int, edit: Monotone) -> None:
+    def _refuse_opposite(self, number: int, edit: Monotone | Band) -> None:
         """It would pass the test, by making the curve flat, which cannot be what was meant."""
-        if self._directions.get(self._draft.index(edit.feature)) == -edit.sign:
+        opposite = -SIGNS.get(edit.direction or "", 0)
+        if edit.feature and self._directions.get(self._draft.index(edit.feature)) == opposite:
             message = f"The model was trained to move the other way in {quoted(edit.feature)}."
             raise naming_edit(InputError("monotone_violation", message, feature=edit.feature), number, edit)
 
-    def _can_break(self, edit: Edit, feature: int) -> bool:
+    def _can_break(self, edit: TermEdit, feature: int) -> bool:
         """Banding or capping every term only averages or repeats the scores of other rows, which were in order."""
-        if isinstance(edit, Band) or (isinstance(edit, Cap) and not edit.keep_interactions):
+        if isinstance(edit, Band):
+            return edit.direction is not None
+        if (isinstance(edit, Cap) and not edit.keep_interactions) or (isinstance(edit, Group) and edit.count):
             return False
-        return isinstance(edit, Monotone | Remove) or self._draft.index(edit.feature) == feature
+        return isinstance(edit, Monotone | Remove) or self._draft.index(str(edit.feature)) == feature
 
     def _error(self, feature: int, steps: Floats) -> InputError:
         column = self._draft.columns[feature]

@@ -1,4 +1,4 @@
-"""The edits that redraw part of a curve: cap, set, shift and smooth."""
+"""The edits that redraw part of a curve: cap, flatten, set, shift and smooth."""
 
 from dataclasses import replace
 from functools import partial
@@ -9,10 +9,10 @@ from msgspec import UNSET
 
 from honam.arrays import Floats
 from honam.edits.draft import Draft
-from honam.edits.grids import EMPTY_WEIGHT
-from honam.edits.operations import Cap, Set, Shift, Smooth
+from honam.edits.grids import EMPTY_WEIGHT, interpolation_matrix, weighted_sums
+from honam.edits.operations import Cap, Flatten, Set, Shift, Smooth
 from honam.edits.selection import for_output, level_rows, outside_training, own_cells, range_rows, refusal
-from honam.kinds.compact.bands import is_jump
+from honam.kinds.compact.bands import edges_in_tables, is_jump
 from honam.schema.levels import number_text
 
 WINDOW = 0.03  # of the knots: the standard deviation of the moving average at strength 1
@@ -37,6 +37,45 @@ def cap(draft: Draft, feature: int, edit: Cap) -> None:
         sources = np.arange(axis.size)
         sources[: len(axis.levels)] = sources[: len(axis.levels)].clip(*np.searchsorted(axis.levels, ends))
         draft.change(term, feature, partial(np.take, indices=sources, axis=0))
+
+
+def flatten(draft: Draft, feature: int, edit: Flatten) -> None:
+    """Each term takes its mean over the range, or its value at the one end that the curve continues past.
+
+    So that no cliff appears, the change fades out over half the range's width beyond each end. Bands keep their jumps.
+    """
+    is_banded = edges_in_tables(draft.tables.values(), feature) is not None
+    rows = range_rows(draft, feature, edit, with_jumps=is_banded)
+    knots = draft.knots(feature)
+    low, high = knots[rows[0]], knots[rows[-1]]
+    inner_ends = [end for end in (low, high) if knots[0] < end < knots[-1]]
+    fades = len(inner_ends) == 2 and low < high and not is_banded
+    reach = [low - (high - low) / 2, high + (high - low) / 2] if fades else [low, high]
+    reach = np.clip([float(f"{end:.12g}") if fades else end for end in reach], knots[0], knots[-1]).tolist()
+    draft.add_knots(feature, reach)
+    knots = draft.knots(feature)
+    is_inside = (low <= knots) & (knots <= high)
+    weights = is_inside * (draft.densities[feature][: len(knots)] + EMPTY_WEIGHT)
+    if len(inner_ends) == 1 and not is_banded:
+        weights = 1.0 * (knots == inner_ends[0])
+    for term in draft.terms_with(feature):
+        if is_banded:
+            own_cells(draft, term, feature, rows)
+        axis = draft.add_levels(term, feature, np.searchsorted(knots, [low, high, *reach]))
+        mean = weights[None] / weights.sum() @ interpolation_matrix(axis.cell_positions[: len(knots)], axis.size)
+        own = knots[axis.levels]
+        first, last = np.searchsorted(own, [low, high])
+        fading = np.interp(own, [reach[0], low, high, reach[1]], [0, 1, 1, 0]) * fades
+        draft.change(term, feature, partial(_flattened, mean=mean, first=first, last=last, fading=fading))
+
+
+def _flattened(values: Floats, mean: Floats, first: int, last: int, fading: Floats) -> Floats:
+    """`mean` is the weights of the cells, as [1, cells], and `fading` each knot's share of the nearer end's change."""
+    level = weighted_sums(mean, values)[0]
+    values[:first] += np.multiply.outer(fading[:first], level - values[first])
+    values[last + 1 : len(fading)] += np.multiply.outer(fading[last + 1 :], level - values[last])
+    values[first : last + 1] = level
+    return values
 
 
 def set_value(draft: Draft, feature: int, edit: Set, output: int) -> None:

@@ -8,7 +8,7 @@ from honam.kinds.compact.bands import is_jump
 from honam.schema.columns import Column
 from honam.schema.inputs import Schema
 
-MIN_QUANTILE_KNOTS = 24  # training gives a feature fewer only if they are all its distinct values
+MIN_QUANTILE_KNOTS = 24  # unless they are rounded, a feature has fewer only if they are all its distinct values
 ROUNDING = 1e-6  # of one row
 
 
@@ -23,21 +23,22 @@ def features_on_knots(schema: Schema, row_counts: Floats | None) -> set[int]:
     return {
         feature
         for feature, own in by_feature
-        if np.count_nonzero(own) >= MIN_QUANTILE_KNOTS and not _is_fractional(own).any()
+        if (schema.columns[feature].limits or np.count_nonzero(own) >= MIN_QUANTILE_KNOTS)
+        and not _is_fractional(own).any()
     }
 
 
-def refined_density(old: Column, new: Column, density: Floats, counts: Ints, *, is_on_knots: bool) -> Floats:
-    """A feature's density once it has more knots.
+def shares_between(column: Column, density: Floats, counts: Ints, *, is_on_knots: bool) -> Floats:
+    """[knots − 1]: the share of the training rows that lies strictly between each knot and the next.
 
     Args:
-        density: [the old column's table rows]: the share of the training rows at each.
+        density: [the column's table rows]: the share of the training rows at each.
         counts: The same shape: how many lie nearest each.
         is_on_knots: Whether it is known that no row lies between two knots.
     """
     # A row beside a knot adds a fraction to its density, but all or nothing to its count.
     differs = np.abs(density * counts.sum() - counts) > ROUNDING
-    return _refined(old, new, density, has_rows_beside=differs & (not is_on_knots))
+    return _amounts_between(column, density, differs & (not is_on_knots))
 
 
 def refined_row_counts(old: Schema, new: Schema, row_counts: Floats) -> Floats:
@@ -46,7 +47,7 @@ def refined_row_counts(old: Schema, new: Schema, row_counts: Floats) -> Floats:
     for feature, (old_column, new_column) in enumerate(zip(old.columns, new.columns, strict=True)):
         own = row_counts[old.rows_of(feature)]
         if new_column.knots != old_column.knots:
-            own = _refined(old_column, new_column, own, has_rows_beside=_is_fractional(own))
+            own = refined(old_column, new_column, own, _amounts_between(old_column, own, _is_fractional(own)))
         parts.append(own)
     return np.concatenate(parts)
 
@@ -56,7 +57,7 @@ def _is_fractional(row_counts: Floats) -> Bools:
     return is_fractional
 
 
-def _refined(old: Column, new: Column, amounts: Floats, *, has_rows_beside: Bools) -> Floats:
+def refined(old: Column, new: Column, amounts: Floats, amounts_between: Floats) -> Floats:
     """From the old column's table rows to the new one's, with the rows between two old knots spread evenly.
 
     A new knot takes its amount from the two old ones around it, in the proportion that it is interpolated between them.
@@ -66,16 +67,17 @@ def _refined(old: Column, new: Column, amounts: Floats, *, has_rows_beside: Bool
     at_knots = amounts[: len(knots)]
     positions = np.interp(new_knots, knots, np.arange(len(knots)))
     segments = np.searchsorted(knots, new_knots[:-1], side="right") - 1
-    between = _amounts_between(knots, at_knots, has_rows_beside[: len(knots)])[segments] * np.diff(positions)
+    between = amounts_between[segments] * np.diff(positions)
     is_old = np.isin(new_knots, knots)
-    refined = np.where(is_old, 0, np.append(between, 0) + np.append(0, between)) / 2
-    refined[is_old] = np.maximum(at_knots - refined @ interpolation_matrix(positions, len(knots)), 0)
-    return np.append(refined, amounts[len(knots) :])
+    at_new = np.where(is_old, 0, np.append(between, 0) + np.append(0, between)) / 2
+    at_new[is_old] = np.maximum(at_knots - at_new @ interpolation_matrix(positions, len(knots)), 0)
+    return np.append(at_new, amounts[len(knots) :])
 
 
-def _amounts_between(knots: Floats, amounts: Floats, has_rows_beside: Bools) -> Floats:
+def _amounts_between(column: Column, amounts: Floats, has_rows_beside: Bools) -> Floats:
     """[knots − 1]: how much lies strictly between each knot and the next."""
-    if np.count_nonzero(amounts) < MIN_QUANTILE_KNOTS:
+    knots, amounts, has_rows_beside = np.array(column.knots), amounts[: column.levels], has_rows_beside[: column.levels]
+    if np.count_nonzero(amounts) < MIN_QUANTILE_KNOTS and column.limits is None:
         return np.zeros(len(knots) - 1)
     has_rows = has_rows_beside[:-1] & has_rows_beside[1:] & ~is_jump(knots)
     sides = np.append(has_rows, 0) + np.append(0, has_rows)

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from honam.arrays import Floats, Ints
-from honam.edits.density import features_on_knots, refined_density
-from honam.edits.grids import Change, axis_of, changed_along, regridded, with_axis
+from honam.edits.density import features_on_knots, refined, shares_between
+from honam.edits.grids import Change, axis_of, changed_along, regridded, with_axis, without_idle_knots
 from honam.errors import LimitError, quoted
 from honam.kinds.compact.function import CompactFunction
 from honam.kinds.compact.tables import Table, TableAxis
@@ -31,7 +31,13 @@ class Draft:
         self.columns = list(function.schema.columns)
         self.densities = [density[function.schema.rows_of(feature)] for feature in range(len(self.columns))]
         self.baseline, self.estimator_baselines = function.baseline, function.estimator_baselines
-        self.tables = dict(function.tables)
+        self.tables, self.directions = dict(function.tables), function.directions
+        # An edit needs a cell at each of its feature's knots. A curve that had few gets few again at the end.
+        self._widened: dict[Term, Table] = {}
+        for (feature, *others), table in function.tables.items():
+            if not others and len(table.axes[0].levels) < self.columns[feature].levels:
+                self.set_levels((feature,), feature, np.arange(self.columns[feature].levels))
+                self._widened[feature,] = self.tables[feature,]
         largest = max((float(np.abs(table.values).max()) for table in self.tables.values()), default=0)
         self.tolerance = ROUNDING * largest
         for table in function.tables.values():
@@ -43,20 +49,24 @@ class Draft:
         """The tables as they are, less any that are no longer terms."""
         tables = [
             replace(table, estimator_values=table.estimator_values.astype(np.float32, copy=False))
-            for table in self.tables.values()
+            for table in map(self._narrowed, self.tables.values())
             if self._is_term(table)
         ]
         original = self._original
         schema = replace(original.schema, columns=tuple(self.columns))
-        return CompactFunction(
-            schema, original.order, self.baseline, self.estimator_baselines, tables, original.directions
-        )
+        baselines = self.baseline, self.estimator_baselines
+        return CompactFunction(schema, original.order, *baselines, tables, self.directions, original.has_draws)
 
     def index(self, name: str) -> int:
         return self._original.schema.index(name)
 
     def knots(self, feature: int) -> Floats:
         return np.array(self.columns[feature].knots)
+
+    def shares_between(self, feature: int) -> Floats:
+        """[knots − 1]: the share of the training rows between each knot and the next."""
+        column, counts = self.columns[feature], self.tables[feature,].counts
+        return shares_between(column, self.densities[feature], counts, is_on_knots=feature in self._on_knots)
 
     def terms_with(self, feature: int) -> list[Term]:
         """The main effect first."""
@@ -92,10 +102,8 @@ class Draft:
         if len(knots) > MAX_KNOTS:
             message = f"{quoted(column.name)} would have {len(knots):,} knots, and the limit is {MAX_KNOTS:,}."
             raise LimitError("limit_exceeded", message, feature=column.name)
-        counts = self.tables[feature,].counts
-        self.densities[feature] = refined_density(
-            self.columns[feature], column, self.densities[feature], counts, is_on_knots=feature in self._on_knots
-        )
+        between = self.shares_between(feature)
+        self.densities[feature] = refined(self.columns[feature], column, self.densities[feature], between)
         self.columns[feature] = column
         new_levels = np.searchsorted(knots, old)
         for term in self.terms_with(feature):
@@ -103,6 +111,14 @@ class Draft:
             axis = TableAxis(column, new_levels[axis_of(table, feature).levels])
             self.tables[term] = replace(table, axes=with_axis(table, feature, axis))
         self.set_levels((feature,), feature, np.arange(len(knots)))
+
+    def _narrowed(self, table: Table) -> Table:
+        term, column = table.features, table.axes[0].column
+        if table is self._widened.get(term):
+            return self._original.tables[term]
+        if len(term) == 1 and column.limits:
+            return without_idle_knots(table, self.densities[term[0]], self.tolerance)
+        return table
 
     def _is_term(self, table: Table) -> bool:
         """A curve that was made flat stays, so that it is still marked as edited and can be edited again."""

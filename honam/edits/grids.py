@@ -74,6 +74,18 @@ def regridded(table: Table, feature: int, levels: Ints, density: Floats) -> Tabl
     )
 
 
+def without_idle_knots(curve: Table, density: Floats, tolerance: float) -> Table:
+    """A number's main effect, which has a cell at every knot, on only those where it bends."""
+    knots, values = curve.axes[0].column.knots, curve.values
+    kept = [0]
+    for knot in range(1, len(knots) - 1):
+        share = (knots[knot] - knots[kept[-1]]) / (knots[knot + 1] - knots[kept[-1]])
+        on_line = values[kept[-1]] + share * (values[knot + 1] - values[kept[-1]])
+        if np.abs(values[knot] - on_line).max() > tolerance:
+            kept.append(knot)
+    return regridded(curve, curve.features[0], np.union1d(kept, [len(knots) - 1]), density)
+
+
 def with_axis(table: Table, feature: int, axis: TableAxis) -> tuple[TableAxis, ...]:
     """The table's axes, with this one for the feature's."""
     return tuple(axis if own == feature else old for own, old in zip(table.features, table.axes, strict=True))

@@ -34,6 +34,15 @@ def make_monotone(draft: Draft, feature: int, edit: Monotone, output: int) -> No
         _damp_interactions(draft, feature, rows, direction, output)
 
 
+def trend(draft: Draft, feature: int) -> int:
+    """1 or −1: the direction that changes the feature's curve less."""
+    levels = draft.columns[feature].levels
+    curve, weights = draft.tables[feature,].values[:levels, 0], draft.densities[feature][:levels] + EMPTY_WEIGHT
+    return min(
+        (1, -1), key=lambda sign: weights @ (isotonic_regression(sign * curve, weights=weights).x - sign * curve) ** 2
+    )
+
+
 def _isotonic_blocks(curve: Floats, weights: Floats) -> Ints:
     """[knots]: the block of each. The nearest rising curve is the weighted mean over each block."""
     # Runs of equal values go in as one point, so that rounding cannot part a band.

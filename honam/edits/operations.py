@@ -15,6 +15,7 @@ from honam.structs import FiniteStruct, parse_struct
 MAX_EDITS = 200
 MAX_BANDS = 64
 MAX_VALUE = 1e15
+MIN_SHARE = 0.05
 SIGNS = {"increasing": 1, "decreasing": -1}
 
 
@@ -90,7 +91,16 @@ class Cap(Operation, frozen=True, kw_only=True, tag="cap"):
 class Smooth(RangedOperation, frozen=True, kw_only=True, tag="smooth"):
     """A moving average of the curve, whose window widens with `strength`."""
 
-    strength: Annotated[float, Meta(gt=0)]
+    strength: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.strength <= 0:
+            raise ValueError("`strength` must be above 0")
+
+
+class Flatten(RangedOperation, frozen=True, kw_only=True, tag="flatten"):
+    """In a range, the feature makes no difference to the score. The rest of each term is joined to it."""
 
 
 class ValueOperation(RangedOperation, frozen=True, kw_only=True):
@@ -121,16 +131,62 @@ class Band(Operation, frozen=True, kw_only=True, tag="band"):
 
     feature: str | None = None
     edges: Annotated[tuple[float, ...], Meta(min_length=1, max_length=MAX_BANDS - 1)] | None = None
-    count: Annotated[int, Meta(ge=2, le=MAX_BANDS)] | None = None
+    count: int | None = None
+    min_share: float | None = None
+    direction: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        _check_count_and_share(self.count, self.min_share)
+        if self.direction not in (None, "auto", *SIGNS):
+            raise ValueError(f"`direction` must be {', '.join(SIGNS)} or auto; got {quoted(self.direction)}")
         if (self.edges is None) == (self.count is None):
             raise ValueError("It needs one of `edges` and `count`")
         if self.edges and self.feature is None:
             raise ValueError("`edges` need a `feature`")
         if any(low >= high for low, high in pairwise(self.edges or ())):
             raise ValueError("`edges` must ascend, with none repeated")
+
+
+class Group(Operation, frozen=True, kw_only=True, tag="group"):
+    """Categories share one effect, in every term. `levels` is one group, or a list of them."""
+
+    feature: str | None = None
+    levels: tuple[Label | tuple[Label | None, ...] | None, ...] | None = None
+    count: int | None = None
+    min_share: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_count_and_share(self.count, self.min_share)
+        if (self.levels is None) == (self.count is None):
+            raise ValueError("It needs one of `levels` and `count`")
+        if self.levels is None:
+            return
+        if self.feature is None or self.min_share is not None:
+            raise ValueError("`levels` need a `feature`, and take no `min_share`")
+        if all(len(group) < 2 for group in self.groups) or not all(self.groups):
+            raise ValueError("A group has two `levels` or more")
+
+    @property
+    def groups(self) -> list[tuple[Label | None, ...]]:
+        levels: Any = self.levels or ()
+        if not any(isinstance(each, tuple) for each in levels):
+            return [levels]
+        return [each if isinstance(each, tuple) else (each,) for each in levels]
+
+
+def _check_count_and_share(count: int | None, min_share: float | None) -> None:
+    if count is not None and not 2 <= count <= MAX_BANDS:
+        raise ValueError(f"`count` must be from 2 to {MAX_BANDS}")
+    if min_share is not None and not 0 <= min_share <= 0.5:
+        raise ValueError("`min_share` must be from 0 to 0.5, as 0.05 is for 5% of the rows")
+
+
+class Calibrate(Operation, frozen=True, kw_only=True, tag="calibrate"):
+    """Moves the baseline, so that the mean prediction is `mean`."""
+
+    mean: Annotated[float, Meta(ge=-MAX_VALUE, le=MAX_VALUE)]
 
 
 class Remove(Operation, frozen=True, kw_only=True, tag="remove"):
@@ -143,7 +199,8 @@ class Remove(Operation, frozen=True, kw_only=True, tag="remove"):
             raise ValueError("An interaction has two `features` or more. To remove one feature, mask it")
 
 
-Edit = Monotone | Cap | Smooth | Set | Shift | Band | Remove
+TermEdit = Monotone | Cap | Smooth | Flatten | Set | Shift | Band | Group | Remove
+Edit = TermEdit | Calibrate
 Edits = Sequence[Mapping[str, Any]]
 """As users write them: each has `op`, and that operation's keys."""
 
@@ -157,7 +214,10 @@ def parse_edits(edits: Edits) -> list[Edit]:
         raise InputError("invalid_edit", f"The edits must be a list of one or more, such as {example}.")
     if len(edits) > MAX_EDITS:
         raise LimitError("limit_exceeded", f"{len(edits):,} edits is past the limit of {MAX_EDITS}.")
-    return [_parse_edit(number, edit) for number, edit in enumerate(edits, 1)]
+    parsed = [_parse_edit(number, edit) for number, edit in enumerate(edits, 1)]
+    if any(isinstance(edit, Calibrate) for edit in parsed[:-1]):
+        raise InputError("invalid_edit", "`calibrate` must come last, since a later edit would move the mean again.")
+    return parsed
 
 
 def _parse_edit(number: int, given: Mapping[str, Any]) -> Edit:

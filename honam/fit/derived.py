@@ -65,7 +65,7 @@ def source_of(column: Column, frame: pd.DataFrame) -> Source:
 
 
 def _fields(column: Column) -> dict[str, Any]:
-    return {field.name: getattr(column, field.name) for field in fields(column)}
+    return {field.name: getattr(column, field.name) for field in fields(Column)}
 
 
 def with_formulas(schema: Schema, formulas: Sequence[Formula], frame: pd.DataFrame, max_knots: int) -> Schema:

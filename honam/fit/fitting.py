@@ -17,6 +17,7 @@ from honam.fit.options import Method
 from honam.fit.paper import recipe as paper
 from honam.fit.prepare import make_problem
 from honam.fit.problem import Problem, Progress, RecipeResult
+from honam.fit.round_knots import with_round_knots
 from honam.fit.screening import as_targets, leaking_features, screen_constants, screen_labels, warn_of_leaks
 from honam.fit.settings import FitSettings
 from honam.fit.suggestions import out_of_fold_loss, suggest_formulas
@@ -101,6 +102,8 @@ def fit_model(
     def encode(formulas: Sequence[Formula]) -> Problem:
         knots = RECIPES[settings.method].max_knots(len(frame), settings)
         schema = with_formulas(problem.schema, formulas, frame, knots)
+        if settings.has_round_knots:
+            schema = with_round_knots(schema, frame, knots, people)
         return replace(make_problem(schema, frame, target, outcomes, settings, weights), groups=groups)
 
     problem, result = _fit(problem, frame, settings, progress or (lambda share: None), encode)
@@ -132,15 +135,15 @@ def _fit(
     fit, share = RECIPES[settings.method].fit, 0.5 if settings.adopts_suggestions else 1.0
     settings = replace(settings, time_budget=settings.time_budget and share * settings.time_budget)
     first = fit(problem, settings, lambda done: progress(share * done))
-    if first.fold_of is None or first.was_cut_short:
+    if first.bag is None or first.was_cut_short:
         return problem, first
-    formulas = suggest_formulas(problem, first, frame, settings)
+    formulas = suggest_formulas(problem, first.bag, frame, settings)
     texts = {formula.name: formula.text for formula in formulas}
     if not (formulas and settings.adopts_suggestions):
         return problem, first._replace(summary=first.summary | {"suggested": texts})
     wider = with_more_formulas(formulas)
     second = fit(wider, settings, lambda done: progress(share + share * done))
-    if out_of_fold_loss(wider, second) < out_of_fold_loss(problem, first):
+    if second.bag and out_of_fold_loss(wider, second.bag) < out_of_fold_loss(problem, first.bag):
         return wider, second._replace(summary=second.summary | {"suggested": {}, "adopted": texts})
     return problem, first._replace(summary=first.summary | {"suggested": {}})
 
@@ -161,6 +164,8 @@ def prepare_problem(
         RECIPES[settings.method].max_knots(len(frame), settings),
     )
     schema = infer_schema(frame, targets, settings, max_knots=knots, types=types or {}, people=people)
+    if settings.has_round_knots:
+        schema = with_round_knots(schema, frame, knots, people)
     problem = make_problem(schema, frame, target, outcomes, settings, weights)
     screen_constants(problem)
     on_leaks(leaking_features(problem))

@@ -18,6 +18,7 @@ Method = Literal["default", "paper", "nit"]
 ModelName = Literal["honam", "nit", "crossnet", "honam-star"]
 Recipe = Literal["default", "paper"]
 Direction = Literal["increasing", "decreasing"]
+MaxSize = int | Literal["auto", "full"]
 Class = TypeVar("Class", bound=type)
 
 MODELLING = "Modelling"
@@ -313,6 +314,31 @@ class HonamOptions:
             only_for=("default",),
         ),
     ] = None
+    force: Annotated[
+        Sequence[str] | None,
+        Option(
+            "Keep a curve for each of these, whatever it gains.",
+            "A,B",
+            details="A list of feature names.",
+            panel=MODELLING,
+            is_list=True,
+            check=NAMES,
+            only_for=("default",),
+        ),
+    ] = None
+    max_size: Annotated[
+        MaxSize,
+        Option(
+            "The most numbers in the tables. auto (the default) keeps the fewest that lose about 0.25%.",
+            "auto|N|full",
+            details="'full' keeps a knot at every quantile, and an effect for every category.",
+            panel=MODELLING,
+            check=Check(
+                lambda size: size in ("auto", "full") or is_count(size), "auto, full or a positive whole number"
+            ),
+            only_for=("default",),
+        ),
+    ] = "auto"
     no_interactions: Annotated[
         Sequence[str] | None,
         Option(

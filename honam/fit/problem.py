@@ -88,6 +88,12 @@ def _grouped_folds(groups: Ints, count: int, rng: np.random.Generator) -> Ints:
     return (ranks % count)[group_of]
 
 
+class Bagged(NamedTuple):
+    function: ScoreFunction
+    fold_of: Ints
+    """[rows]: the estimator that never saw each."""
+
+
 class RecipeResult(NamedTuple):
     function: ScoreFunction
     summary: dict[str, Any]
@@ -98,5 +104,5 @@ class RecipeResult(NamedTuple):
     """For a compact model, the dense one that it was distilled from."""
     was_cut_short: bool = False
     """Whether the time budget stopped any of the work."""
-    fold_of: Ints | None = None
-    """[rows], for an ensemble: the estimator that never saw each row."""
+    bag: Bagged | None = None
+    """For an ensemble, the model at its full resolution, which gives out-of-fold scores."""

@@ -81,6 +81,10 @@ class FitSettings(
         return parse_derive(self.derive).get(AUTO) is True
 
     @property
+    def has_round_knots(self) -> bool:
+        return self.method == "default" and self.interactions != "all" and self.max_size != "full"
+
+    @property
     def min_order(self) -> int:
         """The size of the largest named interaction, or 1 if there is none."""
         wanted = self.wanted_interactions
@@ -99,6 +103,10 @@ class FitSettings(
         self._require(
             "order", self.fixed_order >= self.min_order, f"{self.min_order} or more, for the interactions named"
         )
+        if self.interactions == "all":
+            self._require(
+                "max_size", isinstance(self.max_size, str), "left out for the dense model, which has no tables"
+            )
         if self.exposure:
             self._require("offset", not self.offset, "left out where there is an exposure")
             self._require("loss", self.loss in LOG_LINK_LOSSES, f"{any_of(LOG_LINK_LOSSES)} for an exposure")

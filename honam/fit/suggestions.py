@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from honam.arrays import Floats
 from honam.fit.compact.sample import DistillationSample
-from honam.fit.problem import Problem, RecipeResult
+from honam.fit.problem import Bagged, Problem
 from honam.fit.settings import FitSettings
 from honam.formulas.syntax import MAX_CHARACTERS, Formula, name_text
 from honam.kinds.compact.function import CompactFunction
@@ -56,20 +56,18 @@ class Residuals(NamedTuple):
     """[rows]: the curvature."""
 
 
-def suggest_formulas(
-    problem: Problem, result: RecipeResult, frame: pd.DataFrame, settings: FitSettings
-) -> list[Formula]:
+def suggest_formulas(problem: Problem, bag: Bagged, frame: pd.DataFrame, settings: FitSettings) -> list[Formula]:
     """The best first. `frame` holds the problem's rows."""
     schema = problem.schema
-    if problem.rows < MIN_ROWS or len(features := _usable_features(problem, result.function, settings)) < 2:
+    if problem.rows < MIN_ROWS or len(features := _usable_features(problem, bag.function, settings)) < 2:
         return []
-    sample = _sample(problem, result, TESTED_ROWS)
+    sample = _sample(problem, bag, TESTED_ROWS)
     values = Encoder(schema).read(frame.iloc[sample.rows]).values
     amounts = {
         each: np.where(np.isin(values[each], schema.columns[each].codes), np.nan, values[each]) for each in features
     }
     with threadpool_limits(1, "blas"), np.errstate(all="ignore"):
-        chosen = _Search(sample, result.function, amounts).run()
+        chosen = _Search(sample, bag.function, amounts).run()
     formulas, taken = [], set(map(normalise_text, [*frame.columns, *schema.names]))
     for left, sign, right in chosen:
         name = re.sub(r"\W+", "_", f"{schema.names[left]}_{WORDS[sign]}_{schema.names[right]}").strip("_")
@@ -80,20 +78,19 @@ def suggest_formulas(
     return formulas
 
 
-def out_of_fold_loss(problem: Problem, result: RecipeResult) -> float:
-    sample = _sample(problem, result, problem.rows)
+def out_of_fold_loss(problem: Problem, bag: Bagged) -> float:
+    sample = _sample(problem, bag, problem.rows)
     return float(sample.losses(sample.teacher_scores).sum())
 
 
-def _sample(problem: Problem, result: RecipeResult, count: int) -> DistillationSample:
+def _sample(problem: Problem, bag: Bagged, count: int) -> DistillationSample:
     """Rows in random order, with the fitted model as the teacher."""
     rows = np.random.default_rng(0).permutation(problem.rows)[:count]
     positions = problem.positions[rows]
-    scores = result.function.estimator_scores(positions)
+    scores = bag.function.estimator_scores(positions)
     assert scores is not None
-    assert result.fold_of is not None
     on_problem_scale = (scores.transpose(1, 0, 2) - problem.shift) / problem.scale
-    return DistillationSample(problem, rows, positions, result.fold_of[rows], on_problem_scale)
+    return DistillationSample(problem, rows, positions, bag.fold_of[rows], on_problem_scale)
 
 
 def _usable_features(problem: Problem, function: ScoreFunction, settings: FitSettings) -> list[int]:

@@ -120,6 +120,8 @@ class ScoreFunction(ABC):
     """False if there are too many interactions to compute, so that `interactions` holds only the strongest."""
     is_explainable: bool = True
     """False for a function that can only score, such as a NIT of too high an order."""
+    has_draws: bool = False
+    """Whether its `estimator_scores` vary as much as the true score might, and so give an interval."""
 
     @property
     @abstractmethod
@@ -156,6 +158,11 @@ class ScoreFunction(ABC):
     def used_features(self) -> list[int]:
         """Those that can change a score."""
         return [index for index, name in enumerate(self.schema.names) if name not in self.schema.optional]
+
+    @property
+    def size(self) -> int | None:
+        """How many numbers a reader must look at. None for a kind that has no tables."""
+        return None
 
     @property
     def title(self) -> str:

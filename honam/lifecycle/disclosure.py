@@ -8,10 +8,11 @@ import numpy as np
 
 from honam.model import file_format
 from honam.model.model import Model
-from honam.model.shapes import MIN_DISCLOSED_PEOPLE, Shape
+from honam.model.shapes import Shape
 from honam.records.entries import CurveChange, Scope, Variant, Version
 from honam.records.findings import Summary
 from honam.records.pages import Page
+from honam.schema.columns import MIN_DISCLOSED_PEOPLE
 from honam.schema.precision import rounded_range
 
 Result = TypeVar("Result")
@@ -25,7 +26,7 @@ def disclosed_model(model: Model, version: Version, scopes: Collection[Scope]) -
     """A variant's deciles are held-out people's own scores, and a threshold chooses who is at its cutoff."""
     if "reports" in scopes or version.parent is None:
         return model
-    population = replace(model.population, score_edges=None, score_shares=None, score_rows=None)
+    population = replace(model.population, score_edges=None, score_shares=None, score_rows=None, score_means=None)
     return replace(model, population=replace(population, reference_cutoff=None) if "develop" in scopes else population)
 
 
@@ -49,13 +50,17 @@ def _without_reports(result: Any, can_develop: bool) -> Any:
             shown["metrics"] = {} if can_develop and result.parent else shown["metrics"]
             return replace(result, **shown)
         case Variant():
-            curves = [CurveChange(each.feature, each.before.blurred(), each.after.blurred()) for each in result.curves]
-            return replace(result, report=None, reason_counts=[], curves=curves)
+            curves, interactions = _blurred(result.curves), _blurred(result.interactions)
+            return replace(result, report=None, reason_counts=[], curves=curves, interactions=interactions)
         case Summary():
             return replace(result, terms=[replace(term, gain=None) for term in result.terms], loss=None, loss_name=None)
         case Shape():
             return result.blurred()
     return result
+
+
+def _blurred(changes: list[CurveChange]) -> list[CurveChange]:
+    return [CurveChange(each.feature, each.before.blurred(), each.after.blurred()) for each in changes]
 
 
 def _description(version: dict[str, Any]) -> dict[str, Any]:

@@ -41,6 +41,7 @@ def publish(request: VariantRequest, context: Context) -> Variant:
         report=report,
         created=False,
         curves=derivation.curves,
+        interactions=derivation.interactions,
         reason_counts=derivation.reason_counts,
     )
     if request.dry_run:

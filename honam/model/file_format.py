@@ -18,9 +18,10 @@ from honam.scoring.wordings import ReasonRules, Wording
 
 FORMAT_VERSION = 3
 # 2 added compact models, optional features, intervals, and the rules for reasons and recourse.
-# 3 added formulas and ordered categories. A model with neither is written as 2, and so keeps its hash.
+# 3 added formulas, ordered categories, curves on few knots, and draws. A model with none is written as 2, and so
+# keeps its hash.
 READABLE_VERSIONS = (1, 2, 3)
-SINCE_FORMAT_2 = ("sources", "formula", "decimal", "date_order", "is_fraction")  # left out of a file unless set
+SINCE_FORMAT_2 = ("sources", "formula", "decimal", "date_order", "is_fraction", "limits")  # left out unless set
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def pack(metadata: ModelMetadata, tensors: Tensors) -> bytes:
             if not part.get(key, True):
                 del part[key]
     text = msgspec.json.encode(described)
-    is_new = any(column.formula or column.kind == "ordered" for column in metadata.schema.columns)
+    is_new = "has_draws" in tensors or any(each.formula or each.kind == "ordered" for each in metadata.schema.columns)
     envelope = _Envelope(FORMAT_VERSION if is_new else 2, _checksum(text, tensors), msgspec.Raw(text))
     # One entry, because safetensors writes several in no fixed order, and equal models must have equal bytes.
     return safetensors.numpy.save(tensors, metadata={"honam": msgspec.json.encode(envelope).decode()})

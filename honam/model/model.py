@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import UNSET
 
 from honam.arrays import Floats
-from honam.edits.operations import Edits
+from honam.edits.operations import Calibrate, Edits, parse_edits
 from honam.errors import InputError, quoted
 from honam.io.atomic import atomic_write
 from honam.kernels.devices import Device
@@ -115,6 +115,14 @@ class Model:
         """
         return tuple(tuple(self.features[feature] for feature in term) for term in self.function.terms)
 
+    @property
+    def size(self) -> int | None:
+        """How many numbers a reader must look at in a compact model's tables, or None for another kind.
+
+        A group of categories, a band or a flat stretch is one number. A cell that only holds an average is none.
+        """
+        return self.function.size
+
     @cached_property
     def scorer(self) -> Scorer:
         """Internal, as are `function`, `density` and `population`: it builds the kernels on first use."""
@@ -145,7 +153,7 @@ class Model:
             strict: Refuse an unseen category, a missing value where training had none, or a number far outside the
                 training range. False scores them, with a warning.
             explained_class: The class that a multiclass model explains. By default, each row's predicted one.
-            uncertainty: Add `spread`, the score's standard deviation over the bagged estimators.
+            uncertainty: Add `interval`, the prediction's 95% limits, and `spread`, the score's standard error.
 
         Returns:
             A result for each row, and warnings about anything that had to be assumed.
@@ -185,7 +193,7 @@ class Model:
             strict: Refuse an unseen category, a missing value where training had none, or a number far outside the
                 training range. False scores them, with a warning.
             explained_class: The class that a multiclass model explains. By default, each row's predicted one.
-            uncertainty: Add `spread`, the score's standard deviation over the bagged estimators.
+            uncertainty: Add `interval`, the prediction's 95% limits, and `spread`, the score's standard error.
             reference: Reasons compare a row with `all` the training rows, or with those just past the `cutoff`.
 
         Returns:
@@ -394,8 +402,8 @@ class Model:
             intervals=None if self.intervals is None else self.intervals[..., rows],
         )
 
-    def edit(self, edits: Edits) -> "Model":
-        """Correct curves, band features or drop interactions, with no retraining.
+    def edit(self, edits: Edits, rows: "Rows | None" = None, weights: Floats | None = None) -> "Model":
+        """Correct curves, band features, drop interactions or move the baseline, with no retraining.
 
         Args:
             edits: Dicts, which are applied in order. Each has an `op`, and that operation's keys:
@@ -403,14 +411,21 @@ class Model:
                 - `monotone`: `feature`, `direction`, and a range
                 - `cap`: `feature`, and `above` or `below`
                 - `smooth`: `feature`, `strength`, and a range
+                - `flatten`: `feature`, and a range
                 - `set` and `shift`: `feature`, `value`, and a range or a `level`
-                - `band`: `feature`, and `edges` or `count`. With no `feature`, every number is banded
+                - `band`: `feature`, and `edges` or `count`; and `min_share` and `direction`. With no `feature`, every
+                  number is banded
+                - `group`: `feature`, and `levels`, or `count` and `min_share`. With no `feature`, every category
                 - `remove`: the `features` of one interaction
+                - `calibrate`: `mean`, the mean prediction that is wanted. It comes last
 
                 A range is `from` and `to`, both optional and both included; `before` is a `to` that is left out. A
                 `level` is a category, a Boolean, a special code, `"missing"` or `"rare"`. For a multiclass model,
                 `monotone`, `set` and `shift` need a `class`. `cap`, `monotone` and `set` also change the feature's
                 interactions, unless `keep_interactions` is true.
+            rows: The people whose mean `calibrate` sets. By default, the model's population, which any other edit or
+                a mask makes stale.
+            weights: [rows], or None for equal weights.
 
         Returns:
             A new model, with its terms centred again. It has no references for reasons or score drift until
@@ -431,19 +446,28 @@ class Model:
             [2, 1]
         """
         from honam.edits.apply import apply_edits  # imports SciPy's optimisers, which scoring does without
+        from honam.edits.calibration import calibrated
 
+        parsed = parse_edits(edits)
         function, density, intervals, row_counts = apply_edits(
             self.function,
-            edits,
+            [edit for edit in parsed if not isinstance(edit, Calibrate)],
             target=self.target,
             density=self.density,
             intervals=self.intervals,
             row_counts=self.population.row_counts,
         )
         population = ReferenceStats(row_counts=row_counts)
-        return replace(
+        edited = replace(
             self, function=function, density=density, intervals=intervals, population=population, id=None, lineage=()
         )
+        if not isinstance(last := parsed[-1], Calibrate):
+            return edited
+        if rows is not None:
+            means = edited.with_population(rows, weights).population.score_means
+        else:
+            means = self.population.score_means if len(parsed) == 1 else None
+        return replace(edited, function=calibrated(function, self.target, last.mean, means))
 
     def with_threshold(self, threshold: float) -> "Model":
         """Decide at another cutoff.

@@ -12,7 +12,7 @@ from honam.display.shape_values import Axis, NestedCounts, NestedFloats, Role, S
 from honam.errors import InputError
 from honam.kernels.locate import density_of
 from honam.kinds.interface import ScoreFunction
-from honam.schema.columns import Column
+from honam.schema.columns import MIN_DISCLOSED_PEOPLE, Column
 from honam.schema.links import LINKS
 from honam.schema.precision import rounded_range
 from honam.schema.target import Label, Target
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_FEATURES = 4
-MIN_DISCLOSED_PEOPLE = 5  # no figure that is passed around describes fewer
 MAX_WITHHELD_SHARE = 0.2
 MAX_LEVELS = {2: 48, 3: 12, 4: 6}  # on each axis, by the number of axes, for a term that has no grid of its own
 VALUE_COLUMNS = ("contribution", "spread", "low", "high", "rows", "density", "explained_class")
@@ -79,22 +78,26 @@ class Shape(ShapeValues):
             A shape whose numeric axes end in round numbers, and whose `counts` under 5 are 0. If those would hide over
             a fifth of the rows, it has no `counts`. Every `density` of so few rows is the same.
         """
-        axes = list(map(_with_rounded_ends, self.axes))
         if self.counts is None:
-            return replace(self, axes=axes)
+            return replace(self, axes=list(map(_with_rounded_ends, self.axes)))
         counts = np.array(self.counts)
         least = MIN_DISCLOSED_PEOPLE / max(1, int(counts.sum()))
-        axes = [
-            replace(axis, density=[least / 2 if 0 < each < least else each for each in axis.density]) for axis in axes
-        ]
+        axes = [_blurred(axis, least) for axis in self.axes]
         is_small = counts < MIN_DISCLOSED_PEOPLE
         are_few = counts[is_small].sum() <= MAX_WITHHELD_SHARE * counts.sum()
-        return replace(self, axes=axes, counts=np.where(is_small, 0, counts).tolist() if are_few else None)
+        shown = np.where(is_small, 0, counts).tolist() if are_few else None
+        return replace(
+            self, axes=axes, counts=shown, distribution=self.distribution and _blurred(self.distribution, least)
+        )
 
     def _repr_html_(self) -> str:
         from honam.display.svg import shape_html  # imports Matplotlib
 
         return shape_html(self)
+
+
+def _blurred(axis: Axis, least: float) -> Axis:
+    return replace(_with_rounded_ends(axis), density=[least / 2 if 0 < each < least else each for each in axis.density])
 
 
 def _with_rounded_ends(axis: Axis) -> Axis:
@@ -160,6 +163,9 @@ def shape(
     interval = None
     if intervals is not None and len(term) == 1 and not function.is_edited(term):
         interval = intervals[:, output, schema.starts[term[0]] + rows[0]].T.tolist()
+    distribution = None
+    if len(term) == 1 and len(rows[0]) < len(_points(column)):
+        distribution = _sampled_axis(column, own_density, column.levels)[0]
     as_named = [term.index(feature) for feature in features]
     spread = function.term_spread(term, rows)
     has_direction = target.favourable is not None and output == target.favourable_output
@@ -174,6 +180,7 @@ def shape(
         counts=None if cells is None else cells.counts[np.ix_(*shown_cells)].transpose(as_named).tolist(),
         target=target.name,
         higher_is_favourable=target.direction > 0 if has_direction else None,
+        distribution=distribution,
     )
 
 

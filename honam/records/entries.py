@@ -133,10 +133,10 @@ class Change:
 
 @dataclass(frozen=True)
 class CurveChange:
-    """One main effect, before and after an edit. Both are centred, so the whole curve may have moved up or down.
+    """One term, before and after an edit. Both are centred, so the whole curve may have moved up or down.
 
     Attributes:
-        feature: Its name.
+        feature: Its name, or for an interaction its features' names, joined by ×.
         before: Its shape in the parent.
         after: Its shape in the variant.
     """
@@ -176,6 +176,7 @@ class Variant:
         created: False for a dry run, and if the same change to the same parent existed already.
         curves: For an edit, each main effect that changed. A multiclass model has one for each class.
         reason_counts: For a rewording, how often each reason is given, with the variant's commonest first.
+        interactions: For an edit, each interaction that changed.
     """
 
     id: str | None
@@ -185,6 +186,7 @@ class Variant:
     created: bool
     curves: list[CurveChange] = field(default_factory=list)
     reason_counts: list[ReasonCount] = field(default_factory=list)
+    interactions: list[CurveChange] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -601,6 +601,8 @@ class Summary:
         changes: Each step from training to this version, oldest first, with its author.
         loss_name: The loss's title.
         constraints: `monotone` in sentences.
+        size: As `Model.size`.
+        baseline: The score less all its terms.
     """
 
     model: str | None
@@ -614,6 +616,8 @@ class Summary:
     changes: list[Change]
     loss_name: str | None = None
     constraints: list[str] = field(default_factory=list)
+    size: int | None = None
+    baseline: float | None = None
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import numpy as np
 from honam.display.shape_values import Axis
 from honam.display.svg import shape_data_url
 from honam.display.templates import render
+from honam.display.term_tables import TermTable, term_table
 from honam.interruption import checkpoint
 from honam.model.model import Model
 from honam.model.shapes import MAX_FEATURES, Shape
@@ -16,7 +17,7 @@ from honam.records.entries import Event, VersionDetail
 from honam.records.findings import Cutoff, Cutoffs, Fairness, Performance, Summary
 from honam.records.lineage import events_of, was_promoted
 
-MAX_PICTURES = 200
+MAX_PICTURES, MAX_PRINTED_SIZE = 200, 1000
 HALF_WIDTH_FONT_SIZE, FULL_WIDTH_FONT_SIZE = 13, 10
 LISTED_APPROVAL_RATES = np.arange(1, 10) / 10
 
@@ -39,6 +40,8 @@ def model_card(
         summary=summary,
         class_importances=_class_importances(model),
         distillation=_distillation(version.training) if version.kind == "compact" else None,
+        tables=_tables(model),
+        baselines=model.scorer.kernel().baseline.tolist(),
         pictures=list(_pictures(model, sorted(drawn, key=len))),
         fairness=fairness,
         cutoffs=_listed_cutoffs(cutoffs.cutoffs) if cutoffs else [],
@@ -58,6 +61,15 @@ def _class_importances(model: Model) -> dict[tuple[str, ...], list[float]]:
     return by_term
 
 
+def _tables(model: Model) -> list[TermTable] | None:
+    """Every term, or None if the model is too large to print."""
+    if model.size is None or model.size > MAX_PRINTED_SIZE:
+        return None
+    is_multiclass = model.target.outputs > 1
+    shapes = [_with_classes(model, term) if is_multiclass else model.shape(*term).blurred() for term in model.terms]
+    return list(map(term_table, shapes))
+
+
 def _pictures(model: Model, terms: Sequence[tuple[str, ...]]) -> Iterator[dict[str, Any]]:
     for features in terms:
         checkpoint()
@@ -68,11 +80,17 @@ def _pictures(model: Model, terms: Sequence[tuple[str, ...]]) -> Iterator[dict[s
 
 
 def _shape_of_classes(model: Model, features: tuple[str, ...]) -> Shape:
-    """The classes are one more axis. A term of three features has no room for that, so its largest class is drawn."""
+    """A term of three features has no room for an axis of classes, so its largest class is drawn."""
+    if len(features) <= 2:
+        return _with_classes(model, features)
+    shapes = [model.shape(*features, explained_class=label).blurred() for label in model.target.classes]
+    return max(shapes, key=lambda shape: np.average(np.abs(np.array(shape.contributions)), weights=_rows(shape)))
+
+
+def _with_classes(model: Model, features: tuple[str, ...]) -> Shape:
+    """The classes are one more axis."""
     classes = model.target.classes
     shapes = [model.shape(*features, explained_class=label).blurred() for label in classes]
-    if len(features) > 2:
-        return max(shapes, key=lambda shape: np.average(np.abs(np.array(shape.contributions)), weights=_rows(shape)))
     first, count = shapes[0], len(classes)
     class_axis = Axis(model.target.name, "categorical", list(classes), ["value"] * count, [0.0] * count)
     return replace(

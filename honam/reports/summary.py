@@ -19,6 +19,7 @@ from honam.reports.rows.sample import Sample
 from honam.reports.statistics.metrics import figures
 from honam.schema.distributions import DEVIANCES
 from honam.schema.target import Label
+from honam.scoring.options import explained_output
 
 LISTED_INTERACTIONS = 10  # a compact model's are all listed
 LOSSES = "log_loss", *DEVIANCES, "rmse"
@@ -40,6 +41,8 @@ def summarise(
     return Summary(
         model=model.id,
         description=_description(model, len(main_effects)),
+        size=model.size,
+        baseline=float(model.scorer.kernel().baseline[0 if label is None else explained_output(model.target, label)]),
         explained_class=importances.explained_class,
         terms=[_term_summary(model, term, label, gains.get(term.features)) for term in terms],
         has_every_term=len(interactions) == len(importances.interactions) and importances.ranking == "complete",

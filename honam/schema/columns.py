@@ -16,13 +16,14 @@ from honam.errors import InputError, quoted
 from honam.schema.date_reader import DateReader
 from honam.schema.dates import DateOrder
 from honam.schema.number_reader import CodeAliases, NumberReader
-from honam.schema.precision import common_step, rounded_range
+from honam.schema.precision import common_step, rounded_range, significant_digits
 from honam.schema.values import UNSEEN, CategoryReader, read_boolean
 
 Kind = Literal["numeric", "categorical", "boolean", "ordered", "date"]
 DecimalMark = Literal[".", ","]
 
 MAX_WIDTHS_OUTSIDE = 10
+MIN_DISCLOSED_PEOPLE = 5  # no figure that is passed around describes fewer
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,13 @@ class Column:
         unit: The percent or currency sign that its numbers carried in training, and may carry in serving.
         code_aliases: Pairs of a special code as a float32 stores it, and the code that this is read as.
         has_dates: Whether categories are ISO dates, which any ISO spelling then matches.
-        step: The `value_step` that it had in training, kept once an edit adds knots of its own.
+        step: The `value_step` that it had in training, kept once its knots are rounded, or an edit adds some.
         caps: The ends, `below` or `above`, past which an edit has said how any number is to be scored.
         formula: For a derived feature, how it is computed from a row's other columns.
         decimal: The decimal mark of the training file, where that had to be found. It settles `1,250` in later files.
         date_order: `dmy` or `mdy`, if training's dates were written as 31/01/2024 or as 01/31/2024.
         is_fraction: Whether a workbook showed its numbers as percentages, so that the text `13.5%` is 0.135.
+        limits: Where its knots are round numbers, the `accepted_range` that the training values gave, rounded too.
     """
 
     name: str
@@ -72,6 +74,7 @@ class Column:
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
     is_fraction: bool = False
+    limits: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         if self.pooled:
@@ -120,7 +123,13 @@ class Column:
         """Strict scoring refuses any other number that is no special code. It is likelier a slip, as of 45 for 45%."""
         low, high = (self.knots[0], self.knots[-1]) if self.knots else (-inf, inf)
         reach, caps = MAX_WIDTHS_OUTSIDE * (high - low) or inf, self.caps or ()
-        return -inf if "below" in caps else low - reach, inf if "above" in caps else high + reach
+        lowest, highest = self.limits or (low - reach, high + reach)
+        return -inf if "below" in caps else lowest, inf if "above" in caps else highest
+
+    @cached_property
+    def knot_digits(self) -> Floats:
+        """[knots]: how long each is to read."""
+        return np.array([significant_digits(knot) for knot in self.knots])
 
     @property
     def is_whole(self) -> bool:

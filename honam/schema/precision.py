@@ -6,6 +6,7 @@ A plain cast turns a float32 −999.9 into −999.9000244140625, which is anothe
 import math
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -87,9 +88,32 @@ def tensor_cells(cells: list[Any], narrow_type: type[np.floating[Any]]) -> list[
     return [narrow if type(cell) is float and float(narrow := narrow_type(cell)) == cell else cell for cell in cells]
 
 
-def rounded_range(low: float, high: float) -> tuple[float, float]:
-    """Widened to round numbers, since a column's least and greatest values are each one person's."""
+def roundest(low: float, high: float) -> tuple[float, float]:
+    """The roundest number over `low` and up to `high`, and the logarithm of the unit that it is a multiple of.
+
+    The units are the powers of ten and their halves.
+    """
+    top = Decimal(repr(high))
+    first_exponent = Decimal(repr(max(abs(low), abs(high)))).adjusted() + 1
+    if low < 0 <= high:
+        return 0.0, max(first_exponent, 1)
+    units = (Decimal(factor).scaleb(exponent) for exponent in count(first_exponent, -1) for factor in ("1", "0.5"))
+    multiples = ((float(math.floor(top / unit) * unit), float(unit.log10())) for unit in units)
+    return next(pair for pair in multiples if pair[0] > low)
+
+
+def significant_digits(number: float) -> float:
+    """A last digit of 5 counts as half of one."""
+    digits = Decimal(repr(float(number))).normalize().as_tuple().digits
+    return len(digits) - (0.5 if len(digits) > 1 and digits[-1] == 5 else 0)
+
+
+def rounded_range(low: float, high: float, width: float | None = None) -> tuple[float, float]:
+    """Widened to round numbers, since a column's least and greatest values are each one person's.
+
+    Each end moves by under half of `width`, which is by default the range's own.
+    """
     if not 0 < high - low < math.inf:
         return low, high
-    step = Decimal(10) ** math.floor(math.log10(high - low) - math.log10(2))
+    step = Decimal(10) ** math.floor(math.log10(width or high - low) - math.log10(2))
     return float(math.floor(Decimal(str(low)) / step) * step), float(math.ceil(Decimal(str(high)) / step) * step)

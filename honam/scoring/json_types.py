@@ -38,6 +38,7 @@ class ResultDict(TypedDict):
     explained_class: NotRequired[Label]
     score: float
     spread: NotRequired[float]
+    interval: NotRequired[list[float]]
     probabilities: NotRequired[dict[str, float]]
     baseline: NotRequired[float]
     offset: NotRequired[float]

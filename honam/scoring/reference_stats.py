@@ -9,9 +9,11 @@ from honam.arrays import Floats, Tensors
 from honam.kernels.locate import density_of
 from honam.kinds.interface import Kernel
 from honam.kinds.validation import checked_tensor
+from honam.schema.columns import MIN_DISCLOSED_PEOPLE
+from honam.schema.links import NUMPY
 from honam.schema.target import Target
 
-SCORE_BINS = 10
+SCORE_BINS, MEAN_BINS = 10, 200
 CUTOFF_SHARE, MIN_ROWS_AT_CUTOFF = 0.05, 30
 MAX_REFERENCE_ROWS, MIN_ROWS, WORK_BUDGET = 20_000, 200, 100_000_000
 
@@ -32,6 +34,8 @@ class ReferenceStats:
     """[1]: how many rows the score's deciles were measured on."""
     row_counts: Floats | None = None
     """[table rows]: how many rows lie at each. Like the deciles it is unweighted, as recorded requests are."""
+    score_means: Floats | None = None
+    """[2, bins], for one output: the score of each small bin's mean prediction, and its weight. `calibrate` uses it."""
 
     def filled_from(self, other: Self) -> Self:
         """A copy that takes from `other` whatever this lacks."""
@@ -43,9 +47,13 @@ class ReferenceStats:
     @classmethod
     def from_tensors(cls, features: int, outputs: int, table_rows: int, tensors: Tensors) -> Self:
         lengths = {"reference_all": features, "reference_cutoff": features, "score_rows": 1, "row_counts": table_rows}
-        shapes: dict[str, tuple[int, ...]] = {name: (length,) for name, length in lengths.items() if name in tensors}
+        shapes: dict[str, tuple[int | None, ...]] = {
+            name: (length,) for name, length in lengths.items() if name in tensors
+        }
         if "score_edges" in tensors:
             shapes |= {"score_edges": (outputs, SCORE_BINS - 1), "score_shares": (outputs, SCORE_BINS)}
+        if "score_means" in tensors:
+            shapes["score_means"] = 2, None
         return cls(**{name: checked_tensor(tensors, name, np.float64, *shape) for name, shape in shapes.items()})
 
 
@@ -65,6 +73,7 @@ def fit_reference_stats(
         score_shares=score_shares(edges, scores),
         score_rows=np.array([len(scores)], np.float64),
         row_counts=density_of(positions, np.ones(len(positions)), table_rows) * len(positions),
+        score_means=_score_means(target, scores[:, 0], weights) if target.outputs == 1 else None,
     )
     if target.favourable is None:
         return for_drift
@@ -85,6 +94,18 @@ def fit_reference_stats(
         reference_all=mean_attribution(np.arange(len(scores))),
         reference_cutoff=mean_attribution(nearest[:count]),
     )
+
+
+def _score_means(target: Target, scores: Floats, weights: Floats) -> Floats:
+    order = np.argsort(scores, kind="stable")
+    order = order[weights[order] > 0]
+    means = []
+    for rows in np.array_split(order, np.clip(len(order) // MIN_DISCLOSED_PEOPLE, 1, MEAN_BINS)):
+        mean = float(np.average(scores[rows], weights=weights[rows]))
+        if target.link.multiplies:  # the top bin can be wide, and would fall short at its mean score
+            mean = target.link.score(np.average(target.link.inverse(NUMPY, scores[rows]), weights=weights[rows]))
+        means.append((mean, weights[rows].sum()))
+    return np.array(means).T
 
 
 def score_shares(edges: Floats, scores: Floats) -> Floats:

@@ -70,6 +70,8 @@ class ResultColumns(NamedTuple):
     attributions: Floats | None = None
     """[rows, features]"""
     reasons: ReasonTable | None = None
+    interval: Floats | None = None
+    """[rows, 2]"""
 
     @property
     def rows(self) -> int:
@@ -88,6 +90,7 @@ class ResultColumns(NamedTuple):
         return self._replace(
             scalars=ScalarColumns(*map(part, self.scalars)),
             probabilities=part(self.probabilities),
+            interval=part(self.interval),
             contributions=terms,
             attributions=part(self.attributions),
             reasons=self.reasons and self.reasons.select(rows),
@@ -98,6 +101,8 @@ class ResultColumns(NamedTuple):
 
     def to_records(self) -> list[ResultDict]:
         columns = {name: _as_list(column) for name, column in self.scalars.present().items()}
+        if self.interval is not None:
+            columns["interval"] = self.interval.tolist()
         if self.probabilities is not None:
             columns["probabilities"] = _rows_as_dicts(self.class_keys, self.probabilities)
         if terms := self.contributions:
@@ -126,6 +131,8 @@ class ResultColumns(NamedTuple):
     def to_frame_columns(self) -> dict[str, Column]:
         """One column for each field, class, feature, listed interaction and reason."""
         columns = self.scalars.present()
+        if self.interval is not None:
+            columns |= _prefixed("interval", ("low", "high"), self.interval)
         if self.probabilities is not None:
             columns |= _prefixed("probability", self.class_keys, self.probabilities)
         if terms := self.contributions:
@@ -172,6 +179,7 @@ class ResultRecords(NamedTuple):
             scalars=ScalarColumns(**scalars),
             class_keys=list(first.get("probabilities") or ()),
             probabilities=self._matrix("probabilities") if "probabilities" in first else None,
+            interval=np.array(self._column("interval"), float) if "interval" in first else None,
             feature_names=list(first.get("features") or first.get("attributions") or ()),
             contributions=self._contributions() if "features" in first else None,
             attributions=self._matrix("attributions") if "attributions" in first else None,

@@ -59,7 +59,7 @@ class Result:
         probabilities: For each class.
         reaches_threshold: For a regression with a threshold, whether the prediction is at or above it.
         explained_class: The class whose score this is.
-        spread: The score's standard deviation over the bagged estimators.
+        spread: The score's standard error. For a model with no `interval`, only how much its bagged estimators differ.
         baseline: The mean score, with each feature drawn separately from its training values.
         offset: The row's offset, or the logarithm of its exposure.
         features: Each feature's main effect.
@@ -68,6 +68,8 @@ class Result:
         attributions: Each feature's Shapley value. With `baseline` and `offset`, they sum to `score`.
         reasons: The most adverse first. None if the model has no favourable outcome.
         audit_id: The audit record that the service committed.
+        interval: The 95% limits of a regression's prediction, or of the explained class's probability. Only a compact
+            model from release 3 on has one.
     """
 
     prediction: Label
@@ -85,6 +87,7 @@ class Result:
     attributions: dict[str, float] | None = None
     reasons: tuple[Reason, ...] | None = None
     audit_id: str | None = None
+    interval: tuple[float, float] | None = None
 
     def _repr_html_(self) -> str:
         return _result_html(self)
@@ -127,6 +130,7 @@ def _answer(result: Result, classes: list[str]) -> dict[str, object]:
         "explained class": None if result.explained_class is None else str(result.explained_class),
         "score": result.score,
         "spread": result.spread,
+        "95% interval": result.interval and "{:.4g} to {:.4g}".format(*result.interval),
     }
 
 

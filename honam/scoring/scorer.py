@@ -26,6 +26,7 @@ from honam.scoring.predictions import Predictions
 from honam.scoring.reasons import ReasonRanker, ReasonTable
 from honam.scoring.result_columns import CodedColumn, Contributions, ResultColumns, ScalarColumns
 from honam.scoring.results import Ranking, RowId
+from honam.scoring.uncertainty import uncertainty
 
 ONLY_SCORES = Wanted()
 
@@ -138,8 +139,10 @@ class Scorer:
         )
         batch = self._evaluate(as_rows(rows), wanted, options.decomposition, options.strict)
         probabilities = self._target.probabilities(batch.evaluation.scores) if self._target.classes else None
+        spread, interval = self._uncertainty(batch) if options.uncertainty else (None, None)
         columns = ResultColumns(
-            scalars=self._scalars(batch, probabilities, ids, options),
+            scalars=self._scalars(batch, probabilities, ids, options)._replace(spread=spread),
+            interval=interval,
             class_keys=self._target.class_keys,
             probabilities=probabilities,
             feature_names=self._feature_names,
@@ -187,7 +190,6 @@ class Scorer:
         scalars = ScalarColumns(
             id=None if ids is None else checked_ids(ids, len(outputs)),
             score=_explained(batch.evaluation.scores, outputs),
-            spread=self._spread(batch.values, outputs) if options.uncertainty else None,
         )
         if probabilities is None:
             predicted = target.inverse_link(batch.evaluation.scores)
@@ -210,11 +212,9 @@ class Scorer:
             attributions, options.reference, values=batch.values, positions=batch.evaluation.positions, cells=cells
         )
 
-    def _spread(self, values: Floats, outputs: Ints) -> Floats:
-        estimator_scores = self._function.estimator_scores(locate(self.encoder.grid, values)[0])
-        if estimator_scores is None:
-            raise InputError("invalid_option", "Only an ensemble, as the default recipe makes, has an uncertainty.")
-        return np.asarray(estimator_scores[:, np.arange(len(outputs)), outputs].std(axis=0))
+    def _uncertainty(self, batch: _Batch) -> tuple[Floats, Floats | None]:
+        positions, evaluation = locate(self.encoder.grid, batch.values)[0], batch.evaluation
+        return uncertainty(self._function, self._target, positions, evaluation.scores, evaluation.outputs)
 
     def _contributions(self, batch: _Batch, options: ScoringOptions) -> Contributions:
         evaluation = batch.evaluation

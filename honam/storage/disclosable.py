@@ -6,8 +6,8 @@ from typing import Any, TypeVar, cast
 
 import msgspec
 
-from honam.model.shapes import MIN_DISCLOSED_PEOPLE
 from honam.records.comparisons import completed
+from honam.schema.columns import MIN_DISCLOSED_PEOPLE
 from honam.schema.target import Target
 
 Description = TypeVar("Description", bound=Mapping[str, Any])

@@ -21,8 +21,7 @@ def add_terms(graph: Graph, function: CompactFunction, inputs: Inputs) -> list[T
         for dimension in range(size):
             places = [inputs.features.index(table.features[dimension]) for table in tables]
             positions = graph.op("Gather", inputs.positions, places, axis=1)
-            if size > 1:
-                # A main effect has a cell for each table row, and an interaction for only some.
+            if any(table.axes[dimension].size < table.axes[dimension].column.size for table in tables):
                 cell_positions = [table.axes[dimension].cell_positions[:, None] for table in tables]
                 positions = graph.op("Squeeze", _interpolate(graph, cell_positions, [positions]), [2])
             coordinates.append(positions)

@@ -1,6 +1,6 @@
 """The units that a model's tables are filed in: points, relativities, or the contributions themselves."""
 
-from math import log
+from math import ceil, log
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,11 @@ from honam.kinds.compact.tables import TableAxis
 from honam.kinds.terms import Term
 from honam.schema.levels import number_text
 from honam.schema.links import LARGEST_LOG
+
+WHOLE_POINTS = (
+    "Each figure's nearest whole number, to add up by hand with the base in whole points. Their total is within the "
+    "most rounding of the served score's points. Where it is that near the cutoff, the exact points decide."
+)
 
 Facts = list[tuple[str, Cell]]
 """Rows of the summary: a label, and its value."""
@@ -95,7 +100,11 @@ class Scorecard(Presentation):
 
     def blocks(self, term: Term, contributions: Floats) -> list[Block]:
         points = Block("Points", self._per_log_odds * contributions[0], "#,##0.00")
-        return [points, *super().blocks(term, contributions)]
+        return [
+            points,
+            Block("Whole points", np.rint(points.values) + 0.0, "#,##0"),
+            *super().blocks(term, contributions),
+        ]
 
     def constants(self) -> Facts:
         points, odds, to_double = map(number_text, (self._points.points, self._points.odds, self._points.to_double))
@@ -103,6 +112,8 @@ class Scorecard(Presentation):
         return [
             ("Scale", f"{points} points at odds of {odds} to 1 on “{self._good}”. {to_double} more double the odds."),
             ("Base points", self._total(float(self.function.baseline[0]))),
+            ("Base, in whole points", round(self._total(float(self.function.baseline[0])))),
+            ("Most rounding, in points", self._most_rounding()),
             ("Cutoff in points", self._total(log(threshold / (1 - threshold)))),
             ("Points at even odds", self._at_even_odds),
             ("Points per unit of score", self._per_log_odds),
@@ -116,9 +127,16 @@ class Scorecard(Presentation):
         return [
             ("Total points", f"The base points plus every term's points{plus_offset}."),
             ("Decision by points", f"“{positive}” if the total is {side} the cutoff, and else “{negative}”."),
+            ("Whole points", WHOLE_POINTS),
             ("Score from points", "(total points − points at even odds) / points per unit of score."),
             *super().steps(),
         ]
+
+    def _most_rounding(self) -> float:
+        """How far a total of whole points can be from the exact one. It is rounded up."""
+        figures = [self._per_log_odds * table.values for table in self.function.tables.values()]
+        figures.append(np.array(self._total(float(self.function.baseline[0]))))
+        return ceil(100 * sum(np.abs(each - np.rint(each)).max() for each in figures)) / 100
 
     def _total(self, score: float) -> float:
         return self._at_even_odds + self._per_log_odds * score

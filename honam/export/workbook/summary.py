@@ -54,12 +54,13 @@ RULES: Facts = [
         "Training rows",
         "Those within a band or at a level. On a curve, those that lie nearest each listed value. A model keeps no "
         "rows, so where an edit placed an edge between two of a table's values, the counts beside it are estimates. "
-        "A count of 1 to 4 is given as “under 5”.",
+        "A count of 1 to 4 is given as “under 5”, or as 0 by a model that keeps no count so small.",
     ),
     (
         "Rounding",
-        "None. Each cell holds the model's figure in full, and shows fewer decimals, so a sum of the figures as they "
-        "are shown can differ in its last digits. The cells are values, and changing one changes nothing else.",
+        "None, but for whole points. Each cell holds the model's figure in full, and shows fewer decimals, so a sum of "
+        "the figures as they are shown can differ in its last digits. The cells are values, and changing one changes "
+        "nothing else.",
     ),
 ]
 
@@ -108,7 +109,12 @@ def _model(source: ExportSource) -> Facts:
         rule = "It must be above 0" if offset.is_exposure else "It cannot be missing"
         facts.append(("Exposure" if offset.is_exposure else "Offset", offset.name))
         facts.append(("Its values", f"{rule}, and is never held within a range."))
-    return [*facts, ("Main effects", main_effects), ("Interactions", len(terms) - main_effects)]
+    return [
+        *facts,
+        ("Size, in numbers", source.function.size),
+        ("Main effects", main_effects),
+        ("Interactions", len(terms) - main_effects),
+    ]
 
 
 def _formulas(source: ExportSource) -> Facts:

@@ -7,7 +7,7 @@ from honam.export.workbook.levels import PrintedAxis
 from honam.export.workbook.presentation import Block
 from honam.export.workbook.printed_terms import PrintedTerm
 from honam.export.workbook.sheets import BODY, FIGURE, FIGURE_HEADER, HEADER, KEY, NOTE, TITLE, Cell, Sheet, Style
-from honam.model.shapes import MIN_DISCLOSED_PEOPLE
+from honam.schema.columns import MIN_DISCLOSED_PEOPLE
 
 KEY_WIDTHS, FIGURE_WIDTH = (11, 26, 11), 14
 PORTRAIT_COLUMNS = 9

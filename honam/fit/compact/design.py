@@ -12,6 +12,7 @@ from honam.fit.problem import Problem
 from honam.kernels.locate import density_of
 from honam.kinds.compact.tables import TableAxis
 from honam.kinds.terms import Term
+from honam.schema.columns import Column
 
 MAX_AXIS_LEVELS = 64
 MIN_CELLS, MAX_PAIR_CELLS, MAX_CELLS = 1024, 4096, 1728
@@ -38,13 +39,19 @@ class TermDesign:
 
 def design_term(problem: Problem, term: Term, positions: Floats, *, is_constrained: bool = False) -> TermDesign:
     """`positions` is [sample rows, features]. A term is constrained if it holds a monotone feature."""
-    schema, axes = problem.schema, _choose_axes(problem, term, is_constrained)
-    densities = tuple(
-        density_of(axis.cell_positions[:, None], problem.density[schema.rows_of(feature)], axis.size)
-        for feature, axis in zip(term, axes, strict=True)
-    )
+    return design_on(problem, term, _choose_axes(problem, term, is_constrained), positions)
+
+
+def design_on(problem: Problem, term: Term, axes: tuple[TableAxis, ...], positions: Floats) -> TermDesign:
+    densities = tuple(axis_density(problem, feature, axis) for feature, axis in zip(term, axes, strict=True))
     on_axes = cell_positions(problem, term, axes, positions)
     return TermDesign(term, axes, densities, _interpolation_matrix(axes, on_axes), _basis(axes))
+
+
+def axis_density(problem: Problem, feature: int, axis: TableAxis) -> Floats:
+    """[cells]: the share of the training rows at each, among those that have an effect of their own."""
+    density = density_of(axis.cell_positions[:, None], problem.density[problem.schema.rows_of(feature)], axis.size)
+    return np.append(density[:-1], 0) / (1 - float(density[-1]) or 1.0)
 
 
 def cell_positions(problem: Problem, term: Term, axes: tuple[TableAxis, ...], positions: Floats) -> list[Floats]:
@@ -57,11 +64,11 @@ def cell_positions(problem: Problem, term: Term, axes: tuple[TableAxis, ...], po
     ]
 
 
-def count_rows(problem: Problem, design: TermDesign) -> Ints:
+def count_rows(problem: Problem, term: Term, axes: tuple[TableAxis, ...]) -> Ints:
     """[*cells]: how many of all the training rows lie nearest each cell."""
-    on_axes = cell_positions(problem, design.term, design.axes, problem.positions)
-    nearest = np.ravel_multi_index([np.rint(each).astype(np.int64) for each in on_axes], design.shape)
-    return np.bincount(nearest, minlength=prod(design.shape)).reshape(design.shape)
+    on_axes, shape = cell_positions(problem, term, axes, problem.positions), tuple(axis.size for axis in axes)
+    nearest = np.ravel_multi_index([np.rint(each).astype(np.int64) for each in on_axes], shape)
+    return np.bincount(nearest, minlength=prod(shape)).reshape(shape)
 
 
 def _choose_axes(problem: Problem, term: Term, is_constrained: bool) -> tuple[TableAxis, ...]:
@@ -84,7 +91,7 @@ def _choose_axes(problem: Problem, term: Term, is_constrained: bool) -> tuple[Ta
     axes = []
     for feature, column in columns.items():
         if column.is_continuous:
-            levels = np.linspace(0, column.levels - 1, counts[feature]).round().astype(np.int64)
+            levels = _spread_knots(column, counts[feature])
         elif counts[feature] == column.levels:
             levels = np.arange(column.levels)
         else:
@@ -92,6 +99,16 @@ def _choose_axes(problem: Problem, term: Term, is_constrained: bool) -> tuple[Ta
             levels = np.sort(np.argsort(-shares, kind="stable")[: counts[feature] - 1])
         axes.append(TableAxis(column, levels))
     return tuple(axes)
+
+
+def _spread_knots(column: Column, count: int) -> Ints:
+    """Evenly ranked ones. Where the knots are round numbers, the roundest near each of those."""
+    places = np.linspace(0, column.levels - 1, count)
+    if column.limits is None or count < 2:
+        return places.round().astype(np.int64)
+    distances = np.abs(np.arange(column.levels) - places[1:-1, None]) / places[1]
+    roundest = np.where(distances <= 0.5, column.knot_digits + distances, np.inf).argmin(axis=1)
+    return np.union1d(roundest, [0, column.levels - 1])
 
 
 def _interpolation_matrix(axes: tuple[TableAxis, ...], on_axes: list[Floats]) -> sparse.csr_array:

@@ -1,16 +1,18 @@
 """Turns a fitted student into the function that is stored and served."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from honam.arrays import Floats
+from honam.fit.compact.coarse_axes import CoarseAxis
 from honam.fit.compact.design import TermDesign, count_rows
 from honam.fit.compact.monotone import repair
 from honam.fit.compact.student import Student
 from honam.fit.problem import Problem
 from honam.kinds.compact.function import CompactFunction
 from honam.kinds.compact.tables import Table
+from honam.schema.columns import MIN_DISCLOSED_PEOPLE
 
 NEGLIGIBLE = 1e-9  # of the score's scale: a table within this is rounding, as a constant feature's is
 
@@ -22,7 +24,8 @@ def compact_function(
     raw_intercepts, raw_tables = student.split(student.cells(student.coefficients).astype(np.float64))
     intercepts = raw_intercepts * problem.scale + problem.shift
     tables = [
-        _centred(design, table * problem.scale) for design, table in zip(student.designs, raw_tables, strict=True)
+        centred(design.densities, table * problem.scale)
+        for design, table in zip(student.designs, raw_tables, strict=True)
     ]
     if problem.outputs > 1:
         # Softmax ignores what the classes share, so explanations must not show it.
@@ -31,13 +34,7 @@ def compact_function(
     for feature, direction in directions.items():
         repair(student.designs, tables, feature, direction)
     stored = [
-        Table(
-            features=design.term,
-            axes=design.axes,
-            values=table.mean(axis=-2),
-            counts=count_rows(problem, design),
-            estimator_values=table.astype(np.float32),
-        )
+        _stored_table(problem, design, table)
         for design, table in zip(student.designs, tables, strict=True)
         if np.abs(table).max() > NEGLIGIBLE * problem.scale
     ]
@@ -49,15 +46,24 @@ def compact_function(
     return CompactFunction(schema, order, intercepts.mean(axis=0), intercepts, stored, directions)
 
 
+def _stored_table(problem: Problem, design: TermDesign, table: Floats) -> Table:
+    axes = tuple(axis.stored for axis in design.axes)
+    counts = count_rows(problem, design.term, axes)
+    if isinstance(design.axes[0], CoarseAxis):
+        table = Table.at_cells(table, [axis.cell_positions[axis.stored.rows] for axis in design.axes])
+        counts[counts < MIN_DISCLOSED_PEOPLE] = 0
+    return Table(design.term, axes, table.mean(axis=-2), counts, table.astype(np.float32))
+
+
 def _log_link_correction(problem: Problem, function: CompactFunction) -> Floats:
     """[1]: averaging logarithms loses some of the total. After this, a Poisson model's matches the training rows'."""
     scores = function.kernel("cpu", "centred").scores(problem.positions)[:, 0] - problem.shift
     return problem.loss.best_constant(problem.outcomes, problem.weights, problem.offsets + scores, outputs=1)
 
 
-def _centred(design: TermDesign, table: Floats) -> Floats:
+def centred(densities: Sequence[Floats], table: Floats) -> Floats:
     """The solver centres in float32. Masks and Shapley values are exact only if that is redone in float64."""
-    for place, density in enumerate(design.densities):
+    for place, density in enumerate(densities):
         along_axis = np.moveaxis(table, place, 0)
         along_axis[:-1] -= np.tensordot(density, along_axis, 1)
     return table

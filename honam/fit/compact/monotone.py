@@ -27,6 +27,7 @@ MIN_INTERACTION_GAIN = 0.0002
 
 def solve_monotone(student: Student, directions: Mapping[int, int], deadline: Deadline) -> None:
     """Refit under the constraints, by the augmented Lagrangian method, which leaves `repair` little to do."""
+    directions = _with_curves(student.designs, directions)
     columns = student.used_columns
     scales = student.diagonal[:, :columns] ** -0.5
     smoothing = SMOOTHING * float(student.scores().std()) + 1e-6
@@ -92,8 +93,15 @@ def repair(designs: Sequence[TermDesign], tables: Sequence[Floats], feature: int
     Args:
         tables: One for each design, as [*cells, estimators, outputs].
     """
-    curve = _WorstCaseCurve(designs, tables, feature, direction)
-    tables[curve.main][: len(curve.density)] -= direction * curve.excess()
+    if _with_curves(designs, {feature: direction}):
+        curve = _WorstCaseCurve(designs, tables, feature, direction)
+        tables[curve.main][: len(curve.density)] -= direction * curve.excess()
+
+
+def _with_curves(designs: Sequence[TermDesign], directions: Mapping[int, int]) -> dict[int, int]:
+    """A small model has no curve for a feature that its constraint left flat."""
+    terms = {design.term for design in designs}
+    return {feature: direction for feature, direction in directions.items() if (feature,) in terms}
 
 
 class _WorstCaseCurve:
@@ -109,21 +117,24 @@ class _WorstCaseCurve:
     ) -> None:
         """With `smooth_norm`, a p and a smoothing, it is differentiable. Without, it is exact."""
         self.main = next(index for index, design in enumerate(designs) if design.term == (feature,))
-        knots = designs[self.main].axes[0].column.levels
+        levels = designs[self.main].axes[0].levels
+        knots = len(levels)
         self.density = designs[self.main].densities[0][:knots]
         self._values = direction * tables[self.main][:knots].astype(np.float64)
         self._direction = direction
         self._interactions: list[tuple[int, int, Floats, Floats]] = []
         for index, (design, table) in enumerate(zip(designs, tables, strict=True)):
-            if feature not in design.term or index == self.main or knots == 1:
+            if feature not in design.term or index == self.main:
                 continue
             place = design.term.index(feature)
             axis = design.axes[place]
+            if len(axis.levels) == 1:
+                continue
             steps = direction * np.diff(np.moveaxis(table, place, 0)[: len(axis.levels)], axis=0)
             falls = np.maximum(-steps, 0).reshape(len(steps), -1, *table.shape[-2:])
             worst, derivatives = _smooth_worst(falls, *smooth_norm) if smooth_norm else (falls.max(axis=1), falls)
             # [knots, the table's steps]: how much of each step lies below each knot.
-            passed = np.clip(axis.cell_positions[:knots, None] - np.arange(len(steps)), 0, 1)
+            passed = np.clip(axis.cell_positions[levels, None] - np.arange(len(steps)), 0, 1)
             self._values -= np.tensordot(passed, worst, 1)
             self._interactions.append((index, place, passed, derivatives))
 

@@ -72,6 +72,14 @@ class DistillationSample:
             observed = (observed == np.arange(problem.outputs)).astype(np.float64)
         return problem.loss.derivatives(scores + self._offsets, observed)
 
+    def pulls(self, scores: Floats) -> Floats:
+        """[rows, outputs]: how hard each true outcome pulls on its score, in the units of `weights`."""
+        return -self.derivatives(scores)[0] * self._row_weights / self._mean_curvature
+
+    def as_squared_error(self, losses: Floats) -> float:
+        """The sum of some rows' losses, in the units of a sum of squares under `weights`."""
+        return 2 * float(losses.sum()) / self._mean_curvature
+
     @cached_property
     def _offsets(self) -> Floats:
         return self.problem.offsets[self.rows, None]

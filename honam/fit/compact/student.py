@@ -7,12 +7,13 @@ so all are solved at once, as the columns of one array.
 
 from collections.abc import Collection
 from copy import copy
+from dataclasses import replace
 from math import ceil, prod
 
 import numpy as np
 from scipy import sparse
 
-from honam.arrays import Floats
+from honam.arrays import Bools, Floats
 from honam.fit.compact import loops
 from honam.fit.compact.design import TermDesign, design_term
 from honam.fit.compact.sample import DistillationSample
@@ -21,6 +22,7 @@ from honam.kinds.dense.ensemble import Ensemble
 from honam.kinds.terms import Term
 
 RIDGE = 6.0  # in rows
+FINAL_ROUNDS, FINAL_ITERATIONS = 2, 9
 TINY = np.float32(1e-30)
 
 
@@ -28,37 +30,66 @@ class Student:
     """Cell 0 and coefficient 0 are the intercept. After it come the tables, in the order that they were added."""
 
     def __init__(self, sample: DistillationSample, teacher: Ensemble, monotone: Collection[int]) -> None:
-        self._sample, self._teacher, self._monotone = sample, teacher, frozenset(monotone)
-        rows, self._estimators, self._outputs = sample.teacher_scores.shape
+        self.sample, self._teacher, self._monotone = sample, teacher, frozenset(monotone)
+        is_training = sample.fold_of[:, None] != np.arange(sample.teacher_scores.shape[1])
+        self._start(sample.teacher_scores, is_training)
+
+    def _start(self, targets: Floats, is_training: Bools) -> None:
+        """With no tables. The arrays are [rows, estimators, outputs] and [rows, estimators]."""
+        rows, self._estimators, self._outputs = targets.shape
         self.used_columns = self._estimators * self._outputs
         """The rest are padding."""
-        self._is_training = (sample.fold_of[:, None] != np.arange(self._estimators))[..., None]
-        self._weights = self._as_columns(self._is_training * sample.weights[:, None])
-        self._targets = self._as_columns(sample.teacher_scores)
+        self._is_training = is_training[..., None]
+        self._weights = self._as_columns(self._is_training * self.sample.weights[:, None])
+        self._targets = self._as_columns(targets)
         self.designs: list[TermDesign] = []
         self._interpolation = sparse.csr_array(np.ones((rows, 1), np.float32))
         self._basis = sparse.csr_array(np.ones((1, 1), np.float32))
-        self._initial_cells = self._as_columns(sample.teacher_scores.mean(axis=0, keepdims=True))
+        self._initial_cells = self._as_columns(targets.mean(axis=0, keepdims=True))
         self.coefficients = np.zeros_like(self._initial_cells)
         self.diagonal = self._weights.sum(axis=0, keepdims=True) + np.float32(RIDGE)
         """[coefficients, columns]: roughly the Hessian's diagonal, as a preconditioner."""
+        self._lay_out_axes()
+
+    def as_teacher(self) -> "Student":
+        """A student with no tables, which learns this one's scores."""
+        sample = replace(self.sample, teacher_scores=self.scores().astype(np.float64))
+        pupil = Student(sample, self._teacher, self._monotone)
+        pupil._initial_cells = self.cells(self.coefficients)[:1]
+        return pupil
+
+    def of_noise(self, noise: Floats) -> "Student":
+        """One with the same cells, all zero, which learns [rows, draws, outputs] from every row."""
+        empty = copy(self)
+        empty._start(noise, np.ones(noise.shape[:2], bool))
+        return empty.with_tables(self.designs, [np.zeros((*design.shape, *noise.shape[1:])) for design in self.designs])
 
     def with_terms(self, terms: list[Term]) -> "Student":
-        """A copy with more tables. It starts from this one's solution."""
-        problem, positions = self._sample.problem, self._sample.positions
+        """A copy with more tables, which start as the teacher's. It starts from this one's solution."""
+        problem, positions = self.sample.problem, self.sample.positions
         designs = [
             design_term(problem, term, positions, is_constrained=not self._monotone.isdisjoint(term)) for term in terms
         ]
+        return self.with_tables(designs, list(map(self._teacher_cells, designs)))
+
+    def with_tables(self, designs: list[TermDesign], tables: list[Floats]) -> "Student":
+        """The same for tables that start as these, each [*cells, estimators, outputs]."""
         grown = copy(self)
         grown.designs = self.designs + designs
         grown._interpolation = sparse.hstack([self._interpolation, *(d.interpolation for d in designs)], format="csr")
         grown._basis = sparse.block_diag([self._basis, *(design.basis for design in designs)], format="csr")
-        grown._initial_cells = np.concatenate([self._initial_cells, *map(self._teacher_cells, designs)])
+        cells = [self._as_columns(table.reshape(-1, self.used_columns)) for table in tables]
+        grown._initial_cells = np.concatenate([self._initial_cells, *cells])
         grown.diagonal = np.concatenate([self.diagonal, *map(self._diagonal, designs)])
         grown.coefficients = np.zeros_like(grown.diagonal)
         grown.coefficients[: len(self.coefficients)] = self.coefficients
         grown._lay_out_axes()
         return grown
+
+    def converge(self) -> None:
+        for _ in range(FINAL_ROUNDS):
+            self.reweight()
+            self.solve(FINAL_ITERATIONS)
 
     def solve(self, iterations: int) -> None:
         """Improve the coefficients by preconditioned conjugate gradients."""
@@ -77,8 +108,8 @@ class Student:
 
     def reweight(self) -> None:
         """Linearise the loss again at the current solution. A squared loss is quadratic already."""
-        if not self._sample.problem.loss.is_quadratic:
-            weights, targets = self._sample.working_response(self.scores())
+        if not self.sample.problem.loss.is_quadratic:
+            weights, targets = self.sample.working_response(self.scores())
             self._weights, self._targets = self._as_columns(self._is_training * weights), self._as_columns(targets)
 
     def cells(self, coefficients: Floats) -> Floats:
@@ -106,7 +137,7 @@ class Student:
 
     def out_of_fold_loss(self, cells: Floats) -> float:
         scores = self._from_columns(_multiply(self._interpolation, cells))
-        return self._sample.reported_loss(self._sample.losses(scores))
+        return self.sample.reported_loss(self.sample.losses(scores))
 
     @property
     def total_weight(self) -> float:
@@ -144,7 +175,7 @@ class Student:
                 axes.append((first_cell, count, len(density), prod(design.shape[place + 1 :]), len(densities)))
                 densities += density.tolist()
             first_cell += count
-        self._axes = np.array(axes, np.int64)
+        self._axes = np.array(axes, np.int64).reshape(-1, 5)
         self._densities = np.array(densities, np.float32)
         self._ones = (self._densities > 0).astype(np.float32)
 
@@ -155,8 +186,8 @@ class Student:
             own_rows[density == 0] = average
             if axis.has_shared_cell:
                 own_rows[len(axis.levels)] = average  # no one of its categories speaks for the rest
-        values = self._teacher.term_values(design.term, rows) / self._sample.problem.scale
-        return self._as_columns(values.reshape(self._estimators, self._outputs, -1).transpose(2, 0, 1))
+        values = self._teacher.term_values(design.term, rows) / self.sample.problem.scale
+        return values.reshape(self._estimators, self._outputs, -1).transpose(2, 0, 1)
 
     def _diagonal(self, design: TermDesign) -> Floats:
         cell_weights = _multiply_transposed(design.interpolation, self._weights)

@@ -15,6 +15,12 @@ class StepSummary(TypedDict):
     kept: bool
 
 
+class SizeSummary(TypedDict):
+    size: int
+    loss: float
+    """Out of fold."""
+
+
 class CompactSummary(TypedDict):
     loss_name: str
     loss: float
@@ -24,6 +30,9 @@ class CompactSummary(TypedDict):
     path: list[StepSummary]
     """Without any monotone constraints."""
     monotone: list[str]
+    size: int
+    sizes: list[SizeSummary]
+    """Each that was tried, up to the full resolution."""
 
 
 def describe(summary: CompactSummary, metrics: Mapping[str, Any], dense_metrics: Mapping[str, Any]) -> list[str]:
@@ -41,7 +50,15 @@ def describe(summary: CompactSummary, metrics: Mapping[str, Any], dense_metrics:
         label = "+ " + " × ".join(map(quoted, step["features"]))
         lines.append(line(label, step["loss"], f" buys {step['gain']:.2%}" + ("" if step["kept"] else " (left out)")))
     kept = sum(step["kept"] for step in summary["path"])
-    lines.append(line(f"this model, with {kept} interaction(s){after}", summary["loss"]))
+    lines.append("And as the tables get more numbers, which --max-size sets:")
+    for tried in summary["sizes"]:
+        if tried["size"] != summary["size"]:
+            bought = 1 - tried["loss"] / (summary["loss"] or 1)
+            remark = f" would {'buy' if bought >= 0 else 'cost'} {abs(bought):.2%}"
+            lines.append(line(f"{tried['size']:,} numbers", tried["loss"], remark))
+    lines.append(
+        line(f"this model, with {summary['size']:,} numbers and {kept} interaction(s){after}", summary["loss"])
+    )
     lines.append(line("the dense model, with every feature and interaction", summary["dense_loss"]))
     name = "rmse" if "rmse" in metrics else "log_loss"
     if metrics[name] is not None and dense_metrics[name] is not None:

@@ -1,23 +1,33 @@
 """From a dense teacher and its selected features to a compact model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from honam.fit.compact.bootstrap import with_draws
 from honam.fit.compact.candidates import Candidates
 from honam.fit.compact.export import compact_function
 from honam.fit.compact.monotone import idle_interactions, solve_monotone
 from honam.fit.compact.path import MAX_AUTO_INTERACTIONS, Path
+from honam.fit.compact.sizing import Sizing
 from honam.fit.compact.student import Student
-from honam.fit.compact.summary import CompactSummary, StepSummary
+from honam.fit.compact.summary import CompactSummary, SizeSummary, StepSummary
 from honam.fit.deadline import Deadline
 from honam.fit.default.teacher import Teacher
+from honam.fit.options import MaxSize
 from honam.fit.problem import Progress
 from honam.kinds.compact.function import CompactFunction
 from honam.kinds.compact.tables import MAX_TERM_SIZE
 from honam.kinds.terms import Term
 
-FINAL_ROUNDS, FINAL_ITERATIONS = 2, 9
+
+class Distilled(NamedTuple):
+    function: CompactFunction
+    bagged: CompactFunction
+    """The same, with the estimators that each left a fold out."""
+    full: CompactFunction
+    """The bagged one at full resolution."""
+    summary: CompactSummary
 
 
 def distil(
@@ -26,15 +36,20 @@ def distil(
     interactions: Literal["auto"] | int | Sequence[Term],
     order: int,
     directions: Mapping[int, int],
+    max_size: MaxSize,
+    forced: Collection[int],
+    seed: int,
     deadline: Deadline,
     progress: Progress,
-) -> tuple[CompactFunction, CompactSummary]:
-    """Fit the compact model, and say what each interaction bought.
+) -> Distilled:
+    """Fit the compact model, and say what each interaction and more numbers would buy.
 
     Args:
         interactions: `auto`, the most to keep, or the ones to keep.
         order: The most features in one term.
         directions: 1 or −1 for each monotone feature.
+        max_size: `auto`, `full`, or the most numbers in its tables.
+        forced: Features whose curves are kept whatever they gain.
         deadline: When it passes, no further interaction is tried.
     """
     sample, problem = teacher.sample, teacher.sample.problem
@@ -56,32 +71,50 @@ def distil(
         kept = [term for term in kept if term not in idle]
         student = mains.with_terms(kept)
         _finish(student, directions, deadline)
-    function = compact_function(problem, student, order=order, directions=directions)
+    full = bagged = compact_function(problem, student, order=order, directions=directions)
+
+    named = [] if isinstance(interactions, str | int) else interactions
+    sizing = Sizing(student, [*((feature,) for feature in (*forced, *directions)), *named], directions)
+    chosen = enough = sizing.enough(deadline)
+    if max_size != "full":
+        chosen = enough if max_size == "auto" else sizing.within(max_size)
+        if directions:
+            solve_monotone(chosen.student, directions, deadline)
+        bagged = compact_function(problem, chosen.student, order=order, directions=directions)
+    # Cells past those that the rows support are held smooth by the fit, and a bootstrap would count their noise.
+    function = with_draws(bagged, min(chosen, enough, key=lambda each: each.size).student, sample, seed)
 
     steps = [
         StepSummary(
             features=[problem.schema.names[feature] for feature in step.term],
             loss=step.loss,
             gain=(before.loss - step.loss) / (before.loss or 1),
-            kept=step.term in kept,
+            kept=step.term in function.tables,
         )
         for before, step in pairwise(path.steps)
     ]
     summary = CompactSummary(
         loss_name=sample.problem.loss.title,
-        loss=sample.reported_loss(sample.losses(sample.on_problem_scale(function.estimator_scores(sample.positions)))),
+        loss=sample.reported_loss(sample.losses(sample.on_problem_scale(bagged.estimator_scores(sample.positions)))),
         dense_loss=teacher.on_all_features.sample.teacher_loss,
         main_effects_loss=path.steps[0].loss,
         path=steps,
         monotone=[problem.schema.names[feature] for feature in directions],
+        size=function.size,
+        sizes=[
+            *(
+                SizeSummary(size=size, loss=each.loss)
+                for size, each in sorted(sizing.tried.items())
+                if size < full.size
+            ),
+            SizeSummary(size=full.size, loss=sizing.full_loss),
+        ],
     )
-    return function, summary
+    return Distilled(function, bagged, full, summary)
 
 
 def _finish(student: Student, directions: Mapping[int, int], deadline: Deadline) -> None:
-    for _ in range(FINAL_ROUNDS):
-        student.reweight()
-        student.solve(FINAL_ITERATIONS)
+    student.converge()
     if directions:
         solve_monotone(student, directions, deadline)
 

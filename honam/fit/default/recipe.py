@@ -14,7 +14,7 @@ from honam.fit.default.dense import assign_folds
 from honam.fit.default.distil import distil
 from honam.fit.default.intervals import main_effect_intervals
 from honam.fit.default.teacher import fit_teacher
-from honam.fit.problem import Problem, Progress, RecipeResult
+from honam.fit.problem import Bagged, Problem, Progress, RecipeResult
 from honam.fit.settings import FitSettings
 from honam.kinds.interface import ScoreFunction
 from honam.kinds.terms import Term
@@ -37,11 +37,12 @@ def fit_default(problem: Problem, settings: FitSettings, progress: Progress) -> 
 def _fit(problem: Problem, settings: FitSettings, progress: Progress) -> RecipeResult:
     deadline, constraints = Deadline(settings.time_budget), constraints_of(problem.schema, problem.outputs, settings)
     interactions = _resolve_interactions(problem, settings, constraints)
-    required = set(constraints.directions)
+    forced = {problem.schema.index(name) for name in settings.force or ()}
+    required = {*constraints.directions, *forced}
     if isinstance(interactions, list):
         required.update(*interactions)
     if settings.select is not None and len(required) > settings.select:
-        message = f"Named interactions and monotone features need {len(required)} features, more than select allows."
+        message = f"Named interactions, force and monotone need {len(required)} features, more than select allows."
         raise InputError("invalid_option", message)
 
     share = 1.0 if interactions == "all" else TEACHER_SHARE
@@ -54,26 +55,30 @@ def _fit(problem: Problem, settings: FitSettings, progress: Progress) -> RecipeR
         progress=lambda done: progress(share * done),
     )
     function: ScoreFunction = teacher.function
+    bagged = full = function
     summary: dict[str, Any] = {"bags": teacher.bags}
     if interactions != "all":
         order = teacher.function.order
         if settings.order == "auto" and not isinstance(interactions, list):
             order = min(order, MAX_AUTO_TERM_SIZE)
-        function, summary["compact"] = distil(
+        function, bagged, full, summary["compact"] = distil(
             teacher,
             interactions=interactions,
             order=max(order, settings.min_order),  # the teacher's can be lower, if few features may interact
             directions=constraints.directions,
+            max_size=settings.max_size,
+            forced=forced,
+            seed=settings.seed,
             deadline=deadline,
             progress=lambda done: progress(share + (1 - share) * done),
         )
     return RecipeResult(
         function,
         summary | {"unselected": list(function.schema.optional)},
-        intervals=main_effect_intervals(teacher.sample, function),
+        intervals=main_effect_intervals(teacher.sample, bagged),
         dense=None if interactions == "all" else teacher.on_all_features.function,
         was_cut_short=deadline.has_stopped_work,
-        fold_of=assign_folds(problem, settings.seed),
+        bag=Bagged(full, assign_folds(problem, settings.seed)),
     )
 
 

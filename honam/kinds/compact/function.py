@@ -22,6 +22,8 @@ from honam.kinds.terms import Term, as_array, sorted_terms
 from honam.kinds.validation import checked_tensor, read_only, require
 from honam.schema.inputs import Schema
 
+DRAWS = 32
+
 
 class CompactFunction(ScoreFunction):
     """Its tables are stored centred, so the `raw` decomposition and the `zero` mask equal the default ones.
@@ -31,6 +33,7 @@ class CompactFunction(ScoreFunction):
         baseline: [outputs]
         estimator_baselines: [estimators, outputs]
         directions: 1 or −1 for each feature that training made the score monotone in. Edits must keep it so.
+        has_draws: Whether its estimators are bootstrap draws. In a file of format 2 they are the bagged ones.
     """
 
     kind, is_complete = "compact", True
@@ -43,7 +46,9 @@ class CompactFunction(ScoreFunction):
         estimator_baselines: Floats,
         tables: Iterable[Table],
         directions: Mapping[int, int] | None = None,
+        has_draws: bool = False,
     ) -> None:
+        self.has_draws = has_draws
         self.schema, self.order, self.directions = schema, order, dict(directions or {})
         self.baseline = read_only(baseline, np.float64)
         self.estimator_baselines = read_only(estimator_baselines, np.float64)
@@ -57,6 +62,10 @@ class CompactFunction(ScoreFunction):
     @property
     def terms(self) -> tuple[Term, ...]:
         return tuple(self.tables)
+
+    @property
+    def size(self) -> int:
+        return sum(table.size for table in self.tables.values())
 
     @property
     def used_features(self) -> list[int]:
@@ -126,13 +135,16 @@ class CompactFunction(ScoreFunction):
         tables = [table.renumbered(new_index) for term, table in self.tables.items() if set(term).isdisjoint(features)]
         directions = {new_index[feature]: sign for feature, sign in self.directions.items() if feature in new_index}
         schema = self.schema.without(features)
-        return type(self)(schema, self.order, self.baseline, self.estimator_baselines, tables, directions)
+        return type(self)(
+            schema, self.order, self.baseline, self.estimator_baselines, tables, directions, self.has_draws
+        )
 
     def tensors(self) -> Tensors:
         estimators, outputs = self.estimator_baselines.shape
         tables = tables_to_tensors(list(self.tables.values()), order=self.order, estimators=estimators, outputs=outputs)
         baselines = {"baseline": self.baseline, "estimator_baselines": self.estimator_baselines}
-        return tables | baselines | directions_to_tensors(self.schema, self.directions)
+        marks: Tensors = {"has_draws": np.ones(1, np.int64)} if self.has_draws else {}
+        return tables | baselines | marks | directions_to_tensors(self.schema, self.directions)
 
     @classmethod
     def from_tensors(cls, schema: Schema, outputs: int, tensors: Tensors) -> Self:
@@ -141,8 +153,9 @@ class CompactFunction(ScoreFunction):
         require(len(estimator_baselines) > 1, "its ensemble has fewer than two estimators")
         tables = tables_from_tensors(schema, tensors, estimators=len(estimator_baselines), outputs=outputs)
         directions = directions_from_tensors(schema, tensors)
-        return cls(schema, tensors["terms"].shape[1], baseline, estimator_baselines, tables, directions)
+        order = tensors["terms"].shape[1]
+        return cls(schema, order, baseline, estimator_baselines, tables, directions, "has_draws" in tensors)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        tables = list(self.tables.values())
-        return type(self), (self.schema, self.order, self.baseline, self.estimator_baselines, tables, self.directions)
+        baselines, tables = (self.baseline, self.estimator_baselines), list(self.tables.values())
+        return type(self), (self.schema, self.order, *baselines, tables, self.directions, self.has_draws)

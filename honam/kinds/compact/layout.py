@@ -46,7 +46,7 @@ def build_kernel_tables(
     for table, own_values in zip(tables, values, strict=True):
         if len(table.features) == 1:
             main_features.append(table.features[0])
-            mains[:, schema.rows_of(table.features[0])] = own_values.T
+            mains[:, schema.rows_of(table.features[0])] = table.at_cells(own_values, [table.axes[0].cell_positions]).T
             continue
         term = np.zeros(FIRST_STRIDE + MAX_TERM_SIZE, np.int64)
         term[SIZE], term[FIRST_CELL] = len(table.features), sum(map(len, cells))

@@ -91,7 +91,8 @@ def directions_from_tensors(schema: Schema, tensors: Tensors) -> dict[int, int]:
 def _checked_axis(column: Column, levels: Ints, *, is_main: bool) -> TableAxis:
     in_range = ((levels >= 0) & (levels < column.levels)).all()
     require(bool(in_range and (np.diff(levels) > 0).all()), "an axis names levels that its feature does not have")
-    require(not is_main or len(levels) == column.levels, "a main effect leaves out some of its feature's levels")
     if column.is_continuous:
         require(0 in levels and column.levels - 1 in levels, "an axis does not span its feature's knots")
+    elif is_main:
+        require(len(levels) == column.levels, "a main effect leaves out some of its feature's levels")
     return TableAxis(column, levels)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
@@ -45,6 +46,11 @@ class TableAxis:
         of_levels[self.levels] = np.arange(count)
         return np.append(of_levels, np.arange(count + self.has_shared_cell, self.size))
 
+    @property
+    def stored(self) -> "TableAxis":
+        """The axis as a model file holds it. Only one that is being fitted can differ."""
+        return self
+
     @cached_property
     def rows(self) -> Ints:
         """[cells]: one of the feature's table rows that lies exactly on each."""
@@ -64,9 +70,19 @@ class Table:
     counts: Ints
     """[*cells]: how many training rows lie nearest each."""
     estimator_values: Floats
-    """[*cells, estimators, outputs], float32: the bagged tables that `values` is the mean of. They give the spread."""
+    """[*cells, estimators, outputs], float32: the tables that `values` is the mean of. They give its uncertainty."""
     is_edited: bool = False
     """An edited term is no longer an estimate, so its shape has no spread and no interval."""
+
+    @cached_property
+    def size(self) -> int:
+        """How many numbers a reader must look at. A cell that only holds the average is none."""
+        size: int = self.values.shape[-1]
+        for dimension, axis in enumerate(self.axes):
+            ordered = len(axis.levels) if axis.column.type.is_ordered else 0
+            firsts = [group[0] for group in gather_alike(self.values, dimension, ordered)]
+            size *= sum(cell < ordered or bool(self.values.take(cell, dimension).any()) for cell in firsts)
+        return size
 
     def renumbered(self, new_index: dict[int, int]) -> "Table":
         return replace(self, features=tuple(new_index[feature] for feature in self.features))
@@ -92,3 +108,12 @@ class Table:
             fraction = (positions - low).reshape(-1, *[1] * (array.ndim - dimension - 1))
             array = below + fraction * (above - below)
         return array
+
+
+def gather_alike(values: Floats, dimension: int, ordered: int) -> list[list[int]]:
+    """One axis's cells, gathered where they hold the same numbers. Of the first `ordered`, only neighbours are."""
+    keys = [(cell + 0.0).tobytes() for cell in np.moveaxis(values, dimension, 0)]  # turns -0.0 into 0.0
+    groups: dict[bytes, list[int]] = {}
+    for cell in range(ordered, len(keys)):
+        groups.setdefault(keys[cell], []).append(cell)
+    return [list(run) for _, run in groupby(range(ordered), key=keys.__getitem__)] + list(groups.values())

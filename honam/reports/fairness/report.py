@@ -10,7 +10,6 @@ import numpy as np
 from honam.arrays import Bools, Floats
 from honam.errors import quoted
 from honam.model.model import Model
-from honam.model.shapes import MIN_DISCLOSED_PEOPLE
 from honam.records.decisions import rule_of
 from honam.records.findings import SMALL_GROUP, Disparity, Fairness, Group, ScoreGap
 from honam.reports.fairness.proxies import proxies
@@ -19,6 +18,7 @@ from honam.reports.rows.groups import disclosed_groups
 from honam.reports.rows.sample import Sample
 from honam.reports.statistics.disclosure import People
 from honam.reports.statistics.rates import ratio_interval, wilson
+from honam.schema.columns import MIN_DISCLOSED_PEOPLE
 
 NO_ROWS = "This version was stored without held-out rows, so nothing was measured."
 NO_RATES = "Favourable rates need a favourable outcome and, for a regression, a threshold."

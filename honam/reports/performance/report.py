@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from honam.interruption import checkpoint
 from honam.model.model import Model
-from honam.model.shapes import MIN_DISCLOSED_PEOPLE
 from honam.records.findings import (
     Alarm,
     CalibrationBin,
@@ -30,6 +29,7 @@ from honam.reports.statistics.jackknife import Estimate
 from honam.reports.statistics.metrics import estimates, finite_or_none, intervals_of, reliability
 from honam.reports.statistics.rates import group_rates
 from honam.reports.statistics.tally import Tally
+from honam.schema.columns import MIN_DISCLOSED_PEOPLE
 
 Months = NDArray[np.str_]
 """[rows], such as `2026-03`."""

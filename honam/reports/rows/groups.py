@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from honam.arrays import Bools, Floats, Ints
-from honam.model.shapes import MIN_DISCLOSED_PEOPLE
 from honam.records.bands import band_names
 from honam.records.findings import MAX_DISTINCT_NUMBERS, MAX_GROUPS, OTHERS_GROUP, QUANTILE_BINS
 from honam.reports.statistics.disclosure import People
+from honam.schema.columns import MIN_DISCLOSED_PEOPLE
 from honam.schema.frames import distinct_cells, plain_numbers, read_series
 from honam.schema.values import LEADING_ZERO, category_text, normalise_text, read_number
 

@@ -42,10 +42,10 @@ def are_training_rows(model: Model, own: Holdout | None, other: Holdout) -> bool
     rows = other.take(np.flatnonzero(has_outcome)) if has_outcome.any() else other
     schema, (totals, weight) = model.schema, _totals(model, rows)
     is_comparable = np.zeros(len(totals), bool)
-    for feature, column in enumerate(schema.columns):
+    for feature in range(len(schema.columns)):
         table_rows = schema.rows_of(feature)
         is_sent = totals[table_rows][:-1].any()
-        is_comparable[table_rows] = is_sent and column.step is None  # after an edit adds knots, a density is estimated
+        is_comparable[table_rows] = is_sent and not model.function.is_edited((feature,))  # whose density is estimated
     expected = model.density[is_comparable]
     if len(np.unique(expected.round(9))) < MIN_DISTINCT_SHARES:
         return False

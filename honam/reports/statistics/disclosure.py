@@ -3,7 +3,7 @@
 import numpy as np
 
 from honam.arrays import Bools, Floats, Ints
-from honam.model.shapes import MIN_DISCLOSED_PEOPLE
+from honam.schema.columns import MIN_DISCLOSED_PEOPLE
 
 MAX_WEIGHT_SHARE = 0.5  # past this, a weighted mean is mostly one person's value
 

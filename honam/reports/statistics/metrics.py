@@ -8,12 +8,12 @@ import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.interruption import checkpoint
-from honam.model.shapes import MIN_DISCLOSED_PEOPLE
 from honam.records.findings import Interval
 from honam.reports.statistics import ranking_metrics
 from honam.reports.statistics.disclosure import People
 from honam.reports.statistics.jackknife import NO_FOLD, Estimate, jackknife
 from honam.reports.statistics.tally import Tally, mean_outcomes
+from honam.schema.columns import MIN_DISCLOSED_PEOPLE
 from honam.schema.target import Target
 
 RELIABILITY_BINS = 10

@@ -6,12 +6,15 @@ import msgspec
 from fastapi import Body, Query, Response
 
 from honam.api.variants import EditRequest
+from honam.display.term_tables import TermTable, term_table
 from honam.edits.operations import parse_edits
 from honam.edits.wording import describe_edit
 from honam.lifecycle.context import carry_out
 from honam.lifecycle.disclosure import disclosed
 from honam.model.shapes import MAX_FEATURES, Shape
 from honam_service.guard import GuardedRequest, guarded_router
+
+MAX_TABLE_NUMBERS = 400
 
 router = guarded_router("read", "Console")
 
@@ -24,18 +27,24 @@ def shape_chart(
     label: Annotated[str | None, Query(alias="class")] = None,
 ) -> Response:
     shape = request.services.served(id).shape(*features, explained_class=label)
-    return _as_json(_chart(disclosed(shape, request.caller.scopes)))
+    shown = disclosed(shape, request.caller.scopes)
+    return _as_json({**vars(_chart(shown)), "table": _table(shown)})
 
 
 @router.post("/models/{id}/edit/charts", include_in_schema=False)
 def edit_charts(request: GuardedRequest, id: str, edits: Annotated[Any, Body(embed=True)]) -> Response:
-    """A dry run of edits, with each curve that changes as a chart."""
+    """A dry run of edits, with each term that changes as a chart."""
     request.caller.require("develop")
     request.caller.require("reports")
     variant = carry_out(EditRequest.of(id=id, edits=edits, dry_run=True), request.context())
     curves = [
-        {"class": curve.after.explained_class, "before": _chart(curve.before), "after": _chart(curve.after)}
-        for curve in variant.curves
+        {
+            "name": curve.feature,
+            "class": curve.after.explained_class,
+            "before": _chart(curve.before),
+            "after": _chart(curve.after),
+        }
+        for curve in (*variant.curves, *variant.interactions)
     ]
     descriptions = [describe_edit(edit) for edit in parse_edits(edits)]
     return _as_json({"report": variant.report, "descriptions": descriptions, "curves": curves})
@@ -45,6 +54,12 @@ def _chart(shape: Shape) -> object:
     from honam.display.charts import interaction_chart, main_effect_chart  # imports Matplotlib
 
     return main_effect_chart(shape) if len(shape.axes) == 1 else interaction_chart(shape)
+
+
+def _table(shape: Shape) -> TermTable | None:
+    """None if it is too long to read."""
+    table = term_table(shape)
+    return table if len(table.lines) * len(table.headers) <= MAX_TABLE_NUMBERS else None
 
 
 def _as_json(value: Any) -> Response:

@@ -1,8 +1,8 @@
 // Draws a term. The server says what to show, by the rules in honam/display/charts.py, which the card follows too.
 
 import { useView } from "../lib/address.js";
-import { muted } from "../lib/elements.js";
-import { count, percent, signed } from "../lib/format.js";
+import { muted, Table } from "../lib/elements.js";
+import { count, percent, signed, termName } from "../lib/format.js";
 import { SelectField } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Bars } from "./bars.js";
@@ -57,6 +57,21 @@ function Curve({ chart, before }) {
   return html`<${Plot} label=${label} height=${270} traces=${traces.filter(Boolean)} layout=${layout} />`;
 }
 
+/** The term's own numbers. A header's leading space keeps a name that starts with `#` from marking its column. */
+function Numbers({ table }) {
+  const { features, across, headers, lines, slopes } = table;
+  const titles = headers.map((header) => `#${across ? `${across}: ` : ""}${header}`);
+  return html`
+    <${Table}
+      label="Table of ${termName([...features, across].filter(Boolean))}"
+      headers=${[...features.map((name) => ` ${name}`), ...titles]}
+      rows=${lines.map((line) => line.flat())}
+      first=${12}
+    />
+    ${slopes && muted("Between two listed amounts, the effect runs in a straight line.")}
+  `;
+}
+
 /** `before` is the same term's chart before an edit. */
 export function MainEffect({ chart, before }) {
   const { bars } = chart;
@@ -77,6 +92,7 @@ export function MainEffect({ chart, before }) {
     ${chart.curve && html`<${Curve} chart=${chart} before=${before} />`}
     ${bars && html`<${Bars} label="Values of ${chart.feature}" headers=${headers} rows=${rows} range=${chart.view} />`}
     ${muted([...chart.notes, key, dotted].filter(Boolean).join(" "))}
+    ${chart.curve && chart.table && html`<${Numbers} table=${chart.table} />`}
   `;
 }
 
@@ -147,6 +163,6 @@ export function Surface({ chart, name }) {
       height=${120 + Math.max(260, LINE_PIXELS * y.label_rows)}
       minWidth=${140 + LINE_PIXELS * x.label_rows}
     />
-    ${muted(chart.notes.join(" "))}
+    ${muted(chart.notes.join(" "))} ${chart.table && html`<${Numbers} table=${chart.table} />`}
   `;
 }

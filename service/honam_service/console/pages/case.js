@@ -52,7 +52,8 @@ function Case({ version }) {
   const values = new Map(inputs.map((each) => [each.name, String(typed.get(each.name) ?? each.typical ?? "")]));
   const row = Object.fromEntries(values);
   const reference = view.get("reference") || "all";
-  const request = usePost("explain", { model: id, rows: [row], record: false, reference }, { pause: PAUSE_MS });
+  const body = { model: id, rows: [row], record: false, reference, uncertainty: version.kind === "compact" };
+  const request = usePost("explain", body, { pause: PAUSE_MS });
 
   const shown = inputs.filter((each) => matches(each.name) || faultIn(request, each.name));
   const hidden = inputs.length - shown.length;

@@ -30,6 +30,11 @@ export function decidingChance(result, { target, rule }) {
   return [`Chance of ${label}`, percent(chance, isNearThreshold ? 4 : 1)];
 }
 
+function intervalText({ interval, probabilities, explained_class: label }) {
+  const limits = interval.map((limit) => (probabilities ? percent(limit) : number(limit))).join(" to ");
+  return `95% interval, for the ${probabilities ? `chance of ${label}` : "mean of cases like this"}: ${limits}.`;
+}
+
 export function Verdict({ result, model }) {
   const isGood = isFavourable(result, model.rule);
   const decision =
@@ -40,7 +45,7 @@ export function Verdict({ result, model }) {
   return html`
     <div role="status">
       ${figures([["Decision", decision], ["Prediction", prediction(result)], chance, ["Threshold", side]])}
-      ${muted(model.rule.text)}
+      ${muted(model.rule.text)} ${result.interval && muted(intervalText(result))}
     </div>
   `;
 }

@@ -8,6 +8,7 @@ import { html, useState } from "../lib/preact.js";
 import { useAction } from "../lib/requests.js";
 
 const RANGE = ["from", "to"];
+const MAX_BANDS = 64;
 
 /** `keys` are its fields, of which it needs one of `needs`. `takesLevel` marks those that a category can have too. */
 export const OPERATIONS = new Map(
@@ -30,6 +31,11 @@ export const OPERATIONS = new Map(
       keys: ["strength", ...RANGE],
       needs: ["strength"],
     },
+    flatten: {
+      title: "Flatten",
+      about: "One level over a range, which the rest of the curve is joined to.",
+      keys: RANGE,
+    },
     set: {
       title: "Set",
       about: "There, the feature adds just this.",
@@ -48,9 +54,21 @@ export const OPERATIONS = new Map(
     },
     band: {
       title: "Cut into bands",
-      about: "Constant within each band.",
+      about: "Constant within each band. Under a count, each has 5% of the rows or more.",
       keys: ["count", "edges"],
       needs: ["count", "edges"],
+    },
+    group: {
+      title: "Group categories",
+      about: "Categories with like effects share one, and each group has 5% of the rows or more.",
+      keys: ["count"],
+      needs: ["count"],
+    },
+    calibrate: {
+      title: "Calibrate the baseline",
+      about: "Every score moves alike, so that the held-out rows have this mean prediction.",
+      keys: ["mean"],
+      needs: ["mean"],
     },
   }),
 );
@@ -62,6 +80,7 @@ const LABELS = {
   below: ["Flat below"],
   strength: ["Strength", "1 is light, and 5 is heavy"],
   count: ["Most bands"],
+  mean: ["Mean prediction", "For a label, its chance, as in 0.04"],
   edges: ["Or the edges", "With spaces between, as in 25 35 50"],
 };
 
@@ -76,29 +95,40 @@ function levelsOf({ kind, categories = [], special_codes: codes = [], has_gaps: 
   ];
 }
 
-const readValue = (key, text) =>
-  key === "edges" ? text.split(/\s+/).map((edge) => readNumber(edge, key)) : readNumber(text, key);
+function readValue(key, text) {
+  if (key === "edges") return text.split(/\s+/).map((edge) => readNumber(edge, key));
+  const value = readNumber(text, key);
+  if (key === "strength" && value <= 0) throw new Fault("Write a number above 0.", { field: key });
+  if (key === "count" && !(Number.isInteger(value) && value >= 2 && value <= MAX_BANDS))
+    throw new Fault(`Write a whole number from 2 to ${MAX_BANDS}.`, { field: key });
+  return value;
+}
 
-export function EditForm({ feature, target, label, onAdd }) {
+function suits(op, { kind }, target) {
+  if (op === "calibrate") return target.scale !== "logit";
+  if (op === "group") return kind === "categorical" || kind === "ordered";
+  return kind === "numeric" || OPERATIONS.get(op).takesLevel || (op === "monotone" && kind === "ordered");
+}
+
+/** `trend` is the way that the feature's curve mostly runs. */
+export function EditForm({ feature, target, label, trend, onAdd }) {
   const [typed, setTyped] = useState({});
   const type = (key) => (text) => setTyped((earlier) => ({ ...earlier, [key]: text }));
   const isNumber = feature.kind === "numeric";
-  const offered = [...OPERATIONS].filter(
-    ([op, each]) => isNumber || each.takesLevel || (op === "monotone" && feature.kind === "ordered"),
-  );
+  const offered = [...OPERATIONS].filter(([op]) => suits(op, feature, target));
   const op = typed.op ?? offered[0][0];
   const { about, needs, takesClass, takesLevel, keys: everyKey } = OPERATIONS.get(op);
   const levels = takesLevel ? levelsOf(feature) : [];
   const level = levels[typed.level ?? 0]?.[0];
   const keys = everyKey.filter((key) => (isNumber && level === undefined) || !RANGE.includes(key));
-  const direction = typed.direction ?? "increasing";
+  const direction = typed.direction ?? trend ?? "increasing";
   const action = useAction(async () => {
     const given = keys.filter((key) => key !== "direction" && typed[key]?.trim());
     if (needs && !needs.some((key) => given.includes(key))) throw new Fault("Write a number.", { field: needs[0] });
     const values = Object.fromEntries(given.map((key) => [key, readValue(key, typed[key].trim())]));
     await onAdd({
       op,
-      feature: feature.name,
+      ...(op !== "calibrate" && { feature: feature.name }),
       ...(op === "monotone" && { direction }),
       level,
       ...values,
@@ -120,7 +150,7 @@ export function EditForm({ feature, target, label, onAdd }) {
     return html`
       <${TextField}
         key=${key}
-        label=${title}
+        label=${op === "group" ? "Most groups" : title}
         hint=${hint}
         value=${typed[key] ?? ""}
         error=${faultIn(action, key)}

@@ -1,11 +1,11 @@
-import { MainEffect } from "../charts/shapes.js";
+import { MainEffect, Surface } from "../charts/shapes.js";
 import { thenIfStillHere, useView } from "../lib/address.js";
 import { route, send } from "../lib/api.js";
 import { Card, Needs } from "../lib/elements.js";
 import { cell } from "../lib/format.js";
 import { ViewSelect } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
-import { Loaded } from "../lib/requests.js";
+import { Loaded, useGet } from "../lib/requests.js";
 import { EditForm, OPERATIONS } from "./edit-form.js";
 import { FeatureChart } from "./features.js";
 import { Publishing, StartingPoint, usePreview } from "./publish.js";
@@ -25,18 +25,18 @@ function readEdit(text) {
 
 function inWords({ op, feature, ...others }) {
   const settings = Object.entries(others).map(([key, value]) => `${key} ${cell(value)}`);
-  return `${feature}: ${[OPERATIONS.get(op)?.title ?? op, ...settings].join(", ")}`;
+  return `${feature ?? "The model"}: ${[OPERATIONS.get(op)?.title ?? op, ...settings].join(", ")}`;
 }
 
 /** The edited features come first. Another's curve moves only by taking up the mean of an edited interaction. */
 function Curves({ curves, edited, label }) {
   const own = curves.filter((curve) => label == null || curve.class === label);
-  const card = ({ before, after }) => html`
-    <${Card} key=${after.feature} title="${after.feature}, once edited">
-      <${MainEffect} chart=${after} before=${before} />
+  const card = ({ name, before, after }) => html`
+    <${Card} key=${name} title="${name}, once edited">
+      ${after.x ? html`<${Surface} chart=${after} name=${name} />` : html`<${MainEffect} chart=${after} before=${before} />`}
     <//>
   `;
-  const isEdited = (curve) => edited.includes(curve.after.feature);
+  const isEdited = (curve) => edited.includes(curve.name);
   return html`
     <div class="columns">${[...own.filter(isEdited), ...own.filter((curve) => !isEdited(curve))].map(card)}</div>
   `;
@@ -64,6 +64,7 @@ function Editor({ version, summary: { terms, explained_class: label }, classChoo
     });
     await thenIfStillHere(tried, () => view.set({ edit: [...texts, JSON.stringify(edit)] }));
   };
+  const chart = useGet(route`models/${version.id}/chart`, { features: name, class: label });
   const feature = version.schema.features.find((each) => each.name === name);
   return html`
     <div class="columns">
@@ -76,7 +77,7 @@ function Editor({ version, summary: { terms, explained_class: label }, classChoo
           <${ViewSelect} name="feature" label="Feature" options=${names} value=${name} />
           ${classChooser}
         </div>
-        <${EditForm} key=${name} feature=${feature} target=${version.target} label=${label} onAdd=${add} />
+        <${EditForm} key=${name} feature=${feature} target=${version.target} label=${label} trend=${chart.data?.trend} onAdd=${add} />
       <//>
       <${Card} title="${name}, in ${version.id}"><${FeatureChart} id=${version.id} name=${name} label=${label} /><//>
     </div>

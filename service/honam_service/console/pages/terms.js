@@ -1,5 +1,5 @@
 import { Card, lines, longFacts, muted, Table, tag, within } from "../lib/elements.js";
-import { number, percent, scaleName, signed, termName } from "../lib/format.js";
+import { count, number, percent, scaleName, signed, termName } from "../lib/format.js";
 import { useSearch } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded } from "../lib/requests.js";
@@ -27,6 +27,8 @@ export function TermsPage({ version }) {
         effect(term.highest),
       ]);
     const meanings = longFacts([
+      ["Baseline", number(summary.baseline)],
+      ["Size", summary.size == null ? null : `${count(summary.size)} numbers, in the tables beside each term's chart.`],
       ["Importance", `How far the term moves ${scaleName(version.target, label)}, on average.`],
       [
         "Buys",

@@ -20,6 +20,7 @@ from honam.fit.problem import Problem, Progress, RecipeResult
 from honam.fit.round_knots import with_round_knots
 from honam.fit.screening import as_targets, leaking_features, screen_constants, screen_labels, warn_of_leaks
 from honam.fit.settings import FitSettings
+from honam.fit.steps import find_steps, with_step_knots
 from honam.fit.suggestions import out_of_fold_loss, suggest_formulas
 from honam.fit.training_schema import infer_schema
 from honam.formulas.syntax import Formula
@@ -102,9 +103,7 @@ def fit_model(
     def encode(formulas: Sequence[Formula]) -> Problem:
         knots = RECIPES[settings.method].max_knots(len(frame), settings)
         schema = with_formulas(problem.schema, formulas, frame, knots)
-        if settings.has_round_knots:
-            schema = with_round_knots(schema, frame, knots, people)
-        return replace(make_problem(schema, frame, target, outcomes, settings, weights), groups=groups)
+        return replace(_on_final_knots(schema, frame, target, outcomes, settings, weights, people), groups=groups)
 
     problem, result = _fit(problem, frame, settings, progress or (lambda share: None), encode)
     summary = result.summary
@@ -164,10 +163,26 @@ def prepare_problem(
         RECIPES[settings.method].max_knots(len(frame), settings),
     )
     schema = infer_schema(frame, targets, settings, max_knots=knots, types=types or {}, people=people)
-    if settings.has_round_knots:
-        schema = with_round_knots(schema, frame, knots, people)
-    problem = make_problem(schema, frame, target, outcomes, settings, weights)
+    problem = _on_final_knots(schema, frame, target, outcomes, settings, weights, people)
     screen_constants(problem)
     on_leaks(leaking_features(problem))
     screen_labels(target, outcomes, people)
     return problem
+
+
+def _on_final_knots(
+    schema: Schema,
+    frame: pd.DataFrame,
+    target: Target,
+    outcomes: Floats,
+    settings: FitSettings,
+    weights: Floats | None,
+    people: Ints | None,
+) -> Problem:
+    """The default recipe rounds the quantiles, and adds a knot on each side of a step."""
+    if settings.has_round_knots:
+        schema = with_round_knots(schema, frame, recipe.knots_for(len(frame)), people)
+    steps = find_steps(schema, frame, outcomes) if settings.method == "default" and target.outputs == 1 else {}
+    return replace(
+        make_problem(with_step_knots(schema, steps), frame, target, outcomes, settings, weights), steps=steps
+    )

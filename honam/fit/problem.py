@@ -1,7 +1,7 @@
 """Training data, encoded and scaled, as every recipe receives it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ import torch
 
 from honam.arrays import Floats, Ints
 from honam.errors import InputError
+from honam.fit.steps import Steps
 from honam.kernels.locate import density_of
 from honam.kinds.interface import ScoreFunction
 from honam.schema.distributions import Distribution
@@ -40,6 +41,7 @@ class Problem:
     """What the target was divided by."""
     groups: Ints | None = None
     """[rows]: rows of one group must never be split between folds."""
+    steps: Steps = field(default_factory=dict)
 
     @property
     def rows(self) -> int:
@@ -54,6 +56,11 @@ class Problem:
     def intercept(self) -> Floats:
         """[outputs]: the best score that ignores the features."""
         return self.loss.best_constant(self.outcomes, self.weights, self.offsets, self.outputs)
+
+    def step_levels(self, feature: int) -> Ints:
+        """[steps, 2]: the indices of the knots that each of a feature's steps rises between."""
+        column = self.schema.columns[feature]
+        return np.searchsorted(column.knots, np.reshape(self.steps.get(column.name, ()), (-1, 2)))
 
     def with_features(self, features: list[int]) -> "Problem":
         """The same rows with only these features, which must be ascending."""

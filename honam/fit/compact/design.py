@@ -51,7 +51,7 @@ def design_on(problem: Problem, term: Term, axes: tuple[TableAxis, ...], positio
 def axis_density(problem: Problem, feature: int, axis: TableAxis) -> Floats:
     """[cells]: the share of the training rows at each, among those that have an effect of their own."""
     density = density_of(axis.cell_positions[:, None], problem.density[problem.schema.rows_of(feature)], axis.size)
-    return np.append(density[:-1], 0) / (1 - float(density[-1]) or 1.0)
+    return np.append(density[:-1] / (1 - density[-1] or 1.0), 0)
 
 
 def cell_positions(problem: Problem, term: Term, axes: tuple[TableAxis, ...], positions: Floats) -> list[Floats]:
@@ -91,7 +91,7 @@ def _choose_axes(problem: Problem, term: Term, is_constrained: bool) -> tuple[Ta
     axes = []
     for feature, column in columns.items():
         if column.is_continuous:
-            levels = _spread_knots(column, counts[feature])
+            levels = np.union1d(_spread_knots(column, counts[feature]), problem.step_levels(feature))
         elif counts[feature] == column.levels:
             levels = np.arange(column.levels)
         else:

@@ -69,6 +69,7 @@ class BagTrainer:
             monotone=self.constraints.directions,
             isolated=self.constraints.isolated,
             rows=problem.rows,
+            step_levels=list(map(problem.step_levels, range(len(problem.schema.columns)))),
         )
         rngs = [np.random.default_rng(child) for child in seed.spawn(len(folds.training))]
         states = [initial_state(problem, basis, family, order, rng) for rng in rngs]

@@ -1,6 +1,6 @@
 """The fixed hidden layer of each feature's network: hat functions over its rank, at resolutions 1, 2, 4 and so on."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from honam.schema.columns import Column
 from honam.schema.inputs import Schema
 
 LINE_HEIGHT = 0.15  # of the unit that is linear in the value itself, for each standard deviation
+STEP_HEIGHT = 2.0
 MAX_RAMP_RESOLUTION = 32  # a ramp is non-zero over half of the knots, so finer ones cost much and add little
 MANY_LEVELS, MIN_INTERACTING_ROWS = 256, 50
 
@@ -51,6 +52,7 @@ def make_basis(
     monotone: Mapping[int, int],
     isolated: Collection[int],
     rows: float = np.inf,
+    step_levels: Sequence[Ints] = (),
 ) -> Basis:
     """Build the basis.
 
@@ -61,13 +63,15 @@ def make_basis(
         monotone: 1 or −1 by feature. These get ramps with non-negative coefficients instead of hats.
         isolated: The features that take no part in interactions.
         rows: The number of training rows, which decides whether a category is too rare to interact.
+        step_levels: For each feature, as `Problem.step_levels`. Each step gets a unit of its own.
     """
     blocks = []
     lower_bounds: list[float] = []
     interacts: list[float] = []
     for feature, column in enumerate(schema.columns):
         shares = density[schema.rows_of(feature)]
-        levels, resolutions = _level_units(column, shares[: column.levels], config, monotone.get(feature, 0))
+        tops = step_levels[feature][:, 1].tolist() if step_levels else []
+        levels, resolutions = _level_units(column, shares[: column.levels], config, monotone.get(feature, 0), tops)
         others = np.eye(column.size - column.levels)
         block = sparse.block_diag([levels, sparse.csr_array(others[:, :-1])], format="csr")
         blocks.append(block)
@@ -92,7 +96,7 @@ def make_basis(
 
 
 def _level_units(
-    column: Column, shares: Floats, config: BasisConfig, direction: int
+    column: Column, shares: Floats, config: BasisConfig, direction: int, step_tops: Sequence[int]
 ) -> tuple[sparse.csr_array, Floats]:
     """[levels, units], and each unit's resolution."""
     if not column.type.is_ordered or (column.levels <= 2 and not direction):
@@ -106,7 +110,9 @@ def _level_units(
     max_resolution = min(
         MAX_RAMP_RESOLUTION if direction else config.max_resolution, config.max_resolution, 2 * (column.levels - 1)
     )
-    units = [_line(np.array(column.knots or range(column.levels), float), shares) * LINE_HEIGHT]
+    line = _line(np.array(column.knots or range(column.levels), float), shares)
+    steps = np.arange(column.levels)[:, None] >= np.array(step_tops)
+    units = [np.hstack([LINE_HEIGHT * line, STEP_HEIGHT * steps])]
     for resolution in 2 ** np.arange(max_resolution.bit_length()):
         distances = places * resolution - np.arange(resolution + 1)
         curves = np.clip(distances[:, :-1], 0, 1) if direction else np.maximum(1 - np.abs(distances), 0)

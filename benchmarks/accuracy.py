@@ -27,14 +27,14 @@ HEADLINES = {"regression": "R²", "binary": "AUROC", "multiclass": "Accuracy"}
 MATERIAL = 0.01  # of the loss: a smaller difference is no reason to choose a model
 
 
-def fit_honam(train: Dataset, seed: int, interactions: int | str = "auto") -> Any:
+def fit_honam(train: Dataset, seed: int, **options: Any) -> Any:
     kind = HONAMRegressor if train.task == "regression" else HONAMClassifier
-    return kind(interactions=interactions, device="cpu", random_state=seed).fit(train.features, train.target)
+    return kind(device="cpu", random_state=seed, **options).fit(train.features, train.target)
 
 
 OURS: dict[str, Fit] = {
     "Default": fit_honam,
-    "Up to 10": partial(fit_honam, interactions=10),
+    "Full": partial(fit_honam, max_size="full"),
     "Dense": partial(fit_honam, interactions="all"),
 }
 PEERS: dict[str, Fit] = {"EBM": fit_ebm, "XGBoost": fit_xgboost, "CatBoost": fit_catboost}
@@ -65,7 +65,7 @@ def verdict(ratios: list[float]) -> str:
 
 
 def print_losses(results: dict[str, Splits]) -> None:
-    contests = [("Default", other) for other in ("Dense", *PEERS)] + [("Up to 10", "EBM")]
+    contests = [("Default", other) for other in ("Full", "Dense", *PEERS)]
     ratios = {name: [loss_ratios(splits, *contest) for contest in contests] for name, splits in results.items()}
     rows = [[name, *(f"{geometric_mean(each):.3f} {verdict(each)}" for each in own)] for name, own in ratios.items()]
     means = [geometric_mean(map(geometric_mean, column)) for column in zip(*ratios.values(), strict=True)]
@@ -85,7 +85,7 @@ def print_headlines(results: dict[str, Splits]) -> None:
 
 
 def print_sizes(results: dict[str, Splits]) -> None:
-    columns = [(model, size) for model in ("Default", "Dense", "EBM") for size in ("terms", "interactions")]
+    columns = [(model, size) for model in ("Default", "Full", "EBM") for size in ("size", "terms", "interactions")]
     sizes = {
         name: [fmean(split[model][size] for split in splits) for model, size in columns]
         for name, splits in results.items()

@@ -1,4 +1,4 @@
-"""The default model and the default EBM for each public data set, which the speed benchmarks share."""
+"""The model at its full size, and the default EBM, for each public data set. The speed benchmarks share them."""
 
 import argparse
 from collections.abc import Iterable
@@ -45,17 +45,17 @@ class Contenders(NamedTuple):
 
 def contenders(name: str) -> Contenders:
     train, test = load_dataset(name).split(0)
-    model = cached_model(name, lambda: fit_default(train))
+    model = cached_model(name, lambda: fit_full(train))
     kept = is_scored(model, test.features)
     return Contenders(name, model, test.features[kept], test.target[kept])
 
 
-def fit_default(train: Dataset) -> Model:
+def fit_full(train: Dataset) -> Model:
     """With a favourable outcome, so that explanations have reasons."""
     if train.task == "regression":
-        estimator = HONAMRegressor(favourable="high", random_state=0, device="cpu")
+        estimator = HONAMRegressor(favourable="high", max_size="full", random_state=0, device="cpu")
         return estimator.fit(train.features, train.target).model_.with_threshold(float(np.median(train.target)))
-    estimator = HONAMClassifier(favourable=int(train.target.max()), random_state=0, device="cpu")
+    estimator = HONAMClassifier(favourable=int(train.target.max()), max_size="full", random_state=0, device="cpu")
     return estimator.fit(train.features, train.target).model_
 
 

@@ -19,6 +19,8 @@ class Trial(TypedDict):
     interactions: int | None
     """None for trees, which have no terms."""
     terms: int | None
+    size: int | None
+    """The numbers in its tables. For EBM, the cells that hold training rows."""
     seconds: float
 
 
@@ -27,18 +29,27 @@ def run_trial(fit: Fit, name: str, seed: int) -> Trial:
     started = time.perf_counter()
     estimator = fit(train, seed)
     seconds = time.perf_counter() - started
-    loss, headline = _measure(estimator, test)
+    loss, headline = measure(estimator, test)
     terms = estimator.model_.terms if hasattr(estimator, "model_") else getattr(estimator, "term_features_", None)
     return Trial(
         loss=loss,
         headline=headline,
         interactions=None if terms is None else sum(len(term) > 1 for term in terms),
         terms=None if terms is None else len(terms),
+        size=_size(estimator),
         seconds=seconds,
     )
 
 
-def _measure(estimator: Any, test: Dataset) -> tuple[float, float]:
+def _size(estimator: Any) -> int | None:
+    if hasattr(estimator, "term_scores_"):
+        tables = zip(estimator.term_scores_, estimator.bin_weights_, strict=True)
+        return sum(scores[weights > 0].size for scores, weights in tables)
+    return estimator.model_.size if hasattr(estimator, "model_") else None
+
+
+def measure(estimator: Any, test: Dataset) -> tuple[float, float]:
+    """The loss and the headline, as in a `Trial`."""
     if test.task == "regression":
         predictions = estimator.predict(test.features)
         return float(root_mean_squared_error(test.target, predictions)), float(r2_score(test.target, predictions))

@@ -9,7 +9,6 @@ import msgspec
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, SkipValidation
 
-from honam.display.formats import number
 from honam.edits.operations import OPERATIONS, Calibrate, Remove, parse_edits
 from honam.edits.wording import describe_edit
 from honam.errors import InputError
@@ -37,7 +36,7 @@ class Derivation:
         stored: The change as the history keeps it, with its `descriptions` in words.
         changes_terms: Whether what each term bought in training is no longer true.
         changes_decisions: False if a comparison of decisions has nothing to say.
-        curves, interactions, reason_counts, notes: For the `Variant` that is returned.
+        curves, interactions, largest_change, reason_counts, notes: For the `Variant` that is returned.
     """
 
     variant: Model
@@ -46,6 +45,7 @@ class Derivation:
     changes_decisions: bool = True
     curves: list[CurveChange] = field(default_factory=list)
     interactions: list[CurveChange] = field(default_factory=list)
+    largest_change: float | None = None
     reason_counts: list[ReasonCount] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -114,9 +114,7 @@ class Edit(Change):
         variant = parent.edit(self.edits, holdout.rows, holdout.weights) if holdout else parent.edit(self.edits)
         stored: ChangeDict = {"edits": msgspec.to_builtins(parsed), "descriptions": list(map(describe_edit, parsed))}
         notes = [NO_CHANGE] if parent.schema == variant.schema and _have_equal_tables(parent, variant) else []
-        if holdout and not notes:
-            largest = np.abs(variant.scores(holdout.rows) - parent.scores(holdout.rows)).max()
-            notes.append(f"The largest change to a held-out row's score is {number(float(largest))}.")
+        moves = np.abs(variant.scores(holdout.rows) - parent.scores(holdout.rows)) if holdout else None
         changes = _changed_terms(parent, variant)
         return Derivation(
             variant,
@@ -124,6 +122,7 @@ class Edit(Change):
             changes_terms=not isinstance(parsed[0], Calibrate),
             curves=[change for change in changes if len(change.after.axes) == 1],
             interactions=[change for change in changes if len(change.after.axes) > 1],
+            largest_change=None if moves is None else float(moves.max()),
             notes=notes,
         )
 

@@ -43,6 +43,8 @@ def edit(
         _print_curve(change)
     if names := dict.fromkeys(change.feature for change in variant.interactions):
         print(f"These interactions change too: {cell_text(', '.join(names))}\n")
+    if variant.largest_change is not None:
+        print(f"The largest change to a held-out row's score is {variant.largest_change:.4g}.\n")
     print_variant(variant)
 
 

@@ -60,11 +60,13 @@ def _labels(axis: Axis, groups: list[list[int]]) -> list[str]:
         low, high = typeset(points[first]).replace(">", "over "), typeset(points[last]).replace("<", "under ")
         if (first, last) == (0, knots - 1):
             return "any number"
+        if first == last:
+            return low.replace("<", "just under ").replace("over", "just over")
         if first == 0:
             return high if high.startswith("under") else f"{high} or less"
         if last == knots - 1:
             return low if low.startswith("over") else f"{low} or more"
-        return f"{low} to {high}" if first < last else low.replace("<", "just under ").replace("over", "just over")
+        return f"{low} to {high}"
 
     return [
         stretch(group[0], group[-1]) if group[0] < knots else ", ".join(points[point] for point in group)

@@ -14,18 +14,24 @@ from honam.schema.inputs import Schema
 from honam.schema.precision import rounded_range, roundest
 
 
+def least_rows(rows: float) -> int:
+    """The fewest that a knot or a cell may stand for. A toy table could learn nothing from cells of five."""
+    return int(np.clip(round(rows) // 10, 2, MIN_DISCLOSED_PEOPLE))
+
+
 def with_round_knots(schema: Schema, frame: pd.DataFrame, max_knots: int, people: Ints | None) -> Schema:
     """`people` is [rows]. A value that one person's rows repeat counts once."""
     values = Encoder(schema).read(frame[list(schema.inputs)]).values
+    least = least_rows(len(frame))
     columns = [
-        _rounded(column, own, max_knots, people) if column.is_continuous else column
+        _rounded(column, own, max_knots, least, people) if column.is_continuous else column
         for column, own in zip(schema.slot_columns, values, strict=False)
     ]
     features, sources = columns[: len(schema.columns)], columns[len(schema.columns) :]
     return replace(schema, columns=tuple(features), sources=tuple(source_of(each, frame) for each in sources))
 
 
-def _rounded(column: Column, values: Floats, max_knots: int, people: Ints | None) -> Column:
+def _rounded(column: Column, values: Floats, max_knots: int, least: int, people: Ints | None) -> Column:
     is_amount = np.isfinite(values) & ~np.isin(values, column.codes)
     amounts = values[is_amount]
     if not len(amounts):
@@ -36,17 +42,17 @@ def _rounded(column: Column, values: Floats, max_knots: int, people: Ints | None
     reach = MAX_WIDTHS_OUTSIDE * (high - low)
     return replace(
         column,
-        knots=round_knots(np.sort(amounts), max_knots),
+        knots=round_knots(np.sort(amounts), max_knots, least),
         step=column.value_step,
         limits=rounded_range(low - reach, high + reach, high - low) if 0 < 2 * reach < np.inf else None,
     )
 
 
-def round_knots(ascending: Floats, max_knots: int) -> tuple[float, ...]:
-    """Each is the roundest number near a quantile, or a value that many rows have. Five or more lie between any two."""
+def round_knots(ascending: Floats, max_knots: int, least: int) -> tuple[float, ...]:
+    """Each is a value that `least` rows have, or the roundest number near a quantile, with that many on each side."""
     quantiles = choose_knots(ascending, max_knots)
     holders = np.searchsorted(ascending, quantiles, "right") - np.searchsorted(ascending, quantiles, "left")
-    is_shared = holders >= MIN_DISCLOSED_PEOPLE
+    is_shared = holders >= least
     if len(quantiles) == 1:
         return (float(quantiles[0] if is_shared[0] else f"{quantiles[0]:.0e}"),)
     has_every_value = holders.sum() == len(ascending)
@@ -58,7 +64,7 @@ def round_knots(ascending: Floats, max_knots: int) -> tuple[float, ...]:
     for value, stays, start, stop in zip(values[1:], is_kept[1:], middles, middles[1:], strict=False):
         knot = value if stays or not start < value <= stop else roundest(start, stop)[0]
         reached = np.searchsorted(ascending, knot, "right")
-        if min(reached - passed, len(ascending) - reached) >= MIN_DISCLOSED_PEOPLE:
+        if stays or min(reached - passed, len(ascending) - reached) >= least:
             knots.append(knot)
             passed = reached
     return tuple(knot + 0.0 for knot in (*knots, values[-1] if is_shared[-1] else high))  # turns -0.0 into 0.0

@@ -51,7 +51,9 @@ def _without_reports(result: Any, can_develop: bool) -> Any:
             return replace(result, **shown)
         case Variant():
             curves, interactions = _blurred(result.curves), _blurred(result.interactions)
-            return replace(result, report=None, reason_counts=[], curves=curves, interactions=interactions)
+            return replace(
+                result, report=None, reason_counts=[], curves=curves, interactions=interactions, largest_change=None
+            )
         case Summary():
             return replace(result, terms=[replace(term, gain=None) for term in result.terms], loss=None, loss_name=None)
         case Shape():

@@ -42,6 +42,7 @@ def publish(request: VariantRequest, context: Context) -> Variant:
         created=False,
         curves=derivation.curves,
         interactions=derivation.interactions,
+        largest_change=derivation.largest_change,
         reason_counts=derivation.reason_counts,
     )
     if request.dry_run:

@@ -177,6 +177,7 @@ class Variant:
         curves: For an edit, each main effect that changed. A multiclass model has one for each class.
         reason_counts: For a rewording, how often each reason is given, with the variant's commonest first.
         interactions: For an edit, each interaction that changed.
+        largest_change: For an edit, the most that it moves a held-out row's score. It needs `reports` too.
     """
 
     id: str | None
@@ -187,6 +188,7 @@ class Variant:
     curves: list[CurveChange] = field(default_factory=list)
     reason_counts: list[ReasonCount] = field(default_factory=list)
     interactions: list[CurveChange] = field(default_factory=list)
+    largest_change: float | None = None
 
 
 @dataclass(frozen=True)

@@ -162,3 +162,34 @@ def test_a_cutoff_is_chosen_from_the_curve(page, server, stocked):
     expect(table(page, "Metrics").get_by_role("row", name="Approval rate")).to_contain_text(
         f"{cutoff.approval_rate:.1%}"
     )
+
+
+def test_a_range_is_flattened_and_every_term_that_changes_is_drawn(page, server):
+    visit(page, server, "model/credit@1/edit?feature=income")
+    expect(field(page, "Direction")).to_have_value("decreasing")
+    expect(table(page, "Table of income")).to_contain_text("or more")
+    field(page, "Edit").select_option("smooth")
+    field(page, "Strength").fill("0")
+    press(page, "Add edit")
+    has_fault(page, "Strength", "above 0")
+    field(page, "Edit").select_option("band")
+    field(page, "Most bands").fill("2.5")
+    press(page, "Add edit")
+    has_fault(page, "Most bands", "a whole number")
+
+    field(page, "Feature").select_option("debt_ratio")
+    settle(page)
+    field(page, "Edit").select_option("flatten")
+    field(page, "From").fill("0.3")
+    field(page, "Up to").fill("0.4")
+    press(page, "Add edit")
+    shows(page, "debt_ratio × housing, once edited")
+    shows(page, "The largest change to a held-out row's score is 0.")
+    publish(page, "credit@2")
+
+
+def test_a_case_has_its_interval_and_an_interaction_its_table(page, server):
+    visit(page, server, "model/credit@1/case")
+    shows(page, "95% interval, for the chance of default: ")
+    visit(page, server, "model/credit@1/interactions")
+    expect(table(page, "Table of debt_ratio × housing")).to_contain_text("housing: mortgage, own")

@@ -35,7 +35,7 @@ GOOD = {"op": "cap", "feature": "n0", "above": 1}
         ({"op": "cap", "feature": "n9", "above": 1}, "no feature 'n9'"),
         ({"op": "monotone", "feature": "n0", "direction": "up"}, "must be increasing or decreasing; got 'up'"),
         ({"op": "shift", "feature": "n1", "value": 1, "from": -9, "to": -9}, "code -9.*Give it as a `level`"),
-        ({"op": "smooth", "feature": "n0", "strength": 0}, "> 0.0 - at `strength`"),
+        ({"op": "smooth", "feature": "n0", "strength": 0}, "`strength` must be above 0"),
         ({"op": "smooth", "feature": "n0", "strength": 1, "from": -np.inf}, "`from` must be finite"),
         ({"op": "shift", "feature": "n0", "value": 1e300}, "at `value`"),
         ({"op": "shift", "feature": "n0", "value": 1, "from": 2, "to": 1}, "range from 2 up to 1 is empty"),

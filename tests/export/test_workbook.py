@@ -277,3 +277,14 @@ def test_it_gives_each_formula_and_scores_from_their_values(loan_model, loans):
     assert any("months_between(opened, applied)" in str(text) for text in texts)
     derived = rows.assign(**Encoder(loan_model.schema).derived(rows))
     assert scores_from_points(book, derived) == pytest.approx(loan_model.scores(rows)[:, 0], **CLOSE)
+
+
+def test_whole_points_add_up_to_the_served_score_within_the_rounding_that_is_stated(credit_model, credit):
+    model = credit_model.edit([{"op": "band", "count": 5}])
+    book, rows = Workbook(exported(model)), credit.drop(columns="outcome")[:300]
+    totals = [
+        book.summary["Base, in whole points"] + book.total("Whole points", row) for row in rows.to_dict("records")
+    ]
+    assert all(float(total).is_integer() for total in totals)
+    errors = np.abs(totals - total_points(book, rows))
+    assert 0 < errors.max() <= book.summary["Most rounding, in points"] <= (len(model.terms) + 1) / 2

@@ -61,7 +61,7 @@ def test_amounts_are_kept_even_if_they_have_no_effect(name):
 
 @pytest.mark.parametrize("options", [{"numeric": ["X"]}, {"monotone": {"x": "increasing"}}])
 def test_a_column_that_is_called_an_amount_is_kept(options):
-    assert schema_with("x", ACCOUNTS, **options).columns[1].knots[-1] == ACCOUNTS.max()
+    assert schema_with("x", ACCOUNTS, **options).columns[1].knots[-1] == 1e10
 
 
 def test_a_table_of_ids_alone_is_refused_with_the_option_that_keeps_one():

@@ -44,7 +44,7 @@ def test_the_held_out_rows_give_the_same_reports_when_sent_as_data(stocked_api, 
     rows = credit[4000:]
     sent = stocked_api.fairness("credit", data=rows)
     assert sent.columns == stocked_api.fairness("credit").columns
-    assert "'income': the number is outside the training range" in sent.notes[0]
+    assert "'late_payments': the number is outside the training range" in sent.notes[0]
     assert stocked_api.cutoffs("credit", data=rows).cutoffs == stocked_api.cutoffs("credit").cutoffs
     assert stocked_api.compare("credit@1", "credit@2", data=rows) | {"notes": []} == stocked_api.compare(
         "credit@1", "credit@2"

@@ -25,7 +25,8 @@ def test_the_rows_at_zero_stay_at_zero_and_the_histogram_is_the_datas():
     area = np.where(rng.random(1500) < 0.57, 0, rng.normal(900, 150, 1500).round())
     model = HONAMRegressor(1, random_state=0).fit(pd.DataFrame({"area": area}), area + rng.normal(0, 400, 1500)).model_
     histogram = main_effect_chart(model.shape("area")).histogram
-    expected = np.histogram(area, len(histogram.shares))[0] / len(area)
+    edges = np.append(histogram.centres - histogram.width / 2, histogram.centres[-1] + histogram.width / 2)
+    expected = np.histogram(area, edges.round(6))[0] / len(area)
     assert histogram.shares == pytest.approx(expected, abs=0.012)
     assert not histogram.shares[1:5].any()
 

@@ -42,7 +42,12 @@ def test_importances_are_mean_absolute_terms_of_every_order():
 def test_without_rows_a_features_importance_comes_from_its_training_density(credit_model):
     for term in credit_model.importances().features:
         shape = credit_model.shape(*term.features)
-        assert term.importance == pytest.approx(np.abs(shape.contributions) @ shape.axes[0].density, rel=0.02)
+        (axis,), values = shape.axes, np.array(shape.contributions)
+        if fine := shape.distribution:
+            knots, fine_knots = axis.roles.count("value"), fine.roles.count("value")
+            on_fine = np.interp(fine.values[:fine_knots], axis.values[:knots], values[:knots])
+            axis, values = fine, np.append(on_fine, values[knots:])
+        assert term.importance == pytest.approx(np.abs(values) @ axis.density, rel=0.02)
 
 
 def test_the_routes_answer_as_the_model_does(server, stocked):

@@ -93,3 +93,11 @@ def test_a_multiclass_card_has_every_term_for_every_class(registry):
     assert f">n0</td>{cells}" in card
     picture = b64decode(re.search('base64,([^"]*)', card)[1]).decode()
     assert all(f">{label}</text>" in picture for label in model.target.classes)
+
+
+@pytest.mark.slow
+def test_a_small_models_card_prints_every_number_of_it(stocked, credit_model):
+    (whole,) = re.findall('<section class="model">.*?</section>', stocked.card("credit"), re.DOTALL)
+    figures = re.findall('<td class="figure">(.*?)</td>', whole)
+    assert len([figure for figure in figures if figure != "0.000"]) == credit_model.size
+    assert f"the baseline of {credit_model.function.baseline[0]:.3f}".replace("-", "−") in whole

@@ -76,7 +76,7 @@ def test_the_customers_copy_is_the_default_everywhere_and_holds_nothing_internal
         f"Decision notice Reference a-1, decided {worded.audit_record(result.audit_id).time:%Y-%m-%d %H:%M} UTC "
         f"Outcome Declined Reasons {' '.join(reason.text for reason in result.reasons)} The most important is first. "
         "Information used Age 19 Yearly income 25,800 Ratio of debts to income 0.8 Years in employment Not provided "
-        "Late payments 3 Housing Mortgaged District North Has a guarantor No Sex Male"
+        "Late payments 3 Housing Mortgaged Has a guarantor No Sex Male"
     )
     assert not re.search("Internal|committee|credit@|[0-9a-f]{32}", page)
 

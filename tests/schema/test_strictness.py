@@ -25,7 +25,7 @@ def estimator():
         }
     )
     effects = 4 * (frame["housing"] == "own") + 4 * (frame["employer"] == "Bolt") + 2 * frame["partial"].fillna(4)
-    return HONAMRegressor(1, select=4, random_state=0).fit(frame, frame["size"] + effects)
+    return HONAMRegressor(1, select=4, max_size="full", random_state=0).fit(frame, frame["size"] + effects)
 
 
 @pytest.fixture(scope="module")

@@ -11,6 +11,7 @@ from honam.errors import ForbiddenError
 from honam.storage.keys import SCOPES
 from tests.support.commands import honam, refusal
 from tests.support.http import bearer
+from tests.support.planted import planted_model
 from tests.support.servers import HONAM, Server, eventually, free_port, serving
 
 OPEN_ROUTES = {
@@ -111,20 +112,23 @@ def test_without_reports_a_key_gets_the_model_and_nothing_of_single_people(serve
         assert {term.gain for term in client.summary("credit").terms} == {None}
         assert [version.schema["features"][0][end] for end in ("name", "min", "max")] == ["age", 10, 80]
 
-        exact, shape = (api.shape("credit", "debt_ratio", "housing") for api in (stocked, client))
+        stocked.register("fine", planted_model()[0])  # at its full size, a model has cells with few rows
+        exact, shape = (api.shape("fine@1", "x", "y") for api in (stocked, client))
         counts = np.array(exact.counts)
         assert ((counts > 0) & (counts < 5)).any()
-        assert shape.counts == np.where(counts < 5, 0, counts).tolist()
-        assert (shape.axes[0].values[0], shape.axes[0].values[-1]) == (0, 1)
+        assert shape.counts is None
+        assert shape.axes[1].values[0] == 0 != exact.axes[1].values[0]
         assert shape.contributions == exact.contributions
-        rarest = min(filter(None, client.shape("credit", "late_payments").axes[0].density))
+        rarest = min(filter(None, client.shape("credit", "late_payments").distribution.density))
         assert rarest * 4000 == pytest.approx(2.5)
+        fine = Model.from_bytes(client.exported("fine@1").data)
+        assert fine.shape("x", "y").counts == np.where(counts < 5, 0, counts).tolist()
 
         data = client.exported("credit@2").data
     assert b"auroc" in data
     assert b"reliability" not in data
     assert b"score_edges" not in data
-    assert Model.from_bytes(data).shape("debt_ratio", "housing").counts == shape.counts
+    assert b"score_means" not in data
 
 
 def test_changes_and_records_name_the_key(server, stocked, applicant):

@@ -20,5 +20,6 @@ def planted_model():
         {"x": x, "y": y, "flag": flag, "shop": [f"s{each}" for each in shop], "noise": rng.random(count)}
     )
     interactions = [("x", "y"), ("y", "shop"), ("x", "y", "flag")]
-    estimator = HONAMRegressor(order=3, interactions=interactions, select=4, special_codes=[-9], random_state=0)
+    options = {"select": 4, "special_codes": [-9], "max_size": "full"}
+    estimator = HONAMRegressor(order=3, interactions=interactions, random_state=0, **options)
     return estimator.fit(frame, target).model_, frame

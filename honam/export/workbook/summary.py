@@ -54,7 +54,7 @@ RULES: Facts = [
         "Training rows",
         "Those within a band or at a level. On a curve, those that lie nearest each listed value. A model keeps no "
         "rows, so where an edit placed an edge between two of a table's values, the counts beside it are estimates. "
-        "A count of 1 to 4 is given as “under 5”, or as 0 by a model that keeps no count so small.",
+        "A count of 1 to 4 is given as “under 5”, unless training counted those rows at the nearest fuller level.",
     ),
     (
         "Rounding",

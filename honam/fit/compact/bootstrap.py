@@ -1,8 +1,8 @@
 """Draws of a compact model's tables, which differ from it as much as the truth might.
 
 Each is a wild bootstrap: the tables are fitted again to their own scores, plus the out-of-fold residuals with random
-signs. What the tables are too coarse to hold is as large as their distance from the dense model, and goes into the
-draws' baselines.
+signs. What the tables leave out goes into the draws' baselines. It is their distance from the dense model, and at least
+what effects too weak for any fit to find would add.
 """
 
 from dataclasses import replace
@@ -18,16 +18,28 @@ from honam.kinds.compact.function import DRAWS, CompactFunction
 from honam.kinds.compact.tables import Table
 
 ITERATIONS = 12
+HIDDEN_VARIANCES = 4.0  # for each feature, in those of the rows' mean: an effect under two standard errors is lost
 
 
-def with_draws(function: CompactFunction, student: Student, dense: DistillationSample, seed: int) -> CompactFunction:
-    """The function with draws in place of its estimators. They are made on the cells of `student`."""
+def with_draws(
+    function: CompactFunction, student: Student, dense: DistillationSample, selected: int, seed: int
+) -> CompactFunction:
+    """The function with draws in place of its estimators.
+
+    Args:
+        student: The draws are made on its cells.
+        selected: How many features showed any effect.
+    """
     problem, rng = dense.problem, np.random.default_rng(seed)
     scores = student.scores().astype(np.float64)
-    intercepts, deviations = _deviations(student, scores, rng)
+    pulls = student.sample.pulls(dense.out_of_fold(scores))
+    intercepts, deviations = _deviations(student, pulls, rng)
     missed = np.average((dense.teacher_scores - scores).mean(axis=1) ** 2, axis=0, weights=dense.weights)
+    mean_variance = (pulls**2).sum(axis=0) / student.sample.weights.sum(axis=0) ** 2 * len(pulls) / problem.rows
+    # Some of the features that showed no effect have none to hide.
+    hidden = HIDDEN_VARIANCES * np.sqrt(selected * len(problem.schema.columns)) * mean_variance
     unit = rng.standard_normal(intercepts.shape)
-    intercepts += np.sqrt(missed) * (unit - unit.mean(axis=0)) / unit.std(axis=0)
+    intercepts += np.sqrt(np.maximum(missed, hidden)) * (unit - unit.mean(axis=0)) / unit.std(axis=0)
 
     def about(values: Floats, deviation: Floats) -> Floats:
         deviation = deviation - deviation.mean(axis=-2, keepdims=True)
@@ -51,13 +63,12 @@ def with_draws(function: CompactFunction, student: Student, dense: DistillationS
     )
 
 
-def _deviations(student: Student, scores: Floats, rng: np.random.Generator) -> tuple[Floats, list[Floats]]:
-    """As `Student.split` gives them, from the student's scores as [rows, estimators, outputs]."""
+def _deviations(student: Student, pulls: Floats, rng: np.random.Generator) -> tuple[Floats, list[Floats]]:
+    """As `Student.split` gives them, from the out-of-fold `pulls` as [rows, outputs]."""
     sample, problem = student.sample, student.sample.problem
     groups = sample.rows if problem.groups is None else problem.groups[sample.rows]
     group_of = np.unique(groups, return_inverse=True)[1]
     signs = rng.choice(np.array([-1, 1], np.float32), (group_of.max() + 1, DRAWS))[group_of]
-    pulls = sample.pulls(sample.out_of_fold(scores))
     noise = signs[..., None] * (pulls / sample.weights).astype(np.float32)[:, None]
     drawn = student.of_noise(noise)
     drawn.solve(ITERATIONS)

@@ -10,9 +10,9 @@ from functools import cached_property
 import numpy as np
 
 from honam.arrays import Bools, Floats, Ints
+from honam.fit.round_knots import least_rows
 from honam.kernels.compiler import compiled
 from honam.kinds.compact.tables import TableAxis
-from honam.schema.columns import MIN_DISCLOSED_PEOPLE
 
 DIGIT_PRICE = 0.3  # of a knot's, for each digit that it has over the roundest
 MAX_RUNS = 256  # more categories than this are first joined to those of the nearest effect
@@ -61,6 +61,7 @@ def cheapest_axis(
         rows: [cells], how many training rows lie at each.
         required: Cells that must be knots, or start groups. For an ordered feature.
     """
+    rows = rows / (least_rows(rows.sum()) - 1e-6)  # so that a cell needs 1
     if not fine.column.type.is_ordered:
         return _grouped_freely(fine, values, weights, rows, price)
     count = len(fine.levels)
@@ -69,6 +70,9 @@ def cheapest_axis(
         digits = fine.column.knot_digits[fine.levels]
         places = (knots - knots[0]) / (knots[-1] - knots[0] or 1.0)
         errors = _line_errors(places, values[:count], weights[:count])
+        # A last stretch with only a few rows would give their outcomes away.
+        errors[1, 2:count][rows[: max(0, count - 2)].cumsum() < 1] = np.inf
+        errors[2:count, count][rows[2:count][::-1].cumsum()[::-1] < 1] = np.inf
         nodes, error = _cheapest_path(errors, price * (1 + DIGIT_PRICE * (digits - digits.min())))
         kept = np.union1d(nodes - 1, required)
         of_levels = np.interp(knots, knots[kept], np.arange(len(kept)))
@@ -77,7 +81,7 @@ def cheapest_axis(
         kept = np.union1d(starts, required)
         of_levels = np.searchsorted(kept, np.arange(count), "right") - 1.0
     effects = (weights[count:] * values[count:] ** 2).sum(axis=1)
-    is_own: Bools = (effects > price) & (rows[count:] >= MIN_DISCLOSED_PEOPLE)
+    is_own: Bools = (effects > price) & (rows[count:] >= 1)
     of_others = len(kept) + np.where(is_own, is_own.cumsum() - 1, is_own.sum())
     axis = CoarseAxis(fine.column, fine.levels[kept], fine, np.append(of_levels, of_others))
     return axis, error + float(effects[~is_own].sum())
@@ -102,7 +106,7 @@ def _grouped_freely(
 def _cheapest_groups(values: Floats, weights: Floats, rows: Floats, price: float) -> tuple[Ints, float]:
     """The first cell of each run, and their error."""
     errors, passed = group_errors(values, weights), np.append(0, rows.cumsum())
-    is_too_small = passed - passed[:, None] < min(MIN_DISCLOSED_PEOPLE, passed[-1]) - 1e-6
+    is_too_small = passed - passed[:, None] < min(1, passed[-1])
     cuts, error = _cheapest_path(np.where(is_too_small, np.inf, errors), np.full(len(values) - 1, price))
     return np.append(0, cuts), error
 

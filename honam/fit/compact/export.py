@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from scipy.ndimage import distance_transform_edt
 
-from honam.arrays import Floats
+from honam.arrays import Floats, Ints
 from honam.fit.compact.coarse_axes import CoarseAxis
 from honam.fit.compact.design import TermDesign, count_rows
 from honam.fit.compact.monotone import repair
@@ -51,8 +52,15 @@ def _stored_table(problem: Problem, design: TermDesign, table: Floats) -> Table:
     counts = count_rows(problem, design.term, axes)
     if isinstance(design.axes[0], CoarseAxis):
         table = Table.at_cells(table, [axis.cell_positions[axis.stored.rows] for axis in design.axes])
-        counts[counts < MIN_DISCLOSED_PEOPLE] = 0
+        counts = _without_small(counts)
     return Table(design.term, axes, table.mean(axis=-2), counts, table.astype(np.float32))
+
+
+def _without_small(counts: Ints) -> Ints:
+    """A cell with only a few rows would point at them, so they are counted in the nearest fuller one."""
+    is_small = counts < min(MIN_DISCLOSED_PEOPLE, counts.max())
+    nearest = np.ravel_multi_index(distance_transform_edt(is_small, return_indices=True)[1], counts.shape)
+    return np.bincount(nearest.ravel(), counts.ravel(), counts.size).astype(np.int64).reshape(counts.shape)
 
 
 def _log_link_correction(problem: Problem, function: CompactFunction) -> Floats:

@@ -93,10 +93,12 @@ class Sizing:
         cells: Cells = {}
         for table in reversed(self._tables):  # interactions first
             term, required = table.design.term, NO_CELLS
+            # A feature that interacts keeps a curve, which is where a reader looks first.
+            own_axes = [axes[other.index(term[0])] for other, axes in cells.items() if term[0] in other]
+            is_forced = term in self._forced or (len(term) == 1 and bool(own_axes))
             if len(term) == 1 and term[0] in self._monotone:
-                others = [axes[other.index(term[0])].levels for other, axes in cells.items() if term[0] in other]
-                required = np.concatenate([required, *others])
-            if axes := table.cheapest(price * self._whole, required, is_forced=term in self._forced):
+                required = np.concatenate([required, *(axis.levels for axis in own_axes)])
+            if axes := table.cheapest(price * self._whole, required, is_forced=is_forced):
                 cells[term] = axes
         return cells
 

@@ -82,7 +82,8 @@ def distil(
             solve_monotone(chosen.student, directions, deadline)
         bagged = compact_function(problem, chosen.student, order=order, directions=directions)
     # Cells past those that the rows support are held smooth by the fit, and a bootstrap would count their noise.
-    function = with_draws(bagged, min(chosen, enough, key=lambda each: each.size).student, sample, seed)
+    smaller = min(chosen, enough, key=lambda each: each.size)
+    function = with_draws(bagged, smaller.student, sample, len(teacher.selected), seed)
 
     steps = [
         StepSummary(

@@ -80,8 +80,9 @@ class Table:
         size: int = self.values.shape[-1]
         for dimension, axis in enumerate(self.axes):
             ordered = len(axis.levels) if axis.column.type.is_ordered else 0
-            firsts = [group[0] for group in gather_alike(self.values, dimension, ordered)]
-            size *= sum(cell < ordered or bool(self.values.take(cell, dimension).any()) for cell in firsts)
+            read = self.values.take(range(axis.size - (1 if axis.column.has_gaps else 2)), dimension)
+            firsts = [group[0] for group in gather_alike(read, dimension, ordered)]
+            size *= sum(cell < ordered or bool(read.take(cell, dimension).any()) for cell in firsts)
         return size
 
     def renumbered(self, new_index: dict[int, int]) -> "Table":

@@ -47,7 +47,8 @@ def edit_charts(request: GuardedRequest, id: str, edits: Annotated[Any, Body(emb
         for curve in (*variant.curves, *variant.interactions)
     ]
     descriptions = [describe_edit(edit) for edit in parse_edits(edits)]
-    return _as_json({"report": variant.report, "descriptions": descriptions, "curves": curves})
+    effects = {"curves": curves, "largest_change": variant.largest_change}
+    return _as_json({"report": variant.report, "descriptions": descriptions, **effects})
 
 
 def _chart(shape: Shape) -> object:

@@ -61,7 +61,7 @@ def without_last(tensor):
         ("terms", without_last, "'axis_sizes' does not fit"),
         ("axis_sizes", setting(0, -1), "negative size"),
         ("axis_sizes", setting(0, 2**62), "'axis_levels' does not fit"),
-        ("axis_sizes", setting(slice(2), [6, 7]), "leaves out some"),
+        ("axis_sizes", setting(slice(2), [6, 7]), "does not span"),
         ("axis_levels", setting(0, -1), "levels that its feature does not have"),
         ("axis_levels", setting(1, 0), "levels that its feature does not have"),
         ("axis_levels", setting(-1, 2), "levels that its feature does not have"),

@@ -68,7 +68,7 @@ function Numbers({ table }) {
       rows=${lines.map((line) => line.flat())}
       first=${12}
     />
-    ${slopes && muted("Between two listed amounts, the effect runs in a straight line.")}
+    ${slopes && muted("Between two listed amounts, the effect runs in a straight line. Past the ends it is flat.")}
   `;
 }
 

@@ -1,8 +1,8 @@
 import { MainEffect, Surface } from "../charts/shapes.js";
 import { thenIfStillHere, useView } from "../lib/address.js";
 import { route, send } from "../lib/api.js";
-import { Card, Needs } from "../lib/elements.js";
-import { cell } from "../lib/format.js";
+import { Card, Needs, note } from "../lib/elements.js";
+import { cell, number } from "../lib/format.js";
 import { ViewSelect } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useGet } from "../lib/requests.js";
@@ -97,7 +97,8 @@ function Editor({ version, summary: { terms, explained_class: label }, classChoo
       change=${change}
       preview=${preview}
       describe=${({ descriptions }) => descriptions}
-      details=${({ curves }) => html`
+      details=${({ curves, largest_change: largest }) => html`
+        ${largest != null && note(`The largest change to a held-out row's score is ${number(largest)}.`)}
         <${Curves} curves=${curves} edited=${edits.map((edit) => edit.feature)} label=${label} />
       `}
     />

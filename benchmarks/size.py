@@ -1,0 +1,113 @@
+"""How small and how steady the default model is, beside the full one and optbinning's count of bins."""
+
+import json
+import subprocess
+import warnings
+from functools import partial
+from itertools import combinations
+from pathlib import Path
+from statistics import fmean, median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from benchmarks.accuracy import fit_honam
+from benchmarks.cache import cached
+from benchmarks.datasets import SOURCES, load_dataset
+from benchmarks.markdown import print_table
+from benchmarks.scorecard import optbinning_python
+from benchmarks.trials import measure
+from honam import Model
+from honam.display.labels import knot_count
+from honam.export import export_model
+from honam.export.options import ExportOptions
+
+RESAMPLES, FICO_SIZE = 5, 100
+
+
+def turns(model: Model) -> list[int]:
+    """How often each number's curve changes direction, for each class."""
+    counts = []
+    for name in (term[0] for term in model.terms if len(term) == 1):
+        for label in model.target.classes if model.target.outputs > 1 else [None]:
+            shape = model.shape(name, explained_class=label)
+            if knots := knot_count(shape.axes[0]):
+                signs = np.sign(np.diff(shape.contributions[:knots]))
+                counts.append(int(np.count_nonzero(np.diff(signs[signs != 0]))))
+    return counts
+
+
+def readability(name: str) -> dict[str, Any]:
+    train, _ = load_dataset(name).split(0)
+    favourable = "high" if train.task == "regression" else int(train.target.max())
+    model = fit_honam(train, 0, favourable=favourable).model_
+    sql = {each: export_model(model, "sql", ExportOptions(dialect=each)).data for each in ("postgres", "bigquery")}
+    return {"size": model.size, "turns": turns(model), **{each: len(text) / 1000 for each, text in sql.items()}}
+
+
+def optbinning_bins(name: str) -> int:
+    train, _ = load_dataset(name).split(0)
+    with TemporaryDirectory() as folder:
+        train.features.to_csv(Path(folder, "train.csv"), index=False)
+        Path(folder, "job.json").write_text(json.dumps({"labels": train.target.tolist(), "task": train.task}))
+        subprocess.run([optbinning_python(), "-P", Path(__file__).with_name("optbinning_bins.py"), folder], check=True)
+        return int(Path(folder, "result.json").read_text())
+
+
+def agreement(name: str, max_size: str) -> list[float]:
+    """Between the models of two resamples, on the test rows: of decisions, and of first reasons where both decline."""
+    train, test = load_dataset(name).split(0)
+    answers = []
+    for seed in range(RESAMPLES):
+        # Without replacement, since copies of a row in several folds would flatter the out-of-fold loss.
+        part, _ = train.split(seed + 1)
+        model = fit_honam(part, seed, max_size=max_size, favourable=1).model_
+        frame = model.explain(test.features, strict=False).to_frame()
+        answers.append((frame["prediction"].to_numpy(int), frame["reason.1"].to_numpy(str)))
+    pairs = list(combinations(answers, 2))
+    decisions = [(one == other).mean() for (one, _), (other, _) in pairs]
+    reasons = [(first == second)[(one == 0) & (other == 0)].mean() for (one, first), (other, second) in pairs]
+    return [fmean(decisions), fmean(reasons)]
+
+
+def fico_auroc(max_size: int | str) -> list[float]:
+    train, test = load_dataset("fico").split(0)
+    estimator = fit_honam(train, 0, max_size=max_size)
+    return [estimator.model_.size, measure(estimator, test)[1]]
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    found = {name: cached(f"size/{name}", partial(readability, name)) for name in SOURCES}
+    rows = [
+        [
+            name,
+            f"{own['size']:,}",
+            cached(f"size/{name}-optbinning", partial(optbinning_bins, name)),
+            f"{median(own['turns']):g}",
+            f"{own['postgres']:.0f}",
+            f"{own['bigquery']:.0f}",
+        ]
+        for name, own in found.items()
+    ]
+    sizes, *kilobytes = (median(own[key] for own in found.values()) for key in ("size", "postgres", "bigquery"))
+    every_curve = median(count for own in found.values() for count in own["turns"])
+    rows.append(["Median", f"{sizes:,g}", "", f"{every_curve:g}", *(f"{each:.0f}" for each in kilobytes)])
+    print_table(
+        "Size", ["", "Numbers", "optbinning's bins", "Turns of the median curve", "SQL, kB", "BigQuery's"], rows
+    )
+
+    sizes = {size: cached(f"size/fico-{size}", partial(fico_auroc, size)) for size in (FICO_SIZE, "auto", "full")}
+    rows = [[size, f"{count:,}", f"{auroc:.4f}"] for size, (count, auroc) in sizes.items()]
+    print_table("FICO", ["--max-size", "Numbers", "AUROC"], rows)
+
+    rows = []
+    for name in ("fico", "adult"):
+        shares = [cached(f"size/steady-{name}-{size}", partial(agreement, name, size)) for size in ("auto", "full")]
+        rows.append([name, *(f"{own[place]:.1%}" for place in range(2) for own in shares)])
+    print_table("Agreement between resamples", ["", "Decisions", "Full's", "First reasons", "Full's"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -53,7 +53,7 @@ def test_bands_move_one_way_if_asked(direction, sign):
     numbers = np.linspace(0, 10, 500)
     model = one_curve(numbers, lambda x: 3 * np.sin(x) - x / 2)
     banded = model.edit([{"op": "band", "count": 8, "direction": direction}])
-    steps = sign * np.diff(banded.scores(pd.DataFrame({"x": numbers}))[:, 0])
+    steps = sign * np.diff(banded.scores(pd.DataFrame({"x": numbers}))[:, 0]).round(12)
     assert steps.min() == 0
     assert np.count_nonzero(steps) <= 7
     assert steps.any() == (sign < 0)

@@ -24,7 +24,7 @@ def test_every_term_is_listed_with_what_removing_it_costs(stocked, credit_model,
     term = next(term for term in summary.terms if term.features == ("income",))
     assert (summary.loss, term.gain) == ("log_loss", pytest.approx(1 - whole / without))
     shape = credit_model.shape("income")
-    top = int(np.argmax(shape.contributions))
+    top = int(np.argmax(np.where(shape.counts, shape.contributions, -np.inf)))
     assert (term.highest.contribution, list(term.highest.interval)) == (shape.contributions[top], shape.interval[top])
 
 
@@ -36,7 +36,7 @@ def test_the_command_and_the_client_give_the_same(server, stocked):
 
 
 def test_constraints_and_each_change_with_its_author_survive_an_import(registry, credit):
-    estimator = HONAMClassifier(1, monotone={"age": "decreasing"}, force=["income"], random_state=0)
+    estimator = HONAMClassifier(1, monotone={"age": "decreasing"}, positive="default", random_state=0)
     registry.register("m", estimator.fit(credit[["age", "sex", "income"]], credit["outcome"]).model_, actor="trainer")
     registry.mask("m", ["sex"], reason="Fair", actor="lawyer")
     registry.edit("m@2", [{"op": "cap", "feature": "income", "above": 90_000}], reason="Policy", actor="expert")

@@ -21,7 +21,8 @@ from honam.kinds.compact.tables import Table
 from honam.kinds.terms import Term
 
 HIGHEST_PRICE, LOWEST_PRICE, HURRIED_PRICE = 2e-3, 1e-9, 2e-5  # as shares of the loss
-PRICE_STEP, PATIENCE, MIN_GAIN = 2.5, 2, 0.001
+PRICE_STEP, PATIENCE, MIN_GAIN = 2.5, 2, 0.0005
+DETAIL_PRICE = 3.0  # times a term's: that it has an effect is likelier to be true than any one bend in it
 SWEEPS, BISECTIONS = 2, 24
 TINY_WEIGHT = 1e-9  # of a row's, so that a mean over cells with no rows exists
 NO_CELLS = np.empty(0, np.int64)
@@ -130,19 +131,17 @@ class _FineTable:
         """The error of leaving it out."""
 
     def cheapest(self, price: float, required: Ints, *, is_forced: bool) -> list[CoarseAxis] | None:
-        """None if the table is not worth its cells. A forced one gets a lower price, until it has some."""
-        outputs = self._values.shape[-1]
-        if not is_forced and self.effect <= price * outputs * 2 ** len(self.design.term):
+        """None if the table is not worth its cells."""
+        per_cell = price * self._values.shape[-1]
+        if not is_forced and self.effect <= per_cell * 2 ** len(self.design.term):
             return None
-        price = min(price, self.effect)
-        while price > LOWEST_PRICE * self.effect:
-            axes, error = self._sweep(price, required)
-            has_effect = all(axis.size > 2 for axis in axes)  # a single cell is zero once it is centred
-            if has_effect and (is_forced or error + price * outputs * _count(axes) < self.effect):
-                return axes
-            if not is_forced:
-                break
-            price /= 2
+        # A single cell is zero once it is centred, so a table that has no more is tried at a lower price.
+        lowest, price = (LOWEST_PRICE * self.effect if is_forced else price), min(price, self.effect)
+        while price > 0:
+            axes, error = self._sweep(DETAIL_PRICE * price, required)
+            if all(axis.size > 2 for axis in axes):
+                return axes if is_forced or error + per_cell * _count(axes) < self.effect else None
+            price = price / DETAIL_PRICE if price >= lowest else 0
         return None
 
     def _sweep(self, price: float, required: Ints) -> tuple[list[CoarseAxis], float]:

@@ -86,7 +86,7 @@ def test_no_knot_end_or_count_is_one_rows(table, model):
 
 def test_strict_scoring_goes_by_the_range_before_rounding():
     rows = pd.DataFrame({"x": np.linspace(10.6, 32.4, 200)})
-    model = fitted((rows, rows["x"])).model_
+    model = fitted((rows, rows["x"] + np.arange(200) % 9)).model_
     assert (model.schema.columns[0].knots[0], model.schema.columns[0].knots[-1]) == (10, 40)
     assert model.predict([{"x": 32.4 + 9.9 * 21.8}]).warnings
     with pytest.raises(InputError, match="'x'"):

@@ -22,7 +22,9 @@ from honam.kinds.terms import Term
 
 HIGHEST_PRICE, LOWEST_PRICE, HURRIED_PRICE = 2e-3, 1e-9, 2e-5  # as shares of the loss
 PRICE_STEP, PATIENCE, MIN_GAIN = 2.5, 2, 0.0005
-DETAIL_PRICE = 3.0  # times a term's: that it has an effect is likelier to be true than any one bend in it
+# That a term has an effect is likelier to be true than any one bend in it, so a bend or a further group costs more. In
+# a curve, which is what people read, it must also stand out from the noise, until the price is very low.
+DETAIL_PRICE, MAX_DETAIL_PRICE, CURVE_CHI_SQUARE = 3.0, 60.0, 4.0
 SWEEPS, BISECTIONS = 2, 24
 TINY_WEIGHT = 1e-9  # of a row's, so that a mean over cells with no rows exists
 NO_CELLS = np.empty(0, np.int64)
@@ -48,12 +50,14 @@ class Sizing:
         self._full, self._monotone = full, monotone
         self._pupil = full.as_teacher()
         tables = full.split(full.cells(full.coefficients).astype(np.float64))[1]
-        self._tables = [_FineTable(full, design, table) for design, table in zip(full.designs, tables, strict=True)]
+        sample, scores = full.sample, full.scores()
+        noise = float((sample.pulls(sample.out_of_fold(scores)) ** 2).sum() / sample.weights.sum())
+        self._tables = [_FineTable(full, *pair, noise) for pair in zip(full.designs, tables, strict=True)]
         self._forced = {*forced} or {max(self._tables, key=lambda table: table.effect).design.term}
         self.full_loss = full.out_of_fold_loss(full.cells(full.coefficients))
         # Where the rows are fitted exactly, prices go by the size of the effects.
         effects = sum(table.effect for table in self._tables)
-        self._whole = max(full.sample.as_squared_error(full.sample.losses(full.scores())), 1e-6 * effects, 1e-30)
+        self._whole = max(sample.as_squared_error(sample.losses(scores)), 1e-6 * effects, 1e-30)
         self.tried: dict[int, Sized] = {}
 
     def enough(self, deadline: Deadline) -> Sized:
@@ -121,9 +125,13 @@ def _count(axes: Sequence[CoarseAxis]) -> int:
 
 
 class _FineTable:
-    """One of the full model's tables, from `estimators` as [*cells, estimators, outputs]."""
+    """One of the full model's tables, from `estimators` as [*cells, estimators, outputs].
 
-    def __init__(self, student: Student, design: TermDesign, estimators: Floats) -> None:
+    `noise` is the error that fitting one number to pure noise would seem to save.
+    """
+
+    def __init__(self, student: Student, design: TermDesign, estimators: Floats, noise: float) -> None:
+        self._least_detail = CURVE_CHI_SQUARE * noise if len(design.term) == 1 else 0.0
         self.design, self._estimators, self._values = design, estimators, estimators.mean(axis=-2)
         self._weights = (design.interpolation.T @ student.sample.weights).reshape(self._values.shape) + TINY_WEIGHT
         self._rows = [student.sample.problem.rows * density for density in design.densities]
@@ -136,12 +144,12 @@ class _FineTable:
         if not is_forced and self.effect <= per_cell * 2 ** len(self.design.term):
             return None
         # A single cell is zero once it is centred, so a table that has no more is tried at a lower price.
-        lowest, price = (LOWEST_PRICE * self.effect if is_forced else price), min(price, self.effect)
-        while price > 0:
-            axes, error = self._sweep(DETAIL_PRICE * price, required)
+        detail = min(float(np.clip(self._least_detail, DETAIL_PRICE * price, MAX_DETAIL_PRICE * price)), self.effect)
+        while detail > (LOWEST_PRICE * self.effect if is_forced else price / DETAIL_PRICE):
+            axes, error = self._sweep(detail, required)
             if all(axis.size > 2 for axis in axes):
                 return axes if is_forced or error + per_cell * _count(axes) < self.effect else None
-            price = price / DETAIL_PRICE if price >= lowest else 0
+            detail /= DETAIL_PRICE
         return None
 
     def _sweep(self, price: float, required: Ints) -> tuple[list[CoarseAxis], float]:

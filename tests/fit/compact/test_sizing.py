@@ -59,7 +59,7 @@ def test_it_has_a_small_share_of_the_full_models_numbers_at_no_cost(table, defau
 def test_a_curve_bends_only_where_the_data_does(model):
     shape = model.shape("bent")
     start, bend, *_, end = shape.axes[0].values
-    assert (start, bend, end) == (0, pytest.approx(40, abs=5), 100)
+    assert (start, bend, end) == (0, pytest.approx(40, abs=10), 100)
     assert shape.contributions[0] == shape.contributions[1]
     assert (np.diff(shape.contributions) >= 0).all()
     assert (np.diff(model.shape("income").contributions) >= 0).all()

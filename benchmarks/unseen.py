@@ -6,11 +6,11 @@ from statistics import geometric_mean, median
 
 from benchmarks.accuracy import MODELS, PEERS, loss_ratios
 from benchmarks.cache import cached, peer_code, product_code
-from benchmarks.datasets import UNSEEN_SOURCES
+from benchmarks.datasets import UNSEEN_SOURCES, load_dataset
 from benchmarks.markdown import print_table
 from benchmarks.trials import Trial, run_trial
 
-SPLITS = 3
+SPLITS, FEW_ROWS = 3, 5000  # one split of a larger set has enough test rows
 OTHERS = ("EBM", "CatBoost")
 
 
@@ -23,7 +23,8 @@ def main() -> None:
     warnings.simplefilter("ignore")
     rows, ratios = [], []
     for name in UNSEEN_SOURCES:
-        splits = [{model: trial(model, name, seed) for model in ("Default", *OTHERS)} for seed in range(SPLITS)]
+        seeds = range(SPLITS if len(load_dataset(name).target) < FEW_ROWS else 1)
+        splits = [{model: trial(model, name, seed) for model in ("Default", *OTHERS)} for seed in seeds]
         ratios.append([geometric_mean(loss_ratios(splits, "Default", other)) for other in OTHERS])
         sizes = [median(split[model]["size"] for split in splits) for model in ("Default", "EBM")]
         rows.append([name, *(f"{ratio:.3f}" for ratio in ratios[-1]), *(f"{size:,}" for size in sizes)])

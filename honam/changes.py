@@ -9,11 +9,13 @@ import msgspec
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, SkipValidation
 
+from honam.display.formats import ROUNDING
 from honam.edits.operations import OPERATIONS, Calibrate, Remove, parse_edits
 from honam.edits.wording import describe_edit
 from honam.errors import InputError
 from honam.kinds.interface import MaskMethod
 from honam.model.model import Model
+from honam.model.shapes import Shape
 from honam.records.description import summarise
 from honam.records.entries import CurveChange, ReasonCount
 from honam.records.stored_types import ChangeDict
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from honam.reports.holdout import Holdout
 
 NO_CHANGE = "These edits change nothing. With no `feature`, `band` passes over the numbers that have bands."
+FEW_ROWS = "An effect on few rows needs a lower `min_share`, or a band's own `edges`."
 NEW_RULES = "Unlike its parent from release 1, this variant groups features by their code, and words missing values."
 
 
@@ -116,6 +119,10 @@ class Edit(Change):
         notes = [NO_CHANGE] if parent.schema == variant.schema and _have_equal_tables(parent, variant) else []
         moves = np.abs(variant.scores(holdout.rows) - parent.scores(holdout.rows)) if holdout else None
         changes = _changed_terms(parent, variant)
+        if lost := dict.fromkeys(
+            each.feature for each in changes if _has_no_effect(each.after) and len(each.after.axes) == 1
+        ):
+            notes.append(f"These curves are now flat: {', '.join(lost)}. {FEW_ROWS}")
         return Derivation(
             variant,
             stored,
@@ -130,6 +137,10 @@ class Edit(Change):
 def _have_equal_tables(parent: Model, variant: Model) -> bool:
     old, new = parent.function.tensors(), variant.function.tensors()
     return old.keys() == new.keys() and all(np.array_equal(old[name], new[name]) for name in old)
+
+
+def _has_no_effect(shape: Shape) -> bool:
+    return bool(np.ptp(np.array(shape.contributions)) < ROUNDING)
 
 
 def _changed_terms(parent: Model, variant: Model) -> list[CurveChange]:

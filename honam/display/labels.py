@@ -9,6 +9,7 @@ from honam.arrays import Floats
 from honam.display.formats import significant
 from honam.display.shape_values import Axis, ShapeValues
 from honam.kinds.compact.bands import is_jump
+from honam.schema.precision import significant_digits
 from honam.schema.target import label_key
 
 SHORT_LABEL, LONGEST_LABEL = 24, 60
@@ -60,7 +61,7 @@ def _round_knots(knots: Floats) -> tuple[Floats, list[str]]:
     """Of a jump's two knots, the one with more digits is told as `<` or `>` the other."""
     shown, signs = knots.copy(), [""] * len(knots)
     for low in np.flatnonzero(is_jump(knots)):
-        if len(str(knots[low])) > len(str(knots[low + 1])):
+        if significant_digits(knots[low]) > significant_digits(knots[low + 1]):
             shown[low], signs[low] = knots[low + 1], "<"
         else:
             shown[low + 1], signs[low + 1] = knots[low], ">"

@@ -37,7 +37,7 @@ def choose_groups(draft: Draft, feature: int, count: int, min_share: float) -> l
         raise LimitError("limit_exceeded", message, feature=column.name)
     order = np.arange(column.levels)
     if not column.type.is_ordered:
-        effects = draft.tables[feature,].values[order]
+        effects = draft.tables[feature,].values[: column.levels + column.has_gaps]  # a missing value is one more
         order = np.argsort(effects @ np.linalg.svd(effects, full_matrices=False)[2][0], kind="stable")
     passed = np.append(0, density[order].cumsum())
     errors = _band_errors(draft, feature, order, passed - passed[:, None], min_share)
@@ -60,7 +60,7 @@ def _band_errors(draft: Draft, feature: int, order: Ints, shares: Floats, min_sh
 
     It is infinite where `shares`, of the same shape, is too small, unless the band holds them all.
     """
-    products = _inner_products(draft, feature)[np.ix_(order, order)]
+    products = _inner_products(draft, feature, len(order))[np.ix_(order, order)]
     weights = draft.densities[feature][order]
     mass, squares = (np.append(0, array.cumsum()) for array in (weights, weights * products.diagonal()))
     sums = np.pad((weights[:, None] * products * weights).cumsum(axis=0).cumsum(axis=1), (1, 0))
@@ -72,9 +72,8 @@ def _band_errors(draft: Draft, feature: int, order: Ints, shares: Floats, min_sh
     return np.where(is_allowed, errors, np.inf)
 
 
-def _inner_products(draft: Draft, feature: int) -> Floats:
+def _inner_products(draft: Draft, feature: int, knots: int) -> Floats:
     """[knots, knots]: the mean over the other features of a term at one knot times at another, summed over terms."""
-    knots = draft.columns[feature].levels
     products = np.zeros((knots, knots))
     for term in draft.terms_with(feature):
         table, place = draft.tables[term], term.index(feature)

@@ -20,7 +20,7 @@ def calibrated(function: CompactFunction, target: Target, mean: float, populatio
         raise InputError("invalid_edit", f"The `mean` must be {expected}; got {number_text(mean)}.")
     if population is None:
         advice = "Give `rows` to `Model.edit`, or register the model with held-out rows."
-        raise InputError("invalid_edit", f"`calibrate` needs the scores of some people, and has none. {advice}")
+        raise InputError("invalid_edit", f"`calibrate` has no scores to go by, as after another change. {advice}")
     scores, weights = population
 
     def excess(shift: float) -> float:

@@ -183,6 +183,5 @@ def _on_final_knots(
     if settings.has_round_knots:
         schema = with_round_knots(schema, frame, recipe.knots_for(len(frame)), people)
     steps = find_steps(schema, frame, outcomes) if settings.method == "default" and target.outputs == 1 else {}
-    return replace(
-        make_problem(with_step_knots(schema, steps), frame, target, outcomes, settings, weights), steps=steps
-    )
+    problem = make_problem(with_step_knots(schema, steps), frame, target, outcomes, settings, weights)
+    return replace(problem, people=people, steps=steps)

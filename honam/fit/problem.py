@@ -41,6 +41,8 @@ class Problem:
     """What the target was divided by."""
     groups: Ints | None = None
     """[rows]: rows of one group must never be split between folds."""
+    people: Ints | None = None
+    """[rows], if one person can have several."""
     steps: Steps = field(default_factory=dict)
 
     @property

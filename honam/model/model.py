@@ -496,17 +496,20 @@ class Model:
             A new model with the same scores.
 
         Raises:
-            InputError: The rows are empty or cannot be read.
+            InputError: The rows are empty or cannot be read, or the weights do not fit them.
         """
         encoded = self.scorer.encoder.encode(rows)
         if not len(encoded.positions):
             raise InputError("too_few_rows", "A population needs at least one row.")
+        weights = np.ones(len(encoded.positions)) if weights is None else widen(np.asarray(weights))
+        if weights.shape != (len(encoded.positions),) or not ((weights >= 0).all() and 0 < weights.sum() < np.inf):
+            raise InputError("invalid_option", "The weights must be a number for each row, 0 or more, and not all 0.")
         population = fit_reference_stats(
             self.scorer.kernel(),
             self.target,
             positions=encoded.positions,
             scores=self.scorer.scores(encoded),
-            weights=np.ones(len(encoded.positions)) if weights is None else widen(np.asarray(weights)),
+            weights=weights,
             table_rows=len(self.density),
             max_rows=max_explained_rows(self.function.work_per_row),
         )

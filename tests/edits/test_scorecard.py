@@ -180,3 +180,22 @@ def test_each_is_told_in_words():
         "Grouped shop as a, b; c, missing",
         "Flattened bmi from 25 up to 30",
     ]
+
+
+def test_a_missing_value_is_grouped_as_a_category_is(shops):
+    table = shops[1].assign(shop=shops[1]["shop"].where(shops[1]["shop"] != "b"))
+    model = HONAMRegressor(1, random_state=0).fit(table, shops[0].scores(shops[1])[:, 0] + table.index % 7).model_
+    shape = model.edit([{"op": "group", "feature": "shop", "count": 2}]).shape("shop")
+    assert (len(set(shape.contributions)), shape.contributions[0]) == (2, shape.contributions[-1])
+
+
+@pytest.mark.parametrize("weights", [[1, 1], [0, 0, 0], [1, np.nan, 1], [1, -1, 1]])
+def test_weights_that_do_not_fit_the_rows_are_refused(credit_model, rows, weights):
+    with pytest.raises(InputError, match="The weights must be"):
+        credit_model.edit([{"op": "calibrate", "mean": 0.1}], rows[:3], weights)
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_a_curve_that_bands_leave_flat_is_named(stocked):
+    edit = {"op": "band", "feature": "late_payments", "count": 4, "min_share": 0.5}
+    assert "now flat: late_payments" in stocked.edit("credit", [edit], dry_run=True).report["notes"][-1]

@@ -76,7 +76,9 @@ def _refused(column: Column) -> str | None:
 
 
 def _rounded(column: Column, number: float, rounding: str) -> str:
-    """To the place before the first digit of the training range's width."""
+    """To the place before the first digit of the training range's width, unless training has rounded it."""
+    if column.limits:
+        return number_text(number)
     low, high = (Decimal(number_text(knot)) for knot in (column.knots[0], column.knots[-1]))
     place = (high - low or high).adjusted() + 1
     return number_text(float(Decimal(number_text(number)).scaleb(-place).to_integral_value(rounding).scaleb(place)))

@@ -53,17 +53,17 @@ class CoarseAxis(TableAxis):
 
 
 def cheapest_axis(
-    fine: TableAxis, values: Floats, weights: Floats, rows: Floats, price: float, required: Ints
+    fine: TableAxis, values: Floats, weights: Floats, people: Floats, price: float, required: Ints
 ) -> tuple[CoarseAxis, float]:
     """The axis with the least error plus `price` for each cell, and that error.
 
     Args:
-        rows: [cells], how many training rows lie at each.
+        people: [cells], how many lie at each.
         required: Cells that must be knots, or start groups. For an ordered feature.
     """
-    rows = rows / (least_rows(rows.sum()) - 1e-6)  # so that a cell needs 1
+    quotas = people / (least_rows(people.sum()) - 1e-6)  # a cell needs a whole one
     if not fine.column.type.is_ordered:
-        return _grouped_freely(fine, values, weights, rows, price)
+        return _grouped_freely(fine, values, weights, quotas, price)
     count = len(fine.levels)
     if fine.column.is_continuous:
         knots = np.array(fine.column.knots)[fine.levels]
@@ -71,41 +71,43 @@ def cheapest_axis(
         places = (knots - knots[0]) / (knots[-1] - knots[0] or 1.0)
         errors = _line_errors(places, values[:count], weights[:count])
         # A last stretch with only a few rows would give their outcomes away.
-        errors[1, 2:count][rows[: max(0, count - 2)].cumsum() < 1] = np.inf
-        errors[2:count, count][rows[2:count][::-1].cumsum()[::-1] < 1] = np.inf
+        errors[1, 2:-1][quotas[: count - 1].cumsum() < 1] = np.inf
+        errors[1:count, count][quotas[1:count][::-1].cumsum()[::-1] < 1] = np.inf
         nodes, error = _cheapest_path(errors, price * (1 + DIGIT_PRICE * (digits - digits.min())))
         kept = np.union1d(nodes - 1, required)
         of_levels = np.interp(knots, knots[kept], np.arange(len(kept)))
     else:
-        starts, error = _cheapest_groups(values[:count], weights[:count], rows[:count], price)
+        starts, error = _cheapest_groups(values[:count], weights[:count], quotas[:count], price)
         kept = np.union1d(starts, required)
         of_levels = np.searchsorted(kept, np.arange(count), "right") - 1.0
     effects = (weights[count:] * values[count:] ** 2).sum(axis=1)
-    is_own: Bools = (effects > price) & (rows[count:] >= 1)
+    is_own: Bools = (effects > price) & (quotas[count:] >= 1)
     of_others = len(kept) + np.where(is_own, is_own.cumsum() - 1, is_own.sum())
     axis = CoarseAxis(fine.column, fine.levels[kept], fine, np.append(of_levels, of_others))
     return axis, error + float(effects[~is_own].sum())
 
 
 def _grouped_freely(
-    fine: TableAxis, values: Floats, weights: Floats, rows: Floats, price: float
+    fine: TableAxis, values: Floats, weights: Floats, quotas: Floats, price: float
 ) -> tuple[CoarseAxis, float]:
     """Categories and the missing value are put in order by their first principal component, and then cut into runs."""
-    seen = np.flatnonzero(rows > 0)
+    seen = np.flatnonzero(quotas > 0)
     scaled = values[seen] * np.sqrt(weights.sum(axis=0))
-    component = np.linalg.svd(scaled * np.sqrt(rows[seen, None]), full_matrices=False)[2][0]
+    component = np.linalg.svd(scaled * np.sqrt(quotas[seen, None]), full_matrices=False)[2][0]
     order = seen[np.argsort(scaled @ component, kind="stable")]
     runs = np.unique(np.linspace(0, len(order), MAX_RUNS, endpoint=False).astype(np.int64))
-    run_weights, run_sums, run_rows = (np.add.reduceat(each[order], runs) for each in (weights, weights * values, rows))
-    starts, error = _cheapest_groups(run_sums / run_weights, run_weights, run_rows, price)
+    run_weights, run_sums, run_quotas = (
+        np.add.reduceat(each[order], runs) for each in (weights, weights * values, quotas)
+    )
+    starts, error = _cheapest_groups(run_sums / run_weights, run_weights, run_quotas, price)
     of_fine = np.full(fine.size, float(len(starts)))
     of_fine[order] = np.searchsorted(runs[starts], np.arange(len(order)), "right") - 1
     return CoarseAxis(fine.column, fine.rows[order[runs[starts]]], fine, of_fine), error
 
 
-def _cheapest_groups(values: Floats, weights: Floats, rows: Floats, price: float) -> tuple[Ints, float]:
+def _cheapest_groups(values: Floats, weights: Floats, quotas: Floats, price: float) -> tuple[Ints, float]:
     """The first cell of each run, and their error."""
-    errors, passed = group_errors(values, weights), np.append(0, rows.cumsum())
+    errors, passed = group_errors(values, weights), np.append(0, quotas.cumsum())
     is_too_small = passed - passed[:, None] < min(1, passed[-1])
     cuts, error = _cheapest_path(np.where(is_too_small, np.inf, errors), np.full(len(values) - 1, price))
     return np.append(0, cuts), error

@@ -71,6 +71,15 @@ def count_rows(problem: Problem, term: Term, axes: tuple[TableAxis, ...]) -> Int
     return np.bincount(nearest, minlength=prod(shape)).reshape(shape)
 
 
+def count_people(problem: Problem, feature: int, axis: TableAxis) -> Floats:
+    """[cells]: how many people lie at each. One whose rows lie at several is shared among them."""
+    (on_axis,) = cell_positions(problem, (feature,), (axis,), problem.positions)
+    if problem.people is None:
+        return len(on_axis) * density_of(on_axis[:, None], np.ones(len(on_axis)), axis.size)
+    _, person, rows = np.unique(problem.people, return_inverse=True, return_counts=True)
+    return len(rows) * density_of(on_axis[:, None], 1 / rows[person], axis.size)
+
+
 def _choose_axes(problem: Problem, term: Term, is_constrained: bool) -> tuple[TableAxis, ...]:
     """A main effect keeps every level. An interaction's features share a budget of cells, smallest first."""
     columns = {feature: problem.schema.columns[feature] for feature in term}

@@ -13,7 +13,7 @@ import numpy as np
 from honam.arrays import Floats, Ints
 from honam.errors import InputError
 from honam.fit.compact.coarse_axes import CoarseAxis, cheapest_axis
-from honam.fit.compact.design import TermDesign, design_on
+from honam.fit.compact.design import TermDesign, count_people, design_on
 from honam.fit.compact.path import TOLERANCE
 from honam.fit.compact.student import Student
 from honam.fit.deadline import Deadline
@@ -48,7 +48,7 @@ class Sizing:
 
     def __init__(self, full: Student, forced: Collection[Term], monotone: Collection[int]) -> None:
         self._full, self._monotone = full, monotone
-        self._pupil = full.as_teacher()
+        self._empty = full.as_teacher()
         tables = full.split(full.cells(full.coefficients).astype(np.float64))[1]
         sample, scores = full.sample, full.scores()
         noise = float((sample.pulls(sample.out_of_fold(scores)) ** 2).sum() / sample.weights.sum())
@@ -57,7 +57,7 @@ class Sizing:
         self.full_loss = full.out_of_fold_loss(full.cells(full.coefficients))
         # Where the rows are fitted exactly, prices go by the size of the effects.
         effects = sum(table.effect for table in self._tables)
-        self._whole = max(sample.as_squared_error(sample.losses(scores)), 1e-6 * effects, 1e-30)
+        self._total_loss = max(sample.as_squared_error(sample.losses(scores)), 1e-6 * effects, 1e-30)
         self.tried: dict[int, Sized] = {}
 
     def enough(self, deadline: Deadline) -> Sized:
@@ -103,7 +103,7 @@ class Sizing:
             is_forced = term in self._forced or (len(term) == 1 and bool(own_axes))
             if len(term) == 1 and term[0] in self._monotone:
                 required = np.concatenate([required, *(axis.levels for axis in own_axes)])
-            if axes := table.cheapest(price * self._whole, required, is_forced=is_forced):
+            if axes := table.cheapest(price * self._total_loss, required, is_forced=is_forced):
                 cells[term] = axes
         return cells
 
@@ -111,7 +111,7 @@ class Sizing:
         cells, sample = self._cells(price), self._full.sample
         if (size := self._size(cells)) not in self.tried:
             kept = [(table, cells[table.design.term]) for table in self._tables if table.design.term in cells]
-            student = self._pupil.with_tables(
+            student = self._empty.with_tables(
                 [design_on(sample.problem, table.design.term, tuple(axes), sample.positions) for table, axes in kept],
                 [table.estimators_on(axes) for table, axes in kept],
             )
@@ -134,7 +134,9 @@ class _FineTable:
         self._least_detail = CURVE_CHI_SQUARE * noise if len(design.term) == 1 else 0.0
         self.design, self._estimators, self._values = design, estimators, estimators.mean(axis=-2)
         self._weights = (design.interpolation.T @ student.sample.weights).reshape(self._values.shape) + TINY_WEIGHT
-        self._rows = [student.sample.problem.rows * density for density in design.densities]
+        self._people = [
+            count_people(student.sample.problem, *each) for each in zip(design.term, design.axes, strict=True)
+        ]
         self.effect = float((self._weights * self._values**2).sum())
         """The error of leaving it out."""
 
@@ -166,7 +168,7 @@ class _FineTable:
                 np.moveaxis(each, place, 0).reshape(fine[place].size, -1).copy() for each in (values, weights)
             )
             chosen[place], errors[place] = cheapest_axis(
-                fine[place], values, weights, self._rows[place], price * outputs * slices, required
+                fine[place], values, weights, self._people[place], price * outputs * slices, required
             )
         return list(chosen.values()), float(errors.sum())
 

@@ -54,7 +54,9 @@ def describe(summary: CompactSummary, metrics: Mapping[str, Any], dense_metrics:
     for tried in summary["sizes"]:
         if tried["size"] != summary["size"]:
             bought = 1 - tried["loss"] / (summary["loss"] or 1)
-            remark = f" would {'buy' if bought >= 0 else 'cost'} {abs(bought):.2%}"
+            remark = f" would buy {bought:.2%}" if bought > 0 else " would buy nothing"
+            if tried["size"] < summary["size"]:
+                remark = f" would cost {-bought:.2%}" if bought < 0 else ""
             lines.append(line(f"{tried['size']:,} numbers", tried["loss"], remark))
     lines.append(
         line(f"this model, with {summary['size']:,} numbers and {kept} interaction(s){after}", summary["loss"])

@@ -171,3 +171,14 @@ def test_a_step_in_a_small_table_is_sharp(seed):
     scores = model.scores(pd.DataFrame({"x": [5, 42, 44, 95], "smooth": 0}))[:, 0]
     assert scores == pytest.approx([0, 0, 2, 2], abs=0.15)
     assert np.diff(model.schema.columns[1].knots).min() > 0.01
+
+
+def test_one_person_gets_no_cell_even_in_a_forced_feature():
+    rng, people = np.random.default_rng(0), np.repeat(np.arange(60), 8)
+    rows = pd.DataFrame({"x": rng.normal(size=480), "coded": np.where(people == 3, -9, rng.integers(0, 5, 480))})
+    rows["rare"] = np.where(people == 4, 73_519, 0)
+    outcomes = rows["x"] + rng.normal(0, 0.3, 480) + 5 * np.isin(people, [3, 4])
+    estimator = HONAMRegressor(1, special_codes={"coded": [-9]}, force=["coded", "rare"], random_state=0)
+    model = estimator.fit(rows, outcomes, groups=people).model_
+    assert model.shape("coded").contributions[-1] == 0
+    assert ("rare",) not in model.terms

@@ -10,7 +10,7 @@ from tests.support.simulations import simulated_claims
 @pytest.mark.slow
 def test_the_poisson_model_recovers_known_claim_rates():
     rng, frame, rates = simulated_claims()
-    estimator = HONAMRegressor(loss="poisson", exposure="years", random_state=0)
+    estimator = HONAMRegressor(loss="poisson", exposure="years", max_size="full", random_state=0)
     model = Model.from_bytes(estimator.fit(frame, rng.poisson(rates * frame["years"])).model_.to_bytes())
     errors = np.abs(estimator.predict(frame.assign(years=1)) / rates - 1)
     assert errors.mean() < 0.04

@@ -62,7 +62,7 @@ def test_it_is_trained_served_explained_masked_audited_and_replayed(name):
 
 @pytest.mark.slow
 def test_training_prints_and_records_what_each_interaction_buys():
-    _, log = train("squared", "--interactions", 3, "--select", 3)
+    _, log = train("squared", "--interactions", 3, "--select", 3, "--max-size", "full")
     version = json.loads(honam("models", "show", "squared").out)
     training = version["training"]
     summary, dense_rmse = training["fit"]["compact"], training["dense_metrics"]["rmse"]

@@ -59,7 +59,7 @@ def cheapest_axis(
 
     Args:
         people: [cells], how many lie at each.
-        required: Cells that must be knots, or start groups. For an ordered feature.
+        required: Of an ordered feature, the cells that must be knots, start groups, or stay codes of their own.
     """
     quotas = people / (least_rows(people.sum()) - 1e-6)  # a cell needs a whole one
     if not fine.column.type.is_ordered:
@@ -74,14 +74,14 @@ def cheapest_axis(
         errors[1, 2:-1][quotas[: count - 1].cumsum() < 1] = np.inf
         errors[1:count, count][quotas[1:count][::-1].cumsum()[::-1] < 1] = np.inf
         nodes, error = _cheapest_path(errors, price * (1 + DIGIT_PRICE * (digits - digits.min())))
-        kept = np.union1d(nodes - 1, required)
+        kept = np.union1d(nodes - 1, required[required < count])
         of_levels = np.interp(knots, knots[kept], np.arange(len(kept)))
     else:
         starts, error = _cheapest_groups(values[:count], weights[:count], quotas[:count], price)
         kept = np.union1d(starts, required)
         of_levels = np.searchsorted(kept, np.arange(count), "right") - 1.0
     effects = (weights[count:] * values[count:] ** 2).sum(axis=1)
-    is_own: Bools = (effects > price) & (quotas[count:] >= 1)
+    is_own: Bools = ((effects > price) | np.isin(np.arange(count, fine.size), required)) & (quotas[count:] >= 1)
     of_others = len(kept) + np.where(is_own, is_own.cumsum() - 1, is_own.sum())
     axis = CoarseAxis(fine.column, fine.levels[kept], fine, np.append(of_levels, of_others))
     return axis, error + float(effects[~is_own].sum())

@@ -25,7 +25,7 @@ PRICE_STEP, PATIENCE, MIN_GAIN = 2.5, 2, 0.0005
 # That a term has an effect is likelier to be true than any one bend in it, so a bend or a further group costs more. In
 # a curve, which is what people read, it must also stand out from the noise, until the price is very low.
 DETAIL_PRICE, MAX_DETAIL_PRICE, CURVE_CHI_SQUARE = 3.0, 60.0, 4.0
-SWEEPS, BISECTIONS = 2, 24
+SWEEPS, BISECTIONS, MAX_FORCED_TRIES = 2, 24, 20
 TINY_WEIGHT = 1e-9  # of a row's, so that a mean over cells with no rows exists
 NO_CELLS = np.empty(0, np.int64)
 
@@ -63,6 +63,8 @@ class Sizing:
     def enough(self, deadline: Deadline) -> Sized:
         """The smallest whose loss is within `TOLERANCE` of the full model's, and is about the lowest.
 
+        Where none is that near, as on rows with no noise, it is the one with the lowest loss.
+
         The cells are chosen on all the rows, which flatters a small model's out-of-fold loss. Most of that passes
         by the size at which the loss stops falling.
         """
@@ -73,7 +75,8 @@ class Sizing:
                 return self._fitted(min(price, HURRIED_PRICE))
             price, idle_steps = price / PRICE_STEP, idle_steps + 1
             larger = self._fitted(price)
-            if larger.loss < (1 - MIN_GAIN) * chosen.loss or not self._is_near_full(chosen):
+            is_first_near = self._is_near_full(larger) and not self._is_near_full(chosen)
+            if is_first_near or larger.loss < (1 - MIN_GAIN) * chosen.loss:
                 chosen, idle_steps = larger, 0
         return chosen
 
@@ -97,7 +100,7 @@ class Sizing:
     def _cells(self, price: float) -> Cells:
         cells: Cells = {}
         for table in reversed(self._tables):  # interactions first
-            term, required = table.design.term, NO_CELLS
+            term, required = table.design.term, table.code_cells
             # A feature that interacts keeps a curve, which is where a reader looks first.
             own_axes = [axes[other.index(term[0])] for other, axes in cells.items() if term[0] in other]
             is_forced = term in self._forced or (len(term) == 1 and bool(own_axes))
@@ -137,6 +140,9 @@ class _FineTable:
         self._people = [
             count_people(student.sample.problem, *each) for each in zip(design.term, design.axes, strict=True)
         ]
+        column = design.axes[0].column
+        self.code_cells = np.arange(column.levels, column.missing_row) if len(design.term) == 1 else NO_CELLS
+        """A special code was named because it means something, and a reason may have to name it."""
         self.effect = float((self._weights * self._values**2).sum())
         """The error of leaving it out."""
 
@@ -147,11 +153,13 @@ class _FineTable:
             return None
         # A single cell is zero once it is centred, so a table that has no more is tried at a lower price.
         detail = min(float(np.clip(self._least_detail, DETAIL_PRICE * price, MAX_DETAIL_PRICE * price)), self.effect)
-        while detail > (LOWEST_PRICE * self.effect if is_forced else price / DETAIL_PRICE):
+        for _ in range(MAX_FORCED_TRIES):
             axes, error = self._sweep(detail, required)
             if all(axis.size > 2 for axis in axes):
                 return axes if is_forced or error + per_cell * _count(axes) < self.effect else None
             detail /= DETAIL_PRICE
+            if detail <= price / DETAIL_PRICE and not is_forced:
+                break
         return None
 
     def _sweep(self, price: float, required: Ints) -> tuple[list[CoarseAxis], float]:

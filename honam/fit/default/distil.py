@@ -23,10 +23,8 @@ from honam.kinds.terms import Term
 
 class Distilled(NamedTuple):
     function: CompactFunction
-    bagged: CompactFunction
-    """The same, with the estimators that each left a fold out."""
     full: CompactFunction
-    """The bagged one at full resolution."""
+    """At its full size, and with the estimators that each left a fold out."""
     summary: CompactSummary
 
 
@@ -111,7 +109,7 @@ def distil(
             SizeSummary(size=full.size, loss=sizing.full_loss),
         ],
     )
-    return Distilled(function, bagged, full, summary)
+    return Distilled(function, full, summary)
 
 
 def _finish(student: Student, directions: Mapping[int, int], deadline: Deadline) -> None:

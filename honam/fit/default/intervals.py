@@ -42,8 +42,11 @@ class _Residuals:
         return self.dispersion / min(PRIOR_NOISE_VARIANCES * self.dispersion, MAX_PRIOR_VARIANCE)
 
 
-def main_effect_intervals(sample: DistillationSample, function: ScoreFunction) -> Floats:
-    """[2, outputs, table rows]: the lower and upper limits, in the score's units."""
+def main_effect_intervals(sample: DistillationSample, function: ScoreFunction, served: ScoreFunction) -> Floats:
+    """[2, outputs, table rows]: the lower and upper limits, in the score's units.
+
+    `function` is the bagged model at its full size, whose curves have no corners for the coarse basis to miss.
+    """
     problem, schema = sample.problem, function.schema
     bases = [
         _basis(column, problem.density[schema.rows_of(i)], len(sample.rows)) for i, column in enumerate(schema.columns)
@@ -67,9 +70,18 @@ def main_effect_intervals(sample: DistillationSample, function: ScoreFunction) -
             biases - biases.mean(axis=0),
             (1 - 2 / classes) * variances + variances.mean(axis=0) / classes,
         )
-    curves = np.hstack([function.term_values((i,), [np.arange(c.size)]) for i, c in enumerate(schema.columns)])
-    corrected, margins = curves + problem.scale * biases, Z * problem.scale * np.sqrt(np.maximum(variances, 0))
+    corrected, margins = (
+        _curves(function) + problem.scale * biases,
+        Z * problem.scale * np.sqrt(np.maximum(variances, 0)),
+    )
+    curves = _curves(served)
     return np.stack([np.minimum(corrected - margins, curves), np.maximum(corrected + margins, curves)])
+
+
+def _curves(function: ScoreFunction) -> Floats:
+    """[outputs, table rows]"""
+    columns = enumerate(function.schema.columns)
+    return np.hstack([function.term_values((feature,), [np.arange(column.size)]) for feature, column in columns])
 
 
 def _basis(column: Column, density: Floats, rows: int) -> sparse.csr_array:

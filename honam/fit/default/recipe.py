@@ -55,13 +55,13 @@ def _fit(problem: Problem, settings: FitSettings, progress: Progress) -> RecipeR
         progress=lambda done: progress(share * done),
     )
     function: ScoreFunction = teacher.function
-    bagged = full = function
+    full = function
     summary: dict[str, Any] = {"bags": teacher.bags}
     if interactions != "all":
         order = teacher.function.order
         if settings.order == "auto" and not isinstance(interactions, list):
             order = min(order, MAX_AUTO_TERM_SIZE)
-        function, bagged, full, summary["compact"] = distil(
+        function, full, summary["compact"] = distil(
             teacher,
             interactions=interactions,
             order=max(order, settings.min_order),  # the teacher's can be lower, if few features may interact
@@ -75,7 +75,7 @@ def _fit(problem: Problem, settings: FitSettings, progress: Progress) -> RecipeR
     return RecipeResult(
         function,
         summary | {"unselected": list(function.schema.optional)},
-        intervals=main_effect_intervals(teacher.sample, bagged),
+        intervals=main_effect_intervals(teacher.sample, full, function),
         dense=None if interactions == "all" else teacher.on_all_features.function,
         was_cut_short=deadline.has_stopped_work,
         bag=Bagged(full, assign_folds(problem, settings.seed)),

@@ -182,3 +182,12 @@ def test_one_person_gets_no_cell_even_in_a_forced_feature():
     model = estimator.fit(rows, outcomes, groups=people).model_
     assert model.shape("coded").contributions[-1] == 0
     assert ("rare",) not in model.terms
+
+
+@pytest.mark.filterwarnings("ignore:.*almost perfectly")
+@pytest.mark.parametrize("count", [96, 1500])
+def test_rows_with_no_noise_are_fitted_closely(count):
+    amounts = np.where(np.arange(count) % 4, np.random.default_rng(0).normal(size=count).round(2), -9)
+    rows, outcomes = pd.DataFrame({"x": amounts}), np.where(amounts == -9, 10, amounts)
+    errors = fitted((rows, outcomes), special_codes=[-9]).predict(rows) - outcomes
+    assert errors.std() < 0.03 * outcomes.std()

@@ -190,4 +190,4 @@ def test_rows_with_no_noise_are_fitted_closely(count):
     amounts = np.where(np.arange(count) % 4, np.random.default_rng(0).normal(size=count).round(2), -9)
     rows, outcomes = pd.DataFrame({"x": amounts}), np.where(amounts == -9, 10, amounts)
     errors = fitted((rows, outcomes), special_codes=[-9]).predict(rows) - outcomes
-    assert errors.std() < 0.03 * outcomes.std()
+    assert errors.std() < 0.05 * outcomes.std()

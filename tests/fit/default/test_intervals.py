@@ -18,7 +18,7 @@ def coverage(model, name, truth, **options):
 @pytest.mark.slow
 def test_intervals_cover_true_curves_and_widen_where_rows_are_few(interactions):
     shares = []
-    for seed in range(2):
+    for seed in range(5):  # a small model's curve has only a few points
         rng = np.random.default_rng(seed)
         x = pd.DataFrame({"skewed": rng.exponential(size=1000), "even": rng.uniform(-1, 1, 1000)})
         curves = {"skewed": np.log1p, "even": lambda values: np.sin(3 * values)}

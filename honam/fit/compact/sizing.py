@@ -73,8 +73,9 @@ class Sizing:
         while price > LOWEST_PRICE and (idle_steps < PATIENCE or not self._is_near_full(chosen)):
             if deadline.has_passed:
                 return self._fitted(min(price, HURRIED_PRICE))
-            price, idle_steps = price / PRICE_STEP, idle_steps + 1
+            price, tried = price / PRICE_STEP, len(self.tried)
             larger = self._fitted(price)
+            idle_steps += len(self.tried) - tried  # a price that adds no number is no step
             is_first_near = self._is_near_full(larger) and not self._is_near_full(chosen)
             if is_first_near or larger.loss < (1 - MIN_GAIN) * chosen.loss:
                 chosen, idle_steps = larger, 0

@@ -50,7 +50,7 @@ def describe(summary: CompactSummary, metrics: Mapping[str, Any], dense_metrics:
         label = "+ " + " × ".join(map(quoted, step["features"]))
         lines.append(line(label, step["loss"], f" buys {step['gain']:.2%}" + ("" if step["kept"] else " (left out)")))
     kept = sum(step["kept"] for step in summary["path"])
-    lines.append("And as the tables get more numbers, which --max-size sets:")
+    lines.append("And at other sizes, which --max-size sets:")
     for tried in summary["sizes"]:
         if tried["size"] != summary["size"]:
             bought = 1 - tried["loss"] / (summary["loss"] or 1)

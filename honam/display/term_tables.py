@@ -12,6 +12,8 @@ from honam.display.shape_values import Axis, ShapeValues
 from honam.kinds.compact.bands import is_jump
 from honam.kinds.compact.tables import gather_alike
 
+SMALLEST = 1e-3  # of a table's largest figure: one below that is shown as 0
+
 
 @dataclass(frozen=True)
 class TermTable:
@@ -34,11 +36,15 @@ def term_table(shape: ShapeValues) -> TermTable:
     labels = [_labels(axis, own) for axis, own in zip(shape.axes, groups, strict=True)]
     names = [printable(axis.feature) for axis in shape.axes]
     slopes = any(_slopes(knots_of(axis), own) for axis, own in zip(shape.axes, groups, strict=True))
+    largest = np.abs(values).max()
     across, headers = None, ["Effect"]
     if len(names) > 1:
         shortest = min(reversed(range(len(names))), key=lambda place: len(labels[place]))
         across, headers, values = names.pop(shortest), labels.pop(shortest), np.moveaxis(values, shortest, -1)
-    figures = [[typeset(signed(value)) for value in line] for line in values.reshape(-1, len(headers))]
+    figures = [
+        [typeset(signed(value if abs(value) >= SMALLEST * largest else 0.0)) for value in line]
+        for line in values.reshape(-1, len(headers))
+    ]
     lines = [(list(keys), line) for keys, line in zip(product(*labels), figures, strict=True)]
     return TermTable(names, across, headers, lines, slopes)
 

@@ -72,7 +72,7 @@ def test_a_sign_is_kept_when_the_cells_were_parsed_before_the_fit():
     assert infer_type(series, "x") == ColumnType("numeric", "$")
     frame = pd.DataFrame({"x": typed_column(series, "x", ColumnType("numeric", "$"))})
     problem = prepare_problem(
-        frame, frame["x"].to_numpy(), REGRESSION, FitSettings(), types={"x": ColumnType("numeric", "$")}
+        frame, frame["x"].to_numpy(), REGRESSION, FitSettings(max_size="full"), types={"x": ColumnType("numeric", "$")}
     )
     assert problem.schema.columns == model_of({"x": series}).schema.columns
 

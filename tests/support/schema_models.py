@@ -14,7 +14,8 @@ def model_of(table, **options):
     """Each table row has an effect of its own, so that equal scores mean equal readings."""
     frame, _ = read_features(table)
     rng, target = np.random.default_rng(0), Target("y", "target", favourable="high")
-    problem = prepare_problem(frame, rng.normal(size=len(frame)), target, FitSettings(max_size="full", **options))
+    settings = FitSettings(**(options if options.keys() & {"recipe", "model"} else options | {"max_size": "full"}))
+    problem = prepare_problem(frame, rng.normal(size=len(frame)), target, settings)
     function = dense_function(problem, rng.normal(size=(problem.schema.starts[-1], 4)), rng.normal(size=(1, 2, 4)))
     return Model.from_bytes(Model(function, target, problem.density).to_bytes())
 

@@ -24,7 +24,7 @@ HIGHEST_PRICE, LOWEST_PRICE, HURRIED_PRICE = 2e-3, 1e-9, 2e-5  # as shares of th
 PRICE_STEP, PATIENCE, MIN_GAIN = 2.5, 2, 0.0005
 # That a term has an effect is likelier to be true than any one bend in it, so a bend or a further group costs more. In
 # a curve, which is what people read, it must also stand out from the noise, until the price is very low.
-DETAIL_PRICE, MAX_DETAIL_PRICE, CURVE_CHI_SQUARE = 3.0, 60.0, 4.0
+DETAIL_PRICE, MAX_DETAIL_PRICE, CURVE_CHI_SQUARE = 3.0, 300.0, 4.0
 SWEEPS, BISECTIONS, MAX_FORCED_TRIES = 2, 24, 20
 TINY_WEIGHT = 1e-9  # of a row's, so that a mean over cells with no rows exists
 NO_CELLS = np.empty(0, np.int64)
@@ -58,6 +58,8 @@ class Sizing:
         # Where the rows are fitted exactly, prices go by the size of the effects.
         effects = sum(table.effect for table in self._tables)
         self._total_loss = max(sample.as_squared_error(sample.losses(scores)), 1e-6 * effects, 1e-30)
+        self._noisy_price = CURVE_CHI_SQUARE * noise / MAX_DETAIL_PRICE / self._total_loss
+        """Below this, curves get bends that do not stand out from the noise."""
         self.tried: dict[int, Sized] = {}
 
     def enough(self, deadline: Deadline) -> Sized:
@@ -76,8 +78,12 @@ class Sizing:
             price, tried = price / PRICE_STEP, len(self.tried)
             larger = self._fitted(price)
             idle_steps += len(self.tried) - tried  # a price that adds no number is no step
-            is_first_near = self._is_near_full(larger) and not self._is_near_full(chosen)
-            if is_first_near or larger.loss < (1 - MIN_GAIN) * chosen.loss:
+            gains = larger.loss < (1 - MIN_GAIN) * chosen.loss
+            if self._is_near_full(chosen):
+                is_better = gains and price >= self._noisy_price
+            else:
+                is_better = gains or self._is_near_full(larger)
+            if is_better:
                 chosen, idle_steps = larger, 0
         return chosen
 

@@ -11,7 +11,7 @@ from benchmarks.cache import cached
 from benchmarks.markdown import print_table
 from honam import HONAMClassifier, HONAMRegressor
 
-SEEDS, TEST_ROWS = 4, 4000
+SEEDS, TEST_ROWS = 3, 4000
 TRUTHS = {
     "Lines": lambda x: 0.6 * x.normal + 0.8 * x.uniform - 0.3 * x.correlated + 0.4 * (x.kind == "b"),
     "Curves": lambda x: np.sin(3 * x.uniform) + 0.5 * x.normal.abs() + 0.8 * np.log1p(x.skewed) + 0.7 * (x.step > 0.3),

@@ -8,6 +8,7 @@ from itertools import combinations
 from pathlib import Path
 from statistics import fmean, median
 from tempfile import TemporaryDirectory
+from timeit import timeit
 from typing import Any
 
 import numpy as np
@@ -39,11 +40,23 @@ def turns(model: Model) -> list[int]:
 
 
 def readability(name: str) -> dict[str, Any]:
-    train, _ = load_dataset(name).split(0)
+    train, test = load_dataset(name).split(0)
     favourable = "high" if train.task == "regression" else int(train.target.max())
     model = fit_honam(train, 0, favourable=favourable).model_
     sql = {each: export_model(model, "sql", ExportOptions(dialect=each)).data for each in ("postgres", "bigquery")}
-    return {"size": model.size, "turns": turns(model), **{each: len(text) / 1000 for each, text in sql.items()}}
+    full, rows = (
+        fit_honam(train, 0, max_size="full").model_,
+        test.features.sample(100_000, replace=True, random_state=0),
+    )
+    speed = median(
+        timeit(partial(full.scores, rows), number=1) / timeit(partial(model.scores, rows), number=1) for _ in range(9)
+    )
+    return {
+        "size": model.size,
+        "turns": turns(model),
+        "speed": speed,
+        **{each: len(text) / 1000 for each, text in sql.items()},
+    }
 
 
 def optbinning_bins(name: str) -> int:
@@ -88,14 +101,17 @@ def main() -> None:
             f"{median(own['turns']):g}",
             f"{own['postgres']:.0f}",
             f"{own['bigquery']:.0f}",
+            f"{own['speed']:.2f}",
         ]
         for name, own in found.items()
     ]
     sizes, *kilobytes = (median(own[key] for own in found.values()) for key in ("size", "postgres", "bigquery"))
     every_curve = median(count for own in found.values() for count in own["turns"])
-    rows.append(["Median", f"{sizes:,g}", "", f"{every_curve:g}", *(f"{each:.0f}" for each in kilobytes)])
+    rows.append(["Median", f"{sizes:,g}", "", f"{every_curve:g}", *(f"{each:.0f}" for each in kilobytes), ""])
     print_table(
-        "Size", ["", "Numbers", "optbinning's bins", "Turns of the median curve", "SQL, kB", "BigQuery's"], rows
+        "Size",
+        ["", "Numbers", "optbinning's bins", "Turns of the median curve", "SQL, kB", "BigQuery's", "Speed ÷ Full's"],
+        rows,
     )
 
     sizes = {size: cached(f"size/fico-{size}", partial(fico_auroc, size)) for size in (FICO_SIZE, "auto", "full")}

@@ -25,6 +25,11 @@ from honam.export import export_model
 from honam.export.options import ExportOptions
 
 RESAMPLES, FICO_SIZE = 5, 100
+EXPORTS = {
+    "SQL, kB": ExportOptions(),
+    "Unexplained": ExportOptions(explain=False),
+    "BigQuery's": ExportOptions(dialect="bigquery"),
+}
 
 
 def turns(model: Model) -> list[int]:
@@ -43,7 +48,7 @@ def readability(name: str) -> dict[str, Any]:
     train, test = load_dataset(name).split(0)
     favourable = "high" if train.task == "regression" else int(train.target.max())
     model = fit_honam(train, 0, favourable=favourable).model_
-    sql = {each: export_model(model, "sql", ExportOptions(dialect=each)).data for each in ("postgres", "bigquery")}
+    sql = {title: export_model(model, "sql", options).data for title, options in EXPORTS.items()}
     full, rows = (
         fit_honam(train, 0, max_size="full").model_,
         test.features.sample(100_000, replace=True, random_state=0),
@@ -99,18 +104,17 @@ def main() -> None:
             f"{own['size']:,}",
             cached(f"size/{name}-optbinning", partial(optbinning_bins, name)),
             f"{median(own['turns']):g}",
-            f"{own['postgres']:.0f}",
-            f"{own['bigquery']:.0f}",
+            *(f"{own[title]:.0f}" for title in EXPORTS),
             f"{own['speed']:.2f}",
         ]
         for name, own in found.items()
     ]
-    sizes, *kilobytes = (median(own[key] for own in found.values()) for key in ("size", "postgres", "bigquery"))
+    sizes, *kilobytes = (median(own[key] for own in found.values()) for key in ("size", *EXPORTS))
     every_curve = median(count for own in found.values() for count in own["turns"])
     rows.append(["Median", f"{sizes:,g}", "", f"{every_curve:g}", *(f"{each:.0f}" for each in kilobytes), ""])
     print_table(
         "Size",
-        ["", "Numbers", "optbinning's bins", "Turns of the median curve", "SQL, kB", "BigQuery's", "Speed ÷ Full's"],
+        ["", "Numbers", "optbinning's bins", "Turns of the median curve", *EXPORTS, "Speed ÷ Full's"],
         rows,
     )
 

@@ -61,7 +61,8 @@ def _round_knots(knots: Floats) -> tuple[Floats, list[str]]:
     """Of a jump's two knots, the one with more digits is told as `<` or `>` the other."""
     shown, signs = knots.copy(), [""] * len(knots)
     for low in np.flatnonzero(is_jump(knots)):
-        if significant_digits(knots[low]) > significant_digits(knots[low + 1]):
+        # Beside 0, the nearest double has a single digit too.
+        if knots[low + 1] == 0 or significant_digits(knots[low]) > significant_digits(knots[low + 1]):
             shown[low], signs[low] = knots[low + 1], "<"
         else:
             shown[low + 1], signs[low + 1] = knots[low], ">"

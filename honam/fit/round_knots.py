@@ -67,4 +67,5 @@ def round_knots(ascending: Floats, max_knots: int, least: int) -> tuple[float, .
         if stays or min(reached - passed, len(ascending) - reached) >= least:
             knots.append(knot)
             passed = reached
-    return tuple(knot + 0.0 for knot in (*knots, values[-1] if is_shared[-1] else high))  # turns -0.0 into 0.0
+    # Neighbouring doubles, as sums of decimals give, can round to one knot. Adding zero turns -0.0 into 0.0.
+    return tuple((np.unique([*knots, values[-1] if is_shared[-1] else high]) + 0.0).tolist())

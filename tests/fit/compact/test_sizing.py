@@ -191,3 +191,11 @@ def test_rows_with_no_noise_are_fitted_closely(count):
     rows, outcomes = pd.DataFrame({"x": amounts}), np.where(amounts == -9, 10, amounts)
     errors = fitted((rows, outcomes), special_codes=[-9]).predict(rows) - outcomes
     assert errors.std() < 0.05 * outcomes.std()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_sums_of_decimals_get_ascending_knots(seed):
+    first, second = np.random.default_rng(seed).normal([[-119], [35]], 0.3, (2, 4000)).round(2)
+    knots = round_knots(np.sort(first + second), 250, least=5)
+    assert (np.diff(knots) > 0).all()
+    assert knots[0] <= (first + second).min() < (first + second).max() <= knots[-1]

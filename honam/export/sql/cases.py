@@ -35,9 +35,11 @@ def table_case(syntax: Syntax, axes: Sequence[tuple[Input, TableAxis]], values: 
         return table_case(syntax, inner_axes, values[cell])
 
     cell_of_row = axis.cell_positions.astype(int).tolist()
+    first_alike: dict[bytes, int] = {}  # the categories of a group share a branch
     choices: dict[int, list[Expr]] = {}
     for literal, row in item.choices:
-        choices.setdefault(cell_of_row[row], []).append(literal)
+        cell = first_alike.setdefault(values[cell_of_row[row]].tobytes(), cell_of_row[row])
+        choices.setdefault(cell, []).append(literal)
     branches: list[Branch] = [(is_null(item.value), at(cell_of_row[row_for_missing(item.column)]))]
     branches += [(one_of(item.value, literals), at(cell)) for cell, literals in choices.items()]
     if not item.column.is_continuous:

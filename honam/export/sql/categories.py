@@ -30,8 +30,8 @@ SQLITE_TRANSLATE = """(
 def read_category(query: Query, column: Column, accepted: Accepted) -> tuple[Expr, Expr]:
     """The cell's text, and its value: a category's own text, other text if it is unknown, NULL, or `REFUSED`."""
     syntax, names, spellings = query.syntax, [column.name], Spellings(column)
-    cell = read_text(syntax, query.source(column.name), list(map(float, spellings.numbers)))
-    text, refused = query.define(Step.INPUTS, "text", names, cell), syntax.text(REFUSED)
+    cell = read_text(query, column.name, list(map(float, spellings.numbers)))
+    text, refused = query.define(Step.TEXTS, "text", names, cell), syntax.text(REFUSED)
     categories: dict[Row, str] = {row: category for category, row in spellings.exact.items()} | {None: REFUSED}
 
     def matching(value: Expr, rows: Mapping[str, Row]) -> list[Branch]:

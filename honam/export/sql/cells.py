@@ -7,7 +7,8 @@ from sqlglot import exp
 from sqlglot.expressions import Expr
 
 from honam.export.spellings import SPACES
-from honam.export.sql.syntax import Branch, Syntax, call, case, cast, chain, double, equals, integer, one_of
+from honam.export.sql.query import Query, Step
+from honam.export.sql.syntax import Branch, Syntax, call, case, cast, chain, double, equals, integer, is_null, one_of
 from honam.schema.precision import rounded_to, widen_scalar
 from honam.schema.values import BOOLEAN_WORDS, MISSING_WORDS
 
@@ -65,38 +66,49 @@ def read_boolean(syntax: Syntax, source: Expr) -> Expr:
     return case([*branches, (is_present(syntax, word), syntax.text(REFUSED))])
 
 
-def read_text(syntax: Syntax, source: Expr, numbers: Sequence[float]) -> Expr:
+def read_text(query: Query, name: str, numbers: Sequence[float]) -> Expr:
     """As `category_text`, with NULL for a missing value. `numbers` are the categories that are numbers."""
-    dialect, types = syntax.engine.dialect, syntax.engine.type_names
-    printed = _converted(syntax, source, SHORT_STYLE) if dialect == "tsql" else syntax.as_text(source)
-    text = exp.Nullif(this=syntax.trim(syntax.exact(printed), SPACES), expression=syntax.text(""))
-    branches: list[Branch] = []
-    if types:
-        is_float, number = _has_type(syntax, source, types.single, types.double), _without_nan(syntax, double(printed))
-        if held := _changed_by_single_precision(numbers).values():
-            # The service reads such a float as the category that rounds to it, if only one does.
-            is_rounded = one_of(number, [syntax.number(widen_scalar(np.float32(each))) for each in sorted(set(held))])
-            is_single = _has_type(syntax, source, types.single)
-            branches.append((case([(is_single, is_rounded)]), syntax.text(REFUSED)))
-    elif dialect == "sqlite":
-        is_float, number = _has_type(syntax, source, "real"), source
-    elif dialect == "tsql":
-        is_float, number = _is_sql_server_float(syntax, source), double(_converted(syntax, source, LOSSLESS_STYLE))
-    else:
+    syntax, source = query.syntax, query.source(name)
+    printed = query.define(Step.INPUTS, "printed", [name], _printed(syntax, source))
+    text = exp.Nullif(this=exp.Trim(this=syntax.exact(printed), expression=query.spaces), expression=syntax.text(""))
+    if not syntax.engine.knows_floats:
         return text
     # A database prints a float in its own way: with an exponent, or with too few digits to tell it from another.
-    of_float: list[Branch] = [
+    number = query.define(Step.INPUTS, "float", [name], _float_cell(syntax, source, numbers))
+    branches: list[Branch] = [(is_null(number), text)]
+    if syntax.engine.type_names:
+        branches.append((is_null(_without_nan(syntax, number)), exp.Null()))
+    branches += [
         (exp.GTE(this=exp.Abs(this=number), expression=syntax.number(LARGEST_BIGINT)), syntax.text(REFUSED)),
         (equals(number, exp.Floor(this=number)), _whole_text(syntax, number)),
         (equals(number, double(printed)), syntax.exact(printed)),
-        (exp.NEQ(this=number, expression=double(printed)), syntax.text(REFUSED)),
     ]
-    return case([*branches, (is_float, case(of_float))], text)
+    return case(branches, syntax.text(REFUSED))
+
+
+def _float_cell(syntax: Syntax, source: Expr, categories: Sequence[float]) -> Expr:
+    """NULL for a cell of any other type."""
+    if syntax.engine.dialect == "tsql":
+        return case([(_is_sql_server_float(syntax, source), double(_converted(syntax, source, LOSSLESS_STYLE)))])
+    if not (types := syntax.engine.type_names):
+        return case([(_has_type(syntax, source, "real"), source)])
+    number = double(syntax.as_text(source))
+    branches: list[Branch] = []
+    if held := _changed_by_single_precision(categories).values():
+        # The service reads such a float as the category that rounds to it, if only one does. Infinity is refused.
+        is_rounded = one_of(number, [syntax.number(widen_scalar(np.float32(each))) for each in sorted(set(held))])
+        is_single = _has_type(syntax, source, types.single)
+        branches.append((case([(is_single, is_rounded)]), double(syntax.text("Infinity"))))
+    return case([*branches, (_has_type(syntax, source, types.single, types.double), number)])
+
+
+def _printed(syntax: Syntax, source: Expr) -> Expr:
+    return _converted(syntax, source, SHORT_STYLE) if syntax.engine.dialect == "tsql" else syntax.as_text(source)
 
 
 def printed_date(syntax: Syntax, source: Expr) -> Expr:
     """A date or a timestamp as ISO text, with its time zone if it has one. Text stays as it is."""
-    printed = _converted(syntax, source, SHORT_STYLE) if syntax.engine.dialect == "tsql" else syntax.as_text(source)
+    printed = _printed(syntax, source)
     if syntax.engine.dialect == "spark":  # which prints an instant in the session's zone, and does not say so
         zoned = call("DATE_FORMAT", source, syntax.text("yyyy-MM-dd HH:mm:ssXXX"))
         printed = case([(_has_type(syntax, source, "timestamp"), zoned)], printed)

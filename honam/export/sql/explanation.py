@@ -66,10 +66,11 @@ def _attribution(syntax: Syntax, terms: Mapping[Term, Expr], feature: int) -> Ex
 
 
 def _add_largest_interactions(query: Query, names: Sequence[list[str]], values: Sequence[Expr], scores: Scores) -> None:
+    tags = _tags("i", len(values))
     sizes = [
-        query.define(Step.SIZES, "size", own, exp.Abs(this=value)) for own, value in zip(names, values, strict=True)
+        query.define(Step.SIZES, "size", tag, exp.Abs(this=value)) for tag, value in zip(tags, values, strict=True)
     ]
-    ranks = _define_ranks(query, names, sizes, lambda size: is_null(scores.score))
+    ranks = _define_ranks(query, tags, sizes, lambda size: is_null(scores.score))
     labels = query.syntax.texts(" × ".join(own) for own in names)
     for rank in range(1, min(LISTED_INTERACTIONS, len(values)) + 1):
         query.output(f"interaction.{rank}", _at_rank(rank, ranks, labels))
@@ -87,14 +88,14 @@ def _add_reasons(
     """A feature that is in no term has a Shapley value of 0 in every row, and so is never a reason."""
     syntax, ranker = query.syntax, model.scorer.reason_ranker
     references = ranker.reference(name)
-    names = [[item.column.name] for item in inputs.values()]
+    tags = _tags("f", len(inputs))
     shortfalls, values = [], []
-    for own, (feature, item) in zip(names, inputs.items(), strict=True):
+    for tag, (feature, item) in zip(tags, inputs.items(), strict=True):
         reference, attribution = syntax.number(references[feature]), _attribution(syntax, terms, feature)
         shortfall = minus(reference, attribution) if model.target.direction > 0 else minus(attribution, reference)
-        shortfalls.append(query.define(Step.SIZES, "shortfall", own, shortfall))
+        shortfalls.append(query.define(Step.SIZES, "size", tag, shortfall))
         # SQL Server refuses a CASE whose results differ in collation.
-        values.append(query.define(Step.SIZES, "shown", own, syntax.exact(syntax.as_text(item.shown))))
+        values.append(query.define(Step.SIZES, "shown", tag, syntax.exact(syntax.as_text(item.shown))))
     _check_rankable(shortfalls)
     worded = [word(query, item, ranker.labels[feature]) for feature, item in inputs.items()]
     sizes = group_sizes(query, worded, shortfalls)
@@ -102,7 +103,7 @@ def _add_reasons(
     def is_no_reason(size: Expr) -> Expr:
         return exp.Or(this=is_null(scores.score), expression=exp.LTE(this=size, expression=syntax.number(ranker.floor)))
 
-    ranks = _define_ranks(query, names, sizes, is_no_reason)
+    ranks = _define_ranks(query, tags, sizes, is_no_reason)
     fields = {
         "": syntax.texts(item.column.name for item in inputs.values()),
         ".value": values,
@@ -115,6 +116,11 @@ def _add_reasons(
             query.output(f"reason.{rank}{suffix}", _at_rank(rank, ranks, choices))
 
 
+def _tags(letter: str, count: int) -> list[list[str]]:
+    """Short names for what is ranked, as ranking writes each one many times."""
+    return [[f"{letter}{number}"] for number in range(1, count + 1)]
+
+
 def _check_rankable(sizes: Sequence[Expr]) -> None:
     if len(sizes) > MAX_RANKED:
         message = f"SQL ranks up to {MAX_RANKED} features or interactions, and this model has {len(sizes):,}."
@@ -122,20 +128,19 @@ def _check_rankable(sizes: Sequence[Expr]) -> None:
 
 
 def _define_ranks(
-    query: Query, names: Sequence[list[str]], sizes: Sequence[Expr], is_unranked: Callable[[Expr], Expr]
+    query: Query, tags: Sequence[list[str]], sizes: Sequence[Expr], is_unranked: Callable[[Expr], Expr]
 ) -> list[Expr]:
     """Each size's rank: 1, plus the number of earlier ones that are as large and of later ones that are larger.
 
     Counting needs no sort, subquery or window, and so is the same in every database.
     """
     _check_rankable(sizes)
-    zero, one = integer(0), integer(1)
     ranks = []
     for place, size in enumerate(sizes):
         ahead = [exp.GTE(this=earlier, expression=size) for earlier in sizes[:place]]
         behind = [exp.GT(this=later, expression=size) for later in sizes[place + 1 :]]
-        rank = total([one, *(case([(beats, one)], zero) for beats in [*ahead, *behind])])
-        ranks.append(query.define(Step.RANKS, "rank", names[place], case([(is_unranked(size), exp.Null())], rank)))
+        rank = total([integer(1), *map(query.syntax.one_if, [*ahead, *behind])])
+        ranks.append(query.define(Step.RANKS, "rank", tags[place], case([(is_unranked(size), exp.Null())], rank)))
     return ranks
 
 

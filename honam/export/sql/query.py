@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from enum import Enum
+from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from sqlglot import exp
 from sqlglot.expressions import Expr
 
 from honam.errors import InputError, LimitError, quoted
+from honam.export.spellings import SPACES
 from honam.export.sql.engines import Engine
 from honam.export.sql.layout import Block, Layout, indented
 from honam.export.sql.syntax import Syntax, checked_text, identifier
@@ -22,7 +24,8 @@ SMALLER = "Export it with no explanations (--no-explain), or train it with a low
 class Step(Enum):
     """In order. A step's columns can name those of any step before it."""
 
-    INPUTS = "Each feature's value, with NULL for a missing one."
+    INPUTS = "Each feature's value, with NULL for a missing one. A category is first read as text, and as a float."
+    TEXTS = "Each category's text, with no spaces around it."
     FOLDED = "Each category's text, with its letter case or its trailing zeros set aside."
     CATEGORIES = "The category that each text stands for, or empty text if the row is refused."
     FORMULAS = "The derived features, an operation at a time. A date is its seconds since 1970, in UTC."
@@ -97,6 +100,11 @@ class Query:
             layer = self._formula_layers[name] = 1 + max(below, default=-1)
         self._steps[step].append(Definition(exp.to_identifier(name), value, comment, layer))
         return exp.column(name)
+
+    @cached_property
+    def spaces(self) -> Expr:
+        """A column with every kind of space, which is too long to write out for each category."""
+        return self.define(Step.INPUTS, "spaces", [], self.syntax.text(SPACES))
 
     def keep(self, name: str) -> None:
         """Carry one of the user's columns through to the output."""

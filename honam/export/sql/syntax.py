@@ -155,6 +155,12 @@ class Syntax:
     def boolean(self, value: bool) -> Expr:
         return exp.Boolean(this=value) if self.engine.has_booleans else integer(int(value))
 
+    def one_if(self, condition: Expr) -> Expr:
+        """And otherwise 0."""
+        if self.engine.has_booleans:
+            return cast(condition, exp.DType.INT)
+        return case([(condition, integer(1))], integer(0))
+
     def label(self, label: Label) -> Expr:
         if isinstance(label, bool):
             return self.boolean(label)

@@ -63,8 +63,10 @@ def test_sql_server_gets_exact_text_doubles_and_shallow_cases():
     sql = sql_of(awkward_model("banded"), "tsql")
     statement = sqlglot.parse_one(sql, "tsql")
     assert 4 <= case_depth(statement) <= 10
-    assert "CONVERT(NVARCHAR(MAX), source.[zip], 121) COLLATE Latin1_General_100_BIN2" in sql
-    assert "CAST(CAST(CONVERT(NVARCHAR(MAX), source.[zip], 3) AS FLOAT) AS BIGINT)" in sql
+    assert "CONVERT(NVARCHAR(MAX), source.[zip], 121) AS printed_zip" in sql
+    assert "printed_zip COLLATE Latin1_General_100_BIN2" in sql
+    assert "CAST(CONVERT(NVARCHAR(MAX), source.[zip], 3) AS FLOAT)" in sql
+    assert "CAST(float_zip AS BIGINT)" in sql
     assert "N'naïve 東京 🙂'" in sql
     numbers = [literal.name for literal in statement.find_all(exp.Literal) if literal.is_number]
     assert all(number.isdigit() or "e" in number for number in numbers)

@@ -5,7 +5,7 @@ effect's steps and every interaction's worst ones gives the feature's worst-case
 score, whatever the other features are.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from scipy.optimize import isotonic_regression, minimize
@@ -70,15 +70,23 @@ def solve_monotone(student: Student, directions: Mapping[int, int], deadline: De
 
 
 def idle_interactions(student: Student, directions: Mapping[int, int]) -> set[Term]:
-    """Those that the constraints have left with nothing to add."""
-    loss, idle = _repaired_loss(student, student.cells(student.coefficients), directions), set()
-    for index, design in enumerate(student.designs):
-        if len(design.term) > 1 and not directions.keys().isdisjoint(design.term):
-            cells = student.cells(student.coefficients)
-            student.split(cells)[1][index][:] = 0
-            if _repaired_loss(student, cells, directions) <= (1 + MIN_INTERACTION_GAIN) * loss:
-                idle.add(design.term)
-    return idle
+    """Those that the constraints have left with nothing to add.
+
+    A feature's terms are also tried without each other. Where its constraint goes against the data, the solver is slow
+    to flatten a curve and interactions that cancel, and no one of them can go alone.
+    """
+    terms = [design.term for design in student.designs]
+
+    def loss_without(left_out: Collection[Term]) -> float:
+        cells = student.cells(student.coefficients)
+        for term in left_out:
+            student.split(cells)[1][terms.index(term)][:] = 0
+        return _repaired_loss(student, cells, directions)
+
+    trials = [[term] for term in terms if len(term) > 1 and not directions.keys().isdisjoint(term)]
+    trials += [[term for term in terms if feature in term] for feature in directions]
+    allowed = (1 + MIN_INTERACTION_GAIN) * loss_without([])
+    return {term for trial in trials if loss_without(trial) <= allowed for term in trial if len(term) > 1}
 
 
 def _repaired_loss(student: Student, cells: Floats, directions: Mapping[int, int]) -> float:

@@ -49,9 +49,14 @@ def test_monotone_features_keep_their_interactions_and_the_whole_score_is_monoto
 
 
 @pytest.mark.slow
-def test_a_constraint_against_the_data_gives_a_flat_curve(data, contexts):
+@pytest.mark.parametrize(("seed", "max_size"), [(0, "auto"), (1, "auto"), (2, "auto"), (0, "full")])
+def test_a_constraint_against_the_data_gives_a_flat_curve(data, contexts, seed, max_size):
     x, y = data
-    model = HONAMClassifier(2, monotone={"b": "increasing"}, random_state=0).fit(x, y > y.median()).model_
+    model = (
+        HONAMClassifier(2, monotone={"b": "increasing"}, max_size=max_size, random_state=seed)
+        .fit(x, y > y.median())
+        .model_
+    )
     assert worst_step(model, contexts, "b", 1) < 1e-12
     assert np.ptp(model.shape("b").contributions) < 0.2
 

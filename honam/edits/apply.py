@@ -97,7 +97,7 @@ def _apply(draft: Draft, edit: TermEdit, schema: Schema, target: Target) -> None
     orders_levels = isinstance(edit, Monotone) and column.type.is_ordered and not edit.has_range
     if not (column.is_continuous or sets_values or orders_levels or isinstance(edit, Group)):
         raise refusal(column, "is not a number. Its levels can be edited with `set`, `shift` and `group`.")
-    if isinstance(edit, Monotone) and not edit.keep_interactions:
+    if (isinstance(edit, Monotone) and not edit.keep_interactions) or (isinstance(edit, Band) and edit.direction):
         _refuse_if_formulas_read(draft, feature, schema)
     if not draft.terms_with(feature):
         if sets_values:
@@ -125,7 +125,7 @@ def _apply(draft: Draft, edit: TermEdit, schema: Schema, target: Target) -> None
 def _refuse_if_formulas_read(draft: Draft, feature: int, schema: Schema) -> None:
     """Only rows show which way a formula moves with a column, so an edit cannot make the whole score monotone."""
     if names := [schema.names[each] for each in schema.features_from([feature]) - {feature} if draft.terms_with(each)]:
-        advice = "Train with --increasing or --decreasing, or edit its own curve alone with `keep_interactions`."
+        advice = "Train with --increasing or --decreasing, or use `keep_interactions` to edit its curve alone."
         raise refusal(draft.columns[feature], f"also acts through the formulas {quoted(sorted(names))}. {advice}")
 
 

@@ -23,7 +23,7 @@ def features_on_knots(schema: Schema, row_counts: Floats | None) -> set[int]:
     return {
         feature
         for feature, own in by_feature
-        if (schema.columns[feature].limits or np.count_nonzero(own) >= MIN_QUANTILE_KNOTS)
+        if (schema.columns[feature].has_round_knots or np.count_nonzero(own) >= MIN_QUANTILE_KNOTS)
         and not _is_fractional(own).any()
     }
 
@@ -77,7 +77,7 @@ def refined(old: Column, new: Column, amounts: Floats, amounts_between: Floats) 
 def _amounts_between(column: Column, amounts: Floats, has_rows_beside: Bools) -> Floats:
     """[knots − 1]: how much lies strictly between each knot and the next."""
     knots, amounts, has_rows_beside = np.array(column.knots), amounts[: column.levels], has_rows_beside[: column.levels]
-    if np.count_nonzero(amounts) < MIN_QUANTILE_KNOTS and column.limits is None:
+    if np.count_nonzero(amounts) < MIN_QUANTILE_KNOTS and not column.has_round_knots:
         return np.zeros(len(knots) - 1)
     has_rows = has_rows_beside[:-1] & has_rows_beside[1:] & ~is_jump(knots)
     sides = np.append(has_rows, 0) + np.append(0, has_rows)

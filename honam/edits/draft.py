@@ -116,7 +116,7 @@ class Draft:
         term, column = table.features, table.axes[0].column
         if table is self._widened.get(term):
             return self._original.tables[term]
-        if len(term) == 1 and column.limits:
+        if len(term) == 1 and column.has_round_knots:
             return without_idle_knots(table, self.densities[term[0]], self.tolerance)
         return table
 

@@ -126,6 +126,10 @@ class Column:
         lowest, highest = self.limits or (low - reach, high + reach)
         return -inf if "below" in caps else lowest, inf if "above" in caps else highest
 
+    @property
+    def has_round_knots(self) -> bool:
+        return self.limits is not None
+
     @cached_property
     def knot_digits(self) -> Floats:
         """[knots]: how long each is to read."""

@@ -185,5 +185,7 @@ def test_a_monotone_edit_refuses_a_column_that_also_acts_through_a_formula(loan_
     edit = {"op": "monotone", "feature": "payment", "direction": "decreasing"}
     with pytest.raises(InputError, match=r"also acts through the formulas .*payment_share"):
         loan_model.edit([edit])
+    with pytest.raises(InputError, match="also acts through the formulas"):
+        loan_model.edit([edit | {"op": "band", "count": 4}])
     curve = loan_model.edit([edit | {"keep_interactions": True}]).shape("payment").contributions
     assert np.diff(curve).max() <= 1e-12

@@ -113,7 +113,7 @@ def _choose_axes(problem: Problem, term: Term, is_constrained: bool) -> tuple[Ta
 def _spread_knots(column: Column, count: int) -> Ints:
     """Evenly ranked ones. Where the knots are round numbers, the roundest near each of those."""
     places = np.linspace(0, column.levels - 1, count)
-    if column.limits is None or count < 2:
+    if not column.has_round_knots or count < 2:
         return places.round().astype(np.int64)
     distances = np.abs(np.arange(column.levels) - places[1:-1, None]) / places[1]
     roundest = np.where(distances <= 0.5, column.knot_digits + distances, np.inf).argmin(axis=1)

@@ -25,11 +25,7 @@ from honam.export import export_model
 from honam.export.options import ExportOptions
 
 RESAMPLES, FICO_SIZE = 5, 100
-EXPORTS = {
-    "SQL, kB": ExportOptions(),
-    "Unexplained": ExportOptions(explain=False),
-    "BigQuery's": ExportOptions(dialect="bigquery"),
-}
+EXPORTS = "SQL, kB", "Unexplained", "With reasons", "In BigQuery"
 
 
 def turns(model: Model) -> list[int]:
@@ -47,8 +43,16 @@ def turns(model: Model) -> list[int]:
 def readability(name: str) -> dict[str, Any]:
     train, test = load_dataset(name).split(0)
     favourable = "high" if train.task == "regression" else int(train.target.max())
-    model = fit_honam(train, 0, favourable=favourable).model_
-    sql = {title: export_model(model, "sql", options).data for title, options in EXPORTS.items()}
+    model, reasoned = fit_honam(train, 0).model_, fit_honam(train, 0, favourable=favourable).model_
+    exports = [
+        (model, ExportOptions()),
+        (model, ExportOptions(explain=False)),
+        (reasoned, ExportOptions()),
+        (reasoned, ExportOptions(dialect="bigquery")),
+    ]
+    sql = {
+        title: export_model(own, "sql", options).data for title, (own, options) in zip(EXPORTS, exports, strict=True)
+    }
     full, rows = (
         fit_honam(train, 0, max_size="full").model_,
         test.features.sample(100_000, replace=True, random_state=0),
@@ -74,7 +78,10 @@ def optbinning_bins(name: str) -> int:
 
 
 def agreement(name: str, max_size: str) -> list[float]:
-    """Between the models of two resamples, on the test rows: of decisions, and of first reasons where both decline."""
+    """Between the models of two resamples, on the test rows: of decisions, and of first reasons where both decline.
+
+    The last figure is of first reasons again, with identical rows counted once.
+    """
     train, test = load_dataset(name).split(0)
     answers = []
     for seed in range(RESAMPLES):
@@ -85,8 +92,11 @@ def agreement(name: str, max_size: str) -> list[float]:
         answers.append((frame["prediction"].to_numpy(int), frame["reason.1"].to_numpy(str)))
     pairs = list(combinations(answers, 2))
     decisions = [(one == other).mean() for (one, _), (other, _) in pairs]
-    reasons = [(first == second)[(one == 0) & (other == 0)].mean() for (one, first), (other, second) in pairs]
-    return [fmean(decisions), fmean(reasons)]
+    reasons = [
+        fmean((first == second)[rows & (one == 0) & (other == 0)].mean() for (one, first), (other, second) in pairs)
+        for rows in (True, ~test.features.duplicated().to_numpy())
+    ]
+    return [fmean(decisions), *reasons]
 
 
 def fico_auroc(max_size: int | str) -> list[float]:
@@ -125,8 +135,9 @@ def main() -> None:
     rows = []
     for name in ("fico", "adult"):
         shares = [cached(f"size/steady-{name}-{size}", partial(agreement, name, size)) for size in ("auto", "full")]
-        rows.append([name, *(f"{own[place]:.1%}" for place in range(2) for own in shares)])
-    print_table("Agreement between resamples", ["", "Decisions", "Full's", "First reasons", "Full's"], rows)
+        rows.append([name, *(f"{own[place]:.1%}" for place in range(3) for own in shares)])
+    header = ["", "Decisions", "Full's", "First reasons", "Full's", "On distinct rows", "Full's"]
+    print_table("Agreement between resamples", header, rows)
 
 
 if __name__ == "__main__":

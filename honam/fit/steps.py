@@ -17,7 +17,8 @@ from honam.schema.encoder import Encoder
 from honam.schema.inputs import Schema
 from honam.schema.precision import roundest
 
-MAX_ROWS, MIN_SIDE_ROWS, MIN_LEVELS = 5000, 10, 12
+MAX_ROWS = 5000  # more have knots close enough, and would pass the bends of a wavy curve as steps
+MIN_SIDE_ROWS, MIN_LEVELS = 10, 12
 SMOOTH_KNOTS, SWEEPS = 7, 5
 MIN_CHI_SQUARE = 20.0  # the best threshold of pure noise passes it about once in a thousand features
 PLAUSIBLE_CHI_SQUARE = 4.0  # thresholds this near the best are as likely, so the step rises across them
@@ -37,9 +38,10 @@ Steps = dict[str, list[Step]]
 
 def find_steps(schema: Schema, frame: pd.DataFrame, outcomes: Floats) -> Steps:
     """`outcomes` is [rows]: amounts, or 0 and 1."""
-    rows = np.sort(np.random.default_rng(0).permutation(len(frame))[:MAX_ROWS])
-    values = Encoder(schema).read(frame.iloc[rows][list(schema.inputs)]).values
-    residuals = outcomes[rows] / (np.abs(outcomes[rows]).max() or 1.0)
+    if len(frame) > MAX_ROWS:
+        return {}
+    values = Encoder(schema).read(frame[list(schema.inputs)]).values
+    residuals = outcomes / (np.abs(outcomes).max() or 1.0)
     residuals = (residuals - residuals.mean()) / (residuals.std() or 1.0)
     curves = [_Curve(column, own) for column, own in zip(schema.columns, values, strict=False)]
     with threadpool_limits(1, "blas"):

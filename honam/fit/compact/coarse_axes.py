@@ -107,13 +107,13 @@ def _grouped_freely(
 
 def _cheapest_groups(values: Floats, weights: Floats, quotas: Floats, price: float) -> tuple[Ints, float]:
     """The first cell of each run, and their error."""
-    errors, passed = group_errors(values, weights), np.append(0, quotas.cumsum())
+    errors, passed = _group_errors(values, weights), np.append(0, quotas.cumsum())
     is_too_small = passed - passed[:, None] < min(1, passed[-1])
     cuts, error = _cheapest_path(np.where(is_too_small, np.inf, errors), np.full(len(values) - 1, price))
     return np.append(0, cuts), error
 
 
-def group_errors(values: Floats, weights: Floats) -> Floats:
+def _group_errors(values: Floats, weights: Floats) -> Floats:
     """[cells + 1, cells + 1]: of giving the cells from `i` until `j` their mean."""
     mass, sums, squares = (np.pad((weights * values**power).cumsum(axis=0), ((1, 0), (0, 0))) for power in range(3))
     explained = (sums - sums[:, None]) ** 2 / np.maximum(mass - mass[:, None], 1e-12)

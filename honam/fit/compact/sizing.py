@@ -25,6 +25,8 @@ PRICE_STEP, PATIENCE, MIN_GAIN = 2.5, 2, 0.0005
 # That a term has an effect is likelier to be true than any one bend in it, so a bend or a further group costs more. In
 # a curve, which is what people read, it must also stand out from the noise, until the price is very low.
 DETAIL_PRICE, MAX_DETAIL_PRICE, CURVE_CHI_SQUARE = 3.0, 300.0, 4.0
+FEW_ROWS = 5000
+MAX_DISTANCE = 0.01  # from the full model's scores, as a share of the loss. About half of it is lost on new rows.
 SWEEPS, BISECTIONS, MAX_FORCED_TRIES = 2, 24, 20
 TINY_WEIGHT = 1e-9  # of a row's, so that a mean over cells with no rows exists
 NO_CELLS = np.empty(0, np.int64)
@@ -36,6 +38,8 @@ class Sized(NamedTuple):
     student: Student
     size: int
     loss: float
+    distance: float
+    """The loss that it would add if the full model were the truth, as a share of that model's."""
 
 
 class Sizing:
@@ -68,7 +72,7 @@ class Sizing:
         Where none is that near, as on rows with no noise, it is the one with the lowest loss.
 
         The cells are chosen on all the rows, which flatters a small model's out-of-fold loss. Most of that passes
-        by the size at which the loss stops falling.
+        by the size at which the loss stops falling. On few rows it does not, so the scores must be near too.
         """
         price, idle_steps = HIGHEST_PRICE, 0
         chosen = self._fitted(price)
@@ -99,7 +103,10 @@ class Sizing:
         return self._fitted(high)
 
     def _is_near_full(self, sized: Sized) -> bool:
-        return sized.loss <= (1 + TOLERANCE) * self.full_loss
+        # A constrained model's finest detail works against its constraints, and is not worth coming near to.
+        must_be_near = self._full.sample.problem.rows <= FEW_ROWS and not self._monotone
+        scores_are_near = sized.distance <= MAX_DISTANCE or not must_be_near
+        return scores_are_near and sized.loss <= (1 + TOLERANCE) * self.full_loss
 
     def _size(self, cells: Cells) -> int:
         return sum(map(_count, cells.values())) * self._full.sample.problem.outputs
@@ -126,7 +133,9 @@ class Sizing:
                 [table.estimators_on(axes) for table, axes in kept],
             )
             student.converge()
-            self.tried[size] = Sized(student, size, student.out_of_fold_loss(student.cells(student.coefficients)))
+            loss = student.out_of_fold_loss(student.cells(student.coefficients))
+            gaps = (student.scores() - student.sample.teacher_scores).mean(axis=1)
+            self.tried[size] = Sized(student, size, loss, float((sample.weights * gaps**2).sum()) / self._total_loss)
         return self.tried[size]
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 import httpx
 
@@ -21,11 +22,12 @@ MILLISECONDS = {"us": 1e-3, "ms": 1, "s": 1e3}
 SCRIPT = """
 local requests, sent = {}, 0
 function init(arguments)
+  if arguments[2] then wrk.headers["Idempotency-Key"] = arguments[2] .. "########" end
   for body in io.lines(arguments[1]) do requests[#requests + 1] = wrk.format("POST", nil, nil, body) end
 end
 function request()
   sent = sent + 1
-  return requests[sent % #requests + 1]
+  return (requests[sent % #requests + 1]:gsub("########", string.format("%08d", sent), 1))
 end
 """
 
@@ -35,6 +37,8 @@ class Load(NamedTuple):
     bodies: Sequence[Any]
     """They are sent in turn."""
     key: str = "none"
+    has_keys: bool = False
+    """Whether each request has an `Idempotency-Key` of its own."""
 
 
 class Worker(NamedTuple):
@@ -91,6 +95,7 @@ def start_wrk(load: Load, folder: Path, *, connections: int, seconds: int) -> "s
     headers = ["-H", "Content-Type: application/json", "-H", f"Authorization: Bearer {load.key}"]
     options = ["-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "60s", "--latency", "-s", script, *headers]
     command = ["taskset", "-c", str(LOAD_CORE), "wrk", *options, load.url, "--", bodies]
+    command += [uuid4().hex] if load.has_keys else []
     return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
 
 

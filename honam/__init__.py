@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from honam.lifecycle.registry import Registry
     from honam.model.model import Model, load
     from honam.records.pages import every_item
+    from honam.reports.evidence import verify
     from honam.scoring.predictions import Predictions
     from honam.scoring.wordings import Wording
 
@@ -39,6 +40,7 @@ __all__ = [
     "connect",
     "every_item",
     "load",
+    "verify",
 ]
 
 # Imported on first use, so that a CPU server or a client never pays for torch.
@@ -58,6 +60,7 @@ _MODULES = {
     "connect": "honam.connection",
     "every_item": "honam.records.pages",
     "load": "honam.model.model",
+    "verify": "honam.reports.evidence",
 }
 
 

@@ -84,6 +84,10 @@ class ConflictError(HonamError):
     """The change contradicts what the registry holds."""
 
 
+class GoneError(HonamError):
+    """What the request would repeat has been erased."""
+
+
 class AuthenticationError(HonamError):
     """The key is absent, unknown or revoked."""
 
@@ -109,6 +113,7 @@ HTTP_STATUS: dict[type[HonamError], int] = {
     ForbiddenError: 403,
     NotFoundError: 404,
     ConflictError: 409,
+    GoneError: 410,
     LimitError: 413,
     InputError: 422,
     ModelFileError: 500,

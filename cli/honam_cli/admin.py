@@ -5,6 +5,7 @@ from dataclasses import astuple
 from typing import Annotated, get_args
 from urllib.parse import urlsplit
 
+from tqdm import tqdm
 from typer import Option, Typer
 
 import honam
@@ -13,7 +14,7 @@ from honam.errors import ConflictError, NotFoundError
 from honam.records.entries import Scope
 from honam_cli.connection import URL_FLAG, connect
 from honam_cli.options import JsonFlag
-from honam_cli.output import print_json, print_table, say
+from honam_cli.output import cell_text, print_json, print_table, say
 
 keys = Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
 db = Typer(help="Maintain the registry's database.", no_args_is_help=True)
@@ -75,10 +76,27 @@ def revoke(name: str) -> None:
 
 @db.command()
 def upgrade() -> None:
-    """Make the registry's schema, or bring it up to this release's."""
+    """Make the registry's schema, or bring it up to this release's, and seal what it holds. It can be run again."""
     from honam.storage.database import Database
+    from honam.storage.log import sealing, tree
+    from honam.storage.log.signer import KeyFile
 
-    print(f"The registry is at revision {Database().upgrade()}")
+    database = Database()
+    print(f"The registry is at revision {database.upgrade()}")
+    with database.transaction() as connection:
+        unsealed = sealing.count_unsealed(connection)
+    if not unsealed:
+        return
+    try:
+        with tqdm(desc="Sealing", total=unsealed, unit=" entries", delay=1, leave=False) as bar:
+            sealing.seal(database, progress=bar.update)
+    except ConflictError as error:  # the schema is ready, and servers must be able to start
+        say(f"Warning: {error}")
+        return
+    with database.transaction() as connection:
+        began = tree.handovers(connection)[0]
+    print(f"The log is sealed. Its proof holds from {cell_text(began.time)}, for older entries as they stood then")
+    say(f"Back up the signing key, apart from the database: {KeyFile(began.key.name).path}")
 
 
 @db.command()

@@ -23,7 +23,7 @@ from honam_training.names import split_names
 if TYPE_CHECKING:
     from honam.api.base import Api
 
-app = Typer(help="Find, export, replay and prune recorded decisions.", no_args_is_help=True)
+app = Typer(help="Find, export, replay, prove and erase recorded decisions.", no_args_is_help=True)
 
 # A year is counted long, so that a retention period is never cut short.
 AGE_UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1), "y": timedelta(days=366)}
@@ -33,7 +33,7 @@ ModelFilter = Annotated[str | None, text_flag("A version, an alias, or a name fo
 Cursor = Annotated[str | None, text_flag("From the page before.")]
 
 
-def _nonempty_registry() -> "Api":
+def nonempty_registry() -> "Api":
     """In the wrong folder, a new and empty registry would pass for a log with nothing to report."""
     registry = connect()
     if hasattr(registry, "database") and not registry.models(limit=1).items:
@@ -68,7 +68,7 @@ def _print_page(fetch: Callable[..., Any], limit: int, cursor: str | None, as_js
 @app.command()
 def show(audit_id: str, as_json: JsonFlag = True) -> None:
     """One decision as it was made, with who had approved its version, as JSON."""
-    with _nonempty_registry() as registry:
+    with nonempty_registry() as registry:
         record = registry.audit_record(audit_id)
     print_json(record)
     if not record.was_promoted:
@@ -84,7 +84,7 @@ def notice(
     ] = None,
 ) -> None:
     """Write the customer's notice of one decision, as a self-contained HTML page to print."""
-    with _nonempty_registry() as registry:
+    with nonempty_registry() as registry:
         page = registry.notice(audit_id, copy=copy)
     name = "file-copy" if copy == "file" else "notice"
     write_page(page, output or Path(f"{name}-{audit_id}.html"), private=True)
@@ -102,7 +102,7 @@ def search(
 ) -> None:
     """A page of decisions, newest first."""
     filters: AuditFilter = {"id": caller_id, "model": model, "since": since, "until": until}
-    with _nonempty_registry() as registry:
+    with nonempty_registry() as registry:
         page = _print_page(partial(registry.search_audit, **filters), limit, cursor, as_json)
     if page["next"] and not as_json:
         say(f"There are more: --cursor {page['next']}")
@@ -119,7 +119,7 @@ def feed(
 ) -> None:
     """A page of the decisions that were committed after a cursor, oldest first. None is missed or repeated."""
     filters: AuditFilter = {"id": caller_id, "model": model, "since": since}
-    with _nonempty_registry() as registry:
+    with nonempty_registry() as registry:
         page = _print_page(partial(registry.audit_feed, **filters), limit, cursor, as_json)
     if not as_json:
         say(f"{'There are more' if page['more'] else 'For later ones'}: --cursor {page['cursor']}")
@@ -138,7 +138,7 @@ def export(
 ) -> None:
     """Write every match, as JSON Lines on standard output by default."""
     filters: AuditFilter = {"id": caller_id, "model": model, "since": since, "until": until}
-    with _nonempty_registry() as registry:
+    with nonempty_registry() as registry:
         if output and output != STANDARD_OUTPUT:
             count = registry.export_audit(output, cursor_file=cursor_file, **filters)
             say(f"Wrote {count:,} records to {output}.")
@@ -166,7 +166,7 @@ def replay(
     """Recompute decisions and compare. The exit status is 1 if one fails, or differs from its own version."""
     if audit_id and any((by, caller_id, model, since, until)):
         raise InputError("invalid_option", "Give one audit id, or filters for many, not both.")
-    with _nonempty_registry() as registry:
+    with nonempty_registry() as registry:
         if audit_id:
             replayed = registry.replay(audit_id, against=against)
             print_json(replayed)
@@ -196,9 +196,32 @@ def prune(
     reason: Annotated[str | None, text_flag("Why, for the history.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Count them, and delete nothing.")] = False,
 ) -> None:
-    """Delete records by age. This is the only way that one is ever deleted, and it goes in the history."""
-    with _nonempty_registry() as registry:
+    """Delete records by age. It goes in the history, and the log still verifies."""
+    with nonempty_registry() as registry:
         count = registry.prune_audit(older_than, reason=reason, dry_run=dry_run)
     print(f"{count:,} records {'would be' if dry_run else 'were'} deleted")
     if count and not dry_run and registry.location.startswith("sqlite"):
         say("The file keeps its size, and reuses the space. To shrink it: honam db vacuum")
+
+
+@app.command()
+def erase(
+    caller_id: Annotated[str | None, Option("--id", help="The caller's id for the person.", metavar="TEXT")] = None,
+    audit_id: Annotated[str | None, text_flag("In place of --id, for one decision that was sent with none.")] = None,
+    model: Annotated[str | None, text_flag("Only under this name.", "NAME")] = None,
+    all_models: Annotated[bool, Option("--all-models", help="Under every name that has the id.")] = False,
+    reason: Annotated[str | None, text_flag("Why, for the history. It must not name the person.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Count them, and delete nothing.")] = False,
+) -> None:
+    """Delete one person's records and outcomes for good. It goes in the history, and the log still verifies."""
+    with nonempty_registry() as registry:
+        erased = registry.erase(
+            caller_id, audit_id=audit_id, model=model, all_models=all_models, reason=reason, dry_run=dry_run
+        )
+    print(f"{erased.records:,} record(s) and {erased.outcomes:,} outcome(s) {'would be' if dry_run else 'were'} erased")
+    if not erased.records:
+        say("No recorded decision has that id. Ids match as text, so check its zeros, spaces and letter case.")
+    elif not dry_run:
+        say(
+            "Backups, exports and evidence bundles still hold them, and PostgreSQL's files do until they are rewritten."
+        )

@@ -23,7 +23,7 @@ Keep = Annotated[str, options.text_flag("Columns to carry through, such as an id
 Strict = Annotated[bool, Option(help="Give a row that the model has no grounds to score an error, and no decision.")]
 
 
-def run_batch(
+def write_results(
     context: Context, batch: "Batch", file: Path, reading: ReadOptions, output: Path | None, ray: str | None = None
 ) -> None:
     """With no `output`, the results go to standard output as CSV."""
@@ -47,6 +47,10 @@ def run_batch(
             write_file(frames, output)
         else:
             write_csv(frames, sys.stdout)
+
+
+def report(batch: "Batch") -> None:
+    """Say what was assumed, and fail if any row was refused."""
     for line in batch.assumptions():
         say(line)
     for warning in batch.warnings():

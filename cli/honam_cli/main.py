@@ -12,7 +12,21 @@ from typer import Context, Exit, Option, Typer
 
 from honam import __version__
 from honam.errors import DataWarning, HonamError, InputError
-from honam_cli import admin, audit, edit, models, outcomes, predict, recourse, reports, reword, serve, train, variants
+from honam_cli import (
+    admin,
+    audit,
+    edit,
+    models,
+    outcomes,
+    predict,
+    proofs,
+    recourse,
+    reports,
+    reword,
+    serve,
+    train,
+    variants,
+)
 from honam_cli.connection import URL_FLAG
 from honam_cli.options import text_flag
 from honam_cli.output import say
@@ -30,6 +44,7 @@ for command in (
     reword.reword,
     variants.threshold,
     serve.serve,
+    proofs.verify,
 ):
     app.command()(command)
 for report in (

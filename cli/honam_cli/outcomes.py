@@ -72,3 +72,14 @@ def add(
             f"{counts.decided_since:,} id(s) have this outcome already, and a later decision with none. It is not "
             "stored for the later one: send that one's with --audit-id."
         )
+
+
+@app.command()
+def withdraw(
+    name: Annotated[str, Argument(help="The model's name, with no version.")],
+    id: Annotated[str, text_flag("The id that the row was scored under, or its audit id.")],
+    reason: Annotated[str, text_flag("Why, for the history.")],
+) -> None:
+    """Take an outcome back, so that no report counts it. It is kept, and marked as withdrawn."""
+    with connect() as registry:
+        print(f"{registry.withdraw_outcome(name, id, reason=reason):,} outcome(s) withdrawn")

@@ -8,7 +8,7 @@ from typer import Context, Option
 from honam.errors import InputError
 from honam.scoring.recourse.limits import Changeable
 from honam_cli import options
-from honam_cli.batch_run import Keep, Output, Strict, TableArgument, run_batch
+from honam_cli.batch_run import Keep, Output, Strict, TableArgument, report, write_results
 from honam_cli.connection import connect
 from honam_training.names import split_names
 from honam_training.reading.options import read_options
@@ -44,7 +44,9 @@ def recourse(
     batch_options = BatchOptions(
         strict=strict, keep=split_names(keep), recourse=model.recourse_solver(limits, max_changes)
     )
-    run_batch(context, Batch(model, batch_options), file, reading, output)
+    batch = Batch(model, batch_options)
+    write_results(context, batch, file, reading, output)
+    report(batch)
 
 
 def _changeable(names: str | None, config: Path | None) -> Changeable | None:

@@ -1,21 +1,24 @@
-"""Reading, replaying and pruning the audit log."""
+"""Reading, replaying, pruning and erasing the audit log."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from os import PathLike
-from typing import Annotated, Any, Literal, Unpack
+from typing import Annotated, Any, Literal, Self, Unpack
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 from tqdm import tqdm
 
-from honam.api.operation import File, Listing, Methods, Operation, OptionalReason, Time, names
+from honam.api.operation import CallerId, File, Listing, Methods, Name, Operation, OptionalReason, Time, names
+from honam.errors import InputError
 from honam.records.audit_export import PAGE, write_new_records, write_records
 from honam.records.entries import AuditDetail, AuditFeed, AuditFilter, AuditRecord, Scope
 from honam.records.findings import Replay, ReplaySummary
-from honam.records.ids import checked_audit_id
+from honam.records.ids import check_keeps_out, checked_audit_id
 from honam.records.pages import MAX_PAGE, Page, every_item
+from honam.records.proofs import Erasure
+from honam.scoring.results import RowId
 
 AuditId = Annotated[str, AfterValidator(checked_audit_id)]
 Against = Annotated[str | None, Field(description="Another version to recompute with.", examples=["credit@2"])]
@@ -110,6 +113,32 @@ class PruneRequest(Operation[Pruned]):
     older_than_days: float = Field(ge=0, le=365_000, examples=[2562])
     reason: OptionalReason = None
     dry_run: bool = Field(False, description="Count them, and delete nothing.")
+
+    def further_scopes(self) -> list[Scope]:
+        return ["audit"]
+
+
+class EraseRequest(Operation[Erasure]):
+    """Delete one person's records and outcomes for good. It needs the `audit` scope too, and goes in the history."""
+
+    route, scope, is_heavy = "POST /audit/erase", "admin", True
+
+    id: CallerId | None = Field(None, description="The caller's id for the person.", examples=["application-1187"])
+    audit_id: AuditId | None = Field(None, description="In place of `id`, for one decision that was sent with none.")
+    model: Name | None = Field(None, description="Only under this name.")
+    all_models: bool = Field(False, description="Under every name, if the id is found under several.")
+    reason: OptionalReason = None
+    dry_run: bool = Field(False, description="Count them, and delete nothing.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.id is None) == (self.audit_id is None) or (self.model and self.all_models):
+            message = "Give either an id or an audit id, and at most one of a model and all models."
+            raise InputError("invalid_request", message)
+        if not (self.reason or self.dry_run):
+            raise InputError("invalid_reason", "An erasure takes a reason; only a dry run needs none.")
+        check_keeps_out(self.reason or "", self.id)
+        return self
 
     def further_scopes(self) -> list[Scope]:
         return ["audit"]
@@ -315,6 +344,38 @@ class AuditMethods(Methods):
         """
         request = PruneRequest.of(older_than_days=older_than / timedelta(days=1), reason=reason, dry_run=dry_run)
         return self._run(request, actor).records
+
+    def erase(
+        self,
+        id: RowId | None = None,
+        *,
+        audit_id: str | None = None,
+        model: str | None = None,
+        all_models: bool = False,
+        reason: str | None = None,
+        actor: str | None = None,
+        dry_run: bool = False,
+    ) -> Erasure:
+        """Delete one person's records and outcomes for good. The log still verifies, and the history says who and why.
+
+        Args:
+            id: The caller's id for the person.
+            audit_id: In place of `id`, one decision.
+            model: Only under this model's name.
+            all_models: Under every name. Ids are callers' own, so one found under several needs this or `model`.
+            reason: Why, for the history, where it stays. It must not hold the id.
+            actor: For a `Registry`, who does this. The default is `HONAM_ACTOR`, or else the system's user.
+            dry_run: Only count the records.
+
+        Returns:
+            What was deleted, or would be. If the id has no records, that is nothing, and there is no event.
+
+        Raises:
+            ConflictError: The id is found under several names.
+            InputError: The reason is missing, or holds the id.
+        """
+        chosen: dict[str, Any] = {"id": id, "audit_id": audit_id, "model": model, "all_models": all_models}
+        return self._run(EraseRequest.of(**chosen, reason=reason, dry_run=dry_run), actor)
 
     def _pinned(self, filters: AuditFilter) -> AuditFilter:
         """With an alias as its version, in case it moves between two pages. This needs no scope but `audit`."""

@@ -3,12 +3,12 @@
 from abc import abstractmethod
 from typing import Any, Self
 
-from honam.api import aliases, audit, decisions, keys, reports, variants, versions
+from honam.api import aliases, audit, decisions, keys, proofs, reports, variants, versions
 from honam.api.operation import Operation
 
 OPERATIONS: list[type[Operation[Any]]] = [
     declared
-    for module in (decisions, versions, aliases, variants, reports, audit, keys)
+    for module in (decisions, versions, aliases, variants, reports, audit, proofs, keys)
     for declared in vars(module).values()
     if hasattr(declared, "route") and declared.__module__ == module.__name__
 ]
@@ -21,6 +21,7 @@ class Api(
     variants.VariantMethods,
     reports.ReportMethods,
     audit.AuditMethods,
+    proofs.ProofMethods,
     keys.KeyMethods,
 ):
     """The methods of a `Registry`, which carries each out on its database, and of a `Client`, which asks a server.

@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import random
+import time
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
@@ -12,6 +14,7 @@ from itertools import chain
 from tempfile import SpooledTemporaryFile
 from typing import Any, cast
 from urllib.parse import quote
+from uuid import uuid4
 
 import httpx
 import msgspec
@@ -19,9 +22,12 @@ from tqdm import tqdm
 
 from honam import saved_keys
 from honam.api.base import Api
+from honam.api.decisions import ScoringFields
 from honam.api.operation import File, Operation, Result, to_json
+from honam.api.parts import in_parts
 from honam.errors import HTTP_STATUS, ForbiddenError, HonamError, InputError, ModelFileError, UnavailableError, quoted
 from honam.model.model import Model
+from honam.records.ids import checked_idempotency_key
 from honam.schema.input_warnings import as_of_a_table
 from honam.schema.json_rows import json_rows
 from honam.scoring.predictions import Predictions
@@ -29,6 +35,7 @@ from honam.scoring.recourse.results import Recourse
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 CONNECT_SECONDS = 10
+FIRST_PAUSE_SECONDS, MAX_PAUSE_SECONDS = 0.2, 5
 PIECE_BYTES, LARGE_BYTES = 2**16, 2**20
 
 ERROR_BY_STATUS = {status: error_class for error_class, status in HTTP_STATUS.items() if status != 500}
@@ -41,8 +48,11 @@ class Client(Api):
     """A registry that is reached through its server, with a key. Its methods, results and errors are a `Registry`'s.
 
     Any method also raises `AuthenticationError` if the key is missing, unknown or revoked, `ForbiddenError` if the key
-    lacks the scope, and `LimitError` past the server's limits. Nothing is retried, since a second `explain` would be a
-    second audit record. Changes go in the history under the key's name, so an `actor` is refused.
+    lacks the scope, and `LimitError` past the server's limits. Changes go in the history under the key's name, so
+    an `actor` is refused.
+
+    `predict`, `explain` and `record_batch` are sent under an `Idempotency-Key`, and again if the server is busy or
+    gives no answer. A table that is over its limits goes in parts, all to one version. Nothing else is retried.
 
     A client can be used on both sides of a fork. It can be pickled, and the pickle holds its key.
 
@@ -51,6 +61,7 @@ class Client(Api):
         api_key: A key from `honam keys create`. The default is `HONAM_API_KEY`, or else, for a server that you are
             running on this machine, the key that its first start saved.
         timeout: How many seconds to wait for the server.
+        retries: How many more times to send a scoring request. The pauses double, from a fifth of a second.
         progress: Show a bar on standard error for an upload or a download of over 1 MiB, and for a long export.
 
     Raises:
@@ -67,7 +78,13 @@ class Client(Api):
     """
 
     def __init__(
-        self, url: str | None = None, api_key: str | None = None, *, timeout: float = 60, progress: bool = False
+        self,
+        url: str | None = None,
+        api_key: str | None = None,
+        *,
+        timeout: float = 60,
+        retries: int = 5,
+        progress: bool = False,
     ) -> None:
         address = _checked_url((os.environ.get("HONAM_URL") or DEFAULT_URL) if url is None else url)
         key = (api_key or os.environ.get("HONAM_API_KEY", "")).strip()
@@ -80,6 +97,7 @@ class Client(Api):
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         waits = httpx.Timeout(timeout, connect=CONNECT_SECONDS if timeout is None else min(timeout, CONNECT_SECONDS))
         self.location, self.progress = str(address.copy_with(userinfo=b"")), progress
+        self._retries = retries
         self._connect = partial(
             httpx.Client, base_url=str(address), headers=headers, timeout=waits, trust_env=not saved
         )
@@ -101,7 +119,21 @@ class Client(Api):
         version = self.describe(model_id).id
         return replace(Model.from_bytes(self.exported(version).data), id=version, lineage=())
 
-    def _run(self, request: Operation[Result], actor: str | None = None) -> Result:
+    def _score(self, request: ScoringFields[Result], idempotency_key: str | None = None) -> Result:
+        key = uuid4().hex if idempotency_key is None else checked_idempotency_key(idempotency_key)
+        return in_parts(request, key, self._run_with_retries)
+
+    def _run_with_retries(self, request: Operation[Result], idempotency_key: str) -> Result:
+        for attempt in range(self._retries):
+            with suppress(UnavailableError):
+                return self._run(request, None, idempotency_key)
+            # At random, so that the callers who lost one server do not all come back at once.
+            time.sleep(
+                min(FIRST_PAUSE_SECONDS * 2**attempt, MAX_PAUSE_SECONDS) * (1 + random.SystemRandom().random()) / 1.5
+            )
+        return self._run(request, None, idempotency_key)
+
+    def _run(self, request: Operation[Result], actor: str | None = None, idempotency_key: str | None = None) -> Result:
         if actor is not None:
             raise ForbiddenError("actor_is_the_key", "Through a server the history names the key, so give no actor.")
         fields = {field.alias or name: getattr(request, name) for name, field in type(request).model_fields.items()}
@@ -110,7 +142,7 @@ class Client(Api):
         if request.rows_field in fields and not request.streams_rows:
             fields[request.rows_field], index = json_rows(fields[request.rows_field])
         with ExitStack() as stack:
-            content = self._send(request, fields, stack)
+            content = self._send(request, fields, idempotency_key, stack)
         expected = request.result_type()
         if expected is File:
             return cast(Result, File(content))
@@ -126,11 +158,13 @@ class Client(Api):
             result.warnings[:] = as_of_a_table(result.warnings)
         return cast(Result, result)
 
-    def _send(self, request: Operation[Any], fields: dict[str, Any], stack: ExitStack) -> bytes:
+    def _send(self, request: Operation[Any], fields: dict[str, Any], key: str | None, stack: ExitStack) -> bytes:
         in_path = {name: quote(fields.pop(name), safe="@") for name in request.path_fields()}
         method, path = request.methods()[-1], request.path().format(**in_path)
         is_query = method in ("GET", "DELETE")
         parts = {"params": msgspec.to_builtins(fields)} if is_query else self._body(request, fields, stack)
+        if key:
+            parts["headers"]["Idempotency-Key"] = key
         try:
             with self._http.stream(method, path, **parts) as response:
                 if response.is_success:
@@ -142,7 +176,8 @@ class Client(Api):
             raise InputError("invalid_request", f"The request does not fit in an address: {error}") from None
         except httpx.TransportError as error:
             message = f"No answer from {self.location}: {str(error).rstrip('.')}."
-            if method != "GET" and isinstance(error, httpx.ReadTimeout | httpx.ReadError | httpx.RemoteProtocolError):
+            was_sent = isinstance(error, httpx.ReadTimeout | httpx.ReadError | httpx.RemoteProtocolError)
+            if was_sent and method != "GET" and not key:
                 message += " It may have carried out the request, so check before you send it again."
             raise UnavailableError("server_unreachable", message) from error
         raise _error(response)

@@ -1,13 +1,16 @@
 """Deciding rows, what would change a decision, and what happened afterwards."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, Literal
 
 from pydantic import Field, NonNegativeInt, SkipValidation
 
-from honam.api.operation import Class, Methods, Name, Operation, Result, Table
+from honam.api.operation import CallerId, Class, Methods, Name, Operation, Reason, Result, Table
 from honam.kinds.interface import Decomposition
 from honam.records.entries import OutcomeCounts
+from honam.records.ids import checked_idempotency_key
 from honam.schema.conversion import Rows
 from honam.schema.json_rows import json_ids
 from honam.schema.outcome_reader import outcome_rows
@@ -17,6 +20,9 @@ from honam.scoring.predictions import Predictions
 from honam.scoring.recourse.limits import Changeable
 from honam.scoring.recourse.results import Recourse
 from honam.scoring.results import Reference, RowId
+
+BATCH_LIFETIME = timedelta(days=30)
+"""Of the key of a part of a recorded batch, and so how long an interrupted batch can be resumed for."""
 
 EXAMPLE_ROW = {
     "age": 41,
@@ -38,7 +44,7 @@ class RowsRequest(Operation[Result], json_schema_extra={"examples": [EXAMPLE_REQ
 
     model: str = Field(description="`credit@3`, `credit@ALIAS`, or `credit` for `credit@production`.")
     rows: Table = Field(description="Each maps feature names to values.")
-    ids: list[Annotated[str, Field(max_length=256)] | int] | None = Field(None, description="One a row, echoed.")
+    ids: list[CallerId] | None = Field(None, description="One a row, echoed.")
     strict: bool | None = Field(
         None,
         description=(
@@ -51,16 +57,20 @@ class RowsRequest(Operation[Result], json_schema_extra={"examples": [EXAMPLE_REQ
         return default if self.strict is None else self.strict
 
 
-class ScoreRequest(RowsRequest[Predictions]):
-    """Each row's prediction, with contributions that sum to its score."""
-
-    route = "POST /predict"
-
+class ScoringFields(RowsRequest[Result]):
+    version: int | None = Field(
+        None,
+        ge=1,
+        description="For a later part of a table: the version that answered the first, should the alias move.",
+    )
     contributions: bool = Field(True, description="False leaves out the baseline, features and interactions.")
     top_interactions: NonNegativeInt | Literal["all"] = Field(10, description="How many interactions to list.")
     decomposition: Decomposition = "centred"
     explained_class: Class = None
     uncertainty: bool = Field(False, description="Add the prediction's 95% `interval`, and the score's `spread`.")
+
+    def pinned(self) -> str | None:
+        return None if self.version is None else f"{self.model.partition('@')[0]}@{self.version}"
 
     def options(self, strict: bool, *, attributions: bool = False, reference: Reference = "all") -> ScoringOptions:
         return ScoringOptions(
@@ -75,6 +85,12 @@ class ScoreRequest(RowsRequest[Predictions]):
         )
 
 
+class ScoreRequest(ScoringFields[Predictions]):
+    """Each row's prediction, with contributions that sum to its score."""
+
+    route = "POST /predict"
+
+
 class ExplainRequest(ScoreRequest):
     """As `/predict`, with Shapley values and reasons. Each row is in the audit log before the answer is sent."""
 
@@ -82,6 +98,35 @@ class ExplainRequest(ScoreRequest):
 
     record: bool = Field(True, description="False makes this a what-if, of which nothing is stored.")
     reference: Reference = Field("all", description="Reasons compare with `all` applicants, or those at the `cutoff`.")
+
+    def writes(self) -> bool:
+        return self.record
+
+
+@dataclass(frozen=True)
+class RecordedPart:
+    """Some rows of a recorded batch.
+
+    Attributes:
+        audit_ids: Each row's. None for a row that was recorded before, and has been erased since.
+        scores: Each row's, as it was recorded.
+        repeated: How many of the rows had been recorded already under their key.
+    """
+
+    audit_ids: list[str | None]
+    scores: list[float | None]
+    repeated: int
+
+
+class BatchRequest(ScoringFields[RecordedPart]):
+    """Record rows as `/explain` does, and answer with their audit ids alone. Its `Idempotency-Key` lasts 30 days."""
+
+    route = "POST /explain/batch"
+
+    reference: Reference = "all"
+
+    def writes(self) -> bool:
+        return True
 
 
 class RecourseRequest(
@@ -115,7 +160,28 @@ class OutcomesRequest(Operation[OutcomeCounts]):
     )
 
 
+@dataclass(frozen=True)
+class Withdrawn:
+    """How many decisions' outcomes were withdrawn."""
+
+    outcomes: int
+
+
+class WithdrawOutcomeRequest(Operation[Withdrawn]):
+    """Take an outcome back, so that no report counts it. It is kept, and marked, and this goes in the history."""
+
+    route, scope = "POST /outcomes/withdraw", "outcomes"
+
+    model: Name = Field(description="The model's name, with no version.")
+    id: CallerId = Field(description="The caller's id for the row, or an audit id.", examples=["application-1187"])
+    reason: Reason
+
+
 class DecisionMethods(Methods):
+    def _score(self, request: ScoringFields[Result], idempotency_key: str | None = None) -> Result:
+        """A `Client` sends it in parts, if it must."""
+        return self._run(request, None, None if idempotency_key is None else checked_idempotency_key(idempotency_key))
+
     def predict(
         self,
         model: str,
@@ -153,7 +219,7 @@ class DecisionMethods(Methods):
         Raises:
             NotFoundError: There is no such model, version or alias.
             InputError: A row or an option is not valid. The error's `row` and `feature` say where.
-            LimitError: The request is larger than the server allows.
+            LimitError: One row is larger than the server allows. A `Client` sends a table that is too large in parts.
 
         Examples:
             >>> from honam import Client
@@ -175,7 +241,7 @@ class DecisionMethods(Methods):
             explained_class=explained_class,
             uncertainty=uncertainty,
         )
-        return self._run(request)
+        return self._score(request)
 
     def explain(
         self,
@@ -190,6 +256,7 @@ class DecisionMethods(Methods):
         explained_class: Label | None = None,
         uncertainty: bool = False,
         reference: Reference = "all",
+        idempotency_key: str | None = None,
     ) -> Predictions:
         """Score rows as `predict` does, add Shapley values and reasons, and record each decision.
 
@@ -197,6 +264,8 @@ class DecisionMethods(Methods):
             model, rows, ids, top_interactions, decomposition, strict, explained_class, uncertainty: As for `predict`.
             record: Whether each row goes in the audit log.
             reference: Whom reasons compare a row with: `all` the reference rows, or those near the `cutoff`.
+            idempotency_key: Up to 200 characters. For 24 hours, the same call under it gives the first one's answer,
+                and records nothing more. Without one, a `Client` makes its own, which covers only its own retries.
 
         Returns:
             One result for each row, with `attributions`, with `reasons` if the model has a favourable outcome, and with
@@ -205,7 +274,8 @@ class DecisionMethods(Methods):
         Raises:
             NotFoundError: There is no such model, version or alias.
             InputError: A row or an option is not valid. The error's `row` and `feature` say where.
-            LimitError: The request is larger than the server allows.
+            LimitError: One row is larger than the server allows. A `Client` sends a table that is too large in parts.
+            GoneError: The key's first answer has been erased.
 
         Examples:
             >>> from honam import Client
@@ -228,7 +298,36 @@ class DecisionMethods(Methods):
             uncertainty=uncertainty,
             reference=reference,
         )
-        return self._run(request)
+        return self._score(request, idempotency_key)
+
+    def record_batch(
+        self,
+        model: str,
+        rows: Rows,
+        *,
+        ids: Sequence[RowId],
+        idempotency_key: str,
+        version: int | None = None,
+        strict: bool | None = None,
+        uncertainty: bool = False,
+        reference: Reference = "all",
+    ) -> RecordedPart:
+        """Record one part of a batch as `explain` would, and get back only its audit ids and scores, which is quicker.
+
+        Args:
+            model, rows, ids, strict, uncertainty, reference: As for `explain`.
+            idempotency_key: This part's own. For 30 days, the same part under it is not recorded again.
+            version: The number of the version that must decide, so that the parts agree even if an alias moves.
+
+        Returns:
+            Each row's audit id and score.
+
+        Raises:
+            NotFoundError, InputError: As for `explain`. Nothing of a part that is refused is recorded.
+        """
+        options: dict[str, Any] = {"strict": strict, "uncertainty": uncertainty, "reference": reference}
+        request = BatchRequest.of(model=model, version=version, rows=rows, ids=json_ids(ids), **options)
+        return self._score(request, idempotency_key)
 
     def recourse(
         self,
@@ -282,3 +381,20 @@ class DecisionMethods(Methods):
             LimitError: There are more than a server allows at once, which is a million by default.
         """
         return self._run(OutcomesRequest.of(model=name, outcomes=outcome_rows(outcomes)), actor)
+
+    def withdraw_outcome(self, name: str, id: RowId, *, reason: str, actor: str | None = None) -> int:
+        """Take an outcome back, as when it was sent for the wrong person. Another can be sent for the decision later.
+
+        Args:
+            name: The model's name, with no version.
+            id: The caller's id for the row, or the decision's audit id.
+            reason: Why, for the history.
+            actor: For a `Registry`, who does this. The default is `HONAM_ACTOR`, or else the system's user.
+
+        Returns:
+            How many decisions had it.
+
+        Raises:
+            NotFoundError: There is no model of that name, or the id has no outcome.
+        """
+        return self._run(WithdrawOutcomeRequest.of(model=name, id=id, reason=reason), actor).outcomes

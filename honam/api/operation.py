@@ -30,6 +30,7 @@ OptionalReason = Annotated[Reason | None, BeforeValidator(lambda given: None if 
 # pydantic alone would read 20270101 as seconds since 1970.
 Time = Annotated[datetime, BeforeValidator(lambda given: datetime.fromisoformat(str(given)))]
 Class = Annotated[Label | None, Field(alias="class", description="The class to explain, if multiclass.")]
+CallerId = Annotated[str, Field(max_length=256)] | int
 Table = list[SkipValidation[dict[str, Any]]]
 
 
@@ -97,6 +98,10 @@ class Operation(BaseModel, Generic[Result]):
         subscripted = (base for base in cls.mro() if issubclass(base, Operation))
         return next(found for base in subscripted for found in base.__pydantic_generic_metadata__["args"])
 
+    def writes(self) -> bool:
+        """Whether it may leave something to seal."""
+        return self.makes_change(self.methods()[-1]) and not getattr(self, "dry_run", False)
+
     def further_scopes(self) -> list[Scope]:
         """Those that this request needs beyond `scope`."""
         return []
@@ -119,7 +124,7 @@ class Methods(ABC):
     progress = False
 
     @abstractmethod
-    def _run(self, request: Operation[Result], actor: str | None = None) -> Result:
+    def _run(self, request: Operation[Result], actor: str | None = None, idempotency_key: str | None = None) -> Result:
         """Carry out a request, here or on a server."""
 
 

@@ -1,4 +1,4 @@
-"""Reading, replaying and pruning the audit log."""
+"""Reading, replaying, pruning and erasing the audit log."""
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -10,6 +10,7 @@ from typing import Any
 from honam.api.audit import (
     BulkReplayRequest,
     DownloadRequest,
+    EraseRequest,
     FeedRequest,
     NoticeRequest,
     Pruned,
@@ -19,7 +20,7 @@ from honam.api.audit import (
     SearchRequest,
 )
 from honam.api.operation import File
-from honam.errors import LimitError
+from honam.errors import ConflictError, LimitError
 from honam.lifecycle.context import Context, carry_out
 from honam.records.audit_export import write_records
 from honam.records.description import input_names
@@ -27,16 +28,26 @@ from honam.records.entries import AuditDetail
 from honam.records.findings import Replay, ReplaySummary
 from honam.records.ids import ModelId
 from honam.records.lineage import approval_of
+from honam.records.proofs import Erasure
 from honam.records.stored_types import SchemaDict
 from honam.reports.replay import Replayer
 from honam.schema.values import normalise_text
 from honam.storage import versions
 from honam.storage.audit_feed import feed_keys
-from honam.storage.audit_pruning import count_before, prune_before
 from honam.storage.audit_reading import StoredPage, read_record, read_records
-from honam.storage.audit_search import every_key, search_keys
+from honam.storage.audit_removal import (
+    announce_prune,
+    count_before,
+    count_outcomes,
+    erase,
+    prune_before,
+    sequences_by_name,
+)
+from honam.storage.audit_search import caller_digest, every_key, search_keys
 from honam.storage.history import decision_history
+from honam.storage.log.sealing import seal_if_able
 from honam.storage.outcomes import outcomes_of
+from honam.storage.sql_schema import audit_records
 
 MAX_DOWNLOAD_RECORDS, MAX_DOWNLOAD_BYTES = 10_000, 2**27
 MEDIA_TYPES = {"csv": "text/csv", "jsonl": "application/jsonl"}
@@ -77,7 +88,7 @@ def detail(request: RecordRequest, context: Context) -> AuditDetail:
     was_promoted, approval = approval_of(record, promotion)
     return AuditDetail(
         **vars(record),
-        history=history,
+        history=list(history.values()),
         was_promoted=was_promoted,
         approval=approval,
         promotion=promotion,
@@ -129,4 +140,33 @@ def prune(request: PruneRequest, context: Context) -> Pruned:
     before = datetime.now(UTC) - timedelta(days=request.older_than_days)
     if request.dry_run:
         return Pruned(count_before(context.database, before))
-    return Pruned(prune_before(context.database, before, actor=context.actor, reason=request.reason))
+    event = announce_prune(context.database, before, actor=context.actor, reason=request.reason)
+    seal_if_able(context.database)  # first, so that the log verifies while records go
+    return Pruned(prune_before(context.database, before, event))
+
+
+@carry_out.register
+def erase_person(request: EraseRequest, context: Context) -> Erasure:
+    database = context.database
+    with database.transaction() if request.dry_run else database.change(announce=False) as connection:
+        if request.model:
+            versions.require_name(connection, request.model)
+        is_theirs = audit_records.c.audit_id == request.audit_id
+        if request.id is not None:
+            is_theirs = audit_records.c.caller_digest == caller_digest(request.id)
+        by_name = sequences_by_name(connection, is_theirs)
+        names = sorted(name for name in by_name if request.model in (None, name))
+        if len(names) > 1 and not request.all_models:
+            message = (
+                f"That id has decisions under {', '.join(names)}. Ids are their callers' own, so they may be of "
+                "different people. Name one with --model, or pass --all-models."
+            )
+            raise ConflictError("ambiguous_id", message)
+        sequences = [sequence for name in names for sequence in by_name[name]]
+        erasure = Erasure(len(sequences), count_outcomes(connection, sequences), names)
+        if request.dry_run or not sequences:
+            return erasure
+        erase(connection, sequences, actor=context.actor, reason=str(request.reason))
+    seal_if_able(database)
+    database.empty_write_ahead_log()
+    return erasure

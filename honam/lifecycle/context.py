@@ -27,6 +27,7 @@ class Context:
         scopes: What the caller may do. Those that an operation declares have been checked already.
         enforce: Raises `LimitError` if an amount is past the server's setting of that name.
         strict: For a request that does not say.
+        idempotency_key: The caller's, for a request that records.
     """
 
     store: VersionStore
@@ -35,6 +36,7 @@ class Context:
     scopes: Collection[Scope] = SCOPES
     enforce: Callable[[str, int, str], None] = lambda setting, amount, noun: None
     strict: bool = True
+    idempotency_key: str | None = None
 
     @property
     def database(self) -> Database:

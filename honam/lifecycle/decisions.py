@@ -1,28 +1,40 @@
 """Scoring rows, and the audit records of that. A server calls these steps itself, each in its own place."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version as installed_version
 from itertools import chain
 from typing import Any, NamedTuple, cast
 
-from honam.api.decisions import ExplainRequest, RecourseRequest, ScoreRequest
+import msgspec
+
+from honam.api.decisions import (
+    BATCH_LIFETIME,
+    BatchRequest,
+    ExplainRequest,
+    RecordedPart,
+    RecourseRequest,
+    ScoreRequest,
+)
 from honam.lifecycle.context import Context, carry_out
 from honam.model.model import Model
 from honam.records.entries import AuditRecord
+from honam.records.ids import ModelId
 from honam.schema.input_warnings import as_of_a_table
 from honam.schema.json_rows import json_rows
 from honam.scoring.json_types import RecordedOptions
 from honam.scoring.options import ScoringOptions
-from honam.scoring.predictions import Predictions, result_slices, warning_dicts, with_audit_ids
+from honam.scoring.predictions import Predictions, ids_and_scores, result_slices, warning_dicts, with_audit_ids
 from honam.scoring.recourse.results import Recourse
 from honam.scoring.results import RowId
 from honam.scoring.scorer import ScoredRows
-from honam.storage.audit import AuditLog, new_audit_id, prepare
+from honam.storage.audit import AuditLog, Submission, new_audit_id, prepare
+from honam.storage.idempotency import Claim, FirstAnswer, Repeatable, first_answer
 from honam.storage.snapshot import Resolution, resolve
 
 RELEASE = installed_version("honam")
+BATCH_SOURCE = "batch"
 
 
 class ScoringRequest(NamedTuple):
@@ -37,6 +49,8 @@ class ScoringRequest(NamedTuple):
     source: str
     """The route, for the audit record and the metrics."""
     record: bool
+    pinned: str | None = None
+    """The version that must answer, even if the alias has moved on."""
 
 
 def score(model: Model, request: ScoringRequest) -> ScoredRows:
@@ -80,27 +94,79 @@ def audit_records(
         )
 
 
+def submission_of(
+    records: Iterable[AuditRecord], version: ModelId, predictions: Predictions, repeatable: Repeatable | None
+) -> Submission:
+    prepared = [prepare(record, version) for record in records]
+    return Submission(
+        prepared, repeatable and Claim.of(repeatable, predictions, [each["audit_id"] for each in prepared])
+    )
+
+
+def explanation(
+    request: ExplainRequest | BatchRequest, rows: list[dict[str, Any]], strict: bool, source: str
+) -> ScoringRequest:
+    options = request.options(strict, attributions=True, reference=request.reference)
+    record = isinstance(request, BatchRequest) or request.record
+    return ScoringRequest(request.model, rows, request.ids, options, source, record, request.pinned())
+
+
+def repeatable_batch(caller: str | None, key: str, scoring: ScoringRequest) -> Repeatable:
+    """It is the same batch, whichever id it names its version by."""
+    return Repeatable(caller, key, [msgspec.json.encode([scoring.pinned, *scoring[1:4]])], BATCH_LIFETIME)
+
+
+def recorded_part(answer: Predictions | FirstAnswer) -> RecordedPart:
+    if isinstance(answer, Predictions):
+        return RecordedPart(*ids_and_scores(answer), repeated=0)
+    audit_ids = [result["audit_id"] if result else None for result in answer.results]
+    return RecordedPart(audit_ids, [result["score"] if result else None for result in answer.results], len(audit_ids))
+
+
 @carry_out.register
 def predict(request: ScoreRequest, context: Context) -> Predictions:
-    model = context.served(request.model)
+    model = context.served(request.pinned() or request.model)
     return model.scorer.answer(model.id, request.rows, request.ids, request.options(context.strict))
 
 
 @carry_out.register
 def explain(request: ExplainRequest, context: Context) -> Predictions:
-    resolution = resolve(context.database, request.model)
-    model, sha256 = context.store.load_with_hash(str(resolution.version))
     rows, index = json_rows(request.rows)  # as a record holds them
-    options = request.options(context.strict, attributions=True, reference=request.reference)
-    scoring = ScoringRequest(request.model, rows, request.ids, options, source="Registry", record=request.record)
-    scored = score(model, scoring)
-    if request.record and rows:
-        made = audit_records(model, sha256, resolution, scoring, scored)
-        records = [prepare(record, resolution.version) for record in made]
-        AuditLog(context.database).append(records, set_time=True)
+    scoring, key = explanation(request, rows, context.strict, "Registry"), context.idempotency_key
+    repeatable = Repeatable(None, key, [msgspec.json.encode(scoring)]) if key and scoring.record else None
+    answer = _decide(context, scoring, repeatable)
+    predictions = answer if isinstance(answer, Predictions) else answer.predictions()
     if index is not None:
-        scored.predictions.warnings[:] = as_of_a_table(scored.predictions.warnings)
-    return replace(scored.predictions, _index=index)
+        predictions.warnings[:] = as_of_a_table(predictions.warnings)
+    return replace(predictions, _index=index)
+
+
+@carry_out.register
+def record_batch(request: BatchRequest, context: Context) -> RecordedPart:
+    scoring, key = (
+        explanation(request, json_rows(request.rows)[0], context.strict, BATCH_SOURCE),
+        context.idempotency_key,
+    )
+    return recorded_part(_decide(context, scoring, repeatable_batch(None, key, scoring) if key else None))
+
+
+def _decide(context: Context, scoring: ScoringRequest, repeatable: Repeatable | None) -> Predictions | FirstAnswer:
+    database = context.database
+    if repeatable and (first := first_answer(database, repeatable)):
+        return first
+    resolution = resolve(database, scoring.model)
+    if scoring.pinned and scoring.pinned != str(resolution.version):
+        resolution = resolve(database, scoring.pinned)
+    model, sha256 = context.store.load_with_hash(str(resolution.version))
+    scored = score(model, scoring)
+    if scoring.record and scoring.rows:
+        records = audit_records(model, sha256, resolution, scoring, scored)
+        (is_stored,) = AuditLog(database).submit(
+            [submission_of(records, resolution.version, scored.predictions, repeatable)]
+        )
+        if not is_stored:
+            return _decide(context, scoring, repeatable)  # another was first
+    return scored.predictions
 
 
 @carry_out.register

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from honam.errors import ForbiddenError
 from honam.model import file_format
 from honam.model.model import Model
 from honam.model.shapes import Shape
@@ -28,6 +29,12 @@ def disclosed_model(model: Model, version: Version, scopes: Collection[Scope]) -
         return model
     population = replace(model.population, score_edges=None, score_shares=None, score_rows=None, score_means=None)
     return replace(model, population=replace(population, reference_cutoff=None) if "develop" in scopes else population)
+
+
+def require_right_to_file(model: Model, scopes: Collection[Scope]) -> None:
+    if "admin" not in scopes and any(column.pooled for column in model.schema.columns):
+        message = f"{model.id}'s file names its rare categories, which can identify people, so it needs 'admin'."
+        raise ForbiddenError("rare_categories", message)
 
 
 def disclosed_model_file(data: bytes, scopes: Collection[Scope]) -> bytes:

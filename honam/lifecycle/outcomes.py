@@ -7,15 +7,18 @@ from functools import cached_property
 
 from sqlalchemy import Connection
 
-from honam.api.decisions import OutcomesRequest
-from honam.errors import InputError, quoted
+from honam.api.decisions import OutcomesRequest, Withdrawn, WithdrawOutcomeRequest
+from honam.errors import InputError, NotFoundError, quoted
 from honam.lifecycle.context import Context, carry_out
 from honam.records.entries import OutcomeCounts
+from honam.records.ids import check_keeps_out
+from honam.records.stored_types import EventDetails
 from honam.schema.conversion import Rows
 from honam.schema.outcome_reader import outcome_reader, outcome_rows
 from honam.schema.target import Label, Target
 from honam.schema.values import CellError
 from honam.storage import versions
+from honam.storage.history import record_event
 from honam.storage.outcome_staging import Sent, staging
 from honam.storage.outcomes import (
     Decision,
@@ -25,6 +28,7 @@ from honam.storage.outcomes import (
     lock_outcomes,
     match_decisions,
     store_outcomes,
+    withdraw_outcomes,
 )
 
 BATCH = 2000  # outcomes in one transaction, so that decisions never wait long for SQLite's lock
@@ -166,3 +170,22 @@ def _count(
         counts.corrected += 1
     elif changed:
         counts.added += 1
+
+
+@carry_out.register
+def withdraw(request: WithdrawOutcomeRequest, context: Context) -> Withdrawn:
+    key = OutcomeKey("id", str(request.id))
+    check_keeps_out(request.reason, request.id)
+    with context.database.change(announce=False) as connection:
+        versions.require_name(connection, request.model)
+        lock_outcomes(connection, request.model)
+        match = match_decisions(connection, request.model, [key]).get(key)
+        decisions = [each for each in match.decisions if each.revision] if match else []
+        if not decisions:
+            advice = " One that was sent by audit id is withdrawn by that." if match and match.has_several else ""
+            message = f"{quoted(key.text)} has no outcome under {request.model!r}.{advice}"
+            raise NotFoundError("unknown_outcome", message)
+        withdraw_outcomes(connection, decisions, context.actor)
+        details: EventDetails = {"records": len(decisions), "sequences": [each.sequence for each in decisions]}
+        record_event(connection, "outcome_withdrawn", actor=context.actor, reason=request.reason, details=details)
+    return Withdrawn(len(decisions))

@@ -17,11 +17,10 @@ from honam.api.versions import (
     ModelsRequest,
     ShapeRequest,
 )
-from honam.errors import ForbiddenError
 from honam.export import export_model
 from honam.export.options import options_from
 from honam.lifecycle.context import Context, carry_out
-from honam.lifecycle.disclosure import disclosed, disclosed_model, disclosed_model_file
+from honam.lifecycle.disclosure import disclosed, disclosed_model, disclosed_model_file, require_right_to_file
 from honam.model.importances import Importances
 from honam.model.shapes import Shape
 from honam.records.entries import Event, Version, VersionDetail
@@ -64,9 +63,7 @@ def export(request: ExportRequest, context: Context) -> File:
     descriptions = [disclosed(each, context.scopes) for each in context.store.describe_lineage(request.id)]
     version = descriptions[0]
     model = replace(context.store.load(version.id), lineage=tuple(map(msgspec.to_builtins, descriptions)))
-    if "admin" not in context.scopes and any(column.pooled for column in model.schema.columns):
-        message = f"{version.id}'s file names its rare categories, which can identify people, so it needs 'admin'."
-        raise ForbiddenError("rare_categories", message)
+    require_right_to_file(model, context.scopes)
     options: Any = request.model_dump(exclude={"id", "format"})
     written = export_model(
         disclosed_model(model, version, context.scopes), request.format, options_from(options), version=version

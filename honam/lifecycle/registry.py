@@ -9,6 +9,7 @@ from honam.model.model import Model
 from honam.storage.audit_reading import StoredPage
 from honam.storage.database import open_database
 from honam.storage.history import actor_or_default
+from honam.storage.log.sealing import seal_if_able
 from honam.storage.store import VersionStore
 
 
@@ -52,8 +53,11 @@ class Registry(Api):
         self.location = self.database.url.render_as_string()
         self._store = VersionStore(self.database)
 
-    def _run(self, request: Operation[Result], actor: str | None = None) -> Result:
-        result = carry_out(request, Context(self._store, actor_or_default(actor), self._store.load))
+    def _run(self, request: Operation[Result], actor: str | None = None, idempotency_key: str | None = None) -> Result:
+        context = Context(self._store, actor_or_default(actor), self._store.load, idempotency_key=idempotency_key)
+        result = carry_out(request, context)
+        if request.writes():
+            seal_if_able(self.database)
         return cast(Result, result.read(request.result_type()) if isinstance(result, StoredPage) else result)
 
     def _model(self, model_id: str) -> Model:

@@ -14,6 +14,10 @@ WORDINGS = {
     "key_created": "Created the key {key}",
     "key_revoked": "Revoked the key {key}",
     "pruned": "Pruned {records:,} audit records from before {before}",
+    "erased": "Erased {records:,} audit record(s) of one person",
+    "outcome_withdrawn": "Withdrew the outcome of {records:,} decision(s)",
+    "signing_key_rotated": "Handed the log to the signing key {public_key}",
+    "log_recovered": "Went on sealing the log, after the loss of {lost}",
     "simulated": "Simulated {records:,} decisions",
 }
 AUTOMATIC = f"Became {PRODUCTION} automatically as the first version, with nobody's approval"

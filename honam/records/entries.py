@@ -237,7 +237,8 @@ class Event:
     Attributes:
         time: When, in UTC.
         action: `trained`, `imported`, `masked`, `thresholded`, `edited`, `reworded`, `promoted`, `rolled_back`,
-            `unaliased`, `deleted`, `key_created`, `key_revoked`, `pruned`, or the demo's `simulated`.
+            `unaliased`, `deleted`, `key_created`, `key_revoked`, `pruned`, `erased`, `outcome_withdrawn`,
+            `signing_key_rotated`, `log_recovered`, or the demo's `simulated`.
         actor: Who made the change.
         reason: Why, if they said.
         name: The model's name.
@@ -354,13 +355,13 @@ class Outcome:
     """What really happened after a decision.
 
     Attributes:
-        outcome: The label, as the model spells it, or the amount.
+        outcome: The label, as the model spells it, or the amount. None where the one before it was withdrawn.
         time: When it was received, in UTC.
         actor: Who sent it.
-        replaced_at: When a correction replaced it, or None if it stands.
+        replaced_at: When a correction or a withdrawal replaced it, or None if it stands. A withdrawal has its own time.
     """
 
-    outcome: Label
+    outcome: Label | None
     time: datetime
     actor: str
     replaced_at: datetime | None
@@ -404,7 +405,7 @@ class AuditDetail(AuditRecord):
             if the caller asked by number, and for a first version, which becomes `production` by itself.
         approval: Who had promoted it, when and why, or else why nobody had, in words. The wording may change.
         promotion: The event in `history` under which it was scored. None if the caller asked by number.
-        outcomes: The outcome that stands, and then those that it corrected. Empty if none has been sent.
+        outcomes: The latest outcome or withdrawal, and then those that it replaced. Empty if none has been sent.
         target: The version's, as in `VersionDetail`, with the threshold that decided.
         named_inputs: The `inputs` under the model's own names, which a caller may have sent in another letter case.
         rule: How the version's predictions became decisions.

@@ -12,7 +12,7 @@ PRODUCTION = "production"
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9._-]{0,62}")
 VERSION = re.compile(r"[1-9][0-9]{0,8}")
 AUDIT_ID = re.compile(r"[0-9a-f]{32}")
-MAX_TEXT = 2000
+MAX_TEXT, MIN_TELLING_ID = 2000, 3
 
 
 class ModelId(NamedTuple):
@@ -61,3 +61,19 @@ def checked_text(text: str, noun: str) -> str:
         if applies:
             raise InputError(f"invalid_{noun}", f"The {noun} {fault}.")
     return text
+
+
+def checked_idempotency_key(text: str, limit: int = 200) -> str:
+    """A server's limit is higher, which leaves `Client` room to number the parts of a table."""
+    if not (0 < len(text) <= limit and text.isascii() and text.isprintable() and text == text.strip()):
+        message = f"An idempotency key is 1 to {limit} printable ASCII characters, with no space at either end."
+        raise InputError("invalid_idempotency_key", message)
+    return text
+
+
+def check_keeps_out(reason: str, caller_id: object) -> None:
+    """A reason is sealed, and cannot be erased with the person. A very short id would be found there by chance."""
+    text = "" if caller_id is None else str(caller_id)
+    if len(text) >= MIN_TELLING_ID and re.search(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])", reason, re.IGNORECASE):
+        message = "The reason holds the person's id, and stays in the history for good. Cite their request instead."
+        raise InputError("invalid_reason", message)

@@ -1,6 +1,6 @@
 """How a version came to be: each step from its training, through any export and import, to its approval."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any
@@ -82,6 +82,17 @@ def asked_alias(record: AuditRecord) -> str | None:
     """An earlier release's record has no `alias`, but has the id that the caller sent."""
     _, selector = ModelId.parse(record.options.get("model", record.model))
     return record.alias or (selector if isinstance(selector, str) else None)
+
+
+def promotion_among(events: Mapping[int, Event], record: AuditRecord) -> int | None:
+    """The id of the event under which a decision was scored. An earlier release's record names none."""
+    alias, version = asked_alias(record), record.model
+    moves = (
+        number
+        for number, event in events.items()
+        if alias and event.alias == alias and f"{event.name}@{event.version}" == version and event.action != "unaliased"
+    )
+    return record.promotion_id or max(moves, default=None)
 
 
 def approval_of(record: AuditRecord, promotion: Event | None) -> tuple[bool, str]:

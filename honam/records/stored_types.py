@@ -176,7 +176,13 @@ class EventDetails(ChangeDict, total=False):
     before: datetime | str
     """The time that a prune deleted up to. It is read back as ISO 8601 text."""
     records: int
-    """How many records a prune deleted, or the demo simulated."""
+    """How many records a prune or an erasure deleted, or the demo simulated."""
+    sequences: list[int]
+    """The numbers of the decisions that were erased, or whose outcomes were withdrawn."""
+    public_key: str
+    """A new signing key's."""
+    lost: str
+    """What a recovery answered for, in words."""
     warnings: list[dict[str, str]]
     """The `code` and `message` of each that a promotion gave."""
 

@@ -72,7 +72,7 @@ def outcome_rows(outcomes: Rows) -> Iterator[dict[str, Any]]:
             raise InputError("invalid_outcome", f"Row {number} has no 'outcome'; it has {quoted(list(row))}.", number)
         field = "id" if is_missing(row.get("audit_id")) else "audit_id"
         try:
-            yield {field: _id_text(row.get(field)), "outcome": plain_cell(row["outcome"])}
+            yield {field: id_text(row.get(field)), "outcome": plain_cell(row["outcome"])}
         except CellError as error:
             raise InputError("invalid_outcome", f"Row {number}: {error}.", number) from None
 
@@ -94,7 +94,7 @@ def _records(outcomes: Rows) -> Iterator[Mapping[Any, Any]]:
             yield dict(zip(names, cells, strict=True))
 
 
-def _id_text(cell: Any) -> str:
+def id_text(cell: Any) -> str:
     if is_missing(cell):
         raise CellError("the id is missing")
     if isinstance(cell, str | UUID | int | np.integer) and not isinstance(cell, bool):

@@ -180,6 +180,19 @@ def with_audit_ids(predictions: Predictions, audit_ids: list[str | None]) -> Pre
     return predictions
 
 
+def without_results(predictions: Predictions) -> PredictionsDict:
+    return predictions._body([])
+
+
+def ids_and_scores(predictions: Predictions) -> tuple[list[str | None], list[float | None]]:
+    """The audit ids and the scores, without building a batch's results."""
+    results = predictions._results
+    if isinstance(results, ResultColumns):
+        return list(results.scalars.audit_id), results.scalars.score.tolist()  # type: ignore[arg-type, union-attr]
+    records = results.to_records()
+    return [each["audit_id"] for each in records], [each["score"] for each in records]
+
+
 def result_slices(predictions: Predictions) -> Iterator[list[ResultDict]]:
     """The results as dicts, a few rows at a time.
 
@@ -196,7 +209,7 @@ def to_json(predictions: Predictions) -> bytes:
     """The JSON of `to_dict`."""
     if len(predictions) <= SLICE_ROWS:
         return msgspec.json.encode(predictions.to_dict())
-    opening = msgspec.json.encode(predictions._body([])).removesuffix(b"]}")  # the results come last
+    opening = msgspec.json.encode(without_results(predictions)).removesuffix(b"]}")  # the results come last
     pieces = [opening]
     for records in result_slices(predictions):
         pieces += [msgspec.json.encode(records)[1:-1], b","]

@@ -4,18 +4,20 @@ import os
 import time
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import groupby
+from itertools import groupby, islice
 from operator import itemgetter
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import msgspec
 
 from honam.records.entries import AuditRecord
 from honam.records.ids import ModelId
-from honam.storage.audit_compression import compress, dictionary_for_writing
+from honam.storage.audit_compression import compress
+from honam.storage.audit_dictionaries import dictionary_for_writing
 from honam.storage.audit_search import caller_digest
 from honam.storage.commit_order import insert_records
 from honam.storage.database import Database
+from honam.storage.idempotency import Claim, stake
 
 
 class PreparedRecord(TypedDict):
@@ -30,6 +32,13 @@ class PreparedRecord(TypedDict):
     score_offset: float | None
     prediction: str
     record: bytes
+
+
+class Submission(NamedTuple):
+    """One request's records, which are stored all or none."""
+
+    records: Sequence[PreparedRecord]
+    claim: Claim | None = None
 
 
 def new_audit_id() -> str:
@@ -53,25 +62,33 @@ def prepare(record: AuditRecord, version: ModelId) -> PreparedRecord:
 
 
 class AuditLog:
-    """Appends to the log. A record is never changed, and only a prune deletes one."""
+    """Appends to the log. A record is never changed, and only a prune or an erasure deletes one."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
         self._dictionaries: dict[ModelId, bytes] = {}
 
     def append(self, records: Sequence[PreparedRecord], *, set_time: bool = False) -> None:
-        """Commit records, all or none.
+        self.submit([Submission(records)], set_time=set_time)
+
+    def submit(self, submissions: Sequence[Submission], *, set_time: bool = True) -> list[bool]:
+        """Commit them together, and return whether each was stored. One whose key is taken is not.
 
         Args:
-            records: Rows from `prepare`.
             set_time: Give them the time of this commit, so that none lands in a window that has been read already.
 
         Raises:
             UnavailableError: The database cannot be reached.
         """
-        rows = self._compressed(records)
+        rows = iter(self._compressed([record for each in submissions for record in each.records]))
+        by_submission = [list(islice(rows, len(each.records))) for each in submissions]
+        claims = [each.claim for each in submissions if each.claim]
         with self._database.transaction() as connection:
-            insert_records(connection, rows, set_time=set_time)
+            firsts = stake(connection, claims) if claims else set()
+            is_stored = [each.claim is None or each.claim in firsts for each in submissions]
+            if kept := [row for own, stays in zip(by_submission, is_stored, strict=True) if stays for row in own]:
+                insert_records(connection, kept, set_time=set_time)
+        return is_stored
 
     def _compressed(self, records: Sequence[PreparedRecord]) -> list[dict[str, Any]]:
         """Rows for the table. This is done on the writer's thread, and Zstandard releases the GIL."""

@@ -8,9 +8,9 @@ from sqlalchemy import Connection, and_, false, func, select, true
 from honam.errors import InputError
 from honam.records.entries import AuditFilter
 from honam.records.ids import ModelId
-from honam.storage.audit_pruning import was_pruned
+from honam.storage.audit_removal import was_removed
 from honam.storage.audit_search import RecordKey, SequenceNumber, caller_digest, conditions, fetch_keys, select_keys
-from honam.storage.commit_order import wait_for_writers
+from honam.storage.commit_order import last_settled
 from honam.storage.database import Database
 from honam.storage.pages import decode_cursor, encode_cursor
 from honam.storage.sql_schema import audit_records, in_utc
@@ -47,7 +47,7 @@ def feed_keys(
 ) -> FeedKeys:
     """The next page of matches after a cursor, oldest first."""
     state = _resume(database, filters, cursor)
-    end = state.end or _settled_end(database)
+    end = state.end or Position(*last_settled(database) or START)
     sequence = audit_records.c.sequence
     with database.transaction() as connection:
         # The function hides the filters from the planner. Their indexes are by time, so each page would sort them all.
@@ -89,18 +89,4 @@ def _is_in_this_log(connection: Connection, position: Position) -> bool:
         return position == START
     time = in_utc(position.time)
     stored: datetime | None = connection.scalar(select(audit_records.c.time).filter_by(sequence=position.sequence))
-    return was_pruned(connection, time) if stored is None else stored == time
-
-
-def _settled_end(database: Database) -> Position:
-    """The latest record, once no record with a lower number can still be committed."""
-    columns = audit_records.c
-    with database.transaction() as connection:
-        if not database.is_sqlite and connection.scalar(select(func.pg_is_in_recovery())):
-            message = "A standby cannot see which commits are under way. Read in commit order from the primary."
-            raise InputError("invalid_database_url", message)
-        query = select(columns.sequence, columns.time).order_by(columns.sequence.desc()).limit(1)
-        latest = connection.execute(query).first()
-    if not database.is_sqlite:  # SQLite's one writer at a time commits in order
-        wait_for_writers(database)
-    return Position(*latest) if latest else START
+    return was_removed(connection, position.sequence, time) if stored is None else stored == time

@@ -12,11 +12,11 @@ from functools import cache
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, func, select, text
 
-from honam.errors import UnavailableError
+from honam.errors import InputError, UnavailableError
 from honam.storage.database import Database
-from honam.storage.sql_schema import database_clock, in_utc
+from honam.storage.sql_schema import audit_records, database_clock, in_utc
 
 MAX_CLOCK_SKEW_SECONDS = 2
 MAX_WAIT_SECONDS = 30
@@ -35,14 +35,17 @@ POSTGRESQL_INSERT = """
         %(json_bytes)b::integer[], %(compressed)b::bytea[]
     ) AS new (time, audit_id, name, version, caller_digest, score, score_offset, prediction, json_bytes, compressed)
 """
-# SQLite would reuse the numbers of the latest records once they are pruned, so the clock sets a floor under them.
+# SQLite would reuse the numbers of the latest records once they are deleted, so the clock and the log set a floor.
 SQLITE_INSERT = """
     INSERT INTO audit_records (
         sequence, record, time, audit_id, name, version, caller_digest, score, score_offset, prediction, json_bytes,
         compressed
     )
-    SELECT max((SELECT coalesce(max(sequence), 0) + 1 FROM audit_records), ?) + column1, '', column2, column3, column4,
-        column5, column6, column7, column8, column9, column10, column11
+    SELECT column1 + max(
+            (SELECT coalesce(max(sequence), 0) + 1 FROM audit_records),
+            (SELECT coalesce(max(subject), 0) + 1 FROM log_entries WHERE kind = 'decision'),
+            ?
+        ), '', column2, column3, column4, column5, column6, column7, column8, column9, column10, column11
     FROM (VALUES {rows})
 """
 SQLITE_COLUMNS = itemgetter(
@@ -59,21 +62,27 @@ POSTGRESQL_WRITERS = text("""
 
 
 def insert_records(connection: Connection, rows: Sequence[Mapping[str, Any]], *, set_time: bool) -> None:
-    """Insert rows as a transaction's first step. With `set_time`, the database's clock replaces each row's `time`."""
+    """With `set_time`, the database's clock replaces each row's `time`."""
     if connection.dialect.name == "postgresql":
         arrays = {column: [row[column] for row in rows] for column in rows[0]}
         arrays["time"] = [None if set_time else in_utc(given) for given in arrays["time"]]
         connection.exec_driver_sql(POSTGRESQL_INSERT, arrays)
         return
-    connection.exec_driver_sql("BEGIN IMMEDIATE")
+    begin_writing(connection)
     now = datetime.now(UTC)
-    stored_now = _sqlite_time(now)
+    stored_now = sqlite_time(now)
     for first in range(0, len(rows), SQLITE_ROWS):
         some = rows[first : first + SQLITE_ROWS]
         parameters: list[Any] = [int(now.timestamp() * 1e6)]
         for row in some:
-            parameters += stored_now if set_time else _sqlite_time(row["time"]), *SQLITE_COLUMNS(row)
+            parameters += stored_now if set_time else sqlite_time(row["time"]), *SQLITE_COLUMNS(row)
         connection.exec_driver_sql(_sqlite_insert(len(some)), tuple(parameters))
+
+
+def begin_writing(connection: Connection) -> None:
+    """Take SQLite's write lock, unless this transaction has it."""
+    if not connection.connection.in_transaction:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
 
 
 @cache
@@ -81,7 +90,7 @@ def _sqlite_insert(rows: int) -> str:
     return SQLITE_INSERT.format(rows=", ".join(f"({number}{', ?' * 10})" for number in range(rows)))
 
 
-def _sqlite_time(moment: datetime) -> str:
+def sqlite_time(moment: datetime) -> str:
     """As SQLAlchemy stores a `UtcDateTime` there."""
     return in_utc(moment).replace(tzinfo=None).isoformat(" ", "microseconds")
 
@@ -101,6 +110,20 @@ def wait_for_writers(database: Database) -> None:
             raise UnavailableError("audit_unavailable", message)
         time.sleep(POLL_SECONDS)
         writers &= _postgresql_writers(database)
+
+
+def last_settled(database: Database) -> tuple[int, datetime] | None:
+    """The latest record's number and time, once no record with a lower number can still be committed."""
+    columns = audit_records.c
+    with database.transaction() as connection:
+        if not database.is_sqlite and connection.scalar(select(func.pg_is_in_recovery())):
+            message = "A standby cannot see which commits are under way. Read in commit order from the primary."
+            raise InputError("invalid_database_url", message)
+        query = select(columns.sequence, columns.time).order_by(columns.sequence.desc()).limit(1)
+        latest = connection.execute(query).first()
+    if not database.is_sqlite:  # SQLite's one writer at a time commits in order
+        wait_for_writers(database)
+    return (latest.sequence, latest.time) if latest else None
 
 
 def close_window(database: Database, until: datetime) -> None:

@@ -54,14 +54,14 @@ class Database:
             raise
 
     @contextmanager
-    def change(self) -> Iterator[Connection]:
-        """A transaction that changes versions, aliases or keys.
+    def change(self, *, announce: bool = True) -> Iterator[Connection]:
+        """A transaction that changes versions, aliases, keys or the log.
 
-        Raising the revision first takes a lock that puts all such changes in one order, on either database, and it is
-        how servers learn that there is something new.
+        Updating the revision first takes a lock that puts all such changes in one order, on either database. With
+        `announce` it is raised, which is how servers learn that there is something new.
         """
         with self.transaction() as connection:
-            connection.execute(update(sql_schema.state).values(revision=sql_schema.state.c.revision + 1))
+            connection.execute(update(sql_schema.state).values(revision=sql_schema.state.c.revision + int(announce)))
             yield connection
 
     def upgrade(self) -> str:
@@ -93,7 +93,13 @@ class Database:
             raise InputError("invalid_option", message)
         with self.transaction() as connection:  # the driver begins no transaction for these statements
             connection.exec_driver_sql("VACUUM")
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
+        self.empty_write_ahead_log()
+
+    def empty_write_ahead_log(self) -> None:
+        """SQLite's, which keeps pages as they were before a deletion."""
+        if self.is_sqlite:
+            with self.transaction() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
 
     def _explain(self, error: exc.DBAPIError | exc.TimeoutError) -> HonamError | None:
         """A short error that names the cause, or None if the fault is in the statement."""

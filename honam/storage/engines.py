@@ -51,6 +51,7 @@ def make_engine(url: URL) -> Engine:
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: Any) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")  # an erased record is overwritten
     # The switch to WAL does not wait for a lock as other statements do, so jobs that start together must retry it.
     deadline = time.monotonic() + SQLITE_WAIT_SECONDS
     while True:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, func, insert, select
 from honam.errors import NotFoundError
 from honam.records.entries import AuditRecord, Event, VersionDetail
 from honam.records.ids import ModelId, checked_text
-from honam.records.lineage import asked_alias, events_of
+from honam.records.lineage import asked_alias, events_of, promotion_among
 from honam.records.pages import Page
 from honam.records.stored_types import ChangeDict, EventDetails
 from honam.storage.pages import CursorNumber, decode_cursor, fetch_page
@@ -63,27 +63,21 @@ def list_events(connection: Connection, name: str | None, *, limit: int, cursor:
 
 def decision_history(
     connection: Connection, version: VersionDetail, record: AuditRecord
-) -> tuple[Event | None, list[Event]]:
-    """The promotion under which a decision was scored, and what had been done to its version by then, newest first.
+) -> tuple[Event | None, dict[int, Event]]:
+    """The promotion under which a decision was scored, and what had been done to its version by then, by id.
 
     A record is dated by its commit, so its alias may have moved on by that time. Such moves are left out.
     """
-    is_by_then = (events.c.time <= record.time) | (events.c.id == record.promotion_id)
+    is_by_then = (events.c.time <= record.time) | (events.c.id <= (record.promotion_id or 0))
     query = select(events).filter_by(name=version.name).where(is_by_then).order_by(events.c.id.desc())
     by_id = {row.id: _to_event(row) for row in connection.execute(query)}
-    alias = asked_alias(record)
-    moves = {number: event for number, event in by_id.items() if alias and event.alias == alias}
-    promotion_id = record.promotion_id or _last_promotion(moves, version.version)
-    if promotion_id is None:
-        return None, events_of(version, by_id.values())
-    known = (event for number, event in by_id.items() if number not in moves or number <= promotion_id)
-    return by_id.get(promotion_id), events_of(version, known)
-
-
-def _last_promotion(moves: dict[int, Event], version: int) -> int | None:
-    """For an earlier release's record, which names none."""
-    to_version = (number for number, event in moves.items() if event.version == version and event.action != "unaliased")
-    return max(to_version, default=None)
+    alias, promotion_id = asked_alias(record), promotion_among(by_id, record)
+    history = {
+        number: event
+        for number, event in by_id.items()
+        if events_of(version, [event]) and not (promotion_id and event.alias == alias and number > promotion_id)
+    }
+    return by_id.get(promotion_id or 0), history
 
 
 def has_event(connection: Connection, version: ModelId, action: str) -> bool:

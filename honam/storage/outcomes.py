@@ -14,7 +14,15 @@ from honam.records.entries import Outcome
 from honam.records.ids import AUDIT_ID
 from honam.schema.target import Label
 from honam.storage.audit_search import caller_digest
-from honam.storage.sql_schema import audit_outcomes, audit_records, database_clock, is_wanted
+from honam.storage.commit_order import begin_writing
+from honam.storage.sql_schema import (
+    WITHDRAWN,
+    audit_outcomes,
+    audit_records,
+    database_clock,
+    is_wanted,
+    unsealed_outcomes,
+)
 
 MatchedBy = Literal["id", "audit_id"]
 
@@ -67,15 +75,15 @@ class Match(NamedTuple):
 class NewOutcome(NamedTuple):
     decision: Decision
     matched_by: MatchedBy
-    outcome: Label
+    outcome: Label | None
     value: float
     """The amount, or the class's index in the version that made the decision."""
 
 
 def lock_outcomes(connection: Connection, name: str) -> None:
-    """As a transaction's first step, make those who send one model's outcomes take turns."""
+    """Make those who send one model's outcomes take turns."""
     if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        begin_writing(connection)
     else:
         connection.execute(select(func.pg_advisory_xact_lock(OUTCOMES_LOCK, zlib.crc32(name.encode()) >> 1)))
 
@@ -97,15 +105,16 @@ def store_outcomes(connection: Connection, outcomes: Sequence[NewOutcome], actor
     if not outcomes:
         return
     now: datetime = connection.scalars(select(database_clock(connection))).one()
-    if corrected := [new.decision.sequence for new in outcomes if new.decision.revision]:
-        is_corrected = is_wanted(connection, audit_outcomes.c.decision)
-        is_current = audit_outcomes.c.replaced_at.is_(None)
+    own, wanted = audit_outcomes.c, {"wanted": [new.decision.sequence for new in outcomes]}
+    is_theirs = is_wanted(connection, own.decision)
+    latest = select(own.decision, func.max(own.revision)).where(is_theirs).group_by(own.decision)
+    if revisions := {row[0]: row[1] for row in connection.execute(latest, wanted)}:
         connection.execute(
-            update(audit_outcomes).where(is_corrected, is_current).values(replaced_at=now), {"wanted": corrected}
+            update(audit_outcomes).where(is_theirs, own.replaced_at.is_(None)).values(replaced_at=now), wanted
         )
     columns: dict[str, list[Any]] = {
-        "decision": [new.decision.sequence for new in outcomes],
-        "revision": [(new.decision.revision or 0) + 1 for new in outcomes],
+        "decision": wanted["wanted"],
+        "revision": [revisions.get(sequence, 0) + 1 for sequence in wanted["wanted"]],
         "value": [new.value for new in outcomes],
         "matched_by": [new.matched_by for new in outcomes],
         "outcome": [msgspec.json.encode(new.outcome).decode() for new in outcomes],
@@ -116,10 +125,19 @@ def store_outcomes(connection: Connection, outcomes: Sequence[NewOutcome], actor
     else:
         rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
         connection.execute(insert(audit_outcomes).values(shared), rows)
+    connection.execute(insert(unsealed_outcomes).from_select(["decision", "revision"], latest), wanted)
+
+
+def withdraw_outcomes(connection: Connection, decisions: Sequence[Decision], actor: str) -> None:
+    """Each outcome is kept, and is replaced by a revision that holds none."""
+    store_outcomes(connection, [NewOutcome(each, each.matched_by or "id", None, 0.0) for each in decisions], actor)
+    own = audit_outcomes.c
+    withdrawals = update(audit_outcomes).where(is_wanted(connection, own.decision), own.outcome == WITHDRAWN)
+    connection.execute(withdrawals.values(replaced_at=own.time), {"wanted": [each.sequence for each in decisions]})
 
 
 def outcomes_of(connection: Connection, sequence: int) -> list[Outcome]:
-    """One decision's outcomes, with the current one first."""
+    """One decision's outcomes, the latest first."""
     query = select(audit_outcomes).filter_by(decision=sequence).order_by(audit_outcomes.c.revision.desc())
     return [
         Outcome(outcome=msgspec.json.decode(row.outcome), time=row.time, actor=row.actor, replaced_at=row.replaced_at)

@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
+from honam.errors import ConflictError
 from honam.records.entries import Key
 from honam.records.ids import PRODUCTION, ModelId
 from honam.storage import sql_schema, versions
 from honam.storage.database import Database
 from honam.storage.keys import keys_by_digest
-from honam.storage.sql_schema import aliases, events
+from honam.storage.log.sealed_history import CheckedAlias, SealedHistory
+from honam.storage.log.tree import contradiction
+from honam.storage.sql_schema import aliases
 
 
 class Resolution(NamedTuple):
@@ -29,6 +32,8 @@ class Snapshot:
     """For every valid model id, with a number, an alias or neither."""
     keys: dict[str, Key]
     """By digest, revoked ones too."""
+    refusals: dict[ModelId, str]
+    """Why an alias has no resolution, if it contradicts the sealed history."""
 
 
 def take_snapshot(database: Database, known: Snapshot | None = None) -> Snapshot:
@@ -40,24 +45,38 @@ def take_snapshot(database: Database, known: Snapshot | None = None) -> Snapshot
             return known
         rows = connection.execute(select(sql_schema.versions.c.name, sql_schema.versions.c.version))
         resolutions = {f"{name}@{number}": Resolution(ModelId(name, number)) for name, number in rows}
-        for resolution in _resolve_aliases(connection):
-            name = resolution.version.name
-            resolutions[f"{name}@{resolution.alias}"] = resolution
-            if resolution.alias == PRODUCTION:
-                resolutions[name] = resolution
-        return Snapshot(revision, resolutions, keys_by_digest(connection))
+        refusals = {}
+        for alias, number, event, fault in _checked_aliases(connection):
+            if fault:
+                refusals[alias] = fault
+                continue
+            resolutions[str(alias)] = Resolution(ModelId(alias.name, number), str(alias.selector), event)
+            if alias.selector == PRODUCTION:
+                resolutions[alias.name] = resolutions[str(alias)]
+        return Snapshot(revision, resolutions, keys_by_digest(connection), refusals)
 
 
 def resolve(database: Database, model_id: str) -> Resolution:
-    """One id, for a caller that keeps no snapshot. Raises `NotFoundError`."""
-    name, selector = asked = ModelId.parse(model_id)
     with database.transaction() as connection:
-        found = _resolve_aliases(connection, name=name, alias=selector) if isinstance(selector, str) else []
-        return found[0] if found else Resolution(versions.resolve(connection, asked))
+        return resolve_in(connection, model_id)
 
 
-def _resolve_aliases(connection: Connection, **filters: str) -> list[Resolution]:
-    """In one statement, so that no promotion can land between reading an alias and reading its event."""
-    last_move = select(func.max(events.c.id)).where(events.c.name == aliases.c.name, events.c.alias == aliases.c.alias)
-    rows = connection.execute(select(aliases).filter_by(**filters).add_columns(last_move.scalar_subquery()))
-    return [Resolution(ModelId(name, number), alias, event) for name, alias, number, event in rows]
+def resolve_in(connection: Connection, model_id: str) -> Resolution:
+    """One id, for a caller that keeps no snapshot. Raises `NotFoundError`, or `ConflictError` for a moved alias."""
+    name, selector = asked = ModelId.parse(model_id)
+    if isinstance(selector, str):
+        for _, number, event, fault in _checked_aliases(connection, name=name, alias=selector):
+            if fault:
+                raise contradiction(fault)
+            return Resolution(ModelId(name, number), selector, event)
+    return Resolution(versions.resolve(connection, asked))
+
+
+def _checked_aliases(connection: Connection, **filters: str) -> list[CheckedAlias]:
+    """Where the sealed history itself is at fault, no alias can be trusted. Keys must still be read."""
+    try:
+        return list(SealedHistory(connection).aliases(**filters))
+    except ConflictError:
+        rows = connection.execute(select(aliases).filter_by(**filters))
+        fault = "The sealed history is not the one that was signed."
+        return [CheckedAlias(ModelId(name, alias), number, None, fault) for name, alias, number in rows]

@@ -7,6 +7,7 @@ import msgspec
 from sqlalchemy import (
     ARRAY,
     BigInteger,
+    Boolean,
     Column,
     ColumnElement,
     Connection,
@@ -185,6 +186,8 @@ audit_dictionaries = Table(
     Column("content", LargeBinary, nullable=False),
     ForeignKeyConstraint(["name", "version"], VERSION_KEY, name="fk_audit_dictionaries_version", ondelete="CASCADE"),
 )
+WITHDRAWN = "null"
+"""The `outcome` of a revision that takes the one before it back. It never stands, so it has a `replaced_at`."""
 audit_outcomes = Table(
     "audit_outcomes",
     metadata,
@@ -199,4 +202,40 @@ audit_outcomes = Table(
     ForeignKeyConstraint(
         ["decision"], ["audit_records.sequence"], name="fk_audit_outcomes_decision", ondelete="CASCADE"
     ),
+)
+log_entries = Table(
+    "log_entries",
+    metadata,
+    Column("position", BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=False),
+    Column("kind", String(16), nullable=False),
+    Column("subject", BigInteger, nullable=False),
+    Column("label", Text, nullable=False),
+    Column("digest", LargeBinary, nullable=False),
+    Column("salt", LargeBinary),
+    Column("subtree", LargeBinary),  # the hash of the whole subtree that ends here, if that is a large one
+    Index("ix_log_entries_subject", "kind", "subject"),
+)
+log_checkpoints = Table(
+    "log_checkpoints",
+    metadata,
+    Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=False),
+    Column("is_handover", Boolean, nullable=False),
+    Column("note", Text, nullable=False),
+    Index("ix_log_checkpoints_handover", "is_handover"),
+)
+# Outcomes have no order of their own, by which to tell the new ones.
+unsealed_outcomes = Table(
+    "unsealed_outcomes",
+    metadata,
+    Column("decision", BigInteger, primary_key=True),
+    Column("revision", Integer, primary_key=True),
+)
+idempotency_keys = Table(
+    "idempotency_keys",
+    metadata,
+    Column("digest", LargeBinary, primary_key=True),
+    Column("request_digest", LargeBinary, nullable=False),
+    Column("expires_at", UtcDateTime, nullable=False),
+    Column("answer", LargeBinary, nullable=False),
+    Index("ix_idempotency_keys_expiry", "expires_at"),
 )

@@ -14,6 +14,9 @@ from honam.records.pages import DEFAULT_PAGE, Page
 from honam.storage import sql_schema, versions
 from honam.storage.database import Database
 from honam.storage.history import has_event, list_events
+from honam.storage.log.sealed_history import SealedHistory
+from honam.storage.log.tree import contradiction
+from honam.storage.snapshot import resolve_in
 
 
 class VersionStore:
@@ -29,8 +32,10 @@ class VersionStore:
     def load_with_hash(self, model_id: str) -> tuple[Model, str]:
         query = select(*sql_schema.versions.c["model_file", "sha256", "details"])
         with self.database.transaction() as connection:
-            version = versions.resolve(connection, ModelId.parse(model_id))
+            version = resolve_in(connection, model_id).version
             data, sha256, details = connection.execute(query.where(versions.matching(version))).one()
+            if fault := SealedHistory(connection).version_fault(version, sha256):
+                raise contradiction(fault)
         if hashlib.sha256(data).hexdigest() != sha256:
             raise ModelFileError("checksum_mismatch", f"{version} fails its checksum: it was altered or damaged.")
         model = Model.from_bytes(data)
@@ -45,11 +50,11 @@ class VersionStore:
 
     def describe(self, model_id: str) -> VersionDetail:
         with self.database.transaction() as connection:
-            return versions.describe(connection, versions.resolve(connection, ModelId.parse(model_id)))
+            return versions.describe(connection, resolve_in(connection, model_id).version)
 
     def describe_lineage(self, model_id: str) -> list[VersionDetail]:
         with self.database.transaction() as connection:
-            return versions.describe_lineage(connection, versions.resolve(connection, ModelId.parse(model_id)))
+            return versions.describe_lineage(connection, resolve_in(connection, model_id).version)
 
     def has_simulated_decisions(self, version: Version) -> bool:
         with self.database.transaction() as connection:

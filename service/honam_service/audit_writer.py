@@ -2,10 +2,11 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from honam.errors import UnavailableError
-from honam.storage.audit import AuditLog, PreparedRecord
+from honam.storage.audit import AuditLog, Submission
 from honam_service.deadlines import Deadlines
 
 # Of the event loop. An idle turn takes microseconds, and a request takes a few from its arrival to its record.
@@ -20,25 +21,26 @@ class AuditWriter:
     def __init__(self, audit: AuditLog, timeout_seconds: float) -> None:
         self._audit, self._deadlines = audit, Deadlines(timeout_seconds)
         self._loop = asyncio.get_running_loop()
-        self._pending: list[tuple[list[PreparedRecord], asyncio.Future[bool]]] = []
+        self._pending: list[tuple[Submission, asyncio.Future[bool | None]]] = []
         self._committer: asyncio.Task[None] | None = None
         # A thread of its own, so that long reports in the shared pool cannot hold up decisions.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="honam-audit")
 
-    async def write(self, records: list[PreparedRecord]) -> None:
-        """Return once the records are committed. Raise `UnavailableError` if that fails or times out."""
-        committed: asyncio.Future[bool] = self._loop.create_future()
-        self._pending.append((records, committed))
+    async def write(self, submission: Submission) -> bool:
+        """True once it is committed, or False if its key is taken. Raises `UnavailableError` if it fails or is late."""
+        committed: asyncio.Future[bool | None] = self._loop.create_future()
+        self._pending.append((submission, committed))
         if self._committer is None or self._committer.done():
             self._committer = asyncio.create_task(self._commit_pending())
         try:
             is_stored = await self._deadlines.limit(committed)
         except TimeoutError:
-            # A commit that is under way may yet land, which leaves a record of a decision that nobody received.
+            # A commit that is under way may yet land, and a repeat under its key then gets this answer.
             self._pending = [(queued, future) for queued, future in self._pending if future is not committed]
-            is_stored = False
-        if not is_stored:
+            is_stored = None
+        if is_stored is None:
             raise UnavailableError("audit_unavailable", "The decision could not be recorded, so it is withheld.")
+        return is_stored
 
     async def close(self) -> None:
         if self._committer:
@@ -51,7 +53,7 @@ class AuditWriter:
             batch, self._pending = self._pending, []
             if not batch:  # they timed out meanwhile
                 return
-            requests = [records for records, _ in batch]
+            requests = [submission for submission, _ in batch]
             outcomes = await self._loop.run_in_executor(self._thread, self._commit, requests)
             for (_, committed), succeeded in zip(batch, outcomes, strict=True):
                 if not committed.done():
@@ -67,17 +69,16 @@ class AuditWriter:
             if quiet_turns == QUIET_TURNS:
                 return
 
-    def _commit(self, requests: list[list[PreparedRecord]]) -> list[bool]:
-        """Store several requests' records, and return whether each request's were stored."""
+    def _commit(self, requests: list[Submission]) -> Sequence[bool | None]:
+        """Whether each request's records were stored, or None where that failed."""
         try:
-            self._audit.append([record for records in requests for record in records], set_time=True)
+            return self._audit.submit(requests)
         except UnavailableError as error:
             log.error("Audit records were not stored: %s", error)
-            return [False] * len(requests)
+            return [None] * len(requests)
         except Exception as error:
             if len(requests) > 1:  # one request, such as for a version deleted a moment ago, must not fail the others
-                return [self._commit([records])[0] for records in requests]
+                return [self._commit([each])[0] for each in requests]
             # A driver's own message may quote the rows, and inputs must never reach a log.
             log.error("Audit records were not stored: %s", type(error))
-            return [False]
-        return [True] * len(requests)
+            return [None]

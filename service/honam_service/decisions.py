@@ -1,13 +1,17 @@
 """The use case behind every scoring route: check the limits, score, and record."""
 
+from asyncio import to_thread
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from honam.lifecycle.decisions import ScoringRequest, audit_records, score
+from honam.errors import ConflictError, InputError, NotFoundError, UnavailableError
+from honam.lifecycle.decisions import ScoringRequest, audit_records, score, submission_of
 from honam.scoring.options import ScoringOptions
 from honam.scoring.predictions import Predictions
-from honam.storage.audit import PreparedRecord, prepare
+from honam.storage.audit import Submission
+from honam.storage.database import Database
+from honam.storage.idempotency import FirstAnswer, Repeatable, first_answer
 from honam.storage.snapshot import Resolution
 from honam_service import logs
 from honam_service.access import Caller
@@ -21,15 +25,17 @@ from honam_service.workload import Workload, size_of_batch
 
 Rendered = TypeVar("Rendered")
 
-RECORDS_AT_ONCE = 50  # a commit of thousands would stall every other decision, which must wait for the next
+MAX_SHARED_RECORDS = 50  # a commit of more has a writer of its own, or every other decision would wait behind it
 
 
 @dataclass(frozen=True)
 class Decisions:
     _settings: Settings
+    _database: Database
     _registry_cache: RegistryCache
     _cache: ModelCache
     _writer: AuditWriter
+    _bulk_writer: AuditWriter
     _workload: Workload
     _metrics: Metrics
 
@@ -38,41 +44,69 @@ class Decisions:
         request: ScoringRequest,
         caller: Caller,
         render: Callable[[Predictions], Rendered],
+        repeatable: Repeatable | None,
         resolution: Resolution | None = None,
+        render_again: Callable[[FirstAnswer], Rendered] | None = None,
     ) -> Rendered:
         """The response that `render` makes of the predictions, once any records of them are committed.
 
-        A route that needed the model to read its rows gives the `resolution` that it used.
+        A repeat is found out by its commit, so that a new request needs no query. It gets the first answer even if it
+        could not be scored now. A route that needed the model to read its rows gives the `resolution` that it used.
         """
+        try:
+            response = await self._decide(request, caller, render, repeatable, resolution)
+        except (InputError, NotFoundError, ConflictError):
+            if not (repeatable and (first := await to_thread(first_answer, self._database, repeatable))):
+                raise
+        else:
+            if response is not None:
+                return response
+            if not (repeatable and (first := await to_thread(first_answer, self._database, repeatable))):
+                raise UnavailableError("audit_unavailable", "The request's key has just expired. Send it again.")
+        return await to_thread(lambda: render_again(first) if render_again else render(first.predictions()))
+
+    async def _decide(
+        self,
+        request: ScoringRequest,
+        caller: Caller,
+        render: Callable[[Predictions], Rendered],
+        repeatable: Repeatable | None,
+        resolution: Resolution | None,
+    ) -> Rendered | None:
+        """None if its key is taken."""
         resolved = resolution or self._registry_cache.snapshot.resolutions.get(request.model)
         resolved = resolved or await self._registry_cache.resolve(request.model)
+        if request.pinned and request.pinned != str(resolved.version):
+            resolved = await self._registry_cache.resolve(request.pinned)
         loaded = self._cache.peek(resolved.version) or await self._cache.get(resolved.version)
         rows, model_id, request_id = len(request.rows), loaded.model.id, logs.request_id.get()
         self._enforce_limits(loaded, rows, request.options)
         size = size_of_batch(rows, rows * loaded.work_per_row)
 
-        def score_and_render() -> tuple[Rendered, list[PreparedRecord]]:
+        def score_and_render() -> tuple[Rendered, Submission | None]:
             scored = score(loaded.model, request)
             for warning in scored.predictions.warnings:
                 self._metrics.warnings(model_id, warning.code).inc()
             if scored.backend != "cpu":
                 self._metrics.gpu_rows(model_id, scored.backend).inc(rows)
-            records = []
-            if request.record:
+            submission = None
+            if request.record and rows:
                 made = audit_records(
                     loaded.model, loaded.sha256, resolved, request, scored, caller.key_name, request_id
                 )
-                records = [prepare(record, loaded.version) for record in made]
+                submission = submission_of(made, loaded.version, scored.predictions, repeatable)
             response = render(scored.predictions)
             if size == "large":
                 free_gradually(request.rows)
-            return response, records
+            return response, submission
 
-        response, records = score_and_render() if size == "small" else await self._workload.run(size, score_and_render)
-        while records:
-            part, records = records[:RECORDS_AT_ONCE], records[RECORDS_AT_ONCE:]
-            await self._writer.write(part)
-            self._metrics.records(model_id).inc(len(part))
+        response, submission = (
+            score_and_render() if size == "small" else await self._workload.run(size, score_and_render)
+        )
+        if submission:
+            if not await (self._writer if rows <= MAX_SHARED_RECORDS else self._bulk_writer).write(submission):
+                return None
+            self._metrics.records(model_id).inc(rows)
         self._metrics.rows(model_id, request.source).inc(rows)
         return response
 

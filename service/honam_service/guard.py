@@ -13,13 +13,18 @@ from pydantic import BaseModel
 
 from honam.api.operation import validated
 from honam.lifecycle.context import Context
+from honam.lifecycle.decisions import ScoringRequest
 from honam.records.entries import Scope
+from honam.records.ids import checked_idempotency_key
 from honam.storage.history import actor_or_default
+from honam.storage.idempotency import Repeatable
 from honam_service.access import Caller
 from honam_service.bodies import decompress, parse_json, read_body
 from honam_service.errors import ERROR_RESPONSES
 from honam_service.services import Services
 from honam_service.workload import LARGE_BYTES, Size, size_of_body
+
+MAX_KEY_CHARACTERS = 255
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
@@ -38,6 +43,20 @@ class GuardedRequest(Request):
 
     def parse(self) -> Any:
         return parse_json(self.content, self.services.settings)
+
+    def idempotency_key(self) -> str | None:
+        for name, value in self.scope["headers"]:
+            if name == b"idempotency-key":
+                return checked_idempotency_key(value.decode("latin-1"), MAX_KEY_CHARACTERS)
+        return None
+
+    def repeatable(self, scoring: ScoringRequest) -> Repeatable | None:
+        """If it records, and has a key."""
+        if not (scoring.record and (key := self.idempotency_key())):
+            return None
+        return Repeatable(
+            self.caller.key_name, key, (self.scope["path"].encode(), self.scope["query_string"], self.content)
+        )
 
     def context(self) -> Context:
         """For carrying out an operation, which must be done on a thread."""

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from honam.errors import NotFoundError, UnavailableError
 from honam.records.ids import ModelId
 from honam.storage.database import Database
+from honam.storage.log.tree import contradiction
 from honam.storage.snapshot import Resolution, take_snapshot
 
 POLL_SECONDS = 0.2
@@ -72,6 +73,8 @@ class RegistryCache:
         if model_id not in self.snapshot.resolutions:
             name, selector = ModelId.parse(model_id)
             await self.refresh_or_fail()
+            if fault := self.snapshot.refusals.get(ModelId(name, selector)):
+                raise contradiction(fault)
             if model_id not in self.snapshot.resolutions:
                 noun = "version" if isinstance(selector, int) else "alias"
                 message = f"The model {name!r} has no {noun} {selector!r}."

@@ -19,6 +19,7 @@ from honam.storage.snapshot import take_snapshot
 from honam_service.access import is_loopback
 from honam_service.batching import BatchedHttpProtocol
 from honam_service.logs import LOG_CONFIG
+from honam_service.sealer import sealing
 from honam_service.settings import read_settings
 
 LOOPBACK_OF_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -60,6 +61,7 @@ def serve(host: str, port: int, workers: int = 1, device: Device | None = None, 
         socket = stack.enter_context(config.bind_socket())
         socket.listen(config.backlog)  # the port must be ours before any client is given the key for it
         host, port = socket.getsockname()[:2]
+        stack.enter_context(sealing())
         if key and is_loopback(host := LOOPBACK_OF_WILDCARD.get(host, host)):
             code = stack.enter_context(saved_keys.offered(key, host, port))
             address = f"[{host}]" if ":" in host else host

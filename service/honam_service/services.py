@@ -41,11 +41,13 @@ class Services:
             self.store, settings, device="cpu" if self._checked_device == "cpu" else settings.device
         )
         self.reports = ReportCache()
-        self._writer = AuditWriter(AuditLog(for_audit), settings.max_audit_seconds)
+        self._writers = small, bulk = [AuditWriter(AuditLog(for_audit), settings.max_audit_seconds) for _ in range(2)]
         self.workload, self.metrics = Workload(settings), Metrics()
         self.request_log = RequestLog(self.metrics, settings.access_log)
         self.uploads = Deadlines(settings.max_upload_seconds)
-        self.decisions = Decisions(settings, self.registry_cache, self.cache, self._writer, self.workload, self.metrics)
+        self.decisions = Decisions(
+            settings, shared, self.registry_cache, self.cache, small, bulk, self.workload, self.metrics
+        )
         self.warm_up = WarmUp(self.registry_cache, self.cache)
 
     @property
@@ -74,7 +76,8 @@ class Services:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            await self._writer.close()
+            for writer in self._writers:
+                await writer.close()
             self.workload.close()
             await asyncio.get_running_loop().shutdown_default_executor()  # a query may still be running there
             self.cache.close()

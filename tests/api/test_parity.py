@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from honam import Client, HonamError, Wording
+from honam import Client, HonamError, Wording, verify
 from honam.api.audit import DownloadRequest
 from honam.api.base import OPERATIONS
 from honam.errors import ForbiddenError, InputError, UnavailableError
@@ -83,6 +83,12 @@ def test_every_operation_gives_the_same_result(stocked, client, credit, credit_m
         lambda api: (api.export_audit("log.csv"), Path("log.csv").read_text()),
         lambda api: (api.replay(audit_id), api.replay_all(against="credit@2")),
         lambda api: api.prune_audit(timedelta(0), dry_run=True),
+        lambda api: api.erase(np.int64(10), dry_run=True),
+        lambda api: api.record_batch("credit", rows[:3], ids=[1, 2, 3], idempotency_key="k").scores,
+        lambda api: api.add_outcomes("credit", outcomes[:1]) and api.withdraw_outcome("credit", 10, reason="r"),
+        lambda api: api.rotate_signing_key(reason="r").public_key == api.public_key(),
+        lambda api: (api.checkpoint(), api.verify_audit(), outcome_of(lambda own: own.recover_log(reason="r"), api)),
+        lambda api: (api.evidence(audit_id, "evidence.zip"), verify("evidence.zip", api.public_key())),
     ]
     sent, run = set(), Client._run
     monkeypatch.setattr(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from honam import Registry, load
+from honam import Registry, load, verify
 from tests.releases.make import FOLDER, answers_of, contents_of
 from tests.releases.surface import public_surface
 from tests.support.commands import honam
@@ -68,12 +68,17 @@ def test_its_registry_is_restored_upgraded_and_opens_whole(release, database, re
         url = request.getfixturevalue("postgres_url").replace("+psycopg", "")
         subprocess.run(["pg_restore", "--no-owner", "--dbname", url, release / "postgresql.dump"], check=True)
         monkeypatch.setenv("HONAM_DATABASE_URL", url)
-    honam("db", "upgrade")
+    assert "Its proof holds from" in honam("db", "upgrade").out
     with Registry() as registry:
         assert_holds(contents_of(registry), expected := expected_of(release)[database])
         assert registry.replay_all().matched == len(expected["records"]) > 0
         variant = registry.mask("credit", ["housing"], reason="Still writable")
         assert variant.id == f"credit@{len(expected['versions']) + 1}"
+        found = registry.verify_audit()
+        assert (found.problems, found.unsealed, found.intact["decision"]) == ([], 0, len(expected["records"]))
+        registry.evidence(registry.search_audit().items[0].audit_id, "evidence.zip")
+        evidence = verify("evidence.zip", found.public_key)
+        assert (evidence.problems, "before sealing began" in evidence.notes[0]) == ([], True)
 
 
 @every_release

@@ -32,7 +32,7 @@ def wanted_scopes(method, path):
     """Written apart from the declarations, so that a new route's scope is stated twice. Any of these will pass."""
     if (
         path.startswith("/keys")
-        or path.endswith(("/prune", "/holdout"))
+        or path.endswith(("/prune", "/holdout", "/erase", "/rotate-key", "/recover"))
         or (method, path) == ("DELETE", "/models/{id}")
     ):
         return {"admin"}
@@ -40,8 +40,8 @@ def wanted_scopes(method, path):
         return {"audit"}
     if path.startswith(("/predict", "/explain", "/recourse", "/v2", "/invocations")):
         return {"predict"}
-    if path in ("/outcomes", "/metrics"):
-        return {path[1:]}
+    if path.startswith(("/outcomes", "/metrics")):
+        return {path.split("/")[1]}
     if path.endswith(REPORTS):
         return {"reports"}
     if method == "GET" or path.endswith("/charts"):

@@ -12,7 +12,6 @@ from honam.api.reports import ComparisonRequest, DriftRequest, FairnessRequest
 from honam.scoring.scorer import Scorer
 from honam.storage.audit import AuditLog
 from honam.storage.keys import SCOPES
-from honam_service.decisions import RECORDS_AT_ONCE
 from honam_service.workload import HEAVY_THREADS
 from tests.support.http import bearer, error_of
 from tests.support.servers import Server, eventually
@@ -122,11 +121,11 @@ def test_a_few_dozen_rows_do_not_wait_behind_thousands(server, applicant, monkey
         assert [batch.result() for batch in batches] == [post(1) * 2000] * 3
 
 
-def test_a_large_request_is_recorded_in_parts_that_others_can_join(server, stocked, credit, monkeypatch):
-    commits = spy(monkeypatch, AuditLog, "append")
+def test_a_large_request_is_recorded_in_one_commit(server, stocked, credit, monkeypatch):
+    commits = spy(monkeypatch, AuditLog, "submit")
     rows = credit.drop(columns="outcome")[:620].replace({float("nan"): None}).to_dict("records")
     body = server.post("/explain", json={"model": "credit", "rows": rows, "ids": list(range(620))}).json()
-    assert max(len(records) for _, records in commits) == RECORDS_AT_ONCE
+    assert [len(each.records) for _, submissions in commits for each in submissions] == [620]
     stored = stocked.audit_feed(limit=1000).items
     assert [(record.inputs, record.result) for record in stored] == list(zip(rows, body["results"], strict=True))
     for result in body["results"]:

@@ -11,7 +11,7 @@ from honam import Client
 from honam.errors import InputError, NotFoundError
 from honam.records.ids import ModelId
 from honam.records.pages import every_item
-from honam.storage.audit import AuditLog, new_audit_id, prepare
+from honam.storage.audit import AuditLog, Submission, new_audit_id, prepare
 from honam_service.audit_writer import AuditWriter
 from tests.support.commands import attempt, honam, refusal
 from tests.support.servers import eventually
@@ -118,7 +118,7 @@ def test_every_export_holds_every_record(client, dated, monkeypatch):
 
 
 def test_prune_needs_an_age_and_is_recorded(client, stocked, dated, monkeypatch):
-    monkeypatch.setattr("honam.storage.audit_pruning.MAX_RECORDS", 3)
+    monkeypatch.setattr("honam.storage.audit_removal.MAX_RECORDS", 3)
     assert [attempt("audit", "prune", *flags).code for flags in ((), ("--older-than", "30"))] == [2, 2]
     assert "10 records would be" in honam("audit", "prune", "--older-than", "1y", "--dry-run").out
     assert "10 records were" in honam("audit", "prune", "--older-than", "1y", "--reason", "Retention").out
@@ -134,9 +134,9 @@ def test_one_requests_records_cannot_fail_anothers(stocked, dated):
     async def write_together():
         writer = AuditWriter(AuditLog(stocked.database), 60)
         requests = [[prepare(replace(dated[0], audit_id=new_audit_id()), ModelId("credit", n))] for n in (1, 9, 2)]
-        outcomes = await asyncio.gather(*map(writer.write, requests), return_exceptions=True)
+        outcomes = await asyncio.gather(*map(writer.write, map(Submission, requests)), return_exceptions=True)
         await writer.close()
-        return [outcome is None for outcome in outcomes]
+        return [outcome is True for outcome in outcomes]
 
     assert asyncio.run(write_together()) == [True, False, True]
     assert len(stocked.search_audit().items) == len(dated) + 2

@@ -10,7 +10,7 @@ import pytest
 
 from honam import Client
 from honam.errors import UnavailableError
-from honam.storage.audit import AuditLog
+from honam.storage.audit import AuditLog, Submission
 from honam.storage.commit_order import insert_records
 from honam_service.audit_writer import AuditWriter
 from tests.support.commands import honam
@@ -56,7 +56,7 @@ def test_a_window_waits_for_a_commit_that_belongs_in_it(registry, sample):
 def test_a_record_that_queued_while_a_window_was_read_falls_in_the_next(registry, sample):
     async def write():
         writer = AuditWriter(AuditLog(registry.database), 60)
-        await writer.write(queued)
+        await writer.write(Submission(queued))
         await writer.close()
 
     queued = copies(sample, ["queued"])

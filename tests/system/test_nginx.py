@@ -71,7 +71,9 @@ def test_no_request_is_lost_while_each_replica_stops_in_turn(stocked, applicant,
     assert received == {record.audit_id for record in stocked.audit_records()}
 
 
-def test_a_hung_replica_is_passed_over_and_a_second_record_is_announced(stocked, applicant, replicas, start_nginx):
+def test_a_hung_replica_is_passed_over_and_records_nothing_more_when_it_wakes(
+    stocked, applicant, replicas, start_nginx
+):
     def explain(request_id):
         body = {"model": "credit", "rows": [applicant]}
         return front.post("/explain", json=body, headers={"X-Request-ID": request_id}).raise_for_status()
@@ -91,5 +93,6 @@ def test_a_hung_replica_is_passed_over_and_a_second_record_is_announced(stocked,
     assert resent.headers["x-resent"] == "504, 200"
 
     eventually(lambda: 'route="/explain"' in replicas[0].get("/metrics", headers=front.headers).text)
-    assert recorded_ids() in (sent, sorted([*sent, resent.headers["x-request-id"]]))
+    assert recorded_ids() == sent
+    assert explain(sent[0]).json() != answers[0].json()  # a request id is no idempotency key
     assert re.fullmatch("[0-9a-f]{32}", explain("not an id").headers["x-request-id"])

@@ -1,6 +1,6 @@
 """Scores a file of any length, a frame at a time."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
@@ -24,6 +24,7 @@ from honam_training.reading.assumptions import Assumption, describe
 from honam_training.reading.options import ReadOptions
 from honam_training.reading.part import Part, naming_lines, place_of, with_line_named
 from honam_training.reading.table import stream_table
+from honam_training.recording import Recorder, ids_of
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class BatchOptions:
     reference: Reference = "all"
     recourse: RecourseSolver | None = None
     """With one, the results are plans for recourse in place of predictions."""
+    id: str | None = None
+    """For a recorded batch, the column of ids. Its output always has the column `error`."""
 
     def scoring_options(self) -> ScoringOptions:
         return ScoringOptions(
@@ -67,8 +70,8 @@ class WarningTally:
 
 
 class Batch:
-    def __init__(self, model: Model, options: BatchOptions) -> None:
-        self.model, self._options, self._tally = model, options, WarningTally()
+    def __init__(self, model: Model, options: BatchOptions, recorder: Recorder | None = None) -> None:
+        self.model, self._options, self._recorder, self._tally = model, options, recorder, WarningTally()
 
     def score(
         self,
@@ -83,11 +86,13 @@ class Batch:
             FileProblems: With every problem in the file, which is read again to find them.
         """
         score_part = partial(_score_part, self.model, self._options, reading)
-        parts = stream_table(path, reading, expected_by([self.model], self._options.keep), progress)
+        read = partial(stream_table, path, reading, expected_by([self.model], self._options.keep))
         try:
-            for results, tally in map_parts(score_part, parts):
+            if self._recorder:  # a file with a fault records nothing
+                deque(map_parts(score_part, read()), maxlen=0)
+            for results, tally, decided in map_parts(score_part, read(progress)):
                 self._tally.add(tally)
-                yield results
+                yield self._recorder.record(self.model, results, *decided) if self._recorder else results
         except InputError as error:
             given = asdict(reading) | {"keep": list(self._options.keep)}
             if not (path.is_file() or path.is_dir()):  # a pipe cannot be read again
@@ -112,9 +117,10 @@ class Batch:
         """What to tell the user, if any row was refused."""
         if not self._tally.refused:
             return None
+        correct = "Send those rows in a file of their own, corrected" if self._recorder else "Correct them"
         return (
             f"{self._tally.refused:,} row(s) have no result, and their cause is in the column `error`. The first is "
-            f"{self._tally.first_refusal} Correct them, or pass --no-strict to score them on an assumption."
+            f"{self._tally.first_refusal} {correct}, or pass --no-strict to score them on an assumption."
         )
 
     def _find_problems(self, path: Path, values: OptionValues) -> list[FileProblem]:
@@ -132,7 +138,8 @@ class Batch:
 
 def _score_part(
     model: Model, options: BatchOptions, reading: ReadOptions, part: Part
-) -> tuple[pd.DataFrame, WarningTally]:
+) -> tuple[pd.DataFrame, WarningTally, Any]:
+    """The results, their warnings, and for a recorded batch the inputs and their ids."""
     inputs = as_inputs(part, [model], reading)
     if problems := [*inputs.problems, *inputs.doubts.values()]:
         raise FileProblems(distinct(problems))
@@ -140,6 +147,7 @@ def _score_part(
     with naming_lines(plain):
         kept = list(dict.fromkeys(find_name(name, part.names) for name in options.keep))
         results, warnings, refusals = _results_with_errors(model, options, plain)
+        decided = options.id and (plain, ids_of(part.column(find_name(options.id, part.names))))
     tally = WarningTally(dict.fromkeys(name for name in warnings.first_row_of_extra_keys() if name not in kept))
     tally.assumed = list(inputs.assumed)
     if refusals:
@@ -153,11 +161,11 @@ def _score_part(
         for first, count in zip(firsts.tolist(), counts.tolist(), strict=True):
             kind = model.features[features[first]], int(flags[first])
             tally.counts[kind], tally.first_places[kind] = count, place_of(plain, rows[first]).lower()
-    if clashes := [name for name in kept if name in results.columns]:
+    if clashes := [name for name in kept if name in results.columns or (options.id and name == "audit_id")]:
         raise InputError(
             "duplicate_column", f"--keep {quoted(clashes[0])} would clash with an output column. Rename it."
         )
-    return pd.concat([part.with_labels(kept).cells[kept], results], axis=1), tally
+    return pd.concat([part.with_labels(kept).cells[kept], results], axis=1), tally, decided
 
 
 def _results_with_errors(
@@ -170,7 +178,7 @@ def _results_with_errors(
         if not (refusals := error.rows):
             raise
         results, warnings = _results(model, replace(options, strict=False), rows)
-    if not options.strict:
+    if not (options.strict or options.id):
         return results, warnings, refusals
     # Each part must have the same types, whether or not it has a refused row.
     nullable = {"b": "boolean", "i": "Int64"}

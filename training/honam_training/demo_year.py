@@ -4,13 +4,11 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import update
 
 from honam import Registry
 from honam.edits.operations import Edits
 from honam.records.ids import ModelId
 from honam.records.stored_types import EventDetails
-from honam.storage import sql_schema
 from honam.storage.history import record_event
 from honam_training.decisions import record_decisions
 from honam_training.demo import CREDIT_REASON
@@ -32,7 +30,7 @@ def simulate_year(registry: Registry) -> str:
     if not is_unused or registry.describe(VERSION.name).reason != CREDIT_REASON:
         return "Nothing more was simulated, since credit has been used or changed."
     start = datetime.now(UTC) - timedelta(weeks=WEEKS)
-    _mark_as_simulated(registry, launched=start - timedelta(days=1))
+    _mark_as_simulated(registry)
     for week in range(WEEKS):
         _simulate_week(registry, week, start + timedelta(weeks=week))
     masked = registry.mask(str(VERSION), ["sex"], reason="Simulated fair lending review", actor=ACTOR)
@@ -41,12 +39,10 @@ def simulate_year(registry: Registry) -> str:
     return f"Simulated a year of {VERSION}'s decisions and outcomes, and made {masked.id} and {edited.id}."
 
 
-def _mark_as_simulated(registry: Registry, launched: datetime) -> None:
-    """Reports read the event. The version is dated back, or its decisions would seem to be older than it is."""
+def _mark_as_simulated(registry: Registry) -> None:
+    """Reports read the event."""
     with registry.database.change() as connection:
-        connection.execute(update(sql_schema.events).filter_by(name=VERSION.name).values(time=launched))
-        connection.execute(update(sql_schema.versions).filter_by(name=VERSION.name).values(created_at=launched))
-        reason = "The demo dated this version back a year, and simulated that year's decisions and outcomes"
+        reason = "The demo simulated a year of decisions and outcomes, and dated them back to before this version"
         details: EventDetails = {"records": WEEKS * WEEKLY_DECISIONS}
         record_event(connection, "simulated", actor=ACTOR, reason=reason, version=VERSION, details=details)
 

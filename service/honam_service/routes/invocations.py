@@ -51,4 +51,4 @@ async def invocations(request: GuardedRequest, model: str | None = None) -> Resp
         source="/invocations",
         record=settings.record_predictions,
     )
-    return await services.decisions.answer(scoring, request.caller, render, resolution)
+    return await services.decisions.answer(scoring, request.caller, render, request.repeatable(scoring), resolution)

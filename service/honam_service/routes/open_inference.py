@@ -90,7 +90,7 @@ async def infer(request: GuardedRequest, name: NameInPath, version: str | None =
     def render(predictions: Predictions) -> Response:
         body = predictions.to_dict()
         # The version is repeated because KServe's client drops `model_version`.
-        model_version = {"model_version": str(loaded.version.selector)}
+        model_version = {"model_version": str(body["model"]).partition("@")[2]}
         warnings = msgspec.json.encode(body["warnings"]).decode()
         tensors = [outputs[title].tensor(title, body["results"], as_binary=title in as_binary) for title in wanted]
         document = {
@@ -110,4 +110,4 @@ async def infer(request: GuardedRequest, name: NameInPath, version: str | None =
         source="/v2",
         record=services.settings.record_predictions,
     )
-    return await services.decisions.answer(scoring, request.caller, render, resolution)
+    return await services.decisions.answer(scoring, request.caller, render, request.repeatable(scoring), resolution)

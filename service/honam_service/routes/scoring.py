@@ -1,22 +1,34 @@
-"""`/predict`, `/explain` and `/recourse`. The first two have a fast path."""
+"""`/predict` and `/explain`, which have a fast path, and `/recourse`."""
 
 from fastapi import Response
 from pydantic import BaseModel, Field
 
-from honam.api.decisions import ExplainRequest, RecourseRequest, ScoreRequest
+from honam.api.decisions import BatchRequest, ExplainRequest, RecordedPart, RecourseRequest, ScoreRequest
 from honam.kinds.interface import Decomposition
 from honam.lifecycle.context import carry_out
-from honam.lifecycle.decisions import ScoringRequest
+from honam.lifecycle.decisions import BATCH_SOURCE, ScoringRequest, explanation, recorded_part, repeatable_batch
 from honam.schema.input_warnings import InputWarning
 from honam.schema.target import Scale
 from honam.scoring.predictions import Predictions, to_json
 from honam.scoring.recourse.results import Recourse
 from honam.scoring.results import Ranking, Reference, Result
+from honam.storage.idempotency import FirstAnswer
 from honam_service.bodies import EncodedJsonResponse, JsonResponse
-from honam_service.guard import GuardedRequest, guarded_router
+from honam_service.guard import MAX_KEY_CHARACTERS, GuardedRequest, guarded_router
 
 fast_router = guarded_router(ScoreRequest.scope, "Decisions")
 router = guarded_router(RecourseRequest.scope, "Decisions")
+
+KEY_HEADER = {
+    "parameters": [
+        {
+            "name": "Idempotency-Key",
+            "in": "header",
+            "description": "The same request under the same key gets the first answer, and is recorded once.",
+            "schema": {"type": "string", "pattern": "^[!-~]+$", "maxLength": MAX_KEY_CHARACTERS},
+        }
+    ]
+}
 
 
 class ScoreResponse(BaseModel):
@@ -40,17 +52,35 @@ def _render(predictions: Predictions) -> Response:
 async def predict(body: ScoreRequest, request: GuardedRequest) -> Response:
     services = request.services
     options, record = body.options(services.settings.strict), services.settings.record_predictions
-    scoring = ScoringRequest(body.model, body.rows, body.ids, options, source="/predict", record=record)
-    return await services.decisions.answer(scoring, request.caller, _render)
+    scoring = ScoringRequest(body.model, body.rows, body.ids, options, "/predict", record, body.pinned())
+    return await services.decisions.answer(scoring, request.caller, _render, request.repeatable(scoring))
 
 
-@fast_router.post(ExplainRequest.path(), response_model=ScoreResponse, description=ExplainRequest.__doc__)
+@fast_router.post(
+    ExplainRequest.path(), response_model=ScoreResponse, description=ExplainRequest.__doc__, openapi_extra=KEY_HEADER
+)
 async def explain(body: ExplainRequest, request: GuardedRequest) -> Response:
     if not body.record and request.services.settings.what_if_needs_admin:
         request.caller.require("admin")
-    options = body.options(request.services.settings.strict, attributions=True, reference=body.reference)
-    scoring = ScoringRequest(body.model, body.rows, body.ids, options, source="/explain", record=body.record)
-    return await request.services.decisions.answer(scoring, request.caller, _render)
+    scoring = explanation(body, body.rows, request.services.settings.strict, "/explain")
+    return await request.services.decisions.answer(scoring, request.caller, _render, request.repeatable(scoring))
+
+
+@fast_router.post(
+    BatchRequest.path(), response_model=RecordedPart, description=BatchRequest.__doc__, openapi_extra=KEY_HEADER
+)
+async def record_batch(body: BatchRequest, request: GuardedRequest) -> Response:
+    def render(answer: Predictions | FirstAnswer) -> Response:
+        return JsonResponse(recorded_part(answer))
+
+    services, key = request.services, request.idempotency_key()
+    scoring = explanation(body, body.rows, services.settings.strict, BATCH_SOURCE)
+    repeatable = (
+        await services.workload.run(request.size, repeatable_batch, request.caller.key_name, key, scoring)
+        if key
+        else None
+    )
+    return await services.decisions.answer(scoring, request.caller, render, repeatable, render_again=render)
 
 
 @router.post(RecourseRequest.path(), response_model=Recourse, description=RecourseRequest.__doc__)

@@ -65,7 +65,7 @@ function Record({ record }) {
     ["Caller's key", record.key_name],
     ["Asked for through", record.source],
     ["Reasons compare with", result.reasons && REFERENCES.get(record.options.reference)],
-    ["What happened later", outcome && `${outcome.outcome}, as reported ${time(outcome.time)}`],
+    ["What happened later", outcome && `${outcome.outcome ?? "Withdrawn"}, as reported ${time(outcome.time)}`],
     ["Audit id", html`<code>${auditId}</code>`],
     ["Computed by", `HONAM ${record.release}, on ${record.backend}`],
   ]);

@@ -22,7 +22,7 @@ from benchmarks.databases import new_database
 from benchmarks.http_load import Worker, start_honam, start_wrk, wrk_figures
 from benchmarks.markdown import print_table
 from benchmarks.memory import run_command
-from benchmarks.servers import eventually
+from benchmarks.servers import children_of, eventually
 from honam import Client, HONAMClassifier, Model, Registry
 from honam.storage.database import Database
 from honam.storage.log.sealing import count_unsealed
@@ -135,7 +135,7 @@ def serving(kind: str) -> dict[str, list[float]]:
 
 
 def _paused(worker: Worker, run: partial) -> tuple[float, float]:
-    sealer = int(Path(f"/proc/{worker.process}/task/{worker.process}/children").read_text())
+    (sealer,) = children_of(worker.process)
     os.kill(sealer, signal.SIGSTOP)
     try:
         return run()

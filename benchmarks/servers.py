@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, Self
 
 import httpx
@@ -34,6 +35,13 @@ def eventually(condition: Callable[[], Any], seconds: float = 120) -> Any:
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.02)
     return outcome
+
+
+def children_of(process: int) -> list[int]:
+    """A server with one worker has one child, which is its sealer. It needs Linux."""
+    return [
+        int(child) for file in Path(f"/proc/{process}/task").glob("*/children") for child in file.read_text().split()
+    ]
 
 
 def is_ready(http: httpx.Client) -> bool:

@@ -222,6 +222,5 @@ def erase(
     if not erased.records:
         say("No recorded decision has that id. Ids match as text, so check its zeros, spaces and letter case.")
     elif not dry_run:
-        say(
-            "Backups, exports and evidence bundles still hold them, and PostgreSQL's files do until they are rewritten."
-        )
+        files = "" if registry.location.startswith("sqlite") else " So do PostgreSQL's files, until they are rewritten."
+        say(f"Backups, exports and evidence bundles still hold them.{files}")

@@ -43,7 +43,7 @@ def predict(
     if record != (id is not None):
         message = "--record and --id go together: a decision is found, given its outcome and erased by its id."
         raise InputError("invalid_option", message)
-    reading, kept = read_options(options.given_flags(flags)), [*([id] if id else []), *(split_names(keep) or ())]
+    reading, kept = read_options(options.given_flags(flags)), split_names(keep)
     scoring: dict[str, Any] = {"strict": strict, "uncertainty": uncertainty, "reference": reference}
     with connect() as registry, ExitStack() as stack:
         recorder = Recorder(registry, model_id, file, reading.sheet, **scoring) if record else None

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from honam.io.atomic import STANDARD_OUTPUT
-from honam.records.proofs import Problem, Verification
+from honam.records.verification import Problem, Verification
 from honam_cli.audit import app, nonempty_registry
 from honam_cli.options import JsonFlag, text_flag
 from honam_cli.output import cell_text, print_json, print_path, say, write_page
@@ -70,8 +70,9 @@ def _print_verification(found: Verification) -> None:
         f"{found.intact.get(kind, 0):,} {kind}(s)" for kind in ("decision", "outcome", "event", "version")
     )
     print(
-        f"Of {found.entries:,} entries, these are intact: {intact}. {found.erased:,} erased, {found.pruned:,} pruned."
+        f"Of {found.entries:,} entries, {found.erased:,} are erased, {found.pruned:,} are pruned, and these are intact:"
     )
+    print(f"  {intact}")
     if found.since:
         say(
             f"Sealed from {cell_text(found.since)} to {cell_text(found.until)}. Anything older is proved only as it "
@@ -100,7 +101,7 @@ def rotate_key(reason: Reason) -> None:
     """Hand the log to a new signing key, and print its public key. The old public key still checks the log."""
     with nonempty_registry() as registry:
         print(registry.rotate_signing_key(reason=reason).public_key)
-    say("Any other machine that seals needs the new key's file.")
+    say("Any other machine that seals needs the key's file again. It keeps the old key, for backups and copies.")
 
 
 @app.command()

@@ -17,7 +17,7 @@ from honam.records.entries import AuditDetail, AuditFeed, AuditFilter, AuditReco
 from honam.records.findings import Replay, ReplaySummary
 from honam.records.ids import check_keeps_out, checked_audit_id
 from honam.records.pages import MAX_PAGE, Page, every_item
-from honam.records.proofs import Erasure
+from honam.records.verification import Erasure
 from honam.scoring.results import RowId
 
 AuditId = Annotated[str, AfterValidator(checked_audit_id)]

@@ -15,7 +15,7 @@ from honam.scoring.predictions import Predictions
 from honam.scoring.result_columns import ResultRecords
 from honam.scoring.scorer import checked_ids
 
-PART_ROWS = 10_000  # a server's default limit. A part that is refused as too large is halved.
+MAX_REQUEST_ROWS = 10_000  # a server's default limit. A part that is refused as too large is halved.
 ROW_NUMBER = re.compile(r"^Row (\d+)")
 
 
@@ -24,7 +24,7 @@ def in_parts(request: ScoringFields[Result], key: str, send: Callable[[ScoringFi
     rows = as_rows(request.rows)
     ids = None if request.ids is None else checked_ids(request.ids, len(rows))
     parts: list[tuple[int, Result]] = []
-    start, size, version = 0, PART_ROWS, request.version
+    start, size, version = 0, MAX_REQUEST_ROWS, request.version
     while not parts or start < len(rows):
         own = slice(start, min(start + size, len(rows)))
         fields = {"rows": _sliced(rows, own), "ids": None if ids is None else ids[own], "version": version}
@@ -55,7 +55,8 @@ def _renumbered(message: str, start: int) -> str:
 def _counted_from(error: HonamError, start: int, key: str | None) -> HonamError:
     """With the rows numbered as in the whole table. `key` is that of a request which records."""
     message = _renumbered(error.message, start)
-    if key and (start or error.code in ("server_unreachable", "audit_unavailable")):
+    is_final = error.code in ("erased", "idempotency_key_reused")
+    if key and not is_final and (start or error.code in ("server_unreachable", "audit_unavailable")):
         recorded = f"The first {start:,} rows are recorded" if start else "It may have been recorded"
         message += f" {recorded}, and will not be again if you repeat the call with idempotency_key={key!r}."
     moved = type(error)(error.code, message, None if error.row is None else error.row + start, error.feature)

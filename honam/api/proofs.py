@@ -11,7 +11,7 @@ from honam.api.audit import AuditId
 from honam.api.operation import File, Methods, Operation, Reason
 from honam.io.atomic import atomic_write
 from honam.records.entries import Scope
-from honam.records.proofs import Verification
+from honam.records.verification import Verification
 
 
 @dataclass(frozen=True)

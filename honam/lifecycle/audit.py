@@ -7,6 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import msgspec
+
 from honam.api.audit import (
     BulkReplayRequest,
     DownloadRequest,
@@ -26,15 +28,15 @@ from honam.records.audit_export import write_records
 from honam.records.description import input_names
 from honam.records.entries import AuditDetail
 from honam.records.findings import Replay, ReplaySummary
-from honam.records.ids import ModelId
+from honam.records.ids import ModelId, check_keeps_out
 from honam.records.lineage import approval_of
-from honam.records.proofs import Erasure
 from honam.records.stored_types import SchemaDict
+from honam.records.verification import Erasure
 from honam.reports.replay import Replayer
 from honam.schema.values import normalise_text
 from honam.storage import versions
 from honam.storage.audit_feed import feed_keys
-from honam.storage.audit_reading import StoredPage, read_record, read_records
+from honam.storage.audit_reading import StoredPage, read_record, read_records, stored_json
 from honam.storage.audit_removal import (
     announce_prune,
     count_before,
@@ -166,6 +168,10 @@ def erase_person(request: EraseRequest, context: Context) -> Erasure:
         erasure = Erasure(len(sequences), count_outcomes(connection, sequences), names)
         if request.dry_run or not sequences:
             return erasure
+        if request.audit_id:
+            check_keeps_out(
+                str(request.reason), msgspec.json.decode(stored_json(connection, sequences)[sequences[0]])["id"]
+            )
         erase(connection, sequences, actor=context.actor, reason=str(request.reason))
     seal_if_able(database)
     database.empty_write_ahead_log()

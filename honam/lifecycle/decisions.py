@@ -25,12 +25,20 @@ from honam.schema.input_warnings import as_of_a_table
 from honam.schema.json_rows import json_rows
 from honam.scoring.json_types import RecordedOptions
 from honam.scoring.options import ScoringOptions
-from honam.scoring.predictions import Predictions, ids_and_scores, result_slices, warning_dicts, with_audit_ids
+from honam.scoring.predictions import (
+    Predictions,
+    ids_and_scores,
+    result_slices,
+    warning_dicts,
+    with_audit_ids,
+    without_results,
+)
 from honam.scoring.recourse.results import Recourse
 from honam.scoring.results import RowId
 from honam.scoring.scorer import ScoredRows
 from honam.storage.audit import AuditLog, Submission, new_audit_id, prepare
-from honam.storage.idempotency import Claim, FirstAnswer, Repeatable, first_answer
+from honam.storage.first_answers import FirstAnswer, first_answer
+from honam.storage.idempotency import Claim, Repeatable
 from honam.storage.snapshot import Resolution, resolve
 
 RELEASE = installed_version("honam")
@@ -51,6 +59,10 @@ class ScoringRequest(NamedTuple):
     record: bool
     pinned: str | None = None
     """The version that must answer, even if the alias has moved on."""
+
+    def if_alias_moved(self, resolution: Resolution) -> "ScoringRequest | None":
+        """The request for its pinned version by number, which no promotion covers. None if the alias names that."""
+        return self._replace(model=self.pinned) if self.pinned and self.pinned != str(resolution.version) else None
 
 
 def score(model: Model, request: ScoringRequest) -> ScoredRows:
@@ -98,9 +110,10 @@ def submission_of(
     records: Iterable[AuditRecord], version: ModelId, predictions: Predictions, repeatable: Repeatable | None
 ) -> Submission:
     prepared = [prepare(record, version) for record in records]
-    return Submission(
-        prepared, repeatable and Claim.of(repeatable, predictions, [each["audit_id"] for each in prepared])
-    )
+    if not repeatable:
+        return Submission(prepared)
+    envelope = None if repeatable.lifetime == BATCH_LIFETIME else without_results(predictions)  # a batch gets only ids
+    return Submission(prepared, Claim.of(repeatable, envelope, [each["audit_id"] for each in prepared]))
 
 
 def explanation(
@@ -113,7 +126,9 @@ def explanation(
 
 def repeatable_batch(caller: str | None, key: str, scoring: ScoringRequest) -> Repeatable:
     """It is the same batch, whichever id it names its version by."""
-    return Repeatable(caller, key, [msgspec.json.encode([scoring.pinned, *scoring[1:4]])], BATCH_LIFETIME)
+    return Repeatable(
+        caller, key, [msgspec.json.encode([scoring.pinned, scoring.rows, scoring.ids, scoring.options])], BATCH_LIFETIME
+    )
 
 
 def recorded_part(answer: Predictions | FirstAnswer) -> RecordedPart:
@@ -155,8 +170,8 @@ def _decide(context: Context, scoring: ScoringRequest, repeatable: Repeatable | 
     if repeatable and (first := first_answer(database, repeatable)):
         return first
     resolution = resolve(database, scoring.model)
-    if scoring.pinned and scoring.pinned != str(resolution.version):
-        resolution = resolve(database, scoring.pinned)
+    if by_number := scoring.if_alias_moved(resolution):
+        return _decide(context, by_number, repeatable)
     model, sha256 = context.store.load_with_hash(str(resolution.version))
     scored = score(model, scoring)
     if scoring.record and scoring.rows:

@@ -19,16 +19,16 @@ from honam.proof.checkpoints import Checkpoint, PublicKey
 from honam.proof.entries import Entry, Item
 from honam.proof.merkle import is_included
 from honam.records.ids import ModelId
-from honam.records.proofs import Verification
 from honam.records.stored_types import EventDetails
+from honam.records.verification import Verification
 from honam.reports.evidence import bundle
 from honam.storage import sql_schema, versions
 from honam.storage.audit_reading import read_record
 from honam.storage.history import decision_history, record_event
 from honam.storage.log import items, tree
 from honam.storage.log.sealed_history import SealedHistory
-from honam.storage.log.sealing import change_key, seal, seal_or_wait
-from honam.storage.log.signer import KeyFile, Witness
+from honam.storage.log.sealing import seal, seal_or_wait
+from honam.storage.log.signer import KeyFile, Witness, hand_over
 from honam.storage.log.verification import verify
 
 
@@ -100,32 +100,32 @@ def _proved(
 @carry_out.register
 def rotate_key(request: RotateKeyRequest, context: Context) -> SignedHead:
     seal(context.database)
-    _record(
-        context, "signing_key_rotated", request.reason, {"public_key": str(change_key(context.database, is_lost=False))}
-    )
+    with context.database.change() as connection:
+        details: EventDetails = {"public_key": str(hand_over(connection, is_lost=False))}
+        record_event(connection, "signing_key_rotated", actor=context.actor, reason=request.reason, details=details)
     return _signed_head(seal(context.database))
 
 
 @carry_out.register
 def recover(request: RecoverRequest, context: Context) -> SignedHead:
-    database, witness = context.database, Witness(context.database)
-    with database.transaction() as connection:
-        head = tree.head_of(connection)
-        last = witness.checkpoint if witness.objection(connection, head) else None
-    lost = [f"the log that had {last.size:,} entries at {last.time:%Y-%m-%d %H:%M:%S} UTC"] if last else []
-    details: EventDetails = {}
-    if head and request.new_key and head.key not in KeyFile(head.key.name).read():
-        lost.append(f"the signing key {head.key}")
-        details["public_key"] = str(change_key(database, is_lost=True))
-    elif head:
-        KeyFile(head.key.name).require(head.key)
-    if not lost:
-        message = "This machine has the signing key, and the log holds all that it signed. There is nothing to recover."
-        raise ConflictError("nothing_lost", message)
-    _record(context, "log_recovered", request.reason, details | {"lost": " and ".join(lost)})
-    return _signed_head(seal(database, is_recovering=True))
-
-
-def _record(context: Context, action: str, reason: str, details: EventDetails) -> None:
+    witness, lost = Witness(context.database), []
     with context.database.change() as connection:
-        record_event(connection, action, actor=context.actor, reason=reason, details=details)
+        head, last = tree.head_of(connection), witness.checkpoint
+        if head:
+            tree.checked_frontier(connection, head)
+        if last and witness.objection(connection, head):
+            lost.append(f"the log that had {last.size:,} entries at {last.time:%Y-%m-%d %H:%M:%S} UTC")
+        details: EventDetails = {}
+        if head and request.new_key and head.key not in KeyFile(head.key.name).read():
+            lost.append(f"the signing key {head.key}")
+            details["public_key"] = str(hand_over(connection, is_lost=True))
+        elif head:
+            KeyFile(head.key.name).require(head.key)
+        if not lost:
+            message = (
+                "This machine has the signing key, and the log holds all that it signed: there is nothing to recover."
+            )
+            raise ConflictError("nothing_lost", message)
+        details["lost"] = " and ".join(lost)
+        record_event(connection, "log_recovered", actor=context.actor, reason=request.reason, details=details)
+    return _signed_head(seal(context.database, is_recovering=True))

@@ -12,6 +12,8 @@ PRODUCTION = "production"
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9._-]{0,62}")
 VERSION = re.compile(r"[1-9][0-9]{0,8}")
 AUDIT_ID = re.compile(r"[0-9a-f]{32}")
+WHOLE_FLOAT = re.compile(r"(0|-?[1-9][0-9]{0,14})\.0")
+"""A whole number as a data frame writes it from a column of floats. A longer one may have lost digits."""
 MAX_TEXT, MIN_TELLING_ID = 2000, 3
 
 

@@ -20,7 +20,7 @@ from honam.proof.merkle import is_included
 from honam.records.entries import AuditRecord, Event
 from honam.records.findings import Replay
 from honam.records.lineage import approval_of, promotion_among
-from honam.records.proofs import Problem
+from honam.records.verification import Problem
 from honam.reports.replay import Replayer
 
 PROOFS, CHECKPOINT, MODEL = "proofs.json", "checkpoint.txt", "model.honam"
@@ -76,7 +76,9 @@ def bundle(
     proved: Sequence[tuple[Entry, bytes, list[bytes]]], model_file: bytes, head: Checkpoint, handovers: list[Checkpoint]
 ) -> bytes:
     """`proved` has each entry with its content and its inclusion proof."""
-    proofs = [Proof(*entry[:4], entry.salt or b"", path) for entry, _, path in proved]
+    proofs = [
+        Proof(each.position, each.kind, each.subject, each.label, each.salt or b"", path) for each, _, path in proved
+    ]
     files = {proof.file: content for proof, (_, content, _) in zip(proofs, proved, strict=True)}
     index = msgspec.json.format(msgspec.json.encode(Proofs(1, proofs, list(map(str, handovers)))))
     with zipfile.ZipFile(buffer := BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:

@@ -17,7 +17,7 @@ from honam.storage.audit_dictionaries import dictionary_for_writing
 from honam.storage.audit_search import caller_digest
 from honam.storage.commit_order import insert_records
 from honam.storage.database import Database
-from honam.storage.idempotency import Claim, stake
+from honam.storage.idempotency import Claim, insert_claims
 
 
 class PreparedRecord(TypedDict):
@@ -84,7 +84,7 @@ class AuditLog:
         by_submission = [list(islice(rows, len(each.records))) for each in submissions]
         claims = [each.claim for each in submissions if each.claim]
         with self._database.transaction() as connection:
-            firsts = stake(connection, claims) if claims else set()
+            firsts = insert_claims(connection, claims) if claims else set()
             is_stored = [each.claim is None or each.claim in firsts for each in submissions]
             if kept := [row for own, stays in zip(by_submission, is_stored, strict=True) if stays for row in own]:
                 insert_records(connection, kept, set_time=set_time)

@@ -6,10 +6,12 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
 from honam.batches import batches
+from honam.records.ids import AUDIT_ID
 from honam.records.stored_types import EventDetails
 from honam.storage.audit_search import RecordKey, select_keys
 from honam.storage.database import Database
 from honam.storage.history import record_event
+from honam.storage.idempotency import blank_answers
 from honam.storage.sql_schema import audit_outcomes, audit_records, events, in_utc, is_wanted, log_entries
 
 # The most that one transaction of a prune deletes, so that decisions never wait long for the lock.
@@ -57,6 +59,8 @@ def erase(connection: Connection, sequences: Sequence[int], *, actor: str, reaso
     details: EventDetails = {"records": len(sequences), "sequences": sorted(sequences)}
     record_event(connection, "erased", actor=actor, reason=reason, details=details)
     for some in _in_batches(sequences):
+        audit_ids = connection.scalars(select(audit_records.c.audit_id).where(audit_records.c.sequence.in_(some))).all()
+        blank_answers(connection, filter(AUDIT_ID.fullmatch, audit_ids))
         _delete(connection, some)
 
 

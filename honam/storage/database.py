@@ -3,11 +3,14 @@
 import os
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+from pathlib import Path
 
 from sqlalchemy import URL, Connection, exc, inspect, update
 
 import honam_migrations
+from honam import saved_keys
 from honam.errors import HonamError, InputError, UnavailableError
 from honam.interruption import checkpoint
 from honam.storage import sql_schema
@@ -15,6 +18,7 @@ from honam.storage.engines import make_engine, parse_url
 from honam.storage.forks import FORK_GUARD
 
 DEFAULT_URL = "sqlite:///honam.db"
+KEY_SETTING, EARLIER = "HONAM_SIGNING_KEY", ".earlier"
 MIGRATION_LOCK = 0x484F4E414D
 OWN_VERSION_TABLE, DEFAULT_VERSION_TABLE = "honam_alembic_version", "alembic_version"
 
@@ -40,6 +44,12 @@ class Database:
 
     def __reduce__(self) -> tuple[type["Database"], tuple[str]]:
         return Database, (self.url.render_as_string(hide_password=False),)
+
+    @property
+    def last_checkpoint_file(self) -> Path:
+        """Beside the signing key: the last checkpoint that this machine signed for the registry at this address."""
+        folder = Path(named).parent if (named := os.environ.get(KEY_SETTING)) else saved_keys.folder()
+        return folder / f"last-{sha256(self.url.render_as_string().encode()).hexdigest()[:16]}.checkpoint"
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -69,7 +79,9 @@ class Database:
         with self.transaction() as connection:
             lock = "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})"
             connection.exec_driver_sql(lock)
-            _known_revision(connection)
+            if _known_revision(connection) is None:
+                with suppress(OSError):  # a new registry, where another may have been
+                    self.last_checkpoint_file.replace(self.last_checkpoint_file.with_suffix(EARLIER))
             honam_migrations.upgrade(connection, version_table(connection))
         return honam_migrations.revisions()[0]
 

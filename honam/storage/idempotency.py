@@ -1,28 +1,21 @@
-"""Lets a request be sent again, and be recorded once. Its key commits with its records, and the first commit wins.
-
-The answer is made again from the records, so a key holds nothing that an erasure would have to find.
-"""
+"""Lets a request be sent again, and be recorded once. Its key commits with its records, and the first commit wins."""
 
 import hmac
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, LargeBinary, delete, func, literal, select, update
 
-from honam.errors import GoneError, InputError
-from honam.scoring.json_types import PredictionsDict, ResultDict
-from honam.scoring.predictions import Predictions, without_results
-from honam.storage.audit_reading import read_json
 from honam.storage.commit_order import sqlite_time
 from honam.storage.database import Database
-from honam.storage.sql_schema import audit_records, idempotency_keys, is_wanted
+from honam.storage.sql_schema import idempotency_keys
 
-LIFETIME = timedelta(hours=24)
-DIGEST_BYTES, AUDIT_ID_BYTES = 16, 16
-LOOKED_UP_AT_ONCE, SQLITE_ROWS = 5000, 240
+LIFETIME, LONGEST_SCORING = timedelta(hours=24), timedelta(minutes=5)
+DIGEST_BYTES, SQLITE_ROWS, FORGOTTEN_AT_ONCE = 16, 240, 20_000
+LAST_SECOND = 2**35  # an id that was made some other way may start with anything
 MAX_IDLE_MILLISECONDS = 10_000
 
 ON_CONFLICT = """
@@ -48,7 +41,7 @@ class Repeatable(NamedTuple):
     lifetime: timedelta = LIFETIME
 
     def digests(self) -> tuple[bytes, bytes]:
-        """Of the key, and of the request. Without the key, which is not stored, no request can be guessed from them."""
+        """Of the key, and of the request."""
         secret = f"{self.caller or ''}\n{self.key}".encode()
         request = hmac.digest(secret, b"\n".join(self.request), "sha256")
         return sha256(secret).digest()[:DIGEST_BYTES], request[:DIGEST_BYTES]
@@ -64,27 +57,13 @@ class Claim(NamedTuple):
     """The response's JSON with no results, a line break, and then the audit ids."""
 
     @classmethod
-    def of(cls, repeatable: Repeatable, predictions: Predictions, audit_ids: Sequence[str]) -> "Claim":
-        answer = b"%b\n%b" % (msgspec.json.encode(without_results(predictions)), bytes.fromhex("".join(audit_ids)))
+    def of(cls, repeatable: Repeatable, envelope: object, audit_ids: Sequence[str]) -> "Claim":
+        answer = b"%b\n%b" % (msgspec.json.encode(envelope), bytes.fromhex("".join(audit_ids)))
         return cls(*repeatable.digests(), datetime.now(UTC) + repeatable.lifetime, answer)
 
 
-class FirstAnswer(NamedTuple):
-    """What a repeated request got the first time. A result whose record is gone is None."""
-
-    envelope: PredictionsDict
-    results: list[ResultDict | None]
-
-    def predictions(self) -> Predictions:
-        results = [result for result in self.results if result]
-        if len(results) < len(self.results):
-            message = "This request was answered before, and its record has since been erased. It is not decided again."
-            raise GoneError("erased", message)
-        return Predictions.from_dict({**self.envelope, "results": results})
-
-
-def stake(connection: Connection, claims: Sequence[Claim]) -> set[Claim]:
-    """Insert the claims, and return those that are first with their key."""
+def insert_claims(connection: Connection, claims: Sequence[Claim]) -> set[Claim]:
+    """Returns those that are first with their key."""
     # In one order, so that two transactions cannot wait for each other.
     firsts = sorted({claim.digest: claim for claim in reversed(claims)}.values())
     if connection.dialect.name == "postgresql":
@@ -102,24 +81,27 @@ def stake(connection: Connection, claims: Sequence[Claim]) -> set[Claim]:
     return {claim for claim in firsts if claim.digest in inserted}
 
 
-def first_answer(database: Database, repeatable: Repeatable) -> FirstAnswer | None:
-    """None if the key is new. Raises `InputError` if it came with another request."""
-    digest, request_digest = repeatable.digests()
-    query = select(idempotency_keys).filter_by(digest=digest).where(idempotency_keys.c.expires_at >= datetime.now(UTC))
+def blank_answers(connection: Connection, audit_ids: Iterable[str]) -> None:
+    """Of the requests that made these records, as their warnings are about the people. The keys stay taken.
+
+    An audit id starts with its time, by the clock that set the key's expiry. A batch's answer has no warnings.
+    """
+    keys = idempotency_keys.c
+    for audit_id in audit_ids:
+        expiry = datetime.fromtimestamp(min(int(audit_id[:12], 16) / 1000, LAST_SECOND), UTC) + LIFETIME
+        packed = literal(bytes.fromhex(audit_id), LargeBinary)
+        place = (
+            func.instr(keys.answer, packed)
+            if connection.dialect.name == "sqlite"
+            else func.pg_catalog.position(keys.answer, packed)
+        )
+        own = update(idempotency_keys).where(keys.expires_at.between(expiry, expiry + LONGEST_SCORING), place > 0)
+        connection.execute(own.values(request_digest=b"", answer=b""))
+
+
+def forget_expired(database: Database) -> None:
+    """Whoever seals does this too, as nothing else runs regularly."""
+    digest, is_expired = idempotency_keys.c.digest, idempotency_keys.c.expires_at < datetime.now(UTC)
     with database.transaction() as connection:
-        if not (stored := connection.execute(query).first()):
-            return None
-        if stored.request_digest != request_digest:
-            message = "This Idempotency-Key came with another request. Each new request needs a key of its own."
-            raise InputError("idempotency_key_reused", message)
-        envelope, _, packed = stored.answer.partition(b"\n")
-        audit_ids = packed.hex(" ", AUDIT_ID_BYTES).split()
-        numbers = select(audit_records.c.sequence).where(is_wanted(connection, audit_records.c.audit_id))
-        sequences = [
-            sequence
-            for start in range(0, len(audit_ids), LOOKED_UP_AT_ONCE)
-            for sequence in connection.scalars(numbers, {"wanted": audit_ids[start : start + LOOKED_UP_AT_ONCE]})
-        ]
-    records = (msgspec.json.decode(text) for texts in read_json(database, sequences, set()) for text in texts.values())
-    results = {record["audit_id"]: record["result"] for record in records}
-    return FirstAnswer(msgspec.json.decode(envelope), list(map(results.get, audit_ids)))
+        if expired := connection.scalars(select(digest).where(is_expired).limit(FORGOTTEN_AT_ONCE)).all():
+            connection.execute(delete(idempotency_keys).where(digest.in_(expired), is_expired))

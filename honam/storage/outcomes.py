@@ -1,6 +1,5 @@
 """Stores outcomes beside the decisions that they belong to. No audit record is changed."""
 
-import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,7 +10,7 @@ import msgspec
 from sqlalchemy import Connection, and_, func, insert, select, update
 
 from honam.records.entries import Outcome
-from honam.records.ids import AUDIT_ID
+from honam.records.ids import AUDIT_ID, WHOLE_FLOAT
 from honam.schema.target import Label
 from honam.storage.audit_search import caller_digest
 from honam.storage.commit_order import begin_writing
@@ -27,8 +26,6 @@ from honam.storage.sql_schema import (
 MatchedBy = Literal["id", "audit_id"]
 
 OUTCOMES_LOCK = 0x484F4E41
-WHOLE_FLOAT = re.compile(r"(0|-?[1-9][0-9]{0,14})\.0")
-"""A whole number as a data frame writes it from a column of floats. A longer one may have lost digits."""
 CURRENT_OUTCOME = and_(audit_outcomes.c.decision == audit_records.c.sequence, audit_outcomes.c.replaced_at.is_(None))
 """Joins a decision to the outcome that no correction has replaced."""
 

@@ -12,7 +12,7 @@ from honam.storage import sql_schema, versions
 from honam.storage.database import Database
 from honam.storage.keys import keys_by_digest
 from honam.storage.log.sealed_history import CheckedAlias, SealedHistory
-from honam.storage.log.tree import contradiction
+from honam.storage.log.tree import ADVICE, contradiction
 from honam.storage.sql_schema import aliases
 
 
@@ -76,7 +76,7 @@ def _checked_aliases(connection: Connection, **filters: str) -> list[CheckedAlia
     """Where the sealed history itself is at fault, no alias can be trusted. Keys must still be read."""
     try:
         return list(SealedHistory(connection).aliases(**filters))
-    except ConflictError:
+    except ConflictError as error:
         rows = connection.execute(select(aliases).filter_by(**filters))
-        fault = "The sealed history is not the one that was signed."
+        fault = error.message.removesuffix(ADVICE)
         return [CheckedAlias(ModelId(name, alias), number, None, fault) for name, alias, number in rows]

@@ -11,7 +11,8 @@ from honam.scoring.options import ScoringOptions
 from honam.scoring.predictions import Predictions
 from honam.storage.audit import Submission
 from honam.storage.database import Database
-from honam.storage.idempotency import FirstAnswer, Repeatable, first_answer
+from honam.storage.first_answers import FirstAnswer, first_answer
+from honam.storage.idempotency import Repeatable
 from honam.storage.snapshot import Resolution
 from honam_service import logs
 from honam_service.access import Caller
@@ -76,8 +77,8 @@ class Decisions:
         """None if its key is taken."""
         resolved = resolution or self._registry_cache.snapshot.resolutions.get(request.model)
         resolved = resolved or await self._registry_cache.resolve(request.model)
-        if request.pinned and request.pinned != str(resolved.version):
-            resolved = await self._registry_cache.resolve(request.pinned)
+        if by_number := request.if_alias_moved(resolved):
+            return await self._decide(by_number, caller, render, repeatable, None)
         loaded = self._cache.peek(resolved.version) or await self._cache.get(resolved.version)
         rows, model_id, request_id = len(request.rows), loaded.model.id, logs.request_id.get()
         self._enforce_limits(loaded, rows, request.options)

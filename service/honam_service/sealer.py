@@ -11,7 +11,8 @@ from contextlib import contextmanager, suppress
 
 from honam.errors import HonamError
 from honam.storage.database import Database
-from honam.storage.log.sealing import INTERVAL_SECONDS, forget_expired_keys, seal
+from honam.storage.idempotency import forget_expired
+from honam.storage.log.sealing import INTERVAL_SECONDS, seal
 from honam_service.logs import LOG_CONFIG
 
 STOP_SECONDS = 5
@@ -22,14 +23,26 @@ log = logging.getLogger("honam_service.sealer")
 
 @contextmanager
 def sealing() -> Iterator[None]:
-    """The process stops when its input closes, so it never outlives a server, even one that is killed."""
-    with subprocess.Popen([sys.executable, "-P", "-m", __name__], stdin=subprocess.PIPE) as process:
-        try:
-            yield
-        finally:
-            with suppress(subprocess.TimeoutExpired):
-                process.communicate(timeout=STOP_SECONDS)
-            process.kill()
+    """A process that dies is replaced. It stops when its input closes, so it never outlives a server that is killed."""
+
+    def supervise() -> None:
+        while not stop.is_set():
+            with subprocess.Popen([sys.executable, "-P", "-m", __name__], stdin=subprocess.PIPE) as process:
+                while not stop.wait(INTERVAL_SECONDS) and process.poll() is None:
+                    pass
+                with suppress(subprocess.TimeoutExpired):
+                    process.communicate(timeout=STOP_SECONDS)
+                process.kill()
+            if not stop.is_set():
+                log.error("The sealer ended with the status %s, and is started again.", process.returncode)
+
+    stop, supervisor = threading.Event(), threading.Thread(target=supervise, name="honam-sealer")
+    supervisor.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        supervisor.join()
 
 
 def keep_sealing(database: Database, stop: threading.Event) -> None:
@@ -38,14 +51,14 @@ def keep_sealing(database: Database, stop: threading.Event) -> None:
     while not is_last:
         is_last = stop.is_set()
         try:
-            forget_expired_keys(database)
+            forget_expired(database)
             seal(database)
             said = None
         except Exception as error:
             rounds += 1
             cause = str(error) if isinstance(error, HonamError) else repr(type(error))
             if cause != said or rounds % REMINDER_ROUNDS == 0:
-                log.warning("This server is not sealing the log. %s", cause)
+                log.warning("This server is not sealing the log. %s", cause, exc_info=not isinstance(error, HonamError))
             said = cause
         stop.wait(INTERVAL_SECONDS)
 

@@ -73,6 +73,7 @@ def test_an_interrupted_batch_resumes_with_its_version_and_no_row_lost_or_double
         "batch",
         True,
     )
+    assert "by its number" in reached.audit_record(records["034"].audit_id).approval
     assert (reached.replay_all().matched, list(Path().glob("*.unfinished"))) == (35, [])
     assert reached.add_outcomes("credit", rows[["customer", "outcome"]].rename(columns={"customer": "id"})).added == 35
     reached.checkpoint()
@@ -110,6 +111,7 @@ def test_a_refused_row_is_not_recorded_and_a_faulty_file_records_nothing(stocked
     assert written()["audit_id"].isna().tolist() == (rows.index == 33).tolist()
     assert "under other options" in refusal(*COMMAND, "--no-strict")
     assert (len(list(stocked.audit_records())), list(Path().glob("*.unfinished"))) == (34, [])
+    assert "--keep" not in refusal(*COMMAND[:5], "custmer")
     assert "go together" in refusal(*COMMAND[:4])
 
 
@@ -118,3 +120,10 @@ def test_a_batch_whose_keys_have_expired_is_not_resumed(stocked, rows):
     interrupt_after(1)
     os.utime(next(Path().glob("*.unfinished")), (0, 0))
     assert "cannot be resumed" in refusal(*COMMAND)
+
+
+@sqlite_only
+def test_whole_ids_that_were_saved_as_floats_are_recorded_whole(stocked, rows):
+    rows[:2].assign(customer=[5001.0, 5002.0]).to_csv("rows.csv", index=False)
+    honam(*COMMAND)
+    assert {record.id for record in stocked.audit_records()} == {"5001", "5002"}

@@ -106,6 +106,15 @@ audit search
 audit feed --json
 audit export -o log.parquet --cursor-file cursor
 audit replay
+predict credit rows.csv --record --id id -o recorded.csv
+outcomes withdraw credit --id 4001 --reason r
+audit erase --id 4002 --reason r
+audit checkpoint -o checkpoint.txt
+audit public-key -o key.txt
+audit rotate-key --reason r
+audit verify --checkpoint checkpoint.txt --public-key key.txt
+audit evidence AUDIT_ID -o evidence.zip
+verify evidence.zip --public-key key.txt
 audit prune --older-than 0d --reason r
 keys create app
 keys list
@@ -119,7 +128,7 @@ def test_every_command_works_through_the_server_and_opens_no_database(stocked, s
     untried = [
         name for name in every_command(typer.main.get_command(app)) if not any(map(re.compile(name).match, COMMANDS))
     ]
-    assert sorted(untried) == ["db upgrade", "db vacuum", "demo", "keys show", "serve", "train"]
+    assert sorted(untried) == ["audit recover", "db upgrade", "db vacuum", "demo", "keys show", "serve", "train"]
     rows = credit[4000:4300].rename_axis("id")
     audit_id = stocked.explain("credit", rows, ids=rows.index).results[0].audit_id
     go_remote(server.url)

@@ -7,7 +7,7 @@ import pytest
 from honam import Client
 from honam.errors import GoneError, InputError, LimitError, UnavailableError
 from honam.storage import audit
-from honam.storage.log.sealing import forget_expired_keys
+from honam.storage.idempotency import forget_expired
 from tests.support.http import bearer
 from tests.support.sealed_log import run_sql
 from tests.support.servers import Server
@@ -47,19 +47,23 @@ def test_a_key_is_one_callers_for_one_request_and_one_day(stocked, server, appli
     assert len(recorded(stocked)) == 2
     run_sql(stocked, EXPIRE)
     assert send("k", ours, age=42).status_code == 200
-    forget_expired_keys(stocked.database)
+    forget_expired(stocked.database)
     assert (len(recorded(stocked)), len(run_sql(stocked, "SELECT * FROM idempotency_keys"))) == (3, 1)
 
 
-def test_a_repeat_gets_its_first_version_and_does_not_bring_an_erased_person_back(stocked_api, applicant):
+def test_a_repeat_gets_its_first_version_and_does_not_bring_an_erased_person_back(stocked_api, registry, applicant):
     def explain():
-        return api.explain("credit", [applicant] * 2, ids=["kept", "erased"], idempotency_key="order 1")
+        return api.explain(
+            "credit", [applicant, applicant | {"telling": 1}], ids=["kept", "erased"], idempotency_key="order 1"
+        )
 
     api = stocked_api
     first = explain()
     api.promote(api.mask("credit", ["sex"], reason="r").id, reason="r")
     assert explain() == first
+    assert b"telling" in run_sql(registry, "SELECT answer FROM idempotency_keys")[0].answer
     api.erase("erased", reason="r")
+    assert run_sql(registry, "SELECT request_digest, answer FROM idempotency_keys") == [(b"", b"")]
     with pytest.raises(GoneError):
         explain()
     assert recorded(api) == [first.results[0].audit_id]

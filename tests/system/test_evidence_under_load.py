@@ -13,6 +13,7 @@ from threading import Event
 import httpx
 import pytest
 
+from benchmarks.servers import children_of
 from tests.support.sealed_log import faults
 from tests.support.servers import eventually, free_port, serving
 
@@ -70,15 +71,12 @@ def test_records_equal_distinct_requests_and_the_log_verifies(stocked, applicant
     assert (faults(stocked), stocked.verify_audit().pruned) == (set(), len(received))
 
 
-def children_of(process):
-    """A server's one child is its sealer."""
-    return list(map(int, Path(f"/proc/{process}/task/{process}/children").read_text().split()))
-
-
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-def test_a_sealer_does_not_outlive_a_server_that_is_killed(stocked):
+def test_a_sealer_is_replaced_if_it_dies_and_does_not_outlive_a_server_that_is_killed(stocked):
     with serving() as http:
-        (sealer,) = children_of(http.process.pid)
+        (first,) = children_of(http.process.pid)
+        os.kill(first, signal.SIGKILL)
+        (sealer,) = eventually(lambda: set(children_of(http.process.pid)) - {first}, seconds=20)
         http.process.kill()
     status = Path(f"/proc/{sealer}/cmdline")
     eventually(lambda: not status.exists() or not status.read_text(), seconds=20)

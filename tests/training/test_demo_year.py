@@ -18,7 +18,7 @@ def test_a_year_is_simulated_once_and_says_so_wherever_it_is_shown(registry, cre
     for text in (report.notes[0], registry.drift("credit").notes[0], notice):
         assert "simulated" in text.lower()
     assert [event.action for event in registry.audit_record(record.audit_id).history] == ["promoted", "trained"]
-    assert registry.verify_audit().problems == []
+    assert registry.verify_audit(registry.checkpoint().text).problems == []
     assert registry.replay(record.audit_id).matches
 
 

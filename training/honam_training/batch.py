@@ -41,6 +41,10 @@ class BatchOptions:
     id: str | None = None
     """For a recorded batch, the column of ids. Its output always has the column `error`."""
 
+    @property
+    def carried(self) -> list[str]:
+        return [*([self.id] if self.id else []), *self.keep]
+
     def scoring_options(self) -> ScoringOptions:
         return ScoringOptions(
             contributions=self.explain,
@@ -86,7 +90,7 @@ class Batch:
             FileProblems: With every problem in the file, which is read again to find them.
         """
         score_part = partial(_score_part, self.model, self._options, reading)
-        read = partial(stream_table, path, reading, expected_by([self.model], self._options.keep))
+        read = partial(stream_table, path, reading, expected_by([self.model], self._options.carried))
         try:
             if self._recorder:  # a file with a fault records nothing
                 deque(map_parts(score_part, read()), maxlen=0)
@@ -117,17 +121,21 @@ class Batch:
         """What to tell the user, if any row was refused."""
         if not self._tally.refused:
             return None
-        correct = "Send those rows in a file of their own, corrected" if self._recorder else "Correct them"
+        advice = "Correct them, or pass --no-strict to score them on an assumption."
+        if self._recorder:
+            advice = (
+                "Send those rows in a file of their own: corrected, or with --no-strict to score them on an assumption."
+            )
         return (
             f"{self._tally.refused:,} row(s) have no result, and their cause is in the column `error`. The first is "
-            f"{self._tally.first_refusal} {correct}, or pass --no-strict to score them on an assumption."
+            f"{self._tally.first_refusal} {advice}"
         )
 
     def _find_problems(self, path: Path, values: OptionValues) -> list[FileProblem]:
         reading = ReadOptions(**{name: value for name, value in values.items() if name != "keep"})
         options = replace(self._options, keep=values["keep"])
         problems: list[FileProblem] = []
-        for number, part in enumerate(stream_table(path, reading, expected_by([self.model], self._options.keep))):
+        for number, part in enumerate(stream_table(path, reading, expected_by([self.model], self._options.carried))):
             found = part_problems(as_inputs(part, [self.model], reading), self.model, options.keep, reading)
             # Only scoring shows a clash of names, which any part has.
             if not (found or problems) and number == 0:
@@ -145,7 +153,7 @@ def _score_part(
         raise FileProblems(distinct(problems))
     plain = inputs.cells
     with naming_lines(plain):
-        kept = list(dict.fromkeys(find_name(name, part.names) for name in options.keep))
+        kept = list(dict.fromkeys(find_name(name, part.names) for name in options.carried))
         results, warnings, refusals = _results_with_errors(model, options, plain)
         decided = options.id and (plain, ids_of(part.column(find_name(options.id, part.names))))
     tally = WarningTally(dict.fromkeys(name for name in warnings.first_row_of_extra_keys() if name not in kept))

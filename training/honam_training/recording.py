@@ -17,7 +17,7 @@ import pandas as pd
 from honam.api.decisions import BATCH_LIFETIME, RecordedPart
 from honam.errors import ConflictError, InputError
 from honam.model.model import Model
-from honam.records.ids import ModelId
+from honam.records.ids import WHOLE_FLOAT, ModelId
 from honam.schema.binding import bind
 from honam.schema.outcome_reader import id_text
 from honam.schema.series import cells_of
@@ -37,7 +37,8 @@ def ids_of(cells: "pd.Series[Any]") -> list[str]:
     ids = []
     for row, cell in enumerate(cells_of(cells)):
         try:
-            ids.append(id_text(cell.strip() if isinstance(cell, str) else cell))
+            text = id_text(cell.strip() if isinstance(cell, str) else cell)
+            ids.append(whole[1] if (whole := WHOLE_FLOAT.fullmatch(text)) else text)
             if len(ids[-1]) > MAX_ID_CHARACTERS:
                 raise CellError(f"an id has up to {MAX_ID_CHARACTERS} characters")
         except CellError as error:

@@ -19,7 +19,7 @@ from honam.storage.sql_schema import JsonText, UtcDateTime, audit_outcomes, audi
 
 READ_BYTES = 2**24
 # Named, so that a column which a later release adds does not change what was sealed.
-DECISION = "audit_id", "time", "name", "version", "caller_digest", "score", "score_offset", "prediction"
+DECISION = "audit_id", "time", "name", "version", "caller_digest", "score", "score_offset", "prediction", "json_bytes"
 OUTCOME = "decision", "revision", "value", "time", "matched_by", "outcome", "actor"
 EVENT = "id", "time", "action", "actor", "reason", "name", "version", "alias", "previous_version", "details"
 VERSION = "name", "version", "parent", "origin", "derivation", "created_at", "actor", "reason", "sha256"
@@ -50,7 +50,7 @@ def decisions(connection: Connection, first: int, last: int) -> Iterator[Item]:
         own = list(run)
         texts = decompress((row[-1] for row in own if row[-1] is not None), dictionaries[version])
         for *fields, sequence, record, compressed in own:
-            text = record if compressed is None else next(texts) or b""
+            text = record if compressed is None else record + (next(texts) or b"")
             yield Item("decision", sequence, f"{fields[0]} {fields[1]}", b"%b\n%b\n" % (_json(fields).encode(), text))
 
 
@@ -108,13 +108,14 @@ def _as_stored(connection: Connection, columns: Any) -> list[ColumnElement[Any]]
         if not isinstance(column.type, UtcDateTime):
             return type_coerce(column, Text) if isinstance(column.type, JsonText) else column
         if connection.dialect.name == "sqlite":
-            return func.replace(type_coerce(column, Text), " ", "T", type_=Text) + "Z"
+            text = func.replace(type_coerce(column, Text), "T", "?")  # which would sort as another time
+            return func.replace(text, " ", "T", type_=Text) + "Z"
         return func.to_char(func.timezone("UTC", column), 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"')
 
     return list(map(stored, columns))
 
 
-def select_makings() -> Any:
+def select_creation_events() -> Any:
     """A query for the `id` of the event that made each version, and that version's `name` and `version`."""
     is_own = (events.c.name == versions.c.name) & (events.c.version == versions.c.version)
     return select(*events.c["id", "name", "version"]).join(versions, is_own & (events.c.action == versions.c.origin))

@@ -14,6 +14,8 @@ from honam.storage.log import items
 from honam.storage.log.tree import contradiction, entries_where, head_of
 from honam.storage.sql_schema import aliases, events, log_entries
 
+MOVES = "promoted", "rolled_back", "unaliased"
+
 
 class CheckedAlias(NamedTuple):
     alias: ModelId
@@ -47,7 +49,9 @@ class SealedHistory:
         """Why a version cannot be served from a file with this hash, if it cannot."""
         if entry := self.versions.get(str(version)):
             return None if entry.words[1] == sha256 else f"The file of {version} is not the one that was sealed."
-        query = items.select_makings().where(events.c.name == version.name, events.c.version == version.selector)
+        query = items.select_creation_events().where(
+            events.c.name == version.name, events.c.version == version.selector
+        )
         is_new = self._connection.scalar(query.where(events.c.id > self.last_event)) is not None
         return None if is_new else f"{version} is not in the history."
 
@@ -72,5 +76,5 @@ class SealedHistory:
     @cached_property
     def last_moves(self) -> dict[ModelId, Entry]:
         """Of each alias that there has ever been."""
-        moves = (entry for entry in self.events.values() if len(entry.words) == 4)
-        return {ModelId(entry.words[2].partition("@")[0], entry.words[3]): entry for entry in moves}
+        moves = (entry for entry in self.events.values() if entry.words[0] in MOVES)
+        return {ModelId(entry.words[-2].partition("@")[0], entry.words[-1]): entry for entry in moves}

@@ -1,14 +1,12 @@
 """Seals what is committed, behind the commit, so that decisions share no lock. Any number of sealers may run."""
 
+import logging
 import os
 import secrets
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from datetime import UTC, datetime
 from itertools import chain
 
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from sqlalchemy import Connection, delete, func, insert, select, tuple_
 
 from honam.errors import ConflictError, HonamError
@@ -16,24 +14,25 @@ from honam.proof.checkpoints import Checkpoint, PublicKey
 from honam.proof.entries import SALT_BYTES, Entry, Item
 from honam.proof.merkle import root_of
 from honam.storage.commit_order import last_settled
-from honam.storage.database import Database
+from honam.storage.database import KEY_SETTING, Database
+from honam.storage.idempotency import forget_expired
 from honam.storage.log import items, tree
 from honam.storage.log.sealed_history import SealedHistory
-from honam.storage.log.signer import KEY_SETTING, KeyFile, Witness
+from honam.storage.log.signer import KeyFile, Witness, signed_now
 from honam.storage.sql_schema import (
     audit_outcomes,
     audit_records,
     database_clock,
     events,
-    idempotency_keys,
     is_wanted,
     unsealed_outcomes,
 )
 
 BATCH = 2000  # decisions, and as many outcomes, under one checkpoint
-FORGOTTEN_AT_ONCE = 20_000
 INTERVAL_SECONDS = 1.0  # between a server's seals
 WAIT_SECONDS = 4 * INTERVAL_SECONDS
+
+log = logging.getLogger(__name__)
 
 
 def count_unsealed(connection: Connection) -> int:
@@ -82,21 +81,16 @@ def seal(
 
 
 def seal_if_able(database: Database) -> None:
-    """After a change that no server may be there to seal. A failure must not undo it, and `audit verify` reports it.
+    """After a change that no server may be there to seal. A failure must not undo it.
 
     A database that others share gets its key from a server, or one that is named, and not from whoever came first.
     """
-    with suppress(HonamError):
-        forget_expired_keys(database)
+    try:
+        forget_expired(database)
         seal(database, may_begin=database.is_sqlite or bool(os.environ.get(KEY_SETTING)))
-
-
-def forget_expired_keys(database: Database) -> None:
-    """Idempotency keys. Whoever seals does this too, as nothing else runs regularly."""
-    digest, is_expired = idempotency_keys.c.digest, idempotency_keys.c.expires_at < datetime.now(UTC)
-    with database.transaction() as connection:
-        if expired := connection.scalars(select(digest).where(is_expired).limit(FORGOTTEN_AT_ONCE)).all():
-            connection.execute(delete(idempotency_keys).where(digest.in_(expired), is_expired))
+    except HonamError as error:
+        if database.is_sqlite or error.code != "no_signing_key":  # or a server elsewhere is likely to have it
+            log.warning("That is stored, but not sealed. %s", error)
 
 
 def seal_or_wait(database: Database) -> Checkpoint:
@@ -127,22 +121,6 @@ def wait_for_seal(database: Database) -> Checkpoint | None:
     return None
 
 
-def change_key(database: Database, *, is_lost: bool) -> PublicKey:
-    """The old key signs the log over to the new one, unless it `is_lost`. It is then taken out of the file."""
-    with database.change(announce=False) as connection:
-        head = tree.head_of(connection)
-        assert head is not None
-        file = KeyFile(head.key.name)
-        old = None if is_lost else file.require(head.key)
-        new = file.spare([each.key for each in tree.handovers(connection)])
-        key = PublicKey.of(head.key.name, new)
-        handover = _signed(connection, head._replace(key=key), new)
-        tree.insert_checkpoint(connection, handover.signed(old) if old else handover, is_handover=True)
-    with suppress(ConflictError):  # a file that is mounted read-only is its operator's to change
-        file.write([private for own, private in file.read().items() if own != head.key])
-    return key
-
-
 def _begin(database: Database) -> Checkpoint:
     with database.change(announce=False) as connection:
         if head := tree.head_of(connection):
@@ -152,15 +130,10 @@ def _begin(database: Database) -> Checkpoint:
         stored = select(*audit_outcomes.c["decision", "revision"]).except_(select(unsealed_outcomes))
         connection.execute(insert(unsealed_outcomes).from_select(["decision", "revision"], stored))
         origin = f"honam/{secrets.token_hex(8)}"
-        private, now = KeyFile(origin).spare([]), connection.scalars(select(database_clock(connection))).one()
+        private, now = KeyFile(origin).unused_key([]), connection.scalars(select(database_clock(connection))).one()
         head = Checkpoint(0, root_of([]), now, root_of([]), PublicKey.of(origin, private)).signed(private)
         tree.insert_checkpoint(connection, head, is_handover=True)
         return head
-
-
-def _signed(connection: Connection, checkpoint: Checkpoint, private: Ed25519PrivateKey) -> Checkpoint:
-    now = connection.scalars(select(database_clock(connection))).one()
-    return checkpoint._replace(time=now, signatures="").signed(private)
 
 
 def _seal_batch(database: Database, last_decision: int) -> tuple[Checkpoint, int, bool] | None:
@@ -185,9 +158,7 @@ def _seal_batch(database: Database, last_decision: int) -> tuple[Checkpoint, int
         entries = [Entry.of(item, position, os.urandom(SALT_BYTES)) for position, item in enumerate(new, head.size)]
         if not (entries or queued):
             return (head, 0, True) if tree.head_of(connection) == head else None
-        frontier, history = tree.frontier_at(connection, head.size), head.history
-        if frontier.root() != head.root:
-            raise tree.contradiction("The log's entries are not those that were signed, so no more are sealed.")
+        frontier, history = tree.checked_frontier(connection, head), head.history
         if new_history := [entry for entry in entries if entry.kind in ("event", "version")]:
             history = root_of(map(Entry.hashed, [*SealedHistory(connection).entries, *new_history]))
     subtrees, private = tree.grow(frontier, entries), KeyFile(head.key.name).require(head.key)
@@ -199,7 +170,7 @@ def _seal_batch(database: Database, last_decision: int) -> tuple[Checkpoint, int
             connection.execute(delete(unsealed_outcomes).where(key.in_(queued), key <= queued[-1]))
         if entries:
             tree.insert_entries(connection, entries, subtrees)
-            head = _signed(
+            head = signed_now(
                 connection, head._replace(size=frontier.size, root=frontier.root(), history=history), private
             )
             tree.insert_checkpoint(connection, head)
@@ -210,7 +181,7 @@ def _new_history(connection: Connection) -> Iterator[Item]:
     """A version is sealed with the event that made it, so one that has none is never sealed."""
     for event in items.history(connection, events.c.id > tree.last_subject(connection, "event")):
         yield event
-        made = connection.execute(items.select_makings().where(events.c.id == event.subject)).first()
+        made = connection.execute(items.select_creation_events().where(events.c.id == event.subject)).first()
         if made and (version := items.version(connection, f"{made.name}@{made.version}", event.subject)):
             yield version
 

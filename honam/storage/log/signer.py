@@ -9,23 +9,22 @@ from pathlib import Path
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from honam import saved_keys
 from honam.errors import ConflictError, InputError
 from honam.io.atomic import atomic_write
 from honam.proof.checkpoints import Checkpoint, PublicKey, is_trusted
-from honam.storage.database import Database
+from honam.storage.database import EARLIER, KEY_SETTING, Database
 from honam.storage.log.sealed_history import SealedHistory
-from honam.storage.log.tree import frontier_at, handovers
-from honam.storage.sql_schema import events
+from honam.storage.log.tree import frontier_at, handovers, head_of, insert_checkpoint
+from honam.storage.sql_schema import database_clock
 
-KEY_SETTING = "HONAM_SIGNING_KEY"
 PEM = re.compile(rb"-----BEGIN [A-Z ]+-----.*?-----END [A-Z ]+-----", re.DOTALL)
 
 
 class KeyFile:
-    """A log's private keys, as PEM. There are two while one replaces the other."""
+    """A log's private keys, as PEM. An old one stays, as a backup, a copy or another registry may still need it."""
 
     def __init__(self, origin: str) -> None:
         self._origin = origin
@@ -33,7 +32,7 @@ class KeyFile:
         self.path = Path(os.environ.get(KEY_SETTING) or default)
 
     def read(self) -> dict[PublicKey, Ed25519PrivateKey]:
-        """None, if there is no such file."""
+        """It is empty if there is no such file."""
         try:
             blocks = PEM.findall(self.path.read_bytes())
             keys = [serialization.load_pem_private_key(block, password=None) for block in blocks]
@@ -56,15 +55,15 @@ class KeyFile:
         )
         raise ConflictError("no_signing_key", message)
 
-    def spare(self, used: list[PublicKey]) -> Ed25519PrivateKey:
-        """A key that has not signed yet: one that an operator put in the file, or else a new one, which joins it."""
+    def unused_key(self, used: list[PublicKey]) -> Ed25519PrivateKey:
+        """The last in the file, if an operator has put one there for this. Otherwise a new one, which is added."""
         keys = self.read()
-        if unused := [private for key, private in keys.items() if key not in used]:
-            return unused[0]
-        self.write([*keys.values(), new := Ed25519PrivateKey.generate()])
+        if keys and (last := [*keys][-1]) not in used:
+            return keys[last]
+        self._write([*keys.values(), new := Ed25519PrivateKey.generate()])
         return new
 
-    def write(self, keys: list[Ed25519PrivateKey]) -> None:
+    def _write(self, keys: list[Ed25519PrivateKey]) -> None:
         form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
         try:
             self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
@@ -84,30 +83,53 @@ class Witness:
     """
 
     def __init__(self, database: Database) -> None:
-        folder = Path(named).parent if (named := os.environ.get(KEY_SETTING)) else saved_keys.folder()
-        self._path = folder / f"last-{sha256(database.url.render_as_string().encode()).hexdigest()[:16]}.checkpoint"
-        self.checkpoint = None
-        with suppress(OSError, InputError, UnicodeError):
-            self.checkpoint = Checkpoint.parse(self._path.read_text(encoding="utf-8"))
+        self._path = database.last_checkpoint_file
+        self.checkpoint = _read_checkpoint(self._path)
+        self.of_earlier_registry = _read_checkpoint(self._path.with_suffix(EARLIER))
 
     def remember(self, checkpoint: Checkpoint) -> None:
-        with suppress(OSError), atomic_write(self._path) as temporary:  # a key's folder may be read-only
+        with suppress(OSError), atomic_write(self._path, private=True) as temporary:  # a key's folder may be read-only
             temporary.write_text(str(checkpoint), encoding="utf-8")
 
     def objection(self, connection: Connection, head: Checkpoint | None) -> str | None:
         """Why the log does not follow from the checkpoint, unless it does, or someone has answered for that."""
         if not (last := self.checkpoint) or last == head:
             return None
-        if head and head.key.name == last.key.name:
-            if head.size >= last.size and frontier_at(connection, last.size).root() == last.root:
-                return None
-            was_recovered = any(time > last.time for time in SealedHistory(connection).times_of("log_recovered"))
-            if was_recovered and is_trusted(head, handovers(connection), [last.key, *KeyFile(last.key.name).read()]):
-                return None
-        elif (founded := connection.scalar(select(func.min(events.c.time)))) is None or founded > last.time:
-            return None  # a new registry, where the old one was
+        is_same_log = head and head.key.name == last.key.name and head.size >= last.size
+        if is_same_log and frontier_at(connection, last.size).root() == last.root:
+            return None
+        was_recovered = any(time > last.time for time in SealedHistory(connection).times_of("log_recovered"))
+        if (
+            head
+            and was_recovered
+            and is_trusted(head, handovers(connection), [last.key, *KeyFile(head.key.name).read()])
+        ):
+            return None
         return (
             f"The log does not hold the {last.size:,} entries that this machine had signed by "
             f"{last.time:%Y-%m-%d %H:%M:%S} UTC: it was cut short, replaced, or restored from a backup. If you "
             "restored it, put that on record with `honam audit recover --reason TEXT`, and sealing goes on."
         )
+
+
+def _read_checkpoint(path: Path) -> Checkpoint | None:
+    with suppress(OSError, InputError, UnicodeError):
+        return Checkpoint.parse(path.read_text(encoding="utf-8"))
+    return None
+
+
+def signed_now(connection: Connection, checkpoint: Checkpoint, private: Ed25519PrivateKey) -> Checkpoint:
+    now = connection.scalars(select(database_clock(connection))).one()
+    return checkpoint._replace(time=now, signatures="").signed(private)
+
+
+def hand_over(connection: Connection, *, is_lost: bool) -> PublicKey:
+    """To a new key. The old one signs that, unless it `is_lost`. The transaction must be a `Database.change`."""
+    head = head_of(connection)
+    assert head is not None
+    file = KeyFile(head.key.name)
+    old = None if is_lost else file.require(head.key)
+    new = file.unused_key([each.key for each in handovers(connection)])
+    handover = signed_now(connection, head._replace(key=PublicKey.of(head.key.name, new)), new)
+    insert_checkpoint(connection, handover.signed(old) if old else handover, is_handover=True)
+    return handover.key

@@ -11,6 +11,7 @@ from honam.proof.entries import Entry, Kind
 from honam.proof.merkle import Frontier, children, node_hash, root_of, siblings, whole_subtrees
 from honam.storage.sql_schema import log_checkpoints, log_entries
 
+ADVICE = " `honam audit verify` names what was changed. Restore that from a backup."
 KEPT_SUBTREE = 256  # leaves
 POSTGRESQL_INSERT = """
     INSERT INTO log_entries (position, kind, subject, label, digest, salt, subtree)
@@ -19,8 +20,7 @@ POSTGRESQL_INSERT = """
 
 
 def contradiction(fault: str) -> ConflictError:
-    advice = "`honam audit verify` names what was changed. Restore that from a backup."
-    return ConflictError("contradicts_log", f"{fault} {advice}")
+    return ConflictError("contradicts_log", fault + ADVICE)
 
 
 def select_entries() -> Any:
@@ -52,6 +52,13 @@ def subtree_hash(connection: Connection, leaves: range) -> bytes:
 
 def frontier_at(connection: Connection, size: int) -> Frontier:
     return Frontier(size, [subtree_hash(connection, leaves) for leaves in whole_subtrees(size)])
+
+
+def checked_frontier(connection: Connection, head: Checkpoint) -> Frontier:
+    frontier = frontier_at(connection, head.size)
+    if frontier.root() != head.root:
+        raise contradiction("The log's entries are not those that were signed, so no more are sealed.")
+    return frontier
 
 
 def inclusion_proof(connection: Connection, position: int, size: int) -> list[bytes]:

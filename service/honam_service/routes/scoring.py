@@ -12,7 +12,7 @@ from honam.schema.target import Scale
 from honam.scoring.predictions import Predictions, to_json
 from honam.scoring.recourse.results import Recourse
 from honam.scoring.results import Ranking, Reference, Result
-from honam.storage.idempotency import FirstAnswer
+from honam.storage.first_answers import FirstAnswer
 from honam_service.bodies import EncodedJsonResponse, JsonResponse
 from honam_service.guard import MAX_KEY_CHARACTERS, GuardedRequest, guarded_router
 

@@ -15,6 +15,7 @@ def test_one_person_is_erased_and_the_event_does_not_hold_their_id(stocked, deci
     kept = stocked.checkpoint().text
     assert "1 record(s) and 2 outcome(s) would be" in honam("audit", "erase", "--id", "person-4", "--dry-run").out
     assert "holds the person's id" in refusal("audit", "erase", "--id", "person-4", "--reason", "Asked by Person-4.")
+    assert "holds the person's id" in refusal("audit", "erase", "--audit-id", decided[4], "--reason", "person-4")
     assert "takes a reason" in refusal("audit", "erase", "--id", "person-4")
     honam("audit", "erase", "--id", "person-4", "--reason", "Request 12")
     assert {record.audit_id for record in stocked.audit_records()} == {*decided} - {decided[4]}

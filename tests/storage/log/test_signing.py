@@ -71,12 +71,12 @@ def test_sealing_resumes_where_it_was_interrupted(registry, sample, monkeypatch)
     assert (faults(registry), registry.verify_audit().unsealed) == (set(), 0)
 
 
-def test_after_a_rotation_the_old_public_key_still_checks_and_the_old_private_key_is_gone(registry, sample):
+def test_after_a_rotation_the_old_public_key_still_checks_and_a_copy_keeps_its_private_key(registry, sample):
     before = registry.checkpoint()
     old_private = key_files()[0].read_text()
     new = honam("audit", "rotate-key", "--reason", "Yearly").out.strip()
     assert new == registry.public_key() != before.public_key
-    assert old_private not in key_files()[0].read_text()
+    assert old_private in key_files()[0].read_text()
     for key in (before.public_key, new):
         assert faults(registry, before.text, public_key=key) == set()
     assert (registry.history().items[0].action, registry.history().items[0].reason) == ("signing_key_rotated", "Yearly")
@@ -96,7 +96,7 @@ def test_an_operators_own_keys_are_used(database_url, credit_model, monkeypatch)
         assert (registry.verify_audit().entries, Path("key.pem").read_bytes()) == (3, first)
         second = add_key()
         registry.rotate_signing_key(reason="r")
-        assert (faults(registry), Path("key.pem").read_bytes()) == (set(), second)
+        assert (faults(registry), Path("key.pem").read_bytes()) == (set(), first + second)
 
 
 def test_a_lost_key_is_replaced_on_the_record(registry, sample):
@@ -136,4 +136,6 @@ def test_a_new_registry_where_an_old_one_was_starts_afresh(credit_model):
         with Registry() as registry:
             registry.register("credit", credit_model)
             assert (faults(registry), registry.verify_audit().entries) == (set(), 3)
+            notes = registry.verify_audit().notes
         Path("honam.db").unlink()
+    assert "Another registry was at this address, with 3 entries" in notes[0]

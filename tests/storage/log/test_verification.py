@@ -51,6 +51,9 @@ CHANGES = {
         "WHERE audit_id = :first",
         {"inserted outcome {0}/1"},
     ),
+    "a record's size edited": (RECORD.format("json_bytes = 1"), {"altered decision {0}"}),
+    "the first checkpoint deleted": ("DELETE FROM log_checkpoints WHERE number = 1", {"removed checkpoint 1"}),
+    "a handover hidden": ("UPDATE log_checkpoints SET is_handover = FALSE", {"altered checkpoint 1"}),
     "a checkpoint edited": (
         "UPDATE log_checkpoints SET note = replace(note, 'time 2', 'time 1') WHERE number = 1",
         {"unproved checkpoint 1"},
@@ -115,7 +118,12 @@ def test_a_cut_tail_is_caught_by_the_machine_that_signed_it_or_by_a_kept_checkpo
 
 def test_a_log_that_is_wiped_is_not_begun_again(stocked, decided):
     key = stocked.public_key()
-    run_sql(stocked, "DELETE FROM log_entries", "DELETE FROM log_checkpoints")
+    run_sql(
+        stocked,
+        "DELETE FROM log_entries",
+        "DELETE FROM log_checkpoints",
+        "UPDATE events SET time = '2999-01-01 00:00:00.000000'",
+    )
     with pytest.raises(ConflictError, match="cut short, replaced, or restored"):
         stocked.checkpoint()
     stocked.recover_log(reason="Restored from before the upgrade")
@@ -163,3 +171,12 @@ def test_the_stored_trees_root_and_proofs_agree_with_an_independent_implementati
         for position in (0, 255, 256, 511, 777, 1023, 1024, 1102):
             assert tree.inclusion_proof(connection, position, head.size) == their_path(theirs, position, head.size)
     assert stocked.verify_audit().intact == {"decision": 1100, "event": 2, "version": 1}
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_a_time_that_is_spelt_to_sort_elsewhere_and_a_damaged_head_are_both_reported(stocked, decided):
+    run_sql(stocked, RECORD.format("time = replace(time, ' ', 'T')"), first=decided[1])
+    assert faults(stocked) == {("altered", f"decision {decided[1]}")}
+    stocked.erase("person-3", reason="r")
+    run_sql(stocked, "UPDATE log_checkpoints SET note = 'x' WHERE number = (SELECT max(number) FROM log_checkpoints)")
+    assert {("altered", f"decision {decided[1]}"), ("unproved", "log")} <= faults(stocked)

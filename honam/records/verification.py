@@ -5,6 +5,12 @@ from datetime import datetime
 from typing import Literal
 
 Fault = Literal["altered", "removed", "inserted", "unproved"]
+MAX_PROBLEMS = 10_000
+WORDS: dict[Fault, str] = {
+    "altered": "is not as it was sealed",
+    "removed": "is gone, and no sealed event removed it",
+    "inserted": "was put among what is sealed, and is not sealed itself",
+}
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,12 @@ class Verification:
     until: datetime | None = None
     public_key: str | None = None
     notes: list[str] = field(default_factory=list)
+
+    def add(self, fault: Fault, subject: str, message: str | None = None) -> None:
+        """Count a problem with the `subject`, and list it if there is room. Each `fault` has a usual `message`."""
+        self.problem_count += 1
+        if len(self.problems) < MAX_PROBLEMS:
+            self.problems.append(Problem(fault, subject, message or f"The {subject} {WORDS[fault]}."))
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ from honam.storage.database import Database
 from honam.storage.log.sealing import count_unsealed
 from honam_training.simulated import simulated_credit
 
-TURNS, SECONDS, CONNECTIONS, LARGE_ROWS = 5, 4, 16, 10_000
+TURNS, SECONDS, CONNECTIONS, LARGE_ROWS = 5, 3, 16, 10_000
 
 
 def credit_model() -> Model:
@@ -145,26 +145,22 @@ def _paused(worker: Worker, run: partial) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--records", type=int, nargs="*", default=[200_000, 1_000_000])
+    parser.add_argument("--records", type=int, nargs="*", default=[400_000, 1_000_000])
     counts = parser.parse_args().records
     for kind in ("SQLite", "PostgreSQL")[: 1 + ("HONAM_TEST_POSTGRES_URL" in os.environ)]:
         loads = cached(f"evidence/{kind}-serving", partial(serving, kind))
         unsealed = loads["Sealer paused"][0]
         rows = [[title, f"{rate:,.0f}", f"{rate / unsealed:.0%}", f"{p99:.1f}"] for title, (rate, p99) in loads.items()]
         print_table(f"`/explain` on {kind}", ["", "Requests a second", "Share", "p99, ms"], rows)
-        costs = [
-            cached(f"evidence/{kind}-{count}", partial(local_costs, kind, count))
-            | cached(f"evidence/{kind}-{count}-remote", partial(remote_costs, kind, count))
-            for count in counts
-        ]
-        rows = [
-            [
-                title,
-                *(f"{own[title][1]:.0f} s" + (f", {own[title][0]:.0f} MiB" if own[title][0] else "") for own in costs),
-            ]
-            for title in (costs[0] if costs else ())
-        ]
-        print_table(kind, ["", *(f"{count:,} records" for count in counts)], rows)
+        costs = {count: cached(f"evidence/{kind}-{count}", partial(local_costs, kind, count)) for count in counts}
+        for most in counts[-1:]:
+            costs[most] |= cached(f"evidence/{kind}-{most}-remote", partial(remote_costs, kind, most))
+            rows = [[title, *(_cost_text(*own.get(title, (0, 0))) for own in costs.values())] for title in costs[most]]
+            print_table(kind, ["", *(f"{count:,} records" for count in counts)], rows)
+
+
+def _cost_text(mebibytes: float, seconds: float) -> str:
+    return ", ".join(f"{figure:.0f} {unit}" for figure, unit in ((seconds, "s"), (mebibytes, "MiB")) if figure)
 
 
 if __name__ == "__main__":

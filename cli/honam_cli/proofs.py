@@ -69,10 +69,8 @@ def _print_verification(found: Verification) -> None:
     intact = ", ".join(
         f"{found.intact.get(kind, 0):,} {kind}(s)" for kind in ("decision", "outcome", "event", "version")
     )
-    print(
-        f"Of {found.entries:,} entries, {found.erased:,} are erased, {found.pruned:,} are pruned, and these are intact:"
-    )
-    print(f"  {intact}")
+    print(f"{found.entries:,} entries, of which {found.erased:,} are erased and {found.pruned:,} pruned.")
+    print(f"Intact: {intact}.")
     if found.since:
         say(
             f"Sealed from {cell_text(found.since)} to {cell_text(found.until)}. Anything older is proved only as it "

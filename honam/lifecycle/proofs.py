@@ -23,6 +23,7 @@ from honam.records.stored_types import EventDetails
 from honam.records.verification import Verification
 from honam.reports.evidence import bundle
 from honam.storage import sql_schema, versions
+from honam.storage.audit_compression import stored_dictionary
 from honam.storage.audit_reading import read_record
 from honam.storage.history import decision_history, record_event
 from honam.storage.log import items, tree
@@ -82,7 +83,9 @@ def evidence(request: EvidenceRequest, context: Context) -> File:
         model_file = connection.scalars(
             select(sql_schema.versions.c.model_file).where(versions.matching(version))
         ).one()
-        data = bundle(proved, model_file, sealed.head, tree.handovers(connection))
+        data = bundle(
+            proved, model_file, stored_dictionary(connection, version) or b"", sealed.head, tree.handovers(connection)
+        )
     return File(data, "application/zip", f"evidence-{request.audit_id}.zip")
 
 

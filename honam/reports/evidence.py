@@ -22,8 +22,10 @@ from honam.records.findings import Replay
 from honam.records.lineage import approval_of, promotion_among
 from honam.records.verification import Problem
 from honam.reports.replay import Replayer
+from honam.storage.audit_compression import decompress
 
-PROOFS, CHECKPOINT, MODEL = "proofs.json", "checkpoint.txt", "model.honam"
+PROOFS, CHECKPOINT, MODEL, VERSION = "proofs.json", "checkpoint.txt", "model.honam", "version.json"
+RECORD, STORED_RECORD, DICTIONARY = "decision.json", "decision.sealed", "decision.dictionary"
 MAX_BYTES = 2**30
 
 
@@ -39,7 +41,7 @@ class Proof(msgspec.Struct, forbid_unknown_fields=True):
 
     @property
     def file(self) -> str:
-        return {"decision": "decision.jsonl", "version": "version.json"}.get(self.kind, f"history/{self.subject}.json")
+        return {"decision": STORED_RECORD, "version": VERSION}.get(self.kind, f"history/{self.subject}.json")
 
 
 class Proofs(msgspec.Struct, forbid_unknown_fields=True):
@@ -73,13 +75,18 @@ class Evidence:
 
 
 def bundle(
-    proved: Sequence[tuple[Entry, bytes, list[bytes]]], model_file: bytes, head: Checkpoint, handovers: list[Checkpoint]
+    proved: Sequence[tuple[Entry, bytes, list[bytes]]],
+    model_file: bytes,
+    dictionary: bytes,
+    head: Checkpoint,
+    handovers: list[Checkpoint],
 ) -> bytes:
     """`proved` has each entry with its content and its inclusion proof."""
     proofs = [
         Proof(each.position, each.kind, each.subject, each.label, each.salt or b"", path) for each, _, path in proved
     ]
     files = {proof.file: content for proof, (_, content, _) in zip(proofs, proved, strict=True)}
+    files |= {DICTIONARY: dictionary, RECORD: _unpacked(files[STORED_RECORD], dictionary) or b""}
     index = msgspec.json.format(msgspec.json.encode(Proofs(1, proofs, list(map(str, handovers)))))
     with zipfile.ZipFile(buffer := BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in (files | {MODEL: model_file, CHECKPOINT: str(head).encode(), PROOFS: index}).items():
@@ -134,9 +141,9 @@ def _files(path: str | PathLike[str]) -> dict[str, bytes]:
 
 
 def _unproved(files: Mapping[str, bytes], proofs: Sequence[Proof], head: Checkpoint) -> list[Problem]:
-    needed = {MODEL, "decision.jsonl", "version.json", *(proof.file for proof in proofs)}
+    needed = {MODEL, VERSION, RECORD, STORED_RECORD, DICTIONARY, *(proof.file for proof in proofs)}
     problems = [Problem("removed", name, f"The bundle lacks {name}.") for name in sorted(needed - files.keys())]
-    others = files.keys() - {PROOFS, CHECKPOINT, MODEL, *(proof.file for proof in proofs)}
+    others = files.keys() - {PROOFS, CHECKPOINT, MODEL, RECORD, DICTIONARY, *(proof.file for proof in proofs)}
     problems += [Problem("inserted", name, f"{name!r} has no proof.") for name in sorted(others)]
     for proof in (proof for proof in proofs if proof.file in files):
         digest = sha256(proof.salt + files[proof.file]).digest()
@@ -149,9 +156,10 @@ def _unproved(files: Mapping[str, bytes], proofs: Sequence[Proof], head: Checkpo
 
 def _replayed(files: Mapping[str, bytes], proofs: Sequence[Proof]) -> Evidence:
     """Each file is as it was sealed, and they must also be of one decision."""
-    columns, _, text = files["decision.jsonl"].partition(b"\n")
-    record = msgspec.json.decode(text, type=AuditRecord)
-    record = replace(record, time=datetime.fromisoformat(msgspec.json.decode(columns)[1]))
+    if files[RECORD] != _unpacked(files[STORED_RECORD], files[DICTIONARY]):
+        return Evidence([Problem("altered", RECORD, f"{RECORD} is not the record that the log sealed.")])
+    _, time = next(proof.label for proof in proofs if proof.kind == "decision").split(" ")
+    record = replace(msgspec.json.decode(files[RECORD], type=AuditRecord), time=datetime.fromisoformat(time))
     sealed_as = next(proof.label for proof in proofs if proof.kind == "version")
     if sealed_as != f"{record.model} {record.model_sha256}" or sha256(files[MODEL]).hexdigest() != record.model_sha256:
         return Evidence([Problem("altered", MODEL, f"{MODEL} is not the sealed file of {record.model}.")])
@@ -166,6 +174,15 @@ def _replayed(files: Mapping[str, bytes], proofs: Sequence[Proof]) -> Evidence:
     problems = [] if replay.matches else [Problem("unproved", "replay", f"The decision does not replay: {cause}")]
     approval = approval_of(record, events.get(promotion_id or 0))[1]
     return Evidence(problems, record, approval, list(events.values()), replay)
+
+
+def _unpacked(content: bytes, dictionary: bytes) -> bytes | None:
+    """A sealed decision's record. None if this is not the dictionary that its first line names."""
+    line, _, stored = content.partition(b"\n")
+    packing, named, *_ = line.split(b" ")
+    if packing == b"plain":
+        return stored
+    return next(decompress([stored], dictionary)) if named.decode() == sha256(dictionary).hexdigest() else None
 
 
 def _event(content: bytes) -> Event:

@@ -1,5 +1,6 @@
 """Writes rows as JSON values that a server reads as `Model` reads the rows themselves."""
 
+import math
 from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Real
@@ -35,6 +36,8 @@ def json_ids(ids: Iterable[Any]) -> list[Any]:
 
 
 def _json_cell(cell: object) -> Any:
+    if type(cell) is str or type(cell) is int or (type(cell) is float and math.isfinite(cell)):
+        return cell  # nearly every cell of a large table
     try:
         return plain_cell(cell)
     except CellError:

@@ -21,13 +21,13 @@ MAX_IDLE_MILLISECONDS = 10_000
 ON_CONFLICT = """
     ON CONFLICT (digest) DO UPDATE
     SET request_digest = excluded.request_digest, expires_at = excluded.expires_at, answer = excluded.answer
-    WHERE idempotency_keys.expires_at < {now} RETURNING digest
+    WHERE idempotency_keys.expires_at < {now}
 """
 # A duplicate waits for the transaction that has its key, so one whose server has frozen is ended.
 POSTGRESQL_INSERT = f"""
     INSERT INTO idempotency_keys SELECT * FROM unnest(%b::bytea[], %b::bytea[], %b::timestamptz[], %b::bytea[])
     WHERE set_config('idle_in_transaction_session_timeout', '{MAX_IDLE_MILLISECONDS}', true) IS NOT NULL
-    {ON_CONFLICT.format(now="now()")}
+    {ON_CONFLICT.format(now="now()")} RETURNING digest
 """
 
 
@@ -70,15 +70,26 @@ def insert_claims(connection: Connection, claims: Sequence[Claim]) -> set[Claim]
         inserted = set(
             connection.exec_driver_sql(POSTGRESQL_INSERT, [tuple(map(list, zip(*firsts, strict=True)))]).scalars()
         )
-    else:
-        inserted, now = set(), sqlite_time(datetime.now(UTC))
-        for start in range(0, len(firsts), SQLITE_ROWS):
-            some = firsts[start : start + SQLITE_ROWS]
-            rows = ", ".join(["(?, ?, ?, ?)"] * len(some))
-            values = [value for each in some for value in (*each[:2], sqlite_time(each.expires_at), each.answer)]
-            statement = f"INSERT INTO idempotency_keys VALUES {rows} {ON_CONFLICT.format(now='?')}"
-            inserted.update(connection.exec_driver_sql(statement, (*values, now)).scalars())
-    return {claim for claim in firsts if claim.digest in inserted}
+        return {claim for claim in firsts if claim.digest in inserted}
+    return {
+        claim
+        for start in range(0, len(firsts), SQLITE_ROWS)
+        for claim in _into_sqlite(connection, firsts[start : start + SQLITE_ROWS])
+    }
+
+
+def _into_sqlite(connection: Connection, claims: list[Claim]) -> list[Claim]:
+    """With no RETURNING, which would give up the GIL for each row."""
+    values: list[object] = []
+    for claim in claims:
+        values += claim.digest, claim.request_digest, sqlite_time(claim.expires_at), claim.answer
+    rows = ", ".join(["(?, ?, ?, ?)"] * len(claims))
+    statement = f"INSERT INTO idempotency_keys VALUES {rows} {ON_CONFLICT.format(now='?')}"
+    if connection.exec_driver_sql(statement, (*values, sqlite_time(datetime.now(UTC)))).rowcount == len(claims):
+        return claims
+    query = select(idempotency_keys.c.answer).where(idempotency_keys.c.digest.in_(claim.digest for claim in claims))
+    answers = set(connection.scalars(query))
+    return [claim for claim in claims if claim.answer in answers]
 
 
 def blank_answers(connection: Connection, audit_ids: Iterable[str]) -> None:

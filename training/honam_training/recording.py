@@ -28,7 +28,7 @@ from honam_training.fingerprints import fingerprint
 if TYPE_CHECKING:
     from honam.api.base import Api
 
-PART_ROWS = 2000
+PART_ROWS = 5000
 MAX_ID_CHARACTERS = 256
 
 

@@ -1,4 +1,4 @@
-"""Reads what is stored as the items that are sealed. Each is a line of JSON, and a decision has its record too.
+"""Reads what is stored as the items that are sealed.
 
 Columns are read as they are stored, with no conversion that could hide a change or fail on one.
 """
@@ -6,7 +6,6 @@ Columns are read as they are stored, with no conversion that could hide a change
 import json
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
-from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
@@ -14,7 +13,7 @@ from sqlalchemy import ColumnElement, Connection, LargeBinary, Text, cast, func,
 
 from honam.proof.entries import Item
 from honam.records.ids import ModelId
-from honam.storage.audit_compression import decompress, stored_dictionary
+from honam.storage.audit_compression import stored_dictionary
 from honam.storage.sql_schema import JsonText, UtcDateTime, audit_outcomes, audit_records, events, is_wanted, versions
 
 READ_BYTES = 2**24
@@ -32,7 +31,7 @@ def decisions(connection: Connection, first: int, last: int) -> Iterator[Item]:
     """Those with these sequence numbers and all between, in order. A few megabytes are read at a time."""
     columns = audit_records.c
     is_between = columns.sequence.between(first, last)
-    size = func.sum(func.coalesce(columns.json_bytes, func.length(columns.record)))
+    size = func.sum(func.coalesce(func.length(columns.compressed), func.length(columns.record)))
     if first < last and (connection.scalar(select(size).where(is_between)) or 0) > READ_BYTES:
         middle = (first + last) // 2
         yield from decisions(connection, first, middle)
@@ -40,18 +39,22 @@ def decisions(connection: Connection, first: int, last: int) -> Iterator[Item]:
         return
     is_sqlite = connection.dialect.name == "sqlite"
     plain = cast(columns.record, LargeBinary) if is_sqlite else func.convert_to(columns.record, "UTF8")
-    query = select(*_as_stored(connection, columns[DECISION]), columns.sequence, plain, columns.compressed)
+    packed = cast(columns.compressed, LargeBinary)
+    query = select(*_as_stored(connection, columns[DECISION]), columns.sequence, plain, packed)
     with connection.execute(query.where(is_between).order_by(columns.sequence)) as result:
         rows = result.cursor.fetchall()  # the driver's own tuples, which are far quicker
     dictionaries = {
-        version: stored_dictionary(connection, ModelId(*version)) or b"" for version in set(map(itemgetter(2, 3), rows))
+        version: sha256(stored_dictionary(connection, ModelId(*version)) or b"").hexdigest()
+        for version in set(map(itemgetter(2, 3), rows))
     }
-    for version, run in groupby(rows, itemgetter(2, 3)):
-        own = list(run)
-        texts = decompress((row[-1] for row in own if row[-1] is not None), dictionaries[version])
-        for *fields, sequence, record, compressed in own:
-            text = record if compressed is None else record + (next(texts) or b"")
-            yield Item("decision", sequence, f"{fields[0]} {fields[1]}", b"%b\n%b\n" % (_json(fields).encode(), text))
+    for audit_id, time, name, number, caller, score, offset, prediction, size, sequence, record, compressed in rows:
+        # The record is sealed as it is stored, since unpacking it would be a quarter of the work.
+        packing = "plain" if compressed is None else f"zstd {dictionaries[name, number]} {len(compressed)}"
+        line = (
+            f"{packing} {audit_id!a} {time!a} {name!a} {number!a} {caller!a} {score!a} {offset!a} {prediction!a} "
+            f"{size!a}\n"
+        )
+        yield Item("decision", sequence, f"{audit_id} {time}", line.encode() + record + (compressed or b""))
 
 
 def outcomes(connection: Connection, sequences: Sequence[int]) -> dict[tuple[int, int], Item]:

@@ -53,7 +53,9 @@ def test_any_change_to_a_bundle_fails_it(stocked, decided):
     proofs = json.loads(files["proofs.json"])
     unapproved = proofs | {"entries": [each for each in proofs["entries"] if each["subject"] != 4]}
     assert problems() == []
-    assert problems(decision_jsonl=files["decision.jsonl"].replace(b"38000", b"83000")) == ["decision.jsonl"]
+    assert problems(decision_json=files["decision.json"].replace(b"38000", b"83000")) == ["decision.json"]
+    assert problems(decision_dictionary=files["decision.dictionary"] + b" ") == ["decision.json"]
+    assert problems(decision_sealed=files["decision.sealed"].replace(b"credit", b"debit")) == ["decision.sealed"]
     assert problems(history__4_json=files["history/4.json"].replace(b"committee", b"another")) == ["history/4.json"]
     assert problems(history__4_json=None, proofs_json=json.dumps(unapproved)) == ["promotion"]
     assert problems(model_honam=stocked.load("credit@1").to_bytes()) == ["model.honam"]

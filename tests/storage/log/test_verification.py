@@ -180,3 +180,8 @@ def test_a_time_that_is_spelt_to_sort_elsewhere_and_a_damaged_head_are_both_repo
     stocked.erase("person-3", reason="r")
     run_sql(stocked, "UPDATE log_checkpoints SET note = 'x' WHERE number = (SELECT max(number) FROM log_checkpoints)")
     assert {("altered", f"decision {decided[1]}"), ("unproved", "log")} <= faults(stocked)
+
+
+def test_a_changed_dictionary_alters_every_record_that_it_unpacks(stocked, decided):
+    run_sql(stocked, "UPDATE audit_dictionaries SET content = :other", other=b"another")
+    assert faults(stocked) == {("altered", f"decision {audit_id}") for audit_id in decided}

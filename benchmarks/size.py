@@ -77,7 +77,7 @@ def optbinning_bins(name: str) -> int:
         return int(Path(folder, "result.json").read_text())
 
 
-def agreement(name: str, max_size: str) -> list[float]:
+def agreement(name: str, max_size: int | str) -> list[float]:
     """Between the models of two resamples, on the test rows: of decisions, and of first reasons where both decline.
 
     The last figure is of first reasons again, with identical rows counted once.
@@ -132,12 +132,18 @@ def main() -> None:
     rows = [[size, f"{count:,}", f"{auroc:.4f}"] for size, (count, auroc) in sizes.items()]
     print_table("FICO", ["--max-size", "Numbers", "AUROC"], rows)
 
-    rows = []
-    for name in ("fico", "adult"):
-        shares = [cached(f"size/steady-{name}-{size}", partial(agreement, name, size)) for size in ("auto", "full")]
-        rows.append([name, *(f"{own[place]:.1%}" for place in range(3) for own in shares)])
-    header = ["", "Decisions", "Full's", "First reasons", "Full's", "On distinct rows", "Full's"]
-    print_table("Agreement between resamples", header, rows)
+    rows = [
+        [
+            name,
+            size,
+            *(f"{share:.1%}" for share in cached(f"size/steady-{name}-{size}", partial(agreement, name, size))),
+        ]
+        for name in ("fico", "adult")
+        for size in ("auto", 400, "full")
+    ]
+    print_table(
+        "Agreement between resamples", ["", "--max-size", "Decisions", "First reasons", "On distinct rows"], rows
+    )
 
 
 if __name__ == "__main__":

@@ -21,6 +21,15 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.slow)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_key_folder(tmp_path_factory):
+    """For a fixture that several tests share, which is made before `own_environment`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+        patch.delenv("HONAM_SIGNING_KEY", raising=False)
+        yield
+
+
 @pytest.fixture(autouse=True)
 def own_environment(monkeypatch, tmp_path, tmp_path_factory):
     """No test may touch the developer's registry, or take a setting from their shell."""

@@ -1,6 +1,6 @@
 """The columns that `honam predict --explain` adds: the terms, the Shapley values and the reasons."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from sqlglot import exp
 from sqlglot.expressions import Expr
@@ -67,11 +67,13 @@ def _attribution(syntax: Syntax, terms: Mapping[Term, Expr], feature: int) -> Ex
 
 def _add_largest_interactions(query: Query, names: Sequence[list[str]], values: Sequence[Expr], scores: Scores) -> None:
     tags = _tags("i", len(values))
-    sizes = [
-        query.define(Step.SIZES, "size", tag, exp.Abs(this=value)) for tag, value in zip(tags, values, strict=True)
-    ]
+
+    def defined(prefix: str, columns: Iterable[Expr]) -> list[Expr]:
+        return [query.define(Step.SIZES, prefix, *pair) for pair in zip(tags, columns, strict=True)]
+
+    labels = defined("name", query.syntax.texts(" × ".join(own) for own in names))
+    values, sizes = defined("term", values), defined("size", (exp.Abs(this=value) for value in values))
     ranks = _define_ranks(query, tags, sizes, lambda size: is_null(scores.score))
-    labels = query.syntax.texts(" × ".join(own) for own in names)
     for rank in range(1, min(LISTED_INTERACTIONS, len(values)) + 1):
         query.output(f"interaction.{rank}", _at_rank(rank, ranks, labels))
         query.output(f"interaction.{rank}.contribution", _at_rank(rank, ranks, values))

@@ -12,7 +12,7 @@ from sqlglot import exp
 from sqlglot.dialects import Dialect
 from sqlglot.expressions import Expr
 
-from honam.arrays import Floats
+from honam.arrays import Floats, Ints
 from honam.export.sql.cases import table_case
 from honam.export.sql.inputs import Input
 from honam.export.sql.query import Query, Step
@@ -48,9 +48,13 @@ class Lookups:
 
     def term(self, table: Table, hints: Sequence[Sequence[str]]) -> list[Expr]:
         """The term's value for each output. `hints` has the words to name each output's cells by."""
-        shape = table.values.shape[:-1]
+        values, positions = table.values, []
+        for place, (feature, axis) in enumerate(zip(table.features, table.axes, strict=True)):
+            kept, cell_of = _distinct_cells(axis, np.moveaxis(values, place, 0))
+            values = values.take(kept, place)
+            positions.append(self._position(feature, axis, cell_of))
+        shape = values.shape[:-1]
         strides = [int(np.prod(shape[place + 1 :])) for place in range(len(shape))]
-        positions = [self._position(feature, axis) for feature, axis in zip(table.features, table.axes, strict=True)]
         steps = [
             position.cell if stride == 1 else times(position.cell, integer(stride))
             for position, stride in zip(positions, strides, strict=True)
@@ -62,16 +66,16 @@ class Lookups:
         padding = np.zeros(sum(stride for _, stride in sloping))
         results = []
         for output, own_hints in enumerate(hints):
-            cells = np.append(_rounded(table.values[..., output]), padding)
+            cells = np.append(_rounded(values[..., output]), padding)
             stored = self._store(cells.tolist(), shape[-1], own_hints)
             results.append(self._interpolate(stored, first_cell, 0, sloping))
         return results
 
-    def _position(self, feature: int, axis: TableAxis) -> Position:
-        key = feature, axis.levels.tobytes()
+    def _position(self, feature: int, axis: TableAxis, cell_of: Ints) -> Position:
+        key = feature, axis.levels.tobytes() + cell_of.tobytes()
         if key not in self._positions:
             query, names = self._query, [axis.column.name]
-            value = table_case(query.syntax, [(self._inputs[feature], axis)], np.arange(float(axis.size)))
+            value = table_case(query.syntax, [(self._inputs[feature], axis)], cell_of.astype(np.float64))
             if axis.column.is_continuous:
                 position = query.define(Step.EFFECTS, "position", names, double(value))
                 whole = exp.Floor(this=position)
@@ -121,6 +125,14 @@ class Lookups:
             return cell if self._query.engine.dialect == "postgres" else double(cell)
         start = total([times(_shifted(first_cell, shift), stored.cell_width), integer(1)])
         return double(exp.Substring(this=stored.cells, start=start, length=stored.cell_width))
+
+
+def _distinct_cells(axis: TableAxis, values: Floats) -> tuple[Ints, Ints]:
+    """The cells to keep, and the place of each cell among them. The categories of a group need only one."""
+    if axis.column.is_continuous:
+        return np.arange(axis.size), np.arange(axis.size)
+    _, kept, cell_of = np.unique(values.reshape(axis.size, -1), axis=0, return_index=True, return_inverse=True)
+    return kept, cell_of.ravel()
 
 
 def _shifted(index: Expr, shift: int) -> Expr:

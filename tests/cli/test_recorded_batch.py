@@ -53,6 +53,7 @@ def interrupt_after(parts):
         assert "No answer" in refusal(*COMMAND)
 
 
+@pytest.mark.slow
 def test_an_interrupted_batch_resumes_with_its_version_and_no_row_lost_or_doubled(reached, rows):
     interrupt_after(2)
     assert not Path("out.csv").exists()

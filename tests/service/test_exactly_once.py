@@ -20,6 +20,7 @@ def recorded(registry):
     return sorted(record.audit_id for record in registry.audit_records())
 
 
+@pytest.mark.slow
 def test_duplicates_in_flight_on_two_servers_all_get_the_first_answer(stocked, server, applicant):
     def send(number):
         body = {"model": "credit", "rows": [applicant | {"extra": 1}, applicant] * (1 + number // 8 * 20)}

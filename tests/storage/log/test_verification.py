@@ -131,6 +131,7 @@ def test_a_log_that_is_wiped_is_not_begun_again(stocked, decided):
     assert faults(stocked, public_key=key) == {("unproved", "log")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "statements",
     [

@@ -182,7 +182,9 @@ def test_the_first_start_makes_a_key_that_only_its_owner_finds(stocked, capfd):
             assert http.get("/audit", headers=code).status_code == 401
             assert http.post("/access/code", headers=code).json() == {"key": key}
             assert http.post("/access/code", headers=code).status_code == 401
-        assert list(saved_keys.folder().iterdir()) == [saved_keys.key_file(stocked.location)]
+        (signing_key,) = saved_keys.folder().glob("signing-*.pem")
+        lasting = {saved_keys.key_file(stocked.location), signing_key, stocked.database.last_checkpoint_file}
+        assert set(saved_keys.folder().iterdir()) == lasting
 
 
 def test_a_crashed_servers_key_and_code_are_of_no_use():

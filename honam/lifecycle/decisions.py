@@ -120,8 +120,7 @@ def explanation(
     request: ExplainRequest | BatchRequest, rows: list[dict[str, Any]], strict: bool, source: str
 ) -> ScoringRequest:
     options = request.options(strict, attributions=True, reference=request.reference)
-    record = isinstance(request, BatchRequest) or request.record
-    return ScoringRequest(request.model, rows, request.ids, options, source, record, request.pinned())
+    return ScoringRequest(request.model, rows, request.ids, options, source, request.writes(), request.pinned())
 
 
 def repeatable_batch(caller: str | None, key: str, scoring: ScoringRequest) -> Repeatable:

@@ -15,7 +15,7 @@ import msgspec
 from honam.errors import InputError
 from honam.model.model import Model
 from honam.proof.checkpoints import Checkpoint, PublicKey, is_trusted
-from honam.proof.entries import SALT_BYTES, Entry, Kind
+from honam.proof.entries import SALT_BYTES, Entry, Item, Kind
 from honam.proof.merkle import is_included
 from honam.records.entries import AuditRecord, Event
 from honam.records.findings import Replay
@@ -146,8 +146,7 @@ def _unproved(files: Mapping[str, bytes], proofs: Sequence[Proof], head: Checkpo
     others = files.keys() - {PROOFS, CHECKPOINT, MODEL, RECORD, DICTIONARY, *(proof.file for proof in proofs)}
     problems += [Problem("inserted", name, f"{name!r} has no proof.") for name in sorted(others)]
     for proof in (proof for proof in proofs if proof.file in files):
-        digest = sha256(proof.salt + files[proof.file]).digest()
-        entry = Entry(proof.position, proof.kind, proof.subject, proof.label, digest, proof.salt)
+        entry = Entry.of(Item(proof.kind, proof.subject, proof.label, files[proof.file]), proof.position, proof.salt)
         is_whole = len(proof.salt) == SALT_BYTES and proof.kind != "outcome"
         if not (is_whole and is_included(entry.hashed(), proof.position, proof.path, head.size, head.root)):
             problems.append(Problem("altered", proof.file, f"{proof.file} is not what the log sealed."))

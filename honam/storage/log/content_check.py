@@ -2,14 +2,15 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, Text, case, cast, exists, select
 
 from honam.errors import ConflictError
-from honam.proof.entries import Entry
+from honam.proof.entries import Entry, Item
 from honam.records.verification import MAX_PROBLEMS, Verification
 from honam.storage.database import Database
 from honam.storage.log import items, tree
@@ -107,17 +108,8 @@ def _verdicts(connection: Connection, entries: list[Entry]) -> Iterator[tuple[in
     for entry in entries:
         if isinstance(entry.subject, int):
             of_kind.setdefault(entry.kind, []).append(entry)
-    for kind in ("decision", "event"):
-        if own := {entry.subject: entry for entry in of_kind[kind]}:
-            ends = min(own), max(own)
-            is_event = kind == "event"
-            for item in (
-                items.history(connection, events.c.id.between(*ends))
-                if is_event
-                else items.decisions(connection, *ends)
-            ):
-                if sealed := own.get(item.subject):
-                    yield sealed.position, sealed.seals(item.content)
+    yield from _by_subject(of_kind["decision"], partial(items.decisions, connection))
+    yield from _by_subject(of_kind["event"], lambda *ends: items.history(connection, events.c.id.between(*ends)))
     if outcomes := of_kind["outcome"]:
         stored = items.outcomes(connection, list({entry.subject for entry in outcomes}))
         contents = {item.label.partition(" ")[0]: item.content for item in stored.values()}
@@ -127,6 +119,14 @@ def _verdicts(connection: Connection, entries: list[Entry]) -> Iterator[tuple[in
     for entry in of_kind["version"]:
         if version := items.version(connection, entry.words[0], entry.subject):
             yield entry.position, entry.seals(version.content)
+
+
+def _by_subject(entries: list[Entry], read: Callable[[int, int], Iterable[Item]]) -> Iterator[tuple[int, bool]]:
+    """As `_verdicts`, for a kind with one entry a subject. `read` gives the items from one subject to another."""
+    if own := {entry.subject: entry for entry in entries}:
+        for item in read(min(own), max(own)):
+            if sealed := own.get(item.subject):
+                yield sealed.position, sealed.seals(item.content)
 
 
 def unsealed_among_sealed(connection: Connection) -> Iterator[str]:

@@ -4,9 +4,10 @@ TORCH :=
 # The release that the tested torch requires.
 TRITON := 3.7.1
 BIOME := 2.6.12
+OIDC_PROVIDER := 9.16.1
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow test-long test-ray test-triton test-floors gpu docs site lint
+.PHONY: install install-provider demo test test-slow test-long test-ray test-triton test-floors gpu docs site lint
 
 install: .venv/installed
 
@@ -18,13 +19,20 @@ endif
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
+# The OpenID provider that sign-on is tested against.
+install-provider: .venv/npm/oidc-provider-$(OIDC_PROVIDER)
+
+.venv/npm/oidc-provider-$(OIDC_PROVIDER): | install
+	npm install --silent --ignore-scripts --prefix .venv/npm oidc-provider@$(OIDC_PROVIDER)
+	touch $@
+
 demo: install
 	$(BIN)/honam demo --simulate
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
-test-slow: install
+test-slow: install install-provider
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'slow and not long'
 
 test-long: install
@@ -43,7 +51,7 @@ test-triton: install .venv/triton-$(TRITON)
 .venv/triton-$(TRITON): | install
 	$(BIN)/pip install --quiet --no-deps --target $@ triton==$(TRITON)
 
-test-floors: install
+test-floors: install install-provider
 	bash .ci/floors.sh
 
 gpu: install

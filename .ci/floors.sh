@@ -19,6 +19,7 @@ tests=(
     tests/service/test_protocols.py
     tests/service/test_protocol_values.py
     tests/service/test_operations.py
+    tests/service/test_sign_on.py
     tests/cli/test_commands.py
 )
 [ $# = 0 ] || tests=("$@")

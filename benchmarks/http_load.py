@@ -73,7 +73,7 @@ def running(command: list[Any], ready: str, log: Path, **env: str) -> Iterator[i
             process.wait(60)
 
 
-def start_honam(stack: ExitStack, log: Path, database: str, models: Mapping[str, Model]) -> Worker:
+def start_honam(stack: ExitStack, log: Path, database: str, models: Mapping[str, Model], **env: str) -> Worker:
     """At its defaults, with a key to check and a log line for each request."""
     Database(database).upgrade()
     with Registry(database) as registry:
@@ -84,7 +84,7 @@ def start_honam(stack: ExitStack, log: Path, database: str, models: Mapping[str,
             f"http://127.0.0.1:{(port := free_port())}",
         )
     started, command = time.perf_counter(), [*HONAM, "serve", "--port", port, "--device", "cpu"]
-    process = stack.enter_context(running(command, f"{url}/health/ready", log, HONAM_DATABASE_URL=database))
+    process = stack.enter_context(running(command, f"{url}/health/ready", log, HONAM_DATABASE_URL=database, **env))
     return Worker(url, key, process, time.perf_counter() - started)
 
 

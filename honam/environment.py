@@ -6,6 +6,7 @@ from contextlib import suppress
 from honam.errors import InputError, quoted
 
 DEFAULT_MAX_FEATURES = 2000
+YES, NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
 def whole_number_setting(name: str, *, default: int, minimum: int) -> int:
@@ -23,6 +24,14 @@ def optional_whole_number_setting(name: str, *, minimum: int) -> int | None:
         if int(text) >= minimum:
             return int(text)
     raise InputError("invalid_setting", f"{name} must be a whole number of at least {minimum}, got {quoted(text)}.")
+
+
+def switch_setting(name: str) -> bool:
+    """False if the variable is unset or empty. Raises an `InputError` that names it."""
+    text = os.environ.get(name) or "false"
+    if text.lower() not in (*YES, *NO):
+        raise InputError("invalid_setting", f"{name} must be true or false, got {quoted(text)}.")
+    return text.lower() in YES
 
 
 def max_features() -> int:

@@ -1,4 +1,4 @@
-"""The owner's key, which a server's first start makes, in files that only its user can read."""
+"""The owner's key, logins and a provider's signing keys, in files that only their user can read."""
 
 import hashlib
 import os
@@ -24,6 +24,14 @@ def folder() -> Path:
 def key_file(location: str) -> Path:
     """Where the owner's key is kept for the registry at this address."""
     return folder() / f"registry-{_digest(location)[:16]}.key"
+
+
+def login_file(url: str) -> Path:
+    return folder() / f"login-{_digest(url)[:16]}.json"
+
+
+def provider_file(issuer: str) -> Path:
+    return folder() / f"provider-{_digest(issuer)[:16]}.json"
 
 
 def read(path: Path) -> str | None:

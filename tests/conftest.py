@@ -3,9 +3,9 @@ import os
 import pytest
 
 from honam import Client, HONAMClassifier, Registry
+from honam.records.rights import SCOPES
 from honam.reports.holdout import Holdout
 from honam.storage.database import Database
-from honam.storage.keys import SCOPES
 from honam_training.simulated import simulated_credit
 from tests.support.databases import new_database
 from tests.support.servers import Server

@@ -1,8 +1,8 @@
 """`honam keys` and `honam db`."""
 
 import os
-from dataclasses import astuple
-from typing import Annotated, get_args
+from datetime import timedelta
+from typing import Annotated
 from urllib.parse import urlsplit
 
 from tqdm import tqdm
@@ -11,10 +11,11 @@ from typer import Option, Typer
 import honam
 from honam import saved_keys
 from honam.errors import ConflictError, NotFoundError
-from honam.records.entries import Scope
+from honam.records.rights import SCOPES
 from honam_cli.connection import URL_FLAG, connect
-from honam_cli.options import JsonFlag
+from honam_cli.options import JsonFlag, age_flag, text_flag
 from honam_cli.output import cell_text, print_json, print_table, say
+from honam_training.names import split_names
 
 keys = Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
 db = Typer(help="Maintain the registry's database.", no_args_is_help=True)
@@ -23,15 +24,19 @@ db = Typer(help="Maintain the registry's database.", no_args_is_help=True)
 @keys.command()
 def create(
     name: str,
-    scopes: Annotated[
-        str, Option(metavar="A,B", help=f"all, or any of {', '.join(get_args(Scope))}.")
-    ] = "predict,read",
+    scopes: Annotated[str, Option(metavar="A,B", help=f"all, or any of {', '.join(SCOPES)}.")] = "predict,read",
+    models: Annotated[str | None, text_flag("Only these, as in 'credit*'. By default, all of yours.", "A,B")] = None,
+    expires: Annotated[timedelta | None, age_flag("Such as 30d. Without admin, 90d by default and at most.")] = None,
+    owner: Annotated[str | None, text_flag("Who answers for it, if not you. It needs admin.", "PERSON")] = None,
     if_first: Annotated[bool, Option("--if-first", help="Do nothing if a key was ever made.")] = False,
 ) -> None:
     """Make a key and print it, this once."""
+    wanted, patterns = map(str.strip, scopes.split(",")), None if models is None else split_names(models)
     with connect() as registry:
         try:
-            print(registry.keys.create(name, map(str.strip, scopes.split(",")), only_first=if_first))
+            print(
+                registry.keys.create(name, wanted, models=patterns, expires=expires, owner=owner, only_first=if_first)
+            )
         except ConflictError as error:
             if error.code != "keys_exist":
                 raise
@@ -57,13 +62,17 @@ def show() -> None:
 
 @keys.command("list")
 def list_keys(as_json: JsonFlag = False) -> None:
-    """Every key's name and scopes."""
+    """The keys that you may manage, with their rights, owners and last use."""
     with connect() as registry:
         listed = registry.keys.list()
     if as_json:
         print_json(listed)
-    else:
-        print_table(("NAME", "SCOPES", "CREATED", "REVOKED"), [astuple(key) for key in listed])
+        return
+    rows = [
+        (key.name, key.scopes, key.models, key.owner, key.created_at, key.expires_at, key.last_used_at, key.revoked_at)
+        for key in listed
+    ]
+    print_table(("NAME", "SCOPES", "MODELS", "OWNER", "CREATED", "EXPIRES", "LAST USED", "REVOKED"), rows)
 
 
 @keys.command()

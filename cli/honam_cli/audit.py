@@ -1,6 +1,5 @@
 """`honam audit`."""
 
-import re
 import sys
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
@@ -8,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, BadParameter, Exit, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 from honam.errors import InputError, NotFoundError
 from honam.io.atomic import STANDARD_OUTPUT
@@ -16,7 +15,7 @@ from honam.records.audit_export import PAGE, new_records, write_lines
 from honam.records.entries import AuditFilter, AuditRecord
 from honam_cli.audit_output import print_json_page, print_records, print_replay_summary
 from honam_cli.connection import connect
-from honam_cli.options import JsonFlag, Since, Until, text_flag
+from honam_cli.options import JsonFlag, Since, Until, age_flag, text_flag
 from honam_cli.output import print_json, say, write_page
 from honam_training.names import split_names
 
@@ -24,9 +23,6 @@ if TYPE_CHECKING:
     from honam.api.base import Api
 
 app = Typer(help="Find, export, replay, prove and erase recorded decisions.", no_args_is_help=True)
-
-# A year is counted long, so that a retention period is never cut short.
-AGE_UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1), "y": timedelta(days=366)}
 
 CallerId = Annotated[str | None, Option("--id", help="The caller's id for the row.", metavar="TEXT")]
 ModelFilter = Annotated[str | None, text_flag("A version, an alias, or a name for all its versions.", "ID")]
@@ -184,15 +180,9 @@ def replay(
         raise Exit(1)
 
 
-def _parse_age(text: str) -> timedelta:
-    if not (match := re.fullmatch(r"([0-9]{1,6})([hdwy])", text)):
-        raise BadParameter("write a whole number and a unit (h, d, w or y), such as 730d")
-    return int(match[1]) * AGE_UNITS[match[2]]
-
-
 @app.command()
 def prune(
-    older_than: Annotated[timedelta, Option(parser=_parse_age, metavar="AGE", help="Such as 90d or 7y.")],
+    older_than: Annotated[timedelta, age_flag("Such as 90d or 7y.")],
     reason: Annotated[str | None, text_flag("Why, for the history.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Count them, and delete nothing.")] = False,
 ) -> None:

@@ -14,8 +14,10 @@ from honam import __version__
 from honam.errors import DataWarning, HonamError, InputError
 from honam_cli import (
     admin,
+    approvals,
     audit,
     edit,
+    login,
     models,
     outcomes,
     predict,
@@ -45,9 +47,14 @@ for command in (
     variants.threshold,
     serve.serve,
     proofs.verify,
+    login.login,
+    login.logout,
+    login.whoami,
 ):
     app.command()(command)
-for report in (
+for of_a_model in (
+    approvals.protect,
+    approvals.unprotect,
     reports.summary,
     reports.fairness,
     reports.drift,
@@ -58,8 +65,9 @@ for report in (
     reports.alternatives,
     reports.card,
 ):
-    models.app.command()(report)
+    models.app.command()(of_a_model)
 app.add_typer(models.app, name="models")
+app.add_typer(approvals.app, name="requests")
 app.add_typer(audit.app, name="audit")
 app.add_typer(outcomes.app, name="outcomes")
 app.add_typer(admin.keys, name="keys")
@@ -80,7 +88,7 @@ def main(
 ) -> None:
     """Train, register and serve models that explain every decision.
 
-    With HONAM_URL and HONAM_API_KEY, every command but serve, demo and db works through that server.
+    With HONAM_URL, and HONAM_API_KEY or a login, every command but serve, demo and db works through that server.
 
     Otherwise HONAM_DATABASE_URL picks the registry. The default is the SQLite file honam.db in the working folder.
     """

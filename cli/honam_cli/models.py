@@ -11,6 +11,7 @@ from honam.export import FORMATS, Dialect, ExportFormat, choose_format
 from honam.records.ids import PRODUCTION
 from honam.records.pages import every_item
 from honam.scoring.results import Reference
+from honam_cli.approvals import print_status
 from honam_cli.connection import connect
 from honam_cli.options import JsonFlag, ModelIdArgument, ReasonFlag, text_flag, time_flag
 from honam_cli.output import cell_text, headline, print_json, print_path, print_table, say
@@ -51,7 +52,7 @@ def promote(
     replaces: Annotated[int | None, text_flag("Refuse unless the alias still names this version.", "NUMBER")] = None,
     accept: Annotated[str, text_flag("The warnings to accept, by their codes.", "CODE,CODE")] = "",
 ) -> None:
-    """Point an alias at a version, and say what that replaces. To roll back, promote the earlier version."""
+    """Point an alias at a version or, on a protected name, ask for that. To roll back, promote the earlier version."""
     with connect() as registry:
         if dry_run:
             promotion = registry.preview_promotion(model_id, alias=alias)
@@ -63,8 +64,13 @@ def promote(
             )
     verb = "would be" if dry_run and promotion.changed else "is"
     outcome = f"{promotion.name}@{promotion.alias} {verb} {promotion.name}@{promotion.version}"
-    print(outcome if promotion.changed else f"{outcome} already, so nothing changed")
-    if promotion.changed and promotion.previous_version:
+    if promotion.request:
+        print_status(promotion.request)
+    elif promotion.approvals_needed:
+        print(f"{outcome}, after {promotion.approvals_needed} approval(s)")
+    else:
+        print(outcome if promotion.changed else f"{outcome} already, so nothing changed")
+    if promotion.previous_version not in (None, promotion.version):
         say(
             cell_text(" ".join([f"It replaces {promotion.name}@{promotion.previous_version}.", *promotion.differences]))
         )
@@ -104,7 +110,7 @@ def history(
         (
             event.time,
             event.action,
-            f"{event.name}@{event.version}" if event.name else None,
+            f"{event.name}@{event.version}" if event.version else event.name,
             event.previous_version,
             event.alias,
             event.actor,

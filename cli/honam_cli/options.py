@@ -1,12 +1,13 @@
 """Arguments and flags that several commands share."""
 
+import re
 from collections.abc import Callable, Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from honam.fit.options import options_of
 from honam_training.flags import flag_of
@@ -14,6 +15,8 @@ from honam_training.job import Job
 from honam_training.reading.options import SWITCH, ReadOptions
 
 JOB_OPTIONS = options_of(Job)
+# A year is counted long, so that a retention period is never cut short.
+AGE_UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1), "y": timedelta(days=366)}
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -69,6 +72,16 @@ with_reading_flags = with_job_flags(READING_FLAGS)
 
 def time_flag(description: str) -> Any:
     return Option(help=f"{description} ISO 8601, in UTC by default.", metavar="TIME", parser=datetime.fromisoformat)
+
+
+def age_flag(description: str) -> Any:
+    return Option(help=description, metavar="AGE", parser=_parse_age, show_default=False)
+
+
+def _parse_age(text: str) -> timedelta:
+    if not (match := re.fullmatch(r"([0-9]{1,6})([hdwy])", text)):
+        raise BadParameter("write a whole number and a unit (h, d, w or y), such as 730d")
+    return int(match[1]) * AGE_UNITS[match[2]]
 
 
 ModelIdArgument = Annotated[str, Argument(metavar="ID", help="NAME@VERSION, NAME@ALIAS, or NAME for NAME@production.")]

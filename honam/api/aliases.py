@@ -13,9 +13,12 @@ from honam.records.pages import DEFAULT_PAGE, Page
 
 
 class PromotionRequest(Operation[Promotion]):
-    """Point an alias at a version, if each warning of what that undoes is accepted. Workers follow within a second."""
+    """Point an alias at a version, if each warning of what that undoes is accepted. Workers follow within a second.
 
-    route, scope = "PUT /models/{name}/aliases/{alias}", "approve"
+    On a protected name it moves nothing, and answers 202 with a `request`. Only there is `develop` enough.
+    """
+
+    route, scope, other_scope = "PUT /models/{name}/aliases/{alias}", "approve", "develop"
 
     name: Name
     alias: Alias
@@ -84,7 +87,8 @@ class AliasMethods(Methods):
         """Point an alias at a version. To roll back, promote the earlier version.
 
         The version is first loaded and made to explain a row, so one that cannot be served is never promoted. Servers
-        follow within a second.
+        follow within a second. On a protected name the alias does not move: the result has a `request`, for others
+        to approve.
 
         Args:
             model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.

@@ -13,10 +13,11 @@ from tqdm import tqdm
 from honam.api.operation import CallerId, File, Listing, Methods, Name, Operation, OptionalReason, Time, names
 from honam.errors import InputError
 from honam.records.audit_export import PAGE, write_new_records, write_records
-from honam.records.entries import AuditDetail, AuditFeed, AuditFilter, AuditRecord, Scope
+from honam.records.entries import AuditDetail, AuditFeed, AuditFilter, AuditRecord
 from honam.records.findings import Replay, ReplaySummary
 from honam.records.ids import check_keeps_out, checked_audit_id
 from honam.records.pages import MAX_PAGE, Page, every_item
+from honam.records.rights import Scope
 from honam.records.verification import Erasure
 from honam.scoring.results import RowId
 
@@ -108,7 +109,7 @@ class BulkReplayRequest(Search, Operation[ReplaySummary]):
 class PruneRequest(Operation[Pruned]):
     """Delete records and their outcomes by age. It needs the `audit` scope too, and goes in the history."""
 
-    route, scope, is_heavy = "POST /audit/prune", "admin", True
+    route, scope, is_heavy, spans_registry = "POST /audit/prune", "admin", True, True
 
     older_than_days: float = Field(ge=0, le=365_000, examples=[2562])
     reason: OptionalReason = None

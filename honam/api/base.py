@@ -3,12 +3,12 @@
 from abc import abstractmethod
 from typing import Any, Self
 
-from honam.api import aliases, audit, decisions, keys, proofs, reports, variants, versions
+from honam.api import aliases, approvals, audit, decisions, keys, proofs, reports, variants, versions
 from honam.api.operation import Operation
 
 OPERATIONS: list[type[Operation[Any]]] = [
     declared
-    for module in (decisions, versions, aliases, variants, reports, audit, proofs, keys)
+    for module in (decisions, versions, aliases, approvals, variants, reports, audit, proofs, keys)
     for declared in vars(module).values()
     if hasattr(declared, "route") and declared.__module__ == module.__name__
 ]
@@ -18,6 +18,7 @@ class Api(
     decisions.DecisionMethods,
     versions.VersionMethods,
     aliases.AliasMethods,
+    approvals.ApprovalMethods,
     variants.VariantMethods,
     reports.ReportMethods,
     audit.AuditMethods,

@@ -23,11 +23,13 @@ from tqdm import tqdm
 from honam import saved_keys
 from honam.api.base import Api
 from honam.api.decisions import ScoringFields
+from honam.api.login import Login
 from honam.api.operation import File, Operation, Result, to_json
 from honam.api.parts import in_parts
-from honam.errors import HTTP_STATUS, ForbiddenError, HonamError, InputError, ModelFileError, UnavailableError, quoted
+from honam.api.responses import decoded, error_of
+from honam.errors import ForbiddenError, InputError, UnavailableError
 from honam.model.model import Model
-from honam.records.ids import checked_idempotency_key
+from honam.records.ids import ModelId, checked_idempotency_key
 from honam.schema.input_warnings import as_of_a_table
 from honam.schema.json_rows import json_rows
 from honam.scoring.predictions import Predictions
@@ -38,18 +40,13 @@ CONNECT_SECONDS = 10
 FIRST_PAUSE_SECONDS, MAX_PAUSE_SECONDS = 0.2, 5
 PIECE_BYTES, LARGE_BYTES = 2**16, 2**20
 
-ERROR_BY_STATUS = {status: error_class for error_class, status in HTTP_STATUS.items() if status != 500}
-ERROR_BY_STATUS |= {400: InputError, 502: UnavailableError, 504: UnavailableError}  # from a proxy
-# A stored file's are a 500, as any unexpected failure is, and an uploaded file's a 422.
-MODEL_FILE_CODES = ("checksum_mismatch", "invalid_model_file", "newer_model_file")
-
 
 class Client(Api):
-    """A registry that is reached through its server, with a key. Its methods, results and errors are a `Registry`'s.
+    """A registry that is reached through its server, with a key or a login. It has a `Registry`'s methods.
 
-    Any method also raises `AuthenticationError` if the key is missing, unknown or revoked, `ForbiddenError` if the key
-    lacks the scope, and `LimitError` past the server's limits. Changes go in the history under the key's name, so
-    an `actor` is refused.
+    Any method also raises `AuthenticationError` if the key is missing, expired or revoked, `ForbiddenError` if it
+    lacks the scope, and `LimitError` past the server's limits. Changes go in the history under the name of the key or
+    of the person, so an `actor` is refused.
 
     `predict`, `explain` and `record_batch` are sent under an `Idempotency-Key`, and again if the server is busy or
     gives no answer. A table that is over its limits goes in parts, all to one version. Nothing else is retried.
@@ -58,8 +55,8 @@ class Client(Api):
 
     Args:
         url: The server's address. The default is `HONAM_URL`, or else `http://127.0.0.1:8000`.
-        api_key: A key from `honam keys create`. The default is `HONAM_API_KEY`, or else, for a server that you are
-            running on this machine, the key that its first start saved.
+        api_key: A key from `honam keys create`, or an access token. The default is `HONAM_API_KEY`, or else your
+            `honam login` to this server, or else, if you are running it here, the key that its first start saved.
         timeout: How many seconds to wait for the server.
         retries: How many more times to send a scoring request. The pauses double, from a fifth of a second.
         progress: Show a bar on standard error for an upload or a download of over 1 MiB, and for a long export.
@@ -86,12 +83,14 @@ class Client(Api):
         retries: int = 5,
         progress: bool = False,
     ) -> None:
-        address = _checked_url((os.environ.get("HONAM_URL") or DEFAULT_URL) if url is None else url)
+        address = checked_url((os.environ.get("HONAM_URL") or DEFAULT_URL) if url is None else url)
         key = (api_key or os.environ.get("HONAM_API_KEY", "")).strip()
         if not (key.isascii() and key.isprintable()):
             raise InputError("invalid_key", "The API key holds characters that no key has. Copy it again.")
+        login = Login(address)
+        auth = login if not key and login.exists() else None
         host = "127.0.0.1" if address.host == "localhost" else address.host
-        saved = None if key or address.scheme != "http" else saved_keys.key_of_server(host, address.port or 80)
+        saved = None if key or auth or address.scheme != "http" else saved_keys.key_of_server(host, address.port or 80)
         if saved:  # it goes to that very address, and through no proxy
             key, address = saved, address.copy_with(host=host)
         headers = {"Authorization": f"Bearer {key}"} if key else {}
@@ -99,7 +98,7 @@ class Client(Api):
         self.location, self.progress = str(address.copy_with(userinfo=b"")), progress
         self._retries = retries
         self._connect = partial(
-            httpx.Client, base_url=str(address), headers=headers, timeout=waits, trust_env=not saved
+            httpx.Client, base_url=str(address), headers=headers, auth=auth, timeout=waits, trust_env=not saved
         )
         self._http_by_process = {os.getpid(): self._connect()}
 
@@ -146,20 +145,16 @@ class Client(Api):
         expected = request.result_type()
         if expected is File:
             return cast(Result, File(content))
-        try:
-            if expected is Predictions:
-                result = Predictions.from_dict(msgspec.json.decode(content), index)
-            else:
-                result = msgspec.json.decode(content or b"null", type=expected)
-        except msgspec.DecodeError as error:
-            message = f"{self.location} did not answer as a HONAM server of this release does: {error}"
-            raise UnavailableError("unexpected_response", message) from None
+        if expected is Predictions:
+            result = Predictions.from_dict(decoded(content, Any, self.location), index)
+        else:
+            result = decoded(content, expected, self.location)
         if index is not None and isinstance(result, Predictions | Recourse):
             result.warnings[:] = as_of_a_table(result.warnings)
         return cast(Result, result)
 
     def _send(self, request: Operation[Any], fields: dict[str, Any], key: str | None, stack: ExitStack) -> bytes:
-        in_path = {name: quote(fields.pop(name), safe="@") for name in request.path_fields()}
+        in_path = {name: quote(str(fields.pop(name)), safe="@") for name in request.path_fields()}
         method, path = request.methods()[-1], request.path().format(**in_path)
         is_query = method in ("GET", "DELETE")
         parts = {"params": msgspec.to_builtins(fields)} if is_query else self._body(request, fields, stack)
@@ -180,7 +175,7 @@ class Client(Api):
             if was_sent and method != "GET" and not key:
                 message += " It may have carried out the request, so check before you send it again."
             raise UnavailableError("server_unreachable", message) from error
-        raise _error(response)
+        raise error_of(response)
 
     def _body(self, request: Operation[Any], fields: dict[str, Any], stack: ExitStack) -> dict[str, Any]:
         """httpx's keywords."""
@@ -207,7 +202,7 @@ class Client(Api):
         size, _ = file.tell(), file.seek(0)
         digest = b64encode(hashlib.file_digest(file, "sha256").digest()).decode()
         if size > LARGE_BYTES and request.scope:  # a refusal would not be read until all was sent
-            self.require_scope(request.scope)
+            self.require_scope(request.scope, *[ModelId.parse(each).name for each in request.model_ids()[:1]])
         file.seek(0)
         headers = {"Content-Type": media_type, "Content-Length": str(size), "Content-Digest": f"sha-256=:{digest}:"}
         return {
@@ -225,24 +220,9 @@ class Client(Api):
                 yield piece
 
 
-def _checked_url(text: str) -> httpx.URL:
+def checked_url(text: str) -> httpx.URL:
     with suppress(httpx.InvalidURL):
         if (url := httpx.URL(text.strip())).scheme in ("http", "https") and url.host:
             return url
     # It is not quoted, since a database's address that was put here by mistake holds a password.
     raise InputError("invalid_url", f"The server's address starts with http:// or https://, as {DEFAULT_URL} does.")
-
-
-def _error(response: httpx.Response) -> HonamError:
-    error_class = ERROR_BY_STATUS.get(response.status_code, HonamError)
-    try:
-        error = response.json()["error"]
-        if error["code"] in MODEL_FILE_CODES:
-            error_class = ModelFileError
-        raised = error_class(error["code"], error["message"], row=error.get("row"), feature=error.get("feature"))
-        raised.rows = error.get("rows", [])
-        return raised
-    except (ValueError, KeyError, TypeError):
-        answer = response.headers.get("location") or response.text
-        message = f"The server answered {response.status_code} {response.reason_phrase}: {quoted(answer)}"
-        return error_class("unexpected_response", message)

@@ -1,17 +1,20 @@
-"""API keys, and what they allow."""
+"""API keys, and who a caller is."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from honam.api.operation import Methods, Operation, names
-from honam.records.entries import Key, Scope
-from honam.records.ids import checked_name
+from honam.api.operation import Methods, Name, Operation, names
+from honam.records.entries import Key
+from honam.records.ids import checked_name, checked_text
 from honam.records.pages import Page
+from honam.records.rights import Caller, Scope
 
 KeyName = Annotated[str, AfterValidator(lambda text: checked_name(text, "key name")), Field(examples=["loan-app"])]
+Owner = Annotated[str, AfterValidator(lambda text: checked_text(text, "owner").strip())]
 
 
 @dataclass(frozen=True)
@@ -23,42 +26,55 @@ class NewKey:
 
 
 class CreateKeyRequest(Operation[NewKey]):
-    """Make a key, and give its secret this once."""
+    """Make a key, and give its secret this once. Without `admin` it is the caller's own, with no more rights."""
 
-    route, scope, creates = "POST /keys", "admin", True
+    route, scope, creates = "POST /keys", None, True
 
     name: KeyName
     scopes: list[str] = Field(examples=[["predict", "read"]])
+    models: list[str] | None = Field(
+        None, description="Names, in which * stands for any text. By default, the caller's.", examples=[["credit*"]]
+    )
+    expires_in_days: float | None = Field(
+        None, gt=0, le=36_500, description="Without `admin`, 90 at most and by default.", examples=[90]
+    )
+    owner: Owner | None = Field(None, description="By default, the caller. Another needs `admin`.", examples=[None])
     only_first: bool = Field(False, description="Refuse if any key was ever made.")
 
 
 class KeysRequest(Operation[Page[Key]]):
-    """Every key that was ever made, without its secret, on one page."""
+    """The keys that the caller may manage, without their secrets, on one page."""
 
-    route, scope = "GET /keys", "admin"
+    route, scope = "GET /keys", None
 
 
 class RevokeKeyRequest(Operation[None]):
     """Stop a key from working, on every worker within a second."""
 
-    route, scope = "DELETE /keys/{name}", "admin"
+    route, scope = "DELETE /keys/{name}", None
 
     name: KeyName
 
 
+class MeRequest(Operation[Caller]):
+    """Who the caller is, and each of their scopes with the models that it holds for."""
+
+    route, scope = "GET /me", None
+
+
 class RequireScopeRequest(Operation[None]):
-    """Succeeds if the key that was sent has this scope."""
+    """Succeeds if the caller has this scope."""
 
     route, scope = "GET /access/{wanted}", None
 
     wanted: Scope
-
-    def further_scopes(self) -> list[Scope]:
-        return [self.wanted]
+    name: Name | None = Field(None, description="For the model of this name, which need not exist.")
 
 
 class Keys:
-    """The API keys. Get it as `keys`, from a `Registry` or from a `Client` whose key has the `admin` scope.
+    """The API keys. Get it as `keys`, from a `Registry` or a `Client`.
+
+    An admin manages the keys of their models, and a person their own. An application's key manages none.
 
     Args:
         api: That registry or client.
@@ -74,7 +90,17 @@ class Keys:
     def __init__(self, api: Methods) -> None:
         self._run = api._run
 
-    def create(self, name: str, scopes: Iterable[str], *, actor: str | None = None, only_first: bool = False) -> str:
+    def create(
+        self,
+        name: str,
+        scopes: Iterable[str],
+        *,
+        models: Iterable[str] | None = None,
+        expires: timedelta | None = None,
+        owner: str | None = None,
+        actor: str | None = None,
+        only_first: bool = False,
+    ) -> str:
         """Create a key.
 
         Args:
@@ -83,6 +109,9 @@ class Keys:
             scopes: `all`, or any of `predict` (score rows), `read` (the models), `reports` (figures from people's
                 rows), `metrics`, `audit` (records and replays), `outcomes` (send them), `develop` (make versions),
                 `approve` (promote them) and `admin` (those two, keys and deletions).
+            models: The names that the scopes hold for, in which `*` stands for any text. By default, the caller's.
+            expires: How long it works. By default for ever, but without `admin` 90 days, which is then the most.
+            owner: The person who answers for it, by their sign-on name if they have one. By default, the caller.
             actor: For a `Registry`, who does this. The default is `HONAM_ACTOR`, or else the system's user.
             only_first: Refuse if any key was ever created.
 
@@ -90,10 +119,19 @@ class Keys:
             The key's secret. Only its hash is stored, so it cannot be shown again.
 
         Raises:
-            InputError: The name or a scope is not valid, or there are no scopes.
+            InputError: The name, a scope or a pattern is not valid, or there are no scopes.
+            ForbiddenError: It would have more rights than the caller, or another owner, and the caller is no admin.
             ConflictError: The name was ever used, or `only_first` is set and a key exists.
         """
-        return self._run(CreateKeyRequest.of(name=name, scopes=names(scopes), only_first=only_first), actor).secret
+        request = CreateKeyRequest.of(
+            name=name,
+            scopes=names(scopes),
+            models=names(models),
+            expires_in_days=expires / timedelta(days=1) if isinstance(expires, timedelta) else expires,
+            owner=owner,
+            only_first=only_first,
+        )
+        return self._run(request, actor).secret
 
     def revoke(self, name: str, *, actor: str | None = None) -> None:
         """Stop a key from working, on every server within a second. Revoking it again does nothing.
@@ -111,7 +149,7 @@ class Keys:
         """List the keys, without their secrets.
 
         Returns:
-            Every key that was ever created, revoked ones included, oldest first.
+            Every key that the caller may manage, revoked ones included, oldest first.
         """
         return self._run(KeysRequest.of()).items
 
@@ -122,13 +160,22 @@ class KeyMethods(Methods):
         """The API keys, to `create`, `list` and `revoke`."""
         return Keys(self)
 
-    def require_scope(self, scope: Scope) -> None:
+    def whoami(self) -> Caller:
+        """Find who this caller is.
+
+        Returns:
+            The `actor` that the history would name, and their `rights`.
+        """
+        return self._run(MeRequest.of())
+
+    def require_scope(self, scope: Scope, name: str | None = None) -> None:
         """Fail now, rather than after long work, unless this caller has a scope. A `Registry` has them all.
 
         Args:
             scope: Such as `admin`.
+            name: The model that it must hold for.
 
         Raises:
             AuthenticationError, ForbiddenError, UnavailableError: As any call that needs the scope would.
         """
-        self._run(RequireScopeRequest.of(wanted=scope))
+        self._run(RequireScopeRequest.of(wanted=scope, name=name))

@@ -13,9 +13,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from honam.arrays import plain
 from honam.errors import InputError
-from honam.records.entries import Scope
 from honam.records.ids import ModelId, checked_name, checked_text
 from honam.records.pages import DEFAULT_PAGE, MAX_PAGE
+from honam.records.rights import Scope
 from honam.schema.target import Label
 
 Result = TypeVar("Result")
@@ -51,6 +51,10 @@ class Operation(BaseModel, Generic[Result]):
     """Such as `GET /models/{id}`. Fields that the path does not name go in the query, or else in the JSON body."""
     scope: ClassVar[Scope | None]
     """What the key needs, which is checked before the body is read. With None, any valid key will do."""
+    other_scope: ClassVar[Scope | None] = None
+    """One that also lets a caller in. Whoever carries the request out tells the two apart."""
+    spans_registry: ClassVar[bool] = False
+    """Whether it is about all models at once, so that its scopes must hold for every one."""
     is_heavy: ClassVar[bool] = False
     """Whether it waits its turn on a server, where a quick query does not."""
     creates: ClassVar[bool] = False
@@ -82,8 +86,12 @@ class Operation(BaseModel, Generic[Result]):
         return cls.route.split()[0].split("|")
 
     @classmethod
+    def accepted_scopes(cls) -> list[Scope]:
+        return [scope for scope in (cls.scope, cls.other_scope) if scope]
+
+    @classmethod
     def makes_change(cls, method: str) -> bool:
-        return method != "GET" and cls.scope in ("develop", "approve", "admin", "outcomes")
+        return method != "GET" and cls.scope in ("develop", "approve", "admin", "outcomes", None)
 
     @classmethod
     def path(cls) -> str:
@@ -105,6 +113,11 @@ class Operation(BaseModel, Generic[Result]):
     def further_scopes(self) -> list[Scope]:
         """Those that this request needs beyond `scope`."""
         return []
+
+    def model_ids(self) -> list[str]:
+        """The models that it names, for which its scopes must hold."""
+        own = ["id", "name"] if self.path().startswith("/models") else ["model"]
+        return [given for field in (*own, "against") if (given := getattr(self, field, None)) is not None]
 
     def fixed_by(self) -> list[str]:
         """If the result depends only on versions, which never change, the fields that name them. A server keeps it."""

@@ -10,7 +10,7 @@ from pydantic import Field
 from honam.api.audit import AuditId
 from honam.api.operation import File, Methods, Operation, Reason
 from honam.io.atomic import atomic_write
-from honam.records.entries import Scope
+from honam.records.rights import Scope
 from honam.records.verification import Verification
 
 
@@ -46,7 +46,7 @@ class PublicKeyRequest(Operation[File]):
 class VerifyRequest(Operation[Verification]):
     """Check the log and all that is served from it, and name each entry that is wrong."""
 
-    route, scope, is_heavy = "POST /audit/verify", "audit", True
+    route, scope, is_heavy, spans_registry = "POST /audit/verify", "audit", True, True
 
     checkpoint: str | None = Field(None, max_length=10_000, description="An earlier one, which the log must extend.")
     public_key: str | None = Field(None, max_length=1000, description="It, or a successor, must have signed the log.")
@@ -64,7 +64,7 @@ class EvidenceRequest(Operation[File]):
 
 
 class KeyChange(Operation[SignedHead]):
-    scope, is_heavy = "admin", True
+    scope, is_heavy, spans_registry = "admin", True, True
 
     reason: Reason
 

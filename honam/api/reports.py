@@ -11,8 +11,8 @@ from pydantic import Field, FiniteFloat, SkipValidation, field_validator
 
 from honam.api.operation import Class, File, Id, Methods, Operation, Result, Table, Time
 from honam.records.bands import Bands
-from honam.records.entries import Scope
 from honam.records.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
+from honam.records.rights import Scope
 from honam.records.stored_types import ComparisonDict, Verbatim
 from honam.reports.rows.choice import ColumnOptions, RowChoice, RowOptions
 from honam.schema.conversion import Rows

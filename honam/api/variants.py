@@ -9,7 +9,8 @@ from honam import changes
 from honam.api.operation import Id, Methods, Operation, Reason, names
 from honam.edits.operations import Edits
 from honam.kinds.interface import MaskMethod
-from honam.records.entries import Scope, Variant
+from honam.records.entries import Variant
+from honam.records.rights import Scope
 from honam.scoring.recourse.limits import Changeable
 from honam.scoring.wordings import ValueReasons, Wordings
 

@@ -16,8 +16,9 @@ from honam.kernels.devices import Device
 from honam.model.importances import Importances
 from honam.model.model import Model
 from honam.model.shapes import MAX_FEATURES, Shape
-from honam.records.entries import Scope, Version, VersionDetail
+from honam.records.entries import Version, VersionDetail
 from honam.records.pages import DEFAULT_PAGE, Page
+from honam.records.rights import Scope
 from honam.reports.rows.choice import ColumnOptions, RowChoice
 from honam.schema.conversion import Rows
 from honam.schema.target import Label
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 
 
 class RegisterRequest(Operation[VersionDetail]):
-    """Store a model file as the next version of a name, whole or not at all. A name's first becomes `production`."""
+    """Store a model file as the next version of a name, whole or not at all. An unprotected name's first goes live."""
 
     route, scope, is_heavy, creates = "POST /models/{name}/versions", "develop", True, True
     files, is_upload = ("model", "holdout"), True

@@ -14,6 +14,7 @@ from honam.api.audit import (
     DownloadRequest,
     EraseRequest,
     FeedRequest,
+    Filters,
     NoticeRequest,
     Pruned,
     PruneRequest,
@@ -45,7 +46,7 @@ from honam.storage.audit_removal import (
     prune_before,
     sequences_by_name,
 )
-from honam.storage.audit_search import caller_digest, every_key, search_keys
+from honam.storage.audit_search import Selection, caller_digest, every_key, search_keys
 from honam.storage.history import decision_history
 from honam.storage.log.sealing import seal_if_able
 from honam.storage.outcomes import outcomes_of
@@ -55,21 +56,25 @@ MAX_DOWNLOAD_RECORDS, MAX_DOWNLOAD_BYTES = 10_000, 2**27
 MEDIA_TYPES = {"csv": "text/csv", "jsonl": "application/jsonl"}
 
 
+def _selection(request: Filters, context: Context) -> Selection:
+    return {**request.filters(), "names": context.names}
+
+
 @carry_out.register
 def search(request: SearchRequest, context: Context) -> StoredPage:
-    page = search_keys(context.database, request.filters(), **request.page())
+    page = search_keys(context.database, _selection(request, context), **request.page())
     return StoredPage(context.database, page.items, {"next": page.next})
 
 
 @carry_out.register
 def feed(request: FeedRequest, context: Context) -> StoredPage:
-    page = feed_keys(context.database, request.filters(), **request.page())
+    page = feed_keys(context.database, _selection(request, context), **request.page())
     return StoredPage(context.database, page.keys, {"cursor": page.cursor, "more": page.more})
 
 
 @carry_out.register
 def download(request: DownloadRequest, context: Context) -> File:
-    keys = list(islice(every_key(context.database, request.filters()), MAX_DOWNLOAD_RECORDS + 1))
+    keys = list(islice(every_key(context.database, _selection(request, context)), MAX_DOWNLOAD_RECORDS + 1))
     if len(keys) > MAX_DOWNLOAD_RECORDS or sum(key.size for key in keys) > MAX_DOWNLOAD_BYTES:
         limit = f"{MAX_DOWNLOAD_RECORDS:,} decisions or {MAX_DOWNLOAD_BYTES >> 20} MiB"
         message = f"The matches are past the limit of {limit}. Narrow the search, or use `honam audit export`."
@@ -87,7 +92,7 @@ def detail(request: RecordRequest, context: Context) -> AuditDetail:
         version = versions.describe(connection, ModelId.parse(record.model))
         promotion, history = decision_history(connection, version, record)
         outcomes = outcomes_of(connection, sequence)
-    was_promoted, approval = approval_of(record, promotion)
+    was_promoted, approval = approval_of(record, promotion, history.values())
     return AuditDetail(
         **vars(record),
         history=list(history.values()),
@@ -128,7 +133,11 @@ def replay(request: ReplayRequest, context: Context) -> Replay:
 @carry_out.register
 def replay_page(request: BulkReplayRequest, context: Context) -> ReplaySummary:
     """With `against`, the records default to those of its name, and the groups to its protected columns."""
-    replayer, filters, by = Replayer(context.store.load_with_hash, request.against), request.filters(), request.by
+    replayer, filters, by = (
+        Replayer(context.store.load_with_hash, request.against),
+        _selection(request, context),
+        request.by,
+    )
     if replayer.against:
         challenger = context.store.describe(str(replayer.against.id))
         filters["model"] = request.model or challenger.name
@@ -156,6 +165,8 @@ def erase_person(request: EraseRequest, context: Context) -> Erasure:
         is_theirs = audit_records.c.audit_id == request.audit_id
         if request.id is not None:
             is_theirs = audit_records.c.caller_digest == caller_digest(request.id)
+        if context.names is not None:
+            is_theirs &= audit_records.c.name.in_(context.names)
         by_name = sequences_by_name(connection, is_theirs)
         names = sorted(name for name in by_name if request.model in (None, name))
         if len(names) > 1 and not request.all_models:

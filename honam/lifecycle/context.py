@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from honam.api.operation import Operation
 from honam.model.model import Model
-from honam.records.entries import Scope
+from honam.records.actors import Actor
+from honam.records.rights import SCOPES, Caller, Scope
 from honam.storage.database import Database
-from honam.storage.keys import SCOPES
 from honam.storage.store import VersionStore
 
 if TYPE_CHECKING:
@@ -22,18 +22,20 @@ class Context:
 
     Attributes:
         store: The stored versions.
-        actor: Who, for the history.
+        caller: Who, with their rights.
         served: Gives a version's model, ready to score. A server's comes from its cache, under its limits.
-        scopes: What the caller may do. Those that an operation declares have been checked already.
+        scopes: Those that hold for the request's models. The ones that an operation declares have been checked.
+        names: The only models that a list or a search may hold, or None for all.
         enforce: Raises `LimitError` if an amount is past the server's setting of that name.
         strict: For a request that does not say.
         idempotency_key: The caller's, for a request that records.
     """
 
     store: VersionStore
-    actor: str
+    caller: Caller
     served: Callable[[str], Model]
     scopes: Collection[Scope] = SCOPES
+    names: list[str] | None = None
     enforce: Callable[[str, int, str], None] = lambda setting, amount, noun: None
     strict: bool = True
     idempotency_key: str | None = None
@@ -41,6 +43,10 @@ class Context:
     @property
     def database(self) -> Database:
         return self.store.database
+
+    @property
+    def actor(self) -> Actor:
+        return self.caller.actor
 
     def reviewed(self, model_id: str) -> "Reviewed":
         from honam.reports.rows.reviewed import Reviewed  # imports pandas, which a server that only scores does without

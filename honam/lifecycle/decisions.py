@@ -17,6 +17,7 @@ from honam.api.decisions import (
     RecourseRequest,
     ScoreRequest,
 )
+from honam.errors import ConflictError
 from honam.lifecycle.context import Context, carry_out
 from honam.model.model import Model
 from honam.records.entries import AuditRecord
@@ -63,6 +64,10 @@ class ScoringRequest(NamedTuple):
     def if_alias_moved(self, resolution: Resolution) -> "ScoringRequest | None":
         """The request for its pinned version by number, which no promotion covers. None if the alias names that."""
         return self._replace(model=self.pinned) if self.pinned and self.pinned != str(resolution.version) else None
+
+    def require_approved(self, resolution: Resolution) -> None:
+        if self.record and resolution.objection:
+            raise ConflictError(*resolution.objection)
 
 
 def score(model: Model, request: ScoringRequest) -> ScoredRows:
@@ -171,6 +176,7 @@ def _decide(context: Context, scoring: ScoringRequest, repeatable: Repeatable | 
     resolution = resolve(database, scoring.model)
     if by_number := scoring.if_alias_moved(resolution):
         return _decide(context, by_number, repeatable)
+    scoring.require_approved(resolution)
     model, sha256 = context.store.load_with_hash(str(resolution.version))
     scored = score(model, scoring)
     if scoring.record and scoring.rows:

@@ -10,9 +10,10 @@ from honam.errors import ForbiddenError
 from honam.model import file_format
 from honam.model.model import Model
 from honam.model.shapes import Shape
-from honam.records.entries import CurveChange, Scope, Variant, Version
+from honam.records.approvals import ApprovalRequest
+from honam.records.entries import CurveChange, Promotion, Variant, Version
 from honam.records.findings import Summary
-from honam.records.pages import Page
+from honam.records.rights import Scope
 from honam.schema.columns import MIN_DISCLOSED_PEOPLE
 from honam.schema.precision import rounded_range
 
@@ -20,6 +21,7 @@ Result = TypeVar("Result")
 
 
 def disclosed(result: Result, scopes: Collection[Scope]) -> Result:
+    """A page is left as it is, since each of its items may be of another model."""
     return result if "reports" in scopes else cast(Result, _without_reports(result, "develop" in scopes))
 
 
@@ -49,8 +51,10 @@ def disclosed_model_file(data: bytes, scopes: Collection[Scope]) -> bytes:
 
 def _without_reports(result: Any, can_develop: bool) -> Any:
     match result:
-        case Page():
-            return replace(result, items=[_without_reports(item, can_develop) for item in result.items])
+        case ApprovalRequest():
+            return replace(result, proposal=replace(result.proposal, comparison=None))
+        case Promotion():
+            return replace(result, request=_without_reports(result.request, can_develop))
         case Version():
             shown = _description(vars(result))
             # Two edits that differ at one value have metrics that differ by the outcome of whoever has that value.

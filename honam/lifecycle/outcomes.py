@@ -88,7 +88,7 @@ def add_outcomes(request: OutcomesRequest, context: Context) -> OutcomeCounts:
                 new: dict[int, NewOutcome] = {}
                 for sent in batch:
                     _count(sent, matches.get(sent.key), readers, new, counts)
-                store_outcomes(connection, list(new.values()), context.actor)
+                store_outcomes(connection, list(new.values()), context.actor.name)
     return counts
 
 
@@ -185,7 +185,7 @@ def withdraw(request: WithdrawOutcomeRequest, context: Context) -> Withdrawn:
             advice = " One that was sent by audit id is withdrawn by that." if match and match.has_several else ""
             message = f"{quoted(key.text)} has no outcome under {request.model!r}.{advice}"
             raise NotFoundError("unknown_outcome", message)
-        withdraw_outcomes(connection, decisions, context.actor)
+        withdraw_outcomes(connection, decisions, context.actor.name)
         details: EventDetails = {"records": len(decisions), "sequences": [each.sequence for each in decisions]}
         record_event(connection, "outcome_withdrawn", actor=context.actor, reason=request.reason, details=details)
     return Withdrawn(len(decisions))

@@ -36,7 +36,9 @@ def report(request: Report[Any], context: Context) -> Any:
 @carry_out.register
 def models(request: ModelsRequest, context: Context) -> Page[Version]:
     with context.database.transaction() as connection:
-        return versions.list_versions(connection, request.name, limit=request.limit, cursor=request.cursor)
+        names = [request.name] if request.name else context.names
+        page = versions.list_versions(connection, names, limit=request.limit, cursor=request.cursor)
+    return replace(page, items=[disclosed(each, context.caller.scopes_for(each.name)) for each in page.items])
 
 
 @carry_out.register
@@ -78,9 +80,14 @@ def holdout(request: HoldoutRequest, context: Context) -> File:
 
 
 @carry_out.register
-def events(request: HistoryRequest | ModelHistoryRequest, context: Context) -> Page[Event]:
-    name = request.name if isinstance(request, ModelHistoryRequest) else None
-    return context.store.history(name, limit=request.limit, cursor=request.cursor)
+def model_history(request: ModelHistoryRequest, context: Context) -> Page[Event]:
+    return context.store.history(request.name, limit=request.limit, cursor=request.cursor)
+
+
+@carry_out.register
+def whole_history(request: HistoryRequest, context: Context) -> Page[Event]:
+    with context.database.transaction() as connection:
+        return history.list_events(connection, context.names, limit=request.limit, cursor=request.cursor)
 
 
 @carry_out.register

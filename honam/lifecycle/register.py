@@ -7,7 +7,8 @@ from sqlalchemy import Connection
 
 from honam.api.versions import RegisterRequest
 from honam.lifecycle.context import Context, carry_out
-from honam.lifecycle.promote import check_servable, move_alias, refuse_case_clash
+from honam.lifecycle.moves import check_servable, move_alias, plan_move
+from honam.lifecycle.protection import add_name
 from honam.model.model import Model
 from honam.model.protected import protected_features
 from honam.records.description import summarise
@@ -17,6 +18,8 @@ from honam.records.lineage import FIRST_VERSION
 from honam.records.stored_types import ChangeDict, VersionDetails
 from honam.storage import versions
 from honam.storage.history import record_event
+from honam.storage.log.sealed_history import SealedHistory
+from honam.storage.standing import standing_of
 
 
 @carry_out.register
@@ -63,7 +66,8 @@ def _table_in(description: dict[str, Any], key: str) -> dict[str, Any]:
 
 
 def add_version(connection: Connection, new: versions.NewVersion, change: ChangeDict | None = None) -> ModelId:
-    """Store a version and its event. Only the first version of a name becomes `production` without a promotion."""
+    """Store a version and its event. Only an unprotected name's first becomes `production` without a promotion."""
+    add_name(connection, new.name)
     number = versions.insert_version(connection, new)
     version = ModelId(new.name, number)
     record_event(
@@ -75,7 +79,6 @@ def add_version(connection: Connection, new: versions.NewVersion, change: Change
         previous_version=new.parent,
         details=change,
     )
-    if number == 1:
-        refuse_case_clash(new.name, versions.model_names(connection))
-        move_alias(connection, version, alias=PRODUCTION, reason=FIRST_VERSION, actor=new.actor)
+    if number == 1 and not standing_of(SealedHistory(connection), new.name, with_requests=False).approvals:
+        move_alias(connection, plan_move(connection, version, PRODUCTION), reason=FIRST_VERSION, actor=new.actor)
     return version

@@ -5,7 +5,9 @@ from typing import cast
 from honam.api.base import Api
 from honam.api.operation import Operation, Result
 from honam.lifecycle.context import Context, carry_out
+from honam.lifecycle.protection import protect_all_if_asked
 from honam.model.model import Model
+from honam.records.rights import ALL_RIGHTS, Caller
 from honam.storage.audit_reading import StoredPage
 from honam.storage.database import open_database
 from honam.storage.history import actor_or_default
@@ -16,7 +18,8 @@ from honam.storage.store import VersionStore
 class Registry(Api):
     """A versioned store of models, with their aliases, history, API keys and audit records, opened by its database.
 
-    It has every right. With a key in place of the database's password, a `Client` has the same methods.
+    It has every right but to approve a request. With a key in place of the database's password, a `Client` has the
+    same methods.
 
     A registry can be shared by threads, and used on both sides of a fork. It pickles as its URL, password included.
 
@@ -52,9 +55,11 @@ class Registry(Api):
         self.database = open_database(url)
         self.location = self.database.url.render_as_string()
         self._store = VersionStore(self.database)
+        protect_all_if_asked(self.database)
 
     def _run(self, request: Operation[Result], actor: str | None = None, idempotency_key: str | None = None) -> Result:
-        context = Context(self._store, actor_or_default(actor), self._store.load, idempotency_key=idempotency_key)
+        caller = Caller(actor_or_default(actor), ALL_RIGHTS)
+        context = Context(self._store, caller, self._store.load, idempotency_key=idempotency_key)
         result = carry_out(request, context)
         if request.writes():
             seal_if_able(self.database)

@@ -5,8 +5,9 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from honam.errors import quoted
+from honam.records.approvals import PromotionWarning
 from honam.records.description import described_columns, input_names
-from honam.records.entries import Change, PromotionWarning, VersionDetail
+from honam.records.entries import Change, VersionDetail
 from honam.records.lineage import changes_of
 from honam.schema.values import normalise_text
 

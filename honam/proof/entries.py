@@ -1,7 +1,8 @@
 """The log's entries. What a release has sealed must verify for ever, so these forms never change."""
 
+import json
 from hashlib import sha256
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from honam.proof.merkle import leaf_hash
 
@@ -60,3 +61,9 @@ class Entry(NamedTuple):
         return (
             f"event {self.subject} ({' '.join([name, *rest[1:]])})" if self.kind == "event" else f"{self.kind} {name}"
         )
+
+
+def event_columns(content: bytes) -> dict[str, Any]:
+    """From an event's sealed content, in which its details are text."""
+    columns: dict[str, Any] = json.loads(content)
+    return columns | {"details": json.loads(columns["details"])}

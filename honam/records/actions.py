@@ -1,6 +1,6 @@
 """What was done to a registry, in the words that its history and a version's lineage share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -19,20 +19,47 @@ WORDINGS = {
     "signing_key_rotated": "Handed the log to the signing key {public_key}",
     "log_recovered": "Went on sealing the log, after the loss of {lost}",
     "simulated": "Simulated {records:,} decisions",
+    "protected": "Protected, so that a promotion needs {approvals} approval(s)",
+    "all_protected": "Protected every name, for good",
+    "unprotected": "Protection lifted",
+    "requested": "{by} asked to {summary}",
+    "approved": "{by} approved request {request}, to {summary}",
+    "rejected": "{by} rejected request {request}, to {summary}",
+    "withdrawn": "{by} withdrew request {request}, to {summary}",
 }
+AT_ONCE = {
+    "approved": "as that version had been approved before",
+    "inherited": "as that version had been serving, unapproved, when protection began",
+}
+PROTECTION_ACTIONS = "protected", "unprotected"
+REQUEST_ACTIONS = "requested", "approved", "rejected", "withdrawn"
 AUTOMATIC = f"Became {PRODUCTION} automatically as the first version, with nobody's approval"
 
 
-def is_automatic(alias: str | None, replaced: str | int | None) -> bool:
+def is_automatic(alias: str | None, replaced: str | int | None, details: Mapping[str, Any]) -> bool:
     """Whether a move is a first version's. `production` cannot be removed, so every later one replaces a version."""
-    return alias == PRODUCTION and replaced is None
+    return alias == PRODUCTION and replaced is None and "request" not in details
 
 
 def describe_action(action: str, details: Mapping[str, Any], replaced: str | None = None) -> list[str]:
     """The stored descriptions of any edits come last. `replaced` is the version that an alias named before."""
-    if is_automatic(details.get("alias"), replaced):
+    if is_automatic(details.get("alias"), replaced, details):
         return [AUTOMATIC]
     with suppress(KeyError):  # it has no wording of its own, or an imported lineage lacks the details
-        return [WORDINGS[action].format_map(details) + (f", in place of {replaced}" if replaced else "")]
+        return [WORDINGS[action].format_map(details) + "".join(_clauses(details, replaced))]
     masked = [f"Masked {', '.join(details['features'])}"] if details.get("features") else []
     return [*masked, *details.get("descriptions", [])] or [action.capitalize()]
+
+
+def _clauses(details: Mapping[str, Any], replaced: str | None) -> Iterator[str]:
+    if replaced:
+        yield f", in place of {replaced}"
+    if "approved_by" in details:
+        approvers = " and ".join(details["approved_by"])
+        yield f", on request {details['request']} of {details['asked_by']}, approved by {approvers}"
+    if "at_once" in details:
+        yield f", by {details['by']} alone, {AT_ONCE[details['at_once']]}"
+    for alias, number in details.get("serving", {}).items():
+        yield f". Version {number} keeps serving as {alias}, though nobody has approved it under protection"
+    if "owner" in details:
+        yield f", for {details['owner']}"

@@ -1,22 +1,23 @@
 """What a registry says about its contents. A `Registry`, the service and a `Client` all return these."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, Literal, TypedDict
+from typing import Any, TypedDict
 
 import msgspec
 
 from honam.display.formats import metric_names
 from honam.model.shapes import Shape
 from honam.records.actions import describe_action
+from honam.records.actors import Actor
+from honam.records.approvals import ApprovalRequest, PromotionWarning
 from honam.records.decisions import DecisionRule, rule_of
+from honam.records.rights import Scope
 from honam.records.stored_types import ComparisonDict, DerivationDict, EventDetails, SchemaDict, TargetDict, Verbatim
 from honam.schema.target import Label, Target
 from honam.scoring.json_types import RecordedOptions, ResultDict, WarningDict
 from honam.scoring.results import RowId
-
-Scope = Literal["predict", "read", "reports", "metrics", "audit", "develop", "approve", "admin", "outcomes"]
 
 
 @dataclass(frozen=True)
@@ -192,20 +193,6 @@ class Variant:
 
 
 @dataclass(frozen=True)
-class PromotionWarning:
-    """Something that a promotion undoes.
-
-    Attributes:
-        code: `masked_features_return`, `protected_features_added`, `edits_lost`, `threshold_lost`, `target_changed`,
-            `wording_lost` or `inputs_reordered`.
-        message: The same for people. Its wording may change.
-    """
-
-    code: str
-    message: str
-
-
-@dataclass(frozen=True)
 class Promotion:
     """The outcome of pointing an alias at a version or, from `preview_promotion`, what it would be.
 
@@ -214,10 +201,12 @@ class Promotion:
         alias: The alias.
         version: The number of the version that it names now.
         previous_version: The number of the version that it named before, or None if the alias is new.
-        changed: False if the alias named that version already. Nothing then goes in the history.
+        changed: False if the alias named that version already, or if there is a `request`.
         is_rollback: Whether the version had the alias before the one that it replaces did.
         differences: How the version differs from the one that it replaces, in words.
         warnings: What the promotion undoes, such as masked features that come back.
+        approvals_needed: On a protected name, how many other people must approve it. 0 if the caller's word will do.
+        request: If it needs approval, the request that now waits. The alias has not moved.
     """
 
     name: str
@@ -228,6 +217,8 @@ class Promotion:
     is_rollback: bool = field(default=False, repr=False, compare=False)
     differences: list[str] = field(default_factory=list, repr=False, compare=False)
     warnings: list[PromotionWarning] = field(default_factory=list, compare=False)
+    approvals_needed: int = field(default=0, repr=False, compare=False)
+    request: ApprovalRequest | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -238,8 +229,9 @@ class Event:
         time: When, in UTC.
         action: `trained`, `imported`, `masked`, `thresholded`, `edited`, `reworded`, `promoted`, `rolled_back`,
             `unaliased`, `deleted`, `key_created`, `key_revoked`, `pruned`, `erased`, `outcome_withdrawn`,
-            `signing_key_rotated`, `log_recovered`, or the demo's `simulated`.
-        actor: Who made the change.
+            `signing_key_rotated`, `log_recovered`, or the demo's `simulated`. For approvals, `protected`,
+            `all_protected`, `unprotected`, `requested`, `approved`, `rejected` or `withdrawn`.
+        actor: Who made the change: a key's name, or else the person's.
         reason: Why, if they said.
         name: The model's name.
         version: The version's number.
@@ -247,6 +239,7 @@ class Event:
         previous_version: The version that the alias named before, or a variant's parent.
         details: What else the action involved, such as the masked `features` or the number of pruned `records`.
         descriptions: All that it did, in words. Their wording may change.
+        by: The person behind `actor`, and how that is known.
     """
 
     time: datetime
@@ -259,11 +252,18 @@ class Event:
     previous_version: int | None
     details: Verbatim[EventDetails]
     descriptions: list[str] = field(default_factory=list)
+    by: Actor = field(kw_only=True, repr=False)
 
-    def __post_init__(self) -> None:
-        replaced = f"{self.name}@{self.previous_version}" if self.alias and self.previous_version else None
-        descriptions = describe_action(self.action, {**self.details, "alias": self.alias}, replaced)
-        object.__setattr__(self, "descriptions", descriptions)
+    @classmethod
+    def from_columns(cls, columns: Mapping[str, Any]) -> "Event":
+        """From the stored `columns`. A request's proposal stays with the request, where `reports` guards it."""
+        details = {key: value for key, value in columns["details"].items() if key not in ("by", "proposal")}
+        by = columns["details"].get("by") or vars(Actor.stated(columns["actor"]))
+        named = {str(name): value for name, value in columns.items()}  # SQLAlchemy's names are a subclass of str
+        event = msgspec.convert(named | {"details": details, "by": by}, cls)
+        replaced = f"{event.name}@{event.previous_version}" if event.alias and event.previous_version else None
+        words = describe_action(event.action, {**details, "alias": event.alias, "by": event.by}, replaced)
+        return replace(event, descriptions=words)
 
 
 @dataclass(frozen=True)
@@ -274,13 +274,32 @@ class Key:
         name: The name that audit records and the history cite.
         scopes: What the key allows.
         created_at: When it was created, in UTC.
-        revoked_at: When it was revoked, or None if it still works.
+        revoked_at: When it was revoked, or None.
+        models: The patterns of the models that its scopes hold for.
+        owner: The person who answers for it.
+        owner_subject: The sign-on provider's id for them, if they made it themselves.
+        issued_by: Who vouched that it is theirs.
+        parent: The key that made it, if that one lacks `admin`. Revoking that one revokes this one too.
+        expires_at: When it stops working, or None.
+        last_used_at: When a server last accepted it, to within a minute, or None.
     """
 
     name: str
     scopes: list[Scope]
     created_at: datetime
     revoked_at: datetime | None
+    models: list[str]
+    owner: str
+    owner_subject: str | None
+    issued_by: str
+    parent: str | None
+    expires_at: datetime | None
+    last_used_at: datetime | None = field(compare=False)
+
+    @property
+    def actor(self) -> Actor:
+        """Whoever calls with it."""
+        return Actor(self.name, "key", self.owner, self.owner_subject, self.issued_by)
 
 
 @dataclass(frozen=True)
@@ -290,7 +309,7 @@ class AuditRecord:
     Attributes:
         audit_id: The record's id, which the caller got in the result.
         time: When the decision was recorded, just before the caller got it, in UTC.
-        key_name: The name of the caller's API key, or None from an open server or a `Registry`.
+        key_name: The name of the caller's key, or of a token's holder. None from an open server or a `Registry`.
         id: The caller's id for the row, if any.
         model: The id of the version that decided.
         model_sha256: The hash of that version's file.
@@ -402,7 +421,8 @@ class AuditDetail(AuditRecord):
         history: Who had made that version and its ancestors by then, and who had moved an alias to it or from it,
             newest first.
         was_promoted: Whether somebody had promoted the version to the alias that the caller asked for. It is false
-            if the caller asked by number, and for a first version, which becomes `production` by itself.
+            for a first version that became `production` by itself, and if the caller asked by number for a version
+            that no request had approved.
         approval: Who had promoted it, when and why, or else why nobody had, in words. The wording may change.
         promotion: The event in `history` under which it was scored. None if the caller asked by number.
         outcomes: The latest outcome or withdrawal, and then those that it replaced. Empty if none has been sent.

@@ -4,9 +4,10 @@
 """
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from honam.errors import InputError, NotFoundError, quoted
+from honam.errors import ConflictError, InputError, NotFoundError, quoted
 
 PRODUCTION = "production"
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9._-]{0,62}")
@@ -47,9 +48,24 @@ def checked_name(name: str, noun: str = "model name") -> str:
     return name
 
 
+def refuse_case_clash(new: str, existing: Iterable[str]) -> None:
+    """Refuse a new name or alias that people would mistake for an existing one."""
+    for known in existing:
+        if known != new and known.lower() == new.lower():
+            raise ConflictError("name_clash", f"{new!r} differs from the existing {known!r} only by letter case.")
+
+
+def unknown_name(name: str) -> NotFoundError:
+    return NotFoundError("unknown_model", f"The registry has no model named {name!r}.")
+
+
+def unknown_audit_id(text: str) -> NotFoundError:
+    return NotFoundError("unknown_audit_id", f"There is no audit record {quoted(text)}.")
+
+
 def checked_audit_id(text: str) -> str:
     if not AUDIT_ID.fullmatch(text):
-        raise NotFoundError("unknown_audit_id", f"There is no audit record {quoted(text)}.")
+        raise unknown_audit_id(text)
     return text
 
 

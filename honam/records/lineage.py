@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from honam.records.actions import describe_action, is_automatic
+from honam.records.actions import PROTECTION_ACTIONS, REQUEST_ACTIONS, describe_action, is_automatic
 from honam.records.entries import AuditRecord, Change, Event, Version, VersionDetail
 from honam.records.ids import ModelId
 
@@ -59,14 +59,16 @@ def _changes(descriptions: Sequence[Any], *, is_imported: bool) -> Iterator[Chan
 
 
 def events_of(version: VersionDetail, events: Iterable[Event]) -> list[Event]:
-    """How a version and its ancestors were made, and each move of an alias to it or from it.
+    """How a version and its ancestors were made, each move of an alias to it or from it, and its approvals.
 
     An ancestor's promotion is left out, since it does not approve this version.
     """
     lineage = {version.id, *version.lineage}
 
     def is_about_version(event: Event) -> bool:
-        if event.alias:
+        if event.action in PROTECTION_ACTIONS:
+            return True
+        if event.alias or event.action in REQUEST_ACTIONS:
             return version.version in (event.version, event.previous_version)
         return f"{event.name}@{event.version}" in lineage
 
@@ -95,13 +97,21 @@ def promotion_among(events: Mapping[int, Event], record: AuditRecord) -> int | N
     return record.promotion_id or max(moves, default=None)
 
 
-def approval_of(record: AuditRecord, promotion: Event | None) -> tuple[bool, str]:
+def approval_of(record: AuditRecord, promotion: Event | None, history: Iterable[Event]) -> tuple[bool, str]:
     """Whether somebody had approved a decision's version for its caller, and the one statement of that."""
     if (alias := asked_alias(record)) is None:
-        return False, f"None. The caller asked for {record.model} by its number, so no alias's promotion applies."
+        by_number = f"The caller asked for {record.model} by its number"
+        for event in history:
+            if "approved_by" in event.details and f"{event.name}@{event.version}" == record.model:
+                return True, f"{by_number}. {_in_words(event)}"
+        return False, f"None. {by_number}, so no alias's promotion applies."
     if promotion is None:
         return False, f"None. The history has no promotion of {record.model} as {alias} before this decision."
-    if is_automatic(promotion.alias, promotion.previous_version):
+    if is_automatic(promotion.alias, promotion.previous_version, promotion.details):
         return False, f"None. {promotion.descriptions[0]}."
-    when = f"{promotion.time:%Y-%m-%d %H:%M} UTC"
-    return True, f"{promotion.descriptions[0]}, {when} by {promotion.actor}: {promotion.reason}"
+    return True, _in_words(promotion)
+
+
+def _in_words(promotion: Event) -> str:
+    by = "" if promotion.details.keys() & {"approved_by", "at_once"} else f" by {promotion.actor}"  # said already
+    return f"{promotion.descriptions[0]}, {promotion.time:%Y-%m-%d %H:%M} UTC{by}: {promotion.reason}"

@@ -1,7 +1,7 @@
 """The shapes of the JSON that a registry stores with versions and events. At run time they are plain dicts."""
 
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Any, NotRequired, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, TypeVar
 
 from typing_extensions import TypedDict
 
@@ -169,10 +169,16 @@ class EventDetails(ChangeDict, total=False):
     """What an event adds to its common fields: a variant's change, or else these."""
 
     sha256: str
-    """The hash of a deleted version's file."""
+    """The hash of the file of a version that was deleted, or approved."""
     key: str
     """The name of a key that was created or revoked."""
     scopes: list[str]
+    models: list[str]
+    owner: str
+    issued_by: str
+    expires_at: datetime | str | None
+    fingerprint: str
+    """The start of the hash of a new key's secret."""
     before: datetime | str
     """The time that a prune deleted up to. It is read back as ISO 8601 text."""
     records: int
@@ -185,6 +191,20 @@ class EventDetails(ChangeDict, total=False):
     """What a recovery answered for, in words."""
     warnings: list[dict[str, str]]
     """The `code` and `message` of each that a promotion gave."""
+    approvals: int
+    """How many a protected name needs from now on."""
+    serving: dict[str, int]
+    """The version that each alias named when protection began."""
+    request: int
+    """The id of the request that was answered, or carried out."""
+    summary: str
+    """What that request asks for."""
+    asked_by: str
+    approved_by: list[str]
+    at_once: Literal["approved", "inherited"]
+    """Why one approver could roll a protected name back."""
+    proposal: dict[str, Any]
+    """A request's. An `Event` leaves it out."""
 
 
 class VersionDetails(TypedDict, total=False):

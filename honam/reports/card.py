@@ -13,12 +13,14 @@ from honam.display.term_tables import TermTable, term_table
 from honam.interruption import checkpoint
 from honam.model.model import Model
 from honam.model.shapes import MAX_FEATURES, Shape
+from honam.records.actions import PROTECTION_ACTIONS, REQUEST_ACTIONS
 from honam.records.entries import Event, VersionDetail
 from honam.records.findings import Cutoff, Cutoffs, Fairness, Performance, Summary
 from honam.records.lineage import events_of, was_promoted
 
 MAX_PICTURES, MAX_PRINTED_SIZE = 200, 1000
 HALF_WIDTH_FONT_SIZE, FULL_WIDTH_FONT_SIZE = 13, 10
+APPROVAL_ACTIONS = *PROTECTION_ACTIONS, *REQUEST_ACTIONS
 LISTED_APPROVAL_RATES = np.arange(1, 10) / 10
 
 
@@ -46,7 +48,7 @@ def model_card(
         fairness=fairness,
         cutoffs=_listed_cutoffs(cutoffs.cutoffs) if cutoffs else [],
         performance=performance,
-        history=events_of(version, history),
+        approvals=[event for event in events_of(version, history) if event.alias or event.action in APPROVAL_ACTIONS],
         was_promoted=was_promoted(version, history),
     )
 

@@ -8,14 +8,14 @@ from datetime import datetime
 from hashlib import sha256
 from io import BytesIO
 from os import PathLike
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
 
 from honam.errors import InputError
 from honam.model.model import Model
 from honam.proof.checkpoints import Checkpoint, PublicKey, is_trusted
-from honam.proof.entries import SALT_BYTES, Entry, Item, Kind
+from honam.proof.entries import SALT_BYTES, Entry, Item, Kind, event_columns
 from honam.proof.merkle import is_included
 from honam.records.entries import AuditRecord, Event
 from honam.records.findings import Replay
@@ -162,7 +162,9 @@ def _replayed(files: Mapping[str, bytes], proofs: Sequence[Proof]) -> Evidence:
     sealed_as = next(proof.label for proof in proofs if proof.kind == "version")
     if sealed_as != f"{record.model} {record.model_sha256}" or sha256(files[MODEL]).hexdigest() != record.model_sha256:
         return Evidence([Problem("altered", MODEL, f"{MODEL} is not the sealed file of {record.model}.")])
-    events = {proof.subject: _event(files[proof.file]) for proof in proofs if proof.kind == "event"}
+    events = {
+        proof.subject: Event.from_columns(event_columns(files[proof.file])) for proof in proofs if proof.kind == "event"
+    }
     events = {number: events[number] for number in sorted(events, reverse=True)}
     promotion_id = promotion_among(events, record)
     if promotion_id and promotion_id not in events:
@@ -171,7 +173,7 @@ def _replayed(files: Mapping[str, bytes], proofs: Sequence[Proof]) -> Evidence:
     replay = Replayer(lambda _: (model, record.model_sha256)).replay(record)
     cause = replay.error["message"] if replay.error else f"it differs in {', '.join(replay.differences)}."
     problems = [] if replay.matches else [Problem("unproved", "replay", f"The decision does not replay: {cause}")]
-    approval = approval_of(record, events.get(promotion_id or 0))[1]
+    approval = approval_of(record, events.get(promotion_id or 0), events.values())[1]
     return Evidence(problems, record, approval, list(events.values()), replay)
 
 
@@ -182,8 +184,3 @@ def _unpacked(content: bytes, dictionary: bytes) -> bytes | None:
     if packing == b"plain":
         return stored
     return next(decompress([stored], dictionary)) if named.decode() == sha256(dictionary).hexdigest() else None
-
-
-def _event(content: bytes) -> Event:
-    fields: dict[str, Any] = msgspec.json.decode(content)
-    return msgspec.convert(fields | {"details": msgspec.json.decode(fields["details"])}, Event)

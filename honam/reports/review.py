@@ -33,7 +33,7 @@ from honam.reports.summary import summarise
 from honam.schema.conversion import Rows, as_frame
 from honam.schema.target import Label
 from honam.storage.audit_reading import read_inputs
-from honam.storage.audit_search import every_key
+from honam.storage.audit_search import Selection, every_key
 
 MAX_DRIFT_RECORDS = 10_000
 
@@ -50,7 +50,7 @@ def drift_report(reviewed: Reviewed, window: AuditFilter, data: Rows | None) -> 
         # Release 1 kept only weighted shares of the training rows, and recorded requests have no weights.
         model = replace(model.with_population(reviewed.holdout.rows), id=model.id)
     if data is None:
-        filters: AuditFilter = {**window, "model": model.id}
+        filters: Selection = {**window, "model": model.id, "names": None}
         keys = list(islice(every_key(database, filters), MAX_DRIFT_RECORDS))
         damaged: set[str] = set()
         report = drift(model, read_inputs(database, keys, damaged))

@@ -6,10 +6,17 @@ from typing import NamedTuple
 from sqlalchemy import Connection, and_, false, func, select, true
 
 from honam.errors import InputError
-from honam.records.entries import AuditFilter
 from honam.records.ids import ModelId
 from honam.storage.audit_removal import was_removed
-from honam.storage.audit_search import RecordKey, SequenceNumber, caller_digest, conditions, fetch_keys, select_keys
+from honam.storage.audit_search import (
+    RecordKey,
+    Selection,
+    SequenceNumber,
+    caller_digest,
+    conditions,
+    fetch_keys,
+    select_keys,
+)
 from honam.storage.commit_order import last_settled
 from honam.storage.database import Database
 from honam.storage.pages import decode_cursor, encode_cursor
@@ -43,7 +50,7 @@ class FeedKeys(NamedTuple):
 
 
 def feed_keys(
-    database: Database, filters: AuditFilter, *, limit: int, cursor: str | None, max_bytes: int | None = None
+    database: Database, filters: Selection, *, limit: int, cursor: str | None, max_bytes: int | None = None
 ) -> FeedKeys:
     """The next page of matches after a cursor, oldest first."""
     state = _resume(database, filters, cursor)
@@ -61,7 +68,7 @@ def feed_keys(
     return FeedKeys(keys, encode_cursor(state), more)
 
 
-def _resume(database: Database, filters: AuditFilter, cursor: str | None) -> FeedCursor:
+def _resume(database: Database, filters: Selection, cursor: str | None) -> FeedCursor:
     """Refuse each use that would move the cursor past records which the caller wants and has not had."""
     caller_id, model = filters.get("id"), filters.get("model")
     if filters.get("until"):

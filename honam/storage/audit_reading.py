@@ -10,9 +10,9 @@ import msgspec
 from sqlalchemy import Connection, LargeBinary, cast, select
 
 from honam.batches import batches
-from honam.errors import HonamError, NotFoundError
+from honam.errors import HonamError
 from honam.records.entries import AuditRecord, damage_notes
-from honam.records.ids import ModelId
+from honam.records.ids import ModelId, unknown_audit_id
 from honam.records.pages import MAX_PAGE
 from honam.schema.row_reader import cut_to_limit
 from honam.storage.audit_compression import decompress, stored_dictionary
@@ -145,7 +145,7 @@ def read_record(connection: Connection, audit_id: str) -> tuple[int, AuditRecord
     row = connection.execute(select(*audit_records.c["sequence", "time"]).filter_by(audit_id=audit_id)).first()
     texts = stored_json(connection, [row.sequence]) if row else {}
     if row is None or not texts:
-        raise NotFoundError("unknown_audit_id", f"There is no audit record {audit_id!r}.")
+        raise unknown_audit_id(audit_id)
     record = decode_record(texts[row.sequence], row.time)
     if record.is_damaged:
         raise HonamError("damaged_record", damage_notes([audit_id])[0])

@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
 from honam.batches import batches
+from honam.records.actors import Actor
 from honam.records.ids import AUDIT_ID
 from honam.records.stored_types import EventDetails
 from honam.storage.audit_search import RecordKey, select_keys
@@ -23,7 +24,7 @@ def count_before(database: Database, before: datetime) -> int:
         return int(connection.scalars(select(func.count()).where(audit_records.c.time < before)).one())
 
 
-def announce_prune(database: Database, before: datetime, *, actor: str, reason: str | None) -> int:
+def announce_prune(database: Database, before: datetime, *, actor: Actor, reason: str | None) -> int:
     """Returns its event's id."""
     with database.change(announce=False) as connection:
         return record_event(connection, "pruned", actor=actor, reason=reason, details={"before": before, "records": 0})
@@ -36,7 +37,7 @@ def prune_before(database: Database, before: datetime, event: int) -> int:
         for batch in batches(keys, lambda key: key.size, max_items=MAX_RECORDS, max_bytes=MAX_BYTES):
             with database.change(announce=False) as connection:
                 total += _delete(connection, [key.sequence for key in batch])
-                details = {"before": before, "records": total}
+                details = connection.scalars(select(events.c.details).filter_by(id=event)).one() | {"records": total}
                 connection.execute(update(events).filter_by(id=event).values(details=details))
     return total
 
@@ -54,7 +55,7 @@ def count_outcomes(connection: Connection, sequences: Sequence[int]) -> int:
     return sum(connection.scalar(query, {"wanted": some}) or 0 for some in _in_batches(sequences))
 
 
-def erase(connection: Connection, sequences: Sequence[int], *, actor: str, reason: str) -> None:
+def erase(connection: Connection, sequences: Sequence[int], *, actor: Actor, reason: str) -> None:
     """The transaction must be a `Database.change`. The event has no model's name, so only auditors see it."""
     details: EventDetails = {"records": len(sequences), "sequences": sorted(sequences)}
     record_event(connection, "erased", actor=actor, reason=reason, details=details)

@@ -23,6 +23,12 @@ from honam.storage.sql_schema import UtcDateTime, audit_records, in_utc
 SequenceNumber = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 
 
+class Selection(AuditFilter, total=False):
+    """With `names`, only the records of those models."""
+
+    names: list[str] | None
+
+
 class RecordKey(NamedTuple):
     """Where a record is in the log, and how many bytes of JSON it holds."""
 
@@ -36,7 +42,7 @@ def caller_digest(caller_id: RowId) -> str:
 
 
 def search_keys(
-    database: Database, filters: AuditFilter, *, limit: int, cursor: str | None = None, max_bytes: int | None = None
+    database: Database, filters: Selection, *, limit: int, cursor: str | None = None, max_bytes: int | None = None
 ) -> Page[RecordKey]:
     """One page, newest first. The first page of a search with `until` waits for the commits that belong in it."""
     columns = audit_records.c
@@ -53,7 +59,7 @@ def search_keys(
     return Page(keys, encode_cursor((keys[-1].time, keys[-1].sequence)) if more else None)
 
 
-def every_key(database: Database, filters: AuditFilter) -> Iterator[RecordKey]:
+def every_key(database: Database, filters: Selection) -> Iterator[RecordKey]:
     """Every match, newest first, with no transaction open between pages."""
     model = filters.get("model")
     if model and "@" in model:
@@ -83,7 +89,7 @@ def fetch_keys(
         return page, next(keys, None) is not None
 
 
-def conditions(connection: Connection, filters: AuditFilter) -> Iterator[ColumnElement[bool]]:
+def conditions(connection: Connection, filters: Selection) -> Iterator[ColumnElement[bool]]:
     columns = audit_records.c
     if (caller_id := filters.get("id")) is not None:
         yield columns.caller_digest == caller_digest(caller_id)
@@ -92,6 +98,8 @@ def conditions(connection: Connection, filters: AuditFilter) -> Iterator[ColumnE
         yield columns.name == version.name
         if "@" in model:
             yield columns.version == version.selector
+    if (names := filters.get("names")) is not None:
+        yield columns.name.in_(names)
     if since := filters.get("since"):
         yield columns.time >= in_utc(since)
     if until := filters.get("until"):

@@ -8,8 +8,7 @@ import numpy as np
 from sqlalchemy import ColumnElement, func, literal, select, true, tuple_
 
 from honam.arrays import Floats, Ints
-from honam.records.entries import AuditFilter
-from honam.storage.audit_search import conditions
+from honam.storage.audit_search import Selection, conditions
 from honam.storage.database import Database
 from honam.storage.outcomes import CURRENT_OUTCOME
 from honam.storage.sql_schema import UtcDateTime, audit_outcomes, audit_records
@@ -28,7 +27,7 @@ class DecisionScores(NamedTuple):
     """The same for one caller's id. Decisions without one are told apart by their scores."""
 
 
-def decisions_by_month(database: Database, filters: AuditFilter) -> Iterator[tuple[str, Iterator[DecisionScores]]]:
+def decisions_by_month(database: Database, filters: Selection) -> Iterator[tuple[str, Iterator[DecisionScores]]]:
     """Each month in UTC that has a match, oldest first, with its pages. No transaction stays open between pages."""
     time = audit_records.c.time
     with database.transaction() as connection:

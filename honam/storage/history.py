@@ -2,12 +2,14 @@
 
 import getpass
 import os
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, Row, func, insert, select
 
 from honam.errors import NotFoundError
+from honam.records.actors import Actor
 from honam.records.entries import AuditRecord, Event, VersionDetail
 from honam.records.ids import ModelId, checked_text
 from honam.records.lineage import asked_alias, events_of, promotion_among
@@ -17,45 +19,48 @@ from honam.storage.pages import CursorNumber, decode_cursor, fetch_page
 from honam.storage.sql_schema import database_clock, events, in_utc
 
 
-def actor_or_default(actor: str | None) -> str:
+def actor_or_default(actor: str | None) -> Actor:
     """The given actor, or else `HONAM_ACTOR`, or else the name of the operating system's user."""
     try:
-        return checked_text(actor or os.environ.get("HONAM_ACTOR") or getpass.getuser(), "actor")
+        return Actor.stated(checked_text(actor or os.environ.get("HONAM_ACTOR") or getpass.getuser(), "actor"))
     except (KeyError, OSError):  # a container may run under a user id that has no name
-        return f"uid-{os.getuid()}"
+        return Actor.stated(f"uid-{os.getuid()}")
 
 
 def record_event(
     connection: Connection,
     action: str,
     *,
-    actor: str,
+    actor: Actor,
     reason: str | None = None,
+    name: str | None = None,
     version: ModelId | None = None,
     alias: str | None = None,
     previous_version: int | None = None,
     details: EventDetails | ChangeDict | None = None,
 ) -> int:
-    """Append an event to the history, and return its row's id."""
+    """Append an event to the history, and return its row's id. It is about a `version`, a whole `name`, or neither."""
     statement = insert(events).values(
         time=database_clock(connection),  # the clock of the audit records, whose history is chosen by time
         action=action,
-        actor=actor,
+        actor=actor.name,
         reason=reason,
-        name=version.name if version else None,
+        name=version.name if version else name,
         version=version.selector if version else None,
         alias=alias,
         previous_version=previous_version,
-        details=details or {},
+        details={**(details or {}), **({"by": actor} if actor.is_proved else {})},
     )
     return int(connection.scalars(statement.returning(events.c.id)).one())
 
 
-def list_events(connection: Connection, name: str | None, *, limit: int, cursor: str | None) -> Page[Event]:
-    """Newest first."""
+def list_events(
+    connection: Connection, names: Collection[str] | None, *, limit: int, cursor: str | None
+) -> Page[Event]:
+    """Newest first. With no `names`, those about no model too."""
     query = select(events).order_by(events.c.id.desc())
-    if name is not None:
-        query = query.where(events.c.name == name)
+    if names is not None:
+        query = query.where(events.c.name.in_(names))
     if cursor:
         query = query.where(events.c.id < decode_cursor(cursor, CursorNumber))
     return fetch_page(connection, query, limit=limit, sort_key=lambda row: row.id, convert=_to_event)
@@ -85,6 +90,12 @@ def has_event(connection: Connection, version: ModelId, action: str) -> bool:
     return connection.scalar(query.limit(1)) is not None
 
 
+def maker_of(connection: Connection, version: VersionDetail) -> Actor:
+    query = select(events).filter_by(name=version.name, version=version.version, action=version.origin)
+    row = connection.execute(query).first()
+    return _to_event(row).by if row else Actor.stated(version.actor)
+
+
 def aliased_versions(connection: Connection, name: str, alias: str) -> list[int]:
     """The versions that an alias has ever named, in the order that it first named them."""
     query = select(events.c.version).filter_by(name=name, alias=alias).group_by(events.c.version)
@@ -100,4 +111,4 @@ def promotion_at(connection: Connection, name: str, alias: str, time: datetime) 
 
 
 def _to_event(row: Row[Any]) -> Event:
-    return Event(**{column: value for column, value in row._asdict().items() if column != "id"})
+    return Event.from_columns(row._asdict())

@@ -1,6 +1,7 @@
 """What a server must know to answer without asking the database: aliases, versions and keys."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
@@ -8,12 +9,14 @@ from sqlalchemy import Connection, select
 from honam.errors import ConflictError
 from honam.records.entries import Key
 from honam.records.ids import PRODUCTION, ModelId
+from honam.records.rights import Caller, rights_of
 from honam.storage import sql_schema, versions
 from honam.storage.database import Database
 from honam.storage.keys import keys_by_digest
 from honam.storage.log.sealed_history import CheckedAlias, SealedHistory
 from honam.storage.log.tree import ADVICE, contradiction
 from honam.storage.sql_schema import aliases
+from honam.storage.standing import ever_protected, standing_of
 
 
 class Resolution(NamedTuple):
@@ -23,6 +26,8 @@ class Resolution(NamedTuple):
     alias: str | None = None
     promotion_id: int | None = None
     """The event that had pointed the alias at the version."""
+    objection: tuple[str, str] | None = None
+    """The code and the message of why the version may make no recorded decision, if it may not."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,17 @@ class Snapshot:
     """By digest, revoked ones too."""
     refusals: dict[ModelId, str]
     """Why an alias has no resolution, if it contradicts the sealed history."""
+    names: set[str]
+    protected: set[str]
+    """The names that are protected, or have been."""
+
+    @cached_property
+    def callers(self) -> dict[str, Caller]:
+        """For each of the `keys`."""
+        return {
+            digest: Caller(key.actor, rights_of([(key.scopes, key.models)]), key.expires_at)
+            for digest, key in self.keys.items()
+        }
 
 
 def take_snapshot(database: Database, known: Snapshot | None = None) -> Snapshot:
@@ -43,26 +59,55 @@ def take_snapshot(database: Database, known: Snapshot | None = None) -> Snapshot
         revision = connection.scalars(select(sql_schema.state.c.revision)).one()
         if known and known.revision == revision:
             return known
-        rows = connection.execute(select(sql_schema.versions.c.name, sql_schema.versions.c.version))
-        resolutions = {f"{name}@{number}": Resolution(ModelId(name, number)) for name, number in rows}
+        checked = _checked_aliases(connection)  # before the approvals, or a promotion could seem to have none
+        stored = [ModelId(*row) for row in connection.execute(select(*sql_schema.versions.c["name", "version"]))]
+        objections, protected = _objections(connection, stored)
+        resolutions = {str(each): Resolution(each, objection=objections.get(each)) for each in stored}
         refusals = {}
-        for alias, number, event, fault in _checked_aliases(connection):
+        for alias, number, event, fault in checked:
+            version = ModelId(alias.name, number)
             if fault:
                 refusals[alias] = fault
-                continue
-            resolutions[str(alias)] = Resolution(ModelId(alias.name, number), str(alias.selector), event)
-            if alias.selector == PRODUCTION:
-                resolutions[alias.name] = resolutions[str(alias)]
-        return Snapshot(revision, resolutions, keys_by_digest(connection), refusals)
+            else:
+                resolutions[str(alias)] = Resolution(version, str(alias.selector), event, objections.get(version))
+                if alias.selector == PRODUCTION:
+                    resolutions[alias.name] = resolutions[str(alias)]
+        names = set(versions.model_names(connection))
+        return Snapshot(revision, resolutions, keys_by_digest(connection), refusals, names, protected)
 
 
 def resolve(database: Database, model_id: str) -> Resolution:
+    """For a caller that keeps no snapshot, and may record."""
     with database.transaction() as connection:
-        return resolve_in(connection, model_id)
+        found = resolve_in(connection, model_id)
+        objections, _ = _objections(connection, [found.version])
+        return found._replace(objection=objections.get(found.version))
+
+
+def _objections(connection: Connection, stored: list[ModelId]) -> tuple[dict[ModelId, tuple[str, str]], set[str]]:
+    """Those of these versions that may make no recorded decision, and the names that were ever protected."""
+    try:
+        history = SealedHistory(connection)
+    except ConflictError as error:  # nothing then says which names are protected
+        return dict.fromkeys(stored, (error.code, error.message)), set()
+    objections: dict[ModelId, tuple[str, str]] = {}
+    protected = ever_protected(history)
+    for name in protected & {version.name for version in stored}:
+        own = [version for version in stored if version.name == name]
+        try:
+            standing = standing_of(history, name, with_requests=False)
+        except ConflictError as error:
+            objections |= dict.fromkeys(own, (error.code, error.message))
+            continue
+        for version in own:
+            if not standing.may_decide(int(version.selector)):
+                message = f"{name} is protected, and {version} has not been approved, so it makes no recorded decision."
+                objections[version] = "unapproved_version", message
+    return objections, protected
 
 
 def resolve_in(connection: Connection, model_id: str) -> Resolution:
-    """One id, for a caller that keeps no snapshot. Raises `NotFoundError`, or `ConflictError` for a moved alias."""
+    """One id, without its `objection`. Raises `NotFoundError`, or `ConflictError` for a moved alias."""
     name, selector = asked = ModelId.parse(model_id)
     if isinstance(selector, str):
         for _, number, event, fault in _checked_aliases(connection, name=name, alias=selector):

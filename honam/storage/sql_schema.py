@@ -152,6 +152,13 @@ api_keys = Table(
     Column("scopes", JsonText, nullable=False),
     Column("created_at", UtcDateTime, nullable=False),
     Column("revoked_at", UtcDateTime),
+    Column("models", JsonText, nullable=False, server_default='["*"]'),
+    Column("owner", Text, nullable=False, server_default=""),
+    Column("owner_subject", Text),
+    Column("issued_by", Text, nullable=False, server_default=""),
+    Column("parent", String(63)),
+    Column("expires_at", UtcDateTime),
+    Column("last_used_at", UtcDateTime),
     UniqueConstraint("digest", name="uq_api_keys_digest"),
 )
 audit_records = Table(

@@ -60,11 +60,10 @@ class VersionStore:
         with self.database.transaction() as connection:
             return has_event(connection, ModelId(version.name, version.version), "simulated")
 
-    def history(self, name: str | None, *, limit: int = DEFAULT_PAGE, cursor: str | None = None) -> Page[Event]:
+    def history(self, name: str, *, limit: int = DEFAULT_PAGE, cursor: str | None = None) -> Page[Event]:
         with self.database.transaction() as connection:
-            if name is not None:
-                versions.require_name(connection, name)
-            return list_events(connection, name, limit=limit, cursor=cursor)
+            versions.require_name(connection, name)
+            return list_events(connection, [name], limit=limit, cursor=cursor)
 
 
 def root_id(version: VersionDetail) -> str:

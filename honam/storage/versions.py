@@ -1,6 +1,7 @@
 """The SQL for versions and aliases. Every function runs inside its caller's transaction."""
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -9,8 +10,9 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, Row, and_, delete, exc, insert, select, tuple_, update
 
 from honam.errors import ConflictError, NotFoundError
+from honam.records.actors import Actor
 from honam.records.entries import Version, VersionDetail
-from honam.records.ids import ModelId
+from honam.records.ids import ModelId, refuse_case_clash, unknown_name
 from honam.records.pages import Page
 from honam.records.stored_types import VersionDetails
 from honam.schema.target import Target
@@ -28,7 +30,7 @@ class NewVersion:
     name: str
     model_file: bytes
     origin: str
-    actor: str
+    actor: Actor
     reason: str | None
     details: VersionDetails
     holdout: bytes | None = None
@@ -37,17 +39,21 @@ class NewVersion:
     """A digest of the change from `parent`, which is unique among the parent's variants."""
 
 
+def add_name(connection: Connection, name: str) -> bool:
+    """Returns whether it is new. The transaction must be a `Database.change`."""
+    known = model_names(connection)
+    if is_new := name not in known:
+        refuse_case_clash(name, known)
+        connection.execute(insert(models).values(name=name, last_version=0))
+    return is_new
+
+
 def insert_version(connection: Connection, new: NewVersion) -> int:
     """Store a version under its name's next number, and return that. The transaction must be a `Database.change`."""
-    last = connection.scalar(select(models.c.last_version).where(models.c.name == new.name))
-    if last is None:
-        number = 1
-        connection.execute(insert(models).values(name=new.name, last_version=number))
-    else:
-        number = last + 1
-        connection.execute(update(models).filter_by(name=new.name).values(last_version=number))
+    counted = update(models).filter_by(name=new.name).values(last_version=models.c.last_version + 1)
+    number = int(connection.scalars(counted.returning(models.c.last_version)).one())
     sha256 = hashlib.sha256(new.model_file).hexdigest()
-    row = vars(new) | {"version": number, "created_at": datetime.now(UTC), "sha256": sha256}
+    row = vars(new) | {"version": number, "created_at": datetime.now(UTC), "sha256": sha256, "actor": new.actor.name}
     connection.execute(insert(versions), row)
     return number
 
@@ -75,8 +81,10 @@ def aliased_version(connection: Connection, name: str, alias: str) -> int | None
     return number
 
 
-def alias_names(connection: Connection, name: str) -> list[str]:
-    return list(connection.scalars(select(aliases.c.alias).filter_by(name=name)))
+def aliases_of(connection: Connection, name: str) -> dict[str, int]:
+    """The number of the version that each names."""
+    rows = connection.execute(select(aliases).filter_by(name=name).order_by(aliases.c.alias))
+    return {row.alias: row.version for row in rows}
 
 
 def model_names(connection: Connection) -> list[str]:
@@ -138,7 +146,7 @@ def resolve(connection: Connection, model_id: ModelId) -> ModelId:
 
 def require_name(connection: Connection, name: str) -> None:
     if connection.scalar(select(models.c.name).filter_by(name=name)) is None:
-        raise NotFoundError("unknown_model", f"The registry has no model named {name!r}.")
+        raise unknown_name(name)
 
 
 def matching(version: ModelId) -> ColumnElement[bool]:
@@ -146,14 +154,16 @@ def matching(version: ModelId) -> ColumnElement[bool]:
     return and_(versions.c.name == version.name, versions.c.version == version.selector)
 
 
-def list_versions(connection: Connection, name: str | None, *, limit: int, cursor: str | None) -> Page[Version]:
+def list_versions(
+    connection: Connection, names: Collection[str] | None, *, limit: int, cursor: str | None
+) -> Page[Version]:
     query = select(*METADATA_COLUMNS).order_by(versions.c.name, versions.c.version)
-    if name is not None:
-        query = query.where(versions.c.name == name)
+    if names is not None:
+        query = query.where(versions.c.name.in_(names))
     if cursor:
         last = decode_cursor(cursor, tuple[CursorName, CursorNumber])
         query = query.where(tuple_(versions.c.name, versions.c.version) > last)
-    aliases_by_version = _aliases_by_version(connection, name)
+    aliases_by_version = _aliases_by_version(connection, names)
     return fetch_page(
         connection,
         query,
@@ -167,7 +177,7 @@ def describe(connection: Connection, version: ModelId) -> VersionDetail:
     row = connection.execute(select(*METADATA_COLUMNS).where(matching(version))).one()
     details = _disclosable_details(row)
     return VersionDetail(
-        **vars(_to_version(row, _aliases_by_version(connection, version.name))),
+        **vars(_to_version(row, _aliases_by_version(connection, [version.name]))),
         lineage=_lineage(connection, version.name, row.parent),
         schema=details["schema"],
         target=details["target"],
@@ -198,10 +208,10 @@ def _lineage(connection: Connection, name: str, parent: int | None) -> list[str]
     return lineage
 
 
-def _aliases_by_version(connection: Connection, name: str | None) -> dict[ModelId, list[str]]:
+def _aliases_by_version(connection: Connection, names: Collection[str] | None) -> dict[ModelId, list[str]]:
     query = select(aliases).order_by(aliases.c.alias)
-    if name is not None:
-        query = query.filter_by(name=name)
+    if names is not None:
+        query = query.where(aliases.c.name.in_(names))
     found: dict[ModelId, list[str]] = {}
     for row in connection.execute(query):
         found.setdefault(ModelId(row.name, row.version), []).append(row.alias)

@@ -10,7 +10,7 @@ from fastapi_offline import FastAPIOffline
 from honam import __version__
 from honam_service.errors import install_error_handlers
 from honam_service.middleware import RequestMiddleware
-from honam_service.routes import charts, console, health, invocations, open_inference, operations, scoring
+from honam_service.routes import charts, console, health, invocations, open_inference, operations, scoring, sign_in
 from honam_service.services import Services
 from honam_service.settings import Settings, read_settings
 
@@ -37,7 +37,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     app.state.settings = settings
     app.include_router(scoring.fast_router)
-    for module in (scoring, operations, charts, health, open_inference, invocations, console):
+    for module in (scoring, operations, charts, health, open_inference, invocations, console, sign_in):
         app.include_router(module.router)
     app.include_router(health.metrics_router)
     app.add_middleware(RequestMiddleware, fast_routes=scoring.fast_router.routes)  # type: ignore[arg-type]  # they are guarded routes

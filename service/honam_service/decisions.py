@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from honam.errors import ConflictError, InputError, NotFoundError, UnavailableError
 from honam.lifecycle.decisions import ScoringRequest, audit_records, score, submission_of
+from honam.records.rights import Caller
 from honam.scoring.options import ScoringOptions
 from honam.scoring.predictions import Predictions
 from honam.storage.audit import Submission
@@ -15,7 +16,6 @@ from honam.storage.first_answers import FirstAnswer, first_answer
 from honam.storage.idempotency import Repeatable
 from honam.storage.snapshot import Resolution
 from honam_service import logs
-from honam_service.access import Caller
 from honam_service.audit_writer import AuditWriter
 from honam_service.metrics import Metrics
 from honam_service.model_cache import LoadedModel, ModelCache
@@ -54,6 +54,7 @@ class Decisions:
         A repeat is found out by its commit, so that a new request needs no query. It gets the first answer even if it
         could not be scored now. A route that needed the model to read its rows gives the `resolution` that it used.
         """
+        caller.require_model(request.model, "predict")
         try:
             response = await self._decide(request, caller, render, repeatable, resolution)
         except (InputError, NotFoundError, ConflictError):
@@ -79,6 +80,7 @@ class Decisions:
         resolved = resolved or await self._registry_cache.resolve(request.model)
         if by_number := request.if_alias_moved(resolved):
             return await self._decide(by_number, caller, render, repeatable, None)
+        request.require_approved(resolved)
         loaded = self._cache.peek(resolved.version) or await self._cache.get(resolved.version)
         rows, model_id, request_id = len(request.rows), loaded.model.id, logs.request_id.get()
         self._enforce_limits(loaded, rows, request.options)
@@ -93,7 +95,7 @@ class Decisions:
             submission = None
             if request.record and rows:
                 made = audit_records(
-                    loaded.model, loaded.sha256, resolved, request, scored, caller.key_name, request_id
+                    loaded.model, loaded.sha256, resolved, request, scored, caller.recorded_name, request_id
                 )
                 submission = submission_of(made, loaded.version, scored.predictions, repeatable)
             response = render(scored.predictions)

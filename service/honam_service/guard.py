@@ -11,14 +11,13 @@ from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
-from honam.api.operation import validated
+from honam.api.operation import Operation, validated
+from honam.lifecycle.authorise import authorised
 from honam.lifecycle.context import Context
 from honam.lifecycle.decisions import ScoringRequest
-from honam.records.entries import Scope
 from honam.records.ids import checked_idempotency_key
-from honam.storage.history import actor_or_default
+from honam.records.rights import Caller, Scope
 from honam.storage.idempotency import Repeatable
-from honam_service.access import Caller
 from honam_service.bodies import decompress, parse_json, read_body
 from honam_service.errors import ERROR_RESPONSES
 from honam_service.services import Services
@@ -54,21 +53,20 @@ class GuardedRequest(Request):
         """If it records, and has a key."""
         if not (scoring.record and (key := self.idempotency_key())):
             return None
-        return Repeatable(
-            self.caller.key_name, key, (self.scope["path"].encode(), self.scope["query_string"], self.content)
-        )
+        sent = self.scope["path"].encode(), self.scope["query_string"], self.content
+        return Repeatable(self.caller.lasting_id, key, sent)
 
-    def context(self) -> Context:
-        """For carrying out an operation, which must be done on a thread."""
-        services = self.services
-        return Context(
-            store=services.store,
-            actor=actor_or_default(self.caller.key_name),
-            served=services.served,
-            scopes=self.caller.scopes,
-            enforce=services.settings.enforce,
-            strict=services.settings.strict,
+    def context(self, operation: Operation[Any]) -> Context:
+        """For carrying out an operation, if the caller may. Both must be done on a thread."""
+        services, settings = self.services, self.services.settings
+        context = Context(
+            services.store, self.caller, services.served, enforce=settings.enforce, strict=settings.strict
         )
+        return authorised(operation, context)
+
+    def require_right_to_ask_what_if(self, model_id: str) -> None:
+        if self.services.settings.what_if_needs_admin:
+            self.caller.require_model(model_id, "admin")
 
     async def body(self) -> bytes:
         return self.content
@@ -78,17 +76,17 @@ class GuardedRequest(Request):
 
 
 class GuardedRoute(APIRoute):
-    """A route that authenticates the caller, checks `scope`, applies the limits, and only then calls its endpoint.
+    """A route that authenticates the caller, checks its `scopes`, applies the limits, and only then calls its endpoint.
 
     An endpoint that is a plain `def` is heavy work, such as a report, and waits its turn for a thread. A quick one is
     `async def`, and hands its query to `asyncio.to_thread`.
     """
 
-    scope: Scope | None
-    """With None, any valid key will do."""
+    scopes: list[Scope]
+    """Any one of them will do, and with none any valid key. Its patterns are checked once the model is known."""
 
     def __init__(self, *arguments: Any, openapi_extra: dict[str, Any] | None = None, **options: Any) -> None:
-        extra = {"security": [{"key": [self.scope] if self.scope else []}], **(openapi_extra or {})}
+        extra = {"security": [{"key": [scope]} for scope in self.scopes] or [{"key": []}], **(openapi_extra or {})}
         super().__init__(*arguments, openapi_extra=extra, **options)
 
     def get_route_handler(self) -> Handler:
@@ -149,9 +147,9 @@ class GuardedRoute(APIRoute):
         workload, settings = services.workload, services.settings
         request.services = services
         request.caller = caller = await services.authenticator.identify(headers, client[0] if client else None)
-        scope["honam.key"] = caller.key_name
-        if self.scope:
-            caller.require(self.scope)
+        scope["honam.key"] = caller.recorded_name
+        if self.scopes:
+            caller.require(*self.scopes)
         content_length = int(headers.get(b"content-length", 0))
         encoding = headers.get(b"content-encoding", b"identity").decode("latin-1")
         settings.enforce("max_upload_bytes" if self.is_upload else "max_body_bytes", content_length, "bytes")
@@ -177,5 +175,5 @@ def guarded_router(
     scope: Scope | None, tag: str, responses: dict[int | str, dict[str, Any]] = ERROR_RESPONSES
 ) -> APIRouter:
     """A router whose routes all need a key with `scope`, listed under `tag` in the API reference."""
-    route_class = type("Route", (GuardedRoute,), {"scope": scope})
+    route_class = type("Route", (GuardedRoute,), {"scopes": [scope] if scope else []})
     return APIRouter(route_class=route_class, tags=[tag], responses=responses)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from honam.kernels.devices import Device
-from honam.lifecycle.promote import check_servable
+from honam.lifecycle.moves import check_servable
 from honam.model.model import Model
 from honam.records.ids import ModelId
 from honam.storage.store import VersionStore

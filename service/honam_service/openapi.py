@@ -22,6 +22,8 @@ def describe_route(operation: type[Operation[Any]], method: str) -> dict[str, An
     responses: dict[int | str, Any] = ERROR_RESPONSES | ({200: {"content": {"*/*": {}}}} if result is File else {})
     if "created" in getattr(result, "__annotations__", ()):
         responses[200] = {"model": result, "description": "It existed, or a dry run."}
+    if "request" in getattr(result, "__annotations__", ()) and method != "GET":
+        responses[202] = {"model": result, "description": "Nothing has changed yet: its `request` waits for approval."}
     return {
         "methods": [method],
         "name": re.sub(r"\B([A-Z])", r"_\1", operation.__name__.removesuffix("Request")).lower(),

@@ -6,7 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from honam.errors import NotFoundError, UnavailableError
-from honam.records.ids import ModelId
+from honam.records.ids import ModelId, unknown_name
 from honam.storage.database import Database
 from honam.storage.log.tree import contradiction
 from honam.storage.snapshot import Resolution, take_snapshot
@@ -76,9 +76,8 @@ class RegistryCache:
             if fault := self.snapshot.refusals.get(ModelId(name, selector)):
                 raise contradiction(fault)
             if model_id not in self.snapshot.resolutions:
+                if name not in self.snapshot.names:
+                    raise unknown_name(name)
                 noun = "version" if isinstance(selector, int) else "alias"
-                message = f"The model {name!r} has no {noun} {selector!r}."
-                if name not in self.snapshot.resolutions:
-                    message = f"The registry has no model named {name!r}."
-                raise NotFoundError("unknown_model", message)
+                raise NotFoundError("unknown_model", f"The model {name!r} has no {noun} {selector!r}.")
         return self.snapshot.resolutions[model_id]

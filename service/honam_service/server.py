@@ -14,13 +14,14 @@ from uvicorn.supervisors import Multiprocess
 from honam import Registry, saved_keys
 from honam.errors import ConflictError, ForbiddenError, UnavailableError
 from honam.kernels.devices import Device, resolve_device
+from honam.records.addresses import is_loopback
 from honam.storage.keys import digest
 from honam.storage.snapshot import take_snapshot
-from honam_service.access import is_loopback
 from honam_service.batching import BatchedHttpProtocol
 from honam_service.logs import LOG_CONFIG
 from honam_service.sealer import sealing
 from honam_service.settings import read_settings
+from honam_service.sign_on.roles import read_roles
 
 LOOPBACK_OF_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -30,6 +31,8 @@ def serve(host: str, port: int, workers: int = 1, device: Device | None = None, 
     # Workers are new processes, which read only the environment.
     os.environ.update(({"HONAM_DEVICE": device} if device else {}) | ({"HONAM_OPEN": "true"} if is_open else {}))
     settings = read_settings()
+    if settings.has_sign_on() and settings.roles_file:
+        read_roles(settings.roles_file)
     if workers == 1:
         resolve_device(settings.device)
     elif settings.device == "cuda":
@@ -39,7 +42,7 @@ def serve(host: str, port: int, workers: int = 1, device: Device | None = None, 
     if settings.open and not is_loopback(host):
         raise ForbiddenError("open_server", f"A server with --open listens only on loopback, and not on {host!r}.")
     with Registry(settings.database_url) as registry:
-        key = None if settings.open else _owners_key(registry)
+        key = None if settings.open or settings.oidc_issuer else _owners_key(registry)
     config = uvicorn.Config(
         "honam_service.app:create_app",
         factory=True,
@@ -69,6 +72,8 @@ def serve(host: str, port: int, workers: int = 1, device: Device | None = None, 
                 f"Open the console with this link, which signs you in once: http://{address}:{port}/#code={code}",
                 flush=True,
             )
+        elif settings.oidc_issuer:
+            print(f"People sign in through {settings.oidc_issuer}, in the console or with `honam login`.", flush=True)
         elif not settings.open:
             print("Every call needs a key. To make one: honam keys create NAME --scopes all", flush=True)
         if workers > 1:

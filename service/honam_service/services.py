@@ -4,8 +4,10 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from contextvars import Context
+from typing import TYPE_CHECKING
 
 from honam.kernels.devices import resolve_device
+from honam.lifecycle.protection import protect_all_if_asked
 from honam.model.model import Model
 from honam.storage.audit import AuditLog
 from honam.storage.database import open_database
@@ -24,6 +26,9 @@ from honam_service.settings import Settings
 from honam_service.warm_up import WarmUp
 from honam_service.workload import Workload
 
+if TYPE_CHECKING:
+    from honam_service.sign_on.tokens import SignOn
+
 
 class Services:
     """The objects that one worker's routes share."""
@@ -35,8 +40,10 @@ class Services:
         self._databases = shared, for_polls, for_audit = [open_database(settings.database_url) for _ in range(3)]
         self._loop = asyncio.get_running_loop()
         self.store = VersionStore(shared)
+        protect_all_if_asked(shared)
         self.registry_cache = RegistryCache(for_polls)
-        self.authenticator = Authenticator(self.registry_cache, settings.key_grace_seconds, is_open=settings.open)
+        self.sign_on = _sign_on(settings)
+        self.authenticator = Authenticator(settings, self.registry_cache, self.sign_on)
         self.cache = ModelCache(
             self.store, settings, device="cpu" if self._checked_device == "cpu" else settings.device
         )
@@ -68,7 +75,10 @@ class Services:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Run the background tasks for the length of the block, and then close everything."""
-        chores = self.registry_cache.poll(), self.warm_up.run(), keep_pauses_short()
+        chores = [self.registry_cache.poll(), self.warm_up.run(), keep_pauses_short()]
+        chores.append(self.authenticator.record_uses(self.store.database))
+        if self.sign_on:
+            chores.append(self.sign_on.poll())
         tasks = list(map(asyncio.create_task, chores))
         try:
             yield
@@ -79,8 +89,18 @@ class Services:
             for writer in self._writers:
                 await writer.close()
             self.workload.close()
+            if self.sign_on:
+                self.sign_on.close()
             await asyncio.get_running_loop().shutdown_default_executor()  # a query may still be running there
             self.cache.close()
             self.registry_cache.close()
             for database in self._databases:
                 database.close()
+
+
+def _sign_on(settings: Settings) -> "SignOn | None":
+    if not settings.has_sign_on():
+        return None
+    from honam_service.sign_on.tokens import SignOn  # imports Authlib and httpx
+
+    return SignOn(settings)

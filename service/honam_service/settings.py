@@ -1,12 +1,17 @@
 """The server's settings. Each is read from `HONAM_` and its name in capitals."""
 
-from pydantic import PositiveFloat, PositiveInt, ValidationError, field_validator
+from pathlib import Path
+
+from pydantic import PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from honam.environment import DEFAULT_MAX_FEATURES
 from honam.errors import InputError, LimitError
 from honam.kernels.devices import Device, gpu_min_rows
+from honam.records.addresses import is_private_channel
 from honam.records.ids import ModelId
+
+SIGN_ON = "oidc_issuer", "oidc_client_id", "oidc_audience", "roles_file"
 
 
 class Settings(BaseSettings):
@@ -38,6 +43,15 @@ class Settings(BaseSettings):
     record_predictions: bool = False
     default_model: str | None = None
     access_log: bool = True
+    max_sign_ins: PositiveInt = 32
+    oidc_issuer: str | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_audience: str | None = None
+    oidc_scopes: str = "openid profile email"
+    oidc_groups_claim: str = "groups"
+    oidc_name_claim: str | None = None
+    roles_file: Path | None = None
 
     @field_validator("default_model")
     @classmethod
@@ -45,6 +59,24 @@ class Settings(BaseSettings):
         if model_id:
             ModelId.parse(model_id)
         return model_id
+
+    @field_validator("oidc_issuer")
+    @classmethod
+    def _check_issuer(cls, issuer: str | None) -> str | None:
+        if issuer and not is_private_channel(issuer):
+            raise ValueError("it starts with https://, since its keys decide who is let in")
+        return issuer
+
+    def has_sign_on(self) -> bool:
+        """Raises an `InputError` if it is only half set up."""
+        given = sorted(name for name in self.model_fields_set if name.startswith(("oidc_", "roles_")))
+        missing = [f"HONAM_{name.upper()}" for name in SIGN_ON if not getattr(self, name)]
+        if given and missing:
+            message = f"HONAM_{given[0].upper()} is set, but sign-on also needs {', '.join(missing)}."
+            raise InputError("invalid_setting", message)
+        if self.open and not missing:
+            raise InputError("invalid_setting", "An open server lets anyone in, so it cannot have sign-on.")
+        return not missing
 
     def enforce(self, limit: str, amount: int, noun: str) -> None:
         """Raise a `LimitError` if `amount`, counted in `noun`, exceeds the setting named `limit`."""

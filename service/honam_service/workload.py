@@ -64,6 +64,7 @@ class Workload:
         self.large_requests = ConcurrencyLimit(settings, "max_large_requests")
         self.heavy_requests = ConcurrencyLimit(settings, "max_requests")
         self.large_heavy_requests = ConcurrencyLimit(settings, "max_large_requests")
+        self.sign_ins = ConcurrencyLimit(settings, "max_sign_ins")
         self.heavy_threads, self._max_work_seconds = asyncio.Semaphore(HEAVY_THREADS), settings.max_work_seconds
         # One thread for each size, so that a few dozen rows never queue behind thousands. Python's part of the work
         # holds the GIL, so more threads would only starve the event loop.

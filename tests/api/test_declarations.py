@@ -36,8 +36,8 @@ def test_each_operation_has_its_route_under_its_scope():
     declared = [(method, operation) for operation in OPERATIONS for method in operation.methods()]
     assert len({(method, operation.path()) for method, operation in declared}) == len(declared)
     for method, operation in declared:
-        (security,) = paths[operation.path()][method.lower()]["security"]
-        assert security == {"key": [operation.scope] if operation.scope else []}
+        either = [each["key"] for each in paths[operation.path()][method.lower()]["security"]]
+        assert either == ([[scope] for scope in (operation.scope, operation.other_scope) if scope] or [[]])
 
 
 @pytest.mark.slow

@@ -12,7 +12,7 @@ from honam import Client, HonamError, Wording, verify
 from honam.api.audit import DownloadRequest
 from honam.api.base import OPERATIONS
 from honam.errors import ForbiddenError, InputError, UnavailableError
-from honam.storage.keys import SCOPES
+from honam.records.rights import SCOPES
 from tests.support.servers import free_port
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)

@@ -9,7 +9,7 @@ import pytest
 import typer
 
 from honam import Client
-from honam.storage.keys import SCOPES
+from honam.records.rights import SCOPES
 from honam_cli.main import app
 from honam_training.simulated import simulated_credit
 from tests.support.commands import attempt, honam, refusal

@@ -7,7 +7,7 @@ from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
 from honam import Client
-from honam.storage.keys import SCOPES
+from honam.records.rights import SCOPES
 from tests.support.browsers import FIREFOX, GECKODRIVER, LAPTOP, firefox
 
 pytestmark = [

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from honam import Client, Registry
-from honam.storage.keys import SCOPES
+from honam.records.rights import SCOPES
 from tests.console.steps import (
     TABS,
     field,

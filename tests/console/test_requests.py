@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from honam import Client, saved_keys
-from honam.storage.keys import SCOPES
+from honam.records.rights import SCOPES
 from tests.console.steps import TABS, field, follow, has_fault, hold, press, settle, shows, sign_in, table, until, visit
 from tests.support.browsers import PHONE
 from tests.support.servers import eventually

@@ -79,7 +79,9 @@ def test_a_recorded_result_is_favourable_where_the_model_says_so(target):
     ],
 )
 def test_an_event_says_what_it_did(action, alias, details, descriptions):
-    assert Event(datetime.now(UTC), action, "ana", None, "m", 2, alias, 1, details).descriptions == descriptions
+    columns = {"time": datetime.now(UTC), "actor": "ana", "reason": None, "name": "m", "version": 2}
+    columns |= {"action": action, "alias": alias, "previous_version": 1, "details": details}
+    assert Event.from_columns(columns).descriptions == descriptions
 
 
 def test_an_imported_lineage_may_lack_an_actions_details():

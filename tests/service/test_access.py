@@ -8,7 +8,7 @@ import pytest
 from honam import Client, Model, saved_keys
 from honam.api.base import OPERATIONS
 from honam.errors import ForbiddenError
-from honam.storage.keys import SCOPES
+from honam.records.rights import SCOPES
 from tests.support.commands import honam, refusal
 from tests.support.http import bearer
 from tests.support.planted import planted_model

@@ -9,9 +9,9 @@ import pytest
 
 from honam import Model
 from honam.api.reports import ComparisonRequest, DriftRequest, FairnessRequest
+from honam.records.rights import SCOPES
 from honam.scoring.scorer import Scorer
 from honam.storage.audit import AuditLog
-from honam.storage.keys import SCOPES
 from honam_service.workload import HEAVY_THREADS
 from tests.support.http import bearer, error_of
 from tests.support.servers import Server, eventually

@@ -20,8 +20,8 @@ import pytest
 from sqlalchemy import update
 
 from honam import Client, Registry
+from honam.records.rights import SCOPES
 from honam.storage import sql_schema
-from honam.storage.keys import SCOPES
 from tests.support.commands import honam, refusal
 from tests.support.databases import POSTGRES_PROGRAMS, own_postgres
 from tests.support.http import bearer, error_of

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from honam import HonamError, Model
 from honam.model import file_format
 from honam.records.ids import ModelId
-from honam.storage.keys import SCOPES
+from honam.records.rights import SCOPES
 from honam_service.protocols.mlflow import read_invocation
 from honam_service.protocols.tensors import read_request
 from honam_service.settings import Settings

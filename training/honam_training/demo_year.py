@@ -7,6 +7,7 @@ import pandas as pd
 
 from honam import Registry
 from honam.edits.operations import Edits
+from honam.records.actors import Actor
 from honam.records.ids import ModelId
 from honam.records.stored_types import EventDetails
 from honam.storage.history import record_event
@@ -44,7 +45,9 @@ def _mark_as_simulated(registry: Registry) -> None:
     with registry.database.change() as connection:
         reason = "The demo simulated a year of decisions and outcomes, and dated them back to before this version"
         details: EventDetails = {"records": WEEKS * WEEKLY_DECISIONS}
-        record_event(connection, "simulated", actor=ACTOR, reason=reason, version=VERSION, details=details)
+        record_event(
+            connection, "simulated", actor=Actor.stated(ACTOR), reason=reason, version=VERSION, details=details
+        )
 
 
 def _simulate_week(registry: Registry, week: int, time: datetime) -> None:

@@ -42,7 +42,7 @@ def train(job: Job, registry: Api, log: Log, progress: Progress) -> Version:
 
     The model is fitted here, and only then sent to the registry, so a job that fails leaves no trace there.
     """
-    registry.require_scope("develop")
+    registry.require_scope("develop", job.name)
     device = "cpu" if job.ray else job.fit_settings.device  # which checks the options too
     if device == "cuda":
         resolve_device("cuda")  # to fail before the file is read

@@ -46,7 +46,7 @@ def recorded_performance(
             rows = Scored(model, scores, offsets, page.outcomes, np.ones(len(scores)), folds, page.people)
             yield rows.take(~np.isnan(scores[:, 0]))  # less any record that is damaged, or was pruned meanwhile
 
-    for month, pages in decisions_by_month(database, {**window, "model": model.id}):
+    for month, pages in decisions_by_month(database, {**window, "model": model.id, "names": None}):
         report.add(month, scored(month, pages))
     features = {normalise_text(name): name for name in model.features}
     protected = [features[key] for key in map(normalise_text, reviewed.version.protected) if key in features]

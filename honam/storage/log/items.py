@@ -76,7 +76,7 @@ def history(connection: Connection, condition: ColumnElement[bool]) -> list[Item
         fields = dict(zip(EVENT, row, strict=True))
         if fields["action"] == "pruned":  # its count rises while the prune runs
             fields["details"] = _without_count(fields["details"])
-        version = fields["name"] and f"{fields['name']}@{fields['version']}"
+        version = f"{fields['name']}@{fields['version']}" if fields["version"] else fields["name"]
         label = " ".join(str(word) for word in (fields["action"], fields["time"], version, fields["alias"]) if word)
         items.append(Item("event", fields["id"], label, f"{_json(fields)}\n".encode()))
     return items
@@ -84,7 +84,8 @@ def history(connection: Connection, condition: ColumnElement[bool]) -> list[Item
 
 def _without_count(details: str) -> str:
     try:
-        return _json({"before": json.loads(details)["before"]})
+        stored = json.loads(details)
+        return _json({"before": stored["before"]} | ({"by": stored["by"]} if "by" in stored else {}))
     except (ValueError, KeyError, TypeError):
         return details
 

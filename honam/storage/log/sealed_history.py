@@ -1,13 +1,13 @@
 """The events and versions that are sealed, which a model or an alias must agree with to be served."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select
 
-from honam.proof.entries import Entry
+from honam.proof.entries import Entry, event_columns
 from honam.proof.merkle import root_of
 from honam.records.ids import ModelId
 from honam.storage.log import items
@@ -54,6 +54,26 @@ class SealedHistory:
         )
         is_new = self._connection.scalar(query.where(events.c.id > self.last_event)) is not None
         return None if is_new else f"{version} is not in the history."
+
+    def names_with(self, action: str) -> set[str | None]:
+        """Of the models that have such an event, stored or sealed. None stands for one about no model."""
+        labels = (entry.words for entry in self.events.values() if entry.words[0] == action)
+        sealed = {words[2].partition("@")[0] if words[2:] else None for words in labels}
+        return sealed | set(self._connection.scalars(select(events.c.name).filter_by(action=action)))
+
+    def checked_events(self, name: str, actions: Collection[str]) -> dict[int, dict[str, Any]]:
+        """The columns of a model's events, oldest first, by id. Raises `ConflictError` if a sealed one has changed."""
+        stored = items.history(self._connection, (events.c.name == name) & events.c.action.in_(actions))
+        contents = {item.subject: item.content for item in stored}
+        sealed = {
+            number: entry
+            for number, entry in self.events.items()
+            if entry.words[0] in actions and entry.words[2].partition("@")[0] == name
+        }
+        for number in sealed.keys() | {number for number in contents if number <= self.last_event}:
+            if not (number in sealed and sealed[number].seals(contents.get(number, b""))):
+                raise contradiction(f"Event {number} in the history of {name} is not as it was sealed.")
+        return {number: event_columns(content) for number, content in contents.items()}
 
     def aliases(self, **filters: str) -> Iterator[CheckedAlias]:
         is_own = (events.c.name == aliases.c.name) & (events.c.alias == aliases.c.alias)

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from itertools import pairwise
+from typing import Any
 
 from sqlalchemy import Connection, select
 
@@ -10,6 +11,7 @@ from honam.proof.checkpoints import Checkpoint, PublicKey, is_trusted
 from honam.records.ids import ModelId
 from honam.records.verification import Verification
 from honam.storage.database import Database
+from honam.storage.keys import creation_details, keys_by_digest
 from honam.storage.log import tree
 from honam.storage.log.content_check import ContentCheck, unsealed_among_sealed, wrongly_replaced
 from honam.storage.log.sealed_history import SealedHistory
@@ -40,6 +42,7 @@ def verify(database: Database, kept: Checkpoint | None, known_key: PublicKey | N
         try:
             _check_signer(connection, found, witness, kept, known_key)
             _check_what_is_served(connection, found)
+            _check_keys(connection, found)
         except ConflictError as error:
             found.add("unproved", "log", error.message.removesuffix(tree.ADVICE))
         found.unsealed = count_unsealed(connection)
@@ -91,6 +94,23 @@ def _check_what_is_served(connection: Connection, found: Verification) -> None:
     later = connection.execute(select(*events.c["name", "alias"]).where(events.c.id > sealed.last_event))
     for alias in sorted(gone - set(map(ModelId._make, later))):
         found.add("removed", f"alias {alias}")
+
+
+def _check_keys(connection: Connection, found: Verification) -> None:
+    """An approval is only as good as its key's owner. An earlier release's event gives no more than the key's name."""
+
+    def details_by_key(action: str) -> dict[str, Any]:
+        return {each.get("key"): each for each in connection.scalars(select(events.c.details).filter_by(action=action))}
+
+    # In this order, so that a key which is made or revoked meanwhile is no fault.
+    revoked, keys, created = details_by_key("key_revoked"), keys_by_digest(connection), details_by_key("key_created")
+    for key_digest, key in keys.items():
+        said = created.get(key.name, {})
+        is_changed = "owner" in said and said != said | creation_details(key, key_digest)
+        if not said:
+            found.add("inserted", f"key {key.name}")
+        elif is_changed or (key.name in revoked and not key.revoked_at):
+            found.add("altered", f"key {key.name}")
 
 
 def _minute(time: datetime) -> str:

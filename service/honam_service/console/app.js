@@ -4,36 +4,50 @@ import { address, link } from "./lib/address.js";
 import { Needs } from "./lib/elements.js";
 import { html, render, useEffect, useRef } from "./lib/preact.js";
 import { Loaded, useGet } from "./lib/requests.js";
-import { may, session, signOut, start } from "./lib/session.js";
+import { may, session, start, storedRenewal } from "./lib/session.js";
+import { finishSignOn, leave } from "./lib/sign-on.js";
 import { AuditPage } from "./pages/audit.js";
+import { KeysPage } from "./pages/keys.js";
 import { ModelsPage } from "./pages/models.js";
 import { NoticePage, RecordPage } from "./pages/record.js";
+import { RequestPage } from "./pages/request.js";
+import { RequestsPage } from "./pages/requests.js";
 import { redeemLink, SignInPage } from "./pages/sign-in.js";
 import { VersionPage } from "./pages/version.js";
 
-const isAudit = ([section]) => section === "audit" || (!section && !may("read") && may("audit"));
+function sectionOf([first]) {
+  if (["audit", "requests", "keys"].includes(first)) return first;
+  if (first || may("read")) return "models";
+  return may("audit") ? "audit" : may("approve") ? "requests" : "models";
+}
 
 function Page({ path }) {
-  const [section, id, tab] = path;
-  if (isAudit(path)) {
+  const [section, [first, id, tab]] = [sectionOf(path), path];
+  if (section === "keys") return html`<${KeysPage} />`;
+  if (section === "requests") return id ? html`<${RequestPage} key=${id} id=${id} />` : html`<${RequestsPage} />`;
+  if (section === "audit") {
     const Audit = !id ? AuditPage : tab === "notice" ? NoticePage : RecordPage;
     return html`<${Needs} scope="audit"><${Audit} key=${id} auditId=${id} /><//>`;
   }
-  const Models = section === "model" && id ? VersionPage : ModelsPage;
+  const Models = first === "model" && id ? VersionPage : ModelsPage;
   return html`<${Needs} scope="read"><${Models} key=${id} id=${id} tab=${tab} /><//>`;
 }
 
 function Header({ path, access }) {
+  const mayAny = (...scopes) => scopes.some((scope) => may(scope, null));
+  const anchor = (section, title, href = link([section])) =>
+    html`<a href=${href} aria-current=${section === sectionOf(path) ? "page" : undefined}>${title}</a>`;
+  const hasKeys = storedRenewal() || mayAny("develop", "approve");
   const account = access?.open
     ? "No key set"
-    : access?.key && html`${access.key} · <button class="link" onClick=${signOut}>Sign out</button>`;
-  const current = (isCurrent) => (isCurrent ? "page" : undefined);
+    : access?.key && html`${access.key} · <button class="link" onClick=${leave}>Sign out</button>`;
   return html`
     <header>
       <a class="brand" href="#/">HONAM</a>
       <nav aria-label="Main">
-        ${may("read") && html`<a href="#/" aria-current=${current(!isAudit(path))}>Models</a>`}
-        ${may("audit") && html`<a href=${link(["audit"])} aria-current=${current(isAudit(path))}>Audit</a>`}
+        ${mayAny("read") && anchor("models", "Models", "#/")}
+        ${access?.has_protection && mayAny("read", "approve") && anchor("requests", "Requests")}
+        ${mayAny("audit") && anchor("audit", "Audit")} ${access?.key && hasKeys && anchor("keys", "Keys")}
         <a href="docs">API</a>
       </nav>
       <div class="account">${account}</div>
@@ -69,11 +83,12 @@ function Console() {
     <${Header} path=${path} access=${interruption ? null : access} />
     <main tabindex="-1" ref=${main}>
       ${!access && html`<${Start} />`}
-      ${access && (!hasAccess || interruption) && html`<${SignInPage} reason=${interruption} />`}
+      ${access && (!hasAccess || interruption) && html`<${SignInPage} reason=${interruption} hasSignOn=${access.sign_on} />`}
       ${hasAccess && html`<div class="stack" hidden=${Boolean(interruption)}><${Page} path=${path} /></div>`}
     </main>
   `;
 }
 
 await redeemLink();
+await finishSignOn();
 render(html`<${Console} />`, document.querySelector("#console"));

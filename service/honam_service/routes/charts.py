@@ -12,6 +12,7 @@ from honam.edits.wording import describe_edit
 from honam.lifecycle.context import carry_out
 from honam.lifecycle.disclosure import disclosed
 from honam.model.shapes import MAX_FEATURES, Shape
+from honam.records.ids import ModelId
 from honam_service.guard import GuardedRequest, guarded_router
 
 MAX_TABLE_NUMBERS = 400
@@ -26,17 +27,19 @@ def shape_chart(
     features: Annotated[list[str], Query(max_length=MAX_FEATURES)],
     label: Annotated[str | None, Query(alias="class")] = None,
 ) -> Response:
+    request.caller.require_model(id, "read")
     shape = request.services.served(id).shape(*features, explained_class=label)
-    shown = disclosed(shape, request.caller.scopes)
+    shown = disclosed(shape, request.caller.scopes_for(ModelId.parse(id).name))
     return _as_json({**vars(_chart(shown)), "table": _table(shown)})
 
 
 @router.post("/models/{id}/edit/charts", include_in_schema=False)
 def edit_charts(request: GuardedRequest, id: str, edits: Annotated[Any, Body(embed=True)]) -> Response:
     """A dry run of edits, with each term that changes as a chart."""
-    request.caller.require("develop")
-    request.caller.require("reports")
-    variant = carry_out(EditRequest.of(id=id, edits=edits, dry_run=True), request.context())
+    request.caller.require_model(id, "develop")
+    request.caller.require_model(id, "reports")
+    asked = EditRequest.of(id=id, edits=edits, dry_run=True)
+    variant = carry_out(asked, request.context(asked))
     curves = [
         {
             "name": curve.feature,

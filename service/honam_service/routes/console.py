@@ -9,11 +9,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, HTTPException, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from honam import saved_keys
 from honam.errors import AuthenticationError
-from honam.records.entries import Scope
+from honam.records.rights import Rights, Scope
 from honam_service.bodies import JsonResponse
 from honam_service.services import Services
 
@@ -31,22 +31,32 @@ router = APIRouter(tags=["Console"])
 
 
 class Access(BaseModel):
-    open: bool
-    key: str | None
-    scopes: list[Scope]
+    sign_on: bool
+    open: bool = False
+    key: str | None = Field(default=None, description="The key's name, or for a token its holder's.")
+    scopes: list[Scope] = []
+    rights: Rights = Field(default={}, description="Each scope, with the patterns of the models that it holds for.")
+    has_protection: bool = Field(default=False, description="Whether any of the caller's models was ever protected.")
 
 
 @router.get("/access")
 async def access(request: Request) -> Access:
-    """Whether the server runs open, and the name and scopes of the key that was sent, if it is valid."""
+    """Whether the server runs open or has sign-on, and the name and rights of the key or token, if it is valid."""
     services: Services = request.app.state.services
     try:
         caller = await services.authenticator.identify(
             dict(request.scope["headers"]), request.client and request.client.host
         )
     except AuthenticationError:
-        return Access(open=False, key=None, scopes=[])
-    return Access(open=caller.key_name is None, key=caller.key_name, scopes=list(caller.scopes))
+        return Access(sign_on=bool(services.sign_on))
+    return Access(
+        sign_on=bool(services.sign_on),
+        open=not caller.actor.is_proved,
+        key=caller.recorded_name,
+        scopes=list(caller.rights),
+        rights=caller.rights,
+        has_protection=any(map(caller.sees, services.registry_cache.snapshot.protected)),
+    )
 
 
 @router.post("/access/code", include_in_schema=False)

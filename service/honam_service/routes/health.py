@@ -57,5 +57,5 @@ async def version() -> str:
 @metrics_router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 async def metrics(request: GuardedRequest) -> Response:
     """For Prometheus: the sum over this server's workers."""
-    text = await to_thread(request.services.metrics.exposition, request.services.device)
+    text = await to_thread(request.services.metrics.exposition, request.services.device, request.caller)
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)

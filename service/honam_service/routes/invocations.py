@@ -5,6 +5,7 @@ from pydantic import BaseModel
 
 from honam.errors import InputError
 from honam.lifecycle.decisions import ScoringRequest
+from honam.records.ids import ModelId
 from honam.scoring.predictions import Predictions
 from honam_service.bodies import JsonResponse
 from honam_service.errors import foreign_responses
@@ -27,8 +28,10 @@ async def invocations(request: GuardedRequest, model: str | None = None) -> Resp
     """Each row's prediction, or with `"params": {"contributions": true}` its whole result, as from `/predict`."""
     services, settings = request.services, request.services.settings
     content_type = request.headers.get("content-type", "")
-    if not (model_id := model or settings.default_model):
+    model_id = model or settings.default_model
+    if not (model_id and (model or request.caller.sees(ModelId.parse(model_id).name))):
         raise InputError("invalid_model_id", "Name the model with `?model=`, or set HONAM_DEFAULT_MODEL.")
+    request.caller.require_model(model_id, "predict")
     resolution = await services.registry_cache.resolve(model_id)
     loaded = await services.cache.get(resolution.version)
     rows, given = await services.workload.run(

@@ -50,7 +50,7 @@ class OperationRoute(GuardedRoute):
     async def _handle(self, request: GuardedRequest) -> Response:
         settings, workload = request.services.settings, request.services.workload
         # Outcomes and a prune take several transactions, so once begun they are finished.
-        turn = workload.heavy_turn(request.receive, may_stop=self.scope not in ("outcomes", "admin"))
+        turn = workload.heavy_turn(request.receive, may_stop=self.operation.scope not in ("outcomes", "admin"))
         if not self.is_upload:
             async with turn if self.is_heavy else nullcontext():
                 return await self._answer(request, await self._fields(request))
@@ -86,24 +86,22 @@ class OperationRoute(GuardedRoute):
         if isinstance(fields, dict) and isinstance(stream := fields.get(rows_field), Iterator):
             return validated(self.operation, fields | {rows_field: []}).model_copy(update={str(rows_field): stream})
         asked = validated(self.operation, fields, strict=not is_query)
-        for scope in asked.further_scopes():
-            request.caller.require(scope)
         if asked.rows_field:
             rows = getattr(asked, asked.rows_field) or ()
             request.services.settings.enforce(asked.row_limit, len(rows), "rows")
         return asked
 
     async def _answer(self, request: GuardedRequest, fields: Any) -> Response:
-        asked, context = self._read(request, fields), request.context()
+        asked = self._read(request, fields)
 
         def respond() -> Response:
-            pinned = {name: context.store.describe(getattr(asked, name)).id for name in asked.fixed_by()}
-            if not pinned:
-                return _response(request, asked, carry_out(asked, context))
-            fixed = asked.model_copy(update=pinned)
-            return _response(
-                request, asked, request.services.reports.get(repr(fixed), lambda: carry_out(fixed, context))
-            )
+            context = request.context(asked)
+            if pinned := {name: context.store.describe(getattr(asked, name)).id for name in asked.fixed_by()}:
+                fixed = asked.model_copy(update=pinned)
+                result = request.services.reports.get(repr(fixed), lambda: carry_out(fixed, context))
+            else:
+                result = carry_out(asked, context)
+            return _response(request, asked, disclosed(result, context.scopes))
 
         response = await to_thread(respond)
         if asked.makes_change(request.method):  # so that this worker's next answer knows of the change
@@ -120,12 +118,9 @@ def _response(request: GuardedRequest, asked: Operation[Any], result: Any) -> Re
         saved = {"Content-Disposition": f'attachment; filename="{result.name}"'} if result.name else {}
         return Response(result.data, 200, NO_STORE | saved, result.media_type)
     status = 201 if asked.creates and getattr(result, "created", True) else 200
-    return Response(
-        msgspec.json.encode(disclosed(result, request.caller.scopes), enc_hook=plain),
-        status,
-        NO_STORE,
-        "application/json",
-    )
+    if getattr(result, "request", None):  # it waits for approval
+        status = 202
+    return Response(msgspec.json.encode(result, enc_hook=plain), status, NO_STORE, "application/json")
 
 
 async def _in_turns(request: GuardedRequest, parts: Iterator[bytes]) -> AsyncIterator[bytes]:
@@ -143,7 +138,9 @@ def _router() -> APIRouter:
     # `/audit/feed` must be tried before `/audit/{audit_id}`.
     for operation in sorted(OPERATIONS, key=lambda each: bool(each.path_fields())):
         if not issubclass(operation, RowsRequest):
-            route_class = type("Route", (OperationRoute,), {"operation": operation, "scope": operation.scope})
+            route_class = type(
+                "Route", (OperationRoute,), {"operation": operation, "scopes": operation.accepted_scopes()}
+            )
             for method in operation.methods():
                 described = describe_route(operation, method)
                 routes.add_api_route(operation.path(), lambda: None, route_class_override=route_class, **described)

@@ -60,8 +60,8 @@ async def predict(body: ScoreRequest, request: GuardedRequest) -> Response:
     ExplainRequest.path(), response_model=ScoreResponse, description=ExplainRequest.__doc__, openapi_extra=KEY_HEADER
 )
 async def explain(body: ExplainRequest, request: GuardedRequest) -> Response:
-    if not body.record and request.services.settings.what_if_needs_admin:
-        request.caller.require("admin")
+    if not body.record:
+        request.require_right_to_ask_what_if(body.model)
     scoring = explanation(body, body.rows, request.services.settings.strict, "/explain")
     return await request.services.decisions.answer(scoring, request.caller, _render, request.repeatable(scoring))
 
@@ -76,7 +76,7 @@ async def record_batch(body: BatchRequest, request: GuardedRequest) -> Response:
     services, key = request.services, request.idempotency_key()
     scoring = explanation(body, body.rows, services.settings.strict, BATCH_SOURCE)
     repeatable = (
-        await services.workload.run(request.size, repeatable_batch, request.caller.key_name, key, scoring)
+        await services.workload.run(request.size, repeatable_batch, request.caller.lasting_id, key, scoring)
         if key
         else None
     )
@@ -87,9 +87,8 @@ async def record_batch(body: BatchRequest, request: GuardedRequest) -> Response:
 def recourse(body: RecourseRequest, request: GuardedRequest) -> Response:
     """A search takes milliseconds a row, so it is heavy work, and never runs on the event loop."""
     services = request.services
-    if services.settings.what_if_needs_admin:
-        request.caller.require("admin")
+    request.require_right_to_ask_what_if(body.model)
     services.settings.enforce(body.row_limit, len(body.rows), "rows")
-    answer: Recourse = carry_out(body, request.context())
+    answer: Recourse = carry_out(body, request.context(body))
     services.metrics.rows(answer.model, "/recourse").inc(len(body.rows))
     return JsonResponse(answer)

@@ -1,10 +1,11 @@
 // The one place that calls the server: with the key, a time-out, and errors that say what to do.
 
 import { searchOf } from "./address.js";
-import { interrupt, storedKey } from "./session.js";
+import { interrupt, keepRenewal, keepTokens, storedKey, storedRenewal } from "./session.js";
 
 const QUICK_SECONDS = 20;
 const SLOW_SECONDS = 180;
+const RENEWAL_RETRY_MS = 10_000;
 
 /** `field` names the input at fault, if one is. `canRetry` says whether the same request might yet succeed. */
 export class Fault extends Error {
@@ -16,8 +17,27 @@ export class Fault extends Error {
 
 export const route = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
 
+let renewing = null; // shared, since a provider may take each refresh token only once
+
+async function currentKey() {
+  const { token, at } = storedRenewal() ?? {};
+  if (token && Date.now() >= at) {
+    const unlessSignedOut = (keep) => (outcome) => storedRenewal()?.token === token && keep(outcome);
+    const postpone = (error) =>
+      keepRenewal(error.code === "sign_in_refused" ? null : token, Date.now() + RENEWAL_RETRY_MS);
+    renewing ??= send("POST", "sign-in/renew", { key: null, body: { refresh_token: token } }).then(
+      unlessSignedOut(keepTokens),
+      unlessSignedOut(postpone),
+    );
+    await renewing;
+    renewing = null;
+  }
+  return storedKey();
+}
+
 /** `read` is `json`, `text` or `blob`. `isSlow` is for work that can take minutes, such as a report. */
-export async function send(method, path, { query, body, read = "json", isSlow, signal, key = storedKey() } = {}) {
+export async function send(method, path, { query, body, read = "json", isSlow, signal, key } = {}) {
+  if (key === undefined) key = await currentKey();
   const seconds = isSlow ? SLOW_SECONDS : QUICK_SECONDS;
   const deadline = new AbortController();
   const timer = setTimeout(() => deadline.abort(), seconds * 1000);

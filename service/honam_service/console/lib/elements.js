@@ -73,9 +73,9 @@ export function Table({ label, headers, rows, first = Infinity, isWide = headers
 
 export function Needs({ scope, children }) {
   const { access } = session.use();
-  return may(scope)
-    ? children
-    : note(`This needs a key with the “${scope}” scope, which “${access.key}” does not have.`);
+  if (may(scope)) return children;
+  const where = may(scope, null) ? " for this model" : "";
+  return note(`This needs the “${scope}” scope${where}, which “${access.key}” does not have.`);
 }
 
 /** Whether the element has come near the screen, so that a page of 79 charts draws only a few. */

@@ -1,8 +1,11 @@
-// Who is signed in. The key, and any case that was typed, last as long as the tab.
+// Who is signed in. The key or the tokens, and any case that was typed, last as long as the tab.
 
+import { address } from "./address.js";
 import { createStore } from "./preact.js";
 
-const REVOKED = "Your key is unknown or revoked. Sign in with another to go on.";
+const REVOKED = "Your key is unknown or revoked, or has expired. Sign in with another to go on.";
+const ENDED = "Your sign-in has ended. Sign in again to go on.";
+const RENEW_AFTER = 0.8; // of a token's life
 const NEEDED = "This server now needs a key. Sign in to go on.";
 
 /** `revision` counts the sign-ins and the changes to the registry. After each, every request is made again. */
@@ -10,7 +13,25 @@ export const session = createStore({ access: null, interruption: null, revision:
 
 export const storedKey = () => sessionStorage.getItem("key");
 export const keepKey = (key) => sessionStorage.setItem("key", key);
-export const may = (scope) => Boolean(session.get().access?.scopes.includes(scope));
+export const storedRenewal = () => JSON.parse(sessionStorage.getItem("renewal"));
+export const keepRenewal = (token, at) => sessionStorage.setItem("renewal", JSON.stringify({ token, at }));
+
+export function keepTokens({ access_token: key, refresh_token: token, expires_in: seconds }) {
+  keepKey(key);
+  keepRenewal(token, Date.now() + seconds * 1000 * RENEW_AFTER);
+}
+
+function modelInView() {
+  const [section, id] = address.get().path;
+  return section === "model" && id ? id.split("@")[0] : null;
+}
+
+const matches = (pattern, name) =>
+  new RegExp(`^${pattern.replaceAll(".", "\\.").replace(/\*+/g, ".*")}$`, "i").test(name);
+
+/** For the model of this `name` or, with null, for any. It only spares people a refusal: the server decides. */
+export const may = (scope, name = modelInView()) =>
+  (session.get().access?.rights[scope] ?? []).some((pattern) => !name || matches(pattern, name));
 export const refresh = () => session.set({ revision: session.get().revision + 1 });
 
 export function start(access) {
@@ -20,18 +41,20 @@ export function start(access) {
 
 export function signIn(key, access) {
   keepKey(key);
+  sessionStorage.removeItem("renewal");
   session.set({ access, interruption: null });
   refresh();
 }
 
 export function interrupt() {
-  session.set({ interruption: session.get().interruption ?? (storedKey() ? REVOKED : NEEDED) });
-  sessionStorage.removeItem("key");
+  const cause = storedRenewal() ? ENDED : storedKey() ? REVOKED : NEEDED;
+  session.set({ interruption: session.get().interruption ?? cause });
+  for (const name of ["key", "renewal"]) sessionStorage.removeItem(name);
 }
 
 export function signOut() {
   sessionStorage.clear();
-  session.set({ access: { open: false, key: null, scopes: [] }, interruption: null });
+  session.set({ access: { sign_on: session.get().access.sign_on, rights: {} }, interruption: null });
 }
 
 /** A case's values are personal, so they are kept here and never in the address. */

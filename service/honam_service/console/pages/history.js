@@ -13,7 +13,7 @@ const warnings = ({ details }) =>
 export function ChangeTable({ changes, ...table }) {
   const rows = changes.map((change) => [
     time(change.time),
-    change.is_imported ? `${change.version}, before the import` : version(change.version),
+    change.is_imported ? `${change.version}, before the import` : change.version && version(change.version),
     lines(change.descriptions),
     change.actor,
     change.reason,
@@ -32,7 +32,7 @@ export function HistoryTable({ events, canRollBack }) {
   };
   const changes = events.map((event) => ({
     ...event,
-    version: `${event.name}@${event.version}`,
+    version: event.version && `${event.name}@${event.version}`,
     descriptions: [...event.descriptions, ...warnings(event), rollBack(event)].filter(Boolean),
   }));
   return html`<${ChangeTable} label="History" changes=${changes} first=${10} />`;

@@ -8,33 +8,37 @@ import { may, refresh } from "../lib/session.js";
 import { ComparisonWith } from "./compare.js";
 import { History } from "./history.js";
 import { publishedNote } from "./publish.js";
+import { Protection, requestLink } from "./requests.js";
 
 const PRODUCTION = "production";
 
 function Confirmation({ id, plan, onDone }) {
-  const { name, alias, version, previous_version: previous } = plan;
+  const { name, alias, version, previous_version: previous, approvals_needed: needed } = plan;
   const [reason, setReason] = useState("");
   const [isAccepted, setAccepted] = useState(false);
-  const warnings = previous
-    ? plan.warnings.map(({ message }) => message)
-    : [`${name}@${alias} does not exist yet. Callers of the other aliases will not get ${id}.`];
+  const warnings =
+    previous || alias === PRODUCTION
+      ? plan.warnings.map(({ message }) => message)
+      : [`${name}@${alias} does not exist yet. Callers of the other aliases will not get ${id}.`];
   const action = useAction(async () => {
     if (warnings.length && !isAccepted) throw new Fault("Tick this to go on.", { field: "accepted" });
     const body = { version, reason, replaces: previous ?? 0, accept: plan.warnings.map(({ code }) => code) };
     try {
-      onDone(await send("PUT", route`models/${name}/aliases/${alias}`, { body }));
+      onDone(await send("PUT", route`models/${name}/aliases/${alias}`, { body, isSlow: true }));
     } catch (error) {
       if (error.code !== "alias_moved") throw error;
       onDone({ conflict: error.message });
     }
   });
-  const submit = !previous ? "Create the alias" : plan.is_rollback ? `Roll back to ${id}` : "Promote";
+  const atOnce = !previous ? "Create the alias" : plan.is_rollback ? `Roll back to ${id}` : "Promote";
+  const submit = needed ? "Ask for approval" : atOnce;
+  const when = needed ? "once that is approved" : "within a second";
   return html`
     ${
       previous &&
       html`
         <p>
-          ${id} would replace ${versionAnchor(`${name}@${previous}`)} as <strong>${alias}</strong>, within a second.
+          ${id} would replace ${versionAnchor(`${name}@${previous}`)} as <strong>${alias}</strong>, ${when}.
         </p>
         <ul aria-label="Differences">
           ${plan.differences.map((text) => html`<li>${text}</li>`)}
@@ -42,7 +46,7 @@ function Confirmation({ id, plan, onDone }) {
       `
     }
     ${warnings.map(warning)}
-    <${Needs} scope="approve">
+    <${Needs} scope=${needed && !may("approve") ? "develop" : "approve"}>
       <${Form} action=${action} submit=${submit}>
         ${
           warnings.length > 0 &&
@@ -125,6 +129,8 @@ export function PromotePage({ version, family }) {
   };
   const draw = (plan) => {
     const outcome = done?.alias === plan.alias ? done : {};
+    if (outcome.request && plan.changed)
+      return html`<p class="note" role="status">${requestLink(outcome.request)}, waits for approval.</p>`;
     if (!plan.changed)
       return html`
         <p class="note" role="status">${name}@${plan.alias} is ${outcome.changed ? `now ${id}` : `${id} already`}.</p>
@@ -145,6 +151,7 @@ export function PromotePage({ version, family }) {
     <//>
     ${replaced && may("reports") && html`<${ComparisonWith} version=${version} other="${name}@${replaced}" />`}
     <${History} name=${name} />
+    <${Protection} name=${name} />
     <${Card} title="Aliases">
       ${muted("Callers ask for an alias, and get the version that it names.")}
       <${Needs} scope="approve">

@@ -23,6 +23,7 @@ export const usePreview = (version, path, change) =>
 export function StartingPoint({ version }) {
   const draw = ({ changed, name, previous_version: number, warnings }) =>
     changed &&
+    number &&
     html`
       <div class=${warnings.length ? "warning" : "note"}>
         <p>This change starts from ${version.id}, and production is ${versionAnchor(`${name}@${number}`)}.</p>

@@ -1,0 +1,96 @@
+"""Asking for approval: what goes in a request, and who is too close to it to approve."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import msgspec
+from sqlalchemy import Connection
+
+from honam.api.reports import ComparisonRequest
+from honam.arrays import plain
+from honam.errors import InputError
+from honam.lifecycle.context import Context
+from honam.records.actors import Actor
+from honam.records.approvals import ApprovalRequest, Proposal
+from honam.records.entries import Promotion
+from honam.records.ids import ModelId
+from honam.records.lineage import changes_of
+from honam.storage import versions
+from honam.storage.history import maker_of, record_event
+from honam.storage.keys import keys_by_digest
+from honam.storage.log.sealed_history import SealedHistory
+from honam.storage.standing import Standing, standing_of
+
+
+def promotion_proposal(context: Context, plan: Promotion) -> Proposal:
+    new = context.store.describe(f"{plan.name}@{plan.version}")
+    proposal = Proposal(
+        kind="promotion",
+        alias=plan.alias,
+        version=plan.version,
+        sha256=new.sha256,
+        differences=plan.differences,
+        warnings=plan.warnings,
+    )
+    if plan.previous_version is None:
+        return proposal
+    old = context.reviewed(f"{plan.name}@{plan.previous_version}")
+    proposal = replace(proposal, previous_version=plan.previous_version, previous_sha256=old.version.sha256)
+    try:
+        return replace(proposal, comparison=ComparisonRequest.of(id=old.version.id, against=new.id).measure(old))
+    except InputError as error:  # such as two targets, which the approver is warned of
+        return replace(proposal, notes=[f"The two cannot be compared. {error}"])
+
+
+def ask(connection: Connection, name: str, proposal: Proposal, reason: str, actor: Actor) -> ApprovalRequest:
+    """A person's open request for the same thing is returned, so that asking can be repeated."""
+    history, summary = SealedHistory(connection), proposal.in_words(name)
+    standing = standing_of(history, name)
+    for request in standing.requests.values():
+        if (request.status, request.summary) == ("open", summary) and request.asked.by.known_as & actor.known_as:
+            return request
+    version = ModelId(name, proposal.version) if proposal.version else None
+    if version:
+        proposal = replace(proposal, made_by=list(dict.fromkeys(_makers(connection, version, standing))))
+    number = record_event(
+        connection,
+        "requested",
+        actor=actor,
+        reason=reason,
+        name=name,
+        version=version,
+        details={"summary": summary, "proposal": msgspec.to_builtins(proposal, enc_hook=plain)},
+    )
+    return standing_of(history, name).requests[number]
+
+
+def _makers(connection: Connection, version: ModelId, standing: Standing) -> Iterator[Actor]:
+    """Of a version and its unapproved ancestors, those from before an export and an import too."""
+    keys = {key.name: key for key in keys_by_digest(connection).values()}
+    for place, each in enumerate(versions.describe_lineage(connection, version)):
+        if place and standing.is_approved(each.version):
+            continue
+        imported = [Actor.stated(change.actor) for change in changes_of([each]) if change.is_imported]
+        for maker in (maker_of(connection, each), *imported):
+            yield maker
+            # A file's lineage, like an earlier release's history, names a key and not its owner.
+            if not maker.is_proved and (key := keys.get(maker.name)):
+                yield key.actor
+
+
+def obstacle_to(request: ApprovalRequest, actor: Actor) -> str | None:
+    """Why this person cannot approve an open request, if they cannot."""
+
+    def is_among(*others: Actor) -> bool:
+        return any(other.known_as & actor.known_as for other in others)
+
+    who = f"{actor.person}, who owns the key {actor.name}," if actor.via == "key" else actor.person
+    if not actor.is_proved:
+        return "A direct database connection or an open server proves nobody's identity, so it cannot approve."
+    if is_among(request.asked.by):
+        return f"{who} asked for this, so someone else must approve it."
+    if is_among(*request.proposal.made_by):
+        return f"{who} made this version or an unapproved ancestor of it, so someone else must approve it."
+    if is_among(*(approval.by for approval in request.approvals)):
+        return f"{who} has approved this already, and it needs someone else too."
+    return None

@@ -1,0 +1,94 @@
+"""A name's protection, approved versions and requests.
+
+They have no table of their own, which could be changed unseen. They follow from the history, which is sealed.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import msgspec
+
+from honam.records.actions import PROTECTION_ACTIONS, REQUEST_ACTIONS
+from honam.records.approvals import ApprovalRequest, Proposal, Statement
+from honam.records.entries import Event
+from honam.storage.log.sealed_history import MOVES, SealedHistory
+
+
+@dataclass
+class Standing:
+    """Where one name stands."""
+
+    name: str
+    approvals: int = 0
+    """How many a promotion needs. 0 if the name is not protected."""
+    approved: set[tuple[str, int]] = field(default_factory=set)
+    """Each alias and version that a request has approved."""
+    inherited: set[tuple[str, int]] = field(default_factory=set)
+    """Each alias and version that was serving when protection began."""
+    requests: dict[int, ApprovalRequest] = field(default_factory=dict)
+
+    def is_approved(self, version: int) -> bool:
+        return any(number == version for _, number in self.approved)
+
+    def may_decide(self, version: int) -> bool:
+        return not self.approvals or any(number == version for _, number in self.approved | self.inherited)
+
+    def follow(self, number: int, columns: dict[str, Any]) -> None:
+        """Take in the next event."""
+        event = Event.from_columns(columns)
+        details, answered = event.details, self.requests.get(event.details.get("request", 0))
+        said = Statement(event.by, event.time, event.reason or "")
+        if event.action == "requested":
+            proposal = msgspec.convert(columns["details"]["proposal"], Proposal)
+            self.requests[number] = ApprovalRequest(
+                id=number,
+                name=self.name,
+                summary=details["summary"],
+                proposal=proposal,
+                asked=said,
+                needed=self.approvals,
+            )
+        elif answered and event.action == "approved":
+            self._change(answered, approvals=[*answered.approvals, said])
+        elif answered and event.action in ("rejected", "withdrawn"):
+            self._change(answered, status=event.action, closed=said)
+        elif answered:  # this event carries it out
+            self._change(answered, status="approved")
+
+        if event.action in PROTECTION_ACTIONS:
+            self.approvals = details.get("approvals", 0)
+            self.inherited = self.inherited | set(details.get("serving", {}).items()) if self.approvals else set()
+            self._lapse(lambda _: True, f"The protection of {self.name} changed.")
+        elif event.alias and event.version:
+            if "approved_by" in details:
+                self.approved.add((event.alias, event.version))
+            self._lapse(lambda proposal: proposal.alias == event.alias, f"{self.name}@{event.alias} moved.")
+        elif event.action == "deleted":
+            self._lapse(lambda proposal: proposal.version == event.version, "The version was deleted.")
+
+    def _change(self, request: ApprovalRequest, **changes: Any) -> None:
+        self.requests[request.id] = replace(request, **changes)
+
+    def _lapse(self, is_affected: Callable[[Proposal], bool], cause: str) -> None:
+        for request in list(self.requests.values()):
+            if request.status == "open" and is_affected(request.proposal):
+                self._change(request, status="lapsed", lapsed_because=cause)
+
+
+def ever_protected(history: SealedHistory) -> set[str]:
+    return {name for name in history.names_with("protected") if name}
+
+
+def are_all_protected(history: SealedHistory) -> bool:
+    return bool(history.names_with("all_protected"))
+
+
+def standing_of(history: SealedHistory, name: str, *, with_requests: bool = True) -> Standing:
+    """Raises `ConflictError` if the name's events are not as they were sealed."""
+    standing = Standing(name)
+    if name in ever_protected(history):
+        actions = [*PROTECTION_ACTIONS, *MOVES, *([*REQUEST_ACTIONS, "deleted"] if with_requests else [])]
+        for number, columns in history.checked_events(name, actions).items():
+            standing.follow(number, columns)
+    return standing

@@ -75,7 +75,7 @@ def reject(request: RejectRequest, context: Context) -> ApprovalRequest:
 def withdraw(request: WithdrawRequest, context: Context) -> ApprovalRequest:
     with context.database.change() as connection:
         asked = _open(connection, request.request_id)
-        if not (asked.asked.by.known_as & context.actor.known_as or "admin" in context.scopes):
+        if not (asked.asked.by.is_surely(context.actor) or "admin" in context.scopes):
             raise ForbiddenError("not_your_request", f"Only {asked.asked.by.person} or an admin can withdraw this.")
         return _answer(connection, asked, "withdrawn", request.reason, context.actor)
 

@@ -85,7 +85,7 @@ def _require_person(caller: Caller) -> None:
 
 def _manageable(keys: list[Key], caller: Caller) -> list[Key]:
     def may_manage(key: Key) -> bool:
-        if caller.actor.via == "sign_on" and key.actor.known_as & caller.actor.known_as:
+        if caller.actor.via == "sign_on" and key.actor.is_surely(caller.actor):
             return True
         return "admin" in caller.scopes_for(*key.models) or key in made
 

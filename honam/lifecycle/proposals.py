@@ -47,7 +47,7 @@ def ask(connection: Connection, name: str, proposal: Proposal, reason: str, acto
     history, summary = SealedHistory(connection), proposal.in_words(name)
     standing = standing_of(history, name)
     for request in standing.requests.values():
-        if (request.status, request.summary) == ("open", summary) and request.asked.by.known_as & actor.known_as:
+        if (request.status, request.summary) == ("open", summary) and request.asked.by.is_surely(actor):
             return request
     version = ModelId(name, proposal.version) if proposal.version else None
     if version:

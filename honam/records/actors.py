@@ -37,6 +37,10 @@ class Actor:
         """All that the person is known by. Two actors who share any of it are one person."""
         return {" ".join(self.person.casefold().split()), *([self.subject.casefold()] if self.subject else [])}
 
+    def is_surely(self, other: "Actor") -> bool:
+        """For granting, where `known_as` is for barring. One may be able to take the `other`'s name, but no subject."""
+        return self.subject == other.subject if self.subject and other.subject else bool(self.known_as & other.known_as)
+
     def __str__(self) -> str:
         if self.via == "key":
             return f"{self.person} (key {self.name}, issued by {self.issued_by})"

@@ -114,7 +114,8 @@ class Caller:
 
     def require_model(self, model_id: str, *scopes: Scope) -> None:
         """As `require`. A `model_id` for which the caller has none of the `scopes`, nor any other, is unknown."""
-        if EVERY_MODEL not in self.rights.get(scopes[0], ()):
+        patterns = self.rights.get(scopes[0], ())
+        if not (EVERY_MODEL in patterns or covers(patterns, model_id.partition("@")[0])):  # quick, for each decision
             name = ModelId.parse(model_id).name
             if not self.sees(name):
                 raise unknown_name(name)

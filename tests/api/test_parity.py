@@ -55,8 +55,18 @@ def test_every_operation_gives_the_same_result(stocked, client, credit, credit_m
         events = [(event.action, event.actor) for event in api.history(limit=6).items]
         return events, version.sha256, version.metrics, version.training, version.protected
 
+    def protection(api):
+        needed = api.protect(name := f"of-{type(api).__name__}", reason="r", approvals=2).approvals
+        withdrawn = api.requests.withdraw(api.unprotect(name, reason="r").request.id, reason="r")
+        asked = api.protect(name, reason="r").request
+        refusal = outcome_of(lambda own: own.requests.approve(asked.id, reason="r"), api)[0]
+        return needed, withdrawn.status, refusal, api.requests.reject(asked.id, reason="r").status
+
     calls = [
         changes,
+        protection,
+        lambda api: (api.requests.list(), api.requests.show(api.requests.list().items[0].id), api.protection("credit")),
+        lambda api: (api.whoami().rights, api.whoami().actor.name),
         lambda api: api.require_scope("admin"),
         lambda api: api.predict("credit", rows, top_interactions="all"),
         lambda api: api.explain("credit", rows, record=False, reference="cutoff"),
@@ -117,6 +127,8 @@ REFUSALS = {
         lambda api: api.prune_audit(timedelta(days=-1)),
     ],
     "invalid_changeable": [lambda api: api.recourse("credit", [], {"age": {"max": float("nan")}})],
+    "unknown_request": [lambda api: api.requests.show(1), lambda api: api.requests.reject(99, reason="r")],
+    "invalid_models": [lambda api: api.keys.create("app", ["read"], models=["credit@1"])],
     "invalid_scope": [lambda api: api.keys.create("app", ["reed"])],
     "invalid_rows": [lambda api: api.evaluate("credit", "loans.csv")],
     "missing_feature": [lambda api: api.explain("credit", [{"age": 1}])],

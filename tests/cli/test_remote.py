@@ -116,9 +116,17 @@ audit verify --checkpoint checkpoint.txt --public-key key.txt
 audit evidence AUDIT_ID -o evidence.zip
 verify evidence.zip --public-key key.txt
 audit prune --older-than 0d --reason r
-keys create app
+keys create app --models credit* --expires 30d --owner ana
 keys list
 keys revoke app
+whoami
+models protect credit --reason r
+models unprotect credit --reason r
+requests list
+requests show REQUEST_ID
+requests withdraw REQUEST_ID --reason r
+models promote credit@2 --reason r
+requests reject REQUEST_ID --reason r
 """.strip().splitlines()
 
 
@@ -128,7 +136,10 @@ def test_every_command_works_through_the_server_and_opens_no_database(stocked, s
     untried = [
         name for name in every_command(typer.main.get_command(app)) if not any(map(re.compile(name).match, COMMANDS))
     ]
-    assert sorted(untried) == ["audit recover", "db upgrade", "db vacuum", "demo", "keys show", "serve", "train"]
+    assert sorted(untried) == [
+        *("audit recover", "db upgrade", "db vacuum", "demo", "keys show"),
+        *("login", "logout", "requests approve", "serve", "train"),
+    ]
     rows = credit[4000:4300].rename_axis("id")
     audit_id = stocked.explain("credit", rows, ids=rows.index).results[0].audit_id
     go_remote(server.url)
@@ -137,7 +148,8 @@ def test_every_command_works_through_the_server_and_opens_no_database(stocked, s
     Path("edits.toml").write_text('[[edits]]\nop = "cap"\nfeature = "age"\nabove = 60\n')
     monkeypatch.setattr("honam.storage.database.Database.__init__", lambda *_: pytest.fail("a database was opened"))
     for command in COMMANDS:
-        honam(*command.replace("AUDIT_ID", audit_id).split())
+        latest = "".join(str(each.id) for each in stocked.requests.list(limit=1).items)
+        honam(*command.replace("AUDIT_ID", audit_id).replace("REQUEST_ID", latest).split())
     assert pd.read_csv("scored.csv")["score"].tolist() == pytest.approx(stocked.load("credit").scores(rows)[:, 0])
     assert len(pd.read_parquet("log.parquet")) == 300
     events = stocked.history().items[:-before]

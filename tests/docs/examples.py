@@ -31,6 +31,7 @@ MANUAL_PAGES = (
     "review",
     "performance",
     "remote",
+    "approvals",
 )
 PAGES = [ROOT / "README.md", *(ROOT / f"docs/{name}.md" for name in MANUAL_PAGES)]
 DOCUMENTED_ADDRESS = "127.0.0.1:8000"

@@ -7,7 +7,9 @@ from importlib import import_module
 import typer
 
 import honam
+from honam.api.approvals import Requests
 from honam.api.keys import Keys
+from honam.records.rights import Caller
 from honam.reports.holdout import Holdout
 from honam_cli.main import app
 from honam_service.app import create_app
@@ -17,14 +19,15 @@ from honam_training.job import Job
 IMPORTED_MODULES = "errors", "plots"
 # Users get these types from a method and never import them, so their fields are public and their homes are not.
 RESULT_MODULES = (
-    *("records.entries", "records.findings", "records.pages", "scoring.results"),
+    *("records.entries", "records.approvals", "records.actors", "records.findings", "records.pages", "scoring.results"),
     *("model.shapes", "model.importances", "display.shape_values"),
 )
 # Names that one part of the product shares with another, and that the docs do not offer.
 INTERNAL_FUNCTIONS = {"quoted", "nearest_hint"}
 INTERNAL_MEMBERS = {
     *("function", "scorer", "density", "population", "gpu_min_rows", "cpu_fallback", "recourse_solver"),
-    *("add", "extend", "list_item"),
+    *("add", "extend", "list_item", "from_columns", "in_words", "stated", "is_proved", "known_as", "is_surely"),
+    *("recorded_name", "lasting_id", "may", "sees", "scopes_for", "require", "require_model"),
 }
 
 
@@ -57,6 +60,8 @@ def _offered():
         yield from ((name, thing) for name, thing in _defined_in(module) if inspect.isclass(thing))
     yield "honam.reports.holdout.Holdout", Holdout
     yield "honam.Registry.keys", Keys
+    yield "honam.Registry.requests", Requests
+    yield "Caller", Caller
 
 
 def _defined_in(name):

@@ -10,14 +10,10 @@ from honam.api.base import OPERATIONS
 from honam.errors import ForbiddenError
 from honam.records.rights import SCOPES
 from tests.support.commands import honam, refusal
-from tests.support.http import bearer
+from tests.support.http import bearer, every_route
 from tests.support.planted import planted_model
 from tests.support.servers import HONAM, Server, eventually, free_port, serving
 
-OPEN_ROUTES = {
-    *("/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready", "/ping", "/health", "/version"),
-    *("/access", "/access/code", "/", "/console/{name:path}", "/docs", "/openapi.json", "/static-offline-docs"),
-}
 REPORTS = ("/evaluate", "/fairness", "/drift", "/comparison", "/cutoffs", "/alternatives", "/performance", "/card")
 sqlite_only = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
@@ -30,8 +26,18 @@ def server(stocked):
 
 def wanted_scopes(method, path):
     """Written apart from the declarations, so that a new route's scope is stated twice. Any of these will pass."""
+    if path == "/me" or (method, path) == ("POST", "/keys"):  # whose rights depend on its body
+        return set(SCOPES)
     if (
         path.startswith("/keys")
+        or (path.endswith("/withdraw") and path.startswith("/requests"))
+        or (method == "PUT" and "/aliases/" in path)
+    ):
+        return {"develop", "approve", "admin"}
+    if path.startswith("/requests"):
+        return {"approve", "admin", *["read"] * (method == "GET")}
+    if (
+        (method, path) == ("PUT", "/models/{name}/protection")
         or path.endswith(("/prune", "/holdout", "/erase", "/rotate-key", "/recover"))
         or (method, path) == ("DELETE", "/models/{id}")
     ):
@@ -47,14 +53,6 @@ def wanted_scopes(method, path):
     if method == "GET" or path.endswith("/charts"):
         return {"read"}
     return {"approve" if "/aliases/" in path else "develop", "admin"}
-
-
-def every_route(routes):
-    for route in routes:
-        if included := getattr(route, "original_router", None):
-            yield from every_route(included.routes)
-        elif route.path not in OPEN_ROUTES | {"/access/{wanted}"}:
-            yield from ((method, route.path) for method in route.methods)
 
 
 @sqlite_only
@@ -91,7 +89,7 @@ def test_nothing_that_a_read_key_gets_changes_with_a_decision_or_an_outcome(serv
         return answers
 
     before = everything()
-    assert sum(status == 200 for status, _ in before.values()) == 10
+    assert sum(status == 200 for status, _ in before.values()) == 13
     rows = credit[:200]
     stocked.explain("credit", rows, ids=rows.index)
     stocked.add_outcomes("credit", rows[["outcome"]].assign(id=rows.index))

@@ -40,6 +40,8 @@ def _print_protection(protection: Protection) -> None:
         print(f"{protection.name} is protected: a promotion needs {protection.approvals} approval(s)")
     else:
         print(f"{protection.name} is not protected")
+    if not protection.has_versions:
+        say(f"Warning: {protection.name} has no version yet. If you meant another name, that one is not protected.")
     for number in protection.inherited:
         say(f"{protection.name}@{number} was serving when protection began, so it keeps making decisions.")
 

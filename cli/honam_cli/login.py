@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from honam.errors import InputError
+from honam.errors import InputError, UnavailableError
 from honam_cli.connection import URL_FLAG, connect
 from honam_cli.options import JsonFlag
 from honam_cli.output import cell_text, print_json, print_table, say
@@ -44,7 +44,10 @@ def login(
 
 def logout() -> None:
     """Forget your login to the server of HONAM_URL, and have the provider revoke it."""
-    _login().end()
+    try:
+        _login().end()
+    except UnavailableError as error:
+        say(f"Warning: the login is gone from this machine, but was not revoked. {error}")
     print("You are signed out")
 
 

@@ -113,7 +113,7 @@ def history(
             f"{event.name}@{event.version}" if event.version else event.name,
             event.previous_version,
             event.alias,
-            event.actor,
+            event.who,
             event.reason,
             "; ".join(event.descriptions + [each["message"] for each in event.details.get("warnings", [])]),
         )

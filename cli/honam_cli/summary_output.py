@@ -27,7 +27,7 @@ def print_summary(summary: Summary) -> None:
         print(cell_text(constraint))
     print()
     changes = [
-        (each.time, each.version + " (before import)" * each.is_imported, "; ".join(each.descriptions), each.actor)
+        (each.time, each.version + " (before import)" * each.is_imported, "; ".join(each.descriptions), each.who)
         for each in summary.changes
     ]
     print_table(("TIME", "VERSION", "CHANGE", "ACTOR"), changes)

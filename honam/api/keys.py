@@ -14,7 +14,7 @@ from honam.records.pages import Page
 from honam.records.rights import Caller, Scope
 
 KeyName = Annotated[str, AfterValidator(lambda text: checked_name(text, "key name")), Field(examples=["loan-app"])]
-Owner = Annotated[str, AfterValidator(lambda text: checked_text(text, "owner").strip())]
+Owner = Annotated[str, AfterValidator(lambda text: " ".join(checked_text(text, "owner").split()))]
 
 
 @dataclass(frozen=True)

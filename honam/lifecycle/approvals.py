@@ -18,6 +18,7 @@ from honam.records.rights import Caller
 from honam.records.stored_types import EventDetails
 from honam.storage import versions
 from honam.storage.history import record_event
+from honam.storage.keys import keys_by_digest
 from honam.storage.log.sealed_history import SealedHistory
 from honam.storage.log.tree import contradiction
 from honam.storage.pages import CursorNumber, decode_cursor, encode_cursor
@@ -35,7 +36,7 @@ def inbox(request: InboxRequest, context: Context) -> Page[ApprovalRequest]:
             names &= {request.model}
         if context.names is not None:
             names &= set(context.names)
-        found = [each for name in names for each in standing_of(history, name).requests.values()]
+        found = [each for name in names for each in _requests(connection, history, name).values()]
     before = decode_cursor(request.cursor, CursorNumber) if request.cursor else float("inf")
     matches = [each for each in found if each.id < before and request.status in (None, each.status)]
     page = sorted(matches, key=lambda each: -each.id)[: request.limit]
@@ -90,8 +91,18 @@ def name_of_request(connection: Connection, number: int) -> str:
     return str(name)
 
 
+def _requests(connection: Connection, history: SealedHistory, name: str) -> dict[int, ApprovalRequest]:
+    """An open one loses any approval whose key has been revoked, since that may have leaked."""
+    requests = standing_of(history, name).requests
+    revoked = {key.actor for key in keys_by_digest(connection).values() if key.revoked_at}
+    for number, each in requests.items():
+        if each.status == "open":
+            requests[number] = replace(each, approvals=[one for one in each.approvals if one.by not in revoked])
+    return requests
+
+
 def _read(connection: Connection, number: int) -> ApprovalRequest:
-    found = standing_of(SealedHistory(connection), name_of_request(connection, number)).requests.get(number)
+    found = _requests(connection, SealedHistory(connection), name_of_request(connection, number)).get(number)
     if found is None:
         raise unknown_request(number)
     return found

@@ -40,7 +40,7 @@ def create(request: CreateKeyRequest, context: Context) -> NewKey:
 def _new_key(request: CreateKeyRequest, caller: Caller) -> Key:
     _require_person(caller)
     actor, scopes, now = caller.actor, checked_scopes(request.scopes), datetime.now(UTC)
-    is_own = request.owner is None or bool(Actor.stated(request.owner).known_as & actor.known_as)
+    is_own = request.owner is None or Actor.stated(request.owner).is_surely(actor)
     models = _common_patterns(caller, scopes) if request.models is None else checked_patterns(request.models)
     is_admin, days = "admin" in caller.scopes_for(*models), request.expires_in_days
     if not is_admin:

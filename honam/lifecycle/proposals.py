@@ -70,19 +70,21 @@ def _makers(connection: Connection, version: ModelId, standing: Standing) -> Ite
     for place, each in enumerate(versions.describe_lineage(connection, version)):
         if place and standing.is_approved(each.version):
             continue
-        imported = [Actor.stated(change.actor) for change in changes_of([each]) if change.is_imported]
-        for maker in (maker_of(connection, each), *imported):
-            yield maker
-            # A file's lineage, like an earlier release's history, names a key and not its owner.
-            if not maker.is_proved and (key := keys.get(maker.name)):
-                yield key.actor
+        maker = maker_of(connection, each)
+        named = [(maker, maker.is_proved)]
+        for change in changes_of([each]):
+            if change.is_imported:
+                named.append((Actor.stated(change.person or change.actor), bool(change.person)))
+        for maker, is_person in named:
+            # An earlier release's history and lineage name a key, and not its owner.
+            yield from [maker] if is_person or maker.name not in keys else [maker, keys[maker.name].actor]
 
 
 def obstacle_to(request: ApprovalRequest, actor: Actor) -> str | None:
     """Why this person cannot approve an open request, if they cannot."""
 
     def is_among(*others: Actor) -> bool:
-        return any(other.known_as & actor.known_as for other in others)
+        return any(map(actor.may_be, others))
 
     who = f"{actor.person}, who owns the key {actor.name}," if actor.via == "key" else actor.person
     if not actor.is_proved:

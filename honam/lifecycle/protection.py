@@ -1,5 +1,6 @@
 """Protecting names. More protection takes effect at once, and less is a request."""
 
+import logging
 from dataclasses import replace
 
 from sqlalchemy import Connection
@@ -21,6 +22,8 @@ from honam.storage.standing import are_all_protected, standing_of
 
 PROTECT_ALL = "HONAM_PROTECT_ALL"
 SETTING, EVERY_NAME = Actor.stated(PROTECT_ALL), "Every name in this registry is protected"
+
+log = logging.getLogger(__name__)
 
 
 @carry_out.register
@@ -66,6 +69,7 @@ def protect_all_if_asked(database: Database) -> None:
     with database.change() as connection:
         if not are_all_protected(SealedHistory(connection)):  # or another server was first
             record_event(connection, "all_protected", actor=SETTING)
+            log.warning("%s is set. %s now, for good.", PROTECT_ALL, EVERY_NAME)
             for name in sorted(versions.model_names(connection)):
                 if not (now := _protection(connection, name)).approvals:
                     _raise_protection(connection, now, 1, SETTING, EVERY_NAME)
@@ -85,5 +89,10 @@ def _protection(connection: Connection, name: str) -> Protection:
     standing = standing_of(history, name, with_requests=False)
     approved, inherited = ({number for _, number in pairs} for pairs in (standing.approved, standing.inherited))
     return Protection(
-        name, standing.approvals, sorted(approved), sorted(inherited - approved), are_all_protected(history)
+        name=name,
+        approvals=standing.approvals,
+        approved=sorted(approved),
+        inherited=sorted(inherited - approved),
+        is_permanent=are_all_protected(history),
+        has_versions=bool(versions.list_versions(connection, [name], limit=1, cursor=None).items),
     )

@@ -32,16 +32,33 @@ class Actor:
         """Whether a key or a token stands behind the name."""
         return self.via != "database"
 
-    @property
-    def known_as(self) -> set[str]:
-        """All that the person is known by. Two actors who share any of it are one person."""
-        return {" ".join(self.person.casefold().split()), *([self.subject.casefold()] if self.subject else [])}
+    def may_be(self, other: "Actor") -> bool:
+        """For barring. It errs towards one person: a key of `Ana Lee` is taken for `ana.lee@bank.example` too."""
+        for one, two in ((self, other), (other, self)):
+            account = one.person.rpartition("\\")[2].partition("@")[0]
+            if _letters(two.person) in {_letters(one.person), _letters(account)}:
+                return True
+        return self.is_surely(other)
 
     def is_surely(self, other: "Actor") -> bool:
-        """For granting, where `known_as` is for barring. One may be able to take the `other`'s name, but no subject."""
-        return self.subject == other.subject if self.subject and other.subject else bool(self.known_as & other.known_as)
+        """For granting. Someone may be able to take the `other`'s name, but never their subject."""
+        if self.subject and other.subject:
+            return self.subject == other.subject
+        return bool(self._names() & other._names())
+
+    def _names(self) -> set[str]:
+        return {name.strip().casefold() for name in (self.person, self.subject) if name}
 
     def __str__(self) -> str:
         if self.via == "key":
             return f"{self.person} (key {self.name}, issued by {self.issued_by})"
         return self.person if self.is_proved else f"{self.person} at the database"
+
+
+def who(actor: str, person: str | None) -> str:
+    """A key's maker chooses its name, so that alone could pass for someone else's."""
+    return actor if person in (None, actor) else f"{person} (key {actor})"
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold())) or name

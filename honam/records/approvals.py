@@ -122,9 +122,10 @@ class Protection:
     Attributes:
         name: The model's name.
         approvals: How many people must approve each. 0 if it is not protected.
-        approved: The numbers of the versions that have been approved.
+        approved: The numbers of the versions that are approved. A rollback from one withdraws that.
         inherited: Those that an alias named when protection began. They keep serving, with nobody's approval.
         is_permanent: Whether `HONAM_PROTECT_ALL` keeps it from being lifted.
+        has_versions: False if the name is new, and may be a slip.
         request: If less protection was asked for, the request that now waits.
     """
 
@@ -133,4 +134,5 @@ class Protection:
     approved: list[int]
     inherited: list[int]
     is_permanent: bool
+    has_versions: bool
     request: ApprovalRequest | None = None

@@ -10,7 +10,7 @@ import msgspec
 from honam.display.formats import metric_names
 from honam.model.shapes import Shape
 from honam.records.actions import describe_action
-from honam.records.actors import Actor
+from honam.records.actors import Actor, who
 from honam.records.approvals import ApprovalRequest, PromotionWarning
 from honam.records.decisions import DecisionRule, rule_of
 from honam.records.rights import Scope
@@ -42,6 +42,8 @@ class Version:
         metrics: The figures that it was registered with. A variant's are measured on the held-out rows.
         predicts: The name of its target.
         metric_names: The title of each standard metric that it has, such as `AUROC` for `auroc`.
+        person: The person behind `actor`, if a key or a token proved it.
+        who: Those two, in words.
     """
 
     id: str
@@ -61,8 +63,11 @@ class Version:
     metrics: dict[str, Any]
     predicts: str | None = field(default=None, kw_only=True)
     metric_names: dict[str, str] = field(default_factory=dict, kw_only=True, repr=False)
+    person: str | None = field(default=None, kw_only=True, repr=False)
+    who: str = field(default="", kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "who", who(self.actor, self.person))
         object.__setattr__(self, "metric_names", metric_names(self.metrics))
 
 
@@ -120,6 +125,8 @@ class Change:
         time: When, in UTC.
         reason: Why, if they said.
         is_imported: Whether it was made before an import, so that `version` is an id of the registry that exported it.
+        person: The person behind `actor`, if a key or a token proved it.
+        who: Those two, in words.
     """
 
     version: str
@@ -130,6 +137,8 @@ class Change:
     time: datetime
     reason: str | None
     is_imported: bool
+    person: str | None = field(default=None, repr=False)
+    who: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True)
@@ -240,6 +249,7 @@ class Event:
         details: What else the action involved, such as the masked `features` or the number of pruned `records`.
         descriptions: All that it did, in words. Their wording may change.
         by: The person behind `actor`, and how that is known.
+        who: `actor` and that person, in words.
     """
 
     time: datetime
@@ -253,6 +263,7 @@ class Event:
     details: Verbatim[EventDetails]
     descriptions: list[str] = field(default_factory=list)
     by: Actor = field(kw_only=True, repr=False)
+    who: str = field(default="", repr=False)
 
     @classmethod
     def from_columns(cls, columns: Mapping[str, Any]) -> "Event":
@@ -263,7 +274,7 @@ class Event:
         event = msgspec.convert(named | {"details": details, "by": by}, cls)
         replaced = f"{event.name}@{event.previous_version}" if event.alias and event.previous_version else None
         words = describe_action(event.action, {**details, "alias": event.alias, "by": event.by}, replaced)
-        return replace(event, descriptions=words)
+        return replace(event, descriptions=words, who=who(event.actor, event.by.person))
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import msgspec
 
 from honam.records.actions import PROTECTION_ACTIONS, REQUEST_ACTIONS, describe_action, is_automatic
+from honam.records.actors import who
 from honam.records.entries import AuditRecord, Change, Event, Version, VersionDetail
 from honam.records.ids import ModelId
 
@@ -30,6 +31,7 @@ class _Description(msgspec.Struct):
     origin: str
     created_at: Annotated[datetime, msgspec.Meta(tz=True)]
     actor: str
+    person: str | None = None
     reason: str | None = None
     derivation: _Derivation | None = None
     imported_lineage: list[Any] = []
@@ -55,6 +57,8 @@ def _changes(descriptions: Sequence[Any], *, is_imported: bool) -> Iterator[Chan
                 time=version.created_at,
                 reason=version.reason,
                 is_imported=is_imported,
+                person=version.person,
+                who=who(version.actor, version.person),
             )
 
 
@@ -113,5 +117,5 @@ def approval_of(record: AuditRecord, promotion: Event | None, history: Iterable[
 
 
 def _in_words(promotion: Event) -> str:
-    by = "" if promotion.details.keys() & {"approved_by", "at_once"} else f" by {promotion.actor}"  # said already
+    by = "" if promotion.details.keys() & {"approved_by", "at_once"} else f" by {promotion.who}"  # said already
     return f"{promotion.descriptions[0]}, {promotion.time:%Y-%m-%d %H:%M} UTC{by}: {promotion.reason}"

@@ -220,6 +220,7 @@ class VersionDetails(TypedDict, total=False):
     changeable: dict[str, dict[str, Any]]
     metrics: dict[str, Any]
     training: dict[str, Any]
+    person: str | None
     derivation: DerivationDict
     imported_lineage: list[dict[str, Any]]
     holdout_rows: int

@@ -23,7 +23,7 @@ class Standing:
     approvals: int = 0
     """How many a promotion needs. 0 if the name is not protected."""
     approved: set[tuple[str, int]] = field(default_factory=set)
-    """Each alias and version that a request has approved."""
+    """Each alias and version that a request has approved, unless it has since been rolled back or removed."""
     inherited: set[tuple[str, int]] = field(default_factory=set)
     """Each alias and version that was serving when protection began."""
     requests: dict[int, ApprovalRequest] = field(default_factory=dict)
@@ -63,9 +63,18 @@ class Standing:
         elif event.alias and event.version:
             if "approved_by" in details:
                 self.approved.add((event.alias, event.version))
+            self._withdraw_approvals(event)
             self._lapse(lambda proposal: proposal.alias == event.alias, f"{self.name}@{event.alias} moved.")
         elif event.action == "deleted":
             self._lapse(lambda proposal: proposal.version == event.version, "The version was deleted.")
+
+    def _withdraw_approvals(self, move: Event) -> None:
+        """This is how one approver stops a faulty version, which callers could otherwise still ask for by number."""
+        for pairs in (self.approved, self.inherited):
+            if move.action == "unaliased":
+                pairs -= {pair for pair in pairs if pair[0] == move.alias}
+            elif move.action == "rolled_back":
+                pairs -= {(move.alias, move.previous_version)}
 
     def _change(self, request: ApprovalRequest, **changes: Any) -> None:
         self.requests[request.id] = replace(request, **changes)

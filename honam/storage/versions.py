@@ -54,6 +54,7 @@ def insert_version(connection: Connection, new: NewVersion) -> int:
     number = int(connection.scalars(counted.returning(models.c.last_version)).one())
     sha256 = hashlib.sha256(new.model_file).hexdigest()
     row = vars(new) | {"version": number, "created_at": datetime.now(UTC), "sha256": sha256, "actor": new.actor.name}
+    row["details"] = {**new.details, "person": new.actor.person if new.actor.is_proved else None}
     connection.execute(insert(versions), row)
     return number
 
@@ -235,6 +236,7 @@ def _to_version(row: Row[Any], aliases_by_version: dict[ModelId, list[str]]) -> 
         origin=row.origin,
         created_at=row.created_at,
         actor=row.actor,
+        person=details.get("person"),
         reason=row.reason,
         sha256=row.sha256,
         kind=details["kind"],

@@ -43,6 +43,8 @@ def serve(host: str, port: int, workers: int = 1, device: Device | None = None, 
         raise ForbiddenError("open_server", f"A server with --open listens only on loopback, and not on {host!r}.")
     with Registry(settings.database_url) as registry:
         key = None if settings.open or settings.oidc_issuer else _owners_key(registry)
+        if settings.oidc_issuer:
+            _name_personal_keys(registry)
     config = uvicorn.Config(
         "honam_service.app:create_app",
         factory=True,
@@ -101,3 +103,11 @@ def _owners_key(registry: Registry) -> str | None:
     secret = saved_keys.read(path)
     key = take_snapshot(registry.database).keys.get(digest(secret or ""))
     return secret if key and not key.revoked_at else None
+
+
+def _name_personal_keys(registry: Registry) -> None:
+    """Only a name ties such a key to a person who signs on, and it may not be the provider's name for them."""
+    for key in registry.keys.list():
+        if {"develop", "approve", "admin"} & set(key.scopes) and not (key.owner_subject or key.revoked_at):
+            advice = "If that is a person who signs on under another name, revoke it, or they count as two."
+            print(f"The key {key.name} belongs to {key.owner!r}. {advice}", file=sys.stderr)

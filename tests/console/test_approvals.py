@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from honam import Client
-from tests.console.steps import field, follow, press, settle, shows, table, visit
+from tests.console.steps import field, follow, press, settle, shows, sign_in, table, visit
 from tests.support.browsers import PHONE
 from tests.support.commands import honam
 from tests.support.servers import HONAM, Server, serving
@@ -137,6 +137,9 @@ def test_an_admin_protects_a_name_and_manages_keys(page, stocked):
         expect(table(page, "Keys")).to_contain_text("Revoked")
 
 
-def test_someone_alone_sees_none_of_it(page, server):
-    visit(page, server, "model/credit@1/promote")
-    assert not re.search("Request|[Pp]rotect|Keys", page.locator("body").inner_text())
+def test_someone_alone_sees_none_of_it(page, shut, stocked):
+    visit(page, shut, "model/credit@1/promote")
+    sign_in(page, stocked.keys.create("owner", ["all"]))
+    shows(page, "History of credit")
+    settle(page)
+    assert not re.search("Request|[Pp]rotect|organisation", page.locator("body").inner_text())

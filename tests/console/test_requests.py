@@ -87,7 +87,7 @@ def test_the_http_reference_works_under_a_path_prefix(page, shut):
 def test_a_401_in_mid_page_asks_for_a_key_says_why_and_keeps_what_was_typed(page, server, stocked):
     visit(page, server, "model/credit@1/case")
     first = stocked.keys.create("first", SCOPES)
-    server.app.state.services.authenticator._is_open = False  # as after a restart without --open
+    server.app.state.services.authenticator._local_user = None  # as after a restart without --open
     field(page, "income").fill("1234")
     shows(page, "This server now needs a key")
     sign_in(page, f" Bearer {first} ")
@@ -139,10 +139,10 @@ def test_a_key_lands_on_what_it_may_see(page, shut, stocked, applicant):
     expect(page.get_by_role("alert")).to_have_count(0)
     press(page, "Sign out")
     sign_in(page, viewer)
-    shows(page, "needs a key with the “audit” scope")
+    shows(page, "needs the “audit” scope")
     for tab in TABS:
         visit(page, server, f"model/credit@1/{tab}")
     visit(page, server, "model/credit@1/fairness")
-    shows(page, "needs a key with the “reports” scope")
+    shows(page, "needs the “reports” scope")
     page.goto(f"{server.url}/#/model/nope")
     expect(page.get_by_role("alert")).to_contain_text("no model named 'nope'")

@@ -74,6 +74,9 @@ def test_no_key_or_detour_makes_someone_a_second_person(team, stocked):
         refused(other, request, "ana, who owns the key other")
     with Client(team.server.url, stocked.keys.create("third", ["approve"], owner=" ANA")) as third:
         refused(third, request, "unapproved ancestor")
+    for number, owner in enumerate(["ana@bank.example", "BANK\\ana"]):
+        with Client(team.server.url, stocked.keys.create(f"spelt-{number}", ["approve"], owner=owner)) as spelt:
+            refused(spelt, request, "unapproved ancestor")
     with pytest.raises(ForbiddenError, match="'admin'"):
         team.ana.keys.create("puppet", ["approve"], owner="zed")
     refused(team.ben, ask(team.ben, "credit@3"), "asked for this")
@@ -122,7 +125,7 @@ def test_only_approved_versions_make_recorded_decisions(team, stocked, applicant
 
 
 @sqlite_only
-def test_one_approver_rolls_back_at_once_to_what_was_approved_for_that_alias(team, stocked):
+def test_one_approver_rolls_back_at_once_to_what_was_approved_for_that_alias(team, stocked, applicant):
     team.dev.mask("credit@2", ["sex"], reason="r")
     for model_id in ("credit@2", "credit@3"):
         team.ben.requests.approve(ask(team.dev, model_id).id, reason="r")
@@ -132,7 +135,34 @@ def test_one_approver_rolls_back_at_once_to_what_was_approved_for_that_alias(tea
     event = stocked.history("credit").items[0]
     assert (event.action, event.details["at_once"]) == ("rolled_back", "approved")
     assert "alone, as that version had been approved before" in event.descriptions[0]
+    assert stocked.protection("credit").approved == [2]
+    with pytest.raises(ConflictError, match="has not been approved"):
+        stocked.explain("credit@3", [applicant])
     assert ask(team.ana, "credit@3").status == ask(team.ana, alias="other").status == "open"
+
+
+@sqlite_only
+def test_an_approval_ends_with_its_alias_or_before_it_counts_with_its_key(team, stocked):
+    team.boss.protect("credit", reason="r", approvals=2)
+    request = ask(team.dev, alias="trial")
+    team.ben.requests.approve(request.id, reason="r")
+    stocked.keys.revoke("ben-key")
+    assert team.cy.requests.approve(request.id, reason="r").status == "open"
+    team.boss.requests.approve(request.id, reason="r")
+    assert [each.split()[0] for each in stocked.promotion("credit", "trial").details["approved_by"]] == ["cy", "boss"]
+    assert stocked.protection("credit").approved == [2]
+    team.cy.remove_alias("credit", "trial", reason="r")
+    assert stocked.protection("credit").approved == []
+
+
+@sqlite_only
+def test_a_keys_name_cannot_pass_for_a_colleague(team, stocked):
+    with Client(team.server.url, team.dev.keys.create("ben", ["develop", "read"])) as disguised:
+        disguised.export(disguised.set_threshold("credit", 0.3, reason="r").id, "made.honam")
+    made = stocked.describe("credit@3"), stocked.history("credit").items[0]
+    imported = team.dev.import_file("made.honam", "credit").id
+    assert {each.who for each in (*made, stocked.summary(imported).changes[-2])} == {"dev (key ben)"}
+    assert team.ben.requests.approve(ask(team.dev, imported).id, reason="r").status == "approved"
 
 
 @sqlite_only

@@ -1,7 +1,7 @@
 // Chooses the page from the address, once the server has said who is calling.
 
 import { address, link } from "./lib/address.js";
-import { Needs } from "./lib/elements.js";
+import { Needs, note } from "./lib/elements.js";
 import { html, render, useEffect, useRef } from "./lib/preact.js";
 import { Loaded, useGet } from "./lib/requests.js";
 import { may, session, start, storedRenewal } from "./lib/session.js";
@@ -23,6 +23,8 @@ function sectionOf([first]) {
 
 function Page({ path }) {
   const [section, [first, id, tab]] = [sectionOf(path), path];
+  if (!Object.keys(session.get().access.rights).length)
+    return note("You have no rights here yet. Ask an administrator to put you in one of HONAM's groups.");
   if (section === "keys") return html`<${KeysPage} />`;
   if (section === "requests") return id ? html`<${RequestPage} key=${id} id=${id} />` : html`<${RequestsPage} />`;
   if (section === "audit") {
@@ -37,7 +39,7 @@ function Header({ path, access }) {
   const mayAny = (...scopes) => scopes.some((scope) => may(scope, null));
   const anchor = (section, title, href = link([section])) =>
     html`<a href=${href} aria-current=${section === sectionOf(path) ? "page" : undefined}>${title}</a>`;
-  const hasKeys = storedRenewal() || mayAny("develop", "approve");
+  const hasKeys = storedRenewal() ? access?.scopes?.length > 0 : mayAny("develop", "approve");
   const account = access?.open
     ? "No key set"
     : access?.key && html`${access.key} · <button class="link" onClick=${leave}>Sign out</button>`;

@@ -9,13 +9,13 @@ import { may } from "../lib/session.js";
 const warnings = ({ details }) =>
   (details.warnings ?? []).map(({ message }) => html`<span class="fault">${message}</span>`);
 
-/** Each has a `time`, `version`, `descriptions`, `actor` and `reason`. */
+/** Each has a `time`, `version`, `descriptions`, `who` and `reason`. */
 export function ChangeTable({ changes, ...table }) {
   const rows = changes.map((change) => [
     time(change.time),
     change.is_imported ? `${change.version}, before the import` : change.version && version(change.version),
     lines(change.descriptions),
-    change.actor,
+    change.who,
     change.reason,
   ]);
   return html`<${Table} headers=${["When", "Version", "What", "Who", "Why"]} rows=${rows} ...${table} />`;

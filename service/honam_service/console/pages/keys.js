@@ -6,7 +6,7 @@ import { time } from "../lib/format.js";
 import { CheckList, Form, faultIn, readNumber, TextField } from "../lib/forms.js";
 import { html, useState } from "../lib/preact.js";
 import { Failure, Loaded, useAction, useGet } from "../lib/requests.js";
-import { may, refresh } from "../lib/session.js";
+import { may, refresh, session } from "../lib/session.js";
 
 const SCOPES = {
   predict: "Make decisions",
@@ -19,9 +19,9 @@ const SCOPES = {
   approve: "Promote, and approve",
   admin: "Develop, approve, protect, delete, and make any key",
 };
-const HEADERS = ["Key", "Scopes", "Models", "Owner", "Expires", "Last used", "Status"];
+const HEADERS = ["Key", "Scopes", "Models", "Owner", "Expires", "Last used", "To end it"];
 
-function Revocation({ name }) {
+function Revocation({ name, made }) {
   const [isAsked, setAsked] = useState(false);
   const action = useAction(async () => {
     await send("DELETE", route`keys/${name}`);
@@ -31,21 +31,24 @@ function Revocation({ name }) {
     return html`<button class="link" aria-label="Revoke ${name}" onClick=${() => setAsked(true)}>Revoke</button>`;
   return html`
     <button class="quiet" onClick=${action.run}>Revoke ${name} for good</button>
+    ${name === session.get().access.key && html`<div class="fault">You are signed in with it.</div>`}
+    ${made.length > 0 && html`<div class="fault">${made.map((key) => key.name).join(", ")} will go too.</div>`}
     ${action.error && html`<${Failure} request=${action} />`}
   `;
 }
 
-function keyRow(key) {
+function keyRow(key, _, all) {
+  const made = all.filter((other) => other.parent === key.name && !other.revoked_at);
   const hasExpired = key.expires_at && new Date(key.expires_at) <= Date.now();
   const ended = key.revoked_at ? "Revoked" : hasExpired && "Expired";
   return [
     key.name,
     key.scopes.join(", "),
     key.models.includes("*") ? "All" : key.models.join(", "),
-    html`${key.owner}<div class="muted">Issued by ${key.issued_by}</div>`,
+    html`${key.owner}<div class="muted">Issued by ${key.issued_by}${key.parent && `, through ${key.parent}`}</div>`,
     key.expires_at ? time(key.expires_at) : "Never",
     key.last_used_at ? time(key.last_used_at) : "No use recorded",
-    ended ? tag(ended, true) : html`<${Revocation} key=${key.name} name=${key.name} />`,
+    ended ? tag(ended, true) : html`<${Revocation} key=${key.name} name=${key.name} made=${made} />`,
   ];
 }
 

@@ -25,7 +25,7 @@ function Family({ name, versions }) {
         .slice(0, 2)
         .map((pair) => pair.join("\u00a0"))
         .join(" · ") || "Not measured",
-      `${time(each.created_at)} by ${each.actor}`,
+      `${time(each.created_at)} by ${each.who}`,
     ]);
   const first = Math.max(8, versions.filter(rank).length);
   return html`

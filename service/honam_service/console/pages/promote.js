@@ -3,7 +3,7 @@ import { Fault, route, send } from "../lib/api.js";
 import { Card, muted, Needs, version as versionAnchor, warning } from "../lib/elements.js";
 import { CheckField, Form, faultIn, reasonField, SelectField, TextField, ViewSelect } from "../lib/forms.js";
 import { html, useState } from "../lib/preact.js";
-import { Loaded, useAction, useGet } from "../lib/requests.js";
+import { Loaded, useAction, useGet, useList } from "../lib/requests.js";
 import { may, refresh } from "../lib/session.js";
 import { ComparisonWith } from "./compare.js";
 import { History } from "./history.js";
@@ -31,6 +31,8 @@ function Confirmation({ id, plan, onDone }) {
     }
   });
   const atOnce = !previous ? "Create the alias" : plan.is_rollback ? `Roll back to ${id}` : "Promote";
+  const open = useList(needed > 0 && "requests", { model: name, status: "open" }).data ?? [];
+  const same = open.filter(({ proposal }) => proposal.version === version && proposal.alias === alias);
   const submit = needed ? "Ask for approval" : atOnce;
   const when = needed ? "once that is approved" : "within a second";
   return html`
@@ -46,6 +48,7 @@ function Confirmation({ id, plan, onDone }) {
       `
     }
     ${warnings.map(warning)}
+    ${same.map((request) => html`<p class="note">${requestLink(request)}, is open already.</p>`)}
     <${Needs} scope=${needed && !may("approve") ? "develop" : "approve"}>
       <${Form} action=${action} submit=${submit}>
         ${

@@ -1,13 +1,14 @@
 // One request, with all that an approver should weigh, and then the answer.
 
 import { route, send } from "../lib/api.js";
-import { Card, figures, lines, longFacts, note, Table, version, warning } from "../lib/elements.js";
+import { Card, figures, lines, longFacts, muted, note, Table, version, warning } from "../lib/elements.js";
 import { metricPairs, time } from "../lib/format.js";
 import { Form, reasonField } from "../lib/forms.js";
 import { html, useState } from "../lib/preact.js";
 import { Loaded, useAction, useGet, useReport } from "../lib/requests.js";
 import { may, refresh } from "../lib/session.js";
 import { Comparison } from "./compare.js";
+import { disparities } from "./fairness.js";
 import { ChangeTable } from "./history.js";
 import { statusTag } from "./requests.js";
 
@@ -18,6 +19,7 @@ function Promotion({ name, proposal }) {
   const [id, replaced] = [proposal.version, proposal.previous_version].map((number) => number && `${name}@${number}`);
   const described = useGet(may("read", name) && route`models/${id}`).data;
   const changes = useReport(may("read", name) && route`models/${id}/summary`).data?.changes;
+  const fairness = useReport(!replaced && may("reports", name) && route`models/${id}/fairness`).data;
   const anchor = (each) => (may("read", name) ? version(each) : each);
   const isWithheld = replaced && !proposal.notes.length && !(proposal.comparison && may("read", name));
   return html`
@@ -34,9 +36,11 @@ function Promotion({ name, proposal }) {
         ${proposal.differences.map((text) => html`<li>${text}</li>`)}
       </ul>
       ${proposal.warnings.map(({ message }) => warning(message))} ${proposal.notes.map(note)}
+      ${muted(`Once approved, ${id} may make recorded decisions, until ${proposal.alias} is rolled back or removed.`)}
       ${isWithheld && note("The comparison of the two needs the “read” and “reports” scopes.")}
     <//>
     ${proposal.comparison && described && html`<${Comparison} report=${proposal.comparison} rule=${described.rule} names=${[replaced, id]} />`}
+    ${fairness && described && disparities(fairness, described.rule)}
     ${
       described &&
       changes &&
@@ -74,7 +78,8 @@ function Answers({ request }) {
   return html`
     <${Card} title="Your answer">
       ${request.obstacle ? note(request.obstacle) : html`<${Answer} request=${request} verb="approve" />`}
-      ${isOwn ? other("withdraw") : may("approve", request.name) && other("reject")}
+      ${!isOwn && may("approve", request.name) && other("reject")}
+      ${(isOwn || may("admin", request.name)) && other("withdraw")}
     <//>
   `;
 }

@@ -15,7 +15,7 @@ export const requestLink = ({ id, summary }) =>
   html`<a href=${link(["requests", id])}>Request ${id}, to ${summary}</a>`;
 
 export function statusTag({ status, approvals, needed }) {
-  const words = status === "open" ? `Waiting: ${approvals.length} of ${needed} approvals` : status;
+  const words = status === "open" ? `Waiting for ${needed - approvals.length}` : status;
   return tag(words[0].toUpperCase() + words.slice(1), !["open", "approved"].includes(status));
 }
 

@@ -42,7 +42,7 @@ export function SignInPage({ reason, hasSignOn }) {
     <details><summary>Use an API key</summary>${withKey}</details>
   `;
   return html`
-    <section class="card narrow" ref=${card}>
+    <section class="card narrow stack" ref=${card}>
       <h1>Sign in</h1>
       ${reason && html`<p class="warning" role="alert">${reason}</p>`} ${hasSignOn ? either : withKey}
     </section>

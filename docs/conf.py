@@ -35,7 +35,7 @@ html_show_copyright = False
 # The theme's highlighter turns on every library's INFO messages.
 logging.getLogger("alembic").setLevel(logging.WARNING)
 
-PAGE_LINK = re.compile(r"\]\(([\w/]+)\.md\)")
+PAGE_LINK = re.compile(r"\]\(([\w/-]+)\.md\)")
 
 
 def add_navigation(app, page, source):

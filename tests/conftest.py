@@ -14,14 +14,10 @@ from tests.support.simulations import GRADES, LOAN_FORMULAS, simulated_loans
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The quick tests have a `Client` on SQLite and a `Registry` on PostgreSQL, which leaves little for the pair.
-
-    The sealed log's tests each build a history first, so they too are quick on one database alone.
-    """
+    """The quick tests try the storage on both databases, and what is built on it, the sealed log too, on SQLite."""
     for item in items:
         params = getattr(getattr(item, "callspec", None), "params", {})
-        is_costly = params.get("api") == "Client" or item.path.parent.name == "log"
-        if is_costly and params.get("database_url") == "postgresql":
+        if params.get("database_url") == "postgresql" and item.path.parent.name != "storage":
             item.add_marker(pytest.mark.slow)
 
 

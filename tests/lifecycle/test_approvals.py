@@ -65,6 +65,7 @@ def test_a_promotion_waits_for_someone_else(team, stocked, applicant):
     assert faults(stocked) == set()
 
 
+@pytest.mark.slow
 @sqlite_only
 def test_no_key_or_detour_makes_someone_a_second_person(team, stocked):
     team.dev.mask("credit@2", ["sex"], reason="r")
@@ -88,6 +89,7 @@ def test_no_key_or_detour_makes_someone_a_second_person(team, stocked):
     assert team.ana.requests.approve(ask(team.dev, "credit@3").id, reason="r").status == "approved"
 
 
+@pytest.mark.slow
 @sqlite_only
 def test_a_request_needs_each_approval_and_lapses_when_things_change(team, stocked):
     team.boss.protect("credit", reason="r", approvals=2)
@@ -124,6 +126,7 @@ def test_only_approved_versions_make_recorded_decisions(team, stocked, applicant
     assert stocked.audit_record(team.dev.explain("new", [applicant]).results[0].audit_id).was_promoted
 
 
+@pytest.mark.slow
 @sqlite_only
 def test_one_approver_rolls_back_at_once_to_what_was_approved_for_that_alias(team, stocked, applicant):
     team.dev.mask("credit@2", ["sex"], reason="r")
@@ -141,6 +144,7 @@ def test_one_approver_rolls_back_at_once_to_what_was_approved_for_that_alias(tea
     assert ask(team.ana, "credit@3").status == ask(team.ana, alias="other").status == "open"
 
 
+@pytest.mark.slow
 @sqlite_only
 def test_an_approval_ends_with_its_alias_or_before_it_counts_with_its_key(team, stocked):
     team.boss.protect("credit", reason="r", approvals=2)
@@ -155,6 +159,7 @@ def test_an_approval_ends_with_its_alias_or_before_it_counts_with_its_key(team, 
     assert stocked.protection("credit").approved == []
 
 
+@pytest.mark.slow
 @sqlite_only
 def test_a_keys_name_cannot_pass_for_a_colleague(team, stocked):
     with Client(team.server.url, team.dev.keys.create("ben", ["develop", "read"])) as disguised:
@@ -210,6 +215,7 @@ def test_an_approval_is_in_the_card_the_file_copy_and_the_evidence(team, stocked
     assert approver in verify("evidence.zip", stocked.public_key()).approval
 
 
+@pytest.mark.slow
 @sqlite_only
 def test_the_comparison_needs_reports_wherever_the_request_is_shown(team, stocked):
     with Client(team.server.url, stocked.keys.create("narrow", ["read", "develop", "audit"])) as client:

@@ -1,6 +1,5 @@
 """`honam keys` and `honam db`."""
 
-import os
 from datetime import timedelta
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -12,7 +11,7 @@ import honam
 from honam import saved_keys
 from honam.errors import ConflictError, NotFoundError
 from honam.records.rights import SCOPES
-from honam_cli.connection import URL_FLAG, connect
+from honam_cli.connection import connect, server_url
 from honam_cli.options import JsonFlag, age_flag, text_flag
 from honam_cli.output import cell_text, print_json, print_table, say
 from honam_training.names import split_names
@@ -49,7 +48,7 @@ def show() -> None:
     from honam.api.client import DEFAULT_URL
     from honam.storage.database import database_url  # which, unlike opening one, makes no file
 
-    server = URL_FLAG.get() or os.environ.get("HONAM_URL")
+    server = server_url()
     address = urlsplit(server or DEFAULT_URL)
     key = None if server else saved_keys.read(saved_keys.key_file(database_url().render_as_string()))
     if not (key := key or saved_keys.key_of_server(address.hostname or "", address.port or 80)):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from honam.errors import InputError, UnavailableError
-from honam_cli.connection import URL_FLAG, connect
+from honam_cli.connection import connect, server_url
 from honam_cli.options import JsonFlag
 from honam_cli.output import cell_text, print_json, print_table, say
 
@@ -19,7 +19,7 @@ def _login() -> "Login":
     from honam.api.client import checked_url  # imports httpx
     from honam.api.login import Login
 
-    if not (url := URL_FLAG.get() or os.environ.get("HONAM_URL")):
+    if not (url := server_url()):
         raise InputError("invalid_url", "A login is to a server. Set HONAM_URL to its address.")
     return Login(checked_url(url))
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Generator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from queue import Empty, SimpleQueue
 from threading import Thread
@@ -31,6 +31,9 @@ class Saved:
     refresh_token: str | None
     renew_at: float
     expires_at: float
+
+    def due_refresh_token(self) -> str | None:
+        return self.refresh_token if time.time() >= self.renew_at else None
 
 
 class Login(httpx.Auth):
@@ -62,7 +65,7 @@ class Login(httpx.Auth):
 
     def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
         saved = self._read()
-        if saved and saved.refresh_token and time.time() >= saved.renew_at:
+        if saved and saved.due_refresh_token():
             saved = self._renewed()
         if not saved or time.time() >= saved.expires_at:
             raise AuthenticationError("invalid_token", f"Your login to {self._url} has ended. Run `honam login`.")
@@ -72,18 +75,17 @@ class Login(httpx.Auth):
     def _renewed(self) -> Saved | None:
         with FileLock(self._path.with_suffix(".lock")):
             saved = self._read()
-            if saved and saved.refresh_token and time.time() >= saved.renew_at:  # or another was first
-                try:
-                    return self._save(self._post("renew", Renewal(refresh_token=saved.refresh_token), Tokens))
-                except AuthenticationError:
-                    self._write(saved := Saved(saved.access_token, None, saved.renew_at, saved.expires_at))
-                except UnavailableError:
-                    if time.time() >= saved.expires_at:
-                        raise
-                    # It goes on with the token that it has, and does not wait for the provider at every request.
-                    later = (time.time() + saved.expires_at) / 2
-                    self._write(saved := Saved(saved.access_token, saved.refresh_token, later, saved.expires_at))
-            return saved
+            if not (saved and (refresh_token := saved.due_refresh_token())):  # another process was first
+                return saved
+            try:
+                return self._save(self._post("renew", Renewal(refresh_token=refresh_token), Tokens))
+            except AuthenticationError:
+                return self._write(replace(saved, refresh_token=None))
+            except UnavailableError:
+                if time.time() >= saved.expires_at:
+                    raise
+                # It goes on with the token that it has, and does not wait for the provider at every request.
+                return self._write(replace(saved, renew_at=(time.time() + saved.expires_at) / 2))
 
     def _read(self) -> Saved | None:
         with suppress(msgspec.DecodeError):
@@ -92,11 +94,11 @@ class Login(httpx.Auth):
 
     def _save(self, tokens: Tokens) -> Saved:
         now, life = time.time(), tokens.expires_in
-        self._write(saved := Saved(tokens.access_token, tokens.refresh_token, now + life * RENEW_AFTER, now + life))
-        return saved
+        return self._write(Saved(tokens.access_token, tokens.refresh_token, now + life * RENEW_AFTER, now + life))
 
-    def _write(self, saved: Saved) -> None:
+    def _write(self, saved: Saved) -> Saved:
         saved_keys.write(self._path, msgspec.json.encode(saved).decode())
+        return saved
 
     def _post(self, step: str, body: BaseModel, expected: Any) -> Any:
         try:

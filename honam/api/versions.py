@@ -132,7 +132,7 @@ class VersionMethods(Methods):
     ) -> VersionDetail:
         """Store a model as the next version of a name, whole or not at all.
 
-        A name's first version becomes `production`. Later ones wait for `promote`.
+        An unprotected name's first version becomes `production`. Later ones wait for `promote`.
 
         Args:
             name: Up to 63 letters, digits, `.`, `_` and `-`, starting with a letter.

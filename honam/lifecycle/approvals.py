@@ -1,5 +1,6 @@
 """Reading and answering requests for approval. Each answer takes the registry's lock, so racing ones form a queue."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from sqlalchemy import Connection, select
@@ -36,7 +37,7 @@ def inbox(request: InboxRequest, context: Context) -> Page[ApprovalRequest]:
             names &= {request.model}
         if context.names is not None:
             names &= set(context.names)
-        found = [each for name in names for each in _requests(connection, history, name).values()]
+        found = _requests(connection, history, names).values()
     before = decode_cursor(request.cursor, CursorNumber) if request.cursor else float("inf")
     matches = [each for each in found if each.id < before and request.status in (None, each.status)]
     page = sorted(matches, key=lambda each: -each.id)[: request.limit]
@@ -63,7 +64,8 @@ def approve(request: ApproveRequest, context: Context) -> ApprovalRequest:
         asked = _answer(connection, asked, "approved", request.reason, context.actor)
         if len(asked.approvals) >= asked.needed:
             _fulfil(connection, asked, context.actor)
-        return _as_seen_by(_read(connection, asked.id), context.caller)
+            asked = _read(connection, asked.id)
+        return _as_seen_by(asked, context.caller)
 
 
 @carry_out.register
@@ -91,9 +93,9 @@ def name_of_request(connection: Connection, number: int) -> str:
     return str(name)
 
 
-def _requests(connection: Connection, history: SealedHistory, name: str) -> dict[int, ApprovalRequest]:
+def _requests(connection: Connection, history: SealedHistory, names: Iterable[str]) -> dict[int, ApprovalRequest]:
     """An open one loses any approval whose key has been revoked, since that may have leaked."""
-    requests = standing_of(history, name).requests
+    requests = {number: each for name in names for number, each in standing_of(history, name).requests.items()}
     revoked = {key.actor for key in keys_by_digest(connection).values() if key.revoked_at}
     for number, each in requests.items():
         if each.status == "open":
@@ -102,7 +104,7 @@ def _requests(connection: Connection, history: SealedHistory, name: str) -> dict
 
 
 def _read(connection: Connection, number: int) -> ApprovalRequest:
-    found = _requests(connection, SealedHistory(connection), name_of_request(connection, number)).get(number)
+    found = _requests(connection, SealedHistory(connection), [name_of_request(connection, number)]).get(number)
     if found is None:
         raise unknown_request(number)
     return found

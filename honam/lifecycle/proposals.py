@@ -67,17 +67,21 @@ def ask(connection: Connection, name: str, proposal: Proposal, reason: str, acto
 def _makers(connection: Connection, version: ModelId, standing: Standing) -> Iterator[Actor]:
     """Of a version and its unapproved ancestors, those from before an export and an import too."""
     keys = {key.name: key for key in keys_by_digest(connection).values()}
+
+    def with_key_owner(maker: Actor) -> list[Actor]:
+        """An earlier release's history and lineage name a key, and not its owner."""
+        return [maker, keys[maker.name].actor] if maker.name in keys else [maker]
+
     for place, each in enumerate(versions.describe_lineage(connection, version)):
         if place and standing.is_approved(each.version):
             continue
         maker = maker_of(connection, each)
-        named = [(maker, maker.is_proved)]
+        yield from [maker] if maker.is_proved else with_key_owner(maker)
         for change in changes_of([each]):
-            if change.is_imported:
-                named.append((Actor.stated(change.person or change.actor), bool(change.person)))
-        for maker, is_person in named:
-            # An earlier release's history and lineage name a key, and not its owner.
-            yield from [maker] if is_person or maker.name not in keys else [maker, keys[maker.name].actor]
+            if change.is_imported and change.person:
+                yield Actor.stated(change.person)
+            elif change.is_imported:
+                yield from with_key_owner(Actor.stated(change.actor))
 
 
 def obstacle_to(request: ApprovalRequest, actor: Actor) -> str | None:

@@ -21,7 +21,7 @@ from honam.storage.log.sealing import seal_if_able
 from honam.storage.standing import are_all_protected, standing_of
 
 PROTECT_ALL = "HONAM_PROTECT_ALL"
-SETTING, EVERY_NAME = Actor.stated(PROTECT_ALL), "Every name in this registry is protected"
+PROTECT_ALL_ACTOR, PROTECT_ALL_REASON = Actor.stated(PROTECT_ALL), "Every name in this registry is protected"
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ def require_may_lower(connection: Connection, approvals: int | None) -> None:
 def add_name(connection: Connection, name: str) -> None:
     """If it is new. Where every name is protected, so is this one from the start."""
     if versions.add_name(connection, name) and are_all_protected(SealedHistory(connection)):
-        _raise_protection(connection, _protection(connection, name), 1, SETTING, EVERY_NAME)
+        _raise_protection(connection, _protection(connection, name), 1, PROTECT_ALL_ACTOR, PROTECT_ALL_REASON)
 
 
 def protect_all_if_asked(database: Database) -> None:
@@ -68,11 +68,11 @@ def protect_all_if_asked(database: Database) -> None:
             return
     with database.change() as connection:
         if not are_all_protected(SealedHistory(connection)):  # or another server was first
-            record_event(connection, "all_protected", actor=SETTING)
-            log.warning("%s is set. %s now, for good.", PROTECT_ALL, EVERY_NAME)
+            record_event(connection, "all_protected", actor=PROTECT_ALL_ACTOR)
+            log.warning("%s is set. %s now, for good.", PROTECT_ALL, PROTECT_ALL_REASON)
             for name in sorted(versions.model_names(connection)):
                 if not (now := _protection(connection, name)).approvals:
-                    _raise_protection(connection, now, 1, SETTING, EVERY_NAME)
+                    _raise_protection(connection, now, 1, PROTECT_ALL_ACTOR, PROTECT_ALL_REASON)
     seal_if_able(database)
 
 

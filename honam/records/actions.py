@@ -37,7 +37,7 @@ AUTOMATIC = f"Became {PRODUCTION} automatically as the first version, with nobod
 
 
 def is_automatic(alias: str | None, replaced: str | int | None, details: Mapping[str, Any]) -> bool:
-    """Whether a move is a first version's. `production` cannot be removed, so every later one replaces a version."""
+    """Whether a first version went live unasked. `production` cannot be removed, so a later move replaces one."""
     return alias == PRODUCTION and replaced is None and "request" not in details
 
 

@@ -33,7 +33,10 @@ class Actor:
         return self.via != "database"
 
     def may_be(self, other: "Actor") -> bool:
-        """For barring. It errs towards one person: a key of `Ana Lee` is taken for `ana.lee@bank.example` too."""
+        """Whether this and the `other` could be one person, which bars an approval.
+
+        It errs towards yes: `Ana Lee` is taken for `ana.lee@bank.example` too.
+        """
         for one, two in ((self, other), (other, self)):
             account = one.person.rpartition("\\")[2].partition("@")[0]
             if _letters(two.person) in {_letters(one.person), _letters(account)}:
@@ -41,7 +44,10 @@ class Actor:
         return self.is_surely(other)
 
     def is_surely(self, other: "Actor") -> bool:
-        """For granting. Someone may be able to take the `other`'s name, but never their subject."""
+        """Whether this and the `other` are one person, which grants a right.
+
+        Subjects decide where both have one, since a person may be able to change their name.
+        """
         if self.subject and other.subject:
             return self.subject == other.subject
         return bool(self._names() & other._names())

@@ -122,10 +122,10 @@ class Protection:
     Attributes:
         name: The model's name.
         approvals: How many people must approve each. 0 if it is not protected.
-        approved: The numbers of the versions that are approved. A rollback from one withdraws that.
+        approved: The numbers of the approved versions, less any that were rolled back or whose alias was removed.
         inherited: Those that an alias named when protection began. They keep serving, with nobody's approval.
         is_permanent: Whether `HONAM_PROTECT_ALL` keeps it from being lifted.
-        has_versions: False if the name is new, and may be a slip.
+        has_versions: Whether the name has any version. One that has none may have been mistyped.
         request: If less protection was asked for, the request that now waits.
     """
 

@@ -1,7 +1,7 @@
 """What a caller may do, and to which models."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from fnmatch import fnmatchcase
@@ -100,10 +100,10 @@ class Caller:
         """Those that hold for all these `names`."""
         return [scope for scope in self.rights if all(self.may(scope, name) for name in names)]
 
-    def require(self, *scopes: Scope, names: Iterable[str] = ()) -> None:
+    def require(self, *scopes: Scope, names: Collection[str] = ()) -> None:
         """Raise `ForbiddenError` unless one of the `scopes` holds for all these `names`."""
         for scope in scopes:
-            if scope in self.rights and (not names or all(self.may(scope, name) for name in names)):
+            if scope in self.rights and all(self.may(scope, name) for name in names):
                 return
         is_key = self.actor.via == "key"
         lacks = f"{'The key ' * is_key}{self.actor.name!r} lacks the scope {' or '.join(map(repr, scopes))}"
@@ -113,7 +113,7 @@ class Caller:
         raise ForbiddenError("missing_scope", f"{lacks}. {advice}")
 
     def require_model(self, model_id: str, *scopes: Scope) -> None:
-        """As `require`. A `model_id` for which the caller has none of the `scopes`, nor any other, is unknown."""
+        """As `require`, with these `scopes`, but a `model_id` for which the caller has no scope at all is not found."""
         patterns = self.rights.get(scopes[0], ())
         if not (EVERY_MODEL in patterns or covers(patterns, model_id.partition("@")[0])):  # quick, for each decision
             name = ModelId.parse(model_id).name

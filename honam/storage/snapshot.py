@@ -18,6 +18,8 @@ from honam.storage.log.tree import ADVICE, contradiction
 from honam.storage.sql_schema import aliases
 from honam.storage.standing import ever_protected, standing_of
 
+HistoryOrFault = SealedHistory | ConflictError
+
 
 class Resolution(NamedTuple):
     """What a model id stood for at one moment. A version's number has no alias, and so no promotion."""
@@ -59,9 +61,10 @@ def take_snapshot(database: Database, known: Snapshot | None = None) -> Snapshot
         revision = connection.scalars(select(sql_schema.state.c.revision)).one()
         if known and known.revision == revision:
             return known
-        checked = _checked_aliases(connection)  # before the approvals, or a promotion could seem to have none
+        history = _read_history(connection)
+        checked = _checked_aliases(connection, history)  # before the approvals, or a promotion could seem to have none
         stored = [ModelId(*row) for row in connection.execute(select(*sql_schema.versions.c["name", "version"]))]
-        objections, protected = _objections(connection, stored)
+        objections, protected = _objections(history, stored)
         resolutions = {str(each): Resolution(each, objection=objections.get(each)) for each in stored}
         refusals = {}
         for alias, number, event, fault in checked:
@@ -79,17 +82,24 @@ def take_snapshot(database: Database, known: Snapshot | None = None) -> Snapshot
 def resolve(database: Database, model_id: str) -> Resolution:
     """For a caller that keeps no snapshot, and may record."""
     with database.transaction() as connection:
-        found = resolve_in(connection, model_id)
-        objections, _ = _objections(connection, [found.version])
+        history = _read_history(connection)
+        found = resolve_in(connection, model_id, history)
+        objections, _ = _objections(history, [found.version])
         return found._replace(objection=objections.get(found.version))
 
 
-def _objections(connection: Connection, stored: list[ModelId]) -> tuple[dict[ModelId, tuple[str, str]], set[str]]:
-    """Those of these versions that may make no recorded decision, and the names that were ever protected."""
+def _read_history(connection: Connection) -> HistoryOrFault:
+    """Reading it hashes every sealed event, so the checks of aliases and of approvals share one."""
     try:
-        history = SealedHistory(connection)
-    except ConflictError as error:  # nothing then says which names are protected
-        return dict.fromkeys(stored, (error.code, error.message)), set()
+        return SealedHistory(connection)
+    except ConflictError as error:
+        return error
+
+
+def _objections(history: HistoryOrFault, stored: list[ModelId]) -> tuple[dict[ModelId, tuple[str, str]], set[str]]:
+    """Those of these versions that may make no recorded decision, and the names that were ever protected."""
+    if isinstance(history, ConflictError):  # nothing then says which names are protected
+        return dict.fromkeys(stored, (history.code, history.message)), set()
     objections: dict[ModelId, tuple[str, str]] = {}
     protected = ever_protected(history)
     for name in protected & {version.name for version in stored}:
@@ -106,22 +116,22 @@ def _objections(connection: Connection, stored: list[ModelId]) -> tuple[dict[Mod
     return objections, protected
 
 
-def resolve_in(connection: Connection, model_id: str) -> Resolution:
+def resolve_in(connection: Connection, model_id: str, history: HistoryOrFault | None = None) -> Resolution:
     """One id, without its `objection`. Raises `NotFoundError`, or `ConflictError` for a moved alias."""
     name, selector = asked = ModelId.parse(model_id)
     if isinstance(selector, str):
-        for _, number, event, fault in _checked_aliases(connection, name=name, alias=selector):
+        checked = _checked_aliases(connection, history or _read_history(connection), name=name, alias=selector)
+        for _, number, event, fault in checked:
             if fault:
                 raise contradiction(fault)
             return Resolution(ModelId(name, number), selector, event)
     return Resolution(versions.resolve(connection, asked))
 
 
-def _checked_aliases(connection: Connection, **filters: str) -> list[CheckedAlias]:
+def _checked_aliases(connection: Connection, history: HistoryOrFault, **filters: str) -> list[CheckedAlias]:
     """Where the sealed history itself is at fault, no alias can be trusted. Keys must still be read."""
-    try:
-        return list(SealedHistory(connection).aliases(**filters))
-    except ConflictError as error:
-        rows = connection.execute(select(aliases).filter_by(**filters))
-        fault = error.message.removesuffix(ADVICE)
-        return [CheckedAlias(ModelId(name, alias), number, None, fault) for name, alias, number in rows]
+    if isinstance(history, SealedHistory):
+        return list(history.aliases(**filters))
+    rows = connection.execute(select(aliases).filter_by(**filters))
+    fault = history.message.removesuffix(ADVICE)
+    return [CheckedAlias(ModelId(name, alias), number, None, fault) for name, alias, number in rows]

@@ -15,6 +15,8 @@ from honam_service.deadlines import Deadlines
 from honam_service.settings import Settings
 from honam_service.workload import MEDIUM_BYTES
 
+NO_STORE = {"Cache-Control": "no-store"}  # for an answer that can hold a secret, or be about one person
+
 
 async def read_body(receive: Receive, settings: Settings, uploads: Deadlines) -> bytes:
     """Read a request's whole body, within the limits on its size and on the upload's time."""

@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 from honam import saved_keys
 from honam.errors import AuthenticationError
 from honam.records.rights import Rights, Scope
-from honam_service.bodies import JsonResponse
+from honam_service.bodies import NO_STORE, JsonResponse
 from honam_service.services import Services
 
 FOLDER = Path(__file__).parents[1] / "console"
@@ -63,7 +63,7 @@ async def access(request: Request) -> Access:
 def redeem_code(code: Annotated[str, Header(alias="Authorization", max_length=100)]) -> Response:
     """The owner's key, for the one-time code in the link that the server printed."""
     if key := saved_keys.redeem(code.removeprefix("Bearer ")):
-        return JsonResponse({"key": key}, headers={"Cache-Control": "no-store"})
+        return JsonResponse({"key": key}, headers=NO_STORE)
     raise AuthenticationError("invalid_code", "This link has been used. Sign in with the key from `honam keys show`.")
 
 

@@ -29,7 +29,7 @@ router = guarded_router("predict", "Open Inference Protocol", foreign_responses(
 TENSORS = {"requestBody": {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}}
 
 
-def _model_id(request: GuardedRequest, name: str, version: str | None) -> str:
+def _permitted_id(request: GuardedRequest, name: str, version: str | None) -> str:
     model_id = f"{name}@{version}" if version else name
     request.caller.require_model(model_id, "predict")
     return model_id
@@ -53,7 +53,7 @@ async def server_metadata(request: GuardedRequest) -> dict[str, Any]:
 @router.get("/v2/models/{name}/versions/{version}")
 async def model_metadata(request: GuardedRequest, name: NameInPath, version: str | None = None) -> dict[str, Any]:
     """The tensors of a version or an alias, which is `production` by default."""
-    loaded = await request.services.loaded(_model_id(request, name, version))
+    loaded = await request.services.loaded(_permitted_id(request, name, version))
     known = {each.version for each in request.services.registry_cache.snapshot.resolutions.values()}
     return {
         "name": loaded.version.name,
@@ -67,7 +67,7 @@ async def model_metadata(request: GuardedRequest, name: NameInPath, version: str
 @router.get("/v2/models/{name}/ready")
 @router.get("/v2/models/{name}/versions/{version}/ready")
 async def model_ready(request: GuardedRequest, name: NameInPath, version: str | None = None) -> dict[str, Any]:
-    return {"name": (await request.services.loaded(_model_id(request, name, version))).version.name, "ready": True}
+    return {"name": (await request.services.loaded(_permitted_id(request, name, version))).version.name, "ready": True}
 
 
 @router.post("/v2/models/{name}/infer", openapi_extra=TENSORS)
@@ -75,7 +75,8 @@ async def model_ready(request: GuardedRequest, name: NameInPath, version: str | 
 async def infer(request: GuardedRequest, name: NameInPath, version: str | None = None) -> Response:
     """As `/predict`, from one tensor a feature. With no `outputs` named, it returns them all."""
     services, length = request.services, request.headers.get(LENGTH_HEADER)
-    resolution = await services.registry_cache.resolve(_model_id(request, name, version))
+    model_id = _permitted_id(request, name, version)
+    resolution = await services.registry_cache.resolve(model_id)
     loaded = await services.cache.get(resolution.version)
     infer_request, rows = await services.workload.run(
         request.size, read_request, request.content, length, loaded.model.schema, services.settings
@@ -105,7 +106,7 @@ async def infer(request: GuardedRequest, name: NameInPath, version: str | None =
         return _response(document, [data for _, data in tensors] if as_binary else None)
 
     scoring = ScoringRequest(
-        model=_model_id(request, name, version),
+        model=model_id,
         rows=rows,
         ids=[infer_request.id] * len(rows) if infer_request.id else None,
         options=parameters.options(services.settings, contributions=bool(wanted.keys() - SCORES_ALONE)),

@@ -19,13 +19,12 @@ from honam.errors import InputError, ModelFileError, quoted
 from honam.lifecycle.context import carry_out
 from honam.lifecycle.disclosure import disclosed
 from honam.storage.audit_reading import StoredPage
+from honam_service.bodies import NO_STORE
 from honam_service.errors import error_response
 from honam_service.guard import GuardedRequest, GuardedRoute, Handler
 from honam_service.openapi import describe_route, list_fields
 from honam_service.uploads import read_upload, receive_upload
 from honam_service.workload import LARGE_BYTES
-
-NO_STORE = {"Cache-Control": "no-store"}  # an answer can hold a secret, or be about one person
 
 
 class OperationRoute(GuardedRoute):

@@ -12,7 +12,7 @@ from honam.api.operation import validated
 from honam.api.sign_in import Finish, Renewal, Start, Tokens
 from honam.errors import ConflictError, ForbiddenError, InputError, LimitError
 from honam.records.addresses import is_loopback
-from honam_service.bodies import JsonResponse, parse_json, read_body
+from honam_service.bodies import NO_STORE, JsonResponse, parse_json, read_body
 from honam_service.services import Services
 
 if TYPE_CHECKING:
@@ -23,7 +23,6 @@ Body = TypeVar("Body", bound=BaseModel)
 Result = TypeVar("Result")
 
 MAX_BYTES = 2**15  # nobody is known yet
-NO_STORE = {"Cache-Control": "no-store"}
 
 router = APIRouter(prefix="/sign-in", include_in_schema=False)
 

@@ -22,7 +22,7 @@ from honam_service.sign_on.roles import read_roles
 
 Result = TypeVar("Result")
 
-# None with a shared secret, which anyone could take a public key for.
+# No HMAC, or a token could be forged with the public key as its secret.
 ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "Ed25519"]
 POLL_SECONDS, MIN_PAUSE_SECONDS = 60, 1
 CLOCK_SKEW_SECONDS = 60
@@ -45,7 +45,7 @@ class SignOn:
         # Providers add headers of their own. Any that is marked as critical is still refused.
         self._registry = JWSRegistry(algorithms=ALGORITHMS, strict_check_header=False)
         self._registry.max_header_length = 8192
-        # Threads of its own, so that a provider that hangs holds up nothing else, and sign-ins no new key.
+        # Threads of its own, so that a provider that hangs holds up nothing else. Keys never wait for sign-ins.
         self._threads, self._key_thread = ThreadPoolExecutor(PROVIDER_THREADS), ThreadPoolExecutor(1)
         self._refreshing, self._asked_at, self._answered_at = asyncio.Lock(), -float("inf"), -float("inf")
         self._failure: UnavailableError | None = None

@@ -20,6 +20,7 @@ export const signed = (value) => (value > ROUNDING ? "+" : "") + number(value);
 export const count = (value) => value?.toLocaleString("en");
 export const cell = (value) => (value == null || value === "" ? "(missing)" : String(value));
 export const time = (text) => `${new Date(text).toISOString().slice(0, 19).replace("T", " ")} UTC`;
+export const titled = (text) => text[0].toUpperCase() + text.slice(1);
 export const termName = (features) => features.join(" × ");
 export const prediction = (result) => (result.probabilities ? String(result.prediction) : number(result.prediction));
 

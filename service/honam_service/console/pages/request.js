@@ -2,7 +2,7 @@
 
 import { route, send } from "../lib/api.js";
 import { Card, figures, lines, longFacts, muted, note, Table, version, warning } from "../lib/elements.js";
-import { metricPairs, time } from "../lib/format.js";
+import { metricPairs, time, titled } from "../lib/format.js";
 import { Form, reasonField } from "../lib/forms.js";
 import { html, useState } from "../lib/preact.js";
 import { Loaded, useAction, useGet, useReport } from "../lib/requests.js";
@@ -12,7 +12,6 @@ import { disparities } from "./fairness.js";
 import { ChangeTable } from "./history.js";
 import { statusTag } from "./requests.js";
 
-const titled = (word) => word[0].toUpperCase() + word.slice(1);
 const hash = (text) => text && html`<code>${text}</code>`;
 
 function Promotion({ name, proposal }) {

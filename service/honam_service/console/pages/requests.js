@@ -3,7 +3,7 @@
 import { link } from "../lib/address.js";
 import { route, send } from "../lib/api.js";
 import { Card, muted, Table, tag } from "../lib/elements.js";
-import { time } from "../lib/format.js";
+import { time, titled } from "../lib/format.js";
 import { Form, reasonField, SelectField } from "../lib/forms.js";
 import { html, useState } from "../lib/preact.js";
 import { Loaded, useAction, useGet, useList } from "../lib/requests.js";
@@ -16,7 +16,7 @@ export const requestLink = ({ id, summary }) =>
 
 export function statusTag({ status, approvals, needed }) {
   const words = status === "open" ? `Waiting for ${needed - approvals.length}` : status;
-  return tag(words[0].toUpperCase() + words.slice(1), !["open", "approved"].includes(status));
+  return tag(titled(words), !["open", "approved"].includes(status));
 }
 
 function RequestTable({ title, requests, empty }) {

@@ -26,7 +26,7 @@ from honam.api.decisions import ScoringFields
 from honam.api.login import Login
 from honam.api.operation import File, Operation, Result, to_json
 from honam.api.parts import in_parts
-from honam.api.responses import decoded, error_of
+from honam.api.responses import decoded, error_of, reading_answer_of
 from honam.errors import ForbiddenError, InputError, UnavailableError
 from honam.model.model import Model
 from honam.records.ids import ModelId, checked_idempotency_key
@@ -145,10 +145,11 @@ class Client(Api):
         expected = request.result_type()
         if expected is File:
             return cast(Result, File(content))
-        if expected is Predictions:
-            result = Predictions.from_dict(decoded(content, Any, self.location), index)
-        else:
-            result = decoded(content, expected, self.location)
+        with reading_answer_of(self.location):
+            if expected is Predictions:
+                result = Predictions.from_dict(msgspec.json.decode(content), index)
+            else:
+                result = decoded(content, expected)
         if index is not None and isinstance(result, Predictions | Recourse):
             result.warnings[:] = as_of_a_table(result.warnings)
         return cast(Result, result)

@@ -16,7 +16,7 @@ from filelock import FileLock
 from pydantic import BaseModel
 
 from honam import saved_keys
-from honam.api.responses import decoded, error_of
+from honam.api.responses import decoded, error_of, reading_answer_of
 from honam.api.sign_in import Attempt, Finish, Renewal, Start, Tokens
 from honam.errors import AuthenticationError, InputError, UnavailableError, quoted
 from honam.records.addresses import is_private_channel
@@ -107,7 +107,8 @@ class Login(httpx.Auth):
             raise UnavailableError("server_unreachable", f"No answer from {self._url}: {error}") from error
         if not response.is_success:
             raise error_of(response)
-        return decoded(response.content, expected, self._url)
+        with reading_answer_of(self._url):
+            return decoded(response.content, expected)
 
 
 class _Receiver(ThreadingHTTPServer):

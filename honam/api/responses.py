@@ -1,5 +1,7 @@
 """Turns a server's answers back into the library's results and errors."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import httpx
@@ -13,9 +15,14 @@ ERROR_BY_STATUS |= {400: InputError, 502: UnavailableError, 504: UnavailableErro
 MODEL_FILE_CODES = ("checksum_mismatch", "invalid_model_file", "newer_model_file")
 
 
-def decoded(content: bytes, expected: Any, location: str) -> Any:
+def decoded(content: bytes, expected: Any) -> Any:
+    return msgspec.json.decode(content or b"null", type=expected)
+
+
+@contextmanager
+def reading_answer_of(location: str) -> Iterator[None]:
     try:
-        return msgspec.json.decode(content or b"null", type=expected)
+        yield
     except msgspec.DecodeError as error:
         message = f"{location} did not answer as a HONAM server of this release does: {error}"
         raise UnavailableError("unexpected_response", message) from None

@@ -5,14 +5,16 @@ import json
 import sqlite3
 import subprocess
 from contextlib import closing
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
 
-from honam import Registry, load, verify
+from honam import Client, Registry, load, verify
 from tests.releases.make import FOLDER, answers_of, contents_of
 from tests.releases.surface import public_surface
 from tests.support.commands import honam
+from tests.support.servers import Server
 
 RELEASES = sorted(FOLDER.glob("[0-9]*"))
 every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
@@ -104,6 +106,23 @@ def test_an_upgrade_gives_keys_the_scopes_that_were_split_from_theirs():
             "audit": ["audit", "reports"],
             "admin": ["admin", "reports"],
         }
+
+
+@pytest.mark.slow
+@every_release
+def test_its_keys_still_open_a_server_after_an_upgrade(release):
+    with closing(sqlite3.connect("honam.db")) as connection:
+        connection.executescript(gzip.decompress((release / "sqlite.sql.gz").read_bytes()).decode())
+        # The stored key's secret was never kept, and the key was then revoked.
+        connection.execute("UPDATE api_keys SET digest = ?, revoked_at = NULL", [sha256(b"honam_old").hexdigest()])
+        connection.commit()
+    honam("db", "upgrade")
+    with Registry() as registry:
+        row = dict.fromkeys(registry.load("credit").features)
+    with Server(open=False) as server, Client(server.url, "honam_old") as client:
+        caller = client.whoami()
+        assert (caller.actor.name, caller.rights, caller.expires_at) == ("app", {"predict": ["*"]}, None)
+        assert len(client.explain("credit", [row], strict=False).results) == 1
 
 
 def test_a_backup_of_a_live_sqlite_registry_holds_what_is_still_in_its_log(credit_model):

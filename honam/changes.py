@@ -2,8 +2,9 @@
 
 import hashlib
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import msgspec
 import numpy as np
@@ -62,6 +63,15 @@ class Change(BaseModel):
     origin: ClassVar[str]
     """What the history calls it."""
 
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        """The change that the history keeps in this form, to be made again."""
+        return cls(**{name: stored[name] for name in cls.model_fields if name in stored})
+
+    def is_made(self, parent: Model) -> bool:
+        """Whether `apply` would refuse it for changing nothing."""
+        return False
+
     @abstractmethod
     def apply(self, parent: Model, holdout: "Holdout | None") -> Derivation: ...
 
@@ -89,6 +99,9 @@ class Threshold(Change):
 
     threshold: FiniteFloat | None = Field(None, description="A probability, or else an amount.", examples=[0.4])
     approval_rate: FiniteFloat | None = Field(None, description="In its place: the share to approve.", examples=[None])
+
+    def is_made(self, parent: Model) -> bool:
+        return self.threshold == parent.target.threshold
 
     def apply(self, parent: Model, holdout: "Holdout | None") -> Derivation:
         from honam.reports.review import threshold_for  # imports pandas
@@ -180,6 +193,14 @@ class Reword(Change):
     )
     from_scratch: bool = Field(False, description="Drop the parent's wordings and labels, and start from the defaults.")
 
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        """The history keeps all that the variant says, and not what it added."""
+        return cls(from_scratch=True, changeable=stored["changeable"], **stored["reason_settings"])
+
+    def is_made(self, parent: Model) -> bool:
+        return not _describe(parent, self._reworded(parent))
+
     def apply(self, parent: Model, holdout: "Holdout | None") -> Derivation:
         from honam.reports.comparison import count_reasons  # imports pandas
 
@@ -202,8 +223,8 @@ class Reword(Change):
         if self.labels is not None:
             start = start.with_labels(self.labels)
         if parent.target.favourable is None:
-            about_reasons = self.wordings, self.value_reasons, self.max_reasons, self.min_shortfall, self.changeable
-            if any(each is not None for each in about_reasons):
+            sets_limits = self.max_reasons not in (None, DEFAULT_RULES.max_reasons) or self.min_shortfall
+            if self.wordings or self.value_reasons or self.changeable or sets_limits:
                 raise InputError(INVALID, f"{parent.id} has no favourable outcome, and so no reasons to word.")
             return start
         if self.from_scratch:
@@ -215,6 +236,10 @@ class Reword(Change):
             wordings, value_reasons=self.value_reasons, max_reasons=self.max_reasons, min_shortfall=self.min_shortfall
         )
         return variant if self.changeable is None else variant.with_changeable(self.changeable)
+
+
+CHANGES: dict[str, type[Change]] = {each.origin: each for each in (Mask, Threshold, Edit, Reword)}
+"""By their `origin`."""
 
 
 def _gains_rules(parent: Model, variant: Model) -> bool:

@@ -39,6 +39,7 @@ app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable
 for command in (
     serve.demo,
     train.train,
+    train.retrain,
     predict.predict,
     recourse.recourse,
     variants.mask,

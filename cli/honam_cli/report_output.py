@@ -49,6 +49,10 @@ def print_comparison(report: ComparisonDict) -> None:
             if flipped["to_favourable"] is not None:
                 line += f": {flipped['to_favourable']} to favourable, {flipped['to_unfavourable']} to unfavourable"
             print(line)
+        if terms := report.get("terms"):
+            print()
+            rows = [(each["term"], each["before"], each["after"], each["movement"]) for each in terms]
+            print_table(("TERM", "SIZE BEFORE", "SIZE AFTER", "MOVES BY"), rows)
         for side, evaluation in (("before", before), ("after", after)):
             for column in msgspec.convert(evaluation["fairness"], Fairness).columns:
                 print_disparity(column, f", {side}")

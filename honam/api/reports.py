@@ -253,7 +253,8 @@ class ReportMethods(Methods):
             A dict, in the form of a variant's report. `warning` is set if one version may have been fitted on the rows.
             `before` and `after` hold each version's `threshold`, `approval_rate`, `metrics`, `mean_prediction` and
             `fairness`. `differences` gives each metric's change with a paired 95% interval, `flipped` counts the
-            decisions that differ, and `rows` and `notes` say what was measured.
+            decisions that differ, `terms` says how far each term moves, and `rows` and `notes` say what was
+            measured.
 
         Raises:
             NotFoundError: There is no such model, version or alias.

@@ -162,8 +162,12 @@ def prepare_problem(
         as_targets(outcomes, bool(target.classes)),
         RECIPES[settings.method].max_knots(len(frame), settings),
     )
-    schema = infer_schema(frame, targets, settings, max_knots=knots, types=types or {}, people=people)
-    problem = _on_final_knots(schema, frame, target, outcomes, settings, weights, people)
+    if settings.kept:
+        schema = replace(settings.kept.schema, optional=())
+        problem = replace(make_problem(schema, frame, target, outcomes, settings, weights), people=people)
+    else:
+        schema = infer_schema(frame, targets, settings, max_knots=knots, types=types or {}, people=people)
+        problem = _on_final_knots(schema, frame, target, outcomes, settings, weights, people)
     screen_constants(problem)
     on_leaks(leaking_features(problem))
     screen_labels(target, outcomes, people)

@@ -21,6 +21,7 @@ from honam.fit.options import (
     is_count,
     options_of,
 )
+from honam.kinds.compact.function import CompactFunction
 from honam.kinds.dense.function import MAX_ORDER
 from honam.schema.distributions import Distribution, chosen_distribution
 from honam.schema.links import Task
@@ -46,6 +47,8 @@ class FitSettings(
     """Columns that are there only for formulas to read."""
     protected: Collection[str] = ()
     """Features that no suggested formula may read."""
+    kept: CompactFunction | None = None
+    """A model whose inputs, terms and knots are all kept, so that only its numbers are fitted."""
 
     def __post_init__(self) -> None:
         self.interactions = parse_interactions(self.interactions)

@@ -22,6 +22,11 @@ class _Edit(NamedTuple):
         named = self.settings.get("features") or self.settings.get("feature") or []
         return named if isinstance(named, list) else [named]
 
+    def is_pinned_by(self, other: "_Edit") -> bool:
+        """Whether this searched for bands or groups, and the other states them."""
+        states_them = self.settings.get("count") is not None and other.settings.get("count") is None
+        return states_them and self.settings["op"] == other.settings["op"] and self.features in ([], other.features)
+
 
 class Replacement:
     """Each argument is a version and then its ancestors."""
@@ -32,6 +37,8 @@ class Replacement:
         # An edit of a feature that a version does not use is neither lost nor gained.
         self._old_edits = _edits_of(self._old_changes, _used_features(self._new))
         self._new_edits = _edits_of(self._new_changes, _used_features(self._new))
+        if new[-1].retrained.get("keeps_terms"):
+            self._old_edits = [edit for edit in self._old_edits if not any(map(edit.is_pinned_by, self._new_edits))]
         self._have_one_training = old[-1].id == new[-1].id
         self._is_derived = old[0].id in new[0].lineage
         self._old_orders, self._new_orders = _input_orders(old), _input_orders(new)
@@ -39,7 +46,10 @@ class Replacement:
     def differences(self) -> Iterator[str]:
         """Each is about the new version."""
         old, new = self._old, self._new
-        if not self._have_one_training:
+        if not self._have_one_training and (source := new.retrained.get("from")):
+            kept = "with the same terms and knots" if new.retrained.get("keeps_terms") else "so every term can differ"
+            yield f"It was retrained from {source}, {kept}."
+        elif not self._have_one_training:
             yield "It was trained or imported separately, so every term can differ."
         if new.target["threshold"] != old.target["threshold"]:
             yield f"Its threshold is {_threshold(new)}, in place of {_threshold(old)}."

@@ -106,6 +106,12 @@ class VersionDetail(Version):
         super().__post_init__()
         object.__setattr__(self, "rule", rule_of(msgspec.convert(self.target, Target)))
 
+    @property
+    def retrained(self) -> dict[str, Any]:
+        """If `honam retrain` made it or its ancestor: the version that it came `from`, and whether it `keeps_terms`."""
+        record = self.training.get("retrained")
+        return record if isinstance(record, dict) else {}
+
     def setting(self, name: str) -> Any:
         """The training job's option `name`, or None. A model that was registered from Python has no job."""
         settings = self.training.get("settings")

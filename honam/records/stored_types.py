@@ -126,6 +126,18 @@ class MeasureDict(TypedDict):
     interval: list[float] | None
 
 
+class TermChangeDict(TypedDict):
+    """One term of two models, or their baselines, on the score's scale."""
+
+    term: str
+    before: float | None
+    """Its mean absolute contribution. None in a model that lacks it."""
+    after: float | None
+    movement: float
+    """How far a row's contribution moves, on average, in either direction."""
+    mean_change: float
+
+
 class ComparisonDict(TypedDict):
     """Two models on the same rows. Without rows, `before`, `after` and `flipped` are None."""
 
@@ -138,6 +150,8 @@ class ComparisonDict(TypedDict):
     flipped: FlippedDict | None
     notes: list[str]
     measures: NotRequired[list[MeasureDict]]
+    terms: NotRequired[list[TermChangeDict]]
+    """The one that moves most first. A variant's own report has none."""
     rule: NotRequired[str]
     """How `after` decides, in a sentence."""
 

@@ -30,6 +30,7 @@ from honam.reports.rows.sample import Sample
 from honam.reports.rows.user_table import read_months
 from honam.reports.statistics.metrics import reliability
 from honam.reports.summary import summarise
+from honam.reports.term_changes import TermChanges
 from honam.schema.conversion import Rows, as_frame
 from honam.schema.target import Label
 from honam.storage.audit_reading import read_inputs
@@ -94,7 +95,9 @@ def compare_versions(before: Reviewed, after: Reviewed, choice: RowChoice) -> Co
     if old.target.name != new.target.name or old.target.classes != new.target.classes:
         raise InputError("incomparable_models", f"{old.id} and {new.id} do not predict the same thing.")
     chosen = choose_rows([before, after], choice)
-    report = compare(old, new, chosen.holdout)
+    report, rows = compare(old, new, chosen.holdout), chosen.holdout
+    if rows and Sample.of(new, rows).persons.can_disclose(np.ones(len(rows), bool)):
+        report["terms"] = TermChanges.of(old, new, rows.rows).listed(rows.weights)
     return {**report, "warning": chosen.warning, "notes": [*chosen.all_notes, *report["notes"]]}
 
 

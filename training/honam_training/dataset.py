@@ -1,6 +1,6 @@
 """Reads a job's files into typed training and test rows, so that their faults show before any fitting."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -34,6 +34,9 @@ from honam_training.roles import Roles, assign_roles, named_columns
 
 MIN_ROWS = 20
 KNOTS = 32  # enough to show a column's range, and whether its numbers are whole
+
+Resplit = Callable[[Holdout, Bools], Bools]
+"""From a file's rows and those that would be held out, [rows], to those that are."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +103,7 @@ class Layout:
         return replace(self, rules=ColumnRules(replace(roles, weight=None), job))
 
 
-def load_dataset(job: Job, log: Log) -> Dataset:
+def load_dataset(job: Job, log: Log, resplit: Resplit | None = None) -> Dataset:
     """Stops at the first problem. `job_checks.diagnose_job` finds them all."""
     source = read_source(job)
     if source.problems:
@@ -109,7 +112,7 @@ def load_dataset(job: Job, log: Log) -> Dataset:
     test_table = read_test_table(job, source, layout)
     for line in describe(source.table.assumed) + describe(test_table.assumed if test_table else (), "the test file"):
         log(line)
-    return make_dataset(source, layout, test_table, job, log)
+    return make_dataset(source, layout, test_table, job, log, resplit)
 
 
 def read_source(job: Job) -> Source:
@@ -198,7 +201,9 @@ def infer_layout(source: Source, job: Job, log: Log) -> Layout:
     return Layout(rules, types, outcomes)
 
 
-def make_dataset(source: Source, layout: Layout, test_table: Part | None, job: Job, log: Log) -> Dataset:
+def make_dataset(
+    source: Source, layout: Layout, test_table: Part | None, job: Job, log: Log, resplit: Resplit | None = None
+) -> Dataset:
     roles, target = layout.rules.roles, layout.outcomes.target
     categories = [name for name, column_type in layout.types.items() if column_type.kind == "categorical"]
     table = source.table.rewritten({name: source.written.cells[name] for name in categories})
@@ -210,6 +215,8 @@ def make_dataset(source: Source, layout: Layout, test_table: Part | None, job: J
     held_out, groups = _split(source.written if job.group_by else source.table, rows, layout, job)
     if job.group_by:
         rows = replace(rows, groups=groups)
+    if resplit:
+        held_out = resplit(rows, held_out)
     test = rows.take(np.flatnonzero(held_out)) if test_table is None else _test_rows(test_table, layout, job, log)
     if not len(test):
         raise InputError("too_few_rows", "No row with a target is left to test on.")

@@ -16,9 +16,9 @@ from honam.schema.values import normalise_text
 from honam_training.job import Job
 
 
-def make_job(flags: dict[str, Any], config: Path | None = None) -> Job:
-    """A flag that was given wins over the job file, except that `--derive` adds to its formulas."""
-    values = read_job_file(config) if config else {}
+def make_job(flags: dict[str, Any], config: Path | dict[str, Any] | None = None) -> Job:
+    """A flag that was given wins over the job file or its values, except that `--derive` adds to its formulas."""
+    values = read_job_file(config) if isinstance(config, Path) else dict(config or {})
     if "derive" in values and flags.get("derive") is not None:
         flags = flags | {"derive": parse_derive(values["derive"]) | parse_derive(flags["derive"])}
     values |= {key: value for key, value in flags.items() if value is not None}

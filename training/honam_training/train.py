@@ -10,7 +10,7 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any
+from typing import Any, NamedTuple
 
 from honam.api.base import Api
 from honam.errors import HonamError, InputError, quoted
@@ -18,15 +18,16 @@ from honam.fit.compact.summary import describe
 from honam.fit.fitting import fit_model
 from honam.fit.problem import Progress
 from honam.kernels.devices import resolve_device
+from honam.kinds.compact.function import CompactFunction
 from honam.model.model import Model
-from honam.records.entries import Version
+from honam.records.entries import Version, VersionDetail
 from honam.records.ids import checked_text
-from honam.reports.holdout import MAX_HOLDOUT_ROWS
+from honam.reports.holdout import MAX_HOLDOUT_ROWS, Holdout
 from honam.reports.rows.sample import Sample
 from honam.reports.statistics.metrics import stored_metrics
 from honam_training.baseline import is_worse_than_constant
 from honam_training.cluster import connect
-from honam_training.dataset import load_dataset
+from honam_training.dataset import Dataset, Resplit, load_dataset
 from honam_training.fingerprints import fingerprint
 from honam_training.job import Job
 from honam_training.job_checks import diagnose_job
@@ -37,24 +38,49 @@ from honam_training.reasons_and_recourse import check_settings, with_settings
 LIBRARIES = ("honam", "torch", "numba", "numpy", "pandas", "scikit-learn")
 
 
+class Trained(NamedTuple):
+    """A fitted model, with all that is registered beside it."""
+
+    model: Model
+    metrics: dict[str, Any]
+    holdout: Holdout | None
+    training: dict[str, Any]
+
+
 def train(job: Job, registry: Api, log: Log, progress: Progress) -> Version:
     """Run a job, sending messages for the user to `log`.
 
     The model is fitted here, and only then sent to the registry, so a job that fails leaves no trace there.
     """
     registry.require_scope("develop", job.name)
-    device = "cpu" if job.ray else job.fit_settings.device  # which checks the options too
-    if device == "cuda":
-        resolve_device("cuda")  # to fail before the file is read
+    files = check_job(job)
+    return register(job, fit_job(job, read_job(job, log), files, log, progress), registry, log)
+
+
+def check_job(job: Job) -> dict[str, Any]:
+    """All that can be checked before its files are read. Returns their fingerprints."""
+    if job.fit_settings.device == "cuda":  # which checks the options too
+        resolve_device("cuda")
     if job.reason is not None:
         checked_text(job.reason, "reason")
     files = {"data": fingerprint(job.file)} | ({"test_data": fingerprint(job.test)} if job.test else {})
     if job.test and files["data"]["sha256"] == files["test_data"]["sha256"]:
         raise InputError("invalid_job", "--test holds the training data itself, so its metrics would mean nothing.")
+    return files
+
+
+def read_job(job: Job, log: Log, resplit: Resplit | None = None) -> Dataset:
     try:
-        data = load_dataset(job, log)
+        return load_dataset(job, log, resplit)
     except InputError as error:
         raise diagnose_job(job, error) from None
+
+
+def fit_job(
+    job: Job, data: Dataset, files: dict[str, Any], log: Log, progress: Progress, kept: CompactFunction | None = None
+) -> Trained:
+    """With `kept`, only that function's numbers are fitted."""
+    device = "cpu" if job.ray else job.fit_settings.device
     protected = [str(name) for name in data.test.protected.columns]
     log(f"Fitting a {data.target.task} model on {len(data.train):,} rows of {len(data.features)} features.")
     for index, label in enumerate(data.target.classes):
@@ -76,6 +102,7 @@ def train(job: Job, registry: Api, log: Log, progress: Progress) -> Version:
             settings=replace(
                 data.fit_settings(job),
                 device=device,
+                kept=kept,
                 remote_trainer_factory=cluster.remote_trainer_factory if cluster else None,
             ),
             progress=progress,
@@ -109,12 +136,18 @@ def train(job: Job, registry: Api, log: Log, progress: Progress) -> Version:
         log(line)
     if is_worse_than_constant(stored, data.train, holdout):
         log("Warning: on the held-out rows, this model does worse than a constant would. Check the data.")
-    kept = holdout.sample(MAX_HOLDOUT_ROWS, job.seed) if job.keep_holdout else None
+    return Trained(stored, metrics, holdout.sample(MAX_HOLDOUT_ROWS, job.seed) if job.keep_holdout else None, training)
+
+
+def register(job: Job, trained: Trained, registry: Api, log: Log) -> VersionDetail:
+    model, metrics, holdout, training = trained
     try:
-        return registry.register(job.name, stored, metrics=metrics, holdout=kept, training=training, reason=job.reason)
+        return registry.register(
+            job.name, model, metrics=metrics, holdout=holdout, training=training, reason=job.reason
+        )
     except HonamError:
         path = Path(mkdtemp(prefix="honam-"), f"{job.name}.honam")
-        replace(stored, lineage=({"metrics": metrics, "training": training},)).save(path)
+        replace(model, lineage=({"metrics": metrics, "training": training},)).save(path)
         log(f"So that the fit is not lost, the model is in {path}, for `honam models import`. It has no held-out rows.")
         raise
 

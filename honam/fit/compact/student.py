@@ -70,6 +70,10 @@ class Student:
         designs = [
             design_term(problem, term, positions, is_constrained=not self._monotone.isdisjoint(term)) for term in terms
         ]
+        return self.with_designs(designs)
+
+    def with_designs(self, designs: list[TermDesign]) -> "Student":
+        """The same for tables whose cells are chosen already."""
         return self.with_tables(designs, list(map(self._teacher_cells, designs)))
 
     def with_tables(self, designs: list[TermDesign], tables: list[Floats]) -> "Student":

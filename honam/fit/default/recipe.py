@@ -2,12 +2,14 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from honam.errors import DataWarning, InputError, quoted
+from honam.fit.compact.refit import refit
 from honam.fit.deadline import Deadline
 from honam.fit.default.constraints import Constraints, constraints_of
 from honam.fit.default.dense import assign_folds
@@ -16,6 +18,7 @@ from honam.fit.default.intervals import main_effect_intervals
 from honam.fit.default.teacher import fit_teacher
 from honam.fit.problem import Bagged, Problem, Progress, RecipeResult
 from honam.fit.settings import FitSettings
+from honam.kinds.compact.function import CompactFunction
 from honam.kinds.interface import ScoreFunction
 from honam.kinds.terms import Term
 
@@ -31,7 +34,9 @@ def knots_for(rows: int) -> int:
 def fit_default(problem: Problem, settings: FitSettings, progress: Progress) -> RecipeResult:
     # The matrices are small, and the model must not depend on how many threads shared them.
     with threadpool_limits(1, "blas"):
-        return _fit(problem, settings, progress)
+        return (
+            _refit(problem, settings.kept, settings, progress) if settings.kept else _fit(problem, settings, progress)
+        )
 
 
 def _fit(problem: Problem, settings: FitSettings, progress: Progress) -> RecipeResult:
@@ -79,6 +84,26 @@ def _fit(problem: Problem, settings: FitSettings, progress: Progress) -> RecipeR
         dense=None if interactions == "all" else teacher.on_all_features.function,
         was_cut_short=deadline.has_stopped_work,
         bag=Bagged(full, assign_folds(problem, settings.seed)),
+    )
+
+
+def _refit(problem: Problem, old: CompactFunction, settings: FitSettings, progress: Progress) -> RecipeResult:
+    deadline, constraints = Deadline(settings.time_budget), constraints_of(problem.schema, problem.outputs, settings)
+    named = [[problem.schema.names[feature] for feature in term] for term in old.terms if len(term) > 1]
+    teacher = fit_teacher(
+        problem,
+        replace(settings, interactions=named or 0, select=None),
+        constraints._replace(directions={}),
+        required=old.used_features,
+        deadline=deadline.for_fraction(TEACHER_SHARE),
+        progress=lambda done: progress(TEACHER_SHARE * done),
+    )
+    function, bagged = refit(old, teacher.sample, teacher.ensemble, constraints.directions, settings.seed, deadline)
+    return RecipeResult(
+        function,
+        {"bags": teacher.bags, "unselected": list(function.schema.optional)},
+        intervals=main_effect_intervals(teacher.sample, bagged, function),
+        was_cut_short=deadline.has_stopped_work,
     )
 
 

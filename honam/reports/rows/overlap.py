@@ -4,6 +4,8 @@ A registry keeps no training rows, but a version's held-out rows are known not t
 model knows how they were spread over each feature.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -15,6 +17,7 @@ from honam.reports.holdout import Holdout
 MIN_SHARED_ROWS = 100
 MAX_CHANCE_SHARE = 0.05
 MOST = 0.9
+MIN_EXPECTED_ROWS = 3  # so that finding none has a chance of 5%
 MIN_OVERLAP_ROWS = 20
 MAX_SPLIT_SHARE = 0.3  # a job holds out a fifth
 MIN_DISTINCT_SHARES = 10  # fewer could agree by chance, or by design, as in a balanced experiment
@@ -31,6 +34,17 @@ def held_out_by_both(model: Model, own: Holdout, other: Holdout) -> Ints | None:
     shared = np.flatnonzero(np.isin(other_prints, own_prints))
     by_chance = len(other) * _repeated_share(own_prints)
     return shared if len(shared) >= MIN_SHARED_ROWS and by_chance <= MAX_CHANCE_SHARE * len(shared) else None
+
+
+def is_from_another_table(model: Model, own: Holdout, other: Holdout, training_rows: int | None) -> bool:
+    """Whether `other` shares no rows with the table that `own` was held out from at random.
+
+    If a tenth of it did, `own` would hold several of its rows. Outcomes are left aside, as they may have been updated.
+    """
+    if not training_rows or len(other) / 10 * len(own) / (len(own) + training_rows) < MIN_EXPECTED_ROWS:
+        return False
+    own_prints, other_prints = _fingerprints(model, own, replace(other, outcomes=np.full(len(other), np.nan)))
+    return not np.isin(other_prints, own_prints).any()
 
 
 def are_training_rows(model: Model, own: Holdout | None, other: Holdout) -> bool:

@@ -18,6 +18,7 @@ from honam.reports.rows.overlap import (
     are_training_rows,
     held_out_by_both,
     is_diluted_as_in_training,
+    is_from_another_table,
     may_hold_training_rows,
 )
 from honam.reports.rows.user_table import column_of, read_user_table
@@ -128,6 +129,8 @@ def _unseen_by_both(before: Reviewed, after: Reviewed) -> ChosenRows:
         rows = replace(owner.holdout, rows=table)
         if root_id(owner.version) == root_id(other.version):
             return ChosenRows(rows, [])
+        if _is_new_to(other, owner, rows):
+            return ChosenRows(rows, [f"Measured on {owner.version.id}'s held-out rows, which neither was fitted on."])
         shared = held_out_by_both(other.model, other.holdout, rows) if other.holdout else None
         if shared is None:
             warning = (
@@ -140,6 +143,19 @@ def _unseen_by_both(before: Reviewed, after: Reviewed) -> ChosenRows:
         message = "Neither version's held-out rows hold all the other's features. Give data that does."
         raise InputError("incomparable_models", message)
     return ChosenRows(None, [])
+
+
+def _is_new_to(other: Reviewed, owner: Reviewed, rows: Holdout) -> bool:
+    """Whether `other` was fitted on none of the owner's held-out rows, as far as the two jobs' splits can show."""
+    retrained, training = owner.version.retrained, other.version.training
+    if retrained.get("extends") == root_id(other.version):
+        return True
+    if not other.holdout or "test_data" in training or other.version.setting("seed") is None:
+        return False
+    if other.version.setting("order_by"):  # both held out their latest rows, and a retrain's end no earlier
+        is_later = retrained.get("from") in (other.version.id, *other.version.lineage)
+        return is_later and bool(owner.version.setting("order_by"))
+    return is_from_another_table(other.model, other.holdout, rows, training.get("rows", {}).get("train"))
 
 
 def _from_table(reviewed: Sequence[Reviewed], choice: RowChoice) -> ChosenRows:

@@ -1,0 +1,98 @@
+"""What made a version, in a form that can be done again: its training job, and each change since."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from honam.changes import CHANGES, Change, Edit
+from honam.edits.operations import parse_edits
+from honam.edits.wording import describe_edit
+from honam.errors import InputError, quoted
+from honam.records.actions import describe_action
+from honam.records.entries import VersionDetail
+from honam_training.job import Job
+from honam_training.job_parsing import make_job
+
+# They describe one file's layout, so they say nothing of a file in another format.
+LAYOUT = (
+    "separator",
+    "encoding",
+    "skip_rows",
+    "sheet",
+    "skip_footer",
+    "skip_notes",
+    "header_rows",
+    "no_header",
+    "columns",
+)
+
+Description = Mapping[str, Any]
+"""A `VersionDetail`'s fields, which an import keeps of its ancestors too."""
+
+
+class Step(NamedTuple):
+    """One change on the way to a version."""
+
+    version: str
+    """The variant that it made."""
+    change: Change
+    words: str
+    reason: str | None
+
+
+def ancestry(lineage: Sequence[VersionDetail]) -> list[Description]:
+    """From a version and its ancestors, to the same oldest first, with those from before any import."""
+
+    def oldest_first(descriptions: Sequence[Description]) -> Iterator[Description]:
+        for each in reversed(descriptions):
+            yield from oldest_first(each.get("imported_lineage") or [])
+            yield each
+
+    return list(oldest_first([vars(each) for each in lineage]))
+
+
+def stored_job(version: VersionDetail, trained: Description, file: Path, flags: Mapping[str, Any]) -> Job:
+    """On another file. It reads the columns that `trained` did, whatever else the file has, unless `flags` say not."""
+    settings = version.training.get("settings")
+    if not (isinstance(settings, dict) and settings.get("target") and "schema" in trained):
+        message = f"{version.id} was not made by `honam train`, so it has no job to run again."
+        raise InputError("no_stored_job", message)
+    values = {name: value for name, value in settings.items() if name in Job.model_fields and value is not None}
+    if Path(version.training.get("data", {}).get("file", "")).suffix.lower() != file.suffix.lower():
+        values = {name: value for name, value in values.items() if name not in LAYOUT}
+    values.pop("device", None)
+    columns = [column for column in trained["schema"]["features"] if "formula" not in column]
+    # A column of codes must not become a number because this file happens to hold only digits.
+    categories = [column["name"] for column in columns if column["kind"] == "categorical"]
+    values["categorical"] = list(dict.fromkeys([*values.get("categorical", []), *categories]))
+    if flags.get("drop") or flags.get("features"):
+        values = {name: value for name, value in values.items() if name not in ("features", "drop")}
+    elif columns and not values.get("features"):
+        dropped = set(values.pop("drop", [])) - set(values.get("protected", []))
+        values["derive"] = {name: text for name, text in values.get("derive", {}).items() if name not in dropped}
+        values["features"] = [column["name"] for column in columns]
+    return make_job({**flags, "file": file, "name": version.name}, values)
+
+
+def steps_of(ancestors: Sequence[Description], skipped: Sequence[str]) -> list[Step]:
+    """Less those that are `skipped`, each as its version's id, or as that and the place of one edit: `credit@3:2`."""
+    steps, known = [], set()
+    for each in ancestors:
+        if each.get("origin") not in CHANGES:
+            continue
+        version, stored = each["id"], each["derivation"]
+        change, words = CHANGES[each["origin"]].from_stored(stored), describe_action(each["origin"], stored)
+        known.add(version)
+        if isinstance(change, Edit):
+            edits = {f"{version}:{place}": edit for place, edit in enumerate(change.edits, 1)}
+            known.update(edits)
+            change = Edit(edits=[edit for name, edit in edits.items() if name not in skipped])
+            words = list(map(describe_edit, parse_edits(change.edits))) if change.edits else []
+        if words and version not in skipped:
+            steps.append(Step(version, change, "; ".join(words), each.get("reason")))
+    if unknown := [name for name in skipped if name not in known]:
+        changes = ", ".join(sorted(known)) or "none"
+        raise InputError(
+            "invalid_option", f"--skip names {quoted(unknown[0])}, which is no change. There are {changes}."
+        )
+    return steps

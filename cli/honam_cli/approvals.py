@@ -102,7 +102,10 @@ def _lines(request: ApprovalRequest) -> Iterator[str]:
         yield f"{request.name}@{proposal.version} has the SHA-256 {proposal.sha256}"
         yield f"It was made by {', '.join(map(str, proposal.made_by))}"
     if proposal.previous_version:
-        yield f"It replaces {request.name}@{proposal.previous_version}, with the SHA-256 {proposal.previous_sha256}"
+        verb = "runs beside" if proposal.percent else "replaces"
+        yield f"It {verb} {request.name}@{proposal.previous_version}, with the SHA-256 {proposal.previous_sha256}"
+    if proposal.stops_if:
+        yield f"The canary stops itself if {proposal.stops_if}."
     yield from proposal.differences
     yield from (f"Warning: {warning.message} ({warning.code})" for warning in proposal.warnings)
     yield from filter(None, [*proposal.notes, request.lapsed_because, request.obstacle])

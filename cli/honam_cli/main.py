@@ -14,6 +14,7 @@ from honam import __version__
 from honam.errors import DataWarning, HonamError, InputError
 from honam_cli import (
     admin,
+    alerts,
     approvals,
     audit,
     edit,
@@ -25,6 +26,7 @@ from honam_cli import (
     recourse,
     reports,
     reword,
+    rollouts,
     serve,
     train,
     variants,
@@ -69,6 +71,8 @@ for of_a_model in (
     models.app.command()(of_a_model)
 app.add_typer(models.app, name="models")
 app.add_typer(approvals.app, name="requests")
+app.add_typer(rollouts.app, name="rollouts")
+app.add_typer(alerts.app, name="alerts")
 app.add_typer(audit.app, name="audit")
 app.add_typer(outcomes.app, name="outcomes")
 app.add_typer(admin.keys, name="keys")

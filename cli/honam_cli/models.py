@@ -13,7 +13,7 @@ from honam.records.pages import every_item
 from honam.scoring.results import Reference
 from honam_cli.approvals import print_status
 from honam_cli.connection import connect
-from honam_cli.options import JsonFlag, ModelIdArgument, ReasonFlag, text_flag, time_flag
+from honam_cli.options import AcceptFlag, JsonFlag, ModelIdArgument, ReasonFlag, text_flag, time_flag
 from honam_cli.output import cell_text, headline, print_json, print_path, print_table, say
 from honam_cli.variants import Reason
 from honam_training.names import split_names
@@ -50,7 +50,7 @@ def promote(
     alias: Annotated[str, Option(help="The alias to move.")] = PRODUCTION,
     dry_run: Annotated[bool, Option("--dry-run", help="Show what it would replace and undo, and stop.")] = False,
     replaces: Annotated[int | None, text_flag("Refuse unless the alias still names this version.", "NUMBER")] = None,
-    accept: Annotated[str, text_flag("The warnings to accept, by their codes.", "CODE,CODE")] = "",
+    accept: AcceptFlag = "",
 ) -> None:
     """Point an alias at a version or, on a protected name, ask for that. To roll back, promote the earlier version."""
     with connect() as registry:

@@ -87,6 +87,7 @@ def _parse_age(text: str) -> timedelta:
 ModelIdArgument = Annotated[str, Argument(metavar="ID", help="NAME@VERSION, NAME@ALIAS, or NAME for NAME@production.")]
 JsonFlag = Annotated[bool, Option("--json", help="Print JSON.")]
 ReasonFlag = Annotated[str, text_flag("Why, for the history.")]
+AcceptFlag = Annotated[str, text_flag("The warnings to accept, by their codes.", "CODE,CODE")]
 Ray = Annotated[str | None, job_flag("ray")]
 Since = Annotated[datetime | None, time_flag("From this time on.")]
 Until = Annotated[datetime | None, time_flag("Before this time.")]

@@ -35,7 +35,7 @@ def demo(
     serving: Annotated[bool, Option("--serve/--no-serve")] = True,
     simulate: Annotated[
         bool,
-        Option("--simulate", help="Also give credit a year of simulated decisions and outcomes, and two variants."),
+        Option("--simulate", help="Also give credit a simulated year, with variants, a shadow and alerts."),
     ] = False,
 ) -> None:
     """Train two small models, unless the registry has them, and serve them."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Annotated
 
 from pydantic import Field
 
@@ -10,6 +11,11 @@ from honam.api.versions import DescribeRequest
 from honam.records.entries import Event, Promotion
 from honam.records.ids import PRODUCTION, ModelId
 from honam.records.pages import DEFAULT_PAGE, Page
+
+Accept = Annotated[
+    list[str],
+    Field(default_factory=list, max_length=20, description="The codes of the warnings to accept.", examples=[[]]),
+]
 
 
 class PromotionRequest(Operation[Promotion]):
@@ -27,7 +33,7 @@ class PromotionRequest(Operation[Promotion]):
     replaces: int | None = Field(
         None, description="Refuse unless the alias still names this number; 0 for a new alias.", examples=[None]
     )
-    accept: list[str] = Field([], max_length=20, description="The codes of the warnings to accept.", examples=[[]])
+    accept: Accept
 
 
 class PreviewPromotionRequest(Operation[Promotion]):

@@ -1,20 +1,12 @@
 """Protected names, and requests for approval."""
 
-from typing import Annotated
+from pydantic import Field
 
-from pydantic import BeforeValidator, Field
-
-from honam.api.operation import Listing, Methods, Name, Operation, Reason
+from honam.api.operation import Listing, Methods, Name, Operation, Reason, SerialNumber
 from honam.records.approvals import ApprovalRequest, Protection, Status
 from honam.records.pages import DEFAULT_PAGE, Page
 
 MAX_APPROVALS = 10
-
-RequestId = Annotated[
-    int,
-    Field(ge=1, lt=2**31, examples=[12]),
-    BeforeValidator(lambda given: int(given) if isinstance(given, str) and given.isdecimal() else given),  # in a path
-]
 
 
 class ProtectRequest(Operation[Protection]):
@@ -45,7 +37,7 @@ class InboxRequest(Listing, Operation[Page[ApprovalRequest]]):
 
 
 class AboutRequest(Operation[ApprovalRequest]):
-    request_id: RequestId
+    request_id: SerialNumber
 
 
 class ShowRequest(AboutRequest):

@@ -3,12 +3,12 @@
 from abc import abstractmethod
 from typing import Any, Self
 
-from honam.api import aliases, approvals, audit, decisions, keys, proofs, reports, variants, versions
+from honam.api import alerts, aliases, approvals, audit, decisions, keys, proofs, reports, rollouts, variants, versions
 from honam.api.operation import Operation
 
 OPERATIONS: list[type[Operation[Any]]] = [
     declared
-    for module in (decisions, versions, aliases, approvals, variants, reports, audit, proofs, keys)
+    for module in (decisions, versions, aliases, approvals, rollouts, variants, reports, alerts, audit, proofs, keys)
     for declared in vars(module).values()
     if hasattr(declared, "route") and declared.__module__ == module.__name__
 ]
@@ -19,6 +19,8 @@ class Api(
     versions.VersionMethods,
     aliases.AliasMethods,
     approvals.ApprovalMethods,
+    rollouts.RolloutMethods,
+    alerts.AlertMethods,
     variants.VariantMethods,
     reports.ReportMethods,
     audit.AuditMethods,

@@ -31,6 +31,11 @@ OptionalReason = Annotated[Reason | None, BeforeValidator(lambda given: None if 
 Time = Annotated[datetime, BeforeValidator(lambda given: datetime.fromisoformat(str(given)))]
 Class = Annotated[Label | None, Field(alias="class", description="The class to explain, if multiclass.")]
 CallerId = Annotated[str, Field(max_length=256)] | int
+SerialNumber = Annotated[
+    int,
+    Field(ge=1, lt=2**31, examples=[12]),
+    BeforeValidator(lambda given: int(given) if isinstance(given, str) and given.isdecimal() else given),  # in a path
+]
 Table = list[SkipValidation[dict[str, Any]]]
 
 

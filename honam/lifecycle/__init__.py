@@ -2,6 +2,7 @@
 
 # Each registers its operations with `carry_out`.
 from honam.lifecycle import (  # noqa: F401
+    alerts,
     approvals,
     audit,
     decisions,
@@ -13,4 +14,5 @@ from honam.lifecycle import (  # noqa: F401
     publish,
     reading,
     register,
+    rollouts,
 )

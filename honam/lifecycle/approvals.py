@@ -9,8 +9,9 @@ from honam.api.approvals import ApproveRequest, InboxRequest, RejectRequest, Sho
 from honam.errors import ConflictError, ForbiddenError, NotFoundError
 from honam.lifecycle.context import Context, carry_out
 from honam.lifecycle.moves import make_ready, move_alias, plan_move
-from honam.lifecycle.proposals import obstacle_to
+from honam.lifecycle.proposals import grounds_of, obstacle_to
 from honam.lifecycle.protection import require_may_lower
+from honam.lifecycle.rollouts import put_on_trial
 from honam.records.actors import Actor
 from honam.records.approvals import ApprovalRequest
 from honam.records.ids import ModelId
@@ -143,16 +144,19 @@ def _answer(connection: Connection, asked: ApprovalRequest, action: str, reason:
 
 
 def _fulfil(connection: Connection, asked: ApprovalRequest, actor: Actor) -> None:
-    proposal, reason = asked.proposal, asked.asked.reason
-    approved_by = [approval.who for approval in asked.approvals]
-    grounds: EventDetails = {"request": asked.id, "asked_by": asked.asked.who, "approved_by": approved_by}
+    proposal, reason, grounds = asked.proposal, asked.asked.reason, grounds_of(asked)
     if proposal.alias and proposal.version:
         version = ModelId(asked.name, proposal.version)
         plan = plan_move(connection, version, proposal.alias)
         is_same_file = versions.describe(connection, version).sha256 == proposal.sha256
         if not (is_same_file and plan.previous_version == proposal.previous_version):
             raise contradiction(f"{version} or its alias is not as request {asked.id} found it.")
-        move_alias(connection, plan, reason=reason, actor=actor, grounds=grounds | {"sha256": str(proposal.sha256)})
+        if proposal.limits:
+            put_on_trial(
+                connection, plan, proposal.percent, proposal.limits, reason=reason, actor=actor, grounds=grounds
+            )
+        else:
+            move_alias(connection, plan, reason=reason, actor=actor, grounds=grounds)
     else:
         require_may_lower(connection, proposal.approvals)
         action, details = "protected" if proposal.approvals else "unprotected", grounds.copy()

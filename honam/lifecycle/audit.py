@@ -50,6 +50,7 @@ from honam.storage.audit_search import Selection, caller_digest, every_key, sear
 from honam.storage.history import decision_history
 from honam.storage.log.sealing import seal_if_able
 from honam.storage.outcomes import outcomes_of
+from honam.storage.shadows import shadow_of
 from honam.storage.sql_schema import audit_records
 
 MAX_DOWNLOAD_RECORDS, MAX_DOWNLOAD_BYTES = 10_000, 2**27
@@ -91,7 +92,7 @@ def detail(request: RecordRequest, context: Context) -> AuditDetail:
         sequence, record = read_record(connection, request.audit_id)
         version = versions.describe(connection, ModelId.parse(record.model))
         promotion, history = decision_history(connection, version, record)
-        outcomes = outcomes_of(connection, sequence)
+        outcomes, shadow = outcomes_of(connection, sequence), shadow_of(connection, version.name, sequence)
     was_promoted, approval = approval_of(record, promotion, history.values())
     return AuditDetail(
         **vars(record),
@@ -100,6 +101,7 @@ def detail(request: RecordRequest, context: Context) -> AuditDetail:
         approval=approval,
         promotion=promotion,
         outcomes=outcomes,
+        shadow=shadow,
         target=version.target,
         named_inputs=_named_inputs(record.inputs, version.schema),
     )

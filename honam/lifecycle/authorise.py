@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
+from honam.api.alerts import AcknowledgeRequest
 from honam.api.approvals import AboutRequest, ProtectRequest
 from honam.api.operation import Operation
 from honam.api.versions import RegisterRequest
@@ -12,6 +13,7 @@ from honam.lifecycle.approvals import name_of_request, unknown_request
 from honam.lifecycle.context import Context
 from honam.records.ids import ModelId, unknown_audit_id
 from honam.records.rights import EVERY_MODEL, Caller
+from honam.storage.alerts import read_alert, unknown_alert
 from honam.storage.sql_schema import audit_records
 from honam.storage.versions import model_names
 
@@ -41,9 +43,11 @@ def authorised(request: Operation[Any], context: Context) -> Context:
 
 
 def _implied_names(connection: Connection, request: Operation[Any], caller: Caller) -> list[str]:
-    """The model of a decision or of a request for approval, which is asked for by its own id."""
+    """The model of a decision, an alert or a request for approval, which is asked for by its own id."""
     if isinstance(request, AboutRequest):
         name, absence = name_of_request(connection, request.request_id), unknown_request(request.request_id)
+    elif isinstance(request, AcknowledgeRequest):
+        name, absence = read_alert(connection, request.alert_id).name or EVERY_MODEL, unknown_alert(request.alert_id)
     elif audit_id := getattr(request, "audit_id", None):
         name = connection.scalar(select(audit_records.c.name).filter_by(audit_id=audit_id)) or ""
         absence = unknown_audit_id(audit_id)

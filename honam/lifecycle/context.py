@@ -9,6 +9,7 @@ from honam.api.operation import Operation
 from honam.model.model import Model
 from honam.records.actors import Actor
 from honam.records.rights import SCOPES, Caller, Scope
+from honam.records.rollouts import Rollout
 from honam.storage.database import Database
 from honam.storage.store import VersionStore
 
@@ -24,6 +25,7 @@ class Context:
         store: The stored versions.
         caller: Who, with their rights.
         served: Gives a version's model, ready to score. A server's comes from its cache, under its limits.
+        rollout_of: Gives the rollout that an id's callers come under, if one is running.
         scopes: Those that hold for the request's models. The ones that an operation declares have been checked.
         names: The only models that a list or a search may hold, or None for all.
         enforce: Raises `LimitError` if an amount is past the server's setting of that name.
@@ -34,6 +36,7 @@ class Context:
     store: VersionStore
     caller: Caller
     served: Callable[[str], Model]
+    rollout_of: Callable[[str], Rollout | None]
     scopes: Collection[Scope] = SCOPES
     names: list[str] | None = None
     enforce: Callable[[str, int, str], None] = lambda setting, amount, noun: None

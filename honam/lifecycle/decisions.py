@@ -1,11 +1,12 @@
-"""Scoring rows, and the audit records of that. A server calls these steps itself, each in its own place."""
+"""Deciding rows, and the audit records of that. A server calls these steps itself, each in its own place."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version as installed_version
 from itertools import chain
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import msgspec
 
@@ -17,80 +18,42 @@ from honam.api.decisions import (
     RecourseRequest,
     ScoreRequest,
 )
-from honam.errors import ConflictError
+from honam.errors import HonamError
 from honam.lifecycle.context import Context, carry_out
+from honam.lifecycle.scoring import Answer, Loaded, Part, ScoringRequest, acceptable_rows, answer, chosen_rows
+from honam.lifecycle.shadow import shadow_now
 from honam.model.model import Model
 from honam.records.entries import AuditRecord
 from honam.records.ids import ModelId
+from honam.schema.conversion import Rows
 from honam.schema.input_warnings import as_of_a_table
 from honam.schema.json_rows import json_rows
+from honam.scoring.joining import moved
 from honam.scoring.json_types import RecordedOptions
-from honam.scoring.options import ScoringOptions
 from honam.scoring.predictions import (
     Predictions,
     ids_and_scores,
     result_slices,
     warning_dicts,
-    with_audit_ids,
     without_results,
 )
 from honam.scoring.recourse.results import Recourse
 from honam.scoring.results import RowId
-from honam.scoring.scorer import ScoredRows
-from honam.storage.audit import AuditLog, Submission, new_audit_id, prepare
+from honam.storage.audit import AuditLog, Submission, prepare
 from honam.storage.first_answers import FirstAnswer, first_answer
 from honam.storage.idempotency import Claim, Repeatable
-from honam.storage.snapshot import Resolution, resolve
+from honam.storage.snapshot import resolve
 
 RELEASE = installed_version("honam")
 BATCH_SOURCE = "batch"
 
 
-class ScoringRequest(NamedTuple):
-    """What every scoring route turns its own protocol into."""
-
-    model: str
-    """The id that the caller sent."""
-    rows: list[dict[str, Any]]
-    """A large request's list is emptied once it is answered."""
-    ids: Sequence[RowId] | None
-    options: ScoringOptions
-    source: str
-    """The route, for the audit record and the metrics."""
-    record: bool
-    pinned: str | None = None
-    """The version that must answer, even if the alias has moved on."""
-
-    def if_alias_moved(self, resolution: Resolution) -> "ScoringRequest | None":
-        """The request for its pinned version by number, which no promotion covers. None if the alias names that."""
-        return self._replace(model=self.pinned) if self.pinned and self.pinned != str(resolution.version) else None
-
-    def require_approved(self, resolution: Resolution) -> None:
-        if self.record and resolution.objection:
-            raise ConflictError(*resolution.objection)
-
-
-def score(model: Model, request: ScoringRequest) -> ScoredRows:
-    """Results that will be recorded get their audit ids here. A what-if explanation's are null."""
-    scored = model.scorer.score_rows(model.id, request.rows, request.ids, request.options)
-    if not (request.record or request.options.attributions):
-        return scored
-    audit_ids = [new_audit_id() if request.record else None for _ in request.rows]
-    return ScoredRows(with_audit_ids(scored.predictions, audit_ids), scored.input_warnings, scored.backend)
-
-
-def audit_records(
-    model: Model,
-    sha256: str,
-    resolution: Resolution,
-    request: ScoringRequest,
-    scored: ScoredRows,
-    key_name: str | None = None,
-    request_id: str | None = None,
-) -> Iterator[AuditRecord]:
+def audit_records(part: Part, key_name: str | None = None, request_id: str | None = None) -> Iterator[AuditRecord]:
+    (_, model, sha256), resolution, request, scored, places = part
     now, encoder = datetime.now(UTC), model.scorer.encoder
     options = cast(RecordedOptions, {"model": request.model, **request.options._asdict()})
     for row, result in enumerate(chain.from_iterable(result_slices(scored.predictions))):
+        warnings = scored.input_warnings.for_row(row)
         yield AuditRecord(
             audit_id=str(result["audit_id"]),
             time=now,
@@ -103,7 +66,7 @@ def audit_records(
             options=options,
             inputs=encoder.inputs_of(request.rows[row]),
             result=result,
-            warnings=warning_dicts(scored.input_warnings.for_row(row)),
+            warnings=warning_dicts([moved(each, places) for each in warnings] if places else warnings),
             backend=scored.backend,
             release=RELEASE,
             alias=resolution.alias,
@@ -112,20 +75,27 @@ def audit_records(
 
 
 def submission_of(
-    records: Iterable[AuditRecord], version: ModelId, predictions: Predictions, repeatable: Repeatable | None
+    answered: Answer, repeatable: Repeatable | None, key_name: str | None = None, request_id: str | None = None
 ) -> Submission:
-    prepared = [prepare(record, version) for record in records]
+    """Its records are in the order of the parts."""
+    predictions, parts, _ = answered
+    prepared = [
+        prepare(record, part.decider.version) for part in parts for record in audit_records(part, key_name, request_id)
+    ]
     if not repeatable:
         return Submission(prepared)
     envelope = None if repeatable.lifetime == BATCH_LIFETIME else without_results(predictions)  # a batch gets only ids
-    return Submission(prepared, Claim.of(repeatable, envelope, [each["audit_id"] for each in prepared]))
+    audit_ids = [each["audit_id"] for each in prepared] if len(parts) == 1 else ids_and_scores(predictions)[0]
+    return Submission(prepared, Claim.of(repeatable, envelope, cast(list[str], audit_ids)))
 
 
 def explanation(
-    request: ExplainRequest | BatchRequest, rows: list[dict[str, Any]], strict: bool, source: str
+    request: ExplainRequest | BatchRequest, rows: list[dict[str, Any]], strict: bool, source: str, body_bytes: int = 0
 ) -> ScoringRequest:
     options = request.options(strict, attributions=True, reference=request.reference)
-    return ScoringRequest(request.model, rows, request.ids, options, source, request.writes(), request.pinned())
+    return ScoringRequest(
+        request.model, rows, request.ids, options, source, request.writes(), request.pinned(), body_bytes
+    )
 
 
 def repeatable_batch(caller: str | None, key: str, scoring: ScoringRequest) -> Repeatable:
@@ -135,17 +105,22 @@ def repeatable_batch(caller: str | None, key: str, scoring: ScoringRequest) -> R
     )
 
 
-def recorded_part(answer: Predictions | FirstAnswer) -> RecordedPart:
-    if isinstance(answer, Predictions):
-        return RecordedPart(*ids_and_scores(answer), repeated=0)
-    audit_ids = [result["audit_id"] if result else None for result in answer.results]
-    return RecordedPart(audit_ids, [result["score"] if result else None for result in answer.results], len(audit_ids))
+def recorded_part(answered: Predictions | FirstAnswer) -> RecordedPart:
+    if isinstance(answered, Predictions):
+        return RecordedPart(*ids_and_scores(answered), repeated=0)
+    audit_ids = [result["audit_id"] if result else None for result in answered.results]
+    return RecordedPart(audit_ids, [result["score"] if result else None for result in answered.results], len(audit_ids))
 
 
 @carry_out.register
 def predict(request: ScoreRequest, context: Context) -> Predictions:
-    model = context.served(request.pinned() or request.model)
-    return model.scorer.answer(model.id, request.rows, request.ids, request.options(context.strict))
+    options, resolution = request.options(context.strict), resolve(context.database, request.pinned() or request.model)
+    scoring = ScoringRequest(request.model, [], request.ids, options, "Registry", record=False)
+    if scoring.canary(resolution):
+        rows, index = json_rows(request.rows)
+        return _for_table(_decide(context, scoring._replace(rows=rows), None), index)
+    model = context.served(str(resolution.version))
+    return model.scorer.answer(model.id, request.rows, request.ids, options)
 
 
 @carry_out.register
@@ -153,8 +128,11 @@ def explain(request: ExplainRequest, context: Context) -> Predictions:
     rows, index = json_rows(request.rows)  # as a record holds them
     scoring, key = explanation(request, rows, context.strict, "Registry"), context.idempotency_key
     repeatable = Repeatable(None, key, [msgspec.json.encode(scoring)]) if key and scoring.record else None
-    answer = _decide(context, scoring, repeatable)
-    predictions = answer if isinstance(answer, Predictions) else answer.predictions()
+    return _for_table(_decide(context, scoring, repeatable), index)
+
+
+def _for_table(answered: Predictions | FirstAnswer, index: Any) -> Predictions:
+    predictions = answered if isinstance(answered, Predictions) else answered.predictions()
     if index is not None:
         predictions.warnings[:] = as_of_a_table(predictions.warnings)
     return replace(predictions, _index=index)
@@ -177,24 +155,45 @@ def _decide(context: Context, scoring: ScoringRequest, repeatable: Repeatable | 
     if by_number := scoring.if_alias_moved(resolution):
         return _decide(context, by_number, repeatable)
     scoring.require_approved(resolution)
-    model, sha256 = context.store.load_with_hash(str(resolution.version))
-    scored = score(model, scoring)
+    champion, challenger = _load(context, str(resolution.version)), None
+    if canary := scoring.canary(resolution):
+        with suppress(HonamError):  # its rows then stay with the champion
+            challenger = _load(context, canary.challenger)
+    answered = answer(scoring, resolution, champion, challenger)
     if scoring.record and scoring.rows:
-        records = audit_records(model, sha256, resolution, scoring, scored)
-        (is_stored,) = AuditLog(database).submit(
-            [submission_of(records, resolution.version, scored.predictions, repeatable)]
-        )
+        submission = submission_of(answered, repeatable)
+        (is_stored,) = AuditLog(database).submit([submission])
         if not is_stored:
             return _decide(context, scoring, repeatable)  # another was first
-    return scored.predictions
+        if resolution.rollout:
+            shadow_now(context.store, resolution.rollout, answered, submission)
+    return answered.predictions
+
+
+def _load(context: Context, version: str) -> Loaded:
+    return Loaded(ModelId.parse(version), *context.store.load_with_hash(version))
 
 
 @carry_out.register
 def recourse(request: RecourseRequest, context: Context) -> Recourse:
-    return context.served(request.model).recourse(
-        request.rows,
-        request.changeable,
-        ids=request.ids,
-        max_changes=request.max_changes,
-        strict=request.is_strict(context.strict),
-    )
+    """Under a canary, a row's plans are for the version that decides it."""
+    strict = request.is_strict(context.strict)
+
+    def plans(model: Model, rows: Rows, ids: Sequence[RowId] | None) -> Recourse:
+        return model.recourse(rows, request.changeable, ids=ids, max_changes=request.max_changes, strict=strict)
+
+    champions = plans(context.served(request.model), request.rows, request.ids)
+    canary = context.rollout_of(request.model) if request.ids else None
+    if not (canary and request.ids and (chosen := chosen_rows(canary, request.ids, len(champions.results)))):
+        return champions
+    challenger, (rows, _) = context.served(canary.challenger), json_rows(request.rows)
+    taken = [chosen[each] for each in acceptable_rows(challenger, [rows[place] for place in chosen], strict=strict)]
+    if not taken:
+        return champions
+    challengers = plans(challenger, [rows[place] for place in taken], [request.ids[place] for place in taken])
+    if len(taken) == len(rows):
+        return challengers
+    results = [replace(result, model=champions.model) for result in champions.results]
+    for place, result in zip(taken, challengers.results, strict=True):
+        results[place] = replace(result, model=challengers.model)
+    return replace(champions, results=results)

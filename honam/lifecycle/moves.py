@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from sqlalchemy import Connection
 
+from honam.errors import ConflictError
 from honam.lifecycle.context import Context
 from honam.lifecycle.replacement import Replacement
 from honam.model.model import Model
@@ -52,6 +53,13 @@ def plan_move(connection: Connection, version: ModelId, alias: str) -> Promotion
 def _is_rollback(named_so_far: list[int], new: int, current: int) -> bool:
     """A rollback returns to a version that had the alias before the current one did, whatever their numbers."""
     return new in takewhile(lambda number: number != current, named_so_far)
+
+
+def require_accepted(promotion: Promotion, accepted: list[str]) -> None:
+    if unaccepted := [warning.message for warning in promotion.warnings if warning.code not in accepted]:
+        codes = ",".join(warning.code for warning in promotion.warnings)
+        advice = f"Nothing was changed. If you mean that, list the codes in `accept`, or pass --accept {codes}"
+        raise ConflictError("unaccepted_warnings", " ".join([*unaccepted, advice]))
 
 
 def move_alias(

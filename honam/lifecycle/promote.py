@@ -8,15 +8,16 @@ from honam.api.aliases import PreviewPromotionRequest, PromotionRequest, RemoveA
 from honam.api.versions import DeleteRequest
 from honam.errors import ConflictError
 from honam.lifecycle.context import Context, carry_out
-from honam.lifecycle.moves import make_ready, move_alias, plan_move
-from honam.lifecycle.proposals import ask, promotion_proposal
+from honam.lifecycle.moves import make_ready, move_alias, plan_move, require_accepted
+from honam.lifecycle.proposals import ask, grounds_of, obstacle_to, promotion_proposal
+from honam.records.actors import Actor
 from honam.records.entries import Promotion
 from honam.records.ids import PRODUCTION, ModelId
 from honam.records.stored_types import EventDetails
 from honam.storage import versions
 from honam.storage.history import record_event
 from honam.storage.log.sealed_history import SealedHistory
-from honam.storage.standing import standing_of
+from honam.storage.standing import Standing, standing_of
 
 
 @carry_out.register
@@ -49,12 +50,23 @@ def _plan(connection: Connection, model_id: ModelId, alias: str, context: Contex
     standing = standing_of(SealedHistory(connection), plan.name, with_requests=False)
     if not (plan.changed and standing.approvals):
         return plan, {}
+    if "approve" in context.scopes and (grounds := _grounds_to_finish(connection, standing, plan, context.actor)):
+        return plan, grounds
     if plan.is_rollback and context.actor.is_proved and "approve" in context.scopes:
         if (alias, plan.version) in standing.approved:
             return plan, {"at_once": "approved"}
         if (alias, plan.version) in standing.inherited:
             return plan, {"at_once": "inherited"}
     return replace(plan, approvals_needed=standing.approvals), {}
+
+
+def _grounds_to_finish(connection: Connection, standing: Standing, plan: Promotion, actor: Actor) -> EventDetails:
+    """Where one approval will do, whoever could have approved a canary can promote it. Their word is that approval."""
+    canary, is_enough = standing.running, standing.approvals == 1 and plan.alias == PRODUCTION
+    if not (is_enough and canary and canary.approved_request and canary.challenger == f"{plan.name}@{plan.version}"):
+        return {}
+    asked = replace(standing_of(SealedHistory(connection), plan.name).requests[canary.approved_request], approvals=[])
+    return {} if obstacle_to(asked, actor) else grounds_of(asked) | {"approved_by": [str(actor)]}
 
 
 def _allowed_plan(
@@ -67,15 +79,8 @@ def _allowed_plan(
     if plan.changed and request.replaces not in (None, plan.previous_version or 0):
         now = f"names {plan.name}@{plan.previous_version}" if plan.previous_version else "does not exist"
         raise ConflictError("alias_moved", f"{plan.name}@{plan.alias} {now} now. Review the promotion again.")
-    _require_accepted(plan, request.accept)
+    require_accepted(plan, request.accept)
     return plan, grounds
-
-
-def _require_accepted(promotion: Promotion, accepted: list[str]) -> None:
-    if unaccepted := [warning.message for warning in promotion.warnings if warning.code not in accepted]:
-        codes = ",".join(warning.code for warning in promotion.warnings)
-        advice = f"Nothing was changed. If you mean that, list the codes in `accept`, or pass --accept {codes}"
-        raise ConflictError("unaccepted_warnings", " ".join([*unaccepted, advice]))
 
 
 @carry_out.register
@@ -97,7 +102,9 @@ def delete_version(request: DeleteRequest, context: Context) -> None:
     actor, reason = context.actor, request.reason
     with context.database.change() as connection:
         version = versions.resolve(connection, ModelId.parse(request.id))
-        if reference := versions.find_reference(connection, version):
+        rollout = standing_of(SealedHistory(connection), version.name, with_requests=False).running
+        on_trial = "it is on trial in a rollout" if rollout and rollout.challenger == str(version) else None
+        if reference := on_trial or versions.find_reference(connection, version):
             raise ConflictError("version_in_use", f"{version} cannot be deleted: {reference}.")
         sha256 = versions.delete_version(connection, version)
         record_event(connection, "deleted", actor=actor, reason=reason, version=version, details={"sha256": sha256})

@@ -15,7 +15,8 @@ from honam.records.approvals import ApprovalRequest, Proposal
 from honam.records.entries import Promotion
 from honam.records.ids import ModelId
 from honam.records.lineage import changes_of
-from honam.storage import versions
+from honam.records.stored_types import EventDetails
+from honam.storage import outbox, versions
 from honam.storage.history import maker_of, record_event
 from honam.storage.keys import keys_by_digest
 from honam.storage.log.sealed_history import SealedHistory
@@ -47,7 +48,8 @@ def ask(connection: Connection, name: str, proposal: Proposal, reason: str, acto
     history, summary = SealedHistory(connection), proposal.in_words(name)
     standing = standing_of(history, name)
     for request in standing.requests.values():
-        if (request.status, request.summary) == ("open", summary) and request.asked.by.is_surely(actor):
+        is_same = request.summary == summary and request.proposal.limits == proposal.limits
+        if is_same and request.status == "open" and request.asked.by.is_surely(actor):
             return request
     version = ModelId(name, proposal.version) if proposal.version else None
     if version:
@@ -61,7 +63,15 @@ def ask(connection: Connection, name: str, proposal: Proposal, reason: str, acto
         version=version,
         details={"summary": summary, "proposal": msgspec.to_builtins(proposal, enc_hook=plain)},
     )
+    outbox.post(connection, "approval.requested", {"id": number, "name": name, "summary": summary})
     return standing_of(history, name).requests[number]
+
+
+def grounds_of(approved: ApprovalRequest) -> EventDetails:
+    """For the event that carries a request out."""
+    approved_by = [approval.who for approval in approved.approvals]
+    grounds: EventDetails = {"request": approved.id, "asked_by": approved.asked.who, "approved_by": approved_by}
+    return grounds | {"sha256": approved.proposal.sha256} if approved.proposal.sha256 else grounds
 
 
 def _makers(connection: Connection, version: ModelId, standing: Standing) -> Iterator[Actor]:

@@ -8,10 +8,12 @@ from honam.lifecycle.context import Context, carry_out
 from honam.lifecycle.protection import protect_all_if_asked
 from honam.model.model import Model
 from honam.records.rights import ALL_RIGHTS, Caller
+from honam.records.rollouts import Rollout
 from honam.storage.audit_reading import StoredPage
 from honam.storage.database import open_database
 from honam.storage.history import actor_or_default
 from honam.storage.log.sealing import seal_if_able
+from honam.storage.snapshot import resolve
 from honam.storage.store import VersionStore
 
 
@@ -59,11 +61,14 @@ class Registry(Api):
 
     def _run(self, request: Operation[Result], actor: str | None = None, idempotency_key: str | None = None) -> Result:
         caller = Caller(actor_or_default(actor), ALL_RIGHTS)
-        context = Context(self._store, caller, self._store.load, idempotency_key=idempotency_key)
+        context = Context(self._store, caller, self._store.load, self._rollout_of, idempotency_key=idempotency_key)
         result = carry_out(request, context)
         if request.writes():
             seal_if_able(self.database)
         return cast(Result, result.read(request.result_type()) if isinstance(result, StoredPage) else result)
+
+    def _rollout_of(self, model_id: str) -> Rollout | None:
+        return resolve(self.database, model_id).rollout
 
     def _model(self, model_id: str) -> Model:
         return self._store.load(model_id)

@@ -26,6 +26,9 @@ WORDINGS = {
     "approved": "{by} approved request {request}, to {summary}",
     "rejected": "{by} rejected request {request}, to {summary}",
     "withdrawn": "{by} withdrew request {request}, to {summary}",
+    "rollout_started": "Put on trial as {trial}",
+    "rollout_stopped": "Trial stopped",
+    "acknowledged": "Acknowledged alert {alert} ({summary})",
 }
 AT_ONCE = {
     "approved": "as that version had been approved before",
@@ -33,6 +36,7 @@ AT_ONCE = {
 }
 PROTECTION_ACTIONS = "protected", "unprotected"
 REQUEST_ACTIONS = "requested", "approved", "rejected", "withdrawn"
+ROLLOUT_ACTIONS = "rollout_started", "rollout_stopped"
 AUTOMATIC = f"Became {PRODUCTION} automatically as the first version, with nobody's approval"
 
 

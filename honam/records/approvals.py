@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from honam.records.actors import Actor
+from honam.records.limits import CanaryLimits
 from honam.records.stored_types import ComparisonDict, Verbatim
 
 Status = Literal["open", "approved", "rejected", "withdrawn", "lapsed"]
@@ -49,7 +50,7 @@ class Proposal:
     """What a request asks for. It is fixed, and sealed, when the request is made.
 
     Attributes:
-        kind: A `promotion`, or less `protection`.
+        kind: A `promotion`, a `canary`, or less `protection`.
         alias: The alias to move.
         version: The number of the version to promote.
         sha256: The hash of its file.
@@ -62,9 +63,12 @@ class Proposal:
         notes: Why there is no comparison, if there is a version to replace.
         made_by: Who made the version and its unapproved ancestors. They cannot approve it.
         approvals: For protection, how many approvals the name is to need. 0 lifts it.
+        percent: For a canary, the share of callers' ids that the version is to decide.
+        limits: What is to stop that canary.
+        stops_if: Those in words.
     """
 
-    kind: Literal["promotion", "protection"]
+    kind: Literal["promotion", "canary", "protection"]
     alias: str | None = None
     version: int | None = None
     sha256: str | None = None
@@ -76,11 +80,16 @@ class Proposal:
     notes: list[str] = field(default_factory=list)
     made_by: list[Actor] = field(default_factory=list)
     approvals: int | None = None
+    percent: float | None = None
+    limits: CanaryLimits | None = None
+    stops_if: str | None = None
 
     def in_words(self, name: str) -> str:
         """What is asked of the model of this `name`, after "to"."""
         if self.kind == "promotion":
             return f"promote {name}@{self.version} as {self.alias}"
+        if self.kind == "canary":
+            return f"give {name}@{self.version} a {self.percent:g}% canary"
         return f"let {name} need {self.approvals} approval(s)" if self.approvals else f"lift the protection of {name}"
 
 

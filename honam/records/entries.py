@@ -245,7 +245,8 @@ class Event:
         action: `trained`, `imported`, `masked`, `thresholded`, `edited`, `reworded`, `promoted`, `rolled_back`,
             `unaliased`, `deleted`, `key_created`, `key_revoked`, `pruned`, `erased`, `outcome_withdrawn`,
             `signing_key_rotated`, `log_recovered`, or the demo's `simulated`. For approvals, `protected`,
-            `all_protected`, `unprotected`, `requested`, `approved`, `rejected` or `withdrawn`.
+            `all_protected`, `unprotected`, `requested`, `approved`, `rejected` or `withdrawn`. And
+            `rollout_started`, `rollout_stopped` or `acknowledged`.
         actor: Who made the change: a key's name, or else the person's.
         reason: Why, if they said.
         name: The model's name.
@@ -339,7 +340,7 @@ class AuditRecord:
         backend: The kernel that computed the result.
         release: The release of honam that served it.
         alias: The alias that the caller asked for. None for a version's number, and in an earlier release's record.
-        promotion_id: Identifies the promotion that had pointed that alias at the version when the row was scored.
+        promotion_id: Identifies the promotion or the canary that sent that alias's callers to the version.
     """
 
     audit_id: str
@@ -431,6 +432,21 @@ class OutcomeCounts:
 
 
 @dataclass(frozen=True)
+class ShadowResult:
+    """What the other version of a rollout made of a recorded decision. It is no decision, and nobody was told it.
+
+    Attributes:
+        model: That version's id.
+        prediction: Its label or amount.
+        score: Its score.
+    """
+
+    model: str
+    prediction: Label
+    score: float
+
+
+@dataclass(frozen=True)
 class AuditDetail(AuditRecord):
     """An `AuditRecord`, with the history of its version, and its outcomes.
 
@@ -446,6 +462,7 @@ class AuditDetail(AuditRecord):
         target: The version's, as in `VersionDetail`, with the threshold that decided.
         named_inputs: The `inputs` under the model's own names, which a caller may have sent in another letter case.
         rule: How the version's predictions became decisions.
+        shadow: During a rollout, what the other version made of the same row.
     """
 
     history: list[Event]
@@ -456,6 +473,7 @@ class AuditDetail(AuditRecord):
     target: Verbatim[TargetDict] | None = None
     named_inputs: dict[str, Any] = field(default_factory=dict)
     rule: DecisionRule | None = None
+    shadow: ShadowResult | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rule", self.target and rule_of(msgspec.convert(self.target, Target)))

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from honam.records.actions import PROTECTION_ACTIONS, REQUEST_ACTIONS, describe_action, is_automatic
+from honam.records.actions import PROTECTION_ACTIONS, REQUEST_ACTIONS, ROLLOUT_ACTIONS, describe_action, is_automatic
 from honam.records.actors import who
 from honam.records.entries import AuditRecord, Change, Event, Version, VersionDetail
 from honam.records.ids import ModelId
@@ -72,6 +72,8 @@ def events_of(version: VersionDetail, events: Iterable[Event]) -> list[Event]:
     def is_about_version(event: Event) -> bool:
         if event.action in PROTECTION_ACTIONS:
             return True
+        if event.action in ROLLOUT_ACTIONS:
+            return version.version == event.version
         if event.alias or event.action in REQUEST_ACTIONS:
             return version.version in (event.version, event.previous_version)
         return f"{event.name}@{event.version}" in lineage
@@ -106,7 +108,7 @@ def approval_of(record: AuditRecord, promotion: Event | None, history: Iterable[
     if (alias := asked_alias(record)) is None:
         by_number = f"The caller asked for {record.model} by its number"
         for event in history:
-            if "approved_by" in event.details and f"{event.name}@{event.version}" == record.model:
+            if event.alias and "approved_by" in event.details and f"{event.name}@{event.version}" == record.model:
                 return True, f"{by_number}. {_in_words(event)}"
         return False, f"None. {by_number}, so no alias's promotion applies."
     if promotion is None:

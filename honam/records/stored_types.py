@@ -212,13 +212,20 @@ class EventDetails(ChangeDict, total=False):
     request: int
     """The id of the request that was answered, or carried out."""
     summary: str
-    """What that request asks for."""
+    """What that request asks for, or the kind of an alert."""
     asked_by: str
     approved_by: list[str]
     at_once: Literal["approved", "inherited"]
     """Why one approver could roll a protected name back."""
     proposal: dict[str, Any]
     """A request's. An `Event` leaves it out."""
+    percent: float | None
+    """Of a rollout, which without one is a shadow."""
+    limits: dict[str, float]
+    trial: str
+    """That rollout, in words."""
+    alert: int
+    """The id of one that was acknowledged."""
 
 
 class VersionDetails(TypedDict, total=False):

@@ -30,6 +30,7 @@ from honam.scoring.json_types import ResultDict
 from honam.scoring.options import ScoringOptions
 
 MAX_CACHED_BYTES = 2**28
+NOT_COMPUTED = "id", "audit_id", "model", "threshold"
 MAX_LISTED_INTERACTIONS = 100  # in each of a summary's items
 
 
@@ -86,7 +87,7 @@ class Replayer:
         differences: list[str] = []
         flipped = False
         if result is not None:
-            scored = {name: value for name, value in recorded.items() if name not in ("id", "audit_id")}
+            scored = {name: value for name, value in recorded.items() if name not in NOT_COMPUTED}
             differences = list(_differences(scored, result, TOLERANCE * _magnitude(recorded)))
             old, new = decision_of(recorded), decision_of(result)
             flipped = old is not None and new is not None and old != new

@@ -48,6 +48,8 @@ class ResultDict(TypedDict):
     attributions: NotRequired[dict[str, float]]
     reasons: NotRequired[list[ReasonDict] | None]
     audit_id: NotRequired[str | None]
+    model: NotRequired[str | None]
+    threshold: NotRequired[float | None]
 
 
 class WarningDict(TypedDict):

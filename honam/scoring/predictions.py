@@ -30,7 +30,8 @@ class Predictions:
     Two are equal if their attributes and all their results are, wherever they were scored.
 
     Attributes:
-        model: The version that answered, if the model came from a registry.
+        model: The version that answered, if the model came from a registry. Where a canary has answered only some
+            rows, it is the champion, and each result names its own.
         scale: The units of scores and terms: `target`, `log`, `log-odds` or `logit`.
         threshold: The probability or amount that decides, if there is one.
         decomposition: `centred` or `raw`, as was asked for.
@@ -98,9 +99,25 @@ class Predictions:
 
         results = self._results
         if not isinstance(results, ResultColumns):
-            results = ResultRecords(results.to_records()).to_columns(self.max_reasons)
+            records = results.to_records()
+            if len({record.get("model") for record in records}) > 1:
+                return self._frame_of_several_models(records)
+            results = ResultRecords(records).to_columns(self.max_reasons)
         columns = {name: array_of(column) for name, column in results.to_frame_columns().items()}
         return pd.DataFrame(columns, index=self._index, copy=False)
+
+    def _frame_of_several_models(self, records: list[ResultDict]) -> "pd.DataFrame":
+        """A feature that one version lacks is missing in its rows."""
+        import pandas as pd
+
+        rows_by_model: dict[str | None, list[int]] = {}
+        for row, record in enumerate(records):
+            rows_by_model.setdefault(record.get("model"), []).append(row)
+        frames = [
+            replace(self, _results=ResultRecords([records[row] for row in rows]), _index=rows).to_frame()
+            for rows in rows_by_model.values()
+        ]
+        return pd.concat(frames).sort_index().set_axis(range(len(self)) if self._index is None else self._index)
 
     def to_dict(self) -> PredictionsDict:
         """The results as plain dicts and lists.

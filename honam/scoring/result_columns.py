@@ -41,6 +41,8 @@ class ScalarColumns(NamedTuple):
     score: Column | None = None
     spread: Column | None = None
     audit_id: Column | None = None
+    model: Column | None = None
+    threshold: Column | None = None
 
     def present(self) -> dict[str, Column]:
         return {name: column for name, column in zip(self._fields, self, strict=True) if column is not None}

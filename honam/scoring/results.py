@@ -70,6 +70,8 @@ class Result:
         audit_id: The audit record that the service committed.
         interval: The 95% limits of a regression's prediction, or of the explained class's probability. Only a compact
             model from release 3 on has one.
+        model: Under a canary, the version that decided this row.
+        threshold: Under a canary, that version's.
     """
 
     prediction: Label
@@ -88,6 +90,8 @@ class Result:
     reasons: tuple[Reason, ...] | None = None
     audit_id: str | None = None
     interval: tuple[float, float] | None = None
+    model: str | None = None
+    threshold: float | None = None
 
     def _repr_html_(self) -> str:
         return _result_html(self)

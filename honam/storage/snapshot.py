@@ -1,5 +1,6 @@
 """What a server must know to answer without asking the database: aliases, versions and keys."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,13 +11,14 @@ from honam.errors import ConflictError
 from honam.records.entries import Key
 from honam.records.ids import PRODUCTION, ModelId
 from honam.records.rights import Caller, rights_of
+from honam.records.rollouts import Rollout
 from honam.storage import sql_schema, versions
 from honam.storage.database import Database
 from honam.storage.keys import keys_by_digest
 from honam.storage.log.sealed_history import CheckedAlias, SealedHistory
 from honam.storage.log.tree import ADVICE, contradiction
 from honam.storage.sql_schema import aliases
-from honam.storage.standing import ever_protected, standing_of
+from honam.storage.standing import ever_protected, ever_rolled_out, standing_of
 
 HistoryOrFault = SealedHistory | ConflictError
 
@@ -30,6 +32,8 @@ class Resolution(NamedTuple):
     """The event that had pointed the alias at the version."""
     objection: tuple[str, str] | None = None
     """The code and the message of why the version may make no recorded decision, if it may not."""
+    rollout: Rollout | None = None
+    """For `production`, the one that is running."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,11 @@ class Snapshot:
     names: set[str]
     protected: set[str]
     """The names that are protected, or have been."""
+
+    @cached_property
+    def rollouts(self) -> dict[str, Rollout]:
+        """Those that are running, by name."""
+        return {each.version.name: each.rollout for each in self.resolutions.values() if each.rollout}
 
     @cached_property
     def callers(self) -> dict[str, Caller]:
@@ -66,7 +75,7 @@ def take_snapshot(database: Database, known: Snapshot | None = None) -> Snapshot
         stored = [ModelId(*row) for row in connection.execute(select(*sql_schema.versions.c["name", "version"]))]
         objections, protected = _objections(history, stored)
         resolutions = {str(each): Resolution(each, objection=objections.get(each)) for each in stored}
-        refusals = {}
+        refusals, rollouts = {}, _running_rollouts(history, {alias.name for alias, *_ in checked})
         for alias, number, event, fault in checked:
             version = ModelId(alias.name, number)
             if fault:
@@ -74,7 +83,8 @@ def take_snapshot(database: Database, known: Snapshot | None = None) -> Snapshot
             else:
                 resolutions[str(alias)] = Resolution(version, str(alias.selector), event, objections.get(version))
                 if alias.selector == PRODUCTION:
-                    resolutions[alias.name] = resolutions[str(alias)]
+                    with_rollout = resolutions[str(alias)]._replace(rollout=rollouts.get(alias.name))
+                    resolutions[alias.name] = resolutions[str(alias)] = with_rollout
         names = set(versions.model_names(connection))
         return Snapshot(revision, resolutions, keys_by_digest(connection), refusals, names, protected)
 
@@ -85,7 +95,18 @@ def resolve(database: Database, model_id: str) -> Resolution:
         history = _read_history(connection)
         found = resolve_in(connection, model_id, history)
         objections, _ = _objections(history, [found.version])
-        return found._replace(objection=objections.get(found.version))
+        rollouts = _running_rollouts(history, {found.version.name}) if found.alias == PRODUCTION else {}
+        return found._replace(objection=objections.get(found.version), rollout=rollouts.get(found.version.name))
+
+
+def _running_rollouts(history: HistoryOrFault, names: set[str]) -> dict[str, Rollout | None]:
+    """A name whose events are not as they were sealed has none."""
+    rollouts = {}
+    if isinstance(history, SealedHistory):
+        for name in names & ever_rolled_out(history):
+            with suppress(ConflictError):
+                rollouts[name] = standing_of(history, name, with_requests=False).running
+    return rollouts
 
 
 def _read_history(connection: Connection) -> HistoryOrFault:

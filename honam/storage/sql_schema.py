@@ -30,6 +30,7 @@ from sqlalchemy import (
     func,
     literal,
 )
+from sqlalchemy.dialects import postgresql, sqlite
 
 from honam.arrays import plain
 from honam.errors import InputError, quoted
@@ -73,6 +74,11 @@ def is_wanted(connection: Connection, column: ColumnElement[Any]) -> ColumnEleme
     if connection.dialect.name == "sqlite":
         return column.in_(bindparam("wanted", expanding=True))
     return column == any_(bindparam("wanted", type_=ARRAY(Text if isinstance(column.type, String) else BigInteger)))
+
+
+def upsert(connection: Connection, table: Table) -> "postgresql.Insert | sqlite.Insert":
+    """An insert that has `on_conflict_do_update` and `on_conflict_do_nothing`."""
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
 
 
 class JsonText(TypeDecorator[Any]):
@@ -245,4 +251,58 @@ idempotency_keys = Table(
     Column("expires_at", UtcDateTime, nullable=False),
     Column("answer", LargeBinary, nullable=False),
     Index("ix_idempotency_keys_expiry", "expires_at"),
+)
+shadow_results = Table(
+    "shadow_results",
+    metadata,
+    Column("decision", BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=False),
+    Column("rollout", Integer, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("score", Double, nullable=False),
+    Column("prediction", Text, nullable=False),
+    Column("other_inputs", Text, nullable=False),
+    ForeignKeyConstraint(
+        ["decision"], ["audit_records.sequence"], name="fk_shadow_results_decision", ondelete="CASCADE"
+    ),
+    Index("ix_shadow_results_rollout", "rollout", "decision"),
+)
+traffic_counts = Table(
+    "traffic_counts",
+    metadata,
+    Column("name", String(63), primary_key=True),
+    Column("period", String(32), primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("total", BigInteger, nullable=False),
+)
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("kind", String(32), nullable=False),
+    Column("name", String(63)),
+    Column("model", Text),
+    Column("cause", Text, nullable=False),
+    Column("message", Text, nullable=False),
+    Column("raised_at", UtcDateTime, nullable=False),
+    Column("cleared_at", UtcDateTime),
+    Column("acknowledged_at", UtcDateTime),
+    Column("acknowledged_by", Text),
+    Column("reason", Text),
+)
+check_schedule = Table(
+    "check_schedule",
+    metadata,
+    Column("name", String(32), primary_key=True),
+    Column("due_at", UtcDateTime, nullable=False),
+    Column("seconds", Double, nullable=False),
+    Column("completed_at", UtcDateTime),
+)
+webhook_outbox = Table(
+    "webhook_outbox",
+    metadata,
+    Column("id", String(40), primary_key=True),
+    Column("body", Text, nullable=False),
+    Column("created_at", UtcDateTime, nullable=False),
+    Column("due_at", UtcDateTime, nullable=False),
+    Column("attempts", Integer, nullable=False),
 )

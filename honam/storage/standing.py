@@ -1,4 +1,4 @@
-"""A name's protection, approved versions and requests.
+"""A name's protection, approved versions, requests and rollouts.
 
 They have no table of their own, which could be changed unseen. They follow from the history, which is sealed.
 """
@@ -9,9 +9,12 @@ from typing import Any
 
 import msgspec
 
-from honam.records.actions import PROTECTION_ACTIONS, REQUEST_ACTIONS
+from honam.records.actions import PROTECTION_ACTIONS, REQUEST_ACTIONS, ROLLOUT_ACTIONS
 from honam.records.approvals import ApprovalRequest, Proposal, Statement
 from honam.records.entries import Event
+from honam.records.ids import PRODUCTION
+from honam.records.limits import CanaryLimits
+from honam.records.rollouts import Rollout
 from honam.storage.log.sealed_history import MOVES, SealedHistory
 
 
@@ -27,6 +30,12 @@ class Standing:
     inherited: set[tuple[str, int]] = field(default_factory=set)
     """Each alias and version that was serving when protection began."""
     requests: dict[int, ApprovalRequest] = field(default_factory=dict)
+    rollouts: list[Rollout] = field(default_factory=list)
+    """Oldest first. Only the last can be running."""
+
+    @property
+    def running(self) -> Rollout | None:
+        return next((rollout for rollout in self.rollouts[-1:] if rollout.status == "running"), None)
 
     def is_approved(self, version: int) -> bool:
         return any(number == version for _, number in self.approved)
@@ -56,6 +65,7 @@ class Standing:
         elif answered:  # this event carries it out
             self._change(answered, status="approved")
 
+        self._follow_rollout(number, event, said)
         if event.action in PROTECTION_ACTIONS:
             self.approvals = details.get("approvals", 0)
             self.inherited = self.inherited | set(details.get("serving", {}).items()) if self.approvals else set()
@@ -65,8 +75,38 @@ class Standing:
                 self.approved.add((event.alias, event.version))
             self._withdraw_approvals(event)
             self._lapse(lambda proposal: proposal.alias == event.alias, f"{self.name}@{event.alias} moved.")
-        elif event.action == "deleted":
-            self._lapse(lambda proposal: proposal.version == event.version, "The version was deleted.")
+        elif event.action in ("deleted", "rollout_stopped"):
+            cause = "The version was deleted." if event.action == "deleted" else "The version's rollout was stopped."
+            self._lapse(lambda proposal: proposal.version == event.version, cause)
+
+    def _follow_rollout(self, number: int, event: Event, said: Statement) -> None:
+        running, details, version = self.running, event.details, f"{self.name}@{event.version}"
+        if event.action == "rollout_started":
+            rollout = Rollout(
+                id=running.id if running else number,
+                name=self.name,
+                champion=f"{self.name}@{event.previous_version}",
+                challenger=version,
+                percent=details["percent"],
+                limits=CanaryLimits(**details["limits"]),
+                started=running.started if running else said,
+                accepted=[warning["code"] for warning in details.get("warnings", [])],
+                approved_request=details.get("request"),
+                event=number,
+            )
+            self.rollouts = [each for each in self.rollouts if each is not running] + [rollout]
+        elif running and event.alias == PRODUCTION and version == running.challenger:
+            self.rollouts[-1] = replace(running, status="finished", ended=said)
+        elif running and event.action == "rollout_stopped":
+            self.rollouts[-1] = replace(running, status="stopped", ended=said)
+        elif running and event.alias == PRODUCTION:
+            ended = replace(said, reason=f"{version} became {PRODUCTION}.")
+            self.rollouts[-1] = replace(running, status="stopped", ended=ended)
+        elif running and running.percent and details.get("approvals", 0) > self.approvals:
+            ended = replace(
+                said, reason=f"The protection of {self.name} was raised, so a canary must be asked for again."
+            )
+            self.rollouts[-1] = replace(running, status="stopped", ended=ended)
 
     def _withdraw_approvals(self, move: Event) -> None:
         """This is how one approver stops a faulty version, which callers could otherwise still ask for by number."""
@@ -89,6 +129,10 @@ def ever_protected(history: SealedHistory) -> set[str]:
     return {name for name in history.names_with("protected") if name}
 
 
+def ever_rolled_out(history: SealedHistory) -> set[str]:
+    return {name for name in history.names_with("rollout_started") if name}
+
+
 def are_all_protected(history: SealedHistory) -> bool:
     return bool(history.names_with("all_protected"))
 
@@ -96,8 +140,13 @@ def are_all_protected(history: SealedHistory) -> bool:
 def standing_of(history: SealedHistory, name: str, *, with_requests: bool = True) -> Standing:
     """Raises `ConflictError` if the name's events are not as they were sealed."""
     standing = Standing(name)
-    if name in ever_protected(history):
-        actions = [*PROTECTION_ACTIONS, *MOVES, *([*REQUEST_ACTIONS, "deleted"] if with_requests else [])]
+    if name in ever_protected(history) or name in ever_rolled_out(history):
+        actions = [
+            *PROTECTION_ACTIONS,
+            *MOVES,
+            *ROLLOUT_ACTIONS,
+            *([*REQUEST_ACTIONS, "deleted"] if with_requests else []),
+        ]
         for number, columns in history.checked_events(name, actions).items():
             standing.follow(number, columns)
     return standing

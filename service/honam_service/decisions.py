@@ -2,12 +2,17 @@
 
 from asyncio import to_thread
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
-from honam.errors import ConflictError, InputError, NotFoundError, UnavailableError
-from honam.lifecycle.decisions import ScoringRequest, audit_records, score, submission_of
+from honam.errors import ConflictError, InputError, LimitError, NotFoundError, UnavailableError
+from honam.lifecycle.decisions import submission_of
+from honam.lifecycle.scoring import Answer, ScoringRequest, answer
+from honam.lifecycle.shadow import count_rows
+from honam.records.ids import ModelId
 from honam.records.rights import Caller
+from honam.records.rollouts import Rollout
 from honam.scoring.options import ScoringOptions
 from honam.scoring.predictions import Predictions
 from honam.storage.audit import Submission
@@ -15,6 +20,7 @@ from honam.storage.database import Database
 from honam.storage.first_answers import FirstAnswer, first_answer
 from honam.storage.idempotency import Repeatable
 from honam.storage.snapshot import Resolution
+from honam.storage.traffic import REFUSED, REQUESTS, Tallied
 from honam_service import logs
 from honam_service.audit_writer import AuditWriter
 from honam_service.metrics import Metrics
@@ -22,6 +28,7 @@ from honam_service.model_cache import LoadedModel, ModelCache
 from honam_service.pauses import free_gradually
 from honam_service.registry_cache import RegistryCache
 from honam_service.settings import Settings
+from honam_service.traffic import Traffic
 from honam_service.workload import Workload, size_of_batch
 
 Rendered = TypeVar("Rendered")
@@ -39,6 +46,7 @@ class Decisions:
     _bulk_writer: AuditWriter
     _workload: Workload
     _metrics: Metrics
+    _traffic: Traffic
 
     async def answer(
         self,
@@ -82,36 +90,70 @@ class Decisions:
             return await self._decide(by_number, caller, render, repeatable, None)
         request.require_approved(resolved)
         loaded = self._cache.peek(resolved.version) or await self._cache.get(resolved.version)
-        rows, model_id, request_id = len(request.rows), loaded.model.id, logs.request_id.get()
+        rows, request_id, work = len(request.rows), logs.request_id.get(), loaded.work_per_row
         self._enforce_limits(loaded, rows, request.options)
-        size = size_of_batch(rows, rows * loaded.work_per_row)
+        challenger = None
+        if resolved.rollout and request.ids and request.canary(resolved):
+            challenger = await self._challenger(resolved.rollout, request)
+            work += challenger.work_per_row if challenger else 0
+        size = size_of_batch(rows, rows * work)
 
-        def score_and_render() -> tuple[Rendered, Submission | None]:
-            scored = score(loaded.model, request)
-            for warning in scored.predictions.warnings:
-                self._metrics.warnings(model_id, warning.code).inc()
-            if scored.backend != "cpu":
-                self._metrics.gpu_rows(model_id, scored.backend).inc(rows)
+        def score_and_render() -> tuple[Answer, Rendered, Submission | None]:
+            answered = answer(request, resolved, loaded.decider, challenger and challenger.decider)
             submission = None
             if request.record and rows:
-                made = audit_records(
-                    loaded.model, loaded.sha256, resolved, request, scored, caller.recorded_name, request_id
-                )
-                submission = submission_of(made, loaded.version, scored.predictions, repeatable)
-            response = render(scored.predictions)
-            if size == "large":
+                submission = submission_of(answered, repeatable, caller.recorded_name, request_id)
+            response = render(answered.predictions)
+            if size == "large" and not (submission and resolved.rollout):  # a shadow still needs them
                 free_gradually(request.rows)
-            return response, submission
+            return answered, response, submission
 
-        response, submission = (
-            score_and_render() if size == "small" else await self._workload.run(size, score_and_render)
-        )
-        if submission:
-            if not await (self._writer if rows <= MAX_SHARED_RECORDS else self._bulk_writer).write(submission):
-                return None
-            self._metrics.records(model_id).inc(rows)
-        self._metrics.rows(model_id, request.source).inc(rows)
+        try:
+            answered, response, submission = (
+                score_and_render() if size == "small" else await self._workload.run(size, score_and_render)
+            )
+        except InputError as error:
+            self._count_refusal(request, loaded, error)
+            raise
+        if submission and not await (self._writer if rows <= MAX_SHARED_RECORDS else self._bulk_writer).write(
+            submission
+        ):
+            return None
+        self._count(request, resolved, answered)
+        if submission and resolved.rollout:
+            self._traffic.shadow(resolved.rollout, answered, submission, request.body_bytes)
         return response
+
+    async def _challenger(self, canary: Rollout, request: ScoringRequest) -> LoadedModel | None:
+        """None if it cannot be loaded, or this request would be past a limit for it."""
+        loaded = await self._cache.get_if_able(ModelId.parse(canary.challenger))
+        with suppress(LimitError):
+            if loaded:
+                self._enforce_limits(loaded, len(request.rows), request.options)
+            return loaded
+        return None
+
+    def _count(self, request: ScoringRequest, resolved: Resolution, answered: Answer) -> None:
+        metrics = self._metrics
+        for decider, _, _, scored, _ in answered.parts:
+            model_id, rows = decider.model.id, len(scored.predictions)
+            metrics.rows(model_id, request.source).inc(rows)
+            for warning in scored.predictions.warnings:
+                metrics.warnings(model_id, warning.code).inc()
+            if scored.backend != "cpu":
+                metrics.gpu_rows(model_id, scored.backend).inc(rows)
+            if request.record:
+                metrics.records(model_id).inc(rows)
+        if not request.is_what_if:
+            self._traffic.counts[Tallied(resolved.version.name, None, REQUESTS)] += 1
+            if resolved.rollout:
+                count_rows(self._traffic.counts, resolved.rollout, answered)
+
+    def _count_refusal(self, request: ScoringRequest, loaded: LoadedModel, error: InputError) -> None:
+        """Only a name of the model's own is kept, and nothing that the caller wrote."""
+        if error.row is not None and not request.is_what_if:
+            cause = f"{REFUSED} {error.feature}" if error.feature in loaded.model.schema.slots else REFUSED
+            self._traffic.counts.update(Tallied(loaded.version.name, None, kind) for kind in (REQUESTS, cause))
 
     def _enforce_limits(self, loaded: LoadedModel, rows: int, options: ScoringOptions) -> None:
         enforce, model = self._settings.enforce, loaded.model

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from honam.api.operation import Operation, validated
 from honam.lifecycle.authorise import authorised
 from honam.lifecycle.context import Context
-from honam.lifecycle.decisions import ScoringRequest
+from honam.lifecycle.scoring import ScoringRequest
 from honam.records.ids import checked_idempotency_key
 from honam.records.rights import Caller, Scope
 from honam.storage.idempotency import Repeatable
@@ -60,7 +60,12 @@ class GuardedRequest(Request):
         """For carrying out an operation, if the caller may. Both must be done on a thread."""
         services, settings = self.services, self.services.settings
         context = Context(
-            services.store, self.caller, services.served, enforce=settings.enforce, strict=settings.strict
+            services.store,
+            self.caller,
+            services.served,
+            services.rollout_of,
+            enforce=settings.enforce,
+            strict=settings.strict,
         )
         return authorised(operation, context)
 

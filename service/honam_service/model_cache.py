@@ -1,28 +1,34 @@
 """Loaded models, the least recently used dropped first."""
 
 import asyncio
+import logging
 from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
+from time import monotonic
 from typing import NamedTuple
 
 import numpy as np
 
 from honam.kernels.devices import Device
 from honam.lifecycle.moves import check_servable
+from honam.lifecycle.scoring import Loaded
 from honam.model.model import Model
 from honam.records.ids import ModelId
 from honam.storage.store import VersionStore
 from honam_service.settings import Settings
 
 COPIES_IN_MEMORY = 3  # the stored tensors, and the kernel's layout of them for each decomposition
+RETRY_SECONDS = 10
+
+log = logging.getLogger(__name__)
 
 
 class LoadedModel(NamedTuple):
     version: ModelId
     model: Model
-    sha256: str
     size: int
     work_per_row: int
+    decider: Loaded
 
 
 class ModelCache:
@@ -30,6 +36,7 @@ class ModelCache:
         self._store, self._settings, self._device = store, settings, device
         self._loaded: OrderedDict[ModelId, LoadedModel] = OrderedDict()
         self._loading: dict[ModelId, asyncio.Future[LoadedModel]] = {}
+        self._retry_at: dict[ModelId, float] = {}
         # Threads of its own, since work in the shared pool may be waiting for a model.
         self._threads = ThreadPoolExecutor(thread_name_prefix="honam-load")
 
@@ -50,6 +57,16 @@ class ModelCache:
         if version not in self._loading:
             self._loading[version] = asyncio.ensure_future(self._admit(version))
         return await asyncio.shield(self._loading[version])
+
+    async def get_if_able(self, version: ModelId) -> LoadedModel | None:
+        """For a challenger, which callers can do without. One that fails is left alone for a while."""
+        if monotonic() >= self._retry_at.get(version, 0):
+            try:
+                return await self.get(version)
+            except Exception as error:
+                log.error("%s cannot be loaded, so its rows stay with the champion: %r", version, error)
+                self._retry_at[version] = monotonic() + RETRY_SECONDS
+        return None
 
     def devices(self) -> set[str]:
         """Where the loaded models' large batches go now."""
@@ -73,4 +90,6 @@ class ModelCache:
         # Laying out its tables here, off the event loop, spares the first request.
         check_servable(model)
         size = sum(np.asarray(tensor).nbytes for tensor in model.function.tensors().values())
-        return LoadedModel(version, model, sha256, COPIES_IN_MEMORY * size, model.function.work_per_row)
+        return LoadedModel(
+            version, model, COPIES_IN_MEMORY * size, model.function.work_per_row, Loaded(version, model, sha256)
+        )

@@ -18,8 +18,8 @@ from honam.records.addresses import is_loopback
 from honam.storage.keys import digest
 from honam.storage.snapshot import take_snapshot
 from honam_service.batching import BatchedHttpProtocol
+from honam_service.companions import companion
 from honam_service.logs import LOG_CONFIG
-from honam_service.sealer import sealing
 from honam_service.settings import read_settings
 from honam_service.sign_on.roles import read_roles
 
@@ -66,7 +66,8 @@ def serve(host: str, port: int, workers: int = 1, device: Device | None = None, 
         socket = stack.enter_context(config.bind_socket())
         socket.listen(config.backlog)  # the port must be ours before any client is given the key for it
         host, port = socket.getsockname()[:2]
-        stack.enter_context(sealing())
+        for name in ("sealer", "monitor"):
+            stack.enter_context(companion(name))
         if key and is_loopback(host := LOOPBACK_OF_WILDCARD.get(host, host)):
             code = stack.enter_context(saved_keys.offered(key, host, port))
             address = f"[{host}]" if ":" in host else host

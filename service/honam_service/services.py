@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from honam.kernels.devices import resolve_device
 from honam.lifecycle.protection import protect_all_if_asked
 from honam.model.model import Model
+from honam.records.rollouts import Rollout
 from honam.storage.audit import AuditLog
 from honam.storage.database import open_database
 from honam.storage.store import VersionStore
@@ -23,6 +24,7 @@ from honam_service.registry_cache import RegistryCache
 from honam_service.report_cache import ReportCache
 from honam_service.request_log import RequestLog
 from honam_service.settings import Settings
+from honam_service.traffic import Traffic
 from honam_service.warm_up import WarmUp
 from honam_service.workload import Workload
 
@@ -50,10 +52,11 @@ class Services:
         self.reports = ReportCache()
         self._writers = small, bulk = [AuditWriter(AuditLog(for_audit), settings.max_audit_seconds) for _ in range(2)]
         self.workload, self.metrics = Workload(settings), Metrics()
+        self.traffic = Traffic(self.store, self.metrics)
         self.request_log = RequestLog(self.metrics, settings.access_log)
         self.uploads = Deadlines(settings.max_upload_seconds)
         self.decisions = Decisions(
-            settings, shared, self.registry_cache, self.cache, small, bulk, self.workload, self.metrics
+            settings, shared, self.registry_cache, self.cache, small, bulk, self.workload, self.metrics, self.traffic
         )
         self.warm_up = WarmUp(self.registry_cache, self.cache)
 
@@ -72,11 +75,16 @@ class Services:
         # In an empty context: others may wait for the same load, so one caller's hanging up must not stop it.
         return Context().run(asyncio.run_coroutine_threadsafe, self.loaded(model_id), self._loop).result().model
 
+    def rollout_of(self, model_id: str) -> Rollout | None:
+        resolution = self.registry_cache.snapshot.resolutions.get(model_id)
+        return resolution.rollout if resolution else None
+
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Run the background tasks for the length of the block, and then close everything."""
         chores = [self.registry_cache.poll(), self.warm_up.run(), keep_pauses_short()]
         chores.append(self.authenticator.record_uses(self.store.database))
+        chores += self.traffic.keep_shadowing(), self.traffic.keep_counting()
         if self.sign_on:
             chores.append(self.sign_on.poll())
         tasks = list(map(asyncio.create_task, chores))
@@ -88,6 +96,7 @@ class Services:
             await asyncio.gather(*tasks, return_exceptions=True)
             for writer in self._writers:
                 await writer.close()
+            await self.traffic.close(may_store=self.registry_cache.is_reachable)
             self.workload.close()
             if self.sign_on:
                 self.sign_on.close()

@@ -1,8 +1,19 @@
 """The server's settings. Each is read from `HONAM_` and its name in capitals."""
 
+import re
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic import (
+    Field,
+    HttpUrl,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from honam.environment import DEFAULT_MAX_FEATURES
@@ -12,6 +23,7 @@ from honam.records.addresses import is_private_channel
 from honam.records.ids import ModelId
 
 SIGN_ON = "oidc_issuer", "oidc_client_id", "oidc_audience", "roles_file"
+WEBHOOK_SECRET = re.compile(r"(whsec_)?([A-Za-z0-9+/]{4}){5,}([A-Za-z0-9+/]{2,4})={0,2}")
 
 
 class Settings(BaseSettings):
@@ -52,6 +64,9 @@ class Settings(BaseSettings):
     oidc_groups_claim: str = "groups"
     oidc_name_claim: str | None = None
     roles_file: Path | None = None
+    check_seconds: Annotated[float, Field(gt=0, le=86_400)] = 60
+    webhook_url: SecretStr | None = None
+    webhook_secret: SecretStr | None = None
 
     @field_validator("default_model")
     @classmethod
@@ -66,6 +81,25 @@ class Settings(BaseSettings):
         if issuer and not is_private_channel(issuer):
             raise ValueError("it starts with https://, since its keys decide who is let in")
         return issuer
+
+    @field_validator("webhook_url")
+    @classmethod
+    def _check_webhook_url(cls, url: SecretStr | None) -> SecretStr | None:
+        if url:
+            try:
+                TypeAdapter(HttpUrl).validate_python(url.get_secret_value())
+            except ValidationError:  # which would quote it
+                raise ValueError("it is an address that starts with https:// or http://") from None
+        return url
+
+    @field_validator("webhook_secret")
+    @classmethod
+    def _check_webhook_secret(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret and not WEBHOOK_SECRET.fullmatch(secret.get_secret_value()):
+            raise ValueError(
+                "it is whsec_ and then 16 or more random bytes in base64, as from `openssl rand -base64 32`"
+            )
+        return secret
 
     def has_sign_on(self) -> bool:
         """Raises an `InputError` if it is only half set up."""
@@ -91,7 +125,10 @@ def read_settings() -> Settings:
     """The settings in the environment. Raises an `InputError` that names any that is not valid."""
     gpu_min_rows()  # the library reads this one as each model loads, which is too late to refuse it
     try:
-        return Settings()
+        settings = Settings()
     except ValidationError as error:
         messages = [f"HONAM_{str(detail['loc'][0]).upper()}: {detail['msg']}" for detail in error.errors()]
         raise InputError("invalid_setting", "; ".join(messages)) from None
+    if bool(settings.webhook_url) != bool(settings.webhook_secret):
+        raise InputError("invalid_setting", "A webhook needs both HONAM_WEBHOOK_URL and HONAM_WEBHOOK_SECRET.")
+    return settings

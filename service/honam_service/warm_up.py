@@ -49,6 +49,9 @@ class WarmUp:
         for model_id, resolution in self._registry_cache.snapshot.resolutions.items():
             if model_id == resolution.version.name:  # a bare name stands for the production alias
                 await self._load(resolution.version)
+        for rollout in self._registry_cache.snapshot.rollouts.values():
+            if rollout.percent:
+                await self._models.get_if_able(ModelId.parse(rollout.challenger))
         collect_start_up_garbage()
         self._is_done = True
 

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 TABS = (
     *("overview", "terms", "features", "interactions", "case", "fairness", "alternatives", "compare"),
-    *("performance", "drift", "mask", "edit", "threshold", "promote", "export"),
+    *("performance", "drift", "mask", "edit", "threshold", "rollout", "promote", "export"),
 )
 # One answer often leads to the next request, so the page must stay quiet for some frames.
 IS_SETTLED = """() => {

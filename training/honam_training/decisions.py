@@ -8,12 +8,14 @@ from uuid import uuid4
 import pandas as pd
 
 from honam import Registry
-from honam.lifecycle.decisions import ScoringRequest, audit_records, score
+from honam.lifecycle.decisions import audit_records
+from honam.lifecycle.scoring import Loaded, ScoringRequest, answer
+from honam.lifecycle.shadow import shadow_now
 from honam.records.entries import AuditRecord
 from honam.schema.json_rows import json_rows
 from honam.scoring.options import ScoringOptions
 from honam.scoring.results import RowId
-from honam.storage.audit import AuditLog, prepare
+from honam.storage.audit import AuditLog, Submission, prepare
 from honam.storage.snapshot import resolve
 from honam.storage.store import VersionStore
 
@@ -31,10 +33,13 @@ def record_decisions(
     source: str = "/explain",
 ) -> list[AuditRecord]:
     resolution = resolve(registry.database, model_id)
-    model, sha256 = VersionStore(registry.database).load_with_hash(str(resolution.version))
-    rows, _ = json_rows(table[list(model.schema.inputs)])
-    request = ScoringRequest(model_id, rows, ids, options, source, record=True)
-    made = audit_records(model, sha256, resolution, request, score(model, request))
-    records = [replace(record, time=time, request_id=uuid4().hex) for record in made]
-    AuditLog(registry.database).append([prepare(record, resolution.version) for record in records])
+    store = VersionStore(registry.database)
+    decider = Loaded(resolution.version, *store.load_with_hash(str(resolution.version)))
+    rows, _ = json_rows(table[list(decider.model.schema.inputs)])
+    answered = answer(ScoringRequest(model_id, rows, ids, options, source, record=True), resolution, decider, None)
+    records = [replace(record, time=time, request_id=uuid4().hex) for record in audit_records(answered.parts[0])]
+    prepared = [prepare(record, resolution.version) for record in records]
+    AuditLog(registry.database).append(prepared)
+    if resolution.rollout:
+        shadow_now(store, resolution.rollout, answered, Submission(prepared))
     return records

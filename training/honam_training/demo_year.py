@@ -32,12 +32,16 @@ def simulate_year(registry: Registry) -> str:
         return "Nothing more was simulated, since credit has been used or changed."
     start = datetime.now(UTC) - timedelta(weeks=WEEKS)
     _mark_as_simulated(registry)
-    for week in range(WEEKS):
-        _simulate_week(registry, week, start + timedelta(weeks=week))
     masked = registry.mask(str(VERSION), ["sex"], reason="Simulated fair lending review", actor=ACTOR)
-    edited = registry.edit(str(masked.id), EDITS, reason="Simulated credit policy", actor=ACTOR)
-    registry.promote(str(edited.id), alias="staging", reason="Simulated approval, for a trial", actor=ACTOR)
-    return f"Simulated a year of {VERSION}'s decisions and outcomes, and made {masked.id} and {edited.id}."
+    edited = str(registry.edit(str(masked.id), EDITS, reason="Simulated credit policy", actor=ACTOR).id)
+    registry.promote(edited, alias="staging", reason="Simulated approval, for a trial", actor=ACTOR)
+    for week in range(WEEKS):
+        if week == WEEKS - DOWNTURN_WEEKS:
+            registry.rollouts.start(edited, shadow=True, reason="Simulated trial", actor=ACTOR)
+        _simulate_week(registry, week, start + timedelta(weeks=week))
+    alerts = registry.alerts.check().items
+    made = f"made {masked.id} and {edited}, with the last in shadow. The checks raised {len(alerts)} alert(s)"
+    return f"Simulated a year of {VERSION}'s decisions and outcomes, and {made}."
 
 
 def _mark_as_simulated(registry: Registry) -> None:

@@ -90,7 +90,7 @@ class PerformanceReport:
             counts = self._new_totals()
             counts.add_counts(totals)
             estimated = estimates(tally) if tally else {}
-            self._months[month] = counts, _measurement(totals.rows, tally, estimated), estimated
+            self._months[month] = counts, measurement(totals.rows, tally, estimated), estimated
 
     def finish(self, sample: Sample, months: Months | None) -> Performance:
         """`sample` has some or all of the decisions, with their inputs, and `months` says when each was made."""
@@ -110,7 +110,7 @@ class PerformanceReport:
         overall_alarms = self._alarms(None, overall, estimated) if len(periods) != 1 else []
         declined = overall.decisions - overall.approved if self._has_approvals else 0
         return Performance(
-            **vars(_measurement(overall.rows, tally, estimated)),
+            **vars(measurement(overall.rows, tally, estimated)),
             model=self._model.id,
             decisions=overall.decisions,
             outcome_share=_share(overall.rows, overall.decisions),
@@ -164,7 +164,7 @@ class PerformanceReport:
     def _training(self) -> Measurement:
         if self._reference:
             tally = self._reference.rows.tally()
-            return _measurement(tally.rows, tally if tally.can_disclose() else None, estimates(tally))
+            return measurement(tally.rows, tally if tally.can_disclose() else None, estimates(tally))
         stored = {name: value for name, value in self._stored_metrics.items() if isinstance(value, float)}
         return Measurement(rows=0, metrics=finite_or_none(stored), intervals={}, calibration=[])
 
@@ -189,7 +189,7 @@ def _share(part: float, whole: float) -> float | None:
     return part / whole if whole else None
 
 
-def _measurement(rows: int, tally: Tally | None, estimated: dict[str, Estimate]) -> Measurement:
+def measurement(rows: int, tally: Tally | None, estimated: dict[str, Estimate]) -> Measurement:
     if tally is None:
         return Measurement(rows=rows, metrics={}, intervals={}, calibration=[])
     mean = tally.sums["observed"].sum() / tally.sums["exposure"].sum()

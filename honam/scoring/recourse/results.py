@@ -57,6 +57,7 @@ class RecourseResult:
         plans: Up to three, cheapest first. Each was scored, and gives the favourable decision.
         nearest: Where there is no plan, the changes that come nearest. None if no change helps.
         is_complete: False if the search stopped at its limit on work, so that a better plan may exist.
+        model: Where a canary decides only some of the rows, the version that this row's plans are for.
     """
 
     id: RowId | None
@@ -68,6 +69,7 @@ class RecourseResult:
     plans: list[Plan]
     nearest: Plan | None
     is_complete: bool
+    model: str | None = None
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,10 @@
 import { address, link } from "./lib/address.js";
 import { Needs, note } from "./lib/elements.js";
 import { html, render, useEffect, useRef } from "./lib/preact.js";
-import { Loaded, useGet } from "./lib/requests.js";
+import { Loaded, useGet, useList } from "./lib/requests.js";
 import { may, session, start, storedRenewal } from "./lib/session.js";
 import { finishSignOn, leave } from "./lib/sign-on.js";
+import { AlertsPage } from "./pages/alerts.js";
 import { AuditPage } from "./pages/audit.js";
 import { KeysPage } from "./pages/keys.js";
 import { ModelsPage } from "./pages/models.js";
@@ -16,7 +17,7 @@ import { redeemLink, SignInPage } from "./pages/sign-in.js";
 import { VersionPage } from "./pages/version.js";
 
 function sectionOf([first]) {
-  if (["audit", "requests", "keys"].includes(first)) return first;
+  if (["audit", "requests", "alerts", "keys"].includes(first)) return first;
   if (first || may("read")) return "models";
   return may("audit") ? "audit" : may("approve") ? "requests" : "models";
 }
@@ -26,6 +27,7 @@ function Page({ path }) {
   if (!Object.keys(session.get().access.rights).length)
     return note("You have no rights here yet. Ask an administrator to put you in one of HONAM's groups.");
   if (section === "keys") return html`<${KeysPage} />`;
+  if (section === "alerts") return html`<${AlertsPage} />`;
   if (section === "requests") return id ? html`<${RequestPage} key=${id} id=${id} />` : html`<${RequestsPage} />`;
   if (section === "audit") {
     const Audit = !id ? AuditPage : tab === "notice" ? NoticePage : RecordPage;
@@ -40,6 +42,8 @@ function Header({ path, access }) {
   const anchor = (section, title, href = link([section])) =>
     html`<a href=${href} aria-current=${section === sectionOf(path) ? "page" : undefined}>${title}</a>`;
   const hasKeys = storedRenewal() ? access?.scopes?.length > 0 : mayAny("develop", "approve");
+  const seesAlerts = access && mayAny("reports", "approve");
+  const open = useList(seesAlerts && "alerts", { status: "open" }, { askAgainWith: path[0] }).data?.length;
   const account = access?.open
     ? "No key set"
     : access?.key && html`${access.key} · <button class="link" onClick=${leave}>Sign out</button>`;
@@ -49,6 +53,7 @@ function Header({ path, access }) {
       <nav aria-label="Main">
         ${mayAny("read") && anchor("models", "Models", "#/")}
         ${access?.has_protection && mayAny("read", "approve") && anchor("requests", "Requests")}
+        ${seesAlerts && anchor("alerts", open ? `Alerts (${open})` : "Alerts")}
         ${mayAny("audit") && anchor("audit", "Audit")} ${access?.key && hasKeys && anchor("keys", "Keys")}
         <a href="docs">API</a>
       </nav>

@@ -1,10 +1,11 @@
 """Probes, which need no key and say nothing about any model, and the metrics, which do."""
 
-from asyncio import to_thread
+from asyncio import to_thread, wait_for
+from contextlib import suppress
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric
 
 from honam import __version__
 from honam.errors import UnavailableError
@@ -12,7 +13,10 @@ from honam.kernels.devices import resolve_device
 from honam_service.bodies import JsonResponse
 from honam_service.errors import ERROR_RESPONSES, error_response
 from honam_service.guard import GuardedRequest, guarded_router
+from honam_service.metrics import registry_metrics
 from honam_service.services import Services
+
+WAIT_SECONDS = 2
 
 router = APIRouter(tags=["Operations"])
 metrics_router = guarded_router("metrics", "Operations")
@@ -57,5 +61,12 @@ async def version() -> str:
 @metrics_router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 async def metrics(request: GuardedRequest) -> Response:
     """For Prometheus: the sum over this server's workers."""
-    text = await to_thread(request.services.metrics.exposition, request.services.device, request.caller)
+    services, registry = request.services, request.services.registry_cache
+    shared: list[Metric] = []
+    if registry.is_reachable:
+        with suppress(TimeoutError):  # a registry that hangs must not hide the server's own figures
+            shared = await wait_for(
+                to_thread(registry_metrics, services.store.database, registry.snapshot), WAIT_SECONDS
+            )
+    text = await to_thread(services.metrics.exposition, services.device, request.caller, shared)
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -4,7 +4,7 @@ from fastapi import Response
 from pydantic import BaseModel
 
 from honam.errors import InputError
-from honam.lifecycle.decisions import ScoringRequest
+from honam.lifecycle.scoring import ScoringRequest
 from honam.records.ids import ModelId
 from honam.scoring.predictions import Predictions
 from honam_service.bodies import JsonResponse
@@ -53,5 +53,6 @@ async def invocations(request: GuardedRequest, model: str | None = None) -> Resp
         options=params.options(settings, params.contributions),
         source="/invocations",
         record=settings.record_predictions,
+        body_bytes=len(request.content),
     )
     return await services.decisions.answer(scoring, request.caller, render, request.repeatable(scoring), resolution)

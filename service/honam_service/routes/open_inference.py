@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from honam import __version__
 from honam.errors import InputError, quoted
-from honam.lifecycle.decisions import ScoringRequest
+from honam.lifecycle.scoring import ScoringRequest
 from honam.scoring.predictions import Predictions
 from honam_service.bodies import JsonResponse
 from honam_service.errors import foreign_responses
@@ -112,5 +112,6 @@ async def infer(request: GuardedRequest, name: NameInPath, version: str | None =
         options=parameters.options(services.settings, contributions=bool(wanted.keys() - SCORES_ALONE)),
         source="/v2",
         record=services.settings.record_predictions,
+        body_bytes=len(request.content),
     )
     return await services.decisions.answer(scoring, request.caller, render, request.repeatable(scoring), resolution)

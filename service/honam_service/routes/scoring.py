@@ -6,7 +6,8 @@ from pydantic import BaseModel, Field
 from honam.api.decisions import BatchRequest, ExplainRequest, RecordedPart, RecourseRequest, ScoreRequest
 from honam.kinds.interface import Decomposition
 from honam.lifecycle.context import carry_out
-from honam.lifecycle.decisions import BATCH_SOURCE, ScoringRequest, explanation, recorded_part, repeatable_batch
+from honam.lifecycle.decisions import BATCH_SOURCE, explanation, recorded_part, repeatable_batch
+from honam.lifecycle.scoring import ScoringRequest
 from honam.schema.input_warnings import InputWarning
 from honam.schema.target import Scale
 from honam.scoring.predictions import Predictions, to_json
@@ -32,7 +33,9 @@ KEY_HEADER = {
 
 
 class ScoreResponse(BaseModel):
-    model: str = Field(description="The version that answered.", examples=["credit@3"])
+    model: str = Field(
+        description="The version that answered. The champion, if a canary has only some rows.", examples=["credit@3"]
+    )
     scale: Scale
     threshold: float | None
     decomposition: Decomposition
@@ -52,7 +55,9 @@ def _render(predictions: Predictions) -> Response:
 async def predict(body: ScoreRequest, request: GuardedRequest) -> Response:
     services = request.services
     options, record = body.options(services.settings.strict), services.settings.record_predictions
-    scoring = ScoringRequest(body.model, body.rows, body.ids, options, "/predict", record, body.pinned())
+    scoring = ScoringRequest(
+        body.model, body.rows, body.ids, options, "/predict", record, body.pinned(), len(request.content)
+    )
     return await services.decisions.answer(scoring, request.caller, _render, request.repeatable(scoring))
 
 
@@ -62,7 +67,7 @@ async def predict(body: ScoreRequest, request: GuardedRequest) -> Response:
 async def explain(body: ExplainRequest, request: GuardedRequest) -> Response:
     if not body.record:
         request.require_right_to_ask_what_if(body.model)
-    scoring = explanation(body, body.rows, request.services.settings.strict, "/explain")
+    scoring = explanation(body, body.rows, request.services.settings.strict, "/explain", len(request.content))
     return await request.services.decisions.answer(scoring, request.caller, _render, request.repeatable(scoring))
 
 
@@ -74,7 +79,7 @@ async def record_batch(body: BatchRequest, request: GuardedRequest) -> Response:
         return JsonResponse(recorded_part(answer))
 
     services, key = request.services, request.idempotency_key()
-    scoring = explanation(body, body.rows, services.settings.strict, BATCH_SOURCE)
+    scoring = explanation(body, body.rows, services.settings.strict, BATCH_SOURCE, len(request.content))
     repeatable = (
         await services.workload.run(request.size, repeatable_batch, request.caller.lasting_id, key, scoring)
         if key

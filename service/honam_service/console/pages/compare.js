@@ -14,8 +14,19 @@ function measureRow({ name, title, is_share: isShare, before, after, change, int
   return [title, write(before), write(after), within(isShare ? points : signed, change, interval)];
 }
 
+function TermChanges({ terms, names }) {
+  const size = (value) => (value == null ? "Absent" : number(value));
+  const rows = terms.map(({ term, before, after, movement }) => [term, size(before), size(after), number(movement)]);
+  const headers = ["Term", ...names.map((name) => `#${name}`), "#Moves by"];
+  return html`
+    <${Card} title="Term by term" about="How much each term adds to or takes from a score, on average, and how far that moves for one person.">
+      <${Table} label="Term by term" headers=${headers} rows=${rows} first=${10} />
+    <//>
+  `;
+}
+
 /** Two versions on the same rows, as a preview, a promotion and the Compare page all show them. */
-export function Comparison({ report, rule, names = ["Before", "After"] }) {
+export function Comparison({ report, rule, names = ["Before", "After"], noun = "held-out rows" }) {
   const { rows, before, after, flipped } = report;
   const notes = [
     report.warning && warning(report.warning),
@@ -47,7 +58,7 @@ export function Comparison({ report, rule, names = ["Before", "After"] }) {
     </div>
   `;
   return html`
-    <${Card} title="On ${count(rows)} held-out rows">
+    <${Card} title="On ${count(rows)} ${noun}">
       ${headline}
       <${Table}
         label="Metrics"
@@ -56,6 +67,7 @@ export function Comparison({ report, rule, names = ["Before", "After"] }) {
       />
     <//>
     ${notes} ${before.fairness.columns.map(groups)}
+    ${report.terms && html`<${TermChanges} terms=${report.terms} names=${names} />`}
   `;
 }
 

@@ -55,7 +55,8 @@ function Plans({ record, onTry }) {
 }
 
 function Record({ record }) {
-  const { result, rule, audit_id: auditId } = record;
+  const { result, rule, shadow, audit_id: auditId } = record;
+  const shadowPrediction = shadow && prediction({ ...result, prediction: shadow.prediction });
   const values = new Map(Object.entries(record.named_inputs));
   const [outcome] = record.outcomes;
   const about = facts([
@@ -66,6 +67,7 @@ function Record({ record }) {
     ["Asked for through", record.source],
     ["Reasons compare with", result.reasons && REFERENCES.get(record.options.reference)],
     ["What happened later", outcome && `${outcome.outcome ?? "Withdrawn"}, as reported ${time(outcome.time)}`],
+    ["In the shadow, told to nobody", shadow && `${shadow.model} predicted ${shadowPrediction}`],
     ["Audit id", html`<code>${auditId}</code>`],
     ["Computed by", `HONAM ${record.release}, on ${record.backend}`],
   ]);

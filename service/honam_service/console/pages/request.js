@@ -20,6 +20,8 @@ function Promotion({ name, proposal }) {
   const changes = useReport(may("read", name) && route`models/${id}/summary`).data?.changes;
   const fairness = useReport(!replaced && may("reports", name) && route`models/${id}/fairness`).data;
   const anchor = (each) => (may("read", name) ? version(each) : each);
+  const asPromotion = `${id} may make recorded decisions, until ${proposal.alias} is rolled back or removed.`;
+  const asCanary = `${id} decides for ${proposal.percent}% of callers' ids. It stops itself if ${proposal.stops_if}.`;
   const isWithheld = replaced && !proposal.notes.length && !(proposal.comparison && may("read", name));
   return html`
     <${Card} title="What would change">
@@ -28,14 +30,14 @@ function Promotion({ name, proposal }) {
         ["Its SHA-256", hash(proposal.sha256)],
         ["Made by", lines([...new Set(proposal.made_by.map(({ person }) => person))])],
         ["Alias", proposal.alias],
-        ["Replaces", replaced ? anchor(replaced) : "Nothing, as the alias is new"],
+        [proposal.percent ? "Runs beside" : "Replaces", replaced ? anchor(replaced) : "Nothing, as the alias is new"],
         ["That one's SHA-256", hash(proposal.previous_sha256)],
       ])}
       <ul aria-label="Differences">
         ${proposal.differences.map((text) => html`<li>${text}</li>`)}
       </ul>
       ${proposal.warnings.map(({ message }) => warning(message))} ${proposal.notes.map(note)}
-      ${muted(`Once approved, ${id} may make recorded decisions, until ${proposal.alias} is rolled back or removed.`)}
+      ${muted(`Once approved, ${proposal.percent ? asCanary : asPromotion}`)}
       ${isWithheld && note("The comparison of the two needs the “read” and “reports” scopes.")}
     <//>
     ${proposal.comparison && described && html`<${Comparison} report=${proposal.comparison} rule=${described.rule} names=${[replaced, id]} />`}

@@ -21,6 +21,7 @@ import { MaskPage } from "./mask.js";
 import { OverviewPage } from "./overview.js";
 import { PerformancePage } from "./performance.js";
 import { PromotePage } from "./promote.js";
+import { RolloutPage } from "./rollout.js";
 import { TermsPage } from "./terms.js";
 
 const TABS = [
@@ -37,6 +38,7 @@ const TABS = [
   ["Change", "mask", "Mask", MaskPage, "reports"],
   ["Change", "edit", "Edit curves", EditPage, "reports"],
   ["Change", "threshold", "Cutoff", CutoffPage, "reports"],
+  ["Release", "rollout", "Rollout", RolloutPage],
   ["Release", "promote", "Promote", PromotePage],
   ["Release", "export", "Card and exports", ExportPage],
 ].map(([group, name, title, Page, scope = "read"]) => ({ group, name, title, Page, scope }));

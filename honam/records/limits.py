@@ -1,0 +1,26 @@
+"""What stops a canary by itself."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class CanaryLimits:
+    """How much worse than the champion a challenger may be, on the same decisions. Chance alone passes none.
+
+    Attributes:
+        max_ratio_drop: The most that any protected group's approval ratio may fall. 1 allows any fall.
+        max_loss_rise: The most that the loss on outcomes may rise, as a share of the champion's.
+        max_approval_change: The most that the approval rate may move, either way. 1 allows any move.
+    """
+
+    max_ratio_drop: float = 0.1
+    max_loss_rise: float = 0.1
+    max_approval_change: float = 1.0
+
+    def in_words(self) -> str:
+        """As what follows "It stops if"."""
+        causes = [f"a group's approval ratio falls by over {self.max_ratio_drop:g}"] * (self.max_ratio_drop < 1)
+        causes += [f"the approval rate moves by over {100 * self.max_approval_change:g} points"] * (
+            self.max_approval_change < 1
+        )
+        return ", or ".join([*causes, f"the loss on outcomes rises by over {100 * self.max_loss_rise:g}%"])

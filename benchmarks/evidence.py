@@ -135,7 +135,7 @@ def serving(kind: str) -> dict[str, list[float]]:
 
 
 def _paused(worker: Worker, run: partial) -> tuple[float, float]:
-    (sealer,) = children_of(worker.process)
+    (sealer,) = children_of(worker.process, "sealer")
     os.kill(sealer, signal.SIGSTOP)
     try:
         return run()

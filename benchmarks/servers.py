@@ -37,11 +37,17 @@ def eventually(condition: Callable[[], Any], seconds: float = 120) -> Any:
     return outcome
 
 
-def children_of(process: int) -> list[int]:
-    """A server with one worker has one child, which is its sealer. It needs Linux."""
-    return [
-        int(child) for file in Path(f"/proc/{process}/task").glob("*/children") for child in file.read_text().split()
-    ]
+def children_of(process: int, command: str = "") -> list[int]:
+    """Those with this in their command. A server with one worker has a `sealer` and a `monitor`. It needs Linux."""
+    children = []
+    for file in Path(f"/proc/{process}/task").glob("*/children"):
+        with suppress(FileNotFoundError, ProcessLookupError):  # a thread or a child has just ended
+            children += [
+                int(child)
+                for child in file.read_text().split()
+                if command in Path(f"/proc/{child}/cmdline").read_text()
+            ]
+    return children
 
 
 def is_ready(http: httpx.Client) -> bool:

@@ -13,9 +13,8 @@ from honam.storage import outbox
 from honam.storage.pages import CursorNumber, decode_cursor, fetch_page
 from honam.storage.sql_schema import alerts
 
-QUIET_TIME = timedelta(
-    days=1
-)  # a cause that comes back sooner is the same one, so that a borderline figure is not news
+# A cause that comes back sooner is the same one, so that a borderline figure is not news.
+QUIET_TIME = timedelta(days=1)
 SENT_FIELDS = "id", "kind", "name", "model", "message", "raised_at"
 
 

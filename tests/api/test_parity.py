@@ -13,6 +13,7 @@ from honam.api.audit import DownloadRequest
 from honam.api.base import OPERATIONS
 from honam.errors import ForbiddenError, InputError, UnavailableError
 from honam.records.rights import SCOPES
+from tests.support.rollouts import raise_alert
 from tests.support.servers import free_port
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
@@ -62,8 +63,19 @@ def test_every_operation_gives_the_same_result(stocked, client, credit, credit_m
         refusal = outcome_of(lambda own: own.requests.approve(asked.id, reason="r"), api)[0]
         return needed, withdrawn.status, refusal, api.requests.reject(asked.id, reason="r").status
 
+    def trial(api):
+        name = f"trial-{type(api).__name__}"
+        challenger = [api.register(name, credit_model).id for _ in range(2)][1]
+        api.rollouts.start(challenger, shadow=True, reason="r")
+        stopped = api.rollouts.stop(name, reason="r").status
+        percent = api.rollouts.start(challenger, percent=np.int64(10), reason="r").rollout.percent
+        acknowledged = api.alerts.acknowledge(raise_alert(stocked, name).id, reason="r")
+        return stopped, percent, api.rollouts.finish(name).version, acknowledged.status, api.alerts.check().items
+
     calls = [
         changes,
+        trial,
+        lambda api: (api.rollouts.list(), api.rollouts.show("trial-Client"), api.alerts.list(limit=1)),
         protection,
         lambda api: (api.requests.list(), api.requests.show(api.requests.list().items[0].id), api.protection("credit")),
         lambda api: (api.whoami().rights, api.whoami().actor.name),
@@ -128,6 +140,8 @@ REFUSALS = {
     ],
     "invalid_changeable": [lambda api: api.recourse("credit", [], {"age": {"max": float("nan")}})],
     "unknown_request": [lambda api: api.requests.show(1), lambda api: api.requests.reject(99, reason="r")],
+    "unknown_rollout": [lambda api: api.rollouts.show("credit"), lambda api: api.rollouts.finish("credit")],
+    "unknown_alert": [lambda api: api.alerts.acknowledge(1, reason="r")],
     "invalid_models": [lambda api: api.keys.create("app", ["read"], models=["credit@1"])],
     "invalid_scope": [lambda api: api.keys.create("app", ["reed"])],
     "invalid_rows": [lambda api: api.evaluate("credit", "loans.csv")],

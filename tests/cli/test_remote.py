@@ -13,6 +13,7 @@ from honam.records.rights import SCOPES
 from honam_cli.main import app
 from honam_training.simulated import simulated_credit
 from tests.support.commands import attempt, honam, refusal
+from tests.support.rollouts import raise_alert
 from tests.support.servers import HONAM, Server, free_port, serving
 
 ONE_DATABASE = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
@@ -48,6 +49,8 @@ def test_the_main_job_needs_only_a_key(go_remote, registry):
         later.to_csv("later.csv")
         assert honam("outcomes", "add", "loans", "later.csv", "--id", "id").out.startswith("300 added")
         report = json.loads(honam("models", "performance", "loans", "--json").out)
+        honam("retrain", "loans", "later.csv")
+    assert registry.describe("loans@4").derivation["features"] == ["age"]
     trained = registry.describe("loans@1")
     assert cutoffs["rows"] == trained.holdout_rows == trained.training["rows"]["test"] == 400
     assert (trained.origin, trained.protected) == ("trained", ["sex"])
@@ -120,6 +123,15 @@ keys create app --models credit* --expires 30d --owner ana
 keys list
 keys revoke app
 whoami
+rollouts start credit@4 --shadow --reason r
+rollouts list
+rollouts show credit
+rollouts stop credit --reason r
+rollouts start credit@5 --percent 10 --reason r
+rollouts finish credit
+alerts check
+alerts list
+alerts acknowledge 1 --reason r
 models protect credit --reason r
 models unprotect credit --reason r
 requests list
@@ -138,10 +150,11 @@ def test_every_command_works_through_the_server_and_opens_no_database(stocked, s
     ]
     assert sorted(untried) == [
         *("audit recover", "db upgrade", "db vacuum", "demo", "keys show"),
-        *("login", "logout", "requests approve", "serve", "train"),
+        *("login", "logout", "requests approve", "retrain", "serve", "train"),
     ]
     rows = credit[4000:4300].rename_axis("id")
     audit_id = stocked.explain("credit", rows, ids=rows.index).results[0].audit_id
+    raise_alert(stocked, "credit")
     go_remote(server.url)
     before = len(stocked.history().items)
     rows.to_csv("rows.csv")

@@ -32,6 +32,7 @@ MANUAL_PAGES = (
     "performance",
     "remote",
     "approvals",
+    "rollouts",
 )
 PAGES = [ROOT / "README.md", *(ROOT / f"docs/{name}.md" for name in MANUAL_PAGES)]
 DOCUMENTED_ADDRESS = "127.0.0.1:8000"

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import ANY
 
 import pytest
 
@@ -36,7 +37,8 @@ def test_a_dry_run_gives_the_masks_report_and_publishes_nothing(server, stocked,
     assert "district" in honam("mask", "credit", "--features", "sex", "--dry-run").out
     assert "takes a reason" in refusal("mask", "credit", "--features", "sex")
     with Client(server.url) as client:
-        assert client.mask("credit", ["sex"], reason="r").report == report == client.compare("credit@1", "credit@2")
+        assert client.mask("credit", ["sex"], reason="r").report == report
+        assert client.compare("credit@1", "credit@2") == report | {"terms": ANY}
         assert client.fairness("credit@2") == stocked.fairness("credit@2")
         with pytest.raises(InputError):
             client.mask("credit", credit_model.features, dry_run=True)

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -43,7 +44,8 @@ def test_an_edit_is_published_once_by_any_front_and_its_dry_run_stores_nothing(s
     assert again.id == "credit@2"
     assert not again.created
     assert json.loads(honam("edit", "credit", "edits.toml", "--reason", "r", "--json").out)["id"] == "credit@2"
-    assert again.report == preview.report == stocked.compare("credit@1", "credit@2")
+    assert again.report == preview.report
+    assert stocked.compare("credit@1", "credit@2") == preview.report | {"terms": ANY}
     assert again.report["flipped"]["rows"] > 0
     assert stocked.load("credit").id == "credit@1"
 

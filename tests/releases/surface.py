@@ -7,8 +7,10 @@ from importlib import import_module
 import typer
 
 import honam
+from honam.api.alerts import Alerts
 from honam.api.approvals import Requests
 from honam.api.keys import Keys
+from honam.api.rollouts import Rollouts
 from honam.records.rights import Caller
 from honam.reports.holdout import Holdout
 from honam_cli.main import app
@@ -20,6 +22,7 @@ IMPORTED_MODULES = "errors", "plots"
 # Users get these types from a method and never import them, so their fields are public and their homes are not.
 RESULT_MODULES = (
     *("records.entries", "records.approvals", "records.actors", "records.findings", "records.pages", "scoring.results"),
+    *("records.rollouts", "records.limits", "records.alerts"),
     *("model.shapes", "model.importances", "display.shape_values"),
 )
 # Names that one part of the product shares with another, and that the docs do not offer.
@@ -27,7 +30,7 @@ INTERNAL_FUNCTIONS = {"quoted", "nearest_hint"}
 INTERNAL_MEMBERS = {
     *("function", "scorer", "density", "population", "gpu_min_rows", "cpu_fallback", "recourse_solver"),
     *("add", "extend", "list_item", "from_columns", "in_words", "stated", "is_proved", "may_be", "is_surely"),
-    *("recorded_name", "lasting_id", "may", "sees", "scopes_for", "require", "require_model"),
+    *("recorded_name", "lasting_id", "may", "sees", "scopes_for", "require", "require_model", "retrained"),
 }
 
 
@@ -61,6 +64,8 @@ def _offered():
     yield "honam.reports.holdout.Holdout", Holdout
     yield "honam.Registry.keys", Keys
     yield "honam.Registry.requests", Requests
+    yield "honam.Registry.rollouts", Rollouts
+    yield "honam.Registry.alerts", Alerts
     yield "Caller", Caller
 
 

@@ -48,7 +48,7 @@ def test_it_gives_way_to_a_long_query_and_can_be_run_again(database):
         with pytest.raises(UnavailableError, match="Nothing was changed"):
             database.upgrade()
         assert time.monotonic() - started > 1
-    assert database.upgrade() == "0005"
+    assert database.upgrade() == "0006"
 
 
 def test_release_1s_decisions_take_outcomes(database, postgres_url):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from honam import Client
-from honam.lifecycle import decisions
+from honam.lifecycle import scoring
 from tests.support.commands import honam
 from tests.support.records import store_as_release_1
 from tests.support.servers import Server
@@ -33,9 +33,8 @@ def promote_while_scoring(promoted, monkeypatch):
         promoted.promote("credit@3", reason="Meanwhile")
         return score(*arguments)
 
-    score = decisions.score
-    monkeypatch.setattr("honam.lifecycle.decisions.score", score_and_promote)
-    monkeypatch.setattr("honam_service.decisions.score", score_and_promote)
+    score = scoring.score
+    monkeypatch.setattr(scoring, "score", score_and_promote)
 
 
 def decide(registry, model_id, applicant):
@@ -73,9 +72,9 @@ def test_a_record_keeps_its_own_promotion_when_the_alias_leaves_and_returns(prom
         promoted.promote("credit@2", reason="Back again", actor="on call")
         return score(*arguments)
 
-    score = decisions.score
+    score = scoring.score
     with monkeypatch.context() as patch:
-        patch.setattr(decisions, "score", score_and_return)
+        patch.setattr(scoring, "score", score_and_return)
         first = decide(promoted, "credit", applicant)
     second = decide(promoted, "credit@production", applicant)
     assert re.fullmatch(APPROVED, first.approval)

@@ -15,6 +15,16 @@ from tests.support.planted import planted_model
 from tests.support.servers import HONAM, Server, eventually, free_port, serving
 
 REPORTS = ("/evaluate", "/fairness", "/drift", "/comparison", "/cutoffs", "/alternatives", "/performance", "/card")
+ROLLOUTS_AND_ALERTS = {
+    ("GET", "/rollouts"): {"read", "approve", "admin"},
+    ("GET", "/models/{name}/rollout"): {"reports"},
+    ("POST", "/models/{name}/rollout"): {"develop", "approve", "admin"},
+    ("POST", "/models/{name}/rollout/finish"): {"develop", "approve", "admin"},
+    ("POST", "/models/{name}/rollout/stop"): {"approve", "admin"},
+    ("GET", "/alerts"): {"reports", "approve", "admin"},
+    ("POST", "/alerts/{alert_id}/acknowledge"): {"approve", "admin"},
+    ("POST", "/alerts/check"): {"admin"},
+}
 sqlite_only = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 
@@ -34,6 +44,8 @@ def wanted_scopes(method, path):
         or (method == "PUT" and "/aliases/" in path)
     ):
         return {"develop", "approve", "admin"}
+    if (method, path) in ROLLOUTS_AND_ALERTS:
+        return ROLLOUTS_AND_ALERTS[method, path]
     if path.startswith("/requests"):
         return {"approve", "admin", *["read"] * (method == "GET")}
     if (
@@ -76,7 +88,7 @@ def test_every_route_takes_its_scope_and_no_other(server, stocked):
 @sqlite_only
 def test_nothing_that_a_read_key_gets_changes_with_a_decision_or_an_outcome(server, stocked, credit):
     server.headers.update(bearer(stocked.keys.create("reader", ["read"])))
-    stocked.mask("credit", ["sex"], reason="r")
+    stocked.rollouts.start(stocked.mask("credit", ["sex"], reason="r").id, shadow=True, reason="r")
     values = {"id": "credit@1", "name": "credit", "alias": "production"}
 
     def everything():
@@ -89,7 +101,7 @@ def test_nothing_that_a_read_key_gets_changes_with_a_decision_or_an_outcome(serv
         return answers
 
     before = everything()
-    assert sum(status == 200 for status, _ in before.values()) == 13
+    assert sum(status == 200 for status, _ in before.values()) == 14
     rows = credit[:200]
     stocked.explain("credit", rows, ids=rows.index)
     stocked.add_outcomes("credit", rows[["outcome"]].assign(id=rows.index))

@@ -8,17 +8,18 @@ import pytest
 from honam.records.actors import Actor
 from honam.records.rights import SCOPES, Caller, covers, rights_of
 from tests.support.http import bearer, every_route
+from tests.support.rollouts import raise_alert
 from tests.support.servers import Server, eventually
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 ABOUT_NO_MODEL = {"/v2", "/me", "/keys", "/keys/{name}", "/audit/checkpoint", "/audit/public-key"}
-ABOUT_ALL_MODELS = {"/audit/prune", "/audit/verify", "/audit/rotate-key", "/audit/recover"}
+ABOUT_ALL_MODELS = {"/audit/prune", "/audit/verify", "/audit/rotate-key", "/audit/recover", "/alerts/check"}
 LISTS = {"/history", "/metrics"}
 TAKE_A_NEW_NAME = {("POST", "/models/{name}/versions"), ("PUT", "/models/{name}/protection")}
 
 
-def calls_about(server, name, audit_id, request_id, row, model_file):
+def calls_about(server, name, audit_id, request_id, alert_id, row, model_file):
     """A valid request for each route, about this model wherever the route can name one."""
     reason, scoring, dry = {"reason": "r"}, {"model": name, "rows": [row]}, {"dry_run": True}
     edits = [{"op": "cap", "feature": "age", "above": 60}]
@@ -35,16 +36,17 @@ def calls_about(server, name, audit_id, request_id, row, model_file):
         "/threshold": {"threshold": 0.4, **dry},
         "/comparison|}/replay": {"against": f"{name}@1"},
         "/evaluate": {"data": [row]},
-        "/requests|/audit|/audit/feed|/audit/export|/audit/replay": {"model": name},
+        "/requests|/rollouts|/alerts|/audit|/audit/feed|/audit/export|/audit/replay": {"model": name},
         "/prune": {"older_than_days": 0, **dry},
         "/erase": {"audit_id": audit_id, **dry},
-        "/approve|/reject|}/withdraw|/rotate-key|/recover": reason,
+        "/approve|/reject|}/withdraw|/rotate-key|/recover|/acknowledge": reason,
+        "POST .*/rollout": {"version": 2, "shadow": True, **reason},
         "PUT .*/protection|DELETE /models/.*": reason,
         "PUT .*/aliases/.*": {"version": 1, **reason},
         "POST /keys": {"name": "wider", "scopes": ["read"], "models": [name]},
     }
     values = {"id": f"{name}@1", "name": name, "alias": "production", "version": 1}
-    values |= {"audit_id": audit_id, "request_id": request_id}
+    values |= {"audit_id": audit_id, "request_id": request_id, "alert_id": alert_id}
     for method, template in sorted(every_route(server.app.routes)):
         found = (each for ending, each in fields_by_ending.items() if re.search(f"({ending})$", f"{method} {template}"))
         sent = {"params" if method in ("GET", "DELETE") else "json": next(found, {})}
@@ -58,29 +60,31 @@ def calls_about(server, name, audit_id, request_id, row, model_file):
 
 
 def fill(registry, name, model, row):
-    """Gives the ids of a decision and of a request for approval."""
+    """Gives the ids of a decision, of a request for approval and of an alert."""
     for _ in range(2):
         registry.register(name, model)
     registry.protect(name, reason="r")
+    registry.rollouts.start(f"{name}@2", shadow=True, reason="r")
     audit_id = registry.explain(name, [row], ids=["p"]).results[0].audit_id
-    return audit_id, registry.promote(f"{name}@2", reason="r").request.id
+    return audit_id, registry.promote(f"{name}@2", reason="r").request.id, raise_alert(registry, name).id
 
 
 def test_another_teams_model_seems_not_to_exist(stocked, credit_model, applicant):
     key, file = stocked.keys.create("team", ["all"], models=["Cred*"]), credit_model.to_bytes()
     stocked.explain("credit", [applicant], ids=["p"])
 
-    def answers(audit_id, request_id):
-        calls = calls_about(server, "secret", audit_id, request_id, applicant, file)
+    def answers(audit_id, request_id, alert_id):
+        calls = calls_about(server, "secret", audit_id, request_id, alert_id, applicant, file)
+        ids = f"{audit_id}|request {request_id}|alert {alert_id}"
         return {
-            route: (answer.status_code, answer.text.replace(audit_id, "ID").replace(f"request {request_id}", "ID"))
+            route: (answer.status_code, re.sub(ids, "ID", answer.text))
             for route, answer in calls
             if route[1] not in ABOUT_NO_MODEL | {"/metrics"} or route == ("POST", "/keys")
         }
 
     def lists():
         paths = ("/models", "/history", "/requests", "/audit", "/audit?id=p", "/audit/export?format=jsonl", "/access")
-        return [server.get(path).text for path in paths] + [
+        return [server.get(path).text for path in (*paths, "/rollouts", "/alerts")] + [
             server.get("/audit/feed").json()["items"],
             server.post("/audit/replay", json={}).json(),
             server.post("/audit/erase", json={"id": "p", "all_models": True, "dry_run": True}).json(),
@@ -89,7 +93,7 @@ def test_another_teams_model_seems_not_to_exist(stocked, credit_model, applicant
 
     with Server(open=False, default_model="secret") as server:
         server.headers.update(bearer(key))
-        before, listed = answers("0" * 32, 999), lists()
+        before, listed = answers("0" * 32, 999, 999), lists()
         ids = fill(stocked, "secret", credit_model, applicant)
         whole = bearer(stocked.keys.create("whole", ["all"]))
         assert server.post("/predict", json={"model": "secret", "rows": [applicant]}, headers=whole).is_success

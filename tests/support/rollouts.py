@@ -8,6 +8,7 @@ from types import SimpleNamespace
 from standardwebhooks import Webhook
 
 from honam.schema.json_rows import json_rows
+from honam.storage import alerts
 from honam_training.simulated import simulated_credit
 
 SECRET = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"
@@ -21,6 +22,11 @@ def applications(count, seed=1, *, debt_growth=1.0):
     ids = [f"person-{seed}-{row}" for row in range(count)]
     outcomes = [{"id": each, "outcome": outcome} for each, outcome in zip(ids, table.pop("outcome"), strict=True)]
     return json_rows(table)[0], ids, outcomes
+
+
+def raise_alert(registry, name):
+    with registry.database.change() as connection:
+        return alerts.raise_alert(connection, "drift", name, alerts.Finding("Planted.", f"{name}@1"))
 
 
 @contextmanager

@@ -72,11 +72,12 @@ def test_records_equal_distinct_requests_and_the_log_verifies(stocked, applicant
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-def test_a_sealer_is_replaced_if_it_dies_and_does_not_outlive_a_server_that_is_killed(stocked):
+@pytest.mark.parametrize("name", ["sealer", "monitor"])
+def test_a_companion_is_replaced_if_it_dies_and_does_not_outlive_a_server_that_is_killed(stocked, name):
     with serving() as http:
-        (first,) = children_of(http.process.pid)
+        (first,) = children_of(http.process.pid, name)
         os.kill(first, signal.SIGKILL)
-        (sealer,) = eventually(lambda: set(children_of(http.process.pid)) - {first}, seconds=20)
+        (second,) = eventually(lambda: set(children_of(http.process.pid, name)) - {first}, seconds=20)
         http.process.kill()
-    status = Path(f"/proc/{sealer}/cmdline")
+    status = Path(f"/proc/{second}/cmdline")
     eventually(lambda: not status.exists() or not status.read_text(), seconds=20)

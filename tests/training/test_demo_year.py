@@ -20,6 +20,10 @@ def test_a_year_is_simulated_once_and_says_so_wherever_it_is_shown(registry, cre
     assert [event.action for event in registry.audit_record(record.audit_id).history] == ["promoted", "trained"]
     assert registry.verify_audit(registry.checkpoint().text).problems == []
     assert registry.replay(record.audit_id).matches
+    assert {alert.kind for alert in registry.alerts.list(status="open").items} == {"drift", "performance"}
+    trial = registry.rollouts.show("credit")
+    assert trial.rollout.summary == "credit@3 is running as a shadow, beside credit@1."
+    assert trial.counts.shadowed == 13 * 150
 
 
 def test_a_users_own_model_of_that_name_is_left_alone(stocked):

@@ -153,7 +153,7 @@ def _check_rows_fit(old: Model, data: Dataset, log: Log) -> None:
         for flag in set(np.unique(flags).tolist()) - {0, RARE_CATEGORY}:
             lead = "" if flag == CLAMPED else "Warning: "
             refused = "" if flag == CLAMPED else " Strict scoring refuses such rows, until a fit without --keep-terms."
-            log(f"{lead}{quoted(column.name)}, in {(flags == flag).sum():,} rows: {FLAGS[flag].problem}.{refused}")
+            log(f"{lead}{quoted(column.name)}, in {(flags == flag).sum():,} row(s): {FLAGS[flag].problem}.{refused}")
         levels = encoded.positions[:, feature] - old.schema.starts[feature]
         if absent := [value for level, value in enumerate(column.named_values) if level not in levels]:
             log(f"Warning: no row has {quoted(absent)} for {quoted(column.name)}, so nothing supports its effect.")

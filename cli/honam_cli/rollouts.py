@@ -29,7 +29,7 @@ def start(
     accept: AcceptFlag = "",
     max_ratio_drop: Annotated[float | None, text_flag("Stop if a group's ratio falls by more (0.1).", "X")] = None,
     max_loss_rise: Annotated[float | None, text_flag("Stop if the loss rises by a greater share (0.1).", "X")] = None,
-    max_approval_change: Annotated[float | None, text_flag("Stop if the approval rate moves by more (1).", "X")] = None,
+    max_approval_change: Annotated[float | None, text_flag("Stop if the approval rate moves more (0.3).", "X")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Start a shadow or a canary, or change its share. On a protected name, a canary is a request for approval."""

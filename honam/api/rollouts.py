@@ -31,7 +31,7 @@ class StartRolloutRequest(Operation[RolloutStart]):
     accept: Accept
     max_ratio_drop: float | None = Field(None, ge=0, le=1, description="0.1 at first.", examples=[None])
     max_loss_rise: float | None = Field(None, ge=0, le=100, description="0.1 at first.", examples=[None])
-    max_approval_change: float | None = Field(None, ge=0, le=1, description="1 at first.", examples=[None])
+    max_approval_change: float | None = Field(None, ge=0, le=1, description="0.3 at first.", examples=[None])
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:

@@ -13,6 +13,7 @@ from honam.lifecycle import (  # noqa: F401
     protection,
     publish,
     reading,
+    recourse,
     register,
     rollouts,
 )

@@ -2,7 +2,7 @@
 
 from honam.api.alerts import AcknowledgeRequest, AlertsRequest, CheckRequest
 from honam.errors import ConflictError
-from honam.lifecycle.checks import CHECKS, stop_canaries_past_limits
+from honam.lifecycle.checks import CHECKS, stop_canaries_past_limits, tidy
 from honam.lifecycle.context import Context, carry_out
 from honam.records.alerts import Alert
 from honam.records.pages import Page
@@ -28,7 +28,7 @@ def acknowledge(request: AcknowledgeRequest, context: Context) -> Alert:
             raise ConflictError(
                 "alert_acknowledged", f"{alert.acknowledged_by} has acknowledged alert {alert.id} already."
             )
-        # Not its message, which needs `reports`, where the history needs only `read`.
+        # Not its message, whose figures are not for all who can read the history.
         details: EventDetails = {"alert": alert.id, "summary": alert.kind.replace("_", " ")}
         record_event(
             connection, "acknowledged", actor=context.actor, reason=request.reason, name=alert.name, details=details
@@ -39,6 +39,6 @@ def acknowledge(request: AcknowledgeRequest, context: Context) -> Alert:
 
 @carry_out.register
 def check_now(request: CheckRequest, context: Context) -> Page[Alert]:
-    return Page(
-        [alert for check in (stop_canaries_past_limits, *CHECKS.values()) for alert in check(context.store)], None
-    )
+    raised = [alert for check in (stop_canaries_past_limits, *CHECKS.values()) for alert in check(context.store)]
+    tidy(context.store)
+    return Page(raised, None)

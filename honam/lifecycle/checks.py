@@ -41,7 +41,7 @@ def stop_canaries_past_limits(store: VersionStore) -> list[Alert]:
             with store.database.change() as connection:
                 if standing_of(SealedHistory(connection), canary.name, with_requests=False).running != canary:
                     return
-                # The figures need `reports`, where the history needs only `read`.
+                # The figures stay in the alert, as they are not for all who can read the history.
                 finding = Finding(f"The canary of {canary.challenger} stopped itself. {found}", canary.challenger)
                 alert = raise_alert(connection, "canary", canary.name, finding)
                 end(connection, canary, f"It was past a limit, as alert {alert.id} says.", LIMITS)
@@ -83,7 +83,7 @@ def _check_refusals(store: VersionStore) -> list[Alert]:
                 counts = traffic.counts_since(connection, name, start)
             requests = counts.pop(traffic.REQUESTS, 0)
             if (refused := counts.total()) >= max(MIN_REFUSALS, MAX_REFUSED_SHARE * requests):
-                feature = counts.most_common(1)[0][0].removeprefix(traffic.REFUSED)[1:]
+                feature = counts.most_common(1)[0][0].removeprefix(traffic.BAD_INPUT)[1:]
                 figures = f"{refused:,} of {requests:,} requests to {name} since {start:%Y-%m-%d %H:%M} UTC"
                 cause = f", most often for {quoted(feature)}" if feature else ""
                 return [Finding(f"{figures} were refused for their inputs{cause}.")]
@@ -112,6 +112,7 @@ def _check_log(store: VersionStore) -> list[Alert]:
 
 
 def _settle(store: VersionStore, kind: AlertKind, name: str | None, findings: list[Finding]) -> list[Alert]:
+    """The `name` is None for the log, which is every model's."""
     with store.database.change(announce=False) as connection:
         return settle_check(connection, kind, name, findings)
 

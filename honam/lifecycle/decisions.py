@@ -1,6 +1,6 @@
 """Deciding rows, and the audit records of that. A server calls these steps itself, each in its own place."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -15,17 +15,14 @@ from honam.api.decisions import (
     BatchRequest,
     ExplainRequest,
     RecordedPart,
-    RecourseRequest,
     ScoreRequest,
 )
 from honam.errors import HonamError
 from honam.lifecycle.context import Context, carry_out
-from honam.lifecycle.scoring import Answer, Loaded, Part, ScoringRequest, acceptable_rows, answer, chosen_rows
+from honam.lifecycle.scoring import Answer, Loaded, Part, ScoringRequest, answer
 from honam.lifecycle.shadow import shadow_now
-from honam.model.model import Model
 from honam.records.entries import AuditRecord
 from honam.records.ids import ModelId
-from honam.schema.conversion import Rows
 from honam.schema.input_warnings import as_of_a_table
 from honam.schema.json_rows import json_rows
 from honam.scoring.joining import moved
@@ -37,8 +34,6 @@ from honam.scoring.predictions import (
     warning_dicts,
     without_results,
 )
-from honam.scoring.recourse.results import Recourse
-from honam.scoring.results import RowId
 from honam.storage.audit import AuditLog, Submission, prepare
 from honam.storage.first_answers import FirstAnswer, first_answer
 from honam.storage.idempotency import Claim, Repeatable
@@ -172,28 +167,3 @@ def _decide(context: Context, scoring: ScoringRequest, repeatable: Repeatable | 
 
 def _load(context: Context, version: str) -> Loaded:
     return Loaded(ModelId.parse(version), *context.store.load_with_hash(version))
-
-
-@carry_out.register
-def recourse(request: RecourseRequest, context: Context) -> Recourse:
-    """Under a canary, a row's plans are for the version that decides it."""
-    strict = request.is_strict(context.strict)
-
-    def plans(model: Model, rows: Rows, ids: Sequence[RowId] | None) -> Recourse:
-        return model.recourse(rows, request.changeable, ids=ids, max_changes=request.max_changes, strict=strict)
-
-    champions = plans(context.served(request.model), request.rows, request.ids)
-    canary = context.rollout_of(request.model) if request.ids else None
-    if not (canary and request.ids and (chosen := chosen_rows(canary, request.ids, len(champions.results)))):
-        return champions
-    challenger, (rows, _) = context.served(canary.challenger), json_rows(request.rows)
-    taken = [chosen[each] for each in acceptable_rows(challenger, [rows[place] for place in chosen], strict=strict)]
-    if not taken:
-        return champions
-    challengers = plans(challenger, [rows[place] for place in taken], [request.ids[place] for place in taken])
-    if len(taken) == len(rows):
-        return challengers
-    results = [replace(result, model=champions.model) for result in champions.results]
-    for place, result in zip(taken, challengers.results, strict=True):
-        results[place] = replace(result, model=challengers.model)
-    return replace(champions, results=results)

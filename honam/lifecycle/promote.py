@@ -1,5 +1,6 @@
 """Promotion, rollback, and the removal of aliases and versions. Every change goes in the history."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from sqlalchemy import Connection
@@ -9,7 +10,7 @@ from honam.api.versions import DeleteRequest
 from honam.errors import ConflictError
 from honam.lifecycle.context import Context, carry_out
 from honam.lifecycle.moves import make_ready, move_alias, plan_move, require_accepted
-from honam.lifecycle.proposals import ask, grounds_of, obstacle_to, promotion_proposal
+from honam.lifecycle.proposals import ask, grounds_after, obstacle_to, promotion_proposal
 from honam.records.actors import Actor
 from honam.records.entries import Promotion
 from honam.records.ids import PRODUCTION, ModelId
@@ -21,11 +22,17 @@ from honam.storage.standing import Standing, standing_of
 
 
 @carry_out.register
-def promote(request: PromotionRequest, context: Context) -> Promotion:
-    """Point an alias at a version, or ask for that, but never for one that cannot be served."""
+def promote(
+    request: PromotionRequest, context: Context, check: Callable[[Connection], object] = lambda connection: None
+) -> Promotion:
+    """Point an alias at a version, or ask for that, but never for one that cannot be served.
+
+    `check` runs under the same lock as the move, and raises if that must not be made.
+    """
     version = ModelId(request.name, request.version)
     make_ready(context, version)
     with context.database.change() as connection:
+        check(connection)
         plan, grounds = _allowed_plan(connection, request, context)
         if not plan.approvals_needed:
             if plan.changed:
@@ -61,12 +68,17 @@ def _plan(connection: Connection, model_id: ModelId, alias: str, context: Contex
 
 
 def _grounds_to_finish(connection: Connection, standing: Standing, plan: Promotion, actor: Actor) -> EventDetails:
-    """Where one approval will do, whoever could have approved a canary can promote it. Their word is that approval."""
+    """Where one approval will do, whoever could have approved a canary can promote it, unless another has said no."""
     canary, is_enough = standing.running, standing.approvals == 1 and plan.alias == PRODUCTION
     if not (is_enough and canary and canary.approved_request and canary.challenger == f"{plan.name}@{plan.version}"):
         return {}
-    asked = replace(standing_of(SealedHistory(connection), plan.name).requests[canary.approved_request], approvals=[])
-    return {} if obstacle_to(asked, actor) else grounds_of(asked) | {"approved_by": [str(actor)]}
+    requests = standing_of(SealedHistory(connection), plan.name).requests
+    approved = requests[canary.approved_request]
+    was_rejected = any(
+        later.id > approved.id and later.status == "rejected" and later.proposal.version == plan.version
+        for later in requests.values()
+    )
+    return {} if was_rejected or obstacle_to(replace(approved, approvals=[]), actor) else grounds_after(approved)
 
 
 def _allowed_plan(

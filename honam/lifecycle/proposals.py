@@ -94,6 +94,11 @@ def _makers(connection: Connection, version: ModelId, standing: Standing) -> Ite
                 yield from with_key_owner(Actor.stated(change.actor))
 
 
+def grounds_after(canary: ApprovalRequest) -> EventDetails:
+    """For a later step, which one approver takes on the strength of an approved canary."""
+    return grounds_of(canary) | {"follows": canary.summary}
+
+
 def obstacle_to(request: ApprovalRequest, actor: Actor) -> str | None:
     """Why this person cannot approve an open request, if they cannot."""
 

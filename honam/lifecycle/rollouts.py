@@ -16,7 +16,7 @@ from honam.errors import ConflictError, InputError, NotFoundError
 from honam.lifecycle.context import Context, carry_out
 from honam.lifecycle.moves import make_ready, plan_move, require_accepted
 from honam.lifecycle.promote import promote
-from honam.lifecycle.proposals import ask, grounds_of, promotion_proposal
+from honam.lifecycle.proposals import ask, grounds_after, promotion_proposal
 from honam.records.actors import Actor
 from honam.records.entries import Promotion
 from honam.records.ids import PRODUCTION, ModelId
@@ -37,17 +37,9 @@ def start(request: StartRolloutRequest, context: Context) -> RolloutStart:
     with context.database.change() as connection:
         plan, standing = _checked_plan(connection, request), _standing(connection, name)
         running, limits = standing.running, _limits(request, standing.running)
-        grounds: EventDetails = {}
-        # Less of an approved canary is within what was approved.
-        if (
-            percent
-            and running
-            and running.approved_request
-            and percent <= (running.percent or 0)
-            and limits == running.limits
-        ):
-            grounds = grounds_of(standing.requests[running.approved_request])
-        if grounds or not (percent and standing.approvals):
+        grounds = _grounds_for_less(standing, percent, limits)
+        needs_request = percent and standing.approvals and not grounds
+        if not needs_request:
             context.caller.require("approve", names=[name])
             if not (running and (running.percent, running.limits) == (percent, limits)):
                 put_on_trial(
@@ -56,10 +48,21 @@ def start(request: StartRolloutRequest, context: Context) -> RolloutStart:
             return RolloutStart(_standing(connection, name).running)
     proposal = promotion_proposal(context, plan)  # its comparison takes too long to hold other changes up
     proposal = replace(proposal, kind="canary", percent=percent, limits=limits, stops_if=limits.in_words())
+    if running and running.percent and running.limits != limits:
+        changed = f"Its canary's limits change. Until now, it stops itself if {running.stops_if}."
+        proposal = replace(proposal, differences=[changed, *proposal.differences])
     with context.database.change() as connection:
         if _checked_plan(connection, request) != plan:
             raise ConflictError("alias_moved", f"{name}@{PRODUCTION} has just moved. Review the canary again.")
         return RolloutStart(running, ask(connection, name, proposal, request.reason, context.actor))
+
+
+def _grounds_for_less(standing: Standing, percent: float | None, limits: CanaryLimits) -> EventDetails:
+    """No more of an approved canary, under the same limits, is within what was approved."""
+    canary = standing.running
+    if percent and canary and canary.approved_request and percent <= (canary.percent or 0) and limits == canary.limits:
+        return grounds_after(standing.requests[canary.approved_request])
+    return {}
 
 
 def _checked_plan(connection: Connection, request: StartRolloutRequest) -> Promotion:
@@ -128,7 +131,7 @@ def finish(request: FinishRolloutRequest, context: Context) -> Promotion:
         reason=request.reason or "Its rollout was finished",
         accept=sorted({*request.accept, *rollout.accepted}),
     )
-    return promote(promotion, context)
+    return promote(promotion, context, lambda connection: _running(connection, request.name))  # a limit may stop it
 
 
 @carry_out.register

@@ -35,8 +35,10 @@ class Pairing(NamedTuple):
     other: str
     strict: bool
 
-    def tallied(self, kind: str) -> Tallied:
-        return Tallied(self.decider.partition("@")[0], self.rollout, kind)
+    def counted(self, rows: int, taken: int | None) -> dict[Tallied, int]:
+        """`taken` is None if the shadow failed, or never saw them."""
+        counts = {"dropped": rows} if taken is None else {"shadowed": taken, "refused": rows - taken}
+        return {Tallied(self.decider.partition("@")[0], self.rollout, kind): count for kind, count in counts.items()}
 
 
 Decided = tuple[str, dict[str, Any]]
@@ -66,7 +68,7 @@ class Shadow:
     def __init__(self, store: VersionStore, pairing: Pairing) -> None:
         self._database, self._pairing, self._model = store.database, pairing, store.load(pairing.other)
         decider, other = store.describe(pairing.decider), store.describe(pairing.other)
-        wanted = {*self._model.schema.inputs, *decider.protected, *other.protected}
+        wanted = {*self._model.schema.inputs, *decider.named_protected, *other.named_protected}
         self._other_keys = set(map(normalise_text, wanted.difference(input_names(decider.schema))))
 
     def run(self, decided: Sequence[Decided]) -> int:
@@ -98,10 +100,10 @@ def shadow_now(store: VersionStore, rollout: Rollout, answered: Answer, submissi
     counts = Counter[Tallied]()
     count_rows(counts, rollout, answered)
     for pairing, decided in shadow_work(rollout, answered, submission):
-        taken = 0
+        taken = None
         with logging_failure(pairing):
             taken = Shadow(store, pairing).run(decided)
-        counts.update({pairing.tallied("shadowed"): taken, pairing.tallied("refused"): len(decided) - taken})
+        counts.update(pairing.counted(len(decided), taken))
     with suppress(HonamError):
         add_counts(store.database, counts)
 

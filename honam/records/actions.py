@@ -60,7 +60,11 @@ def _clauses(details: Mapping[str, Any], replaced: str | None) -> Iterator[str]:
         yield f", in place of {replaced}"
     if "approved_by" in details:
         approvers = " and ".join(details["approved_by"])
-        yield f", on request {details['request']} of {details['asked_by']}, approved by {approvers}"
+        request = f"request {details['request']} of {details['asked_by']}"
+        if "follows" in details:
+            yield f", by {details['by']}, after {approvers} had approved {request}, to {details['follows']}"
+        else:
+            yield f", on {request}, approved by {approvers}"
     if "at_once" in details:
         yield f", by {details['by']} alone, {AT_ONCE[details['at_once']]}"
     for alias, number in details.get("serving", {}).items():

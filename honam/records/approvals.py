@@ -89,7 +89,8 @@ class Proposal:
         if self.kind == "promotion":
             return f"promote {name}@{self.version} as {self.alias}"
         if self.kind == "canary":
-            return f"give {name}@{self.version} a {self.percent:g}% canary"
+            own_limits = "" if self.limits == CanaryLimits() else ", with other limits than the defaults"
+            return f"give {name}@{self.version} a {self.percent:g}% canary{own_limits}"
         return f"let {name} need {self.approvals} approval(s)" if self.approvals else f"lift the protection of {name}"
 
 

@@ -112,6 +112,12 @@ class VersionDetail(Version):
         record = self.training.get("retrained")
         return record if isinstance(record, dict) else {}
 
+    @property
+    def named_protected(self) -> list[str]:
+        """Those that training named, if it came without its held-out rows, as an import does. Else `protected`."""
+        named = self.setting("protected")
+        return self.protected or (list(map(str, named)) if isinstance(named, list) else [])
+
     def setting(self, name: str) -> Any:
         """The training job's option `name`, or None. A model that was registered from Python has no job."""
         settings = self.training.get("settings")
@@ -439,11 +445,14 @@ class ShadowResult:
         model: That version's id.
         prediction: Its label or amount.
         score: Its score.
+        other_inputs: What was kept for it beside the record's own inputs: those that only it reads, and the protected
+            columns.
     """
 
     model: str
     prediction: Label
     score: float
+    other_inputs: dict[str, Any]
 
 
 @dataclass(frozen=True)

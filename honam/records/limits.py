@@ -15,12 +15,14 @@ class CanaryLimits:
 
     max_ratio_drop: float = 0.1
     max_loss_rise: float = 0.1
-    max_approval_change: float = 1.0
+    max_approval_change: float = 0.3
 
     def in_words(self) -> str:
         """As what follows "It stops if"."""
-        causes = [f"a group's approval ratio falls by over {self.max_ratio_drop:g}"] * (self.max_ratio_drop < 1)
-        causes += [f"the approval rate moves by over {100 * self.max_approval_change:g} points"] * (
-            self.max_approval_change < 1
-        )
-        return ", or ".join([*causes, f"the loss on outcomes rises by over {100 * self.max_loss_rise:g}%"])
+        causes = []
+        if self.max_ratio_drop < 1:
+            causes.append(f"a protected group's approval ratio falls by over {self.max_ratio_drop:g}")
+        if self.max_approval_change < 1:
+            causes.append(f"the approval rate moves by over {100 * self.max_approval_change:g} points")
+        causes.append(f"the loss on outcomes rises by over {100 * self.max_loss_rise:g}%")
+        return ", or ".join(causes) + (". No fall in a group's ratio stops it" if self.max_ratio_drop == 1 else "")

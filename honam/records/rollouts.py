@@ -78,8 +78,8 @@ class RolloutCounts:
         challenger: Those that the challenger decided.
         kept: Those of the canary's share that stayed with the champion, as the challenger could not take them.
         shadowed: Recorded decisions that the other version has scored too.
-        refused: Those that the other version could not score.
-        dropped: Those that it never saw, as the server was too busy.
+        refused: Those that the other version could not take, as when they lack one of its inputs.
+        dropped: Those that it did not score, as the server was too busy, or it failed.
     """
 
     champion: int = 0

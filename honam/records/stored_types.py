@@ -215,6 +215,7 @@ class EventDetails(ChangeDict, total=False):
     """What that request asks for, or the kind of an alert."""
     asked_by: str
     approved_by: list[str]
+    follows: str
     at_once: Literal["approved", "inherited"]
     """Why one approver could roll a protected name back."""
     proposal: dict[str, Any]

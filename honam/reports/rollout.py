@@ -17,7 +17,6 @@ from honam.records.rollouts import Rollout, RolloutCounts, RolloutReport
 from honam.records.stored_types import ComparisonDict, TermChangeDict
 from honam.reports.comparison import compare
 from honam.reports.holdout import Holdout
-from honam.reports.monitoring import STANDARD_ERRORS
 from honam.reports.performance.report import DECLINED, measurement
 from honam.reports.rows.reviewed import Reviewed
 from honam.reports.rows.sample import Sample
@@ -28,8 +27,9 @@ from honam.reports.term_changes import TermChanges
 from honam.storage.store import VersionStore
 from honam.storage.traffic import counts_of_rollout
 
-MIN_ROWS = 100
+MIN_ROWS, STANDARD_ERRORS = 100, 3.5  # limits are checked again and again, so chance has many tries
 NO_ROWS = "Too few decisions have been compared yet. Only recorded ones are, such as those of /explain."
+NONE_PROTECTED = "Neither version names a protected column, so no groups are compared, and no limit sees any."
 
 
 class _Rows:
@@ -67,11 +67,12 @@ def rollout_report(store: VersionStore, rollout: Rollout) -> RolloutReport:
     behind_favourable, behind_unfavourable = _behind_flips(*rows.scored(latest), latest)
     tallies = [sample.tally() for sample in rows.scored(rows.labelled)] if rows.labelled else []
     champion, challenger = [measurement(tally.rows, tally, estimates(tally)) for tally in tallies] or (None, None)
-    unsent = {name for each in rows.versions for name in each.version.protected} - set(latest.protected.columns)
+    protected = {name for each in rows.versions for name in each.version.named_protected}
     notes = [
         f"Callers do not send {quoted(name)}, so its groups are not compared, and no limit sees them."
-        for name in sorted(unsent)
+        for name in sorted(protected - set(latest.protected.columns))
     ]
+    notes += [] if protected else [NONE_PROTECTED]
     notes += [DECLINED] if champion else ["Too few of these decisions have an outcome yet to measure performance."]
     return RolloutReport(
         rollout=rollout,

@@ -34,13 +34,15 @@ def run_if_due(database: Database, name: str, work: Callable[[], object], *, int
             claim = connection.execute(first.on_conflict_do_nothing().execution_options(preserve_rowcount=True))
         if not claim.rowcount:
             return False
-    started = time.monotonic()
-    work()
-    # The shorter of two, since a process's first turn also loads its libraries.
-    seconds = time.monotonic() - started
-    usual = min(seconds, last.seconds) if last else 0
-    with database.transaction() as connection:
-        connection.execute(own.values(due_at=next_turn(usual), seconds=seconds, completed_at=datetime.now(UTC)))
+    started, completed_at = time.monotonic(), last and last.completed_at
+    try:
+        work()
+        completed_at = datetime.now(UTC)
+    finally:
+        seconds = time.monotonic() - started
+        usual = min(seconds, last.seconds) if last else 0  # as a process's first turn also loads its libraries
+        with database.transaction() as connection:
+            connection.execute(own.values(due_at=next_turn(usual), seconds=seconds, completed_at=completed_at))
     return True
 
 

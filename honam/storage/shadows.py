@@ -55,8 +55,10 @@ def store_shadows(database: Database, rollout: int, version: int, shadows: Seque
 
 
 def shadow_of(connection: Connection, name: str, sequence: int) -> ShadowResult | None:
-    row = connection.execute(select(shadow_results).filter_by(decision=sequence)).first()
-    return ShadowResult(f"{name}@{row.version}", msgspec.json.decode(row.prediction), row.score) if row else None
+    if not (row := connection.execute(select(shadow_results).filter_by(decision=sequence)).first()):
+        return None
+    prediction, other_inputs = map(msgspec.json.decode, (row.prediction, row.other_inputs))
+    return ShadowResult(f"{name}@{row.version}", prediction, row.score, other_inputs)
 
 
 def latest_shadowed(connection: Connection, rollout: int, limit: int, *, with_outcome: bool = False) -> list[Shadowed]:

@@ -10,12 +10,12 @@ from sqlalchemy import Connection, delete, func, select
 from honam.storage.database import Database
 from honam.storage.sql_schema import traffic_counts, upsert
 
-REQUESTS, REFUSED = "requests", "refused"
+REQUESTS, BAD_INPUT = "requests", "bad_input"
 ROLLOUT = "rollout"  # which sorts after every hour
 
 
 class Tallied(NamedTuple):
-    """What is counted: a `RolloutCounts` field or, with no rollout, `REQUESTS`, or `REFUSED` and any feature."""
+    """What is counted: a `RolloutCounts` field or, with no rollout, `REQUESTS`, or `BAD_INPUT` and any feature."""
 
     name: str
     rollout: int | None

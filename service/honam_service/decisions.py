@@ -1,6 +1,7 @@
 """The use case behind every scoring route: check the limits, score, and record."""
 
 from asyncio import to_thread
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ from honam.storage.database import Database
 from honam.storage.first_answers import FirstAnswer, first_answer
 from honam.storage.idempotency import Repeatable
 from honam.storage.snapshot import Resolution
-from honam.storage.traffic import REFUSED, REQUESTS, Tallied
+from honam.storage.traffic import BAD_INPUT, REQUESTS, Tallied
 from honam_service import logs
 from honam_service.audit_writer import AuditWriter
 from honam_service.metrics import Metrics
@@ -28,7 +29,7 @@ from honam_service.model_cache import LoadedModel, ModelCache
 from honam_service.pauses import free_gradually
 from honam_service.registry_cache import RegistryCache
 from honam_service.settings import Settings
-from honam_service.traffic import Traffic
+from honam_service.shadowing import Shadowing
 from honam_service.workload import Workload, size_of_batch
 
 Rendered = TypeVar("Rendered")
@@ -46,7 +47,8 @@ class Decisions:
     _bulk_writer: AuditWriter
     _workload: Workload
     _metrics: Metrics
-    _traffic: Traffic
+    _counts: Counter[Tallied]
+    _shadowing: Shadowing
 
     async def answer(
         self,
@@ -121,7 +123,7 @@ class Decisions:
             return None
         self._count(request, resolved, answered)
         if submission and resolved.rollout:
-            self._traffic.shadow(resolved.rollout, answered, submission, request.body_bytes)
+            self._shadowing.add(resolved.rollout, answered, submission, request.body_bytes)
         return response
 
     async def _challenger(self, canary: Rollout, request: ScoringRequest) -> LoadedModel | None:
@@ -145,15 +147,15 @@ class Decisions:
             if request.record:
                 metrics.records(model_id).inc(rows)
         if not request.is_what_if:
-            self._traffic.counts[Tallied(resolved.version.name, None, REQUESTS)] += 1
+            self._counts[Tallied(resolved.version.name, None, REQUESTS)] += 1
             if resolved.rollout:
-                count_rows(self._traffic.counts, resolved.rollout, answered)
+                count_rows(self._counts, resolved.rollout, answered)
 
     def _count_refusal(self, request: ScoringRequest, loaded: LoadedModel, error: InputError) -> None:
         """Only a name of the model's own is kept, and nothing that the caller wrote."""
         if error.row is not None and not request.is_what_if:
-            cause = f"{REFUSED} {error.feature}" if error.feature in loaded.model.schema.slots else REFUSED
-            self._traffic.counts.update(Tallied(loaded.version.name, None, kind) for kind in (REQUESTS, cause))
+            cause = f"{BAD_INPUT} {error.feature}" if error.feature in loaded.model.schema.slots else BAD_INPUT
+            self._counts.update(Tallied(loaded.version.name, None, kind) for kind in (REQUESTS, cause))
 
     def _enforce_limits(self, loaded: LoadedModel, rows: int, options: ScoringOptions) -> None:
         enforce, model = self._settings.enforce, loaded.model

@@ -15,7 +15,7 @@ from honam_service.webhook import deliver_due
 
 NICENESS = 10
 WEBHOOK_SECONDS, CANARY_SECONDS = 1, 5
-CHECK_DUTY, CANARY_DUTY = 0.02, 0.1  # the share of the time that one check may take
+CHECK_DUTY, CANARY_DUTY = 0.02, 0.5  # the share of the time that one check may take
 
 
 def start_monitoring(settings: Settings, stop: threading.Event) -> list[threading.Thread]:

@@ -15,6 +15,7 @@ from honam.storage.database import open_database
 from honam.storage.store import VersionStore
 from honam_service.access import Authenticator
 from honam_service.audit_writer import AuditWriter
+from honam_service.counting import Counting
 from honam_service.deadlines import Deadlines
 from honam_service.decisions import Decisions
 from honam_service.metrics import Metrics
@@ -24,7 +25,7 @@ from honam_service.registry_cache import RegistryCache
 from honam_service.report_cache import ReportCache
 from honam_service.request_log import RequestLog
 from honam_service.settings import Settings
-from honam_service.traffic import Traffic
+from honam_service.shadowing import Shadowing
 from honam_service.warm_up import WarmUp
 from honam_service.workload import Workload
 
@@ -52,11 +53,21 @@ class Services:
         self.reports = ReportCache()
         self._writers = small, bulk = [AuditWriter(AuditLog(for_audit), settings.max_audit_seconds) for _ in range(2)]
         self.workload, self.metrics = Workload(settings), Metrics()
-        self.traffic = Traffic(self.store, self.metrics)
+        self._counting = Counting(self.store.database, self.metrics)
+        self._shadowing = Shadowing(self.store, self._counting.counts)
         self.request_log = RequestLog(self.metrics, settings.access_log)
         self.uploads = Deadlines(settings.max_upload_seconds)
         self.decisions = Decisions(
-            settings, shared, self.registry_cache, self.cache, small, bulk, self.workload, self.metrics, self.traffic
+            settings,
+            shared,
+            self.registry_cache,
+            self.cache,
+            small,
+            bulk,
+            self.workload,
+            self.metrics,
+            self._counting.counts,
+            self._shadowing,
         )
         self.warm_up = WarmUp(self.registry_cache, self.cache)
 
@@ -84,7 +95,7 @@ class Services:
         """Run the background tasks for the length of the block, and then close everything."""
         chores = [self.registry_cache.poll(), self.warm_up.run(), keep_pauses_short()]
         chores.append(self.authenticator.record_uses(self.store.database))
-        chores += self.traffic.keep_shadowing(), self.traffic.keep_counting()
+        chores += self._shadowing.run(), self._counting.run()
         if self.sign_on:
             chores.append(self.sign_on.poll())
         tasks = list(map(asyncio.create_task, chores))
@@ -96,7 +107,8 @@ class Services:
             await asyncio.gather(*tasks, return_exceptions=True)
             for writer in self._writers:
                 await writer.close()
-            await self.traffic.close(may_store=self.registry_cache.is_reachable)
+            self._shadowing.close()
+            await self._counting.close(may_store=self.registry_cache.is_reachable)
             self.workload.close()
             if self.sign_on:
                 self.sign_on.close()

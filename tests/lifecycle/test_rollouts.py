@@ -1,13 +1,12 @@
+import re
 from dataclasses import replace
 
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 
-from honam import HONAMClassifier
+from honam import HONAMClassifier, Registry
 from honam.errors import ConflictError, ForbiddenError, InputError, NotFoundError
-from honam.lifecycle.checks import tidy
-from honam.storage.sql_schema import shadow_results
-from honam.storage.store import VersionStore
+from honam.storage.sql_schema import shadow_results, versions
 from tests.support.people import team_of
 from tests.support.rollouts import AGAINST_WOMEN, applications
 from tests.support.servers import eventually
@@ -81,14 +80,13 @@ def test_a_shadow_gets_the_inputs_that_the_champion_ignores_and_is_erased_with_t
     record = registry.audit_record(results[1].audit_id)
     assert record.shadow.score == pytest.approx(credit_model.scores(rows[1:2]).item())
     assert set(record.inputs) == {"DEBT_RATIO", "LATE_PAYMENTS"}
-    with registry.database.transaction() as connection:
-        assert "private" not in "".join(connection.scalars(select(shadow_results.c.other_inputs)))
+    assert set(record.shadow.other_inputs) == set(rows[1]) - {"note", *record.inputs}
 
     registry.erase(ids[1], reason="Asked to be")
     assert stored_shadows(registry) == registry.rollouts.show("credit").comparison["rows"] == 58
     registry.rollouts.stop("credit")
     registry.rollouts.start("credit@2", shadow=True, reason="Again")
-    tidy(VersionStore(registry.database))
+    registry.alerts.check()
     assert stored_shadows(registry) == 0
 
 
@@ -160,10 +158,25 @@ def test_recourse_under_a_canary_is_for_the_version_that_decides(stocked):
         stocked.recourse("credit", rows, ["debt_ratio"], ids=ids),
         stocked.predict("credit", rows, ids=ids),
     )
-    assert [(each.model, each.prediction) for each in plans.results] == [
-        (each.model, each.prediction) for each in decisions.results
+    assert [(each.model, each.threshold, each.prediction) for each in plans.results] == [
+        (each.model, each.threshold, each.prediction) for each in decisions.results
     ]
     assert {each.model for each in plans.results} == {"credit@1", challenger}
+
+
+@on_sqlite
+def test_a_canary_makes_no_request_for_recourse_fail(stocked, narrow_model):
+    rows, ids, _ = applications(6)
+    stocked.register("credit", narrow_model)
+    warnings = [warning.code for warning in stocked.preview_promotion("credit@2").warnings]
+    stocked.rollouts.start("credit@2", percent=100, reason="r", accept=warnings)
+    for changeable in (["INCOME", "debt_ratio"], {"income": {}, "debt_ratio": {}}):
+        assert stocked.recourse("credit", rows, changeable, ids=ids).model == "credit@2"
+    assert stocked.recourse("credit", rows, ["income"], ids=ids).model == "credit@1"
+    with stocked.database.transaction() as connection:
+        connection.execute(update(versions).filter_by(version=2).values(model_file=b"damaged"))
+    with Registry() as fresh:
+        assert fresh.recourse("credit", rows, ["debt_ratio"], ids=ids).model == "credit@1"
 
 
 @on_sqlite
@@ -223,7 +236,13 @@ def test_on_a_protected_name_a_canary_and_any_more_of_it_need_approval(stocked):
             team.dev.explain(challenger, rows[:1])
 
         assert team.ana.rollouts.start(challenger, percent=5, reason="r").rollout.percent == 5
-        assert team.ana.rollouts.start(challenger, percent=5, reason="r", max_ratio_drop=1).request
+        assert re.search(
+            r"5% canary.* by ana.* after ben.* a 10% canary", team.dev.history("credit").items[0].descriptions[0]
+        )
+        looser = team.ana.rollouts.start(challenger, percent=5, reason="r", max_ratio_drop=1).request
+        assert "other limits" in looser.summary
+        assert "ratio falls by over 0.1" in looser.proposal.differences[0]
+        assert "No fall in a group's ratio stops it" in looser.proposal.stops_if
         more = team.ana.rollouts.start(challenger, percent=50, reason="r")
         assert (more.rollout.percent, more.request.status) == (5, "open")
         assert team.ana.rollouts.finish("credit").request
@@ -231,9 +250,12 @@ def test_on_a_protected_name_a_canary_and_any_more_of_it_need_approval(stocked):
         assert {each.status for each in team.dev.requests.list().items} == {"approved", "lapsed"}
 
         team.ben.requests.approve(team.dev.rollouts.start(challenger, percent=10, reason="r").request.id, reason="r")
+        team.ben.requests.reject(team.dev.rollouts.finish("credit").request.id, reason="Not yet")
+        team.cy.requests.withdraw(team.cy.rollouts.finish("credit").request.id, reason="r")
+        team.ben.requests.approve(team.dev.rollouts.start(challenger, percent=20, reason="r").request.id, reason="r")
         assert team.cy.rollouts.finish("credit").changed
         assert team.dev.explain("credit", rows[:1]).model == challenger
-        assert "approved by cy" in team.dev.promotion("credit").descriptions[0]
+        assert re.search(r"by cy.* after ben.* of dev.* a 20% canary$", team.dev.promotion("credit").descriptions[0])
     assert stocked.verify_audit().problems == []
 
 
@@ -259,7 +281,7 @@ def test_a_canary_that_declines_one_group_far_more_stops_itself(stocked):
 @on_sqlite
 def test_the_other_limits_stop_a_canary_and_a_shadow_is_only_told(stocked):
     stricter = stocked.edit("credit", [{"op": "calibrate", "mean": 0.6}], reason="r").id
-    stocked.rollouts.start(stricter, shadow=True, reason="r", max_ratio_drop=1)
+    stocked.rollouts.start(stricter, shadow=True, reason="r", max_ratio_drop=1, max_approval_change=1)
     rows, ids, outcomes = applications(400)
     stocked.explain("credit", rows, ids=ids)
     assert stocked.rollouts.show("credit").breaches == []
@@ -269,3 +291,27 @@ def test_the_other_limits_stop_a_canary_and_a_shadow_is_only_told(stocked):
     assert stocked.alerts.check().items == []
     stocked.rollouts.start(stricter, percent=1, reason="r")
     assert [alert.kind for alert in stocked.alerts.check().items] == ["canary"]
+
+
+@on_sqlite
+def test_a_canary_that_declines_everyone_stops_itself_and_cannot_then_be_finished(stocked, monkeypatch):
+    stocked.rollouts.start(stocked.set_threshold("credit", 0.001, reason="r").id, percent=5, reason="r")
+    rows, ids, _ = applications(100)
+    stocked.explain("credit", rows, ids=ids)
+    monkeypatch.setattr("honam.lifecycle.promote.make_ready", lambda *_: stocked.alerts.check())
+    with pytest.raises(NotFoundError, match="was stopped"):
+        stocked.rollouts.finish("credit")
+    assert "It approves 0.0% of 100 decisions" in stocked.alerts.list().items[0].message
+
+
+@on_sqlite
+@pytest.mark.parametrize("protected", [["sex"], []])
+def test_versions_without_held_out_rows_keep_their_jobs_protected_columns(registry, credit_model, protected):
+    for model in (credit_model.mask(["sex"]), credit_model.edit(AGAINST_WOMEN)):
+        registry.register("credit", model, training={"settings": {"protected": protected}})
+    registry.rollouts.start("credit@2", shadow=True, reason="r", max_approval_change=1)
+    rows, ids, _ = applications(200)
+    registry.explain("credit", rows, ids=ids)
+    report = registry.rollouts.show("credit")
+    assert ("'female' in 'sex'" in "".join(report.breaches)) == bool(protected)
+    assert ("no limit sees any" in "".join(report.notes)) != bool(protected)

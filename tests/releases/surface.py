@@ -31,6 +31,7 @@ INTERNAL_MEMBERS = {
     *("function", "scorer", "density", "population", "gpu_min_rows", "cpu_fallback", "recourse_solver"),
     *("add", "extend", "list_item", "from_columns", "in_words", "stated", "is_proved", "may_be", "is_surely"),
     *("recorded_name", "lasting_id", "may", "sees", "scopes_for", "require", "require_model", "retrained"),
+    "named_protected",
 }
 
 

@@ -42,7 +42,7 @@ def test_a_broken_challenger_changes_no_answer(stocked, options, fault, monkeypa
         )
     with Server() as server:
         assert scores(server, rows, ids) == expected
-        eventually(lambda: 'kind="refused",model="credit"} 4.0' in server.get("/metrics").text, seconds=30)
+        eventually(lambda: 'kind="dropped",model="credit"} 4.0' in server.get("/metrics").text, seconds=30)
         assert ('kind="kept",model="credit"} 4.0' in server.get("/metrics").text) == ("percent" in options)
 
 
@@ -55,7 +55,7 @@ def test_a_shadow_that_cannot_keep_up_drops_rows_and_counts_them(stocked, monkey
 
     run, has_begun, may_go, (rows, ids, _) = Shadow.run, Event(), Event(), applications(100)
     monkeypatch.setattr(Shadow, "run", held_up)
-    monkeypatch.setattr("honam_service.traffic.MAX_WAITING_BYTES", 50_000)
+    monkeypatch.setattr("honam_service.shadowing.MAX_WAITING_BYTES", 50_000)
     stocked.rollouts.start(stocked.mask("credit", ["sex"], reason="r").id, shadow=True, reason="r")
     with Server() as server:
         first = scores(server, rows, ids)

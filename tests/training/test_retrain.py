@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -106,11 +107,12 @@ def test_kept_terms_move_only_numbers_and_follow_the_new_rows(registry):
 @pytest.mark.parametrize("flags", [(), ("--group-by", "person")])
 def test_in_a_file_that_has_grown_no_row_that_the_old_version_learned_from_is_held_out(registry, flags):
     table = simulated_credit(3000).assign(income=np.arange(3000) * 20 + 10_000, person=np.arange(3000) % 1100)
-    train(table[:2000], "--order", 1, "--features", FEATURES, *flags)
-    found = retrain("credit", table)
-    old, new = (set(registry.holdout(each).rows["income"]) for each in ("credit@1", found["id"]))
-    assert new & set(table["income"][:2000]) == old < new
-    assert (found["comparison"]["rows"], found["comparison"]["warning"]) == (len(new), None)
+    train(table[:1500], "--order", 1, "--features", FEATURES, *flags)
+    for number, (before, after) in enumerate(pairwise([1500, 2000, 2500, 3000]), 1):
+        found = retrain(f"credit@{number}", table[:after], "--keep-terms", "--seed", number)
+        old, new = (set(registry.holdout(each).rows["income"]) for each in (f"credit@{number}", found["id"]))
+        assert new & set(table["income"][:before]) == old < new
+        assert (found["comparison"]["rows"], found["comparison"]["warning"]) == (len(new), None)
 
 
 def test_overlapping_files_are_compared_only_on_rows_that_both_held_out(registry):
@@ -132,3 +134,46 @@ def test_a_new_column_is_no_feature_unless_it_is_named_and_other_files_are_refus
     table.drop(columns="income").to_csv("new.csv", index=False)
     assert "'income'" in refusal("retrain", "credit", "new.csv")
     assert "no job" in refusal("retrain", registry.register("other", credit_model).id, "new.csv")
+
+
+def test_a_flag_wins_over_a_change_to_the_same_setting(registry):
+    train(simulated_credit(1000), "--order", 1)
+    old = registry.reword(
+        registry.set_threshold("credit", 0.4, reason="r").id, {"age": "Age"}, max_reasons=2, reason="r"
+    )
+    new = registry.describe(
+        retrain(old.id, simulated_credit(1000, seed=1), "--threshold", 0.3, "--max-reasons", 3)["id"]
+    )
+    assert (new.target["threshold"], new.reason_settings["max_reasons"]) == (0.3, 3)
+    assert new.reason_settings["wordings"]["age"]["text"] == "Age"
+
+
+def test_a_column_that_is_respelt_absent_or_in_another_unit(registry):
+    train(
+        simulated_credit(3000),
+        "--order",
+        1,
+        "--drop",
+        "district",
+        "--increasing",
+        "late_payments",
+        "--special-codes",
+        -9,
+    )
+    table, old = simulated_credit(3000, seed=1), registry.load("credit")
+    clean, shouted = (retrain("credit", each, "--keep-terms") for each in (table, table.rename(columns=str.upper)))
+    assert clean["comparison"]["terms"] == shouted["comparison"]["terms"]
+    assert registry.load(shouted["id"]).features == old.features
+
+    table.drop(columns=["housing", "late_payments"]).to_csv("new.csv", index=False)
+    command = "retrain", "credit", "new.csv"
+    assert "trained on 'late_payments', 'housing', which this file lacks" in refusal(*command)
+    assert "cannot leave out" in refusal(*command, "--drop", "housing,late_payments", "--keep-terms")
+    assert "no feature 'housng'" in refusal(*command, "--drop", "housng")
+    fewer = json.loads(honam(*command, "--drop", "Housing,late_payments", "--json").out)["id"]
+    assert set(old.features) - set(registry.load(fewer).features) == {"housing", "late_payments"}
+    assert "district" not in registry.load(fewer).features
+
+    table.assign(income=table["income"] / 1000).to_csv("new.csv", index=False)
+    assert "Is it in another unit?" in refusal(*command, "--keep-terms")
+    assert "moved far since credit@1: 'income' (lower values)" in honam(*command).err

@@ -1,6 +1,6 @@
 """Reads a job's files into typed training and test rows, so that their faults show before any fitting."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -103,9 +103,9 @@ class Layout:
         return replace(self, rules=ColumnRules(replace(roles, weight=None), job))
 
 
-def load_dataset(job: Job, log: Log, resplit: Resplit | None = None) -> Dataset:
+def load_dataset(job: Job, log: Log, resplit: Resplit | None = None, spellings: Sequence[str] = ()) -> Dataset:
     """Stops at the first problem. `job_checks.diagnose_job` finds them all."""
-    source = read_source(job)
+    source = read_source(job, spellings)
     if source.problems:
         raise FileProblems(source.problems)
     layout = infer_layout(source, job, log)
@@ -115,8 +115,10 @@ def load_dataset(job: Job, log: Log, resplit: Resplit | None = None) -> Dataset:
     return make_dataset(source, layout, test_table, job, log, resplit)
 
 
-def read_source(job: Job) -> Source:
+def read_source(job: Job, spellings: Sequence[str] = ()) -> Source:
+    """A retrain gives the `spellings` of the old version's columns."""
     table = read_table(job.file, job.read_options, Expected(named_columns(job)))
+    table = table.spelt_as(spellings) if spellings else table
     roles, problems = assign_roles(job, table.names)
     labelled = _labelled_columns(table, roles, job)
     problems += _unexplained_codes(table, roles, labelled, job)

@@ -10,8 +10,11 @@ from honam.edits.wording import describe_edit
 from honam.errors import InputError, quoted
 from honam.records.actions import describe_action
 from honam.records.entries import VersionDetail
+from honam.schema.inputs import find_name
+from honam.schema.values import normalise_text
 from honam_training.job import Job
 from honam_training.job_parsing import make_job
+from honam_training.names import split_names
 
 # They describe one file's layout, so they say nothing of a file in another format.
 LAYOUT = (
@@ -25,6 +28,11 @@ LAYOUT = (
     "no_header",
     "columns",
 )
+NAMING_FEATURES = (
+    *("features", "derive", "categorical", "numeric", "ordered", "special_codes", "accept_leak"),
+    *("increasing", "decreasing", "no_interactions", "force", "reasons", "changeable"),
+)
+CHANGED_SETTINGS = "threshold", "max_reasons", "min_shortfall", "changeable"
 
 Description = Mapping[str, Any]
 """A `VersionDetail`'s fields, which an import keeps of its ancestors too."""
@@ -38,6 +46,11 @@ class Step(NamedTuple):
     change: Change
     words: str
     reason: str | None
+
+    def under(self, job: Job, flags: Mapping[str, Any]) -> "Step":
+        """A flag wins over a change to the same setting, as it does over the stored job."""
+        given = {name: getattr(job, name) for name in CHANGED_SETTINGS if name in flags and hasattr(self.change, name)}
+        return self._replace(change=self.change.model_copy(update=given))
 
 
 def ancestry(lineage: Sequence[VersionDetail]) -> list[Description]:
@@ -61,17 +74,31 @@ def stored_job(version: VersionDetail, trained: Description, file: Path, flags: 
     if Path(version.training.get("data", {}).get("file", "")).suffix.lower() != file.suffix.lower():
         values = {name: value for name, value in values.items() if name not in LAYOUT}
     values.pop("device", None)
-    columns = [column for column in trained["schema"]["features"] if "formula" not in column]
+    flags, columns = dict(flags), trained["schema"]["features"]
+    read = [column for column in columns if "formula" not in column]
     # A column of codes must not become a number because this file happens to hold only digits.
-    categories = [column["name"] for column in columns if column["kind"] == "categorical"]
+    categories = [column["name"] for column in read if column["kind"] == "categorical"]
     values["categorical"] = list(dict.fromkeys([*values.get("categorical", []), *categories]))
-    if flags.get("drop") or flags.get("features"):
-        values = {name: value for name, value in values.items() if name not in ("features", "drop")}
-    elif columns and not values.get("features"):
-        dropped = set(values.pop("drop", [])) - set(values.get("protected", []))
-        values["derive"] = {name: text for name, text in values.get("derive", {}).items() if name not in dropped}
-        values["features"] = [column["name"] for column in columns]
+    unused = set(values.pop("drop", [])) - set(values.get("protected", []))
+    values["derive"] = {name: text for name, text in values.get("derive", {}).items() if name not in unused}
+    values["features"] = values.get("features") or [column["name"] for column in read]
+    if not flags.get("features"):
+        names = [column["name"] for column in columns]
+        dropped = [find_name(name, names, "feature") for name in split_names(flags.pop("drop", None) or [])]
+        values = _without_features(values, dropped)
     return make_job({**flags, "file": file, "name": version.name}, values)
+
+
+def _without_features(values: dict[str, Any], dropped: Sequence[str]) -> dict[str, Any]:
+    """Nothing in the job may name them, since the file need not have them."""
+    values, gone = dict(values), set(map(normalise_text, dropped))
+    for option in values.keys() & NAMING_FEATURES:
+        named = values[option]
+        kept = [name for name in named if normalise_text(str(name)) not in gone]
+        values[option] = {name: named[name] for name in kept} if isinstance(named, dict) else kept
+    if dropped and not values["features"]:
+        raise InputError("invalid_job", "--drop leaves no column to be a feature.")
+    return values
 
 
 def steps_of(ancestors: Sequence[Description], skipped: Sequence[str]) -> list[Step]:

@@ -3,7 +3,7 @@
 import json
 import platform
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -69,9 +69,9 @@ def check_job(job: Job) -> dict[str, Any]:
     return files
 
 
-def read_job(job: Job, log: Log, resplit: Resplit | None = None) -> Dataset:
+def read_job(job: Job, log: Log, resplit: Resplit | None = None, spellings: Sequence[str] = ()) -> Dataset:
     try:
-        return load_dataset(job, log, resplit)
+        return load_dataset(job, log, resplit, spellings)
     except InputError as error:
         raise diagnose_job(job, error) from None
 

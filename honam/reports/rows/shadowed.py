@@ -24,7 +24,7 @@ def shadowed_rows(
     """The latest, with their outcomes and the protected columns that callers sent. None if they are too few to show."""
     both, database = (champion, challenger), champion.store.database
     inputs = list(dict.fromkeys(name for each in both for name in each.model.schema.inputs))
-    protected = list(dict.fromkeys(name for each in both for name in each.version.protected))
+    protected = list(dict.fromkeys(name for each in both for name in each.version.named_protected))
     with database.transaction() as connection:
         limit = min(MAX_ROWS, MAX_CELLS // len(inputs))
         found = {each.sequence: each for each in latest_shadowed(connection, rollout, limit, with_outcome=with_outcome)}
@@ -44,7 +44,7 @@ def shadowed_rows(
     derived = {
         name: values for each in both for name, values in each.model.scorer.encoder.derived(table[inputs]).items()
     }
-    groups = table.assign(**derived)[protected].dropna(axis=1, how="all")
+    groups = table.assign(**derived)[protected].dropna(axis=1, how="all").infer_objects()
     bands = {
         name: edges for each in both if each.holdout for name, edges in each.holdout.bands.items() if name in groups
     }

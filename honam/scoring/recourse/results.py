@@ -58,6 +58,7 @@ class RecourseResult:
         nearest: Where there is no plan, the changes that come nearest. None if no change helps.
         is_complete: False if the search stopped at its limit on work, so that a better plan may exist.
         model: Where a canary decides only some of the rows, the version that this row's plans are for.
+        threshold: Likewise, that version's.
     """
 
     id: RowId | None
@@ -70,6 +71,7 @@ class RecourseResult:
     nearest: Plan | None
     is_complete: bool
     model: str | None = None
+    threshold: float | None = None
 
 
 @dataclass(frozen=True)

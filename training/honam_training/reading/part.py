@@ -13,7 +13,7 @@ from honam.errors import InputError
 from honam.schema.columns import DecimalMark
 from honam.schema.frames import distinct_cells
 from honam.schema.series import plain_series
-from honam.schema.values import category_text, is_missing
+from honam.schema.values import category_text, is_missing, normalise_text
 from honam_training.problems import FileProblem
 from honam_training.reading.assumptions import Assumption
 
@@ -84,6 +84,20 @@ class Part:
         for name, column in columns.items():
             cells[name] = column
         return replace(self, cells=cells, assumed=(*self.assumed, *assumed), problems=(*self.problems, *problems))
+
+    def spelt_as(self, names: Iterable[str]) -> "Part":
+        """A column that is one of these but for letter case or outer spaces takes its spelling."""
+        spellings = {normalise_text(name): name for name in names if name not in self.names}
+        new = {name: spellings.pop(normalise_text(name), name) for name in self.names}
+        return replace(
+            self,
+            cells=self.cells.rename(columns=new),
+            categorical=frozenset(new[name] for name in self.categorical),
+            labels={new[name]: each for name, each in self.labels.items()},
+            fractions=frozenset(new[name] for name in self.fractions),
+            typed_points=self.typed_points and frozenset(new[name] for name in self.typed_points),
+            decimals={new[name]: each for name, each in self.decimals.items()},
+        )
 
     def has_only_labelled_values(self, name: str) -> bool:
         return all(is_missing(cell) or cell in self.labels[name] for cell in distinct_cells(self.column(name))[1])

@@ -20,7 +20,7 @@ const LIMITS = {
   max_loss_rise: ["Stop if the loss on outcomes rises by over (%)", 100],
   max_approval_change: ["Stop if the approval rate moves by over (points)", 100],
 };
-const FIRST_LIMITS = { max_ratio_drop: 0.1, max_loss_rise: 0.1, max_approval_change: 1 };
+const FIRST_LIMITS = { max_ratio_drop: 0.1, max_loss_rise: 0.1, max_approval_change: 0.3 };
 
 function readWithin(text, field, low, high) {
   const value = readNumber(text.replace(/%\s*$/, ""), field);

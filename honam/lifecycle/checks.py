@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from sqlalchemy import select
 
-from honam.errors import UnavailableError, quoted
+from honam.errors import ConflictError, UnavailableError, quoted
 from honam.lifecycle.rollouts import end
 from honam.records.actors import Actor
 from honam.records.alerts import Alert, AlertKind
@@ -15,7 +16,7 @@ from honam.storage import outbox, traffic
 from honam.storage.alerts import Finding, raise_alert, settle_check
 from honam.storage.audit_search import search_keys
 from honam.storage.log.sealed_history import SealedHistory
-from honam.storage.log.tree import last_subject
+from honam.storage.log.tree import head_of, last_subject
 from honam.storage.log.verification import verify
 from honam.storage.shadows import forget_shadows
 from honam.storage.snapshot import take_snapshot
@@ -99,6 +100,9 @@ def _check_log(store: VersionStore) -> list[Alert]:
         is_unsealed = audit_records.c.sequence > last_subject(connection, "decision")
         oldest = connection.scalar(select(audit_records.c.time).where(is_unsealed).order_by("sequence").limit(1))
         has_begun = connection.scalar(select(log_checkpoints.c.number).limit(1)) is not None
+        with suppress(ConflictError):  # which verifying reports
+            # A sealer that is at work may still have old records before it, as after an upgrade or in the demo.
+            oldest = max(oldest, head.time) if oldest and (head := head_of(connection)) else oldest
     findings = []
     if oldest and datetime.now(UTC) - oldest > MAX_UNSEALED_TIME:
         findings.append(Finding("Decisions are not being sealed. The servers' logs say why.", detail="unsealed"))

@@ -79,8 +79,11 @@ def test_a_log_that_does_not_verify_is_an_alert_without_the_decision(stocked, ap
 
 
 @on_sqlite
-def test_decisions_that_nobody_seals_are_an_alert(stocked):
+def test_decisions_that_nobody_seals_are_an_alert_unless_sealing_has_just_been_at_work(stocked, monkeypatch):
     record_decisions(stocked, "credit", simulated_credit(1), ["a"], datetime.now(UTC) - timedelta(hours=1))
+    assert stocked.alerts.check().items == []
+    record_decisions(stocked, "credit", simulated_credit(1), ["b"], datetime.now(UTC) - timedelta(hours=1))
+    monkeypatch.setattr("honam.lifecycle.checks.MAX_UNSEALED_TIME", timedelta(0))
     assert "not being sealed" in stocked.alerts.check().items[0].message
 
 

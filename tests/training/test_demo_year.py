@@ -7,6 +7,7 @@ from honam_training.demo_year import simulate_year
 @pytest.mark.slow
 def test_a_year_is_simulated_once_and_says_so_wherever_it_is_shown(registry, credit_model, credit_holdout):
     registry.register("credit", credit_model, holdout=credit_holdout, reason=CREDIT_REASON)
+    registry.checkpoint()  # as a server would have
     assert simulate_year(registry).startswith("Simulated")
     assert simulate_year(registry).startswith("Nothing more")
     report, record = registry.performance("credit"), registry.search_audit(limit=1).items[0]

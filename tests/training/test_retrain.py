@@ -177,3 +177,5 @@ def test_a_column_that_is_respelt_absent_or_in_another_unit(registry):
     table.assign(income=table["income"] / 1000).to_csv("new.csv", index=False)
     assert "Is it in another unit?" in refusal(*command, "--keep-terms")
     assert "moved far since credit@1: 'income' (lower values)" in honam(*command).err
+    table.assign(has_guarantor=table["has_guarantor"].map({True: "J", False: "N"})).to_csv("new.csv", index=False)
+    assert "credit@1 cannot read these rows" in honam(*command).err

@@ -1,7 +1,5 @@
 """Reads a retrain's file, and says how it differs from what the old version was trained on."""
 
-from contextlib import suppress
-
 import numpy as np
 
 from honam.errors import InputError, quoted
@@ -45,10 +43,15 @@ def read_new_rows(job: Job, root: VersionDetail, resplit: Resplit, log: Log) -> 
 
 def warn_of_shifts(old: Model, data: Dataset, log: Log) -> None:
     """A column in another unit fits as well as ever, and then misreads every caller."""
-    with suppress(InputError):  # it lacks one of the old inputs
-        found = drift_of_table(old, data.train.rows).features
-        if moved := [f"{quoted(each.feature)} ({each.direction})" for each in found if each.shift == "major"]:
-            log(f"Warning: these have moved far since {old.id}: {', '.join(moved)}. Check their units and codes.")
+    try:
+        with naming_lines(data.train.rows):
+            found = drift_of_table(old, data.train.rows).features
+    except InputError as error:
+        if set(old.schema.inputs) <= set(data.train.rows):
+            log(f"Warning: {old.id} cannot read these rows, so its callers may send other values. {error}")
+        return
+    if moved := [f"{quoted(each.feature)} ({each.direction})" for each in found if each.shift == "major"]:
+        log(f"Warning: these have moved far since {old.id}: {', '.join(moved)}. Check their units and codes.")
 
 
 def check_rows_fit_terms(old: Model, data: Dataset, log: Log) -> None:

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from honam.api.decisions import RecourseRequest
-from honam.errors import HonamError
 from honam.lifecycle.context import Context, carry_out
-from honam.lifecycle.scoring import acceptable_rows, chosen_rows
+from honam.lifecycle.scoring import acceptable_rows, cause_for_log, chosen_rows
 from honam.model.model import Model
 from honam.schema.json_rows import json_rows
 from honam.schema.values import normalise_text
@@ -29,8 +28,7 @@ def recourse(request: RecourseRequest, context: Context) -> Recourse:
     try:
         taken, challengers = _challengers_plans(context.served(canary.challenger), request, chosen, strict=strict)
     except Exception as error:
-        cause = error.code if isinstance(error, HonamError) else type(error)
-        log.warning("%s gave no plans, so its rows get the champion's: %s", canary.challenger, cause)
+        log.warning("%s gave no plans, so its rows get the champion's: %s", canary.challenger, cause_for_log(error))
         return champions
     if len(taken) == len(champions.results):
         return challengers

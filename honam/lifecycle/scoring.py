@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from honam.errors import ConflictError, InputError
+from honam.errors import ConflictError, HonamError, InputError
 from honam.model.model import Model
 from honam.records.ids import ModelId
 from honam.records.rollouts import Rollout
@@ -128,6 +128,11 @@ def acceptable_rows(model: Model, rows: list[dict[str, Any]], *, strict: bool) -
         return True
 
     return list(range(len(rows))) if accepts(rows) else [place for place, row in enumerate(rows) if accepts([row])]
+
+
+def cause_for_log(error: Exception) -> object:
+    """Its message may quote the rows, and inputs must never reach a log."""
+    return error.code if isinstance(error, HonamError) else type(error)
 
 
 def _challengers_part(

@@ -11,7 +11,7 @@ import msgspec
 
 from honam.arrays import plain
 from honam.errors import HonamError, InputError
-from honam.lifecycle.scoring import Answer, acceptable_rows
+from honam.lifecycle.scoring import Answer, acceptable_rows, cause_for_log
 from honam.records.description import input_names
 from honam.records.ids import ModelId
 from honam.records.rollouts import Rollout
@@ -113,9 +113,7 @@ def logging_failure(pairing: Pairing) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        # Another library's message may quote the rows, and inputs must never reach a log.
-        cause = error.code if isinstance(error, HonamError) else type(error)
-        log.warning("%s could not shadow some decisions: %s", pairing.other, cause)
+        log.warning("%s could not shadow some decisions: %s", pairing.other, cause_for_log(error))
 
 
 def _is_plain(cell: object) -> bool:

@@ -4,6 +4,7 @@ Both versions have scored every row, so each difference is paired, and a small c
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -41,14 +42,22 @@ class _Rows:
         self.latest = shadowed_rows(rollout.id, *self.versions)
         self.labelled = shadowed_rows(rollout.id, *self.versions, with_outcome=True)
 
-    def scored(self, rows: Holdout) -> tuple[Sample, Sample]:
-        return Sample.of(self.champion, rows), Sample.of(self.challenger, rows)
+    @cached_property
+    def latest_scored(self) -> tuple[Sample, Sample] | None:
+        return self._scored(self.latest)
+
+    @cached_property
+    def labelled_scored(self) -> tuple[Sample, Sample] | None:
+        return self._scored(self.labelled)
+
+    def _scored(self, rows: Holdout | None) -> tuple[Sample, Sample] | None:
+        return (Sample.of(self.champion, rows), Sample.of(self.challenger, rows)) if rows else None
 
     def breaches(self, limits: CanaryLimits) -> Iterator[str]:
-        if self.latest and len(self.latest) >= MIN_ROWS:
-            yield from _decision_breaches(*self.scored(self.latest), limits)
-        if self.labelled and len(self.labelled) >= MIN_ROWS:
-            yield from _loss_breaches(*self.scored(self.labelled), limits)
+        if (latest := self.latest_scored) and len(latest[0]) >= MIN_ROWS:
+            yield from _decision_breaches(*latest, limits)
+        if (labelled := self.labelled_scored) and len(labelled[0]) >= MIN_ROWS:
+            yield from _loss_breaches(*labelled, limits)
 
 
 def breaches(store: VersionStore, rollout: Rollout) -> list[str]:
@@ -62,10 +71,10 @@ def rollout_report(store: VersionStore, rollout: Rollout) -> RolloutReport:
         rows = _Rows(store, rollout)
     except NotFoundError:
         return RolloutReport(rollout=rollout, counts=counts, notes=["One of the two versions has been deleted."])
-    if not (latest := rows.latest):
+    if not ((latest := rows.latest) and rows.latest_scored):
         return RolloutReport(rollout=rollout, counts=counts, notes=[NO_ROWS, *_count_notes(counts)])
-    behind_favourable, behind_unfavourable = _behind_flips(*rows.scored(latest), latest)
-    tallies = [sample.tally() for sample in rows.scored(rows.labelled)] if rows.labelled else []
+    behind_favourable, behind_unfavourable = _behind_flips(*rows.latest_scored, latest)
+    tallies = [sample.tally() for sample in rows.labelled_scored or ()]
     champion, challenger = [measurement(tally.rows, tally, estimates(tally)) for tally in tallies] or (None, None)
     protected = {name for each in rows.versions for name in each.version.named_protected}
     notes = [

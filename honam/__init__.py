@@ -13,11 +13,13 @@ if TYPE_CHECKING:
         CrossNetRegressor,
         HONAMClassifier,
         HONAMRegressor,
+        HONAMSurvival,
         NITClassifier,
         NITRegressor,
     )
     from honam.lifecycle.registry import Registry
     from honam.model.model import Model, load
+    from honam.model.product import combine
     from honam.records.pages import every_item
     from honam.reports.evidence import verify
     from honam.scoring.predictions import Predictions
@@ -30,6 +32,7 @@ __all__ = [
     "CrossNetRegressor",
     "HONAMClassifier",
     "HONAMRegressor",
+    "HONAMSurvival",
     "HonamError",
     "Model",
     "NITClassifier",
@@ -37,6 +40,7 @@ __all__ = [
     "Predictions",
     "Registry",
     "Wording",
+    "combine",
     "connect",
     "every_item",
     "load",
@@ -50,6 +54,7 @@ _MODULES = {
     "CrossNetRegressor": "honam.fit.estimators",
     "HONAMClassifier": "honam.fit.estimators",
     "HONAMRegressor": "honam.fit.estimators",
+    "HONAMSurvival": "honam.fit.estimators",
     "NITClassifier": "honam.fit.estimators",
     "NITRegressor": "honam.fit.estimators",
     "HonamError": "honam.errors",
@@ -57,6 +62,7 @@ _MODULES = {
     "Predictions": "honam.scoring.predictions",
     "Registry": "honam.lifecycle.registry",
     "Wording": "honam.scoring.wordings",
+    "combine": "honam.model.product",
     "connect": "honam.connection",
     "every_item": "honam.records.pages",
     "load": "honam.model.model",

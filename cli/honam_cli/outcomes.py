@@ -27,6 +27,9 @@ def add(
     id: Annotated[str | None, text_flag("The ids that the rows were scored under.", "COLUMN")] = None,
     audit_id: Annotated[str | None, text_flag("Their audit ids, in place of --id.", "COLUMN")] = None,
     outcome: Annotated[str | None, text_flag("The outcomes. The target's name by default.", "COLUMN")] = None,
+    duration: Annotated[
+        str | None, text_flag("For a time to an event, the time since the decision. Training's by default.", "COLUMN")
+    ] = None,
     as_json: JsonFlag = False,
     **flags: Any,
 ) -> None:
@@ -40,15 +43,22 @@ def add(
     with connect() as registry, advising_command(context):
         target = msgspec.convert(registry.describe(checked_name(name)).target, Target)
         parts = read_outcomes_file(
-            file, reading, target, say, id_column=str(id or audit_id), outcome_column=outcome or target.name
+            file,
+            reading,
+            target,
+            say,
+            id_column=str(id or audit_id),
+            outcome_column=outcome or target.name,
+            duration_column=duration or target.duration,
         )
         with naming_lines_of((part.rename(columns={"id": "audit_id"}) if audit_id else part) for part in parts) as read:
             counts = registry.add_outcomes(name, read)
     if as_json:
         print_json(counts)
         return
+    extended = f"{counts.extended:,} extended, " if duration or target.duration else ""
     print(
-        f"{counts.added:,} added, {counts.unchanged:,} unchanged, {counts.corrected:,} corrected, "
+        f"{counts.added:,} added, {extended}{counts.unchanged:,} unchanged, {counts.corrected:,} corrected, "
         f"{counts.no_decision:,} with no decision"
     )
     if counts.missing:

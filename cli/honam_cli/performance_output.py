@@ -2,15 +2,15 @@
 
 from dataclasses import astuple
 
-from honam.display.formats import percent, with_interval
-from honam.records.findings import Measurement, Performance
+from honam.display.formats import exact, percent, with_interval
+from honam.records.findings import FeatureFit, Measurement, Performance, TimeToEvent
 from honam.schema.distributions import DEVIANCES
 from honam_cli.output import cell_text, print_table
 from honam_cli.report_output import group_label, print_disparity, print_warning, say_notes
 
 # The first of each group that a report has is shown for every month.
 MONTHLY_METRICS = (
-    ("auroc", *reversed(DEVIANCES), "rmse", "log_loss"),
+    ("concordance", "auroc", *reversed(DEVIANCES), "rmse", "log_loss"),
     ("ks", "gini", "accuracy", "r2"),
     ("actual_to_expected", "mean_error"),
 )
@@ -27,25 +27,44 @@ def print_performance(report: Performance, noun: str) -> None:
         print_table(("METRIC", "NOW (95% INTERVAL)", "AT TRAINING"), rows)
         print()
         print_table(("ROWS", "PREDICTED", "OBSERVED", "LIFT"), map(astuple, report.calibration))
+    if report.time_to_event:
+        _print_time_to_event(report.time_to_event)
     if report.periods:
         _print_periods(report)
     for column in report.fairness.columns:
         print_disparity(column)
-    if report.features:
+    _print_fits("FEATURE", report.features)
+    _print_fits("BY", report.by)
+    if lift := report.double_lift:
         print()
-        bins = [
-            (
-                fit.feature,
-                group_label(each.bin),
-                each.rows,
-                with_interval(each.actual, each.actual_interval),
-                each.expected,
-            )
-            for fit in report.features
-            for each in fit.bins
-        ]
-        print_table(("FEATURE", "BIN", "ROWS", "ACTUAL", "EXPECTED"), bins)
+        print_table(("ROWS", "MODEL/INCUMBENT", "ACTUAL", "MODEL", "INCUMBENT"), map(astuple, lift.bins))
+        print(cell_text(lift.message))
     say_notes([*report.notes, *report.fairness.notes], report.warning)
+
+
+def _print_fits(title: str, fits: list[FeatureFit]) -> None:
+    rows = [
+        (fit.feature, group_label(each.bin), each.rows, with_interval(each.actual, each.actual_interval), each.expected)
+        for fit in fits
+        for each in fit.bins
+    ]
+    if rows:
+        print()
+        print_table((title, "BIN", "ROWS", "ACTUAL", "EXPECTED"), rows)
+
+
+def _print_time_to_event(found: TimeToEvent) -> None:
+    print()
+    rows = [
+        (exact(each.horizon), each.followed, each.predicted, each.observed, each.auroc, each.brier)
+        for each in found.horizons
+    ]
+    print_table(("HORIZON", "FOLLOWED", "MEAN RISK", "KAPLAN-MEIER", "AUROC", "BRIER"), rows)
+    if found.net_benefit:
+        print()
+        print_table(("ACT FROM RISK", "SHARE FLAGGED", "NET BENEFIT", "IF ALL ARE"), map(astuple, found.net_benefit))
+    for message in found.changing_effects.values():
+        print(f"\nWarning: {cell_text(message)}")
 
 
 def _shares(report: Performance) -> str:

@@ -26,6 +26,7 @@ BandsFlag = Annotated[str | None, job_flag("bands")]
 Favourable = Annotated[str | None, text_flag("The outcome that is an approval, if the model does not say.", "LABEL")]
 COLUMN_FLAGS = {
     "outcome": text_flag("The file's outcomes. The target's name by default.", "COLUMN"),
+    "duration": text_flag("For a time to an event, the file's durations. Training's column by default.", "COLUMN"),
     "weight": text_flag("The file's sample weights. Training's column by default.", "COLUMN"),
     "protected": text_flag("The columns to compare groups by. Training's by default.", "A,B"),
     "bands": job_flag("bands"),
@@ -35,18 +36,23 @@ with_row_flags = with_job_flags(READING_FLAGS, **COLUMN_FLAGS)
 
 @contextmanager
 def report_rows(
-    context: Context, model_ids: Sequence[str], path: Path | None, flags: dict[str, Any], date: str | None = None
+    context: Context,
+    model_ids: Sequence[str],
+    path: Path | None,
+    flags: dict[str, Any],
+    date: str | None = None,
+    more: Sequence[str | None] = (),
 ) -> Iterator[tuple["Api", dict[str, Any]]]:
     """The registry, and a report's keywords: the file's rows as `data`, and any of `COLUMN_FLAGS`.
 
-    Inside the block, an error about a row names its line.
+    `more` are other columns that the report reads. Inside the block, an error about a row names its line.
     """
     columns = {name: flags.pop(name) for name in COLUMN_FLAGS if name in flags}
     if columns:
         columns["protected"] = split_names(columns["protected"])
     given = given_flags(flags)
     if path is None and any(given.values()):
-        raise InputError("invalid_option", f"{flag_of(next(iter(given)))} is for reading the file of --data.")
+        raise InputError("invalid_option", f"{flag_of(next(iter(given)))} is for reading a file, and none was given.")
     with connect() as registry:
         if path is None:
             yield registry, columns
@@ -57,12 +63,13 @@ def report_rows(
         models = [registry.load(model_id) for model_id in model_ids]
         versions = [registry.describe(model_id) for model_id in model_ids]
         _refuse_training_file(path, versions)
-        outcome, others = None, []
+        outcome, others = None, list(filter(None, more))
         if columns:
             outcome = columns["outcome"] or models[-1].target.name
             weight = columns["weight"] or versions[-1].setting("weight")
             protected = columns["protected"] or [name for version in versions for name in version.protected]
-            others = [*protected, *parse_bands(columns["bands"]), *([weight] if weight else [])]
+            duration = columns["duration"] or models[-1].target.duration
+            others += [*protected, *parse_bands(columns["bands"]), *filter(None, [weight, duration])]
         with advising_command(context):
             table = read_report_file(path, read_options(given), models, say, outcome=outcome, others=others, date=date)
             with naming_lines(table):

@@ -4,9 +4,9 @@ from dataclasses import astuple
 
 import msgspec
 
-from honam.display.formats import exact, number, signed, with_interval
+from honam.display.formats import exact, number, percent, signed, with_interval
 from honam.records.findings import Disparity, Drift, Fairness
-from honam.records.stored_types import ComparisonDict, MeasureDict
+from honam.records.stored_types import ComparisonDict, MeasureDict, PriceChangesDict
 from honam_cli.output import cell_text, print_table, say
 
 LISTED_PROXIES = 8
@@ -49,6 +49,8 @@ def print_comparison(report: ComparisonDict) -> None:
             if flipped["to_favourable"] is not None:
                 line += f": {flipped['to_favourable']} to favourable, {flipped['to_unfavourable']} to unfavourable"
             print(line)
+        if changes := report.get("price_changes"):
+            _print_price_changes(changes)
         if terms := report.get("terms"):
             print()
             rows = [(each["term"], each["before"], each["after"], each["movement"]) for each in terms]
@@ -57,6 +59,13 @@ def print_comparison(report: ComparisonDict) -> None:
             for column in msgspec.convert(evaluation["fairness"], Fairness).columns:
                 print_disparity(column, f", {side}")
     say_notes(report["notes"], report.get("warning"))
+
+
+def _print_price_changes(changes: PriceChangesDict) -> None:
+    percentiles = ", ".join(f"{place}th {change:+z.1%}" for place, change in changes["percentiles"].items())
+    print(f"\nThe total moves by {changes['total']:+z.1%}. Percentiles of one row's move: {percentiles}")
+    bands = [(each["band"], percent(each["share"])) for each in changes["bands"] if each["share"]]
+    print_table(("PREDICTION MOVES", "SHARE OF ROWS"), bands)
 
 
 def _measure_row(measure: MeasureDict) -> tuple[object, ...]:

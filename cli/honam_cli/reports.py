@@ -14,6 +14,7 @@ from honam_cli.performance_output import print_performance
 from honam_cli.report_data import BandsFlag, Data, Favourable, report_rows, with_row_flags
 from honam_cli.report_output import print_comparison, print_drift, print_fairness
 from honam_cli.summary_output import print_summary
+from honam_training.names import split_names
 
 Report = TypeVar("Report")
 
@@ -76,15 +77,18 @@ def performance(
 def evaluate(
     context: Context,
     model_id: ModelIdArgument,
-    file: Annotated[Path, Argument(help=JOB_OPTIONS["file"].help)],
+    file: Annotated[Path | None, Argument(help=JOB_OPTIONS["file"].help, show_default=False)] = None,
     date: Annotated[str | None, text_flag("The file's dates, to report each month by.", "COLUMN")] = None,
+    by: Annotated[str, text_flag("Any columns, to set actual against expected outcomes by.", "A,B")] = "",
+    against_column: Annotated[str | None, text_flag("An incumbent's predictions, for a double lift.", "COLUMN")] = None,
     as_json: JsonFlag = False,
     **flags: Any,
 ) -> None:
-    """The performance report, on a labelled file."""
-    with report_rows(context, [model_id], file, flags, date) as (registry, rows):
-        report = registry.evaluate(model_id, date=date, **rows)
-    _show(report, as_json, lambda report: print_performance(report, "rows"))
+    """The performance report, on a labelled file or else on the held-out rows."""
+    columns = split_names(by)
+    with report_rows(context, [model_id], file, flags, date, [*columns, against_column]) as (registry, rows):
+        report = registry.evaluate(model_id, date=date, by=columns, against_column=against_column, **rows)
+    _show(report, as_json, lambda report: print_performance(report, "rows" if file else "held-out rows"))
 
 
 @with_row_flags

@@ -13,6 +13,7 @@ class ProtectRequest(Operation[Protection]):
     """Make a name's promotions need approval. Asking for fewer approvals than it has is a 202, with a `request`."""
 
     route, scope = "PUT /models/{name}/protection", "admin"
+    makes_name = True
 
     name: Name
     approvals: int = Field(1, ge=0, le=MAX_APPROVALS, description="How many other people must approve. 0 lifts it.")

@@ -3,7 +3,20 @@
 from abc import abstractmethod
 from typing import Any, Self
 
-from honam.api import alerts, aliases, approvals, audit, decisions, keys, proofs, reports, rollouts, variants, versions
+from honam.api import (
+    alerts,
+    aliases,
+    approvals,
+    audit,
+    combining,
+    decisions,
+    keys,
+    proofs,
+    reports,
+    rollouts,
+    variants,
+    versions,
+)
 from honam.api.operation import Operation
 
 OPERATIONS: list[type[Operation[Any]]] = [
@@ -22,6 +35,7 @@ class Api(
     rollouts.RolloutMethods,
     alerts.AlertMethods,
     variants.VariantMethods,
+    combining.CombiningMethods,
     reports.ReportMethods,
     audit.AuditMethods,
     proofs.ProofMethods,

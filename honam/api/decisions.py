@@ -155,7 +155,7 @@ class OutcomesRequest(Operation[OutcomeCounts]):
 
     model: Name = Field(description="The model's name, with no version.")
     outcomes: Table = Field(
-        description="Each has an `outcome`, and the caller's `id` or an `audit_id`.",
+        description="Each has an `outcome`, the caller's `id` or an `audit_id`, and a time to an event's `duration`.",
         examples=[[{"id": "application-1187", "outcome": "default"}]],
     )
 
@@ -367,8 +367,9 @@ class DecisionMethods(Methods):
 
         Args:
             name: The model's name, with no version.
-            outcomes: A table or a list of dicts, with `outcome`, and either the caller's `id` or an `audit_id`. An
-                iterator of such tables or dicts is read in flat memory.
+            outcomes: A table or a list of dicts, with `outcome`, and either the caller's `id` or an `audit_id`. For a
+                time to an event it has a `duration` too, from the decision, which a later call can extend. An iterator
+                of such tables or dicts is read in flat memory.
             actor: For a `Registry`, who does this. The default is `HONAM_ACTOR`, or else the system's user.
 
         Returns:

@@ -64,6 +64,8 @@ class Operation(BaseModel, Generic[Result]):
     """Whether it waits its turn on a server, where a quick query does not."""
     creates: ClassVar[bool] = False
     """Whether success is a 201."""
+    makes_name: ClassVar[bool] = False
+    """Whether the model that its `name` gives need not exist yet."""
     rows_field: ClassVar[str | None] = None
     """The field that holds rows. From Python it may be any table, and becomes JSON only if it is sent."""
     files: ClassVar[tuple[str, ...]] = ()

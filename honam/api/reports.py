@@ -4,12 +4,13 @@ Each imports its module when it is first measured, so that a client, or a server
 """
 
 from abc import abstractmethod
+from collections.abc import Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, ClassVar, Unpack
 
 from pydantic import Field, FiniteFloat, SkipValidation, field_validator
 
-from honam.api.operation import Class, File, Id, Methods, Operation, Result, Table, Time
+from honam.api.operation import Class, File, Id, Methods, Operation, Result, Table, Time, names
 from honam.records.bands import Bands
 from honam.records.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
 from honam.records.rights import Scope
@@ -44,6 +45,7 @@ class RowsReport(Report[Result]):
 
     data: Data = None
     outcome: str | None = Field(None, description="The key of `data` that holds the outcome. By default the target's.")
+    duration: str | None = Field(None, description="For a time to an event, the key of `data` that holds the duration.")
     weight: str | None = Field(None, description="The key of `data` that holds the sample weight.")
     protected: list[str] | None = Field(None, max_length=20, description="By default training's. Empty means none.")
     bands: OwnBands = None
@@ -55,7 +57,7 @@ class RowsReport(Report[Result]):
         return [] if given == [""] else [given] if isinstance(given, str) else given
 
     def choice(self) -> RowChoice:
-        return RowChoice(self.data, self.outcome, self.weight, self.protected, self.bands)
+        return RowChoice(self.data, self.outcome, self.weight, self.protected, self.bands, self.duration)
 
     def fixed_by(self) -> list[str]:
         return ["id"] if self.data is None else []
@@ -143,17 +145,18 @@ class AlternativesRequest(RowsReport[Alternatives]):
 
 
 class EvaluationRequest(RowsReport[Performance]):
-    """The performance report, on these labelled rows."""
+    """The performance report, on these labelled rows or else on the held-out ones."""
 
-    route = "POST /models/{id}/evaluate"
+    route = "GET|POST /models/{id}/evaluate"
 
-    data: Table = Field(description="Rows, each with the same keys.")
     date: str | None = Field(None, description="The key that holds an ISO 8601 date, to report each month by.")
+    by: list[str] = Field([], max_length=20, description="Keys to set actual against expected outcomes by.")
+    against_column: str | None = Field(None, description="The key that holds an incumbent's predictions.")
 
     def measure(self, version: "Reviewed") -> Performance:
         from honam.reports.review import evaluate
 
-        return evaluate(version, self.choice(), self.date)
+        return evaluate(version, self.choice(), self.date, self.by, self.against_column)
 
 
 class DriftRequest(Report[Drift]):
@@ -228,6 +231,7 @@ class ReportMethods(Methods):
 
                 - `data`: a table from any library, or a list of dicts, to use in place of the held-out rows
                 - `outcome`: its column of outcomes. By default the target's, if it is there
+                - `duration`: for a time to an event, its column of durations. By default training's
                 - `weight`: its column of sample weights. By default the training job's, if it is there
                 - `protected`: the columns to compare groups by. By default those that were named in training
                 - `bands`: for protected numbers, the values at which a group starts, such as `{"age": [62]}`
@@ -254,7 +258,7 @@ class ReportMethods(Methods):
             `before` and `after` hold each version's `threshold`, `approval_rate`, `metrics`, `mean_prediction` and
             `fairness`. `differences` gives each metric's change with a paired 95% interval, `flipped` counts the
             decisions that differ, `terms` says how far each term moves, and `rows` and `notes` say what was
-            measured.
+            measured. Two log-link models also have `price_changes`.
 
         Raises:
             NotFoundError: There is no such model, version or alias.
@@ -310,15 +314,26 @@ class ReportMethods(Methods):
         return self._run(request)
 
     def evaluate(
-        self, model_id: str, data: Rows, *, date: str | None = None, **options: Unpack[ColumnOptions]
+        self,
+        model_id: str,
+        data: Rows | None = None,
+        *,
+        date: str | None = None,
+        by: Iterable[str] = (),
+        against_column: str | None = None,
+        **options: Unpack[ColumnOptions],
     ) -> Performance:
         """Score a labelled table, and give the same report as `performance`. Nothing is stored.
 
         Args:
             model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
-            data: A table from any library, or a list of dicts. Some rows may have no outcome.
+            data: A table from any library, or a list of dicts. Some rows may have no outcome. By default, the held-out
+                rows.
             date: Its column of dates, with the year first, to report each month by.
-            **options: `outcome`, `weight`, `protected` and `bands`, as for `fairness`.
+            by: Any of its columns, to set actual against expected outcomes by. Numbers are cut at their quartiles.
+            against_column: Its column of an incumbent's predictions, for a double lift. With an exposure, they are
+                amounts for each row's own.
+            **options: `outcome`, `duration`, `weight`, `protected` and `bands`, as for `fairness`.
 
         Returns:
             The report. Its `warning` is set if the table may hold some of the version's training rows.
@@ -339,7 +354,8 @@ class ReportMethods(Methods):
             >>> 0.5 < low < report.metrics["auroc"] < high
             True
         """
-        return self._run(EvaluationRequest.of(id=model_id, data=data, date=date, **options))
+        columns = {"date": date, "by": names(by), "against_column": against_column}
+        return self._run(EvaluationRequest.of(id=model_id, data=data, **columns, **options))
 
     def drift(
         self, model_id: str, *, since: datetime | None = None, until: datetime | None = None, data: Rows | None = None

@@ -32,7 +32,7 @@ class RegisterRequest(Operation[VersionDetail]):
     """Store a model file as the next version of a name, whole or not at all. An unprotected name's first goes live."""
 
     route, scope, is_heavy, creates = "POST /models/{name}/versions", "develop", True, True
-    files, is_upload = ("model", "holdout"), True
+    files, is_upload, makes_name = ("model", "holdout"), True, True
 
     name: Name
     model: bytes = Field(description="A `.honam` file.")

@@ -8,6 +8,7 @@ from honam.schema.distributions import DEVIANCES
 ROUNDING = 1e-9  # a figure below this is what arithmetic left of a zero
 SHARE_SIGNS = "%‰％"  # noqa: RUF001
 METRIC_NAMES = {
+    "concordance": "Concordance",
     "auroc": "AUROC",
     "auprc": "AUPRC",
     "r2": "R²",

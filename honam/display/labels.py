@@ -71,6 +71,8 @@ def _round_knots(knots: Floats) -> tuple[Floats, list[str]]:
 
 def contribution_label(shape: ShapeValues) -> str:
     """It starts with "Change", since a term moves the score and is not itself an amount of the target."""
+    if shape.scale == "log-hazard":
+        return f"Log hazard ratio of {_class_name(shape)}"
     if shape.explained_class is not None:
         return f"Change in the {shape.scale} of {_class_name(shape)}"
     if shape.scale == "logit":
@@ -87,4 +89,6 @@ def direction_note(shape: ShapeValues) -> str | None:
 
 def _class_name(shape: ShapeValues) -> str:
     """A multiclass model's labels are often bare numbers."""
+    if shape.scale == "log-hazard":
+        return f"{printable(shape.target)} = {printable(shape.explained_class)}"
     return ("class " if shape.scale == "logit" else "") + printable(shape.explained_class)

@@ -5,8 +5,8 @@ from scipy.optimize import brentq
 from honam.arrays import Floats
 from honam.errors import InputError
 from honam.kinds.compact.function import CompactFunction
-from honam.schema.levels import number_text
 from honam.schema.links import NUMPY
+from honam.schema.precision import number_text
 from honam.schema.target import Target
 
 
@@ -29,6 +29,4 @@ def calibrated(function: CompactFunction, target: Target, mean: float, populatio
     # At one end every prediction is under the mean, and at the other every one is over it.
     low, high = link.score(mean) - scores.max(), link.score(mean) - scores.min()
     shift = brentq(excess, low, high, xtol=1e-14 * (high - low)) if excess(low) < 0 < excess(high) else low
-    baselines = function.baseline + shift, function.estimator_baselines + shift
-    tables = function.tables.values()
-    return CompactFunction(function.schema, function.order, *baselines, tables, function.directions, function.has_draws)
+    return function.shifted(shift)

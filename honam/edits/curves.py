@@ -13,7 +13,7 @@ from honam.edits.grids import EMPTY_WEIGHT, interpolation_matrix, weighted_sums
 from honam.edits.operations import Cap, Flatten, Set, Shift, Smooth
 from honam.edits.selection import for_output, level_rows, outside_training, own_cells, range_rows, refusal
 from honam.kinds.compact.bands import edges_in_tables, is_jump
-from honam.schema.levels import number_text
+from honam.schema.precision import number_text
 
 WINDOW = 0.03  # of the knots: the standard deviation of the moving average at strength 1
 

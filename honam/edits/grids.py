@@ -62,9 +62,9 @@ def regridded(table: Table, feature: int, levels: Ints, density: Floats) -> Tabl
         return table
     new = TableAxis(old.column, levels)
     axes = with_axis(table, feature, new)
-    _check_size(axes)
+    check_size(axes)
     rows = [axis.rows for axis in axes]
-    counts = _moved_counts(np.moveaxis(table.counts, dimension, 0), old, new, density)
+    counts = moved_counts(np.moveaxis(table.counts, dimension, 0), old.cell_positions, new, density)
     return replace(
         table,
         axes=axes,
@@ -91,7 +91,7 @@ def with_axis(table: Table, feature: int, axis: TableAxis) -> tuple[TableAxis, .
     return tuple(axis if own == feature else old for own, old in zip(table.features, table.axes, strict=True))
 
 
-def _check_size(axes: Sequence[TableAxis]) -> None:
+def check_size(axes: Sequence[TableAxis]) -> None:
     cells = prod(axis.size for axis in axes)
     if cells > MAX_TABLE_CELLS:
         names = quoted([axis.column.name for axis in axes])
@@ -99,14 +99,17 @@ def _check_size(axes: Sequence[TableAxis]) -> None:
         raise LimitError("limit_exceeded", message)
 
 
-def _moved_counts(counts: Ints, old: TableAxis, new: TableAxis, density: Floats) -> Ints:
-    """Share each old cell's rows among the new cells, as the density does. The feature's axis is the first."""
+def moved_counts(counts: Ints, old_cells: Floats, new: TableAxis, density: Floats) -> Ints:
+    """Share each old cell's rows among the new cells, as the density does. The feature's axis is the first.
+
+    `old_cells` is [the new column's table rows]: where each lies on the old axis.
+    """
     # Beside a main effect's knots, a new one takes rows from both. Otherwise each knot is in its nearest cell.
     is_main = counts.ndim == 1
-    sources = interpolation_matrix(old.cell_positions if is_main else np.rint(old.cell_positions), old.size)
+    sources = interpolation_matrix(old_cells if is_main else np.rint(old_cells), len(counts))
     targets = interpolation_matrix(np.rint(new.cell_positions), new.size)
     flows = targets.T @ sparse.diags_array(density + EMPTY_WEIGHT) @ sources
-    shares = flows @ sparse.diags_array(1 / flows.sum(axis=0))
+    shares = flows @ sparse.diags_array(1 / np.maximum(flows.sum(axis=0), EMPTY_WEIGHT**2))
     # Rounding the running total loses no row.
     totals = np.rint(weighted_sums(shares, counts).cumsum(axis=0)).astype(np.int64)
     moved: Ints = np.diff(totals, axis=0, prepend=0)

@@ -11,8 +11,8 @@ from honam.edits.operations import RangedOperation
 from honam.errors import InputError, quoted
 from honam.kinds.terms import Term
 from honam.schema.columns import Column
-from honam.schema.levels import level_row, number_text
-from honam.schema.precision import rounded_range
+from honam.schema.levels import level_row
+from honam.schema.precision import number_text, rounded_range
 from honam.schema.target import Label, Target
 
 

@@ -3,7 +3,7 @@
 from msgspec import UNSET
 
 from honam.edits.operations import Band, Calibrate, Cap, Edit, Flatten, Group, Monotone, Remove, Set, Shift, Smooth
-from honam.schema.levels import number_text
+from honam.schema.precision import number_text
 from honam.schema.target import Label, label_key
 
 

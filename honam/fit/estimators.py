@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY
 from typing import Annotated
 
 from honam.fit.options import EpochOptions, HonamOptions, ModelName, MonotoneOptions, NitOptions, Option, option_group
-from honam.fit.sklearn_base import Classifier, Estimator, Regressor, document_parameters
+from honam.fit.sklearn_base import Classifier, Estimator, Regressor, Survival, document_parameters
 
 
 @option_group
@@ -72,6 +72,26 @@ class HONAMClassifier(Classifier, _HONAM):
         (3, 2)
         >>> list(estimator.model_.explain(X[:1]).results[0].attributions)
         ['age', 'debt_ratio', 'housing']
+    """
+
+
+@document_parameters
+@option_group
+class HONAMSurvival(Survival, _HONAM):
+    """A Higher-order Neural Additive Model of the time to an event, under proportional hazards.
+
+    Its score is a sum of log hazard ratios, from which the risk by each horizon follows.
+
+    Examples:
+        >>> from honam import HONAMSurvival
+        >>> from honam_training.simulated import simulated_patients
+        >>> table = simulated_patients(500)
+        >>> X, y = table[["age", "stage", "albumin"]], table[["died", "days"]]
+        >>> estimator = HONAMSurvival(horizon=[1825, 365], random_state=0).fit(X, y)
+        >>> estimator.predict_risk(X[:3]).shape
+        (3, 2)
+        >>> list(estimator.model_.explain(X[:1]).results[0].risks)
+        ['1825', '365']
     """
 
 

@@ -13,19 +13,32 @@ from honam.errors import DataWarning, InputError
 from honam.fit import nit
 from honam.fit.default import recipe
 from honam.fit.derived import with_formulas, with_implied_directions
+from honam.fit.hazards import PILOT_SHARE, warn_of_short_follow_up, with_baseline_hazards, with_exposures
 from honam.fit.options import Method
 from honam.fit.paper import recipe as paper
 from honam.fit.prepare import make_problem
 from honam.fit.problem import Problem, Progress, RecipeResult
 from honam.fit.round_knots import with_round_knots
-from honam.fit.screening import as_targets, leaking_features, screen_constants, screen_labels, warn_of_leaks
+from honam.fit.screening import (
+    as_targets,
+    leaking_durations,
+    leaking_features,
+    screen_constants,
+    screen_labels,
+    warn_of_leaks,
+)
 from honam.fit.settings import FitSettings
 from honam.fit.steps import find_steps, with_step_knots
 from honam.fit.suggestions import out_of_fold_loss, suggest_formulas
 from honam.fit.training_schema import infer_schema
 from honam.formulas.syntax import Formula
 from honam.kernels.devices import training_device
+from honam.kinds.interface import ScoreFunction
 from honam.model.model import Model
+from honam.reports.holdout import Holdout
+from honam.reports.performance.proportional import changing_effects
+from honam.reports.rows.sample import Sample
+from honam.schema.follow_up import check_follow_up
 from honam.schema.infer import ColumnType
 from honam.schema.inputs import Schema
 from honam.schema.series import plain_frame
@@ -71,7 +84,7 @@ def fit_model(
 
     Args:
         frame: The features, the columns that formulas read, and the offset or exposure column if there is one.
-        outcomes: [rows], numbers for a regression, or else indices into the target's classes.
+        outcomes: [rows], numbers for a regression, indices into the target's classes, or those of `follow_up`.
         target: What is predicted.
         settings: How to fit.
         progress: Called with the share of the work that is done.
@@ -100,27 +113,43 @@ def fit_model(
     if settings.monotone and problem.schema.formulas:
         settings = replace(settings, monotone=with_implied_directions(settings.monotone, problem.schema, frame))
 
+    own_offsets, budget = problem.offsets, settings.time_budget
+    if target.horizons:
+        problem = with_exposures(problem, outcomes, settings)
+        settings = replace(settings, time_budget=settings.time_budget and (1 - PILOT_SHARE) * settings.time_budget)
+
     def encode(formulas: Sequence[Formula]) -> Problem:
         knots = RECIPES[settings.method].max_knots(len(frame), settings)
         schema = with_formulas(problem.schema, formulas, frame, knots)
-        return replace(_on_final_knots(schema, frame, target, outcomes, settings, weights, people), groups=groups)
+        wider = _on_final_knots(schema, frame, target, target.without_durations(outcomes), settings, weights, people)
+        return replace(wider, groups=groups, offsets=problem.offsets)
 
     problem, result = _fit(problem, frame, settings, progress or (lambda share: None), encode)
     summary = result.summary
     if result.was_cut_short:
         summary = summary | {"cut_short": True}
         message = (
-            f"The time budget of {settings.time_budget:g} s cut the fit short. The model may be weaker than with more "
+            f"The time budget of {budget:g} s cut the fit short. The model may be weaker than with more "
             "time, and another run will not give the same one."
         )
         warnings.warn(message, DataWarning, stacklevel=2)
-    target = replace(target, tweedie_power=problem.loss.power or None)
-    model = Model(result.function, target, problem.density, intervals=result.intervals)
+
+    def finished(function: ScoreFunction) -> Model:
+        if target.horizons:
+            rows = problem.positions, own_offsets, outcomes, problem.weights
+            return with_baseline_hazards(Model(function, target, problem.density), *rows)
+        return Model(function, replace(target, tweedie_power=problem.loss.power or None), problem.density)
+
+    model = replace(finished(result.function), intervals=result.intervals)
     if result.function.is_explainable:
         sample = np.sort(np.random.default_rng(settings.seed).permutation(len(frame))[:MAX_REFERENCE_ROWS])
         model = model.with_population(frame.iloc[sample], problem.weights[sample])
-    dense = None if result.dense is None else Model(result.dense, target, problem.density)
-    return Fitted(model, summary, dense)
+        if target.horizons:
+            rows = Holdout(frame[list(model.schema.inputs)], outcomes, frame[[]], problem.weights).take(sample)
+            summary = summary | {"changing_effects": changing_effects(Sample.of(model, rows))}
+            for message in summary["changing_effects"].values():
+                warnings.warn(message, DataWarning, stacklevel=2)
+    return Fitted(model, summary, None if result.dense is None else finished(result.dense))
 
 
 def _fit(
@@ -158,6 +187,10 @@ def prepare_problem(
     on_leaks: Callable[[list[str]], None] = warn_of_leaks,
 ) -> Problem:
     """Infer the schema, encode the rows, and warn of suspect columns."""
+    if target.duration:
+        check_follow_up(outcomes, target.horizons, target.duration)
+        warn_of_short_follow_up(outcomes, target.horizons)
+    timed, outcomes = outcomes, target.without_durations(outcomes)
     targets, knots = (
         as_targets(outcomes, bool(target.classes)),
         RECIPES[settings.method].max_knots(len(frame), settings),
@@ -169,7 +202,8 @@ def prepare_problem(
         schema = infer_schema(frame, targets, settings, max_knots=knots, types=types or {}, people=people)
         problem = _on_final_knots(schema, frame, target, outcomes, settings, weights, people)
     screen_constants(problem)
-    on_leaks(leaking_features(problem))
+    leaks = leaking_features(problem) + (leaking_durations(problem, timed) if target.horizons else [])
+    on_leaks(list(dict.fromkeys(leaks)))
     screen_labels(target, outcomes, people)
     return problem
 

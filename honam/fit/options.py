@@ -251,6 +251,20 @@ class RegressionOptions:
 
 
 @option_group
+class SurvivalOptions:
+    _: KW_ONLY
+    horizon: Annotated[
+        float | Sequence[float] | None,
+        Option(
+            "The durations to give the risk by. The first is the one that decides.",
+            "T,U",
+            details="One number or a list, in the durations' units. It is required.",
+            is_list=True,
+        ),
+    ] = None
+
+
+@option_group
 class EpochOptions:
     """For the methods that train one network by epochs."""
 

@@ -40,7 +40,7 @@ def make_problem(
         raise InputError("invalid_option", f"The {settings.loss} loss is for {suits}.")
     if target.outputs > 1 and schema.offset:
         raise InputError("invalid_option", "A multiclass model cannot have an offset.")
-    loss = settings.distribution(target.task)
+    loss = target.distribution if target.horizons else settings.distribution(target.task)
     check_outcomes(outcomes, target.name, loss)
     scaled = loss.on_unit_scale(outcomes, weights, encoded.offsets)
     return Problem(schema, encoded.positions, weights=weights, loss=loss, outputs=target.outputs, **scaled._asdict())

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from honam.fit.ids import holds_ids
 from honam.fit.problem import Problem
 from honam.schema.categories import categorical_column
 from honam.schema.columns import Column
+from honam.schema.distributions import Normal
 from honam.schema.frames import count_texts
 from honam.schema.precision import widen_scalar
 from honam.schema.target import Target
@@ -121,6 +123,14 @@ def leaking_features(problem: Problem) -> list[str]:
         for name, positions in zip(problem.schema.names, problem.positions[rows].T, strict=True)
         if max(_leave_one_out_r2(positions, values), _neighbour_r2(positions, targets)) > limit
     ]
+
+
+def leaking_durations(problem: Problem, outcomes: Floats) -> list[str]:
+    """The features that give away when the event came. A date of entry can rightly do so for a censored row."""
+    events = outcomes > 0
+    return leaking_features(
+        replace(problem, positions=problem.positions[events], outcomes=outcomes[events], loss=Normal())
+    )
 
 
 def warn_of_leaks(features: list[str]) -> None:

@@ -26,6 +26,7 @@ from honam.fit.options import (
     ModelName,
     Option,
     RegressionOptions,
+    SurvivalOptions,
     option_group,
     options_of,
 )
@@ -33,13 +34,16 @@ from honam.fit.settings import FitSettings
 from honam.fit.sklearn_inputs import (
     numbered_frame,
     read_features,
+    read_follow_up,
     read_groups,
     read_labels,
     read_target_numbers,
     read_weights,
 )
 from honam.kernels.locate import CLAMPED
+from honam.reports.statistics.censoring import concordance
 from honam.schema.conversion import PlainRows, as_frame, named_rows
+from honam.schema.follow_up import checked_horizons
 from honam.schema.target import Target, find_label
 
 FITTED_ATTRIBUTES = {
@@ -89,7 +93,8 @@ class Estimator(CommonOptions, DecisionOptions, BaseEstimator):  # type: ignore[
         Args:
             X: A table with named columns, such as pandas', polars' or Arrow's, with text and missing values as they
                 are. Or an array of [rows, features], whose columns are named x0, x1 and so on.
-            y: [rows], numbers for a regressor or labels for a classifier. None may be missing.
+            y: [rows], numbers for a regressor or labels for a classifier. For `HONAMSurvival`, scikit-survival's
+                array of (event, time), or a table of those two columns. None may be missing.
             sample_weight: [rows], none negative. A row with a weight of 0 is left out.
             groups: [rows]. Rows that share a value, such as one patient's visits, stay in one validation fold. They
                 also count as one person: a category keeps its name only if three groups or more hold it.
@@ -275,3 +280,58 @@ class Classifier(ClassifierMixin, ClassificationOptions, Estimator):  # type: ig
         threshold = 0.5 if self.threshold is None and len(classes) == 2 else self.threshold
         target = Target(name, "log-odds" if len(classes) == 2 else "logit", classes, threshold, favourable)
         return target, self._class_order[indices].astype(np.float64)
+
+
+@option_group
+class Survival(SurvivalOptions, Estimator):
+    def predict(self, X: Any) -> Floats:
+        """Predict the score, which is the log hazard ratio. A higher one means an earlier event.
+
+        Args:
+            X: A table, whose columns are matched by name, or an array of [rows, features] in training's order.
+
+        Returns:
+            [rows]
+
+        Raises:
+            NotFittedError: `fit` has not been called.
+            InputError: A feature is absent, or a value cannot be read as its column's type.
+        """
+        return self._scores(X)[:, 0]
+
+    def predict_risk(self, X: Any) -> Floats:
+        """Predict the chance of the event by each horizon.
+
+        Args:
+            X: As for `predict`.
+
+        Returns:
+            [rows, horizons], in the order of `horizon`.
+        """
+        scores = self._scores(X)
+        return self.model_.target.risks(scores)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Measure Harrell's concordance, which is what scikit-learn's searches then maximise.
+
+        Args:
+            X: As for `predict`.
+            y: As for `fit`.
+            sample_weight: [rows]. A pair of rows weighs the product of theirs.
+
+        Returns:
+            Of the pairs in which one row is known to have had the event first, the share where its score is higher.
+        """
+        scores, outcomes, weights = self.predict(X), read_follow_up(y).outcomes, read_weights(sample_weight)
+        check_consistent_length(scores, outcomes, weights)
+        return concordance(outcomes, scores, np.ones(len(scores)) if weights is None else weights)
+
+    def _read_values(self, y: Any, name: str) -> Any:
+        *self._outcome_names, outcomes = read_follow_up(y)
+        return outcomes
+
+    def _read_target(self, name: str, values: Any) -> tuple[Target, Floats]:
+        (event, duration), classes = self._outcome_names, (False, True)
+        favourable = None if self.favourable is None else classes[find_label(self.favourable, classes)]
+        target = Target(event, "log-odds", classes, 0.5 if self.threshold is None else self.threshold, favourable)
+        return target.with_horizons(duration, checked_horizons(self.horizon)), values

@@ -1,7 +1,7 @@
 """Reads an estimator's X, y, weights and groups from any library's tables and arrays."""
 
 from collections.abc import Sequence, Sized
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from honam.arrays import Floats, Ints
 from honam.errors import InputError, quoted
 from honam.schema.binding import refuse_repeats
 from honam.schema.conversion import as_frame, named_rows
+from honam.schema.follow_up import follow_up
 from honam.schema.frames import distinct_cells, plain_numbers, read_distinct, read_series
 from honam.schema.series import as_series, cells_of, is_tensor, tensor_array
 from honam.schema.target import Label
@@ -87,6 +88,28 @@ def read_labels(y: Any, name: str) -> NDArray[Any]:
         rule = "Labels are all text, all Booleans, or all whole numbers that fit in 64 bits"
         raise InputError("invalid_target", f"The target {quoted(name)} cannot be used. {rule}. {error}") from None
     return distinct[codes]
+
+
+class FollowUp(NamedTuple):
+    event_name: str
+    duration_name: str
+    outcomes: Floats
+
+
+def read_follow_up(y: Any) -> FollowUp:
+    """From a structured array or a table, whose first column is the event and whose second is the duration."""
+    is_structured = isinstance(y, np.ndarray) and y.dtype.names
+    table = pd.DataFrame(y) if is_structured else as_frame(y) if hasattr(type(y), "columns") else pd.DataFrame()
+    expected = "y must be a structured array or a table of two columns: whether the event came, and then the duration"
+    if table.shape[1] != 2:
+        raise InputError("invalid_target", f"{expected}.")
+    names = list(map(str, table.columns))
+    events = read_target_numbers(table.iloc[:, 0], names[0])
+    if not np.isin(events, (0, 1)).all():
+        raise InputError("invalid_target", f"{expected}. {quoted(names[0])} has values other than 0 and 1.")
+    return FollowUp(
+        names[0], names[1], follow_up(events, read_series(table.iloc[:, 1], names[1], read_number), names[1])
+    )
 
 
 def read_weights(sample_weight: Any) -> Floats | None:

@@ -5,6 +5,7 @@ from honam.lifecycle import (  # noqa: F401
     alerts,
     approvals,
     audit,
+    combine,
     decisions,
     keys,
     outcomes,

@@ -6,9 +6,8 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from honam.api.alerts import AcknowledgeRequest
-from honam.api.approvals import AboutRequest, ProtectRequest
+from honam.api.approvals import AboutRequest
 from honam.api.operation import Operation
-from honam.api.versions import RegisterRequest
 from honam.lifecycle.approvals import name_of_request, unknown_request
 from honam.lifecycle.context import Context
 from honam.records.ids import ModelId, unknown_audit_id
@@ -25,8 +24,8 @@ def authorised(request: Operation[Any], context: Context) -> Context:
         caller.require(scope)
     if not accepted or all(patterns == [EVERY_MODEL] for patterns in caller.rights.values()):
         return replace(context, scopes=list(caller.rights))
-    if not isinstance(request, RegisterRequest | ProtectRequest):  # which make a name, so that none need exist
-        for model_id in request.model_ids():
+    for model_id in request.model_ids():
+        if not (request.makes_name and model_id == getattr(request, "name", None)):
             caller.require_model(model_id, *accepted)
     with context.database.transaction() as connection:
         named = [ModelId.parse(each).name for each in request.model_ids()] + _implied_names(connection, request, caller)

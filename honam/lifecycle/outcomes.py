@@ -14,7 +14,7 @@ from honam.records.entries import OutcomeCounts
 from honam.records.ids import check_keeps_out
 from honam.records.stored_types import EventDetails
 from honam.schema.conversion import Rows
-from honam.schema.outcome_reader import outcome_reader, outcome_rows
+from honam.schema.outcome_reader import outcome_reader, outcome_rows, with_duration
 from honam.schema.target import Label, Target
 from honam.schema.values import CellError
 from honam.storage import versions
@@ -52,18 +52,25 @@ class _Readers:
         latest = {replace(target, threshold=0.5 if target.task == "binary" else None): n for n, target in ascending}
         return sorted(latest.values(), reverse=True)
 
-    def read(self, cell: object, version: int) -> tuple[Label, float]:
-        """The outcome as the version spells it, and its value."""
-        value, classes = self._by_version[version](cell), self._targets[version].classes
-        return classes[int(value)] if classes and not math.isnan(value) else value, value
+    def has_durations(self, version: int) -> bool:
+        return bool(self._targets[version].horizons)
 
-    def read_by_any(self, cell: object) -> tuple[Label, float]:
+    def read(self, sent: Sent, version: int) -> tuple[Label, float]:
+        """The outcome as the version spells it, and its value."""
+        value, classes = self._by_version[version](sent.cell), self._targets[version].classes
+        outcome = classes[int(value)] if classes and not math.isnan(value) else value
+        return outcome, with_duration(value, sent.duration) if self.has_durations(version) else value
+
+    def meaning(self, sent: Sent) -> object:
+        """Equal for two spellings of one outcome, and None if it is missing. The newest version that can reads it."""
         errors = []
         for version in self._distinct_versions:
             try:
-                return self.read(cell, version)
+                outcome, value = self.read(sent, version)
             except CellError as error:
                 errors.append(error)
+            else:
+                return None if math.isnan(value) else value if self.has_durations(version) else outcome
         raise errors[0]
 
 
@@ -92,18 +99,19 @@ def add_outcomes(request: OutcomesRequest, context: Context) -> OutcomeCounts:
     return counts
 
 
-def _read(outcomes: Rows, readers: _Readers, counts: OutcomeCounts) -> Iterator[tuple[Sent, Label]]:
+def _read(outcomes: Rows, readers: _Readers, counts: OutcomeCounts) -> Iterator[tuple[Sent, object]]:
     rows = 0
     for rows, row in enumerate(outcome_rows(outcomes), 1):
         key = OutcomeKey("id", row["id"]) if "id" in row else OutcomeKey("audit_id", row["audit_id"])
+        sent = Sent(key, row["outcome"], row.get("duration"), rows - 1)
         try:
-            outcome, value = readers.read_by_any(row["outcome"])
+            meaning = readers.meaning(sent)
         except CellError as error:
             raise InputError("invalid_outcome", f"Row {rows - 1}: {error}.", rows - 1) from None
-        if math.isnan(value):
+        if meaning is None:
             counts.missing += 1
         else:
-            yield Sent(key, row["outcome"], rows - 1), outcome
+            yield sent, meaning
     if counts.missing == rows > 0:
         raise InputError("invalid_outcome", f"The outcome is a missing value in all {counts.missing:,} rows.")
 
@@ -119,10 +127,15 @@ def _claims(name: str, sent: Sent, match: Match | None, readers: _Readers) -> It
         return
     for decision in match.decisions:
         try:
-            value = readers.read(sent.cell, decision.version)[1]
+            value = readers.read(sent, decision.version)[1]
         except CellError as error:
             message = f"Row {sent.row}: {name}@{decision.version} made this decision, and {error}."
             raise InputError("invalid_outcome", message, sent.row) from None
+        if match.has_several and readers.has_durations(decision.version) and value != decision.value:
+            cause = f"{quoted(sent.key.text)} has several decisions, and a duration counts from one of them"
+            raise InputError(
+                "ambiguous_outcome", f"Row {sent.row}: {cause}. Send it under that one's audit id.", sent.row
+            )
         _refuse_ambiguous(sent, match, decision, value)
         yield decision.sequence, value, sent
 
@@ -140,8 +153,8 @@ def _refuse_conflict(conflict: tuple[Sent, Sent] | None) -> None:
     if conflict:
         earlier, later = conflict
         message = (
-            f"Row {later.row}: {quoted(later.key.text)} has the outcome {quoted(later.cell)} here, and "
-            f"{quoted(earlier.cell)} in another row. Keep one, or for amounts their total. A correction is sent on its "
+            f"Row {later.row}: {quoted(later.key.text)} has the outcome {later.text} here, and "
+            f"{earlier.text} in another row. Keep one, or for amounts their total. A correction is sent on its "
             "own, afterwards."
         )
         raise InputError("conflicting_outcomes", message, later.row)
@@ -158,18 +171,27 @@ def _count(
         return
     changed = []
     for decision in match.decisions:
-        outcome, value = readers.read(sent.cell, decision.version)
+        outcome, value = readers.read(sent, decision.version)
         _refuse_ambiguous(sent, match, decision, value)
         if value != decision.value and decision.sequence not in new:
-            new[decision.sequence] = NewOutcome(decision, match.matched_by, outcome, value)
-            changed.append(decision)
+            has_duration = readers.has_durations(decision.version)
+            new[decision.sequence] = NewOutcome(decision, match.matched_by, outcome, value, has_duration)
+            changed.append(new[decision.sequence])
     counts.several_decisions += match.is_repeated
     counts.decided_since += match.has_later
     counts.unchanged += sent.times - bool(changed)
-    if any(decision.revision for decision in changed):
+    if any(map(_extends, changed)):
+        counts.extended += 1
+    elif any(each.decision.revision for each in changed):
         counts.corrected += 1
     elif changed:
         counts.added += 1
+
+
+def _extends(new: NewOutcome) -> bool:
+    """Whether it goes on from where a censored outcome stopped."""
+    before = new.decision.value
+    return new.has_duration and before is not None and 0 < -before <= abs(new.value)
 
 
 @carry_out.register

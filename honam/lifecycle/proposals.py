@@ -75,7 +75,7 @@ def grounds_of(approved: ApprovalRequest) -> EventDetails:
 
 
 def _makers(connection: Connection, version: ModelId, standing: Standing) -> Iterator[Actor]:
-    """Of a version and its unapproved ancestors, those from before an export and an import too."""
+    """Of a version and its unapproved ancestors, those from before an import and those of its parts too."""
     keys = {key.name: key for key in keys_by_digest(connection).values()}
 
     def with_key_owner(maker: Actor) -> list[Actor]:
@@ -87,11 +87,8 @@ def _makers(connection: Connection, version: ModelId, standing: Standing) -> Ite
             continue
         maker = maker_of(connection, each)
         yield from [maker] if maker.is_proved else with_key_owner(maker)
-        for change in changes_of([each]):
-            if change.is_imported and change.person:
-                yield Actor.stated(change.person)
-            elif change.is_imported:
-                yield from with_key_owner(Actor.stated(change.actor))
+        for change in changes_of([each])[:-1]:
+            yield from [Actor.stated(change.person)] if change.person else with_key_owner(Actor.stated(change.actor))
 
 
 def grounds_after(canary: ApprovalRequest) -> EventDetails:

@@ -4,11 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
+import msgspec
+
 from honam.errors import quoted
 from honam.records.approvals import PromotionWarning
 from honam.records.description import described_columns, input_names
 from honam.records.entries import Change, VersionDetail
 from honam.records.lineage import changes_of
+from honam.schema.target import Target
 from honam.schema.values import normalise_text
 
 
@@ -40,6 +43,7 @@ class Replacement:
         if new[-1].retrained.get("keeps_terms"):
             self._old_edits = [edit for edit in self._old_edits if not any(map(edit.is_pinned_by, self._new_edits))]
         self._have_one_training = old[-1].id == new[-1].id
+        self._new_parts = (new[-1].derivation or {}).get("parts", [])
         self._is_derived = old[0].id in new[0].lineage
         self._old_orders, self._new_orders = _input_orders(old), _input_orders(new)
 
@@ -49,6 +53,8 @@ class Replacement:
         if not self._have_one_training and (source := new.retrained.get("from")):
             kept = "with the same terms and knots" if new.retrained.get("keeps_terms") else "so every term can differ"
             yield f"It was retrained from {source}, {kept}."
+        elif not self._have_one_training and self._new_parts:
+            yield f"It is the product of {' and '.join(self._new_parts)}, so every term can differ."
         elif not self._have_one_training:
             yield "It was trained or imported separately, so every term can differ."
         if new.target["threshold"] != old.target["threshold"]:
@@ -171,7 +177,5 @@ def _wordings(version: VersionDetail, other: VersionDetail) -> dict[str, object]
 
 
 def _predicted(version: VersionDetail) -> str:
-    target = version.target
-    classes = f" as one of {quoted(target['classes'])}" if target["classes"] else ""
-    favourable = "" if target["favourable"] is None else f", with {quoted(target['favourable'])} favourable"
-    return f"{quoted(target['name'])}{classes}{favourable}"
+    target = msgspec.convert(version.target, Target)
+    return target.subject + ("" if target.favourable is None else f", with {quoted(target.favourable)} favourable")

@@ -18,8 +18,8 @@ from honam.scoring.wordings import ReasonRules, Wording
 
 FORMAT_VERSION = 3
 # 2 added compact models, optional features, intervals, and the rules for reasons and recourse.
-# 3 added formulas, ordered categories, curves on few knots, and draws. A model with none is written as 2, and so
-# keeps its hash.
+# 3 added formulas, ordered categories, curves on few knots, draws and horizons. A model with none is written as 2,
+# and so keeps its hash.
 READABLE_VERSIONS = (1, 2, 3)
 SINCE_FORMAT_2 = ("sources", "formula", "decimal", "date_order", "is_fraction", "limits")  # left out unless set
 
@@ -45,14 +45,15 @@ class _Envelope(msgspec.Struct):
 
 
 def pack(metadata: ModelMetadata, tensors: Tensors) -> bytes:
-    described = msgspec.to_builtins(metadata)
+    described = msgspec.to_builtins(metadata) | {"target": metadata.target.to_dict()}
     schema = described["schema"]
     for part in (schema, schema["offset"] or {}, *schema["columns"]):
         for key in SINCE_FORMAT_2:
             if not part.get(key, True):
                 del part[key]
     text = msgspec.json.encode(described)
-    is_new = "has_draws" in tensors or any(each.formula or each.kind == "ordered" for each in metadata.schema.columns)
+    has_new_columns = any(each.formula or each.kind == "ordered" for each in metadata.schema.columns)
+    is_new = "has_draws" in tensors or has_new_columns or metadata.target.horizons
     envelope = _Envelope(FORMAT_VERSION if is_new else 2, _checksum(text, tensors), msgspec.Raw(text))
     # One entry, because safetensors writes several in no fixed order, and equal models must have equal bytes.
     return safetensors.numpy.save(tensors, metadata={"honam": msgspec.json.encode(envelope).decode()})

@@ -38,7 +38,8 @@ def _in_words(target: Target) -> str:
         no_decision = "There is no threshold, so it gives an amount and makes no decision."
         return "The likeliest class is predicted." if target.classes else no_decision
     if target.classes:
-        return f"“{target.class_keys[1]}” is predicted when its chance is {exact(100 * target.threshold)}% or more."
+        chance = f"its chance {target.by_horizon}".strip()
+        return f"“{target.class_keys[1]}” is predicted when {chance} is {exact(100 * target.threshold)}% or more."
     if target.favourable is None:
         return f"The threshold is a predicted {target.name} of {exact(target.threshold)}."
     side = "at or above" if target.direction > 0 else "below"

@@ -1,13 +1,13 @@
 """The part of a version's description that comes from the model itself."""
 
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import numpy as np
 
 from honam.arrays import Floats
 from honam.model.model import Model
-from honam.records.stored_types import FeatureDict, SchemaDict, VersionDetails
+from honam.records.stored_types import FeatureDict, SchemaDict, TargetDict, VersionDetails
 from honam.schema.columns import Column
 from honam.scoring.results import Reference
 
@@ -39,7 +39,7 @@ def summarise(model: Model) -> VersionDetails:
         "task": model.target.task,
         "masked": list(model.schema.masked),
         "schema": schema,
-        "target": msgspec.to_builtins(model.target),
+        "target": cast(TargetDict, model.target.to_dict()),
         "reason_settings": {
             "wordings": _as_json(model.wordings),
             **_as_json(model.reason_rules or {}),

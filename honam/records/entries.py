@@ -81,7 +81,8 @@ class VersionDetail(Version):
         target: The target's `name`, `scale`, `classes`, `threshold` and `favourable` outcome.
         training: The data's hash, the settings and the library versions, if a training job made it or its ancestor.
         derivation: For a variant, the change from its parent, with the `report` of its effect.
-        imported_lineage: For an import, the descriptions of the exported version and its ancestors.
+        imported_lineage: For an import, the descriptions of the exported version and its ancestors. For a combined
+            version, those of its parts and theirs.
         holdout_rows: How many held-out rows its reports are measured on.
         protected: The protected columns of those rows.
         reason_settings: Its `wordings`, `value_reasons`, `max_reasons`, `min_shortfall` and any `labels`. None for
@@ -111,6 +112,14 @@ class VersionDetail(Version):
         """If `honam retrain` made it or its ancestor: the version that it came `from`, and whether it `keeps_terms`."""
         record = self.training.get("retrained")
         return record if isinstance(record, dict) else {}
+
+    @property
+    def changing_effects(self) -> dict[str, str]:
+        """By feature, each warning of its training job that hazards are not proportional."""
+        match self.training:
+            case {"fit": {"changing_effects": dict(found)}}:
+                return {name: str(message) for name, message in found.items() if name not in self.masked}
+        return {}
 
     @property
     def named_protected(self) -> list[str]:
@@ -402,17 +411,19 @@ class Outcome:
         time: When it was received, in UTC.
         actor: Who sent it.
         replaced_at: When a correction or a withdrawal replaced it, or None if it stands. A withdrawal has its own time.
+        duration: For a time to an event, how long after the decision it came, or had not yet come.
     """
 
     outcome: Label | None
     time: datetime
     actor: str
     replaced_at: datetime | None
+    duration: float | None = None
 
 
 @dataclass
 class OutcomeCounts:
-    """What became of the outcomes that were sent. The first five counts sum to their number.
+    """What became of the outcomes that were sent. The first five counts and `extended` sum to their number.
 
     Attributes:
         added: New ones.
@@ -424,6 +435,7 @@ class OutcomeCounts:
         no_decision_ids: The first 20 ids that have no decision.
         repeated: How many rows gave the same id and outcome as an earlier row. Amounts are never added together.
         decided_since: How many of the `unchanged` ids have a later decision with no outcome, which needs its audit id.
+        extended: For a time to an event, those that followed a censored outcome further, to the event or not.
     """
 
     added: int = 0
@@ -435,6 +447,7 @@ class OutcomeCounts:
     no_decision_ids: list[str] = field(default_factory=list)
     repeated: int = 0
     decided_since: int = 0
+    extended: int = 0
 
 
 @dataclass(frozen=True)

@@ -269,6 +269,63 @@ class CalibrationBin:
 
 
 @dataclass(frozen=True)
+class AtHorizon:
+    """How right the risks by one horizon are. The last four are empty if the follow-up ends before it.
+
+    Attributes:
+        horizon: In the durations' units.
+        followed: How many rows were followed that long.
+        predicted: The mean risk.
+        observed: Kaplan and Meier's estimate of it.
+        auroc: The area under the ROC curve, with censoring weights.
+        brier: The Brier score, with the same.
+        calibration: From the lowest risks to the highest, each against its own Kaplan-Meier estimate.
+    """
+
+    horizon: float
+    followed: int
+    predicted: float
+    observed: float | None
+    auroc: float | None
+    brier: float | None
+    calibration: list[CalibrationBin]
+
+
+@dataclass(frozen=True)
+class NetBenefit:
+    """What acting at one risk gains, as events caught for each row, less what acting in vain costs. Not acting gains 0.
+
+    Attributes:
+        threshold: The risk by the first horizon at which acting is just worth its cost.
+        flagged: The share of the rows at or above it.
+        model: The net benefit of acting on those.
+        everyone: That of acting on all.
+    """
+
+    threshold: float
+    flagged: float
+    model: float
+    everyone: float
+
+
+@dataclass(frozen=True)
+class TimeToEvent:
+    """What the validation of a time to an event adds.
+
+    Attributes:
+        events: How many rows had the event, at any time.
+        horizons: Each of the model's, in its order.
+        net_benefit: The decision curve, by ascending threshold.
+        changing_effects: By feature, a warning that its hazards are not proportional in these rows.
+    """
+
+    events: int
+    horizons: list[AtHorizon]
+    net_benefit: list[NetBenefit]
+    changing_effects: dict[str, str]
+
+
+@dataclass(frozen=True)
 class Measurement:
     """How well a model did on some rows. With outcomes for under 5 people, only `rows` is filled.
 
@@ -277,12 +334,14 @@ class Measurement:
         metrics: By name, such as `auroc`, `gini`, `ks` and `lift`. One that the rows cannot give is None.
         intervals: The metrics' 95% intervals.
         calibration: From the lowest predictions to the highest.
+        time_to_event: For such a model, in a whole report and its `training`.
     """
 
     rows: int
     metrics: dict[str, float | None]
     intervals: dict[str, Interval]
     calibration: list[CalibrationBin]
+    time_to_event: TimeToEvent | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -363,6 +422,48 @@ class FeatureFit:
 
 
 @dataclass(frozen=True)
+class LiftBin:
+    """A tenth of the exposure, by the model's prediction over the incumbent's. With an exposure, the figures are rates.
+
+    Attributes:
+        rows: How many are in it.
+        ratio: `model` over `incumbent`.
+        actual: The mean outcome.
+        model: The model's mean prediction, rebased.
+        incumbent: The incumbent's, rebased.
+    """
+
+    rows: int
+    ratio: float
+    actual: float
+    model: float
+    incumbent: float
+
+
+@dataclass(frozen=True)
+class DoubleLift:
+    """Which of two predictions is nearer the outcomes, where they differ. Each is rebased to the actual total.
+
+    Attributes:
+        column: The incumbent's.
+        bins: From where the model is lowest against the incumbent, to where it is highest.
+        model_level: The model's total over the actual total, before it was rebased.
+        incumbent_level: The same for the incumbent, which shows any margin.
+        model_error: The model's mean distance from `actual` over the bins, as a share of the mean outcome.
+        incumbent_error: The same for the incumbent.
+        message: Those four, in words.
+    """
+
+    column: str
+    bins: list[LiftBin]
+    model_level: float
+    incumbent_level: float
+    model_error: float
+    incumbent_error: float
+    message: str
+
+
+@dataclass(frozen=True)
 class Performance(Measurement):
     """A `Measurement` of a version's decisions or of a labelled table, with all that bears on it.
 
@@ -382,6 +483,8 @@ class Performance(Measurement):
         warning: Why the figures may flatter the model, if they may.
         metric_names: The title of each metric that has a value.
         is_like_training: False if mostly the approved have an outcome, so that `training` describes other people.
+        by: Actual against expected, by each column that was asked for.
+        double_lift: Against the incumbent's column, if one was named.
     """
 
     model: str | None
@@ -399,6 +502,8 @@ class Performance(Measurement):
     warning: str | None = None
     metric_names: dict[str, str] = field(default_factory=dict)
     is_like_training: bool = True
+    by: list[FeatureFit] = field(default_factory=list)
+    double_lift: DoubleLift | None = None
 
     def __post_init__(self) -> None:
         approved, declined = self.approved_outcome_share or 0, self.declined_outcome_share

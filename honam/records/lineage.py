@@ -47,7 +47,7 @@ def _changes(descriptions: Sequence[Any], *, is_imported: bool) -> Iterator[Chan
         with suppress(msgspec.ValidationError):  # a model file's lineage can be any JSON
             version = msgspec.convert(description, _Description)
             derivation = version.derivation or _Derivation()
-            yield from _changes(version.imported_lineage, is_imported=True)
+            yield from _changes(version.imported_lineage, is_imported=is_imported or version.origin != "combined")
             yield Change(
                 version=version.id,
                 origin=version.origin,

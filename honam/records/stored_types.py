@@ -81,6 +81,9 @@ class TargetDict(TypedDict):
     tweedie_power: NotRequired[float | None]
     negative_labels: NotRequired[list[Label]]
     unit: NotRequired[str | None]
+    duration: NotRequired[str]
+    horizons: NotRequired[list[float]]
+    baseline_hazards: NotRequired[list[float]]
 
 
 class EvaluationDict(TypedDict):
@@ -138,6 +141,23 @@ class TermChangeDict(TypedDict):
     mean_change: float
 
 
+class PriceBandDict(TypedDict):
+    """The rows whose prediction moves by about as much, such as `Up 5% to 10%`."""
+
+    band: str
+    share: float
+
+
+class PriceChangesDict(TypedDict):
+    """How far each row's prediction moves, as a share of what it was."""
+
+    total: float
+    """The change in the sum over all the rows."""
+    percentiles: dict[str, float]
+    """The 5th, 25th, 50th, 75th and 95th."""
+    bands: list[PriceBandDict]
+
+
 class ComparisonDict(TypedDict):
     """Two models on the same rows. Without rows, `before`, `after` and `flipped` are None."""
 
@@ -152,6 +172,8 @@ class ComparisonDict(TypedDict):
     measures: NotRequired[list[MeasureDict]]
     terms: NotRequired[list[TermChangeDict]]
     """The one that moves most first. A variant's own report has none."""
+    price_changes: NotRequired[PriceChangesDict]
+    """Only between two models with a log link."""
     rule: NotRequired[str]
     """How `after` decides, in a sentence."""
 
@@ -171,6 +193,8 @@ class ChangeDict(TypedDict, total=False):
     """After a rewording, these two are whole, as the variant's own description has them."""
     descriptions: list[str]
     """The same edits, dropped interactions or wordings, in words."""
+    parts: list[str]
+    """In place of a parent, the two versions that were combined."""
 
 
 class DerivationDict(ChangeDict):

@@ -48,6 +48,7 @@ def model_card(
         fairness=fairness,
         cutoffs=_listed_cutoffs(cutoffs.cutoffs) if cutoffs else [],
         performance=performance,
+        changing_effects=_changing_effects(version, performance),
         approvals=[event for event in events_of(version, history) if event.alias or event.action in APPROVAL_ACTIONS],
         was_promoted=was_promoted(version, history),
     )
@@ -115,6 +116,14 @@ def _listed_cutoffs(cutoffs: Sequence[Cutoff]) -> list[Cutoff]:
     rates = np.array([cutoff.approval_rate for cutoff in cutoffs])
     nearest = {np.abs(rates - rate).argmin() for rate in LISTED_APPROVAL_RATES}
     return [cutoff for index, cutoff in enumerate(cutoffs) if cutoff.is_current or index in nearest]
+
+
+def _changing_effects(version: VersionDetail, performance: Performance) -> list[str]:
+    """The warnings from the rows since launch, the held-out rows and the training rows, once for each feature."""
+    found = version.changing_effects
+    for measured in (performance.training, performance):
+        found |= measured.time_to_event.changing_effects if measured.time_to_event else {}
+    return list(found.values())
 
 
 def _distillation(training: Mapping[str, Any]) -> Mapping[str, Any] | None:

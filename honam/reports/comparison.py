@@ -13,6 +13,7 @@ from honam.records.entries import ReasonCount
 from honam.records.stored_types import ComparisonDict, DifferenceDict, EvaluationDict, FlippedDict
 from honam.reports.fairness.report import NO_RATES, NO_ROWS, fairness_of
 from honam.reports.holdout import Holdout
+from honam.reports.performance.pricing import price_changes
 from honam.reports.rows.sample import Sample
 from honam.reports.statistics.jackknife import jackknife
 from honam.reports.statistics.metrics import ONLY_IN_PERFORMANCE, figures, stored_metrics
@@ -42,6 +43,8 @@ def compare(before: Model, after: Model, holdout: Holdout | None) -> ComparisonD
         "flipped": _flipped(before.target, after.target, old_sample.scores, new_sample.scores),
         "notes": list(distinct_notes),
     }
+    if changes := price_changes(old_sample, new_sample):
+        report["price_changes"] = changes
     return completed(report, after.target)
 
 

@@ -26,7 +26,7 @@ class Holdout:
     Attributes:
         rows: The model's inputs. Any table with named columns is taken, here and for `protected`.
         outcomes: [rows]: the target's value or, for a classifier, the class's index in `model.target.classes`. For a
-            binary model, 1 is the positive class.
+            binary model, 1 is the positive class. For a time to an event it is the duration, negated if censored.
         protected: The columns to measure fairness by, for the same rows. They need not be features.
         weights: [rows]: the sample weights, or None for equal ones.
         groups: [rows]: whose each row is, such as a patient's id, or None if each row is another person's. Reports

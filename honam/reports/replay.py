@@ -228,7 +228,7 @@ def _differences(old: Any, new: Any, tolerance: float, path: str = "") -> Iterat
             yield path
     elif type(old) is float and type(new) is float:
         # A prediction or a probability is not on the score's scale, so it is held to its own size.
-        is_term = not path.startswith(("prediction", "probabilities", "interval"))
+        is_term = not path.startswith(("prediction", "probabilities", "risks", "interval"))
         if abs(old - new) > (tolerance if is_term else TOLERANCE * max(1.0, abs(old))):
             yield path
     elif old != new:

@@ -3,8 +3,10 @@
 The figures are computed by the modules beside it. It imports pandas, so a server imports it only on first use.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import cast
 
 import numpy as np
 
@@ -22,16 +24,22 @@ from honam.reports.comparison import compare
 from honam.reports.drift.report import drift, drift_of_table
 from honam.reports.fairness.report import fairness
 from honam.reports.holdout import Holdout
+from honam.reports.performance.actual_expected import actual_and_expected
+from honam.reports.performance.pricing import double_lift
 from honam.reports.performance.recorded import recorded_performance
 from honam.reports.performance.report import PerformanceReport
 from honam.reports.rows.choice import RowChoice
-from honam.reports.rows.reviewed import ChosenRows, Reviewed, choose_rows
+from honam.reports.rows.groups import group_rows
+from honam.reports.rows.reviewed import ChosenRows, Reviewed, choose_rows, every_column
 from honam.reports.rows.sample import Sample
-from honam.reports.rows.user_table import read_months
+from honam.reports.rows.user_table import column_of, read_months
 from honam.reports.statistics.metrics import reliability
 from honam.reports.summary import summarise
 from honam.reports.term_changes import TermChanges
 from honam.schema.conversion import Rows, as_frame
+from honam.schema.follow_up import check_follow_up
+from honam.schema.frames import count_texts, read_series
+from honam.schema.number_reader import NumberReader
 from honam.schema.target import Label
 from honam.storage.audit_reading import read_inputs
 from honam.storage.audit_search import Selection, every_key
@@ -92,8 +100,9 @@ def card(reviewed: Reviewed) -> str:
 
 def compare_versions(before: Reviewed, after: Reviewed, choice: RowChoice) -> ComparisonDict:
     old, new = before.model, after.model
-    if old.target.name != new.target.name or old.target.classes != new.target.classes:
-        raise InputError("incomparable_models", f"{old.id} and {new.id} do not predict the same thing.")
+    if old.target.subject != new.target.subject:
+        subjects = f"{old.target.subject}, and {new.target.subject}"
+        raise InputError("incomparable_models", f"{old.id} and {new.id} do not predict the same thing: {subjects}.")
     chosen = choose_rows([before, after], choice)
     report, rows = compare(old, new, chosen.holdout), chosen.holdout
     if rows and Sample.of(new, rows).persons.can_disclose(np.ones(len(rows), bool)):
@@ -101,15 +110,33 @@ def compare_versions(before: Reviewed, after: Reviewed, choice: RowChoice) -> Co
     return {**report, "warning": chosen.warning, "notes": [*chosen.all_notes, *report["notes"]]}
 
 
-def evaluate(reviewed: Reviewed, choice: RowChoice, date: str | None) -> Performance:
-    """The performance report on the caller's table, by month if `date` names a column."""
-    table = as_frame(choice.data)
-    months = None if date is None else read_months(table, date)
+def evaluate(
+    reviewed: Reviewed, choice: RowChoice, date: str | None, by: Sequence[str] = (), incumbent: str | None = None
+) -> Performance:
+    """The performance report on the caller's table, or else the held-out rows. The last three name columns."""
+    is_own_data = choice.data is not None
+    table = as_frame(choice.data) if is_own_data else None
     chosen = choose_rows([reviewed], replace(choice, data=table))
-    sample = _labelled_sample(reviewed.model, chosen)
+    sample, rows = _labelled_sample(reviewed.model, chosen), cast(Holdout, chosen.holdout)
+    if table is None:
+        table = every_column(cast(Holdout, reviewed.holdout))
+    elif sample.model.target.duration:
+        target = sample.model.target
+        check_follow_up(
+            sample.outcomes[sample.has_outcome], target.horizons[:1], choice.duration or str(target.duration)
+        )
+    months = None if date is None else read_months(table, date)
+    columns = {name: column_of(table, name) for name in by}
+    for name, values in columns.items():
+        count_texts(values, name)  # refuses what is not a value
+    groupings = {str(values.name): group_rows(values, rows.bands.get(str(values.name))) for values in columns.values()}
+    lift = None
+    if incumbent is not None:
+        amounts = read_series(column_of(table, incumbent), incumbent, NumberReader(sample.model.target.unit))
+        lift = double_lift(sample, amounts, incumbent)
     is_weighted = bool((sample.weights != 1).any())
     report = PerformanceReport(
-        reviewed.model, reviewed.holdout, reviewed.version.metrics, is_own_data=True, is_weighted=is_weighted
+        reviewed.model, reviewed.holdout, reviewed.version.metrics, is_own_data=is_own_data, is_weighted=is_weighted
     )
     if months is None:
         report.add(None, [sample])
@@ -117,7 +144,8 @@ def evaluate(reviewed: Reviewed, choice: RowChoice, date: str | None) -> Perform
         for month in np.unique(months).tolist():
             report.add(month, [sample.take(months == month)])
     found = report.finish(sample, months)
-    return replace(found, warning=chosen.warning, notes=[*chosen.all_notes, *found.notes])
+    fits, notes = actual_and_expected(sample, groupings), [*chosen.all_notes, *found.notes]
+    return replace(found, by=fits, double_lift=lift, warning=chosen.warning, notes=notes)
 
 
 def cutoff_table(reviewed: Reviewed, choice: RowChoice, favourable: Label | None) -> Cutoffs:

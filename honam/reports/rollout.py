@@ -24,11 +24,13 @@ from honam.reports.rows.sample import Sample
 from honam.reports.rows.shadowed import shadowed_rows
 from honam.reports.statistics.jackknife import NO_FOLD, Estimate, jackknife
 from honam.reports.statistics.metrics import estimates, figures
+from honam.reports.statistics.tally import Tally
 from honam.reports.term_changes import TermChanges
 from honam.storage.store import VersionStore
 from honam.storage.traffic import counts_of_rollout
 
 MIN_ROWS, STANDARD_ERRORS = 100, 3.5  # limits are checked again and again, so chance has many tries
+DISCORDANCE = "One less the concordance"
 NO_ROWS = "Too few decisions have been compared yet. Only recorded ones are, such as those of /explain."
 NONE_PROTECTED = "Neither version names a protected column, so no groups are compared, and no limit sees any."
 
@@ -172,15 +174,25 @@ def _fallen_ratios(
 
 def _loss_breaches(old: Sample, new: Sample, limits: CanaryLimits) -> Iterator[str]:
     tallies = old.tally(), new.tally()
-    measured = [figures(tally) for tally in tallies]
+    measured = [_losses(tally) for tally in tallies]
     # Two regressions may have been fitted on different losses, and an outcome of 0 has no gamma deviance.
-    candidates = old.model.target.distribution.metric, "poisson_deviance", "rmse"
-    metric = next(name for name in candidates if all(np.isfinite(each.get(name, np.nan)) for each in measured))
+    candidates = DISCORDANCE, old.model.target.distribution.metric, "poisson_deviance", "rmse"
+    usable = [name for name in candidates if all(np.isfinite(each.get(name, np.nan)) for each in measured)]
+    if not usable:  # no event has come yet
+        return
+    metric = usable[0]
     before, after = (each[metric] for each in measured)
 
     def rise(fold: int) -> dict[str, float]:
-        return {metric: figures(tallies[1], fold)[metric] - figures(tallies[0], fold)[metric]}
+        return {metric: _losses(tallies[1], fold)[metric] - _losses(tallies[0], fold)[metric]}
 
     if _is_past(jackknife(rise, old.folds)[metric], limits.max_loss_rise * before):
         losses = f"{number(after)}, against the champion's {number(before)}, on {len(old):,} outcomes"
-        yield f"{METRIC_NAMES[metric]} is {losses}, and the limit is a rise of {100 * limits.max_loss_rise:g}%."
+        limit = f"a rise of {100 * limits.max_loss_rise:g}%"
+        yield f"{METRIC_NAMES.get(metric, metric)} is {losses}, and the limit is {limit}."
+
+
+def _losses(tally: Tally, left_out: int = NO_FOLD) -> dict[str, float]:
+    """A trial seldom lasts until the horizon, so a time to an event is judged by the order of the events so far."""
+    found = figures(tally, left_out)
+    return found | {DISCORDANCE: 1 - found.get("concordance", np.nan)}

@@ -110,7 +110,8 @@ def _gains(sample: Sample) -> tuple[str | None, dict[Names, float]]:
     if not sample.has_outcome.any() or not (tally := sample.tally()).can_disclose():
         return None, {}
     model, whole = sample.model, figures(tally)
-    loss = next(name for name in LOSSES if np.isfinite(whole.get(name, np.nan)))
+    if not (loss := next((name for name in LOSSES if np.isfinite(whole.get(name, np.nan))), None)):
+        return None, {}  # the follow-up ends before the horizon
     kernel, rows = model.scorer.kernel(), len(sample)
     by_output = [
         np.hstack(kernel.contributions(sample.positions, np.full(rows, output)))

@@ -214,6 +214,25 @@ class Gamma(Tweedie):
         return np.asarray(np.log(predicted / observed) + observed / predicted - 1)
 
 
+@dataclass(frozen=True)
+class ProportionalHazards(Poisson):
+    """Cox's partial likelihood has the gradient of a Poisson count of events, exposed to the baseline hazard.
+
+    An outcome here is whether the event came, and `honam.fit.hazards` puts that exposure in the offset.
+    """
+
+    name, link, metric = "proportional hazards", LINKS["log-hazard"], "log_loss"
+
+    def expected(self, scores: Floats) -> Floats:
+        return NUMPY.exp(scores.clip(-SCORE_CAP, SCORE_CAP))
+
+    def on_unit_scale(self, outcomes: Floats, weights: Floats, offsets: Floats) -> Scaled:
+        return Scaled(outcomes, offsets)
+
+    def deviances(self, predicted: Floats, observed: Floats) -> dict[str, Floats]:
+        return {}
+
+
 class Binomial(Distribution):
     name, link, metric, title = "logistic", LINKS["log-odds"], "log_loss", "log loss"
 
@@ -262,7 +281,8 @@ class Multinomial(Binomial):
 
 
 DISTRIBUTIONS: dict[str, Distribution] = {
-    each.name: each for each in (Normal(), Poisson(), Gamma(), Tweedie(), Binomial(), Multinomial())
+    each.name: each
+    for each in (Normal(), Poisson(), Gamma(), Tweedie(), Binomial(), Multinomial(), ProportionalHazards())
 }
 DEVIANCES = [each.metric for each in DISTRIBUTIONS.values() if each.metric.endswith("_deviance")]
 """The names of those metrics. Poisson's, which every model with a log link has, is first."""

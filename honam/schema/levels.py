@@ -4,6 +4,7 @@ import math
 
 from honam.errors import InputError, nearest_hint, quoted
 from honam.schema.columns import Column
+from honam.schema.precision import number_text
 from honam.schema.target import Label
 from honam.schema.values import UNSEEN, CategoryReader, CellError
 
@@ -24,11 +25,6 @@ def describe_range(start: float | None, to: float | None, before: float | None) 
     """The ends that it has, each after a space: " from 1 up to 5"."""
     ends = {"from": start, "up to": to, "until before": before}
     return "".join(f" {words} {number_text(end)}" for words, end in ends.items() if end is not None)
-
-
-def number_text(number: float) -> str:
-    """The shortest text that is exactly the number. Adding zero drops the sign of −0."""
-    return repr(float(number) + 0.0).removesuffix(".0")
 
 
 def level_row(column: Column, level: Label | None, *, code: str) -> int:

@@ -11,7 +11,7 @@ from honam.arrays import Floats
 from honam.kernels.logistic import class_probabilities
 
 Task = Literal["regression", "binary", "multiclass"]
-Scale = Literal["target", "log", "log-odds", "logit"]
+Scale = Literal["target", "log", "log-odds", "logit", "log-hazard"]
 Operator = Literal["+", "-", "*", "/"]
 Value = TypeVar("Value")
 
@@ -125,6 +125,29 @@ class LogOdds(Link):
         return class_probabilities(scores)
 
 
+class Hazard(Link):
+    """Proportional hazards at one horizon, by which a row with a score of 0 has met `cumulative_hazard`."""
+
+    scale, task, formula = "log-hazard", "binary", "1 − exp(−baseline hazard × exp(score))"
+
+    def __init__(self, cumulative_hazard: float = 1.0) -> None:
+        self._log_hazard = math.log(cumulative_hazard)
+
+    def score(self, prediction: float) -> float:
+        return math.log(-math.log1p(-prediction)) - self._log_hazard
+
+    def inverse(self, arithmetic: Arithmetic[Value], score: Value) -> Value:
+        return self.both_classes(arithmetic, score)[1]
+
+    def both_classes(self, arithmetic: Arithmetic[Value], score: Value) -> tuple[Value, Value]:
+        hazard = arithmetic.exp(arithmetic.apply(self._log_hazard, "+", score))
+        survival = arithmetic.exp(arithmetic.apply(0.0, "-", hazard))
+        return survival, arithmetic.apply(1.0, "-", survival)
+
+    def describe(self, subject: str) -> str:
+        return f"the log hazard ratio of {subject}"
+
+
 class Softmax(Link):
     """`score` and `inverse` are of one class, before its probability is divided by the sum over all."""
 
@@ -141,4 +164,4 @@ class Softmax(Link):
         return class_probabilities(scores)
 
 
-LINKS: dict[Scale, Link] = {link.scale: link for link in (Identity(), Log(), LogOdds(), Softmax())}
+LINKS: dict[Scale, Link] = {link.scale: link for link in (Identity(), Log(), LogOdds(), Hazard(), Softmax())}

@@ -10,6 +10,7 @@ import numpy as np
 
 from honam.errors import InputError, quoted
 from honam.schema.conversion import Rows, as_rows
+from honam.schema.follow_up import DURATION_RULE, NO_TIME
 from honam.schema.number_reader import NumberReader
 from honam.schema.target import Target, label_key
 from honam.schema.values import (
@@ -22,6 +23,7 @@ from honam.schema.values import (
     normalise_text,
     plain_cell,
     read_boolean,
+    read_number,
 )
 
 LARGEST_AMOUNT = 1e100  # its square, which errors need, is still finite
@@ -31,6 +33,13 @@ LARGEST_EXACT = {float: 2**53, np.float64: 2**53, np.float32: 2**24}
 def outcome_reader(target: Target) -> Callable[[object], float]:
     """A function from a cell to the amount or the class's index, with NaN for a missing value."""
     return _class_reader(target) if target.classes else _amount_reader(target)
+
+
+def with_duration(event: float, duration: object) -> float:
+    """One row's `follow_up`, from its class's index and the cell of its duration."""
+    if not math.isnan(event) and not (time := read_number(duration)) >= 0:
+        raise CellError(f"{DURATION_RULE}, got {quoted(duration)}")
+    return event if math.isnan(event) else (2 * event - 1) * max(time, NO_TIME)
 
 
 def _amount_reader(target: Target) -> Callable[[object], float]:
@@ -66,13 +75,14 @@ def _class_reader(target: Target) -> Callable[[object], float]:
 
 
 def outcome_rows(outcomes: Rows) -> Iterator[dict[str, Any]]:
-    """Each row's `outcome`, and as text its `audit_id` if it has one, which is the more exact, or else its `id`."""
+    """Each row's `outcome` and any `duration`, and as text its `audit_id`, which is more exact, or else its `id`."""
     for number, row in enumerate(_records(outcomes)):
         if "outcome" not in row:
             raise InputError("invalid_outcome", f"Row {number} has no 'outcome'; it has {quoted(list(row))}.", number)
         field = "id" if is_missing(row.get("audit_id")) else "audit_id"
         try:
-            yield {field: id_text(row.get(field)), "outcome": plain_cell(row["outcome"])}
+            cells = {name: plain_cell(row[name]) for name in ("outcome", "duration") if name in row}
+            yield {field: id_text(row.get(field)), **cells}
         except CellError as error:
             raise InputError("invalid_outcome", f"Row {number}: {error}.", number) from None
 
@@ -90,6 +100,7 @@ def _records(outcomes: Rows) -> Iterator[Mapping[Any, Any]]:
         if "outcome" not in names or len(names) < 2:
             message = f"Outcomes need the columns 'outcome', and 'id' or 'audit_id'; got {quoted(list(plain.columns))}."
             raise InputError("invalid_outcome", message)
+        names += ["duration"] if "duration" in plain.columns else []
         for cells in zip(*(cells_of(plain[name]) for name in names), strict=True):
             yield dict(zip(names, cells, strict=True))
 

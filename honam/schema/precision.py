@@ -117,3 +117,8 @@ def rounded_range(low: float, high: float, width: float | None = None) -> tuple[
         return low, high
     step = Decimal(10) ** math.floor(math.log10(width or high - low) - math.log10(2))
     return float(math.floor(Decimal(str(low)) / step) * step), float(math.ceil(Decimal(str(high)) / step) * step)
+
+
+def number_text(number: float) -> str:
+    """The shortest text that is exactly the number. Adding zero drops the sign of −0."""
+    return repr(float(number) + 0.0).removesuffix(".0")

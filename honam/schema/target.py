@@ -1,18 +1,20 @@
 """What a model predicts, and how a score becomes a prediction."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isfinite, isnan
+from typing import Any
 
+import msgspec
 import numpy as np
 
 from honam.arrays import Bools, Floats, Ints
 from honam.errors import InputError, quoted
 from honam.schema.distributions import Distribution, stored_distribution
-from honam.schema.links import LINKS, NUMPY, Link, Task
+from honam.schema.links import LINKS, NUMPY, Hazard, Link, Task
 from honam.schema.links import Scale as Scale
-from honam.schema.precision import widen_scalar
+from honam.schema.precision import number_text, widen_scalar
 from honam.schema.values import UNSEEN, CategoryReader, CellError
 
 Label = bool | int | float | str
@@ -24,8 +26,8 @@ class Target:
 
     Attributes:
         name: The target column's name.
-        scale: The units of the score: `target` or `log` for a regression, `log-odds` for two classes, and `logit`
-            for multiclass.
+        scale: The units of the score: `target` or `log` for a regression, `log-odds` for two classes, `logit` for
+            multiclass, and `log-hazard` for a time to an event.
         classes: The labels. A binary target has the negative one first, and a regression has none.
         threshold: The probability of the positive class, or a regression's prediction, at which the decision changes.
         favourable: The label that is good for the person scored, or `high` or `low` for a regression.
@@ -33,6 +35,10 @@ class Target:
             between. A file of format 1 lacks it.
         negative_labels: Where one label is set against several, the others. `classes` has one name for them all.
         unit: The percent or currency sign that a regression's outcomes carried in training, and may carry later.
+        duration: For a time to an event, the column that says how long each row was followed. The positive class is
+            then the event, by the first horizon.
+        horizons: The durations by which it gives the risk of the event.
+        baseline_hazards: The cumulative hazard by each horizon, of a row whose score is 0.
 
     Raises:
         InputError: If the classes, the threshold or the favourable outcome do not suit the scale.
@@ -53,6 +59,9 @@ class Target:
     tweedie_power: float | None = None
     negative_labels: tuple[Label, ...] = ()
     unit: str | None = None
+    duration: str | None = None
+    horizons: tuple[float, ...] = ()
+    baseline_hazards: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         if self.scale not in LINKS:
@@ -70,6 +79,10 @@ class Target:
             raise InputError("invalid_threshold", f"A {self.task} model cannot have the threshold {self.threshold}.")
         if self.threshold is not None:
             object.__setattr__(self, "threshold", widen_scalar(self.threshold))  # it may be a NumPy scalar
+        has_hazards = len(self.baseline_hazards) == len(self.horizons) and min(self.baseline_hazards, default=1) > 0
+        if not (has_hazards and (self.scale == Hazard.scale) == bool(self.horizons) == bool(self.duration)):
+            message = "A duration, horizons and a positive baseline hazard for each go with the scale 'log-hazard'."
+            raise InputError("invalid_target", message)
         choices = self.classes or ("high", "low")
         if self.favourable is not None and self.favourable not in choices:
             message = f"The favourable outcome must be one of {quoted(choices)}, got {quoted(self.favourable)}."
@@ -78,7 +91,47 @@ class Target:
     @cached_property
     def link(self) -> Link:
         """How a score becomes a prediction."""
-        return LINKS[self.scale]
+        return next(iter(self.risk_links.values()), LINKS[self.scale])
+
+    @cached_property
+    def risk_links(self) -> dict[str, Link]:
+        """For a time to an event, the link to the risk by each horizon. They are keyed as a result's `risks` are."""
+        pairs = zip(self.horizons, self.baseline_hazards, strict=True)
+        return {number_text(horizon): Hazard(hazard) for horizon, hazard in pairs}
+
+    def with_horizons(self, duration: str, horizons: tuple[float, ...]) -> "Target":
+        """A binary target as the time to its positive class. Fitting then sets the baseline hazards."""
+        hazards = (1.0,) * len(horizons)
+        return replace(self, scale=Hazard.scale, duration=duration, horizons=horizons, baseline_hazards=hazards)
+
+    def risks(self, scores: Floats) -> Floats:
+        """For a time to an event, [rows, 1] scores to [rows, horizons]."""
+        return np.column_stack([link.inverse(NUMPY, scores[:, 0]) for link in self.risk_links.values()])
+
+    def without_durations(self, outcomes: Floats) -> Floats:
+        """[rows]: the outcomes, but for a time to an event only whether it came at all."""
+        return (np.sign(outcomes) + 1) / 2 if self.horizons else outcomes
+
+    def observed(self, outcomes: Floats) -> Floats:
+        """[rows]: the outcomes, but for a time to an event whether it was seen by the first horizon."""
+        return self.without_durations(outcomes) * (outcomes <= self.horizons[0]) if self.horizons else outcomes
+
+    @property
+    def subject(self) -> str:
+        """What it predicts, in words. Two models can be compared only if this is the same."""
+        classes = f" as one of {quoted(list(self.classes))}" if self.classes else ""
+        return f"{quoted(self.name)}{classes}" + (f" {self.by_horizon}" if self.horizons else "")
+
+    @property
+    def by_horizon(self) -> str:
+        """The first horizon in words, or nothing if there is none."""
+        return f"by {self.duration} = {number_text(self.horizons[0])}" if self.horizons else ""
+
+    def to_dict(self) -> dict[str, Any]:
+        """As it is stored. Only a time to an event has the fields for that, so any other model keeps its hash."""
+        described: dict[str, Any] = msgspec.to_builtins(self)
+        absent = () if self.horizons else ("duration", "horizons", "baseline_hazards")
+        return {name: value for name, value in described.items() if name not in absent}
 
     @property
     def distribution(self) -> Distribution:

@@ -40,6 +40,7 @@ class ResultDict(TypedDict):
     spread: NotRequired[float]
     interval: NotRequired[list[float]]
     probabilities: NotRequired[dict[str, float]]
+    risks: NotRequired[dict[str, float]]
     baseline: NotRequired[float]
     offset: NotRequired[float]
     features: NotRequired[dict[str, float]]

@@ -9,7 +9,8 @@ from msgspec import field
 from honam.errors import InputError, nearest_hint, quoted
 from honam.schema.columns import Column
 from honam.schema.inputs import Schema
-from honam.schema.levels import MISSING, number_text
+from honam.schema.levels import MISSING
+from honam.schema.precision import number_text
 from honam.schema.sent_cells import shown_cell
 from honam.schema.target import Target, find_label, label_key
 from honam.schema.values import CellError, category_text, is_missing, normalise_text, read_number

@@ -67,6 +67,9 @@ class OneRowScorer:
             warnings = InputWarnings(self._feature_names, self._no_flags, 0, {0: binding.extra})
 
         result = self._decision(terms, options.contributions)
+        if self._target.horizons:
+            risks = self._target.risks(np.array([[terms.score]]))[0].tolist()
+            result["risks"] = dict(zip(self._target.risk_links, risks, strict=True))
         if options.contributions:
             baseline = self._baselines[int(terms.output)]
             result["baseline"] = baseline

@@ -32,7 +32,7 @@ class Predictions:
     Attributes:
         model: The version that answered, if the model came from a registry. Where a canary has answered only some
             rows, it is the champion, and each result names its own.
-        scale: The units of scores and terms: `target`, `log`, `log-odds` or `logit`.
+        scale: The units of scores and terms: `target`, `log`, `log-odds`, `logit` or `log-hazard`.
         threshold: The probability or amount that decides, if there is one.
         decomposition: `centred` or `raw`, as was asked for.
         ranking: `shortlist` if the model has too many interactions to rank them all, or else `complete`.
@@ -88,7 +88,8 @@ class Predictions:
 
         Returns:
             One row a result, on the index of the frame that was scored. Its columns are `prediction`, `score`,
-            `probability.LABEL`, `feature.NAME`, `interaction.1`, `attribution.NAME`, `reason.1` and so on.
+            `probability.LABEL`, `risk.HORIZON`, `feature.NAME`, `interaction.1`, `attribution.NAME`, `reason.1` and
+            so on.
         """
         import pandas as pd
 

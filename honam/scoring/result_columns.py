@@ -74,6 +74,9 @@ class ResultColumns(NamedTuple):
     reasons: ReasonTable | None = None
     interval: Floats | None = None
     """[rows, 2]"""
+    horizon_keys: Sequence[str] = ()
+    risks: Floats | None = None
+    """[rows, horizons]"""
 
     @property
     def rows(self) -> int:
@@ -92,6 +95,7 @@ class ResultColumns(NamedTuple):
         return self._replace(
             scalars=ScalarColumns(*map(part, self.scalars)),
             probabilities=part(self.probabilities),
+            risks=part(self.risks),
             interval=part(self.interval),
             contributions=terms,
             attributions=part(self.attributions),
@@ -107,6 +111,8 @@ class ResultColumns(NamedTuple):
             columns["interval"] = self.interval.tolist()
         if self.probabilities is not None:
             columns["probabilities"] = _rows_as_dicts(self.class_keys, self.probabilities)
+        if self.risks is not None:
+            columns["risks"] = _rows_as_dicts(self.horizon_keys, self.risks)
         if terms := self.contributions:
             names = terms.interaction_names
             columns["baseline"] = terms.baseline.tolist()
@@ -137,6 +143,8 @@ class ResultColumns(NamedTuple):
             columns |= _prefixed("interval", ("low", "high"), self.interval)
         if self.probabilities is not None:
             columns |= _prefixed("probability", self.class_keys, self.probabilities)
+        if self.risks is not None:
+            columns |= _prefixed("risk", self.horizon_keys, self.risks)
         if terms := self.contributions:
             columns |= {"baseline": terms.baseline, "offset": terms.offset}
             columns |= _prefixed("feature", self.feature_names, terms.features)
@@ -181,6 +189,8 @@ class ResultRecords(NamedTuple):
             scalars=ScalarColumns(**scalars),
             class_keys=list(first.get("probabilities") or ()),
             probabilities=self._matrix("probabilities") if "probabilities" in first else None,
+            horizon_keys=list(first.get("risks") or ()),
+            risks=self._matrix("risks") if "risks" in first else None,
             interval=np.array(self._column("interval"), float) if "interval" in first else None,
             feature_names=list(first.get("features") or first.get("attributions") or ()),
             contributions=self._contributions() if "features" in first else None,

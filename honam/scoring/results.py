@@ -72,6 +72,7 @@ class Result:
             model from release 3 on has one.
         model: Under a canary, the version that decided this row.
         threshold: Under a canary, that version's.
+        risks: For a time to an event, its chance by each horizon.
     """
 
     prediction: Label
@@ -92,6 +93,7 @@ class Result:
     interval: tuple[float, float] | None = None
     model: str | None = None
     threshold: float | None = None
+    risks: dict[str, float] | None = None
 
     def _repr_html_(self) -> str:
         return _result_html(self)
@@ -130,6 +132,7 @@ def _answer(result: Result, classes: list[str]) -> dict[str, object]:
         "id": result.id,
         "prediction": str(result.prediction) if probabilities else result.prediction,
         **{f"P({label})": probabilities[label] for label in classes},
+        **{f"risk by {horizon}": risk for horizon, risk in (result.risks or {}).items()},
         "reaches threshold": result.reaches_threshold,
         "explained class": None if result.explained_class is None else str(result.explained_class),
         "score": result.score,

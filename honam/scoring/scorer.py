@@ -145,6 +145,8 @@ class Scorer:
             interval=interval,
             class_keys=self._target.class_keys,
             probabilities=probabilities,
+            horizon_keys=list(self._target.risk_links),
+            risks=self._target.risks(batch.evaluation.scores) if self._target.horizons else None,
             feature_names=self._feature_names,
             contributions=self._contributions(batch, options) if options.contributions else None,
             attributions=batch.evaluation.attributions if options.attributions else None,

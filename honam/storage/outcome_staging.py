@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from honam.errors import UnavailableError
+from honam.errors import UnavailableError, quoted
 from honam.storage.outcomes import OutcomeKey
 
 
@@ -16,8 +16,13 @@ class Sent(NamedTuple):
 
     key: OutcomeKey
     cell: Any
+    duration: Any
     row: int
     times: int = 1
+
+    @property
+    def text(self) -> str:
+        return quoted(self.cell) + ("" if self.duration is None else f" at {quoted(self.duration)}")
 
 
 class Staging:
@@ -56,7 +61,14 @@ class Staging:
     def _insert(self, table: str, entries: Iterable[tuple[object, object, Sent]]) -> None:
         encode = msgspec.json.encode  # since SQLite's text ends at a NUL
         rows = (
-            (encode(subject), encode(meaning), sent.key.field, encode(sent.key.text), encode(sent.cell), sent.row)
+            (
+                encode(subject),
+                encode(meaning),
+                sent.key.field,
+                encode(sent.key.text),
+                encode([sent.cell, sent.duration]),
+                sent.row,
+            )
             for subject, meaning, sent in entries
         )
         self._connection.executemany(f"INSERT INTO {table} VALUES (?, ?, ?, ?, ?, ?)", rows)
@@ -73,5 +85,6 @@ def staging() -> Iterator[Staging]:
 
 
 def _sent(row: tuple[Any, ...]) -> Sent:
-    field, text, cell, number, times = row
-    return Sent(OutcomeKey(field, msgspec.json.decode(text)), msgspec.json.decode(cell), number, times)
+    field, text, cells, number, times = row
+    outcome, duration = msgspec.json.decode(cells)
+    return Sent(OutcomeKey(field, msgspec.json.decode(text)), outcome, duration, number, times)

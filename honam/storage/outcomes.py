@@ -11,6 +11,7 @@ from sqlalchemy import Connection, and_, func, insert, select, update
 
 from honam.records.entries import Outcome
 from honam.records.ids import AUDIT_ID, WHOLE_FLOAT
+from honam.schema.follow_up import NO_TIME
 from honam.schema.target import Label
 from honam.storage.audit_search import caller_digest
 from honam.storage.commit_order import begin_writing
@@ -74,7 +75,13 @@ class NewOutcome(NamedTuple):
     matched_by: MatchedBy
     outcome: Label | None
     value: float
-    """The amount, or the class's index in the version that made the decision."""
+    """The amount, the class's index in the version that made the decision, or the `follow_up`."""
+    has_duration: bool = False
+
+    def to_json(self) -> str:
+        duration = 0.0 if abs(self.value) == NO_TIME else abs(self.value)
+        stored = {"outcome": self.outcome, "duration": duration} if self.has_duration else self.outcome
+        return msgspec.json.encode(stored).decode()
 
 
 def lock_outcomes(connection: Connection, name: str) -> None:
@@ -114,7 +121,7 @@ def store_outcomes(connection: Connection, outcomes: Sequence[NewOutcome], actor
         "revision": [revisions.get(sequence, 0) + 1 for sequence in wanted["wanted"]],
         "value": [new.value for new in outcomes],
         "matched_by": [new.matched_by for new in outcomes],
-        "outcome": [msgspec.json.encode(new.outcome).decode() for new in outcomes],
+        "outcome": [new.to_json() for new in outcomes],
     }
     shared = {"time": now, "actor": actor}
     if connection.dialect.name == "postgresql":
@@ -136,10 +143,12 @@ def withdraw_outcomes(connection: Connection, decisions: Sequence[Decision], act
 def outcomes_of(connection: Connection, sequence: int) -> list[Outcome]:
     """One decision's outcomes, the latest first."""
     query = select(audit_outcomes).filter_by(decision=sequence).order_by(audit_outcomes.c.revision.desc())
-    return [
-        Outcome(outcome=msgspec.json.decode(row.outcome), time=row.time, actor=row.actor, replaced_at=row.replaced_at)
-        for row in connection.execute(query)
-    ]
+    found = []
+    for row in connection.execute(query):
+        stored = msgspec.json.decode(row.outcome)
+        fields = stored if isinstance(stored, dict) else {"outcome": stored}
+        found.append(Outcome(**fields, time=row.time, actor=row.actor, replaced_at=row.replaced_at))
+    return found
 
 
 def _match_caller_ids(connection: Connection, name: str, ids: Mapping[OutcomeKey, str]) -> dict[OutcomeKey, Match]:

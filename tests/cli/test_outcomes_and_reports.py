@@ -83,7 +83,7 @@ def test_errors_about_other_columns_name_the_line_too(stocked):
     assert "Line 31, 'day': '1/2/2026' could have the day or" in refusal(
         "models", "evaluate", "credit", "new.csv", "--date", "day"
     )
-    assert "is for reading the file of --data" in refusal("models", "fairness", "credit", "--decimal", ",")
+    assert "is for reading a file, and none was given" in refusal("models", "fairness", "credit", "--decimal", ",")
 
 
 def test_previews_and_cutoffs_print_the_overall_rate(stocked):

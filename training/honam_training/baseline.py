@@ -6,6 +6,7 @@ import torch
 from honam.arrays import Floats
 from honam.model.model import Model
 from honam.reports.holdout import Holdout
+from honam.reports.statistics.censoring import concordance
 
 NEWTON_STEPS = 10
 TOLERANCE = 0.001  # of the constant's loss: a model that found nothing is that constant, nearly
@@ -13,6 +14,9 @@ TOLERANCE = 0.001  # of the constant's loss: a model that found nothing is that 
 
 def is_worse_than_constant(model: Model, train: Holdout, test: Holdout) -> bool:
     """On the held-out rows, by the weighted loss that the model was fitted on. The constant is fitted on `train`."""
+    if model.target.horizons:
+        weights = np.ones(len(test)) if test.weights is None else test.weights
+        return concordance(test.outcomes, model.scores(test.rows)[:, 0], weights) < 0.5 - TOLERANCE
     constant = _best_constant(model, train) + _offsets(model, test)[:, None]
     return _deviance(model, model.scores(test.rows), test) > (1 + TOLERANCE) * _deviance(model, constant, test)
 

@@ -1,5 +1,6 @@
 """How a job reads the column in each role. Loading a dataset and diagnosing its files both follow these rules."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,11 @@ class ColumnRules:
         return name == self.roles.offset or not (name in self.roles.categorical or name in self.roles.dates)
 
     def define_outcomes(self, series: "pd.Series[Any]", log: Log) -> Outcomes:
-        return define_outcomes(series, self.roles.target, self.roles.target in self.roles.categorical, self._job, log)
+        roles = self.roles
+        outcomes = define_outcomes(series, roles.target, roles.target in roles.categorical, self._job, log)
+        if not roles.duration:
+            return outcomes
+        return replace(outcomes, target=outcomes.target.with_horizons(roles.duration, tuple(self._job.horizon)))
 
     def infer_input(self, series: "pd.Series[Any]", name: str) -> ColumnType:
         if name == self.roles.offset:

@@ -14,6 +14,7 @@ from honam.fit.input_options import AUTO
 from honam.fit.settings import FitSettings
 from honam.fit.training_schema import special_codes_by_column
 from honam.reports.holdout import Holdout
+from honam.reports.rows.user_table import with_durations
 from honam.schema.columns import Column
 from honam.schema.infer import ColumnType, numeric_column
 from honam.schema.inputs import find_name
@@ -124,7 +125,7 @@ def read_source(job: Job, spellings: Sequence[str] = ()) -> Source:
     problems += _unexplained_codes(table, roles, labelled, job)
     table = table.with_labels(labelled)
     rules = ColumnRules(replace(roles, categorical=list(table.categorical.union(roles.categorical))), job)
-    used = _present([*rules.inputs, roles.target, roles.weight, *rules.protected], table)
+    used = _present([*rules.inputs, roles.target, roles.duration, roles.weight, *rules.protected], table)
     written = with_one_spelling(table, [name for name in used if rules.may_hold_numbers(name) or name == roles.target])
     dates, numbers = [name for name in table.names if name in roles.dates], list(filter(rules.may_hold_numbers, used))
     if job.order_by and roles.split_by:
@@ -147,7 +148,9 @@ def read_test_table(job: Job, source: Source, layout: Layout) -> Part | None:
         if column_type.kind == "numeric"
         for own in _present([name], table)
     }
-    others = [name for name in (roles.target, roles.weight, *layout.rules.protected) if name not in types]
+    others = [
+        name for name in (roles.target, roles.duration, roles.weight, *layout.rules.protected) if name not in types
+    ]
     names = [*amounts, *filter(layout.rules.may_hold_numbers, _present(others, table))]
     table = with_plain_numbers(table, names, job.read_options, amounts)
     return with_stated_dates(table, _present(roles.dates, table), job.read_options)
@@ -250,10 +253,10 @@ def _test_rows(table: Part, layout: Layout, job: Job, log: Log) -> Holdout:
 
 def _split(table: Part, rows: Holdout, layout: Layout, job: Job) -> tuple[Bools, Ints | None]:
     """Whether each row is held out, and its group."""
-    rules, has_classes = layout.rules, bool(layout.outcomes.target.classes)
+    rules, target = layout.rules, layout.outcomes.target
     rng, none_held_out = np.random.default_rng(job.seed), np.zeros(len(rows), bool)
     if (name := rules.roles.split_by) is None:
-        return none_held_out if job.test else splits.stratified(rows.outcomes, has_classes, rng), None
+        return none_held_out if job.test else splits.stratified(rows.outcomes, target, rng), None
     codes = rules.read_split(table.column(name).loc[rows.rows.index], name)
     if job.group_by:
         return none_held_out if job.test else splits.by_group(codes, rng), codes
@@ -272,6 +275,8 @@ def _typed_rows(table: Part, layout: Layout, job: Job, log: Log) -> Holdout:
     frame = table.cells
     with naming_lines(frame):
         values = layout.outcomes.read(column(roles.target))
+        if roles.duration:
+            values = with_durations(values, column(roles.duration), roles.duration)
         has_target = ~np.isnan(values)
         protected = {name: rules.read_protected(column(name), name) for name in rules.protected}
         typed = pd.DataFrame(

@@ -11,6 +11,7 @@ from honam.model.model import Model
 from honam.records.entries import VersionDetail
 from honam.reports.holdout import Holdout
 from honam.reports.rows.overlap import are_training_rows
+from honam.schema.target import Target
 from honam_training import splits
 from honam_training.job import Job
 
@@ -43,7 +44,7 @@ class EarlierSplit:
         was_held_out = np.zeros(0, bool)
         for draw in draws:
             earlier = rows.take(np.arange(draw.rows))
-            was_held_out = _continued(was_held_out, _drawn(draw, earlier, bool(root.target["classes"])), earlier)
+            was_held_out = _continued(was_held_out, _drawn(draw, earlier, self._model.target), earlier)
         with suppress(InputError):  # these rows may lack its inputs
             if are_training_rows(self._model, None, rows.take(np.flatnonzero(~was_held_out))):
                 self.record = {"extends": root.id, "draws": list(map(list, draws))}
@@ -60,13 +61,11 @@ def _draws(root: VersionDetail) -> list[Draw]:
     return [*map(Draw._make, root.retrained.get("draws", [])), own]
 
 
-def _drawn(draw: Draw, rows: Holdout, has_classes: bool) -> Bools:
+def _drawn(draw: Draw, rows: Holdout, target: Target) -> Bools:
     if draw.seed is None:
         return np.zeros(draw.rows, bool)
     rng = np.random.default_rng(draw.seed)
-    return (
-        splits.stratified(rows.outcomes, has_classes, rng) if rows.groups is None else splits.by_group(rows.groups, rng)
-    )
+    return splits.stratified(rows.outcomes, target, rng) if rows.groups is None else splits.by_group(rows.groups, rng)
 
 
 def _continued(earlier: Bools, held_out: Bools, rows: Holdout) -> Bools:

@@ -17,6 +17,7 @@ from honam.fit.options import (
     Option,
     RegressionOptions,
     RunOptions,
+    SurvivalOptions,
     options_of,
 )
 from honam.records.bands import parse_bands
@@ -37,6 +38,7 @@ class Job(
     HonamOptions,
     RunOptions,
     RegressionOptions,
+    SurvivalOptions,
     CommonOptions,
     EpochOptions,
     NitOptions,
@@ -49,6 +51,9 @@ class Job(
     file: Annotated[Path, Option("Delimited text, Excel, Parquet, Stata, SAS, SPSS, ARFF or JSON.")]
     target: Annotated[str, Option("The column to predict.", "COLUMN")]
     name: Annotated[str, Option("The model's name in the registry.", "NAME")]
+    duration: Annotated[
+        str | None, Option("For a time to an event, how long each row was followed. It needs --horizon.", "COLUMN")
+    ] = None
     features: Annotated[list[str], Option("Use only these columns.", "A,B", is_list=True)] = []
     drop: Annotated[list[str], Option("Use all columns but these.", "A,B", is_list=True)] = []
     protected: Annotated[
@@ -98,6 +103,7 @@ class Job(
     model: Literal["honam", "nit"] = "honam"
     seed: int = Field(default=0, ge=0, lt=2**32)
     select: int | None = Field(default=None, strict=True)
+    horizon: list[FiniteFloat] = []
     categorical: list[str] = []
     numeric: list[str] = []
     columns: list[str] = []
@@ -132,10 +138,15 @@ class Job(
     def _parse_bands(cls, value: Any) -> Any:
         return parse_bands(value)
 
+    @field_validator("horizon", mode="before")
+    @classmethod
+    def _as_list(cls, value: Any) -> Any:
+        return [value] if isinstance(value, int | float) else value
+
     @property
     def stated_task(self) -> Task | None:
-        """The task, if `task` or `loss` states it."""
-        return self.task or stated_task(self.loss)
+        """The task, if `duration`, `task` or `loss` states it."""
+        return "binary" if self.duration else self.task or stated_task(self.loss)
 
     @property
     def read_options(self) -> ReadOptions:

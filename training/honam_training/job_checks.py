@@ -12,6 +12,7 @@ from honam.arrays import Bools
 from honam.errors import InputError
 from honam.fit.fitting import prepare_problem
 from honam.fit.prepare import check_outcomes
+from honam.reports.rows.user_table import with_durations
 from honam.schema.frames import read_distinct
 from honam.schema.infer import ColumnType
 from honam.schema.inputs import find_name
@@ -106,6 +107,9 @@ def _column_checks(rules: ColumnRules, types: dict[str, ColumnType], has_target:
     roles = rules.roles
     checks = [check(name, read_input) for name in rules.inputs]
     checks += [check(name, rules.read_protected) for name in rules.protected if name not in rules.inputs]
+    if roles.duration:
+        events = np.where(has_target, 0.0, np.nan)
+        checks.append(check(roles.duration, partial(with_durations, events)))
     if roles.weight:
         checks.append(check(roles.weight, partial(rules.read_weights, has_target=has_target)))
     return checks

@@ -12,6 +12,8 @@ from honam.fit.interaction_step import MAX_FUSED_ORDER
 from honam.fit.paper.opaque import REFUSAL
 from honam.kinds.nit.blocks import require_explainable
 from honam.records.ids import checked_name
+from honam.schema.distributions import stated_task
+from honam.schema.follow_up import checked_horizons
 from honam.schema.values import normalise_text
 from honam_training.job import Job
 
@@ -42,6 +44,12 @@ def _check_combinations(job: Job) -> None:
         )
     if job.negative and job.positive is None:
         raise InputError("invalid_job", "--negative needs --positive, the label that they are set against.")
+    if bool(job.duration) != bool(job.horizon):
+        raise InputError("invalid_job", "A time to an event needs both --duration and --horizon.")
+    if job.duration and (job.task not in (None, "binary") or stated_task(job.loss)):
+        raise InputError("invalid_job", "--duration has a loss of its own, and takes no --loss or --task.")
+    if job.horizon:
+        checked_horizons(job.horizon)
     if job.group_by and job.order_by:
         raise InputError("invalid_job", "Give --group-by or --order-by, not both.")
     if both := set(job.increasing) & set(job.decreasing):

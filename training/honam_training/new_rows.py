@@ -22,7 +22,9 @@ NOT_KEPT = "Correct the file, or retrain without --keep-terms."
 def read_new_rows(job: Job, root: VersionDetail, resplit: Resplit, log: Log) -> Dataset:
     inputs = input_names(root.schema)
     try:
-        data = read_job(job, log, resplit, [*inputs, *root.protected, root.target["name"]])
+        data = read_job(
+            job, log, resplit, [*inputs, *root.protected, *filter(None, [root.target["name"], job.duration])]
+        )
     except InputError as error:
         absent = [each.column for each in problems_of(error) if each.code == "unknown_column"]
         if not (lacking := [name for name in inputs if name in absent]):

@@ -60,7 +60,12 @@ def define_outcomes(series: "pd.Series[Any]", name: str, is_categorical: bool, j
     labels = _labels(series, name, column_type, job)
     if len(labels) < 2:
         found = f"only {quoted(labels[0])}" if labels else "no values"
-        raise InputError("invalid_target", f"The target {quoted(name)} has {found}, so there is nothing to learn.")
+        lack = "it shows no events beside censored rows" if job.duration else "there is nothing to learn"
+        raise InputError("invalid_target", f"The target {quoted(name)} has {found}, so {lack}.")
+    if job.duration and job.positive is None and set(labels) != {0, 1}:
+        # The wrong one would swap the events with the censored rows.
+        message = f"The target {quoted(name)} has the labels {quoted(labels)}. Name the event with --positive."
+        raise InputError("invalid_target", message)
     task = job.stated_task or _likely_task(labels, job)
     scale = job.fit_settings.distribution(task).link.scale
     if task == "regression":

@@ -76,10 +76,19 @@ def read_report_file(
 
 
 def read_outcomes_file(
-    path: Path, reading: ReadOptions, target: Target, log: Log, *, id_column: str, outcome_column: str
+    path: Path,
+    reading: ReadOptions,
+    target: Target,
+    log: Log,
+    *,
+    id_column: str,
+    outcome_column: str,
+    duration_column: str | None = None,
 ) -> Iterator[pd.DataFrame]:
-    """The columns `id` and `outcome`, a part at a time, indexed by line. `target` is the production model's."""
-    expected = Expected([id_column, outcome_column], _if_percent(target, outcome_column))
+    """The columns `id`, `outcome` and any `duration`, a part at a time, indexed by line. `target` is production's."""
+    expected = Expected(
+        [id_column, outcome_column, *filter(None, [duration_column])], _if_percent(target, outcome_column)
+    )
 
     def parts(options: ReadOptions, assumed: list[Assumption]) -> Iterator[pd.DataFrame]:
         rows = 0
@@ -96,12 +105,17 @@ def read_outcomes_file(
             raise InputError("invalid_option", "The id and the outcome must be different columns.")
         table = _with_outcome_labels(table, outcome_name, target)
         table = with_plain_numbers(table, [outcome_name], options, {} if target.classes else {outcome_name: None})
+        durations = {}
+        if duration_column:
+            name = find_name(duration_column, table.names)
+            table = with_plain_numbers(table, [name], options, {name: None})
+            durations = {"duration": table.column(name)}
         # Labels are checked against the version that made each decision.
         _raise_any([*table.problems, *([] if target.classes else _outcome_problems(table, outcome_name, target))])
         assumed += table.assumed
         ids = table.column(id_name)
         ids = ids.str.strip() if isinstance(ids.dtype, pd.StringDtype) else ids
-        return pd.DataFrame({"id": ids, "outcome": table.column(outcome_name)})
+        return pd.DataFrame({"id": ids, "outcome": table.column(outcome_name), **durations})
 
     assumed: list[Assumption] = []
     with _diagnosing(lambda options: deque(parts(options, []), maxlen=0), path, reading):

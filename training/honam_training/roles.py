@@ -13,7 +13,7 @@ from honam_training.flags import flag_of
 from honam_training.job import Job
 from honam_training.problems import FileProblem, ListEdit, Remedy
 
-SINGLE_ROLES = ("target", "exposure", "offset", "weight", "group_by", "order_by")
+SINGLE_ROLES = ("target", "duration", "exposure", "offset", "weight", "group_by", "order_by")
 LIST_ROLES = ("features", "drop", "protected", "categorical", "numeric", "accept_leak")
 CONSTRAINTS = ("increasing", "decreasing", "no_interactions")
 TAKE_DERIVED = ("features", "drop", "protected", "accept_leak", *CONSTRAINTS)
@@ -34,6 +34,7 @@ class Roles:
     """
 
     target: str
+    duration: str | None
     features: list[str]
     categorical: list[str]
     numeric: list[str]
@@ -81,7 +82,9 @@ def assign_roles(job: Job, columns: list[str]) -> tuple[Roles, list[FileProblem]
 
     named = {option: resolve(option) for option in (*SINGLE_ROLES, *LIST_ROLES, *CONSTRAINTS, "ordered")}
     target = _first(named["target"]) or job.target
-    offset = _first(named["exposure"] + named["offset"])
+    duration, offset = _first(named["duration"]), _first(named["exposure"] + named["offset"])
+    if duration in (target, offset or target):
+        problems.append(FileProblem("invalid_job", f"The duration {quoted(duration)} has another role too."))
     left_out = {name for option in (*SINGLE_ROLES, "protected", "drop") for name in named[option]}
     chosen = named["features"] if job.features else [name for name in columns if name not in left_out]
     # A formula must not bring back a protected column that the model leaves out.
@@ -93,7 +96,7 @@ def assign_roles(job: Job, columns: list[str]) -> tuple[Roles, list[FileProblem]
     dates = {name for formula in formulas.values() for name in formula.dates}
     features = [name for name in chosen if name not in formulas and name not in dates]
     read = list(dict.fromkeys(name for formula in formulas.values() for name in formula.inputs))
-    for name, role in ((target, "target"), (offset, "offset")):
+    for name, role in ((target, "target"), (duration, "duration"), (offset, "offset")):
         for formula in (formula for formula in formulas.values() if name in formula.inputs):
             raise formula.error_at(str(name), f"{quoted(name)} is the {role}, which a formula cannot read.")
         if name in features:
@@ -108,6 +111,7 @@ def assign_roles(job: Job, columns: list[str]) -> tuple[Roles, list[FileProblem]
         problems.append(FileProblem("invalid_job", "No column is left to be a feature."))
     roles = Roles(
         target=target,
+        duration=duration,
         features=features,
         categorical=named["categorical"] + named["ordered"],
         numeric=named["numeric"],

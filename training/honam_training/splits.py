@@ -10,6 +10,7 @@ from honam.arrays import Bools, Floats, Ints
 from honam.errors import InputError
 from honam.schema.dates import date_parts, parse_iso_date
 from honam.schema.frames import distinct_cells, read_dates, read_distinct
+from honam.schema.target import Target
 from honam.schema.values import MISSING_WORDS, NUMBER, category_text, loose_key, normalise_text, refuse_first
 
 TEST_SHARE = 0.2
@@ -17,10 +18,11 @@ YEARS = frozenset(range(1900, 2100))
 PERIODS = 40  # stretches of time that the inner folds keep whole
 
 
-def stratified(outcomes: Floats, is_label: bool, rng: np.random.Generator) -> Bools:
+def stratified(outcomes: Floats, target: Target, rng: np.random.Generator) -> Bools:
     """A fifth of the rows, and of each class. A class of one or two rows stays whole in training."""
     order, held_out = rng.permutation(len(outcomes)), np.zeros(len(outcomes), bool)
-    for stratum in [order[outcomes[order] == label] for label in np.unique(outcomes)] if is_label else [order]:
+    labels = target.without_durations(outcomes)
+    for stratum in [order[labels[order] == label] for label in np.unique(labels)] if target.classes else [order]:
         held_out[stratum[: round(TEST_SHARE * len(stratum))]] = True
     return held_out
 

@@ -67,6 +67,9 @@ def ancestry(lineage: Sequence[VersionDetail]) -> list[Description]:
 def stored_job(version: VersionDetail, trained: Description, file: Path, flags: Mapping[str, Any]) -> Job:
     """On another file. It reads the columns that `trained` did, whatever else the file has, unless `flags` say not."""
     settings = version.training.get("settings")
+    if "kept_columns" in version.training:
+        message = f"{version.id} is the product of two versions. Retrain each, and then run `honam combine` again."
+        raise InputError("no_stored_job", message)
     if not (isinstance(settings, dict) and settings.get("target") and "schema" in trained):
         message = f"{version.id} was not made by `honam train`, so it has no job to run again."
         raise InputError("no_stored_job", message)

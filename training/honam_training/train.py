@@ -82,10 +82,11 @@ def fit_job(
     """With `kept`, only that function's numbers are fitted."""
     device = "cpu" if job.ray else job.fit_settings.device
     protected = [str(name) for name in data.test.protected.columns]
-    log(f"Fitting a {data.target.task} model on {len(data.train):,} rows of {len(data.features)} features.")
+    task = "proportional-hazards" if data.target.horizons else data.target.task
+    log(f"Fitting a {task} model on {len(data.train):,} rows of {len(data.features)} features.")
     for index, label in enumerate(data.target.classes):
-        if index not in data.test.outcomes:
-            count = int((data.train.outcomes == index).sum())
+        if index not in data.target.without_durations(data.test.outcomes):
+            count = int((data.target.without_durations(data.train.outcomes) == index).sum())
             log(f"The class {quoted(label)} has {count:,} training row(s) and none held out, so it cannot be measured.")
     if categorical := [name for name in data.roles.features if data.types[name].kind == "categorical"]:
         log(f"Read as categories: {', '.join(map(quoted, categorical))}.")
@@ -125,6 +126,8 @@ def fit_job(
         "libraries": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
     }
     metrics = stored_metrics(Sample.of(stored, holdout).tally())
+    if stored.target.horizons and "brier" not in metrics:
+        log("Warning: the held-out rows were not followed to the horizon, so only the concordance is measured.")
     if fitted.dense:
         dense_metrics = stored_metrics(Sample.of(fitted.dense, data.test).tally())
         training["dense_metrics"] = {name: value for name, value in dense_metrics.items() if name != "reliability"}

@@ -42,6 +42,7 @@ def write(source: ExportSource, options: ExportOptions) -> bytes:
         "terms": source.model.terms,
         "classes": target.class_keys,
         "threshold": target.threshold,
+        **({"horizons": target.horizons} if target.horizons else {}),
         "strict": strict,
         "formulas": {formula.name: formula.text for formula in function.schema.formulas.values()},
     }

@@ -1,5 +1,7 @@
 """From the terms to the score, the probabilities and the decision, by the rules of `Target`."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from onnx import TensorProto
 
@@ -68,9 +70,17 @@ def add_outputs(
 
 def _add_two_classes(graph: Graph, target: Target, score: Tensor, is_refused: Tensor) -> None:
     both = target.link.both_classes(OnnxArithmetic(graph), score)
-    probabilities = graph.op("Concat", *(graph.op("Unsqueeze", each, [1]) for each in both), axis=1)
     is_positive = graph.op("GreaterOrEqual", both[1], np.array(target.threshold))
-    _add_classes(graph, target, probabilities, graph.op("Cast", is_positive, to=TensorProto.INT64), is_refused)
+    _add_classes(
+        graph, target, _as_columns(graph, both), graph.op("Cast", is_positive, to=TensorProto.INT64), is_refused
+    )
+    if risks := [link.inverse(OnnxArithmetic(graph), score) for link in target.risk_links.values()]:
+        graph.output("risks", _as_columns(graph, risks), TensorProto.DOUBLE, len(risks))
+
+
+def _as_columns(graph: Graph, columns: Sequence[Tensor]) -> Tensor:
+    """Tensors of [rows] to one of [rows, columns]."""
+    return graph.op("Concat", *(graph.op("Unsqueeze", each, [1]) for each in columns), axis=1)
 
 
 def _add_classes(graph: Graph, target: Target, probabilities: Tensor, decisions: Tensor, is_refused: Tensor) -> None:

@@ -82,6 +82,8 @@ def add_prediction(
     query.output("score", scores.score)
     for key, probability in zip(target.class_keys, probabilities, strict=True):
         query.output(f"probability.{key}", probability)
+    for key, link in target.risk_links.items():
+        query.output(f"risk.{key}", link.inverse(SqlArithmetic(query), scores.score))
     return scores
 
 

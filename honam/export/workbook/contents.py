@@ -10,7 +10,7 @@ from honam.export.workbook.printed_terms import PrintedTerm
 from honam.export.workbook.sheets import BODY, FIGURE, FIGURE_HEADER, HEADER, NOTE, TITLE, Cell, Sheet
 from honam.kinds.compact.bands import band_edges
 from honam.schema.columns import Column
-from honam.schema.levels import number_text
+from honam.schema.precision import number_text
 
 
 def write_terms(sheet: Sheet, terms: Sequence[PrintedTerm]) -> None:

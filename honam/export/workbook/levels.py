@@ -10,7 +10,7 @@ from honam.export.table_rows import code_rows, row_for_missing
 from honam.export.workbook.sheets import Cell
 from honam.kinds.compact.tables import TableAxis
 from honam.schema.columns import Column
-from honam.schema.levels import number_text
+from honam.schema.precision import number_text
 
 LevelType = Literal[
     "Value", "Just below", "Just above", "Band", "Band above", "Category", "Group", "Unseen", "Code", "Missing"

@@ -1,4 +1,4 @@
-"""The units that a model's tables are filed in: points, relativities, or the contributions themselves."""
+"""The units that a model's tables are filed in: points, relativities, hazard ratios, or plain contributions."""
 
 from math import ceil, log
 from typing import NamedTuple
@@ -14,8 +14,8 @@ from honam.export.workbook.sheets import Cell
 from honam.kinds.compact.bands import band_edges
 from honam.kinds.compact.tables import TableAxis
 from honam.kinds.terms import Term
-from honam.schema.levels import number_text
 from honam.schema.links import LARGEST_LOG
+from honam.schema.precision import number_text
 
 WHOLE_POINTS = (
     "Each figure's nearest whole number, to add up by hand with the base in whole points. Their total is within the "
@@ -142,6 +142,22 @@ class Scorecard(Presentation):
         return self._at_even_odds + self._per_log_odds * score
 
 
+class HazardRatios(Presentation):
+    title = "Hazard ratios"
+    neutral = 1.0
+
+    def blocks(self, term: Term, contributions: Floats) -> list[Block]:
+        return [Block("Hazard ratio", _multipliers(contributions[0]), "0.0000"), *super().blocks(term, contributions)]
+
+    def constants(self) -> Facts:
+        hazards = zip(self.target.risk_links, self.target.baseline_hazards, strict=True)
+        return [*super().constants(), *((f"Baseline hazard by {horizon}", hazard) for horizon, hazard in hazards)]
+
+    def steps(self) -> Facts:
+        horizons = f"Each horizon has its own baseline hazard. The decision is on the risk {self.target.by_horizon}."
+        return [*super().steps(), ("Horizons", horizons)]
+
+
 class RatingTables(Presentation):
     """Each table is divided by its value at the base levels, so the base rate is the prediction for that risk."""
 
@@ -186,6 +202,8 @@ def choose_presentation(source: ExportSource, points: Points | None) -> Presenta
     if points is not None:
         message = f"Only a binary model has points, for its log-odds. This one's score is on the {target.scale} scale."
         raise InputError("invalid_option", message)
+    if target.horizons:
+        return HazardRatios(source)
     return RatingTables(source) if target.link.multiplies else Presentation(source)
 
 

@@ -7,7 +7,7 @@ from honam.export.source import ExportSource
 from honam.export.workbook.presentation import Facts, Presentation
 from honam.export.workbook.sheets import BODY, KEY, NOTE, TITLE, Sheet
 from honam.kinds.compact.bands import band_edges
-from honam.schema.levels import number_text
+from honam.schema.precision import number_text
 
 REFUSE = (
     "A row gets no score if it holds a value that the Inputs sheet lists as refused: a missing value, a code or a "

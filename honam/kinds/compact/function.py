@@ -139,6 +139,11 @@ class CompactFunction(ScoreFunction):
             schema, self.order, self.baseline, self.estimator_baselines, tables, directions, self.has_draws
         )
 
+    def shifted(self, amount: float) -> Self:
+        """With this added to every score."""
+        baselines = self.baseline + amount, self.estimator_baselines + amount
+        return type(self)(self.schema, self.order, *baselines, self.tables.values(), self.directions, self.has_draws)
+
     def tensors(self) -> Tensors:
         estimators, outputs = self.estimator_baselines.shape
         tables = tables_to_tensors(list(self.tables.values()), order=self.order, estimators=estimators, outputs=outputs)

@@ -82,6 +82,7 @@ def _mean_outcome(sample: Sample, approved: Bools) -> float | None:
     known, declined = approved & sample.has_outcome, ~approved & sample.has_outcome
     if not sample.persons.can_disclose(known) or (declined.any() and not sample.persons.can_disclose(declined)):
         return None
-    target, outcomes = sample.model.target, sample.outcomes[known]
-    values = outcomes != target.classes.index(target.favourable) if target.classes else outcomes
-    return float(np.average(values, weights=sample.weights[known]))
+    target, observed = sample.model.target, sample.observed
+    return sample.mean_outcome(
+        observed != target.classes.index(target.favourable) if target.classes else observed, known
+    )

@@ -43,7 +43,11 @@ class EqualApproval:
 
     def __init__(self, sample: Sample, groups: Mapping[str, Sequence[int]], approval_rate: float) -> None:
         self.sample, self._groups, self._approval_rate = sample, groups, approval_rate
-        self._target, self._outcomes = sample.model.target, np.nan_to_num(sample.outcomes)
+        self._target, self._outcomes = sample.model.target, np.nan_to_num(sample.observed)
+        outcome_weights = sample.outcome_weights(sample.has_outcome)
+        self._counts_for = np.divide(
+            outcome_weights, sample.weights, out=0 * outcome_weights, where=outcome_weights > 0
+        )
 
     def assess(self, scores: Floats, weights: Floats) -> Assessment | None:
         """From scores as [rows, 1] and weights as [rows]. None if every row has the same score."""
@@ -64,7 +68,7 @@ class EqualApproval:
 
     def _accuracy(self, splits: Splits, weights: Floats) -> float:
         """AUROC, or for a regression R²."""
-        outcomes, weights = self._outcomes, weights * self.sample.has_outcome
+        outcomes, weights = self._outcomes, weights * self._counts_for
         if not weights.any():
             return math.nan
         if self._target.classes:

@@ -69,13 +69,13 @@ class _Evaluation:
         self._scores = scores[:, self._output]
         self._weights = sample.weights
         self._predicted = target.inverse_link(scores)
-        self._observed = sample.outcomes
+        self._observed = sample.observed
         if self._rule.scored_class is not None:
             probabilities = target.probabilities(scores)
             scored_class = target.classes.index(self._rule.scored_class)
             self._predicted = probabilities[:, scored_class]
-            self._observed = (sample.outcomes == scored_class).astype(float)
-            self._misclassified = target.decide(probabilities) != sample.outcomes
+            self._observed = (sample.observed == scored_class).astype(float)
+            self._misclassified = target.decide(probabilities) != sample.observed
 
     @cached_property
     def _attributions(self) -> Floats:
@@ -131,25 +131,30 @@ class _Evaluation:
     def _group(self, name: str | None, rows: Bools, outcome_rows: Bools) -> Group:
         """Figures that depend on the true outcomes are taken over `outcome_rows`, and the rest over `rows`."""
 
-        def mean(values: Any, among: Bools = rows) -> Any:
-            weights = self._weights[among]
+        outcome_weights = self._sample.outcome_weights(outcome_rows)
+
+        def mean(values: Any, among: Bools = rows, of_all: Floats = self._weights) -> Any:
+            weights = of_all[among]
             return float(np.average(values[among], weights=weights)) if weights.any() else None
+
+        def mean_outcome(values: Any, among: Bools = outcome_rows) -> Any:
+            return mean(values, among, outcome_weights)
 
         figures: dict[str, Any] = {"mean_outcome": None, "mean_prediction": mean(self._predicted)}
         if self.favoured is not None:
             rate = mean(self.favoured)
             figures |= {"favourable_rate": rate, "favourable_rate_interval": wilson(rate, self._weights[rows])}
         if self._sample.persons.can_disclose(outcome_rows):
-            figures["mean_outcome"] = mean(self._observed, outcome_rows)
+            figures["mean_outcome"] = mean_outcome(self._observed)
             figures["mean_prediction"] = mean(self._predicted, rows & self._sample.has_outcome)
             if self.target.classes:
-                figures["error_rate"] = mean(self._misclassified, outcome_rows)
+                figures["error_rate"] = mean_outcome(self._misclassified)
             else:
                 errors = self._predicted - self._observed
-                figures |= {"mean_error": mean(errors, outcome_rows), "rmse": math.sqrt(mean(errors**2, outcome_rows))}
+                figures |= {"mean_error": mean_outcome(errors), "rmse": math.sqrt(mean_outcome(errors**2))}
             if self.target.task == "binary":
-                figures["false_positive_rate"] = mean(self._misclassified, outcome_rows & (self._observed == 0))
-                figures["false_negative_rate"] = mean(self._misclassified, outcome_rows & (self._observed == 1))
+                figures["false_positive_rate"] = mean_outcome(self._misclassified, outcome_rows & (self._observed == 0))
+                figures["false_negative_rate"] = mean_outcome(self._misclassified, outcome_rows & (self._observed == 1))
         count = int(rows.sum())
         return Group(group=name, rows=count, small=count < SMALL_GROUP, mean_score=mean(self._scores), **figures)
 

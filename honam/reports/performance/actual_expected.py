@@ -1,4 +1,6 @@
-"""Actual against expected outcomes, along each feature."""
+"""Actual against expected outcomes, along each feature or by any column."""
+
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -17,24 +19,35 @@ UNKNOWN = "(unseen or not sent)"
 
 
 def along_features(sample: Sample) -> list[FeatureFit]:
-    """On the rows that have an outcome. With an exposure, the figures are rates."""
-    model, sample = sample.model, sample.take(sample.has_outcome)
-    predicted, observed = predicted_and_observed(model.target, sample.scores, sample.outcomes)
+    model, groupings = sample.model, {}
+    for index, column in enumerate(model.schema.columns):
+        local = sample.positions[:, index] - model.schema.starts[index]
+        groupings[column.name] = _bins(column, local, model.density[model.schema.rows_of(index)])
+    return actual_and_expected(sample, groupings)
+
+
+def actual_and_expected(sample: Sample, groupings: Mapping[str, Grouping]) -> list[FeatureFit]:
+    """By each column's groups, on the rows that have an outcome. With an exposure, the figures are rates."""
+    known, target = sample.has_outcome, sample.model.target
+    sample = sample.take(known)
+    predicted, observed = predicted_and_observed(target, sample.scores, sample.outcomes)
     exposures = np.ones(len(sample)) if sample.exposures is None else sample.exposures
 
-    def describe(name: str | None, rows: Bools) -> FeatureBin:
-        weights, exposure = sample.weights[rows], sample.weights[rows] @ exposures[rows]
-        actual, expected = float(weights @ observed[rows] / exposure), float(weights @ predicted[rows] / exposure)
+    def describe(name: str | None, rows: Bools) -> FeatureBin | None:
+        if not (weights := sample.outcome_weights(rows)[rows]).any():  # they were not followed to the horizon
+            return None
+        exposure = sample.weights[rows] @ exposures[rows]
+        actual = float(weights @ observed[rows] / exposure)
+        expected = float(sample.weights[rows] @ predicted[rows] / exposure)
         half = Z_95 * float(np.linalg.norm(weights * (observed[rows] - actual * exposures[rows])) / exposure)
-        interval = wilson(min(actual, 1.0), weights) if model.target.classes else (actual - half, actual + half)
+        interval = wilson(min(actual, 1.0), weights) if target.classes else (actual - half, actual + half)
         return FeatureBin(bin=name, rows=int(rows.sum()), actual=actual, actual_interval=interval, expected=expected)
 
     fits = []
-    for index, column in enumerate(model.schema.columns):
-        local = sample.positions[:, index] - model.schema.starts[index]
-        grouping = _bins(column, local, model.density[model.schema.rows_of(index)])
-        masks, _, outcome_rows = disclosed_groups(*grouping, sample.persons)
-        fits.append(FeatureFit(column.name, [describe(name, rows & outcome_rows) for name, rows in masks.items()]))
+    for column, (codes, names) in groupings.items():
+        masks, _, outcome_rows = disclosed_groups(codes[known], names, sample.persons)
+        bins = [describe(name, rows & outcome_rows) for name, rows in masks.items()]
+        fits.append(FeatureFit(column, [each for each in bins if each]))
     return fits
 
 

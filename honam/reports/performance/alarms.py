@@ -19,7 +19,7 @@ from honam.reports.statistics.tally import Tally
 MIN_ROWS = 100
 FALSE_ALARM_RATE = 0.01  # for a whole report
 CHECKS = 2
-RANKING_DROPS = {"auroc": 0.02, "gini": 0.04}
+RANKING_DROPS = {"concordance": 0.02, "auroc": 0.02, "gini": 0.04}
 LOSS_RISE, BIAS = 0.05, 0.1
 CALIBRATED_VALUES = {"mean_error": 0.0, "actual_to_expected": 1.0}
 
@@ -92,7 +92,9 @@ def _checks(
 ) -> Iterator[tuple[str, float]]:
     """The metrics to test, each with the least change that matters."""
     target = held_out.target
-    if target.classes:
+    if target.horizons:
+        accuracy = "concordance"
+    elif target.classes:
         accuracy = "auroc" if target.task == "binary" else "log_loss"
     elif not target.link.multiplies:
         accuracy = "rmse"
@@ -104,6 +106,8 @@ def _checks(
         accuracy = own if math.isfinite(found[own].value) else "poisson_deviance"
     if accuracy in found and accuracy in reference:
         yield accuracy, RANKING_DROPS.get(accuracy) or LOSS_RISE * reference[accuracy].value
+    if "mean_error" not in found or "mean_error" not in reference:  # the follow-up has yet to reach the horizon
+        return
     if target.classes:
         mean_probability = held_out.sums["predicted"].sum() / held_out.sums["weight"].sum()
         yield "mean_error", BIAS * min(mean_probability, 1 - mean_probability)

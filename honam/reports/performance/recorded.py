@@ -64,7 +64,8 @@ def recorded_performance(
 
 def _cautions(found: Performance, sampled: int, unrecorded: list[str], reviewed: Reviewed) -> Iterator[str]:
     if sampled < found.decisions:
-        yield f"Fairness and the features' tables are from a random {sampled:,} of the decisions. The rest is from all."
+        tables = "the tables by feature, horizon and risk" if found.time_to_event else "the features' tables"
+        yield f"Fairness and {tables} are from a random {sampled:,} of the decisions. The rest is from all."
     if unrecorded:
         yield (
             f"Only a model's inputs are recorded, so fairness by {', '.join(map(quoted, unrecorded))} needs a file "

@@ -12,7 +12,6 @@ from honam.interruption import checkpoint
 from honam.model.model import Model
 from honam.records.findings import (
     Alarm,
-    CalibrationBin,
     GroupRate,
     Measurement,
     Performance,
@@ -22,11 +21,12 @@ from honam.reports.fairness.report import fairness_of
 from honam.reports.holdout import Holdout
 from honam.reports.performance.actual_expected import along_features
 from honam.reports.performance.alarms import Reference
+from honam.reports.performance.time_to_event import time_to_event
 from honam.reports.performance.totals import Totals
 from honam.reports.rows.groups import disclosed_groups
 from honam.reports.rows.sample import Sample, Scored
 from honam.reports.statistics.jackknife import Estimate
-from honam.reports.statistics.metrics import estimates, finite_or_none, intervals_of, reliability
+from honam.reports.statistics.metrics import calibration, estimates, finite_or_none, intervals_of
 from honam.reports.statistics.rates import group_rates
 from honam.reports.statistics.tally import Tally
 from honam.schema.columns import MIN_DISCLOSED_PEOPLE
@@ -44,6 +44,10 @@ LACKS_DECLINED = (
     "One end of the training scores is mostly absent, as if the declined were left out. Alarms allow for that, by "
     "weighting the held-out rows to match these scores."
 )
+STALE_FOLLOW_UP = (
+    "Risks look higher than they are if events are sent as they come, while the durations of the others fall behind."
+)
+SHORT_FOLLOW_UP = "The follow-up has not reached the first horizon, so the figures that need it are left out."
 NO_GAMMA_DEVIANCE = "Some outcomes are 0, which a gamma distribution cannot be, so they have no gamma deviance."
 
 
@@ -68,7 +72,8 @@ class PerformanceReport:
         is_weighted: bool,
     ) -> None:
         self._model, self._stored_metrics, self._is_own_data = model, stored_metrics, is_own_data
-        self._reference = Reference(Sample.of(model, holdout), is_weighted=is_weighted) if holdout else None
+        self._held_out = Sample.of(model, holdout) if holdout else None
+        self._reference = Reference(self._held_out, is_weighted=is_weighted) if self._held_out else None
         self._overall, self._too_small = self._new_totals(), self._new_totals()
         self._small_months: list[str] = []
         self._months: dict[str, tuple[Totals, Measurement, dict[str, Estimate]]] = {}
@@ -110,7 +115,7 @@ class PerformanceReport:
         overall_alarms = self._alarms(None, overall, estimated) if len(periods) != 1 else []
         declined = overall.decisions - overall.approved if self._has_approvals else 0
         return Performance(
-            **vars(measurement(overall.rows, tally, estimated)),
+            **vars(measurement(overall.rows, tally, estimated, sample)),
             model=self._model.id,
             decisions=overall.decisions,
             outcome_share=_share(overall.rows, overall.decisions),
@@ -138,7 +143,7 @@ class PerformanceReport:
 
     def _new_totals(self) -> Totals:
         strata = self._reference.strata if self._reference else None
-        return Totals(strata, math.inf if self._is_own_data else MAX_ENTRIES)
+        return Totals(strata, math.inf if self._is_own_data or self._model.target.horizons else MAX_ENTRIES)
 
     def _approval_rate(self, totals: Totals) -> float | None:
         return _share(totals.approved_weight, totals.weight) if self._has_approvals else None
@@ -164,12 +169,12 @@ class PerformanceReport:
     def _training(self) -> Measurement:
         if self._reference:
             tally = self._reference.rows.tally()
-            return measurement(tally.rows, tally if tally.can_disclose() else None, estimates(tally))
+            return measurement(tally.rows, tally if tally.can_disclose() else None, estimates(tally), self._held_out)
         stored = {name: value for name, value in self._stored_metrics.items() if isinstance(value, float)}
         return Measurement(rows=0, metrics=finite_or_none(stored), intervals={}, calibration=[])
 
     def _notes(self, estimated: dict[str, Estimate]) -> list[str]:
-        overall = self._overall
+        overall, target = self._overall, self._model.target
         if not overall.decisions:
             return [f"{self._model.id} has no recorded decision in this time. Decisions are recorded by /explain."]
         noun = "rows" if self._is_own_data else "decisions"
@@ -177,36 +182,32 @@ class PerformanceReport:
         share = f"{count} ({overall.rows / overall.decisions:.1%}) have an outcome."
         late = "Outcomes that come sooner than others, such as early defaults, can make recent months look worse."
         applies = {
-            late: bool(self._months),
+            DECLINED: not (target.horizons or (target.link.multiplies and not self._has_approvals)),
+            late: bool(self._months) and not target.horizons,
+            STALE_FOLLOW_UP: bool(self._months and target.horizons),
+            SHORT_FOLLOW_UP: "concordance" in estimated and "brier" not in estimated,
             LACKS_DECLINED: self._lacks_declined,
             NO_GAMMA_DEVIANCE: "gamma_deviance" in estimated and math.isnan(estimated["gamma_deviance"].value),
             NO_ALARMS: not self._reference,
         }
-        return [share, DECLINED, *(note for note in applies if applies[note])]
+        return [share, *(note for note in applies if applies[note])]
 
 
 def _share(part: float, whole: float) -> float | None:
     return part / whole if whole else None
 
 
-def measurement(rows: int, tally: Tally | None, estimated: dict[str, Estimate]) -> Measurement:
+def measurement(
+    rows: int, tally: Tally | None, estimated: dict[str, Estimate], sample: Sample | None = None
+) -> Measurement:
     if tally is None:
         return Measurement(rows=rows, metrics={}, intervals={}, calibration=[])
-    mean = tally.sums["observed"].sum() / tally.sums["exposure"].sum()
-    has_lift = "lift" in estimated and mean > 0
     return Measurement(
         rows=rows,
         metrics=finite_or_none({name: estimate.value for name, estimate in estimated.items()}),
         intervals=intervals_of(estimated),
-        calibration=[
-            CalibrationBin(
-                rows=int(each["rows"]),
-                predicted=each["predicted"],
-                observed=each["observed"],
-                lift=float(each["observed"] / mean) if has_lift else None,
-            )
-            for each in reliability(tally)
-        ],
+        calibration=calibration(tally, has_lift="lift" in estimated),
+        time_to_event=None if sample is None else time_to_event(sample),
     )
 
 

@@ -12,6 +12,7 @@ class ColumnOptions(TypedDict, total=False):
     """`Registry.fairness` describes each."""
 
     outcome: str | None
+    duration: str | None
     weight: str | None
     protected: Sequence[str] | None
     bands: Bands | str | None
@@ -30,6 +31,7 @@ class RowChoice:
     weight: str | None = None
     protected: Sequence[str] | None = None
     bands: Bands | str | None = None
+    duration: str | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.protected, str):

@@ -1,7 +1,8 @@
 """The held-out rows that a model brings when it is registered."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,13 @@ from honam.model.model import Model
 from honam.records.bands import parse_bands
 from honam.reports.holdout import MAX_HOLDOUT_ROWS, Holdout
 from honam.reports.rows.choice import RowChoice
+from honam.reports.rows.reviewed import Reviewed, choose_rows
 from honam.reports.rows.sample import Sample
-from honam.reports.rows.user_table import read_user_table
+from honam.reports.rows.user_table import column_of, read_user_table
 from honam.reports.statistics.metrics import stored_metrics
 from honam.schema.conversion import Rows, as_frame
+from honam.schema.frames import count_texts
+from honam.schema.values import normalise_text
 
 
 def as_holdout(model: Model, given: "Holdout | Rows | None", columns: RowChoice) -> Holdout:
@@ -31,6 +35,7 @@ def as_holdout(model: Model, given: "Holdout | Rows | None", columns: RowChoice)
         [model],
         as_frame(given),
         outcome=columns.outcome or model.target.name,
+        duration=columns.duration,
         protected=list(dict.fromkeys([*(columns.protected or ()), *bands])),
         weight=columns.weight,
         bands=bands,
@@ -39,6 +44,31 @@ def as_holdout(model: Model, given: "Holdout | Rows | None", columns: RowChoice)
     if not len(labelled):
         raise InputError("invalid_outcome", "No held-out row has an outcome.")
     return labelled.sample(MAX_HOLDOUT_ROWS, seed=0)
+
+
+def holdout_of_product(model: Model, parts: Sequence[Reviewed], columns: RowChoice, kept: Sequence[str]) -> Holdout:
+    """For a combined model, from the table in `columns`. The `kept` columns are stored beside its inputs."""
+    table = as_frame(columns.data).reset_index(drop=True)
+    present = {normalise_text(str(name)) for name in table.columns}
+    named = dict.fromkeys(name for part in parts for name in part.version.named_protected)
+    protected = [name for name in named if normalise_text(name) in present]
+    if normalise_text(model.target.name) not in present:
+        message = f"The held-out rows have no column {quoted(model.target.name)}. Name their outcomes as the target."
+        raise InputError("unknown_column", message)
+    for part in parts:
+        choose_rows([part], RowChoice(table, protected=[]))  # refuses the rows that it was fitted on
+    holdout = as_holdout(
+        model,
+        table,
+        replace(columns, data=None, protected=protected if columns.protected is None else columns.protected),
+    )
+    names = {normalise_text(str(name)): str(name) for name in holdout.rows}
+    rows = holdout.rows.rename(columns={names[normalise_text(name)]: name for name in model.schema.inputs})
+    for values in (column_of(table, name) for name in kept):
+        count_texts(values, str(values.name))  # refuses what is not a value
+        if normalise_text(str(values.name)) not in names:
+            rows[str(values.name)] = values
+    return replace(holdout, rows=rows)
 
 
 def read_holdout(model: Model, data: bytes, enforce: Callable[[str, int, str], None]) -> Holdout:
@@ -52,7 +82,7 @@ def read_holdout(model: Model, data: bytes, enforce: Callable[[str, int, str], N
     except (pyarrow.ArrowException, OSError, KeyError, ValueError) as error:
         message = f"The held-out rows are damaged, or not from `Holdout.to_bytes`: {quoted(str(error))}."
         raise InputError("invalid_holdout", message) from None
-    classes = model.target.classes
+    classes = () if model.target.horizons else model.target.classes
     if not len(holdout) or not (np.isin(outcomes, range(len(classes))) if classes else np.isfinite(outcomes)).all():
         wanted = f"the index of one of {quoted(classes)}" if classes else "a number"
         raise InputError("invalid_holdout", f"There must be held-out rows, and each one's outcome must be {wanted}.")

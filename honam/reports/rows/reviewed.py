@@ -80,7 +80,7 @@ def choose_rows(reviewed: Sequence[Reviewed], choice: RowChoice) -> ChosenRows:
     """For one version, or for two that are compared."""
     if choice.data is not None:
         return _from_table(reviewed, choice)
-    if choice.outcome or choice.weight:
+    if choice.outcome or choice.weight or choice.duration:
         raise InputError("invalid_option", "An outcome or a weight names a column of the data, and no data was given.")
     chosen = ChosenRows(reviewed[0].holdout, []) if len(reviewed) == 1 else _unseen_by_both(*reviewed)
     return chosen._replace(holdout=chosen.holdout and _regrouped(reviewed[-1].model, chosen.holdout, choice))
@@ -99,7 +99,7 @@ def _regrouped(model: Model, holdout: Holdout, choice: RowChoice) -> Holdout:
     bands = parse_bands(choice.bands)
     if choice.protected is None and not bands:
         return holdout
-    table = _with_derived(model, _every_column(holdout))
+    table = _with_derived(model, every_column(holdout))
     columns = list(map(str, table.columns))
     wanted = list(map(str, holdout.protected.columns)) if choice.protected is None else choice.protected
     names = list(dict.fromkeys(find_name(name, columns) for name in [*wanted, *bands]))
@@ -115,7 +115,7 @@ def _with_derived(model: Model, table: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([table, pd.DataFrame(derived, table.index).drop(columns=table.columns, errors="ignore")], axis=1)
 
 
-def _every_column(holdout: Holdout) -> pd.DataFrame:
+def every_column(holdout: Holdout) -> pd.DataFrame:
     return holdout.rows.join(holdout.protected.drop(columns=holdout.rows.columns, errors="ignore"))
 
 
@@ -124,7 +124,7 @@ def _unseen_by_both(before: Reviewed, after: Reviewed) -> ChosenRows:
     required = before.model.schema.required | after.model.schema.required
     for owner, other in ((after, before), (before, after)):
         # A protected column that one version left out may be a feature of the other.
-        if not owner.holdout or not required <= set((table := _every_column(owner.holdout)).columns):
+        if not owner.holdout or not required <= set((table := every_column(owner.holdout)).columns):
             continue
         rows = replace(owner.holdout, rows=table)
         if root_id(owner.version) == root_id(other.version):
@@ -181,6 +181,7 @@ def _from_table(reviewed: Sequence[Reviewed], choice: RowChoice) -> ChosenRows:
         [each.model for each in reviewed],
         table,
         outcome=choice.outcome or if_present(latest.model.target.name, "nothing that needs an outcome is measured"),
+        duration=choice.duration,
         protected=list(dict.fromkeys(by_key[normalise_text(name)] for name in [*protected, *own_bands])),
         weight=choice.weight or if_present(latest.version.setting("weight"), "the rows have equal weights"),
         group_by=if_present(latest.version.setting("group_by"), "each row counts as a person"),

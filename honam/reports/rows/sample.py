@@ -10,6 +10,7 @@ from honam.arrays import Bools, Floats, Ints
 from honam.model.model import Model
 from honam.reports.holdout import Holdout
 from honam.reports.rows.groups import Grouping, group_rows
+from honam.reports.statistics.censoring import censoring_weights
 from honam.reports.statistics.disclosure import People
 from honam.reports.statistics.jackknife import deal_folds
 from honam.reports.statistics.tally import Tally
@@ -43,6 +44,24 @@ class Scored:
     @cached_property
     def has_outcome(self) -> Bools:
         return ~np.isnan(self.outcomes)
+
+    @cached_property
+    def observed(self) -> Floats:
+        """[rows]: what the predictions are set against, under `outcome_weights`."""
+        return self.model.target.observed(self.outcomes)
+
+    def outcome_weights(self, rows: Bools) -> Floats:
+        """[rows]: the weights under which `observed` averages to the mean outcome of those in a mask. All may be 0."""
+        known = rows & self.has_outcome
+        weights = self.weights * known
+        if (horizons := self.model.target.horizons) and known.any():
+            weights[known] *= censoring_weights(self.outcomes[known], weights[known], horizons[0])
+        return weights
+
+    def mean_outcome(self, values: Floats | Bools, rows: Bools) -> float | None:
+        """Over those in a mask, of `values`, [rows], that depend on `observed`. None if their outcomes cannot say."""
+        weights = self.outcome_weights(rows)
+        return float(np.average(values[weights > 0], weights=weights[weights > 0])) if weights.any() else None
 
     @cached_property
     def persons(self) -> People:

@@ -13,6 +13,7 @@ from honam.model.model import Model
 from honam.records.bands import Bands
 from honam.reports.holdout import Holdout
 from honam.schema.binding import bind
+from honam.schema.follow_up import follow_up
 from honam.schema.frames import count_texts, read_dates, read_distinct, read_series
 from honam.schema.inputs import find_name
 from honam.schema.outcome_reader import outcome_reader
@@ -27,6 +28,7 @@ def read_user_table(
     table: pd.DataFrame,
     *,
     outcome: str | None,
+    duration: str | None = None,
     protected: Sequence[str] = (),
     weight: str | None = None,
     group_by: str | None = None,
@@ -39,9 +41,14 @@ def read_user_table(
     if not len(table):
         raise InputError("too_few_rows", "The table has no rows.")
     inputs = dict.fromkeys(key for model in models for key in bind(model.schema, list(table.columns)).keys.values())
+    target = models[0].target
+    if duration and not target.horizons:
+        raise InputError("invalid_option", f"{quoted(target.name)} is no time to an event, so it takes no duration.")
     outcomes: Floats = np.full(len(table), np.nan)
     if outcome is not None:
-        outcomes = read_series(column_of(table, outcome), outcome, outcome_reader(models[0].target))
+        outcomes = read_series(column_of(table, outcome), outcome, outcome_reader(target))
+        if name := target.duration and (duration or target.duration):
+            outcomes = with_durations(outcomes, column_of(table, name), name)
     columns = {name: column_of(table, name) for name in protected}
     for name, values in columns.items():
         count_texts(values, name)  # refuses what is not a value
@@ -53,6 +60,10 @@ def read_user_table(
         groups=None if group_by is None else _read_people(column_of(table, group_by), group_by),
         bands=bands or {},
     )
+
+
+def with_durations(events: Floats, values: "pd.Series[Any]", name: str) -> Floats:
+    return follow_up(events, read_series(values, name, read_number), name)
 
 
 def column_of(table: pd.DataFrame, name: str) -> "pd.Series[Any]":

@@ -1,15 +1,16 @@
 """How well a model predicts."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
-from honam.arrays import Floats, Ints
+from honam.arrays import Bools, Floats, Ints
 from honam.interruption import checkpoint
-from honam.records.findings import Interval
+from honam.records.findings import CalibrationBin, Interval
 from honam.reports.statistics import ranking_metrics
+from honam.reports.statistics.censoring import concordance
 from honam.reports.statistics.disclosure import People
 from honam.reports.statistics.jackknife import NO_FOLD, Estimate, jackknife
 from honam.reports.statistics.tally import Tally, mean_outcomes
@@ -21,7 +22,7 @@ MAX_JACKKNIFE_ENTRIES = 60_000
 CLASS_MEANS = "log_loss", "brier", "accuracy"
 ONLY_IN_PERFORMANCE = "gini", "ks", "lift", "mean_error", "actual_to_expected"
 LIMITS: dict[str, Interval] = {
-    **dict.fromkeys(("auroc", "auprc", "accuracy", "ks"), (0.0, 1.0)),
+    **dict.fromkeys(("auroc", "auprc", "accuracy", "ks", "concordance"), (0.0, 1.0)),
     **dict.fromkeys(("r2", "r_absolute"), (-math.inf, 1.0)),
     "gini": (-1.0, 1.0),
     "mean_error": (-math.inf, math.inf),
@@ -52,12 +53,17 @@ def stored_metrics(tally: Tally) -> dict[str, Any]:
 def figures(tally: Tally, left_out: int = NO_FOLD) -> dict[str, float]:
     """Every metric, with NaN for any that the rows cannot give. `left_out` is a fold of the jackknife."""
     checkpoint()
-    factors = (tally.folds != left_out).astype(np.float64)
+    kept, found = tally.folds != left_out, {}
+    if tally.target.horizons:
+        found["concordance"] = concordance(tally.sums["follow_up"], tally.keys, tally.sums["weight"] * kept)
+    factors = tally.outcome_factors(kept)
     totals = {name: float(values @ factors) for name, values in tally.sums.items()}
     if not totals["weight"]:
-        return {}
+        return found
+    totals["predicted"] = float(tally.sums["predicted"] @ kept.astype(np.float64))  # which no censoring hides
     means = {name: total / totals["weight"] for name, total in totals.items()}
-    found = {} if tally.target.classes else _regression(tally, factors, totals)
+    if not tally.target.classes:
+        found |= _regression(tally, factors, totals)
     if tally.target.outputs == 1:
         found |= _ranking(tally, factors, is_replicate=left_out != NO_FOLD)
     found |= {name: mean for name, mean in means.items() if name in CLASS_MEANS or name.endswith("_deviance")}
@@ -90,28 +96,51 @@ def finite_or_none(values: Mapping[str, float]) -> dict[str, float | None]:
 def reliability(tally: Tally) -> list[dict[str, float]]:
     """The mean prediction beside the mean outcome, for each tenth of the rows by prediction.
 
-    With an exposure, they are rates, and each bin has a tenth of the exposure. Ties stay together, and a bin that would
-    show one person's outcome joins its neighbour.
+    With an exposure, they are rates, and each bin has a tenth of the exposure. For a time to an event, the outcome is
+    the bin's Kaplan-Meier risk. No bin shows one person's outcome.
     """
     sums = tally.sums
     people = People(sums["exposure"], tally.people)
-    shares = np.arange(1, RELIABILITY_BINS) / RELIABILITY_BINS
-    edges = np.quantile(tally.keys, shares, weights=sums["size"], method="inverted_cdf")
-    tenths = np.searchsorted(edges, tally.keys)
-    bins, pending = [], np.zeros(len(tally), bool)
-    for tenth in np.unique(tenths):
-        pending = pending | (tenths == tenth)
-        later = tenths > tenth
-        if people.can_disclose(pending) and (not later.any() or people.can_disclose(later)):
-            bins.append(pending)
-            pending = np.zeros(len(tally), bool)
+
+    def can_show(entries: Bools) -> bool:
+        return people.can_disclose(entries) and bool(tally.outcome_factors(entries).any())
+
     return [
         {
             "rows": round(sums["rows"][entries].sum()),
             "predicted": float(sums["predicted"][entries].sum() / sums["exposure"][entries].sum()),
-            "observed": float(sums["observed"][entries].sum() / sums["exposure"][entries].sum()),
+            "observed": float(sums["observed"] @ tally.outcome_factors(entries) / sums["exposure"][entries].sum()),
         }
-        for entries in bins
+        for entries in tenths(tally.keys, sums["size"], can_show)
+    ]
+
+
+def tenths(keys: Floats, sizes: Floats, can_show: Callable[[Bools], bool]) -> list[Bools]:
+    """Masks of about equal size, by ascending key. Ties stay together, and one that cannot be shown joins the next."""
+    shares = np.arange(1, RELIABILITY_BINS) / RELIABILITY_BINS
+    places = np.searchsorted(np.quantile(keys, shares, weights=sizes, method="inverted_cdf"), keys)
+    bins, pending = [], np.zeros(len(keys), bool)
+    for place in np.unique(places):
+        pending, later = pending | (places == place), places > place
+        if can_show(pending) and (not later.any() or can_show(later)):
+            bins.append(pending)
+            pending = np.zeros(len(keys), bool)
+    return bins
+
+
+def calibration(tally: Tally, *, has_lift: bool) -> list[CalibrationBin]:
+    """`reliability`, as records."""
+    mean = float(
+        tally.sums["observed"] @ tally.outcome_factors(np.ones(len(tally), bool)) / tally.sums["exposure"].sum()
+    )
+    return [
+        CalibrationBin(
+            rows=int(each["rows"]),
+            predicted=each["predicted"],
+            observed=each["observed"],
+            lift=each["observed"] / mean if has_lift and mean > 0 else None,
+        )
+        for each in reliability(tally)
     ]
 
 

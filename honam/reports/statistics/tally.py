@@ -7,7 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from honam.arrays import Floats, Ints
+from honam.arrays import Bools, Floats, Ints
+from honam.reports.statistics.censoring import censoring_weights
 from honam.reports.statistics.disclosure import People
 from honam.reports.statistics.jackknife import FOLDS
 from honam.schema.target import Target
@@ -25,7 +26,8 @@ class Tally:
         keys: [entries]: what they are ranked by, which for a model with an exposure is the rate.
         folds: [entries]: each one's fold of the jackknife.
         sums: Each is [entries]. `rows` is a count, `size` is the exposure or else that count, and the others are
-            weighted by the sample weights.
+            weighted by the sample weights. For a time to an event, `follow_up` is the outcome as it is, and the sums
+            that depend on it count only as far as `outcome_factors` say. Such a tally is never condensed.
         people: [entries]: whose each is, or None if no two are one person's.
     """
 
@@ -53,12 +55,16 @@ class Tally:
         predicted, observed = predicted_and_observed(target, scores, outcomes)
         per_row = {"weight": ones, "exposure": ones if exposures is None else exposures}
         per_row |= {"predicted": predicted, "observed": observed, "scatter": 0 * ones}
-        per_row |= _class_losses(target, scores, outcomes) if target.classes else _errors(predicted, observed)
+        per_row |= (
+            _class_losses(target, scores, target.observed(outcomes)) if target.classes else _errors(predicted, observed)
+        )
         per_row |= target.distribution.deviances(predicted, observed)
         sums = {name: np.where(weights > 0, values, 0) * weights for name, values in per_row.items()}
         sums |= {"rows": ones, "size": ones if exposures is None else sums["exposure"]}
         # Rounded, so that equal rates stay tied whatever their exposures.
         keys = predicted if exposures is None else np.round(scores[:, 0] - np.log(exposures), 10)
+        if target.horizons:
+            keys, sums["follow_up"] = scores[:, 0], outcomes  # high risks round to 1, and would tie
         return cls(target, keys, np.zeros(len(keys), np.int64) if folds is None else folds, sums, people)._sorted()
 
     @classmethod
@@ -91,8 +97,18 @@ class Tally:
     def can_disclose(self) -> bool:
         return People(self.sums["weight"], self.people).can_disclose(np.ones(len(self), bool))
 
+    def outcome_factors(self, kept: Bools) -> Floats:
+        """[entries]: how much each one's outcome counts among those in a mask. Without censoring, that is 1."""
+        factors = kept.astype(np.float64)
+        if self.target.horizons and kept.any():
+            own = self.sums["follow_up"][kept], self.sums["weight"][kept]
+            factors[kept] = censoring_weights(*own, self.target.horizons[0])
+        return factors
+
     def condensed(self) -> Self:
         """A bounded number of entries. Means are unchanged, and ranks within a bin become ties."""
+        if self.target.horizons:
+            return self
         rows = self.sums["rows"]
         rows_before = np.cumsum(rows) - rows
         rows_before_tie = np.repeat(rows_before[self.tie_starts], np.diff(self.tie_starts, append=len(self)))
@@ -122,7 +138,7 @@ def mean_outcomes(sums: dict[str, Floats]) -> Floats:
 def predicted_and_observed(target: Target, scores: Floats, outcomes: Floats) -> tuple[Floats, Floats]:
     """Both [rows]: amounts, or the probability and the presence of the positive class or else of the likeliest."""
     if target.outputs == 1:
-        return target.inverse_link(scores), outcomes
+        return target.inverse_link(scores), target.observed(outcomes)
     probabilities = target.probabilities(scores)
     return probabilities.max(axis=1), (outcomes == probabilities.argmax(axis=1)).astype(float)
 

@@ -11,7 +11,7 @@ from honam.schema.target import Label, label_key
 from honam.scoring.json_types import ResultDict
 from honam_service.protocols.tensors import Datatype, binary_dtype
 
-SCORES_ALONE = {"prediction", "probabilities", "score", "reaches_threshold"}
+SCORES_ALONE = {"prediction", "probabilities", "risks", "score", "reaches_threshold"}
 
 
 class Output(NamedTuple):
@@ -62,6 +62,8 @@ def outputs_of(model: Model, top_interactions: int = 10) -> dict[str, Output]:
         outputs["probabilities"] = keyed("probabilities", target.class_keys)
     elif target.threshold is not None:
         outputs["reaches_threshold"] = scalar("reaches_threshold", "BOOL")
+    if target.horizons:
+        outputs["risks"] = keyed("risks", tuple(target.risk_links))
     return outputs | {
         "baseline": scalar("baseline"),
         "offset": scalar("offset"),

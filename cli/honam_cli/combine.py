@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Context
 
+from honam_cli.connection import connect
 from honam_cli.options import READING_FLAGS, JsonFlag, job_flag, text_flag, with_job_flags
 from honam_cli.output import headline, print_json, say
 from honam_cli.report_data import BandsFlag, report_rows
@@ -33,6 +34,11 @@ def combine(
     """Multiply two versions, such as a frequency and a severity, and register their product as a new version."""
     kept, groups = split_names(keep), split_names(protected)
     columns = [target or name, weight, *kept, *(groups or ())]
+    with connect() as registry:
+        parts = [registry.describe(part) for part in (first, second)]
+    # The parts' own outcomes and weights show whether these are their training rows.
+    columns += [name for part in parts for name in (part.predicts, part.setting("weight"))]
+    first, second = (part.id for part in parts)
     with report_rows(context, [first, second], test, flags, more=columns) as (registry, rows):
         version = registry.combine(
             first,

@@ -87,7 +87,8 @@ def evaluate(
     """The performance report, on a labelled file or else on the held-out rows."""
     columns = split_names(by)
     with report_rows(context, [model_id], file, flags, date, [*columns, against_column]) as (registry, rows):
-        report = registry.evaluate(model_id, date=date, by=columns, against_column=against_column, **rows)
+        table = rows.pop("data", None)
+        report = registry.evaluate(model_id, table, date=date, by=columns, against_column=against_column, **rows)
     _show(report, as_json, lambda report: print_performance(report, "rows" if file else "held-out rows"))
 
 

@@ -19,9 +19,10 @@ from honam.api import (
 )
 from honam.api.operation import Operation
 
+MODULES = decisions, versions, aliases, approvals, rollouts, variants, combining, reports, alerts, audit, proofs, keys
 OPERATIONS: list[type[Operation[Any]]] = [
     declared
-    for module in (decisions, versions, aliases, approvals, rollouts, variants, reports, alerts, audit, proofs, keys)
+    for module in MODULES
     for declared in vars(module).values()
     if hasattr(declared, "route") and declared.__module__ == module.__name__
 ]

@@ -316,7 +316,7 @@ class ReportMethods(Methods):
     def evaluate(
         self,
         model_id: str,
-        data: Rows | None = None,
+        data: Rows | None,
         *,
         date: str | None = None,
         by: Iterable[str] = (),
@@ -327,7 +327,7 @@ class ReportMethods(Methods):
 
         Args:
             model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
-            data: A table from any library, or a list of dicts. Some rows may have no outcome. By default, the held-out
+            data: A table from any library, or a list of dicts. Some rows may have no outcome. None takes the held-out
                 rows.
             date: Its column of dates, with the year first, to report each month by.
             by: Any of its columns, to set actual against expected outcomes by. Numbers are cut at their quartiles.

@@ -98,6 +98,8 @@ def test_every_operation_gives_the_same_result(stocked, client, credit, credit_m
         lambda api: api.fairness("credit", protected=[]),
         lambda api: (api.compare("credit", "credit@2", data=rows), api.cutoffs("credit"), api.alternatives("credit")),
         lambda api: (api.evaluate("credit", rows), api.drift("credit"), api.drift("credit", data=rows)),
+        lambda api: api.evaluate("credit", None, by=["sex"]),
+        lambda api: outcome_of(lambda own: own.combine("credit", "credit@2", name="product"), api),
         lambda api: api.performance("credit", since=pd.Timestamp(LONG_AGO)),
         lambda api: (undated(api.card("credit")), undated(api.notice(audit_id, copy="file"))),
         lambda api: (api.audit_record(audit_id), api.search_audit(id=np.int64(10), since=LONG_AGO)),

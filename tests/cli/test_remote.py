@@ -13,6 +13,7 @@ from honam.records.rights import SCOPES
 from honam_cli.main import app
 from honam_training.simulated import simulated_credit
 from tests.support.commands import attempt, honam, refusal
+from tests.support.insurance import register_parts
 from tests.support.rollouts import raise_alert
 from tests.support.servers import HONAM, Server, free_port, serving
 
@@ -99,6 +100,7 @@ models cutoffs credit
 models alternatives credit
 models evaluate credit rows.csv
 models card credit
+combine frequency severity --name premium
 predict credit rows.csv --explain -o scored.csv
 recourse credit rows.csv --changeable debt_ratio -o plans.csv
 outcomes add credit rows.csv --id id
@@ -155,6 +157,7 @@ def test_every_command_works_through_the_server_and_opens_no_database(stocked, s
     rows = credit[4000:4300].rename_axis("id")
     audit_id = stocked.explain("credit", rows, ids=rows.index).results[0].audit_id
     raise_alert(stocked, "credit")
+    register_parts(stocked)
     go_remote(server.url)
     before = len(stocked.history().items)
     rows.to_csv("rows.csv")

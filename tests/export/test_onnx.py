@@ -56,6 +56,8 @@ def test_every_output_matches_the_service(case):
     outputs, results = assert_matches_the_service(model, rows)
     if case == "multiclass":
         assert outputs["logits"] == pytest.approx(model.scores(rows), **CLOSE)
+    if case == "survival":
+        assert outputs["risks"] == pytest.approx(np.array([list(each.risks.values()) for each in results]), **CLOSE)
     if case == "regression":
         assert outputs["reaches_threshold"].tolist() == [result.reaches_threshold for result in results]
 

@@ -63,6 +63,7 @@ TARGETS = {
     "multiclass": Target("y", "logit", (3, 5, 9), favourable=5),
     "masked": BINARY,
     "banded": BINARY,
+    "survival": replace(BINARY.with_horizons("days", (1825.0, 0.5)), baseline_hazards=(0.4, 0.01)),
 }
 OFFSETS = {"exposure": Offset("years' cover", is_exposure=True), "offset": Offset("offset")}
 CASES = tuple(TARGETS)

@@ -7,7 +7,7 @@ import { axis, BLUE, GREY, hover, INK, ORANGE, Plot, plain, ticks, whiskers } fr
 const DOTTED = { mode: "lines", line: { color: GREY, dash: "dot", width: 1.5 }, hoverinfo: "skip" };
 const CURRENT = { mode: "markers+text", marker: { color: INK, symbol: "diamond", size: 11 }, cliponaxis: false };
 
-export function CalibrationChart({ bins }) {
+export function CalibrationChart({ bins, titles = ["Mean prediction", "Mean outcome"] }) {
   const [x, y] = [bins.map((bin) => bin.predicted), bins.map((bin) => bin.observed)];
   const ends = [Math.min(...x, ...y), Math.max(...x, ...y)];
   const texts = bins.map(
@@ -17,7 +17,7 @@ export function CalibrationChart({ bins }) {
     { ...DOTTED, x: ends, y: ends },
     { x, y, mode: "lines+markers", line: { color: BLUE }, ...hover(texts) },
   ];
-  const layout = { xaxis: axis("Mean prediction", { nticks: 5 }), yaxis: axis("Mean outcome") };
+  const layout = { xaxis: axis(titles[0], { nticks: 5 }), yaxis: axis(titles[1]) };
   return html`<${Plot} label="Calibration. ${texts.join(". ")}" height=${300} traces=${traces} layout=${layout} />`;
 }
 
@@ -127,4 +127,49 @@ export function MonthlyChart({ periods, metric, title, reference }) {
   );
   const layout = { xaxis: axis("", months), yaxis: axis(title) };
   return html`<${Plot} label="${title} by month" height=${280} traces=${traces.filter(Boolean)} layout=${layout} />`;
+}
+
+const LEGEND = { showlegend: true, legend: { orientation: "h", y: 1, yanchor: "bottom" } };
+const STYLES = [{ color: BLUE }, { color: ORANGE, dash: "dash" }, { color: INK, dash: "dot" }];
+
+/** Up to three named lines over the same `x`. */
+function namedLines(x, series) {
+  return series.map(([name, y], place) => ({
+    x,
+    y,
+    name: plain(name),
+    mode: "lines+markers",
+    line: STYLES[place],
+    marker: { size: 5 },
+    ...hover(y.map((value) => `${plain(name)}: ${number(value)}`)),
+  }));
+}
+
+/** Acting on everyone soon does far more harm than good, so the axis stops a little below zero. */
+export function NetBenefitChart({ points }) {
+  const column = (key) => points.map((point) => point[key]);
+  const traces = namedLines(column("threshold"), [
+    ["Acting on those flagged", column("model")],
+    ["Acting on everyone", column("everyone")],
+  ]);
+  const top = Math.max(0.001, ...column("model"), ...column("everyone"));
+  const layout = {
+    ...LEGEND,
+    xaxis: axis("Act from a risk of", { tickformat: ".0%" }),
+    yaxis: axis("Net benefit", { range: [Math.min(-0.15 * top, ...column("model")), 1.05 * top] }),
+  };
+  return html`<${Plot} label="Net benefit, by the risk at which to act" height=${300} traces=${traces} layout=${layout} />`;
+}
+
+export function DoubleLiftChart({ lift: { bins, column: incumbent } }) {
+  const column = (key) => bins.map((bin) => bin[key]);
+  const x = bins.map((_, place) => place + 1);
+  const traces = namedLines(x, [
+    ["This version", column("model")],
+    [incumbent, column("incumbent")],
+    ["Actual", column("actual")],
+  ]);
+  const ratios = bins.map((bin) => bin.ratio.toFixed(2));
+  const layout = { ...LEGEND, xaxis: axis(`This version over ${incumbent}`, ticks(x, ratios)), yaxis: axis("") };
+  return html`<${Plot} label="Double lift" height=${320} traces=${traces} layout=${layout} />`;
 }

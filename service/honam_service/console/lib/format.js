@@ -27,9 +27,13 @@ export const prediction = (result) => (result.probabilities ? String(result.pred
 export const metricPairs = ({ metrics, metric_names: names }) =>
   Object.entries(names).map(([key, name]) => [name, number(metrics[key])]);
 
+export const eventName = (target) => `${target.name} = ${target.classes[1]}`;
+export const byHorizon = (target, horizon = target.horizons[0]) => `by ${target.duration} = ${exact(horizon)}`;
+
 /** What a score measures, such as “the log-odds of default”. */
 export function scaleName(target, label) {
   if (target.scale === "logit") return `the logit of class ${label}`;
+  if (target.horizons) return `the log hazard ratio of ${eventName(target)}`;
   if (target.scale === "log-odds") return `the log-odds of ${target.classes[1]}`;
   return target.scale === "log" ? `the log of ${target.name}` : target.name;
 }

@@ -1,3 +1,4 @@
+import { Bars } from "../charts/bars.js";
 import { useView } from "../lib/address.js";
 import { route } from "../lib/api.js";
 import { Card, figures, note, Table, warning, within } from "../lib/elements.js";
@@ -21,6 +22,24 @@ function TermChanges({ terms, names }) {
   return html`
     <${Card} title="Term by term" about="How much each term adds to or takes from a score, on average, and how far that moves for one person.">
       <${Table} label="Term by term" headers=${headers} rows=${rows} first=${10} />
+    <//>
+  `;
+}
+
+const moved = (change) => `${change > 0.0005 ? "+" : ""}${percent(change)}`;
+
+function PriceChanges({ changes: { total, percentiles, bands }, names }) {
+  const rows = bands
+    .filter(({ share }) => share > 0)
+    .map(({ band, share }) => ({ name: band, from: 0, to: share, tone: "neutral", text: percent(share) }));
+  return html`
+    <${Card} title="How far each prediction moves" about="From ${names[0]} to ${names[1]}, as a share of what it was.">
+      ${figures([
+        ["The total", moved(total)],
+        ["The middle row", moved(percentiles[50])],
+        ["Nine rows in ten", `${moved(percentiles[5])} to ${moved(percentiles[95])}`],
+      ])}
+      <${Bars} label="How far each prediction moves" headers=${["Move", "Share of rows"]} rows=${rows} />
     <//>
   `;
 }
@@ -66,6 +85,7 @@ export function Comparison({ report, rule, names = ["Before", "After"], noun = "
         rows=${report.measures.map(measureRow)}
       />
     <//>
+    ${report.price_changes && html`<${PriceChanges} changes=${report.price_changes} names=${names} />`}
     ${notes} ${before.fairness.columns.map(groups)}
     ${report.terms && html`<${TermChanges} terms=${report.terms} names=${names} />`}
   `;

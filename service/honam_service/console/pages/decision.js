@@ -2,7 +2,7 @@
 
 import { Waterfall } from "../charts/bars.js";
 import { Card, figures, muted, note, Table } from "../lib/elements.js";
-import { cell, number, percent, prediction, scaleName } from "../lib/format.js";
+import { byHorizon, cell, number, percent, prediction, scaleName } from "../lib/format.js";
 import { html } from "../lib/preact.js";
 
 const IN_SPITE = "The decision is favourable in spite of these, so they are not reasons for a refusal.";
@@ -27,7 +27,8 @@ export function decidingChance(result, { target, rule }) {
   const label = target.threshold == null ? result.prediction : rule.scored_class;
   const chance = chanceOf(result, label);
   const isNearThreshold = target.threshold != null && Math.abs(chance - target.threshold) < 0.001;
-  return [`Chance of ${label}`, percent(chance, isNearThreshold ? 4 : 1)];
+  const name = target.horizons ? `Risk ${byHorizon(target)}` : `Chance of ${label}`;
+  return [name, percent(chance, isNearThreshold ? 4 : 1)];
 }
 
 function intervalText({ interval, probabilities, explained_class: label }) {
@@ -40,11 +41,16 @@ export function Verdict({ result, model }) {
   const decision =
     isGood != null && html`<span class=${isGood ? "good" : "bad"}>${isGood ? "Favourable" : "Unfavourable"}</span>`;
   const chance = decidingChance(result, model);
+  // JavaScript would reorder the keys that are whole numbers, so the target gives the order.
+  const otherRisks = (model.target.horizons ?? []).slice(1).map((horizon) => {
+    const [, risk] = Object.entries(result.risks).find(([key]) => Number(key) === horizon);
+    return [`Risk ${byHorizon(model.target, horizon)}`, percent(risk)];
+  });
   const side =
     isGood == null && result.reaches_threshold != null && (result.reaches_threshold ? "Reached" : "Not reached");
   return html`
     <div role="status">
-      ${figures([["Decision", decision], ["Prediction", prediction(result)], chance, ["Threshold", side]])}
+      ${figures([["Decision", decision], ["Prediction", prediction(result)], chance, ...otherRisks, ["Threshold", side]])}
       ${muted(model.rule.text)} ${result.interval && muted(intervalText(result))}
     </div>
   `;

@@ -9,7 +9,10 @@ const FORMATS = new Map([
   ["honam", ["Model file", "For “honam models import” and honam.load. It carries the version's lineage."]],
   ["sql", ["SQL", "One SELECT that scores a table inside your database."]],
   ["onnx", ["ONNX", "For ONNX Runtime, with one input for each feature."]],
-  ["xlsx", ["Workbook", "Every term as a table and a chart. A binary model's are in points too."]],
+  [
+    "xlsx",
+    ["Workbook", "Every term as a table and a chart. Where they apply, also in points, relativities or hazard ratios."],
+  ],
 ]);
 const DIALECTS = [
   ["postgres", "PostgreSQL"],
@@ -24,7 +27,7 @@ const POINTS = "By default 600:50:20, which is 600 points at odds of 50 to 1, wi
 const CARD = `What a validator signs: every term, the constraints, edits and masks with their authors, the cutoff, and
   the performance since launch. It is one HTML file that prints well. A large model's can take a minute.`;
 
-function Export({ version: { id, kind, task }, stem }) {
+function Export({ version: { id, kind, target }, stem }) {
   const view = useView();
   const formats = [...FORMATS].filter(([name]) => kind === "compact" || name === "honam");
   const [format, [, about]] = formats.find(([name]) => name === view.get("format")) ?? formats[0];
@@ -69,7 +72,7 @@ function Export({ version: { id, kind, task }, stem }) {
         }
         ${
           format === "xlsx" &&
-          task === "binary" &&
+          target.scale === "log-odds" &&
           html`<div class="row"><${ViewText} name="points" label="Points" hint=${POINTS} error=${pointsFault} /></div>`
         }
       <//>

@@ -1,5 +1,5 @@
 import { Card, muted, Table, tag, version } from "../lib/elements.js";
-import { metricPairs, time } from "../lib/format.js";
+import { metricPairs, time, titled } from "../lib/format.js";
 import { useSearch } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useList } from "../lib/requests.js";
@@ -8,7 +8,7 @@ const HEADERS = ["Version", "Aliases", "Lineage", "Held-out metrics", "Made"];
 
 function lineage({ parent, origin, masked }) {
   const without = masked.length > 0 && html`<div class="muted">Without ${masked.join(", ")}</div>`;
-  if (!parent) return [origin === "imported" ? "Imported" : "Trained", without];
+  if (!parent) return [titled(origin), without];
   return html`From ${version(parent)}, ${origin}${without}`;
 }
 

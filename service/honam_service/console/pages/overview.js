@@ -2,7 +2,7 @@ import { Bars } from "../charts/bars.js";
 import { CalibrationChart } from "../charts/reports.js";
 import { versionLink } from "../lib/address.js";
 import { Card, figures, lines, longFacts, muted } from "../lib/elements.js";
-import { count, metricPairs, number, scaleName } from "../lib/format.js";
+import { byHorizon, count, metricPairs, number, scaleName } from "../lib/format.js";
 import { html } from "../lib/preact.js";
 import { Loaded } from "../lib/requests.js";
 import { ChangeTable, History } from "./history.js";
@@ -15,6 +15,7 @@ function about(version, summary) {
   const hash = (text) => text && html`<code>${text}</code>`;
   return longFacts([
     ["Predicts", [target.name, target.classes.join(", ")].filter(Boolean).join(": ")],
+    ["Gives the risk", target.horizons?.map((horizon) => byHorizon(target, horizon)).join(", and ")],
     ["Favourable", target.favourable?.toString()],
     ["Cutoff", version.rule.text],
     ["Model", summary.description],

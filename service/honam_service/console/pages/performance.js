@@ -2,11 +2,12 @@ import { CalibrationChart, MonthlyChart } from "../charts/reports.js";
 import { useView, versionLink } from "../lib/address.js";
 import { route } from "../lib/api.js";
 import { Card, figures, muted, note, Table, tag, within } from "../lib/elements.js";
-import { cell, count, number, percent } from "../lib/format.js";
+import { byHorizon, cell, count, number, percent } from "../lib/format.js";
 import { ViewSelect } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useReport } from "../lib/requests.js";
 import { disparities } from "./fairness.js";
+import { TimeToEvent } from "./time-to-event.js";
 
 const driftLink = (id, { period }) =>
   period && html`<a href=${versionLink(id, "drift", { from: `${period}-01` })}>See the drift since</a>`;
@@ -52,15 +53,15 @@ function Months({ report }) {
   `;
 }
 
-function AlongFeature({ fits, version: { task, target, rule } }) {
+export function AlongFeature({ fits, version: { task, target, rule, schema }, label = "Along the feature" }) {
   const view = useView();
   const fit = fits.find((each) => each.feature === view.get("feature")) ?? fits[0];
   const features = fits.map((each) => each.feature);
   const write = task === "regression" ? number : percent;
   const meaning = {
-    binary: `The share of “${rule.scored_class}”.`,
+    binary: target.horizons ? `The risk ${byHorizon(target)}.` : `The share of “${rule.scored_class}”.`,
     multiclass: "How often the likeliest class is right.",
-    regression: `The mean ${target.name}.`,
+    regression: `The mean ${target.name}${schema.offset?.is_exposure ? `, for each unit of ${schema.offset.name}` : ""}.`,
   };
   const rows = fit.bins.map((bin) => [
     cell(bin.bin),
@@ -70,7 +71,7 @@ function AlongFeature({ fits, version: { task, target, rule } }) {
   ]);
   return html`
     <${Card} title="Actual against expected" about=${meaning[task]}>
-      <${ViewSelect} name="feature" label="Along the feature" options=${features} value=${fit.feature} />
+      <${ViewSelect} name="feature" label=${label} options=${features} value=${fit.feature} />
       <${Table} label="Actual against expected" headers=${["Values", "#Rows", "#Actual", "#Expected"]} rows=${rows} />
     <//>
   `;
@@ -106,9 +107,11 @@ export function PerformancePage({ version }) {
         ${note(report.notes.join(" "))}
       <//>
       <${Months} report=${report} />
+      ${report.time_to_event && html`<${TimeToEvent} found=${report.time_to_event} target=${version.target} />`}
       <div class="columns">
         ${
           report.calibration.length > 0 &&
+          !report.time_to_event &&
           html`
             <${Card} title="Calibration" about="On the dotted line, predictions are right on average.">
               <${CalibrationChart} bins=${report.calibration} />

@@ -59,6 +59,7 @@ function Record({ record }) {
   const shadowPrediction = shadow && prediction({ ...result, prediction: shadow.prediction });
   const values = new Map(Object.entries(record.named_inputs));
   const [outcome] = record.outcomes;
+  const after = outcome?.duration == null ? "" : `, after a follow-up of ${outcome.duration}`;
   const about = facts([
     ["Decided", time(record.time)],
     ["Version", may("read") ? versionAnchor(record.model) : record.model],
@@ -66,7 +67,7 @@ function Record({ record }) {
     ["Caller's key", record.key_name],
     ["Asked for through", record.source],
     ["Reasons compare with", result.reasons && REFERENCES.get(record.options.reference)],
-    ["What happened later", outcome && `${outcome.outcome ?? "Withdrawn"}, as reported ${time(outcome.time)}`],
+    ["What happened later", outcome && `${outcome.outcome ?? "Withdrawn"}${after}, as reported ${time(outcome.time)}`],
     ["In the shadow, told to nobody", shadow && `${shadow.model} predicted ${shadowPrediction}`],
     ["Audit id", html`<code>${auditId}</code>`],
     ["Computed by", `HONAM ${record.release}, on ${record.backend}`],

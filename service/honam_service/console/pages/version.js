@@ -20,9 +20,11 @@ import { InteractionsPage } from "./interactions.js";
 import { MaskPage } from "./mask.js";
 import { OverviewPage } from "./overview.js";
 import { PerformancePage } from "./performance.js";
+import { CombinePage, PricingPage } from "./pricing.js";
 import { PromotePage } from "./promote.js";
 import { RolloutPage } from "./rollout.js";
 import { TermsPage } from "./terms.js";
+import { TimeToEventPage } from "./time-to-event.js";
 
 const TABS = [
   ["Understand", "overview", "Overview", OverviewPage],
@@ -30,6 +32,8 @@ const TABS = [
   ["Understand", "features", "Features", FeaturesPage],
   ["Understand", "interactions", "Interactions", InteractionsPage],
   ["Decide", "case", "Try a case", CasePage],
+  ["Validate", "time-to-event", "Time to event", TimeToEventPage, "reports", "log-hazard"],
+  ["Validate", "pricing", "Pricing", PricingPage, "reports", "log"],
   ["Validate", "fairness", "Fairness", FairnessPage, "reports"],
   ["Validate", "alternatives", "Alternatives", AlternativesPage, "reports"],
   ["Validate", "compare", "Compare", ComparePage, "reports"],
@@ -38,24 +42,28 @@ const TABS = [
   ["Change", "mask", "Mask", MaskPage, "reports"],
   ["Change", "edit", "Edit curves", EditPage, "reports"],
   ["Change", "threshold", "Cutoff", CutoffPage, "reports"],
+  ["Change", "combine", "Combine", CombinePage, "develop", "log"],
   ["Release", "rollout", "Rollout", RolloutPage],
   ["Release", "promote", "Promote", PromotePage],
   ["Release", "export", "Card and exports", ExportPage],
-].map(([group, name, title, Page, scope = "read"]) => ({ group, name, title, Page, scope }));
+].map(([group, name, title, Page, scope = "read", scale]) => ({ group, name, title, Page, scope, scale }));
+
+/** A tab that names a scale is only for the models whose score is on it. */
+const tabsOf = ({ target }) => TABS.filter(({ scale }) => !scale || scale === target.scale);
 
 const DRAFTS = ["Change", "Release"];
 
 /** On a narrow screen it folds behind a button. */
-function Menu({ id, current }) {
+function Menu({ id, tabs, current }) {
   const [isOpen, setOpen] = useState(false);
   useEffect(() => setOpen(false), [current]);
   const item = (tab) => html`
     <a href=${versionLink(id, tab.name)} aria-current=${tab === current ? "page" : undefined}>${tab.title}</a>
   `;
-  const group = ([title, tabs]) => html`
+  const group = ([title, own]) => html`
     <div role="group" aria-label=${title}>
       <span>${title}</span>
-      ${tabs.map(item)}
+      ${own.map(item)}
       ${title === "Decide" && may("audit") && html`<a href=${link(["audit"], { model: id })}>Recorded decisions</a>`}
     </div>
   `;
@@ -64,13 +72,14 @@ function Menu({ id, current }) {
       <button class="quiet" aria-expanded=${isOpen} onClick=${() => setOpen(!isOpen)}>
         ${current.group}: ${current.title}
       </button>
-      <div class="groups">${[...Map.groupBy(TABS, (tab) => tab.group)].map(group)}</div>
+      <div class="groups">${[...Map.groupBy(tabs, (tab) => tab.group)].map(group)}</div>
     </nav>
   `;
 }
 
 function Version({ version, family, tab }) {
-  const current = TABS.find(({ name }) => name === tab) ?? TABS[0];
+  const tabs = tabsOf(version);
+  const current = tabs.find(({ name }) => name === tab) ?? tabs[0];
   const production = family.find((each) => each.aliases.includes("production"));
   // A change that is being drafted belongs to one version. Any other view is kept, to compare it across versions.
   const switchTo = (id) =>
@@ -93,7 +102,7 @@ function Version({ version, family, tab }) {
       }
     </div>
     <div class="with-menu">
-      <${Menu} id=${version.id} current=${current} />
+      <${Menu} id=${version.id} tabs=${tabs} current=${current} />
       <div class="stack">
         <${Needs} scope=${current.scope}><${current.Page} version=${version} family=${family} /><//>
       </div>

@@ -58,8 +58,9 @@ def main() -> None:
             deviances.setdefault(name, []).append(
                 mean_tweedie_deviance(*rates, sample_weight=test["years"], power=POWER)
             )
-    own = np.array(deviances["HONAM, combined"])
-    rows = [[name, mean_and_spread(each), f"{(own < each).sum()} of {BOOKS}"] for name, each in deviances.items()]
+    own = np.array(deviances.pop("HONAM, combined"))
+    rows = [["HONAM, combined", mean_and_spread(own, 2), ""]]
+    rows += [[name, mean_and_spread(each, 2), f"{(own < each).sum()} of {BOOKS}"] for name, each in deviances.items()]
     print_table("Tweedie deviance", ["Model", "Deviance", "Books where HONAM's is lower"], rows)
 
 

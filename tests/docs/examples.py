@@ -33,6 +33,8 @@ MANUAL_PAGES = (
     "remote",
     "approvals",
     "rollouts",
+    "time-to-event",
+    "pricing",
 )
 PAGES = [ROOT / "README.md", *(ROOT / f"docs/{name}.md" for name in MANUAL_PAGES)]
 DOCUMENTED_ADDRESS = "127.0.0.1:8000"

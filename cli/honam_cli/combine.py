@@ -37,7 +37,7 @@ def combine(
     with connect() as registry:
         parts = [registry.describe(part) for part in (first, second)]
     # The parts' own outcomes and weights show whether these are their training rows.
-    columns += [name for part in parts for name in (part.predicts, part.setting("weight"))]
+    columns += [name for part in parts for name in (part.predicts, part.setting("weight"), *part.named_protected)]
     first, second = (part.id for part in parts)
     with report_rows(context, [first, second], test, flags, more=columns) as (registry, rows):
         version = registry.combine(

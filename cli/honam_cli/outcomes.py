@@ -61,6 +61,11 @@ def add(
         f"{counts.added:,} added, {extended}{counts.unchanged:,} unchanged, {counts.corrected:,} corrected, "
         f"{counts.no_decision:,} with no decision"
     )
+    if counts.shortened:
+        say(
+            f"Warning: {counts.shortened:,} duration(s) are now shorter than they were. If this file is an old one, or "
+            "is in another unit, send the right one again."
+        )
     if counts.missing:
         say(f"{counts.missing:,} row(s) have no outcome, and are left out.")
     if counts.no_decision:

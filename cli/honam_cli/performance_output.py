@@ -25,6 +25,7 @@ def print_performance(report: Performance, noun: str) -> None:
         print()
         rows = [(name, _metric(report, name), _metric(report.training, name)) for name in report.metrics]
         print_table(("METRIC", "NOW (95% INTERVAL)", "AT TRAINING"), rows)
+    if report.calibration:
         print()
         print_table(("ROWS", "PREDICTED", "OBSERVED", "LIFT"), map(astuple, report.calibration))
     if report.time_to_event:

@@ -154,9 +154,10 @@ class EvaluationRequest(RowsReport[Performance]):
     against_column: str | None = Field(None, description="The key that holds an incumbent's predictions.")
 
     def measure(self, version: "Reviewed") -> Performance:
+        from honam.reports.performance.evaluation import Breakdowns
         from honam.reports.review import evaluate
 
-        return evaluate(version, self.choice(), self.date, self.by, self.against_column)
+        return evaluate(version, self.choice(), Breakdowns(self.date, self.by, self.against_column))
 
 
 class DriftRequest(Report[Drift]):

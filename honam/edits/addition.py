@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from honam.arrays import Floats
-from honam.edits.draft import Draft
 from honam.edits.grids import check_size, moved_counts
-from honam.edits.joint_schema import joint_schema, positions_in, rows_in
+from honam.edits.joint_schema import density_in, holds, joint_schema, positions_in, with_terms
 from honam.kinds.compact.function import CompactFunction
 from honam.kinds.compact.tables import Table, TableAxis
 from honam.kinds.terms import Term
+from honam.schema.columns import Column
 from honam.schema.inputs import Schema
 
 
@@ -40,7 +40,7 @@ def add(first: Part, second: Part) -> Part:
     """A feature that both have takes its density from `first`."""
     parts, schema = (first, second), joint_schema(first.function.schema, second.function.schema)
     positions = [_positions(part.function.schema, schema) for part in parts]
-    densities = _densities(parts, schema)
+    densities = [_density(parts, column) for column in schema.columns]
     placed: dict[Term, list[_Placed]] = {}
     for part, own in zip(parts, positions, strict=True):
         for table in part.function.tables.values():
@@ -61,13 +61,9 @@ def add(first: Part, second: Part) -> Part:
     return Part(function, np.concatenate(densities), _intervals(parts, positions, function))
 
 
-def _with_terms(schema: Schema) -> list[str]:
-    return [name for name in schema.names if name not in schema.optional]
-
-
 def _positions(own: Schema, joint: Schema) -> dict[int, Floats]:
     """`positions_in`, by the joint feature."""
-    features = {joint.names.index(name): own.columns[own.names.index(name)] for name in _with_terms(own)}
+    features = {joint.names.index(name): own.columns[own.names.index(name)] for name in with_terms(own)}
     return {feature: positions_in(column, joint.columns[feature]) for feature, column in features.items()}
 
 
@@ -76,19 +72,13 @@ def _along(positions: Floats, values: Floats) -> Floats:
     return np.interp(positions, np.arange(len(values)), values)
 
 
-def _densities(parts: Sequence[Part], schema: Schema) -> list[Floats]:
-    """For each joint feature, [its table rows]."""
-    drafts = [Draft(part.function, part.density, None) for part in parts]
-    densities: list[Floats] = []
-    for column in schema.columns:
-        owners = [index for index, part in enumerate(parts) if column.name in _with_terms(part.function.schema)]
-        draft = drafts[owners[0]] if owners else next(each for each in drafts if column in each.columns)
-        feature, density = draft.index(column.name), np.zeros(column.size)
-        if column.is_continuous:
-            draft.add_knots(feature, column.knots)
-        density[rows_in(column, draft.columns[feature])] = draft.densities[feature]
-        densities.append(density)
-    return densities
+def _density(parts: Sequence[Part], joint: Column) -> Floats:
+    """[its table rows], from the first part that it was made of."""
+    for function, density, _ in parts:
+        schema = function.schema
+        if joint.name in schema.names and holds(joint, schema.columns[feature := schema.names.index(joint.name)]):
+            return density_in(joint, schema.columns[feature], density[schema.rows_of(feature)])
+    raise AssertionError(joint.name)
 
 
 def _summed(term: Term, tables: list[_Placed], schema: Schema, densities: list[Floats], estimators: int) -> Table:

@@ -13,9 +13,12 @@ from honam.kinds.terms import Term
 
 
 def centre(draft: Draft) -> None:
-    """No score changes, except where a value gets its feature's average effect, which is now the edited average."""
+    """No score changes, except where a value gets its feature's average effect, which is now the edited average.
+
+    A table that no edit reached is left alone, since a product's are centred on the rows of two parts.
+    """
     for size in range(MAX_TERM_SIZE, 0, -1):
-        for term in [term for term in draft.tables if len(term) == size]:
+        for term in [term for term in draft.tables if len(term) == size and not draft.is_untouched(term)]:
             for feature in term:
                 _move_mean(draft, term, feature)
 

@@ -57,6 +57,9 @@ class Draft:
         baselines = self.baseline, self.estimator_baselines
         return CompactFunction(schema, original.order, *baselines, tables, self.directions, original.has_draws)
 
+    def is_untouched(self, term: Term) -> bool:
+        return self.tables[term] is self._widened.get(term, self._original.tables.get(term))
+
     def index(self, name: str) -> int:
         return self._original.schema.index(name)
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from honam.arrays import Floats, Ints
+from honam.arrays import Floats
+from honam.edits.density import refined_row_counts
 from honam.errors import InputError, quoted
 from honam.schema.columns import Column, Source
 from honam.schema.encoder import Encoder
@@ -13,6 +14,7 @@ from honam.schema.inputs import Offset, Schema
 from honam.schema.values import UNSEEN, CellError, normalise_text
 
 READING = {"unit": "units", "is_fraction": "percentages", "formula": "formulas"}
+WRITING = {"decimal": "decimal marks", "date_order": "orders of day and month"}  # None is no conflict
 
 
 def cannot_combine(cause: str, feature: str | None = None) -> InputError:
@@ -21,24 +23,10 @@ def cannot_combine(cause: str, feature: str | None = None) -> InputError:
 
 def joint_schema(first: Schema, second: Schema) -> Schema:
     """What neither uses is left out. Where they differ in what does not change a score, `first` decides."""
-    parts, used = (first, second), dict[str, list[tuple[Schema, Column]]]()
-    for part in parts:
-        for column in (column for column in part.slot_columns if column.name not in part.unused):
-            used.setdefault(column.name, []).append((part, column))
-    offset = _joint_offset(first, second)
+    parts, offset = (first, second), _joint_offset(first, second)
+    used = list(dict.fromkeys(name for part in parts for name in _used(part)))
     _refuse_alike([*used, *([offset.name] if offset else [])])
-    columns, optional = [], []
-    for name, uses in used.items():
-        with_terms = [column for part, column in uses if name in part.names and name not in part.optional]
-        _refuse_other_readings([column for _, column in uses])
-        columns.append(joint := _joint_column(*with_terms) if with_terms else uses[0][1])
-        optional += [] if with_terms or isinstance(joint, Source) else [name]
-        for part, column in uses:
-            is_read = any(name in each.inputs for each in part.formulas.values() if each.name not in part.unused)
-            if is_read and set(column.codes) != set(joint.codes):
-                raise cannot_combine(
-                    f"A formula reads {quoted(name)}, whose special codes differ between the two.", name
-                )
+    columns = [_joint_input(name, parts) for name in used]
 
     def absent(names: Sequence[str]) -> tuple[str, ...]:
         return tuple(name for name in dict.fromkeys(names) if name not in used and not (offset and name == offset.name))
@@ -49,9 +37,38 @@ def joint_schema(first: Schema, second: Schema) -> Schema:
         masked=masked,
         offset=offset,
         left_out=absent([name for part in parts for name in part.left_out + part.unused if name not in masked]),
-        optional=tuple(optional),
+        optional=tuple(each.name for each in features if all(each.name not in with_terms(part) for part in parts)),
         sources=tuple(each for each in columns if isinstance(each, Source)),
     )
+
+
+def with_terms(schema: Schema) -> list[str]:
+    return [name for name in schema.names if name not in schema.optional]
+
+
+def _used(schema: Schema) -> dict[str, Column]:
+    return {column.name: column for column in schema.slot_columns if column.name not in schema.unused}
+
+
+def _joint_input(name: str, parts: Sequence[Schema]) -> Column:
+    users = [part for part in parts if name in _used(part)]
+    used = [_used(part)[name] for part in users]
+    _refuse_other_readings(used)
+    in_formulas = [
+        column
+        for part, column in zip(users, used, strict=True)
+        if any(name in each.inputs for each in part.formulas.values() if each.name not in part.unused)
+    ]
+    merged = [_used(part)[name] for part in users if name in with_terms(part)]
+    if not in_formulas and name in parts[0].optional:
+        # It has no term, but it saw every policy, and so values that no claim had.
+        idle = parts[0].columns[parts[0].names.index(name)]
+        if all(getattr(idle, field) == getattr(merged[0], field) for field in ("kind", *READING)):
+            merged.insert(0, idle)
+    joint = _joint_column(*merged) if merged else used[0]
+    if any(set(column.codes) != set(joint.codes) for column in in_formulas):
+        raise cannot_combine(f"A formula reads {quoted(name)}, whose special codes differ between the two.", name)
+    return replace(joint, **{field: getattr(used[0], field) or getattr(used[-1], field) for field in WRITING})
 
 
 def _joint_offset(first: Schema, second: Schema) -> Offset | None:
@@ -79,8 +96,8 @@ def _refuse_other_readings(columns: Sequence[Column]) -> None:
     if first.kind != last.kind and {first.kind, last.kind} != {"categorical", "ordered"}:
         advice = "Train both with the same --categorical or --numeric."
         raise cannot_combine(f"{quoted(name)} is {first.kind} in one, and {last.kind} in the other. {advice}", name)
-    for field, noun in READING.items():
-        if getattr(first, field) != getattr(last, field):
+    for field, noun in (READING | WRITING).items():
+        if len({getattr(first, field), getattr(last, field)} - ({None} if field in WRITING else set())) > 1:
             raise cannot_combine(f"The two read {quoted(name)} with different {noun}.", name)
 
 
@@ -135,9 +152,18 @@ def positions_in(own: Column, joint: Column) -> Floats:
     return np.array([*levels, *located([*joint.special_codes, None]), own.size - 1], np.float64)
 
 
-def rows_in(joint: Column, own: Column) -> Ints:
-    """[own table rows]: each one's row in the joint column, which must have all of its values."""
+def holds(joint: Column, own: Column) -> bool:
+    """Whether the joint column has a row for each of `own`'s."""
+    has_values = {*own.values} <= {*joint.values} and {*own.special_codes} <= {*joint.special_codes}
+    return has_values and own.is_continuous == joint.is_continuous and bool(joint.pooled_count or not own.pooled_count)
+
+
+def density_in(joint: Column, own: Column, density: Floats) -> Floats:
+    """From `own`'s table rows to those of a joint column that `holds` it."""
+    if own.is_continuous:
+        within = replace(own, knots=tuple(knot for knot in joint.knots if own.knots[0] <= knot <= own.knots[-1]))
+        own, density = within, refined_row_counts(Schema((own,)), Schema((within,)), density)
     place = {value: level for level, value in enumerate(joint.values)}
     levels = [place[value] for value in own.values] + [joint.levels - 1] * bool(own.pooled_count)
     codes = [joint.levels + joint.special_codes.index(code) for code in own.special_codes]
-    return np.array([*levels, *codes, joint.missing_row, joint.size - 1], np.int64)
+    return np.bincount([*levels, *codes, joint.missing_row, joint.size - 1], density).astype(np.float64)

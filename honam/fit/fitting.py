@@ -13,7 +13,13 @@ from honam.errors import DataWarning, InputError
 from honam.fit import nit
 from honam.fit.default import recipe
 from honam.fit.derived import with_formulas, with_implied_directions
-from honam.fit.hazards import PILOT_SHARE, warn_of_short_follow_up, with_baseline_hazards, with_exposures
+from honam.fit.hazards import (
+    PILOT_SHARE,
+    warn_of_changing_effects,
+    warn_of_short_follow_up,
+    with_baseline_hazards,
+    with_exposures,
+)
 from honam.fit.options import Method
 from honam.fit.paper import recipe as paper
 from honam.fit.prepare import make_problem
@@ -36,8 +42,6 @@ from honam.kernels.devices import training_device
 from honam.kinds.interface import ScoreFunction
 from honam.model.model import Model
 from honam.reports.holdout import Holdout
-from honam.reports.performance.proportional import changing_effects
-from honam.reports.rows.sample import Sample
 from honam.schema.follow_up import check_follow_up
 from honam.schema.infer import ColumnType
 from honam.schema.inputs import Schema
@@ -146,9 +150,7 @@ def fit_model(
         model = model.with_population(frame.iloc[sample], problem.weights[sample])
         if target.horizons:
             rows = Holdout(frame[list(model.schema.inputs)], outcomes, frame[[]], problem.weights).take(sample)
-            summary = summary | {"changing_effects": changing_effects(Sample.of(model, rows))}
-            for message in summary["changing_effects"].values():
-                warnings.warn(message, DataWarning, stacklevel=2)
+            summary = summary | {"changing_effects": warn_of_changing_effects(model, rows)}
     return Fitted(model, summary, None if result.dense is None else finished(result.dense))
 
 
@@ -202,7 +204,7 @@ def prepare_problem(
         schema = infer_schema(frame, targets, settings, max_knots=knots, types=types or {}, people=people)
         problem = _on_final_knots(schema, frame, target, outcomes, settings, weights, people)
     screen_constants(problem)
-    leaks = leaking_features(problem) + (leaking_durations(problem, timed) if target.horizons else [])
+    leaks = leaking_features(problem) + (leaking_durations(problem, frame, timed) if target.horizons else [])
     on_leaks(list(dict.fromkeys(leaks)))
     screen_labels(target, outcomes, people)
     return problem

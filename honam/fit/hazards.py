@@ -24,6 +24,9 @@ from honam.fit.settings import FitSettings
 from honam.kernels.compiler import core_count
 from honam.kinds.compact.function import CompactFunction
 from honam.model.model import Model
+from honam.reports.holdout import Holdout
+from honam.reports.performance.proportional import changing_effects
+from honam.reports.rows.sample import Sample
 from honam.schema.precision import number_text
 
 PILOTS, PILOT_SHARE = 2, 0.15  # of the time budget
@@ -110,3 +113,11 @@ def warn_of_short_follow_up(outcomes: Floats, horizons: tuple[float, ...]) -> No
         if (followed := int((np.abs(outcomes) >= horizon).sum())) < FEW_FOLLOWED:
             finding = f"Only {followed} training row(s) were followed to the horizon {number_text(horizon)}"
             warnings.warn(f"{finding}, so the risks by then are rough.", DataWarning, stacklevel=2)
+
+
+def warn_of_changing_effects(model: Model, rows: Holdout) -> dict[str, str]:
+    """Returns the warnings by feature, for the record."""
+    found = changing_effects(Sample.of(model, rows))
+    for message in found.values():
+        warnings.warn(message, DataWarning, stacklevel=2)
+    return found

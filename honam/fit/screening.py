@@ -14,6 +14,7 @@ from honam.fit.problem import Problem
 from honam.schema.categories import categorical_column
 from honam.schema.columns import Column
 from honam.schema.distributions import Normal
+from honam.schema.encoder import Encoder
 from honam.schema.frames import count_texts
 from honam.schema.precision import widen_scalar
 from honam.schema.target import Target
@@ -22,6 +23,7 @@ MIN_CATEGORY_ROWS = 3  # or people, where they are known. Rarer text, whatever i
 MIN_ROWS = 50  # with fewer, any column can look like an id or a leak by chance
 NEARLY_PERFECT = 0.98  # the share of the target's variance that one column explains
 NEARLY_PERFECT_FOR_LABELS = 0.9  # what is left of a copy of the labels with one in forty wrong
+COPIED_SHARE, COPIED_VALUES = 0.2, 20  # fewer rows or values could equal the duration by chance
 LEAK_ROWS = 20_000
 
 
@@ -125,12 +127,16 @@ def leaking_features(problem: Problem) -> list[str]:
     ]
 
 
-def leaking_durations(problem: Problem, outcomes: Floats) -> list[str]:
-    """The features that give away when the event came. A date of entry can rightly do so for a censored row."""
-    events = outcomes > 0
-    return leaking_features(
-        replace(problem, positions=problem.positions[events], outcomes=outcomes[events], loss=Normal())
-    )
+def leaking_durations(problem: Problem, frame: pd.DataFrame, outcomes: Floats) -> list[str]:
+    """The features that give away when the event came, or that are often the duration, as another event's time is."""
+    schema, events = problem.schema, outcomes > 0  # a date of entry can rightly predict a censored row's duration
+    timed = replace(problem, positions=problem.positions[events], outcomes=outcomes[events], loss=Normal())
+    copies = []
+    for column, values in zip(schema.columns, Encoder(schema).read(frame[list(schema.inputs)]).values, strict=False):
+        same = values[values == np.abs(outcomes)]
+        if column.is_continuous and len(same) > COPIED_SHARE * len(values) and len(np.unique(same)) >= COPIED_VALUES:
+            copies.append(column.name)
+    return leaking_features(timed) + copies
 
 
 def warn_of_leaks(features: list[str]) -> None:

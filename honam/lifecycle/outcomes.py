@@ -14,7 +14,8 @@ from honam.records.entries import OutcomeCounts
 from honam.records.ids import check_keeps_out
 from honam.records.stored_types import EventDetails
 from honam.schema.conversion import Rows
-from honam.schema.outcome_reader import outcome_reader, outcome_rows, with_duration
+from honam.schema.follow_up import extends, with_duration
+from honam.schema.outcome_reader import outcome_reader, outcome_rows
 from honam.schema.target import Label, Target
 from honam.schema.values import CellError
 from honam.storage import versions
@@ -180,18 +181,15 @@ def _count(
     counts.several_decisions += match.is_repeated
     counts.decided_since += match.has_later
     counts.unchanged += sent.times - bool(changed)
-    if any(map(_extends, changed)):
+    if any(each.has_duration and extends(each.decision.value or 0, each.value) for each in changed):
         counts.extended += 1
     elif any(each.decision.revision for each in changed):
         counts.corrected += 1
+        counts.shortened += any(
+            each.has_duration and abs(each.value) < abs(each.decision.value or 0) for each in changed
+        )
     elif changed:
         counts.added += 1
-
-
-def _extends(new: NewOutcome) -> bool:
-    """Whether it goes on from where a censored outcome stopped."""
-    before = new.decision.value
-    return new.has_duration and before is not None and 0 < -before <= abs(new.value)
 
 
 @carry_out.register

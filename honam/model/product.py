@@ -44,6 +44,10 @@ def combine(first: Model, second: Model, target: str) -> Model:
         first, second = second, first
     function, density, intervals = add(_part(first, second), _part(second, first))
     schema, targets = function.schema, (first.target, second.target)
+    if first.schema.offset and normalise_text(target) == normalise_text(first.target.name):
+        raise cannot_combine(f"{quoted(target)} is what one part predicts alone. Name the column of the total cost.")
+    if normalise_text(target) in map(normalise_text, schema.slots):
+        raise cannot_combine(f"{quoted(target)} is one of the product's inputs, so it cannot be what that predicts.")
     favourable = first.target.favourable if first.target.favourable == second.target.favourable else None
     unit = targets[1].unit or targets[0].unit
     rules, others = first.reason_rules or DEFAULT_RULES, (second.reason_rules or DEFAULT_RULES).value_reasons

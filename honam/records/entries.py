@@ -436,6 +436,7 @@ class OutcomeCounts:
         repeated: How many rows gave the same id and outcome as an earlier row. Amounts are never added together.
         decided_since: How many of the `unchanged` ids have a later decision with no outcome, which needs its audit id.
         extended: For a time to an event, those that followed a censored outcome further, to the event or not.
+        shortened: How many of the `corrected` have a shorter duration, as those of an old file or another unit do.
     """
 
     added: int = 0
@@ -448,6 +449,7 @@ class OutcomeCounts:
     repeated: int = 0
     decided_since: int = 0
     extended: int = 0
+    shortened: int = 0
 
 
 @dataclass(frozen=True)

@@ -270,7 +270,7 @@ class CalibrationBin:
 
 @dataclass(frozen=True)
 class AtHorizon:
-    """How right the risks by one horizon are. The last four are empty if the follow-up ends before it.
+    """How right the risks by one horizon are. The last four are empty if too few were followed that long.
 
     Attributes:
         horizon: In the durations' units.

@@ -3,10 +3,8 @@
 The figures are computed by the modules beside it. It imports pandas, so a server imports it only on first use.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import cast
 
 import numpy as np
 
@@ -24,22 +22,16 @@ from honam.reports.comparison import compare
 from honam.reports.drift.report import drift, drift_of_table
 from honam.reports.fairness.report import fairness
 from honam.reports.holdout import Holdout
-from honam.reports.performance.actual_expected import actual_and_expected
-from honam.reports.performance.pricing import double_lift
+from honam.reports.performance.evaluation import Breakdowns, evaluation
 from honam.reports.performance.recorded import recorded_performance
-from honam.reports.performance.report import PerformanceReport
 from honam.reports.rows.choice import RowChoice
-from honam.reports.rows.groups import group_rows
 from honam.reports.rows.reviewed import ChosenRows, Reviewed, choose_rows, every_column
 from honam.reports.rows.sample import Sample
-from honam.reports.rows.user_table import column_of, read_months
 from honam.reports.statistics.metrics import reliability
 from honam.reports.summary import summarise
 from honam.reports.term_changes import TermChanges
 from honam.schema.conversion import Rows, as_frame
 from honam.schema.follow_up import check_follow_up
-from honam.schema.frames import count_texts, read_series
-from honam.schema.number_reader import NumberReader
 from honam.schema.target import Label
 from honam.storage.audit_reading import read_inputs
 from honam.storage.audit_search import Selection, every_key
@@ -100,7 +92,7 @@ def card(reviewed: Reviewed) -> str:
 
 def compare_versions(before: Reviewed, after: Reviewed, choice: RowChoice) -> ComparisonDict:
     old, new = before.model, after.model
-    if old.target.subject != new.target.subject:
+    if len({(each.name, each.classes, each.horizons[:1]) for each in (old.target, new.target)}) > 1:
         subjects = f"{old.target.subject}, and {new.target.subject}"
         raise InputError("incomparable_models", f"{old.id} and {new.id} do not predict the same thing: {subjects}.")
     chosen = choose_rows([before, after], choice)
@@ -110,42 +102,18 @@ def compare_versions(before: Reviewed, after: Reviewed, choice: RowChoice) -> Co
     return {**report, "warning": chosen.warning, "notes": [*chosen.all_notes, *report["notes"]]}
 
 
-def evaluate(
-    reviewed: Reviewed, choice: RowChoice, date: str | None, by: Sequence[str] = (), incumbent: str | None = None
-) -> Performance:
-    """The performance report on the caller's table, or else the held-out rows. The last three name columns."""
-    is_own_data = choice.data is not None
-    table = as_frame(choice.data) if is_own_data else None
-    chosen = choose_rows([reviewed], replace(choice, data=table))
-    sample, rows = _labelled_sample(reviewed.model, chosen), cast(Holdout, chosen.holdout)
-    if table is None:
-        table = every_column(cast(Holdout, reviewed.holdout))
-    elif sample.model.target.duration:
-        target = sample.model.target
-        check_follow_up(
-            sample.outcomes[sample.has_outcome], target.horizons[:1], choice.duration or str(target.duration)
-        )
-    months = None if date is None else read_months(table, date)
-    columns = {name: column_of(table, name) for name in by}
-    for name, values in columns.items():
-        count_texts(values, name)  # refuses what is not a value
-    groupings = {str(values.name): group_rows(values, rows.bands.get(str(values.name))) for values in columns.values()}
-    lift = None
-    if incumbent is not None:
-        amounts = read_series(column_of(table, incumbent), incumbent, NumberReader(sample.model.target.unit))
-        lift = double_lift(sample, amounts, incumbent)
-    is_weighted = bool((sample.weights != 1).any())
-    report = PerformanceReport(
-        reviewed.model, reviewed.holdout, reviewed.version.metrics, is_own_data=is_own_data, is_weighted=is_weighted
-    )
-    if months is None:
-        report.add(None, [sample])
-    else:
-        for month in np.unique(months).tolist():
-            report.add(month, [sample.take(months == month)])
-    found = report.finish(sample, months)
-    fits, notes = actual_and_expected(sample, groupings), [*chosen.all_notes, *found.notes]
-    return replace(found, by=fits, double_lift=lift, warning=chosen.warning, notes=notes)
+def evaluate(reviewed: Reviewed, choice: RowChoice, columns: Breakdowns) -> Performance:
+    """The performance report on the caller's table, or else on the held-out rows."""
+    own = None if choice.data is None else as_frame(choice.data)
+    chosen, target = choose_rows([reviewed], replace(choice, data=own)), reviewed.model.target
+    sample = _labelled_sample(reviewed.model, chosen)
+    if own is not None and target.duration:
+        check_follow_up(sample.outcomes[sample.has_outcome], target.horizons[:1], choice.duration or target.duration)
+    table = every_column(reviewed.holdout) if own is None and reviewed.holdout else own
+    assert table is not None
+    bands = chosen.holdout.bands if chosen.holdout else {}
+    found = evaluation(reviewed, sample, table, columns, bands, is_own_data=own is not None)
+    return replace(found, warning=chosen.warning, notes=[*chosen.all_notes, *found.notes])
 
 
 def cutoff_table(reviewed: Reviewed, choice: RowChoice, favourable: Label | None) -> Cutoffs:

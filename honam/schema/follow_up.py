@@ -10,7 +10,7 @@ import numpy as np
 from honam.arrays import Floats
 from honam.errors import InputError, quoted
 from honam.schema.precision import number_text
-from honam.schema.values import refuse_first
+from honam.schema.values import CellError, read_number, refuse_first
 
 NO_TIME = 1e-300  # stands for a duration of 0, which has no sign
 MAX_HORIZONS = 12
@@ -24,6 +24,24 @@ def follow_up(events: Floats, durations: Floats, name: str) -> Floats:
     """
     refuse_first(~np.isnan(events) & ~(durations >= 0), name, DURATION_RULE)
     return (2 * events - 1) * np.maximum(durations, NO_TIME)
+
+
+def with_duration(event: float, cell: object) -> float:
+    """One row's `follow_up`, from the cell of its duration."""
+    if math.isnan(event):
+        return event
+    if not (duration := read_number(cell)) >= 0:
+        raise CellError(f"{DURATION_RULE}, got {quoted(cell)}")
+    return (2 * event - 1) * max(duration, NO_TIME)
+
+
+def duration_of(outcome: float) -> float:
+    return 0.0 if abs(outcome) == NO_TIME else abs(outcome)
+
+
+def extends(earlier: float, outcome: float) -> bool:
+    """Whether an outcome goes on from where a censored one stopped."""
+    return 0 < -earlier <= abs(outcome)
 
 
 def checked_horizons(given: Any) -> tuple[float, ...]:

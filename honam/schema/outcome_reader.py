@@ -10,7 +10,6 @@ import numpy as np
 
 from honam.errors import InputError, quoted
 from honam.schema.conversion import Rows, as_rows
-from honam.schema.follow_up import DURATION_RULE, NO_TIME
 from honam.schema.number_reader import NumberReader
 from honam.schema.target import Target, label_key
 from honam.schema.values import (
@@ -23,7 +22,6 @@ from honam.schema.values import (
     normalise_text,
     plain_cell,
     read_boolean,
-    read_number,
 )
 
 LARGEST_AMOUNT = 1e100  # its square, which errors need, is still finite
@@ -33,13 +31,6 @@ LARGEST_EXACT = {float: 2**53, np.float64: 2**53, np.float32: 2**24}
 def outcome_reader(target: Target) -> Callable[[object], float]:
     """A function from a cell to the amount or the class's index, with NaN for a missing value."""
     return _class_reader(target) if target.classes else _amount_reader(target)
-
-
-def with_duration(event: float, duration: object) -> float:
-    """One row's `follow_up`, from its class's index and the cell of its duration."""
-    if not math.isnan(event) and not (time := read_number(duration)) >= 0:
-        raise CellError(f"{DURATION_RULE}, got {quoted(duration)}")
-    return event if math.isnan(event) else (2 * event - 1) * max(time, NO_TIME)
 
 
 def _amount_reader(target: Target) -> Callable[[object], float]:
@@ -81,10 +72,18 @@ def outcome_rows(outcomes: Rows) -> Iterator[dict[str, Any]]:
             raise InputError("invalid_outcome", f"Row {number} has no 'outcome'; it has {quoted(list(row))}.", number)
         field = "id" if is_missing(row.get("audit_id")) else "audit_id"
         try:
-            cells = {name: plain_cell(row[name]) for name in ("outcome", "duration") if name in row}
-            yield {field: id_text(row.get(field)), **cells}
+            duration = {"duration": _duration_cell(row["duration"])} if "duration" in row else {}
+            yield {field: id_text(row.get(field)), "outcome": plain_cell(row["outcome"]), **duration}
         except CellError as error:
             raise InputError("invalid_outcome", f"Row {number}: {error}.", number) from None
+
+
+def _duration_cell(cell: object) -> object:
+    """Only a time to an event reads it, so one that is no value is left for that to refuse."""
+    try:
+        return plain_cell(cell)
+    except CellError:
+        return quoted(cell)
 
 
 def _records(outcomes: Rows) -> Iterator[Mapping[Any, Any]]:

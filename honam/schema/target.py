@@ -118,7 +118,7 @@ class Target:
 
     @property
     def subject(self) -> str:
-        """What it predicts, in words. Two models can be compared only if this is the same."""
+        """What it predicts, in words."""
         classes = f" as one of {quoted(list(self.classes))}" if self.classes else ""
         return f"{quoted(self.name)}{classes}" + (f" {self.by_horizon}" if self.horizons else "")
 

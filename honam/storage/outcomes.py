@@ -11,7 +11,7 @@ from sqlalchemy import Connection, and_, func, insert, select, update
 
 from honam.records.entries import Outcome
 from honam.records.ids import AUDIT_ID, WHOLE_FLOAT
-from honam.schema.follow_up import NO_TIME
+from honam.schema.follow_up import duration_of
 from honam.schema.target import Label
 from honam.storage.audit_search import caller_digest
 from honam.storage.commit_order import begin_writing
@@ -79,8 +79,7 @@ class NewOutcome(NamedTuple):
     has_duration: bool = False
 
     def to_json(self) -> str:
-        duration = 0.0 if abs(self.value) == NO_TIME else abs(self.value)
-        stored = {"outcome": self.outcome, "duration": duration} if self.has_duration else self.outcome
+        stored = {"outcome": self.outcome, "duration": duration_of(self.value)} if self.has_duration else self.outcome
         return msgspec.json.encode(stored).decode()
 
 

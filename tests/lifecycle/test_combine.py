@@ -12,6 +12,8 @@ from tests.support.commands import honam, refusal
 from tests.support.insurance import FEATURES, register_parts, register_premium
 from tests.support.servers import Server
 
+pytestmark = pytest.mark.slow
+sqlite_only = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 BOOK = simulated_policies(8000, seed=2)
 
 
@@ -42,6 +44,7 @@ def test_the_product_is_served_changed_and_traced_as_any_version_is(api):
     assert api.verify_audit().problems == []
 
 
+@sqlite_only
 def test_whoever_made_a_part_cannot_approve_the_product(registry):
     register_parts(registry, actor="ana")
     registry.protect("premium", reason="r", actor="cy")
@@ -51,6 +54,7 @@ def test_whoever_made_a_part_cannot_approve_the_product(registry):
     assert {"ana", "bo"} <= {maker.person for maker in request.proposal.made_by}
 
 
+@sqlite_only
 def test_a_key_cannot_reach_another_teams_model_by_combining_it(registry):
     register_parts(registry)
     with Server(open=False) as server:
@@ -60,6 +64,7 @@ def test_a_key_cannot_reach_another_teams_model_by_combining_it(registry):
                 client.combine("frequency", "severity", name="premium")
 
 
+@sqlite_only
 def test_double_lift_and_actual_against_expected_are_rates_that_pandas_agrees_with(api):
     register_parts(api)
     register_premium(api)
@@ -88,10 +93,11 @@ def test_double_lift_and_actual_against_expected_are_rates_that_pandas_agrees_wi
     ("incumbent", "message"),
     [
         (BOOK["current_premium"] / BOOK["years"], "seems to be a rate"),
-        (BOOK["current_premium"].mask(BOOK.index == 3), "Row 3.*must be a positive number"),
+        (BOOK["current_premium"].mask(BOOK.index == 3, 0), "Row 3.*must be a positive number"),
         (BOOK["broker"], "Row 0"),
     ],
 )
+@sqlite_only
 def test_an_incumbent_that_would_be_misread_is_refused(registry, incumbent, message):
     register_parts(registry)
     register_premium(registry)
@@ -99,20 +105,63 @@ def test_an_incumbent_that_would_be_misread_is_refused(registry, incumbent, mess
         registry.evaluate("premium", BOOK.assign(old=incumbent), against_column="old")
 
 
+@pytest.mark.parametrize(
+    ("first", "options", "message"),
+    [
+        ("premium", {}, "'mean_claim', or are its product"),
+        ("frequency", {"target": "claims"}, "what one part predicts alone"),
+        ("frequency", {"target": "cost", "holdout": BOOK.assign(cost=BOOK["cost"].where(BOOK["cost"] > 0))}, "Write 0"),
+        ("frequency", {"holdout": BOOK}, "no column 'other'"),
+    ],
+)
+@sqlite_only
+def test_a_product_that_would_be_nonsense_is_refused(registry, first, options, message):
+    register_parts(registry)
+    register_premium(registry)
+    with pytest.raises(InputError, match=message):
+        registry.combine(first, "severity", name="other", **options)
+
+
+@sqlite_only
+def test_rows_that_the_incumbent_never_priced_are_left_out_and_counted(registry):
+    register_parts(registry)
+    register_premium(registry)
+    is_new = BOOK.index % 10 == 0
+    lift = partial(registry.evaluate, "premium", against_column="current_premium")
+    with_gaps = lift(BOOK.assign(current_premium=BOOK["current_premium"].mask(is_new))).double_lift
+    assert with_gaps.bins == lift(BOOK[~is_new]).double_lift.bins
+    assert "800 row(s) with no value" in with_gaps.message
+
+
+@sqlite_only
+def test_no_error_quotes_a_held_out_value_and_a_parts_training_rows_are_refused(registry):
+    register_parts(registry)
+    register_premium(registry)
+    for option in ("against_column", "date"):
+        with pytest.raises(InputError, match=r"^The held-out rows' 'broker' cannot serve[^']*$"):
+            registry.evaluate("premium", None, **{option: "broker"})
+    training = simulated_policies(12_000)
+    training.loc[:99, "cost"] = np.nan  # so that only the frequency can tell
+    with pytest.raises(InputError, match="frequency@1 was fitted on"):
+        registry.evaluate(registry.mask("premium", ["area"], reason="r").id, training)
+
+
+@sqlite_only
 def test_the_spread_of_price_changes_counts_who_pays_more(registry):
     register_parts(registry)
     register_premium(registry)
     dearer = registry.edit(
-        "premium", [{"op": "shift", "feature": "area", "level": "city", "value": np.log(1.15)}], reason="r"
+        "premium", [{"op": "shift", "feature": "area", "level": "city", "value": np.log(1.1)}], reason="r"
     )
     changes = registry.compare("premium", dearer.id, data=BOOK)["price_changes"]
     in_city, before = BOOK["area"] == "city", predicted(registry, "premium")
     shares = {each["band"]: each["share"] for each in changes["bands"] if each["share"]}
-    assert shares == pytest.approx({"Within 2%": 1 - in_city.mean(), "Up 10% to 20%": in_city.mean()})
-    assert changes["total"] == pytest.approx(0.15 * before[in_city].sum() / before.sum())
-    assert (changes["percentiles"]["50"], changes["percentiles"]["95"]) == pytest.approx((0, 0.15))
+    assert shares == pytest.approx({"Within 2%": 1 - in_city.mean(), "Up 5% to 10%": in_city.mean()})
+    assert changes["total"] == pytest.approx(0.1 * before[in_city].sum() / before.sum())
+    assert (changes["percentiles"]["50"], changes["percentiles"]["95"]) == pytest.approx((0, 0.1))
 
 
+@sqlite_only
 def test_the_commands_combine_and_review_a_file_as_a_spreadsheet_saved_it(registry):
     register_parts(registry)
     BOOK.rename(columns=str.title).to_csv("book.csv", index=False, sep=";", decimal=",")

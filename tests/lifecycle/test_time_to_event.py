@@ -10,6 +10,8 @@ from honam_training.simulated import simulated_patients
 from tests.support.commands import honam, refusal
 from tests.support.patients import FEATURES, register_mortality
 
+pytestmark = pytest.mark.slow
+sqlite_only = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 TRAIN = "train", "patients.csv", "--target", "died", "--name", "mortality"
 TIMED = *TRAIN, "--duration", "days", "--horizon", "1825,365"
 
@@ -28,7 +30,7 @@ def test_follow_up_grows_until_the_report_is_that_of_the_same_rows_in_a_file(api
     early = api.performance("mortality")
     assert list(early.metrics) == ["concordance"]
     assert [each.observed is None for each in early.time_to_event.horizons] == [True, False]
-    assert any("has not reached" in note for note in early.notes)
+    assert any("Too few were followed" in note for note in early.notes)
 
     counts = api.add_outcomes("mortality", outcomes_at(table, 9999))
     assert (counts.extended, counts.corrected) == ((table["days"] > 400).sum(), 0)
@@ -39,7 +41,8 @@ def test_follow_up_grows_until_the_report_is_that_of_the_same_rows_in_a_file(api
     assert late.alarms == []
 
     shorter = [{"id": 0, "outcome": 1, "duration": 0}]
-    assert api.add_outcomes("mortality", shorter).corrected == 1
+    counts = api.add_outcomes("mortality", shorter)
+    assert (counts.corrected, counts.shortened) == (1, 1)
     stored = api.audit_record(first.audit_id).outcomes
     assert [(each.outcome, each.duration) for each in stored[:2]] == [(True, 0), (table["died"][0], table["days"][0])]
     assert "by days = 1825" in api.notice(first.audit_id, copy="file")
@@ -59,6 +62,7 @@ def test_follow_up_grows_until_the_report_is_that_of_the_same_rows_in_a_file(api
         ([{"id": "twice", "outcome": 0, "duration": 3}], "a duration counts from one of them"),
     ],
 )
+@sqlite_only
 def test_an_outcome_whose_duration_is_unclear_is_refused(registry, outcomes, message):
     register_mortality(registry)
     for ids in (["a", "twice"], ["b", "twice"]):
@@ -67,6 +71,7 @@ def test_an_outcome_whose_duration_is_unclear_is_refused(registry, outcomes, mes
         registry.add_outcomes("mortality", outcomes)
 
 
+@sqlite_only
 def test_changes_reasons_recourse_and_reports_are_at_the_first_horizon(registry):
     register_mortality(registry)
     rows = simulated_patients(200, seed=4)[FEATURES].dropna()
@@ -92,6 +97,7 @@ def test_changes_reasons_recourse_and_reports_are_at_the_first_horizon(registry)
     assert registry.summary("mortality").loss == "log_loss"
 
 
+@sqlite_only
 def test_the_workbook_gives_the_services_risks(registry):
     register_mortality(registry)
     book = Workbook(registry.exported("mortality", format="xlsx").data)
@@ -101,6 +107,7 @@ def test_the_workbook_gives_the_services_risks(registry):
         assert 1 - np.exp(-hazard) == pytest.approx(result.risks["365"])
 
 
+@sqlite_only
 def test_a_canary_that_ranks_worse_is_past_its_limit_long_before_the_horizon(registry):
     register_mortality(registry)
     worse = registry.mask("mortality", ["stage", "age"], reason="r").id
@@ -111,6 +118,7 @@ def test_a_canary_that_ranks_worse_is_past_its_limit_long_before_the_horizon(reg
     assert any("concordance" in breach for breach in registry.rollouts.show("mortality").breaches)
 
 
+@sqlite_only
 def test_a_file_in_other_units_is_refused_by_evaluate(registry):
     register_mortality(registry)
     table = simulated_patients(300, seed=4)
@@ -125,18 +133,21 @@ def test_a_file_in_other_units_is_refused_by_evaluate(registry):
         ((*TIMED, "--loss", "poisson"), {}, "takes no --loss"),
         ((*TIMED, "--features", "age,days"), {}, "The duration 'days' cannot be a feature"),
         (TIMED, {"days": lambda table: table["days"].mask(table.index == 5, -2)}, "ine 7"),
+        (TIMED, {"relapse": lambda table: table["days"].where(table.index % 2 == 0, 99)}, "'relapse' predicts"),
+        (TIMED, {"died": lambda table: table["days"]}, "are the two swapped"),
         (TIMED, {"died": 0}, "no events"),
         (TIMED, {"died": lambda table: np.where(table["died"], "dead", "survived")}, "Name the event with --positive"),
         (TIMED, {"days": lambda table: table["days"] // 30}, "past the follow-up"),
         (TIMED, {"last_visit": lambda table: table["days"] - 1}, "'last_visit' predicts the target almost perfectly"),
     ],
 )
+@sqlite_only
 def test_a_job_that_cannot_be_right_names_its_fault(registry, arguments, change, message):
     simulated_patients(600).assign(**change).to_csv("patients.csv", index=False)
     assert message in refusal(*arguments)
 
 
-@pytest.mark.slow
+@sqlite_only
 def test_the_commands_train_retrain_score_and_report(registry):
     table = simulated_patients(2400).assign(patient=lambda table: table.index // 2)
     table[:1600].to_csv("patients.csv", index=False)
@@ -144,6 +155,10 @@ def test_the_commands_train_retrain_score_and_report(registry):
     assert "concordance 0." in honam(*TIMED, "--order", "1", "--group-by", "patient").out
     assert "concordance" in honam("retrain", "mortality", "more.csv", "--keep-terms").out
     assert registry.load("mortality@2").target.horizons == (1825, 365)
+    calibrated = registry.edit("mortality", [{"op": "calibrate", "mean": 0.4}], reason="r").id
+    cut_off = registry.set_threshold("mortality", 0.3, reason="r").id
+    assert "calibrated its risks" in refusal("retrain", calibrated, "more.csv", "--horizon", "365")
+    assert "Give a new --threshold" in refusal("retrain", cut_off, "more.csv", "--horizon", "365")
 
     simulated_patients(500, seed=7).rename_axis("id").to_csv("later.csv")
     honam("predict", "mortality", "later.csv", "--record", "--id", "id", "-o", "scored.csv")

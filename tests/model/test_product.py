@@ -133,6 +133,27 @@ def test_a_column_can_be_a_feature_of_one_and_a_formulas_source_in_the_other():
     assert predictions(model, rows) == pytest.approx(predictions(first, rows) * predictions(second, rows))
 
 
+def test_it_takes_what_only_policies_without_a_claim_had():
+    fuel = Column("fuel", "categorical", categories=("diesel", "petrol"))
+    every = Schema(
+        (X, replace(fuel, categories=("diesel", "lpg", "petrol"), has_gaps=True)), offset=YEARS, optional=("fuel",)
+    )
+    frequency, severity = random_tables_model(every, [(0,)], Target("claims", "log")), additive("amount", fuel)
+    model, rows = combine(frequency, severity, "cost"), pd.DataFrame({"x": 0.5, "fuel": ["lpg", None], "years": 1})
+    assert model.predict(rows).to_frame()["prediction"].tolist() == pytest.approx(
+        predictions(frequency, rows) * predictions(severity, rows)
+    )
+    assert model.density[model.schema.rows_of(1)] == pytest.approx(frequency.density[every.rows_of(1)])
+
+
+def test_an_edit_moves_no_term_that_it_does_not_name():
+    model, rows = combine(*frequency_and_severity(), "cost"), simulated_policies(20, seed=3)[[*FEATURES, "years"]]
+    edited = model.edit([{"op": "cap", "feature": "driver_age", "above": 80}])
+    before, after = (each.predict(rows).to_frame() for each in (model, edited))
+    for name in ("feature.area", "feature.car_age"):
+        assert after[name].tolist() == before[name].tolist()
+
+
 def test_it_is_monotone_only_where_each_part_that_has_the_feature_is():
     def rising(model, *features):
         model.function.directions.update(dict.fromkeys(features, 1))
@@ -157,6 +178,8 @@ def test_it_is_monotone_only_where_each_part_that_has_the_feature_is():
             lambda: additive("amount", Column("x", "categorical", categories=("0", "1"))),
             "numeric in one, and categorical",
         ),
+        (lambda: additive("amount", replace(X, decimal=",")), "different decimal marks"),
+        (lambda: additive("amount", replace(X, name="cost")), "one of the product's inputs"),
         (lambda: additive("amount", replace(X, unit="%")), "different units"),
         (lambda: additive("amount", X, replace(HALF, formula="x / 3")), "different formulas"),
         (lambda: additive("amount", replace(X, special_codes=(-9.0,))), "special codes differ"),
@@ -164,4 +187,4 @@ def test_it_is_monotone_only_where_each_part_that_has_the_feature_is():
 )
 def test_parts_that_have_no_exact_product_are_refused(second, message):
     with pytest.raises(InputError, match=message):
-        combine(additive("claims", X, HALF, offset=YEARS), second(), "cost")
+        combine(additive("claims", replace(X, decimal="."), HALF, offset=YEARS), second(), "cost")

@@ -16,6 +16,7 @@ from honam.reports.holdout import Holdout
 from honam.reports.performance.proportional import changing_effects
 from honam.reports.performance.time_to_event import time_to_event
 from honam.reports.rows.sample import Sample
+from honam.reports.statistics.censoring import outcome_factors
 from honam.reports.statistics.metrics import measure
 from honam.schema.columns import Column
 from honam.schema.follow_up import follow_up
@@ -77,6 +78,20 @@ def test_a_follow_up_that_ends_before_the_horizon_gives_only_the_concordance():
     found = measured(scores, events & (durations < 0.8), np.minimum(durations, 0.8))
     assert found.keys() == {"concordance", "reliability"}
     assert found["reliability"] == []
+
+
+@pytest.mark.parametrize("late", [[0.85], [-1.1, -1.1, -1.1]])
+def test_a_few_later_reports_do_not_stand_for_everyone(late):
+    scores, events, durations = cohort(0)
+    outcomes = np.append(follow_up(1.0 * (events & (durations < 0.8)), np.minimum(durations, 0.8), "years"), late)
+    assert "brier" not in measure(TARGET, np.append(scores, np.zeros(len(late)))[:, None], outcomes)
+
+
+def test_one_persons_rows_among_the_censored_give_no_risk():
+    outcomes, people = np.array([-0.1] * 5 + [0.5] * 40), np.array([1, 2, 3, 4, 5] + [0] * 40)
+    weights, everyone = np.where(people, 10.0, 1.0), np.ones(45, bool)
+    assert outcome_factors(TARGET, outcomes, weights, None, everyone).any()
+    assert not outcome_factors(TARGET, outcomes, weights, people, everyone).any()
 
 
 def sample_of(x, arm, events, durations, *, arm_effect=0.0):

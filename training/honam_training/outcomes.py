@@ -62,6 +62,9 @@ def define_outcomes(series: "pd.Series[Any]", name: str, is_categorical: bool, j
         found = f"only {quoted(labels[0])}" if labels else "no values"
         lack = "it shows no events beside censored rows" if job.duration else "there is nothing to learn"
         raise InputError("invalid_target", f"The target {quoted(name)} has {found}, so {lack}.")
+    if job.duration and len(labels) > MAX_CLASSES:
+        message = f"The target {quoted(name)} has {len(labels):,} different values. It says whether the event came"
+        raise InputError("invalid_target", f"{message}, and --duration says when: are the two swapped?")
     if job.duration and job.positive is None and set(labels) != {0, 1}:
         # The wrong one would swap the events with the censored rows.
         message = f"The target {quoted(name)} has the labels {quoted(labels)}. Name the event with --positive."

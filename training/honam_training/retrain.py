@@ -17,7 +17,7 @@ from honam.records.stored_types import ComparisonDict
 from honam_training.earlier_split import EarlierSplit
 from honam_training.new_rows import check_rows_fit_terms, read_new_rows, require_terms_kept, warn_of_shifts
 from honam_training.outcomes import Log
-from honam_training.stored_job import Step, ancestry, steps_of, stored_job
+from honam_training.stored_job import Step, ancestry, require_same_horizon, steps_of, stored_job
 from honam_training.train import Trained, check_job, fit_job, register
 
 
@@ -45,8 +45,12 @@ def retrain(
     registry.require_scope("develop", old.name)
     lineage = [old, *map(registry.describe, old.lineage)]
     root, ancestors, flags = lineage[-1], ancestry(lineage), flags or {}
+    if any(each.get("origin") == "combined" for each in ancestors):
+        message = f"{old.id} is the product of two versions. Retrain each, and then run `honam combine` again."
+        raise InputError("no_stored_job", message)
     job = stored_job(old, ancestors[0], file, {"reason": f"Retrained from {old.id}", **flags})
     steps, files = [step.under(job, flags) for step in steps_of(ancestors, skip)], check_job(job)
+    require_same_horizon(old, job, steps, flags)
     root_model = kept = None
     try:
         root_model = registry.load(root.id)

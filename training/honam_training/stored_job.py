@@ -67,9 +67,6 @@ def ancestry(lineage: Sequence[VersionDetail]) -> list[Description]:
 def stored_job(version: VersionDetail, trained: Description, file: Path, flags: Mapping[str, Any]) -> Job:
     """On another file. It reads the columns that `trained` did, whatever else the file has, unless `flags` say not."""
     settings = version.training.get("settings")
-    if "kept_columns" in version.training:
-        message = f"{version.id} is the product of two versions. Retrain each, and then run `honam combine` again."
-        raise InputError("no_stored_job", message)
     if not (isinstance(settings, dict) and settings.get("target") and "schema" in trained):
         message = f"{version.id} was not made by `honam train`, so it has no job to run again."
         raise InputError("no_stored_job", message)
@@ -126,3 +123,15 @@ def steps_of(ancestors: Sequence[Description], skipped: Sequence[str]) -> list[S
             "invalid_option", f"--skip names {quoted(unknown[0])}, which is no change. There are {changes}."
         )
     return steps
+
+
+def require_same_horizon(old: VersionDetail, job: Job, steps: Sequence[Step], flags: Mapping[str, Any]) -> None:
+    """Unless nothing depends on it. A threshold and a calibration are risks by the horizon that they were set for."""
+    if list(old.target.get("horizons", ()))[:1] == job.horizon[:1]:
+        return
+    cause = f"The first horizon is not {old.id}'s, and"
+    if "threshold" not in flags and old.target["threshold"] != 0.5:
+        raise InputError("invalid_job", f"{cause} its threshold was set for that one. Give a new --threshold.")
+    for step in steps:
+        if isinstance(step.change, Edit) and any(edit["op"] == "calibrate" for edit in step.change.edits):
+            raise InputError("invalid_job", f"{cause} {step.version} calibrated its risks. Leave that out with --skip.")

@@ -127,7 +127,7 @@ def fit_job(
     }
     metrics = stored_metrics(Sample.of(stored, holdout).tally())
     if stored.target.horizons and "brier" not in metrics:
-        log("Warning: the held-out rows were not followed to the horizon, so only the concordance is measured.")
+        log("Warning: too few held-out rows were followed to the horizon, so only the concordance is measured.")
     if fitted.dense:
         dense_metrics = stored_metrics(Sample.of(fitted.dense, data.test).tally())
         training["dense_metrics"] = {name: value for name, value in dense_metrics.items() if name != "reliability"}

@@ -20,7 +20,8 @@ BANDS = (
     "bands have no limit."
 )
 CURVES = (
-    "Between two listed values, interpolate the points or the contribution linearly, and a relativity geometrically. "
+    "Between two listed values, interpolate the points or the contribution linearly, and a relativity or a hazard "
+    "ratio geometrically. "
     "In an interaction, do so along each feature in turn. “Just below” and “Just above” give the two sides of a jump. "
     "A number outside the listed range takes the figure at the nearer end."
 )

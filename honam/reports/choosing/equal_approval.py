@@ -44,10 +44,7 @@ class EqualApproval:
     def __init__(self, sample: Sample, groups: Mapping[str, Sequence[int]], approval_rate: float) -> None:
         self.sample, self._groups, self._approval_rate = sample, groups, approval_rate
         self._target, self._outcomes = sample.model.target, np.nan_to_num(sample.observed)
-        outcome_weights = sample.outcome_weights(sample.has_outcome)
-        self._counts_for = np.divide(
-            outcome_weights, sample.weights, out=0 * outcome_weights, where=outcome_weights > 0
-        )
+        self._counts_for = sample.outcome_factors(sample.has_outcome)
 
     def assess(self, scores: Floats, weights: Floats) -> Assessment | None:
         """From scores as [rows, 1] and weights as [rows]. None if every row has the same score."""

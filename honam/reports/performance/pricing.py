@@ -11,6 +11,7 @@ from honam.records.findings import DoubleLift, LiftBin
 from honam.records.stored_types import PriceBandDict, PriceChangesDict
 from honam.reports.rows.sample import Sample
 from honam.reports.statistics.metrics import tenths
+from honam.schema.columns import MIN_DISCLOSED_PEOPLE
 from honam.schema.values import refuse_first
 
 EDGES = 0.02, 0.05, 0.1, 0.2, 0.5
@@ -22,10 +23,16 @@ def double_lift(sample: Sample, incumbent: Floats, column: str) -> DoubleLift:
     """`incumbent` is [rows], in the units of the model's own predictions."""
     known, target = sample.has_outcome & (sample.weights > 0), sample.model.target
     predicted = target.inverse_link(sample.scores)
-    if target.outputs > 1 or not (predicted[known] > 0).all() or not sample.mean_outcome(sample.observed, known):
-        message = "A double lift needs one positive prediction for each row, as a log link gives, and some outcomes."
+    if target.outputs > 1 or not (predicted[known] > 0).all():
+        message = "A double lift needs one positive prediction for each row, as a log link gives."
         raise InputError("invalid_option", message)
-    refuse_first(known & ~(incumbent > 0), column, "an incumbent's prediction must be a positive number")
+    refuse_first(known & (incumbent <= 0), column, "an incumbent's prediction must be a positive number")
+    unpriced, known = int((known & np.isnan(incumbent)).sum()), known & ~np.isnan(incumbent)
+    if not sample.mean_outcome(sample.observed, known):
+        raise InputError("too_few_rows", f"Too few rows have both an outcome and a value for {quoted(column)}.")
+    if unpriced and not sample.persons.can_disclose(sample.has_outcome & ~known):
+        # The report's total less the bins' would give their outcomes.
+        known &= ~sample.persons.rows_of(sample.persons.among(known)[:MIN_DISCLOSED_PEOPLE])
     sample, predicted, incumbent = sample.take(known), predicted[known], incumbent[known]
     _refuse_rates(sample, incumbent / predicted, column)
     weights, everyone = sample.weights, sample.has_outcome
@@ -50,6 +57,7 @@ def double_lift(sample: Sample, incumbent: Floats, column: str) -> DoubleLift:
         f"{quoted(column)} {percent(incumbent_error)}. Both are rebased to the actual total, of which they came to "
         f"{percent(model_level)} and {percent(incumbent_level)}."
     )
+    message += f" {unpriced:,} row(s) with no value for it are left out." if unpriced else ""
     return DoubleLift(column, bins, model_level, incumbent_level, model_error, incumbent_error, message)
 
 
@@ -74,8 +82,8 @@ def price_changes(old: Sample, new: Sample) -> PriceChangesDict | None:
         return None
     before, after = (each.model.target.inverse_link(each.scores) for each in (old, new))
     changes, weights = np.round(np.expm1(new.scores[:, 0] - old.scores[:, 0]), 12), old.weights
-    # A change that is exactly on an edge goes to the band that is further from no change.
-    bands = len(EDGES) + np.sign(changes).astype(int) * np.searchsorted(EDGES, np.abs(changes), side="right")
+    # A change that is exactly on an edge goes to the band that is nearer to no change.
+    bands = len(EDGES) + np.sign(changes).astype(int) * np.searchsorted(EDGES, np.abs(changes))
     shares = np.bincount(bands, weights, 2 * len(EDGES) + 1) / weights.sum()
     percentiles = np.percentile(changes, PERCENTILES, weights=weights, method="inverted_cdf")
     return {
@@ -88,5 +96,5 @@ def price_changes(old: Sample, new: Sample) -> PriceChangesDict | None:
 
 
 def _band_names() -> list[str]:
-    sizes = [f"{low:.0%} to {high:.0%}" for low, high in pairwise(EDGES)] + [f"{EDGES[-1]:.0%} or more"]
+    sizes = [f"{low:.0%} to {high:.0%}" for low, high in pairwise(EDGES)] + [f"over {EDGES[-1]:.0%}"]
     return [*(f"Down {size}" for size in reversed(sizes)), f"Within {EDGES[0]:.0%}", *(f"Up {size}" for size in sizes)]

@@ -50,7 +50,9 @@ def changing_effects(sample: Sample) -> dict[str, str]:
         if len(slopes) < 2 or effect.std() < ROUNDING:
             continue
         if abs(slopes[1] - slopes[0]) > max(critical * math.sqrt(variance), MIN_CHANGE / effect.std()):
-            found[column.name] = _message(column.name, slopes, f"{model.target.duration} = {significant(middle, 2)}")
+            found[column.name] = _message(
+                column.name, slopes, f"{model.target.duration} = {significant(middle, 2)}", has_term=bool(slope)
+            )
     return found
 
 
@@ -62,11 +64,12 @@ def _as_number(column: Column, local: Floats) -> Floats:
     return np.where(levels < column.levels, local, np.median(local))
 
 
-def _message(name: str, slopes: list[float], middle: str) -> str:
+def _message(name: str, slopes: list[float], middle: str, *, has_term: bool) -> str:
     early, late = slopes
     is_reversed = early * late < 0 and min(abs(early), abs(late)) > abs(late - early) / 4
     change = "is reversed" if is_reversed else "is weaker" if abs(late) < abs(early) else "is stronger"
+    modelled = "one hazard ratio for all times" if has_term else "no term, since over all times it has little effect"
     return (
         f"Hazards are not proportional for {quoted(name)}: its effect {change} after about {middle}. The model gives "
-        "it one hazard ratio for all times, so check the calibration at each horizon."
+        f"it {modelled}, so check the calibration at each horizon."
     )

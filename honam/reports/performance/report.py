@@ -47,7 +47,10 @@ LACKS_DECLINED = (
 STALE_FOLLOW_UP = (
     "Risks look higher than they are if events are sent as they come, while the durations of the others fall behind."
 )
-SHORT_FOLLOW_UP = "The follow-up has not reached the first horizon, so the figures that need it are left out."
+SHORT_FOLLOW_UP = (
+    "Too few were followed to the first horizon, so the figures that need it are left out. Early events are often the "
+    "easiest to rank, so the concordance may stand above training's for that reason alone."
+)
 NO_GAMMA_DEVIANCE = "Some outcomes are 0, which a gamma distribution cannot be, so they have no gamma deviance."
 
 
@@ -177,7 +180,7 @@ class PerformanceReport:
         overall, target = self._overall, self._model.target
         if not overall.decisions:
             return [f"{self._model.id} has no recorded decision in this time. Decisions are recorded by /explain."]
-        noun = "rows" if self._is_own_data else "decisions"
+        noun = "decisions" if self._months and not self._is_own_data else "rows"
         count = f"{overall.rows:,} of {overall.decisions:,} {noun}"
         share = f"{count} ({overall.rows / overall.decisions:.1%}) have an outcome."
         late = "Outcomes that come sooner than others, such as early defaults, can make recent months look worse."

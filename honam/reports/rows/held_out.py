@@ -1,7 +1,7 @@
 """The held-out rows that a model brings when it is registered."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,16 +13,18 @@ from honam.model.model import Model
 from honam.records.bands import parse_bands
 from honam.reports.holdout import MAX_HOLDOUT_ROWS, Holdout
 from honam.reports.rows.choice import RowChoice
-from honam.reports.rows.reviewed import Reviewed, choose_rows
+from honam.reports.rows.reviewed import Reviewed, seen_by_parts
 from honam.reports.rows.sample import Sample
 from honam.reports.rows.user_table import column_of, read_user_table
 from honam.reports.statistics.metrics import stored_metrics
 from honam.schema.conversion import Rows, as_frame
 from honam.schema.frames import count_texts
-from honam.schema.values import normalise_text
+from honam.schema.values import is_missing, normalise_text
 
 
-def as_holdout(model: Model, given: "Holdout | Rows | None", columns: RowChoice) -> Holdout:
+def as_holdout(
+    model: Model, given: "Holdout | Rows | None", columns: RowChoice, group_by: str | None = None
+) -> Holdout:
     """Of a table, only the inputs, the protected columns and the rows that have an outcome are kept."""
     if given is None or isinstance(given, Holdout):
         if given is None or columns != RowChoice():
@@ -38,6 +40,7 @@ def as_holdout(model: Model, given: "Holdout | Rows | None", columns: RowChoice)
         duration=columns.duration,
         protected=list(dict.fromkeys([*(columns.protected or ()), *bands])),
         weight=columns.weight,
+        group_by=group_by,
         bands=bands,
     )
     labelled = rows.take(np.flatnonzero(~np.isnan(rows.outcomes)))
@@ -46,22 +49,28 @@ def as_holdout(model: Model, given: "Holdout | Rows | None", columns: RowChoice)
     return labelled.sample(MAX_HOLDOUT_ROWS, seed=0)
 
 
-def holdout_of_product(model: Model, parts: Sequence[Reviewed], columns: RowChoice, kept: Sequence[str]) -> Holdout:
-    """For a combined model, from the table in `columns`. The `kept` columns are stored beside its inputs."""
+def holdout_of_product(
+    model: Model, parts: Sequence[Reviewed], columns: RowChoice, kept: Sequence[str], inherited: Mapping[str, Any]
+) -> Holdout:
+    """From the table in `columns`, with the `kept` ones beside its inputs. `inherited` are the parts' settings."""
     table = as_frame(columns.data).reset_index(drop=True)
     present = {normalise_text(str(name)) for name in table.columns}
-    named = dict.fromkeys(name for part in parts for name in part.version.named_protected)
-    protected = [name for name in named if normalise_text(name) in present]
     if normalise_text(model.target.name) not in present:
         message = f"The held-out rows have no column {quoted(model.target.name)}. Name their outcomes as the target."
         raise InputError("unknown_column", message)
-    for part in parts:
-        choose_rows([part], RowChoice(table, protected=[]))  # refuses the rows that it was fitted on
-    holdout = as_holdout(
-        model,
-        table,
-        replace(columns, data=None, protected=protected if columns.protected is None else columns.protected),
-    )
+    if blank := int(column_of(table, model.target.name).map(is_missing).sum()):
+        cause = f"{blank:,} held-out row(s) have no {quoted(model.target.name)}"
+        raise InputError(
+            "invalid_outcome", f"{cause}. Write 0 where there was no claim, and remove any that are unknown."
+        )
+    if warning := seen_by_parts(parts, table):
+        raise InputError("training_data", warning)
+    if columns.protected is None:
+        columns = replace(
+            columns, protected=[each for each in inherited["protected"] if normalise_text(each) in present]
+        )
+    group_by = inherited["group_by"] if normalise_text(inherited["group_by"] or "") in present else None
+    holdout = as_holdout(model, table, replace(columns, data=None), group_by)
     names = {normalise_text(str(name)): str(name) for name in holdout.rows}
     rows = holdout.rows.rename(columns={names[normalise_text(name)]: name for name in model.schema.inputs})
     for values in (column_of(table, name) for name in kept):

@@ -1,6 +1,7 @@
 """Which rows a report is measured on: a version's held-out rows, or a user's own table."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from honam.errors import InputError, quoted
+from honam.errors import InputError, NotFoundError, quoted
 from honam.model.model import Model
 from honam.records.bands import parse_bands
 from honam.records.entries import VersionDetail
@@ -49,6 +50,16 @@ class Reviewed:
     def holdout(self) -> Holdout | None:
         data = self.store.holdout_file(self.version.id)
         return None if data is None else Holdout.from_bytes(data)
+
+    @cached_property
+    def parts(self) -> list["Reviewed"]:
+        """Those that it or its ancestor was combined from, and that are still there."""
+        root = self.store.describe(root_id(self.version)) if self.version.lineage else self.version
+        found = []
+        for part in (root.derivation or {}).get("parts", []):
+            with suppress(NotFoundError):
+                found.append(self.of(self.store, part))
+        return found
 
     @property
     def decision_notes(self) -> list[str]:
@@ -200,7 +211,20 @@ def _from_table(reviewed: Sequence[Reviewed], choice: RowChoice) -> ChosenRows:
         f"This data has held-out rows among others, so it may hold rows that {' and '.join(flattered)} learned from. "
         "Those would flatter the figures. Use rows that were not in training."
     )
-    return ChosenRows(holdout, notes, warning if flattered else None)
+    parts = [part for each in reviewed for part in each.parts]
+    return ChosenRows(holdout, notes, warning if flattered else seen_by_parts(parts, table))
+
+
+def seen_by_parts(parts: Sequence[Reviewed], table: pd.DataFrame) -> str | None:
+    """Refuse the rows that a product's part was fitted on, and give the warning if it may have been."""
+    for part in parts:
+        try:
+            if warning := _from_table([part], RowChoice(table, protected=[])).warning:
+                return warning
+        except InputError as error:  # any other is about a column that the product does not read
+            if error.code == "training_data":
+                raise
+    return None
 
 
 def _assumptions(model: Model, holdout: Holdout) -> list[str]:

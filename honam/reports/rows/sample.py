@@ -10,7 +10,7 @@ from honam.arrays import Bools, Floats, Ints
 from honam.model.model import Model
 from honam.reports.holdout import Holdout
 from honam.reports.rows.groups import Grouping, group_rows
-from honam.reports.statistics.censoring import censoring_weights
+from honam.reports.statistics.censoring import outcome_factors
 from honam.reports.statistics.disclosure import People
 from honam.reports.statistics.jackknife import deal_folds
 from honam.reports.statistics.tally import Tally
@@ -50,13 +50,13 @@ class Scored:
         """[rows]: what the predictions are set against, under `outcome_weights`."""
         return self.model.target.observed(self.outcomes)
 
+    def outcome_factors(self, rows: Bools) -> Floats:
+        """[rows]: how much each one's outcome counts among those in a mask. All may be 0."""
+        return outcome_factors(self.model.target, self.outcomes, self.weights, self.people, rows & self.has_outcome)
+
     def outcome_weights(self, rows: Bools) -> Floats:
-        """[rows]: the weights under which `observed` averages to the mean outcome of those in a mask. All may be 0."""
-        known = rows & self.has_outcome
-        weights = self.weights * known
-        if (horizons := self.model.target.horizons) and known.any():
-            weights[known] *= censoring_weights(self.outcomes[known], weights[known], horizons[0])
-        return weights
+        """[rows]: the weights under which `observed` averages to the mean outcome of those in a mask."""
+        return self.weights * self.outcome_factors(rows)
 
     def mean_outcome(self, values: Floats | Bools, rows: Bools) -> float | None:
         """Over those in a mask, of `values`, [rows], that depend on `observed`. None if their outcomes cannot say."""

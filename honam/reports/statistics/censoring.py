@@ -4,16 +4,31 @@ import math
 
 import numpy as np
 
-from honam.arrays import Floats, Ints
+from honam.arrays import Bools, Floats, Ints
 from honam.kernels.compiler import compiled
-from honam.schema.columns import MIN_DISCLOSED_PEOPLE
+from honam.reports.statistics.disclosure import People
+from honam.schema.target import Target
+
+MAX_BORROWED = 0.05  # of all the weight: what one row may take on from the censored, and so how far it can move a risk
 
 
-def censoring_weights(outcomes: Floats, weights: Floats, horizon: float) -> Floats:
-    """How many rows each stands for at the horizon: one over its chance of not having been censored.
+def outcome_factors(target: Target, outcomes: Floats, weights: Floats, people: Ints | None, rows: Bools) -> Floats:
+    """How many rows each stands for in a mean of the outcomes in a mask. Without censoring, that is one.
 
-    A row that was censored sooner stands for none. Under these, the share with an event is Kaplan and Meier's estimate.
-    All are 0 if the follow-up ends too soon to give that, or leaves too few outcomes to show.
+    All are 0 if too few were followed to the first horizon to give its risk, or to hide their own outcomes.
+    """
+    factors = rows.astype(np.float64)
+    if not (target.horizons and weights[rows].any()):
+        return factors
+    factors[rows] = _censoring_weights(outcomes[rows], weights[rows], target.horizons[0])
+    is_steady = (weights * (factors - 1)).max() <= MAX_BORROWED * weights[rows].sum()
+    return factors * (is_steady and People(weights * factors, people).can_disclose(rows))
+
+
+def _censoring_weights(outcomes: Floats, weights: Floats, horizon: float) -> Floats:
+    """One over each row's chance of not having been censored, or 0 if it was before the horizon.
+
+    Under these, the share with an event is Kaplan and Meier's estimate.
     """
     times, time_of = np.unique(np.minimum(np.abs(outcomes), horizon), return_inverse=True)
     is_lost = (outcomes < 0) & (times[time_of] < horizon)
@@ -21,10 +36,7 @@ def censoring_weights(outcomes: Floats, weights: Floats, horizon: float) -> Floa
     lost = np.bincount(time_of, weights * is_lost)
     # At one time, events are taken to come before censoring.
     remaining = np.divide(later, later + lost, out=np.ones(len(later)), where=lost > 0).cumprod()
-    is_known = ~is_lost & (weights > 0)
-    if not remaining[-1] or is_known.sum() < MIN_DISCLOSED_PEOPLE:
-        return np.zeros(len(outcomes))
-    return np.asarray(is_known / np.append(1.0, remaining)[time_of])
+    return ~is_lost / np.append(1.0, remaining)[time_of] if remaining[-1] else np.zeros(len(outcomes))
 
 
 def concordance(outcomes: Floats, scores: Floats, weights: Floats) -> float:

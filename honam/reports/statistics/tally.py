@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from honam.arrays import Bools, Floats, Ints
-from honam.reports.statistics.censoring import censoring_weights
+from honam.reports.statistics.censoring import outcome_factors
 from honam.reports.statistics.disclosure import People
 from honam.reports.statistics.jackknife import FOLDS
 from honam.schema.target import Target
@@ -99,11 +99,8 @@ class Tally:
 
     def outcome_factors(self, kept: Bools) -> Floats:
         """[entries]: how much each one's outcome counts among those in a mask. Without censoring, that is 1."""
-        factors = kept.astype(np.float64)
-        if self.target.horizons and kept.any():
-            own = self.sums["follow_up"][kept], self.sums["weight"][kept]
-            factors[kept] = censoring_weights(*own, self.target.horizons[0])
-        return factors
+        outcomes = self.sums.get("follow_up", self.sums["observed"])
+        return outcome_factors(self.target, outcomes, self.sums["weight"], self.people, kept)
 
     def condensed(self) -> Self:
         """A bounded number of entries. Means are unchanged, and ranks within a bin become ties."""

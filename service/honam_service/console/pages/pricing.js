@@ -17,11 +17,12 @@ function DoubleLift({ version, columns }) {
   const incumbent = useView().get("incumbent");
   const request = useReport(incumbent && route`models/${version.id}/evaluate`, { against_column: incumbent });
   const draw = ({ double_lift: lift }) => {
-    const rows = lift.bins.map((bin) => [
+    const rows = lift.bins.map((bin, place) => [
+      `Group ${place + 1}`,
       count(bin.rows),
       ...[bin.ratio, bin.actual, bin.model, bin.incumbent].map(number),
     ]);
-    const headers = ["#Rows", "#Ratio", "#Actual", "#This version", `#${lift.column}`];
+    const headers = ["Cheapest first", "#Rows", "#Ratio", "#Actual", "#This version", `#${lift.column}`];
     return html`
       <p>${lift.message}</p>
       <${DoubleLiftChart} lift=${lift} />

@@ -25,7 +25,7 @@ function Calibration({ horizons, target }) {
       ${
         chosen.calibration.length
           ? html`<${CalibrationChart} bins=${chosen.calibration} titles=${["Mean risk", "Observed risk"]} />`
-          : muted("The follow-up has not reached this horizon.")
+          : muted("Too few were followed to this horizon.")
       }
     <//>
   `;

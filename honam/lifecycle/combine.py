@@ -83,8 +83,9 @@ def _factors(version: VersionDetail) -> list[str]:
 def _step(version: Mapping[str, Any]) -> dict[str, Any]:
     """Who made it and how, without its measurements, which a reader of the product may have no right to."""
     step: dict[str, Any] = msgspec.to_builtins({name: version.get(name) for name in STEP_FIELDS})
-    if isinstance(change := version.get("derivation"), dict):  # an imported lineage can be any JSON
-        step["derivation"] = {key: value for key, value in change.items() if key != "report"}
-    if isinstance(earlier := version.get("imported_lineage"), list):
-        step["imported_lineage"] = [_step(each) for each in earlier if isinstance(each, dict)]
+    change, earlier = version.get("derivation"), version.get("imported_lineage")  # after an import, any JSON
+    step["derivation"] = {key: change[key] for key in change if key != "report"} if isinstance(change, dict) else None
+    step["imported_lineage"] = (
+        [_step(each) for each in earlier if isinstance(each, dict)] if isinstance(earlier, list) else []
+    )
     return step

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 
+from benchmarks.workbook_reader import Workbook
 from honam import Client
 from honam.errors import ForbiddenError, InputError, NotFoundError
 from honam_training.simulated import simulated_policies
@@ -39,8 +40,13 @@ def test_the_product_is_served_changed_and_traced_as_any_version_is(api):
     assert [each.version for each in changes] == ["frequency@1", "severity@1", "severity@2", "premium@1", "premium@2"]
     assert changes[3].descriptions == ["Multiplied frequency@1 by severity@2"]
     assert not any(each.is_imported for each in changes)
+    history = str(Workbook(api.exported(variant.id, format="xlsx").data).sheets["Summary"])
+    assert all(text in history and text in api.card(variant.id) for text in ("severity@2", "Multiplied frequency@1"))
+    api.export(variant.id, "premium.honam")
+    assert len(api.summary(api.import_file("premium.honam", "copy").id).changes) == len(changes) + 1
     again = api.combine("frequency", "severity@1", name="premium", target="cost")
     assert [warning.code for warning in api.preview_promotion(again.id).warnings] == ["edits_lost"]
+    api.checkpoint()
     assert api.verify_audit().problems == []
 
 

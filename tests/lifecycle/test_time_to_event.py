@@ -47,6 +47,7 @@ def test_follow_up_grows_until_the_report_is_that_of_the_same_rows_in_a_file(api
     assert [(each.outcome, each.duration) for each in stored[:2]] == [(True, 0), (table["died"][0], table["days"][0])]
     assert "by days = 1825" in api.notice(first.audit_id, copy="file")
     assert api.replay_all().matched == 600
+    api.checkpoint()
     assert api.verify_audit().problems == []
 
 

@@ -36,7 +36,7 @@ def calls_about(server, name, audit_id, request_id, alert_id, row, model_file):
         "/threshold": {"threshold": 0.4, **dry},
         "/comparison|}/replay": {"against": f"{name}@1"},
         "POST .*/evaluate": {"data": [row]},
-        "/combine": {"parts": [f"{name}@1", "credit"]},
+        "/combine": {"parts": [f"{name}@1", f"{name}@2"]},
         "/requests|/rollouts|/alerts|/audit|/audit/feed|/audit/export|/audit/replay": {"model": name},
         "/prune": {"older_than_days": 0, **dry},
         "/erase": {"audit_id": audit_id, **dry},

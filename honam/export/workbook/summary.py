@@ -21,9 +21,8 @@ BANDS = (
 )
 CURVES = (
     "Between two listed values, interpolate the points or the contribution linearly, and a relativity or a hazard "
-    "ratio geometrically. "
-    "In an interaction, do so along each feature in turn. “Just below” and “Just above” give the two sides of a jump. "
-    "A number outside the listed range takes the figure at the nearer end."
+    "ratio geometrically. In an interaction, do so along each feature in turn. “Just below” and “Just above” give the "
+    "two sides of a jump. A number outside the listed range takes the figure at the nearer end."
 )
 FORMULAS = (
     "Compute these first, from the row's columns. The result is missing after a division by zero or the log of zero or "

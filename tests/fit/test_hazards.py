@@ -38,6 +38,7 @@ def test_without_ties_the_baseline_hazard_is_breslows():
     assert hazard.by(0.8) == pytest.approx(peer.cum_baseline_hazard_(0.8))
 
 
+@pytest.mark.slow
 def test_risks_are_calibrated_under_seventy_percent_censoring():
     assert simulated_patients(4000)["died"].mean() < 0.3
     model, test = mortality_model(), simulated_patients(20_000, seed=5, with_truth=True)
@@ -47,6 +48,7 @@ def test_risks_are_calibrated_under_seventy_percent_censoring():
     assert tenths["risk"].tolist() == pytest.approx(tenths["true_risk"].tolist(), abs=0.04)
 
 
+@pytest.mark.slow
 def test_a_result_has_a_log_hazard_ratio_and_the_risk_by_each_horizon_on_either_path():
     model, rows = Model.from_bytes(mortality_model().to_bytes()), simulated_patients(30, seed=2)[FEATURES].dropna()
     batch = model.explain(rows).results

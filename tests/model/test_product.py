@@ -79,7 +79,7 @@ def test_it_is_the_product_for_codes_gaps_rare_and_unseen_values_and_past_either
     )
 
 
-@pytest.mark.parametrize("seed", [None, 0, 1])
+@pytest.mark.parametrize("seed", [pytest.param(None, marks=pytest.mark.slow), 0, 1])
 def test_every_export_gives_that_product(seed):
     if seed is None:
         parts, rows = frequency_and_severity(), simulated_policies(200, seed=3)[[*FEATURES, "years"]]
@@ -102,6 +102,7 @@ def test_every_export_gives_that_product(seed):
         assert rated == pytest.approx(expected, rel=1e-10)
 
 
+@pytest.mark.slow
 def test_its_terms_are_the_sums_of_theirs_and_it_keeps_their_uncertainty():
     parts, rows = frequency_and_severity(), simulated_policies(50, seed=3)[[*FEATURES, "years"]]
     model = combine(*parts, "cost")
@@ -146,6 +147,7 @@ def test_it_takes_what_only_policies_without_a_claim_had():
     assert model.density[model.schema.rows_of(1)] == pytest.approx(frequency.density[every.rows_of(1)])
 
 
+@pytest.mark.slow
 def test_an_edit_moves_no_term_that_it_does_not_name():
     model, rows = combine(*frequency_and_severity(), "cost"), simulated_policies(20, seed=3)[[*FEATURES, "years"]]
     edited = model.edit([{"op": "cap", "feature": "driver_age", "above": 80}])

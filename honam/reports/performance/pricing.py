@@ -12,6 +12,7 @@ from honam.records.stored_types import PriceBandDict, PriceChangesDict
 from honam.reports.rows.sample import Sample
 from honam.reports.statistics.metrics import tenths
 from honam.schema.columns import MIN_DISCLOSED_PEOPLE
+from honam.schema.distributions import SCORE_CAP
 from honam.schema.values import refuse_first
 
 EDGES = 0.02, 0.05, 0.1, 0.2, 0.5
@@ -28,11 +29,11 @@ def double_lift(sample: Sample, incumbent: Floats, column: str) -> DoubleLift:
         raise InputError("invalid_option", message)
     refuse_first(known & (incumbent <= 0), column, "an incumbent's prediction must be a positive number")
     unpriced, known = int((known & np.isnan(incumbent)).sum()), known & ~np.isnan(incumbent)
-    if not sample.mean_outcome(sample.observed, known):
-        raise InputError("too_few_rows", f"Too few rows have both an outcome and a value for {quoted(column)}.")
     if unpriced and not sample.persons.can_disclose(sample.has_outcome & ~known):
         # The report's total less the bins' would give their outcomes.
         known &= ~sample.persons.rows_of(sample.persons.among(known)[:MIN_DISCLOSED_PEOPLE])
+    if not sample.mean_outcome(sample.observed, known):
+        raise InputError("too_few_rows", f"Too few rows have both an outcome and a value for {quoted(column)}.")
     sample, predicted, incumbent = sample.take(known), predicted[known], incumbent[known]
     _refuse_rates(sample, incumbent / predicted, column)
     weights, everyone = sample.weights, sample.has_outcome
@@ -81,7 +82,8 @@ def price_changes(old: Sample, new: Sample) -> PriceChangesDict | None:
     ):
         return None
     before, after = (each.model.target.inverse_link(each.scores) for each in (old, new))
-    changes, weights = np.round(np.expm1(new.scores[:, 0] - old.scores[:, 0]), 12), old.weights
+    moves = np.minimum(new.scores[:, 0] - old.scores[:, 0], SCORE_CAP)  # an edit can be large enough to overflow
+    changes, weights = np.round(np.expm1(moves), 12), old.weights
     # A change that is exactly on an edge goes to the band that is nearer to no change.
     bands = len(EDGES) + np.sign(changes).astype(int) * np.searchsorted(EDGES, np.abs(changes))
     shares = np.bincount(bands, weights, 2 * len(EDGES) + 1) / weights.sum()

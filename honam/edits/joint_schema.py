@@ -51,15 +51,15 @@ def _used(schema: Schema) -> dict[str, Column]:
 
 
 def _joint_input(name: str, parts: Sequence[Schema]) -> Column:
-    users = [part for part in parts if name in _used(part)]
-    used = [_used(part)[name] for part in users]
+    by_part = [(part, columns[name]) for part in parts if name in (columns := _used(part))]
+    used = [column for _, column in by_part]
     _refuse_other_readings(used)
     in_formulas = [
         column
-        for part, column in zip(users, used, strict=True)
+        for part, column in by_part
         if any(name in each.inputs for each in part.formulas.values() if each.name not in part.unused)
     ]
-    merged = [_used(part)[name] for part in users if name in with_terms(part)]
+    merged = [column for part, column in by_part if name in with_terms(part)]
     if not in_formulas and name in parts[0].optional:
         # It has no term, but it saw every policy, and so values that no claim had.
         idle = parts[0].columns[parts[0].names.index(name)]

@@ -29,8 +29,9 @@ from honam.reports.performance.proportional import changing_effects
 from honam.reports.rows.sample import Sample
 from honam.schema.precision import number_text
 
-PILOTS, PILOT_SHARE = 2, 0.15  # of the time budget
-SLOPES = 0.0, 4.0
+PILOTS = 2  # quick fits in turn, each of which gives the next a better baseline hazard
+PILOT_SHARE = 0.15  # of the time budget
+SLOPES = 0.0, 4.0  # the least and the most by which a pilot's scores are multiplied
 LEAST_EXPOSURE = 1e-9  # of a row that was censored before the first event, and so says nothing
 FEW_FOLLOWED = 20
 

@@ -11,9 +11,9 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from honam.arrays import Floats, Ints
 from honam.errors import InputError, quoted
+from honam.reports.rows.user_table import with_durations
 from honam.schema.binding import refuse_repeats
 from honam.schema.conversion import as_frame, named_rows
-from honam.schema.follow_up import follow_up
 from honam.schema.frames import distinct_cells, plain_numbers, read_distinct, read_series
 from honam.schema.series import as_series, cells_of, is_tensor, tensor_array
 from honam.schema.target import Label
@@ -98,8 +98,10 @@ class FollowUp(NamedTuple):
 
 def read_follow_up(y: Any) -> FollowUp:
     """From a structured array or a table, whose first column is the event and whose second is the duration."""
-    is_structured = isinstance(y, np.ndarray) and y.dtype.names
-    table = pd.DataFrame(y) if is_structured else as_frame(y) if hasattr(type(y), "columns") else pd.DataFrame()
+    if isinstance(y, np.ndarray) and y.dtype.names:
+        table = pd.DataFrame(y)
+    else:
+        table = as_frame(y) if hasattr(type(y), "columns") else pd.DataFrame()
     expected = "y must be a structured array or a table of two columns: whether the event came, and then the duration"
     if table.shape[1] != 2:
         raise InputError("invalid_target", f"{expected}.")
@@ -107,9 +109,7 @@ def read_follow_up(y: Any) -> FollowUp:
     events = read_target_numbers(table.iloc[:, 0], names[0])
     if not np.isin(events, (0, 1)).all():
         raise InputError("invalid_target", f"{expected}. {quoted(names[0])} has values other than 0 and 1.")
-    return FollowUp(
-        names[0], names[1], follow_up(events, read_series(table.iloc[:, 1], names[1], read_number), names[1])
-    )
+    return FollowUp(names[0], names[1], with_durations(events, table.iloc[:, 1], names[1]))
 
 
 def read_weights(sample_weight: Any) -> Floats | None:

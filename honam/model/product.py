@@ -43,13 +43,13 @@ def combine(first: Model, second: Model, target: str) -> Model:
     if second.schema.offset:  # the one with an exposure saw every policy, and not only those with a claim
         first, second = second, first
     function, density, intervals = add(_part(first, second), _part(second, first))
-    schema, targets = function.schema, (first.target, second.target)
+    schema = function.schema
     if first.schema.offset and normalise_text(target) == normalise_text(first.target.name):
         raise cannot_combine(f"{quoted(target)} is what one part predicts alone. Name the column of the total cost.")
     if normalise_text(target) in map(normalise_text, schema.slots):
         raise cannot_combine(f"{quoted(target)} is one of the product's inputs, so it cannot be what that predicts.")
     favourable = first.target.favourable if first.target.favourable == second.target.favourable else None
-    unit = targets[1].unit or targets[0].unit
+    unit = second.target.unit or first.target.unit
     rules, others = first.reason_rules or DEFAULT_RULES, (second.reason_rules or DEFAULT_RULES).value_reasons
     worded = {reason.selection for reason in rules.value_reasons}
     value_reasons = rules.value_reasons + tuple(reason for reason in others if reason.selection not in worded)

@@ -83,7 +83,7 @@ def assign_roles(job: Job, columns: list[str]) -> tuple[Roles, list[FileProblem]
     named = {option: resolve(option) for option in (*SINGLE_ROLES, *LIST_ROLES, *CONSTRAINTS, "ordered")}
     target = _first(named["target"]) or job.target
     duration, offset = _first(named["duration"]), _first(named["exposure"] + named["offset"])
-    if duration in (target, offset or target):
+    if duration and duration in (target, offset):
         problems.append(FileProblem("invalid_job", f"The duration {quoted(duration)} has another role too."))
     left_out = {name for option in (*SINGLE_ROLES, "protected", "drop") for name in named[option]}
     chosen = named["features"] if job.features else [name for name in columns if name not in left_out]

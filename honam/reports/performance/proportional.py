@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from honam.arrays import Floats
-from honam.display.formats import significant
+from honam.display.formats import ROUNDING, significant
 from honam.errors import quoted
 from honam.reports.rows.sample import Sample
 from honam.schema.columns import Column
@@ -18,7 +18,6 @@ from honam.schema.columns import Column
 FALSE_ALARM_RATE = 0.01  # over all the features
 MIN_EVENTS = 25  # in each half
 MIN_CHANGE = 0.15  # in the log hazard ratio, for one standard deviation of the feature's effect
-ROUNDING = 1e-9
 
 
 def changing_effects(sample: Sample) -> dict[str, str]:

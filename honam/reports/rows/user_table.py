@@ -47,7 +47,8 @@ def read_user_table(
     outcomes: Floats = np.full(len(table), np.nan)
     if outcome is not None:
         outcomes = read_series(column_of(table, outcome), outcome, outcome_reader(target))
-        if name := target.duration and (duration or target.duration):
+        if target.duration:
+            name = duration or target.duration
             outcomes = with_durations(outcomes, column_of(table, name), name)
     columns = {name: column_of(table, name) for name in protected}
     for name, values in columns.items():
@@ -63,6 +64,7 @@ def read_user_table(
 
 
 def with_durations(events: Floats, values: "pd.Series[Any]", name: str) -> Floats:
+    """[rows]: the outcomes of a time to an event, from its events and the column of durations called `name`."""
     return follow_up(events, read_series(values, name, read_number), name)
 
 

@@ -209,6 +209,9 @@ class Variant:
         reason_counts: For a rewording, how often each reason is given, with the variant's commonest first.
         interactions: For an edit, each interaction that changed.
         largest_change: For an edit, the most that it moves a held-out row's score. It needs `reports` too.
+        existing: For a dry run, the id of the version that is this same change to the same parent, if there is one.
+        changes_nothing: Whether it scores, decides and explains just as its parent does.
+        warnings: For a dry run, what promoting it in place of production would undo.
     """
 
     id: str | None
@@ -220,6 +223,9 @@ class Variant:
     reason_counts: list[ReasonCount] = field(default_factory=list)
     interactions: list[CurveChange] = field(default_factory=list)
     largest_change: float | None = None
+    existing: str | None = None
+    changes_nothing: bool = False
+    warnings: list[PromotionWarning] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,27 @@ def field(page, label):
     return page.get_by_label(label, exact=True).and_(page.locator(":not([type=checkbox])"))
 
 
+def enter(page, label, text):
+    """Replaces a field's text, key by key."""
+    field(page, label).click()
+    page.keyboard.press("ControlOrMeta+A")
+    page.keyboard.press("Backspace")
+    page.keyboard.type(text)
+
+
+def choose(page, label, text):
+    """Opens a list, and goes to the option that reads `text` by the arrow keys."""
+    chooser = field(page, label)
+    expect(chooser.locator("option").get_by_text(text, exact=True)).to_have_count(1)
+    settle(page)
+    steps = chooser.locator("option").all_text_contents().index(text) - chooser.evaluate("(list) => list.selectedIndex")
+    chooser.click()
+    for _ in range(abs(steps)):
+        page.keyboard.press("ArrowDown" if steps > 0 else "ArrowUp")
+    page.keyboard.press("Enter")
+    expect(chooser.locator(":checked")).to_have_text(text)
+
+
 def table(page, label):
     return page.get_by_role("table", name=label, exact=True)
 

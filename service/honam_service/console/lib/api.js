@@ -7,11 +7,12 @@ const QUICK_SECONDS = 20;
 const SLOW_SECONDS = 180;
 const RENEWAL_RETRY_MS = 10_000;
 
-/** `field` names the input at fault, if one is. `canRetry` says whether the same request might yet succeed. */
+/** `field` names the input at fault, if one is. `canRetry` says whether the same request might yet succeed.
+ * `details` is the server's whole error. */
 export class Fault extends Error {
-  constructor(message, { code, field, canRetry = false } = {}) {
+  constructor(message, { code, field, details, canRetry = false } = {}) {
     super(message);
-    Object.assign(this, { code, field, canRetry });
+    Object.assign(this, { code, field, details, canRetry });
   }
 }
 
@@ -45,7 +46,7 @@ export async function send(method, path, { query, body, read = "json", isSlow, s
     const response = await fetch(path + searchOf(query), {
       method,
       headers: key ? { Authorization: `Bearer ${key}` } : {},
-      body: JSON.stringify(body),
+      body: body instanceof FormData ? body : JSON.stringify(body),
       signal: AbortSignal.any([deadline.signal, signal].filter(Boolean)),
     });
     if (response.ok) return response.status === 204 ? null : await response[read]();
@@ -64,7 +65,7 @@ async function faultOf(response) {
   const { error } = await response.json().catch(() => ({}));
   const message = error?.message?.replace(/^Row \d+, /, "") ?? `The server answered ${response.status}.`;
   const field = error?.feature ?? error?.code?.replace(/^invalid_/, "");
-  return new Fault(message, { code: error?.code, field, canRetry: response.status >= 500 || response.status === 401 });
+  return new Fault(message, { code: error?.code, field, details: error, canRetry: response.status >= 500 || response.status === 401 });
 }
 
 export async function everyItem(path, { query, signal }) {

@@ -3,7 +3,7 @@
 - Every category, special code and missing value has a label of its own, and a bar has its value beside it.
 - If some categories must be left out, the largest effects stay, and the chart says so.
 - Rows are drawn where they are, and a cell that has none gets no colour.
-- The axis says what changes, and a note says which way is worse for the person.
+- The axis says what changes, and a note says what an effect above zero does, and whether that is worse for the person.
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,18 @@ import numpy as np
 
 from honam.arrays import Floats, Ints
 from honam.display.cell_layout import CellLayout, cell_layout
-from honam.display.labels import contribution_label, direction_note, knot_count, knots_of, point_labels, printable
+from honam.display.formats import effect
+from honam.display.labels import (
+    SCALE_NOTES,
+    contribution_label,
+    direction_note,
+    in_words,
+    knot_count,
+    knots_of,
+    multiplies,
+    point_labels,
+    printable,
+)
 from honam.display.shape_values import Axis, ShapeValues
 from honam.kinds.compact.bands import is_jump
 
@@ -58,6 +69,8 @@ class MainEffectChart:
     notes: list[str]
     trend: str
     """`increasing` or `decreasing`: the way that its ordered values mostly run."""
+    multiplies: bool
+    """Whether exp(effect) multiplies the prediction, or the hazard."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +87,7 @@ class InteractionChart:
     limit: float
     """The colours run from minus this to this. It is 0 for a term that is zero."""
     notes: list[str]
+    multiplies: bool
 
 
 def main_effect_chart(shape: ShapeValues) -> MainEffectChart:
@@ -85,7 +99,7 @@ def main_effect_chart(shape: ShapeValues) -> MainEffectChart:
     view = _view(values, band, shares)
     if band is not None and (band.min() < view[0] or band.max() > view[1]):
         band_name = f"{band_name}, cut off where it is widest"
-    notes = [direction_note(shape)] if values.any() else [ZERO_NOTE]
+    notes = _reading_notes(shape) if values.any() else [ZERO_NOTE]
     if len(bars) < unordered and values.any():
         notes.append(f"Of {unordered:,} values, the {len(bars)} shown have the largest effects or the most rows.")
 
@@ -104,9 +118,14 @@ def main_effect_chart(shape: ShapeValues) -> MainEffectChart:
         bars=points(bars),
         view=view,
         band_name=band_name if values.any() else None,
-        notes=[note for note in notes if note],
+        notes=notes,
         trend=_trend(values, shares * (np.array(axis.roles) == "value")),
+        multiplies=multiplies(shape.scale),
     )
+
+
+def _reading_notes(shape: ShapeValues) -> list[str]:
+    return [note for note in (direction_note(shape), SCALE_NOTES.get(shape.scale)) if note]
 
 
 def _trend(values: Floats, shares: Floats) -> str:
@@ -173,14 +192,32 @@ def interaction_chart(shape: ShapeValues, max_ticks: int = 6) -> InteractionChar
     *fixed, x, y = (cell_layout(shape.axes[place], max_ticks) for place in order)
     values = np.array(shape.contributions, float).transpose(order)
     counts = None if shape.counts is None else np.array(shape.counts).transpose(order)
-    notes = [direction_note(shape)] if values.any() else [ZERO_NOTE]
+    notes = _reading_notes(shape) if values.any() else [ZERO_NOTE]
     if counts is None and values.any():
         notes.append(UNKNOWN_ROWS_NOTE)
     elif counts is not None and not counts.all():
         values[counts == 0] = np.nan
         notes.append(EMPTY_NOTE)
     limit = float(np.abs(np.nan_to_num(values)).max())
-    return InteractionChart(contribution_label(shape), x, y, fixed, values, counts, limit, [n for n in notes if n])
+    is_log = multiplies(shape.scale)
+    if limit:
+        notes += _extreme_notes([*fixed, x, y], values, is_log)
+    return InteractionChart(contribution_label(shape), x, y, fixed, values, counts, limit, notes, is_log)
+
+
+def _extreme_notes(layouts: list[CellLayout], values: Floats, is_log: bool) -> list[str]:
+    """A colour is no figure, and neither paper nor a keyboard can hover."""
+    notes = []
+    for name, index in (("Highest", np.nanargmax(values)), ("Lowest", np.nanargmin(values))):
+        cell = np.unravel_index(index, values.shape)
+        places = [_place(layout, int(point)) for layout, point in zip(layouts, cell, strict=True)]
+        notes.append(f"{name}: {effect(float(values[cell]), is_log)}, where {' and '.join(places)}.")
+    return notes
+
+
+def _place(layout: CellLayout, point: int) -> str:
+    label = layout.labels[point]
+    return f"{layout.feature} is {in_words(label) if point < layout.knot_count else label}"
 
 
 def _axis_order(axes: list[Axis]) -> list[int]:

@@ -6,14 +6,21 @@ from typing import Any
 import numpy as np
 
 from honam.arrays import Floats
-from honam.display.formats import significant
+from honam.display.formats import significant, typeset
 from honam.display.shape_values import Axis, ShapeValues
 from honam.kinds.compact.bands import is_jump
+from honam.schema.links import LINKS
 from honam.schema.precision import significant_digits
-from honam.schema.target import label_key
+from honam.schema.target import Label, Scale, label_key
 
 SHORT_LABEL, LONGEST_LABEL = 24, 60
 CODED_NAMES = {"pooled": "(rare ones)", "gap": "(missing)"}
+BARE_ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f"}
+SCALE_NOTES = {
+    "log-odds": "An effect of +0.69 doubles the odds, and −0.69 halves them.",
+    "log": "An effect of +0.69 doubles the prediction, and −0.69 halves it.",
+    "log-hazard": "An effect of +0.69 doubles the hazard (the rate of the event), and −0.69 halves it.",
+}
 
 
 def printable(value: Any) -> str:
@@ -57,6 +64,11 @@ def point_labels(axis: Axis) -> list[str]:
     return labels
 
 
+def in_words(knot_label: str) -> str:
+    """A jump's far side is labelled `<` or `>`, which alone would read as a whole range."""
+    return typeset(knot_label).replace("<", "just under ").replace(">", "just over ")
+
+
 def _round_knots(knots: Floats) -> tuple[Floats, list[str]]:
     """Of a jump's two knots, the one with more digits is told as `<` or `>` the other."""
     shown, signs = knots.copy(), [""] * len(knots)
@@ -72,23 +84,45 @@ def _round_knots(knots: Floats) -> tuple[Floats, list[str]]:
 def contribution_label(shape: ShapeValues) -> str:
     """It starts with "Change", since a term moves the score and is not itself an amount of the target."""
     if shape.scale == "log-hazard":
-        return f"Log hazard ratio of {_class_name(shape)}"
-    if shape.explained_class is not None:
-        return f"Change in the {shape.scale} of {_class_name(shape)}"
+        return f"Log hazard ratio of {_subject(shape)}"
     if shape.scale == "logit":
-        return "Change in each class's logit"
-    target = "the prediction" if shape.target is None else printable(shape.target)
-    return f"Change in {target}" if shape.scale == "target" else f"Change in the {shape.scale} of {target}"
+        return f"Change in the score of {_subject(shape)}"
+    if shape.scale == "target":
+        return f"Change in {_subject(shape)}"
+    return f"Change in the {shape.scale} of {_subject(shape)}"
 
 
-def direction_note(shape: ShapeValues) -> str | None:
+def direction_note(shape: ShapeValues) -> str:
+    """It speaks of the sign of an effect, so it holds whether the curve rises or falls."""
+    if LINKS[shape.scale].task == "regression":
+        raised = "the prediction" if shape.target is None else f"the predicted {_subject(shape)}"
+    else:
+        raised = f"the {'risk' if shape.scale == 'log-hazard' else 'chance'} of {_subject(shape)}"
     if shape.higher_is_favourable is not None:
-        return f"Higher is {'better' if shape.higher_is_favourable else 'worse'} for the person."
-    return None if shape.explained_class is None else f"Higher makes {_class_name(shape)} likelier."
+        raised += f", which is {'better' if shape.higher_is_favourable else 'worse'} for the person"
+    # The classes share their chances, and one term moves all their scores.
+    proviso = ", unless the term adds more to another class" if shape.scale == "logit" else ""
+    return f"Above zero raises {raised}{proviso}."
 
 
-def _class_name(shape: ShapeValues) -> str:
-    """A multiclass model's labels are often bare numbers."""
-    if shape.scale == "log-hazard":
-        return f"{printable(shape.target)} = {printable(shape.explained_class)}"
-    return ("class " if shape.scale == "logit" else "") + printable(shape.explained_class)
+def multiplies(scale: Scale) -> bool:
+    """Whether exp(effect) multiplies the prediction, or the hazard."""
+    return LINKS[scale].multiplies or scale == "log-hazard"
+
+
+def outcome_name(target: str | None, label: Label) -> str:
+    """A class, with its column's name if it says nothing alone: `default`, but `died = 1`."""
+    return printable(label if target is None or is_telling(label) else f"{target} = {label}")
+
+
+def is_telling(label: Label) -> bool:
+    return isinstance(label, str) and any(map(str.isalpha, label)) and label.casefold() not in BARE_ANSWERS
+
+
+def _subject(shape: ShapeValues) -> str:
+    label = shape.explained_class
+    if shape.scale == "logit":  # its labels are often bare numbers
+        return "a class" if label is None else f"class {printable(label)}"
+    if label is not None:
+        return outcome_name(shape.target, label)
+    return "the prediction" if shape.target is None else printable(shape.target)

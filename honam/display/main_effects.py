@@ -8,7 +8,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from honam.display.charts import Histogram, MainEffectChart, Points
-from honam.display.formats import percent, signed, typeset
+from honam.display.formats import effect, percent
 from honam.display.style import BLUE, GREY, ORANGE, add_notes, label_text, label_texts, wrapped
 
 WIDTH, CURVE_HEIGHT, HISTOGRAM_HEIGHT, BAR_HEIGHT, TEXT_HEIGHT = 7.5, 2.6, 0.65, 0.25, 0.7  # inches
@@ -74,7 +74,7 @@ def _draw_bars(axes: Axes, chart: MainEffectChart, bars: Points) -> None:
     if not chart.curve:
         axes.set_title(label_text(chart.feature), fontsize="medium")
     pairs = zip(bars.values, bars.shares, strict=True)
-    figures = [f"{typeset(signed(value))}  ({percent(share)} of rows)" for value, share in pairs]
+    figures = [f"{effect(value, chart.multiplies)}  ({percent(share)} of rows)" for value, share in pairs]
     beside = axes.secondary_yaxis("right")
     beside.set_ticks(places, figures, fontsize="small")
     beside.tick_params(length=0)

@@ -10,6 +10,7 @@ from honam.display.labels import printable, shortened
 
 ORANGE, BLUE, GREY = "#D55E00", "#0072B2", "0.6"  # safe for colour blindness
 COLOUR_MAP = "RdBu_r"
+NOTE_HEIGHT = 0.17  # inches, for each line after the first
 
 
 def literal(text: str) -> str:
@@ -31,4 +32,6 @@ def wrapped(text: str, width: int) -> str:
 
 def add_notes(figure: Figure, notes: list[str]) -> None:
     if notes:
-        figure.supxlabel("\n".join(wrapped(note, 80) for note in notes), fontsize="small")
+        text = "\n".join(wrapped(note, 80) for note in notes)
+        figure.supxlabel(text, fontsize="small")
+        figure.set_figheight(figure.get_figheight() + NOTE_HEIGHT * text.count("\n"))

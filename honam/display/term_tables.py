@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 
 from honam.arrays import Floats
-from honam.display.formats import signed, typeset
-from honam.display.labels import knot_count, knots_of, point_labels, printable
+from honam.display.formats import effect, typeset
+from honam.display.labels import in_words, knot_count, knots_of, multiplies, point_labels, printable
 from honam.display.shape_values import Axis, ShapeValues
 from honam.kinds.compact.bands import is_jump
 from honam.kinds.compact.tables import gather_alike
@@ -42,7 +42,7 @@ def term_table(shape: ShapeValues) -> TermTable:
         shortest = min(reversed(range(len(names))), key=lambda place: len(labels[place]))
         across, headers, values = names.pop(shortest), labels.pop(shortest), np.moveaxis(values, shortest, -1)
     figures = [
-        [typeset(signed(value if abs(value) >= SMALLEST * largest else 0.0)) for value in line]
+        [effect(value if abs(value) >= SMALLEST * largest else 0.0, multiplies(shape.scale)) for value in line]
         for line in values.reshape(-1, len(headers))
     ]
     lines = [(list(keys), line) for keys, line in zip(product(*labels), figures, strict=True)]
@@ -67,7 +67,7 @@ def _labels(axis: Axis, groups: list[list[int]]) -> list[str]:
         if (first, last) == (0, knots - 1):
             return "any number"
         if first == last:
-            return low.replace("<", "just under ").replace("over", "just over")
+            return in_words(points[first])
         if first == 0:
             return high if high.startswith("under") else f"{high} or less"
         if last == knots - 1:

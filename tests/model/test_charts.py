@@ -65,19 +65,22 @@ def test_names_are_never_cut_until_they_are_the_same():
         assert max(map(len, shortened(names, 14))) <= 26
 
 
-@pytest.mark.parametrize(("favourable", "note"), [("low", ["Higher is worse for the person."]), (None, [])])
+@pytest.mark.parametrize(("favourable", "note"), [("low", ", which is worse for the person."), (None, ".")])
 def test_a_regressions_axis_is_a_change_and_a_note_says_which_way_is_worse(favourable, note):
     rng = np.random.default_rng(0)
     rows = pd.DataFrame({"age": rng.integers(18, 80, 200)})
     costs = (rows["age"] + rng.normal(0, 10, 200)).rename("cost")
     model = HONAMRegressor(1, favourable=favourable, random_state=0).fit(rows, costs).model_
     chart = main_effect_chart(model.shape("age"))
-    assert (chart.value_title, chart.notes) == ("Change in cost", note)
+    assert (chart.value_title, chart.notes) == ("Change in cost", [f"Above zero raises the predicted cost{note}"])
 
 
 def test_a_classifiers_note_follows_its_favourable_class(credit_model):
     chart = main_effect_chart(credit_model.shape("housing"))
     assert (chart.value_title, chart.notes) == (
         "Change in the log-odds of default",
-        ["Higher is worse for the person."],
+        [
+            "Above zero raises the chance of default, which is worse for the person.",
+            "An effect of +0.69 doubles the odds, and −0.69 halves them.",
+        ],
     )

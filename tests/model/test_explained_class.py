@@ -11,7 +11,7 @@ def test_a_shape_states_its_class(asked, stated):
     shape = random_model(0, 2, THREE_CLASSES)[0].shape("flag", explained_class=asked)
     assert shape.explained_class == stated
     assert set(shape.to_frame()["explained_class"]) == {stated}
-    assert shape_plot(shape).axes[0].get_xlabel() == f"Change in the logit of class {stated}"
+    assert shape_plot(shape).axes[0].get_xlabel() == f"Change in the score of class {stated}"
     assert f"flag, for the class {stated}" in shape._repr_html_()
 
 

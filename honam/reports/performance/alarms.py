@@ -9,12 +9,14 @@ from scipy.special import stdtrit
 
 from honam.arrays import Floats
 from honam.display.formats import METRIC_NAMES, number
+from honam.display.labels import is_telling, outcome_name, printable
 from honam.records.findings import Alarm
 from honam.reports.performance.totals import STRATA, Strata, Totals
 from honam.reports.rows.sample import Scored
 from honam.reports.statistics.jackknife import Estimate
 from honam.reports.statistics.metrics import estimates
 from honam.reports.statistics.tally import Tally
+from honam.schema.target import Target
 
 MIN_ROWS = 100
 FALSE_ALARM_RATE = 0.01  # for a whole report
@@ -76,7 +78,8 @@ class Reference:
             worsening = _worsening(metric, now.value, then.value)
             if worsening >= enough and worsening > _by_chance(now, then, size_ratio, periods):
                 figures = f"{METRIC_NAMES[metric]} is {number(now.value)}, against {number(then.value)}"
-                message = f"{period or 'Overall'}: {figures} on like held-out rows."
+                what, when = what_happened(tally.target, metric, now.value), f"in {period}" if period else "overall"
+                message = f"{what} {when}. {figures} on like held-out rows."
                 raised.append(Alarm(period, metric, value=now.value, reference=then.value, message=message))
         return raised
 
@@ -85,6 +88,23 @@ class Reference:
         decided = self.strata.held_out_counts if lacks_declined else totals.in_strata
         overall = np.full(STRATA, totals.rows / totals.decisions)
         return np.asarray(np.divide(totals.known_in_strata, decided, out=overall, where=decided > 0))
+
+
+def what_happened(target: Target, metric: str, value: float) -> str:
+    """An alarm in words, with no full stop. `value` is the metric's, in the period."""
+    if metric in RANKING_DROPS:
+        return f"The model tells high and low {'risks' if target.classes else 'outcomes'} apart less well"
+    if metric not in CALIBRATED_VALUES:
+        return f"The {'chances' if target.classes else 'predictions'} fit the outcomes less well"
+    was_more = value < 0 if metric == "mean_error" else value > 1
+    if not target.classes:
+        return f"The actual {printable(target.name)} was {'higher' if was_more else 'lower'} than predicted"
+    if target.task == "multiclass":  # its calibration is that of the likeliest class
+        return f"The model was right {'more' if was_more else 'less'} often than its chances said"
+    name = outcome_name(target.name, target.classes[1])
+    outcome = f"were “{name}”" if is_telling(target.classes[1]) else f"had {name}"
+    by_horizon = f" {target.by_horizon}" if target.horizons else ""
+    return f"{'More' if was_more else 'Fewer'} cases {outcome}{by_horizon} than predicted"
 
 
 def _checks(

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, SkipValidation
 
+from honam.arrays import Floats
 from honam.display.formats import ROUNDING
 from honam.edits.operations import OPERATIONS, Calibrate, Remove, parse_edits
 from honam.edits.wording import describe_edit
@@ -20,14 +21,18 @@ from honam.model.shapes import Shape
 from honam.records.description import summarise
 from honam.records.entries import CurveChange, ReasonCount
 from honam.records.stored_types import ChangeDict
+from honam.schema.columns import Column
 from honam.scoring.notice_labels import NO_LABELS
 from honam.scoring.wordings import DEFAULT_RULES, INVALID, ReasonRules, ValueReason, Wording
 
 if TYPE_CHECKING:
     from honam.reports.holdout import Holdout
 
-NO_CHANGE = "These edits change nothing. With no `feature`, `band` passes over the numbers that have bands."
-FEW_ROWS = "An effect on few rows needs a lower `min_share`, or a band's own `edges`."
+MIN_PROBES = 2000
+NO_CHANGE = "These edits change no score."
+BANDED_ALREADY = "Banding every feature passes over those that have bands already."
+ADMITS_MORE = "A number far past a cap is now scored, where it was refused as a likely slip."
+FEW_ROWS = "To keep an effect on few rows, allow a band a smaller share of the rows, or give its edges yourself."
 NEW_RULES = "Unlike its parent from release 1, this variant groups features by their code, and words missing values."
 
 
@@ -40,7 +45,7 @@ class Derivation:
         stored: The change as the history keeps it, with its `descriptions` in words.
         changes_terms: Whether what each term bought in training is no longer true.
         changes_decisions: False if a comparison of decisions has nothing to say.
-        curves, interactions, largest_change, reason_counts, notes: For the `Variant` that is returned.
+        curves, interactions, largest_change, changes_nothing, reason_counts, notes: For the `Variant` that is returned.
     """
 
     variant: Model
@@ -50,6 +55,7 @@ class Derivation:
     curves: list[CurveChange] = field(default_factory=list)
     interactions: list[CurveChange] = field(default_factory=list)
     largest_change: float | None = None
+    changes_nothing: bool = False
     reason_counts: list[ReasonCount] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -82,6 +88,7 @@ class Mask(Change):
     features: list[str] = Field(max_length=10_000, examples=[["sex"]])
     interactions: list[list[str]] = Field([], description="For a compact model, those to drop on their own.")
     method: MaskMethod = "mean"
+    threshold: FiniteFloat | None = Field(None, description="In place of the parent's.", examples=[None])
 
     def apply(self, parent: Model, holdout: "Holdout | None") -> Derivation:
         variant = parent.mask(self.features, self.method, interactions=self.interactions)
@@ -91,6 +98,8 @@ class Mask(Change):
             terms = sorted(sorted(map(parent.schema.index, term)) for term in self.interactions)
             stored["interactions"] = [[parent.features[feature] for feature in term] for term in terms]
             stored["descriptions"] = [describe_edit(Remove(features=tuple(names))) for names in stored["interactions"]]
+        if self.threshold is not None and self.threshold != parent.target.threshold:
+            variant, stored["threshold"] = variant.with_threshold(self.threshold), float(self.threshold)
         return Derivation(variant, stored, changes_terms=bool(self.interactions))
 
 
@@ -98,7 +107,7 @@ class Threshold(Change):
     origin = "thresholded"
 
     threshold: FiniteFloat | None = Field(None, description="A probability, or else an amount.", examples=[0.4])
-    approval_rate: FiniteFloat | None = Field(None, description="In its place: the share to approve.", examples=[None])
+    approval_rate: FiniteFloat | None = Field(None, description="Or else the favourable rate.", examples=[None])
 
     def is_made(self, parent: Model) -> bool:
         return self.threshold == parent.target.threshold
@@ -111,7 +120,7 @@ class Threshold(Change):
         elif self.threshold is not None and self.approval_rate is None:
             threshold, notes = self.threshold, []
         else:
-            raise InputError("invalid_request", "Give either threshold or approval_rate.")
+            raise InputError("invalid_request", "Give either a threshold or a favourable rate.")
         if threshold == parent.target.threshold:
             raise InputError("invalid_threshold", f"{parent.id} has the threshold {threshold} already.")
         return Derivation(parent.with_threshold(threshold), {"threshold": float(threshold)}, notes=notes)
@@ -129,9 +138,10 @@ class Edit(Change):
         parsed = parse_edits(self.edits)
         variant = parent.edit(self.edits, holdout.rows, holdout.weights) if holdout else parent.edit(self.edits)
         stored: ChangeDict = {"edits": msgspec.to_builtins(parsed), "descriptions": list(map(describe_edit, parsed))}
-        notes = [NO_CHANGE] if parent.schema == variant.schema and _have_equal_tables(parent, variant) else []
+        changes_nothing = _score_alike(parent, variant)
+        notes = _no_change_notes(parent, variant, stored["edits"]) if changes_nothing else []
         moves = np.abs(variant.scores(holdout.rows) - parent.scores(holdout.rows)) if holdout else None
-        changes = _changed_terms(parent, variant)
+        changes = [] if changes_nothing else _changed_terms(parent, variant)
         if lost := dict.fromkeys(
             each.feature for each in changes if _has_no_effect(each.after) and len(each.after.axes) == 1
         ):
@@ -143,13 +153,45 @@ class Edit(Change):
             curves=[change for change in changes if len(change.after.axes) == 1],
             interactions=[change for change in changes if len(change.after.axes) > 1],
             largest_change=None if moves is None else float(moves.max()),
+            changes_nothing=changes_nothing,
             notes=notes,
         )
 
 
-def _have_equal_tables(parent: Model, variant: Model) -> bool:
-    old, new = parent.function.tensors(), variant.function.tensors()
-    return old.keys() == new.keys() and all(np.array_equal(old[name], new[name]) for name in old)
+def _score_alike(parent: Model, variant: Model) -> bool:
+    """Up to rounding, for any row.
+
+    Tables can differ in knots and centring alone, and the held-out rows can miss the range that was edited. So both
+    score every knot and level of each feature, with the other features drawn at random.
+    """
+    points = list(map(_shared_points, parent.schema.columns, variant.schema.columns))
+    count, rng = max(MIN_PROBES, *map(len, points)), np.random.default_rng(0)
+    probes = np.stack([each[rng.permutation(count) % len(each)] for each in points], axis=1)  # [rows, features, 2]
+    old, new = (
+        model.scorer.kernel().scores(probes[:, :, side] + model.schema.starts[:-1])
+        for side, model in enumerate((parent, variant))
+    )
+    return bool(np.abs(new - old).max() <= ROUNDING * max(1.0, np.abs(old).max()))
+
+
+def _shared_points(old: Column, new: Column) -> Floats:
+    """[points, 2]: where each knot of either column, and each of their other table rows, lies in the two tables."""
+    knots = np.union1d(old.knots, new.knots)
+
+    def places(column: Column) -> Floats:
+        own = len(column.knots)
+        return np.append(np.interp(knots, column.knots, np.arange(own)) if own else [], np.arange(own, column.size))
+
+    return np.column_stack([places(old), places(new)])
+
+
+def _no_change_notes(parent: Model, variant: Model, edits: list[dict[str, Any]]) -> list[str]:
+    columns = zip(parent.schema.columns, variant.schema.columns, strict=True)
+    applies = {
+        BANDED_ALREADY: any(edit["op"] == "band" and not edit.get("feature") for edit in edits),
+        ADMITS_MORE: any(old.caps != new.caps for old, new in columns),
+    }
+    return [NO_CHANGE, *(note for note in applies if applies[note])]
 
 
 def _has_no_effect(shape: Shape) -> bool:
@@ -267,9 +309,10 @@ def _describe_rules(old: ReasonRules, new: ReasonRules) -> list[str]:
     lines += [f"Dropped the wording of {each.subject}" for each in old.value_reasons if each.selection not in kept]
     if not lines and new.value_reasons != old.value_reasons:
         lines.append("Reordered the wordings of values")
-    for key in ("max_reasons", "min_shortfall"):
-        if getattr(new, key) != getattr(old, key):
-            lines.append(f"Set {key} to {getattr(new, key)}")
+    if new.max_reasons != old.max_reasons:
+        lines.append(f"Set the most reasons to give to {new.max_reasons}")
+    if new.min_shortfall != old.min_shortfall:
+        lines.append(f"Set the least effect that counts as a reason to {new.min_shortfall}")
     return lines
 
 

@@ -10,7 +10,7 @@ from honam_training.names import join_names
 
 
 def print_cutoffs(report: Cutoffs) -> None:
-    print(cell_text(f"{report.model}, on {report.rows:,} rows, with {report.favourable} as an approval"))
+    print(cell_text(f"{report.model}, on {report.rows:,} rows, with {report.favourable} as favourable"))
     if report.cutoffs:
         is_amount = any(cutoff.mean_outcome is not None for cutoff in report.cutoffs)
         is_partial = any(cutoff.outcome_share not in (None, 1) for cutoff in report.cutoffs)
@@ -30,27 +30,23 @@ def print_cutoffs(report: Cutoffs) -> None:
             )
             for cutoff in report.cutoffs
         ]
-        outcomes = [*(["WITH AN OUTCOME"] if is_partial else []), "MEAN OUTCOME" if is_amount else "BAD RATE"]
-        print_table(("THRESHOLD", "APPROVAL RATE", *outcomes, *ratios, ""), rows)
+        outcomes = [
+            *(["WITH AN OUTCOME"] if is_partial else []),
+            "MEAN OUTCOME" if is_amount else "TURNED OUT UNFAVOURABLE",
+        ]
+        print_table(("THRESHOLD", "FAVOURABLE RATE", *outcomes, *ratios, ""), rows)
     say_notes(report.notes)
 
 
 def print_alternatives(report: Alternatives) -> None:
     print(
-        f"{report.model}, at an approval rate of {percent(report.approval_rate)}: {report.tried:,} masks were tried "
+        f"{report.model}, at a favourable rate of {percent(report.approval_rate)}: {report.tried:,} masks were tried "
         f"on {report.search_rows:,} rows, and these are measured on {report.report_rows:,} others"
     )
     rows = [
-        (
-            number or None,
-            with_interval(point.accuracy, point.accuracy_interval),
-            with_interval(point.accuracy_change, point.accuracy_change_interval, signed) if number else None,
-            with_interval(point.ratio, point.ratio_interval),
-            with_interval(point.ratio_change, point.ratio_change_interval, signed) if number else None,
-            f"{point.column}: {point.lowest_group} / {point.highest_group}",
-            [*point.features, *map(" × ".join, point.interactions)] if number else "nothing",
-        )
-        for number, point in enumerate([report.current, *report.frontier])
+        _alternative_row(None, report.current),
+        *(_alternative_row(number, point) for number, point in enumerate(report.frontier, 1)),
+        *(_alternative_row("rejected", point) for point in report.rejected),
     ]
     print_table(("", report.metric_name, "CHANGE", "LOWEST RATIO", "CHANGE", "GROUPS", "REMOVES"), rows)
     if report.proxies:
@@ -61,13 +57,23 @@ def print_alternatives(report: Alternatives) -> None:
         ]
         print_table(("PROXY", "FOR", "INFORMATION", "HAS A TERM"), proxies)
     if report.frontier:
-        print("\nTo publish one, add --reason to its command, and then give the variant its threshold:")
-        commands = [
-            (number, _command(str(report.model), point), repr(point.threshold))
-            for number, point in enumerate(report.frontier, 1)
-        ]
-        print_table(("", "COMMAND", "THRESHOLD"), commands)
+        print("\nTo publish one, add --reason to its command:")
+        commands = [(number, _command(str(report.model), point)) for number, point in enumerate(report.frontier, 1)]
+        print_table(("", "COMMAND"), commands)
     say_notes(report.notes)
+
+
+def _alternative_row(label: int | str | None, point: Alternative) -> tuple[object, ...]:
+    """The version itself has no label."""
+    return (
+        label,
+        with_interval(point.accuracy, point.accuracy_interval),
+        with_interval(point.accuracy_change, point.accuracy_change_interval, signed) if label else None,
+        with_interval(point.ratio, point.ratio_interval),
+        with_interval(point.ratio_change, point.ratio_change_interval, signed) if label else None,
+        f"{point.column}: {point.lowest_group} / {point.highest_group}",
+        [*point.features, *map(" × ".join, point.interactions)] if label else "nothing",
+    )
 
 
 def _command(model_id: str, point: Alternative) -> str:
@@ -76,4 +82,4 @@ def _command(model_id: str, point: Alternative) -> str:
         words.append(f"--features={join_names(point.features)}")
     if point.interactions:
         words.append(f"--interactions={interactions_text(point.interactions)}")
-    return shell_text(words)
+    return shell_text([*words, f"--threshold={point.threshold!r}"])

@@ -13,9 +13,9 @@ from honam.errors import InputError, quoted
 from honam.kinds.compact.bands import is_jump
 from honam.records.entries import CurveChange
 from honam_cli.connection import connect
-from honam_cli.options import JsonFlag, ModelIdArgument
+from honam_cli.options import ClassFlag, JsonFlag, ModelIdArgument
 from honam_cli.output import cell_text, print_json, print_table
-from honam_cli.variants import DryRun, Reason, print_variant
+from honam_cli.variants import DryRun, Protected, Reason, print_variant, shared_options
 
 LISTED_KNOTS, LISTED_LEVELS = 7, 12
 
@@ -30,12 +30,14 @@ def edit(
     ],
     reason: Reason = None,
     dry_run: DryRun = False,
+    protected: Protected = None,
+    explained_class: ClassFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Publish a variant with curves corrected or banded, and show what that changes on the held-out rows."""
     edits = _read_edits(file)
     with connect() as registry:
-        variant = registry.edit(model_id, edits, reason=reason, dry_run=dry_run)
+        variant = registry.edit(model_id, edits, **shared_options(reason, dry_run, protected, explained_class))
     if as_json:
         print_json(variant)
         return

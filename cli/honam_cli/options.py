@@ -86,6 +86,7 @@ def _parse_age(text: str) -> timedelta:
 
 ModelIdArgument = Annotated[str, Argument(metavar="ID", help="NAME@VERSION, NAME@ALIAS, or NAME for NAME@production.")]
 JsonFlag = Annotated[bool, Option("--json", help="Print JSON.")]
+ClassFlag = Annotated[str | None, Option("--class", metavar="LABEL", help="One class of a multiclass model.")]
 ReasonFlag = Annotated[str, text_flag("Why, for the history.")]
 AcceptFlag = Annotated[str, text_flag("The warnings to accept, by their codes.", "CODE,CODE")]
 Ray = Annotated[str | None, job_flag("ray")]

@@ -69,7 +69,7 @@ def _print_time_to_event(found: TimeToEvent) -> None:
 
 
 def _shares(report: Performance) -> str:
-    shares = {"approved": report.approved_outcome_share, "declined": report.declined_outcome_share}
+    shares = {"favourable": report.approved_outcome_share, "unfavourable": report.declined_outcome_share}
     parts = [f"{percent(share)} of the {name}" for name, share in shares.items() if share is not None]
     return f" ({', '.join(parts)})" if parts else ""
 
@@ -96,4 +96,4 @@ def _print_periods(report: Performance) -> None:
     ]
     ratios = [f"LOWEST RATIO: {cell_text(column)}" for column in columns]
     print()
-    print_table(("MONTH", "DECISIONS", "OUTCOMES", "APPROVAL RATE", *map(str.upper, metrics), *ratios, "ALARM"), rows)
+    print_table(("MONTH", "DECISIONS", "OUTCOMES", "FAVOURABLE", *map(str.upper, metrics), *ratios, "ALARM"), rows)

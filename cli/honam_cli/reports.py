@@ -8,7 +8,16 @@ from typer import Argument, Context, Option
 
 from honam_cli.choice_output import print_alternatives, print_cutoffs
 from honam_cli.connection import connect
-from honam_cli.options import JOB_OPTIONS, JsonFlag, ModelIdArgument, Since, Until, text_flag, with_reading_flags
+from honam_cli.options import (
+    JOB_OPTIONS,
+    ClassFlag,
+    JsonFlag,
+    ModelIdArgument,
+    Since,
+    Until,
+    text_flag,
+    with_reading_flags,
+)
 from honam_cli.output import print_json, write_page
 from honam_cli.performance_output import print_performance
 from honam_cli.report_data import BandsFlag, Data, Favourable, report_rows, with_row_flags
@@ -21,11 +30,16 @@ Report = TypeVar("Report")
 
 @with_row_flags
 def fairness(
-    context: Context, model_id: ModelIdArgument, data: Data = None, as_json: JsonFlag = False, **flags: Any
+    context: Context,
+    model_id: ModelIdArgument,
+    data: Data = None,
+    explained_class: ClassFlag = None,
+    as_json: JsonFlag = False,
+    **flags: Any,
 ) -> None:
     """Favourable rates, errors, calibration and proxies for each protected column, on held-out rows or a file."""
     with report_rows(context, [model_id], data, flags) as (registry, rows):
-        report = registry.fairness(model_id, **rows)
+        report = registry.fairness(model_id, explained_class=explained_class, **rows)
     _show(report, as_json, lambda report: print_fairness(report, "rows" if data else "held-out rows"))
 
 
@@ -51,12 +65,13 @@ def compare(
     before: Annotated[str, Argument()],
     after: Annotated[str, Argument()],
     data: Data = None,
+    explained_class: ClassFlag = None,
     as_json: JsonFlag = False,
     **flags: Any,
 ) -> None:
     """Two versions on the rows that both held out, or on a file, with paired intervals."""
     with report_rows(context, [before, after], data, flags) as (registry, rows):
-        report = registry.compare(before, after, **rows)
+        report = registry.compare(before, after, explained_class=explained_class, **rows)
     _show(report, as_json, print_comparison)
 
 
@@ -65,11 +80,12 @@ def performance(
     since: Since = None,
     until: Until = None,
     bands: BandsFlag = None,
+    explained_class: ClassFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """A version's recorded decisions against their outcomes, overall and by month."""
     with connect() as registry:
-        report = registry.performance(model_id, since=since, until=until, bands=bands)
+        report = registry.performance(model_id, since=since, until=until, bands=bands, explained_class=explained_class)
     _show(report, as_json, lambda report: print_performance(report, "decisions"))
 
 
@@ -81,6 +97,7 @@ def evaluate(
     date: Annotated[str | None, text_flag("The file's dates, to report each month by.", "COLUMN")] = None,
     by: Annotated[str, text_flag("Any columns, to set actual against expected outcomes by.", "A,B")] = "",
     against_column: Annotated[str | None, text_flag("An incumbent's predictions, for a double lift.", "COLUMN")] = None,
+    explained_class: ClassFlag = None,
     as_json: JsonFlag = False,
     **flags: Any,
 ) -> None:
@@ -88,7 +105,15 @@ def evaluate(
     columns = split_names(by)
     with report_rows(context, [model_id], file, flags, date, [*columns, against_column]) as (registry, rows):
         table = rows.pop("data", None)
-        report = registry.evaluate(model_id, table, date=date, by=columns, against_column=against_column, **rows)
+        report = registry.evaluate(
+            model_id,
+            table,
+            date=date,
+            by=columns,
+            against_column=against_column,
+            explained_class=explained_class,
+            **rows,
+        )
     _show(report, as_json, lambda report: print_performance(report, "rows" if file else "held-out rows"))
 
 
@@ -101,7 +126,7 @@ def cutoffs(
     as_json: JsonFlag = False,
     **flags: Any,
 ) -> None:
-    """The approval rate, the bad rate among the approved and each group's ratio, at every cutoff."""
+    """The favourable rate, the outcomes of those favoured and each group's ratio, at every threshold."""
     with report_rows(context, [model_id], data, flags) as (registry, rows):
         report = registry.cutoffs(model_id, favourable=favourable, **rows)
     _show(report, as_json, print_cutoffs)
@@ -117,7 +142,7 @@ def alternatives(
     as_json: JsonFlag = False,
     **flags: Any,
 ) -> None:
-    """Search for masks that treat protected groups more alike, at an equal approval rate."""
+    """Search for masks that treat protected groups more alike, at an equal favourable rate."""
     with report_rows(context, [model_id], data, flags) as (registry, rows):
         report = registry.alternatives(model_id, approval_rate=approval_rate, favourable=favourable, **rows)
     _show(report, as_json, print_alternatives)
@@ -125,7 +150,7 @@ def alternatives(
 
 def summary(
     model_id: ModelIdArgument,
-    explained_class: Annotated[str | None, Option("--class", help="One class of a multiclass model.")] = None,
+    explained_class: ClassFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Every term, with its range and what it buys, the constraints, and who changed what since training."""

@@ -7,9 +7,9 @@ from typer import Argument, Option
 
 from honam.errors import InputError, nearest_hint, quoted
 from honam_cli.connection import connect
-from honam_cli.options import JsonFlag, ModelIdArgument, job_flag
+from honam_cli.options import ClassFlag, JsonFlag, ModelIdArgument, job_flag
 from honam_cli.output import print_json, print_table, say
-from honam_cli.variants import DryRun, Reason, print_variant
+from honam_cli.variants import DryRun, Protected, Reason, print_variant, shared_options
 from honam_training.job import Job
 
 KEYS = ("reasons", "value_reasons", "max_reasons", "min_shortfall", "labels", "changeable")
@@ -28,6 +28,8 @@ def reword(
     ] = False,
     reason: Reason = None,
     dry_run: DryRun = False,
+    protected: Protected = None,
+    explained_class: ClassFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Publish a variant with its reasons worded, grouped or limited anew, and show how often each is given."""
@@ -42,8 +44,7 @@ def reword(
             changeable=given.get("changeable"),
             labels=given.get("labels"),
             from_scratch=from_scratch,
-            reason=reason,
-            dry_run=dry_run,
+            **shared_options(reason, dry_run, protected, explained_class),
         )
     if as_json:
         print_json(variant)

@@ -29,7 +29,9 @@ def start(
     accept: AcceptFlag = "",
     max_ratio_drop: Annotated[float | None, text_flag("Stop if a group's ratio falls by more (0.1).", "X")] = None,
     max_loss_rise: Annotated[float | None, text_flag("Stop if the loss rises by a greater share (0.1).", "X")] = None,
-    max_approval_change: Annotated[float | None, text_flag("Stop if the approval rate moves more (0.3).", "X")] = None,
+    max_approval_change: Annotated[
+        float | None, text_flag("Stop if the favourable rate moves more (0.3).", "X")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Start a shadow or a canary, or change its share. On a protected name, a canary is a request for approval."""
@@ -73,7 +75,7 @@ def list_rollouts(as_json: JsonFlag = False) -> None:
 
 @app.command()
 def show(name: Name, as_json: JsonFlag = False) -> None:
-    """Champion beside challenger: approval rates, flips and the terms behind them, groups, and performance."""
+    """Champion beside challenger: favourable rates, flips and the terms behind them, groups, and performance."""
     with connect() as registry:
         report = registry.rollouts.show(name)
     if as_json:

@@ -8,10 +8,11 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, ClassVar, Unpack
 
-from pydantic import Field, FiniteFloat, SkipValidation, field_validator
+from pydantic import BeforeValidator, Field, FiniteFloat, SkipValidation
 
 from honam.api.operation import Class, File, Id, Methods, Operation, Result, Table, Time, names
 from honam.records.bands import Bands
+from honam.records.entries import AuditFilter
 from honam.records.findings import Alternatives, Cutoffs, Drift, Fairness, Performance, Summary
 from honam.records.rights import Scope
 from honam.records.stored_types import ComparisonDict, Verbatim
@@ -24,8 +25,17 @@ if TYPE_CHECKING:
 
 BANDS = "The values at which a protected number's groups start, such as `age=25,62;income=30000`."
 OwnBands = Annotated[SkipValidation[str | dict[str, list[float]] | None], Field(description=BANDS)]
-Favourable = Annotated[Label | None, Field(description="The outcome that is an approval, if the model does not say.")]
+Favourable = Annotated[Label | None, Field(description="The outcome that is favourable, if the model does not say.")]
 Data = Annotated[Table | None, Field(description="Your own rows, each with the same keys, in place of stored ones.")]
+Protected = Annotated[
+    Annotated[list[str], Field(max_length=20)] | None,
+    # A query cannot hold an empty list, so there it is an empty name.
+    BeforeValidator(lambda given: [] if given == [""] else [given] if isinstance(given, str) else given),
+    Field(description="The columns to compare groups by. By default training's. Empty means none."),
+]
+ReportedClass = Annotated[
+    Label | None, Field(alias="class", description="If multiclass, the class whose rates and calibration to give.")
+]
 
 
 class Report(Operation[Result]):
@@ -47,14 +57,8 @@ class RowsReport(Report[Result]):
     outcome: str | None = Field(None, description="The key of `data` that holds the outcome. By default the target's.")
     duration: str | None = Field(None, description="For a time to an event, the key of `data` that holds the duration.")
     weight: str | None = Field(None, description="The key of `data` that holds the sample weight.")
-    protected: list[str] | None = Field(None, max_length=20, description="By default training's. Empty means none.")
+    protected: Protected = None
     bands: OwnBands = None
-
-    @field_validator("protected", mode="before")
-    @classmethod
-    def _as_list(cls, given: object) -> object:
-        """A query cannot hold an empty list, so there it is an empty name."""
-        return [] if given == [""] else [given] if isinstance(given, str) else given
 
     def choice(self) -> RowChoice:
         return RowChoice(self.data, self.outcome, self.weight, self.protected, self.bands, self.duration)
@@ -95,10 +99,12 @@ class FairnessRequest(RowsReport[Fairness]):
 
     route = "GET|POST /models/{id}/fairness"
 
+    explained_class: ReportedClass = None
+
     def measure(self, version: "Reviewed") -> Fairness:
         from honam.reports.review import fairness_report
 
-        return fairness_report(version, self.choice())
+        return fairness_report(version, self.choice(), self.explained_class)
 
 
 class ComparisonRequest(RowsReport[Verbatim[ComparisonDict]]):
@@ -107,6 +113,7 @@ class ComparisonRequest(RowsReport[Verbatim[ComparisonDict]]):
     route = "GET|POST /models/{id}/comparison"
 
     against: Id
+    explained_class: ReportedClass = None
 
     def fixed_by(self) -> list[str]:
         return ["id", "against"] if self.data is None else []
@@ -114,11 +121,11 @@ class ComparisonRequest(RowsReport[Verbatim[ComparisonDict]]):
     def measure(self, version: "Reviewed") -> ComparisonDict:
         from honam.reports.review import compare_versions
 
-        return compare_versions(version, version.of(version.store, self.against), self.choice())
+        return compare_versions(version, version.of(version.store, self.against), self.choice(), self.explained_class)
 
 
 class CutoffsRequest(RowsReport[Cutoffs]):
-    """The approval rate, the bad rate among the approved and each group's ratio, at every cutoff."""
+    """The favourable rate, the outcomes of those favoured and each group's ratio, at every threshold."""
 
     route = "GET|POST /models/{id}/cutoffs"
 
@@ -131,7 +138,7 @@ class CutoffsRequest(RowsReport[Cutoffs]):
 
 
 class AlternativesRequest(RowsReport[Alternatives]):
-    """Masks that treat protected groups more alike, at an equal approval rate. Evidence, and no claim of compliance."""
+    """Masks that treat protected groups more alike, at an equal favourable rate. It is no claim of compliance."""
 
     route = "GET|POST /models/{id}/alternatives"
 
@@ -152,12 +159,15 @@ class EvaluationRequest(RowsReport[Performance]):
     date: str | None = Field(None, description="The key that holds an ISO 8601 date, to report each month by.")
     by: list[str] = Field([], max_length=20, description="Keys to set actual against expected outcomes by.")
     against_column: str | None = Field(None, description="The key that holds an incumbent's predictions.")
+    explained_class: ReportedClass = None
 
     def measure(self, version: "Reviewed") -> Performance:
         from honam.reports.performance.evaluation import Breakdowns
         from honam.reports.review import evaluate
 
-        return evaluate(version, self.choice(), Breakdowns(self.date, self.by, self.against_column))
+        return evaluate(
+            version, self.choice(), Breakdowns(self.date, self.by, self.against_column), self.explained_class
+        )
 
 
 class DriftRequest(Report[Drift]):
@@ -183,13 +193,13 @@ class PerformanceRequest(Report[Performance]):
     since: Time | None = None
     until: Time | None = None
     bands: OwnBands = None
+    explained_class: ReportedClass = None
 
     def measure(self, version: "Reviewed") -> Performance:
         from honam.reports.performance.recorded import recorded_performance
 
-        return recorded_performance(
-            version.store.database, version, {"since": self.since, "until": self.until}, self.bands
-        )
+        window: AuditFilter = {"since": self.since, "until": self.until}
+        return recorded_performance(version.store.database, version, window, self.bands, self.explained_class)
 
 
 class ReportMethods(Methods):
@@ -210,7 +220,7 @@ class ReportMethods(Methods):
         return self._run(SummaryRequest.of(id=model_id, explained_class=explained_class))
 
     def card(self, model_id: str) -> str:
-        """Make a version's model card: its terms, constraints, changes, cutoff, fairness, and performance so far.
+        """Make a version's model card: its terms, constraints, changes, threshold, fairness, and performance so far.
 
         Args:
             model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
@@ -223,11 +233,15 @@ class ReportMethods(Methods):
         """
         return self._run(CardRequest.of(id=model_id)).data.decode()
 
-    def fairness(self, model_id: str, **options: Unpack[RowOptions]) -> Fairness:
+    def fairness(
+        self, model_id: str, *, explained_class: Label | None = None, **options: Unpack[RowOptions]
+    ) -> Fairness:
         """Measure how a version treats the groups of each protected column.
 
         Args:
             model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
+            explained_class: One class of a multiclass model. The rates are then of being predicted that class, and the
+                mean chances and outcomes are its own. By default the favourable one.
             **options: Any of these:
 
                 - `data`: a table from any library, or a list of dicts, to use in place of the held-out rows
@@ -242,16 +256,19 @@ class ReportMethods(Methods):
 
         Raises:
             NotFoundError: There is no such model, version or alias.
-            InputError: A column is absent, or a value cannot be read.
+            InputError: A column is absent, a value cannot be read, or the class is unknown.
         """
-        return self._run(FairnessRequest.of(id=model_id, **options))
+        return self._run(FairnessRequest.of(id=model_id, explained_class=explained_class, **options))
 
-    def compare(self, before: str, after: str, **options: Unpack[RowOptions]) -> ComparisonDict:
+    def compare(
+        self, before: str, after: str, *, explained_class: Label | None = None, **options: Unpack[RowOptions]
+    ) -> ComparisonDict:
         """Compare two versions of one target on the same rows: by default, those that both held out.
 
         Args:
             before: The id of the version to compare with.
             after: The id of the other version.
+            explained_class: One class of a multiclass model, for each version's fairness and calibration.
             **options: `data`, `outcome`, `weight`, `protected` and `bands`, as for `fairness`.
 
         Returns:
@@ -265,18 +282,18 @@ class ReportMethods(Methods):
             NotFoundError: There is no such model, version or alias.
             InputError: They predict different things, or the rows do not hold the inputs of both.
         """
-        return self._run(ComparisonRequest.of(id=before, against=after, **options))
+        return self._run(ComparisonRequest.of(id=before, against=after, explained_class=explained_class, **options))
 
     def cutoffs(self, model_id: str, *, favourable: Label | None = None, **options: Unpack[RowOptions]) -> Cutoffs:
-        """Tabulate the approval rate, the bad rate among the approved, and each group's ratio, at every cutoff.
+        """Tabulate the favourable rate, the outcomes of those favoured, and each group's ratio, at every threshold.
 
         Args:
             model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
-            favourable: The outcome that counts as an approval, if the model does not say.
+            favourable: The outcome that is favourable, if the model does not say.
             **options: `data`, `outcome`, `weight`, `protected` and `bands`, as for `fairness`.
 
         Returns:
-            A row for about each 1% of the approval rate, and one for the version's own threshold.
+            A row for about each 1% of the favourable rate, and one for the version's own threshold.
 
         Raises:
             NotFoundError: There is no such model, version or alias.
@@ -292,7 +309,7 @@ class ReportMethods(Methods):
         favourable: Label | None = None,
         **options: Unpack[RowOptions],
     ) -> Alternatives:
-        """Search for masks that treat protected groups more alike, at an equal overall approval rate.
+        """Search for masks that treat protected groups more alike, at an equal overall favourable rate.
 
         Masks are chosen on half of the rows, and measured on the rest. The result is evidence, and no claim of
         compliance.
@@ -300,12 +317,12 @@ class ReportMethods(Methods):
         Args:
             model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
             approval_rate: The rate to compare at. By default, that of the version's own threshold.
-            favourable: The outcome that counts as an approval, if the model does not say.
+            favourable: The outcome that is favourable, if the model does not say.
             **options: `data`, `outcome`, `weight`, `protected` and `bands`, as for `fairness`.
 
         Returns:
-            The frontier of accuracy against disparity. To publish a point, give its `features` and `interactions` to
-            `mask`, and then its `threshold` to `set_threshold`.
+            The frontier of accuracy against disparity. To publish a point, give its `features`, `interactions` and
+            `threshold` to `mask`. Those that were no better on the other half of the rows are `rejected`.
 
         Raises:
             NotFoundError: There is no such model, version or alias.
@@ -322,6 +339,7 @@ class ReportMethods(Methods):
         date: str | None = None,
         by: Iterable[str] = (),
         against_column: str | None = None,
+        explained_class: Label | None = None,
         **options: Unpack[ColumnOptions],
     ) -> Performance:
         """Score a labelled table, and give the same report as `performance`. Nothing is stored.
@@ -334,6 +352,7 @@ class ReportMethods(Methods):
             by: Any of its columns, to set actual against expected outcomes by. Numbers are cut at their quartiles.
             against_column: Its column of an incumbent's predictions, for a double lift. With an exposure, they are
                 amounts for each row's own.
+            explained_class: One class of a multiclass model, as for `performance`.
             **options: `outcome`, `duration`, `weight`, `protected` and `bands`, as for `fairness`.
 
         Returns:
@@ -356,7 +375,9 @@ class ReportMethods(Methods):
             True
         """
         columns = {"date": date, "by": names(by), "against_column": against_column}
-        return self._run(EvaluationRequest.of(id=model_id, data=data, **columns, **options))
+        return self._run(
+            EvaluationRequest.of(id=model_id, data=data, explained_class=explained_class, **columns, **options)
+        )
 
     def drift(
         self, model_id: str, *, since: datetime | None = None, until: datetime | None = None, data: Rows | None = None
@@ -385,6 +406,7 @@ class ReportMethods(Methods):
         since: datetime | None = None,
         until: datetime | None = None,
         bands: Bands | str | None = None,
+        explained_class: Label | None = None,
     ) -> Performance:
         """Measure a version's recorded decisions against the outcomes from `add_outcomes`, overall and by month.
 
@@ -393,6 +415,8 @@ class ReportMethods(Methods):
             since: Only decisions from this time on. A time without a zone is in UTC.
             until: Only decisions before this time.
             bands: For features to compare groups by, the values at which a group starts, such as `{"age": [62]}`.
+            explained_class: One class of a multiclass model, for the groups' rates, the calibration, and actual against
+                expected. The metrics and alarms are over all classes.
 
         Returns:
             The metrics with their intervals, beside those at training; calibration, fairness, and actual against
@@ -400,6 +424,7 @@ class ReportMethods(Methods):
 
         Raises:
             NotFoundError: There is no such model, version or alias.
-            InputError: The bands are not valid, or name what is not a feature.
+            InputError: The bands are not valid or name what is not a feature, or the class is unknown.
         """
-        return self._run(PerformanceRequest.of(id=model_id, since=since, until=until, bands=bands))
+        window = {"since": since, "until": until}
+        return self._run(PerformanceRequest.of(id=model_id, bands=bands, explained_class=explained_class, **window))

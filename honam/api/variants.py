@@ -7,10 +7,12 @@ from pydantic import Field
 
 from honam import changes
 from honam.api.operation import Id, Methods, Operation, Reason, names
+from honam.api.reports import Protected, ReportedClass
 from honam.edits.operations import Edits
 from honam.kinds.interface import MaskMethod
 from honam.records.entries import Variant
 from honam.records.rights import Scope
+from honam.schema.target import Label
 from honam.scoring.recourse.limits import Changeable
 from honam.scoring.wordings import ValueReasons, Wordings
 
@@ -21,6 +23,8 @@ class VariantRequest(changes.Change, Operation[Variant]):
     id: Id
     reason: Reason | None = Field(None, description="Required, except for a dry run.")
     dry_run: bool = Field(False, description="Give the report, and publish nothing.")
+    protected: Protected = None
+    explained_class: ReportedClass = None
 
 
 class MaskRequest(changes.Mask, VariantRequest):
@@ -42,7 +46,7 @@ class RewordRequest(changes.Reword, VariantRequest):
 
 
 class ThresholdRequest(changes.Threshold, VariantRequest):
-    """Publish a variant that decides at another cutoff. An alias names it only after a promotion."""
+    """Publish a variant that decides at another threshold. An alias names it only after a promotion."""
 
     route = "POST /models/{id}/threshold"
 
@@ -57,10 +61,13 @@ class VariantMethods(Methods):
         features: Iterable[str],
         *,
         interactions: Iterable[Sequence[str]] = (),
+        threshold: float | None = None,
         reason: str | None = None,
         method: MaskMethod = "mean",
         actor: str | None = None,
         dry_run: bool = False,
+        protected: Iterable[str] | None = None,
+        explained_class: Label | None = None,
     ) -> Variant:
         """Publish a variant without some features, with no retraining.
 
@@ -71,18 +78,22 @@ class VariantMethods(Methods):
             model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
             features: The names of the features to remove.
             interactions: For a compact model, interactions to drop on their own, each as its features' names.
+            threshold: The one that the variant decides at, in place of the parent's, such as an alternative's own.
             reason: Why, for the history. It is required, except for a dry run.
             method: `mean` averages each feature out over its training distribution. `zero` sets its representation to
                 zero, as in the HONAM paper.
             actor: For a `Registry`, who does this. The default is `HONAM_ACTOR`, or else the system's user.
             dry_run: Only measure the change, and publish nothing.
+            protected: The columns that the report compares groups by, in place of training's. It is not stored.
+            explained_class: For a multiclass model, the class that the report is of, as in `compare`. Nor is this.
 
         Returns:
             The variant, with a report that compares it with its parent on the held-out rows.
 
         Raises:
             NotFoundError: There is no such model, version or alias.
-            InputError: A feature is unknown or masked already, none would be left, or the reason is missing.
+            InputError: A feature is unknown or masked already, none would be left, the threshold does not suit the
+                task, or the reason is missing.
 
         Examples:
             >>> from honam import HONAMClassifier, Registry
@@ -97,10 +108,20 @@ class VariantMethods(Methods):
             ('income', 'debt_ratio')
         """
         change = {"features": names(features), "interactions": list(interactions), "method": method}
-        return self._run(MaskRequest.of(id=model_id, reason=reason, dry_run=dry_run, **change), actor)
+        shown = _shown(protected, explained_class)
+        request = MaskRequest.of(id=model_id, threshold=threshold, reason=reason, dry_run=dry_run, **change, **shown)
+        return self._run(request, actor)
 
     def edit(
-        self, model_id: str, edits: Edits, *, reason: str | None = None, actor: str | None = None, dry_run: bool = False
+        self,
+        model_id: str,
+        edits: Edits,
+        *,
+        reason: str | None = None,
+        actor: str | None = None,
+        dry_run: bool = False,
+        protected: Iterable[str] | None = None,
+        explained_class: Label | None = None,
     ) -> Variant:
         """Publish a variant of a compact model with curves corrected, features banded or interactions dropped.
 
@@ -113,6 +134,8 @@ class VariantMethods(Methods):
             reason: Why, for the history. It is required, except for a dry run.
             actor: For a `Registry`, who does this. The default is `HONAM_ACTOR`, or else the system's user.
             dry_run: Only measure the change, and publish nothing.
+            protected: The columns that the report compares groups by, in place of training's. It is not stored.
+            explained_class: For a multiclass model, the class that the report is of, as in `compare`. Nor is this.
 
         Returns:
             The variant, with a report that compares it with its parent on the held-out rows, and each curve that
@@ -124,7 +147,8 @@ class VariantMethods(Methods):
                 reason is missing.
             LimitError: There are too many edits, or they would make a table too large.
         """
-        return self._run(EditRequest.of(id=model_id, edits=edits, reason=reason, dry_run=dry_run), actor)
+        shown = _shown(protected, explained_class)
+        return self._run(EditRequest.of(id=model_id, edits=edits, reason=reason, dry_run=dry_run, **shown), actor)
 
     def reword(
         self,
@@ -140,6 +164,8 @@ class VariantMethods(Methods):
         reason: str | None = None,
         actor: str | None = None,
         dry_run: bool = False,
+        protected: Iterable[str] | None = None,
+        explained_class: Label | None = None,
     ) -> Variant:
         """Publish a variant that gives the same scores, and words, groups or limits its reasons differently.
 
@@ -156,6 +182,8 @@ class VariantMethods(Methods):
             reason: Why, for the history. It is required, except for a dry run.
             actor: For a `Registry`, who does this. The default is `HONAM_ACTOR`, or else the system's user.
             dry_run: Only measure the change, and publish nothing.
+            protected: The columns that the report compares groups by, in place of training's. It is not stored.
+            explained_class: For a multiclass model, the class that the report is of, as in `compare`. Nor is this.
 
         Returns:
             The variant, with `reason_counts`: how often it and its parent give each reason on the held-out rows.
@@ -176,6 +204,7 @@ class VariantMethods(Methods):
             from_scratch=from_scratch,
             reason=reason,
             dry_run=dry_run,
+            **_shown(protected, explained_class),
         )
         return self._run(request, actor)
 
@@ -187,6 +216,8 @@ class VariantMethods(Methods):
         reason: str | None = None,
         actor: str | None = None,
         dry_run: bool = False,
+        protected: Iterable[str] | None = None,
+        explained_class: Label | None = None,
     ) -> Variant:
         """Publish a variant that gives the same scores and decides at another threshold.
 
@@ -198,6 +229,8 @@ class VariantMethods(Methods):
             reason: Why, for the history. It is required, except for a dry run.
             actor: For a `Registry`, who does this. The default is `HONAM_ACTOR`, or else the system's user.
             dry_run: Only measure the change, and publish nothing.
+            protected: The columns that the report compares groups by, in place of training's. It is not stored.
+            explained_class: For a multiclass model, the class that the report is of, as in `compare`. Nor is this.
 
         Returns:
             The variant, with a report that compares it with its parent on the held-out rows.
@@ -206,7 +239,9 @@ class VariantMethods(Methods):
             NotFoundError: There is no such model, version or alias.
             InputError: The threshold is unchanged or does not suit the task, or the reason is missing.
         """
-        return self._run(ThresholdRequest.of(id=model_id, threshold=threshold, reason=reason, dry_run=dry_run), actor)
+        shown = _shown(protected, explained_class)
+        request = ThresholdRequest.of(id=model_id, threshold=threshold, reason=reason, dry_run=dry_run, **shown)
+        return self._run(request, actor)
 
     def set_approval_rate(
         self,
@@ -216,8 +251,10 @@ class VariantMethods(Methods):
         reason: str | None = None,
         actor: str | None = None,
         dry_run: bool = False,
+        protected: Iterable[str] | None = None,
+        explained_class: Label | None = None,
     ) -> Variant:
-        """As `set_threshold`, with the threshold that comes nearest an approval rate on the held-out rows.
+        """As `set_threshold`, with the threshold that comes nearest a favourable rate on the held-out rows.
 
         Args:
             model_id: The version: `NAME@VERSION`, `NAME@ALIAS`, or `NAME` for `NAME@production`.
@@ -225,6 +262,8 @@ class VariantMethods(Methods):
             reason: Why, for the history. It is required, except for a dry run.
             actor: For a `Registry`, who does this. The default is `HONAM_ACTOR`, or else the system's user.
             dry_run: Only measure the change, and publish nothing.
+            protected: The columns that the report compares groups by, in place of training's. It is not stored.
+            explained_class: For a multiclass model, the class that the report is of, as in `compare`. Nor is this.
 
         Returns:
             The variant. Its report's `after` has the `threshold`, and the `approval_rate` that it gives.
@@ -233,5 +272,11 @@ class VariantMethods(Methods):
             NotFoundError: There is no such model, version or alias.
             InputError: The model has no favourable outcome or no held-out rows, or as for `set_threshold`.
         """
-        request = ThresholdRequest.of(id=model_id, approval_rate=approval_rate, reason=reason, dry_run=dry_run)
+        shown = _shown(protected, explained_class)
+        request = ThresholdRequest.of(id=model_id, approval_rate=approval_rate, reason=reason, dry_run=dry_run, **shown)
         return self._run(request, actor)
+
+
+def _shown(protected: Iterable[str] | None, explained_class: Label | None) -> dict[str, Any]:
+    """The fields that choose what a report shows, and are no part of the change."""
+    return {"protected": names(protected), "explained_class": explained_class}

@@ -1,21 +1,34 @@
 """Publishing a variant: a version that one change derives from another."""
 
+import re
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+from sqlalchemy import Connection
+
 from honam.api.variants import VariantRequest
+from honam.changes import Derivation
 from honam.errors import InputError
 from honam.lifecycle.context import Context, carry_out
 from honam.lifecycle.register import add_version
+from honam.lifecycle.replacement import Replacement
 from honam.model.model import Model
+from honam.records.approvals import PromotionWarning
 from honam.records.description import summarise
-from honam.records.entries import Variant
-from honam.records.ids import ModelId
-from honam.records.stored_types import VersionDetails
+from honam.records.entries import Variant, VersionDetail
+from honam.records.ids import PRODUCTION, ModelId
+from honam.records.stored_types import ComparisonDict, VersionDetails
+from honam.schema.target import Label
 from honam.storage import versions
 
 if TYPE_CHECKING:
     from honam.reports.holdout import Holdout
+    from honam.reports.rows.reviewed import Reviewed
+
+UNPUBLISHED = "the new version"
+"""What a warning calls a variant that has no id yet."""
 
 
 @carry_out.register
@@ -24,16 +37,12 @@ def publish(request: VariantRequest, context: Context) -> Variant:
 
     The same change to the same parent gives the variant that exists already. No alias moves.
     """
-    from honam.reports.comparison import compare  # imports pandas, which a server that only scores does without
-
     reviewed = context.reviewed(request.id)
     parent, holdout = reviewed.version, reviewed.holdout
     derivation = request.apply(context.store.load(parent.id), holdout)
     if request.reason is None and not request.dry_run:
         raise InputError("invalid_reason", "Publishing takes a reason; only a dry run needs none.")
-    report = compare(reviewed.model, reviewed.with_recorded_loss(derivation.variant), holdout)
-    has_notes_that_apply = derivation.changes_decisions or not holdout
-    report["notes"] = [*(report["notes"] if has_notes_that_apply else []), *derivation.notes]
+    report = _report(reviewed, derivation, request.protected, request.explained_class)
     preview = Variant(
         id=None,
         parent=parent.id,
@@ -43,12 +52,23 @@ def publish(request: VariantRequest, context: Context) -> Variant:
         curves=derivation.curves,
         interactions=derivation.interactions,
         largest_change=derivation.largest_change,
+        changes_nothing=derivation.changes_nothing,
         reason_counts=derivation.reason_counts,
     )
+    digest = derivation.digest(request.origin)
     if request.dry_run:
-        return preview
+        with context.database.transaction() as connection:
+            parent_id = versions.resolve(connection, ModelId.parse(parent.id))
+            if number := versions.find_variant(connection, parent_id, digest):
+                lineage = versions.describe_lineage(connection, ModelId(parent.name, number))
+            else:
+                ancestors = versions.describe_lineage(connection, parent_id)
+                lineage = [_unpublished(parent, derivation, request.origin), *ancestors]
+            return replace(preview, existing=lineage[0].id if number else None, warnings=_warnings(connection, lineage))
 
-    model, digest = _with_reference_stats(derivation.variant, holdout), derivation.digest(request.origin)
+    if request.protected is not None or request.explained_class is not None:
+        report = _report(reviewed, derivation)  # what is stored must not depend on how its author looked at it
+    model = _with_reference_stats(derivation.variant, holdout)
     details: VersionDetails = {
         **summarise(model),
         "metrics": report["after"]["metrics"] if report["after"] else {},
@@ -72,6 +92,41 @@ def publish(request: VariantRequest, context: Context) -> Variant:
         if existing := versions.find_variant(connection, parent_id, digest):
             return replace(preview, id=str(ModelId(parent.name, existing)))
         return replace(preview, id=str(add_version(connection, new, derivation.stored)), created=True)
+
+
+def _report(
+    parent: "Reviewed", derivation: Derivation, protected: list[str] | None = None, explained_class: Label | None = None
+) -> ComparisonDict:
+    from honam.reports.review import compare_variant  # imports pandas, which a server that only scores does without
+
+    report = compare_variant(parent, derivation.variant, protected, explained_class)
+    has_notes_that_apply = derivation.changes_decisions or not parent.holdout
+    return {**report, "notes": [*(report["notes"] if has_notes_that_apply else []), *derivation.notes]}
+
+
+def _unpublished(parent: VersionDetail, derivation: Derivation, origin: str) -> VersionDetail:
+    """As the variant would be described if it were published now. It goes by way of JSON, as what is stored does."""
+    own = msgspec.json.decode(msgspec.json.encode({**summarise(derivation.variant), "derivation": derivation.stored}))
+    return replace(
+        parent,
+        id=UNPUBLISHED,
+        origin=origin,
+        created_at=datetime.now(UTC),
+        lineage=[parent.id, *parent.lineage],
+        imported_lineage=[],
+        **{name: own[name] for name in ("masked", "schema", "target", "reason_settings", "derivation")},
+    )
+
+
+def _warnings(connection: Connection, lineage: list[VersionDetail]) -> list[PromotionWarning]:
+    """Those of promoting a version in place of production. `lineage` is the version and then its ancestors."""
+    name = lineage[0].name
+    if (serving := versions.aliased_version(connection, name, PRODUCTION)) is None:
+        return []
+    warnings = Replacement(versions.describe_lineage(connection, ModelId(name, serving)), lineage).warnings()
+    return [
+        replace(each, message=re.sub(f"^{UNPUBLISHED}", UNPUBLISHED.capitalize(), each.message)) for each in warnings
+    ]
 
 
 def _without_distillation(training: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """What callers of an alias would notice, and what would be undone, if one version replaced another."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
 from typing import Any, NamedTuple
 
 import msgspec
@@ -10,7 +9,7 @@ from honam.errors import quoted
 from honam.records.approvals import PromotionWarning
 from honam.records.description import described_columns, input_names
 from honam.records.entries import Change, VersionDetail
-from honam.records.lineage import changes_of
+from honam.records.lineage import changes_of, threshold_time
 from honam.schema.target import Target
 from honam.schema.values import normalise_text
 
@@ -36,10 +35,10 @@ class Replacement:
 
     def __init__(self, old: Sequence[VersionDetail], new: Sequence[VersionDetail]) -> None:
         self._old, self._new = old[0], new[0]
-        self._old_changes, self._new_changes = changes_of(old), changes_of(new)
+        self._threshold_times = threshold_time(old), threshold_time(new)
         # An edit of a feature that a version does not use is neither lost nor gained.
-        self._old_edits = _edits_of(self._old_changes, _used_features(self._new))
-        self._new_edits = _edits_of(self._new_changes, _used_features(self._new))
+        self._old_edits = _edits_of(changes_of(old), _used_features(self._new))
+        self._new_edits = _edits_of(changes_of(new), _used_features(self._new))
         if new[-1].retrained.get("keeps_terms"):
             self._old_edits = [edit for edit in self._old_edits if not any(map(edit.is_pinned_by, self._new_edits))]
         self._have_one_training = old[-1].id == new[-1].id
@@ -85,7 +84,7 @@ class Replacement:
         if lost := _unmatched(self._old_edits, self._new_edits):
             message = f"Edits are undone: {new.id} lacks these of {old.id}'s: {'; '.join(lost)}."
             yield PromotionWarning("edits_lost", message)
-        was_set, is_set = _threshold_time(self._old_changes), _threshold_time(self._new_changes)
+        was_set, is_set = self._threshold_times
         if was_set and (not is_set or is_set < was_set) and new.target["threshold"] != old.target["threshold"]:
             message = f"The threshold that was set for {old.id}, {_threshold(old)}, goes back to {_threshold(new)}."
             yield PromotionWarning("threshold_lost", message)
@@ -145,11 +144,6 @@ def _unmatched(edits: Sequence[_Edit], others: Sequence[_Edit]) -> list[str]:
         else:
             descriptions.append(edit.description)
     return descriptions
-
-
-def _threshold_time(changes: Sequence[Change]) -> datetime | None:
-    """When a threshold was last set."""
-    return next((change.time for change in reversed(changes) if change.origin == "thresholded"), None)
 
 
 def _without(names: Iterable[str], others: Sequence[str]) -> list[str]:

@@ -52,6 +52,8 @@ def describe_action(action: str, details: Mapping[str, Any], replaced: str | Non
     with suppress(KeyError):  # it has no wording of its own, or an imported lineage lacks the details
         return [WORDINGS[action].format_map(details) + "".join(_clauses(details, replaced))]
     masked = [f"Masked {', '.join(details['features'])}"] if details.get("features") else []
+    if details.get("threshold") is not None:  # a mask can set one too
+        masked.append(WORDINGS["thresholded"].format_map(details))
     return [*masked, *details.get("descriptions", [])] or [action.capitalize()]
 
 

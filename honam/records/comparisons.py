@@ -35,7 +35,7 @@ def _measures(old: Figures, new: Figures, differences: dict[str, DifferenceDict]
 def _figures(side: EvaluationDict, rule: DecisionRule) -> Figures:
     figures = {(name, METRIC_NAMES.get(name, name), False): value for name, value in side["metrics"].items()}
     figures["threshold", "Threshold", False] = side["threshold"]
-    figures["approval_rate", "Approval rate", True] = side.get("approval_rate")
+    figures["approval_rate", "Favourable rate", True] = side.get("approval_rate")
     figures["positive_rate", "At or above the threshold", True] = side.get("positive_rate")
     if isinstance(mean := side["mean_prediction"], dict):
         figures |= {(f"mean_prediction.{label}", f"Mean chance of {label}", True): mean[label] for label in mean}

@@ -168,7 +168,7 @@ class Fairness:
     Attributes:
         model: The version's id.
         rows: How many rows were measured.
-        favourable: The outcome that the favourable rates count.
+        favourable: The outcome that the favourable rates count, which is the chosen class if there is one.
         columns: One report for each protected column.
         notes: What could not be measured, and cautions about what was.
     """
@@ -396,7 +396,7 @@ class FeatureBin:
     Attributes:
         bin: Its name, or None for missing values.
         rows: How many were measured.
-        actual: The mean outcome: for two classes the positive one's share, and for more the likeliest one's.
+        actual: The mean outcome: for two classes the positive one's share, and for more the chosen or likeliest one's.
         actual_interval: Its 95% interval.
         expected: The mean prediction of that.
     """
@@ -634,10 +634,12 @@ class Alternatives:
         report_rows: How many others they were measured on.
         tried: How many masks were tried.
         current: The version itself.
-        frontier: The masks that no other beat on both accuracy and ratio in the search, the most accurate first.
+        frontier: The masks that no other beat on both accuracy and ratio in the search, and whose ratio is above the
+            version's on the other rows too. The most accurate in the search is first.
         proxies: The features that tell of a protected column.
         notes: Cautions about what was measured.
         metric_name: The metric's title.
+        rejected: Those that looked better in the search, and did not raise the ratio on the other rows.
     """
 
     model: str | None
@@ -651,6 +653,7 @@ class Alternatives:
     proxies: list[KnownProxy]
     notes: list[str]
     metric_name: str = ""
+    rejected: list[Alternative] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -39,27 +39,42 @@ class _Description(msgspec.Struct):
 
 def changes_of(lineage: Sequence[VersionDetail]) -> list[Change]:
     """Oldest first, from the descriptions of a version and its ancestors, which are nearest first."""
-    return list(_changes([vars(version) for version in lineage], is_imported=False))
+    return [_change(*step) for step in _steps([vars(version) for version in lineage], is_imported=False)]
 
 
-def _changes(descriptions: Sequence[Any], *, is_imported: bool) -> Iterator[Change]:
+def threshold_time(lineage: Sequence[VersionDetail]) -> datetime | None:
+    """When a threshold was last set, alone or with a mask. `lineage` is as for `changes_of`."""
+    times = [
+        version.created_at
+        for version, _ in _steps([vars(version) for version in lineage], is_imported=False)
+        if version.origin == "thresholded" or (version.derivation and version.derivation.threshold is not None)
+    ]
+    return times[-1] if times else None
+
+
+def _steps(descriptions: Sequence[Any], *, is_imported: bool) -> Iterator[tuple[_Description, bool]]:
+    """Oldest first, each with whether it was made before an import."""
     for description in reversed(descriptions):
         with suppress(msgspec.ValidationError):  # a model file's lineage can be any JSON
             version = msgspec.convert(description, _Description)
-            derivation = version.derivation or _Derivation()
-            yield from _changes(version.imported_lineage, is_imported=is_imported or version.origin != "combined")
-            yield Change(
-                version=version.id,
-                origin=version.origin,
-                descriptions=describe_action(version.origin, msgspec.to_builtins(derivation)),
-                edits=derivation.edits + [{"op": "remove", "features": term} for term in derivation.interactions],
-                actor=version.actor,
-                time=version.created_at,
-                reason=version.reason,
-                is_imported=is_imported,
-                person=version.person,
-                who=who(version.actor, version.person),
-            )
+            yield from _steps(version.imported_lineage, is_imported=is_imported or version.origin != "combined")
+            yield version, is_imported
+
+
+def _change(version: _Description, is_imported: bool) -> Change:
+    derivation = version.derivation or _Derivation()
+    return Change(
+        version=version.id,
+        origin=version.origin,
+        descriptions=describe_action(version.origin, msgspec.to_builtins(derivation)),
+        edits=derivation.edits + [{"op": "remove", "features": term} for term in derivation.interactions],
+        actor=version.actor,
+        time=version.created_at,
+        reason=version.reason,
+        is_imported=is_imported,
+        person=version.person,
+        who=who(version.actor, version.person),
+    )
 
 
 def events_of(version: VersionDetail, events: Iterable[Event]) -> list[Event]:

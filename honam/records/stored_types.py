@@ -186,6 +186,7 @@ class ChangeDict(TypedDict, total=False):
     interactions: list[list[str]]
     """Those that a mask dropped on their own, if any."""
     threshold: float
+    """Alone, or with a mask."""
     edits: list[dict[str, Any]]
     """As `Model.edit` takes them."""
     reason_settings: dict[str, Any]

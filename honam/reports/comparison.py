@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -16,21 +17,21 @@ from honam.reports.holdout import Holdout
 from honam.reports.performance.pricing import price_changes
 from honam.reports.rows.sample import Sample
 from honam.reports.statistics.jackknife import jackknife
-from honam.reports.statistics.metrics import ONLY_IN_PERFORMANCE, figures, stored_metrics
+from honam.reports.statistics.metrics import ONLY_IN_PERFORMANCE, figures, reliability, stored_metrics
 from honam.reports.statistics.tally import Tally
 from honam.schema.target import Target
 from honam.scoring.reference_stats import max_explained_rows
 
 
-def compare(before: Model, after: Model, holdout: Holdout | None) -> ComparisonDict:
+def compare(before: Model, after: Model, holdout: Holdout | None, class_index: int | None = None) -> ComparisonDict:
     """Each model's metrics and fairness report, and how the metrics and the decisions differ between them."""
     if holdout is None:
-        absent = "Metrics, flipped decisions, fairness, proxies and the 'cutoff' reference for reasons are absent."
+        absent = "Metrics, flipped decisions, fairness, proxies and reasons against the threshold are absent."
         report = ComparisonDict(
             warning=None, rows=0, before=None, after=None, differences={}, flipped=None, notes=[NO_ROWS, absent]
         )
         return completed(report, after.target)
-    old_sample, new_sample = Sample.of(before, holdout), Sample.of(after, holdout)
+    old_sample, new_sample = Sample.of(before, holdout, class_index), Sample.of(after, holdout, class_index)
     old, new = _evaluate(old_sample), _evaluate(new_sample)
     old_notes = [note for note in old["fairness"]["notes"] if note != NO_RATES]  # a first threshold brings them
     distinct_notes = dict.fromkeys(old_notes + new["fairness"]["notes"])
@@ -56,10 +57,18 @@ def _evaluate(sample: Sample) -> EvaluationDict:
         "threshold": target.threshold,
         "approval_rate": None if favoured is None else float(np.average(favoured, weights=sample.weights)),
         "positive_rate": float(np.average(np.asarray(decisions), weights=sample.weights)) if has_only_sides else None,
-        "metrics": stored_metrics(sample.tally()) if sample.has_outcome.any() else {},
+        "metrics": _metrics(sample) if sample.has_outcome.any() else {},
         "mean_prediction": _mean_prediction(target, sample.scores, sample.weights),
         "fairness": msgspec.to_builtins(replace(fairness_of(sample), model=None)),
     }
+
+
+def _metrics(sample: Sample) -> dict[str, Any]:
+    """Of these, a chosen class changes only the calibration."""
+    metrics = stored_metrics(sample.tally())
+    if sample.class_index is not None:
+        metrics["reliability"] = reliability(sample.tally(sample.class_index))
+    return metrics
 
 
 def _differences(old: Tally, new: Tally) -> dict[str, DifferenceDict]:

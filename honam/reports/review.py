@@ -26,7 +26,7 @@ from honam.reports.performance.evaluation import Breakdowns, evaluation
 from honam.reports.performance.recorded import recorded_performance
 from honam.reports.rows.choice import RowChoice
 from honam.reports.rows.reviewed import ChosenRows, Reviewed, choose_rows, every_column
-from honam.reports.rows.sample import Sample
+from honam.reports.rows.sample import Sample, chosen_class
 from honam.reports.statistics.metrics import reliability
 from honam.reports.summary import summarise
 from honam.reports.term_changes import TermChanges
@@ -39,9 +39,9 @@ from honam.storage.audit_search import Selection, every_key
 MAX_DRIFT_RECORDS = 10_000
 
 
-def fairness_report(reviewed: Reviewed, choice: RowChoice) -> Fairness:
+def fairness_report(reviewed: Reviewed, choice: RowChoice, explained_class: Label | None) -> Fairness:
     chosen = choose_rows([reviewed], choice)
-    report = fairness(reviewed.model, chosen.holdout)
+    report = fairness(reviewed.model, chosen.holdout, chosen_class(reviewed.model, explained_class))
     return replace(report, notes=[*chosen.all_notes, *report.notes])
 
 
@@ -59,7 +59,7 @@ def drift_report(reviewed: Reviewed, window: AuditFilter, data: Rows | None) -> 
         notes = [*damage_notes(damaged), *reviewed.decision_notes, *report.notes]
         return replace(report, first_time=first, last_time=last, notes=notes)
     if any(window.values()):
-        raise InputError("invalid_option", "since and until choose recorded decisions, so they cannot go with data.")
+        raise InputError("invalid_option", "Dates choose recorded decisions, so they cannot go with data.")
     return drift_of_table(model, data)
 
 
@@ -90,23 +90,35 @@ def card(reviewed: Reviewed) -> str:
     )
 
 
-def compare_versions(before: Reviewed, after: Reviewed, choice: RowChoice) -> ComparisonDict:
+def compare_versions(
+    before: Reviewed, after: Reviewed, choice: RowChoice, explained_class: Label | None = None
+) -> ComparisonDict:
     old, new = before.model, after.model
     if len({(each.name, each.classes, each.horizons[:1]) for each in (old.target, new.target)}) > 1:
         subjects = f"{old.target.subject}, and {new.target.subject}"
         raise InputError("incomparable_models", f"{old.id} and {new.id} do not predict the same thing: {subjects}.")
     chosen = choose_rows([before, after], choice)
-    report, rows = compare(old, new, chosen.holdout), chosen.holdout
+    report, rows = compare(old, new, chosen.holdout, chosen_class(new, explained_class)), chosen.holdout
     if rows and Sample.of(new, rows).persons.can_disclose(np.ones(len(rows), bool)):
         report["terms"] = TermChanges.of(old, new, rows.rows).listed(rows.weights)
     return {**report, "warning": chosen.warning, "notes": [*chosen.all_notes, *report["notes"]]}
 
 
-def evaluate(reviewed: Reviewed, choice: RowChoice, columns: Breakdowns) -> Performance:
+def compare_variant(
+    parent: Reviewed, variant: Model, protected: list[str] | None, explained_class: Label | None
+) -> ComparisonDict:
+    """The groups come from the parent's rows, so they can be by a feature that the variant lacks."""
+    rows = choose_rows([parent], RowChoice(protected=protected)).holdout
+    return compare(parent.model, parent.with_recorded_loss(variant), rows, chosen_class(variant, explained_class))
+
+
+def evaluate(reviewed: Reviewed, choice: RowChoice, columns: Breakdowns, explained_class: Label | None) -> Performance:
     """The performance report on the caller's table, or else on the held-out rows."""
     own = None if choice.data is None else as_frame(choice.data)
     chosen, target = choose_rows([reviewed], replace(choice, data=own)), reviewed.model.target
-    sample = _labelled_sample(reviewed.model, chosen)
+    sample = replace(
+        _labelled_sample(reviewed.model, chosen), class_index=chosen_class(reviewed.model, explained_class)
+    )
     if own is not None and target.duration:
         check_follow_up(sample.outcomes[sample.has_outcome], target.horizons[:1], choice.duration or target.duration)
     table = every_column(reviewed.holdout) if own is None and reviewed.holdout else own
@@ -134,15 +146,15 @@ def search_alternatives(
 def threshold_for(model: Model, holdout: Holdout | None, approval_rate: float) -> tuple[float, list[str]]:
     """The threshold that comes nearest the rate on the held-out rows, and a note if that is not near."""
     rate = checked_rate(approval_rate)
-    require_approvals(model.target, "It has no approval rate, so give the threshold itself.")
+    require_approvals(model.target, "It has no favourable rate, so give the threshold itself.")
     if not holdout:
-        message = f"{model.id} has no held-out rows to find a threshold on. Take one from its cutoffs on your own data."
+        message = f"{model.id} has no held-out rows to find a threshold on. Choose one on your own data."
         raise InputError("too_few_rows", message)
     sample = Sample.of(model, holdout)
     splits = Splits(model.target, sample.scores, sample.weights)
     split = splits.nearest(rate)
     reached = splits.approval_rates[split]
-    note = f"No threshold approves {rate:.1%} of the held-out rows. The nearest approves {reached:.1%}."
+    note = f"No threshold gives a favourable rate of {rate:.1%} on the held-out rows. The nearest gives {reached:.1%}."
     return splits.threshold(split), [note] if abs(reached - rate) > 0.005 else []
 
 
@@ -151,7 +163,7 @@ def _with_approvals(model: Model, favourable: Label | None) -> Model:
     if favourable is not None:
         label = target.classes[target.class_index(favourable)] if target.classes else favourable
         target = replace(target, favourable=label)
-    require_approvals(target, "Name it with the option `favourable`.")
+    require_approvals(target, "Say which is.")
     return replace(model, target=target)
 
 

@@ -2,6 +2,7 @@ import shlex
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from fairlearn.metrics import demographic_parity_ratio
 from sklearn.metrics import roc_auc_score
@@ -52,7 +53,7 @@ def test_each_point_is_what_publishing_it_gives_on_rows_that_the_search_did_not_
         found.report_rows,
     )
     assert found.frontier
-    for point in [found.current, *found.frontier]:
+    for point in [found.current, *found.frontier, *found.rejected]:
         is_mask = point.features or point.interactions
         model = credit_model.mask(point.features, interactions=point.interactions) if is_mask else credit_model
         for part, accuracy in ((searched, point.search_accuracy), (reported, point.accuracy)):
@@ -63,6 +64,30 @@ def test_each_point_is_what_publishing_it_gives_on_rows_that_the_search_did_not_
         assert point.ratio == pytest.approx(
             demographic_parity_ratio(approved, approved, sensitive_features=rows["sex"])
         )
+
+
+@sqlite_only
+def test_a_mask_that_only_looked_better_in_the_search_is_rejected(stocked, credit_model, credit):
+    rows = credit[4000:].reset_index(drop=True)
+    numbered = Sample.of(credit_model, stocked.holdout("credit")).reweighted(np.arange(2000.0))
+    reported = module._halves(numbered)[1].weights.astype(int)
+    # The groups are the sexes where masks are chosen. Elsewhere they are treated alike only while sex counts.
+    scores, masked = (model.scores(rows)[:, 0] for model in (credit_model, credit_model.mask(["sex"])))
+    is_favoured = scores < np.quantile(scores[reported], 0.6)
+    gains = pd.Series(masked - scores + masked).iloc[reported].groupby(is_favoured[reported]).rank(pct=True)
+    rows["team"] = rows["sex"] == "female"
+    rows.loc[reported, "team"] = gains > 0.5
+
+    found = stocked.alternatives("credit", approval_rate=0.6, data=rows, protected=["team"])
+    assert found.rejected
+    assert any("are rejected" in note for note in found.notes)
+    own = rows.iloc[reported]
+    for point in [*found.frontier, *found.rejected]:
+        model = credit_model.mask(point.features, interactions=point.interactions).with_threshold(point.threshold)
+        favoured = model.predict(own).to_frame()["prediction"] == "repaid"
+        ratio = demographic_parity_ratio(favoured, favoured, sensitive_features=own["team"])
+        assert point.search_ratio > found.current.search_ratio
+        assert (ratio > found.current.ratio) == (point in found.frontier)
 
 
 @sqlite_only
@@ -81,8 +106,9 @@ def test_the_printed_commands_run_and_a_mask_can_drop_an_interaction(stocked, cr
     printed = honam("models", "alternatives", "credit")
     assert "does not show that any model complies" in printed.err
     line = next(line for line in printed.out.splitlines() if "honam mask" in line)
-    honam(*shlex.split(line)[2:-1], "--reason", "From the frontier")
-    assert stocked.describe("credit@2").masked == stocked.alternatives("credit").frontier[0].features
+    honam(*shlex.split(line)[2:], "--reason", "From the frontier")
+    published, point = stocked.describe("credit@2"), stocked.alternatives("credit").frontier[0]
+    assert (published.masked, published.target["threshold"]) == (point.features, point.threshold)
 
     term = next(term for term in credit_model.terms if len(term) == 2 and "sex" not in term)
     honam("mask", "credit", "--features", "sex", "--interactions", ":".join(term), "--reason", "Both")
@@ -100,7 +126,7 @@ def test_a_regression_is_searched_at_a_given_rate(registry, credit, interactions
     estimator = HONAMRegressor(2, interactions=interactions, favourable="high", random_state=0)
     model = estimator.fit(table[["income", "age", "sex"]][:3000], table["pay"][:3000]).model_
     registry.register("pay", model, holdout=table[3000:], protected=["sex"])
-    with pytest.raises(InputError, match="no threshold, so give the approval rate"):
+    with pytest.raises(InputError, match="no threshold, so give the favourable rate"):
         registry.alternatives("pay")
     found = registry.alternatives("pay", approval_rate=0.5)
     assert (found.metric, found.frontier[0].features) == ("r2", ["sex"])

@@ -61,6 +61,15 @@ def test_every_change_is_made_again_and_nothing_is_undone_by_promoting_it(regist
     )
 
 
+def test_a_masks_own_threshold_is_set_again_unless_a_flag_gives_another(registry):
+    train(simulated_credit(2000), "--order", 1)
+    registry.promote(registry.mask("credit", ["sex"], threshold=0.35, reason="An alternative").id, reason="r")
+    for flags, threshold in (((), 0.35), (("--threshold", 0.2), 0.2)):
+        new = registry.describe(retrain("credit", simulated_credit(2000, seed=1), *flags)["id"])
+        assert (new.masked, new.target["threshold"]) == (["sex"], threshold)
+        assert flags or registry.preview_promotion(new.id).warnings == []
+
+
 def test_a_change_that_no_longer_applies_stops_it_by_name(registry):
     train(simulated_credit(2000), "--order", 1, "--force", "housing")
     edits = [

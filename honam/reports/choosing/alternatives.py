@@ -41,13 +41,21 @@ def alternatives(sample: Sample, approval_rate: float | None) -> Alternatives:
     start, points, tried = _search(searching)
     best = mask_search.frontier(points, above=start.ratio, step=RATIO_STEP)
     variants = [(point, _variant(model, point.removal)) for point in mask_search.evenly(best, MAX_POINTS)]
-    frontier = [_measure(reporting, point, variant) for point, variant in variants if variant]
+    measured = [_measure(reporting, point, variant) for point, variant in variants if variant]
+    current = _measure(reporting, start, model)
+    frontier = [each for each in measured if each.ratio > current.ratio]
+    rejected = [each for each in measured if each.ratio <= current.ratio]
     if not sample.has_outcome.all():
         notes.append(
-            f"Approval rates and ratios are over all {len(sample):,} rows, and accuracy over the "
+            f"Favourable rates and ratios are over all {len(sample):,} rows, and accuracy over the "
             f"{sample.has_outcome.sum():,} that have an outcome. It says nothing of how a mask ranks the others."
         )
-    if not frontier:
+    if rejected:
+        notes.append(
+            f"{len(rejected)} mask(s) looked better on the rows that were searched, but did not raise the ratio on the "
+            "other rows. They are rejected, and are not alternatives."
+        )
+    if not measured:
         notes.append(f"No mask raised the ratio by {RATIO_STEP} or more on the rows that were searched.")
     metric = "auroc" if model.target.classes else "r2"
     return Alternatives(
@@ -58,8 +66,9 @@ def alternatives(sample: Sample, approval_rate: float | None) -> Alternatives:
         search_rows=len(searched),
         report_rows=len(reported),
         tried=tried,
-        current=_measure(reporting, start, model),
+        current=current,
         frontier=frontier,
+        rejected=rejected,
         proxies=_known_proxies(sample),
         notes=[*notes, EVIDENCE],
     )
@@ -107,7 +116,7 @@ def _own_approval_rate(sample: Sample) -> float:
     favoured = sample.model.target.favours(sample.scores)
     if favoured is None or favoured.all() or not favoured.any():
         cause = "The model has no threshold" if favoured is None else "The model's threshold decides every row alike"
-        raise InputError("invalid_option", f"{cause}, so give the approval rate to compare at.")
+        raise InputError("invalid_option", f"{cause}, so give the favourable rate to compare at.")
     return float(np.average(favoured, weights=sample.weights))
 
 

@@ -15,8 +15,8 @@ from honam.reports.statistics.rates import group_rates
 STEPS = 100
 MAX_RISK_GAP, STANDARD_ERRORS = 0.05, 3
 PARTIAL_OUTCOMES = (
-    "Some rows have no outcome, as declined cases usually do. A cutoff's bad rate or mean outcome is left out where "
-    "the approved who have one are not like all those that it approves."
+    "Some rows have no outcome, as is usual after an unfavourable decision. A threshold's outcomes are left out where "
+    "the rows that have one are not like all those that it favours."
 )
 
 

@@ -65,7 +65,7 @@ class Splits:
 def require_approvals(target: Target, advice: str) -> None:
     """Refuse a model that has no threshold to move, or no favourable side of it. `advice` says how to name one."""
     if target.task == "multiclass":
-        raise InputError("invalid_threshold", "A multiclass model predicts its likeliest class, and has no cutoff.")
+        raise InputError("invalid_threshold", "A multiclass model predicts its likeliest class, and has no threshold.")
     if target.favourable is None:
         choices = " or ".join(map(repr, target.classes or ("high", "low")))
         raise InputError("invalid_favourable", f"The model does not say whether {choices} is favourable. {advice}")
@@ -73,5 +73,5 @@ def require_approvals(target: Target, advice: str) -> None:
 
 def checked_rate(approval_rate: float) -> float:
     if not 0 < approval_rate < 1:
-        raise InputError("invalid_option", f"An approval rate lies between 0 and 1, such as 0.7; got {approval_rate}.")
+        raise InputError("invalid_option", f"A favourable rate lies between 0 and 1, such as 0.7; got {approval_rate}.")
     return float(approval_rate)

@@ -24,10 +24,10 @@ NO_ROWS = "This version was stored without held-out rows, so nothing was measure
 NO_RATES = "Favourable rates need a favourable outcome and, for a regression, a threshold."
 
 
-def fairness(model: Model, holdout: Holdout | None) -> Fairness:
+def fairness(model: Model, holdout: Holdout | None, class_index: int | None = None) -> Fairness:
     if holdout is None:
         return Fairness(model=model.id, rows=0, favourable=model.target.favourable, columns=[], notes=[NO_ROWS])
-    return fairness_of(Sample.of(model, holdout))
+    return fairness_of(Sample.of(model, holdout, class_index))
 
 
 def fairness_of(sample: Sample) -> Fairness:
@@ -36,7 +36,9 @@ def fairness_of(sample: Sample) -> Fairness:
     columns = [evaluation.disparity(name) for name in sample.protected]
     notes = []
     if not columns:
-        notes.append("No column was named as protected (--protected).")
+        notes.append("No column was named as protected.")
+    elif sample.class_index is not None:
+        notes.append(f"The rates are of being predicted {quoted(evaluation.target.favourable)}.")
     elif model.target.favourable is None and evaluation.favoured is not None:
         notes.append(f"No outcome was named as favourable, so the rates count {evaluation.target.favourable!r}.")
     elif evaluation.favoured is None:
@@ -59,8 +61,10 @@ class _Evaluation:
 
     def __init__(self, sample: Sample) -> None:
         self._model, self._sample = sample.model, sample
-        target, scores = sample.model.target, sample.scores
+        target, scores = sample.counted_target, sample.scores
         self._rule = rule_of(target)
+        if target != sample.model.target:  # more of another class is not known to be better
+            self._rule = replace(self._rule, higher_is_favourable=None)
         if target.favourable is None and target.task == "binary":
             target = replace(target, favourable=target.classes[1])
         self.target = target

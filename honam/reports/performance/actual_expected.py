@@ -30,7 +30,7 @@ def actual_and_expected(sample: Sample, groupings: Mapping[str, Grouping]) -> li
     """By each column's groups, on the rows that have an outcome. With an exposure, the figures are rates."""
     known, target = sample.has_outcome, sample.model.target
     sample = sample.take(known)
-    predicted, observed = predicted_and_observed(target, sample.scores, sample.outcomes)
+    predicted, observed = predicted_and_observed(target, sample.scores, sample.outcomes, sample.class_index)
     exposures = np.ones(len(sample)) if sample.exposures is None else sample.exposures
 
     def describe(name: str | None, rows: Bools) -> FeatureBin | None:

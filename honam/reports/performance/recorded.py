@@ -17,9 +17,10 @@ from honam.records.findings import Performance
 from honam.reports.performance.report import Months, PerformanceReport
 from honam.reports.rows.groups import group_rows
 from honam.reports.rows.reviewed import Reviewed
-from honam.reports.rows.sample import Sample, Scored
+from honam.reports.rows.sample import Sample, Scored, chosen_class
 from honam.reports.statistics.jackknife import FOLDS
 from honam.schema.row_reader import cut_to_limit
+from honam.schema.target import Label
 from honam.schema.values import normalise_text
 from honam.storage.audit_reading import decode_inputs, read_json
 from honam.storage.database import Database
@@ -30,9 +31,14 @@ SMALLEST_PROBABILITY = 1e-300
 
 
 def recorded_performance(
-    database: Database, reviewed: Reviewed, window: AuditFilter, bands: Bands | str | None
+    database: Database,
+    reviewed: Reviewed,
+    window: AuditFilter,
+    bands: Bands | str | None,
+    explained_class: Label | None = None,
 ) -> Performance:
     model, holdout = reviewed.model, reviewed.holdout
+    class_index = chosen_class(model, explained_class)
     own_bands = {model.features[model.schema.index(name)]: edges for name, edges in parse_bands(bands).items()}
     report = PerformanceReport(model, holdout, reviewed.version.metrics, is_own_data=False, is_weighted=False)
     reservoir = _Reservoir(min(MAX_SAMPLE_ROWS, MAX_SAMPLE_CELLS // len(model.features)))
@@ -53,23 +59,26 @@ def recorded_performance(
     every_band = {**(holdout.bands if holdout else {}), **own_bands}
     grouped = list(dict.fromkeys([*protected, *own_bands]))
     sample, months = _read_sample(database, model, reservoir, grouped, every_band, damaged)
-    found = report.finish(sample, months)
+    found = report.finish(replace(sample, class_index=class_index), months)
 
     unrecorded = [name for name in reviewed.version.protected if normalise_text(name) not in features]
-    cautions = _cautions(found, len(sample) + len(damaged), unrecorded, reviewed)
+    cautions = _cautions(found, len(sample) + len(damaged), unrecorded, reviewed, has_class=class_index is not None)
     notes = [*damage_notes(damaged), *reviewed.decision_notes, *found.notes, *cautions]
     fairness = replace(found.fairness, notes=[]) if unrecorded and not sample.protected else found.fairness
     return replace(found, notes=notes, fairness=fairness)
 
 
-def _cautions(found: Performance, sampled: int, unrecorded: list[str], reviewed: Reviewed) -> Iterator[str]:
+def _cautions(
+    found: Performance, sampled: int, unrecorded: list[str], reviewed: Reviewed, *, has_class: bool
+) -> Iterator[str]:
     if sampled < found.decisions:
         tables = "the tables by feature, horizon and risk" if found.time_to_event else "the features' tables"
-        yield f"Fairness and {tables} are from a random {sampled:,} of the decisions. The rest is from all."
+        subjects = "Fairness, calibration" if has_class else "Fairness"
+        yield f"{subjects} and {tables} are from a random {sampled:,} of the decisions. The rest is from all."
     if unrecorded:
         yield (
             f"Only a model's inputs are recorded, so fairness by {', '.join(map(quoted, unrecorded))} needs a file "
-            "that holds it, and `evaluate`."
+            "of your own that holds it."
         )
     if reviewed.holdout and reviewed.holdout.weights is not None:
         yield "Decisions have no sample weights. The figures at training use them, and alarms do not."

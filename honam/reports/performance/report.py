@@ -37,12 +37,12 @@ Months = NDArray[np.str_]
 MAX_ENTRIES = 100_000
 NO_ALARMS = "This version has no held-out rows, so nothing is tested against training, and no alarm can be raised."
 DECLINED = (
-    "Declined cases usually have no outcome. The figures then describe the approved, among whom any model ranks less "
-    "well than it did in training."
+    "Cases with an unfavourable decision often have no outcome. The figures then describe the others, among whom any "
+    "model ranks less well than it did in training."
 )
 LACKS_DECLINED = (
-    "One end of the training scores is mostly absent, as if the declined were left out. Alarms allow for that, by "
-    "weighting the held-out rows to match these scores."
+    "One end of the training scores is mostly absent, as if unfavourable decisions were left out. Alarms allow for "
+    "that, by weighting the held-out rows to match these scores."
 )
 STALE_FOLLOW_UP = (
     "Risks look higher than they are if events are sent as they come, while the durations of the others fall behind."
@@ -50,6 +50,9 @@ STALE_FOLLOW_UP = (
 SHORT_FOLLOW_UP = (
     "Too few were followed to the first horizon, so the figures that need it are left out. Early events are often the "
     "easiest to rank, so the concordance may stand above training's for that reason alone."
+)
+ALL_CLASSES = (
+    "Calibration, and actual against expected, are of the chosen class. Metrics and alarms are over all classes."
 )
 NO_GAMMA_DEVIANCE = "Some outcomes are 0, which a gamma distribution cannot be, so they have no gamma deviance."
 
@@ -116,16 +119,17 @@ class PerformanceReport:
         estimated = estimates(tally) if tally else {}
         periods = [self._period(month, sample.take(np.asarray(months == month))) for month in self._months]
         overall_alarms = self._alarms(None, overall, estimated) if len(periods) != 1 else []
+        notes += [] if sample.class_index is None else [ALL_CLASSES]
         declined = overall.decisions - overall.approved if self._has_approvals else 0
         return Performance(
-            **vars(measurement(overall.rows, tally, estimated, sample)),
+            **vars(_of_class(measurement(overall.rows, tally, estimated, sample), sample)),
             model=self._model.id,
             decisions=overall.decisions,
             outcome_share=_share(overall.rows, overall.decisions),
             approved_outcome_share=_share(overall.approved_rows, overall.approved),
             declined_outcome_share=_share(overall.rows - overall.approved_rows, declined),
             approval_rate=self._approval_rate(overall),
-            training=self._training(),
+            training=self._training(sample.class_index),
             periods=periods,
             alarms=[*overall_alarms, *(alarm for period in periods for alarm in period.alarms)],
             fairness=fairness_of(sample),
@@ -160,7 +164,7 @@ class PerformanceReport:
     def _period(self, month: str, sample: Sample) -> Period:
         totals, measured, estimated = self._months[month]
         return Period(
-            **vars(measured),
+            **vars(_of_class(measured, sample)),
             period=month,
             decisions=totals.decisions,
             outcome_share=totals.rows / totals.decisions,
@@ -169,21 +173,22 @@ class PerformanceReport:
             alarms=self._alarms(month, totals, estimated),
         )
 
-    def _training(self) -> Measurement:
-        if self._reference:
-            tally = self._reference.rows.tally()
-            return measurement(tally.rows, tally if tally.can_disclose() else None, estimates(tally), self._held_out)
+    def _training(self, class_index: int | None) -> Measurement:
+        if held_out := self._held_out:
+            tally = held_out.tally()
+            measured = measurement(tally.rows, tally if tally.can_disclose() else None, estimates(tally), held_out)
+            return _of_class(measured, replace(held_out, class_index=class_index))
         stored = {name: value for name, value in self._stored_metrics.items() if isinstance(value, float)}
         return Measurement(rows=0, metrics=finite_or_none(stored), intervals={}, calibration=[])
 
     def _notes(self, estimated: dict[str, Estimate]) -> list[str]:
         overall, target = self._overall, self._model.target
         if not overall.decisions:
-            return [f"{self._model.id} has no recorded decision in this time. Decisions are recorded by /explain."]
+            return [f"{self._model.id} has no recorded decision in this time. Only explained decisions are recorded."]
         noun = "decisions" if self._months and not self._is_own_data else "rows"
         count = f"{overall.rows:,} of {overall.decisions:,} {noun}"
         share = f"{count} ({overall.rows / overall.decisions:.1%}) have an outcome."
-        late = "Outcomes that come sooner than others, such as early defaults, can make recent months look worse."
+        late = "Outcomes that come sooner than others can make recent months look worse."
         applies = {
             DECLINED: not (target.horizons or (target.link.multiplies and not self._has_approvals)),
             late: bool(self._months) and not target.horizons,
@@ -214,8 +219,16 @@ def measurement(
     )
 
 
+def _of_class(measured: Measurement, sample: Sample) -> Measurement:
+    """With the calibration of the sample's chosen class, if it has one. The totals know only each row's likeliest."""
+    if sample.class_index is None or not measured.calibration:
+        return measured
+    bins = calibration(sample.tally(sample.class_index), has_lift=False) if sample.has_outcome.any() else []
+    return replace(measured, calibration=bins)
+
+
 def _group_rates(sample: Sample) -> dict[str, list[GroupRate]]:
-    favoured = sample.model.target.favours(sample.scores)
+    favoured = sample.counted_target.favours(sample.scores)
     if favoured is None:
         return {}
     return {

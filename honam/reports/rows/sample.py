@@ -14,6 +14,8 @@ from honam.reports.statistics.censoring import outcome_factors
 from honam.reports.statistics.disclosure import People
 from honam.reports.statistics.jackknife import deal_folds
 from honam.reports.statistics.tally import Tally
+from honam.schema.target import Label, Target
+from honam.scoring.options import explained_output
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +93,8 @@ class Scored:
     def reweighted(self, weights: Floats) -> Self:
         return replace(self, weights=weights)
 
-    def tally(self) -> Tally:
-        """Of the rows that have an outcome."""
+    def tally(self, class_index: int | None = None) -> Tally:
+        """Of the rows that have an outcome. With a `class_index`, its predictions are that class's chances."""
         known = self.take(self.has_outcome)
         return Tally.of_rows(
             known.model.target,
@@ -102,6 +104,7 @@ class Scored:
             exposures=known.exposures,
             folds=known.folds,
             people=known.people,
+            class_index=class_index,
         )
 
 
@@ -112,13 +115,15 @@ class Sample(Scored):
     Attributes:
         positions: [rows, features]
         protected: The groups of each protected column.
+        class_index: The one class of a multiclass model that groups' rates and calibration are to be of, if any.
     """
 
     positions: Floats
     protected: dict[str, Grouping] = field(default_factory=dict)
+    class_index: int | None = None
 
     @classmethod
-    def of(cls, model: Model, holdout: Holdout) -> Self:
+    def of(cls, model: Model, holdout: Holdout, class_index: int | None = None) -> Self:
         encoded = model.scorer.encoder.encode(holdout.rows)
         return cls(
             model=model,
@@ -133,8 +138,23 @@ class Sample(Scored):
                 str(name): group_rows(values, holdout.bands.get(str(name)))
                 for name, values in holdout.protected.items()
             },
+            class_index=class_index,
         )
+
+    @property
+    def counted_target(self) -> Target:
+        """The model's, but any chosen class stands as the favourable one, so that groups' rates count it."""
+        target = self.model.target
+        return target if self.class_index is None else replace(target, favourable=target.classes[self.class_index])
 
     def take(self, rows: Bools | Ints) -> Self:
         protected = {column: Grouping(codes[rows], names) for column, (codes, names) in self.protected.items()}
         return replace(super().take(rows), protected=protected)
+
+
+def chosen_class(model: Model, label: Label | None) -> int | None:
+    """A `Sample`'s `class_index`, from the label that a caller gave."""
+    if label is None:
+        return None
+    output = explained_output(model.target, label)  # refuses one that the model has no score for
+    return output if model.target.outputs > 1 else None

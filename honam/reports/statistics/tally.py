@@ -48,11 +48,15 @@ class Tally:
         exposures: Floats | None = None,
         folds: Ints | None = None,
         people: Ints | None = None,
+        class_index: int | None = None,
     ) -> Self:
-        """From scores as [rows, outputs]. Every other array is [rows], and no outcome is missing."""
+        """From scores as [rows, outputs]. Every other array is [rows], and no outcome is missing.
+
+        `class_index` is as for `predicted_and_observed`.
+        """
         ones = np.ones(len(scores))
         weights = ones if weights is None else weights
-        predicted, observed = predicted_and_observed(target, scores, outcomes)
+        predicted, observed = predicted_and_observed(target, scores, outcomes, class_index)
         per_row = {"weight": ones, "exposure": ones if exposures is None else exposures}
         per_row |= {"predicted": predicted, "observed": observed, "scatter": 0 * ones}
         per_row |= (
@@ -132,11 +136,18 @@ def mean_outcomes(sums: dict[str, Floats]) -> Floats:
     return np.asarray(np.divide(sums["observed"], weights, out=np.zeros(len(weights)), where=weights > 0))
 
 
-def predicted_and_observed(target: Target, scores: Floats, outcomes: Floats) -> tuple[Floats, Floats]:
-    """Both [rows]: amounts, or the probability and the presence of the positive class or else of the likeliest."""
+def predicted_and_observed(
+    target: Target, scores: Floats, outcomes: Floats, class_index: int | None = None
+) -> tuple[Floats, Floats]:
+    """Both [rows]: amounts, or the probability and the presence of the positive class.
+
+    For a multiclass model they are of the class at `class_index`, or else of each row's likeliest.
+    """
     if target.outputs == 1:
         return target.inverse_link(scores), target.observed(outcomes)
     probabilities = target.probabilities(scores)
+    if class_index is not None:
+        return probabilities[:, class_index], (outcomes == class_index).astype(float)
     return probabilities.max(axis=1), (outcomes == probabilities.argmax(axis=1)).astype(float)
 
 

@@ -11,7 +11,8 @@ from typer import Argument, Exit, Option, Typer
 
 from honam.errors import InputError, NotFoundError
 from honam.io.atomic import STANDARD_OUTPUT
-from honam.records.audit_export import PAGE, new_records, write_lines
+from honam.records.audit_export import PAGE, new_records, write_flat_csv, write_lines
+from honam.records.decisions import Decision
 from honam.records.entries import AuditFilter, AuditRecord
 from honam_cli.audit_output import print_json_page, print_records, print_replay_summary
 from honam_cli.connection import connect
@@ -26,6 +27,7 @@ app = Typer(help="Find, export, replay, prove and erase recorded decisions.", no
 
 CallerId = Annotated[str | None, Option("--id", help="The caller's id for the row.", metavar="TEXT")]
 ModelFilter = Annotated[str | None, text_flag("A version, an alias, or a name for all its versions.", "ID")]
+DecisionFilter = Annotated[Decision | None, Option(help="By the rule of the version that made it.")]
 Cursor = Annotated[str | None, text_flag("From the page before.")]
 
 
@@ -92,12 +94,13 @@ def search(
     model: ModelFilter = None,
     since: Since = None,
     until: Until = None,
+    decision: DecisionFilter = None,
     limit: int = 100,
     cursor: Cursor = None,
     as_json: JsonFlag = False,
 ) -> None:
     """A page of decisions, newest first."""
-    filters: AuditFilter = {"id": caller_id, "model": model, "since": since, "until": until}
+    filters: AuditFilter = {"id": caller_id, "model": model, "since": since, "until": until, "decision": decision}
     with nonempty_registry() as registry:
         page = _print_page(partial(registry.search_audit, **filters), limit, cursor, as_json)
     if page["next"] and not as_json:
@@ -109,12 +112,13 @@ def feed(
     caller_id: CallerId = None,
     model: Annotated[str | None, text_flag("A version, or a name for all its versions.", "ID")] = None,
     since: Since = None,
+    decision: DecisionFilter = None,
     limit: int = 100,
     cursor: Cursor = None,
     as_json: JsonFlag = False,
 ) -> None:
     """A page of the decisions that were committed after a cursor, oldest first. None is missed or repeated."""
-    filters: AuditFilter = {"id": caller_id, "model": model, "since": since}
+    filters: AuditFilter = {"id": caller_id, "model": model, "since": since, "decision": decision}
     with nonempty_registry() as registry:
         page = _print_page(partial(registry.audit_feed, **filters), limit, cursor, as_json)
     if not as_json:
@@ -131,19 +135,22 @@ def export(
     model: ModelFilter = None,
     since: Since = None,
     until: Until = None,
+    decision: DecisionFilter = None,
+    flat: Annotated[bool, Option("--flat", help="A table with a column for each reason and input.")] = False,
 ) -> None:
-    """Write every match, as JSON Lines on standard output by default."""
-    filters: AuditFilter = {"id": caller_id, "model": model, "since": since, "until": until}
+    """Write every match, by default on standard output: as JSON Lines, or with --flat as CSV."""
+    write = write_flat_csv if flat else write_lines
+    filters: AuditFilter = {"id": caller_id, "model": model, "since": since, "until": until, "decision": decision}
     with nonempty_registry() as registry:
         if output and output != STANDARD_OUTPUT:
-            count = registry.export_audit(output, cursor_file=cursor_file, **filters)
+            count = registry.export_audit(output, cursor_file=cursor_file, flat=flat, **filters)
             say(f"Wrote {count:,} records to {output}.")
         elif cursor_file:
             with new_records(partial(registry.audit_feed, **filters), cursor_file) as records:
-                write_lines(records, sys.stdout)
+                write(records, sys.stdout)
                 sys.stdout.flush()  # a failure to write must come before the cursor moves
         else:
-            write_lines(registry.audit_records(**filters), sys.stdout)
+            write(registry.audit_records(**filters), sys.stdout)
     if until and until.replace(tzinfo=until.tzinfo or UTC) > datetime.now(UTC):
         say("Warning: --until is in the future, so more records may yet fall in this window.")
 
@@ -157,10 +164,11 @@ def replay(
     model: ModelFilter = None,
     since: Since = None,
     until: Until = None,
+    decision: DecisionFilter = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Recompute decisions and compare. The exit status is 1 if one fails, or differs from its own version."""
-    if audit_id and any((by, caller_id, model, since, until)):
+    if audit_id and any((by, caller_id, model, since, until, decision)):
         raise InputError("invalid_option", "Give one audit id, or filters for many, not both.")
     with nonempty_registry() as registry:
         if audit_id:
@@ -170,7 +178,7 @@ def replay(
                 raise Exit(1)
             return
         summary = registry.replay_all(
-            against=against, by=split_names(by), id=caller_id, model=model, since=since, until=until
+            against=against, by=split_names(by), id=caller_id, model=model, since=since, until=until, decision=decision
         )
     if as_json:
         print_json(summary)

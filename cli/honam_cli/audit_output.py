@@ -17,11 +17,12 @@ def print_records(records: Iterable[AuditRecord]) -> None:
             item.id,
             item.model,
             "(damaged)" if item.is_damaged else item.result["prediction"],
+            item.decision,
             item.key_name,
         )
         for item in records
     ]
-    print_table(("AUDIT ID", "TIME", "ID", "MODEL", "PREDICTION", "KEY"), rows)
+    print_table(("AUDIT ID", "TIME", "ID", "MODEL", "PREDICTION", "DECISION", "KEY"), rows)
 
 
 def print_json_page(records: Iterable[AuditRecord], other_fields: dict[str, object]) -> None:

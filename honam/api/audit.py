@@ -13,6 +13,7 @@ from tqdm import tqdm
 from honam.api.operation import CallerId, File, Listing, Methods, Name, Operation, OptionalReason, Time, names
 from honam.errors import InputError
 from honam.records.audit_export import PAGE, write_new_records, write_records
+from honam.records.decisions import Decision
 from honam.records.entries import AuditDetail, AuditFeed, AuditFilter, AuditRecord
 from honam.records.findings import Replay, ReplaySummary
 from honam.records.ids import check_keeps_out, checked_audit_id
@@ -38,9 +39,10 @@ class Filters(BaseModel):
     model: str | None = Field(None, description="A version, an alias, or a name for all its versions.")
     since: Time | None = Field(None, description="In UTC, unless it has a zone.")
     until: Time | None = Field(None, description="Not included.")
+    decision: Decision | None = Field(None, description="By the rule of the version that made it.")
 
     def filters(self) -> AuditFilter:
-        return {"id": self.id, "model": self.model, "since": self.since, "until": self.until}
+        return {"id": self.id, "model": self.model, "since": self.since, "until": self.until, "decision": self.decision}
 
 
 class Search(Filters, Listing):
@@ -68,6 +70,7 @@ class DownloadRequest(Filters, Operation[File]):
     route, scope, is_heavy = "GET /audit/export", "audit", True
 
     format: Literal["csv", "jsonl"] = "csv"
+    flat: bool = Field(False, description="A table with a column for each reason and input, and no JSON in its cells.")
 
 
 class RecordRequest(Operation[AuditDetail]):
@@ -193,7 +196,8 @@ class AuditMethods(Methods):
             cursor: The `next` of the page before, or None for the first page.
             max_bytes: End the page early, with the record that brings it to this much JSON.
             **filters: Any of `id` (the caller's id for the row), `model` (a version, an alias, or a name for all its
-                versions), `since` and `until` (not included). A time without a zone is in UTC.
+                versions), `since`, `until` (not included) and `decision` (`favourable` or `unfavourable`). A time
+                without a zone is in UTC.
 
         Returns:
             One page of records.
@@ -218,8 +222,8 @@ class AuditMethods(Methods):
             limit: The most items on the page, from 1 to 1,000.
             cursor: The `cursor` of the page before, however old, or None for the start of the log.
             max_bytes: End the page early, with the record that brings it to this much JSON.
-            **filters: Any of `id` (the caller's id for the row), `model` (a version, or a name for all its versions)
-                and `since`.
+            **filters: Any of `id` (the caller's id for the row), `model` (a version, or a name for all its versions),
+                `since` and `decision` (`favourable` or `unfavourable`).
 
         Returns:
             One page of records, which may be empty, and the cursor to go on from.
@@ -250,6 +254,7 @@ class AuditMethods(Methods):
         path: str | PathLike[str],
         *,
         cursor_file: str | PathLike[str] | None = None,
+        flat: bool = False,
         **filters: Unpack[AuditFilter],
     ) -> int:
         """Write the matching audit records to a file, newest first. The file appears whole or not at all.
@@ -258,21 +263,25 @@ class AuditMethods(Methods):
             path: A `.jsonl`, `.csv`, `.csv.gz` or `.parquet` file. In a table, nested fields are JSON text.
             cursor_file: Write only what is new since the last export with this file, as `audit_feed` gives it, and keep
                 the new cursor there. If there is no such file yet, start from the first record.
+            flat: Write a table for a spreadsheet instead, with the decision, its chance, and a column for each reason
+                and each input.
             **filters: Any of `id` (the caller's id for the row), `model` (a version, an alias, or a name for all its
-                versions), `since` and `until` (not included). A time without a zone is in UTC.
+                versions), `since`, `until` (not included) and `decision` (`favourable` or `unfavourable`). A time
+                without a zone is in UTC.
 
         Returns:
             How many records were written.
 
         Raises:
-            InputError: The file's suffix is none of those. With `cursor_file`: `path` exists, or `audit_feed` refuses.
+            InputError: The file's suffix is none of those, or is `.jsonl` with `flat`. With `cursor_file`: `path`
+                exists, or `audit_feed` refuses.
             NotFoundError: The `model` filter names no version.
             OSError: The file cannot be written.
         """
         with tqdm(desc="Exporting", unit=" records", delay=1, leave=False, disable=not self.progress) as bar:
             if cursor_file is not None:
-                return write_new_records(partial(self.audit_feed, **filters), path, cursor_file, bar.update)
-            return write_records(self.audit_records(**filters), path, bar.update)
+                return write_new_records(partial(self.audit_feed, **filters), path, cursor_file, bar.update, flat=flat)
+            return write_records(self.audit_records(**filters), path, bar.update, flat=flat)
 
     def replay(self, audit_id: str, *, against: str | None = None) -> Replay:
         """Recompute one recorded decision, and compare it with the record.
@@ -308,7 +317,8 @@ class AuditMethods(Methods):
             cursor: The `next` of the summary before, when replaying a page at a time.
             max_bytes: With `limit`, end the page early, with the record that brings it to this much JSON.
             **filters: Any of `id` (the caller's id for the row), `model` (a version, an alias, or a name for all its
-                versions), `since` and `until` (not included). A time without a zone is in UTC.
+                versions), `since`, `until` (not included) and `decision` (`favourable` or `unfavourable`). A time
+                without a zone is in UTC.
 
         Returns:
             How many matched, failed and flipped, in all and by group, with up to 1,000 of the exceptions.

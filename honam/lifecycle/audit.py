@@ -37,7 +37,8 @@ from honam.reports.replay import Replayer
 from honam.schema.values import normalise_text
 from honam.storage import versions
 from honam.storage.audit_feed import feed_keys
-from honam.storage.audit_reading import StoredPage, read_record, read_records, stored_json
+from honam.storage.audit_json import stored_json
+from honam.storage.audit_reading import StoredPage, read_record, read_records
 from honam.storage.audit_removal import (
     announce_prune,
     count_before,
@@ -78,11 +79,11 @@ def download(request: DownloadRequest, context: Context) -> File:
     keys = list(islice(every_key(context.database, _selection(request, context)), MAX_DOWNLOAD_RECORDS + 1))
     if len(keys) > MAX_DOWNLOAD_RECORDS or sum(key.size for key in keys) > MAX_DOWNLOAD_BYTES:
         limit = f"{MAX_DOWNLOAD_RECORDS:,} decisions or {MAX_DOWNLOAD_BYTES >> 20} MiB"
-        message = f"The matches are past the limit of {limit}. Narrow the search, or use `honam audit export`."
+        message = f"The matches are past the limit of {limit}. Narrow the search, such as to a shorter period."
         raise LimitError("limit_exceeded", message)
     with TemporaryDirectory() as folder:
         path = Path(folder, f"decisions.{request.format}")
-        write_records(read_records(context.database, keys), path)
+        write_records(read_records(context.database, keys), path, flat=request.flat)
         return File(path.read_bytes(), MEDIA_TYPES[request.format], path.name)
 
 
@@ -174,7 +175,7 @@ def erase_person(request: EraseRequest, context: Context) -> Erasure:
         if len(names) > 1 and not request.all_models:
             message = (
                 f"That id has decisions under {', '.join(names)}. Ids are their callers' own, so they may be of "
-                "different people. Name one with --model, or pass --all-models."
+                "different people. Choose one of these models, or all models."
             )
             raise ConflictError("ambiguous_id", message)
         sequences = [sequence for name in names for sequence in by_name[name]]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any, TextIO
 
 import msgspec
@@ -15,12 +16,13 @@ from honam.errors import InputError
 from honam.io.atomic import atomic_write
 from honam.records.entries import AuditFeed, AuditRecord
 from honam.schema.target import label_key
+from honam.scoring.json_types import ResultDict
 
 if TYPE_CHECKING:
     import pandas as pd
 
 PAGE: dict[str, Any] = {"limit": 1000, "max_bytes": 2**22}  # how much an export asks for at a time
-BATCH_ROWS, BATCH_BYTES = 5000, 2**23
+BATCH_ROWS, BATCH_BYTES, BATCH_CELLS = 5000, 2**23, 250_000
 TEXT_FIELDS = ("audit_id", "key_name", "model", "model_sha256", "source", "request_id", "backend", "release")
 JSON_FIELDS = ("options", "inputs", "result", "warnings")
 COLUMNS = {
@@ -29,10 +31,20 @@ COLUMNS = {
     "score": "float64",
 }
 APPROVAL_COLUMNS = {"alias": "string", "promotion_id": "Int64"}
+FLAT_COLUMNS = {
+    "time": COLUMNS["time"],
+    **dict.fromkeys(("audit_id", "id", "model", "decision", "prediction"), "string"),
+    "chance": "float64",
+    "chance_of": "string",
+}
 
 
 def write_records(
-    records: Iterable[AuditRecord], path: str | PathLike[str], on_record: Callable[[], object] = lambda: None
+    records: Iterable[AuditRecord],
+    path: str | PathLike[str],
+    on_record: Callable[[], object] = lambda: None,
+    *,
+    flat: bool = False,
 ) -> int:
     """The suffix picks the format, and the file appears whole or not at all. Returns how many were written."""
     path = Path(path)
@@ -45,13 +57,16 @@ def write_records(
             on_record()
             yield record
 
+    is_table = path.name.lower().endswith((".csv", ".csv.gz", ".parquet"))
+    if flat and not is_table:
+        raise InputError("invalid_option", "A flat table is a .csv, .csv.gz or .parquet file.")
     if path.suffix.lower() == ".jsonl":
         with atomic_write(path, private=True) as temporary, temporary.open("w", encoding="utf-8") as text:
             write_lines(counted(), text)
-    elif path.name.lower().endswith((".csv", ".csv.gz", ".parquet")):
+    elif is_table:
         from honam.io.frame_writer import write_file
 
-        write_file(_frames(_naming_damaged(counted())), path)
+        write_file(_flat_frames(counted(), path.parent) if flat else _frames(counted()), path)
     else:
         raise InputError("invalid_option", "Records are exported to a .jsonl, .csv, .csv.gz or .parquet file.")
     return count
@@ -62,6 +77,8 @@ def write_new_records(
     path: str | PathLike[str],
     cursor_file: str | PathLike[str],
     on_record: Callable[[], object],
+    *,
+    flat: bool = False,
 ) -> int:
     """Write the records after the file's cursor. A crash can repeat some in the next export, but never skip one."""
     path = Path(path)
@@ -69,7 +86,7 @@ def write_new_records(
         message = f"{str(path)!r} is taken. Give each export by cursor a new file, since it is not repeated."
         raise InputError("invalid_option", message)
     with new_records(feed, Path(cursor_file)) as records:
-        count = write_records(records, path, on_record)
+        count = write_records(records, path, on_record, flat=flat)
         with path.open("ab") as written:
             os.fsync(written.fileno())  # before the cursor moves
     return count
@@ -97,6 +114,12 @@ def write_lines(records: Iterable[AuditRecord], text: TextIO) -> None:
     text.writelines(msgspec.json.encode(record).decode() + "\n" for record in _naming_damaged(records))
 
 
+def write_flat_csv(records: Iterable[AuditRecord], text: TextIO) -> None:
+    from honam.io.frame_writer import write_csv
+
+    write_csv(_flat_frames(records, None), text)
+
+
 def _naming_damaged(records: Iterable[AuditRecord]) -> Iterator[AuditRecord]:
     for record in records:
         if record.is_damaged:
@@ -106,10 +129,14 @@ def _naming_damaged(records: Iterable[AuditRecord]) -> Iterator[AuditRecord]:
 
 def _frames(records: Iterator[AuditRecord]) -> Iterator["pd.DataFrame"]:
     """Nested fields are JSON text, so that records of different models fit one table."""
+    types = COLUMNS | dict.fromkeys(JSON_FIELDS, "string") | APPROVAL_COLUMNS
+    rows = map(_table_row, _naming_damaged(records))
+    return _typed_frames(batches(rows, _json_size, max_items=BATCH_ROWS, max_bytes=BATCH_BYTES), types)
+
+
+def _typed_frames(table_batches: Iterator[list[dict[str, Any]]], types: dict[str, str]) -> Iterator["pd.DataFrame"]:
     import pandas as pd
 
-    types = COLUMNS | dict.fromkeys(JSON_FIELDS, "string") | APPROVAL_COLUMNS
-    table_batches = batches(map(_table_row, records), _json_size, max_items=BATCH_ROWS, max_bytes=BATCH_BYTES)
     rows = next(table_batches, [])  # with no records, the file still gets its columns
     while True:
         yield pd.DataFrame(rows, columns=list(types), dtype=object).astype(types)
@@ -130,3 +157,50 @@ def _table_row(record: AuditRecord) -> dict[str, Any]:
         "score": record.result["score"],
         **{name: msgspec.json.encode(getattr(record, name)).decode() for name in JSON_FIELDS},
     }
+
+
+def _flat_frames(records: Iterable[AuditRecord], folder: Path | None) -> Iterator["pd.DataFrame"]:
+    """The last record may add a column, so the rows wait in a nameless file in `folder` until all have been seen."""
+    reason_columns: dict[str, str] = {}
+    input_columns: dict[str, str] = {}
+    with TemporaryFile(dir=folder) as waiting:
+        for record in _naming_damaged(records):
+            reasons, inputs = _reason_cells(record.result), _input_cells(record.inputs)
+            reason_columns |= dict.fromkeys(reasons, "string")
+            input_columns |= dict.fromkeys(inputs, "string")
+            waiting.write(msgspec.json.encode(_decision_cells(record) | reasons | inputs) + b"\n")
+        waiting.seek(0)
+        types = FLAT_COLUMNS | reason_columns | input_columns
+        size = max(1, min(BATCH_ROWS, BATCH_CELLS // len(types)))
+        line_batches = batches(waiting, len, max_items=size, max_bytes=BATCH_BYTES)
+        yield from _typed_frames((list(map(msgspec.json.decode, lines)) for lines in line_batches), types)
+
+
+def _decision_cells(record: AuditRecord) -> dict[str, Any]:
+    return {
+        **{name: getattr(record, name) for name in ("time", "audit_id", "model", "decision")},
+        "id": None if record.id is None else str(record.id),
+        "prediction": "(damaged)" if record.is_damaged else label_key(record.result["prediction"]),
+        **_chance_cells(record.result),
+    }
+
+
+def _chance_cells(result: ResultDict) -> dict[str, Any]:
+    """Of two classes, the second, whose chance the threshold is set on. Of more, the predicted one."""
+    if not (chances := result.get("probabilities")):
+        return {}
+    label = list(chances)[1] if len(chances) == 2 else label_key(result["prediction"])
+    horizon = next(iter(result.get("risks") or ()), None)
+    return {"chance": chances[label], "chance_of": label if horizon is None else f"{label} by {horizon}"}
+
+
+def _reason_cells(result: ResultDict) -> dict[str, str]:
+    cells: dict[str, str] = {}
+    for rank, reason in enumerate(result.get("reasons") or (), 1):
+        cells |= {f"reason_{rank}_text": reason["text"], f"reason_{rank}_code": reason["code"]}
+    return cells
+
+
+def _input_cells(inputs: dict[str, Any]) -> dict[str, str | None]:
+    """As text, since one name may have held numbers and words. The prefix keeps it apart from every other column."""
+    return {f"input_{name}": None if cell is None else label_key(cell) for name, cell in inputs.items()}

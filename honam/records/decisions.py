@@ -1,10 +1,13 @@
 """How a version decides, and what a recorded result's decision was."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from honam.display.formats import exact
 from honam.schema.target import Label, Target
 from honam.scoring.json_types import ResultDict
+
+Decision = Literal["favourable", "unfavourable"]
 
 
 @dataclass(frozen=True)
@@ -53,3 +56,8 @@ def decision_of(result: ResultDict) -> Label | None:
 
 def is_favourable(result: ResultDict, rule: DecisionRule) -> bool | None:
     return None if rule.favourable_decision is None else decision_of(result) == rule.favourable_decision
+
+
+def decision_in_words(result: ResultDict, rule: DecisionRule) -> Decision | None:
+    favourable = is_favourable(result, rule)
+    return None if favourable is None else "favourable" if favourable else "unfavourable"

@@ -12,7 +12,7 @@ from honam.model.shapes import Shape
 from honam.records.actions import describe_action
 from honam.records.actors import Actor, who
 from honam.records.approvals import ApprovalRequest, PromotionWarning
-from honam.records.decisions import DecisionRule, rule_of
+from honam.records.decisions import Decision, DecisionRule, rule_of
 from honam.records.rights import Scope
 from honam.records.stored_types import ComparisonDict, DerivationDict, EventDetails, SchemaDict, TargetDict, Verbatim
 from honam.schema.target import Label, Target
@@ -209,6 +209,7 @@ class Variant:
         reason_counts: For a rewording, how often each reason is given, with the variant's commonest first.
         interactions: For an edit, each interaction that changed.
         largest_change: For an edit, the most that it moves a held-out row's score. It needs `reports` too.
+        descriptions: What the change does, in words.
         existing: For a dry run, the id of the version that is this same change to the same parent, if there is one.
         changes_nothing: Whether it scores, decides and explains just as its parent does.
         warnings: For a dry run, what promoting it in place of production would undo.
@@ -223,6 +224,7 @@ class Variant:
     reason_counts: list[ReasonCount] = field(default_factory=list)
     interactions: list[CurveChange] = field(default_factory=list)
     largest_change: float | None = None
+    descriptions: list[str] = field(default_factory=list)
     existing: str | None = None
     changes_nothing: bool = False
     warnings: list[PromotionWarning] = field(default_factory=list)
@@ -362,6 +364,8 @@ class AuditRecord:
         release: The release of honam that served it.
         alias: The alias that the caller asked for. None for a version's number, and in an earlier release's record.
         promotion_id: Identifies the promotion or the canary that sent that alias's callers to the version.
+        decision: `favourable` or `unfavourable`, by its version's rule. None if that favours no decision. It is not
+            stored, but worked out as the record is read.
     """
 
     audit_id: str
@@ -380,6 +384,7 @@ class AuditRecord:
     release: str
     alias: str | None = field(default=None, kw_only=True)
     promotion_id: int | None = field(default=None, kw_only=True)
+    decision: Decision | None = field(default=None, kw_only=True)
 
     @classmethod
     def damaged(cls, audit_id: str, time: datetime, model: str) -> "AuditRecord":
@@ -532,9 +537,11 @@ class AuditFilter(TypedDict, total=False):
         model: A version, an alias, or a name alone for all its versions.
         since: The earliest time.
         until: The time to stop before.
+        decision: `favourable` or `unfavourable`. A version that favours no decision has neither.
     """
 
     id: RowId | None
     model: str | None
     since: datetime | None
     until: datetime | None
+    decision: Decision | None

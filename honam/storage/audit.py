@@ -14,6 +14,7 @@ from honam.records.entries import AuditRecord
 from honam.records.ids import ModelId
 from honam.storage.audit_compression import compress
 from honam.storage.audit_dictionaries import dictionary_for_writing
+from honam.storage.audit_json import stored_fields
 from honam.storage.audit_search import caller_digest
 from honam.storage.commit_order import insert_records
 from honam.storage.database import Database
@@ -57,7 +58,7 @@ def prepare(record: AuditRecord, version: ModelId) -> PreparedRecord:
         "score": record.result["score"],
         "score_offset": record.result.get("offset"),
         "prediction": msgspec.json.encode(record.result["prediction"]).decode(),
-        "record": msgspec.json.encode(record),
+        "record": msgspec.json.encode(stored_fields(record)),
     }
 
 

@@ -18,6 +18,7 @@ from honam.scoring.json_types import RecordedOptions, ResultDict
 from honam.scoring.options import ScoringOptions
 from honam.scoring.wording_table import wording_table
 from honam.storage.audit_compression import stored_dictionary
+from honam.storage.audit_json import stored_fields
 from honam.storage.database import Database
 from honam.storage.sql_schema import audit_dictionaries
 from honam.storage.store import VersionStore
@@ -61,7 +62,7 @@ def _make_dictionary(model: Model, sha256: str) -> bytes:
         release=metadata.version("honam"),
         alias=PRODUCTION,
     )
-    return msgspec.json.encode([categories, record])
+    return msgspec.json.encode([categories, stored_fields(record)])
 
 
 def _made_up_result(model: Model) -> ResultDict:

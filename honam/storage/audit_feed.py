@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, and_, false, func, select, true
 
 from honam.errors import InputError
+from honam.records.decisions import Decision
 from honam.records.ids import ModelId
 from honam.storage.audit_removal import was_removed
 from honam.storage.audit_search import (
@@ -39,6 +40,11 @@ class FeedCursor(NamedTuple):
     last: Position
     end: Position | None
     """Where this run of pages stops, so that it ends however fast records arrive. None starts a new run."""
+    decision: Decision | None = None
+
+    def encoded(self) -> str:
+        """With no `decision`, it is as an earlier release writes and reads it."""
+        return encode_cursor(self if self.decision else self[:-1])
 
 
 class FeedKeys(NamedTuple):
@@ -60,12 +66,12 @@ def feed_keys(
         # The function hides the filters from the planner. Their indexes are by time, so each page would sort them all.
         matches = func.coalesce(and_(true(), *conditions(connection, filters)), false())
         query = select_keys(connection).where(sequence > state.last.sequence, sequence <= end.sequence, matches)
-        keys, more = fetch_keys(connection, query.order_by(sequence), limit=limit, max_bytes=max_bytes)
+        keys, more = fetch_keys(connection, query.order_by(sequence), state.decision, limit=limit, max_bytes=max_bytes)
     if more:
         state = state._replace(last=Position(keys[-1].sequence, keys[-1].time), end=end)
     else:  # after a prune, the log may end before the cursor
         state = state._replace(last=max(state.last, end, key=lambda position: position.sequence), end=None)
-    return FeedKeys(keys, encode_cursor(state), more)
+    return FeedKeys(keys, state.encoded(), more)
 
 
 def _resume(database: Database, filters: Selection, cursor: str | None) -> FeedCursor:
@@ -75,12 +81,15 @@ def _resume(database: Database, filters: Selection, cursor: str | None) -> FeedC
         raise InputError("invalid_option", "A cursor in commit order goes to the end of the log, so it takes no until.")
     if model and "@" in model and isinstance(ModelId.parse(model).selector, str):
         raise InputError("invalid_option", f"{model} can move between two reads. Give a version, or the name alone.")
-    first = FeedCursor(None if caller_id is None else caller_digest(caller_id), model, START, None)
+    first = FeedCursor(
+        None if caller_id is None else caller_digest(caller_id), model, START, None, filters.get("decision")
+    )
     if not cursor:
         return first
     state: FeedCursor = decode_cursor(cursor, FeedCursor)
-    if (state.caller_digest, state.model) != (first.caller_digest, first.model):
-        raise InputError("invalid_cursor", "The cursor was made with another id or model filter. Each needs its own.")
+    if (state.caller_digest, state.model, state.decision) != (first.caller_digest, first.model, first.decision):
+        message = "The cursor was made with another id or model filter, or for another decision. Each needs its own."
+        raise InputError("invalid_cursor", message)
     with database.transaction() as connection:
         if not _is_in_this_log(connection, state.last):
             message = (

@@ -10,17 +10,21 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, LargeBinary, cast, func, literal, select, tuple_
 
 from honam.batches import batches
+from honam.records.decisions import Decision
 from honam.records.entries import AuditFilter
 from honam.records.ids import ModelId
 from honam.records.pages import MAX_PAGE, Page, every_item
 from honam.scoring.results import RowId
 from honam.storage import versions
+from honam.storage.audit_decisions import Rules, may_have
+from honam.storage.audit_json import Damaged, stored_json
 from honam.storage.commit_order import close_window
 from honam.storage.database import Database
 from honam.storage.pages import decode_cursor, encode_cursor
 from honam.storage.sql_schema import UtcDateTime, audit_records, in_utc
 
 SequenceNumber = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
+CHECK_RECORDS, CHECK_BYTES = 200, 2**21  # how many are read at a time, to check their decisions
 
 
 class Selection(AuditFilter, total=False):
@@ -55,7 +59,7 @@ def search_keys(
             last = tuple_(literal(in_utc(last_time), UtcDateTime), literal(sequence, columns.sequence.type))
             query = query.where(tuple_(columns.time, columns.sequence) < last)
         query = query.order_by(columns.time.desc(), columns.sequence.desc())
-        keys, more = fetch_keys(connection, query, limit=limit, max_bytes=max_bytes)
+        keys, more = fetch_keys(connection, query, filters.get("decision"), limit=limit, max_bytes=max_bytes)
     return Page(keys, encode_cursor((keys[-1].time, keys[-1].sequence)) if more else None)
 
 
@@ -79,17 +83,32 @@ def select_keys(connection: Connection) -> Any:
 
 
 def fetch_keys(
-    connection: Connection, query: Any, *, limit: int, max_bytes: int | None
+    connection: Connection, query: Any, decision: Decision | None, *, limit: int, max_bytes: int | None
 ) -> tuple[list[RecordKey], bool]:
     """The first page of an ordered query from `select_keys`, and whether more follow."""
-    # Row by row, since SQLite reads a record to measure it.
-    with connection.execute(query.limit(limit + 1)) as rows:
-        keys = map(RecordKey._make, rows)
+    # Row by row, since SQLite reads a record to measure it. With a decision, any number of rows may be passed over.
+    query = query.execution_options(yield_per=CHECK_RECORDS) if decision else query.limit(limit + 1)
+    with connection.execute(query) as rows:
+        keys: Iterator[RecordKey] = map(RecordKey._make, rows)
+        if decision:
+            keys = _with_decision(connection, keys, decision)
         page = next(batches(keys, lambda key: key.size, max_items=limit, max_bytes=max_bytes or math.inf), [])
         return page, next(keys, None) is not None
 
 
+def _with_decision(connection: Connection, keys: Iterator[RecordKey], decision: Decision) -> Iterator[RecordKey]:
+    """A damaged record stays, since it may be one of those that are wanted."""
+    rules = Rules()
+    for batch in batches(keys, lambda key: key.size, max_items=CHECK_RECORDS, max_bytes=CHECK_BYTES):
+        texts = stored_json(connection, [key.sequence for key in batch])
+        for key in batch:
+            text = texts.get(key.sequence)
+            if text and (isinstance(text, Damaged) or rules.decision(connection, text) == decision):
+                yield key
+
+
 def conditions(connection: Connection, filters: Selection) -> Iterator[ColumnElement[bool]]:
+    """For a `decision` they only narrow the search, which `fetch_keys` completes."""
     columns = audit_records.c
     if (caller_id := filters.get("id")) is not None:
         yield columns.caller_digest == caller_digest(caller_id)
@@ -104,3 +123,5 @@ def conditions(connection: Connection, filters: Selection) -> Iterator[ColumnEle
         yield columns.time >= in_utc(since)
     if until := filters.get("until"):
         yield columns.time < in_utc(until)
+    if decision := filters.get("decision"):
+        yield may_have(connection, decision, [ModelId.parse(model).name] if model else names)

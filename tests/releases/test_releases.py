@@ -74,6 +74,9 @@ def test_its_registry_is_restored_upgraded_and_opens_whole(release, database, re
     with Registry() as registry:
         assert_holds(contents_of(registry), expected := expected_of(release)[database])
         assert registry.replay_all().matched == len(expected["records"]) > 0
+        for decision, label in (("favourable", "good"), ("unfavourable", "bad")):
+            wanted = [record for record in registry.audit_records() if record.result["prediction"] == label]
+            assert list(registry.audit_records(decision=decision)) == wanted != []
         variant = registry.mask("credit", ["housing"], reason="Still writable")
         assert variant.id == f"credit@{len(expected['versions']) + 1}"
         found = registry.verify_audit()

@@ -41,7 +41,8 @@ def test_every_reader_sees_the_same_record_however_it_is_stored(stocked, records
             return as_json([*pages, inputs, other.audit_record(records[0].audit_id), other.replay_all().matched])
 
     compressed = read()
-    assert compressed[1] == as_json(records)
+    words = {"repaid": "favourable", "default": "unfavourable"}
+    assert compressed[1] == [as_json(record) | {"decision": words[record.result["prediction"]]} for record in records]
     assert compressed[-1] == 50
     store_as_release_1(stocked)
     assert read() == compressed

@@ -55,6 +55,7 @@ def test_every_way_to_read_large_records_holds_only_a_few(registry, sample, monk
             "search command": lambda: command(commands.search, limit=1000, as_json=True),
             "feed command": lambda: command(commands.feed, limit=1000),
             "export": lambda: registry.export_audit("a.parquet"),
+            "flat export": lambda: registry.export_audit("a.csv", flat=True),
             "client's export": lambda: client.export_audit("a.jsonl"),
             "records": lambda: [record.inputs for record in registry.audit_records(model="m@1")],
             "drift": lambda: registry.drift("m"),

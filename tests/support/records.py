@@ -10,7 +10,7 @@ from honam.records.entries import AuditRecord
 from honam.records.ids import ModelId
 from honam.scoring.options import ScoringOptions
 from honam.storage.audit import AuditLog, new_audit_id, prepare
-from honam.storage.audit_reading import stored_json
+from honam.storage.audit_json import stored_json
 from honam.storage.sql_schema import audit_records
 from tests.support.random_models import random_model
 

@@ -1,6 +1,7 @@
 """Turns a dict that a user wrote, in TOML, JSON or Python, into a typed struct."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -11,6 +12,25 @@ from honam.errors import InputError, nearest_hint, quoted
 
 Parsed = TypeVar("Parsed")
 
+EXPECTED = re.compile(r"Expected `(?P<kinds>[^`]*)`(?P<limit>.*?)(?:, got `(?P<given>[^`]*)`)?")
+KINDS = {
+    "int": "a whole number",
+    "float": "a number",
+    "str": "text",
+    "bool": "true or false",
+    "array": "a list",
+    "object": "a table",
+    "null": "empty",
+}
+LIMITS = {
+    "length >=": "length at least",
+    "length <=": "length at most",
+    ">=": "of at least",
+    "<=": "of at most",
+    ">": "above",
+    "<": "under",
+}
+
 
 class FiniteStruct(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     """Refuses NaN and infinities. msgspec turns a `ValueError` in `__post_init__` into its own validation error."""
@@ -20,7 +40,7 @@ class FiniteStruct(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True
             given = getattr(self, field.name)
             for number in given if isinstance(given, tuple) else (given,):
                 if isinstance(number, float) and not math.isfinite(number):
-                    raise ValueError(f"`{field.encode_name}` must be finite, and is {number}")
+                    raise ValueError(f"{quoted(field.encode_name)} must be finite, and is {number}")
 
 
 def parse_struct(given: Any, struct_type: type[Parsed], *, code: str, subject: str) -> Parsed:
@@ -38,5 +58,22 @@ def parse_struct(given: Any, struct_type: type[Parsed], *, code: str, subject: s
     try:
         return msgspec.convert(msgspec.to_builtins(given, enc_hook=plain), struct_type)
     except (msgspec.ValidationError, InputError) as error:
-        cause = str(error).replace("`$.", "`").rstrip(".")
-        raise InputError(code, f"{subject}: {cause}.") from None
+        raise InputError(code, f"{subject}: {_in_words(str(error).rstrip('.'))}.") from None
+
+
+def _in_words(message: str) -> str:
+    """msgspec's messages name Python's types, which mean nothing to someone who filled in a form."""
+    problem, _, path = message.partition(" - at `")
+    place = path.rpartition("$")[2].strip(".`").removesuffix("[...]")
+    if not (expected := EXPECTED.fullmatch(problem)):
+        problem = re.sub(r"Object missing required field `(.*)`", r"It needs '\1'", problem)
+        problem = re.sub(r"Object contains unknown field `(.*)`", r"There is no key '\1'", problem)
+        return f"{problem}, in {quoted(place)}" if place else problem
+    kinds = [KINDS.get(name, name) for name in expected["kinds"].split(" | ")]
+    wanted = " or ".join(kind for kind in kinds if kind != KINDS["null"]) + expected["limit"]
+    for sign, words in LIMITS.items():
+        wanted = wanted.replace(sign, words)
+    given = f", and is {KINDS.get(expected['given'], expected['given'])}" if expected["given"] else ""
+    is_entry = path.endswith("[...]`") or path.startswith("key`")
+    name = f"{'Each entry of ' * is_entry}{quoted(place)}" if place else "It"
+    return f"{name} must be {wanted.removesuffix('.0')}{given}"

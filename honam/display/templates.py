@@ -8,7 +8,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from honam.display.formats import number, percent, significant, typeset
+from honam.display.formats import effect, number, percent, significant, typeset
 
 NO_FIGURE = "–"  # noqa: RUF001
 
@@ -25,6 +25,7 @@ def _environment() -> Environment:
         "number": _figure(number),
         "percent": _figure(lambda share: percent(share, 2)),
         "loss": _figure(lambda loss: significant(loss, 5)),
+        "effect": effect,
         "utc": lambda time: f"{time:%Y-%m-%d %H:%M} UTC",
     }
     return templates

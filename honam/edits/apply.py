@@ -60,7 +60,7 @@ def apply_edits(
     if not isinstance(function, CompactFunction):
         message = (
             "Only a compact model can be edited. To get one, train again with the default model and recipe, and "
-            "without `--interactions all`."
+            "without asking for all interactions."
         )
         raise InputError("not_compact", message)
     draft = Draft(function, density, row_counts)
@@ -84,7 +84,9 @@ def _apply(draft: Draft, edit: TermEdit, schema: Schema, target: Target) -> None
         _remove(draft, edit, schema)
         return
     if isinstance(edit, Band) and edit.direction and target.outputs > 1:
-        raise InputError("invalid_edit", "A multiclass model takes no `direction` here. Use `monotone` with a `class`.")
+        raise InputError(
+            "invalid_edit", "A multiclass model takes no direction here. Make the curve monotone for one class."
+        )
     if edit.feature is None:
         if isinstance(edit, Band):
             banding.band_all(draft, edit)
@@ -96,7 +98,7 @@ def _apply(draft: Draft, edit: TermEdit, schema: Schema, target: Target) -> None
     output = chosen_output(target, edit.label) if isinstance(edit, Monotone | Set | Shift) else 0
     orders_levels = isinstance(edit, Monotone) and column.type.is_ordered and not edit.has_range
     if not (column.is_continuous or sets_values or orders_levels or isinstance(edit, Group)):
-        raise refusal(column, "is not a number. Its levels can be edited with `set`, `shift` and `group`.")
+        raise refusal(column, "is not a number. Its levels can be set, shifted or grouped.")
     if (isinstance(edit, Monotone) and not edit.keep_interactions) or (isinstance(edit, Band) and edit.direction):
         _refuse_if_formulas_read(draft, feature, schema)
     if not draft.terms_with(feature):
@@ -125,7 +127,7 @@ def _apply(draft: Draft, edit: TermEdit, schema: Schema, target: Target) -> None
 def _refuse_if_formulas_read(draft: Draft, feature: int, schema: Schema) -> None:
     """Only rows show which way a formula moves with a column, so an edit cannot make the whole score monotone."""
     if names := [schema.names[each] for each in schema.features_from([feature]) - {feature} if draft.terms_with(each)]:
-        advice = "Train with --increasing or --decreasing, or use `keep_interactions` to edit its curve alone."
+        advice = "Train it as increasing or decreasing, or keep the interactions and edit its curve alone."
         raise refusal(draft.columns[feature], f"also acts through the formulas {quoted(sorted(names))}. {advice}")
 
 

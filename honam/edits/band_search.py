@@ -33,7 +33,9 @@ def choose_groups(draft: Draft, feature: int, count: int, min_share: float) -> l
     """The table rows of at most `count` groups. Each is a run in the categories' order, or their effects'."""
     column, density = draft.columns[feature], draft.densities[feature]
     if column.levels > MAX_GROUPED:
-        message = f"{quoted(column.name)} has {column.levels:,} categories, and a `count` can group {MAX_GROUPED:,}."
+        message = (
+            f"{quoted(column.name)} has {column.levels:,} categories, and grouping by a count takes {MAX_GROUPED:,}."
+        )
         raise LimitError("limit_exceeded", message, feature=column.name)
     order = np.arange(column.levels)
     if not column.type.is_ordered:

@@ -41,7 +41,9 @@ def band(draft: Draft, feature: int, edit: Band) -> None:
     if edit.edges and edit.min_share:
         bounds = [0, *np.searchsorted(draft.knots(feature), edges), draft.columns[feature].levels]
         if (least := band_shares(draft, feature)[bounds[:-1], bounds[1:]].min()) < edit.min_share:
-            raise refusal(column, f"would have a band with about {least:.1%} of the rows, which is under `min_share`.")
+            raise refusal(
+                column, f"would have a band with about {least:.1%} of the rows, which is under the minimum share."
+            )
 
 
 def _average_within(draft: Draft, feature: int, edges: Sequence[float]) -> None:

@@ -14,13 +14,13 @@ def calibrated(function: CompactFunction, target: Target, mean: float, populatio
     """`population` is the `score_means` of the people whose predictions are to have this `mean`."""
     link = target.link
     if target.outputs > 1:
-        raise InputError("invalid_edit", "A multiclass model has no one mean. Move a class with `shift`.")
+        raise InputError("invalid_edit", "A multiclass model has no one mean. Shift a class instead.")
     if (target.classes and not 0 < mean < 1) or (link.multiplies and mean <= 0):
         expected = "a probability above 0 and under 1, such as 0.04" if target.classes else "above 0"
-        raise InputError("invalid_edit", f"The `mean` must be {expected}; got {number_text(mean)}.")
+        raise InputError("invalid_edit", f"The mean must be {expected}; got {number_text(mean)}.")
     if population is None:
-        advice = "Give `rows` to `Model.edit`, or register the model with held-out rows."
-        raise InputError("invalid_edit", f"`calibrate` has no scores to go by, as after another change. {advice}")
+        advice = "Give the edit rows to calibrate on, or register the model with held-out rows."
+        raise InputError("invalid_edit", f"Calibrating has no scores to go by, as after another change. {advice}")
     scores, weights = population
 
     def excess(shift: float) -> float:

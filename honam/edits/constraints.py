@@ -64,5 +64,5 @@ class ConstraintWatch:
             f"{wrong_move} by {steps.max():.3g}"
         )
         if column.knots:
-            message += f" near {column.knots[steps.argmax() + 1]:.6g}. Change it, or follow it with a `monotone` edit"
+            message += f" near {column.knots[steps.argmax() + 1]:.6g}. Change it, or follow it with a monotone edit"
         return InputError("monotone_violation", f"{message}.", feature=column.name)

@@ -104,7 +104,7 @@ def _rows(draft: Draft, feature: int, edit: Set | Shift) -> range:
     if edit.level is not UNSET:
         return level_rows(draft, feature, edit.level)
     if not draft.columns[feature].is_continuous:
-        raise refusal(draft.columns[feature], "is not a number, so it takes a `level` and no range.")
+        raise refusal(draft.columns[feature], "is not a number, so it takes a level and no range.")
     return range_rows(draft, feature, edit)
 
 

@@ -26,7 +26,7 @@ def group(draft: Draft, feature: int, edit: Group) -> None:
         if len(set(np.concatenate(groups))) < sum(map(len, groups)):
             raise refusal(column, "has a level in two of the groups.")
     elif column.is_continuous:
-        raise refusal(column, "is a number, so `band` cuts it by a `count`. `group` takes its codes as `levels`.")
+        raise refusal(column, "is a number, so band it to cut it by a count. Only its codes can be grouped, as levels.")
     else:
         groups = choose_groups(draft, feature, edit.count, MIN_SHARE if edit.min_share is None else edit.min_share)
     _average_within(draft, feature, groups)

@@ -75,7 +75,7 @@ def _joint_offset(first: Schema, second: Schema) -> Offset | None:
     if first.offset and second.offset:
         raise cannot_combine(
             f"Both have an exposure or an offset, {quoted(first.offset.name)} and {quoted(second.offset.name)}, and a "
-            "model takes one. Train a severity on the mean amount of a claim, with the count of claims as --weight."
+            "model takes one. Train a severity on the mean amount of a claim, with the count of claims as the weight."
         )
     return first.offset or second.offset
 
@@ -94,7 +94,7 @@ def _refuse_alike(names: Sequence[str]) -> None:
 def _refuse_other_readings(columns: Sequence[Column]) -> None:
     first, last, name = columns[0], columns[-1], columns[0].name
     if first.kind != last.kind and {first.kind, last.kind} != {"categorical", "ordered"}:
-        advice = "Train both with the same --categorical or --numeric."
+        advice = "Train both with it as categorical, or both as numeric."
         raise cannot_combine(f"{quoted(name)} is {first.kind} in one, and {last.kind} in the other. {advice}", name)
     for field, noun in (READING | WRITING).items():
         if len({getattr(first, field), getattr(last, field)} - ({None} if field in WRITING else set())) > 1:

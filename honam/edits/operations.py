@@ -65,7 +65,7 @@ class Monotone(RangedOperation, frozen=True, kw_only=True, tag="monotone"):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.direction not in SIGNS:
-            raise ValueError(f"`direction` must be {' or '.join(SIGNS)}; got {quoted(self.direction)}")
+            raise ValueError(f"The direction must be {' or '.join(SIGNS)}; got {quoted(self.direction)}")
 
     @property
     def sign(self) -> int:
@@ -83,9 +83,9 @@ class Cap(Operation, frozen=True, kw_only=True, tag="cap"):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.above is None and self.below is None:
-            raise ValueError("It needs `above` or `below`")
+            raise ValueError("It needs a value to cap above or below")
         if self.above is not None and self.below is not None and self.below > self.above:
-            raise ValueError("`below` must not be greater than `above`")
+            raise ValueError("The cap below must not be greater than the cap above")
 
 
 class Smooth(RangedOperation, frozen=True, kw_only=True, tag="smooth"):
@@ -96,7 +96,7 @@ class Smooth(RangedOperation, frozen=True, kw_only=True, tag="smooth"):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.strength <= 0:
-            raise ValueError("`strength` must be above 0")
+            raise ValueError("The strength must be above 0")
 
 
 class Flatten(RangedOperation, frozen=True, kw_only=True, tag="flatten"):
@@ -113,7 +113,7 @@ class ValueOperation(RangedOperation, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.level is not UNSET and self.has_range:
-            raise ValueError("It takes a range or a `level`, not both")
+            raise ValueError("It takes a range or a level, not both")
 
 
 class Set(ValueOperation, frozen=True, kw_only=True, tag="set"):
@@ -139,13 +139,13 @@ class Band(Operation, frozen=True, kw_only=True, tag="band"):
         super().__post_init__()
         _check_count_and_share(self.count, self.min_share)
         if self.direction not in (None, "auto", *SIGNS):
-            raise ValueError(f"`direction` must be {', '.join(SIGNS)} or auto; got {quoted(self.direction)}")
+            raise ValueError(f"The direction must be {', '.join(SIGNS)} or auto; got {quoted(self.direction)}")
         if (self.edges is None) == (self.count is None):
-            raise ValueError("It needs one of `edges` and `count`")
+            raise ValueError("It needs either edges or a count")
         if self.edges and self.feature is None:
-            raise ValueError("`edges` need a `feature`")
+            raise ValueError("Edges need a feature")
         if any(low >= high for low, high in pairwise(self.edges or ())):
-            raise ValueError("`edges` must ascend, with none repeated")
+            raise ValueError("The edges must ascend, with none repeated")
 
 
 class Group(Operation, frozen=True, kw_only=True, tag="group"):
@@ -160,13 +160,13 @@ class Group(Operation, frozen=True, kw_only=True, tag="group"):
         super().__post_init__()
         _check_count_and_share(self.count, self.min_share)
         if (self.levels is None) == (self.count is None):
-            raise ValueError("It needs one of `levels` and `count`")
+            raise ValueError("It needs either levels or a count")
         if self.levels is None:
             return
         if self.feature is None or self.min_share is not None:
-            raise ValueError("`levels` need a `feature`, and take no `min_share`")
+            raise ValueError("Levels need a feature, and take no minimum share")
         if all(len(group) < 2 for group in self.groups) or not all(self.groups):
-            raise ValueError("A group has two `levels` or more")
+            raise ValueError("A group has two levels or more")
 
     @property
     def groups(self) -> list[tuple[Label | None, ...]]:
@@ -178,9 +178,9 @@ class Group(Operation, frozen=True, kw_only=True, tag="group"):
 
 def _check_count_and_share(count: int | None, min_share: float | None) -> None:
     if count is not None and not 2 <= count <= MAX_BANDS:
-        raise ValueError(f"`count` must be from 2 to {MAX_BANDS}")
+        raise ValueError(f"The count must be from 2 to {MAX_BANDS}")
     if min_share is not None and not 0 <= min_share <= 0.5:
-        raise ValueError("`min_share` must be from 0 to 0.5, as 0.05 is for 5% of the rows")
+        raise ValueError("The minimum share must be from 0 to 0.5, as 0.05 is for 5% of the rows")
 
 
 class Calibrate(Operation, frozen=True, kw_only=True, tag="calibrate"):
@@ -196,7 +196,7 @@ class Remove(Operation, frozen=True, kw_only=True, tag="remove"):
 
     def __post_init__(self) -> None:
         if len(self.features) < 2:
-            raise ValueError("An interaction has two `features` or more. To remove one feature, mask it")
+            raise ValueError("An interaction has two features or more. To remove one feature, mask it")
 
 
 TermEdit = Monotone | Cap | Smooth | Flatten | Set | Shift | Band | Group | Remove
@@ -216,15 +216,15 @@ def parse_edits(edits: Edits) -> list[Edit]:
         raise LimitError("limit_exceeded", f"{len(edits):,} edits is past the limit of {MAX_EDITS}.")
     parsed = [_parse_edit(number, edit) for number, edit in enumerate(edits, 1)]
     if any(isinstance(edit, Calibrate) for edit in parsed[:-1]):
-        raise InputError("invalid_edit", "`calibrate` must come last, since a later edit would move the mean again.")
+        raise InputError("invalid_edit", "Calibrating must come last, since a later edit would move the mean again.")
     return parsed
 
 
 def _parse_edit(number: int, given: Mapping[str, Any]) -> Edit:
     op = given.get("op") if isinstance(given, Mapping) else None
     if not isinstance(op, str) or op not in OPERATIONS:
-        message = f"Edit {number} needs an `op`, which is one of {', '.join(OPERATIONS)}; got {quoted(op or given)}."
-        raise InputError("invalid_edit", message)
+        choices = f"one of {', '.join(OPERATIONS)}; got {quoted(op or given)}"
+        raise InputError("invalid_edit", f"Edit {number} needs an operation, 'op', which is {choices}.")
     return parse_struct(given, OPERATIONS[op], code="invalid_edit", subject=f"Edit {number} ({op})")
 
 

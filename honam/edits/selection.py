@@ -37,7 +37,7 @@ def range_rows(draft: Draft, feature: int, edit: RangedOperation, *, with_jumps:
     column = draft.columns[feature]
     if edit.low > column.knots[-1] or edit.high < column.knots[0]:
         if codes := [code for code in column.special_codes if edit.low <= code <= edit.high]:
-            cause = f"has the special code {number_text(codes[0])}, which is in no range. Give it as a `level`."
+            cause = f"has the special code {number_text(codes[0])}, which is in no range. Give it as a level."
             raise refusal(column, cause)
         raise outside_training(column, f"the range{edit.range_text} is")
     jumps = [*jump_at(edit.low), *jump_at(math.nextafter(edit.high, math.inf))]
@@ -67,9 +67,9 @@ def own_cells(draft: Draft, term: Term, feature: int, rows: range) -> slice:
 def chosen_output(target: Target, label: Label | None) -> int:
     """The score that an edit's `class` names."""
     if target.outputs > 1 and label is None:
-        raise InputError("invalid_edit", f"It needs a `class`, which is one of {quoted(target.classes)}.")
+        raise InputError("invalid_edit", f"It needs a class, which is one of {quoted(target.classes)}.")
     if target.outputs == 1 and label is not None:
-        raise InputError("invalid_edit", "`class` is for a multiclass model, and this one has a single score.")
+        raise InputError("invalid_edit", "A class is for a multiclass model, and this one has a single score.")
     return 0 if label is None else target.class_index(label)
 
 

@@ -3,7 +3,8 @@
 from msgspec import UNSET
 
 from honam.edits.operations import Band, Calibrate, Cap, Edit, Flatten, Group, Monotone, Remove, Set, Shift, Smooth
-from honam.schema.precision import number_text
+from honam.schema.levels import describe_ends
+from honam.schema.precision import number_text, readable_texts
 from honam.schema.target import Label, label_key
 
 
@@ -26,8 +27,7 @@ def _action(edit: Edit) -> str:
         case Monotone():
             return f"Made {edit.feature} {edit.direction}{edit.range_text}"
         case Cap():
-            ends = {"below": edit.below, "above": edit.above}
-            sides = [f"{side} {number_text(end)}" for side, end in ends.items() if end is not None]
+            sides = describe_ends({"below": edit.below, "above": edit.above})
             return f"Capped {edit.feature} {' and '.join(sides)}"
         case Smooth():
             return f"Smoothed {edit.feature}{edit.range_text} with strength {number_text(edit.strength)}"
@@ -38,7 +38,7 @@ def _action(edit: Edit) -> str:
         case Shift():
             return f"Shifted the effect of {edit.feature} by {number_text(edit.value)}{_place(edit)}"
         case Band(edges=tuple(edges)):
-            return f"Banded {edit.feature} at {', '.join(map(number_text, edges))}"
+            return f"Banded {edit.feature} at {', '.join(readable_texts(edges))}"
         case Band():
             return f"Banded {edit.feature or 'each unbanded number'} into {edit.count} bands at most"
         case Group(count=None):
@@ -61,7 +61,6 @@ def _place(edit: Set | Shift) -> str:
     if edit.level is not UNSET:
         return f" where it is {_level_text(edit.level)}"
     if edit.start is not None and edit.start == edit.to:
-        return f" where it is {number_text(edit.start)}"
-    ends = {"at least": edit.start, "at most": edit.to, "under": edit.before}
-    bounds = [f"{words} {number_text(end)}" for words, end in ends.items() if end is not None]
+        return f" where it is {readable_texts([edit.start])[0]}"
+    bounds = describe_ends({"at least": edit.start, "at most": edit.to, "under": edit.before})
     return f" where it is {' and '.join(bounds)}" if bounds else " over its whole range"

@@ -130,7 +130,7 @@ def export_model(
         return Export(format, model.to_bytes())
     source = ExportSource.of(model, version)
     if spec.library and find_spec(spec.library) is None:
-        message = f"Writing {format} needs {spec.library}, from the `{format}` extra: pip install '.[{format}]'."
+        message = f"Writing {format} needs {spec.library}, which whoever runs HONAM can add: pip install '.[{format}]'."
         raise UnavailableError("missing_extra", message)
     write: Writer = import_module(spec.module).write
     return Export(format, write(source, options))

@@ -36,7 +36,7 @@ class ExportSource:
         if not isinstance(function, CompactFunction):
             message = (
                 "Only a compact model can be written as SQL, ONNX or a workbook, and this one is dense or a NIT. "
-                "To get one, train again with the default model and recipe, and without `--interactions all`."
+                "To get one, train again with the default model and recipe, and without asking for all interactions."
             )
             raise InputError("not_compact", message)
         if version is not None:

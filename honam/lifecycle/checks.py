@@ -109,9 +109,7 @@ def _check_log(store: VersionStore) -> list[Alert]:
     if has_begun and (found := verify(store.database, None, None)).problem_count:
         faults = Counter(problem.fault for problem in found.problems)
         counted = ", ".join(f"{count:,} {fault}" for fault, count in sorted(faults.items()))
-        findings.append(
-            Finding(f"The log does not verify: {counted}. `honam audit verify` names each.", detail=counted)
-        )
+        findings.append(Finding(f"The log does not verify: {counted}. Verify the log to see each.", detail=counted))
     return _settle(store, "log", None, findings)
 
 

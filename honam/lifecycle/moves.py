@@ -58,7 +58,7 @@ def _is_rollback(named_so_far: list[int], new: int, current: int) -> bool:
 def require_accepted(promotion: Promotion, accepted: list[str]) -> None:
     if unaccepted := [warning.message for warning in promotion.warnings if warning.code not in accepted]:
         codes = ",".join(warning.code for warning in promotion.warnings)
-        advice = f"Nothing was changed. If you mean that, list the codes in `accept`, or pass --accept {codes}"
+        advice = f"Nothing was changed. If you mean that, accept the warnings, whose codes are {codes}"
         raise ConflictError("unaccepted_warnings", " ".join([*unaccepted, advice]))
 
 

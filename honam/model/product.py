@@ -68,14 +68,14 @@ def combine(first: Model, second: Model, target: str) -> Model:
 def _part(model: Model, other: Model) -> Part:
     subject, target = model.id or f"The model of {quoted(model.target.name)}", model.target
     if not target.link.multiplies:
-        advice = "Train it with --loss poisson, gamma or tweedie."
+        advice = "Train it with the loss poisson, gamma or tweedie."
         raise cannot_combine(f"{subject} has no log link: its score is on the {target.scale} scale. {advice}")
     if not isinstance(model.function, CompactFunction):
-        advice = "Train it with the default model and recipe, and without `--interactions all`."
+        advice = "Train it with the default model and recipe, and without asking for all interactions."
         raise cannot_combine(f"{subject} is not compact, so it has no tables to add. {advice}")
     if normalise_text(other.target.name) == normalise_text(target.name):
         raise cannot_combine(f"Both predict {quoted(target.name)}, so their product would be its square.")
     if normalise_text(other.target.name) in map(normalise_text, model.schema.required):
         cause = f"{subject} reads {quoted(other.target.name)}, which the other predicts, so it is not known in advance"
-        raise cannot_combine(f"{cause}. Mask it, or train with it in --drop or --weight.", other.target.name)
+        raise cannot_combine(f"{cause}. Mask it, or train with it dropped or as the weight.", other.target.name)
     return Part(model.function, model.density, model.intervals)

@@ -35,7 +35,7 @@ class PublicKey(NamedTuple):
             key = cls(found[1], b64decode(found[2])[1:])
             if str(key) == text:
                 return key
-        raise InputError("invalid_public_key", "That is not a public key as `honam audit public-key` writes one.")
+        raise InputError("invalid_public_key", "That is not a public key as HONAM writes one for its log.")
 
     @property
     def id(self) -> bytes:
@@ -66,7 +66,7 @@ class Checkpoint(NamedTuple):
                 checkpoint = cls(*fields, PublicKey.parse(key), signatures)
                 if str(checkpoint) == found[0]:
                     return checkpoint
-        raise InputError("invalid_checkpoint", "That is not a checkpoint as `honam audit checkpoint` writes one.")
+        raise InputError("invalid_checkpoint", "That is not a checkpoint as HONAM writes one for its log.")
 
     def _text(self) -> str:
         time = f"{self.time.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"

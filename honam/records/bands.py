@@ -7,6 +7,7 @@ from typing import Any
 
 from honam.errors import InputError, quoted
 from honam.records.findings import MAX_GROUPS
+from honam.schema.precision import readable_texts
 from honam.schema.values import CellError, read_number
 
 Bands = Mapping[str, Sequence[float]]
@@ -28,7 +29,7 @@ def parse_bands(given: Bands | str | None) -> dict[str, list[float]]:
 
 def band_names(edges: Sequence[float]) -> list[str]:
     """One more than there are edges."""
-    texts = [f"{edge:.10g}" for edge in edges]
+    texts = readable_texts(edges)
     inner = [f"{low} to under {high}" for low, high in pairwise(texts)]
     return [f"under {texts[0]}", *inner, f"{texts[-1]} and over"]
 

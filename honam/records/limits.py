@@ -21,8 +21,8 @@ class CanaryLimits:
         """As what follows "It stops if"."""
         causes = []
         if self.max_ratio_drop < 1:
-            causes.append(f"a protected group's approval ratio falls by over {self.max_ratio_drop:g}")
+            causes.append(f"a protected group's ratio of favourable rates falls by over {self.max_ratio_drop:g}")
         if self.max_approval_change < 1:
-            causes.append(f"the approval rate moves by over {100 * self.max_approval_change:g} points")
+            causes.append(f"the favourable rate moves by over {100 * self.max_approval_change:g} points")
         causes.append(f"the loss on outcomes rises by over {100 * self.max_loss_rise:g}%")
         return ", or ".join(causes) + (". No fall in a group's ratio stops it" if self.max_ratio_drop == 1 else "")

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from honam.display.formats import METRIC_MEANINGS, METRIC_NAMES
+from honam.display.labels import multiplies
 from honam.display.shape_values import Axis
 from honam.display.svg import shape_data_url
 from honam.display.templates import render
@@ -15,8 +17,9 @@ from honam.model.model import Model
 from honam.model.shapes import MAX_FEATURES, Shape
 from honam.records.actions import PROTECTION_ACTIONS, REQUEST_ACTIONS
 from honam.records.entries import Event, VersionDetail
-from honam.records.findings import Cutoff, Cutoffs, Fairness, Performance, Summary
+from honam.records.findings import SMALL_GROUP, Cutoff, Cutoffs, Fairness, Performance, Summary
 from honam.records.lineage import events_of, was_promoted
+from honam.reports.summary import version_constraints
 
 MAX_PICTURES, MAX_PRINTED_SIZE = 200, 1000
 HALF_WIDTH_FONT_SIZE, FULL_WIDTH_FONT_SIZE = 13, 10
@@ -40,6 +43,10 @@ def model_card(
         version=version,
         target=model.target,
         summary=summary,
+        constraints=version_constraints(version, model, summary.changes),
+        multiplies=multiplies(model.target.scale),
+        meanings={key: (name, METRIC_MEANINGS[key]) for key, name in METRIC_NAMES.items()},
+        few_rows=SMALL_GROUP,
         class_importances=_class_importances(model),
         distillation=_distillation(version.training) if version.kind == "compact" else None,
         tables=_tables(model),
@@ -112,7 +119,7 @@ def _rows(shape: Shape) -> Any:
 
 
 def _listed_cutoffs(cutoffs: Sequence[Cutoff]) -> list[Cutoff]:
-    """The version's own, and the nearest to each tenth of the approval rate."""
+    """The version's own, and the nearest to each tenth of the favourable rate."""
     rates = np.array([cutoff.approval_rate for cutoff in cutoffs])
     nearest = {np.abs(rates - rate).argmin() for rate in LISTED_APPROVAL_RATES}
     return [cutoff for index, cutoff in enumerate(cutoffs) if cutoff.is_current or index in nearest]

@@ -52,7 +52,7 @@ def group_findings(version: Reviewed) -> Iterator[Finding]:
         for group in column.groups:
             if (then := before.get((column.column, group.group))) and _has_fallen(group, then):
                 figures = f"{number(group.ratio or 0)}, against {number(then.ratio or 0)} on its held-out rows"
-                whose = f"The approval ratio of {quoted(group.group)} in {quoted(column.column)}"
+                whose = f"The ratio of favourable rates for {quoted(group.group)} in {quoted(column.column)}"
                 yield Finding(f"{whose}, under {now.model}, is {figures}.", now.model, f"{column.column} {group.group}")
 
 

@@ -29,7 +29,7 @@ from honam.scoring.wording_table import FeatureLabels, wording_table
 from honam.scoring.wordings import ReasonRules, Wording, default_text, missing_text
 
 VERDICTS = {True: "Favourable", False: "Unfavourable", None: None}
-FILE_COPY = "For internal use, ask for the file copy: `--copy file`, or `copy=file`."
+FILE_COPY = "For internal use, ask for the file copy."
 YEARS = (1800, 2200)
 
 
@@ -100,7 +100,7 @@ def _without_reasons(record: AuditDetail) -> ConflictError:
     cause = (
         "nothing set this case far enough below the ones that it is compared with. A person should review it"
         if "reasons" in record.result
-        else f"the request ({record.source}) did not ask for an explanation. `/explain` records the reasons"
+        else "the request did not ask for an explanation, and only one that does records the reasons"
     )
     message = f"The customer's copy is withheld. This unfavourable decision has no reason, since {cause}. {FILE_COPY}"
     return ConflictError("no_reason", message)
@@ -113,15 +113,17 @@ def _refuse_unfit(record: AuditDetail, model: Model, reasons: list[ReasonDict], 
     if protected:
         causes.append(
             f"A reason is about the protected {_listed(protected)}, which no wording makes fit to send. A person "
-            "should review this decision, and `honam mask` takes a feature out of later ones."
+            "should review this decision, and masking a feature takes it out of later ones."
         )
     if unworded := [name for name in unworded if name not in protected]:
         causes.append(
-            f"There is no wording for the reason about {_listed(unworded)}. Publish one with `honam reword "
-            f"{record.model} FILE`, and ask again: the variant need not be promoted."
+            f"There is no wording for the reason about {_listed(unworded)}. Reword the reasons of "
+            f"{record.model}, and ask again: the variant need not be promoted."
         )
     if missing := [each["feature"] for each in reasons if each["feature"] in unworded and each["value"] is None]:
-        causes.append(f"Where {_listed(missing)} is missing, it takes a label, or a value reason for `missing`.")
+        causes.append(
+            f"Where {_listed(missing)} is missing, it takes a label, or a reason of its own for the level 'missing'."
+        )
     if causes:
         message = " ".join(["The customer's copy is withheld.", *causes, FILE_COPY])
         code = "protected_reason" if protected else "unworded_reason"

@@ -23,6 +23,7 @@ from honam.records.findings import (
     Replay,
     ReplaySummary,
 )
+from honam.schema.precision import readable_texts
 from honam.schema.row_reader import cut_to_limit
 from honam.schema.values import category_text, normalise_text, read_number
 from honam.scoring.dispatch import TOLERANCE
@@ -199,11 +200,11 @@ def _quantile_group(model: Model, feature: int, cell: object) -> str | None:
         for place in np.searchsorted(cumulative, cumulative[-1] * np.arange(1, QUANTILE_BINS) / QUANTILE_BINS)
     ]
     below, above = [edge for edge in edges if edge < number], [edge for edge in edges if edge >= number]
-    bounds = []
+    texts, bounds = dict(zip(edges, readable_texts(edges), strict=True)), []
     if below:
-        bounds.append(f"over {below[-1]:.10g}")
+        bounds.append(f"over {texts[below[-1]]}")
     if above:
-        bounds.append(f"up to {above[0]:.10g}")
+        bounds.append(f"up to {texts[above[0]]}")
     return ", ".join(bounds)
 
 

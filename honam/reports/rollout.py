@@ -31,7 +31,7 @@ from honam.storage.traffic import counts_of_rollout
 
 MIN_ROWS, STANDARD_ERRORS = 100, 3.5  # limits are checked again and again, so chance has many tries
 DISCORDANCE = "One less the concordance"
-NO_ROWS = "Too few decisions have been compared yet. Only recorded ones are, such as those of /explain."
+NO_ROWS = "Too few decisions have been compared yet. Only recorded ones are, such as those that were explained."
 NONE_PROTECTED = "Neither version names a protected column, so no groups are compared, and no limit sees any."
 
 
@@ -139,7 +139,7 @@ def _decision_breaches(old: Sample, new: Sample, limits: CanaryLimits) -> Iterat
     (change,) = jackknife(lambda fold: {"change": abs(moves[old.folds != fold].mean())}, old.folds).values()
     if _is_past(change, limits.max_approval_change):
         rates = f"{percent(now.mean())} of {len(now):,} decisions, against the champion's {percent(was.mean())}"
-        yield f"It approves {rates}, and the limit is a move of {100 * limits.max_approval_change:g} points."
+        yield f"It is favourable in {rates}, and the limit is a move of {100 * limits.max_approval_change:g} points."
     for column, (codes, names) in old.protected.items():
         groups = {
             name: codes == code
@@ -148,7 +148,7 @@ def _decision_breaches(old: Sample, new: Sample, limits: CanaryLimits) -> Iterat
         }
         for name, (before, after) in _fallen_ratios(was, now, groups, old.folds, limits.max_ratio_drop).items():
             figures = f"{number(after)}, against the champion's {number(before)}, on {len(now):,} decisions"
-            whose = f"The approval ratio of {quoted(name)} in {quoted(column)}"
+            whose = f"The ratio of favourable rates for {quoted(name)} in {quoted(column)}"
             yield f"{whose} is {figures}, and the limit is a fall of {limits.max_ratio_drop:g}."
 
 

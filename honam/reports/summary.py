@@ -1,12 +1,13 @@
-"""A version at one reading: every term, with its range and what it buys, and every change since training."""
+"""A version at one reading: every term, with its range and the loss that it saves, and every change since training."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from honam.display.formats import METRIC_NAMES
 from honam.display.labels import point_labels
+from honam.edits.added_constraints import Constraint, constraints_of
 from honam.kinds.compact.function import CompactFunction
 from honam.kinds.terms import as_tuples
 from honam.model.importances import Importance
@@ -37,7 +38,7 @@ def summarise(
     interactions = importances.interactions if is_compact else importances.interactions[:LISTED_INTERACTIONS]
     loss, gains = _gains(Sample.of(model, holdout)) if is_compact and holdout else (None, {})
     terms = sorted(main_effects + interactions, key=lambda term: -term.importance)
-    monotone = _monotone(version, model)
+    constraints = version_constraints(version, model, changes)
     return Summary(
         model=model.id,
         description=_description(model, len(main_effects)),
@@ -48,10 +49,10 @@ def summarise(
         has_every_term=len(interactions) == len(importances.interactions) and importances.ranking == "complete",
         loss=loss,
         unused=[name for name in model.features if name in model.schema.unused],
-        monotone=monotone,
+        monotone={each.feature: each.direction for each in constraints if not each.scope},
         changes=changes,
         loss_name=loss and METRIC_NAMES[loss],
-        constraints=list(_constraints(monotone)),
+        constraints=list(_sentences(constraints)),
     )
 
 
@@ -126,20 +127,19 @@ def _gains(sample: Sample) -> tuple[str | None, dict[Names, float]]:
     return loss, gains
 
 
-def _constraints(monotone: Mapping[str, str]) -> Iterator[str]:
+def _sentences(constraints: list[Constraint]) -> Iterator[str]:
     for direction, verb in (("increasing", "falls"), ("decreasing", "rises")):
-        if names := [name for name in monotone if monotone[name] == direction]:
+        if names := [each.feature + each.scope for each in constraints if each.direction == direction]:
             yield f"The score never {verb} with a rise in: {', '.join(names)}."
 
 
-def _monotone(version: VersionDetail, model: Model) -> dict[str, str]:
-    """A compact model stores its constraints. For another kind, only a training job's settings tell them."""
+def version_constraints(version: VersionDetail, model: Model, changes: list[Change]) -> list[Constraint]:
+    """A compact model's are from its training and its edits. For another kind, only a job's settings tell them."""
     if isinstance(model.function, CompactFunction):
-        signs = model.function.directions
-        return {model.features[index]: "increasing" if sign > 0 else "decreasing" for index, sign in signs.items()}
-    return {
-        name: direction
+        return constraints_of(model.function, model.target, [edit for change in changes for edit in change.edits])
+    return [
+        Constraint(name, direction)
         for direction in ("increasing", "decreasing")
         for name in version.setting(direction) or ()
         if name not in model.schema.masked
-    }
+    ]

@@ -39,7 +39,7 @@ class Column:
         kind: `numeric`, `categorical`, `boolean`, `ordered` for categories that ascend, or for a `Source`, `date`.
         knots: The ascending values between which a numeric feature's effect is interpolated.
         special_codes: Numbers that are codes rather than amounts, each with an effect of its own.
-        unseen_codes: Special codes that did not occur in training. Each is read as an unseen category.
+        unseen_codes: Special codes that did not occur in training. Each is scored as an unseen category is.
         categories: The categories that have an effect of their own.
         pooled: The names of the rare categories. Only a file of format 1 has them.
         has_gaps: Whether the column had missing values in training.

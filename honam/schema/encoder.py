@@ -11,13 +11,14 @@ from honam.kernels.compiler import over_columns
 from honam.kernels.locate import ABSENT, CLAMPED, Grid, locate
 from honam.schema.binding import Binding, bind
 from honam.schema.conversion import PlainRows, Rows, as_rows
-from honam.schema.input_warnings import RARE_CATEGORY, InputWarnings
+from honam.schema.input_warnings import RARE_CATEGORY, UNSEEN_CODE, InputWarnings
 from honam.schema.inputs import Schema
 from honam.schema.number_reader import NumberReader
 from honam.schema.precision import NARROW_TYPES, widen
 from honam.schema.row_reader import RowReader
 from honam.schema.sent_cells import SentCells, sent_cells, shown_cell, shown_result
 from honam.schema.strictness import Strictness
+from honam.schema.values import UNSEEN
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,6 +71,7 @@ class Encoder:
         self._pooled_codes = [
             (feature, column.unknown_row) for feature, column in enumerate(schema.columns) if column.pools_unknown
         ]
+        self._with_unseen_codes = [feature for feature, column in enumerate(schema.columns) if column.unseen_codes]
         self._source_ranges = [
             (slot, *source.accepted_range) for slot, source in enumerate(schema.sources, len(schema.columns))
         ]
@@ -119,6 +121,8 @@ class Encoder:
             self._unflag_float32_edges(read.values, flags)
         for feature, code in self._pooled_codes:
             flags[read.values[feature] == code, feature] = RARE_CATEGORY
+        for feature in self._with_unseen_codes:
+            flags[read.values[feature] == UNSEEN, feature] = UNSEEN_CODE
         warnings = InputWarnings(self.schema.names, flags, int(np.count_nonzero(flags)), read.extra_keys)
         if strict and (warnings.flag_count or self.schema.sources):
             self._strictness.check(read.values, flags)

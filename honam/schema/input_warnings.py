@@ -12,7 +12,8 @@ from honam.kernels.locate import CLAMPED, UNEXPECTED_MISSING, UNSEEN_CATEGORY
 
 MAX_WARNINGS = 100
 MAX_RECORDED_EXTRA_KEYS = 3
-RARE_CATEGORY = UNSEEN_CATEGORY + 1  # a flag that the encoder adds to those of the knot search
+# Flags that the encoder adds to those of the knot search.
+RARE_CATEGORY, UNSEEN_CODE = UNSEEN_CATEGORY + 1, UNSEEN_CATEGORY + 2
 
 
 class FlagText(NamedTuple):
@@ -31,6 +32,7 @@ FLAGS = {
     RARE_CATEGORY: FlagText(
         "unseen_category", "the category was rare or not seen in training", "the rare categories' effect is used"
     ),
+    UNSEEN_CODE: FlagText("unseen_category", "the special code was not seen in training", "the average effect is used"),
 }
 
 

@@ -1,10 +1,11 @@
 """Which of a feature's values a user points at, with a `level` or with a range."""
 
 import math
+from collections.abc import Mapping
 
 from honam.errors import InputError, nearest_hint, quoted
 from honam.schema.columns import Column
-from honam.schema.precision import number_text
+from honam.schema.precision import readable_texts
 from honam.schema.target import Label
 from honam.schema.values import UNSEEN, CategoryReader, CellError
 
@@ -14,7 +15,7 @@ MISSING, RARE = "missing", "rare"
 def range_ends(start: float | None, to: float | None, before: float | None) -> tuple[float, float]:
     """The least and the greatest number in a range. `start` and `to` are in it, and `before` is not."""
     if to is not None and before is not None:
-        raise ValueError("A range ends with `to` or with `before`, not both")
+        raise ValueError("A range has one upper end, 'to' or 'before', not both")
     low = -math.inf if start is None else start
     if before is not None:
         return low, math.nextafter(before, -math.inf)
@@ -24,7 +25,13 @@ def range_ends(start: float | None, to: float | None, before: float | None) -> t
 def describe_range(start: float | None, to: float | None, before: float | None) -> str:
     """The ends that it has, each after a space: " from 1 up to 5"."""
     ends = {"from": start, "up to": to, "until before": before}
-    return "".join(f" {words} {number_text(end)}" for words, end in ends.items() if end is not None)
+    return "".join(f" {end}" for end in describe_ends(ends))
+
+
+def describe_ends(ends: Mapping[str, float | None]) -> list[str]:
+    """Each end that is given, after its words."""
+    given = {words: end for words, end in ends.items() if end is not None}
+    return [f"{words} {text}" for words, text in zip(given, readable_texts(list(given.values())), strict=True)]
 
 
 def level_row(column: Column, level: Label | None, *, code: str) -> int:
@@ -45,7 +52,7 @@ def level_row(column: Column, level: Label | None, *, code: str) -> int:
         return column.missing_row
     if column.is_continuous:
         if value not in column.special_codes:
-            advice = "For an amount, give it as both `from` and `to`."
+            advice = "For an amount, give a range that starts and ends at it."
             raise refusal(f"had no special code {quoted(level)} in training. {advice}")
         return column.levels + column.special_codes.index(value)
     if value == UNSEEN:

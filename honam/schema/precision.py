@@ -6,7 +6,7 @@ A plain cast turns a float32 −999.9 into −999.9000244140625, which is anothe
 import math
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from itertools import count
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from honam.arrays import Floats
 NARROW_TYPES = (np.float32, np.float16)
 EXACT_POWERS_OF_TEN = np.array([float(10**exponent) for exponent in range(23)])  # all that a float64 holds exactly
 EXTRA_DIGITS = 3  # a float32 always keeps 6 digits, and 9 always identify one
+TYPED_DIGITS, LEAST_DIGITS = 7, 4
 CHUNK = 16_384  # values whose intermediate arrays stay in cache
 
 
@@ -122,3 +123,20 @@ def rounded_range(low: float, high: float, width: float | None = None) -> tuple[
 def number_text(number: float) -> str:
     """The shortest text that is exactly the number. Adding zero drops the sign of −0."""
     return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def readable_texts(numbers: Sequence[float]) -> list[str]:
+    """For the ends of bands. Long numbers are rounded, but never so far that two read the same or change places."""
+    distinct = sorted(set(map(float, numbers)))
+    for digits in count(LEAST_DIGITS):
+        shown = {number: _readable(number, digits) for number in distinct}
+        if digits >= 17 or all(low < high for low, high in pairwise(shown.values())):
+            break
+    return [number_text(shown[float(number)]) for number in numbers]
+
+
+def _readable(number: float, digits: int) -> float:
+    """A number that somebody could have typed stays as it is, and so does the whole part of any."""
+    if significant_digits(number) <= TYPED_DIGITS:
+        return number
+    return float(f"{number:.{max(digits, len(f'{abs(number):.0f}'))}g}")

@@ -8,11 +8,11 @@ from honam.arrays import Floats, Ints
 from honam.errors import ErrorDict, InputError, quoted
 from honam.kernels.locate import CLAMPED, UNEXPECTED_MISSING, UNSEEN_CATEGORY
 from honam.schema.columns import Column
-from honam.schema.input_warnings import FLAGS
+from honam.schema.input_warnings import FLAGS, UNSEEN_CODE
 from honam.schema.inputs import Schema
 from honam.schema.values import UNSEEN
 
-ADVICE = "Correct the input. To score it on an assumption instead, turn `strict` off."
+ADVICE = "Correct the input. To score it on an assumption instead, turn strict scoring off."
 
 
 class Strictness:
@@ -32,7 +32,7 @@ class Strictness:
             flags = np.hstack([flags, _source_flags(sent[:, self._features :], self._columns[self._features :])])
         is_far = (flags == CLAMPED) & ((sent < self._lowest) | (sent > self._highest))
         is_missing = (flags == UNEXPECTED_MISSING) & self._needs_value
-        is_refused = (is_far | is_missing | (flags == UNSEEN_CATEGORY))[:, self._checked]
+        is_refused = (is_far | is_missing | (flags == UNSEEN_CATEGORY) | (flags == UNSEEN_CODE))[:, self._checked]
         rows = np.flatnonzero(is_refused.any(axis=1))
         if not len(rows):
             return
@@ -53,4 +53,5 @@ def _source_flags(values: Floats, sources: Sequence[Column]) -> Ints:
     """[rows, sources], which no knot search has flagged. Any amount is `CLAMPED`, and is left to its range."""
     is_code = np.column_stack([np.isin(own, each.special_codes) for own, each in zip(values.T, sources, strict=True)])
     causes = [np.isnan(values), values == UNSEEN, ~is_code]
-    return np.select(causes, [UNEXPECTED_MISSING, UNSEEN_CATEGORY, CLAMPED]).astype(np.int8)
+    unseen = np.array([UNSEEN_CODE if each.unseen_codes else UNSEEN_CATEGORY for each in sources])
+    return np.select(causes, [UNEXPECTED_MISSING, unseen, CLAMPED]).astype(np.int8)

@@ -122,7 +122,9 @@ def _checked_code(schema: Schema, key: str) -> str:
     with suppress(CellError):
         if any((code := number_text(read_number(key))) in code_keys(column) for column in schema.slot_columns):
             return code
-    raise InputError(INVALID, f"No feature has the special code {quoted(key)}. Label any other value under `values`.")
+    raise InputError(
+        INVALID, f"No feature has the special code {quoted(key)}. Label any other value among its feature's values."
+    )
 
 
 def _checked_values(schema: Schema, values: dict[str, dict[str, str]]) -> Iterator[tuple[str, dict[str, str]]]:

@@ -105,8 +105,8 @@ class ReasonRanker:
             raise InputError("invalid_option", f"The reference must be 'all' or 'cutoff', got {quoted(name)}.")
         if (reference := self._references[name]) is None:
             message = (
-                "This version has no 'cutoff' reference. That takes a threshold, and rows on its favourable side "
-                "when the version was made."
+                "This version cannot compare a case with those at the threshold (the reference 'cutoff'). That takes "
+                "a threshold, and rows on its favourable side when the version was made."
             )
             raise InputError("reference_unavailable", message)
         return reference

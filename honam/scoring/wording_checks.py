@@ -112,7 +112,7 @@ def _check_fit(schema: Schema, reason: ValueReason) -> None:
     elif unfit:
         if reason.level is not UNSET:
             level_row(unfit[0], reason.level, code=INVALID)  # raises, and names the cause
-        message = f"{quoted(unfit[0].name)} is not a number, so it takes a `level` and not a range."
+        message = f"{quoted(unfit[0].name)} is not a number, so it takes a level and not a range."
         raise InputError(INVALID, message, feature=unfit[0].name)
     elif reason.level is UNSET:
         low, high = reason.ends
@@ -120,7 +120,7 @@ def _check_fit(schema: Schema, reason: ValueReason) -> None:
             codes = [code for code in column.special_codes if low <= code <= high]
             if codes and (high < column.knots[0] or low > column.knots[-1]):
                 message = f"{quoted(column.name)} has the special code {codes[0]:g}, which is in no range."
-                raise InputError(INVALID, f"{message} Give it as a `level`.", feature=column.name)
+                raise InputError(INVALID, f"{message} Give it as a level.", feature=column.name)
 
 
 def _check_count(count: int) -> None:

@@ -61,14 +61,14 @@ class ValueReason(FiniteStruct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.feature is not None and self.features:
-            raise ValueError("It takes `feature` or `features`, not both")
+            raise ValueError("It takes one feature or a list of features, not both")
         if (self.level is UNSET) == ((self.start, self.to, self.before) == (None, None, None)):
-            raise ValueError("It needs either a `level`, or a range with `from`, `to` or `before`")
+            raise ValueError("It needs either a level, or a range with 'from', 'to' or 'before'")
         low, high = self.ends
         if low > high:
             raise ValueError("Its range is empty")
         if self.code is None and self.feature is None and len(self.features or ()) != 1:
-            raise ValueError("It is for several features, so it needs a `code`, or its text would be repeated")
+            raise ValueError("It is for several features, so it needs a code, or its text would be repeated")
 
     @property
     def ends(self) -> tuple[float, float]:

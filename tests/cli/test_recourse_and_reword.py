@@ -55,7 +55,7 @@ def test_reword_takes_a_job_file_and_says_what_it_ignores(stocked):
         ('[[value-reasons]]\nfeature = "housing"\nlevel = "rnt"\ntext = "t"', "Did you mean 'rent'"),
         ("[value-reasons]\nlevel = -9", "double brackets"),
         ('features = ["sex", "age"]\nprotected = ["sex"]\nchangeable = ["sex"]', "'sex' is protected"),
-        ("[changeable]\nhousing = {min = 1}", "no `min`"),
+        ("[changeable]\nhousing = {min = 1}", "no min"),
         ("[changeable]\nincome = true", "a table of limits"),
         ('[reasons]\nage = {text = "a", cod = "X"}', "The wording of 'age': There is no key 'cod'"),
         ('[reasons]\nage = "a"\nmax-reasons = 2', "Move it to the top"),

@@ -17,46 +17,46 @@ GOOD = {"op": "cap", "feature": "n0", "above": 1}
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
-        ("cap", "needs an `op`"),
-        ({"feature": "n0"}, "needs an `op`"),
+        ("cap", "needs an operation"),
+        ({"feature": "n0"}, "needs an operation"),
         ({"op": "clip"}, "one of monotone, cap.*got 'clip'"),
-        ({"op": ["cap"]}, "needs an `op`"),
-        ({"op": "cap", "above": 1}, "missing required field `feature`"),
+        ({"op": ["cap"]}, "needs an operation"),
+        ({"op": "cap", "above": 1}, "It needs 'feature'"),
         ({"op": "cap", "feature": "n0", "abov": 1}, "no key 'abov'.*Did you mean 'above'"),
-        ({"op": "cap", "feature": "n0"}, "needs `above` or `below`"),
-        ({"op": "cap", "feature": "n0", "above": "1"}, "got `str` - at `above`"),
-        ({"op": "cap", "feature": "n0", "above": True}, "got `bool` - at `above`"),
-        ({"op": "cap", "feature": "n0", "above": np.nan}, "`above` must be finite"),
+        ({"op": "cap", "feature": "n0"}, "needs a value to cap above or below"),
+        ({"op": "cap", "feature": "n0", "above": "1"}, "'above' must be a number, and is text"),
+        ({"op": "cap", "feature": "n0", "above": True}, "'above' must be a number, and is true or false"),
+        ({"op": "cap", "feature": "n0", "above": np.nan}, "'above' must be finite"),
         ({"op": "cap", "feature": "n0", "above": 10**400}, "out of range"),
         ({"op": "cap", "feature": "n0", "above": object()}, "cannot be written as JSON"),
-        ({"op": "cap", "feature": "n0", "above": 0, "below": 1}, "`below` must not be greater"),
+        ({"op": "cap", "feature": "n0", "above": 0, "below": 1}, "below must not be greater"),
         ({"op": "cap", "feature": "n0", "above": -3}, "stayed within -3 to 3 in training, and the cap at -3"),
         ({"op": "cap", "feature": "colour", "above": 1}, "'colour' is not a number"),
         ({"op": "cap", "feature": "n9", "above": 1}, "no feature 'n9'"),
         ({"op": "monotone", "feature": "n0", "direction": "up"}, "must be increasing or decreasing; got 'up'"),
-        ({"op": "shift", "feature": "n1", "value": 1, "from": -9, "to": -9}, "code -9.*Give it as a `level`"),
-        ({"op": "smooth", "feature": "n0", "strength": 0}, "`strength` must be above 0"),
-        ({"op": "smooth", "feature": "n0", "strength": 1, "from": -np.inf}, "`from` must be finite"),
-        ({"op": "shift", "feature": "n0", "value": 1e300}, "at `value`"),
+        ({"op": "shift", "feature": "n1", "value": 1, "from": -9, "to": -9}, "code -9.*Give it as a level"),
+        ({"op": "smooth", "feature": "n0", "strength": 0}, "strength must be above 0"),
+        ({"op": "smooth", "feature": "n0", "strength": 1, "from": -np.inf}, "'from' must be finite"),
+        ({"op": "shift", "feature": "n0", "value": 1e300}, "'value' must be a number of at most"),
         ({"op": "shift", "feature": "n0", "value": 1, "from": 2, "to": 1}, "range from 2 up to 1 is empty"),
         ({"op": "shift", "feature": "n0", "value": 1, "from": 1, "before": 1}, "is empty"),
         ({"op": "shift", "feature": "n0", "value": 1, "to": 1, "before": 2}, "not both"),
         ({"op": "shift", "feature": "n0", "value": 1, "from": 3}, "the range from 3 is outside"),
         ({"op": "shift", "feature": "n0", "value": 1, "before": -2.5}, "is outside"),
-        ({"op": "shift", "feature": "n0", "value": 1, "class": "a"}, "`class` is for a multiclass model"),
-        ({"op": "set", "feature": "n0", "value": 1, "level": "missing", "to": 1}, "a range or a `level`"),
-        ({"op": "set", "feature": "n0", "value": 1, "level": 0.2}, "no special code 0.2.*both `from` and `to`"),
+        ({"op": "shift", "feature": "n0", "value": 1, "class": "a"}, "A class is for a multiclass model"),
+        ({"op": "set", "feature": "n0", "value": 1, "level": "missing", "to": 1}, "a range or a level"),
+        ({"op": "set", "feature": "n0", "value": 1, "level": 0.2}, "no special code 0.2.*starts and ends at it"),
         ({"op": "set", "feature": "n0", "value": 1, "level": "high"}, "no such level: expected a number"),
         ({"op": "set", "feature": "n1", "value": 1, "level": "missing"}, "never missing in training"),
-        ({"op": "set", "feature": "colour", "value": 1}, "takes a `level`"),
+        ({"op": "set", "feature": "colour", "value": 1}, "takes a level"),
         ({"op": "set", "feature": "colour", "value": 1, "level": "gren"}, "Did you mean 'green'"),
         ({"op": "set", "feature": "colour", "value": 1, "level": "teal"}, "share the level 'rare'"),
-        ({"op": "band", "feature": "n0"}, "one of `edges` and `count`"),
-        ({"op": "band", "feature": "n0", "edges": [0], "count": 2}, "one of `edges` and `count`"),
-        ({"op": "band", "edges": [0]}, "need a `feature`"),
-        ({"op": "band", "feature": "n0", "edges": []}, "length >= 1"),
+        ({"op": "band", "feature": "n0"}, "either edges or a count"),
+        ({"op": "band", "feature": "n0", "edges": [0], "count": 2}, "either edges or a count"),
+        ({"op": "band", "edges": [0]}, "need a feature"),
+        ({"op": "band", "feature": "n0", "edges": []}, "'edges' must be a list of length at least 1"),
         ({"op": "band", "feature": "n0", "edges": [1, 1]}, "must ascend"),
-        ({"op": "band", "feature": "n0", "edges": [0, np.inf]}, "`edges` must be finite"),
+        ({"op": "band", "feature": "n0", "edges": [0, np.inf]}, "'edges' must be finite"),
         ({"op": "band", "feature": "n0", "edges": [10, 20]}, "stayed within -3 to 3"),
         ({"op": "band", "count": 1}, "from 2 to 64"),
         ({"op": "band", "count": 10**9}, "from 2 to 64"),
@@ -99,7 +99,7 @@ def test_edits_past_a_limit_are_refused():
 
 
 def test_another_kind_is_told_how_to_get_a_compact_model():
-    with pytest.raises(InputError, match=r"Only a compact model.*without `--interactions all`"):
+    with pytest.raises(InputError, match=r"Only a compact model.*without asking for all interactions"):
         random_model(0, 2)[0].edit([GOOD])
 
 
@@ -113,7 +113,7 @@ def test_a_feature_that_is_masked_or_in_no_term_has_nothing_to_set():
     assert unselected.edit([GOOD]).to_bytes() == unselected.to_bytes()
 
 
-@pytest.mark.parametrize(("keys", "cause"), [({}, "needs a `class`"), ({"class": "d"}, "no class 'd'")])
+@pytest.mark.parametrize(("keys", "cause"), [({}, "needs a class"), ({"class": "d"}, "no class 'd'")])
 def test_a_multiclass_edit_of_values_names_its_class(keys, cause):
     with pytest.raises(InputError, match=cause):
         random_compact(0, 2, THREE_CLASSES)[0].edit([{"op": "shift", "feature": "n0", "value": 1, **keys}])

@@ -119,7 +119,7 @@ def test_after_another_edit_it_needs_rows(credit_model, rows):
     weights = np.arange(len(rows)) % 3
     moved = credit_model.edit(edits, rows, weights)
     assert mean_chance(moved, rows, weights) == pytest.approx(0.04, rel=0.003)
-    with pytest.raises(InputError, match="Give `rows`"):
+    with pytest.raises(InputError, match="Give the edit rows"):
         credit_model.edit(edits)
 
 
@@ -150,10 +150,10 @@ def test_a_registry_calibrates_on_its_held_out_rows_and_records_it(stocked_api, 
         ([{"op": "calibrate", "mean": 0.1}, {"op": "band", "count": 3}], "must come last"),
         ([{"op": "band", "count": 3, "min_share": 5}], "0.05 is for 5%"),
         ([{"op": "band", "count": 3, "direction": "up"}], "increasing, decreasing or auto"),
-        ([{"op": "group", "feature": "housing", "levels": ["own"]}], "two `levels` or more"),
+        ([{"op": "group", "feature": "housing", "levels": ["own"]}], "two levels or more"),
         ([{"op": "group", "feature": "housing", "levels": ["own", "rnet"]}], "Did you mean 'rent'"),
         ([{"op": "group", "feature": "housing", "levels": [["own", "rent"], ["rent", "mortgage"]]}], "in two of"),
-        ([{"op": "group", "feature": "age", "count": 3}], "`band` cuts it"),
+        ([{"op": "group", "feature": "age", "count": 3}], "band it to cut it"),
         ([{"op": "flatten", "feature": "housing"}], "is not a number"),
     ],
 )

@@ -43,7 +43,7 @@ def test_any_kind_is_written_as_its_own_file(tmp_path):
 
 @pytest.mark.parametrize("format", ["sql", "onnx", "xlsx"])
 def test_another_kind_is_told_how_to_get_a_compact_model(format):
-    with pytest.raises(InputError, match=r"this one is dense.*without `--interactions all`") as refusal:
+    with pytest.raises(InputError, match=r"this one is dense.*without asking for all interactions") as refusal:
         export_model(random_model(0, 2)[0], format)
     assert refusal.value.code == "not_compact"
 

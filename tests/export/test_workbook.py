@@ -74,7 +74,7 @@ def test_points_rise_with_the_odds_of_the_favourable_class_and_decide_alike(favo
     points, served = total_points(book, rows), model.predict(rows, strict=False).to_frame()
     odds = served[f"probability.{good}"] / (1 - served[f"probability.{good}"])
     assert points == pytest.approx(500 + 40 * np.log2(odds.to_numpy() / 10))
-    side, cutoff = book.summary["Decision by points"], book.summary["Cutoff in points"]
+    side, cutoff = book.summary["Decision by points"], book.summary["Threshold in points"]
     is_bad = points >= cutoff if "“bad” if the total is at or above" in side else points <= cutoff
     assert 0 < is_bad.sum() < len(rows)
     assert is_bad.tolist() == (served["prediction"] == "bad").tolist()
@@ -117,7 +117,7 @@ def test_the_base_level_is_never_a_code_a_missing_value_or_the_rare_categories()
 def test_a_rate_or_a_relativity_that_overflows_is_refused(level):
     schema = Schema((Column("zone", "categorical", categories=("A", "B")),))
     model = random_tables_model(schema, [(0,)], Target("claims", "log"))
-    with pytest.raises(LimitError, match="`value` is a logarithm"):
+    with pytest.raises(LimitError, match="value is a logarithm"):
         exported(model.edit([{"op": "set", "feature": "zone", "level": level, "value": 1000}]))
 
 
@@ -233,12 +233,15 @@ def test_users_text_stays_text_and_sheet_names_are_safe_and_distinct():
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_the_summary_names_the_version_and_every_change(stocked, tmp_path):
     stocked.mask("credit@1", ["sex"], reason="=Fair lending")
-    stocked.edit("credit@2", [{"op": "cap", "feature": "age", "above": 60}], reason="Few older applicants")
+    falls = {"op": "monotone", "feature": "age", "direction": "decreasing"}
+    stocked.edit("credit@2", [{"op": "cap", "feature": "age", "above": 60}, falls], reason="Few older")
     stocked.export("credit@3", tmp_path / "credit.xlsx")
     book = Workbook((tmp_path / "credit.xlsx").read_bytes())
     assert book.summary["Version"] == "credit@3"
     assert book.summary["SHA-256"] == stocked.describe("credit@3").sha256
     assert book.summary["Masked features"] == "sex"
+    assert book.summary["Score only falls with"] == "age"
+    assert "higher is better" in book.summary["AUROC"]
     assert "age" in book.summary["Edited terms"].split("; ")
     assert re.fullmatch(r"Masked by tester at .* UTC\. Reason: =Fair lending", book.summary["credit@2"])
     assert "Capped age above 60" in [value for _, value in book.sheets["Summary"]]

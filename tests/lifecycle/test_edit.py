@@ -122,7 +122,7 @@ def test_the_card_tells_of_edits_and_drops_what_training_measured(registry, cred
     registry.mask("credit@2", ["age"], reason="r")
     assert "Out of fold" in registry.card("credit@1")
     card = registry.card("credit@3")
-    assert "Out of fold" not in card
+    assert "Out-of-fold" not in card
     assert "Capped &lt;b&gt;debt&lt;/b&gt; above 0.3" in card
     assert "Policy &lt;7&gt;" in card
     assert "<b>debt" not in card
@@ -141,7 +141,7 @@ def test_a_bad_edit_gets_the_same_refusal_everywhere(stocked, server, client):
     bad = {**CAP, "feature": "housing"}
     assert error_of(server.post("/models/credit/edit", json={"edits": [bad], "reason": "r"})) == (422, "invalid_edit")
     # JSON would carry NaN as null, which is an open end.
-    for edit, cause in ((bad, "is not a number"), ({**CAP, "below": np.nan}, "`below` must be finite")):
+    for edit, cause in ((bad, "is not a number"), ({**CAP, "below": np.nan}, "'below' must be finite")):
         for front in (stocked, client):
             with pytest.raises(InputError, match=cause):
                 front.edit("credit", [edit], reason="r")

@@ -125,7 +125,7 @@ def test_masked_features_come_back_only_once_that_is_accepted(client, stocked):
         preview, history = front_end.preview_promotion("credit@3"), stocked.history().items
         assert (preview.previous_version, messages(preview)) == (2, [warning])
         for accept in ([], ["edits_lost"]):
-            with pytest.raises(ConflictError, match="--accept masked_features_return") as refused:
+            with pytest.raises(ConflictError, match="whose codes are masked_features_return") as refused:
                 front_end.promote("credit@3", reason="r", accept=accept)
             assert refused.value.code == "unaccepted_warnings"
         assert (stocked.describe("credit").version, stocked.history().items) == (2, history)

@@ -301,7 +301,7 @@ def test_a_canary_that_declines_everyone_stops_itself_and_cannot_then_be_finishe
     monkeypatch.setattr("honam.lifecycle.promote.make_ready", lambda *_: stocked.alerts.check())
     with pytest.raises(NotFoundError, match="was stopped"):
         stocked.rollouts.finish("credit")
-    assert "It approves 0.0% of 100 decisions" in stocked.alerts.list().items[0].message
+    assert "It is favourable in 0.0% of 100 decisions" in stocked.alerts.list().items[0].message
 
 
 @on_sqlite

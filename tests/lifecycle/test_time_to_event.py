@@ -170,5 +170,5 @@ def test_the_commands_train_retrain_score_and_report(registry):
     card = registry.card("mortality")
     assert all(
         title in card
-        for title in ("Kaplan-Meier risk", "Net benefit", "Proportional hazards", "baseline hazard by 365")
+        for title in ("Observed risk", "Net benefit", "Proportional hazards", "baseline hazard by 365")
     )

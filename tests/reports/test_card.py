@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from honam import HONAMClassifier, HONAMRegressor
+from honam.display.formats import METRIC_MEANINGS
 from honam_training.decisions import record_decisions
 from tests.support.commands import honam
 from tests.support.planted import planted_model
@@ -47,7 +48,7 @@ def test_a_card_needs_neither_interactions_nor_a_training_record(registry):
     registry.register("planted", model)
     card = registry.card("planted")
     assert "x × y × flag</td>" in card
-    assert "Buys" not in card
+    assert "Loss saved" not in card
     assert "never been promoted" not in card
     registry.register("additive", HONAMRegressor(interactions=0).fit(frame[["y"]], model.scores(frame)[:, 0]).model_)
     card = registry.card("additive")
@@ -101,3 +102,14 @@ def test_a_small_models_card_prints_every_number_of_it(stocked, credit_model):
     figures = re.findall('<td class="figure">(.*?)</td>', whole)
     assert len([figure for figure in figures if figure != "0.000"]) == credit_model.size
     assert f"the baseline of {credit_model.function.baseline[0]:.3f}".replace("-", "−") in whole
+
+
+def test_a_constraint_that_an_edit_added_is_on_the_card_and_in_the_summary(stocked):
+    stocked.edit("credit@1", [{"op": "monotone", "feature": "age", "direction": "decreasing"}], reason="Policy")
+    assert stocked.summary("credit@2").monotone == {"age": "decreasing"}
+    card = stocked.card("credit@2")
+    assert "The score never rises with a rise in: age." in card
+    assert ">age</td><td>Decreasing</td>" in card
+    assert card.index("<td>Baseline</td>") < card.index("<small>(edited)</small>")
+    assert all(METRIC_MEANINGS[key] in card for key in stocked.describe("credit@2").metric_names)
+    assert not re.search("(?i)approval rate|bad rate|cutoff|declin", re.sub('src="[^"]*"', "", card))

@@ -123,7 +123,7 @@ def test_an_unworded_reason_is_withheld_until_a_rewording_of_the_same_scores_wor
         response = server.get(f"/audit/{result.audit_id}/notice")
     error = response.json()["error"]
     assert (response.status_code, error["code"]) == (409, "unworded_reason")
-    assert re.search("'late_payments', 'age', 'income'.*`honam reword credit@2 FILE`.*--copy file", error["message"])
+    assert re.search("'late_payments', 'age', 'income'.*Reword the reasons of credit@2.*file copy", error["message"])
     assert error["message"] in refusal("audit", "notice", result.audit_id)
     assert not list(Path().glob("*.html"))
 
@@ -157,7 +157,7 @@ def test_a_protected_reason_is_withheld_however_it_is_worded_or_grouped(worded, 
         model_id = worded.reword("credit", wordings, reason="r").id if wordings else "credit"
         result = decide(worded, model_id, woman)
         assert ("sex" in [reason.feature for reason in result.reasons]) == (wordings is not grouped)
-        with pytest.raises(ConflictError, match=r"the protected 'sex'.*--copy file") as refused:
+        with pytest.raises(ConflictError, match=r"the protected 'sex'.*file copy") as refused:
             worded.notice(result.audit_id)
         assert (refused.value.code, refused.value.feature) == ("protected_reason", "sex")
         assert "Unfavourable" in worded.notice(result.audit_id, copy="file")
@@ -185,7 +185,7 @@ def test_a_decline_with_no_reason_is_withheld_and_the_file_copy_does_not_mislead
     text = words(registry.notice(explained, copy="file"))
     assert f"at {chance:.2%}, which is at or above the threshold of {chance:.2%} before rounding." in text
     assert "The model gave no reason" in text
-    assert "None were recorded, since the request (/predict)" in words(registry.notice(predicted, copy="file"))
+    assert "None were recorded, since the request did not ask" in words(registry.notice(predicted, copy="file"))
 
 
 def test_values_have_their_labels_however_they_were_sent_and_unused_inputs_are_left_out(registry):

@@ -11,7 +11,7 @@ from honam.errors import DataWarning, InputError
 from honam.schema.encoder import Encoder
 from honam.schema.inputs import Schema
 from honam.schema.json_rows import json_rows
-from honam.schema.precision import tensor_cells, widen, widen_scalar
+from honam.schema.precision import readable_texts, tensor_cells, widen, widen_scalar
 from tests.support.schema_models import codes_of, model_of
 
 NARROW = pytest.mark.parametrize("dtype", [np.float32, np.float16])
@@ -114,3 +114,16 @@ def test_long_codes_do_not_lose_digits_in_silence():
     assert model_of({"x": codes * 3}).schema.columns[0].categories == tuple(map(str, codes))
     with pytest.raises(InputError, match="'x' holds codes that are too long for its type, float64"):
         model_of(pd.DataFrame({"x": [1e18, 2e18] * 3}), categorical=["x"])
+
+
+@pytest.mark.parametrize(
+    ("edges", "texts"),
+    [
+        ([9.533333333333333, 10.4], ["9.533", "10.4"]),
+        ([12345.67, 1234567.891], ["12345.67", "1234568"]),
+        ([9.53341111, 9.5334, 9.5334], ["9.53341", "9.5334", "9.5334"]),
+        ([0.3, 0.1 + 0.2], ["0.3", "0.30000000000000004"]),
+    ],
+)
+def test_edges_are_readable_and_two_never_read_the_same(edges, texts):
+    assert readable_texts(edges) == texts

@@ -7,6 +7,8 @@ import pytest
 from honam import HONAMRegressor
 from honam.errors import DataWarning, InputError
 from honam.model.model import Model
+from honam.schema.columns import Column
+from tests.support.exported_sql import additive_model
 
 ROW = {"size": 15, "partial": 2.0, "housing": "rent", "employer": "Acme", "unused": 1}
 
@@ -100,7 +102,7 @@ def test_a_new_category_is_scored_as_the_rare_ones_are(model, score):
 @pytest.mark.parametrize("method", ["predict", "explain"])
 def test_the_error_lists_every_refused_row(model, method):
     rows = [ROW, ROW | {"housing": "rnet"}, ROW, ROW | {"size": 999, "housing": None}, *[ROW | {"size": None}] * 200]
-    with pytest.raises(InputError, match=r"Row 1, 'housing'.* 201 more row.*turn `strict` off") as refusal:
+    with pytest.raises(InputError, match=r"Row 1, 'housing'.* 201 more row.*turn strict scoring off") as refusal:
         getattr(model, method)(rows)
     assert [(each["row"], each["code"], each["feature"]) for each in refusal.value.rows] == [
         (1, "unseen_category", "housing"),
@@ -115,3 +117,13 @@ def test_measuring_stays_lenient(estimator, model):
     assert model.scores(rows)[:, 0].tolist() == expected
     with pytest.warns(DataWarning, match="training never saw"):
         assert estimator.predict(rows).tolist() == expected
+
+
+def test_a_code_that_training_never_saw_is_called_a_code():
+    model = additive_model(Column("x", "numeric", knots=(0.0, 1.0), unseen_codes=(-7.0,)))
+    for rows in ([{"x": -7}], pd.DataFrame({"x": [-7, 0.5]})):
+        with pytest.raises(InputError, match="'x': the special code was not seen in training") as refusal:
+            model.predict(rows)
+        (warning,) = model.predict(rows, strict=False).warnings
+        assert warning.code == refusal.value.code == "unseen_category"
+        assert "the special code was not seen" in warning.message

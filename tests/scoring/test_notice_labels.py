@@ -51,7 +51,7 @@ def test_a_model_with_no_labels_keeps_its_bytes(model):
         ({"feature": {}}, "Did you mean 'features'"),
         ({"features": {"n00": "a"}}, "The labels: There is no feature 'n00'. Did you mean 'n0'"),
         ({"features": {"n0": " "}}, "The label of n0: Its text is blank"),
-        ({"features": {"n0": 3}}, "Expected `str`"),
+        ({"features": {"n0": 3}}, "Each entry of 'features' must be text"),
         ({"codes": {-7: "a"}}, "No feature has the special code '-7'"),
         ({"codes": {"none": "a"}}, "No feature has the special code 'none'"),
         ({"values": {"n0": {"low": "a"}}}, "'n0' has no such value"),

@@ -61,7 +61,7 @@ def test_a_regressions_reasons_follow_its_favourable_side(favourable, adverse):
     bad, good = model.explain(frame[:2].assign(a=[adverse, -adverse])).results
     assert bad.reasons[0].feature == "a"
     assert "a" not in [reason.feature for reason in good.reasons]
-    with pytest.raises(InputError, match="no 'cutoff' reference"):
+    with pytest.raises(InputError, match="the reference 'cutoff'"):
         model.explain(frame[:1], reference="cutoff")
     decided = (
         model.with_threshold(0).with_population(frame).explain(frame[:2].assign(a=[-0.9, 0.9]), reference="cutoff")
@@ -90,7 +90,7 @@ def test_a_variant_has_its_own_references_or_refuses(stocked, credit_model, cred
     stocked.register("bare", credit_model)
     for bare in (stocked.mask("bare", ["sex"], reason="r"), stocked.set_threshold("bare", 0.2, reason="r")):
         assert stocked.load(bare.id).explain(rows[:1]).results[0].reasons
-        with pytest.raises(InputError, match="no 'cutoff' reference"):
+        with pytest.raises(InputError, match="the reference 'cutoff'"):
             stocked.load(bare.id).explain(rows[:1], reference="cutoff")
 
 

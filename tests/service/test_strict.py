@@ -16,7 +16,7 @@ def rows(applicant):
 
 
 def test_each_refused_row_is_listed_and_nothing_is_recorded(stocked_api, rows):
-    with pytest.raises(InputError, match="turn `strict` off") as refusal:
+    with pytest.raises(InputError, match="turn strict scoring off") as refusal:
         stocked_api.explain("credit", rows)
     assert [(each["row"], each["feature"], each["code"]) for each in refusal.value.rows] == [
         (1, "age", "unexpected_missing"),

@@ -18,7 +18,7 @@ from honam.export.sql.syntax import Syntax, checked_text, identifier
 
 SOURCE = "source"
 MAX_HINT_LENGTH = 40
-SMALLER = "Export it with no explanations (--no-explain), or train it with a lower --interactions or --select."
+SMALLER = "Export it without explanations, or train it with fewer interactions or fewer selected features."
 
 
 class Step(Enum):

@@ -19,7 +19,7 @@ from honam.schema.precision import number_text
 
 WHOLE_POINTS = (
     "Each figure's nearest whole number, to add up by hand with the base in whole points. Their total is within the "
-    "most rounding of the served score's points. Where it is that near the cutoff, the exact points decide."
+    "most rounding of the served score's points. Where it is that near the threshold, the exact points decide."
 )
 
 Facts = list[tuple[str, Cell]]
@@ -114,7 +114,7 @@ class Scorecard(Presentation):
             ("Base points", self._total(float(self.function.baseline[0]))),
             ("Base, in whole points", round(self._total(float(self.function.baseline[0])))),
             ("Most rounding, in points", self._most_rounding()),
-            ("Cutoff in points", self._total(log(threshold / (1 - threshold)))),
+            ("Threshold in points", self._total(log(threshold / (1 - threshold)))),
             ("Points at even odds", self._at_even_odds),
             ("Points per unit of score", self._per_log_odds),
             *super().constants(),
@@ -126,7 +126,7 @@ class Scorecard(Presentation):
         side = "at or above" if self.target.direction > 0 else "at or below"
         return [
             ("Total points", f"The base points plus every term's points{plus_offset}."),
-            ("Decision by points", f"“{positive}” if the total is {side} the cutoff, and else “{negative}”."),
+            ("Decision by points", f"“{positive}” if the total is {side} the threshold, and else “{negative}”."),
             ("Whole points", WHOLE_POINTS),
             ("Score from points", "(total points − points at even odds) / points per unit of score."),
             *super().steps(),
@@ -209,7 +209,7 @@ def choose_presentation(source: ExportSource, points: Points | None) -> Presenta
 
 def _multipliers(logarithms: Floats) -> Floats:
     if (largest := logarithms.max()) > LARGEST_LOG:
-        message = f"A figure of exp({largest:.4g}) is too large for a cell. An edit's `value` is a logarithm here."
+        message = f"A figure of exp({largest:.4g}) is too large for a cell. An edit's value is a logarithm here."
         raise LimitError("too_large", message)
     return np.exp(logarithms)
 

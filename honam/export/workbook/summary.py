@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from honam.display.formats import METRIC_MEANINGS, metric_names
+from honam.edits.added_constraints import constraints_of
 from honam.export.source import ExportSource
 from honam.export.workbook.presentation import Facts, Presentation
 from honam.export.workbook.sheets import BODY, KEY, NOTE, TITLE, Sheet
@@ -39,7 +41,7 @@ RULES: Facts = [
     ),
     (
         "Levels never seen",
-        "A level that is refused still has a figure, which the service uses only if `strict` is turned off. It is the "
+        "A level that is refused still has a figure, which the service uses only if strict scoring is off. It is the "
         "feature's average effect, a contribution of 0. Where training pooled rare categories, an unseen one may "
         "count as rare instead.",
     ),
@@ -137,18 +139,30 @@ def _number_rules(source: ExportSource) -> Facts:
 def _changes(source: ExportSource) -> Facts:
     """What the model itself records, which holds even without a registry."""
     function, names = source.function, source.function.schema.names
+    constraints = constraints_of(function, source.model.target, list(_edits(source.model.lineage)))
     listed: dict[str, Sequence[str]] = {
-        "Score only rises with": [names[feature] for feature, sign in function.directions.items() if sign > 0],
-        "Score only falls with": [names[feature] for feature, sign in function.directions.items() if sign < 0],
+        "Score only rises with": [each.feature + each.scope for each in constraints if each.direction == "increasing"],
+        "Score only falls with": [each.feature + each.scope for each in constraints if each.direction == "decreasing"],
         "Masked features": function.schema.masked,
         "Edited terms": [" × ".join(names[i] for i in term) for term in function.terms if function.is_edited(term)],
     }
     return [(label, "; ".join(items) or "None") for label, items in listed.items()]
 
 
+def _edits(lineage: Sequence[Mapping[str, Any]]) -> Iterator[Mapping[str, Any]]:
+    """Oldest first."""
+    for version in reversed(lineage):
+        yield from _edits(version["imported_lineage"])
+        yield from (version["derivation"] or {}).get("edits", ())
+
+
 def _metrics(source: ExportSource) -> Facts:
     metrics = source.version.metrics if source.version else {}
-    return [(name, f"{value:.6g}") for name, value in metrics.items() if isinstance(value, int | float)]
+    numbers = {key: f"{value:.6g}" for key, value in metrics.items() if isinstance(value, int | float)}
+    standard: Facts = [
+        (name, f"{numbers.pop(key)}. {METRIC_MEANINGS[key]}") for key, name in metric_names(metrics).items()
+    ]
+    return [*standard, *numbers.items()]
 
 
 def _history(version: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -14,7 +14,7 @@ from honam.records.findings import Drift, FeatureDrift
 from honam.reports.drift.stability import Stability, stability
 from honam.schema.columns import Column
 from honam.schema.conversion import Rows
-from honam.schema.input_warnings import FLAGS, RARE_CATEGORY
+from honam.schema.input_warnings import FLAGS, RARE_CATEGORY, UNSEEN_CODE
 from honam.scoring.reference_stats import MAX_REFERENCE_ROWS, SCORE_BINS, score_shares
 
 MIN_RECORDS = 100
@@ -126,7 +126,7 @@ def _feature_drift(
 ) -> FeatureDrift:
     """From counts: `reference` at each of the feature's table rows, `unflagged` at all but the last, and by flag."""
     # What training never saw takes the last row, which is otherwise the average's and holds no training rows.
-    unseen = flagged[UNSEEN_CATEGORY] + flagged[RARE_CATEGORY]
+    unseen = flagged[UNSEEN_CATEGORY] + flagged[RARE_CATEGORY] + flagged[UNSEEN_CODE]
     observed = np.append(unflagged, flagged[CLAMPED] + unseen)
     observed[column.missing_row] += flagged[UNEXPECTED_MISSING]
     bins = _bins(column, reference[: column.levels])
@@ -162,7 +162,8 @@ def _direction(column: Column, reference: Floats, observed: Floats) -> str:
             return "higher values" if rank_shift > 0 else "lower values"
     names = [*map(quoted, column.named_values), *["rare categories"] * (levels - len(column.named_values))]
     names += [f"code {code:g}" for code in column.special_codes]
-    names += ["missing values", "values out of range" if column.is_continuous else "unseen categories"]
+    outside = "unseen codes or values out of range" if column.unseen_codes else "values out of range"
+    names += ["missing values", outside if column.is_continuous else "unseen categories"]
     return f"{'more' if gains[row] > 0 else 'fewer'} {names[row]}"
 
 

@@ -34,10 +34,10 @@ class PlannedRows(NamedTuple):
 def favourable_outcome(target: Target) -> Label:
     """Raises `InputError` unless the model makes decisions that have a favourable side."""
     if target.favourable is None:
-        message = "This model has no favourable outcome for a plan to reach. Train it with --favourable."
+        message = "This model has no favourable outcome for a plan to reach. Train it again, and name one."
         raise InputError("recourse_unavailable", message)
     if not target.classes and target.threshold is None:
-        message = "This regression has no threshold, so it makes no decision to change. Set one with `honam threshold`."
+        message = "This regression has no threshold, so it makes no decision to change. Publish a variant that has one."
         raise InputError("recourse_unavailable", message)
     return target.favourable
 

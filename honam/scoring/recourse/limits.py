@@ -38,11 +38,11 @@ class Limits(FiniteStruct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.direction not in (None, "increasing", "decreasing"):
-            raise ValueError(f"`direction` must be increasing or decreasing; got {quoted(self.direction)}")
+            raise ValueError(f"The direction must be increasing or decreasing; got {quoted(self.direction)}")
         if self.min is not None and self.max is not None and self.min > self.max:
-            raise ValueError("`min` must not be greater than `max`")
+            raise ValueError("The minimum must not be greater than the maximum")
         if self.step and self.levels:
-            raise ValueError("It takes `step` or `levels`, not both")
+            raise ValueError("It takes a step or levels, not both")
 
 
 def parse_changeable(given: Changeable) -> dict[str, Limits]:
@@ -55,7 +55,7 @@ def parse_changeable(given: Changeable) -> dict[str, Limits]:
         given = {name: {} for name in given}
     if not isinstance(given, Mapping):
         example = '{"income": {"direction": "increasing"}, "has_guarantor": {}}'
-        raise InputError(INVALID, f"`changeable` must give each feature's limits, such as {example}.")
+        raise InputError(INVALID, f"The changeable features must each come with their limits, such as {example}.")
     if len(given) > MAX_CHANGEABLE:
         message = f"{len(given):,} changeable features is past the limit of {MAX_CHANGEABLE}."
         raise LimitError("limit_exceeded", message)
@@ -106,13 +106,11 @@ def _fitted(column: Column, limits: Limits) -> Limits:
     takes = limits.__struct_fields__ if column.is_continuous else for_levels
     for key in limits.__struct_fields__:
         if key not in takes and getattr(limits, key) is not None:
-            raise _refusal(column, f"is {column.kind}, so it takes {', '.join(takes)}, and no `{key}`.")
+            raise _refusal(column, f"is {column.kind}, so it takes {', '.join(takes)}, and no {key}.")
     if limits.step and column.is_whole and not limits.step.is_integer():
-        raise _refusal(column, "is a whole number, so its `step` must be one too.")
+        raise _refusal(column, "is a whole number, so its step must be one too.")
     if limits.step and limits.step < FINEST_STEP * max(map(abs, column.knots)):
-        raise _refusal(
-            column, f"has values too large for a `step` of {limits.step:g}, which is too fine to tell apart."
-        )
+        raise _refusal(column, f"has values too large for a step of {limits.step:g}, which is too fine to tell apart.")
     if limits.levels is None:
         return limits
     return replace(limits, levels=tuple(_level(column, level) for level in limits.levels))

@@ -11,7 +11,7 @@ from honam.proof.entries import Entry, Kind
 from honam.proof.merkle import Frontier, children, node_hash, root_of, siblings, whole_subtrees
 from honam.storage.sql_schema import log_checkpoints, log_entries
 
-ADVICE = " `honam audit verify` names what was changed. Restore that from a backup."
+ADVICE = " Verify the log to see what was changed. Restore that from a backup."
 KEPT_SUBTREE = 256  # leaves
 POSTGRESQL_INSERT = """
     INSERT INTO log_entries (position, kind, subject, label, digest, salt, subtree)

@@ -64,7 +64,11 @@ def _check_signer(
             "unproved", "log", f"The checkpoint that you gave is of {kept.key.name}, and this log is {head.key.name}."
         )
     if not head:
-        found.add("unproved", "log", "Nothing has been sealed. `honam audit checkpoint` begins the log.")
+        found.add(
+            "unproved",
+            "log",
+            "Nothing has been sealed. The log begins when a server starts sealing, or a checkpoint is made.",
+        )
         return
     found.since, found.until, found.public_key = (handovers or [head])[0].time, head.time, str(head.key)
     known = [known_key] if known_key else [*KeyFile(head.key.name).read()] or [each.key for each in [kept] if each]

@@ -117,7 +117,7 @@ def test_a_model_past_a_limit_is_refused_with_a_way_out():
     wide = [Column(f"c{index}", "boolean") for index in range(900)]
     with pytest.raises(LimitError, match=r"1,802 columns, and PostgreSQL allows 1,664.*--select"):
         sql_of(additive_model(*wide), "postgres", explain=False)
-    with pytest.raises(LimitError, match=r"ranks up to 250.*--no-explain"):
+    with pytest.raises(LimitError, match=r"ranks up to 250.*without explanations"):
         sql_of(additive_model(*wide[:251], target=Target("y", "target", favourable="high")), "duckdb")
     fine = [Column(name, "numeric", knots=tuple(np.arange(640.0).tolist())) for name in "ab"]
     with pytest.raises(LimitError, match="BigQuery allows 1,024,000"):

@@ -152,26 +152,26 @@ def test_a_table_has_each_plan_in_words_and_as_json(credit_model, declined, appl
     [
         (None, "No feature was named as changeable, and this model was stored with none"),
         ({}, "No feature was named"),
-        ("n0", "must give each feature's limits"),
+        ("n0", "must each come with their limits"),
         (["n00"], "Did you mean 'n0'"),
         (["n0", "N0"], "twice"),
         ({"n0": True}, "must be a table"),
         ({"n0": {"minimum": 1}}, "Did you mean 'min'"),
-        ({"n0": {"direction": "up"}}, "`direction` must be increasing or decreasing"),
+        ({"n0": {"direction": "up"}}, "direction must be increasing or decreasing"),
         ({"n0": {"levels": [10**400]}}, "too large"),
-        ({"n0": {"min": 2, "max": 1}}, "`min` must not be greater"),
+        ({"n0": {"min": 2, "max": 1}}, "minimum must not be greater"),
         ({"n0": {"max": np.nan}}, "must be finite"),
-        ({"n0": {"min": "0,2"}}, "`min`"),
-        ({"n0": {"cost": -1}}, "`cost`"),
-        ({"n0": {"step": 0}}, "`step`"),
+        ({"n0": {"min": "0,2"}}, "'min' must be a number, and is text"),
+        ({"n0": {"cost": -1}}, r"'cost' must be a number of at least 0\."),
+        ({"n0": {"step": 0}}, "'step' must be a number above 0"),
         ({"n0": {"step": 1e-300}}, "too fine"),
         ({"n0": {"levels": ["1"]}}, "is a number, and its level '1' is not"),
         ({"n1": {"levels": [1, -9]}}, "special code"),
-        ({"colour": {"direction": "increasing"}}, "is categorical, so it takes levels, cost, and no `direction`"),
+        ({"colour": {"direction": "increasing"}}, "is categorical, so it takes levels, cost, and no direction"),
         ({"colour": {"levels": ["gren"]}}, "Did you mean 'green'"),
         ({"colour": {"levels": ["missing"]}}, "cannot become 'missing'"),
         ({"colour": {"levels": ["rare"]}}, "cannot become 'rare'"),
-        ({"flag": {"max": 1}}, "no `max`"),
+        ({"flag": {"max": 1}}, "no max"),
     ],
 )
 def test_limits_that_do_not_fit_are_refused(changeable, message):
@@ -183,7 +183,7 @@ def test_limits_that_do_not_fit_are_refused(changeable, message):
 def test_other_requests_that_cannot_be_answered_are_refused(credit_model, declined):
     model, frame = random_compact(0, 2, HIGH)
     for target, message in (
-        (replace(HIGH, favourable=None), "--favourable"),
+        (replace(HIGH, favourable=None), "no favourable outcome.*name one"),
         (replace(HIGH, threshold=None), "threshold"),
     ):
         with pytest.raises(InputError, match=message):

@@ -148,7 +148,7 @@ def test_what_contradicts_the_sealed_history_is_not_served(stocked, decided, app
     with Server() as server, Client(server.url) as client:
         for api in (stocked, client):
             for call in (api.predict, api.explain, lambda model, _, api=api: api.load(model)):
-                with pytest.raises(ConflictError, match="honam audit verify"):
+                with pytest.raises(ConflictError, match="Verify the log"):
                     call("credit", [applicant])
 
 

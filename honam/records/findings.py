@@ -550,7 +550,7 @@ class Cutoffs:
     Attributes:
         model: The version's id.
         rows: How many rows were measured.
-        favourable: The outcome that counts as an approval.
+        favourable: The outcome that is favourable.
         cutoffs: By ascending approval rate, about 1% apart.
         notes: Cautions about what was measured.
     """

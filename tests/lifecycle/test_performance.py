@@ -69,7 +69,7 @@ def test_declined_cases_with_no_outcome_still_count_in_the_approval_rates(stocke
     assert (report.approved_outcome_share, report.declined_outcome_share) == (1, 0)
     assert report.outcome_share == report.approval_rate == table["outcome"].notna().mean()
     assert {g.group: g.favourable_rate for g in report.fairness.columns[0].groups} == pytest.approx(rates)
-    assert any("Declined cases usually have no outcome" in note for note in report.notes)
+    assert any("unfavourable decision often have no outcome" in note for note in report.notes)
 
     monkeypatch.setattr("honam.reports.performance.recorded.MAX_SAMPLE_ROWS", 400)
     sampled = stocked.performance("credit")

@@ -56,7 +56,8 @@ def test_a_threshold_can_be_set_by_its_approval_rate(stocked, credit_model):
 @sqlite_only
 def test_ties_that_keep_a_rate_out_of_reach_are_said(stocked, credit_model):
     few = stocked.mask("credit", [name for name in credit_model.features if name != "housing"], reason="Ties")
-    assert "No threshold approves 90.0%" in stocked.set_approval_rate(few.id, 0.9, dry_run=True).report["notes"][-1]
+    note = stocked.set_approval_rate(few.id, 0.9, dry_run=True).report["notes"][-1]
+    assert "No threshold gives a favourable rate of 90.0%" in note
 
 
 @pytest.mark.parametrize("scale", [1e-12, 1, 1e15])

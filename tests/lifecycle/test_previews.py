@@ -68,7 +68,9 @@ def test_any_preview_compares_groups_by_the_chosen_column(stocked, server, clien
         client.mask("credit", ["sex"], protected=["hosing"], dry_run=True)
 
     body = {"features": ["housing"], "protected": ["housing"], "reason": "r"}
-    response = server.post("/models/credit/mask", json=body, headers=bearer(stocked.keys.create("a", ["develop", "reports"])))
+    response = server.post(
+        "/models/credit/mask", json=body, headers=bearer(stocked.keys.create("a", ["develop", "reports"]))
+    )
     assert response.json()["report"] == previews[0][0].report
     plain = stocked.mask("credit", ["housing"], reason="r")
     assert (plain.id, plain.created) == (response.json()["id"], False)

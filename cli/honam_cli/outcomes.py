@@ -12,7 +12,8 @@ from honam.schema.target import Target
 from honam_cli.connection import connect
 from honam_cli.corrections import advising_command
 from honam_cli.options import JOB_OPTIONS, JsonFlag, given_flags, text_flag, with_reading_flags
-from honam_cli.output import cell_text, print_json, say
+from honam_cli.output import print_json, say
+from honam_training.outcome_notes import outcome_notes, outcome_warning
 from honam_training.reading.options import read_options
 
 app = Typer(help="Record what happened after decisions.", no_args_is_help=True)
@@ -48,10 +49,11 @@ def add(
             target,
             say,
             id_column=str(id or audit_id),
-            outcome_column=outcome or target.name,
-            duration_column=duration or target.duration,
+            are_audit_ids=audit_id is not None,
+            outcome_column=outcome,
+            duration_column=duration,
         )
-        with naming_lines_of((part.rename(columns={"id": "audit_id"}) if audit_id else part) for part in parts) as read:
+        with naming_lines_of(parts) as read:
             counts = registry.add_outcomes(name, read)
     if as_json:
         print_json(counts)
@@ -61,32 +63,10 @@ def add(
         f"{counts.added:,} added, {extended}{counts.unchanged:,} unchanged, {counts.corrected:,} corrected, "
         f"{counts.no_decision:,} with no decision"
     )
-    if counts.shortened:
-        say(
-            f"Warning: {counts.shortened:,} duration(s) are now shorter than they were. If this file is an old one, or "
-            "is in another unit, send the right one again."
-        )
-    if counts.missing:
-        say(f"{counts.missing:,} row(s) have no outcome, and are left out.")
-    if counts.no_decision:
-        examples = cell_text(counts.no_decision_ids[:5])
-        say(f"Ids with no recorded decision by {name} are not stored. They include: {examples}")
-        say("Ids match as text, so check that saving the file did not drop zeros, add separators or round them.")
-    if counts.repeated:
-        say(
-            f"{counts.repeated:,} row(s) repeat an earlier row's id and outcome, and count once. If they are separate "
-            "amounts, such as two claims on one policy, send their total as a correction."
-        )
-    if counts.several_decisions:
-        say(
-            f"{counts.several_decisions:,} id(s) were decided more than once. An outcome goes to the latest decision "
-            "when it is first sent, and stays there. To choose another, use --audit-id."
-        )
-    if counts.decided_since:
-        say(
-            f"{counts.decided_since:,} id(s) have this outcome already, and a later decision with none. It is not "
-            "stored for the later one: send that one's with --audit-id."
-        )
+    if warning := outcome_warning(counts):
+        say(f"Warning: {warning}")
+    for note in outcome_notes(counts, name):
+        say(note)
 
 
 @app.command()

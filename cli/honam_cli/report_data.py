@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Context, Option
 
 from honam.errors import InputError
-from honam.records.bands import parse_bands
 from honam_cli.connection import connect
 from honam_cli.corrections import advising_command
 from honam_cli.options import READING_FLAGS, given_flags, job_flag, text_flag, with_job_flags
@@ -19,7 +18,6 @@ from honam_training.reading.options import read_options
 
 if TYPE_CHECKING:
     from honam.api.base import Api
-    from honam.records.entries import VersionDetail
 
 Data = Annotated[Path | None, Option("--data", metavar="FILE", help="Measure on this file's rows.")]
 BandsFlag = Annotated[str | None, job_flag("bands")]
@@ -57,32 +55,16 @@ def report_rows(
         if path is None:
             yield registry, columns
             return
+        from honam.reports.rows.choice import RowChoice
         from honam_training.reading.part import naming_lines
         from honam_training.report_files import read_report_file
 
         models = [registry.load(model_id) for model_id in model_ids]
         versions = [registry.describe(model_id) for model_id in model_ids]
-        _refuse_training_file(path, versions)
-        outcome, others = None, list(filter(None, more))
-        if columns:
-            outcome = columns["outcome"] or models[-1].target.name
-            weight = columns["weight"] or versions[-1].setting("weight")
-            protected = columns["protected"] or [name for version in versions for name in version.protected]
-            duration = columns["duration"] or models[-1].target.duration
-            others += [*protected, *parse_bands(columns["bands"]), *filter(None, [weight, duration])]
+        choice = RowChoice(**columns) if columns else None
         with advising_command(context):
-            table = read_report_file(path, read_options(given), models, say, outcome=outcome, others=others, date=date)
+            table = read_report_file(
+                path, read_options(given), models, versions, say, choice=choice, more=more, date=date
+            )
             with naming_lines(table):
                 yield registry, {"data": table, **columns}
-
-
-def _refuse_training_file(path: Path, versions: Sequence["VersionDetail"]) -> None:
-    from honam.reports.rows.reviewed import training_data_error
-    from honam_training.fingerprints import fingerprint
-
-    if not (path.is_file() or path.is_dir()):  # a pipe cannot be read twice
-        return
-    sha256 = fingerprint(path)["sha256"]
-    for version in versions:
-        if isinstance(data := version.training.get("data"), dict) and data.get("sha256") == sha256:
-            raise training_data_error(version.id)

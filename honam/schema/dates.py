@@ -12,6 +12,7 @@ DateOrder = Literal["dmy", "mdy"]
 """Whether 01/02/2024 has the day or the month first."""
 
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
+EITHER_ORDER = "could have the day or the month first"
 EPOCH, SECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(seconds=1)
 NAIVE_EPOCH = EPOCH.replace(tzinfo=None)
 
@@ -128,6 +129,5 @@ def _order_of(parts: dict[str, str], order: DateOrder | None) -> DateOrder | Non
         names = {"dmy": "day", "mdy": "month"}
         raise ValueError(f"has the {names[own]} first, in a column that has the {names[order]} first")
     if not (own or order) and int(parts["first"]) != int(parts["next"]):
-        advice = "The year first, as in 2024-01-31, has one reading, and commands take --date-order"
-        raise ValueError(f"could have the day or the month first. {advice}")
+        raise ValueError(f"{EITHER_ORDER}. The year first, as in 2024-01-31, has one reading")
     return own or order

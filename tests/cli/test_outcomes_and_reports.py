@@ -33,7 +33,7 @@ def test_ids_keep_their_zeros_and_digits(stocked, decided):
     )
     printed = honam(*ADD)
     assert printed.out == "3 added, 0 unchanged, 0 corrected, 1 with no decision\n"
-    assert "1 row(s) have no outcome" in printed.err
+    assert "1 row has no outcome" in printed.err
     assert outcomes(stocked, decided) == [["default"], ["repaid"], ["default"]]
     pd.DataFrame({"record": [decided[1].audit_id], "result": ["default"]}).to_excel("late.xlsx", index=False)
     printed = honam("outcomes", "add", "credit", "late.xlsx", "--audit-id", "record", "--outcome", "result", "--json")
@@ -75,7 +75,7 @@ def test_a_file_with_decimal_commas_gives_the_same_report(stocked, command):
 
 def test_rows_that_repeat_an_id_are_pointed_out(stocked, decided):
     Path("outcomes.csv").write_text("case,outcome\n7,default\n7,default\n")
-    assert "1 row(s) repeat an earlier row's id" in honam(*ADD).err
+    assert "1 row repeats an earlier row's id" in honam(*ADD).err
 
 
 def test_errors_about_other_columns_name_the_line_too(stocked):

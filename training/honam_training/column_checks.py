@@ -11,7 +11,7 @@ from honam.schema.column_problems import ADVICE, ColumnsError
 from honam.schema.frames import date_order_of
 from honam.schema.units import split_unit
 from honam.schema.values import MISSING_WORDS, NUMBER
-from honam_training.problems import FileProblem, FileProblems, ListEdit, Remedy
+from honam_training.problems import FileProblem, FileProblems, ListEdit, Remedy, choices_for
 from honam_training.reading.lines import is_like_number
 from honam_training.reading.part import Part, with_line_named
 
@@ -62,6 +62,8 @@ def _problem(part: Part, check: ColumnCheck, error: InputError) -> FileProblem:
         cause += f" {', '.join(places)}." if places else ""
     if error.code == "invalid_value" and (order := date_order_of(texts)):
         return FileProblem(error.code, cause, {"date_order": order}, column=check.name)
+    if choices := choices_for(error):
+        return FileProblem(error.code, cause, column=check.name, choices=choices)
     words = _stray_words(texts)
     if words and not check.error(part.rewritten({check.name: cells.mask(cells.isin(words), "")})):
         alternative = "That reads such cells as missing; if they are mistakes, correct them instead."

@@ -7,9 +7,10 @@ problem's remedy and looks again, until the file reads or only problems with no 
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from honam.errors import InputError
+from honam.schema.dates import EITHER_ORDER
 from honam_training.flags import flag_of, flag_words, shell_text, value_text
 
 MAX_ROUNDS = 12
@@ -33,6 +34,22 @@ Remedy = Mapping[str, str | int | list[str] | ListEdit | None]
 """The options to change. An empty value leaves an option out."""
 
 
+class Choice(NamedTuple):
+    """A value for an option that only the file's owner can tell to be right, so it is offered and never tried."""
+
+    when: str
+    """The start of a sentence, such as "If it is a row"."""
+    option: str
+    value: str | int
+
+
+ENCODINGS = (
+    Choice("If Windows saved it in a Western language", "encoding", "cp1252"),
+    Choice("If it was saved as Unicode text", "encoding", "utf-16"),
+)
+DATE_ORDERS = Choice("For the day first", "date_order", "dmy"), Choice("For the month first", "date_order", "mdy")
+
+
 @dataclass(frozen=True)
 class FileProblem:
     """One thing that stops a file from being used.
@@ -43,6 +60,7 @@ class FileProblem:
         remedy: The options that settle it, if any do.
         alternative: A sentence on what else could be done, or on what the remedy assumes.
         column: The column at fault, if there is one.
+        choices: What could be set in place of the remedy, or where there is none.
     """
 
     code: str
@@ -50,6 +68,7 @@ class FileProblem:
     remedy: Remedy = field(default_factory=dict)
     alternative: str = ""
     column: str | None = None
+    choices: Sequence[Choice] = ()
 
 
 class FileProblems(InputError):
@@ -73,12 +92,29 @@ class FileProblems(InputError):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.problems, self.given, self.changes)  # to come back from a Ray node
 
+    def as_form(self) -> dict[str, Any]:
+        """For a form, which has a field for each option, and words its own advice."""
+        changes = {option: value_text(new) if isinstance(new, list) else new for option, new in self.changes.items()}
+        problems = [
+            {
+                "cause": problem.cause,
+                "remedy": {option: changes[option] for option in problem.remedy if option in changes},
+                "alternative": problem.alternative,
+                "choices": [choice._asdict() for choice in problem.choices],
+            }
+            for problem in self.problems
+        ]
+        return {"code": self.code, "message": " ".join(each.cause for each in self.problems), "problems": problems}
+
     def _describe(self, problem: FileProblem) -> str:
         steps = [self._advice(option, change) for option, change in problem.remedy.items() if option in self.changes]
         advice = " and ".join(steps)
-        return " ".join(
-            filter(None, [problem.cause, advice and f"{advice[0].upper()}{advice[1:]}.", problem.alternative])
-        )
+        choices = [
+            f"{when}, use {shell_text(flag_words(option, value))}{' instead' if advice else ''}."
+            for when, option, value in problem.choices
+        ]
+        sentences = [problem.cause, advice and f"{advice[0].upper()}{advice[1:]}.", problem.alternative, *choices]
+        return " ".join(filter(None, sentences))
 
     def _advice(self, option: str, change: object) -> str:
         flag, value, was_given = flag_of(option), self.changes[option], bool(self.given.get(option))
@@ -96,15 +132,22 @@ class FileProblems(InputError):
         return f"pass {shell_text(flag_words(option, value))}"
 
 
-def refusal(cause: str, remedy: Remedy | None = None, alternative: str = "") -> FileProblems:
+def refusal(
+    cause: str, remedy: Remedy | None = None, alternative: str = "", choices: Sequence[Choice] = ()
+) -> FileProblems:
     """The error for a file that cannot be read any further."""
-    return FileProblems([FileProblem("invalid_file", cause, remedy or {}, alternative)])
+    return FileProblems([FileProblem("invalid_file", cause, remedy or {}, alternative, choices=choices)])
 
 
 def problems_of(error: InputError) -> list[FileProblem]:
     if isinstance(error, FileProblems):
         return error.problems
-    return [FileProblem(error.code, error.message, column=error.feature)]
+    return [FileProblem(error.code, error.message, column=error.feature, choices=choices_for(error))]
+
+
+def choices_for(error: InputError) -> Sequence[Choice]:
+    """The library reads dates for callers who have no options too, so its message names none."""
+    return DATE_ORDERS if EITHER_ORDER in error.message else ()
 
 
 def distinct(problems: Iterable[FileProblem]) -> list[FileProblem]:

@@ -11,19 +11,24 @@ import pandas as pd
 
 from honam.errors import InputError
 from honam.model.model import Model
-from honam.schema.frames import read_series
+from honam.records.bands import parse_bands
+from honam.records.entries import VersionDetail
+from honam.reports.rows.choice import RowChoice
+from honam.reports.rows.reviewed import training_data_error
+from honam.schema.frames import read_dates, read_series
 from honam.schema.inputs import find_name
 from honam.schema.outcome_reader import outcome_reader
 from honam.schema.target import Target
 from honam.schema.values import normalise_text
 from honam_training.column_checks import ColumnCheck, column_problems
+from honam_training.fingerprints import fingerprint
 from honam_training.model_inputs import as_inputs, expected_by, part_problems
 from honam_training.outcomes import Log
 from honam_training.problems import FileProblem, FileProblems, OptionValues, diagnose, distinct, problems_of
 from honam_training.reading.assumptions import Assumption, describe
 from honam_training.reading.numbers import with_plain_numbers
 from honam_training.reading.options import ReadOptions
-from honam_training.reading.part import Expected, Part
+from honam_training.reading.part import Expected, Part, SizeCheck
 from honam_training.reading.spellings import with_own_dates
 from honam_training.reading.table import read_table, stream_table
 
@@ -32,11 +37,13 @@ def read_report_file(
     path: Path,
     reading: ReadOptions,
     models: Sequence[Model],
+    versions: Sequence[VersionDetail],
     log: Log,
     *,
-    outcome: str | None,
-    others: Iterable[str],
+    choice: RowChoice | None,
+    more: Iterable[str | None] = (),
     date: str | None = None,
+    check_size: SizeCheck | None = None,
 ) -> pd.DataFrame:
     """The whole file, indexed by line, with its numbers in plain form.
 
@@ -44,14 +51,23 @@ def read_report_file(
         path: The file, or a folder of Parquet files.
         reading: How it was saved.
         models: Those that will score it.
+        versions: Theirs. A file that one was trained on is refused.
         log: Told what was assumed.
-        outcome: Its column of outcomes, if the report reads one. It may be absent.
-        others: Its weight and protected columns. They may be absent.
+        choice: The columns that were named, if the report reads outcomes and groups. Any may be absent.
+        more: Other columns that the report reads.
         date: Its column of dates, if the report is by month.
+        check_size: A server's limits.
     """
-    target, others = models[0].target, list(others)
-    names, percentages = expected_by(models)
-    expected = Expected(names, [*percentages, *_if_percent(target, outcome)])
+    _refuse_training_file(path, versions)
+    target, outcome, others = models[0].target, None, list(filter(None, more))
+    if choice:
+        outcome = choice.outcome or models[-1].target.name
+        weight = choice.weight or versions[-1].setting("weight")
+        protected = choice.protected or [name for version in versions for name in version.protected]
+        duration = choice.duration or models[-1].target.duration
+        others += [*protected, *parse_bands(choice.bands), *filter(None, [weight, duration])]
+    inputs = expected_by(models)
+    expected = Expected(inputs.names, [*inputs.percentages, *_if_percent(target, outcome)], check_size)
 
     def read(options: ReadOptions) -> Part:
         table = read_table(path, options, expected)
@@ -59,11 +75,13 @@ def read_report_file(
         for name in outcomes:
             table = _with_outcome_labels(table, name, target)
         table = as_inputs(table, models, options, [*outcomes, *extra])
-        table = with_own_dates(table, _present([date] if date else [], table), options)
+        dates = _present([date] if date else [], table)
+        table = with_own_dates(table, dates, options)
         for model in models:
             _raise_any(part_problems(table, model, (), options))
         for name in outcomes:
             _raise_any(_outcome_problems(table, name, target))
+        _raise_any(column_problems(table, [ColumnCheck(name, partial(read_dates, name=name)) for name in dates]))
         return table.with_labels(
             name for name in extra if name in table.labels and table.has_only_labelled_values(name)
         )
@@ -82,13 +100,15 @@ def read_outcomes_file(
     log: Log,
     *,
     id_column: str,
-    outcome_column: str,
+    are_audit_ids: bool = False,
+    outcome_column: str | None = None,
     duration_column: str | None = None,
+    check_size: SizeCheck | None = None,
 ) -> Iterator[pd.DataFrame]:
-    """The columns `id`, `outcome` and any `duration`, a part at a time, indexed by line. `target` is production's."""
-    expected = Expected(
-        [id_column, outcome_column, *filter(None, [duration_column])], _if_percent(target, outcome_column)
-    )
+    """What `add_outcomes` takes, a part at a time, indexed by line. `target` is production's."""
+    outcome_column, duration_column = outcome_column or target.name, duration_column or target.duration
+    names = [id_column, outcome_column, *filter(None, [duration_column])]
+    expected = Expected(names, _if_percent(target, outcome_column), check_size)
 
     def parts(options: ReadOptions, assumed: list[Assumption]) -> Iterator[pd.DataFrame]:
         rows = 0
@@ -115,13 +135,37 @@ def read_outcomes_file(
         assumed += table.assumed
         ids = table.column(id_name)
         ids = ids.str.strip() if isinstance(ids.dtype, pd.StringDtype) else ids
-        return pd.DataFrame({"id": ids, "outcome": table.column(outcome_name), **durations})
+        return pd.DataFrame(
+            {"audit_id" if are_audit_ids else "id": ids, "outcome": table.column(outcome_name), **durations}
+        )
 
     assumed: list[Assumption] = []
     with _diagnosing(lambda options: deque(parts(options, []), maxlen=0), path, reading):
         yield from parts(reading, assumed)
     for line in describe(assumed):
         log(line)
+
+
+def read_column_names(path: Path, reading: ReadOptions, expected: Expected, log: Log) -> list[str]:
+    """From the start of the file, for a person to choose among."""
+
+    def read(options: ReadOptions) -> Part:
+        return next(stream_table(path, options, expected))
+
+    with _diagnosing(read, path, reading):
+        start = read(reading)
+    for line in describe(start.assumed):
+        log(line)
+    return start.names
+
+
+def _refuse_training_file(path: Path, versions: Sequence[VersionDetail]) -> None:
+    if not (path.is_file() or path.is_dir()):  # a pipe cannot be read twice
+        return
+    sha256 = fingerprint(path)["sha256"]
+    for version in versions:
+        if isinstance(data := version.training.get("data"), dict) and data.get("sha256") == sha256:
+            raise training_data_error(version.id)
 
 
 @contextmanager

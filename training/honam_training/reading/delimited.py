@@ -9,8 +9,9 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from honam.errors import quoted
+from honam.interruption import checkpoint
 from honam.schema.values import normalise_text
-from honam_training.problems import refusal
+from honam_training.problems import ENCODINGS, refusal
 from honam_training.reading.assumptions import Assumption
 from honam_training.reading.lines import Block, Cells, Lines, is_like_number
 from honam_training.reading.options import WHITESPACE, ReadOptions
@@ -97,13 +98,12 @@ def _decoded_blocks(file: IO[bytes], encoding: str | None) -> Iterator[str]:
             size = FIRST_BLOCK_CHARACTERS
             yield first.removeprefix("\ufeff") + text.read(size) + text.readline()
             while block := text.read(size := min(2 * size, BLOCK_CHARACTERS)):
+                checkpoint()
                 yield block + text.readline()
     except UnicodeError:
         if encoding:
             raise refusal(f"The file is not {encoding} text. It has another encoding, or is not text at all.") from None
-        raise refusal(
-            "The file is not utf-8 text. Name its encoding with --encoding, such as cp1252 or utf-16."
-        ) from None
+        raise refusal("The file is not utf-8 text, so its encoding must be named.", choices=ENCODINGS) from None
 
 
 def _separator(head: list[str], stated: str | None, wanted: Collection[str]) -> str:

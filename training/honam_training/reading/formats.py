@@ -7,9 +7,12 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import PurePath
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path, PurePath
 from typing import IO, Any, Literal
+
+import pyarrow
+import pyarrow.parquet
 
 from honam.errors import quoted
 from honam_training.problems import refusal
@@ -35,6 +38,7 @@ FORMATS: dict[str, Format] = {
     ".sav": "sav",
     ".zsav": "sav",
 }
+CHUNK_BYTES = 2**20
 TEXT_FORMATS = ("text", "arff", "json")
 DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 UNREADABLE = {
@@ -91,7 +95,13 @@ KNOWN_SUFFIXES = {*FORMATS, *DECOMPRESSORS, *UNREADABLE, ".zip"}
 @contextmanager
 def unpacked(file: IO[bytes], name: str) -> Iterator[tuple[IO[bytes], Format]]:
     """The table's own bytes, and their format. `file` must be buffered."""
-    path = PurePath(name)
+    with _opened(file, PurePath(name)) as (content, file_format):
+        # The readers of binary formats seek backwards, which a compressed stream can do only by starting again.
+        yield content if content is file or file_format in TEXT_FORMATS else io.BytesIO(content.read()), file_format
+
+
+@contextmanager
+def _opened(file: IO[bytes], path: PurePath) -> Iterator[tuple[IO[bytes], Format]]:
     suffix = _suffix(file, path)
     if suffix not in (*DECOMPRESSORS, ".zip"):
         yield file, _format(suffix)
@@ -107,11 +117,30 @@ def unpacked(file: IO[bytes], name: str) -> Iterator[tuple[IO[bytes], Format]]:
                 inner, inner_name = stack.enter_context(archive.open(member)), member.filename
             else:
                 inner, inner_name = stack.enter_context(DECOMPRESSORS[suffix](file)), path.stem
-            inner_format = _format(_suffix(inner, PurePath(inner_name)))
-            # The readers of binary formats seek backwards, which a compressed stream can do only by starting again.
-            yield inner if inner_format in TEXT_FORMATS else io.BytesIO(inner.read()), inner_format
+            yield inner, _format(_suffix(inner, PurePath(inner_name)))
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError) as error:
         raise refusal(f"The file cannot be decompressed: {error}") from None
+
+
+def check_unpacked_size(path: Path, check: Callable[[int], None]) -> None:
+    """`check` is told the table's bytes as they are unpacked, and raises if they are too many. None of them is kept."""
+    size = 0
+    with path.open("rb") as file, _opened(file, path) as (content, file_format):
+        while chunk := content.read(CHUNK_BYTES):
+            check(size := size + len(chunk))
+    if file_format in ("xlsx", "parquet"):
+        with path.open("rb") as file, unpacked(file, path.name) as (content, _):
+            check(_stated_size(content))
+
+
+def _stated_size(file: IO[bytes]) -> int:
+    """A workbook and a Parquet file are compressed within, and say by how much. Damage is left for their readers."""
+    with suppress(zipfile.BadZipFile, NotImplementedError, OSError, ValueError), zipfile.ZipFile(file) as archive:
+        return sum(member.file_size for member in archive.infolist())  # `zipfile` unpacks no more than is stated
+    with suppress(pyarrow.ArrowException, OSError):
+        stated = pyarrow.parquet.read_metadata(file)
+        return sum(stated.row_group(group).total_byte_size for group in range(stated.num_row_groups))
+    return 0
 
 
 def _suffix(file: Any, path: PurePath) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from honam.errors import DataWarning, quoted
 from honam.schema.values import normalise_text
-from honam_training.problems import FileProblem, FileProblems, Remedy, refusal
+from honam_training.problems import Choice, FileProblem, FileProblems, Remedy, refusal
 from honam_training.reading.assumptions import Assumption
 from honam_training.reading.lines import (
     Cells,
@@ -79,7 +79,7 @@ def _header_in(preview: list[Line], options: ReadOptions, has_wanted_name: bool)
         number, cells = preview[height]
         if could_be_a_row(cells, rows[height + 1 :]):
             cause = f"Line {number} has names or units where the lines below it have numbers: {quoted(cells)}."
-            raise refusal(cause, {"header_rows": height + 1}, "If it is a row, pass --header-rows 1 instead.")
+            raise refusal(cause, {"header_rows": height + 1}, choices=[Choice("If it is a row", "header_rows", 1)])
         assumed.append(Assumption("more of the header on {}", number))
         height += 1
     header = _align(_joined_names(rows[:height]), len(rows[0]), rows[height:], height)

@@ -15,7 +15,7 @@ import pandas as pd
 from honam.arrays import Bools, Floats
 from honam.errors import quoted
 from honam.schema.columns import Column, DecimalMark
-from honam_training.problems import FileProblem, Remedy
+from honam_training.problems import Choice, FileProblem, Remedy
 from honam_training.reading.assumptions import Assumption
 from honam_training.reading.number_cells import OTHER_MARK, NumberCells
 from honam_training.reading.options import ReadOptions
@@ -92,9 +92,9 @@ class _Marks:
     def problem(self, column: NumberCells, mark: DecimalMark | None) -> FileProblem | None:
         """Why the column cannot be read with this mark."""
 
-        def found(cause: str, remedy: Remedy, alternative: str) -> FileProblem:
+        def found(cause: str, remedy: Remedy, alternative: str, *choices: Choice) -> FileProblem:
             return FileProblem(
-                "ambiguous_number", f"In {quoted(column.name)}, {cause}", remedy, alternative, column.name
+                "ambiguous_number", f"In {quoted(column.name)}, {cause}", remedy, alternative, column.name, choices
             )
 
         if self._stated:
@@ -112,8 +112,9 @@ class _Marks:
             )
             is_fraction = likelier in column.texts[column.is_open].iloc[0]
             own, rival = ("a fraction", "thousands") if is_fraction else ("thousands", "a fraction")
-            alternative = f"That reads it as {own}. For {rival}, use --decimal {OTHER_MARK[likelier]!r} instead."
-            return found(f"{column.first(column.is_open)} can be read in two ways.", {"decimal": likelier}, alternative)
+            cause = f"{column.first(column.is_open)} can be read in two ways."
+            rival_mark = Choice(f"For {rival}", "decimal", OTHER_MARK[likelier])
+            return found(cause, {"decimal": likelier}, f"That reads it as {own}.", rival_mark)
         return None
 
     def _settle_by_model(self, column: NumberCells, texts: "pd.Series[Any]", trained: Column) -> DecimalMark | None:

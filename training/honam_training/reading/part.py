@@ -1,7 +1,7 @@
 """Some consecutive rows of a file, with what the file says about their columns."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -22,6 +22,9 @@ MIN_COLUMNS = 32
 ValueLabels = Mapping[Any, str]
 """A label for each of some values, as Stata and SPSS store them."""
 
+SizeCheck = Callable[[int, int], None]
+"""Is told how many rows and cells have been read so far, and raises if they are too many."""
+
 
 class Expected(NamedTuple):
     """What the caller knows of a file's columns."""
@@ -30,6 +33,7 @@ class Expected(NamedTuple):
     """Some that it should have. They show which line is the header, and which sheet has the table."""
     percentages: Collection[str] = ()
     """Those whose numbers are in percent. A workbook stores 13.5% as 0.135, which must then be read as shown."""
+    check_size: SizeCheck | None = None
 
 
 @dataclass(frozen=True)

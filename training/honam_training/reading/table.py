@@ -61,9 +61,12 @@ def stream_table(
         _refuse_layout_options(options)
         yield from (decoded(part, options.encoding) for part in folder_parts(path, CELLS_PER_FRAME, progress))
         return
-    size = path.stat().st_size
+    size, rows = path.stat().st_size, 0
     with path.open("rb") as file, unpacked(file, path.name) as (content, file_format):
         for part in _parts(content, file_format, options, expected):
+            rows += len(part.cells)
+            if expected.check_size:
+                expected.check_size(rows, rows * len(part.names))
             yield part
             if size and not file.closed:
                 progress(file.tell() / size)

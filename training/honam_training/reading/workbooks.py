@@ -14,6 +14,7 @@ from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
 from honam.errors import quoted
+from honam.interruption import checkpoint
 from honam.schema.values import normalise_text
 from honam_training.problems import refusal
 from honam_training.reading.assumptions import Assumption
@@ -90,6 +91,7 @@ class Worksheet:
         current: list[tuple[Merged, Cell]] = []
         widest = 0
         for index, row in enumerate(sheet.rows()):
+            checkpoint()
             widest = max(widest, len(row))
             current = [(merged, cell) for merged, cell in current if index in merged.rows]
             current += [

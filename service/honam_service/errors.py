@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from honam.api.operation import invalid_request
 from honam.errors import HTTP_STATUS, HonamError
 from honam_service.bodies import JsonResponse
+from honam_training.problems import FileProblems
 
 MLFLOW_CODES = {
     401: "UNAUTHENTICATED",
@@ -47,7 +48,7 @@ def foreign_responses(body: type[BaseModel]) -> dict[int | str, dict[str, Any]]:
 
 def error_response(error: HonamError, path: str, status: int | None = None) -> Response:
     """The error in the format of the path's protocol: Open Inference, MLflow or our own."""
-    status = status or HTTP_STATUS.get(type(error), 500)
+    status = status or next((code for kind, code in HTTP_STATUS.items() if isinstance(error, kind)), 500)
     is_open_inference = path.startswith("/v2")
     is_mlflow = path.startswith("/invocations") or path in ("/ping", "/health", "/version")
     if status == 422 and (is_open_inference or is_mlflow):
@@ -58,7 +59,7 @@ def error_response(error: HonamError, path: str, status: int | None = None) -> R
     elif is_mlflow:
         body = {"error_code": MLFLOW_CODES.get(status, "BAD_REQUEST"), "message": error.message}
     else:
-        body = {"error": error.to_dict()}
+        body = {"error": error.as_form() if isinstance(error, FileProblems) else error.to_dict()}
     if error.rows and (is_open_inference or is_mlflow):
         body["rows"] = error.rows
     return JsonResponse(body, status_code=status, headers=HEADERS.get(status))

@@ -5,8 +5,11 @@ import hashlib
 import re
 from base64 import b64encode
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any, cast
 
 from python_multipart.exceptions import FormParserError
@@ -19,6 +22,7 @@ from honam_service.bodies import decompress, parse_json
 from honam_service.settings import Settings
 
 PIECE_BYTES, MAX_LINE_BYTES = 2**20, 2**16
+ENDINGS = re.compile(r"(?:\.\w{1,12}){1,2}\Z", re.ASCII)  # as in .csv.gz
 SHA256_DIGEST = re.compile(r"sha-256=:([^:]*):")  # in a Content-Digest header (RFC 9530)
 
 
@@ -39,8 +43,7 @@ async def receive_upload(request: Request, file: IO[bytes], settings: Settings) 
         try:
             await asyncio.to_thread(file.write, chunk)
         except OSError as error:
-            cause = f"The server cannot hold the upload in its temporary folder: {error.strerror}."
-            raise UnavailableError("no_room", cause) from None
+            raise _no_room(error) from None
         if not message.get("more_body"):
             break
     stated = SHA256_DIGEST.search(request.headers.get("content-digest", ""))
@@ -62,6 +65,23 @@ def read_upload(request: Request, file: IO[bytes], operation: type[Operation[Any
     parts = _parts(file, request.headers.get("content-type", ""), [*operation.files, "request"], settings)
     document = parse_json(parts.pop("request", b"{}"), settings)
     return document | parts if isinstance(document, dict) else document
+
+
+@contextmanager
+def saved_privately(content: bytes, name: str) -> Iterator[Path]:
+    """In a folder that only the server's user can open. Of `name` it keeps the endings, which tell the format."""
+    with ExitStack() as stack:
+        try:
+            folder = stack.enter_context(TemporaryDirectory(prefix="honam-upload-"))
+            path = Path(folder, "upload" + "".join(ENDINGS.findall(name)[:1]))
+            path.write_bytes(content)
+        except OSError as error:
+            raise _no_room(error) from None
+        yield path
+
+
+def _no_room(error: OSError) -> UnavailableError:
+    return UnavailableError("no_room", f"The server cannot hold the upload in its temporary folder: {error.strerror}.")
 
 
 def _lines(file: IO[bytes], row_limit: str, settings: Settings) -> Iterator[Any]:

@@ -23,6 +23,7 @@ ROLLOUTS_AND_ALERTS = {
     ("POST", "/models/{name}/rollout/stop"): {"approve", "admin"},
     ("GET", "/alerts"): {"reports", "approve", "admin"},
     ("POST", "/alerts/{alert_id}/acknowledge"): {"approve", "admin"},
+    ("GET", "/log-status"): {"audit", "reports", "approve", "admin"},
     ("POST", "/alerts/check"): {"admin"},
 }
 sqlite_only = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
@@ -36,7 +37,7 @@ def server(stocked):
 
 def wanted_scopes(method, path):
     """Written apart from the declarations, so that a new route's scope is stated twice. Any of these will pass."""
-    if path == "/me" or (method, path) == ("POST", "/keys"):  # whose rights depend on its body
+    if path in ("/me", "/metric-meanings") or (method, path) == ("POST", "/keys"):  # whose rights depend on its body
         return set(SCOPES)
     if (
         path.startswith("/keys")
@@ -60,9 +61,9 @@ def wanted_scopes(method, path):
         return {"predict"}
     if path.startswith(("/outcomes", "/metrics")):
         return {path.split("/")[1]}
-    if path.endswith(REPORTS):
+    if path.endswith((*REPORTS, "/file/columns")):
         return {"reports"}
-    if method == "GET" or path.endswith("/charts"):
+    if method == "GET":
         return {"read"}
     return {"approve" if "/aliases/" in path else "develop", "admin"}
 

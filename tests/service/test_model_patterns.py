@@ -1,5 +1,6 @@
 """Every route holds to the caller's model patterns."""
 
+import json
 import re
 from datetime import timedelta
 
@@ -55,6 +56,9 @@ def calls_about(server, name, audit_id, request_id, alert_id, row, model_file):
             sent = {"params": {"model": name}, "json": {"dataframe_records": [row]}}
         if template.endswith("/versions"):
             sent = {"files": {"request": (None, "{}"), "model": model_file}}
+        if "/file" in template:
+            fields = {"id": "id"} if template.endswith("/file") else sent["json"]
+            sent = {"files": {"request": (None, json.dumps(fields)), "file": b"id,outcome\np,repaid\n"}}
         if template == "/audit/export":
             sent = {"params": {"model": name, "format": "jsonl"}}
         yield (method, template), server.request(method, template.format(**values), **sent)

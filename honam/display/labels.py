@@ -19,7 +19,7 @@ BARE_ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f"}
 SCALE_NOTES = {
     "log-odds": "An effect of +0.69 doubles the odds, and −0.69 halves them.",
     "log": "An effect of +0.69 doubles the prediction, and −0.69 halves it.",
-    "log-hazard": "An effect of +0.69 doubles the hazard (the rate of the event), and −0.69 halves it.",
+    "log-hazard": "An effect of +0.69 doubles the event's rate, or hazard, and −0.69 halves it.",
 }
 
 

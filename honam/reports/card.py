@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from honam.display.formats import METRIC_MEANINGS, METRIC_NAMES
-from honam.display.labels import multiplies
+from honam.display.labels import multiplies, outcome_name
 from honam.display.shape_values import Axis
 from honam.display.svg import shape_data_url
 from honam.display.templates import render
@@ -46,6 +46,7 @@ def model_card(
         constraints=version_constraints(version, model, summary.changes),
         multiplies=multiplies(model.target.scale),
         meanings={key: (name, METRIC_MEANINGS[key]) for key, name in METRIC_NAMES.items()},
+        outcome_name=outcome_name,
         few_rows=SMALL_GROUP,
         class_importances=_class_importances(model),
         distillation=_distillation(version.training) if version.kind == "compact" else None,

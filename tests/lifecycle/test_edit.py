@@ -120,7 +120,7 @@ def test_the_card_tells_of_edits_and_drops_what_training_measured(registry, cred
     honam("train", "credit.csv", "--target", "outcome", "--name", "credit", "--order", "2")
     registry.edit("credit", [{**CAP, "feature": "<b>debt</b>"}], reason="Policy <7>", actor="Risk")
     registry.mask("credit@2", ["age"], reason="r")
-    assert "Out of fold" in registry.card("credit@1")
+    assert "Out-of-fold" in registry.card("credit@1")
     card = registry.card("credit@3")
     assert "Out-of-fold" not in card
     assert "Capped &lt;b&gt;debt&lt;/b&gt; above 0.3" in card

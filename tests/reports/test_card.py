@@ -75,7 +75,7 @@ def test_a_card_has_what_a_validator_signs(registry, credit):
         "the board Appetite",
         f"(this version) {rate:.2%}",
         "late_payments (edited)",
-        "Share predicted repaid Ratio Mean chance of default",
+        "Favourable rate Ratio Mean chance of default",
     ):
         assert expected in text
     assert re.search(rf"2026-03 1000 [\d.]+% 1000 {registry.performance('m@4').metrics['auroc']:.3f}", text)

@@ -5,9 +5,10 @@ TORCH :=
 TRITON := 3.7.1
 BIOME := 2.6.12
 OIDC_PROVIDER := 9.16.1
+AXE := 4.14.1
 BIN := .venv/bin
 
-.PHONY: install install-provider demo test test-slow test-long test-ray test-triton test-floors gpu docs site lint
+.PHONY: install install-npm demo test test-slow test-long test-ray test-triton test-floors gpu docs site lint
 
 install: .venv/installed
 
@@ -19,11 +20,11 @@ endif
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
-# The OpenID provider that sign-on is tested against.
-install-provider: .venv/npm/oidc-provider-$(OIDC_PROVIDER)
+# The OpenID provider that sign-on is tested against, and the checker of the console's accessibility.
+install-npm: .venv/npm/$(OIDC_PROVIDER)-$(AXE)
 
-.venv/npm/oidc-provider-$(OIDC_PROVIDER): | install
-	npm install --silent --ignore-scripts --prefix .venv/npm oidc-provider@$(OIDC_PROVIDER)
+.venv/npm/$(OIDC_PROVIDER)-$(AXE): | install
+	npm install --silent --ignore-scripts --prefix .venv/npm oidc-provider@$(OIDC_PROVIDER) axe-core@$(AXE)
 	touch $@
 
 demo: install
@@ -32,7 +33,7 @@ demo: install
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
-test-slow: install install-provider
+test-slow: install install-npm
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'slow and not long'
 
 test-long: install
@@ -51,7 +52,7 @@ test-triton: install .venv/triton-$(TRITON)
 .venv/triton-$(TRITON): | install
 	$(BIN)/pip install --quiet --no-deps --target $@ triton==$(TRITON)
 
-test-floors: install install-provider
+test-floors: install install-npm
 	bash .ci/floors.sh
 
 gpu: install

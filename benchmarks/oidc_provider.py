@@ -1,4 +1,4 @@
-"""A real OpenID provider on loopback, from npm, which `make install-provider` installs. The tests use it too."""
+"""A real OpenID provider on loopback, from npm, which `make install-npm` installs. The tests use it too."""
 
 import json
 import subprocess

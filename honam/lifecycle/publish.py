@@ -15,6 +15,7 @@ from honam.lifecycle.context import Context, carry_out
 from honam.lifecycle.register import add_version
 from honam.lifecycle.replacement import Replacement
 from honam.model.model import Model
+from honam.records.actions import describe_action
 from honam.records.approvals import PromotionWarning
 from honam.records.description import summarise
 from honam.records.entries import Variant, VersionDetail
@@ -52,6 +53,7 @@ def publish(request: VariantRequest, context: Context) -> Variant:
         curves=derivation.curves,
         interactions=derivation.interactions,
         largest_change=derivation.largest_change,
+        descriptions=describe_action(request.origin, derivation.stored),
         changes_nothing=derivation.changes_nothing,
         reason_counts=derivation.reason_counts,
     )

@@ -8,7 +8,7 @@ from honam.display.formats import METRIC_NAMES
 from honam.records.decisions import DecisionRule, rule_of
 from honam.records.findings import Fairness
 from honam.records.stored_types import ComparisonDict, DifferenceDict, EvaluationDict, MeasureDict
-from honam.schema.target import Target
+from honam.schema.target import Target, label_key
 
 Figures = dict[tuple[str, str, bool], float]  # by name, title and whether it is a share
 
@@ -42,7 +42,7 @@ def _figures(side: EvaluationDict, rule: DecisionRule) -> Figures:
     elif rule.scored_class is None:
         figures["mean_prediction", "Mean prediction", False] = mean
     else:
-        figures["mean_prediction", f"Mean chance of {rule.scored_class}", True] = mean
+        figures["mean_prediction", f"Mean chance of {label_key(rule.scored_class)}", True] = mean
     return {key: value for key, value in figures.items() if isinstance(value, int | float)}
 
 

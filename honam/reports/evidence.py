@@ -17,6 +17,7 @@ from honam.model.model import Model
 from honam.proof.checkpoints import Checkpoint, PublicKey, is_trusted
 from honam.proof.entries import SALT_BYTES, Entry, Item, Kind, event_columns
 from honam.proof.merkle import is_included
+from honam.records.decisions import decision_in_words, rule_of
 from honam.records.entries import AuditRecord, Event
 from honam.records.findings import Replay
 from honam.records.lineage import approval_of, promotion_among
@@ -170,6 +171,7 @@ def _replayed(files: Mapping[str, bytes], proofs: Sequence[Proof]) -> Evidence:
     if promotion_id and promotion_id not in events:
         return Evidence([Problem("removed", "promotion", "The bundle lacks the promotion that the decision names.")])
     model = replace(Model.from_bytes(files[MODEL]), id=record.model)
+    record = replace(record, decision=decision_in_words(record.result, rule_of(model.target)))
     replay = Replayer(lambda _: (model, record.model_sha256)).replay(record)
     cause = replay.error["message"] if replay.error else f"it differs in {', '.join(replay.differences)}."
     problems = [] if replay.matches else [Problem("unproved", "replay", f"The decision does not replay: {cause}")]

@@ -64,6 +64,11 @@ def mark_acknowledged(connection: Connection, number: int, by: str, reason: str)
     connection.execute(update(alerts).filter_by(id=number).values(marks))
 
 
+def standing_alerts(connection: Connection, kind: AlertKind) -> list[Alert]:
+    """Those whose cause the last check still found, acknowledged or not."""
+    return list(map(_to_alert, connection.execute(select(alerts).filter_by(kind=kind, cleared_at=None))))
+
+
 def count_open(connection: Connection) -> dict[tuple[str | None, str], int]:
     """By name and kind."""
     query = select(alerts.c.name, alerts.c.kind, func.count()).filter_by(acknowledged_at=None)

@@ -10,7 +10,17 @@ from fastapi_offline import FastAPIOffline
 from honam import __version__
 from honam_service.errors import install_error_handlers
 from honam_service.middleware import RequestMiddleware
-from honam_service.routes import charts, console, health, invocations, open_inference, operations, scoring, sign_in
+from honam_service.routes import (
+    console,
+    files,
+    health,
+    invocations,
+    open_inference,
+    operations,
+    scoring,
+    screens,
+    sign_in,
+)
 from honam_service.services import Services
 from honam_service.settings import Settings, read_settings
 
@@ -37,9 +47,10 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     app.state.settings = settings
     app.include_router(scoring.fast_router)
-    for module in (scoring, operations, charts, health, open_inference, invocations, console, sign_in):
+    for module in (scoring, operations, screens, files, health, open_inference, invocations, console, sign_in):
         app.include_router(module.router)
-    app.include_router(health.metrics_router)
+    for router in (health.metrics_router, screens.preview_router, screens.any_key_router):
+        app.include_router(router)
     app.add_middleware(RequestMiddleware, fast_routes=scoring.fast_router.routes)  # type: ignore[arg-type]  # they are guarded routes
     install_error_handlers(app)
     _declare_bearer_auth(app)

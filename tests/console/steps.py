@@ -4,7 +4,8 @@ from playwright.sync_api import expect
 
 TABS = (
     *("overview", "terms", "features", "interactions", "case", "fairness", "alternatives", "compare"),
-    *("performance", "drift", "mask", "edit", "threshold", "rollout", "promote", "export"),
+    *("own-file", "performance", "drift", "outcomes", "mask", "edit", "threshold", "wording"),
+    *("promote", "rollout", "export"),
 )
 # One answer often leads to the next request, so the page must stay quiet for some frames.
 IS_SETTLED = """() => {
@@ -27,9 +28,10 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
-def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).first.click()
-    settle(page)
+def follow(page, *names):
+    for name in names:
+        page.get_by_role("link", name=name, exact=True).first.click()
+        settle(page)
 
 
 def field(page, label):
@@ -42,6 +44,23 @@ def enter(page, label, text):
     page.keyboard.press("ControlOrMeta+A")
     page.keyboard.press("Backspace")
     page.keyboard.type(text)
+
+
+def enter_date(page, label, day):
+    """Types `2026-03-10` as an American browser asks for it, from the month at the field's left."""
+    year, month, date = day.split("-")
+    field(page, label).click(position={"x": 16, "y": 16})
+    page.keyboard.type(month + date + year)
+
+
+def attach(page, label, path):
+    with page.expect_file_chooser() as dialog:
+        field(page, label).click()
+    dialog.value.set_files(path)
+
+
+def fact(page, name):
+    return page.locator("dl > div", has=page.get_by_text(name, exact=True)).locator("dd")
 
 
 def choose(page, label, text):
@@ -72,29 +91,29 @@ def has_fault(page, label, text):
 
 
 def sign_in(page, key):
-    field(page, "Key").fill(key)
+    enter(page, "Key", key)
     press(page, "Sign in")
 
 
 def type_case(page, values):
     for name, value in values.items():
         if field(page, name).evaluate("element => element.tagName") == "SELECT":
-            field(page, name).select_option(value if isinstance(value, str) else str(value).lower())
+            choose(page, name, value if isinstance(value, str) else str(value).lower())
         else:
-            field(page, name).fill(str(value))
+            enter(page, name, str(value))
     settle(page)
 
 
 def publish(page, model_id):
     settle(page)
-    field(page, "Reason to publish").fill("Reviewed")
+    enter(page, "Reason to publish", "Reviewed")
     press(page, "Publish")
     expect(page.get_by_role("heading", level=1)).to_have_text(model_id)
     settle(page)
 
 
 def promote(page, model_id, button="Promote"):
-    field(page, "Reason to promote").fill("Approved")
+    enter(page, "Reason to promote", "Approved")
     press(page, button)
     shows(page, f"is now {model_id}")
     settle(page)

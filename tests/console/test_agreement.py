@@ -54,7 +54,9 @@ def test_the_lowest_ratio_leaves_out_the_missing_everywhere(page, pay):
         expect(table(page, "Months").locator('[data-title="Lowest ratio, by group"]')).to_have_text("0.950")
         visit(page, server, "model/pay@1/threshold")
         page.get_by_text("The same as a table").click()
-        expect(table(page, "Cutoffs").locator("tr", has=page.locator(".tag")).locator("td").last).to_have_text("0.950")
+        expect(table(page, "Thresholds").locator("tr", has=page.locator(".tag")).locator("td").last).to_have_text(
+            "0.950"
+        )
         visit(page, server, "model/pay@1/fairness")
         shows(page, "76.0% of b are predicted at or above the threshold, against 80.0% of a: a ratio of 0.950")
 

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from honam import Client
-from tests.console.steps import field, follow, press, settle, shows, sign_in, table, visit
+from tests.console.steps import enter, follow, press, settle, shows, sign_in, table, visit
 from tests.support.browsers import PHONE
 from tests.support.commands import honam
 from tests.support.servers import HONAM, Server, serving
@@ -25,12 +25,12 @@ def sign_on(page, name):
 
 
 def give_name(page, name):
-    field(page, "Name").press_sequentially(name)
+    enter(page, "Name", name)
     press(page, "Continue")
 
 
 def answer(page, label, button):
-    field(page, label).press_sequentially(f"{button}, with care")
+    enter(page, label, f"{button}, with care")
     press(page, button)
     settle(page)
 
@@ -119,14 +119,14 @@ def test_an_admin_protects_a_name_and_manages_keys(page, stocked):
         answer(page, "Reason to promote", "Ask for approval")
         follow(page, "Requests")
         table(page, "Waiting for others").get_by_role("link").click()
-        shows(page, "Decisions flipped")
+        shows(page, "Decisions changed")
         page.get_by_text("Withdraw this request").click()
         answer(page, "Reason to withdraw", "Withdraw")
         assert stocked.requests.list().items[0].status == "withdrawn"
 
         follow(page, "Keys")
         for label, text in {"Name": "loan-app", "Models": "credit*", "Owner": "<b>dev</b>"}.items():
-            field(page, label).press_sequentially(text)
+            enter(page, label, text)
         page.get_by_role("checkbox", name=re.compile("^read")).check()
         press(page, "Make the key")
         with Client(server.url, page.locator("[role=status] code").inner_text()) as client:

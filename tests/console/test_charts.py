@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from honam import Client, HONAMClassifier, HONAMRegressor
 from honam.reports.holdout import Holdout
-from tests.console.steps import TABS, downloaded, field, settle, shows, table, visit
+from tests.console.steps import TABS, downloaded, enter, settle, shows, table, visit
 from tests.support.browsers import PHONE
 from tests.support.planted import planted_model
 from tests.support.random_compact import random_compact
@@ -39,7 +39,7 @@ def test_on_a_phone_every_code_and_category_keeps_its_own_label(page, registry):
             row = table(page, "Values of months").get_by_role("row", name=f"code {code:g}")
             expect(row).to_contain_text(f"{effect:+.3f}".replace("-", "−"))
         shows(page, "Change in risk")
-        shows(page, "Higher is worse for the person")
+        shows(page, "which is worse for the person")
         visit(page, server, "model/m@1/features?feature=town")
         assert sorted(table(page, "Values of town").locator("tbody th").all_inner_texts()) == sorted(towns)
 
@@ -91,7 +91,7 @@ def test_a_bands_colours_change_at_its_edges(page, registry):
     with Server() as server:
         visit(page, server, "model/m@2/interactions?term=n2&term=n3")
         edges, texts = page.locator(".chart").evaluate("(chart) => [chart.data[0].x, chart.data[0].hovertext[0]]")
-        assert [text.split(",")[0] for text in texts] == ["-2.5", "&lt;0", "0", "&lt;1", "1", "2.5"]
+        assert [text.split(",")[0].removeprefix("n2 ") for text in texts] == ["-2.5", "&lt;0", "0", "&lt;1", "1", "2.5"]
         assert edges[2:5:2] == pytest.approx([0, 1])
 
 
@@ -110,7 +110,7 @@ def test_users_text_stays_text_in_pages_charts_and_the_card(page, registry):
     unlabelled = "[...document.querySelectorAll('input, select')].filter((each) => !each.labels.length).length"
     with Server() as server, Client(server.url) as client:
         audit_id = client.explain("odd", frame[is_bad][:100], ids=[SCRIPT] * 100).results[0].audit_id
-        for path in ("", "audit", f"audit/{audit_id}", *(f"model/odd@1/{tab}" for tab in TABS)):
+        for path in ("", "models", "audit", f"audit/{audit_id}", *(f"model/odd@1/{tab}" for tab in TABS)):
             visit(page, server, path)
             if path.endswith(("features", "interactions")):
                 expect(page.locator(".chart text", has_text="<script>").first).to_be_visible()
@@ -134,7 +134,7 @@ def test_a_wide_model_draws_on_demand_and_fits_a_phone(page, registry):
         registry.register("wide", HONAMRegressor(1, interactions="all", random_state=0).fit(frame, target).model_)
         visit(page, server, "model/wide/features")
         assert 0 < page.locator(".js-plotly-plot").count() < 12
-        field(page, "Find a feature").fill("_78")
+        enter(page, "Find a feature", "_78")
         settle(page)
         expect(page.locator(".js-plotly-plot")).to_have_count(1)
         page.set_viewport_size(PHONE)

@@ -8,7 +8,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 from honam import Client
 from honam.records.rights import SCOPES
-from tests.support.browsers import FIREFOX, GECKODRIVER, LAPTOP, firefox
+from tests.support.browsers import FIREFOX, GECKODRIVER, LAPTOP, PHONE, firefox
 
 pytestmark = [
     pytest.mark.slow,
@@ -38,14 +38,21 @@ class Person:
         return field
 
 
-def test_a_review_from_signing_in_to_a_notice(shut, stocked, applicant):
+def open_at_size(driver, url, size):
+    """By the viewport, since Firefox's window cannot be as narrow as a phone."""
+    driver.browsing_context.set_viewport(context=driver.current_window_handle, viewport=size)
+    driver.get(url)
+    assert driver.execute_script("return innerWidth") == size["width"]
+
+
+@pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_a_review_from_signing_in_to_a_notice(shut, stocked, applicant, size):
     key = stocked.keys.create("validator", SCOPES)
     with Client(shut.url, key) as client:
         result = client.explain("credit", [applicant | {"late_payments": 4}], ids=["a-1"]).results[0]
     with firefox() as driver:
         person = Person(driver)
-        driver.set_window_size(**LAPTOP)
-        driver.get(shut.url)
+        open_at_size(driver, shut.url, size)
         person.type("Key", key).send_keys(Keys.ENTER)
         for link in ("credit@1", "Every term", "debt_ratio × housing"):
             person.click(link)
@@ -58,7 +65,7 @@ def test_a_review_from_signing_in_to_a_notice(shut, stocked, applicant):
         person.type("late_payments", "4")
         person.sees("Unfavourable")
 
-        person.click("Mask")
+        person.click("Change")
         person.click("sex protected")
         for version in (2, 3):
             person.type("Reason to publish", "Reviewed").send_keys(Keys.ENTER)
@@ -71,12 +78,19 @@ def test_a_review_from_signing_in_to_a_notice(shut, stocked, applicant):
             assert stocked.describe("credit").version == version
             if version == 2:
                 driver.get(f"{shut.url}/#/model/credit@1/threshold")
-                person.type("New approval rate, in %", "70")
+                person.type("New favourable rate, in %", "70")
 
-        person.click("Audit")
+        person.click("Decisions")
+        person.find("//input[@type='date']").send_keys("01012020")
+        person.find("//input[@type='date'][not(@aria-invalid)]")
+        assert "from=2020-01-01" in driver.current_url
         person.find("//table//a").click()
         person.click("Replay")
         person.sees("It matches")
         person.click("File copy")
         driver.switch_to.frame(person.find("//iframe"))
         assert result.reasons[0].text in person.find("//li").text
+        driver.switch_to.default_content()
+        person.click("Verify the log")
+        person.find("//button[.='Verify the log']").send_keys(Keys.ENTER)
+        person.sees("The log verifies")

@@ -7,6 +7,7 @@ from honam import Client, Registry
 from honam.records.rights import SCOPES
 from tests.console.steps import (
     TABS,
+    enter,
     field,
     follow,
     has_fault,
@@ -20,6 +21,7 @@ from tests.console.steps import (
     type_case,
     visit,
 )
+from tests.support.browsers import PHONE
 from tests.support.commands import honam
 from tests.support.servers import HONAM, Server, serving
 
@@ -48,7 +50,7 @@ def review(page, server, registry, applicant):
     expect(table(page, "Reasons").locator("td").first).to_have_text(result.reasons[0].text)
     assert len(registry.search_audit().items) == 1
 
-    follow(page, "Mask")
+    follow(page, "Change")
     page.get_by_role("checkbox", name="sex").check()
     publish(page, "credit@2")
     assert (registry.describe("credit@2").masked, registry.describe("credit").version) == (["sex"], 1)
@@ -56,15 +58,15 @@ def review(page, server, registry, applicant):
     expect(page.locator(".title .tag")).to_have_text("production")
     assert (registry.promotion("credit").actor, registry.promotion("credit").reason) == ("validator", "Approved")
 
-    follow(page, "Cutoff")
-    field(page, "New approval rate, in %").fill("70")
+    follow(page, "Change", "Threshold")
+    enter(page, "New favourable rate, in %", "70")
     publish(page, "credit@3")
     promote(page, "credit@3")
     assert registry.describe("credit").masked == ["sex"]
     assert registry.describe("credit").derivation["report"]["after"]["approval_rate"] == pytest.approx(0.7, abs=0.005)
 
-    follow(page, "Audit")
-    field(page, "Id").fill("a/1 &")
+    follow(page, "Decisions")
+    enter(page, "Id", "a/1 &")
     settle(page)
     table(page, "Decisions").get_by_role("link").click()
     press(page, "Replay")
@@ -73,11 +75,12 @@ def review(page, server, registry, applicant):
     expect(page.frame_locator("iframe").get_by_role("listitem").first).to_contain_text(result.reasons[0].text)
 
 
-def test_a_review_from_signing_in_to_a_notice(page, shut, stocked, applicant):
+def test_a_review_on_a_phone_from_signing_in_to_a_notice(page, shut, stocked, applicant):
+    page.set_viewport_size(PHONE)
     review(page, shut, stocked, applicant)
 
 
-def test_the_same_on_postgresql_with_two_workers(
+def test_the_same_on_a_laptop_and_postgresql_with_two_workers(
     page, postgres_url, monkeypatch, credit_model, credit_holdout, applicant
 ):
     monkeypatch.setenv("HONAM_DATABASE_URL", postgres_url)
@@ -95,16 +98,39 @@ def test_a_model_with_formulas_is_tried_on_raw_columns_and_masked(page, registry
     with Server() as server:
         for tab in TABS:
             visit(page, server, f"model/loans@1/{tab}")
-        follow(page, "Features")
+        follow(page, "Understand", "Features")
         shows(page, "Worked out as payment / income")
         follow(page, "Try a case")
         expect(field(page, "payment_share")).to_have_count(0)
         type_case(page, row)
         expect(page.get_by_role("status")).to_contain_text(f"Chance of default{result.probabilities['default']:.1%}")
-        field(page, "opened").fill("03/01/2021")
+        enter(page, "opened", "03/01/2021")
         has_fault(page, "opened", "day or the month first")
-        follow(page, "Mask")
+        follow(page, "Change")
         page.get_by_role("checkbox", name="opened", exact=True).check()
-        shows(page, "Removing: opened, months_on_file")
+        shows(page, "Masking: opened, months_on_file")
         publish(page, "loans@2")
     assert "months_on_file" not in registry.load("loans@2").features
+
+
+def test_a_mask_is_published_and_promoted_by_the_keyboard_alone(page, shut, stocked):
+    def tab_to(target, *keys):
+        expect(target).to_be_visible()
+        settle(page)
+        for _ in range(80):
+            if target.evaluate("(control) => control === document.activeElement"):
+                break
+            page.keyboard.press("Tab")
+        expect(target).to_be_focused()
+        for key in keys:
+            page.keyboard.press(key)
+
+    visit(page, shut, "")
+    page.keyboard.type(stocked.keys.create("validator", SCOPES) + "\n")
+    for name in ("credit@1", "Change"):
+        tab_to(page.get_by_role("link", name=name, exact=True), "Enter")
+    tab_to(page.get_by_role("checkbox", name="sex"), "Space")
+    for label in ("Reason to publish", "Reason to promote"):
+        tab_to(field(page, label), *"Fairness", "Enter")
+    shows(page, "is now credit@2")
+    assert stocked.describe("credit").masked == ["sex"]

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from honam_training.demo import CREDIT_LABELS, CREDIT_WORDINGS
-from tests.console.steps import downloaded, follow, shows, visit
+from tests.console.steps import downloaded, enter, field, follow, has_fault, publish, settle, shows, table, visit
 
 
 @pytest.mark.slow
@@ -28,3 +28,35 @@ def test_staff_are_stopped_and_then_get_the_customers_copy_or_the_file_copy_by_n
     expect(notice).to_contain_text("Declined")
     expect(notice).not_to_contain_text("Approval")
     assert Path(downloaded(page, "Download the notice")).read_text() == stocked.notice(record.audit_id)
+
+
+@pytest.mark.slow
+def test_a_withheld_notice_leads_to_its_wording_whose_preview_is_what_is_sent(page, server, stocked, applicant):
+    stocked.reword("credit", {name: each for name, each in CREDIT_WORDINGS.items() if name != "age"}, reason="r")
+    young = applicant | {"sex": "male", "age": 19, "late_payments": 4}
+    audit_id = stocked.explain("credit@2", [young]).results[0].audit_id
+    visit(page, server, f"audit/{audit_id}/notice")
+    follow(page, "Write the missing wording")
+    enter(page, "Reason for age", "<b>Short</b> credit history")
+    enter(page, "Label for the outcome default", "Not this time")
+    enter(page, "Label for income", "Yearly income")
+    page.get_by_text("Label the values of housing").click()
+    enter(page, "Label for housing: rent", "Rented")
+    enter(page, "Most reasons on a notice", "2.5")
+    has_fault(page, "Most reasons on a notice", "whole number")
+    enter(page, "Most reasons on a notice", "4")
+    enter(page, "Reason code for income", "")
+    page.reload()
+    settle(page)
+    expect(field(page, "Reason for age")).to_have_value("<b>Short</b> credit history")
+    for text in ("<b>Short</b> credit history", "Not this time", "Yearly income"):
+        expect(page.frame_locator("iframe").locator("body")).to_contain_text(text)
+    counted = table(page, "Reasons given").get_by_role("row", name="credit history").locator("td").last.inner_text()
+    publish(page, "credit@3")
+
+    published, held_out = stocked.load("credit@3"), stocked.store.holdout("credit@3").rows
+    declined = [each for each in published.explain(held_out).results if each.prediction == "default"]
+    assert int(counted) == sum(any(reason.feature == "age" for reason in each.reasons) for each in declined) > 0
+    assert (published.wordings["income"].code, published.wordings["debt_ratio"].code) == (None, "DTI")
+    for text in ("&lt;b&gt;Short&lt;/b&gt; credit history", "Not this time", "Yearly income", "Rented"):
+        assert text in stocked.notice(audit_id)

@@ -5,7 +5,21 @@ from playwright.sync_api import expect
 
 from honam import Client, saved_keys
 from honam.records.rights import SCOPES
-from tests.console.steps import TABS, field, follow, has_fault, hold, press, settle, shows, sign_in, table, until, visit
+from tests.console.steps import (
+    TABS,
+    enter,
+    field,
+    follow,
+    has_fault,
+    hold,
+    press,
+    settle,
+    shows,
+    sign_in,
+    table,
+    until,
+    visit,
+)
 from tests.support.browsers import PHONE
 from tests.support.servers import eventually
 
@@ -17,7 +31,7 @@ def test_a_stalled_request_fades_the_old_result_then_times_out_and_can_be_retrie
     visit(page, server, "model/credit@1/case")
     old = page.locator(".pinned .figures").inner_text()
     held = hold(page, "**/explain")
-    field(page, "late_payments").fill("5")
+    enter(page, "late_payments", "5")
     expect(page.locator(".pinned")).to_contain_text("Updating…")
     expect(page.locator(".pinned [inert]")).to_have_css("opacity", "0.35")
     until(page, lambda: held)
@@ -30,28 +44,37 @@ def test_a_stalled_request_fades_the_old_result_then_times_out_and_can_be_retrie
     assert page.locator(".pinned .figures").inner_text() != old
 
 
+def test_after_a_cut_in_the_network_one_retry_is_enough(page, server):
+    visit(page, server, "model/credit@1/overview")
+    page.context.set_offline(True)
+    follow(page, "Every term")
+    page.context.set_offline(False)
+    press(page, "Retry")
+    expect(table(page, "Terms")).to_be_visible()
+
+
 def test_the_last_preview_wins_and_an_older_one_cannot_be_published(page, server):
     visit(page, server, "model/credit@1/threshold?by=threshold&value=0.2")
     held = hold(page, "**/models/*/threshold")
     for count, value in enumerate(("0.3", "0.4"), 1):
-        field(page, "New threshold").fill(value)
+        enter(page, "New threshold", value)
         until(page, lambda count=count: len(held) == count)
     expect(page.locator("[inert]", has=page.get_by_text("Publish as a new version"))).to_have_count(1)
     for route in reversed(held):
         route.continue_()
     settle(page)
-    expect(page.get_by_role("list", name="What is published")).to_contain_text("40% or more")
+    expect(page.get_by_role("list", name="What is published")).to_contain_text("threshold to 0.4")
 
 
 def test_a_bad_value_is_marked_on_its_field_and_a_phone_keeps_the_prediction_in_sight(page, server):
     page.set_viewport_size(PHONE)
     visit(page, server, "model/credit@1/case")
     for text in ("52,000", "abc"):
-        field(page, "income").fill(text)
+        enter(page, "income", text)
         has_fault(page, "income", text)
         expect(page.locator(".fault")).to_be_in_viewport()
         expect(page.locator(".figures, .bars")).to_have_count(0)
-    field(page, "income").fill("52000")
+    enter(page, "income", "52000")
     field(page, "sex").scroll_into_view_if_needed()
     expect(page.get_by_role("status")).to_be_in_viewport()
     expect(page.locator("[aria-invalid]")).to_have_count(0)
@@ -88,14 +111,14 @@ def test_a_401_in_mid_page_asks_for_a_key_says_why_and_keeps_what_was_typed(page
     visit(page, server, "model/credit@1/case")
     first = stocked.keys.create("first", SCOPES)
     server.app.state.services.authenticator._local_user = None  # as after a restart without --open
-    field(page, "income").fill("1234")
+    enter(page, "income", "1234")
     shows(page, "This server now needs a key")
     sign_in(page, f" Bearer {first} ")
     expect(field(page, "income")).to_have_value("1234")
     expect(page.get_by_role("status")).to_contain_text("Chance of default")
 
     visit(page, server, "model/credit@1/mask?remove=sex")
-    field(page, "Reason to publish").fill("Typed with care")
+    enter(page, "Reason to publish", "Typed with care")
     second = stocked.keys.create("second", SCOPES)
     stocked.keys.revoke("first")
     eventually(lambda: server.get("/models", headers={"Authorization": f"Bearer {first}"}).status_code == 401)
@@ -133,7 +156,8 @@ def test_a_key_lands_on_what_it_may_see(page, shut, stocked, applicant):
     examiner, viewer = stocked.keys.create("examiner", ["audit"]), stocked.keys.create("viewer", ["read"])
     visit(page, server, "")
     sign_in(page, examiner)
-    field(page, "Id").fill(audit_id)
+    follow(page, "Decisions")
+    enter(page, "Id", audit_id)
     shows(page, "“default” is predicted when its chance is 50% or more")
     settle(page)
     expect(page.get_by_role("alert")).to_have_count(0)

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from honam import Client
-from tests.console.steps import field, follow, has_fault, press, settle, shows, table, visit
+from tests.console.steps import enter, follow, has_fault, press, settle, shows, table, visit
 from tests.support.browsers import PHONE
 from tests.support.rollouts import AGAINST_WOMEN, applications
 from tests.support.servers import eventually
@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 
 
 def give_reason(page, label, button):
-    field(page, label).press_sequentially("<b>With care</b>")
+    enter(page, label, "<b>With care</b>")
     press(page, button)
     settle(page)
 
@@ -29,15 +29,15 @@ def test_a_shadow_becomes_a_canary_that_stops_itself_and_its_alert_is_acknowledg
     page.reload()
     for text in ("On 300 decisions", "On 300 outcomes", "Past a limit"):
         shows(page, text)
-    expect(table(page, "Behind the flips to unfavourable")).to_contain_text("sex")
+    expect(table(page, "Behind the changes to unfavourable")).to_contain_text("sex")
     page.set_viewport_size(PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
     page.get_by_text("Change its share").click()
-    field(page, "Share of callers' ids (%)").fill("120")
+    enter(page, "Share of callers' ids (%)", "120")
     give_reason(page, "Reason for the rollout", "Change the rollout")
     has_fault(page, "Share of callers' ids (%)", "to 100")
-    field(page, "Share of callers' ids (%)").fill("12.5%")
+    enter(page, "Share of callers' ids (%)", "12.5%")
     press(page, "Change the rollout")
     shows(page, "running as a 12.5% canary")
     assert stocked.rollouts.list().items[0].limits.max_loss_rise == 0.1

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from honam.display.formats import percent
 from honam_training.simulated import simulated_patients
-from tests.console.steps import downloaded, field, follow, has_fault, press, settle, shows, table, visit
+from tests.console.steps import choose, downloaded, enter, follow, has_fault, press, settle, shows, table, visit
 from tests.support.browsers import PHONE
 from tests.support.insurance import register_parts, register_premium
 from tests.support.patients import FEATURES, register_mortality
@@ -41,10 +41,10 @@ def test_a_time_to_an_event_shows_its_risks_and_its_validation(page, stocked, se
     expect(table(page, "At each horizon")).to_contain_text(
         percent(stocked.performance("mortality").time_to_event.horizons[0].observed)
     )
-    follow(page, "Time to event")
+    follow(page, "Check", "Time to event")
     found = stocked.evaluate("mortality", None).time_to_event
     assert drawn(page, "Net benefit")[0] == [each.model for each in found.net_benefit]
-    field(page, "Horizon").select_option("365")
+    choose(page, "Horizon", "365")
     shows(page, "Calibration by days = 365")
     settle(page)
     assert drawn(page, "Calibration")[1] == [each.observed for each in found.horizons[1].calibration]
@@ -57,9 +57,9 @@ def test_two_versions_are_combined_and_their_price_is_reviewed(page, stocked, se
     visit(page, server, "model/frequency@1/combine")
     press(page, "Combine")
     has_fault(page, "New name", "Give the new version a name")
-    field(page, "Multiply by").select_option("severity@1")
-    field(page, "New name").press_sequentially("premium")
-    field(page, "What it predicts").press_sequentially("cost")
+    choose(page, "Multiply by", "severity@1")
+    enter(page, "New name", "premium")
+    enter(page, "What it predicts", "cost")
     press(page, "Combine")
     expect(page.get_by_role("heading", level=1)).to_have_text("premium@2")
     expect(table(page, "Changes")).to_contain_text("Multiplied frequency@1 by severity@1")
@@ -72,13 +72,13 @@ def test_two_versions_are_combined_and_their_price_is_reviewed(page, stocked, se
     )
 
     visit(page, server, "model/premium@1/pricing")
-    field(page, "Incumbent's column").select_option("current_premium")
+    choose(page, "Present price's column", "current_premium")
     lift = stocked.evaluate("premium", None, against_column="current_premium").double_lift
     shows(page, lift.message)
     assert drawn(page, "Double lift") == [
         [getattr(each, name) for each in lift.bins] for name in ("model", "incumbent", "actual")
     ]
-    field(page, "By the column").select_option("broker")
+    choose(page, "By the column", "broker")
     expect(table(page, "Actual against expected")).to_contain_text("online")
     assert downloaded(page, "Download premium-1.xlsx") == "premium-1.xlsx"
     assert fits_a_phone(page)

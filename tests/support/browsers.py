@@ -2,12 +2,14 @@
 
 import shutil
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 from selenium import webdriver
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FIREFOX, GECKODRIVER = shutil.which("firefox-esr") or shutil.which("firefox"), shutil.which("geckodriver")
+AXE = Path(__file__).parents[2] / ".venv/npm/node_modules/axe-core/axe.min.js"
 LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 720}
 
 
@@ -26,5 +28,6 @@ def firefox():
     options = webdriver.FirefoxOptions()
     options.binary_location = FIREFOX
     options.add_argument("--headless")
+    options.enable_bidi = True
     options.set_preference("network.dns.disabled", True)
     return webdriver.Firefox(options, webdriver.FirefoxService(GECKODRIVER))

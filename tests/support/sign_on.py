@@ -9,7 +9,7 @@ from benchmarks.oidc_provider import AUDIENCE, LIBRARY, OidcProvider, new_signin
 
 __all__ = ["AUDIENCE", "needs_provider", "new_provider", "new_signing_key", "return_from", "sign_on_settings"]
 
-needs_provider = pytest.mark.skipif(not LIBRARY.exists(), reason="it needs `make install-provider`")
+needs_provider = pytest.mark.skipif(not LIBRARY.exists(), reason="it needs `make install-npm`")
 
 GROUPS = {"ana": ["modellers", "risk"], "ben": ["risk", "unknown"], "dev": ["modellers"], "boss": ["admins"]}
 ROLES = """

@@ -40,9 +40,9 @@ CREDIT_LABELS = {
     },
 }
 CREDIT_CHANGEABLE: dict[str, dict[str, Any]] = {
-    "income": {"direction": "increasing", "step": 500},
-    "debt_ratio": {"direction": "decreasing", "step": 0.01},
-    "years_employed": {"direction": "increasing"},
+    "income": {"direction": "increasing", "step": 500, "max_move": 15_000},
+    "debt_ratio": {"direction": "decreasing", "step": 0.01, "max_move": 0.3},
+    "years_employed": {"direction": "increasing", "max_move": 2},
     "has_guarantor": {"direction": "increasing"},
 }
 

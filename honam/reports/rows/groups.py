@@ -12,6 +12,7 @@ from honam.records.findings import MAX_DISTINCT_NUMBERS, MAX_GROUPS, OTHERS_GROU
 from honam.reports.statistics.disclosure import People
 from honam.schema.columns import MIN_DISCLOSED_PEOPLE
 from honam.schema.frames import distinct_cells, plain_numbers, read_series
+from honam.schema.precision import readable_texts
 from honam.schema.values import LEADING_ZERO, category_text, normalise_text, read_number
 
 
@@ -86,16 +87,19 @@ def _quantile_groups(numbers: Floats) -> Grouping:
     bands, codes = np.unique(
         np.where(np.isnan(numbers), QUANTILE_BINS, np.searchsorted(edges, numbers)), return_inverse=True
     )
+    members = [numbers[codes == code] for code in range(len(bands))]
+    ends = [end for values in members for end in (values.min(), values.max()) if not np.isnan(end)]
+    texts = dict(zip(ends, readable_texts(ends), strict=True))
 
     def name(values: Floats) -> str:
         low, high = values.min(), values.max()
         if low == high:
-            return f"{low:.10g}"
+            return texts[low]
         # The outer bands are left open, since a column's least and greatest values are each one person's.
         is_first, is_last = low == np.nanmin(numbers), high == np.nanmax(numbers)
         if is_last:
-            return f"{low:.10g} and over"
-        return f"up to {high:.10g}" if is_first else f"{low:.10g} to {high:.10g}"
+            return f"{texts[low]} and over"
+        return f"up to {texts[high]}" if is_first else f"{texts[low]} to {texts[high]}"
 
-    names = [None if band == QUANTILE_BINS else name(numbers[codes == code]) for code, band in enumerate(bands)]
+    names = [None if band == QUANTILE_BINS else name(values) for band, values in zip(bands, members, strict=True)]
     return Grouping(codes, names)

@@ -1,12 +1,13 @@
 // Charts that are tables, so that every name is whole, and every bar has its figure beside it, on any screen.
 
-import { cell, number, signed, termName } from "../lib/format.js";
+import { breakable, Scroll } from "../lib/elements.js";
+import { cell, multiplier, number, signed, termName } from "../lib/format.js";
 import { html } from "../lib/preact.js";
 
 const WATERFALL_TERMS = 12;
 const MAPPED_FEATURES = 20;
 
-/** A row has a `name`, a `text`, any `band`, and a bar `from` one value `to` another, or a mark `at` one. */
+/** A row has a `name`, a `text`, any `band` and `extras`, and a bar `from` one value `to` another, or a mark `at` one. */
 export function Bars({ label, headers, rows, range }) {
   const ends = rows.flatMap((row) => (row.at == null ? [row.from, row.to] : [row.at]));
   const [low, high] = range ?? [Math.min(...ends), Math.max(...ends)];
@@ -17,7 +18,7 @@ export function Bars({ label, headers, rows, range }) {
   });
   const draw = (row) => html`
     <tr class=${row.at == null ? undefined : "total"}>
-      <th scope="row">${row.name}</th>
+      <th scope="row">${breakable(row.name)}</th>
       <td class="track" aria-hidden="true">
         <div>
           ${row.from === 0 && html`<span class="zero" style=${span(0, 0)} />`}
@@ -35,12 +36,12 @@ export function Bars({ label, headers, rows, range }) {
         </div>
       </td>
       <td class="number" title=${row.band?.map(signed).join(" to ")}>${row.text}</td>
-      ${row.extra && html`<td class="number muted">${row.extra}</td>`}
+      ${row.extras?.map((extra) => html`<td class="number muted">${extra}</td>`)}
     </tr>
   `;
   const [name, ...others] = headers;
   return html`
-    <table class="bars" aria-label=${label}>
+    <${Scroll} label=${label}><table class="bars" aria-label=${label}>
       <thead>
         <tr>
           <th scope="col">${name}</th>
@@ -49,28 +50,29 @@ export function Bars({ label, headers, rows, range }) {
         </tr>
       </thead>
       <tbody>${rows.map(draw)}</tbody>
-    </table>
+    </table><//>
   `;
 }
 
-/** `values` maps each feature to what the case holds for it. */
-export function Waterfall({ result, values }) {
+/** `values` maps each feature to what the case holds for it. If the terms `multiply`, each has its factor too. */
+export function Waterfall({ result, values, multiply }) {
   const named = (name) =>
-    html`${name} ${values.has(name) && html`<span class="muted">= ${cell(values.get(name))}</span>`}`;
+    html`${breakable(name)} ${values.has(name) && html`<span class="muted">= ${cell(values.get(name))}</span>`}`;
   const terms = [
     ...Object.entries(result.features).map(([name, contribution]) => [named(name), contribution]),
     ...result.interactions.map((term) => [termName(term.features), term.contribution]),
   ].sort((one, two) => Math.abs(two[1]) - Math.abs(one[1]));
   const rest = terms.slice(WATERFALL_TERMS).reduce((sum, term) => sum + term[1], result.remainder);
   const steps = [["Offset or exposure", result.offset], ...terms.slice(0, WATERFALL_TERMS), ["All other terms", rest]];
-  const rows = [{ name: "Baseline", at: result.baseline, text: number(result.baseline) }];
+  const total = (name, at) => ({ name, at, text: number(at), extras: multiply ? [number(Math.exp(at))] : [] });
+  const rows = [total("Baseline", result.baseline)];
   let level = result.baseline;
   for (const [name, step] of steps.filter(([, step]) => Math.abs(step) > 1e-12)) {
-    rows.push({ name, from: level, to: level + step, text: signed(step) });
+    rows.push({ name, from: level, to: level + step, text: signed(step), extras: multiply ? [multiplier(step)] : [] });
     level += step;
   }
-  rows.push({ name: "Score", at: result.score, text: number(result.score) });
-  return html`<${Bars} label="From baseline to score" headers=${["Term", "Adds"]} rows=${rows} />`;
+  rows.push(total("Score", result.score));
+  return html`<${Bars} label="From baseline to score" headers=${["Term", "Adds", ...(multiply ? ["Multiplies"] : [])]} rows=${rows} />`;
 }
 
 /** The features of the strongest pairs. Columns go by their row's number, so that no name is cut. */
@@ -86,7 +88,7 @@ export function PairMap({ pairs, hrefOf }) {
     `;
   };
   return html`
-    <div class="scroll">
+    <${Scroll} label="Importance of each pair">
       <table class="pairs" aria-label="Importance of each pair">
         <thead>
           <tr>
@@ -105,6 +107,6 @@ export function PairMap({ pairs, hrefOf }) {
           )}
         </tbody>
       </table>
-    </div>
+    <//>
   `;
 }

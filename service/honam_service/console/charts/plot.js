@@ -1,8 +1,9 @@
 // A Plotly chart. Names are tick and hover text on numbered axes, so Plotly never reads one as a date or a template.
 
 import { Fault } from "../lib/api.js";
+import { Scroll } from "../lib/elements.js";
 import { html, useEffect, useRef } from "../lib/preact.js";
-import { Failure, useAction } from "../lib/requests.js";
+import { Failure, useRequest } from "../lib/requests.js";
 
 // Okabe and Ito's blue and vermilion, which stay apart under every common colour blindness.
 export const [BLUE, ORANGE, GREY, INK] = ["#0072b2", "#d55e00", "#98a2ad", "#1c2530"];
@@ -60,13 +61,10 @@ function loadPlotly() {
 /** `onPick` gets the `customdata` of a point that is clicked. */
 export function Plot({ label, height, minWidth, kind = "", traces, layout, onPick }) {
   const element = useRef();
-  const loading = useAction(loadPlotly);
-  const Plotly = loading.data;
+  const loading = useRequest(loadPlotly, "plotly", {});
+  const Plotly = loading.last;
   const picked = useRef();
   picked.current = onPick;
-  useEffect(() => {
-    loading.run();
-  }, []);
   useEffect(() => {
     if (!Plotly) return;
     const chart = element.current;
@@ -85,7 +83,7 @@ export function Plot({ label, height, minWidth, kind = "", traces, layout, onPic
   }, [Plotly, JSON.stringify([traces, layout, height])]);
   if (loading.error) return html`<${Failure} request=${loading} />`;
   return html`
-    <div class=${minWidth ? "scroll" : undefined} aria-busy=${!Plotly || undefined}>
+    <${Scroll} label=${label} aria-busy=${!Plotly || undefined}>
       <div
         class="chart ${kind}"
         role="img"
@@ -93,6 +91,6 @@ export function Plot({ label, height, minWidth, kind = "", traces, layout, onPic
         style=${{ height: `${height}px`, minWidth: `${minWidth ?? 0}px` }}
         ref=${element}
       />
-    </div>
+    <//>
   `;
 }

@@ -7,7 +7,7 @@ import { axis, BLUE, GREY, hover, INK, ORANGE, Plot, plain, ticks, whiskers } fr
 const DOTTED = { mode: "lines", line: { color: GREY, dash: "dot", width: 1.5 }, hoverinfo: "skip" };
 const CURRENT = { mode: "markers+text", marker: { color: INK, symbol: "diamond", size: 11 }, cliponaxis: false };
 
-export function CalibrationChart({ bins, titles = ["Mean prediction", "Mean outcome"] }) {
+export function CalibrationChart({ bins, titles }) {
   const [x, y] = [bins.map((bin) => bin.predicted), bins.map((bin) => bin.observed)];
   const ends = [Math.min(...x, ...y), Math.max(...x, ...y)];
   const texts = bins.map(
@@ -21,8 +21,8 @@ export function CalibrationChart({ bins, titles = ["Mean prediction", "Mean outc
   return html`<${Plot} label="Calibration. ${texts.join(". ")}" height=${300} traces=${traces} layout=${layout} />`;
 }
 
-/** One figure along the approval rate. A click picks that point's threshold. */
-export function CutoffChart({ cutoffs, title, figureOf, isShare, chosen, onPick }) {
+/** One figure along the favourable rate. A click picks that point's threshold. */
+export function ThresholdChart({ cutoffs, title, figureOf, isShare, chosen, onPick }) {
   const write = isShare ? percent : number;
   const points = (own) => ({
     x: own.map((cutoff) => cutoff.approval_rate),
@@ -31,7 +31,7 @@ export function CutoffChart({ cutoffs, title, figureOf, isShare, chosen, onPick 
     ...hover(
       own.map(
         (cutoff) =>
-          `Threshold ${cutoff.threshold}: ${percent(cutoff.approval_rate)} approved, ${write(figureOf(cutoff))}`,
+          `Threshold ${cutoff.threshold}: ${percent(cutoff.approval_rate)} favourable, ${write(figureOf(cutoff))}`,
       ),
     ),
   });
@@ -41,16 +41,29 @@ export function CutoffChart({ cutoffs, title, figureOf, isShare, chosen, onPick 
   ];
   const line = { type: "line", x0: chosen, x1: chosen, yref: "paper", y0: 0, y1: 1, line: { color: ORANGE, width: 2 } };
   const layout = {
-    xaxis: axis("Approval rate", { tickformat: ".0%", range: [0, 1.02] }),
+    xaxis: axis("Favourable rate", { tickformat: ".0%", range: [0, 1.02] }),
     yaxis: axis("", isShare ? { tickformat: ".0%", rangemode: "tozero" } : {}),
     shapes: chosen == null ? [] : [line],
   };
   return html`
     <div>
       <p class="axis-title">${title}</p>
-      <${Plot} label="${title}, by approval rate" height=${250} traces=${traces} layout=${layout} onPick=${onPick} />
+      <${Plot} label="${title}, by favourable rate" height=${250} traces=${traces} layout=${layout} onPick=${onPick} />
     </div>
   `;
+}
+
+/** Whether each point is far enough from those before it that have a label, as a share of the chart, to have one. */
+function hasRoom(points) {
+  const span = (values) => Math.max(...values) - Math.min(...values) || 1;
+  const across = span(points.flatMap((point) => point.ratio_interval ?? [point.ratio]));
+  const up = span(points.map((point) => point.accuracy));
+  const labelled = [];
+  return points.map((point) => {
+    const isNear = (other) =>
+      Math.abs(point.ratio - other.ratio) < 0.13 * across && Math.abs(point.accuracy - other.accuracy) < 0.1 * up;
+    return !labelled.some(isNear) && labelled.push(point) > 0;
+  });
 }
 
 /** A click picks that point's index in the frontier. */
@@ -68,6 +81,7 @@ export function FrontierChart({ report, names, onPick }) {
     };
   };
   const indices = report.frontier.map((_, index) => index);
+  const isLabelled = hasRoom([report.current, ...report.frontier]).slice(1);
   const traces = [
     { ...points([report.current]), ...CURRENT, text: "Now", hoverinfo: "skip" },
     {
@@ -75,19 +89,19 @@ export function FrontierChart({ report, names, onPick }) {
       mode: "markers+text",
       marker: { color: BLUE, size: 11 },
       cliponaxis: false,
-      text: indices.map((index) => String(index + 1)),
+      text: indices.map((index) => (isLabelled[index] ? String(index + 1) : "")),
       customdata: indices,
-      ...hover(names.map(plain)),
+      ...hover(names.map((name, index) => `${index + 1}. ${plain(name)}`)),
     },
   ];
   const layout = {
-    xaxis: axis("Ratio of approval rates"),
+    xaxis: axis("Ratio of favourable rates"),
     yaxis: axis(report.metric_name),
     margin: { t: 24, r: 16, b: 8, l: 8 },
   };
   return html`
     <${Plot}
-      label="Accuracy against the ratio of approval rates"
+      label="Accuracy against the ratio of favourable rates"
       height=${320}
       traces=${traces}
       layout=${layout}

@@ -2,7 +2,7 @@
 
 import { useView } from "../lib/address.js";
 import { muted, Table } from "../lib/elements.js";
-import { count, percent, signed, termName } from "../lib/format.js";
+import { count, multiplier, percent, signed, termName } from "../lib/format.js";
 import { SelectField } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Bars } from "./bars.js";
@@ -15,13 +15,14 @@ const DIVERGING = [
   [1, ORANGE],
 ];
 
+const effectText = (chart, value) => signed(value) + (chart.multiplies ? ` (${multiplier(value)})` : "");
 const bandAt = (points, index) => points.band?.map((side) => side[index]);
 
 function Curve({ chart, before }) {
   const { knots: x, curve, histogram } = chart;
   const texts = curve.labels.map((label, index) => {
     const band = curve.band ? ` (${bandAt(curve, index).map(signed).join(" to ")})` : "";
-    return `${plain(label)}: ${signed(curve.values[index])}${band}`;
+    return `${plain(label)}: ${effectText(chart, curve.values[index])}${band}`;
   });
   const edge = (y) => ({ x, y, mode: "lines", line: { width: 0 }, hoverinfo: "skip" });
   const traces = [
@@ -82,9 +83,17 @@ export function MainEffect({ chart, before }) {
     to: bars.values[index],
     text: signed(bars.values[index]),
     band: bandAt(bars, index),
-    extra: before ? signed(earlier(name)) : percent(bars.shares[index]),
+    extras: [
+      ...(chart.multiplies ? [multiplier(bars.values[index])] : []),
+      before ? signed(earlier(name)) : percent(bars.shares[index]),
+    ],
   }));
-  const headers = [chart.curve ? "Other values" : "Value", "Effect", before ? "Before" : "Rows"];
+  const headers = [
+    chart.curve ? "Other values" : "Value",
+    "Effect",
+    ...(chart.multiplies ? ["Multiplies"] : []),
+    before ? "Before" : "Rows",
+  ];
   const dotted = before?.curve && chart.curve && "The dotted line is the curve before.";
   const key = chart.band_name && `${chart.curve ? "Band" : "Whiskers"}: ${chart.band_name}.`;
   return html`
@@ -111,7 +120,8 @@ export function Surface({ chart, name }) {
   const grid = (at) => y.labels.map((_, row) => x.labels.map((_, column) => at(column, row)));
   const told = (column, row) => {
     const rows = counts ? `, ${count(counts[column][row])} training rows` : "";
-    return `${plain(x.labels[column])}, ${plain(y.labels[row])}: ${signed(values[column][row])}${rows}`;
+    const place = `${x.feature} ${x.labels[column]}, ${y.feature} ${y.labels[row]}`;
+    return `${plain(place)}: ${effectText(chart, values[column][row])}${rows}`;
   };
   const map = {
     type: "heatmap",

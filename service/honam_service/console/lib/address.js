@@ -1,6 +1,7 @@
 // The address holds the view, as in #/model/credit@2/features?feature=age, so that Back, reload and links all keep it.
 
 import { createStore } from "./preact.js";
+import { scrollOnArrival } from "./scrolling.js";
 
 function decoded(part) {
   try {
@@ -10,13 +11,27 @@ function decoded(part) {
   }
 }
 
+const CARRIED = ["class", "groups", "favourable"];
+/** By a model's name, the choices that go with a person from one of its screens to the next. */
+const carried = new Map();
+export const nameOf = (id) => id.split("@")[0];
+
 function read() {
-  const [path, ...search] = location.hash.slice(1).split("?");
-  return { path: path.split("/").slice(1).map(decoded), search: new URLSearchParams(search.join("?")) };
+  const [route, ...rest] = location.hash.slice(1).split("?");
+  const [path, search] = [route.split("/").slice(1).map(decoded), new URLSearchParams(rest.join("?"))];
+  if (path[0] === "model" && path[1])
+    carried.set(nameOf(path[1]), Object.fromEntries(CARRIED.map((name) => [name, search.get(name)])));
+  return { path, search };
 }
 
 export const address = createStore(read());
-addEventListener("hashchange", () => address.set(read()));
+
+function arrive() {
+  const before = String(address.get().path);
+  address.set(read());
+  scrollOnArrival(String(address.get().path) !== before);
+}
+addEventListener("hashchange", arrive);
 
 /** A list repeats its key, and an empty value leaves its key out. */
 export function searchOf(values = {}) {
@@ -27,11 +42,17 @@ export function searchOf(values = {}) {
 
 export const link = (path, values) =>
   `#/${path.map(encodeURIComponent).join("/").replaceAll("%40", "@")}${searchOf(values)}`;
-export const versionLink = (id, tab = "overview", values) => link(["model", id, tab], values);
+export const versionLink = (id, tab = "overview", values) =>
+  link(["model", id, tab], { ...carried.get(nameOf(id)), ...values });
 
 export function go(href, { replace = false } = {}) {
-  history[replace ? "replaceState" : "pushState"](null, "", href);
-  address.set(read());
+  if (replace) {
+    history.replaceState(history.state, "", href);
+    address.set(read());
+  } else {
+    history.pushState(null, "", href);
+    arrive();
+  }
 }
 
 /** The view's own values. `set` is a step that Back undoes, and `type` is for keystrokes, which are not. */

@@ -65,7 +65,12 @@ async function faultOf(response) {
   const { error } = await response.json().catch(() => ({}));
   const message = error?.message?.replace(/^Row \d+, /, "") ?? `The server answered ${response.status}.`;
   const field = error?.feature ?? error?.code?.replace(/^invalid_/, "");
-  return new Fault(message, { code: error?.code, field, details: error, canRetry: response.status >= 500 || response.status === 401 });
+  return new Fault(message, {
+    code: error?.code,
+    field,
+    details: error,
+    canRetry: response.status >= 500 || response.status === 401,
+  });
 }
 
 export async function everyItem(path, { query, signal }) {

@@ -46,4 +46,4 @@ export function useDates(reset = {}) {
   return [[field("from", "First day (UTC)"), field("to", "Last day (UTC)")], span.data];
 }
 
-export const daysAgo = (days) => new Date(Date.now() - days * DAY_MS).toISOString().slice(0, 10);
+export const daysAgo = (days, now = Date.now()) => new Date(now - days * DAY_MS).toISOString().slice(0, 10);

@@ -1,8 +1,9 @@
 // The parts that pages are built from.
 
 import { versionLink } from "./address.js";
-import { html, useEffect, useState } from "./preact.js";
-import { may, session } from "./session.js";
+import { html, useEffect, useRef, useState } from "./preact.js";
+import { useGet } from "./requests.js";
+import { may, SCOPES, session } from "./session.js";
 
 export const Card = ({ title, about, children }) => html`
   <section class="card">
@@ -19,6 +20,39 @@ export const tag = (text, isWarning) => html`<span class=${isWarning ? "tag warn
 export const version = (id, tab) => html`<a href=${versionLink(id, tab)}>${id}</a>`;
 export const lines = (items) => items.map((item) => html`<div>${item}</div>`);
 
+export const anchor = (href, text) => html`<a href=${href}>${text}</a>`;
+export const folded = (title, content) => html`<details><summary>${title}</summary>${content}</details>`;
+export const listed = (label, items) =>
+  html`<ul aria-label=${label}>${items.map((item) => html`<li>${item}</li>`)}</ul>`;
+
+const LONG_WORD = /\S{16}/;
+const JOINTS = /(?<=[_./])(?=\p{L})|(?<=\p{Ll})(?=\p{Lu})/u;
+
+/** A long name can then break at an underscore or before a capital, and not in the middle of a word. */
+export const breakable = (text) =>
+  typeof text === "string" && LONG_WORD.test(text) ? text.split(JOINTS).map((part) => [part, html`<wbr />`]) : text;
+
+/** What is too wide for it scrolls sideways, and then the keyboard can reach it too. */
+export function Scroll({ label, children, ...attributes }) {
+  const box = useRef();
+  const [overflows, setOverflows] = useState(false);
+  useEffect(() => {
+    const own = box.current;
+    const watcher = new ResizeObserver(() => setOverflows(own.scrollWidth > own.clientWidth));
+    for (const element of [own, own.firstElementChild]) watcher.observe(element);
+    return () => watcher.disconnect();
+  }, []);
+  const reachable = overflows && { tabindex: 0, role: "group", "aria-label": `${label}, which scrolls sideways` };
+  return html`<div class="scroll" ref=${box} ...${reachable} ...${attributes}>${children}</div>`;
+}
+
+/** Says what some metrics are, from their titles by key. `more` are other titles with their meanings. */
+export function Meanings({ names = {}, more = [] }) {
+  const known = useGet("metric-meanings").last ?? {};
+  const pairs = [...Object.entries(names).map(([key, title]) => [title, known[key]]), ...more];
+  return pairs.some(([, meaning]) => meaning) && folded("What these figures mean", longFacts(pairs));
+}
+
 /** A figure, with its interval below it. */
 export const within = (write, value, interval) => html`
   ${write(value)}${interval && html`<div class="muted">${write(interval[0])} to ${write(interval[1])}</div>`}
@@ -30,7 +64,7 @@ const definitions = (pairs) =>
     .map(
       ([name, value]) => html`
         <div>
-          <dt>${name}</dt>
+          <dt>${breakable(name)}</dt>
           <dd>${value}</dd>
         </div>
       `,
@@ -48,15 +82,15 @@ export function Table({ label, headers, rows, first = Infinity, isWide = headers
   const kinds = headers.map((text) => (text.startsWith("#") ? "number" : undefined));
   const row = (cells) => html`
     <tr>
-      ${cells.map((cell, column) => html`<td class=${kinds[column]} data-title=${titles[column]}>${cell}</td>`)}
+      ${cells.map((cell, column) => html`<td class=${kinds[column]} data-title=${titles[column]}>${breakable(cell)}</td>`)}
     </tr>
   `;
   return html`
-    <div class="scroll">
+    <${Scroll} label=${label}>
       <table class=${isWide ? "wide" : undefined} aria-label=${label}>
         <thead>
           <tr>
-            ${titles.map((title, column) => html`<th scope="col" class=${kinds[column]}>${title}</th>`)}
+            ${titles.map((title, column) => html`<th scope="col" class=${kinds[column]}>${breakable(title)}</th>`)}
           </tr>
         </thead>
         <tbody>${rows.slice(0, shown).map(row)}</tbody>
@@ -67,7 +101,7 @@ export function Table({ label, headers, rows, first = Infinity, isWide = headers
           <button type="button" class="link" onClick=${() => setShown(shown * 4)}>Show more of ${rows.length}</button>
         `
       }
-    </div>
+    <//>
   `;
 }
 
@@ -75,7 +109,9 @@ export function Needs({ scope, children }) {
   const { access } = session.use();
   if (may(scope)) return children;
   const where = may(scope, null) ? " for this model" : "";
-  return note(`This needs the “${scope}” scope${where}, which “${access.key}” does not have.`);
+  return note(
+    `This needs the “${scope}” scope${where}, to ${SCOPES[scope]}. An administrator can give it to “${access.key}”.`,
+  );
 }
 
 /** Whether the element has come near the screen, so that a page of 79 charts draws only a few. */

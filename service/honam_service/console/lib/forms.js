@@ -3,8 +3,9 @@
 
 import { useView } from "./address.js";
 import { Fault } from "./api.js";
+import { breakable } from "./elements.js";
 import { exact } from "./format.js";
-import { html, useEffect, useId, useRef } from "./preact.js";
+import { html, useEffect, useId, useRef, useState } from "./preact.js";
 import { Failure } from "./requests.js";
 
 export const COMMA_ADVICE = "A comma can mean decimals or thousands. Write it like 9500.50.";
@@ -12,29 +13,38 @@ export const COMMA_ADVICE = "A comma can mean decimals or thousands. Write it li
 /** The message of a request's error, if it is about one of these fields. */
 export const faultIn = ({ error }, ...fields) => (error && fields.includes(error.field) ? error.message : undefined);
 
-function Field({ label, hint, error, children: control }) {
+/** A `caution` is about a value that is taken all the same. */
+function Field({ label, hint, error, caution, children: control }) {
   const id = useId();
   const state = { id, "aria-invalid": error ? true : undefined, "aria-describedby": `${id}-about` };
   return html`
     <div class="field">
-      <label for=${id}>${label}</label>
+      <label for=${id}>${breakable(label)}</label>
       ${control(state)}
       <div id="${id}-about">
         ${error && html`<p class="fault" role="alert">${error}</p>`}
+        ${caution && html`<p class="caution">${caution}</p>`}
         ${hint && html`<small>${hint}</small>`}
       </div>
     </div>
   `;
 }
 
-export function TextField({ label, hint, error, onChange, ...attributes }) {
+export function TextField({ label, hint, error, caution, onChange, ...attributes }) {
   const onInput = (event) => onChange(event.target.value);
   const control = (state) => html`<input autocomplete="off" ...${state} ...${attributes} onInput=${onInput} />`;
+  return html`<${Field} label=${label} hint=${hint} error=${error} caution=${caution}>${control}<//>`;
+}
+
+/** `onChange` gets the file, or undefined. */
+export function FileField({ label, hint, error, onChange }) {
+  const control = (state) =>
+    html`<input type="file" ...${state} onInput=${(event) => onChange(event.target.files[0])} />`;
   return html`<${Field} label=${label} hint=${hint} error=${error}>${control}<//>`;
 }
 
 /** An option is a text, or a pair of a value and its text. A value that is not among them is shown as it is. */
-export function SelectField({ label, hint, error, options, value, onChange }) {
+export function SelectField({ label, hint, error, caution, options, value, onChange }) {
   const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]).map(String));
   if (!pairs.some(([own]) => own === String(value))) pairs.unshift([String(value), String(value)]);
   const control = (state) => html`
@@ -42,7 +52,7 @@ export function SelectField({ label, hint, error, options, value, onChange }) {
       ${pairs.map(([own, text]) => html`<option key=${own} value=${own}>${text}</option>`)}
     </select>
   `;
-  return html`<${Field} label=${label} hint=${hint} error=${error}>${control}<//>`;
+  return html`<${Field} label=${label} hint=${hint} error=${error} caution=${caution}>${control}<//>`;
 }
 
 /** A choice that the address holds under `name`. Give a `value` if it has a default. */
@@ -72,11 +82,22 @@ export function CheckField({ label, hint, error, checked, onChange }) {
           aria-invalid=${error ? true : undefined}
           onInput=${(event) => onChange(event.target.checked)}
         />
-        <span>${label}${hint && html` <small>${hint}</small>`}</span>
+        <span>${breakable(label)}${hint && html` <small>${hint}</small>`}</span>
       </label>
       ${error && html`<p class="fault" role="alert">${error}</p>`}
     </div>
   `;
+}
+
+/** A box that must be ticked before an action: a function that draws it, and one that throws while it is not. */
+export function useConsent(label = "I mean to do this") {
+  const [isGiven, setGiven] = useState(false);
+  const box = (action) =>
+    html`<${CheckField} label=${label} checked=${isGiven} onChange=${setGiven} error=${faultIn(action, "consent")} />`;
+  const require = () => {
+    if (!isGiven) throw new Fault("Tick this to go on.", { field: "consent" });
+  };
+  return [box, require];
 }
 
 /** A style that makes a grid's columns wide enough for these labels. */
@@ -138,6 +159,12 @@ export function readNumber(text, field) {
   const plain = text.trim().replace(/^−/, "-");
   if (/^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(plain) && Number.isFinite(Number(plain))) return Number(plain);
   throw new Fault(plain.includes(",") ? COMMA_ADVICE : "Write a number.", { field });
+}
+
+export function readWhole(text, field, low, high) {
+  const value = readNumber(text, field);
+  if (Number.isInteger(value) && value >= low && value <= high) return value;
+  throw new Fault(`Write a whole number from ${low} to ${high}.`, { field });
 }
 
 /** A percentage as a share. */

@@ -1,14 +1,18 @@
 // How a page asks for something. Only the answer to the latest question is ever shown as current.
 
 import { everyItem, send } from "./api.js";
-import { html, useEffect, useRef, useState } from "./preact.js";
+import { createStore, html, useEffect, useRef, useState } from "./preact.js";
 import { session } from "./session.js";
+
+/** One Retry is for every request that failed, since a cut in the network fails several. */
+const retries = createStore({ count: 0 });
+const retry = () => retries.set({ count: retries.get().count + 1 });
 
 /**
  * Asks again whenever `path` or `options` change, after `options.pause` milliseconds. With no path it is idle.
- * The option `askAgainWith` is never sent, and does only that.
+ * The option `askAgainWith` is never sent, and does only that. `last` is the latest answer, even while it is stale.
  */
-function useRequest(ask, path, options) {
+export function useRequest(ask, path, options) {
   const { revision } = session.use();
   const [attempt, setAttempt] = useState(0);
   const [answer, setAnswer] = useState({});
@@ -29,8 +33,10 @@ function useRequest(ask, path, options) {
     };
   }, [question]);
   const current = answer.question === question ? answer : null;
-  const retry = () => setAttempt(attempt + 1);
-  return { isLoading: Boolean(path) && !current, data: current?.data, error: current?.error, retry };
+  useEffect(() => {
+    if (current?.error) setAttempt(attempt + 1);
+  }, [retries.use().count]);
+  return { isLoading: Boolean(path) && !current, data: current?.data, error: current?.error, last: answer.data, retry };
 }
 
 const get = (path, options) => send("GET", path, options);

@@ -1,12 +1,25 @@
 // Who is signed in. The key or the tokens, and any case that was typed, last as long as the tab.
 
-import { address } from "./address.js";
-import { createStore } from "./preact.js";
+import { address, nameOf } from "./address.js";
+import { createStore, useState } from "./preact.js";
 
 const REVOKED = "Your key is unknown or revoked, or has expired. Sign in with another to go on.";
 const ENDED = "Your sign-in has ended. Sign in again to go on.";
 const RENEW_AFTER = 0.8; // of a token's life
 const NEEDED = "This server now needs a key. Sign in to go on.";
+
+/** Each, with what it lets its holder do. */
+export const SCOPES = {
+  predict: "make decisions",
+  read: "see the models",
+  reports: "see figures from people's rows",
+  metrics: "collect the server's metrics",
+  audit: "read recorded decisions",
+  outcomes: "send outcomes",
+  develop: "make versions and ask for approval",
+  approve: "promote and approve",
+  admin: "develop, approve, protect, erase, and make any key",
+};
 
 /** `revision` counts the sign-ins and the changes to the registry. After each, every request is made again. */
 export const session = createStore({ access: null, interruption: null, revision: 0 });
@@ -23,7 +36,7 @@ export function keepTokens({ access_token: key, refresh_token: token, expires_in
 
 function modelInView() {
   const [section, id] = address.get().path;
-  return section === "model" && id ? id.split("@")[0] : null;
+  return section === "model" && id ? nameOf(id) : null;
 }
 
 const matches = (pattern, name) =>
@@ -32,6 +45,7 @@ const matches = (pattern, name) =>
 /** For the model of this `name` or, with null, for any. It only spares people a refusal: the server decides. */
 export const may = (scope, name = modelInView()) =>
   (session.get().access?.rights[scope] ?? []).some((pattern) => !name || matches(pattern, name));
+export const mayForAll = (scope) => may(scope, "*");
 export const refresh = () => session.set({ revision: session.get().revision + 1 });
 
 export function start(access) {
@@ -57,6 +71,15 @@ export function signOut() {
   session.set({ access: { sign_on: session.get().access.sign_on, rights: {} }, interruption: null });
 }
 
-/** A case's values are personal, so they are kept here and never in the address. */
-export const typedCase = (name) => new Map(JSON.parse(sessionStorage.getItem(`case:${name}`)));
-export const keepCase = (name, values) => sessionStorage.setItem(`case:${name}`, JSON.stringify([...values]));
+/** What is personal or long stays out of the address, and is kept here as pairs under a key. */
+export const keepDraft = (key, pairs) => sessionStorage.setItem(`draft:${key}`, JSON.stringify([...pairs]));
+
+/** The pairs under a key as a Map, and the function that replaces them. The key must not change. */
+export function useDraft(key) {
+  const [draft, setDraft] = useState(() => new Map(JSON.parse(sessionStorage.getItem(`draft:${key}`))));
+  const keep = (pairs) => {
+    keepDraft(key, pairs);
+    setDraft(new Map(pairs));
+  };
+  return [draft, keep];
+}

@@ -1,13 +1,14 @@
 import { FrontierChart } from "../charts/reports.js";
 import { go, useView, versionLink } from "../lib/address.js";
 import { route } from "../lib/api.js";
-import { Card, muted, note, Table, within } from "../lib/elements.js";
+import { Card, Meanings, muted, note, Table, tag, within } from "../lib/elements.js";
 import { count, number, percent, signed, termName } from "../lib/format.js";
 import { attempt, faultIn, readRate, ViewText } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useGet } from "../lib/requests.js";
 import { may } from "../lib/session.js";
-import { useFavourable, useProtected } from "./choices.js";
+import { NoRows, useFavourable, useProtected } from "./choices.js";
+import { RATIO, reveals } from "./fairness.js";
 
 const PAUSE_MS = 400;
 
@@ -30,15 +31,15 @@ function Frontier({ id, report }) {
   const rows = [
     ["Nothing: this version", ...figuresOf(current)],
     ...frontier.map((point, index) => [
-      html`${index + 1}. <a href=${maskLink(point)}>${removed(point)}</a>`,
+      html`${index + 1}. <a href=${maskLink(point)}>${removed(point)}</a>
+        ${point.ratio_change_interval?.[0] <= 0 && html`<div>${tag("may be chance", true)}</div>`}`,
       ...figuresOf(point),
     ]),
   ];
   const method = `${count(report.tried)} masks were tried on ${count(report.search_rows)} held-out rows, and these are
-    measured on ${count(report.report_rows)} others. Each approves ${percent(report.approval_rate)}. A ratio
-    of 1 means equal approval rates.`;
+    measured on ${count(report.report_rows)} others. Each is favourable to ${percent(report.approval_rate)}. ${RATIO}`;
   const invitation = may("develop")
-    ? "Choose a point or a row to preview its mask."
+    ? "Choose a point or a row to preview it, with its own threshold."
     : "Previewing a mask needs the “develop” scope.";
   const proxies = report.proxies.map((proxy) => [
     proxy.feature,
@@ -47,24 +48,25 @@ function Frontier({ id, report }) {
     proxy.has_term ? "Yes" : "No, so no mask needs it",
   ]);
   return html`
-    <${Card} title="Less discriminatory alternatives" about=${method}>
+    <${Card} title="Masks that treat groups more alike" about=${method}>
       <${FrontierChart}
         report=${report}
         names=${frontier.map(removed)}
         onPick=${(index) => go(maskLink(frontier[index]))}
       />
-      ${muted(frontier.length ? `Intervals are at 95%. ${invitation}` : "No mask did better than this version.")}
+      ${muted(frontier.length ? `Below each figure is its 95% interval. ${invitation}` : "No mask did better than this version.")}
       <${Table}
         label="Alternatives"
-        headers=${["Removes", `#${report.metric_name}`, "#Ratio", "#Change in ratio", "Groups"]}
+        headers=${["Masks", `#${report.metric_name}`, "#Ratio", "#Change in ratio", "Groups"]}
         rows=${rows}
       />
+      <${Meanings} names=${{ [report.metric]: report.metric_name }} />
     <//>
     ${
       proxies.length > 0 &&
       html`
-        <${Card} title="Proxies">
-          <${Table} label="Proxies" headers=${["Feature", "Tells about", "#How much", "Has a term"]} rows=${proxies} />
+        <${Card} title="Features that stand in for a group" about=${reveals("the column")}>
+          <${Table} label="Proxies" headers=${["Feature", "Column", "#Reveals", "Has a term"]} rows=${proxies} />
         <//>
       `
     }
@@ -75,7 +77,7 @@ function Frontier({ id, report }) {
 function Search({ version }) {
   const view = useView();
   const [favourable, favourableField] = useFavourable(version);
-  const [column, columnField] = useProtected(version);
+  const column = useProtected();
   const typed = view.get("rate");
   const rate = attempt(() => (typed ? readRate(typed, "rate") : null));
   const hasOwnRate = version.target.threshold != null;
@@ -85,10 +87,10 @@ function Search({ version }) {
   const request = useGet(isReady && route`models/${version.id}/alternatives`, query, { isSlow: true, pause: PAUSE_MS });
   return html`
     <div class="row">
-      ${columnField} ${favourableField}
-      <${ViewText} name="rate" label="Approval rate to compare at, in %" hint=${hint} error=${faultIn(rate, "rate")} />
+      ${favourableField}
+      <${ViewText} name="rate" label="Favourable rate to compare at, in %" hint=${hint} error=${faultIn(rate, "rate")} />
     </div>
-    ${!isReady && muted("Fill these in to search for masks that treat groups more alike, at the same approval rate.")}
+    ${!isReady && muted("Fill these in to search for masks that treat groups more alike, at the same favourable rate.")}
     <${Loaded} request=${request}>
       ${(report) => html`<${Frontier} id=${version.id} report=${report} />`}
     <//>
@@ -96,10 +98,5 @@ function Search({ version }) {
 }
 
 export function AlternativesPage({ version }) {
-  const obstacle =
-    (version.task === "multiclass" && "A multiclass model has no approval rate to compare masks at.") ||
-    (!version.holdout_rows && "This version has no held-out rows. Use “honam models alternatives --data FILE”.");
-  return obstacle
-    ? html`<${Card} title="No search for alternatives" about=${obstacle} />`
-    : html`<${Search} version=${version} />`;
+  return version.holdout_rows ? html`<${Search} version=${version} />` : html`<${NoRows} version=${version} />`;
 }

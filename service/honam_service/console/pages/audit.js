@@ -1,15 +1,26 @@
 import { go, link, useView } from "../lib/address.js";
 import { download } from "../lib/api.js";
 import { useDates } from "../lib/dates.js";
-import { Card, Table } from "../lib/elements.js";
+import { Card, muted, Table } from "../lib/elements.js";
 import { prediction, time } from "../lib/format.js";
-import { Form, faultIn, TextField } from "../lib/forms.js";
+import { Form, faultIn, SelectField, TextField } from "../lib/forms.js";
 import { html, useEffect } from "../lib/preact.js";
 import { Loaded, useAction, useGet } from "../lib/requests.js";
+import { may, mayForAll } from "../lib/session.js";
+import { Tabs } from "../lib/tabs.js";
 import { ModelField } from "./choices.js";
+import { decisionWord } from "./decision.js";
+import { ErasePage } from "./erase.js";
+import { LogPage } from "./log.js";
+import { NoticePage, RecordPage } from "./record.js";
 
 const PAGE_SIZE = 25;
 const PAUSE_MS = 250;
+const DECISIONS = [
+  ["", "Any"],
+  ["favourable", "Favourable"],
+  ["unfavourable", "Unfavourable"],
+];
 const AUDIT_ID = /^[0-9a-f]{32}$/;
 
 /** The address holds the cursor of each page so far, so that Newer can go back. */
@@ -28,14 +39,21 @@ function Pages({ cursors, next }) {
 }
 
 function Download({ filters }) {
-  const action = useAction(() => download("audit/export", filters, "decisions.csv"));
-  return html`<${Form} action=${action} submit="Download every match as CSV" isQuiet />`;
+  const action = useAction(() => download("audit/export", { ...filters, flat: true }, "decisions.csv"));
+  return html`<${Form} action=${action} submit="Download every match as CSV" isQuiet>
+    ${muted("The file has a line for each decision, with its chance, its reasons and its inputs.")}
+  <//>`;
 }
 
-export function AuditPage() {
+function SearchPage() {
   const view = useView();
   const [dates, span] = useDates({ cursor: null });
-  const filters = { id: view.get("id").trim(), model: view.get("model").trim(), ...span };
+  const filters = {
+    id: view.get("id").trim(),
+    model: view.get("model").trim(),
+    decision: view.get("decision"),
+    ...span,
+  };
   const cursors = view.all("cursor");
   const request = useGet(
     span && "audit",
@@ -51,12 +69,13 @@ export function AuditPage() {
   const draw = ({ items, next }) => {
     if (!items.length)
       return html`
-        <${Card} title="No decisions found" about="Decisions are recorded by /explain. An id must match exactly." />
+        <${Card} title="No decisions found" about="A decision is recorded when a caller asks for it with its explanation. An id must match exactly." />
       `;
     const rows = items.map((record) => [
       html`<a href=${link(["audit", record.audit_id])}>${time(record.time)}</a>`,
       record.id,
       record.model,
+      record.decision && decisionWord(record.decision === "favourable"),
       record.source === "damaged" ? "Damaged" : prediction(record.result),
       record.source === "simulated" ? "Simulated" : record.key_name,
     ]);
@@ -65,7 +84,7 @@ export function AuditPage() {
         <${Pages} cursors=${cursors} next=${next} />
         <${Table}
           label="Decisions"
-          headers=${["Decided", "Caller's id", "Version", "Prediction", "Key"]}
+          headers=${["Decided", "Caller's id", "Version", "Decision", "Prediction", "Key"]}
           rows=${rows}
         />
         <${Download} filters=${filters} />
@@ -74,7 +93,7 @@ export function AuditPage() {
   };
   const filter = (name) => ({ value: view.get(name), onChange: (value) => view.type({ [name]: value, cursor: null }) });
   return html`
-    <h1>Audit</h1>
+    <h1>Decisions</h1>
     <div class="row">
       <${TextField} label="Id" hint="The caller's, or an audit id" ...${filter("id")} />
       <${ModelField}
@@ -84,8 +103,25 @@ export function AuditPage() {
         error=${faultIn(request, "unknown_model")}
         ...${filter("model")}
       />
+      <${SelectField} label="Decision" options=${DECISIONS} ...${filter("decision")} />
       ${dates}
     </div>
     <${Loaded} request=${request}>${draw}<//>
+  `;
+}
+
+export function DecisionsSection({ path: [section, id, tab] }) {
+  const links = [
+    ["audit", "Find decisions", true],
+    ["log", "Verify the log", mayForAll("audit")],
+    ["erase", "Erase a person", may("admin")],
+  ]
+    .filter(([, , isShown]) => isShown)
+    .map(([name, title]) => ({ title, href: link([name]), isCurrent: name === section }));
+  const OfRecord = tab === "notice" ? NoticePage : RecordPage;
+  const Page = { audit: id ? OfRecord : SearchPage, log: LogPage, erase: ErasePage }[section];
+  return html`
+    ${links.length > 1 && html`<${Tabs} label="Decisions" kind="screens" links=${links} />`}
+    <${Page} key=${id} auditId=${id} />
   `;
 }

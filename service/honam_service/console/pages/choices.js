@@ -1,6 +1,7 @@
 // Fields that several pages share: a choice of model, and what a report needs to know that the model may not say.
 
-import { useView } from "../lib/address.js";
+import { useView, versionLink } from "../lib/address.js";
+import { anchor, Card } from "../lib/elements.js";
 import { SelectField, TextField, ViewSelect } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { useList } from "../lib/requests.js";
@@ -25,7 +26,7 @@ export function useFavourable({ target }) {
   const field = html`
     <${ViewSelect}
       name="favourable"
-      label="Outcome that counts as an approval"
+      label="Outcome that is favourable"
       hint="This model names none, so it is for this report only."
       options=${options}
     />
@@ -33,17 +34,22 @@ export function useFavourable({ target }) {
   return [view.get("favourable"), field];
 }
 
-/** A column to compare groups by, or "" for those named in training, and its field. */
-export function useProtected(version) {
-  const view = useView();
-  const named = version.protected.join(", ");
-  const features = version.schema.features.map((feature) => feature.name).filter((name) => name !== named);
-  const field = html`
-    <${ViewSelect}
-      name="groups"
-      label="Compare groups by"
-      options=${[["", named || "Choose a feature"], ...features]}
-    />
-  `;
-  return [view.get("groups"), field];
+/** The columns that the address chooses to compare groups by, or undefined for those that training named. */
+export function useProtected() {
+  const column = useView().get("groups");
+  return column ? [column] : undefined;
 }
+
+/** A masked feature is offered too, since the held-out rows still hold it. */
+export function GroupsField({ version }) {
+  const named = version.protected.join(", ");
+  const features = [...version.schema.features.map((feature) => feature.name), ...version.masked];
+  const options = [["", named || "Choose a feature"], ...features.filter((name) => name !== named)];
+  return html`<${ViewSelect} name="groups" label="Compare groups by" options=${options} />`;
+}
+
+export const NoRows = ({ version }) => html`
+  <${Card} title="Nothing to measure on" about="This version was stored without held-out rows.">
+    ${anchor(versionLink(version.id, "own-file"), "Measure it on your own file")}
+  <//>
+`;

@@ -1,12 +1,13 @@
 import { Bars } from "../charts/bars.js";
 import { useView } from "../lib/address.js";
 import { route } from "../lib/api.js";
-import { Card, figures, note, Table, warning, within } from "../lib/elements.js";
+import { Card, figures, Meanings, note, Table, warning, within } from "../lib/elements.js";
 import { count, exact, number, percent, signed } from "../lib/format.js";
 import { ViewSelect } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useList, useReport } from "../lib/requests.js";
-import { Disparity } from "./fairness.js";
+import { useProtected } from "./choices.js";
+import { Disparity, ruleFor } from "./fairness.js";
 
 const points = (change) => `${change > 0.0005 ? "+" : ""}${percent(change).replace("%", " points")}`;
 
@@ -21,7 +22,7 @@ function TermChanges({ terms, names }) {
   const headers = ["Term", ...names.map((name) => `#${name}`), "#Moves by"];
   return html`
     <${Card} title="Term by term" about="How much each term adds to or takes from a score, on average, and how far that moves for one person.">
-      <${Table} label="Term by term" headers=${headers} rows=${rows} first=${10} />
+      <${Table} label="Term by term" headers=${headers} rows=${rows} first=${10} isWide />
     <//>
   `;
 }
@@ -54,14 +55,14 @@ export function Comparison({ report, rule, names = ["Before", "After"], noun = "
   if (!before) return notes;
   const headline = figures([
     [
-      "Approval rate",
+      "Favourable rate",
       after.approval_rate != null &&
         [before.approval_rate, after.approval_rate]
           .filter((rate) => rate != null)
           .map((rate) => percent(rate))
           .join(" → "),
     ],
-    ["Decisions flipped", flipped && `${count(flipped.rows)} (${percent(flipped.share)})`],
+    ["Decisions changed", flipped && `${count(flipped.rows)} (${percent(flipped.share)})`],
     ["To favourable", count(flipped?.to_favourable)],
     ["To unfavourable", count(flipped?.to_unfavourable)],
   ]);
@@ -83,6 +84,11 @@ export function Comparison({ report, rule, names = ["Before", "After"], noun = "
         label="Metrics"
         headers=${["Measure", ...names.map((name) => `#${name}`), "#Change"]}
         rows=${report.measures.map(measureRow)}
+        isWide
+      />
+      <${Meanings}
+        names=${Object.fromEntries(report.measures.map(({ name, title }) => [name, title]))}
+        more=${[["Below a change", "Its 95% interval. If that takes in zero, the change may be chance."]]}
       />
     <//>
     ${report.price_changes && html`<${PriceChanges} changes=${report.price_changes} names=${names} />`}
@@ -91,12 +97,14 @@ export function Comparison({ report, rule, names = ["Before", "After"], noun = "
   `;
 }
 
-export function ComparisonWith({ version, other }) {
-  const draw = (report) => html`<${Comparison} report=${report} rule=${version.rule} names=${[other, version.id]} />`;
-  return html`<${Loaded} request=${useReport(route`models/${other}/comparison`, { against: version.id })}>${draw}<//>`;
+export function ComparisonWith({ version, other, label }) {
+  const query = { against: version.id, protected: useProtected(), class: label };
+  const draw = (report) =>
+    html`<${Comparison} report=${report} rule=${ruleFor(version, label)} names=${[other, version.id]} />`;
+  return html`<${Loaded} request=${useReport(route`models/${other}/comparison`, query)}>${draw}<//>`;
 }
 
-export function ComparePage({ version }) {
+export function ComparePage({ version, label }) {
   const view = useView();
   const draw = (versions) => {
     const others = versions.filter(
@@ -109,13 +117,13 @@ export function ComparePage({ version }) {
       family.find((each) => each.aliases.includes("production"))?.id ??
       version.parent ??
       (family.at(-1) ?? others[0]).id;
-    const other = view.get("with") || usual;
     const options = [...new Set([...family, ...others].map((each) => each.id))];
+    const other = options.includes(view.get("with")) ? view.get("with") : usual;
     return html`
       <div class="row">
         <${ViewSelect} name="with" label="Compare with" options=${options} value=${other} />
       </div>
-      <${ComparisonWith} version=${version} other=${other} />
+      <${ComparisonWith} version=${version} other=${other} label=${label} />
     `;
   };
   return html`<${Loaded} request=${useList("models")}>${draw}<//>`;

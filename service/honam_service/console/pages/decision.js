@@ -1,16 +1,15 @@
 // One decision, as a what-if and an audit record both show it. A `model` has a `target` and a `rule`.
 
 import { Waterfall } from "../charts/bars.js";
-import { Card, figures, muted, note, Table } from "../lib/elements.js";
-import { byHorizon, cell, number, percent, prediction, scaleName } from "../lib/format.js";
+import { Card, figures, muted, note, Table, tag } from "../lib/elements.js";
+import { byHorizon, cell, multiplies, number, percent, prediction, riseEffect, scoreMeaning } from "../lib/format.js";
 import { html } from "../lib/preact.js";
 
 const IN_SPITE = "The decision is favourable in spite of these, so they are not reasons for a refusal.";
-const HIGHER = { true: "Higher is better for the person.", false: "Higher is worse for the person.", null: "" };
 
 export const REFERENCES = new Map([
   ["all", "The average case"],
-  ["cutoff", "Cases that only just pass the cutoff"],
+  ["cutoff", "Cases that only just pass the threshold"],
 ]);
 
 /** Null where the model has no favourable decision. */
@@ -31,15 +30,24 @@ export function decidingChance(result, { target, rule }) {
   return [name, percent(chance, isNearThreshold ? 4 : 1)];
 }
 
-function intervalText({ interval, probabilities, explained_class: label }) {
+function intervalText({ interval, probabilities, explained_class: label }, target) {
   const limits = interval.map((limit) => (probabilities ? percent(limit) : number(limit))).join(" to ");
-  return `95% interval, for the ${probabilities ? `chance of ${label}` : "mean of cases like this"}: ${limits}.`;
+  const chance = target.horizons ? `risk ${byHorizon(target)}` : `chance of ${label}`;
+  return `The ${probabilities ? chance : "mean of cases like this"} likely lies from ${limits} (a 95% interval).`;
 }
 
-export function Verdict({ result, model }) {
+/** What a result predicts, with the chance that decides. */
+export function inBrief(result, model) {
+  const [name, chance] = decidingChance(result, model);
+  return `${prediction(result)}${name ? ` (${name[0].toLowerCase()}${name.slice(1)}: ${chance})` : ""}`;
+}
+
+export const decisionWord = (isGood) =>
+  isGood != null && html`<span class=${isGood ? "good" : "bad"}>${isGood ? "Favourable" : "Unfavourable"}</span>`;
+
+export function Verdict({ result, model, warnings }) {
   const isGood = isFavourable(result, model.rule);
-  const decision =
-    isGood != null && html`<span class=${isGood ? "good" : "bad"}>${isGood ? "Favourable" : "Unfavourable"}</span>`;
+  const assumed = warnings.filter(({ code }) => code !== "extra_column").map(({ feature }) => feature);
   const chance = decidingChance(result, model);
   // JavaScript would reorder the keys that are whole numbers, so the target gives the order.
   const otherRisks = (model.target.horizons ?? []).slice(1).map((horizon) => {
@@ -50,8 +58,9 @@ export function Verdict({ result, model }) {
     isGood == null && result.reaches_threshold != null && (result.reaches_threshold ? "Reached" : "Not reached");
   return html`
     <div role="status">
-      ${figures([["Decision", decision], ["Prediction", prediction(result)], chance, ...otherRisks, ["Threshold", side]])}
-      ${muted(model.rule.text)} ${result.interval && muted(intervalText(result))}
+      ${figures([["Decision", decisionWord(isGood)], ["Prediction", prediction(result)], chance, ...otherRisks, ["Threshold", side]])}
+      ${assumed.length > 0 && html`<p>${tag(`Rests on an assumption about ${assumed.join(", ")}`, true)}</p>`}
+      ${muted(model.rule.text)} ${result.interval && muted(intervalText(result, model.target))}
     </div>
   `;
 }
@@ -87,18 +96,18 @@ function Reasons({ result, rule, reference }) {
 }
 
 /** `values` maps each feature to what the case holds for it. */
-export function Explanation({ result, model: { target, rule }, warnings, reference, values }) {
+export function Explanation({ result, model, warnings, reference, values }) {
+  const { target, rule } = model;
   const label = result.explained_class;
-  const direction =
-    target.scale === "logit" ? `Higher makes class ${label} likelier.` : HIGHER[rule.higher_is_favourable];
+  const about = `${scoreMeaning(target, label)} A term that adds to it ${riseEffect(model, label)}.`;
   return html`
     ${warnings.map(({ message }) => note(message.replace(/^Row \d+, /, "")))}
     ${result.reasons && html`<${Reasons} result=${result} rule=${rule} reference=${reference} />`}
     ${
       result.features &&
       html`
-        <${Card} title="From baseline to score" about="The score is ${scaleName(target, label)}. ${direction}">
-          <${Waterfall} result=${result} values=${values} />
+        <${Card} title="From baseline to score" about=${about}>
+          <${Waterfall} result=${result} values=${values} multiply=${multiplies(target)} />
         <//>
       `
     }

@@ -2,10 +2,11 @@
 
 import { Fault } from "../lib/api.js";
 import { muted } from "../lib/elements.js";
-import { scaleName } from "../lib/format.js";
-import { Form, faultIn, readNumber, SelectField, TextField } from "../lib/forms.js";
+import { riseEffect } from "../lib/format.js";
+import { Form, faultIn, readNumber, readWhole, SelectField, TextField } from "../lib/forms.js";
 import { html, useState } from "../lib/preact.js";
 import { useAction } from "../lib/requests.js";
+import { levelsOf } from "../lib/schema.js";
 
 const RANGE = ["from", "to"];
 const MAX_BANDS = 64;
@@ -15,7 +16,7 @@ export const OPERATIONS = new Map(
   Object.entries({
     monotone: {
       title: "Make monotone",
-      about: "The nearest curve that moves one way.",
+      about: "The nearest curve that only rises, or only falls.",
       keys: ["direction", ...RANGE],
       takesClass: true,
     },
@@ -85,23 +86,32 @@ const LABELS = {
 };
 
 /** Pairs of a level as an edit names it, and its text. A number's first choice is a range, which has no level. */
-function levelsOf({ kind, categories = [], special_codes: codes = [], has_gaps: hasGaps, pooled_count: rare }) {
+function placesOf(feature) {
+  const hasRare = feature.pooled_count && !feature.categories?.some((name) => name.toLowerCase() === "rare");
   return [
-    ...(kind === "numeric" ? [[undefined, "A range of amounts"]] : []),
-    ...(kind === "boolean" ? [false, true] : categories).map((value) => [value, String(value)]),
-    ...(rare && !categories.some((name) => name.toLowerCase() === "rare") ? [["rare", "(rare ones)"]] : []),
-    ...codes.map((code) => [code, `code ${code}`]),
-    ...(hasGaps ? [["", "(missing)"]] : []),
+    ...(feature.kind === "numeric" ? [[undefined, "A range of amounts"]] : []),
+    ...levelsOf(feature),
+    ...(hasRare ? [["rare", "(rare ones)"]] : []),
   ];
 }
 
 function readValue(key, text) {
   if (key === "edges") return text.split(/\s+/).map((edge) => readNumber(edge, key));
+  if (key === "count") return readWhole(text, key, 2, MAX_BANDS);
   const value = readNumber(text, key);
   if (key === "strength" && value <= 0) throw new Fault("Write a number above 0.", { field: key });
-  if (key === "count" && !(Number.isInteger(value) && value >= 2 && value <= MAX_BANDS))
-    throw new Fault(`Write a whole number from 2 to ${MAX_BANDS}.`, { field: key });
   return value;
+}
+
+/** What the server would refuse too, but here the message can stand by its field. */
+function checkTogether({ from, to, above, below, count, edges, mean }, target) {
+  if (from > to) throw new Fault("This is below “From”.", { field: "to" });
+  if (below > above) throw new Fault("This must not be higher than “Flat above”.", { field: "below" });
+  if (count && edges) throw new Fault("Give the most bands or the edges, and not both.", { field: "edges" });
+  if (edges?.some((edge, place) => edge <= edges[place - 1]))
+    throw new Fault("Write them from the lowest to the highest, each once.", { field: "edges" });
+  if (target.classes.length && (mean <= 0 || mean >= 1))
+    throw new Fault("Write a chance between 0 and 1.", { field: "mean" });
 }
 
 function suits(op, { kind }, target) {
@@ -111,14 +121,15 @@ function suits(op, { kind }, target) {
 }
 
 /** `trend` is the way that the feature's curve mostly runs. */
-export function EditForm({ feature, target, label, trend, onAdd }) {
+export function EditForm({ feature, version, label, trend, onAdd }) {
+  const { target } = version;
   const [typed, setTyped] = useState({});
   const type = (key) => (text) => setTyped((earlier) => ({ ...earlier, [key]: text }));
   const isNumber = feature.kind === "numeric";
   const offered = [...OPERATIONS].filter(([op]) => suits(op, feature, target));
   const op = typed.op ?? offered[0][0];
   const { about, needs, takesClass, takesLevel, keys: everyKey } = OPERATIONS.get(op);
-  const levels = takesLevel ? levelsOf(feature) : [];
+  const levels = takesLevel ? placesOf(feature) : [];
   const level = levels[typed.level ?? 0]?.[0];
   const keys = everyKey.filter((key) => (isNumber && level === undefined) || !RANGE.includes(key));
   const direction = typed.direction ?? trend ?? "increasing";
@@ -126,6 +137,7 @@ export function EditForm({ feature, target, label, trend, onAdd }) {
     const given = keys.filter((key) => key !== "direction" && typed[key]?.trim());
     if (needs && !needs.some((key) => given.includes(key))) throw new Fault("Write a number.", { field: needs[0] });
     const values = Object.fromEntries(given.map((key) => [key, readValue(key, typed[key].trim())]));
+    checkTogether(values, target);
     await onAdd({
       op,
       ...(op !== "calibrate" && { feature: feature.name }),
@@ -146,7 +158,7 @@ export function EditForm({ feature, target, label, trend, onAdd }) {
           onChange=${type(key)}
         />
       `;
-    const [title, hint] = key === "value" ? ["Amount", `In ${scaleName(target, label)}`] : LABELS[key];
+    const [title, hint] = key === "value" ? ["Amount", `Above zero ${riseEffect(version, label)}`] : LABELS[key];
     return html`
       <${TextField}
         key=${key}

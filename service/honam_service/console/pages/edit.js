@@ -2,7 +2,7 @@ import { MainEffect, Surface } from "../charts/shapes.js";
 import { thenIfStillHere, useView } from "../lib/address.js";
 import { route, send } from "../lib/api.js";
 import { Card, Needs, note } from "../lib/elements.js";
-import { cell, number } from "../lib/format.js";
+import { cell, multiplier, multiplies, number, scoreMeaning } from "../lib/format.js";
 import { ViewSelect } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useGet } from "../lib/requests.js";
@@ -30,7 +30,7 @@ function inWords({ op, feature, ...others }) {
 
 /** The edited features come first. Another's curve moves only by taking up the mean of an edited interaction. */
 function Curves({ curves, edited, label }) {
-  const own = curves.filter((curve) => label == null || curve.class === label);
+  const own = curves.filter((curve) => label == null || String(curve.class) === label);
   const card = ({ name, before, after }) => html`
     <${Card} key=${name} title="${name}, once edited">
       ${after.x ? html`<${Surface} chart=${after} name=${name} />` : html`<${MainEffect} chart=${after} before=${before} />`}
@@ -42,14 +42,21 @@ function Curves({ curves, edited, label }) {
   `;
 }
 
-function Editor({ version, summary: { terms, explained_class: label }, classChooser }) {
+function largestChange({ target }, largest, label) {
+  const factor = multiplies(target) ? `, which is ${multiplier(largest)} or its inverse` : "";
+  return note(
+    `The largest change to a held-out row's score is ${number(largest)}${factor}. ${scoreMeaning(target, label)}`,
+  );
+}
+
+function Editor({ version, terms, label }) {
   const view = useView();
   const names = terms.filter((term) => term.features.length === 1).map((term) => term.features[0]);
   const name = names.find((each) => each === view.get("feature")) ?? names[0];
   const texts = view.all("edit");
   const edits = texts.map(readEdit);
   const change = edits.length > 0 && { edits };
-  const preview = usePreview(version, "edit/charts", change);
+  const preview = usePreview(version, "edit/charts", change, label);
   const item = (edit, index) => html`
     <li>
       ${inWords(edit)}${" "}
@@ -75,9 +82,8 @@ function Editor({ version, summary: { terms, explained_class: label }, classChoo
       >
         <div class="row">
           <${ViewSelect} name="feature" label="Feature" options=${names} value=${name} />
-          ${classChooser}
         </div>
-        <${EditForm} key=${name} feature=${feature} target=${version.target} label=${label} trend=${chart.data?.trend} onAdd=${add} />
+        <${EditForm} key=${name} feature=${feature} version=${version} label=${label} trend=${chart.data?.trend} onAdd=${add} />
       <//>
       <${Card} title="${name}, in ${version.id}"><${FeatureChart} id=${version.id} name=${name} label=${label} /><//>
     </div>
@@ -96,31 +102,30 @@ function Editor({ version, summary: { terms, explained_class: label }, classChoo
       path="edit"
       change=${change}
       preview=${preview}
-      describe=${({ descriptions }) => descriptions}
+      label=${label}
       details=${({ curves, largest_change: largest }) => html`
-        ${largest != null && note(`The largest change to a held-out row's score is ${number(largest)}.`)}
+        ${largest != null && largestChange(version, largest, label)}
         <${Curves} curves=${curves} edited=${edits.map((edit) => edit.feature)} label=${label} />
       `}
     />
   `;
 }
 
-function Edit({ version }) {
-  const [request, classChooser] = useSummary(version);
-  const draw = (summary) =>
-    summary.terms.length
-      ? html`<${Editor} version=${version} summary=${summary} classChooser=${classChooser} />`
+function Edit({ version, label }) {
+  const draw = ({ terms }) =>
+    terms.length
+      ? html`<${Editor} version=${version} terms=${terms} label=${label} />`
       : html`<${Card} title="No curves to edit" about="This model has no terms." />`;
-  return html`
-    <${StartingPoint} version=${version} />
-    <${Loaded} request=${request}>${draw}<//>
-  `;
+  return html`<${Loaded} request=${useSummary(version, label)}>${draw}<//>`;
 }
 
-export function EditPage({ version }) {
+export function EditPage({ version, family, label }) {
   if (version.kind !== "compact")
     return html`
       <${Card} title="No curves to edit" about="Only a compact model stores its terms as tables that can be edited." />
     `;
-  return html`<${Needs} scope="develop"><${Edit} version=${version} /><//>`;
+  return html`
+    <${StartingPoint} version=${version} family=${family} />
+    <${Needs} scope="develop"><${Edit} version=${version} label=${label} /><//>
+  `;
 }

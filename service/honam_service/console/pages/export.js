@@ -6,8 +6,8 @@ import { html } from "../lib/preact.js";
 import { useAction } from "../lib/requests.js";
 
 const FORMATS = new Map([
-  ["honam", ["Model file", "For “honam models import” and honam.load. It carries the version's lineage."]],
-  ["sql", ["SQL", "One SELECT that scores a table inside your database."]],
+  ["honam", ["Model file", "To load in Python, or to import into another registry. It says how the version was made."]],
+  ["sql", ["SQL", "One query that scores a table inside your database."]],
   ["onnx", ["ONNX", "For ONNX Runtime, with one input for each feature."]],
   [
     "xlsx",
@@ -24,7 +24,7 @@ const DIALECTS = [
   ["tsql", "SQL Server"],
 ];
 const POINTS = "By default 600:50:20, which is 600 points at odds of 50 to 1, with 20 to double the odds";
-const CARD = `What a validator signs: every term, the constraints, edits and masks with their authors, the cutoff, and
+const CARD = `What a validator signs: every term, the constraints, edits and masks with their authors, the threshold, and
   the performance since launch. It is one HTML file that prints well. A large model's can take a minute.`;
 
 function Export({ version: { id, kind, target }, stem }) {
@@ -38,7 +38,10 @@ function Export({ version: { id, kind, target }, stem }) {
     .get("keep")
     .split(",")
     .map((name) => name.trim());
-  const options = { sql: { dialect, explain, keep, table: view.get("table") }, xlsx: { points: view.get("points") } };
+  const options = {
+    sql: { dialect, explain, keep, table: view.get("table").trim() },
+    xlsx: { points: view.get("points").trim() },
+  };
   const action = useAction(() =>
     download(route`models/${id}/export`, { format, ...options[format] }, `${stem}.${format}`),
   );

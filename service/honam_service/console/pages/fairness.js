@@ -1,9 +1,27 @@
 import { route } from "../lib/api.js";
-import { Card, muted, note, Table, tag, within } from "../lib/elements.js";
+import { Card, Meanings, muted, note, Table, tag, within } from "../lib/elements.js";
 import { cell, count, number, percent, signed } from "../lib/format.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useReport } from "../lib/requests.js";
-import { useProtected } from "./choices.js";
+import { NoRows, useProtected } from "./choices.js";
+
+export const RATIO = "A ratio is one group's rate over the highest group's, so 1 means that they are treated alike.";
+export const reveals = (column) =>
+  `How much of the uncertainty about ${column} a feature removes. At 100% it gives ${column} away.`;
+
+const meanings = (column) => [
+  ["Ratio", RATIO],
+  ["Below a figure", "Its 95% interval: where the figure for all such people likely lies."],
+  ["few rows", "The group is too small for its figures to be relied on."],
+  [
+    "Errors",
+    "The share of a label's predictions that were wrong. For an amount, the typical error is the RMSE, and the mean error is predicted less observed.",
+  ],
+  ["Wrongly, Missed", "Of those without the outcome, the share predicted to have it; and the other way round."],
+  ["Adds to the gap", "The feature's part of the difference between the two groups' mean scores."],
+  ["Explains of the gap", "That part as a share of the whole. Below 0%, the feature narrows the gap."],
+  [`Reveals ${column}`, reveals(column)],
+];
 
 /** What counts as favourable, as it ends “they are predicted …”. */
 const outcomeWords = (rule, favourable) =>
@@ -25,7 +43,7 @@ function columnsOf(rule, favourable) {
     ["false_positive_rate", `Wrongly “${scored}”`, percent],
     ["false_negative_rate", `Missed “${scored}”`, percent],
     ["mean_error", "Mean error", signed],
-    ["rmse", "RMSE", number],
+    ["rmse", "Typical error", number],
   ];
 }
 
@@ -41,13 +59,16 @@ function ratesSentence({ groups, reference, lowest_group: lowestName }, words) {
   `;
 }
 
+/** With a multiclass model's class chosen, that is the one whose chance the reports give. */
+export const ruleFor = ({ rule }, label) => (label == null ? rule : { ...rule, scored_class: label });
+
 export function Disparity({ column, rule, favourable, isBrief }) {
   const { column: name, groups } = column;
   const shown = columnsOf(rule, favourable)
     .slice(0, isBrief ? 2 : undefined)
     .filter(([key]) => groups.some((group) => group[key] != null));
   const rows = groups.map((group) => [
-    html`${cell(group.group)} ${group.small && tag("small", true)}`,
+    html`${cell(group.group)} ${group.small && tag("few rows", true)}`,
     count(group.rows),
     ...shown.map(([key, , write]) => within(write, group[key], group[`${key}_interval`])),
   ]);
@@ -61,15 +82,16 @@ export function Disparity({ column, rule, favourable, isBrief }) {
       headers=${["Group", "#Rows", ...shown.map(([, title]) => `#${title}`)]}
       rows=${rows}
     />
-    <h3>What carries the difference</h3>
+    <h3>Which features make the difference</h3>
     ${column.gap_message && muted(column.gap_message)}
     <${Table}
       label="Proxies for ${name}"
-      headers=${["Feature", "#Carries", "#Share of it", `#Tells about ${name}`]}
+      headers=${["Feature", "#Adds to the gap", "#Explains of the gap", `#Reveals ${name}`]}
       rows=${proxies}
       first=${isBrief ? 4 : 10}
       isWide
     />
+    <${Meanings} more=${meanings(name)} />
   `;
 }
 
@@ -82,21 +104,19 @@ export const disparities = (report, rule) =>
     `,
   );
 
-export function FairnessPage({ version }) {
-  const [column, columnField] = useProtected(version);
-  const request = useReport(route`models/${version.id}/fairness`, { protected: column });
+export function FairnessPage({ version, label }) {
+  const query = { protected: useProtected(), class: label };
+  const request = useReport(version.holdout_rows > 0 && route`models/${version.id}/fairness`, query);
+  if (!version.holdout_rows) return html`<${NoRows} version=${version} />`;
   const draw = (report) => html`
     ${report.notes.map(note)}
     ${
       report.columns.length > 0 &&
-      muted(`The model's predictions for ${count(report.rows)} held-out rows,
-      with 95% intervals. Ratios are to the group with the highest rate. These figures do not show that a model is
-      fair or lawful.`)
+      muted(
+        `On ${count(report.rows)} held-out rows. ${RATIO} These figures do not show that a model is fair or lawful.`,
+      )
     }
-    ${disparities(report, version.rule)}
+    ${disparities(report, ruleFor(version, label))}
   `;
-  return html`
-    ${version.holdout_rows > 0 && html`<div class="row">${columnField}</div>`}
-    <${Loaded} request=${request}>${draw}<//>
-  `;
+  return html`<${Loaded} request=${request}>${draw}<//>`;
 }

@@ -5,14 +5,16 @@ import { route } from "../lib/api.js";
 import { Card, muted, Table } from "../lib/elements.js";
 import { number, termName } from "../lib/format.js";
 import { useSearch } from "../lib/forms.js";
-import { html, useEffect } from "../lib/preact.js";
+import { html } from "../lib/preact.js";
 import { Loaded, useGet, useReport } from "../lib/requests.js";
-import { termLink, useSummary } from "./summary.js";
+import { maskedCard } from "./features.js";
+import { IMPORTANCE, termLink } from "./summary.js";
 
-function Interaction({ id, features, label }) {
+function Interaction({ version, features, label }) {
   const name = termName(features);
-  useEffect(() => scrollTo(0, 0), [name]);
-  const request = useGet(route`models/${id}/chart`, { features, class: label });
+  const masked = features.find((each) => version.masked.includes(each));
+  const request = useGet(!masked && route`models/${version.id}/chart`, { features, class: label });
+  if (masked) return maskedCard(version, masked);
   return html`
     <${Card} title=${name} about="What they add together, beyond their smaller terms.">
       <${Loaded} request=${request}>
@@ -22,7 +24,8 @@ function Interaction({ id, features, label }) {
   `;
 }
 
-function Interactions({ id, label }) {
+export function InteractionsPage({ version, label }) {
+  const { id } = version;
   const view = useView();
   const [search, matches] = useSearch("Find an interaction");
   const draw = ({ interactions, ranking }) => {
@@ -32,14 +35,12 @@ function Interactions({ id, label }) {
     const pairs = interactions.filter((term) => term.features.length === 2);
     const rows = interactions
       .filter((term) => matches(termName(term.features)))
-      .map((term) => [termLink(id, term.features, label), number(term.importance)]);
-    const shortlist =
-      ranking === "shortlist" &&
-      "This model has too many to rank, so these are the ones that were strongest in training.";
+      .map((term) => [termLink(id, term.features), number(term.importance)]);
+    const shortlist = "This model has too many to rank, so these are the ones that were strongest in training.";
     return html`
-      <${Interaction} id=${id} features=${chosen} label=${label} />
-      <div class="columns">
-        <${Card} title="Interactions" about=${shortlist}>
+      <${Interaction} version=${version} features=${chosen} label=${label} />
+      <div class="columns" onClick=${({ target }) => target.closest("a") && scrollTo(0, 0)}>
+        <${Card} title="Interactions" about="Importance: ${IMPORTANCE.toLowerCase()} ${ranking === "shortlist" ? shortlist : ""}">
           ${search}
           ${
             rows.length
@@ -59,14 +60,4 @@ function Interactions({ id, label }) {
     `;
   };
   return html`<${Loaded} request=${useReport(route`models/${id}/importances`, { class: label })}>${draw}<//>`;
-}
-
-export function InteractionsPage({ version }) {
-  const [request, classChooser] = useSummary(version);
-  return html`
-    ${classChooser && html`<div class="row">${classChooser}</div>`}
-    <${Loaded} request=${request}>
-      ${(summary) => html`<${Interactions} id=${version.id} label=${summary.explained_class} />`}
-    <//>
-  `;
 }

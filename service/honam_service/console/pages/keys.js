@@ -6,19 +6,8 @@ import { time } from "../lib/format.js";
 import { CheckList, Form, faultIn, readNumber, TextField } from "../lib/forms.js";
 import { html, useState } from "../lib/preact.js";
 import { Failure, Loaded, useAction, useGet } from "../lib/requests.js";
-import { may, refresh, session } from "../lib/session.js";
+import { may, refresh, SCOPES, session } from "../lib/session.js";
 
-const SCOPES = {
-  predict: "Make decisions",
-  read: "See the models",
-  reports: "See figures from people's rows",
-  metrics: "Collect metrics",
-  audit: "Read recorded decisions",
-  outcomes: "Send outcomes",
-  develop: "Make versions, and ask for approval",
-  approve: "Promote, and approve",
-  admin: "Develop, approve, protect, delete, and make any key",
-};
 const HEADERS = ["Key", "Scopes", "Models", "Owner", "Expires", "Last used", "To end it"];
 
 function Revocation({ name, made }) {
@@ -75,7 +64,7 @@ function NewKey({ onMade }) {
     html`<${TextField} label=${label} hint=${hint} value=${typed[name]} onChange=${change(name)} error=${faultIn(action, name, ...faults)} />`;
   const choices = Object.entries(SCOPES)
     .filter(([scope]) => isAdmin || may(scope))
-    .map(([scope, hint]) => ({ value: scope, label: scope, hint }));
+    .map(([scope, hint]) => ({ value: scope, label: scope, hint: `To ${hint}` }));
   return html`
     <${Card} title="Make a key">
       <${Form} action=${action} submit="Make the key">

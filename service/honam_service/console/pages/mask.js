@@ -1,7 +1,7 @@
-import { useView, versionLink } from "../lib/address.js";
+import { useView } from "../lib/address.js";
 import { route } from "../lib/api.js";
 import { Card, Needs, note } from "../lib/elements.js";
-import { termName } from "../lib/format.js";
+import { exact, termName } from "../lib/format.js";
 import { CheckList, SelectField, useSearch } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useReport } from "../lib/requests.js";
@@ -10,7 +10,7 @@ import { Publishing, StartingPoint, usePreview } from "./publish.js";
 
 const METHODS = [
   ["mean", "Average them out"],
-  ["zero", "Set them to zero, as in the paper"],
+  ["zero", "Set them to zero"],
 ];
 const SEARCHED_FEATURES = 12;
 const ABOUT =
@@ -34,9 +34,9 @@ function InteractionBoxes({ id, matches, chosen, onChange }) {
     return (
       choices.length > 0 &&
       html`
-        <h3>Interactions to drop on their own</h3>
+        <h3>Interactions to mask on their own</h3>
         <${CheckList}
-          label="Interactions to drop"
+          label="Interactions to mask"
           choices=${choices.filter(({ label }) => matches(label))}
           chosen=${chosen}
           onChange=${onChange}
@@ -47,7 +47,7 @@ function InteractionBoxes({ id, matches, chosen, onChange }) {
   return html`<${Loaded} request=${useReport(route`models/${id}/importances`)}>${draw}<//>`;
 }
 
-function Mask({ version }) {
+function Mask({ version, label }) {
   const view = useView();
   const [search, matches] = useSearch("Find a feature");
   const [features, dropped, threshold] = [view.all("remove"), view.all("drop"), view.get("threshold")];
@@ -55,8 +55,13 @@ function Mask({ version }) {
   const withFormulas = new Set(features.flatMap((name) => [name, ...readersOf(version.schema, name)]));
   const removing = [...withFormulas, ...interactions.map(termName)];
   const method = view.get("method") || "mean";
-  const change = removing.length > 0 && { features, interactions, method };
-  const preview = usePreview(version, "mask", change);
+  const change = removing.length > 0 && {
+    features,
+    interactions,
+    method,
+    threshold: threshold ? Number(threshold) : undefined,
+  };
+  const preview = usePreview(version, "mask", change, label);
 
   // A threshold that came with an alternative is for that mask alone.
   const choose = (changes) => view.type({ ...changes, threshold: null });
@@ -65,13 +70,11 @@ function Mask({ version }) {
   const choices = columnsOf(version.schema)
     .filter(({ name }) => matches(name))
     .map((each) => ({ value: each.name, label: each.name, hint: hintOf(each) }));
-  const toCutoff = (id, published) => versionLink(id, "threshold", { by: "threshold", value: threshold, published });
   return html`
-    <${StartingPoint} version=${version} />
-    <${Card} title="Remove features" about=${ABOUT}>
+    <${Card} title="Features to mask" about=${ABOUT}>
       ${version.schema.features.length > SEARCHED_FEATURES && html`<div class="row">${search}</div>`}
       <${CheckList}
-        label="Features to remove"
+        label="Features to mask"
         choices=${choices}
         chosen=${features}
         onChange=${(remove) => choose({ remove })}
@@ -98,7 +101,7 @@ function Mask({ version }) {
             `
       }
       <p role="status">
-        <strong>${removing.length ? `Removing: ${removing.join(", ")}` : "Nothing is chosen yet."}</strong>
+        <strong>${removing.length ? `Masking: ${removing.join(", ")}` : "Nothing is chosen yet."}</strong>
         ${
           removing.length > 0 &&
           html`
@@ -110,18 +113,21 @@ function Mask({ version }) {
     <//>
     ${
       threshold &&
-      note(`This preview keeps the present cutoff, and uses all the held-out rows. The alternative was
-      measured at a threshold of ${threshold}, which is offered once the mask is published.`)
+      note(
+        `It comes with the alternative's own threshold, ${exact(Number(threshold))}, which keeps the favourable rate as it was in the search.`,
+      )
     }
     <${Publishing}
       version=${version}
       path="mask"
       change=${change}
       preview=${preview}
-      next=${threshold ? toCutoff : undefined}
-      describe=${() => removing.map((name) => `Remove ${name}`)}
+      label=${label}
     />
   `;
 }
 
-export const MaskPage = ({ version }) => html`<${Needs} scope="develop"><${Mask} version=${version} /><//>`;
+export const MaskPage = ({ version, family, label }) => html`
+  <${StartingPoint} version=${version} family=${family} />
+  <${Needs} scope="develop"><${Mask} version=${version} label=${label} /><//>
+`;

@@ -1,13 +1,13 @@
 import { useView } from "../lib/address.js";
 import { Fault, route, send } from "../lib/api.js";
 import { Card, muted, Needs, version as versionAnchor, warning } from "../lib/elements.js";
-import { CheckField, Form, faultIn, reasonField, SelectField, TextField, ViewSelect } from "../lib/forms.js";
+import { Form, faultIn, reasonField, SelectField, TextField, useConsent, ViewSelect } from "../lib/forms.js";
 import { html, useState } from "../lib/preact.js";
 import { Loaded, useAction, useGet, useList } from "../lib/requests.js";
 import { may, refresh } from "../lib/session.js";
 import { ComparisonWith } from "./compare.js";
 import { History } from "./history.js";
-import { publishedNote } from "./publish.js";
+import { PublishedNote } from "./publish.js";
 import { Protection, requestLink } from "./requests.js";
 
 const PRODUCTION = "production";
@@ -15,13 +15,13 @@ const PRODUCTION = "production";
 function Confirmation({ id, plan, onDone }) {
   const { name, alias, version, previous_version: previous, approvals_needed: needed } = plan;
   const [reason, setReason] = useState("");
-  const [isAccepted, setAccepted] = useState(false);
+  const [consentBox, requireConsent] = useConsent();
   const warnings =
     previous || alias === PRODUCTION
       ? plan.warnings.map(({ message }) => message)
       : [`${name}@${alias} does not exist yet. Callers of the other aliases will not get ${id}.`];
   const action = useAction(async () => {
-    if (warnings.length && !isAccepted) throw new Fault("Tick this to go on.", { field: "accepted" });
+    if (warnings.length) requireConsent();
     const body = { version, reason, replaces: previous ?? 0, accept: plan.warnings.map(({ code }) => code) };
     try {
       onDone(await send("PUT", route`models/${name}/aliases/${alias}`, { body, isSlow: true }));
@@ -51,17 +51,7 @@ function Confirmation({ id, plan, onDone }) {
     ${same.map((request) => html`<p class="note">${requestLink(request)}, is open already.</p>`)}
     <${Needs} scope=${needed && !may("approve") ? "develop" : "approve"}>
       <${Form} action=${action} submit=${submit}>
-        ${
-          warnings.length > 0 &&
-          html`
-            <${CheckField}
-              label="I mean to do this"
-              checked=${isAccepted}
-              onChange=${setAccepted}
-              error=${faultIn(action, "accepted")}
-            />
-          `
-        }
+        ${warnings.length > 0 && consentBox(action)}
         ${reasonField("Reason to promote", action, reason, setReason)}
       <//>
     <//>
@@ -119,7 +109,7 @@ function AliasRemoval({ name, aliases }) {
   `;
 }
 
-export function PromotePage({ version, family }) {
+export function PromotePage({ version, family, label }) {
   const { id, name } = version;
   const view = useView();
   const [done, setDone] = useState(null);
@@ -145,14 +135,14 @@ export function PromotePage({ version, family }) {
   };
   const replaced = request.data?.changed && request.data.previous_version;
   return html`
-    ${publishedNote(version, view)}
+    <${PublishedNote} version=${version} />
     <${Card} title="Promote ${id}">
       <div class="row">
-        <${ViewSelect} name="alias" label="Alias" options=${[PRODUCTION, ...others]} value=${alias} />
+        <${ViewSelect} name="alias" label="Alias" hint="The name that callers ask for" options=${[PRODUCTION, ...others]} value=${alias} />
       </div>
       <${Loaded} request=${request}>${draw}<//>
     <//>
-    ${replaced && may("reports") && html`<${ComparisonWith} version=${version} other="${name}@${replaced}" />`}
+    ${replaced && may("reports") && html`<${ComparisonWith} version=${version} other="${name}@${replaced}" label=${label} />`}
     <${History} name=${name} />
     <${Protection} name=${name} />
     <${Card} title="Aliases">

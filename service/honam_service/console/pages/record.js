@@ -1,30 +1,42 @@
 // One recorded decision, and its notice.
 
-import { go, link, useView, versionLink } from "../lib/address.js";
-import { route, save, send } from "../lib/api.js";
-import { Card, facts, note, version as versionAnchor, warning } from "../lib/elements.js";
-import { cell, number, prediction, time } from "../lib/format.js";
+import { go, link, nameOf, useView, versionLink } from "../lib/address.js";
+import { download, route, save, send } from "../lib/api.js";
+import { Card, facts, Needs, note, version as versionAnchor, warning } from "../lib/elements.js";
+import { cell, prediction, time } from "../lib/format.js";
 import { Form, faultIn } from "../lib/forms.js";
 import { html, useRef, useState } from "../lib/preact.js";
 import { Loaded, useAction, useGet } from "../lib/requests.js";
-import { keepCase, may } from "../lib/session.js";
+import { may } from "../lib/session.js";
+import { startCase } from "./case.js";
 import { ModelField } from "./choices.js";
-import { Explanation, isFavourable, REFERENCES, Verdict } from "./decision.js";
+import { Explanation, inBrief, isFavourable, REFERENCES, Verdict } from "./decision.js";
 import { HistoryTable } from "./history.js";
 import { Recourse } from "./recourse.js";
 
-const nameOf = (record) => record.model.split("@")[0];
-
-function replayed(replay) {
+function replayed(replay, record) {
   if (replay.error) return warning(`It could not be recomputed. ${replay.error.message}`);
   if (replay.matches) return note(`It matches: ${replay.model} gives the same prediction, reasons and numbers.`);
+  const [now, then] = [replay.result, record.result].map((result) => inBrief(result, record));
   if (replay.model === replay.recorded_model)
-    return warning(`It does not match. These differ: ${replay.differences.join(", ")}.`);
-  const verdict = replay.flipped ? "The decision would flip" : "No flip";
-  return note(
-    `${verdict}: ${replay.model} predicts ${prediction(replay.result)}, with a score
-      of ${number(replay.result.score)}.`,
-  );
+    return warning(`It does not match. It gives ${now}, and these differ: ${replay.differences.join(", ")}.`);
+  const verdict = replay.flipped ? "The decision would change. " : "";
+  return note(`${verdict}${replay.model} predicts ${now}, where ${record.model} predicted ${then}.`);
+}
+
+function Evidence({ record: { audit_id: auditId } }) {
+  const action = useAction(() => download(route`audit/${auditId}/evidence`, {}, `evidence-${auditId}.zip`));
+  return html`
+    <${Card}
+      title="Evidence"
+      about="One file with this decision, its model, who approved that, and the proof that none was altered. Anyone who
+        has the log's public key can check it without this server."
+    >
+      <${Needs} scope="read"><${Needs} scope="reports">
+        <${Form} action=${action} submit="Download the evidence" isQuiet />
+      <//><//>
+    <//>
+  `;
 }
 
 function Replay({ record }) {
@@ -38,13 +50,13 @@ function Replay({ record }) {
         <${ModelField}
           label="With the version"
           blank="The one that decided"
-          only=${nameOf(record)}
+          only=${nameOf(record.model)}
           value=${against}
           onChange=${setAgainst}
           error=${faultIn(action, "unknown_model")}
         />
       <//>
-      <div aria-live="polite">${action.data && replayed(action.data)}</div>
+      <div aria-live="polite">${action.data && replayed(action.data, record)}</div>
     <//>
   `;
 }
@@ -65,19 +77,16 @@ function Record({ record }) {
     ["Version", may("read") ? versionAnchor(record.model) : record.model],
     ["Caller's id", record.id],
     ["Caller's key", record.key_name],
-    ["Asked for through", record.source],
+    ["Came by", record.source],
     ["Reasons compare with", result.reasons && REFERENCES.get(record.options.reference)],
     ["What happened later", outcome && `${outcome.outcome ?? "Withdrawn"}${after}, as reported ${time(outcome.time)}`],
     ["In the shadow, told to nobody", shadow && `${shadow.model} predicted ${shadowPrediction}`],
     ["Audit id", html`<code>${auditId}</code>`],
-    ["Computed by", `HONAM ${record.release}, on ${record.backend}`],
+    ["Computed by", `HONAM ${record.release}`],
   ]);
   const canTry = may("read") && may("predict");
   const tryWith = (changes) => {
-    keepCase(
-      nameOf(record),
-      [...values, ...changes].map(([name, value]) => [name, value ?? ""]),
-    );
+    startCase(nameOf(record.model), values, changes);
     go(versionLink(record.model, "case"));
   };
   const saveRecord = () => save(new Blob([JSON.stringify(record, null, 2)]), `decision-${auditId}.json`);
@@ -89,8 +98,9 @@ function Record({ record }) {
       <a href=${link(["audit", auditId, "notice"], { copy: "file" })}>File copy</a>
       <button class="quiet" onClick=${saveRecord}>Download the record</button>
       ${canTry && html`<button class="quiet" onClick=${() => tryWith([])}>Try as a what-if</button>`}
+      ${may("admin") && html`<a href=${link(["erase"], { decision: auditId })}>Erase this person</a>`}
     </div>
-    <${Card}><${Verdict} result=${result} model=${record} /><//>
+    <${Card}><${Verdict} result=${result} model=${record} warnings=${record.warnings} /><//>
     <div class="beside">
       <div class="stack">
         <${Card} title="Record">${about}<//>
@@ -108,6 +118,7 @@ function Record({ record }) {
         />
         ${canTry && isFavourable(result, rule) === false && html`<${Plans} record=${record} onTry=${tryWith} />`}
         <${Replay} record=${record} />
+        <${Evidence} record=${record} />
       </div>
     </div>
     <${Card} title="Who had made and approved this version">
@@ -122,6 +133,13 @@ export const RecordPage = ({ auditId }) => html`
     ${(record) => html`<${Record} record=${record} />`}
   <//>
 `;
+
+/** Where to word a reason that keeps a notice from going out. */
+function WayToWording({ auditId }) {
+  const model = useGet(route`audit/${auditId}`).data?.model;
+  const href = model && may("develop", nameOf(model)) && versionLink(model, "wording");
+  return href && html`<p><a href=${href}>Write the missing wording</a></p>`;
+}
 
 export function NoticePage({ auditId }) {
   const frame = useRef();
@@ -146,5 +164,6 @@ export function NoticePage({ auditId }) {
       <a href=${view.href({ copy: isFileCopy ? null : "file" })}>${isFileCopy ? "Customer's copy" : "File copy"}</a>
     </div>
     <${Loaded} key=${fileName} request=${request}>${draw}<//>
+    ${request.error?.code === "unworded_reason" && html`<${WayToWording} auditId=${auditId} />`}
   `;
 }

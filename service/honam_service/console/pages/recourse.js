@@ -1,11 +1,11 @@
 import { useView } from "../lib/address.js";
 import { Card, lines, muted } from "../lib/elements.js";
-import { cell, number, prediction } from "../lib/format.js";
+import { cell, number } from "../lib/format.js";
 import { CheckList } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, usePost } from "../lib/requests.js";
 import { sentColumns } from "../lib/schema.js";
-import { decidingChance } from "./decision.js";
+import { inBrief } from "./decision.js";
 
 const PAUSE_MS = 300;
 
@@ -13,18 +13,14 @@ function Plan({ plan, version, onTry }) {
   const current = new Map(Object.entries(plan.current));
   const changes = Object.entries(plan.changes);
   const change = ([name, value]) => html`${name} from ${cell(current.get(name))} to <strong>${cell(value)}</strong>`;
-  const chance = decidingChance(plan, version).join(" ");
-  const outcome = [`Predicts ${prediction(plan)}`, chance, `Cost ${number(plan.cost)}`];
   return html`
-    <li>
-      ${lines(changes.map(change))}
-      <span class="muted">${outcome.filter(Boolean).join(" · ")} </span>
-      <button type="button" class="link" onClick=${() => onTry(changes)}>Try these values</button>
-    </li>
+    ${lines(changes.map(change))}
+    <span class="muted">Predicts ${inBrief(plan, version)} · Effort ${number(plan.cost)} </span>
+    <button type="button" class="link" onClick=${() => onTry(changes)}>Try these values</button>
   `;
 }
 
-/** The cheapest changes that would turn a decline. The address holds how the choice differs from the stored one. */
+/** The cheapest changes that would turn an unfavourable decision. The address holds how the choice differs from the stored one. */
 export function Recourse({ version, row, onTry }) {
   const view = useView();
   const stored = new Map(Object.entries(version.changeable));
@@ -42,18 +38,18 @@ export function Recourse({ version, row, onTry }) {
     { model: version.id, rows: [row], changeable },
     { pause: PAUSE_MS, isSlow: true },
   );
+  const shown = (plan) => html`<${Plan} plan=${plan} version=${version} onTry=${onTry} />`;
   const draw = ({ results: [{ plans, nearest, message }] }) => html`
     <p>${message}</p>
-    <ol class="plans" aria-label="Plans">
-      ${(nearest ? [nearest] : plans).map((plan) => html`<${Plan} plan=${plan} version=${version} onTry=${onTry} />`)}
-    </ol>
+    ${plans.length > 0 && html`<ol class="plans" aria-label="Plans">${plans.map((plan) => html`<li>${shown(plan)}</li>`)}</ol>`}
+    ${nearest && html`<div class="warning"><strong>The nearest miss, which is still unfavourable</strong>${shown(nearest)}</div>`}
   `;
   const choices = free.map((name) => ({ value: name, label: name, hint: stored.get(name)?.direction }));
   return html`
     <${Card}
       title="What would change the decision"
-      about="A plan describes the model, and promises nothing. Its cost is the percentiles moved, unless a feature was
-        given its own."
+      about="A plan describes the model, and promises nothing. Its effort is how many people in a hundred each change
+        moves past, added up, unless a feature was given a cost of its own."
     >
       ${
         chosen.length

@@ -1,7 +1,7 @@
 // One request, with all that an approver should weigh, and then the answer.
 
 import { route, send } from "../lib/api.js";
-import { Card, figures, lines, longFacts, muted, note, Table, version, warning } from "../lib/elements.js";
+import { Card, figures, lines, longFacts, Meanings, muted, note, Table, version, warning } from "../lib/elements.js";
 import { metricPairs, time, titled } from "../lib/format.js";
 import { Form, reasonField } from "../lib/forms.js";
 import { html, useState } from "../lib/preact.js";
@@ -27,11 +27,11 @@ function Promotion({ name, proposal }) {
     <${Card} title="What would change">
       ${longFacts([
         ["Version", anchor(id)],
-        ["Its SHA-256", hash(proposal.sha256)],
+        ["Its fingerprint", hash(proposal.sha256)],
         ["Made by", lines([...new Set(proposal.made_by.map(({ person }) => person))])],
         ["Alias", proposal.alias],
         [proposal.percent ? "Runs beside" : "Replaces", replaced ? anchor(replaced) : "Nothing, as the alias is new"],
-        ["That one's SHA-256", hash(proposal.previous_sha256)],
+        ["That one's fingerprint", hash(proposal.previous_sha256)],
       ])}
       <ul aria-label="Differences">
         ${proposal.differences.map((text) => html`<li>${text}</li>`)}
@@ -48,6 +48,7 @@ function Promotion({ name, proposal }) {
       html`
         <${Card} title="How ${id} was made">
           ${figures(metricPairs(described))}
+          <${Meanings} names=${described.metric_names} />
           <${ChangeTable} label="Changes" changes=${changes} />
         <//>
       `

@@ -1,9 +1,19 @@
 // A challenger on trial beside production: starting it, the two side by side, and ending it.
 
 import { Fault, route, send } from "../lib/api.js";
-import { Card, figures, muted, note, Table, version as versionAnchor, warning, within } from "../lib/elements.js";
+import {
+  Card,
+  figures,
+  folded,
+  muted,
+  note,
+  Table,
+  version as versionAnchor,
+  warning,
+  within,
+} from "../lib/elements.js";
 import { count, exact, number, signed, time } from "../lib/format.js";
-import { CheckField, Form, faultIn, readNumber, reasonField, SelectField, TextField } from "../lib/forms.js";
+import { Form, faultIn, readNumber, reasonField, SelectField, TextField, useConsent } from "../lib/forms.js";
 import { html, useState } from "../lib/preact.js";
 import { Loaded, useAction, useGet, useList, useReport } from "../lib/requests.js";
 import { may, refresh } from "../lib/session.js";
@@ -16,9 +26,9 @@ const KINDS = [
 ];
 // Each limit's label, and what its value is multiplied by to be shown.
 const LIMITS = {
-  max_ratio_drop: ["Stop if a group's approval ratio falls by over", 1],
-  max_loss_rise: ["Stop if the loss on outcomes rises by over (%)", 100],
-  max_approval_change: ["Stop if the approval rate moves by over (points)", 100],
+  max_ratio_drop: ["Stop if the ratio of groups' favourable rates falls by over", 1],
+  max_loss_rise: ["Stop if the error on outcomes rises by over (%)", 100],
+  max_approval_change: ["Stop if the favourable rate moves by over (points)", 100],
 };
 const FIRST_LIMITS = { max_ratio_drop: 0.1, max_loss_rise: 0.1, max_approval_change: 0.3 };
 
@@ -30,16 +40,16 @@ function readWithin(text, field, low, high) {
 
 /** The warnings that are not accepted yet: a box for them, and a function that gives their codes once it is ticked. */
 function useAcceptance(plan, rollout) {
-  const [isAccepted, setAccepted] = useState(false);
+  const [consentBox, requireConsent] = useConsent();
   const warnings = plan.warnings.filter(({ code }) => !rollout?.accepted.includes(code));
   const box = (action) =>
     warnings.length > 0 &&
     html`
       ${warnings.map(({ message }) => warning(message))}
-      <${CheckField} label="I mean to do this" checked=${isAccepted} onChange=${setAccepted} error=${faultIn(action, "accepted")} />
+      ${consentBox(action)}
     `;
   const codes = () => {
-    if (warnings.length && !isAccepted) throw new Fault("Tick this to go on.", { field: "accepted" });
+    if (warnings.length) requireConsent();
     return warnings.map(({ code }) => code);
   };
   return [box, codes];
@@ -119,7 +129,6 @@ function Controls({ plan, running }) {
   if (!may("approve") && !(needed && may("develop")))
     return [waiting, muted("Starting or ending a rollout needs the “approve” scope.")];
   if (!running) return html`${waiting}<${Start} plan=${plan} />`;
-  const folded = (title, content) => html`<details><summary>${title}</summary>${content}</details>`;
   const promote = needed ? "Ask for its promotion" : `Promote ${running.challenger}`;
   return html`
     ${waiting} ${folded("Change its share", html`<${Start} key=${running.event} plan=${plan} running=${running} />`)}
@@ -167,8 +176,8 @@ function Report({ report, rule }) {
     ${report.notes.map(note)}
     ${comparison && html`<${Comparison} report=${comparison} rule=${rule} names=${names} noun="decisions" />`}
     <div class="columns">
-      <${Behind} title="Behind the flips to favourable" terms=${report.behind_favourable} />
-      <${Behind} title="Behind the flips to unfavourable" terms=${report.behind_unfavourable} />
+      <${Behind} title="Behind the changes to favourable" terms=${report.behind_favourable} />
+      <${Behind} title="Behind the changes to unfavourable" terms=${report.behind_unfavourable} />
     </div>
     ${report.champion && html`<${Outcomes} report=${report} names=${names} />`}
   `;
@@ -189,7 +198,7 @@ function Rollout({ version, running }) {
   const about = running
     ? html`
         <p role="status">${running.summary} ${running.percent && `It stops itself if ${running.stops_if}.`}</p>
-        ${challenger !== version.id && html`<p class="muted">The challenger is ${versionAnchor(challenger, "rollout")}.</p>`}
+        ${challenger !== version.id && html`<p class="muted">The version on trial is ${versionAnchor(challenger, "rollout")}.</p>`}
       `
     : muted(`No rollout of ${version.name} is running.`);
   return html`

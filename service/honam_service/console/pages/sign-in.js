@@ -32,7 +32,7 @@ export function SignInPage({ reason, hasSignOn }) {
   });
   const signOn = useAction(beginSignOn);
   const withKey = html`
-    ${muted("Get a key from “honam keys show” or from an administrator. It is kept until you close this tab.")}
+    ${muted("Get a key from an administrator, or use the link that the server printed when it started. It is kept until you close this tab.")}
     <${Form} action=${action} submit="Sign in" isQuiet=${hasSignOn}>
       <${TextField} label="Key" type="password" value=${typed} onChange=${setTyped} error=${faultIn(action, "key")} />
     <//>

@@ -1,27 +1,21 @@
-// A version's summary, for the class that the address names.
+// A version's summary, and the way from a term to its chart.
 
-import { useView, versionLink } from "../lib/address.js";
+import { versionLink } from "../lib/address.js";
 import { route } from "../lib/api.js";
+import { anchor, breakable } from "../lib/elements.js";
 import { termName } from "../lib/format.js";
-import { ViewSelect } from "../lib/forms.js";
-import { html } from "../lib/preact.js";
 import { useReport } from "../lib/requests.js";
 
 const MAX_CHARTED_FEATURES = 4;
 
-/** The request, and for a multiclass model a field that chooses the class. */
-export function useSummary({ id, task, target: { classes } }) {
-  const view = useView();
-  const request = useReport(route`models/${id}/summary`, { class: view.get("class") });
-  const chosen = view.get("class") || (request.data?.explained_class ?? "");
-  const hint = "Each class has its own terms, and can rank them differently";
-  const field = html`<${ViewSelect} name="class" label="Class" hint=${hint} options=${classes} value=${chosen} />`;
-  return [request, task === "multiclass" && field];
-}
+export const IMPORTANCE = "How far the term moves the score, on average, up or down.";
+
+/** `label` is a multiclass model's class. */
+export const useSummary = ({ id }, label) => useReport(route`models/${id}/summary`, { class: label });
 
 /** A term's name, as a link to its chart. */
-export function termLink(id, features, label) {
+export function termLink(id, features) {
   if (features.length > MAX_CHARTED_FEATURES) return termName(features);
   const [tab, key] = features.length === 1 ? ["features", "feature"] : ["interactions", "term"];
-  return html`<a href=${versionLink(id, tab, { [key]: features, class: label })}>${termName(features)}</a>`;
+  return anchor(versionLink(id, tab, { [key]: features }), breakable(termName(features)));
 }

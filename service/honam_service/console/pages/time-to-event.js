@@ -6,6 +6,7 @@ import { byHorizon, count, eventName, exact, number, percent } from "../lib/form
 import { ViewSelect } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useReport } from "../lib/requests.js";
+import { NoRows } from "./choices.js";
 
 const CONCORDANCE = `Of the pairs in which one is known to have had the event first, concordance is the share where the
   model gave that one the higher risk. Chance alone gives 0.5.`;
@@ -80,10 +81,10 @@ export function TimeToEvent({ found, target, known = {} }) {
   `;
 }
 
-export function TimeToEventPage({ version: { id, target, training, masked, holdout_rows: rows } }) {
+export function TimeToEventPage({ version }) {
+  const { id, target, training, masked, holdout_rows: rows } = version;
   const request = useReport(rows > 0 && route`models/${id}/evaluate`);
-  if (!rows)
-    return html`<${Card} title="Nothing to measure on" about="This version was stored without held-out rows." />`;
+  if (!rows) return html`<${NoRows} version=${version} />`;
   const fromTraining = Object.entries(training.fit?.changing_effects ?? {}).filter(([name]) => !masked.includes(name));
   const draw = ({ time_to_event: found, metrics, intervals }) =>
     found

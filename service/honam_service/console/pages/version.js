@@ -1,122 +1,109 @@
-// What surrounds every page about one version: its name, its standing, and the way to the other pages.
+// What surrounds every screen about one version: its name, its standing, the menu, and the choices that they share.
 
-import { address, go, link, versionLink } from "../lib/address.js";
+import { address, go, link, nameOf, useView, versionLink } from "../lib/address.js";
 import { route } from "../lib/api.js";
-import { Needs, tag, version as versionAnchor } from "../lib/elements.js";
-import { SelectField } from "../lib/forms.js";
-import { html, useEffect, useState } from "../lib/preact.js";
-import { Loaded, useGet, useList } from "../lib/requests.js";
+import { muted, Needs, tag, version as versionAnchor } from "../lib/elements.js";
+import { SelectField, ViewSelect } from "../lib/forms.js";
+import { html } from "../lib/preact.js";
+import { Loaded, useGet, useList, useReport } from "../lib/requests.js";
 import { may } from "../lib/session.js";
-import { AlternativesPage } from "./alternatives.js";
-import { CasePage } from "./case.js";
-import { ComparePage } from "./compare.js";
-import { CutoffPage } from "./cutoff.js";
-import { DriftPage } from "./drift.js";
-import { EditPage } from "./edit.js";
-import { ExportPage } from "./export.js";
-import { FairnessPage } from "./fairness.js";
-import { FeaturesPage } from "./features.js";
-import { InteractionsPage } from "./interactions.js";
-import { MaskPage } from "./mask.js";
-import { OverviewPage } from "./overview.js";
-import { PerformancePage } from "./performance.js";
-import { CombinePage, PricingPage } from "./pricing.js";
-import { PromotePage } from "./promote.js";
-import { RolloutPage } from "./rollout.js";
-import { TermsPage } from "./terms.js";
-import { TimeToEventPage } from "./time-to-event.js";
-
-const TABS = [
-  ["Understand", "overview", "Overview", OverviewPage],
-  ["Understand", "terms", "Every term", TermsPage],
-  ["Understand", "features", "Features", FeaturesPage],
-  ["Understand", "interactions", "Interactions", InteractionsPage],
-  ["Decide", "case", "Try a case", CasePage],
-  ["Validate", "time-to-event", "Time to event", TimeToEventPage, "reports", "log-hazard"],
-  ["Validate", "pricing", "Pricing", PricingPage, "reports", "log"],
-  ["Validate", "fairness", "Fairness", FairnessPage, "reports"],
-  ["Validate", "alternatives", "Alternatives", AlternativesPage, "reports"],
-  ["Validate", "compare", "Compare", ComparePage, "reports"],
-  ["Monitor", "performance", "Performance", PerformancePage, "reports"],
-  ["Monitor", "drift", "Drift", DriftPage, "reports"],
-  ["Change", "mask", "Mask", MaskPage, "reports"],
-  ["Change", "edit", "Edit curves", EditPage, "reports"],
-  ["Change", "threshold", "Cutoff", CutoffPage, "reports"],
-  ["Change", "combine", "Combine", CombinePage, "develop", "log"],
-  ["Release", "rollout", "Rollout", RolloutPage],
-  ["Release", "promote", "Promote", PromotePage],
-  ["Release", "export", "Card and exports", ExportPage],
-].map(([group, name, title, Page, scope = "read", scale]) => ({ group, name, title, Page, scope, scale }));
-
-/** A tab that names a scale is only for the models whose score is on it. */
-const tabsOf = ({ target }) => TABS.filter(({ scale }) => !scale || scale === target.scale);
+import { Tabs } from "../lib/tabs.js";
+import { GroupsField } from "./choices.js";
+import { SCREENS } from "./screens.js";
 
 const DRAFTS = ["Change", "Release"];
 
-/** On a narrow screen it folds behind a button. */
-function Menu({ id, tabs, current }) {
-  const [isOpen, setOpen] = useState(false);
-  useEffect(() => setOpen(false), [current]);
-  const item = (tab) => html`
-    <a href=${versionLink(id, tab.name)} aria-current=${tab === current ? "page" : undefined}>${tab.title}</a>
-  `;
-  const group = ([title, own]) => html`
-    <div role="group" aria-label=${title}>
-      <span>${title}</span>
-      ${own.map(item)}
-      ${title === "Decide" && may("audit") && html`<a href=${link(["audit"], { model: id })}>Recorded decisions</a>`}
-    </div>
-  `;
+function Menu({ id, screens, current }) {
+  const groups = [...Map.groupBy(screens, (screen) => screen.group)].map(([title, own]) => ({
+    title,
+    href: versionLink(id, (own.find((screen) => may(screen.scope)) ?? own[0]).name),
+    isCurrent: title === current.group,
+  }));
+  const links = screens
+    .filter((screen) => screen.group === current.group)
+    .map((screen) => ({ title: screen.title, href: versionLink(id, screen.name), isCurrent: screen === current }));
+  if (current.group === "Monitor" && may("audit"))
+    links.push({ title: "Its decisions", href: link(["audit"], { model: id }) });
   return html`
-    <nav class="menu" aria-label="This version">
-      <button class="quiet" aria-expanded=${isOpen} onClick=${() => setOpen(!isOpen)}>
-        ${current.group}: ${current.title}
-      </button>
-      <div class="groups">${[...Map.groupBy(tabs, (tab) => tab.group)].map(group)}</div>
-    </nav>
+    <div>
+      <${Tabs} label="Tasks" kind="tasks" links=${groups} />
+      <${Tabs} label=${current.group} kind="screens" links=${links} />
+      ${muted(current.about)}
+    </div>
   `;
 }
 
-function Version({ version, family, tab }) {
-  const tabs = tabsOf(version);
-  const current = tabs.find(({ name }) => name === tab) ?? tabs[0];
+function Title({ id, version, family, current }) {
   const production = family.find((each) => each.aliases.includes("production"));
   // A change that is being drafted belongs to one version. Any other view is kept, to compare it across versions.
-  const switchTo = (id) =>
-    go(versionLink(id, current.name) + (DRAFTS.includes(current.group) ? "" : `?${address.get().search}`));
+  const switchTo = (other) =>
+    go(
+      DRAFTS.includes(current.group)
+        ? versionLink(other, current.name)
+        : `${link(["model", other, current.name])}?${address.get().search}`,
+    );
   const options = family
     .toReversed()
-    .map(({ id, aliases }) => [id, aliases.length ? `${id} (${aliases.join(", ")})` : id]);
+    .map((each) => [each.id, each.aliases.length ? `${each.id} (${each.aliases.join(", ")})` : each.id]);
+  const shown = family.find((each) => each.id === id) ?? version;
   return html`
     <div class="row title">
-      <h1>${version.id}</h1>
-      <span>${version.aliases.map((alias) => tag(alias))}</span>
+      <h1>${shown.id}</h1>
+      <span>${shown.aliases.map((alias) => tag(alias))}</span>
       ${
         production &&
-        production.id !== version.id &&
+        production.id !== shown.id &&
         html`<span class="muted">Production is ${versionAnchor(production.id, current.name)}</span>`
       }
       ${
         family.length > 1 &&
-        html`<${SelectField} label="Version" options=${options} value=${version.id} onChange=${switchTo} />`
+        html`<${SelectField} label="Version" options=${options} value=${shown.id} onChange=${switchTo} />`
       }
-    </div>
-    <div class="with-menu">
-      <${Menu} id=${version.id} tabs=${tabs} current=${current} />
-      <div class="stack">
-        <${Needs} scope=${current.scope}><${current.Page} version=${version} family=${family} /><//>
-      </div>
     </div>
   `;
 }
 
-export function VersionPage({ id, tab }) {
-  // Someone else may move an alias, so each page asks again.
-  const family = useList("models", { name: id.split("@")[0] }, { askAgainWith: tab });
-  const draw = (version) => html`
-    <${Loaded} request=${family}>
-      ${(all) => html`<${Version} version=${version} family=${all} tab=${tab} />`}
+/** A request for the class that the screens are about. It is null unless the model has three or more. */
+function useClass({ id, task }) {
+  const [chosen, hasClasses] = [useView().get("class"), task === "multiclass"];
+  const usual = useReport(hasClasses && !chosen && route`models/${id}/summary`);
+  if (!hasClasses || chosen) return { data: hasClasses ? chosen : null };
+  return { ...usual, data: usual.data && String(usual.data.explained_class) };
+}
+
+/** Its menu and choosers are drawn from the last answers, so that they keep the focus while the next are awaited. */
+function Version({ id, tab, detail, family }) {
+  const version = detail.last;
+  const screens = SCREENS.filter(({ suits }) => !suits || suits(version));
+  const current = screens.find(({ name }) => name === tab) ?? screens[0];
+  const chosenClass = useClass(version);
+  const requests = [detail, family, chosenClass];
+  const waited = requests.find((each) => each.error) ?? requests.find((each) => each.isLoading) ?? chosenClass;
+  const classField =
+    current.byClass &&
+    chosenClass.data != null &&
+    html`<${ViewSelect} name="class" label="Class" options=${version.target.classes} value=${chosenClass.data} />`;
+  const groupsField =
+    current.byGroups && version.holdout_rows > 0 && may("reports") && html`<${GroupsField} version=${version} />`;
+  const draw = (label) => html`
+    <${Needs} scope=${current.scope}>
+      <${current.Page} key=${version.id} version=${version} family=${family.data} label=${label} />
     <//>
   `;
-  return html`<${Loaded} request=${useGet(route`models/${id}`, {}, { askAgainWith: tab })}>${draw}<//>`;
+  return html`
+    <${Title} id=${id} version=${version} family=${family.last ?? []} current=${current} />
+    <${Menu} id=${id} screens=${screens} current=${current} />
+    ${(classField || groupsField) && html`<div class="row">${classField}${groupsField}</div>`}
+    <${Loaded} request=${waited}>${draw}<//>
+  `;
 }
+
+function Family({ id, tab }) {
+  // Someone else may move an alias, so each screen asks again.
+  const family = useList("models", { name: nameOf(id) }, { askAgainWith: tab });
+  const detail = useGet(route`models/${id}`, {}, { askAgainWith: tab });
+  if (!detail.last) return html`<${Loaded} request=${detail}>${() => null}<//>`;
+  return html`<${Version} id=${id} tab=${tab} detail=${detail} family=${family} />`;
+}
+
+export const VersionPage = ({ id, tab }) => html`<${Family} key=${nameOf(id)} id=${id} tab=${tab} />`;

@@ -1,4 +1,4 @@
-import { CutoffChart } from "../charts/reports.js";
+import { ThresholdChart } from "../charts/reports.js";
 import { useView } from "../lib/address.js";
 import { route } from "../lib/api.js";
 import { Card, muted, Needs, Table, tag } from "../lib/elements.js";
@@ -6,23 +6,25 @@ import { exact, number, percent } from "../lib/format.js";
 import { attempt, faultIn, readNumber, readRate, SelectField, ViewText } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useReport } from "../lib/requests.js";
-import { useFavourable } from "./choices.js";
-import { Publishing, publishedNote, StartingPoint, usePreview } from "./publish.js";
+import { useFavourable, useProtected } from "./choices.js";
+import { RATIO } from "./fairness.js";
+import { Publishing, StartingPoint, usePreview } from "./publish.js";
 
 const WAYS = [
-  ["rate", "Approval rate"],
+  ["rate", "Favourable rate"],
   ["threshold", "Threshold"],
 ];
 
-function Curve({ version: { task, target }, report: { cutoffs, notes }, chosen }) {
+function Curve({ version: { task, target }, report: { cutoffs, notes }, favourable, chosen }) {
+  const adverse = target.classes.find((each) => String(each) !== favourable);
   const view = useView();
   const choice = (threshold) => ({ by: "threshold", value: threshold });
   const outcome =
     task === "binary"
-      ? { title: "Bad rate among the approved", figureOf: (cutoff) => cutoff.bad_rate, isShare: true }
-      : { title: `Mean ${target.name} among the approved`, figureOf: (cutoff) => cutoff.mean_outcome };
+      ? { title: `Really “${adverse}”, among the favourable`, figureOf: (cutoff) => cutoff.bad_rate, isShare: true }
+      : { title: `Mean ${target.name} among the favourable`, figureOf: (cutoff) => cutoff.mean_outcome };
   const ratios = Object.keys(cutoffs[0]?.groups ?? {}).map((column) => ({
-    title: `Lowest ratio of approval rates, by ${column}`,
+    title: `Lowest ratio of favourable rates, by ${column}`,
     figureOf: (cutoff) => cutoff.lowest_ratios[column],
   }));
   const measures = [outcome, ...ratios];
@@ -37,7 +39,7 @@ function Curve({ version: { task, target }, report: { cutoffs, notes }, chosen }
     <div class="columns narrower">
       ${measures.map(
         (measure) => html`
-          <${CutoffChart}
+          <${ThresholdChart}
             ...${measure}
             cutoffs=${cutoffs}
             chosen=${chosen}
@@ -46,19 +48,20 @@ function Curve({ version: { task, target }, report: { cutoffs, notes }, chosen }
         `,
       )}
     </div>
-    ${muted(["On the held-out rows. Choose a point to preview its threshold.", ...notes].join(" "))}
+    ${muted(["On the held-out rows. Choose a point to preview its threshold.", ratios.length ? RATIO : "", ...notes].join(" "))}
     <details>
       <summary>The same as a table</summary>
       <${Table}
-        label="Cutoffs"
-        headers=${["Threshold", "#Approval rate", ...measures.map(({ title }) => `#${title}`)]}
+        label="Thresholds"
+        headers=${["Threshold", "#Favourable rate", ...measures.map(({ title }) => `#${title}`)]}
         rows=${rows}
+        isWide
       />
     </details>
   `;
 }
 
-function Cutoff({ version }) {
+export function ThresholdPage({ version, family }) {
   const { id, task, target, holdout_rows: heldOut } = version;
   const view = useView();
   const [favourable, favourableField] = useFavourable(version);
@@ -70,19 +73,20 @@ function Cutoff({ version }) {
       (isByRate ? { approval_rate: readRate(typed, "value") } : { threshold: readNumber(typed, "value") }),
   );
   const preview = usePreview(version, "threshold", read.data);
-  const curve = useReport(favourable && heldOut > 0 && route`models/${id}/cutoffs`, { favourable });
+  const curve = useReport(favourable && heldOut > 0 && route`models/${id}/cutoffs`, {
+    favourable,
+    protected: useProtected(),
+  });
   const error = faultIn(read, "value") ?? faultIn(preview, "threshold");
   const unit = task === "binary" ? `A chance of “${target.classes[1]}”, between 0 and 1` : `A predicted ${target.name}`;
-  const [label, hint] = isByRate ? ["New approval rate, in %", "Such as 70"] : ["New threshold", unit];
-  const describe = ({ report }) => [report.rule];
+  const [label, hint] = isByRate ? ["New favourable rate, in %", "Such as 70"] : ["New threshold", unit];
   return html`
-    ${publishedNote(version, view)}
-    <${StartingPoint} version=${version} />
-    <${Card} title="Choose a cutoff" about="Now: ${version.rule.text}">
+    <${StartingPoint} version=${version} family=${family} />
+    <${Card} title="Choose a threshold" about="Now: ${version.rule.text}">
       ${heldOut > 0 && favourableField && html`<div class="row">${favourableField}</div>`}
       <${Loaded} request=${curve}>
         ${(report) => html`
-          <${Curve} version=${version} report=${report} chosen=${preview.data?.report.after?.approval_rate} />
+          <${Curve} version=${version} report=${report} favourable=${favourable} chosen=${preview.data?.report.after?.approval_rate} />
         `}
       <//>
       <${Needs} scope="develop">
@@ -110,15 +114,8 @@ function Cutoff({ version }) {
           path="threshold"
           change=${read.data}
           preview=${preview}
-          describe=${describe}
         />
       `
     }
   `;
-}
-
-export function CutoffPage({ version }) {
-  if (version.task === "multiclass")
-    return html`<${Card} title="No cutoff" about="A multiclass model predicts its likeliest class." />`;
-  return html`<${Cutoff} version=${version} />`;
 }

@@ -153,7 +153,7 @@ def summary(
     explained_class: ClassFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Every term, with its range and what it buys, the constraints, and who changed what since training."""
+    """Every term, with its range and the loss that it saves, the constraints, and who changed what since training."""
     with connect() as registry:
         _show(registry.summary(model_id, explained_class=explained_class), as_json, print_summary)
 

@@ -18,7 +18,7 @@ def print_summary(summary: Summary) -> None:
         )
         for term in summary.terms
     ]
-    print_table(("TERM", "IMPORTANCE", "BUYS", "LOWEST (95% INTERVAL)", "HIGHEST"), rows)
+    print_table(("TERM", "IMPORTANCE", "LOSS SAVED", "LOWEST (95% INTERVAL)", "HIGHEST"), rows)
     if not summary.has_every_term:
         print("Only the strongest interactions are listed.")
     if summary.unused:

@@ -112,7 +112,7 @@ def multiplies(scale: Scale) -> bool:
 
 def outcome_name(target: str | None, label: Label) -> str:
     """A class, with its column's name if it says nothing alone: `default`, but `died = 1`."""
-    return printable(label if target is None or is_telling(label) else f"{target} = {label}")
+    return printable(label_key(label) if target is None or is_telling(label) else f"{target} = {label_key(label)}")
 
 
 def is_telling(label: Label) -> bool:

@@ -705,7 +705,7 @@ class Summary:
         has_every_term: False if only the strongest interactions are listed.
         loss: The metric that gains are measured in, such as `log_loss`.
         unused: The features that are in no term.
-        monotone: `increasing` or `decreasing`, for each feature that training constrained the score in.
+        monotone: `increasing` or `decreasing`, for each feature that training or an edit has constrained the score in.
         changes: Each step from training to this version, oldest first, with its author.
         loss_name: The loss's title.
         constraints: `monotone` in sentences.

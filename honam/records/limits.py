@@ -8,7 +8,7 @@ class CanaryLimits:
     """How much worse than the champion a challenger may be, on the same decisions. Chance alone passes none.
 
     Attributes:
-        max_ratio_drop: The most that any protected group's approval ratio may fall. 1 allows any fall.
+        max_ratio_drop: The most that any protected group's ratio of favourable rates may fall. 1 allows any fall.
         max_loss_rise: The most that the loss on outcomes may rise, as a share of the champion's.
         max_approval_change: The most that the approval rate may move, either way. 1 allows any move.
     """

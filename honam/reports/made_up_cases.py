@@ -13,6 +13,9 @@ from honam.records.entries import AuditDetail
 from honam.reports.notice import customer_copy
 from honam.schema.columns import Column
 from honam.schema.target import Label
+from honam.scoring.wordings import default_text
+
+UNWORDED = "[No wording yet for {}, so a real notice with this reason is withheld]"
 
 Row = dict[str, Any]
 
@@ -44,13 +47,20 @@ def code_totals(model: Model, explained_class: Label | None) -> list[CodeTotal]:
 def example_notice(model: Model, about: Sequence[str]) -> str:
     """The customer's copy for an unfavourable case. The features that it is `about` are the first to count against it.
 
-    Raises `ConflictError` where a real one would be withheld.
+    Raises `ConflictError` if it has no reason, or one about a protected feature.
     """
+    if model.target.favourable is not None:
+        unworded = (name for name in model.features if not _is_worded(model, name))
+        model = model.with_reasons({name: {"text": UNWORDED.format(name)} for name in unworded})
     row = _typical_case(model) if model.target.favourable is None else _unfavourable_case(model, about)
     result = model.explain([row], strict=False).to_dict()["results"][0]
     record: dict[str, Any] = dict.fromkeys(each.name for each in fields(AuditDetail))
-    record |= {"id": "EXAMPLE", "time": datetime.now(UTC), "model": model.id or "this version", "result": result}
+    record |= {"id": "EXAMPLE", "time": datetime.now(UTC), "result": result}
     return customer_copy(AuditDetail(**record | {"inputs": row, "named_inputs": row}), model, [])
+
+
+def _is_worded(model: Model, name: str) -> bool:
+    return name in model.wordings and model.wordings[name].text != default_text(name)
 
 
 def _typical_case(model: Model) -> Row:

@@ -1,5 +1,7 @@
 """Trying a case: what is wrong with a value stands by it, and a plan can be told from the person."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -19,7 +21,7 @@ def test_every_bad_value_is_marked_at_once_and_an_assumption_shows_beside_the_de
     has_fault(page, "income", "missing")
     has_fault(page, "debt_ratio", "high")
     expect(page.get_by_role("status")).to_contain_text("No decision until you correct")
-    expect(page.get_by_text("strict")).to_have_count(0)
+    expect(page.get_by_text(re.compile(r"\bstrict"))).to_have_count(0)
     type_case(page, {"age": 120, "income": 52000, "debt_ratio": 0.3})
     expect(page.locator(".field", has=field(page, "age"))).to_contain_text("outside the training range")
     expect(page.get_by_text("Rests on an assumption about age")).to_be_in_viewport()

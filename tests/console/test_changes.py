@@ -184,7 +184,7 @@ def test_a_preview_warns_only_of_what_it_would_undo_and_says_if_it_is_nothing_ne
     choose(page, "Edit", "Cap")
     enter(page, "Flat above", "500")
     press(page, "Add edit")
-    shows(page, "This changes nothing")
+    shows(page, "This changes no score")
 
 
 def test_the_chosen_groups_go_with_every_preview_and_the_promotion(page, server):

@@ -170,7 +170,7 @@ def test_a_price_is_set_against_an_incumbents(page, stocked, server):
     simulated_policies(3000, seed=2).to_parquet("book.parquet")
     visit(page, server, "model/premium@1/own-file")
     pick(page, "book.parquet")
-    choose(page, "Column of an incumbent's predictions", "current_premium")
+    choose(page, "Column of present predictions", "current_premium")
     submit(page, "Measure")
     expect(page.get_by_role("heading", name=re.compile("double lift|current_premium", re.IGNORECASE))).to_be_visible()
     is_plain_and_fits(page)

@@ -2,6 +2,7 @@
 
 import pytest
 from selenium.common.exceptions import StaleElementReferenceException
+from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
@@ -18,6 +19,7 @@ pytestmark = [
 
 class Person:
     def __init__(self, driver):
+        self._driver = driver
         self._wait = WebDriverWait(driver, 60, 0.1, [StaleElementReferenceException])
 
     def find(self, path):
@@ -36,6 +38,11 @@ class Person:
         field.send_keys(Keys.CONTROL, "a")
         field.send_keys(text)
         return field
+
+    def type_date(self, label, digits):
+        """Selenium's own way with a date sets the value."""
+        self.click(label)
+        ActionChains(self._driver).send_keys(digits).perform()
 
 
 def open_at_size(driver, url, size):
@@ -81,7 +88,7 @@ def test_a_review_from_signing_in_to_a_notice(shut, stocked, applicant, size):
                 person.type("New favourable rate, in %", "70")
 
         person.click("Decisions")
-        person.find("//input[@type='date']").send_keys("01012020")
+        person.type_date("First day (UTC)", "01012020")
         person.find("//input[@type='date'][not(@aria-invalid)]")
         assert "from=2020-01-01" in driver.current_url
         person.find("//table//a").click()

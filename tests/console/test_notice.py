@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from honam_training.demo import CREDIT_LABELS, CREDIT_WORDINGS
-from tests.console.steps import downloaded, enter, field, follow, has_fault, publish, settle, shows, table, visit
+from tests.console.steps import downloaded, enter, field, follow, has_fault, press, publish, settle, shows, table, visit
 
 
 @pytest.mark.slow
@@ -31,12 +31,15 @@ def test_staff_are_stopped_and_then_get_the_customers_copy_or_the_file_copy_by_n
 
 
 @pytest.mark.slow
-def test_a_withheld_notice_leads_to_its_wording_whose_preview_is_what_is_sent(page, server, stocked, applicant):
+def test_a_withheld_notice_leads_to_its_wording_whose_preview_is_what_is_sent(page, server, stocked, applicant, credit):
     stocked.reword("credit", {name: each for name, each in CREDIT_WORDINGS.items() if name != "age"}, reason="r")
     young = applicant | {"sex": "male", "age": 19, "late_payments": 4}
     audit_id = stocked.explain("credit@2", [young]).results[0].audit_id
-    visit(page, server, f"audit/{audit_id}/notice")
-    follow(page, "Write the missing wording")
+    visit(page, server, f"audit/{audit_id}")
+    follow(page, "Notice to print", "Write the missing wording")
+    enter(page, "Reason for income", "")
+    expect(page.frame_locator("iframe").locator("body")).to_contain_text("No wording yet for income")
+    press(page, "Discard what I typed")
     enter(page, "Reason for age", "<b>Short</b> credit history")
     enter(page, "Label for the outcome default", "Not this time")
     enter(page, "Label for income", "Yearly income")
@@ -54,7 +57,7 @@ def test_a_withheld_notice_leads_to_its_wording_whose_preview_is_what_is_sent(pa
     counted = table(page, "Reasons given").get_by_role("row", name="credit history").locator("td").last.inner_text()
     publish(page, "credit@3")
 
-    published, held_out = stocked.load("credit@3"), stocked.store.holdout("credit@3").rows
+    published, held_out = stocked.load("credit@3"), credit[4000:]
     declined = [each for each in published.explain(held_out).results if each.prediction == "default"]
     assert int(counted) == sum(any(reason.feature == "age" for reason in each.reasons) for each in declined) > 0
     assert (published.wordings["income"].code, published.wordings["debt_ratio"].code) == (None, "DTI")

@@ -56,8 +56,10 @@ def test_after_a_cut_in_the_network_one_retry_is_enough(page, server):
 def test_the_last_preview_wins_and_an_older_one_cannot_be_published(page, server):
     visit(page, server, "model/credit@1/threshold?by=threshold&value=0.2")
     held = hold(page, "**/models/*/threshold")
-    for count, value in enumerate(("0.3", "0.4"), 1):
-        enter(page, "New threshold", value)
+    field(page, "New threshold").click()
+    for count, digit in enumerate("34", 1):
+        for key in ("End", "Shift+ArrowLeft", digit):
+            page.keyboard.press(key)
         until(page, lambda count=count: len(held) == count)
     expect(page.locator("[inert]", has=page.get_by_text("Publish as a new version"))).to_have_count(1)
     for route in reversed(held):

@@ -1,7 +1,8 @@
 """Each screen has the facts that its reader needs, under the right labels."""
 
 import json
-from datetime import datetime
+import re
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pandas as pd
@@ -29,7 +30,7 @@ from tests.console.steps import (
 pytestmark = pytest.mark.slow
 
 
-def test_every_term_has_its_interval_and_what_it_buys(page, server, stocked):
+def test_every_term_has_its_interval_and_the_loss_that_it_saves(page, server, stocked):
     assert "script-src 'self';" in page.goto(server.url).headers["content-security-policy"]
     visit(page, server, "model/credit@1/terms")
     terms = stocked.summary("credit").terms
@@ -54,7 +55,9 @@ def test_decisions_are_found_by_date_and_taken_out_for_a_reply(page, server, sto
     enter_date(page, "Last day (UTC)", "2026-03-01")
     has_fault(page, "Last day (UTC)", "before the first day")
     enter_date(page, "Last day (UTC)", "2026-03-12")
+    expect(table(page, "Decisions").locator("td:nth-child(2)")).to_have_text(["=case-2", "=case-1"])
     page.reload()
+    expect(field(page, "First day (UTC)")).to_have_value("2026-03-10")
     expect(table(page, "Decisions").locator("td:nth-child(2)")).to_have_text(["=case-2", "=case-1"])
     assert pd.read_csv(downloaded(page, "Download every match as CSV"))["id"].tolist() == ["'=case-2", "'=case-1"]
 
@@ -70,6 +73,17 @@ def test_decisions_are_found_by_date_and_taken_out_for_a_reply(page, server, sto
     follow(page, "Back to the record")
     press(page, "Try as a what-if")
     expect(field(page, "age")).to_have_value(str(credit["age"][2]))
+
+    record_decisions(stocked, "credit", credit[:150], list(range(150)), datetime.now(UTC))
+    follow(page, "Monitor", "Drift")
+    expect(fact(page, "Cases")).to_have_text("154")
+    enter_date(page, "First day (UTC)", "2026-03-13")
+    expect(fact(page, "Cases")).to_have_text("151")
+    field(page, "Last day (UTC)").click()
+    for key in ("Space", "Enter"):  # today, from the calendar
+        page.wait_for_timeout(500)
+        page.keyboard.press(key)
+    expect(page).to_have_url(re.compile(r"to=\d{4}"))
 
 
 def test_a_record_whose_keys_were_sent_in_another_case_is_tried_as_the_same_person(page, server, applicant):

@@ -169,6 +169,5 @@ def test_the_commands_train_retrain_score_and_report(registry):
         assert all(title in report.out for title in ("concordance", "KAPLAN-MEIER", "NET BENEFIT"))
     card = registry.card("mortality")
     assert all(
-        title in card
-        for title in ("Observed risk", "Net benefit", "Proportional hazards", "baseline hazard by 365")
+        title in card for title in ("Observed risk", "Net benefit", "Proportional hazards", "baseline hazard by 365")
     )

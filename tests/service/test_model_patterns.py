@@ -14,9 +14,16 @@ from tests.support.servers import Server, eventually
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
-ABOUT_NO_MODEL = {"/v2", "/me", "/keys", "/keys/{name}", "/audit/checkpoint", "/audit/public-key"}
-ABOUT_ALL_MODELS = {"/audit/prune", "/audit/verify", "/audit/rotate-key", "/audit/recover", "/alerts/check"}
-LISTS = {"/history", "/metrics"}
+ABOUT_NO_MODEL = {"/v2", "/me", "/keys", "/keys/{name}", "/audit/checkpoint", "/audit/public-key", "/metric-meanings"}
+ABOUT_ALL_MODELS = {
+    "/audit/prune",
+    "/audit/verify",
+    "/audit/rotate-key",
+    "/audit/recover",
+    "/alerts/check",
+    "/log-status",
+}
+LISTS = {"/metric-meanings", "/history", "/metrics"}
 TAKE_A_NEW_NAME = {("POST", "/models/{name}/versions"), ("PUT", "/models/{name}/protection")}
 
 
@@ -34,6 +41,7 @@ def calls_about(server, name, audit_id, request_id, alert_id, row, model_file):
         "/edit": {"edits": edits, **dry},
         "/edit/charts": {"edits": edits},
         "/reword": {"max_reasons": 2, **dry},
+        "/reword/notice": {"change": {"max_reasons": 2}, "about": []},
         "/threshold": {"threshold": 0.4, **dry},
         "/comparison|}/replay": {"against": f"{name}@1"},
         "POST .*/evaluate": {"data": [row]},

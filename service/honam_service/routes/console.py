@@ -64,7 +64,7 @@ def redeem_code(code: Annotated[str, Header(alias="Authorization", max_length=10
     """The owner's key, for the one-time code in the link that the server printed."""
     if key := saved_keys.redeem(code.removeprefix("Bearer ")):
         return JsonResponse({"key": key}, headers=NO_STORE)
-    raise AuthenticationError("invalid_code", "This link has been used. Sign in with a key, or start the server again for a new link.")
+    raise AuthenticationError("invalid_code", "This link has been used. Sign in with a key.")
 
 
 @router.get("/docs", include_in_schema=False)

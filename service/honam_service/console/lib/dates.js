@@ -2,10 +2,11 @@
 
 import { useView } from "./address.js";
 import { Fault } from "./api.js";
-import { attempt, faultIn, TextField } from "./forms.js";
-import { html, useState } from "./preact.js";
+import { attempt, Field, faultIn } from "./forms.js";
+import { html, useLayoutEffect, useRef, useState } from "./preact.js";
 
 const DAY_MS = 86_400_000;
+const IMPOSSIBLE = "This is not a whole, real date. Correct it, or clear it.";
 
 function startOf(day, field, daysLater = 0) {
   if (!day) return null;
@@ -14,33 +15,42 @@ function startOf(day, field, daysLater = 0) {
   return new Date(start + daysLater * DAY_MS).toISOString();
 }
 
+/** `onChange` gets the date, and whether what is typed is none, as 30 February or half a date is. */
+function DateField({ value, onChange, ...words }) {
+  const input = useRef();
+  // Writing to the field wipes a date that is half typed, so that is done only when the value comes from elsewhere.
+  useLayoutEffect(() => {
+    if (input.current.value === value) return;
+    input.current.value = value;
+    onChange(value, false);
+  }, [value]);
+  // A browser gives what is no date as empty, and may fire no `input` for it.
+  const read = ({ target }) => onChange(target.value, target.validity.badInput);
+  const control = (state) =>
+    html`<input type="date" max="9998-12-31" ...${state} ref=${input} onInput=${read} onKeyUp=${read} onBlur=${read} />`;
+  return html`<${Field} ...${words}>${control}<//>`;
+}
+
 /** The fields, and their `since` and `until`, which is undefined while they are wrong. A change also sets `reset`. */
 export function useDates(reset = {}) {
   const view = useView();
   const [impossible, setImpossible] = useState({});
   const span = attempt(() => {
-    const unread = ["from", "to"].find((name) => impossible[name]);
-    if (unread) throw new Fault("This is not a whole, real date. Correct it, or clear it.", { field: unread });
+    if (impossible.from || impossible.to) throw new Fault(IMPOSSIBLE);
     const [since, until] = [startOf(view.get("from"), "from"), startOf(view.get("to"), "to", 1)];
     if (since && until && since >= until) throw new Fault("This is before the first day.", { field: "to" });
     return { since, until };
   });
-  // A browser gives a date such as 30 February as empty, and may fire no `input` for it.
-  const check =
-    (name) =>
-    ({ target }) =>
-      setImpossible((last) => ({ ...last, [name]: target.validity.badInput }));
+  const change = (name) => (day, isImpossible) => {
+    setImpossible((last) => ({ ...last, [name]: isImpossible }));
+    if (day !== view.get(name)) view.type({ ...reset, [name]: day });
+  };
   const field = (name, label) => html`
-    <${TextField}
-      type="date"
-      max="9998-12-31"
+    <${DateField}
       label=${label}
       value=${view.get(name)}
-      error=${faultIn(span, name)}
-      onKeyUp=${check(name)}
-      onBlur=${check(name)}
-      onInputCapture=${check(name)}
-      onChange=${(day) => view.type({ ...reset, [name]: day })}
+      error=${impossible[name] ? IMPOSSIBLE : faultIn(span, name)}
+      onChange=${change(name)}
     />
   `;
   return [[field("from", "First day (UTC)"), field("to", "Last day (UTC)")], span.data];

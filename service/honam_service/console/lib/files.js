@@ -2,11 +2,12 @@
 
 import { Fault, send } from "./api.js";
 import { muted } from "./elements.js";
-import { CheckField, Form, SelectField, TextField } from "./forms.js";
-import { html, useEffect, useId, useRef, useState } from "./preact.js";
+import { CheckField, FileField, Form, SelectField, TextField } from "./forms.js";
+import { html, useEffect, useRef, useState } from "./preact.js";
 import { Failure, Loaded, useAction, usePost } from "./requests.js";
 
 const PAUSE_MS = 400;
+const FORMATS = "CSV, Excel, Parquet, JSON, SAS, SPSS or Stata, and it may be zipped.";
 const FOUND = { "": "As the file shows" };
 
 /** The reader's options. One with `values` is a list to choose from. */
@@ -122,25 +123,6 @@ export function useSending({ file, reading, question }, work) {
   return { ...action, data: action.data?.question === question ? action.data : undefined };
 }
 
-function FileField({ hint, upload }) {
-  const id = useId();
-  // Emptied first, or choosing the same file after correcting it would not count as a change.
-  const onClick = (event) => {
-    event.target.value = "";
-    upload.choose(undefined);
-  };
-  const onChange = (event) => upload.choose(event.target.files[0]);
-  return html`
-    <div class="field">
-      <label for=${id}>File</label>
-      <input id=${id} type="file" aria-describedby="${id}-about" onClick=${onClick} onChange=${onChange} />
-      <div id="${id}-about">
-        <small>${hint} CSV, Excel, Parquet, JSON, SAS, SPSS or Stata, and it may be zipped.</small>
-      </div>
-    </div>
-  `;
-}
-
 function HowSaved({ upload: { reading, change, summary } }) {
   const field = ([option, { values, isSwitch, isCount, ...words }]) => {
     const value = reading[option] || "";
@@ -207,7 +189,7 @@ export function FileForm({ upload, action, hint, submit, children }) {
   const failed = [columns, action].find(({ error }) => error);
   return html`
     <div class="stack">
-      <${FileField} hint=${hint} upload=${upload} />
+      <${FileField} label="File" hint="${hint} ${FORMATS}" onChange=${upload.choose} />
       <${HowSaved} upload=${upload} />
       ${upload.file && html`<${Loaded} request=${{ ...columns, error: undefined }}>${draw}<//>`}
       ${failed && html`<${Problems} request=${failed} upload=${upload} />`}

@@ -14,7 +14,7 @@ export const COMMA_ADVICE = "A comma can mean decimals or thousands. Write it li
 export const faultIn = ({ error }, ...fields) => (error && fields.includes(error.field) ? error.message : undefined);
 
 /** A `caution` is about a value that is taken all the same. */
-function Field({ label, hint, error, caution, children: control }) {
+export function Field({ label, hint, error, caution, children: control }) {
   const id = useId();
   const state = { id, "aria-invalid": error ? true : undefined, "aria-describedby": `${id}-about` };
   return html`
@@ -38,8 +38,13 @@ export function TextField({ label, hint, error, caution, onChange, ...attributes
 
 /** `onChange` gets the file, or undefined. */
 export function FileField({ label, hint, error, onChange }) {
-  const control = (state) =>
-    html`<input type="file" ...${state} onInput=${(event) => onChange(event.target.files[0])} />`;
+  // Emptied first, or choosing the same file after correcting it would not count as a change.
+  const onClick = (event) => {
+    event.target.value = "";
+    onChange(undefined);
+  };
+  const onInput = (event) => onChange(event.target.files[0]);
+  const control = (state) => html`<input type="file" ...${state} onClick=${onClick} onInput=${onInput} />`;
   return html`<${Field} label=${label} hint=${hint} error=${error}>${control}<//>`;
 }
 

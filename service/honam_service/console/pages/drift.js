@@ -24,7 +24,7 @@ const MEANINGS = [
     `The population stability index (PSI), which is 0 if the values are spread just as in training. It is
     called moderate from 0.1, and major from 0.25, after allowing for chance.`,
   ],
-  ["Unknown values", "The share of cases with a category or a code that training did not see."],
+  ["Unknown values", "The share of cases with a category that training did not see, or a special code."],
   ["Out of range", "The share with a number below or above all of training's."],
 ];
 

@@ -12,9 +12,7 @@ import { IMPORTANCE, termLink } from "./summary.js";
 
 function Interaction({ version, features, label }) {
   const name = termName(features);
-  const masked = features.find((each) => version.masked.includes(each));
-  const request = useGet(!masked && route`models/${version.id}/chart`, { features, class: label });
-  if (masked) return maskedCard(version, masked);
+  const request = useGet(route`models/${version.id}/chart`, { features, class: label });
   return html`
     <${Card} title=${name} about="What they add together, beyond their smaller terms.">
       <${Loaded} request=${request}>
@@ -29,6 +27,8 @@ export function InteractionsPage({ version, label }) {
   const view = useView();
   const [search, matches] = useSearch("Find an interaction");
   const draw = ({ interactions, ranking }) => {
+    const masked = view.all("term").find((name) => version.masked.includes(name));
+    if (masked) return maskedCard(version, masked);
     if (!interactions.length)
       return html`<${Card} title="No interactions" about="This model is a sum of single features' effects." />`;
     const chosen = view.all("term").length > 1 ? view.all("term") : interactions[0].features.slice(0, 4);

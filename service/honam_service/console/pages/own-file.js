@@ -19,7 +19,8 @@ const REPORTS = {
 
 function Measured({ answer: { report, kind, rival, label }, version }) {
   const rule = ruleFor(version, label);
-  if (kind === "evaluate") return html`<${PerformanceReport} report=${report} version=${version} label=${label} />`;
+  if (kind === "evaluate")
+    return html`<${PerformanceReport} report=${report} version=${version} label=${label} isOfFile />`;
   if (kind === "drift") return html`<${DriftReport} report=${report} version=${version} />`;
   if (kind === "fairness") {
     return html`
@@ -87,7 +88,7 @@ export function OwnFilePage({ version, family, label }) {
     ${
       kind === "evaluate" &&
       version.task !== "multiclass" &&
-      column("against_column", "Column of an incumbent's predictions", "To see which is right where the two disagree.")
+      column("against_column", "Column of present predictions", "To see which is right where the two disagree.")
     }
     <details>
       <summary>Groups to compare: ${groups.join(", ") || "none"}</summary>

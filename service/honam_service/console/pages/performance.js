@@ -18,7 +18,7 @@ const TITLES = {
 const driftLink = (id, { period }) =>
   period && html`<a href=${versionLink(id, "drift", { from: `${period}-01` })}>See the drift since</a>`;
 
-function Months({ report }) {
+function Months({ report, isOfFile }) {
   const view = useView();
   const names = report.metric_names;
   const wanted = [view.get("metric"), report.alarms[0]?.metric, ...Object.keys(names)];
@@ -35,7 +35,7 @@ function Months({ report }) {
   ]);
   const headers = [
     "Month",
-    "#Decisions",
+    isOfFile ? "#Rows" : "#Decisions",
     "#Favourable",
     ...columns.map((column) => `#Lowest ratio, by ${column}`),
     "#With an outcome",
@@ -98,9 +98,9 @@ export function AlongFeature({ fits, version: { task, target, rule, schema }, la
 }
 
 /** The report on recorded decisions, or on a file. `label` is the class that it was asked for. */
-export function PerformanceReport({ report, version, label, title = "Over all the rows" }) {
+export function PerformanceReport({ report, version, label, isOfFile }) {
   const totals = figures([
-    ["Decisions", count(report.decisions)],
+    [isOfFile ? "Rows" : "Decisions", count(report.decisions)],
     ["Favourable", report.approval_rate != null && percent(report.approval_rate)],
     ["With an outcome", `${count(report.rows)} (${percent(report.outcome_share)})`],
     ["Alarms", report.alarms.length],
@@ -109,18 +109,18 @@ export function PerformanceReport({ report, version, label, title = "Over all th
     name,
     within(number, report.metrics[key], report.intervals[key]),
   ]);
-  const alarms = report.alarms.map((alarm) => [alarm.message, " ", driftLink(version.id, alarm)]);
+  const alarms = report.alarms.map((alarm) => [alarm.message, " ", !isOfFile && driftLink(version.id, alarm)]);
   const fits = [...report.features, ...report.by];
   return html`
     ${report.warning && warning(report.warning)}
-    <${Card} title=${title}>
+    <${Card} title=${isOfFile ? "On your file" : "Since launch"}>
       ${totals}
       ${alarms.length > 0 && html`<div class="warning">${listed("Alarms", alarms)}</div>`}
       ${figures(metrics)}
       <${Meanings} names=${report.metric_names} more=${[["Below a figure", metrics.length > 0 && "Its 95% interval."]]} />
       ${report.notes.length > 0 && note(report.notes.filter((text) => text !== report.warning).join(" "))}
     <//>
-    ${report.periods.length > 0 && html`<${Months} report=${report} />`}
+    ${report.periods.length > 0 && html`<${Months} report=${report} isOfFile=${isOfFile} />`}
     ${report.time_to_event && html`<${TimeToEvent} found=${report.time_to_event} target=${version.target} />`}
     ${report.double_lift && html`<${Card} title="Double lift"><${DoubleLift} lift=${report.double_lift} /><//>`}
     <div class="columns">
@@ -134,7 +134,7 @@ export function PerformanceReport({ report, version, label, title = "Over all th
 export function PerformancePage({ version, label }) {
   const draw = (report) =>
     report.decisions
-      ? html`<${PerformanceReport} report=${report} version=${version} label=${label} title="Since launch" />`
+      ? html`<${PerformanceReport} report=${report} version=${version} label=${label} />`
       : html`<${Card} title="No decisions yet" about="Once it has made some, send their outcomes to see how it does." />`;
   return html`<${Loaded} request=${useReport(route`models/${version.id}/performance`, { class: label })}>${draw}<//>`;
 }

@@ -43,13 +43,12 @@ function Publish({ version, path, change, previewed, onPublished }) {
     });
   });
   const { existing, changes_nothing: changesNothing, warnings, descriptions, report } = previewed;
-  if (changesNothing)
-    return note(`This changes nothing: every score stays as in ${version.id}. There is nothing to publish.`);
   const toExisting = existing && anchor(versionLink(existing, "promote"), existing);
   return html`
     <${Card} title="Publish as a new version" about="Nothing is served from it until it is promoted, which is the next step.">
       ${listed("What is published", descriptions)}
       ${(change.threshold ?? change.approval_rate) != null && html`<p>${report.rule}</p>`}
+      ${changesNothing && warning(`This changes no score: each stays as it is in ${version.id}.`)}
       ${warnings.map(({ message }) => warning(message))}
       ${
         existing

@@ -1,7 +1,7 @@
 // What a customer's notice says: each reason's text, and what it calls the features, their values and the outcomes.
 
 import { route } from "../lib/api.js";
-import { Card, folded, muted, Needs, Table } from "../lib/elements.js";
+import { Card, folded, muted, Needs, Table, warning } from "../lib/elements.js";
 import { count } from "../lib/format.js";
 import { attempt, faultIn, readWhole, TextField, useSearch } from "../lib/forms.js";
 import { html } from "../lib/preact.js";
@@ -71,7 +71,9 @@ function Notice({ id, change, about }) {
   );
   const draw = ({ page }) =>
     html`<iframe class="preview" title="Example notice" sandbox="allow-same-origin" srcdoc=${page} />`;
-  return html`<${Card} title="The notice" about=${NOTICE}><${Loaded} request=${request}>${draw}<//><//>`;
+  const isWithheld = ["no_reason", "protected_reason"].includes(request.error?.code);
+  const notice = isWithheld ? warning(request.error.message) : html`<${Loaded} request=${request}>${draw}<//>`;
+  return html`<${Card} title="The notice" about=${NOTICE}>${notice}<//>`;
 }
 
 function reasonCounts({ reason_counts: counts }) {

@@ -56,7 +56,8 @@ def example_notice(model: Model, about: Sequence[str]) -> str:
     result = model.explain([row], strict=False).to_dict()["results"][0]
     record: dict[str, Any] = dict.fromkeys(each.name for each in fields(AuditDetail))
     record |= {"id": "EXAMPLE", "time": datetime.now(UTC), "result": result}
-    return customer_copy(AuditDetail(**record | {"inputs": row, "named_inputs": row}), model, [])
+    record |= {"inputs": row, "named_inputs": row}
+    return customer_copy(AuditDetail(**record), model, [])
 
 
 def _is_worded(model: Model, name: str) -> bool:

@@ -3,7 +3,7 @@
 import os
 from tempfile import TemporaryDirectory
 
-from tests.console.steps import type_case, visit
+from tests.console.steps import settle, type_case, visit
 from tests.docs.examples import ROOT
 from tests.support.browsers import chromium
 from tests.support.commands import honam
@@ -12,7 +12,7 @@ from tests.support.servers import Server
 VIEWS = {
     "console": "case",
     "console-terms": "terms",
-    "console-cutoff": "threshold?value=70",
+    "console-threshold": "threshold?value=70",
 }
 
 
@@ -26,6 +26,8 @@ def main():
                 visit(page, server, f"model/credit@1/{view}")
                 if view == "case":
                     type_case(page, {"debt_ratio": 0.55, "late_payments": 1, "sex": "male"})
+                    page.mouse.wheel(0, -1000)
+                    settle(page)
                 page.screenshot(path=ROOT / f"docs/images/{name}.png")
 
 

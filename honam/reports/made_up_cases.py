@@ -1,6 +1,5 @@
 """Cases that are about nobody, made from a model's own tables to show what it does."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from typing import Any
@@ -44,9 +43,10 @@ def code_totals(model: Model, explained_class: Label | None) -> list[CodeTotal]:
     return totals
 
 
-def example_notice(model: Model, about: Sequence[str]) -> str:
-    """The customer's copy for an unfavourable case. The features that it is `about` are the first to count against it.
+def example_notice(model: Model, about: Row) -> str:
+    """The customer's copy for an unfavourable case.
 
+    The features that it is `about` take the value that is given or, with None, their worst.
     Raises `ConflictError` if it has no reason, or one about a protected feature.
     """
     if model.target.favourable is not None:
@@ -72,7 +72,7 @@ def _typical_case(model: Model) -> Row:
     return row
 
 
-def _unfavourable_case(model: Model, about: Sequence[str]) -> Row:
+def _unfavourable_case(model: Model, about: Row) -> Row:
     """A protected feature takes its best value, since no notice can give it as a reason."""
     row, schema = _typical_case(model), model.schema
     movable = {each.name: each for each in schema.slot_columns if each.name in row and each.values}
@@ -83,7 +83,9 @@ def _unfavourable_case(model: Model, about: Sequence[str]) -> Row:
         favoured = model.target.favours(model.scores([row]))
         if name not in about and favoured is not None and not favoured[0]:
             break
-        if name in movable and name not in model.protected:
+        if name in movable and about.get(name) is not None:
+            row[name] = about[name]
+        elif name in movable and name not in model.protected:
             row[name] = _values_worst_first(model, row, movable[name])[0]
     return row
 

@@ -122,7 +122,7 @@ def _refuse_unfit(record: AuditDetail, model: Model, reasons: list[ReasonDict], 
         )
     if missing := [each["feature"] for each in reasons if each["feature"] in unworded and each["value"] is None]:
         causes.append(
-            f"Where {_listed(missing)} is missing, it takes a label, or a reason of its own for the level 'missing'."
+            f"Where {_listed(missing)} is missing, it takes a label for the feature itself, or a reason of its own."
         )
     if causes:
         message = " ".join(["The customer's copy is withheld.", *causes, FILE_COPY])

@@ -60,7 +60,8 @@ def _class_reader(target: Target) -> Callable[[object], float]:
             return code
         if isinstance(cell, str) and normalise_text(cell) in MISSING_WORDS | MISSING_CODES:
             return math.nan
-        raise CellError(f"{quoted(cell)} is not one of the labels {quoted([*target.classes, *target.negative_labels])}")
+        labels = ", ".join(map(quoted, [*target.classes, *target.negative_labels]))
+        raise CellError(f"{quoted(cell)} is not one of the labels {labels}")
 
     return read
 

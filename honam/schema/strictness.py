@@ -45,7 +45,7 @@ class Strictness:
 
     def _refusal(self, row: int, slot: int, flag: int, value: float) -> ErrorDict:
         name, text = self._columns[slot].name, FLAGS[flag]
-        problem = f"{value:g} is far outside the training range" if flag == CLAMPED else text.problem
+        problem = f"{value:.12g} is far outside the training range" if flag == CLAMPED else text.problem
         return {"code": text.code, "message": f"Row {row}, {quoted(name)}: {problem}.", "row": row, "feature": name}
 
 

@@ -49,7 +49,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.include_router(scoring.fast_router)
     for module in (scoring, operations, screens, files, health, open_inference, invocations, console, sign_in):
         app.include_router(module.router)
-    for router in (health.metrics_router, screens.preview_router, screens.any_key_router):
+    for router in (health.metrics_router, screens.preview_router, screens.audit_router, screens.any_key_router):
         app.include_router(router)
     app.add_middleware(RequestMiddleware, fast_routes=scoring.fast_router.routes)  # type: ignore[arg-type]  # they are guarded routes
     install_error_handlers(app)

@@ -44,7 +44,7 @@ def test_ids_keep_their_zeros_and_digits(stocked, decided):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"case,outcome\n007,default\n7,paid\n", "Line 3: 'paid' is not one of the labels ['repaid', 'default']"),
+        (b"case,outcome\n007,default\n7,paid\n", "Line 3: 'paid' is not one of the labels 'repaid', 'default'"),
         (b"case,outcome\n007,default\n,repaid\n", "Line 3: the id is missing"),
         (b"case,outcome\n007,default\n007,repaid\n", "Line 3: '007' has the outcome 'repaid' here"),
         (b"case,outcome\n007,default\n7,repaid,x\n", "Line 3"),

@@ -38,12 +38,8 @@ def test_only_the_unfavourable_are_listed_and_downloaded_as_a_flat_table(page, s
 
 
 def test_the_log_is_verified_against_kept_files_and_a_change_to_it_is_named(page, server, stocked, decided):
-    def check_on_schedule():
-        run_sql(stocked, "DELETE FROM check_schedule")
-        store = VersionStore(stocked.database)
-        assert run_if_due(stocked.database, "log", lambda: CHECKS["log"](store), interval=3600, duty=1)
-
-    check_on_schedule()
+    store = VersionStore(stocked.database)
+    assert run_if_due(stocked.database, "log", lambda: CHECKS["log"](store), interval=3600, duty=1)
     visit(page, server, "")
     shows(page, "found nothing altered or missing")
     follow(page, "Verify it now")
@@ -66,7 +62,6 @@ def test_the_log_is_verified_against_kept_files_and_a_change_to_it_is_named(page
     press(page, "Verify the log")
     shows(page, "The log does not verify. It has 1 problem.")
     expect(table(page, "Problems")).to_contain_text(decided[5].audit_id)
-    check_on_schedule()
     stocked.alerts.acknowledge(stocked.alerts.list().items[0].id, reason="Seen, and not mended")
     follow(page, "Home")
     shows(page, "The log does not verify")
@@ -74,14 +69,16 @@ def test_the_log_is_verified_against_kept_files_and_a_change_to_it_is_named(page
 
 
 def test_a_person_is_erased_only_under_the_chosen_model_and_with_consent(page, server, stocked, decided, credit):
-    stocked.register("other", stocked.load("credit"))
-    stocked.explain("other", credit[:1], ids=["case-3"])
+    stocked.register("another", stocked.load("credit"))
+    stocked.explain("another", credit[:1], ids=["case-3"])
     stocked.add_outcomes("credit", [{"id": "case-3", "outcome": "repaid"}])
     visit(page, server, f"audit/{decided[3].audit_id}")
     follow(page, "Erase this person")
     press(page, "Find their decisions")
+    shows(page, "This would erase 1 decision and 1 outcome, under credit.")
+    page.get_by_label("I understand that this cannot be undone").check()
     choose(page, "Under the model", "All of these")
-    shows(page, "This would erase 2 decisions and 1 outcome, under credit and other.")
+    shows(page, "This would erase 2 decisions and 1 outcome, under another and credit.")
     choose(page, "Under the model", "credit")
     shows(page, "This would erase 1 decision and 1 outcome, under credit.")
     enter(page, "Reason to erase", "Asked by case-3")
@@ -93,7 +90,7 @@ def test_a_person_is_erased_only_under_the_chosen_model_and_with_consent(page, s
     enter(page, "Reason to erase", "Request 41")
     press(page, "Erase for good")
     shows(page, "Erased 1 decision and 1 outcome, under credit.")
-    assert [record.model for record in stocked.search_audit(id="case-3").items] == ["other@1"]
+    assert [record.model for record in stocked.search_audit(id="case-3").items] == ["another@1"]
     assert stocked.verify_audit().problems == []
     enter(page, "Caller's id", "nobody")
     press(page, "Find their decisions")

@@ -63,3 +63,12 @@ def test_a_withheld_notice_leads_to_its_wording_whose_preview_is_what_is_sent(pa
     assert (published.wordings["income"].code, published.wordings["debt_ratio"].code) == (None, "DTI")
     for text in ("&lt;b&gt;Short&lt;/b&gt; credit history", "Not this time", "Yearly income", "Rented"):
         assert text in stocked.notice(audit_id)
+
+
+@pytest.mark.slow
+def test_the_example_notice_gives_the_reason_for_a_value_that_is_being_worded(page, server, stocked):
+    many = {"feature": "late_payments", "from": 3, "text": "Many late payments"}
+    stocked.reword("credit", CREDIT_WORDINGS, value_reasons=[many], reason="r")
+    visit(page, server, "model/credit@2/wording")
+    enter(page, "Reason for late_payments from 3", "Three or more late payments")
+    expect(page.frame_locator("iframe").get_by_role("list")).to_contain_text("Three or more late payments")

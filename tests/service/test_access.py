@@ -102,7 +102,7 @@ def test_nothing_that_a_read_key_gets_changes_with_a_decision_or_an_outcome(serv
         return answers
 
     before = everything()
-    assert sum(status == 200 for status, _ in before.values()) == 14
+    assert sum(status == 200 for status, _ in before.values()) == 16
     rows = credit[:200]
     stocked.explain("credit", rows, ids=rows.index)
     stocked.add_outcomes("credit", rows[["outcome"]].assign(id=rows.index))

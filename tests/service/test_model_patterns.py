@@ -22,6 +22,7 @@ ABOUT_ALL_MODELS = {
     "/audit/recover",
     "/alerts/check",
     "/log-status",
+    "/audit/check",
 }
 LISTS = {"/metric-meanings", "/history", "/metrics"}
 TAKE_A_NEW_NAME = {("POST", "/models/{name}/versions"), ("PUT", "/models/{name}/protection")}
@@ -41,7 +42,7 @@ def calls_about(server, name, audit_id, request_id, alert_id, row, model_file):
         "/edit": {"edits": edits, **dry},
         "/edit/charts": {"edits": edits},
         "/reword": {"max_reasons": 2, **dry},
-        "/reword/notice": {"change": {"max_reasons": 2}, "about": []},
+        "/reword/notice": {"change": {"max_reasons": 2}, "about": {}},
         "/threshold": {"threshold": 0.4, **dry},
         "/comparison|}/replay": {"against": f"{name}@1"},
         "POST .*/evaluate": {"data": [row]},

@@ -64,7 +64,7 @@ def _report(model: Model, counts: "_Counts", noun: str) -> Drift:
         notes.append("This version was made without rows, so it has no scores to compare with.")
     if records < RELIABLE_RECORDS:
         notes.append(
-            f"With {records} records, chance alone gives a PSI of about {(NUMERIC_BINS - 1) / records:.2f}, and at "
+            f"With {records} records, chance alone gives a shift of about {(NUMERIC_BINS - 1) / records:.2f}, and at "
             "times several times that. Only a shift that chance cannot explain is called moderate or major."
         )
     shift = None if score is None else score.shift(significance / model.target.outputs)

@@ -79,7 +79,7 @@ class Reference:
             if worsening >= enough and worsening > _by_chance(now, then, size_ratio, periods):
                 figures = f"{METRIC_NAMES[metric]} is {number(now.value)}, against {number(then.value)}"
                 what, when = what_happened(tally.target, metric, now.value), f"in {period}" if period else "overall"
-                message = f"{what} {when}. {figures} on like held-out rows."
+                message = f"{what} {when}. {figures} for similar cases in training's held-out rows."
                 raised.append(Alarm(period, metric, value=now.value, reference=then.value, message=message))
         return raised
 

@@ -92,7 +92,9 @@ def choose_rows(reviewed: Sequence[Reviewed], choice: RowChoice) -> ChosenRows:
     if choice.data is not None:
         return _from_table(reviewed, choice)
     if choice.outcome or choice.weight or choice.duration:
-        raise InputError("invalid_option", "An outcome or a weight names a column of the data, and no data was given.")
+        raise InputError(
+            "invalid_option", "An outcome, a duration or a weight names a column of the data, and no data was given."
+        )
     chosen = ChosenRows(reviewed[0].holdout, []) if len(reviewed) == 1 else _unseen_by_both(*reviewed)
     return chosen._replace(holdout=chosen.holdout and _regrouped(reviewed[-1].model, chosen.holdout, choice))
 
@@ -100,7 +102,7 @@ def choose_rows(reviewed: Sequence[Reviewed], choice: RowChoice) -> ChosenRows:
 def training_data_error(model_id: str) -> InputError:
     message = (
         f"This data holds the rows that {model_id} was fitted on, so its figures would say nothing of new rows. "
-        "Give rows that were not in training, or give none where a report can use the held-out rows."
+        "Measure on rows that were not in training, such as the held-out ones."
     )
     return InputError("training_data", message)
 

@@ -4,7 +4,7 @@ import { address, link } from "./lib/address.js";
 import { Needs, note } from "./lib/elements.js";
 import { html, render, useEffect, useRef } from "./lib/preact.js";
 import { Loaded, useGet, useList } from "./lib/requests.js";
-import { may, session, start, storedRenewal } from "./lib/session.js";
+import { mayAny, session, start, storedRenewal } from "./lib/session.js";
 import { finishSignOn, leave } from "./lib/sign-on.js";
 import { Tabs } from "./lib/tabs.js";
 import { AlertsPage } from "./pages/alerts.js";
@@ -38,7 +38,6 @@ function Page({ path }) {
 }
 
 function Header({ path, access }) {
-  const mayAny = (...scopes) => scopes.some((scope) => may(scope, null));
   const hasKeys = storedRenewal() ? access?.scopes?.length > 0 : mayAny("develop", "approve");
   const seesAlerts = access && mayAny("reports", "approve");
   const open = useList(seesAlerts && "alerts", { status: "open" }, { askAgainWith: path[0] }).last?.length;

@@ -11,6 +11,7 @@ from honam.api.variants import EditRequest
 from honam.changes import Reword
 from honam.display.formats import METRIC_MEANINGS
 from honam.display.term_tables import TermTable, term_table
+from honam.lifecycle.checks import CHECKS
 from honam.lifecycle.context import carry_out
 from honam.lifecycle.disclosure import disclosed
 from honam.model.shapes import MAX_FEATURES, Shape
@@ -27,6 +28,7 @@ ClassQuery = Annotated[str | None, Query(alias="class")]
 
 router = guarded_router("read", "Console")
 preview_router = guarded_router("develop", "Console")
+audit_router = guarded_router("audit", "Console")
 any_key_router = guarded_router(None, "Console")
 
 
@@ -75,7 +77,7 @@ def notice_preview(
     request: GuardedRequest,
     id: str,
     change: Annotated[dict[str, Any], Body()],
-    about: Annotated[list[str], Body(max_length=20)],
+    about: Annotated[dict[str, Any], Body(max_length=20)],
 ) -> Response:
     """The customer's copy of a made-up decision, as it would read after a rewording."""
     from honam.reports.made_up_cases import example_notice  # imports Jinja
@@ -103,6 +105,13 @@ async def log_status(request: GuardedRequest) -> Response:
             return {"checked_at": completions(connection).get("log"), "faults": faults}
 
     return _as_json(await to_thread(read))
+
+
+@audit_router.post("/audit/check", include_in_schema=False, status_code=204)
+def check_log(request: GuardedRequest) -> None:
+    """The scheduled check, made now, so that the home page and the alerts agree with what a person has just found."""
+    request.caller.require("audit", names=[EVERY_MODEL])
+    CHECKS["log"](request.services.store)
 
 
 def _chart(shape: Shape) -> object:

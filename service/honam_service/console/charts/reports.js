@@ -53,16 +53,18 @@ export function ThresholdChart({ cutoffs, title, figureOf, isShare, chosen, onPi
   `;
 }
 
-/** Whether each point is far enough from those before it that have a label, as a share of the chart, to have one. */
-function hasRoom(points) {
+/** The side of each point on which its label is clear of the earlier ones', or undefined if neither is. */
+function labelSides(points) {
   const span = (values) => Math.max(...values) - Math.min(...values) || 1;
   const across = span(points.flatMap((point) => point.ratio_interval ?? [point.ratio]));
   const up = span(points.map((point) => point.accuracy));
-  const labelled = [];
-  return points.map((point) => {
-    const isNear = (other) =>
-      Math.abs(point.ratio - other.ratio) < 0.13 * across && Math.abs(point.accuracy - other.accuracy) < 0.1 * up;
-    return !labelled.some(isNear) && labelled.push(point) > 0;
+  const taken = [];
+  return points.map(({ ratio, accuracy }) => {
+    const placeOf = (side) => [ratio / across, accuracy / up + (side === "top" ? 0.06 : -0.06)];
+    const isClear = ([x, y]) => taken.every((other) => Math.abs(x - other[0]) > 0.1 || Math.abs(y - other[1]) > 0.07);
+    const side = ["top", "bottom"].find((each) => isClear(placeOf(each)));
+    if (side) taken.push(placeOf(side));
+    return side;
   });
 }
 
@@ -81,7 +83,7 @@ export function FrontierChart({ report, names, onPick }) {
     };
   };
   const indices = report.frontier.map((_, index) => index);
-  const isLabelled = hasRoom([report.current, ...report.frontier]).slice(1);
+  const sides = labelSides([report.current, ...report.frontier]).slice(1);
   const traces = [
     { ...points([report.current]), ...CURRENT, text: "Now", hoverinfo: "skip" },
     {
@@ -89,7 +91,8 @@ export function FrontierChart({ report, names, onPick }) {
       mode: "markers+text",
       marker: { color: BLUE, size: 11 },
       cliponaxis: false,
-      text: indices.map((index) => (isLabelled[index] ? String(index + 1) : "")),
+      text: indices.map((index) => (sides[index] ? String(index + 1) : "")),
+      textposition: sides.map((side) => `${side ?? "top"} center`),
       customdata: indices,
       ...hover(names.map((name, index) => `${index + 1}. ${plain(name)}`)),
     },

@@ -61,12 +61,14 @@ function Curve({ chart, before }) {
 /** The term's own numbers. A header's leading space keeps a name that starts with `#` from marking its column. */
 function Numbers({ table }) {
   const { features, across, headers, lines, slopes } = table;
+  // On a phone, a wide table's first cell is a heading, with no column's name above it.
+  const named = (value) => (features.length + headers.length > 4 ? `${features[0]} ${value}` : value);
   const titles = headers.map((header) => `#${across ? `${across}: ` : ""}${header}`);
   return html`
     <${Table}
       label="Table of ${termName([...features, across].filter(Boolean))}"
       headers=${[...features.map((name) => ` ${name}`), ...titles]}
-      rows=${lines.map((line) => line.flat())}
+      rows=${lines.map(([[first, ...others], figures]) => [named(first), ...others, ...figures])}
       first=${12}
     />
     ${slopes && muted("Between two listed amounts, the effect runs in a straight line. Past the ends it is flat.")}

@@ -45,6 +45,7 @@ const matches = (pattern, name) =>
 /** For the model of this `name` or, with null, for any. It only spares people a refusal: the server decides. */
 export const may = (scope, name = modelInView()) =>
   (session.get().access?.rights[scope] ?? []).some((pattern) => !name || matches(pattern, name));
+export const mayAny = (...scopes) => scopes.some((scope) => may(scope, null));
 export const mayForAll = (scope) => may(scope, "*");
 export const refresh = () => session.set({ revision: session.get().revision + 1 });
 

@@ -28,11 +28,17 @@ function Frontier({ id, report }) {
     point === current ? "–" : within(signed, point.ratio_change, point.ratio_change_interval),
     `${point.column}: ${point.lowest_group} against ${point.highest_group}`,
   ];
+  // The masks were chosen on other rows, so on these one can be worse than another on both counts.
+  const beaten = ({ ratio, accuracy }) => {
+    const better = frontier.findIndex((other) => other.ratio > ratio && other.accuracy > accuracy);
+    return better >= 0 && html`<div>${tag(`${better + 1} is better on both`, true)}</div>`;
+  };
   const rows = [
     ["Nothing: this version", ...figuresOf(current)],
     ...frontier.map((point, index) => [
       html`${index + 1}. <a href=${maskLink(point)}>${removed(point)}</a>
-        ${point.ratio_change_interval?.[0] <= 0 && html`<div>${tag("may be chance", true)}</div>`}`,
+        ${point.ratio_change_interval?.[0] <= 0 && html`<div>${tag("may be chance", true)}</div>`}
+        ${beaten(point)}`,
       ...figuresOf(point),
     ]),
   ];

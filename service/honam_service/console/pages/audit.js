@@ -21,6 +21,7 @@ const DECISIONS = [
   ["favourable", "Favourable"],
   ["unfavourable", "Unfavourable"],
 ];
+const NONE_FOUND = "A decision is recorded when a caller asks for it with its explanation.";
 const AUDIT_ID = /^[0-9a-f]{32}$/;
 
 /** The address holds the cursor of each page so far, so that Newer can go back. */
@@ -69,7 +70,10 @@ function SearchPage() {
   const draw = ({ items, next }) => {
     if (!items.length)
       return html`
-        <${Card} title="No decisions found" about="A decision is recorded when a caller asks for it with its explanation. An id must match exactly." />
+        <${Card} title="No decisions found" about=${NONE_FOUND}>
+          ${filters.id && muted("An id must match exactly.")}
+          ${filters.decision && muted("A version with no threshold, or no favourable outcome, makes neither kind of decision.")}
+        <//>
       `;
     const rows = items.map((record) => [
       html`<a href=${link(["audit", record.audit_id])}>${time(record.time)}</a>`,

@@ -25,7 +25,7 @@ export function decidingChance(result, { target, rule }) {
   if (!result.probabilities) return [];
   const label = target.threshold == null ? result.prediction : rule.scored_class;
   const chance = chanceOf(result, label);
-  const isNearThreshold = target.threshold != null && Math.abs(chance - target.threshold) < 0.001;
+  const isNearThreshold = target.threshold != null && percent(chance) === percent(target.threshold);
   const name = target.horizons ? `Risk ${byHorizon(target)}` : `Chance of ${label}`;
   return [name, percent(chance, isNearThreshold ? 4 : 1)];
 }

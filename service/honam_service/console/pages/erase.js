@@ -1,6 +1,6 @@
 // Erasing one person: first what would go, and then, with a reason, doing it.
 
-import { useView } from "../lib/address.js";
+import { nameOf, useView } from "../lib/address.js";
 import { Fault, route, send } from "../lib/api.js";
 import { Card, muted, Needs, note } from "../lib/elements.js";
 import { counted } from "../lib/format.js";
@@ -10,18 +10,17 @@ import { Loaded, useAction, useGet, usePost } from "../lib/requests.js";
 
 const ABOUT = `This deletes a person's recorded decisions and their outcomes for good. The log still verifies, and the
   history keeps who did it and why, but not whose they were.`;
+const ALL = "*";
 const SEVERAL = "Ids are their callers' own, so under different models the same id may be different people.";
 
 const erase = (body) => send("POST", "audit/erase", { body, isSlow: true });
 const inWords = ({ records, outcomes, models }) =>
   `${counted(records, "decision")} and ${counted(outcomes, "outcome")}, under ${models.join(" and ")}`;
 
-/** `whose` has an `id` or an `audit_id`, and `models` are those that hold its decisions. */
-function Confirmation({ whose, models, onErased }) {
-  const [model, setModel] = useState(models[0]);
+/** `chosen` has an `id` or an `audit_id`, and a `model` or `all_models`. */
+function Confirmation({ chosen, onErased }) {
   const [reason, setReason] = useState("");
   const [consentBox, requireConsent] = useConsent("I understand that this cannot be undone");
-  const chosen = { ...whose, ...(model ? { model } : { all_models: true }) };
   const action = useAction(async () => {
     requireConsent();
     onErased(await erase({ ...chosen, reason: reason || " " }));
@@ -39,10 +38,18 @@ function Confirmation({ whose, models, onErased }) {
       ${consentBox(action)}
     <//>
   `;
-  const options = [...models, ["", "All of these"]];
+  const request = usePost("audit/erase", { ...chosen, dry_run: true }, { isSlow: true });
+  return html`<${Loaded} request=${request}>${draw}<//>`;
+}
+
+/** Of several `models`, none is assumed, unless the person came from a decision of the `usual` one. */
+function ChoiceOfModel({ whose, models, usual, onErased }) {
+  const [model, setModel] = useState(models.length === 1 ? models[0] : models.includes(usual) ? usual : "");
+  const chosen = { ...whose, ...(model === ALL ? { all_models: true } : { model }) };
+  const options = [["", "Choose one"], ...models, [ALL, "All of these"]];
   return html`
     ${models.length > 1 && html`<div class="row"><${SelectField} label="Under the model" hint=${SEVERAL} options=${options} value=${model} onChange=${setModel} /></div>`}
-    <${Loaded} request=${usePost("audit/erase", { ...chosen, dry_run: true }, { isSlow: true })}>${draw}<//>
+    ${model && html`<${Confirmation} key=${model} chosen=${chosen} onErased=${onErased} />`}
   `;
 }
 
@@ -57,6 +64,7 @@ function Erase({ record }) {
     const whose = isAlone ? { audit_id: record.audit_id } : { id: id === record?.id ? id : id.trim() };
     return { whose, ...(await erase({ ...whose, all_models: true, dry_run: true })) };
   });
+  const usual = record && id === String(record.id) && nameOf(record.model);
   const found = !erased && search.data;
   const idField = html`
     <${TextField} label="Caller's id" hint="As it was sent with their case" value=${id} onChange=${setId} error=${faultIn(search, "id")} />
@@ -67,7 +75,7 @@ function Erase({ record }) {
         ${isAlone ? muted("This decision came with no id, so only it can be found.") : idField}
       <//>
       ${found?.records === 0 && note("No recorded decision has that id. Check its zeros, spaces and letter case.")}
-      ${found?.records > 0 && html`<${Confirmation} whose=${found.whose} models=${found.models} onErased=${setErased} />`}
+      ${found?.records > 0 && html`<${ChoiceOfModel} whose=${found.whose} models=${found.models} usual=${usual} onErased=${setErased} />`}
       ${
         erased &&
         html`<p class="note" role="status">

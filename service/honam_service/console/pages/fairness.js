@@ -65,8 +65,8 @@ export const ruleFor = ({ rule }, label) => (label == null ? rule : { ...rule, s
 export function Disparity({ column, rule, favourable, isBrief }) {
   const { column: name, groups } = column;
   const shown = columnsOf(rule, favourable)
-    .slice(0, isBrief ? 2 : undefined)
-    .filter(([key]) => groups.some((group) => group[key] != null));
+    .filter(([key]) => groups.some((group) => group[key] != null))
+    .slice(0, isBrief ? 2 : undefined);
   const rows = groups.map((group) => [
     html`${cell(group.group)} ${group.small && tag("few rows", true)}`,
     count(group.rows),

@@ -1,11 +1,11 @@
 // What needs a person's attention, of all that they may see.
 
 import { link, versionLink } from "../lib/address.js";
-import { anchor, Card, listed, muted, tag, version } from "../lib/elements.js";
+import { anchor, Card, listed, muted, note, tag, version } from "../lib/elements.js";
 import { counted, time } from "../lib/format.js";
 import { html } from "../lib/preact.js";
 import { Loaded, useGet, useList } from "../lib/requests.js";
-import { may, mayForAll, session } from "../lib/session.js";
+import { may, mayAny, mayForAll, session } from "../lib/session.js";
 import { alertTitle } from "./alerts.js";
 import { NoModels } from "./models.js";
 import { requestLink } from "./requests.js";
@@ -82,7 +82,6 @@ function InProduction() {
 }
 
 export function HomePage() {
-  const mayAny = (...scopes) => scopes.some((scope) => may(scope));
   const cards = [
     session.use().access.has_protection && may("approve") && Requests,
     mayAny("reports", "approve") && Alerts,
@@ -93,6 +92,6 @@ export function HomePage() {
   return html`
     <h1>What needs attention</h1>
     <div class="columns">${cards.map((Each) => html`<${Each} key=${Each.name} />`)}</div>
-    ${!cards.length && muted("Nothing that your key may see needs attention.")}
+    ${!may("read") && note("A model's own screens, such as the one that sends outcomes, need the “read” scope too.")}
   `;
 }

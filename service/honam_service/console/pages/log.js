@@ -6,10 +6,11 @@ import { count, counted, time, titled } from "../lib/format.js";
 import { FileField, Form, faultIn } from "../lib/forms.js";
 import { html, useState } from "../lib/preact.js";
 import { useAction } from "../lib/requests.js";
+import { refresh } from "../lib/session.js";
 
 const MAX_FILE_BYTES = { checkpoint: 10_000, public_key: 1000 };
 const VERIFY = `Every decision, outcome and change is sealed soon after it is stored. This checks each against its seal,
-  and changes nothing. A million decisions take about 20 seconds.`;
+  and changes none. A million decisions take about 20 seconds.`;
 const KEEP = `A checkpoint is a signed summary of the log so far. Keep one where the database's administrators cannot
   reach, and it will later show if the log was cut short or written anew. The public key checks checkpoints and evidence.`;
 
@@ -47,7 +48,13 @@ function Verify() {
   const action = useAction(async () => {
     const body = {};
     for (const [field, file] of Object.entries(files)) body[field] = await textOf(file, field);
-    return send("POST", "audit/verify", { body, isSlow: true });
+    const found = await send("POST", "audit/verify", { body, isSlow: true });
+    const { faults } = await send("GET", "log-status");
+    if (found.problem_count > 0 !== faults.length > 0) {
+      // What was found must be shown, even where no alert can be stored.
+      await send("POST", "audit/check", { isSlow: true }).then(refresh, () => {});
+    }
+    return found;
   });
   const fileField = (field, label, hint) => html`
     <${FileField}

@@ -6,7 +6,7 @@ import { Card, facts, Needs, note, version as versionAnchor, warning } from "../
 import { cell, prediction, time } from "../lib/format.js";
 import { Form, faultIn } from "../lib/forms.js";
 import { html, useRef, useState } from "../lib/preact.js";
-import { Loaded, useAction, useGet } from "../lib/requests.js";
+import { Loaded, useAction, useGet, useList } from "../lib/requests.js";
 import { may } from "../lib/session.js";
 import { startCase } from "./case.js";
 import { ModelField } from "./choices.js";
@@ -134,11 +134,15 @@ export const RecordPage = ({ auditId }) => html`
   <//>
 `;
 
-/** Where to word a reason that keeps a notice from going out. */
+/** Where to word a reason that keeps a notice from going out: on the deciding version's latest rewording. */
 function WayToWording({ auditId }) {
   const model = useGet(route`audit/${auditId}`).data?.model;
-  const href = model && may("develop", nameOf(model)) && versionLink(model, "wording");
-  return href && html`<p><a href=${href}>Write the missing wording</a></p>`;
+  const canWord = model && ["read", "develop"].every((scope) => may(scope, nameOf(model)));
+  const family = useList(canWord && "models", { name: model && nameOf(model) }).data;
+  if (!family) return null;
+  const alike = [model];
+  for (const { id, origin, parent } of family) if (origin === "reworded" && alike.includes(parent)) alike.push(id);
+  return html`<p><a href=${versionLink(alike.at(-1), "wording")}>Write the missing wording</a></p>`;
 }
 
 export function NoticePage({ auditId }) {

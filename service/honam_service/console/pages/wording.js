@@ -11,7 +11,7 @@ import { useDraft } from "../lib/session.js";
 import { Publishing, StartingPoint, usePreview } from "./publish.js";
 
 const [PAUSE_MS, MAX_REASONS, SEARCHED_FEATURES, SHOWN_CHANGES] = [400, 20, 6, 2];
-const NOTICE = `It is for a made-up case, in which the features that you worded last count against the person. Once this
+const NOTICE = `It is for a made-up case, made to give the reasons that you worded last. It shows them if they can count against a person. Once this
   is published, earlier decisions' notices take from it any wording that they lacked.`;
 
 const child = (tree, key) => (tree && Object.hasOwn(tree, key) ? tree[key] : undefined);
@@ -50,7 +50,7 @@ function FeatureWords({ column, canBeReason, isProtected, field }) {
       <h3>${name}</h3>
       ${canBeReason && field(["wordings", name, "text"], `Reason for ${name}`, hint)}
       <div class="row">
-        ${field(["labels", "features", name], `Label for ${name}`)}
+        ${field(["labels", "features", name], `Label for ${name}`, column.has_gaps && "Also for the reason that it was not provided")}
         ${canBeReason && field(["wordings", name, "code"], `Reason code for ${name}`)}
       </div>
       ${values.length > 0 && folded(`Label the values of ${name}`, html`<div class="row">${values}</div>`)}
@@ -61,6 +61,20 @@ function FeatureWords({ column, canBeReason, isProtected, field }) {
 function valuesOf({ features, level, from, to, before }) {
   const ends = Object.entries({ at: level, from, to, before }).filter(([, end]) => end != null);
   return `${features?.join(", ") ?? "any feature"} ${ends.flat().join(" ")}`;
+}
+
+/** For the path of a reason's text, a feature that gives that reason, with the value that does if it is for one. */
+function subjectOf([kind, key], stored, columns) {
+  if (kind === "wordings") return [key, null];
+  if (kind !== "value_reasons") return null;
+  const { features, level, from, to, before } = stored.value_reasons[key];
+  const fits = (column) =>
+    level == null
+      ? column.kind === "numeric"
+      : levelsOf(column).some(([own]) => String(own === "" ? "missing" : own) === String(level));
+  const names = features ?? columns.filter(fits).map((column) => column.name);
+  const value = level === "missing" ? "" : (level ?? from ?? to ?? before - 1);
+  return names.length > 0 && [names[0], value];
 }
 
 function Notice({ id, change, about }) {
@@ -114,8 +128,7 @@ function Wording({ version }) {
   const valueReasons = (stored?.value_reasons ?? []).map((each, place) =>
     field(["value_reasons", String(place), "text"], `Reason for ${valuesOf(each)}`),
   );
-  const lastWorded = changed.map(([path]) => JSON.parse(path)).filter(([kind]) => kind === "wordings");
-  const about = [...new Set(lastWorded.map(([, name]) => name).toReversed())].slice(0, SHOWN_CHANGES);
+  const about = changed.map(([path]) => subjectOf(JSON.parse(path), stored, columns)).filter(Boolean);
   return html`
     <div class="columns">
       <div class="stack">
@@ -138,7 +151,7 @@ function Wording({ version }) {
         ${valueReasons.length > 0 && html`<${Card} title="Reasons for single values"><div class="stack">${valueReasons}</div><//>`}
         ${changed.length > 0 && html`<p><button class="link" onClick=${() => keepTyped([])}>Discard what I typed</button></p>`}
       </div>
-      <div class="follows"><${Notice} id=${id} change=${read.data} about=${about} /></div>
+      <div class="follows"><${Notice} id=${id} change=${read.data} about=${Object.fromEntries(about.slice(-SHOWN_CHANGES))} /></div>
     </div>
     <${Publishing}
       version=${version}

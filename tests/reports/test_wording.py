@@ -31,7 +31,7 @@ def sample(target):
     ("target", "metric", "too_low", "too_high"),
     [
         (LOANS, "mean_error", "More cases were “default” than predicted", "Fewer cases were “default”"),
-        (HIRES, "mean_error", "More cases had hired = True than predicted", "Fewer cases had"),
+        (HIRES, "mean_error", "More cases had hired = true than predicted", "Fewer cases had"),
         (DEATHS, "mean_error", "More cases had died = 1 by days = 1 than predicted", "Fewer cases had"),
         (GRADES, "mean_error", "The model was right more often than its chances said", "The model was right less"),
         (PAY, "mean_error", "The actual pay was higher than predicted", "The actual pay was lower"),

@@ -67,13 +67,7 @@ def plain_series(series: "pd.Series[Any]") -> "pd.Series[Any]":
     if isinstance(dtype, np.dtype) and dtype.isnative:
         return series
     if isinstance(dtype, pd.ArrowDtype):
-        try:
-            plain = _from_arrow(pyarrow.chunked_array(pyarrow.array(series.array)))
-        except (pyarrow.ArrowException, OverflowError, ValueError) as error:  # such as a date past the year 9999
-            message = f"Column {quoted(series.name)}, of the type {dtype.pyarrow_dtype}, cannot be read: {error}"
-            if "binary" in str(dtype):
-                message += ". If it is text, name its encoding with --encoding, such as cp1252."
-            raise InputError("invalid_value", message, feature=str(series.name)) from None
+        plain = series_from_arrow(pyarrow.chunked_array(pyarrow.array(series.array)), series.name)
     elif isinstance(dtype, pd.SparseDtype):
         has_no_dense_type = dtype.kind != "f" and series.hasnans
         plain = _of_objects(series.array) if has_no_dense_type else pd.Series(series.to_numpy(dtype.subtype))
@@ -85,6 +79,17 @@ def plain_series(series: "pd.Series[Any]") -> "pd.Series[Any]":
         return series
     plain.index, plain.name = series.index, series.name
     return plain
+
+
+def series_from_arrow(array: pyarrow.ChunkedArray, name: object) -> "pd.Series[Any]":
+    """As `plain_series`. The `name` is for an error."""
+    try:
+        return _from_arrow(array)
+    except (pyarrow.ArrowException, OverflowError, ValueError) as error:  # such as a date past the year 9999
+        message = f"Column {quoted(name)}, of the type {array.type}, cannot be read: {error}"
+        if "binary" in str(array.type):
+            message += ". If it is text, name its encoding with --encoding, such as cp1252."
+        raise InputError("invalid_value", message, feature=str(name)) from None
 
 
 def arrow_text(series: "pd.Series[Any]") -> pyarrow.ChunkedArray:

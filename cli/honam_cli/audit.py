@@ -139,6 +139,8 @@ def export(
     flat: Annotated[bool, Option("--flat", help="A table with a column for each reason and input.")] = False,
 ) -> None:
     """Write every match, by default on standard output: as JSON Lines, or with --flat as CSV."""
+    from honam.api.audit import raw_feed, raw_records  # imports Pydantic
+
     write = write_flat_csv if flat else write_lines
     filters: AuditFilter = {"id": caller_id, "model": model, "since": since, "until": until, "decision": decision}
     with nonempty_registry() as registry:
@@ -146,11 +148,11 @@ def export(
             count = registry.export_audit(output, cursor_file=cursor_file, flat=flat, **filters)
             say(f"Wrote {count:,} records to {output}.")
         elif cursor_file:
-            with new_records(partial(registry.audit_feed, **filters), cursor_file) as records:
+            with new_records(partial(raw_feed, registry, **filters), cursor_file) as records:
                 write(records, sys.stdout)
                 sys.stdout.flush()  # a failure to write must come before the cursor moves
         else:
-            write(registry.audit_records(**filters), sys.stdout)
+            write(raw_records(registry, filters), sys.stdout)
     if until and until.replace(tzinfo=until.tzinfo or UTC) > datetime.now(UTC):
         say("Warning: --until is in the future, so more records may yet fall in this window.")
 

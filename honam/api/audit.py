@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from os import PathLike
-from typing import Annotated, Any, Literal, Self, Unpack
+from typing import Annotated, Any, Literal, Self, Unpack, cast
 
-from pydantic import AfterValidator, BaseModel, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, PrivateAttr, model_validator
 from tqdm import tqdm
 
 from honam.api.operation import CallerId, File, Listing, Methods, Name, Operation, OptionalReason, Time, names
@@ -18,6 +18,7 @@ from honam.records.entries import AuditDetail, AuditFeed, AuditFilter, AuditReco
 from honam.records.findings import Replay, ReplaySummary
 from honam.records.ids import check_keeps_out, checked_audit_id
 from honam.records.pages import MAX_PAGE, Page, every_item
+from honam.records.raw_records import RawFeed, RawPage, RawRecord
 from honam.records.rights import Scope
 from honam.records.verification import Erasure
 from honam.scoring.results import RowId
@@ -64,6 +65,22 @@ class FeedRequest(Search, Operation[AuditFeed]):
     route, scope, is_heavy = "GET /audit/feed", "audit", True
 
 
+class RawSearchRequest(SearchRequest):
+    """The same request, whose caller reads the answer as a `RawPage`."""
+
+    @classmethod
+    def result_type(cls) -> Any:
+        return RawPage
+
+
+class RawFeedRequest(FeedRequest):
+    """The same request, whose caller reads the answer as a `RawFeed`."""
+
+    @classmethod
+    def result_type(cls) -> Any:
+        return RawFeed
+
+
 class DownloadRequest(Filters, Operation[File]):
     """For a browser: up to 10,000 decisions as the file that `honam audit export` writes."""
 
@@ -107,6 +124,9 @@ class BulkReplayRequest(Search, Operation[ReplaySummary]):
     against: Against = None
     by: list[str] | None = Field(None, max_length=20, description="Inputs to count flips by; the protected by default.")
     limit: int = Field(MAX_PAGE, ge=1, le=MAX_PAGE)
+
+    _replayer: Any = PrivateAttr(None)
+    """A `Registry` leaves its own here, so that the copy which asks for the next page finds the versions loaded."""
 
 
 class PruneRequest(Operation[Pruned]):
@@ -280,8 +300,8 @@ class AuditMethods(Methods):
         """
         with tqdm(desc="Exporting", unit=" records", delay=1, leave=False, disable=not self.progress) as bar:
             if cursor_file is not None:
-                return write_new_records(partial(self.audit_feed, **filters), path, cursor_file, bar.update, flat=flat)
-            return write_records(self.audit_records(**filters), path, bar.update, flat=flat)
+                return write_new_records(partial(raw_feed, self, **filters), path, cursor_file, bar.update, flat=flat)
+            return write_records(raw_records(self, filters), path, bar.update, flat=flat)
 
     def replay(self, audit_id: str, *, against: str | None = None) -> Replay:
         """Recompute one recorded decision, and compare it with the record.
@@ -392,3 +412,17 @@ class AuditMethods(Methods):
         """With an alias as its version, in case it moves between two pages. This needs no scope but `audit`."""
         newest = self.search_audit(limit=1, **filters).items if "@" in (filters.get("model") or "") else []
         return {**filters, "model": newest[0].model} if newest else filters
+
+
+def raw_records(api: AuditMethods, filters: AuditFilter) -> Iterator[RawRecord]:
+    """As `audit_records`, for an export."""
+
+    def search(**fields: Any) -> Any:
+        return api._run(RawSearchRequest.of(**fields))
+
+    return every_item(search, **PAGE, **api._pinned(filters))
+
+
+def raw_feed(api: AuditMethods, **fields: Any) -> RawFeed:
+    """As `audit_feed`, for an export."""
+    return cast(RawFeed, api._run(RawFeedRequest.of(**fields)))

@@ -24,7 +24,7 @@ OPERATIONS: list[type[Operation[Any]]] = [
     declared
     for module in MODULES
     for declared in vars(module).values()
-    if hasattr(declared, "route") and declared.__module__ == module.__name__
+    if "route" in getattr(declared, "__dict__", ()) and declared.__module__ == module.__name__
 ]
 
 

@@ -15,12 +15,12 @@ import pyarrow.compute as pc
 
 from honam.arrays import Floats
 from honam.errors import InputError, quoted
+from honam.io.csv_cells import FORMULA_START
 from honam.kernels.compiler import over_columns
 from honam.schema.series import arrow_text, cells_of, plain_series
 from honam.schema.values import NUMBER
 
 TEXT = pyarrow.large_string()
-FORMULA_START = r"^ *[=+\-@\t\r]"
 # Outside these magnitudes, Arrow and Python differ on when to write an exponent, and how.
 LEAST_PLAIN, GREATEST_PLAIN = 1e-4, 1e10
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -33,12 +33,13 @@ from honam.records.ids import ModelId, check_keeps_out
 from honam.records.lineage import approval_of
 from honam.records.stored_types import SchemaDict
 from honam.records.verification import Erasure
+from honam.reports.bulk_replay import summarise_in_bulk
 from honam.reports.replay import Replayer
 from honam.schema.values import normalise_text
 from honam.storage import versions
 from honam.storage.audit_feed import feed_keys
 from honam.storage.audit_json import stored_json
-from honam.storage.audit_reading import StoredPage, read_record, read_records
+from honam.storage.audit_reading import StoredPage, read_raw, read_record, read_records
 from honam.storage.audit_removal import (
     announce_prune,
     count_before,
@@ -83,7 +84,7 @@ def download(request: DownloadRequest, context: Context) -> File:
         raise LimitError("limit_exceeded", message)
     with TemporaryDirectory() as folder:
         path = Path(folder, f"decisions.{request.format}")
-        write_records(read_records(context.database, keys), path, flat=request.flat)
+        write_records(chain.from_iterable(read_raw(context.database, keys)), path, flat=request.flat)
         return File(path.read_bytes(), MEDIA_TYPES[request.format], path.name)
 
 
@@ -136,17 +137,18 @@ def replay(request: ReplayRequest, context: Context) -> Replay:
 @carry_out.register
 def replay_page(request: BulkReplayRequest, context: Context) -> ReplaySummary:
     """With `against`, the records default to those of its name, and the groups to its protected columns."""
-    replayer, filters, by = (
-        Replayer(context.store.load_with_hash, request.against),
-        _selection(request, context),
-        request.by,
-    )
+    replayer = request._replayer = request._replayer or Replayer(context.store.load_with_hash, request.against)
+    filters, by = _selection(request, context), request.by
     if replayer.against:
         challenger = context.store.describe(str(replayer.against.id))
         filters["model"] = request.model or challenger.name
         by = challenger.protected if by is None else by
     page = search_keys(context.database, filters, **request.page())
-    return replace(replayer.summarise(read_records(context.database, page.items), by or ()), next=page.next)
+    if replayer.against or by:
+        summary = replayer.summarise(read_records(context.database, page.items), by or ())
+    else:
+        summary = summarise_in_bulk(replayer, read_raw(context.database, page.items, with_decisions=False))
+    return replace(summary, next=page.next)
 
 
 @carry_out.register

@@ -1,5 +1,6 @@
 """Writes audit records as JSON Lines, CSV or Parquet, a batch at a time."""
 
+import gzip
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -11,10 +12,12 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import msgspec
 
-from honam.batches import batches
+from honam.batches import batches, map_ahead
 from honam.errors import InputError
 from honam.io.atomic import atomic_write
-from honam.records.entries import AuditFeed, AuditRecord
+from honam.records.audit_table import csv_pieces, write_parquet
+from honam.records.entries import AuditRecord
+from honam.records.raw_records import RawFeed, RawRecord
 from honam.schema.target import label_key
 from honam.scoring.json_types import ResultDict
 
@@ -23,16 +26,8 @@ if TYPE_CHECKING:
 
 PAGE: dict[str, Any] = {"limit": 1000, "max_bytes": 2**22}  # how much an export asks for at a time
 BATCH_ROWS, BATCH_BYTES, BATCH_CELLS = 5000, 2**23, 250_000
-TEXT_FIELDS = ("audit_id", "key_name", "model", "model_sha256", "source", "request_id", "backend", "release")
-JSON_FIELDS = ("options", "inputs", "result", "warnings")
-COLUMNS = {
-    "time": "datetime64[us, UTC]",
-    **dict.fromkeys((*TEXT_FIELDS, "id", "prediction"), "string"),
-    "score": "float64",
-}
-APPROVAL_COLUMNS = {"alias": "string", "promotion_id": "Int64"}
 FLAT_COLUMNS = {
-    "time": COLUMNS["time"],
+    "time": "datetime64[us, UTC]",
     **dict.fromkeys(("audit_id", "id", "model", "decision", "prediction"), "string"),
     "chance": "float64",
     "chance_of": "string",
@@ -40,7 +35,7 @@ FLAT_COLUMNS = {
 
 
 def write_records(
-    records: Iterable[AuditRecord],
+    records: Iterable[RawRecord],
     path: str | PathLike[str],
     on_record: Callable[[], object] = lambda: None,
     *,
@@ -50,7 +45,7 @@ def write_records(
     path = Path(path)
     count = 0
 
-    def counted() -> Iterator[AuditRecord]:
+    def counted() -> Iterator[RawRecord]:
         nonlocal count
         for record in records:
             count += 1
@@ -60,20 +55,25 @@ def write_records(
     is_table = path.name.lower().endswith((".csv", ".csv.gz", ".parquet"))
     if flat and not is_table:
         raise InputError("invalid_option", "A flat table is a .csv, .csv.gz or .parquet file.")
-    if path.suffix.lower() == ".jsonl":
-        with atomic_write(path, private=True) as temporary, temporary.open("w", encoding="utf-8") as text:
-            write_lines(counted(), text)
-    elif is_table:
+    suffix = path.suffix.lower()
+    if not (is_table or suffix == ".jsonl"):
+        raise InputError("invalid_option", "Records are exported to a .jsonl, .csv, .csv.gz or .parquet file.")
+    if flat:
         from honam.io.frame_writer import write_file
 
-        write_file(_flat_frames(counted(), path.parent) if flat else _frames(counted()), path)
-    else:
-        raise InputError("invalid_option", "Records are exported to a .jsonl, .csv, .csv.gz or .parquet file.")
+        write_file(_flat_frames(counted(), path.parent), path)
+        return count
+    with atomic_write(path, private=True) as temporary:
+        if suffix == ".parquet":
+            write_parquet(_in_batches(counted()), temporary)
+        else:
+            spell = csv_pieces if is_table else _json_lines
+            _write_pieces(spell(_in_batches(counted())), temporary, is_gzip=suffix == ".gz")
     return count
 
 
 def write_new_records(
-    feed: Callable[..., AuditFeed],
+    feed: Callable[..., RawFeed],
     path: str | PathLike[str],
     cursor_file: str | PathLike[str],
     on_record: Callable[[], object],
@@ -93,11 +93,11 @@ def write_new_records(
 
 
 @contextmanager
-def new_records(feed: Callable[..., AuditFeed], cursor_file: Path) -> Iterator[Iterator[AuditRecord]]:
+def new_records(feed: Callable[..., RawFeed], cursor_file: Path) -> Iterator[Iterator[RawRecord]]:
     """The records after the cursor in a file. The file moves past them only if the block succeeds."""
     cursor = cursor_file.read_text(encoding="ascii", errors="replace").strip() if cursor_file.exists() else ""
 
-    def records() -> Iterator[AuditRecord]:
+    def records() -> Iterator[RawRecord]:
         nonlocal cursor
         more = True
         while more:
@@ -110,28 +110,39 @@ def new_records(feed: Callable[..., AuditFeed], cursor_file: Path) -> Iterator[I
         temporary.write_text(f"{cursor}\n", encoding="ascii")
 
 
-def write_lines(records: Iterable[AuditRecord], text: TextIO) -> None:
-    text.writelines(msgspec.json.encode(record).decode() + "\n" for record in _naming_damaged(records))
+def write_lines(records: Iterable[RawRecord], text: TextIO) -> None:
+    text.writelines(lines.decode() for lines in _json_lines(_in_batches(records)))
 
 
-def write_flat_csv(records: Iterable[AuditRecord], text: TextIO) -> None:
+def write_flat_csv(records: Iterable[RawRecord], text: TextIO) -> None:
     from honam.io.frame_writer import write_csv
 
     write_csv(_flat_frames(records, None), text)
 
 
-def _naming_damaged(records: Iterable[AuditRecord]) -> Iterator[AuditRecord]:
+def _naming_damaged(records: Iterable[RawRecord]) -> Iterator[RawRecord]:
     for record in records:
         if record.is_damaged:
-            logging.getLogger("honam.audit").warning("%s", record.warnings[0]["message"])
+            logging.getLogger("honam.audit").warning("%s", record.decoded().warnings[0]["message"])
         yield record
 
 
-def _frames(records: Iterator[AuditRecord]) -> Iterator["pd.DataFrame"]:
-    """Nested fields are JSON text, so that records of different models fit one table."""
-    types = COLUMNS | dict.fromkeys(JSON_FIELDS, "string") | APPROVAL_COLUMNS
-    rows = map(_table_row, _naming_damaged(records))
-    return _typed_frames(batches(rows, _json_size, max_items=BATCH_ROWS, max_bytes=BATCH_BYTES), types)
+def _in_batches(records: Iterable[RawRecord]) -> Iterator[list[RawRecord]]:
+    return batches(_naming_damaged(records), _json_size, max_items=BATCH_ROWS, max_bytes=BATCH_BYTES)
+
+
+def _json_size(record: RawRecord) -> int:
+    return len(record.options) + len(record.inputs) + len(record.result) + len(record.warnings)
+
+
+def _json_lines(record_batches: Iterable[list[RawRecord]]) -> Iterator[bytes]:
+    return map(msgspec.json.Encoder().encode_lines, record_batches)
+
+
+def _write_pieces(pieces: Iterable[bytes], path: Path, *, is_gzip: bool) -> None:
+    with (gzip.open if is_gzip else open)(path, "wb") as file:
+        for _ in map_ahead(file.write, pieces):
+            pass
 
 
 def _typed_frames(table_batches: Iterator[list[dict[str, Any]]], types: dict[str, str]) -> Iterator["pd.DataFrame"]:
@@ -144,27 +155,12 @@ def _typed_frames(table_batches: Iterator[list[dict[str, Any]]], types: dict[str
             return
 
 
-def _json_size(row: dict[str, Any]) -> int:
-    return sum(len(row[name]) for name in JSON_FIELDS)
-
-
-def _table_row(record: AuditRecord) -> dict[str, Any]:
-    return {
-        "time": record.time,
-        **{name: getattr(record, name) for name in (*TEXT_FIELDS, *APPROVAL_COLUMNS)},
-        "id": None if record.id is None else str(record.id),
-        "prediction": None if record.is_damaged else label_key(record.result["prediction"]),
-        "score": record.result["score"],
-        **{name: msgspec.json.encode(getattr(record, name)).decode() for name in JSON_FIELDS},
-    }
-
-
-def _flat_frames(records: Iterable[AuditRecord], folder: Path | None) -> Iterator["pd.DataFrame"]:
+def _flat_frames(records: Iterable[RawRecord], folder: Path | None) -> Iterator["pd.DataFrame"]:
     """The last record may add a column, so the rows wait in a nameless file in `folder` until all have been seen."""
     reason_columns: dict[str, str] = {}
     input_columns: dict[str, str] = {}
     with TemporaryFile(dir=folder) as waiting:
-        for record in _naming_damaged(records):
+        for record in map(RawRecord.decoded, _naming_damaged(records)):
             reasons, inputs = _reason_cells(record.result), _input_cells(record.inputs)
             reason_columns |= dict.fromkeys(reasons, "string")
             input_columns |= dict.fromkeys(inputs, "string")

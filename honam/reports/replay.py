@@ -1,7 +1,7 @@
 """Recomputes recorded decisions, with their own version or with another."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -78,7 +78,7 @@ class Replayer:
         try:
             if record.is_damaged:
                 raise InputError("damaged_record", record.warnings[0]["message"])
-            model = model or self._own_model(record)
+            model = model or self.own_model(record.model, record.model_sha256)
             if model.id != record.model:
                 self._refuse_another_target(model, record)
             result = self._recompute(model, record)
@@ -124,7 +124,7 @@ class Replayer:
             for tally in (summary, *groups):
                 tally.records += 1
                 if replay.flipped and replay.result:
-                    rule = rule_of((self.against or self._own_model(record)).target)
+                    rule = rule_of((self.against or self.own_model(record.model, record.model_sha256)).target)
                     was, now = (is_favourable(each, rule) for each in (record.result, replay.result))
                     tally.flipped += 1
                     if now and not was:
@@ -135,10 +135,10 @@ class Replayer:
                 summary.list_item(_abridged(replay))
         return summary
 
-    def _own_model(self, record: AuditRecord) -> Model:
-        model, sha256 = self._load(record.model)
-        if sha256 != record.model_sha256:
-            raise ModelFileError("checksum_mismatch", f"{record.model} is not the file that made this decision.")
+    def own_model(self, model_id: str, recorded_sha256: str) -> Model:
+        model, sha256 = self._load(model_id)
+        if sha256 != recorded_sha256:
+            raise ModelFileError("checksum_mismatch", f"{model_id} is not the file that made this decision.")
         return model
 
     def _refuse_another_target(self, model: Model, record: AuditRecord) -> None:
@@ -157,10 +157,7 @@ class Replayer:
         return normalise_text(category_text(sent[0]) or "(missing)")
 
     def _recompute(self, model: Model, record: AuditRecord) -> ResultDict:
-        recorded: dict[str, Any] = {
-            name: value for name, value in record.options.items() if name in ScoringOptions._fields
-        }
-        options = ScoringOptions(**recorded)
+        options = recorded_options(record.options)
         if model.id == record.model:
             options = options._replace(strict=False)  # it was decided, under the rules of its release
         else:
@@ -170,6 +167,10 @@ class Replayer:
         result = model.scorer.answer(model.id, [cut_to_limit(record.inputs)], None, options).to_dict()["results"][0]
         as_stored: ResultDict = msgspec.json.decode(msgspec.json.encode(result))
         return as_stored
+
+
+def recorded_options(recorded: Mapping[str, Any]) -> ScoringOptions:
+    return ScoringOptions(**{name: value for name, value in recorded.items() if name in ScoringOptions._fields})
 
 
 def _tensor_bytes(model: Model) -> int:

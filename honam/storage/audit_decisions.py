@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Double, case, false, func, sel
 
 from honam.records.decisions import Decision, DecisionRule, decision_in_words, rule_of
 from honam.records.ids import ModelId
+from honam.records.raw_records import Headline, RawRecord
 from honam.schema.target import Label, Target
 from honam.scoring.json_types import ResultDict
 from honam.storage.audit_json import Damaged
@@ -42,12 +43,18 @@ class Rules:
         if isinstance(text, Damaged):
             return None
         record = msgspec.json.decode(text, type=_Record)
-        if record.model not in self._by_version:
-            details = connection.scalar(select(versions.c.details).where(matching(ModelId.parse(record.model))))
+        return self._decided(connection, record.model, record.result)
+
+    def of_raw(self, connection: Connection, record: RawRecord) -> Decision | None:
+        return None if record.is_damaged else self._decided(connection, record.model, record.headline())
+
+    def _decided(self, connection: Connection, model_id: str, result: _Result | Headline) -> Decision | None:
+        if model_id not in self._by_version:
+            details = connection.scalar(select(versions.c.details).where(matching(ModelId.parse(model_id))))
             if details is None:  # the record has just been erased, and its version deleted
                 return None
-            self._by_version[record.model] = rule_of(msgspec.convert(details["target"], Target))
-        return decision_in_words(cast(ResultDict, record.result), self._by_version[record.model])
+            self._by_version[model_id] = rule_of(msgspec.convert(details["target"], Target))
+        return decision_in_words(cast(ResultDict, result), self._by_version[model_id])
 
 
 def may_have(connection: Connection, decision: Decision, names: Collection[str] | None) -> ColumnElement[bool]:

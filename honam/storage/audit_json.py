@@ -30,14 +30,16 @@ def stored_json(connection: Connection, sequences: list[int]) -> dict[int, bytes
     plain = cast(columns.record, LargeBinary).label("record") if connection.dialect.name == "sqlite" else columns.record
     query = select(columns.sequence, columns.name, columns.version, plain, columns.compressed)
     texts: dict[int, bytes | None] = {}
-    compressed: dict[ModelId, dict[int, bytes]] = defaultdict(dict)
-    for row in connection.execute(query.where(is_wanted(connection, columns.sequence)), {"wanted": sequences}).all():
-        if row.compressed is None:
-            texts[row.sequence] = _if_whole(row.record.encode() if isinstance(row.record, str) else row.record)
+    compressed: dict[tuple[str, int], dict[int, bytes]] = defaultdict(dict)
+    with connection.execute(query.where(is_wanted(connection, columns.sequence)), {"wanted": sequences}) as result:
+        rows = result.cursor.fetchall()  # the driver's own tuples, which are far quicker
+    for sequence, name, number, text, frame in rows:
+        if frame is None:
+            texts[sequence] = _if_whole(text.encode() if isinstance(text, str) else text)
         else:
-            compressed[ModelId(row.name, row.version)][row.sequence] = row.compressed
+            compressed[name, number][sequence] = frame
     for version, records in compressed.items():
-        dictionary = stored_dictionary(connection, version) or b""
+        dictionary = stored_dictionary(connection, ModelId(*version)) or b""
         texts.update(zip(records, decompress(records.values(), dictionary), strict=True))
     return {sequence: text or _stand_in(connection, sequence) for sequence, text in sorted(texts.items())}
 
@@ -48,7 +50,7 @@ def _if_whole(text: bytes) -> bytes | None:
         msgspec.json.decode(text, type=AuditRecord)
     except (msgspec.DecodeError, UnicodeError):
         return None
-    return text
+    return msgspec.json.format(text, indent=-1)  # parts are copied into JSON Lines, so none may hold a line break
 
 
 def _stand_in(connection: Connection, sequence: int) -> Damaged:

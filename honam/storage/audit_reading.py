@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import starmap
+from itertools import chain, starmap
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -15,6 +16,7 @@ from honam.records.decisions import Decision
 from honam.records.entries import AuditRecord, damage_notes
 from honam.records.ids import unknown_audit_id
 from honam.records.pages import MAX_PAGE
+from honam.records.raw_records import RawFeed, RawPage, RawRecord, decode_raw
 from honam.schema.row_reader import cut_to_limit
 from honam.storage.audit_decisions import Rules
 from honam.storage.audit_json import Damaged, stored_json
@@ -50,6 +52,24 @@ def read_records(database: Database, keys: Iterable[RecordKey]) -> Iterator[Audi
         yield from starmap(decode_record, batch)
 
 
+def read_raw(
+    database: Database, keys: Iterable[RecordKey], *, with_decisions: bool = True
+) -> Iterator[list[RawRecord]]:
+    """In batches, in the order of the keys. One that was pruned meanwhile is left out."""
+    rules = Rules()
+    for batch in batches(keys, attrgetter("size"), max_items=MAX_PAGE, max_bytes=READ_BYTES):
+        records = []
+        with database.transaction() as connection:
+            texts = stored_json(connection, [key.sequence for key in batch])
+            for time, sequence, _ in batch:
+                if text := texts.get(sequence):
+                    record = decode_raw(text)
+                    record.time = time
+                    record.decision = rules.of_raw(connection, record) if with_decisions else None
+                    records.append(record)
+        yield records
+
+
 def read_inputs(database: Database, keys: Iterable[RecordKey], damaged: set[str]) -> Iterator[dict[str, Any]]:
     for texts in read_json(database, [key.sequence for key in keys], damaged):
         yield from map(decode_inputs, texts.values())
@@ -78,22 +98,20 @@ class StoredPage:
     other_fields: dict[str, Any]
 
     def read(self, page_type: Any) -> Any:
-        return page_type(items=list(read_records(self.database, self.keys)), **self.other_fields)
+        is_raw = page_type in (RawPage, RawFeed)
+        keys, database = self.keys, self.database
+        records = chain.from_iterable(read_raw(database, keys)) if is_raw else read_records(database, keys)
+        return page_type(items=list(records), **self.other_fields)
 
     def json_parts(self) -> Iterator[bytes]:
         """The records' nested values are copied as text."""
         yield b'{"items":['
         separator = b""
-        for batch in _read_batches(self.database, self.keys):
+        for batch in read_raw(self.database, self.keys):
             if batch:
-                yield separator + b",".join(starmap(_record_json, batch))
+                yield separator + msgspec.json.encode(batch)[1:-1]
                 separator = b","
         yield b"]," + msgspec.json.encode(self.other_fields).removeprefix(b"{")
-
-
-def _record_json(text: bytes, time: datetime, decision: Decision | None) -> bytes:
-    fields = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
-    return msgspec.json.encode(fields | {"time": time, "decision": decision})
 
 
 def _read_batches(

@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -25,6 +26,7 @@ from honam.storage.sql_schema import UtcDateTime, audit_records, in_utc
 
 SequenceNumber = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 CHECK_RECORDS, CHECK_BYTES = 200, 2**21  # how many are read at a time, to check their decisions
+FETCH_KEYS = 50
 
 
 class Selection(AuditFilter, total=False):
@@ -86,10 +88,10 @@ def fetch_keys(
     connection: Connection, query: Any, decision: Decision | None, *, limit: int, max_bytes: int | None
 ) -> tuple[list[RecordKey], bool]:
     """The first page of an ordered query from `select_keys`, and whether more follow."""
-    # Row by row, since SQLite reads a record to measure it. With a decision, any number of rows may be passed over.
+    # A few at a time, since SQLite reads a record to measure it. With a decision, any number may be passed over.
     query = query.execution_options(yield_per=CHECK_RECORDS) if decision else query.limit(limit + 1)
     with connection.execute(query) as rows:
-        keys: Iterator[RecordKey] = map(RecordKey._make, rows)
+        keys: Iterator[RecordKey] = map(RecordKey._make, chain.from_iterable(rows.partitions(FETCH_KEYS)))
         if decision:
             keys = _with_decision(connection, keys, decision)
         page = next(batches(keys, lambda key: key.size, max_items=limit, max_bytes=max_bytes or math.inf), [])

@@ -1,0 +1,77 @@
+"""Audit records whose nested fields stay JSON text, for work in bulk. Building those is most of reading a record."""
+
+from datetime import datetime
+from typing import Any, NotRequired, TypedDict
+
+import msgspec
+
+from honam.records.decisions import Decision
+from honam.records.entries import AuditRecord
+from honam.schema.target import Label
+from honam.scoring.results import RowId
+
+
+class Headline(TypedDict):
+    """The part of a result that gives its decision, and that has columns of its own in a table."""
+
+    prediction: Label | None
+    score: NotRequired[Any]
+    reaches_threshold: NotRequired[bool]
+    probabilities: NotRequired[msgspec.Raw]
+
+
+_decode_headline = msgspec.json.Decoder(Headline).decode
+
+
+class RawRecord(msgspec.Struct, gc=False):
+    """It has the fields of an `AuditRecord` in their order, and so the same JSON."""
+
+    audit_id: str
+    time: datetime
+    key_name: str | None
+    id: RowId | None
+    model: str
+    model_sha256: str
+    source: str
+    request_id: str | None
+    options: msgspec.Raw
+    inputs: msgspec.Raw
+    result: msgspec.Raw
+    warnings: msgspec.Raw
+    backend: str
+    release: str
+    alias: str | None = None
+    promotion_id: int | None = None
+    decision: Decision | None = None
+
+    @property
+    def is_damaged(self) -> bool:
+        return self.source == "damaged"
+
+    def headline(self) -> Headline:
+        """Every release writes it before the baseline and the terms, which are most of a result."""
+        try:
+            return _decode_headline(bytes(self.result).partition(b',"baseline":')[0] + b"}")
+        except msgspec.DecodeError:  # it has no terms, or a class has that name
+            return _decode_headline(self.result)
+
+    def decoded(self) -> AuditRecord:
+        return msgspec.json.decode(msgspec.json.encode(self), type=AuditRecord)
+
+
+class RawPage(msgspec.Struct):
+    """As `Page`."""
+
+    items: list[RawRecord]
+    next: str | None
+
+
+class RawFeed(msgspec.Struct):
+    """As `AuditFeed`."""
+
+    items: list[RawRecord]
+    cursor: str
+    more: bool
+
+
+decode_raw = msgspec.json.Decoder(RawRecord).decode

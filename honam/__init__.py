@@ -1,7 +1,6 @@
 """Higher-order Neural Additive Models: train, explain, mask, register and call them."""
 
 from importlib import import_module
-from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -25,7 +24,8 @@ if TYPE_CHECKING:
     from honam.scoring.predictions import Predictions
     from honam.scoring.wordings import Wording
 
-__version__ = version("honam")
+    __version__: str
+
 __all__ = [
     "Client",
     "CrossNetClassifier",
@@ -71,6 +71,10 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return globals().setdefault(name, version("honam"))
     if name not in _MODULES:
         raise AttributeError(f"module 'honam' has no attribute {name!r}")
     return getattr(import_module(_MODULES[name]), name)

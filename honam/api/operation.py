@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from threading import RLock
 from typing import Annotated, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import msgspec
@@ -30,13 +31,16 @@ OptionalReason = Annotated[Reason | None, BeforeValidator(lambda given: None if 
 # pydantic alone would read 20270101 as seconds since 1970.
 Time = Annotated[datetime, BeforeValidator(lambda given: datetime.fromisoformat(str(given)))]
 Class = Annotated[Label | None, Field(alias="class", description="The class to explain, if multiclass.")]
-CallerId = Annotated[str, Field(max_length=256)] | int
+MAX_ID_CHARACTERS = 256
+CallerId = Annotated[str, Field(max_length=MAX_ID_CHARACTERS)] | int
 SerialNumber = Annotated[
     int,
     Field(ge=1, lt=2**31, examples=[12]),
     BeforeValidator(lambda given: int(given) if isinstance(given, str) and given.isdecimal() else given),  # in a path
 ]
 Table = list[SkipValidation[dict[str, Any]]]
+
+_building = RLock()
 
 
 class File(NamedTuple):
@@ -50,7 +54,8 @@ class File(NamedTuple):
 class Operation(BaseModel, Generic[Result]):
     """One request. A subclass declares an operation: the service's route and `Client`'s call both follow from it."""
 
-    model_config = ConfigDict(strict=True, extra="forbid")
+    # A command makes one or two kinds of request, and should not wait for the validators of all the others.
+    model_config = ConfigDict(strict=True, extra="forbid", defer_build=True)
 
     route: ClassVar[str]
     """Such as `GET /models/{id}`. Fields that the path does not name go in the query, or else in the JSON body."""
@@ -76,6 +81,19 @@ class Operation(BaseModel, Generic[Result]):
     """Whether its rows are an iterator. They go as JSON Lines, after a line that holds the other fields."""
     row_limit: ClassVar[str] = "max_score_rows"
     """The server's setting that bounds the rows."""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        """FastAPI reads a scoring route's body type itself, and with a deferred one it warns of its own settings."""
+        super().__pydantic_init_subclass__(**options)
+        if cls.rows_field and hasattr(cls, "route"):
+            cls.model_config["defer_build"] = False
+
+    @classmethod
+    def model_rebuild(cls, **options: Any) -> bool | None:
+        """Pydantic calls this at first use. In its older releases, two threads that did so at once could clash."""
+        with _building:
+            return super().model_rebuild(**options)
 
     @classmethod
     def of(cls, **given: Any) -> Self:
@@ -133,6 +151,8 @@ class Operation(BaseModel, Generic[Result]):
 
 class Listing(BaseModel):
     """The fields of any request for one page."""
+
+    model_config = ConfigDict(defer_build=True)
 
     limit: int = Field(DEFAULT_PAGE, ge=1, le=MAX_PAGE)
     cursor: str | None = None

@@ -5,22 +5,14 @@ which becomes whatever registers the processor has. Arrays must be C-contiguous,
 start of the array and are not checked.
 """
 
-import operator
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic as _intrinsic
-from numba.extending import models, overload, register_model
 
 from honam.arrays import Floats
-
-LANES = 16
-
-intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = _intrinsic
+from honam.kernels.compiler import Deferred
+from honam.kernels.lanes import LANES as LANES
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype[np.floating] | type[np.floating]) -> Floats:
@@ -31,128 +23,23 @@ def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype[np.floating] | type[np
     return buffer[first : first + size].view(dtype).reshape(shape)
 
 
-class Vector(types.Type):  # type: ignore[misc]
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(name=f"Vector({dtype})")
+def _intrinsic(name: str) -> Callable[..., Any]:
+    """One of those in `intrinsics.py`, which imports Numba."""
+
+    def make() -> Any:
+        from honam.kernels import intrinsics
+
+        return getattr(intrinsics, name)
+
+    return Deferred(make, {})
 
 
-@register_model(Vector)
-class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, vector: Vector) -> None:
-        super().__init__(manager, vector, ir.VectorType(manager.lookup(vector.dtype).get_value_type(), LANES))
-
-
-def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
-    first = builder.gep(context.make_array(array_type)(context, builder, array).data, [offset])
-    return builder.bitcast(first, context.get_value_type(Vector(array_type.dtype)).as_pointer())
-
-
-def _shuffle(builder: Any, vector: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), lanes))
-
-
-def _call(builder: Any, name: str, operands: Any) -> Any:
-    vector = operands[0].type
-    suffix = f"v{LANES}f{32 if isinstance(vector.element, ir.FloatType) else 64}"
-    signature = ir.FunctionType(vector, [vector] * len(operands))
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), operands)
-
-
-@intrinsic
-def load(typing: Any, array: Any, offset: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, array, *arguments), align=4)
-
-    return (Vector(array.dtype)(array, types.intp), build) if array.layout == "C" else None
-
-
-@intrinsic
-def store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, array, *arguments[:2]), align=4)
-
-    return (types.void(array, types.intp, Vector(array.dtype)), build) if array.layout == "C" else None
-
-
-@intrinsic
-def splat(typing: Any, number: Any) -> Any:
-    """The number in every lane, at its own precision."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        empty = ir.Constant(context.get_value_type(signature.return_type), None)
-        return _shuffle(builder, builder.insert_element(empty, arguments[0], ir.IntType(32)(0)), [0] * LANES)
-
-    return Vector(number)(number), build
-
-
-@intrinsic
-def widen(typing: Any, vector: Any) -> Any:
-    """float32 lanes to float64."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.fpext(arguments[0], context.get_value_type(signature.return_type))
-
-    return Vector(types.float64)(Vector(types.float32)), build
-
-
-@intrinsic
-def total(typing: Any, vector: Any) -> Any:
-    """The sum of the lanes, halving in a fixed order so that results repeat exactly."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        value, width = arguments[0], LANES
-        while width > 1:
-            width //= 2
-            halves = (_shuffle(builder, value, list(range(first, first + width))) for first in (0, width))
-            value = builder.fadd(*halves)
-        return builder.extract_element(value, ir.IntType(32)(0))
-
-    return vector.dtype(vector), build
-
-
-@intrinsic
-def fma(typing: Any, left: Any, right: Any, addend: Any) -> Any:
-    """left × right + addend."""
-    return left(left, left, left), lambda context, builder, signature, arguments: _call(builder, "fmuladd", arguments)
-
-
-@intrinsic
-def sqrt(typing: Any, vector: Any) -> Any:
-    return vector(vector), lambda context, builder, signature, arguments: _call(builder, "sqrt", arguments)
-
-
-@intrinsic
-def maximum(typing: Any, left: Any, right: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, pair: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", *pair), *pair)
-
-    return left(left, left), build
-
-
-@intrinsic
-def exceeds(typing: Any, left: Any, right: Any) -> Any:
-    """1 in each lane where `left` is the greater, and otherwise 0."""
-
-    def build(context: Any, builder: Any, signature: Any, pair: Any) -> Any:
-        ones, zeros = (ir.Constant(pair[0].type, [number] * LANES) for number in (1.0, 0.0))
-        return builder.select(builder.fcmp_ordered(">", *pair), ones, zeros)
-
-    return left(left, left), build
-
-
-def _define(operation: Callable[..., Any], instruction: str) -> None:
-    @intrinsic
-    def apply(typing: Any, left: Any, right: Any) -> Any:
-        return left(left, left), lambda context, builder, signature, pair: getattr(builder, instruction)(*pair)
-
-    def choose(left, right):  # type: ignore[no-untyped-def]  # Numba wants the two signatures identical
-        return (lambda left, right: apply(left, right)) if isinstance(left, Vector) else None
-
-    overload(operation)(choose)
-
-
-_define(operator.add, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
-_define(operator.truediv, "fdiv")
+load = _intrinsic("load")
+store = _intrinsic("store")
+splat = _intrinsic("splat")
+widen = _intrinsic("widen")
+total = _intrinsic("total")
+fma = _intrinsic("fma")
+sqrt = _intrinsic("sqrt")
+maximum = _intrinsic("maximum")
+exceeds = _intrinsic("exceeds")

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from honam.arrays import Floats, Ints
-from honam.kernels.compiler import compiled
+from honam.kernels.compiler import compiled, direct
 from honam.kernels.logistic import probabilities_of_rows
 
 HEADER = 4  # the number of flags, the explained output, its score, and the sum of the listed terms
@@ -49,7 +49,7 @@ class RowKernel:
     """
 
     def __init__(self, explain_row: Callable[..., None], tables: tuple[Any, ...], features: int, outputs: int) -> None:
-        self._explain_row, self._tables, self._details = explain_row, tables, DETAILS * features
+        self._explain_row, self._tables, self._details = direct(explain_row), tables, DETAILS * features
         self._mains_at = HEADER + max(2, outputs)
         self._interactions_at = self._mains_at + features
 

@@ -10,7 +10,7 @@ import typer
 
 from honam import Client
 from honam.records.rights import SCOPES
-from honam_cli.main import app
+from honam_cli.main import command_tree
 from honam_training.simulated import simulated_credit
 from tests.support.commands import attempt, honam, refusal
 from tests.support.insurance import register_parts
@@ -148,7 +148,9 @@ requests reject REQUEST_ID --reason r
 @ONE_DATABASE
 def test_every_command_works_through_the_server_and_opens_no_database(stocked, server, go_remote, credit, monkeypatch):
     untried = [
-        name for name in every_command(typer.main.get_command(app)) if not any(map(re.compile(name).match, COMMANDS))
+        name
+        for name in every_command(typer.main.get_command(command_tree()))
+        if not any(map(re.compile(name).match, COMMANDS))
     ]
     assert sorted(untried) == [
         *("audit recover", "db upgrade", "db vacuum", "demo", "keys show"),

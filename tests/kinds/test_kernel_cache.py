@@ -30,7 +30,7 @@ def test_a_cached_kernel_follows_its_helpers_and_constants():
     def result(helper, size):
         Path("honam/added_helper.py").write_text(HELPER.format(helper))
         Path("honam/added_constant.py").write_text(f"SIZE = {size}")
-        code = "from honam.added_kernel import kernel; print(kernel(), len(kernel.stats.cache_hits))"
+        code = "import honam.added_kernel as added; print(added.kernel(), len(added.kernel.stats.cache_hits))"
         environment = os.environ | {"PYTHONPATH": ".", "PYTHONDONTWRITEBYTECODE": "1"}
         return subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).split()
 

@@ -13,7 +13,7 @@ from honam.api.keys import Keys
 from honam.api.rollouts import Rollouts
 from honam.records.rights import Caller
 from honam.reports.holdout import Holdout
-from honam_cli.main import app
+from honam_cli.main import command_tree
 from honam_service.app import create_app
 from honam_service.settings import Settings
 from honam_training.job import Job
@@ -38,7 +38,7 @@ INTERNAL_MEMBERS = {
 def public_surface():
     lines = {f"setting HONAM_{name.upper()}" for name in Settings.model_fields}
     lines |= {f"job {name.replace('_', '-')}" for name in Job.model_fields}
-    return lines | set(_python()) | set(_commands("honam", typer.main.get_command(app))) | set(_routes())
+    return lines | set(_python()) | set(_commands("honam", typer.main.get_command(command_tree()))) | set(_routes())
 
 
 def _python():

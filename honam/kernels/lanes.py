@@ -1,0 +1,3 @@
+"""The width of the vectors in `simd.py`."""
+
+LANES = 16

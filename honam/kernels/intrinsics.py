@@ -1,4 +1,4 @@
-"""The vector type of `simd.py` and its operations, as Numba intrinsics. Kernels import them from there."""
+"""The vector type of `simd.py` and its operations, and `borrowed`, as Numba intrinsics. Import them from there."""
 
 import operator
 from collections.abc import Callable
@@ -115,14 +115,26 @@ def maximum(typing: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
-def exceeds(typing: Any, left: Any, right: Any) -> Any:
-    """1 in each lane where `left` is the greater, and otherwise 0."""
-
+def minimum(typing: Any, left: Any, right: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, pair: Any) -> Any:
-        ones, zeros = (ir.Constant(pair[0].type, [number] * LANES) for number in (1.0, 0.0))
-        return builder.select(builder.fcmp_ordered(">", *pair), ones, zeros)
+        return builder.select(builder.fcmp_ordered("<", *pair), *pair)
 
     return left(left, left), build
+
+
+@intrinsic
+def borrowed(typing: Any, array: Any) -> Any:
+    """The same array with no owner, so that its views and the helpers that take it count no references.
+
+    It does not keep its memory alive. So borrow only an argument of the kernel, and never return the result.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        parts = context.make_array(array)(context, builder, arguments[0])
+        parts.meminfo = ir.Constant(parts.meminfo.type, None)
+        return parts._getvalue()
+
+    return array(array), build
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:

@@ -36,22 +36,29 @@ class TextLookup:
         self._slots, self._shift = np.full(2**bits, len(texts), np.uint32), np.uint64(64 - bits)
         _fill_slots(self._keys, self._lengths, self._shift, self._slots)
 
-    def codes(self, texts: Any) -> Floats:
+    def codes(self, texts: Any, out: Floats | None = None) -> Floats:
         """[rows], from a chunked array of Arrow's large strings. NaN for a null, and else a code or `NOT_FOUND`."""
-        codes, first = np.empty(len(texts)), 0
+        codes, first = np.empty(len(texts)) if out is None else out, 0
+        room = (MAX_WORDS + 1) * WORD
         for chunk in filter(len, texts.chunks):
             _, offsets, data = chunk.buffers()
             ends = np.frombuffer(offsets, np.int64)[chunk.offset : chunk.offset + len(chunk) + 1]
-            # A key may run past the last text, so the bytes are copied with room after them.
-            padded = np.zeros(ends[-1] - ends[0] + (MAX_WORDS + 1) * WORD, np.uint8)
-            padded[: ends[-1] - ends[0]] = np.frombuffer(data or b"", np.uint8)[ends[0] : ends[-1]]
-            word_at = np.ndarray(len(padded) - WORD + 1, np.uint64, padded, strides=(1,))
-            own = codes[first : first + len(chunk)]
-            _look_up(word_at, ends - ends[0], self._keys, self._lengths, self._codes, self._shift, self._slots, own)
+            letters, own = np.frombuffer(data or b"", np.uint8)[: ends[-1]], codes[first : first + len(chunk)]
+            # A key may run past the last text, so the last few are copied, with room after them.
+            split = int(np.searchsorted(ends[:-1], ends[-1] - room))
+            if split:
+                self._look_up(letters, ends[: split + 1], own[:split])
+            last = np.concatenate([letters[ends[split] :], np.zeros(room, np.uint8)])
+            self._look_up(last, ends[split:] - ends[split], own[split:])
             if chunk.null_count:
                 own[chunk.is_null().to_numpy(zero_copy_only=False)] = np.nan
             first += len(chunk)
         return codes
+
+    def _look_up(self, letters: Ints, ends: Ints, found: Floats) -> None:
+        word_at, ends = np.ndarray(len(letters) - WORD + 1, np.uint64, letters, strides=(1,)), ends.view()
+        word_at.flags.writeable = ends.flags.writeable = False  # as Arrow's may be, so that one kernel serves all
+        _look_up(word_at, ends, self._keys, self._lengths, self._codes, self._shift, self._slots, found)
 
 
 @inlined
@@ -77,11 +84,28 @@ def _look_up(
     word_at: Ints, ends: Ints, keys: Ints, lengths: Ints, codes: Floats, shift: np.uint64, slots: Ints, found: Floats
 ) -> None:
     """`word_at` has the eight bytes from each byte of the texts, and `ends`, [rows + 1], their offsets."""
-    empty, key = len(keys) - 1, np.empty(keys.shape[1], np.uint64)
+    # Given a constant, the compiler unrolls the loops over a key's words.
+    words = keys.shape[1]
+    if words == 1:
+        _look_up_words(1, word_at, ends, keys, lengths, codes, shift, slots, found)
+    elif words == 2:
+        _look_up_words(2, word_at, ends, keys, lengths, codes, shift, slots, found)
+    elif words == 3:
+        _look_up_words(3, word_at, ends, keys, lengths, codes, shift, slots, found)
+    else:
+        _look_up_words(words, word_at, ends, keys, lengths, codes, shift, slots, found)
+
+
+@inlined
+def _look_up_words(
+    words: int, word_at: Ints, ends: Ints, keys: Ints, lengths: Ints, codes: Floats, shift: np.uint64, slots: Ints,
+    found: Floats,
+) -> None:  # fmt: skip
+    empty, key = len(keys) - 1, np.empty(words, np.uint64)
     for row in range(len(found)):
         start, length = ends[row], ends[row + 1] - ends[row]
         hashed = np.uint64(length)
-        for place in range(len(key)):
+        for place in range(words):
             own_bytes = np.uint64(min(max(length - place * WORD, 0), WORD))
             key[place] = word_at[np.uint64(start + place * WORD)] & BYTE_MASKS[own_bytes]
             hashed = _mixed(hashed, key[place])
@@ -89,7 +113,7 @@ def _look_up(
         while True:
             entry = slots[slot]
             differences = np.uint64(lengths[entry] ^ length)
-            for place in range(len(key)):
+            for place in range(words):
                 differences |= keys[entry, place] ^ key[place]
             if differences == 0 or entry == empty:
                 break

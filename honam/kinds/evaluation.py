@@ -1,6 +1,7 @@
 """What a kernel is asked to compute from a batch's values, and what it gives back."""
 
-from typing import NamedTuple
+from math import prod
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,6 +9,10 @@ from honam.arrays import Floats, Ints
 
 HIGHEST = -1
 """In place of an output: whichever has the row's highest score."""
+MIN_ROWS_IN_ONE_BLOCK = 8192
+CACHE_LINE = 64  # bytes
+
+Layout = tuple[tuple[int, ...], type[np.generic]]
 
 
 class Wanted(NamedTuple):
@@ -46,20 +51,40 @@ class Evaluation(NamedTuple):
     @classmethod
     def to_fill(cls, rows: int, features: int, outputs: int, wanted: Wanted) -> "Evaluation":
         term_rows, listed = (0, 0) if wanted.listed is None else (rows, wanted.listed)
-        return cls(
-            flags=np.zeros((rows, features), np.int8),
-            scores=np.empty((rows, outputs)),
-            outputs=np.full(rows, wanted.output, np.int64),
-            positions=np.empty((rows if wanted.positions else 0, features)),
-            mains=np.empty((term_rows, features)),
-            indices=np.empty((term_rows, listed), np.int64),
-            interactions=np.empty((term_rows, listed)),
-            listed_sums=np.empty(term_rows),
-            attributions=np.empty((rows if wanted.attributions else 0, features)),
-        )
+        layouts: dict[str, Layout] = {
+            "flags": ((rows, features), np.int8),
+            "scores": ((rows, outputs), np.float64),
+            "outputs": ((rows,), np.int64),
+            "positions": ((rows if wanted.positions else 0, features), np.float64),
+            "mains": ((term_rows, features), np.float64),
+            "indices": ((term_rows, listed), np.int64),
+            "interactions": ((term_rows, listed), np.float64),
+            "listed_sums": ((term_rows,), np.float64),
+            "attributions": ((rows if wanted.attributions else 0, features), np.float64),
+        }
+        allocate = _apart if rows < MIN_ROWS_IN_ONE_BLOCK else _in_one_block
+        evaluation = cls(**allocate(layouts))
+        evaluation.flags.fill(0)
+        evaluation.outputs.fill(wanted.output)
+        return evaluation
 
     def put(self, rows: Ints | slice, part: "Evaluation") -> None:
         """Overwrite some rows with an evaluation of those rows alone."""
         for array, own in zip(self, part, strict=True):
             if len(array):
                 array[rows] = own
+
+
+def _apart(layouts: dict[str, Layout]) -> dict[str, Any]:
+    return {name: np.empty(shape, dtype) for name, (shape, dtype) in layouts.items()}
+
+
+def _in_one_block(layouts: dict[str, Layout]) -> dict[str, Any]:
+    """Empty arrays. One large block gets huge pages, where separate arrays would take a page fault every 4 kB."""
+    sizes = {name: prod(shape) * np.dtype(dtype).itemsize for name, (shape, dtype) in layouts.items()}
+    block = np.empty(sum(sizes.values()) + CACHE_LINE * len(sizes), np.uint8)
+    arrays, start = {}, 0
+    for name, (shape, dtype) in layouts.items():
+        arrays[name] = block[start : start + sizes[name]].view(dtype).reshape(shape)
+        start += sizes[name] + -sizes[name] % CACHE_LINE
+    return arrays

@@ -5,32 +5,34 @@ reads it.
 """
 
 from collections.abc import Callable
+from struct import unpack_from
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from honam.arrays import Floats, Ints
-from honam.kernels.compiler import compiled, direct
+from honam.kernels.compiler import direct, inlined
 from honam.kernels.logistic import probabilities_of_rows
+from honam.kernels.ranking import INSERTION_LIMIT
 
-HEADER = 4  # the number of flags, the explained output, its score, and the sum of the listed terms
+HEADER = 4  # the number of flags and the explained output, as integers, then its score and the listed terms' sum
 DETAILS = 3  # the flags, the positions and the attributions, which most requests never read
 
 
-class RowTerms(msgspec.Struct):
+class RowTerms(msgspec.Struct, gc=False):
     """One row's `Evaluation`. A struct is several times quicker to make than a named tuple."""
 
-    flag_count: float
-    output: float
+    flag_count: int
+    output: int
     score: float
     """With the offset."""
     listed_sum: float
-    probabilities: list[float]
+    probabilities: tuple[float, ...]
     """These have meaning only for a classifier."""
-    mains: list[float]
-    interactions: list[float]
-    indices: list[float]
+    mains: tuple[float, ...]
+    interactions: tuple[float, ...]
+    indices: tuple[int, ...]
     buffer: Floats
 
     def details(self) -> Floats:
@@ -52,14 +54,16 @@ class RowKernel:
         self._explain_row, self._tables, self._details = direct(explain_row), tables, DETAILS * features
         self._mains_at = HEADER + max(2, outputs)
         self._interactions_at = self._mains_at + features
+        # For each count of interactions, the part of the buffer that is always read.
+        self._formats = [f"2q{self._interactions_at - 2 + count}d{count}q" for count in range(INSERTION_LIMIT + 1)]
 
     def explain(self, values: Floats, offset: float, output: int, count: int, wants_attributions: bool) -> RowTerms:
         """From values as [slots], with the `count` largest interactions of an `output`, which may be `HIGHEST`."""
         mains_at, interactions_at = self._mains_at, self._interactions_at
         indices_at = interactions_at + count
-        buffer = np.empty(indices_at + count + self._details)
+        buffer: Any = np.empty(indices_at + count + self._details)
         self._explain_row(values, offset, output, count, wants_attributions, buffer, *self._tables)
-        cells = buffer[: indices_at + count].tolist()
+        cells = unpack_from(self._formats[count], buffer)
         return RowTerms(
             cells[0],
             cells[1],
@@ -73,24 +77,25 @@ class RowKernel:
         )
 
 
-@compiled
+@inlined
 def pack_row(
-    buffer: Floats, offset: float, flags: Ints, scores: Floats, outputs: Ints, positions: Floats, mains: Floats,
-    indices: Ints, interactions: Floats, listed_sums: Floats, attributions: Floats,
+    buffer: Floats, offset: float, flags: Ints, scores: Floats, output: int, positions: Floats, mains: Floats,
+    indices: Ints, interactions: Floats, listed_sum: float, attributions: Floats,
 ) -> None:  # fmt: skip
-    """From the arrays of an `Evaluation` of one row."""
+    """From the arrays of an `Evaluation` of one row, and its one explained output and sum of listed terms."""
     features, count, classes = mains.shape[1], indices.shape[1], max(2, scores.shape[1])
-    for output in range(scores.shape[1] if offset else 0):
-        scores[0, output] += offset
-    buffer[0], buffer[1], buffer[2], buffer[3] = 0, outputs[0], scores[0, outputs[0]], listed_sums[0]
+    for each in range(scores.shape[1] if offset else 0):
+        scores[0, each] += offset
+    integers = buffer.view(np.int64)
+    integers[0], integers[1], buffer[2], buffer[3] = 0, output, scores[0, output], listed_sum
     probabilities_of_rows(0, 1, scores, buffer[HEADER : HEADER + classes].reshape(1, classes))
     mains_at, details_at = HEADER + classes, len(buffer) - DETAILS * features
     for feature in range(features):
-        buffer[0] += flags[0, feature] != 0
+        integers[0] += flags[0, feature] != 0
         buffer[mains_at + feature] = mains[0, feature]
         buffer[details_at + feature] = flags[0, feature]
         buffer[details_at + features + feature] = positions[0, feature]
         buffer[details_at + 2 * features + feature] = attributions[0, feature] if len(attributions) else 0
     for rank in range(count):
         buffer[mains_at + features + rank] = interactions[0, rank]
-        buffer[mains_at + features + count + rank] = indices[0, rank]
+        integers[mains_at + features + count + rank] = indices[0, rank]

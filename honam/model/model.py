@@ -161,13 +161,9 @@ class Model:
         Raises:
             InputError: A feature is absent, a value cannot be read, or an option does not fit this model.
         """
+        attributions = False  # and by position, since keywords would take a twentieth of one row's time
         options = ScoringOptions(
-            contributions=contributions,
-            top_interactions=top_interactions,
-            decomposition=decomposition,
-            strict=strict,
-            explained_class=explained_class,
-            uncertainty=uncertainty,
+            contributions, attributions, top_interactions, decomposition, strict, explained_class, uncertainty
         )
         return self.scorer.answer(self.id, rows, ids, options)
 

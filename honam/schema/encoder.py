@@ -1,11 +1,14 @@
 """Turns rows into positions in the model's table, and keeps what it had to assume about them."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from struct import pack_into
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from honam.arrays import Floats, Ints
+from honam.errors import InputError
 from honam.formulas.kernel import FormulaKernel
 from honam.kernels.compiler import over_columns
 from honam.kernels.locate import ABSENT, CLAMPED, Grid, locate
@@ -64,6 +67,7 @@ class Encoder:
             self._readers.append(NumberReader(schema.offset.unit))
         row_reader = RowReader(schema, [read for slot, read in enumerate(self._readers) if slot not in schema.formulas])
         self._read_row, self._bind = row_reader.read, row_reader.bind
+        self._row_format = f"{len(self._readers)}d"
         self._formulas = None
         if schema.formulas:
             codes = {column.name: column.codes for column in schema.input_columns}
@@ -93,7 +97,9 @@ class Encoder:
     def read_row(self, row: Mapping[Any, Any]) -> tuple[Floats, Binding, bool]:
         """One row's values as [slots], how its keys were matched, and whether it needs `warnings` even with no flag."""
         cells, binding = self._read_row(row)
-        values, is_unusual = np.array(cells, np.float64), False
+        values: Any = np.empty(len(cells))
+        pack_into(self._row_format, values, 0, *cells)  # in half the time that NumPy takes to read a list
+        is_unusual = False
         for feature, code in self._pooled_codes:
             is_unusual |= cells[feature] == code
         if self._formulas:
@@ -125,8 +131,17 @@ class Encoder:
             flags[read.values[feature] == UNSEEN, feature] = UNSEEN_CODE
         warnings = InputWarnings(self.schema.names, flags, int(np.count_nonzero(flags)), read.extra_keys)
         if strict and (warnings.flag_count or self.schema.sources):
-            self._strictness.check(read.values, flags)
+            self._check_strictly(read.values, flags)
         return warnings
+
+    def _check_strictly(self, values: Floats, flags: Ints) -> None:
+        """Only a flagged row can be refused, unless there are sources. An error comes from all rows, to number them."""
+        if len(flags) > 1 and not self.schema.sources:
+            flagged = np.unique(np.flatnonzero(flags != 0) // flags.shape[1])
+            with suppress(InputError):
+                self._strictness.check(values[:, flagged], flags[flagged])
+                return
+        self._strictness.check(values, flags)
 
     def encode_changed(self, values: Floats, changes: Mapping[int, object]) -> Encoded:
         """One row, from its values as [slots], with new cells in some slots."""
@@ -179,7 +194,7 @@ class Encoder:
         return RowValues(np.ascontiguousarray(values.T), extra, is_records=True)
 
     def _read_frame(self, frame: "pd.DataFrame") -> RowValues:
-        from honam.schema.frames import read_series
+        from honam.schema.frames import read_series_into
 
         binding = bind(self.schema, list(frame.columns))
         columns = {name: frame[key] for name, key in binding.keys.items()}
@@ -187,7 +202,10 @@ class Encoder:
 
         def read_column(index: int) -> None:
             name = self.schema.slots[index]
-            values[index] = read_series(columns[name], name, self._readers[index]) if name in columns else ABSENT
+            if name in columns:
+                read_series_into(values[index], columns[name], name, self._readers[index])
+            else:
+                values[index] = ABSENT
 
         over_columns(read_column, len(values), len(frame))
         return RowValues(values, {None: binding.extra} if binding.extra else {}, is_records=False)

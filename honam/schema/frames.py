@@ -124,12 +124,24 @@ def read_series(series: "pd.Series[Any]", name: str, read: Callable[[object], fl
     if isinstance(read, NumberReader) and (numbers := finite_floats(series)) is not None:
         return read.read_array(numbers)
     if isinstance(read, CategoryReader) and isinstance(series.dtype, pd.StringDtype):
-        return _read_categories(series, name, read)
+        return _read_categories(series, name, read, np.empty(len(series)))
     if isinstance(read, DateReader) and series.dtype.kind == "M":
         moments = pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy().astype("datetime64[s]")
         return np.where(np.isnat(moments), np.nan, moments.astype(np.int64))
     codes, values = read_distinct(series, name, read)
     return np.array(values, np.float64)[codes]
+
+
+def read_series_into(values: Floats, series: "pd.Series[Any]", name: str, read: Callable[[object], float]) -> None:
+    """As `read_series`, into [rows]. The commonest columns need no array in between."""
+    series = plain_series(series)
+    is_whole = isinstance(series.dtype, np.dtype) and series.dtype.kind in "iu"
+    if is_whole and isinstance(read, NumberReader) and read.keeps_floats:
+        values[:] = series.to_numpy()
+    elif isinstance(read, CategoryReader) and isinstance(series.dtype, pd.StringDtype):
+        _read_categories(series, name, read, values)
+    else:
+        values[:] = read_series(series, name, read)
 
 
 def date_order_of(series: "pd.Series[Any]") -> DateOrder | None:
@@ -144,9 +156,9 @@ def read_dates(series: "pd.Series[Any]", name: str) -> Floats:
     return read_series(series, name, DateReader(date_order_of(series)))
 
 
-def _read_categories(series: "pd.Series[Any]", name: str, read: CategoryReader) -> Floats:
-    """Only the cells that are neither empty nor spelt exactly as a category go through the reader."""
-    codes = read.lookup.codes(arrow_text(series))
+def _read_categories(series: "pd.Series[Any]", name: str, read: CategoryReader, codes: Floats) -> Floats:
+    """Fills `codes`, [rows]. Only cells that are neither empty nor spelt exactly as a category meet the reader."""
+    read.lookup.codes(arrow_text(series), codes)
     if len(rest := np.flatnonzero(codes == NOT_FOUND)):
         rest_codes, values = read_distinct(series.iloc[rest], name, read, rows=rest)
         codes[rest] = np.array(values, np.float64)[rest_codes]

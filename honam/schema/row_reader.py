@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from math import isfinite, nan
+from operator import itemgetter
 from typing import Any
 
 from honam.errors import InputError, quoted
@@ -10,6 +11,9 @@ from honam.schema.binding import MAX_CHARACTERS, NO_KEY, Binding, RowBinder
 from honam.schema.inputs import Schema
 from honam.schema.number_reader import NumberReader
 from honam.schema.values import CategoryReader, CellError
+
+PLAIN_TYPES = frozenset([int, float])
+MIN_NUMBERS_TOGETHER = 6  # fewer are checked sooner one by one
 
 
 class RowReader:
@@ -21,6 +25,7 @@ class RowReader:
         first_derived = len(schema.columns) - len(schema.formulas)
         self._gap, self._blanks = slice(first_derived, first_derived), [nan] * len(schema.formulas)
         self._numbers = [i for i, read in enumerate(readers) if isinstance(read, NumberReader) and read.keeps_floats]
+        self._number_cells = itemgetter(*self._numbers) if len(self._numbers) >= MIN_NUMBERS_TOGETHER else None
         self._others = [
             (index, read.exact_codes if isinstance(read, CategoryReader) else {})
             for index, read in enumerate(readers)
@@ -35,7 +40,7 @@ class RowReader:
         binding = self.bind(row, number)
         values = list(binding.cells(row))
         try:
-            for index in self._numbers:
+            for index in () if self._number_cells and _are_plain(self._number_cells(values)) else self._numbers:
                 cell = values[index]
                 if not (isfinite(cell) if type(cell) is float else type(cell) is int and cell.bit_length() < 64):
                     values[index] = self._read_cell(index, cell)
@@ -59,6 +64,14 @@ class RowReader:
                 self._read_cell(index, cell)
             except CellError as error:
                 raise InputError("invalid_value", f"Row {number}, {quoted(name)}: {error}.", number, name) from None
+
+
+def _are_plain(cells: Sequence[Any]) -> bool:
+    """Whether all are finite Python numbers. One that is infinite, NaN or too large for a float spoils their sum."""
+    try:
+        return PLAIN_TYPES.issuperset(map(type, cells)) and isfinite(sum(cells, 0.0))
+    except OverflowError:
+        return False
 
 
 def cut_to_limit(inputs: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """A single row's result, which goes straight to whichever form is asked for: a dict, or a `Result`."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 
@@ -9,6 +10,7 @@ from honam.scoring.result_columns import ResultRecords
 from honam.scoring.results import Interaction, Reason, Result
 
 UNSET_FIELDS = dict.fromkeys(Result.__annotations__)
+_new, _set = object.__new__, object.__setattr__
 
 
 class OneResult(msgspec.Struct):
@@ -35,26 +37,29 @@ class OneResult(msgspec.Struct):
     def to_records(self) -> list[ResultDict]:
         record = self.record.copy()
         if self.names:
-            listed = zip(self.names, self.contributions, strict=True)
+            listed = zip(self.names, self.contributions)  # noqa: B905  # the keyword is slow
             record["interactions"] = [{"features": names, "contribution": value} for names, value in listed]
         return [record]
 
     def to_results(self) -> list[Result]:
         """It is filled as pickle fills one, since a frozen dataclass's `__init__` takes as long as scoring the row."""
-        result = object.__new__(Result)
-        fields = result.__dict__
-        fields.update(UNSET_FIELDS)
-        fields.update(self.record)
+        fields: dict[str, Any] = {**UNSET_FIELDS, **self.record}
         if fields["interactions"] is not None:
-            fields["interactions"] = tuple(map(_interaction, self.names, self.contributions))
-        if fields.get("reasons") is not None:
+            fields["interactions"] = _interactions(self.names, self.contributions) if self.names else ()
+        if fields["reasons"] is not None:
             fields["reasons"] = tuple(Reason(**reason) for reason in fields["reasons"])
+        result = _new(Result)
+        _set(result, "__dict__", fields)
         return [result]
 
 
-def _interaction(features: tuple[str, ...], contribution: float) -> Interaction:
-    """Filled as its `Result` is."""
-    interaction = object.__new__(Interaction)
-    fields = interaction.__dict__
-    fields["features"], fields["contribution"] = features, contribution
-    return interaction
+def _interactions(names: Sequence[tuple[str, ...]], contributions: Sequence[float]) -> tuple[Interaction, ...]:
+    """Filled as their `Result` is."""
+    interactions = []
+    for place, features in enumerate(names):
+        interaction = _new(Interaction)
+        fields = interaction.__dict__
+        fields["features"] = features
+        fields["contribution"] = contributions[place]
+        interactions.append(interaction)
+    return tuple(interactions)

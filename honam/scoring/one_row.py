@@ -43,8 +43,8 @@ class OneRowScorer:
         self._row_kernel, self._baselines, self._reason_ranker = row_kernel, baseline.tolist(), reason_ranker
         self._encoder, self._target, self._has_offset = encoder, target, encoder.schema.offset is not None
         self._feature_names, self._is_in_kernel = encoder.schema.names, target.link.is_in_row_kernel
-        # Keyed by floats, which is how a row kernel gives its indices.
-        self._names_of_term = {float(index): names for index, names in enumerate(interaction_names)}.__getitem__
+        self._interaction_names = interaction_names
+        self._no_features: dict[str, Any] = dict.fromkeys(self._feature_names)  # a copy has no need to grow
         self._count_of_all = len(interaction_names) if is_complete else None
         self._default_output = explained_output(target, None)
         self._no_flags = np.zeros((1, len(self._feature_names)), np.int8)
@@ -71,17 +71,18 @@ class OneRowScorer:
             risks = self._target.risks(np.array([[terms.score]]))[0].tolist()
             result["risks"] = dict(zip(self._target.risk_links, risks, strict=True))
         if options.contributions:
-            baseline = self._baselines[int(terms.output)]
+            baseline = self._baselines[terms.output]
             result["baseline"] = baseline
             result["offset"] = offset
-            result["features"] = dict(zip(self._feature_names, terms.mains))  # noqa: B905  # the keyword is slow
+            result["features"] = features = self._no_features.copy()
+            features.update(zip(self._feature_names, terms.mains))  # noqa: B905  # the keyword is slow
             result["interactions"] = []
             lists_all = count == self._count_of_all
             result["remainder"] = 0.0 if lists_all else terms.score - baseline - offset - terms.listed_sum
         if options.attributions:
             result["attributions"] = dict(zip(self._feature_names, terms.details()[2].tolist(), strict=True))
             result["reasons"] = self._reasons(row, binding, values, terms, options)
-        names = list(map(self._names_of_term, terms.indices)) if count else []
+        names = [self._interaction_names[index] for index in terms.indices] if count else []
         return OneResult(result, names, terms.interactions), warnings
 
     def _decision(self, terms: RowTerms, names_class: bool) -> ResultDict:
@@ -94,11 +95,13 @@ class OneRowScorer:
         probabilities, classes = terms.probabilities, target.classes
         if not self._is_in_kernel:
             probabilities = target.probabilities(np.array([[score]]))[0].tolist()
+        keys = target.class_keys
         if target.threshold is None:
-            predicted, explained = classes[probabilities.index(max(probabilities))], classes[int(terms.output)]
+            predicted, explained = classes[probabilities.index(max(probabilities))], classes[terms.output]
+            by_class = dict(zip(keys, probabilities))  # noqa: B905
         else:
             predicted, explained = classes[probabilities[1] >= target.threshold], classes[1]
-        by_class = dict(zip(target.class_keys, probabilities))  # noqa: B905
+            by_class = {keys[0]: probabilities[0], keys[1]: probabilities[1]}
         if names_class:
             return {"prediction": predicted, "explained_class": explained, "score": score, "probabilities": by_class}
         return {"prediction": predicted, "score": score, "probabilities": by_class}

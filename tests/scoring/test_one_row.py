@@ -1,6 +1,7 @@
 """The short cuts give the answers of the long way."""
 
-from dataclasses import replace
+import pickle
+from dataclasses import FrozenInstanceError, replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 
 from honam import HONAMRegressor
 from honam.errors import InputError
-from honam.kinds.evaluation import HIGHEST, Wanted
+from honam.kinds.evaluation import HIGHEST, MIN_ROWS_IN_ONE_BLOCK, Wanted
 from honam.kinds.interface import Kernel
 from honam.schema.target import Target
 from honam.scoring.device_check import sample_values
@@ -112,3 +113,36 @@ def test_skipping_terms_by_their_bound_loses_none(order):
     arguments = positions, np.arange(len(frame)) % 3, 5
     for short, long in zip(kernel.top_terms(*arguments), Kernel.top_terms(kernel, *arguments), strict=True):
         assert (short == long).all()
+
+
+@pytest.mark.parametrize("cells", [(True, 1), (np.inf, -np.inf), (10**400, -(10**400)), ("banana", 1)])
+def test_a_bad_cell_among_many_numbers_is_still_refused(cells):
+    model, frame = random_model(1, 2, numbers=9)
+    with pytest.raises(InputError, match="Row 0, 'n1'"):
+        model.predict([frame.to_dict("records")[0] | dict(zip(["n1", "n2"], cells, strict=True))], strict=False)
+
+
+def test_extreme_numbers_among_many_are_read_as_in_a_frame():
+    model, frame = random_model(1, 2, numbers=9)
+    for cell in (2**70, 1.7e308, np.nan):
+        row = frame.to_dict("records")[0] | {"n1": cell, "n2": cell}
+        assert model.predict([row], strict=False).results == model.predict(pd.DataFrame([row]), strict=False).results
+
+
+def test_a_result_alone_is_an_ordinary_dataclass(credit_model, applicant):
+    (result,) = credit_model.explain([applicant]).results
+    for each in (result, *result.interactions):
+        assert list(vars(each).items()) == list(vars(replace(each)).items())
+        assert pickle.loads(pickle.dumps(each)) == each
+        with pytest.raises(FrozenInstanceError):
+            each.features = None
+
+
+def test_a_batch_in_one_block_of_memory_gives_the_bits_of_a_small_one():
+    model, _ = random_compact(0, 4, THREE_CLASSES)
+    kernel, grid = model.scorer.kernel(), model.scorer.encoder.grid
+    values = sample_values(model.schema, MIN_ROWS_IN_ONE_BLOCK + 3)
+    for wanted in (Wanted(), Wanted(4, attributions=True, positions=True, output=HIGHEST)):
+        pieces = [kernel.evaluate(grid, piece.copy(), wanted) for piece in np.array_split(values, 3, axis=1)]
+        for whole, *parts in zip(kernel.evaluate(grid, values, wanted), *pieces, strict=True):
+            np.testing.assert_array_equal(whole, np.concatenate(parts), strict=True)

@@ -8,6 +8,7 @@ from honam.kernels.locate import Grid
 from honam.kernels.ranking import INSERTION_LIMIT
 from honam.kinds.compact import loops
 from honam.kinds.compact.layout import KernelTables
+from honam.kinds.compact.one_row import explain_row, packed_tables
 from honam.kinds.evaluation import Evaluation, Wanted
 from honam.kinds.interface import Kernel
 from honam.kinds.row_kernel import RowKernel
@@ -17,7 +18,7 @@ NO_GRID = Grid(np.empty(0), np.empty((0, 5), np.int64))
 
 
 class CompactCpuKernel(Kernel):
-    """Every method runs the one loop, so that they all give the same bits."""
+    """Every method for a batch runs the one loop, so that they all give the same bits."""
 
     backend = "cpu"
 
@@ -44,7 +45,7 @@ class CompactCpuKernel(Kernel):
         return self._from_positions(positions, Wanted(attributions=True), outputs).attributions
 
     def row_kernel(self, grid: Grid) -> RowKernel:
-        return RowKernel(loops.explain_row, (*grid, *self._tables), len(grid.layout), len(self.baseline))
+        return RowKernel(explain_row, packed_tables(grid, self._tables), len(grid.layout), len(self.baseline))
 
     def _from_positions(
         self, positions: Floats, wanted: Wanted, outputs: Ints | None = None, every_interaction: Floats = SKIPPED

@@ -11,6 +11,7 @@ from honam.schema.inputs import Schema
 
 # The columns of `KernelTables.terms`.
 SIZE, FIRST_CELL, FIRST_AXIS, FIRST_STRIDE = 0, 1, 2, 2 + MAX_TERM_SIZE
+TERM_COLUMNS = FIRST_STRIDE + MAX_TERM_SIZE
 
 
 class KernelTables(NamedTuple):
@@ -48,7 +49,7 @@ def build_kernel_tables(
             main_features.append(table.features[0])
             mains[:, schema.rows_of(table.features[0])] = table.at_cells(own_values, [table.axes[0].cell_positions]).T
             continue
-        term = np.zeros(FIRST_STRIDE + MAX_TERM_SIZE, np.int64)
+        term = np.zeros(TERM_COLUMNS, np.int64)
         term[SIZE], term[FIRST_CELL] = len(table.features), sum(map(len, cells))
         for place, (feature, axis) in enumerate(zip(table.features, table.axes, strict=True)):
             # Tables that cut a feature alike share an axis, which a row then searches once.
@@ -61,7 +62,7 @@ def build_kernel_tables(
             term[FIRST_STRIDE + place] = np.prod(own_values.shape[place + 1 : -1], dtype=np.int64)
         terms.append(term)
         cells.append(own_values.reshape(-1, outputs))
-    term_array = np.array(terms, np.int64).reshape(len(terms), FIRST_STRIDE + MAX_TERM_SIZE)
+    term_array = np.array(terms, np.int64).reshape(len(terms), TERM_COLUMNS)
     padding = np.zeros((term_array[:, FIRST_STRIDE:].sum(axis=1).max(initial=1), outputs))
     return KernelTables(
         baseline=np.array(baseline, np.float64),

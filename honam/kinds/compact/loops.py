@@ -8,25 +8,24 @@ unsigned, which spares Numba a check for a negative one at every read.
 import numpy as np
 
 from honam.arrays import Floats, Ints
-from honam.kernels.compiler import compiled, compiled_for_one_row, inlined
+from honam.kernels.compiler import compiled, inlined
 from honam.kernels.locate import BLOCK, copy_block, locate_block
 from honam.kernels.ranking import largest_in_block
 from honam.kinds.compact.layout import FIRST_AXIS, FIRST_CELL, FIRST_STRIDE, SIZE
 from honam.kinds.evaluation import HIGHEST
-from honam.kinds.row_kernel import pack_row
 
 
 @inlined
-def _linear(table: Floats, at: int, stride: int, fraction: float) -> float:
+def linear(table: Floats, at: int, stride: int, fraction: float) -> float:
     below = table[np.uint64(at)]
     value: float = below + fraction * (table[np.uint64(at + stride)] - below)
     return value
 
 
 @inlined
-def _bilinear(table: Floats, at: int, outer_stride: int, inner_stride: int, outer: float, inner: float) -> float:
-    below = _linear(table, at, inner_stride, inner)
-    return below + outer * (_linear(table, at + outer_stride, inner_stride, inner) - below)
+def bilinear(table: Floats, at: int, outer_stride: int, inner_stride: int, outer: float, inner: float) -> float:
+    below = linear(table, at, inner_stride, inner)
+    return below + outer * (linear(table, at + outer_stride, inner_stride, inner) - below)
 
 
 @compiled
@@ -37,7 +36,7 @@ def _find_cells(count: int, located: Floats, axes: Ints, cell_positions: Floats,
         for row in range(count):
             position = located[feature, row]
             table_row = int(position)
-            cell = _linear(cell_positions, table_row + shift, 1, position - table_row)
+            cell = linear(cell_positions, table_row + shift, 1, position - table_row)
             lows[axis, row] = int(cell)
             fractions[axis, row] = cell - int(cell)
 
@@ -51,7 +50,7 @@ def _main_effects(count: int, outputs: Ints, located: Floats, features: Ints, ma
         for row in range(count):
             position = located[feature, row]
             low = int(position)
-            values[feature, row] = _linear(table, outputs[row] * output_stride + low, 1, position - low)
+            values[feature, row] = linear(table, outputs[row] * output_stride + low, 1, position - low)
 
 
 @compiled
@@ -69,18 +68,18 @@ def _interactions(
         if size == 2:
             for row in range(count):
                 at = outputs[row] * output_stride + first_cell + lows[a, row] * stride_a + lows[b, row]
-                values[term, row] = _bilinear(table, at, stride_a, 1, fractions[a, row], fractions[b, row])
+                values[term, row] = bilinear(table, at, stride_a, 1, fractions[a, row], fractions[b, row])
             continue
         for row in range(count):
             at = outputs[row] * output_stride + first_cell
             at += lows[a, row] * stride_a + lows[b, row] * stride_b + lows[c, row] * stride_c + lows[d, row] * stride_d
             along_a, along_b, along_c = fractions[a, row], fractions[b, row], fractions[c, row]
-            near = _bilinear(table, at, stride_b, stride_c, along_b, along_c)
-            value = near + along_a * (_bilinear(table, at + stride_a, stride_b, stride_c, along_b, along_c) - near)
+            near = bilinear(table, at, stride_b, stride_c, along_b, along_c)
+            value = near + along_a * (bilinear(table, at + stride_a, stride_b, stride_c, along_b, along_c) - near)
             if size == 4:
                 at += stride_d
-                near = _bilinear(table, at, stride_b, stride_c, along_b, along_c)
-                above = near + along_a * (_bilinear(table, at + stride_a, stride_b, stride_c, along_b, along_c) - near)
+                near = bilinear(table, at, stride_b, stride_c, along_b, along_c)
+                above = near + along_a * (bilinear(table, at + stride_a, stride_b, stride_c, along_b, along_c) - near)
                 value += fractions[d, row] * (above - value)
             values[term, row] = value
 
@@ -168,22 +167,3 @@ def evaluate_rows(
             block_attributions = block_mains.copy()
             _add_shares(count, axes, terms, block_interactions, block_attributions)
             copy_block(start, count, block_attributions, attributions)
-
-
-@compiled_for_one_row
-def explain_row(
-    values: Floats, offset: float, output: int, count: int, wants_attributions: bool, buffer: Floats, points: Floats,
-    layout: Ints, baseline: Floats, main_features: Ints, mains: Floats, axes: Ints, cell_positions: Floats, terms: Ints,
-    cells: Floats,
-) -> None:  # fmt: skip
-    """As `RowKernel` describes: a batch of one."""
-    features = len(layout)
-    flags, scores, outputs = np.zeros((1, features), np.int8), np.empty((1, len(baseline))), np.full(1, output)
-    positions, main_values, sums = np.empty((1, features)), np.empty((1, features)), np.empty(1)
-    indices, listed = np.empty((1, count), np.int64), np.empty((1, count))
-    attributions = np.empty((int(wants_attributions), features))
-    evaluate_rows(
-        0, 1, values.reshape(-1, 1), points, layout, baseline, main_features, mains, axes, cell_positions, terms, cells,
-        flags, scores, outputs, positions, main_values, indices, listed, sums, attributions, scores[:0],
-    )  # fmt: skip
-    pack_row(buffer, offset, flags, scores, outputs, positions, main_values, indices, listed, sums, attributions)

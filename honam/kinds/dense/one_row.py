@@ -34,4 +34,4 @@ def explain_row(
     if wants_attributions:
         attributions_of_rows(0, 1, positions, outputs, vectors, centres, weights, linear, quadrature, attributions)
     sums = listed_sums(mains, interactions)
-    pack_row(buffer, offset, flags, scores, outputs, positions, mains, indices, interactions, sums, attributions)
+    pack_row(buffer, offset, flags, scores, outputs[0], positions, mains, indices, interactions, sums[0], attributions)

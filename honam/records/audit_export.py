@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import msgspec
 
-from honam.batches import batches, map_ahead
+from honam.batches import batches
 from honam.errors import InputError
 from honam.io.atomic import atomic_write
 from honam.records.audit_table import csv_pieces, write_parquet
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 PAGE: dict[str, Any] = {"limit": 1000, "max_bytes": 2**22}  # how much an export asks for at a time
 BATCH_ROWS, BATCH_BYTES, BATCH_CELLS = 5000, 2**23, 250_000
+TEXT_BYTES = 2**18  # a batch of lines is copied several times, which is quickest within the processor's cache
 FLAT_COLUMNS = {
     "time": "datetime64[us, UTC]",
     **dict.fromkeys(("audit_id", "id", "model", "decision", "prediction"), "string"),
@@ -65,10 +66,10 @@ def write_records(
         return count
     with atomic_write(path, private=True) as temporary:
         if suffix == ".parquet":
-            write_parquet(_in_batches(counted()), temporary)
+            write_parquet(_in_batches(counted(), BATCH_BYTES), temporary)
         else:
             spell = csv_pieces if is_table else _json_lines
-            _write_pieces(spell(_in_batches(counted())), temporary, is_gzip=suffix == ".gz")
+            _write_pieces(spell(_in_batches(counted(), TEXT_BYTES)), temporary, is_gzip=suffix == ".gz")
     return count
 
 
@@ -111,7 +112,7 @@ def new_records(feed: Callable[..., RawFeed], cursor_file: Path) -> Iterator[Ite
 
 
 def write_lines(records: Iterable[RawRecord], text: TextIO) -> None:
-    text.writelines(lines.decode() for lines in _json_lines(_in_batches(records)))
+    text.writelines(lines.decode() for lines in _json_lines(_in_batches(records, TEXT_BYTES)))
 
 
 def write_flat_csv(records: Iterable[RawRecord], text: TextIO) -> None:
@@ -127,8 +128,8 @@ def _naming_damaged(records: Iterable[RawRecord]) -> Iterator[RawRecord]:
         yield record
 
 
-def _in_batches(records: Iterable[RawRecord]) -> Iterator[list[RawRecord]]:
-    return batches(_naming_damaged(records), _json_size, max_items=BATCH_ROWS, max_bytes=BATCH_BYTES)
+def _in_batches(records: Iterable[RawRecord], max_bytes: int) -> Iterator[list[RawRecord]]:
+    return batches(_naming_damaged(records), _json_size, max_items=BATCH_ROWS, max_bytes=max_bytes)
 
 
 def _json_size(record: RawRecord) -> int:
@@ -141,8 +142,7 @@ def _json_lines(record_batches: Iterable[list[RawRecord]]) -> Iterator[bytes]:
 
 def _write_pieces(pieces: Iterable[bytes], path: Path, *, is_gzip: bool) -> None:
     with (gzip.open if is_gzip else open)(path, "wb") as file:
-        for _ in map_ahead(file.write, pieces):
-            pass
+        file.writelines(pieces)
 
 
 def _typed_frames(table_batches: Iterator[list[dict[str, Any]]], types: dict[str, str]) -> Iterator["pd.DataFrame"]:

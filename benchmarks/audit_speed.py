@@ -31,7 +31,7 @@ from honam.storage.database import KEY_SETTING
 COMMIT = "347efe1"
 OLD_CODE = RESULTS / COMMIT
 PACKAGE_FOLDERS = ".", "cli", "service", "training", "migrations"
-RECORDS, WIDE = 15_000, 25  # a set with more columns has fewer records
+RECORDS, WIDE = 10_000, 25  # a set with more columns has fewer records
 COMMANDS = {
     "Parquet": ("audit", "export", "-o", "records.parquet"),
     "JSON Lines": ("audit", "export", "-o", "records.jsonl"),
@@ -51,6 +51,7 @@ with Registry() as registry, open("model.honam", "rb") as file:
     for first in range(0, len(rows), 1000):
         part = rows[first : first + 1000]
         record_decisions(registry, "model", part, list(part.index), datetime.now(UTC))
+    registry.replay_all(id=0)  # compiles the kernels that this model needs
 """
 
 
@@ -89,7 +90,9 @@ def prepare(each: Contenders, records: int, folder: str) -> tuple[dict[str, str]
     old_path = os.pathsep.join(str(OLD_CODE / each) for each in PACKAGE_FOLDERS)
     old = shared | {"HONAM_DATABASE_URL": f"sqlite:///{folder}/old.db", "PYTHONPATH": old_path}
     new = shared | {"HONAM_DATABASE_URL": f"sqlite:///{folder}/new.db", KEY_SETTING: f"{folder}/signing.pem"}
-    Path(folder, "model.honam").write_bytes(in_format_2(each.model).to_bytes())
+    model_file = in_format_2(each.model).to_bytes()
+    Model.from_bytes(model_file).explain(each.records(10), strict=False)  # compiles the kernels that it needs
+    Path(folder, "model.honam").write_bytes(model_file)
     each.frame(records).to_pickle(Path(folder, "rows.pickle"))
     subprocess.run([sys.executable, "-c", RECORD], env=old, cwd=folder, check=True)
     shutil.copy(Path(folder, "old.db"), Path(folder, "new.db"))

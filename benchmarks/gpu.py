@@ -1,19 +1,23 @@
-"""A card beside the CPU: the fused Triton kernel and eager torch, with and without copies, and then training.
+"""A card beside the CPU: the fused Triton kernel and eager torch, with and without copies; whole requests; training.
 
 It needs no data. It prints the batch size from which the card wins, and the value for HONAM_GPU_MIN_TRAINING_ROWS.
 """
 
 import argparse
+import os
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
+from tempfile import TemporaryDirectory
 
 import torch
 
 from benchmarks.markdown import print_table
 from benchmarks.scale import simulate
+from benchmarks.servers import serving
 from benchmarks.timing import seconds_each
-from honam import HONAMRegressor, Model
+from honam import Client, HONAMRegressor, Model, Registry
 from honam.kernels.devices import has_triton, resolve_device
 from honam.kernels.torch_locate import TorchGrid
 from honam.kinds.compact.fused_gpu import CompactTritonKernel
@@ -24,6 +28,7 @@ from honam.scoring.device_check import crossover
 
 FEATURES, INTERACTIONS = 23, 20
 SIZES, TRAINING_SIZES = (64, 1024, 16_384, 262_144, 1_048_576), (2_000, 20_000, 200_000)
+REQUEST_SIZES = 10_000, 100_000
 
 
 def finished(device: str, start: Callable[[], object]) -> None:
@@ -66,6 +71,37 @@ def scoring(model: Model, device: str, sizes: list[int]) -> None:
     print(f"\nWith {kernel.backend}, the card " + (f"wins from {least:,} rows." if least else "never won."))
 
 
+def requests(model: Model, device: str, sizes: list[int]) -> None:
+    """From the caller's frame to its frame of results, through a server on each device, by Arrow."""
+    with TemporaryDirectory() as folder, ExitStack() as stack:
+        database = f"sqlite:///{folder}/honam.db"
+        with Registry(database) as registry:
+            registry.register("simulated", model)
+        # The card takes every batch, so that its own time shows even where the CPU would win.
+        limits = {
+            "HONAM_GPU_MIN_ROWS": "1",
+            "HONAM_MAX_CONTRIBUTION_ROWS": "100000",
+            "HONAM_MAX_LISTED_TERMS": "5000000",
+        }
+        environment = os.environ | limits | {"HONAM_DATABASE_URL": database, "HONAM_ACCESS_LOG": "false"}
+        servers = {each: stack.enter_context(serving("--device", each, env=environment)) for each in {"cpu", device}}
+        clients = {each: stack.enter_context(Client(str(servers[each].base_url))) for each in sorted(servers)}
+
+        def ask(client: Client, rows: object, contributions: bool) -> None:
+            client.predict("simulated", rows, contributions=contributions).to_frame()
+
+        table = []
+        for size in sizes:
+            rows = simulate(size, FEATURES, 1)[0]
+            calls = {
+                f"{title}, {each}": partial(ask, client, rows, contributions)
+                for title, contributions in (("Scores", False), ("Contributions", True))
+                for each, client in clients.items()
+            }
+            table.append([f"{size:,}", *(f"{1e3 * taken:.1f}" for taken in seconds_each(calls, 3).values())])
+        print_table("Arrow requests end to end, ms", ["Rows", *calls], table)
+
+
 def training(sizes: list[int]) -> None:
     def seconds(rows: int, device: str) -> float:
         data, started = simulate(rows, FEATURES, 0), time.perf_counter()
@@ -94,6 +130,11 @@ def main() -> None:
     model = estimator.fit(rows, outcomes + pairs).model_
     print(f"{len(model.terms)} terms, of which {len(model.function.interactions)} are interactions")
     scoring(model, device, [size for size in SIZES if size <= arguments.largest])
+    requests(
+        model,
+        device.partition(":")[0],
+        [size for size in REQUEST_SIZES if size <= arguments.largest] or [arguments.largest],
+    )
     if device == "cuda":
         training([size for size in TRAINING_SIZES if size <= arguments.largest])
 

@@ -22,7 +22,7 @@ from tqdm import tqdm
 
 from honam import saved_keys
 from honam.api.base import Api
-from honam.api.decisions import ScoringFields
+from honam.api.decisions import ARROW_STREAM, ScoreRequest, ScoringFields
 from honam.api.login import Login
 from honam.api.operation import File, Operation, Result, to_json
 from honam.api.parts import in_parts
@@ -30,6 +30,7 @@ from honam.api.responses import decoded, error_of, reading_answer_of
 from honam.errors import ForbiddenError, InputError, UnavailableError
 from honam.model.model import Model
 from honam.records.ids import ModelId, checked_idempotency_key
+from honam.schema.conversion import PlainRows, as_rows
 from honam.schema.input_warnings import as_of_a_table
 from honam.schema.json_rows import json_rows
 from honam.scoring.predictions import Predictions
@@ -38,6 +39,7 @@ from honam.scoring.recourse.results import Recourse
 DEFAULT_URL = "http://127.0.0.1:8000"
 CONNECT_SECONDS = 10
 FIRST_PAUSE_SECONDS, MAX_PAUSE_SECONDS = 0.2, 5
+MIN_ARROW_ROWS = 32  # fewer go sooner as JSON
 PIECE_BYTES, LARGE_BYTES = 2**16, 2**20
 
 
@@ -50,6 +52,7 @@ class Client(Api):
 
     `predict`, `explain` and `record_batch` are sent under an `Idempotency-Key`, and again if the server is busy or
     gives no answer. A table that is over its limits goes in parts, all to one version. Nothing else is retried.
+    `predict` and `explain` send a table as Arrow.
 
     A client can be used on both sides of a fork. It can be pickled, and the pickle holds its key.
 
@@ -137,16 +140,23 @@ class Client(Api):
             raise ForbiddenError("actor_is_the_key", "Through a server the history names the key, so give no actor.")
         fields = {field.alias or name: getattr(request, name) for name, field in type(request).model_fields.items()}
         fields = {name: value for name, value in fields.items() if value is not None}
-        index = None
+        index = arrow = None
         if request.rows_field in fields and not request.streams_rows:
-            fields[request.rows_field], index = json_rows(fields[request.rows_field])
+            rows = as_rows(fields[request.rows_field])
+            index = None if isinstance(rows, list) else rows.index
+            arrow = _as_arrow(rows, fields) if isinstance(request, ScoreRequest) else None
+            fields[request.rows_field] = None if arrow else json_rows(rows)[0]
         with ExitStack() as stack:
-            content = self._send(request, fields, idempotency_key, stack)
+            media_type, content = self._send(request, fields, arrow, idempotency_key, stack)
         expected = request.result_type()
         if expected is File:
             return cast(Result, File(content))
         with reading_answer_of(self.location):
-            if expected is Predictions:
+            if media_type == ARROW_STREAM:
+                from honam.scoring.arrow_results import from_arrow  # imports pandas
+
+                result = from_arrow(content, index)
+            elif expected is Predictions:
                 result = Predictions.from_dict(msgspec.json.decode(content), index)
             else:
                 result = decoded(content, expected)
@@ -154,11 +164,19 @@ class Client(Api):
             result.warnings[:] = as_of_a_table(result.warnings)
         return cast(Result, result)
 
-    def _send(self, request: Operation[Any], fields: dict[str, Any], key: str | None, stack: ExitStack) -> bytes:
+    def _send(
+        self,
+        request: Operation[Any],
+        fields: dict[str, Any],
+        ready: dict[str, Any] | None,
+        key: str | None,
+        stack: ExitStack,
+    ) -> tuple[str | None, bytes]:
+        """The answer's media type and content. `ready` are httpx's keywords, if the request is written already."""
         in_path = {name: quote(str(fields.pop(name)), safe="@") for name in request.path_fields()}
         method, path = request.methods()[-1], request.path().format(**in_path)
         is_query = method in ("GET", "DELETE")
-        parts = {"params": msgspec.to_builtins(fields)} if is_query else self._body(request, fields, stack)
+        parts = ready or ({"params": msgspec.to_builtins(fields)} if is_query else self._body(request, fields, stack))
         if key:
             parts["headers"]["Idempotency-Key"] = key
         try:
@@ -166,7 +184,8 @@ class Client(Api):
                 if response.is_success:
                     # A response is in a reference cycle, so a body that it held would wait for the garbage collector.
                     size = int(response.headers.get("content-length", 0))
-                    return b"".join(self._shown(response.iter_bytes(), size, "Downloading"))
+                    content = b"".join(self._shown(response.iter_bytes(), size, "Downloading"))
+                    return response.headers.get("content-type"), content
                 response.read()
         except httpx.InvalidURL as error:
             raise InputError("invalid_request", f"The request does not fit in an address: {error}") from None
@@ -219,6 +238,18 @@ class Client(Api):
             for piece in pieces:
                 bar.update(len(piece))
                 yield piece
+
+
+def _as_arrow(rows: PlainRows, fields: dict[str, Any]) -> dict[str, Any] | None:
+    """httpx's keywords for a scoring request whose rows go as columns, or None if they had better go as JSON."""
+    if isinstance(rows, list) or len(rows) < MIN_ARROW_ROWS:
+        return None
+    from honam.schema.arrow_rows import arrow_rows  # imports pandas
+
+    options = {name: value for name, value in fields.items() if name not in ("rows", "ids")}
+    headers = {"Content-Type": ARROW_STREAM, "Accept": f"{ARROW_STREAM}, application/json"}
+    content = arrow_rows(rows, fields.get("ids"))
+    return {"content": content, "params": options, "headers": headers} if content else None
 
 
 def checked_url(text: str) -> httpx.URL:

@@ -21,6 +21,7 @@ from honam.scoring.recourse.limits import Changeable
 from honam.scoring.recourse.results import Recourse
 from honam.scoring.results import Reference, RowId
 
+ARROW_STREAM = "application/vnd.apache.arrow.stream"
 BATCH_LIFETIME = timedelta(days=30)
 """Of the key of a part of a recorded batch, and so how long an interrupted batch can be resumed for."""
 

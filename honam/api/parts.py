@@ -10,6 +10,7 @@ from honam.errors import ErrorDict, HonamError, LimitError
 from honam.schema.conversion import PlainRows, as_rows
 from honam.scoring.joining import Places, joined, naming_model, renumbered
 from honam.scoring.predictions import Predictions
+from honam.scoring.result_columns import ResultColumns
 from honam.scoring.scorer import checked_ids
 
 MAX_REQUEST_ROWS = 10_000  # a server's default limit. A part that is refused as too large is halved.
@@ -49,6 +50,8 @@ def _sliced(rows: PlainRows, part: slice) -> PlainRows:
 
 def _models_in(answer: Predictions) -> set[str | None]:
     """Those that its results name."""
+    if isinstance(answer._results, ResultColumns):
+        return set()
     return {result["model"] for result in answer.to_dict()["results"] if "model" in result}
 
 

@@ -23,7 +23,7 @@ def decoded(content: bytes, expected: Any) -> Any:
 def reading_answer_of(location: str) -> Iterator[None]:
     try:
         yield
-    except msgspec.DecodeError as error:
+    except (ValueError, KeyError, OSError) as error:
         message = f"{location} did not answer as a HONAM server of this release does: {error}"
         raise UnavailableError("unexpected_response", message) from None
 

@@ -1,12 +1,12 @@
 """Deciding rows, and the audit records of that. A server calls these steps itself, each in its own place."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version as installed_version
 from itertools import chain
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import msgspec
 
@@ -21,12 +21,13 @@ from honam.errors import HonamError
 from honam.lifecycle.context import Context, carry_out
 from honam.lifecycle.scoring import Answer, Loaded, Part, ScoringRequest, answer
 from honam.lifecycle.shadow import shadow_now
-from honam.records.entries import AuditRecord
+from honam.model.model import Model
 from honam.records.ids import ModelId
+from honam.schema.binding import bind
 from honam.schema.input_warnings import as_of_a_table
-from honam.schema.json_rows import json_rows
+from honam.schema.json_rows import dicts_of, json_cells, json_rows
+from honam.schema.precision import NARROW_TYPES
 from honam.scoring.joining import moved
-from honam.scoring.json_types import RecordedOptions
 from honam.scoring.predictions import (
     Predictions,
     ids_and_scores,
@@ -34,49 +35,73 @@ from honam.scoring.predictions import (
     warning_dicts,
     without_results,
 )
-from honam.storage.audit import AuditLog, Submission, prepare
+from honam.storage.audit import AuditLog, PreparedRecord, Submission, prepare
 from honam.storage.first_answers import FirstAnswer, first_answer
 from honam.storage.idempotency import Claim, Repeatable
 from honam.storage.snapshot import resolve
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 RELEASE = installed_version("honam")
 BATCH_SOURCE = "batch"
 
 
-def audit_records(part: Part, key_name: str | None = None, request_id: str | None = None) -> Iterator[AuditRecord]:
+def audit_records(part: Part, key_name: str | None = None, request_id: str | None = None) -> Iterator[dict[str, Any]]:
+    """The stored fields of each row's `AuditRecord`. Making one of those would take as long as writing its JSON."""
     (_, model, sha256), resolution, request, scored, places = part
-    now, encoder = datetime.now(UTC), model.scorer.encoder
-    options = cast(RecordedOptions, {"model": request.model, **request.options._asdict()})
-    for row, result in enumerate(chain.from_iterable(result_slices(scored.predictions))):
-        warnings = scored.input_warnings.for_row(row)
-        yield AuditRecord(
-            audit_id=str(result["audit_id"]),
-            time=now,
-            key_name=key_name,
-            id=result.get("id"),
-            model=str(model.id),
-            model_sha256=sha256,
-            source=request.source,
-            request_id=request_id,
-            options=options,
-            inputs=encoder.inputs_of(request.rows[row]),
-            result=result,
-            warnings=warning_dicts([moved(each, places) for each in warnings] if places else warnings),
-            backend=scored.backend,
-            release=RELEASE,
-            alias=resolution.alias,
-            promotion_id=resolution.promotion_id,
-        )
+    now, input_warnings = datetime.now(UTC), scored.input_warnings
+    options = {"model": request.model, **request.options._asdict()}
+    warned = input_warnings.rows_with_any()
+    results = chain.from_iterable(result_slices(scored.predictions))
+    for row, (result, inputs) in enumerate(zip(results, _inputs(model, request.rows), strict=True)):
+        warnings = input_warnings.for_row(row) if row in warned else []
+        yield {
+            "audit_id": result["audit_id"],
+            "time": now,
+            "key_name": key_name,
+            "id": result.get("id"),
+            "model": model.id,
+            "model_sha256": sha256,
+            "source": request.source,
+            "request_id": request_id,
+            "options": options,
+            "inputs": inputs,
+            "result": result,
+            "warnings": warnings and warning_dicts([moved(each, places) for each in warnings] if places else warnings),
+            "backend": scored.backend,
+            "release": RELEASE,
+            "alias": resolution.alias,
+            "promotion_id": resolution.promotion_id,
+        }
+
+
+def _inputs(model: Model, rows: "list[dict[str, Any]] | pd.DataFrame") -> Iterator[dict[str, Any]]:
+    """The part of each row that the model reads."""
+    inputs_of = model.scorer.encoder.inputs_of
+    if isinstance(rows, list):
+        return map(inputs_of, rows)
+    columns, has_narrow_floats = {}, False
+    for key in bind(model.schema, list(rows.columns)).keys.values():
+        is_narrow = rows[key].dtype.type in NARROW_TYPES  # which only the model's own reader can widen
+        columns[str(key)] = list(rows[key].to_numpy()) if is_narrow else json_cells(rows[key])
+        has_narrow_floats |= is_narrow
+    inputs = dicts_of(columns, len(rows))
+    return map(inputs_of, inputs) if has_narrow_floats else inputs
 
 
 def submission_of(
-    answered: Answer, repeatable: Repeatable | None, key_name: str | None = None, request_id: str | None = None
+    answered: Answer,
+    repeatable: Repeatable | None,
+    key_name: str | None = None,
+    request_id: str | None = None,
+    collect: Callable[[Iterable[PreparedRecord]], list[PreparedRecord]] = list,
 ) -> Submission:
     """Its records are in the order of the parts."""
     predictions, parts, _ = answered
-    prepared = [
+    prepared = collect(
         prepare(record, part.decider.version) for part in parts for record in audit_records(part, key_name, request_id)
-    ]
+    )
     if not repeatable:
         return Submission(prepared)
     envelope = None if repeatable.lifetime == BATCH_LIFETIME else without_results(predictions)  # a batch gets only ids
@@ -96,7 +121,10 @@ def explanation(
 def repeatable_batch(caller: str | None, key: str, scoring: ScoringRequest) -> Repeatable:
     """It is the same batch, whichever id it names its version by."""
     return Repeatable(
-        caller, key, [msgspec.json.encode([scoring.pinned, scoring.rows, scoring.ids, scoring.options])], BATCH_LIFETIME
+        caller,
+        key,
+        [msgspec.json.encode([scoring.pinned, scoring.row_dicts, scoring.ids, scoring.options])],
+        BATCH_LIFETIME,
     )
 
 
@@ -155,7 +183,7 @@ def _decide(context: Context, scoring: ScoringRequest, repeatable: Repeatable | 
         with suppress(HonamError):  # its rows then stay with the champion
             challenger = _load(context, canary.challenger)
     answered = answer(scoring, resolution, champion, challenger)
-    if scoring.record and scoring.rows:
+    if scoring.record and len(scoring.rows):
         submission = submission_of(answered, repeatable)
         (is_stored,) = AuditLog(database).submit([submission])
         if not is_stored:

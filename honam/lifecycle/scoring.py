@@ -3,19 +3,23 @@
 import logging
 from collections.abc import Sequence
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from honam.errors import ConflictError, HonamError, InputError
 from honam.model.model import Model
 from honam.records.ids import ModelId
 from honam.records.rollouts import Rollout
+from honam.schema.json_rows import json_rows
 from honam.scoring.joining import Places, joined, naming_model
 from honam.scoring.options import ScoringOptions
 from honam.scoring.predictions import Predictions, with_audit_ids
 from honam.scoring.results import RowId
 from honam.scoring.scorer import ScoredRows, checked_ids
-from honam.storage.audit import new_audit_id
+from honam.storage.audit import new_audit_ids
 from honam.storage.snapshot import Resolution
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # The other protocols promise one version's inputs and outputs, and a recorded batch is one version's.
 CANARY_SOURCES = "/predict", "/explain", "Registry"
@@ -28,8 +32,8 @@ class ScoringRequest(NamedTuple):
 
     model: str
     """The id that the caller sent."""
-    rows: list[dict[str, Any]]
-    """A large request's list is emptied once it is answered."""
+    rows: "list[dict[str, Any]] | pd.DataFrame"
+    """A large request's list is emptied once it is answered. A table that came as columns stays a frame."""
     ids: Sequence[RowId] | None
     options: ScoringOptions
     source: str
@@ -57,9 +61,14 @@ class ScoringRequest(NamedTuple):
     def is_what_if(self) -> bool:
         return self.options.attributions and not self.record
 
+    @property
+    def row_dicts(self) -> list[dict[str, Any]]:
+        return self.rows if isinstance(self.rows, list) else json_rows(self.rows)[0]
+
     def part(self, places: Places) -> "ScoringRequest":
+        rows = self.row_dicts
         ids = None if self.ids is None else [self.ids[place] for place in places]
-        return self._replace(rows=[self.rows[place] for place in places], ids=ids)
+        return self._replace(rows=[rows[place] for place in places], ids=ids)
 
 
 class Loaded(NamedTuple):
@@ -91,6 +100,7 @@ def answer(request: ScoringRequest, resolution: Resolution, champion: Loaded, ch
     if not (canary := request.canary(resolution)):
         scored = score(champion.model, request)
         return Answer(scored.predictions, [Part(champion, resolution, request, scored)])
+    request = request._replace(rows=request.row_dicts)
     chosen = chosen_rows(canary, request.ids, len(request.rows))
     parts: list[Part] = []
     if chosen and challenger:
@@ -140,7 +150,7 @@ def _challengers_part(
 ) -> list[Part]:
     """Of the chosen rows that it can take. Whatever goes wrong, the champion can still answer."""
     try:
-        taken = acceptable_rows(challenger.model, request.part(chosen).rows, strict=request.options.strict)
+        taken = acceptable_rows(challenger.model, request.part(chosen).row_dicts, strict=request.options.strict)
         return [_part(challenger, resolution, request, [chosen[place] for place in taken])] if taken else []
     except InputError:  # an option that only the champion has
         return []
@@ -157,8 +167,15 @@ def _part(decider: Loaded, resolution: Resolution, request: ScoringRequest, plac
 
 def score(model: Model, request: ScoringRequest) -> ScoredRows:
     """Results that will be recorded get their audit ids here. A what-if explanation's are null."""
-    scored = model.scorer.score_rows(model.id, request.rows, request.ids, request.options)
+    try:
+        scored = model.scorer.score_rows(model.id, request.rows, request.ids, request.options)
+    except InputError as error:
+        if not (isinstance(request.rows, list) or error.rows):
+            # A frame is read by column. Row by row, the error is the one that JSON would get.
+            model.scorer.encoder.encode(request.row_dicts)
+        raise
     if not (request.record or request.options.attributions):
         return scored
-    audit_ids = [new_audit_id() if request.record else None for _ in request.rows]
+    rows = len(request.rows)
+    audit_ids: list[str | None] = [*new_audit_ids(rows)] if request.record else [None] * rows
     return ScoredRows(with_audit_ids(scored.predictions, audit_ids), scored.input_warnings, scored.backend)

@@ -1,5 +1,6 @@
 """What had to be assumed about a batch of inputs, kept compactly until a message is wanted."""
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
@@ -90,9 +91,15 @@ class InputWarnings(NamedTuple):
             listed.append(self._flag_warning(row, feature, place=f"Row {row}, "))
         return listed, self.flag_count + len(extra) - len(listed)
 
+    def rows_with_any(self) -> Container[int | None]:
+        if None in self.extra_keys:
+            return range(len(self.flags))
+        flagged = np.flatnonzero(self.flags.any(axis=1)).tolist() if self.flag_count else ()
+        return {*self.extra_keys, *flagged}
+
     def for_row(self, row: int) -> list[InputWarning]:
         """One row's own, for its audit record. The response's list stops at a limit, so it cannot supply them."""
-        listed = _recorded_key_warnings(self.extra_keys.get(row, ()), row)
+        listed = _recorded_key_warnings(self.extra_keys.get(row) or self.extra_keys.get(None, ()), row)
         if self.flag_count:
             place = "Row 0, " if len(self.flags) == 1 else ""  # a single row's record repeats its response
             listed += [self._flag_warning(row, feature, place) for feature in np.flatnonzero(self.flags[row]).tolist()]

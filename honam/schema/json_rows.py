@@ -1,14 +1,20 @@
 """Writes rows as JSON values that a server reads as `Model` reads the rows themselves."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from itertools import repeat
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from honam.schema.binding import refuse_repeats
 from honam.schema.conversion import Rows, as_rows
 from honam.schema.values import CellError, plain_cell
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def json_rows(rows: Rows) -> tuple[list[dict[str, Any]], Any]:
@@ -19,11 +25,28 @@ def json_rows(rows: Rows) -> tuple[list[dict[str, Any]], Any]:
             if not all(type(key) is str for key in row):
                 refuse_repeats(row)
         return [{str(key): _json_cell(cell) for key, cell in row.items()} for row in plain], None
+    refuse_repeats(plain.columns)
+    columns = {str(name): json_cells(series) for name, series in plain.items()}
+    return list(dicts_of(columns, len(plain))), plain.index
+
+
+def json_cells(series: "pd.Series[Any]") -> list[Any]:
     from honam.schema.series import cells_of
 
-    refuse_repeats(plain.columns)
-    columns = {str(name): list(map(_json_cell, cells_of(series))) for name, series in plain.items()}
-    return [{name: cells[row] for name, cells in columns.items()} for row in range(len(plain))], plain.index
+    cells, dtype = cells_of(series), series.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "biu":
+        return cells
+    if dtype == np.float64:
+        for row in np.flatnonzero(~np.isfinite(series.to_numpy())).tolist():
+            cells[row] = _json_cell(cells[row])
+        return cells
+    return list(map(_json_cell, cells))
+
+
+def dicts_of(columns: Mapping[str, Sequence[Any]], rows: int) -> Iterator[dict[str, Any]]:
+    """A dict for each row."""
+    by_row = zip(*columns.values(), strict=True) if columns else repeat((), rows)
+    return map(dict, map(zip, repeat(tuple(columns)), by_row))
 
 
 def json_ids(ids: Iterable[Any]) -> list[Any]:
@@ -36,7 +59,7 @@ def json_ids(ids: Iterable[Any]) -> list[Any]:
 
 
 def _json_cell(cell: object) -> Any:
-    if type(cell) is str or type(cell) is int or (type(cell) is float and math.isfinite(cell)):
+    if type(cell) is str or type(cell) is int or cell is None or (type(cell) is float and math.isfinite(cell)):
         return cell  # nearly every cell of a large table
     try:
         return plain_cell(cell)

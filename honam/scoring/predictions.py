@@ -22,6 +22,8 @@ PRINTED_ITEMS = 5
 SLICE_ROWS = 100
 SHOWN_ROWS, SHOWN_WARNINGS = 10, 3
 
+_encode = msgspec.json.Encoder().encode
+
 
 @dataclass(eq=False, repr=False)
 class Predictions:
@@ -98,27 +100,16 @@ class Predictions:
                 return pd.Series(column.values).array.take(column.codes)
             return column.copy()
 
-        results = self._results
-        if not isinstance(results, ResultColumns):
-            records = results.to_records()
-            if len({record.get("model") for record in records}) > 1:
-                return self._frame_of_several_models(records)
-            results = ResultRecords(records).to_columns(self.max_reasons)
-        columns = {name: array_of(column) for name, column in results.to_frame_columns().items()}
-        return pd.DataFrame(columns, index=self._index, copy=False)
+        def frame_of(results: ResultColumns, index: Any) -> "pd.DataFrame":
+            columns = {name: array_of(column) for name, column in results.to_frame_columns().items()}
+            return pd.DataFrame(columns, index=index, copy=False)
 
-    def _frame_of_several_models(self, records: list[ResultDict]) -> "pd.DataFrame":
-        """A feature that one version lacks is missing in its rows."""
-        import pandas as pd
-
-        rows_by_model: dict[str | None, list[int]] = {}
-        for row, record in enumerate(records):
-            rows_by_model.setdefault(record.get("model"), []).append(row)
-        frames = [
-            replace(self, _results=ResultRecords([records[row] for row in rows]), _index=rows).to_frame()
-            for rows in rows_by_model.values()
-        ]
-        return pd.concat(frames).sort_index().set_axis(range(len(self)) if self._index is None else self._index)
+        parts = columns_by_model(self)
+        if len(parts) == 1:
+            return frame_of(parts[0][1], self._index)
+        # A feature that one version lacks is missing in its rows.
+        joined = pd.concat([frame_of(results, places) for places, results in parts]).sort_index()
+        return joined.set_axis(range(len(self)) if self._index is None else self._index)
 
     def to_dict(self) -> PredictionsDict:
         """The results as plain dicts and lists.
@@ -137,7 +128,7 @@ class Predictions:
             "ranking": self.ranking,
             "reference": self.reference,
             "max_reasons": self.max_reasons,
-            "warnings": warning_dicts(self.warnings),
+            "warnings": warning_dicts(self.warnings) if self.warnings else [],
             "warnings_omitted": self.warnings_omitted,
             "results": results,
         }
@@ -198,6 +189,20 @@ def with_audit_ids(predictions: Predictions, audit_ids: list[str | None]) -> Pre
     return predictions
 
 
+def columns_by_model(predictions: Predictions) -> list[tuple[Sequence[int], ResultColumns]]:
+    """For each version that answered, the places of its rows and their results. There is at least one."""
+    results = predictions._results
+    if isinstance(results, ResultColumns):
+        return [(range(results.rows), results)]
+    records, places_by_model = results.to_records(), dict[str | None, list[int]]()
+    for place, record in enumerate(records):
+        places_by_model.setdefault(record.get("model"), []).append(place)
+    return [
+        (places, ResultRecords([records[place] for place in places]).to_columns(predictions.max_reasons))
+        for places in places_by_model.values() or [[]]
+    ]
+
+
 def without_results(predictions: Predictions) -> PredictionsDict:
     return predictions._body([])
 
@@ -225,8 +230,9 @@ def result_slices(predictions: Predictions) -> Iterator[list[ResultDict]]:
 
 def to_json(predictions: Predictions) -> bytes:
     """The JSON of `to_dict`."""
-    if len(predictions) <= SLICE_ROWS:
-        return msgspec.json.encode(predictions.to_dict())
+    results = predictions._results
+    if results.rows <= SLICE_ROWS:
+        return _encode(predictions._body(results.to_records()))
     opening = msgspec.json.encode(without_results(predictions)).removesuffix(b"]}")  # the results come last
     pieces = [opening]
     for records in result_slices(predictions):

@@ -1,6 +1,7 @@
 """A batch of results, held by column as kernels make them, or by row as JSON has them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple, cast
 
 import msgspec
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from honam.arrays import Floats, Ints
+from honam.schema.json_rows import dicts_of
 from honam.schema.sent_cells import SentCells
 from honam.schema.values import category_text
 from honam.scoring.json_types import ResultDict
@@ -24,11 +26,16 @@ class CodedColumn(NamedTuple):
     """[rows]: indices into `values`."""
 
     def tolist(self) -> list[Any]:
-        return [self.values[code] for code in self.codes.tolist()]
+        return list(map(self.values.__getitem__, self.codes.tolist()))
 
 
 Column = list[Any] | NDArray[Any] | CodedColumn
 """[rows]"""
+CellWriter = Callable[[list[Any]], Sequence[str | None]]
+
+
+def _category_texts(cells: list[Any]) -> list[str | None]:
+    return list(map(category_text, cells))
 
 
 class ScalarColumns(NamedTuple):
@@ -130,14 +137,13 @@ class ResultColumns(NamedTuple):
             columns["reasons"] = self.reasons.to_lists()
         if "audit_id" in columns:
             columns["audit_id"] = columns.pop("audit_id")  # it comes last in JSON
-        records = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-        return cast("list[ResultDict]", records)
+        return cast("list[ResultDict]", list(dicts_of(columns, self.rows)))
 
     def to_results(self) -> list[Result]:
         return msgspec.convert(self.to_records(), list[Result])
 
-    def to_frame_columns(self) -> dict[str, Column]:
-        """One column for each field, class, feature, listed interaction and reason."""
+    def to_frame_columns(self, texts_of: CellWriter = _category_texts) -> dict[str, Column]:
+        """One column for each field, class, feature, listed interaction and reason, whose values `texts_of` writes."""
         columns = self.scalars.present()
         if self.interval is not None:
             columns |= _prefixed("interval", ("low", "high"), self.interval)
@@ -156,7 +162,7 @@ class ResultColumns(NamedTuple):
         if self.attributions is not None:
             columns |= _prefixed("attribution", self.feature_names, self.attributions)
         if self.reasons is not None:
-            columns |= _reason_columns(self.reasons)
+            columns |= _reason_columns(self.reasons, texts_of)
         return columns
 
 
@@ -232,10 +238,10 @@ class ResultRecords(NamedTuple):
         return ReasonTable(list(label_of), labels, shortfalls, cells)
 
 
-def _reason_columns(reasons: ReasonTable) -> dict[str, Column]:
+def _reason_columns(reasons: ReasonTable, texts_of: CellWriter) -> dict[str, Column]:
     # Each list ends in None, which is what the index `NO_REASON` gives.
     features, codes, texts = ([*(text[field] for text in reasons.texts), None] for field in range(3))
-    values = [*map(category_text, reasons.cells.values), None]
+    values = [*texts_of(reasons.cells.values), None]
     columns: dict[str, Column] = {}
     for rank, labels in enumerate(reasons.labels.T):
         name, is_filled = f"reason.{rank + 1}", labels != NO_REASON
@@ -252,7 +258,7 @@ def _as_list(column: Column) -> list[Any]:
 
 
 def _rows_as_dicts(keys: Sequence[str], matrix: Floats) -> list[dict[str, float]]:
-    return [dict(zip(keys, row, strict=True)) for row in matrix.tolist()]
+    return list(map(dict, map(zip, repeat(keys), matrix.tolist())))
 
 
 def _prefixed(prefix: str, keys: Sequence[str], matrix: Floats) -> dict[str, Column]:

@@ -2,23 +2,28 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from itertools import groupby, islice
 from operator import itemgetter
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 import msgspec
 
-from honam.records.entries import AuditRecord
 from honam.records.ids import ModelId
 from honam.storage.audit_compression import compress
 from honam.storage.audit_dictionaries import dictionary_for_writing
-from honam.storage.audit_json import stored_fields
 from honam.storage.audit_search import caller_digest
 from honam.storage.commit_order import insert_records
 from honam.storage.database import Database
 from honam.storage.idempotency import Claim, insert_claims
+
+RANDOM_BYTES = 10
+COMPRESSED_TOGETHER = 500
+
+_encode = msgspec.json.Encoder().encode
+_version_of = itemgetter("name", "version")
 
 
 class PreparedRecord(TypedDict):
@@ -32,7 +37,10 @@ class PreparedRecord(TypedDict):
     score: float
     score_offset: float | None
     prediction: str
-    record: bytes
+    record: NotRequired[bytes]
+    """Once it is `compressed`, only its length stays."""
+    compressed: NotRequired[bytes]
+    json_bytes: NotRequired[int]
 
 
 class Submission(NamedTuple):
@@ -42,23 +50,28 @@ class Submission(NamedTuple):
     claim: Claim | None = None
 
 
-def new_audit_id() -> str:
+def new_audit_ids(count: int) -> list[str]:
     """Milliseconds and then 80 random bits: ids that rise keep the index compact, and none can be guessed."""
-    return f"{time.time_ns() // 1_000_000:012x}{os.urandom(10).hex()}"
+    now = f"{time.time_ns() // 1_000_000:012x}"
+    return [now + bits for bits in os.urandom(RANDOM_BYTES * count).hex(" ", RANDOM_BYTES).split()]
 
 
-def prepare(record: AuditRecord, version: ModelId) -> PreparedRecord:
-    """What the caller sent is only in the JSON, which is stored as bytes, so no database can refuse it."""
+def prepare(fields: Mapping[str, Any], version: ModelId) -> PreparedRecord:
+    """From a record's `stored_fields`.
+
+    What the caller sent is only in the JSON, which is stored as bytes, so no database can refuse it.
+    """
+    result = fields["result"]
     return {
-        "audit_id": record.audit_id,
-        "time": record.time,
+        "audit_id": fields["audit_id"],
+        "time": fields["time"],
         "name": version.name,
         "version": version.selector,
-        "caller_digest": None if record.id is None else caller_digest(record.id),
-        "score": record.result["score"],
-        "score_offset": record.result.get("offset"),
-        "prediction": msgspec.json.encode(record.result["prediction"]).decode(),
-        "record": msgspec.json.encode(stored_fields(record)),
+        "caller_digest": None if fields["id"] is None else caller_digest(fields["id"]),
+        "score": result["score"],
+        "score_offset": result.get("offset"),
+        "prediction": _encode(result["prediction"]).decode(),
+        "record": _encode(fields),
     }
 
 
@@ -81,26 +94,36 @@ class AuditLog:
         Raises:
             UnavailableError: The database cannot be reached.
         """
-        rows = iter(self._compressed([record for each in submissions for record in each.records]))
-        by_submission = [list(islice(rows, len(each.records))) for each in submissions]
+        self._compress([record for each in submissions for record in each.records if "record" in record])
         claims = [each.claim for each in submissions if each.claim]
         with self._database.transaction() as connection:
             firsts = insert_claims(connection, claims) if claims else set()
             is_stored = [each.claim is None or each.claim in firsts for each in submissions]
-            if kept := [row for own, stays in zip(by_submission, is_stored, strict=True) if stays for row in own]:
+            stored = (each for each, stays in zip(submissions, is_stored, strict=True) if stays)
+            if kept := [record for each in stored for record in each.records]:
                 insert_records(connection, kept, set_time=set_time)
         return is_stored
 
-    def _compressed(self, records: Sequence[PreparedRecord]) -> list[dict[str, Any]]:
-        """Rows for the table. This is done on the writer's thread, and Zstandard releases the GIL."""
-        rows: list[dict[str, Any]] = [{**record} for record in records]
-        for (name, number), run in groupby(rows, itemgetter("name", "version")):
+    def collect(self, records: Iterable[PreparedRecord]) -> list[PreparedRecord]:
+        """A large request's records. Another thread compresses some while the next are made, and no query is run."""
+        collected: list[PreparedRecord] = []
+        records, begun = iter(records), []
+        with ThreadPoolExecutor(1, thread_name_prefix="honam-compress") as thread:
+            while some := list(islice(records, COMPRESSED_TOGETHER)):
+                collected += some
+                if all(ModelId(*version) in self._dictionaries for version in set(map(_version_of, some))):
+                    begun.append(thread.submit(self._compress, some))
+        for each in begun:
+            each.result()
+        return collected
+
+    def _compress(self, records: Sequence[PreparedRecord]) -> None:
+        """In place. Zstandard releases the GIL."""
+        for version, run in groupby(records, _version_of):
             same_version = list(run)
-            texts = [row.pop("record") for row in same_version]
-            frames = compress(texts, self._dictionary(ModelId(name, number)))
-            for row, text, frame in zip(same_version, texts, frames, strict=True):
-                row["json_bytes"], row["compressed"] = len(text), frame
-        return rows
+            frames = compress([each["record"] for each in same_version], self._dictionary(ModelId(*version)))
+            for record, frame in zip(same_version, frames, strict=True):
+                record["json_bytes"], record["compressed"] = len(record.pop("record")), frame
 
     def _dictionary(self, version: ModelId) -> bytes:
         if version not in self._dictionaries:

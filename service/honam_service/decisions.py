@@ -92,6 +92,8 @@ class Decisions:
             return await self._decide(by_number, caller, render, repeatable, None)
         request.require_approved(resolved)
         loaded = self._cache.peek(resolved.version) or await self._cache.get(resolved.version)
+        if request.record and resolved.rollout and not isinstance(request.rows, list):  # a shadow takes rows
+            request = request._replace(rows=await self._workload.run("large", lambda: request.row_dicts))
         rows, request_id, work = len(request.rows), logs.request_id.get(), loaded.work_per_row
         self._enforce_limits(loaded, rows, request.options)
         challenger = None
@@ -104,10 +106,11 @@ class Decisions:
             answered = answer(request, resolved, loaded.decider, challenger and challenger.decider)
             submission = None
             if request.record and rows:
-                submission = submission_of(answered, repeatable, caller.recorded_name, request_id)
+                collect = self._bulk_writer.collect if size == "large" else list
+                submission = submission_of(answered, repeatable, caller.recorded_name, request_id, collect)
             response = render(answered.predictions)
-            if size == "large" and not (submission and resolved.rollout):  # a shadow still needs them
-                free_gradually(request.rows)
+            if size == "large" and isinstance(request.rows, list) and not (submission and resolved.rollout):
+                free_gradually(request.rows)  # unless a shadow still needs them
             return answered, response, submission
 
         try:

@@ -5,13 +5,12 @@ from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import nullcontext
 from functools import cached_property
 from inspect import iscoroutinefunction
-from typing import Any, get_type_hints
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
-from pydantic import BaseModel
 
-from honam.api.operation import Operation, validated
+from honam.api.operation import Operation
 from honam.lifecycle.authorise import authorised
 from honam.lifecycle.context import Context
 from honam.lifecycle.scoring import ScoringRequest
@@ -44,10 +43,8 @@ class GuardedRequest(Request):
         return parse_json(self.content, self.services.settings)
 
     def idempotency_key(self) -> str | None:
-        for name, value in self.scope["headers"]:
-            if name == b"idempotency-key":
-                return checked_idempotency_key(value.decode("latin-1"), MAX_KEY_CHARACTERS)
-        return None
+        key = self.scope["honam.headers"].get(b"idempotency-key")
+        return None if key is None else checked_idempotency_key(key.decode("latin-1"), MAX_KEY_CHARACTERS)
 
     def repeatable(self, scoring: ScoringRequest) -> Repeatable | None:
         """If it records, and has a key."""
@@ -111,21 +108,6 @@ class GuardedRoute(APIRoute):
 
         return guarded
 
-    def answer_directly(self, request: GuardedRequest) -> Awaitable[Response]:
-        """Call an endpoint of the form `async (body, request) -> Response`, without FastAPI's dependency solving."""
-        return self.authorise_and_handle(request, self._call_endpoint)
-
-    def _call_endpoint(self, request: GuardedRequest) -> Awaitable[Response]:
-        if len(request.content) > LARGE_BYTES:
-            return self._parse_in_thread_and_call(request)
-        response: Awaitable[Response] = self.endpoint(self._parse_body(request), request)
-        return response
-
-    async def _parse_in_thread_and_call(self, request: GuardedRequest) -> Response:
-        body = await request.services.workload.run(request.size, self._parse_body, request)
-        response: Response = await self.endpoint(body, request)
-        return response
-
     @cached_property
     def is_heavy(self) -> bool:
         return not iscoroutinefunction(self.endpoint)
@@ -135,20 +117,12 @@ class GuardedRoute(APIRoute):
         """Whether the handler receives the body itself, to the limit of an upload."""
         return False
 
-    @cached_property
-    def _body_type(self) -> type[BaseModel]:
-        body_type: type[BaseModel] = get_type_hints(self.endpoint)["body"]
-        return body_type
-
-    def _parse_body(self, request: GuardedRequest) -> BaseModel:
-        return validated(self._body_type, request.parse())
-
     async def authorise_and_handle(
         self, request: GuardedRequest, handle: Callable[[GuardedRequest], Awaitable[Response]]
     ) -> Response:
         scope = request.scope
-        services: Services = scope["app"].state.services
-        headers, client = dict(scope["headers"]), scope.get("client")
+        services: Services = scope["honam.services"]
+        headers, client = scope["honam.headers"], scope.get("client")
         workload, settings = services.workload, services.settings
         request.services = services
         request.caller = caller = await services.authenticator.identify(headers, client[0] if client else None)

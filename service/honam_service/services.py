@@ -20,6 +20,7 @@ from honam_service.deadlines import Deadlines
 from honam_service.decisions import Decisions
 from honam_service.metrics import Metrics
 from honam_service.model_cache import LoadedModel, ModelCache
+from honam_service.one_row import OneRowPath
 from honam_service.pauses import keep_pauses_short
 from honam_service.registry_cache import RegistryCache
 from honam_service.report_cache import ReportCache
@@ -69,6 +70,7 @@ class Services:
             self._counting.counts,
             self._shadowing,
         )
+        self.one_row = OneRowPath(self.registry_cache, self.cache, self.metrics, self._counting.counts)
         self.warm_up = WarmUp(self.registry_cache, self.cache)
 
     @property

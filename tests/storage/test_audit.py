@@ -11,7 +11,8 @@ from honam import Client
 from honam.errors import InputError, NotFoundError
 from honam.records.ids import ModelId
 from honam.records.pages import every_item
-from honam.storage.audit import AuditLog, Submission, new_audit_id, prepare
+from honam.storage.audit import AuditLog, Submission, new_audit_ids, prepare
+from honam.storage.audit_json import stored_fields
 from honam_service.audit_writer import AuditWriter
 from tests.support.commands import attempt, honam, refusal
 from tests.support.servers import eventually
@@ -32,11 +33,13 @@ def dated(client, stocked, applicant):
     client.explain("credit", [applicant])
     sample = stocked.search_audit().items[0]
     records = [
-        replace(sample, audit_id=new_audit_id(), time=NEW_YEAR + timedelta(day), id=f"=day {day}", model=model)
+        replace(sample, audit_id=new_audit_ids(1)[0], time=NEW_YEAR + timedelta(day), id=f"=day {day}", model=model)
         for day in range(5)
         for model in ("credit@1", "credit@2")
     ]
-    AuditLog(stocked.database).append([prepare(record, ModelId.parse(record.model)) for record in records])
+    AuditLog(stocked.database).append(
+        [prepare(stored_fields(record), ModelId.parse(record.model)) for record in records]
+    )
     return [sample, *reversed(records)]
 
 
@@ -133,7 +136,10 @@ def test_prune_needs_an_age_and_is_recorded(client, stocked, dated, monkeypatch)
 def test_one_requests_records_cannot_fail_anothers(stocked, dated):
     async def write_together():
         writer = AuditWriter(AuditLog(stocked.database), 60)
-        requests = [[prepare(replace(dated[0], audit_id=new_audit_id()), ModelId("credit", n))] for n in (1, 9, 2)]
+        requests = [
+            [prepare(stored_fields(replace(dated[0], audit_id=new_audit_ids(1)[0])), ModelId("credit", n))]
+            for n in (1, 9, 2)
+        ]
         outcomes = await asyncio.gather(*map(writer.write, map(Submission, requests)), return_exceptions=True)
         await writer.close()
         return [outcome is True for outcome in outcomes]
@@ -144,8 +150,8 @@ def test_one_requests_records_cannot_fail_anothers(stocked, dated):
 
 def test_unknown_keys_and_whole_numbers_come_back_as_they_were_stored(client, stocked, dated):
     result = dated[0].result | {"score": 1, "from_a_later_release": [2]}
-    record = replace(dated[0], audit_id=new_audit_id(), result=result)
-    AuditLog(stocked.database).append([prepare(record, ModelId.parse(record.model))])
+    record = replace(dated[0], audit_id=new_audit_ids(1)[0], result=result)
+    AuditLog(stocked.database).append([prepare(stored_fields(record), ModelId.parse(record.model))])
     for found in (stocked.audit_record(record.audit_id), client.audit_record(record.audit_id)):
         assert json.dumps(found.result) == json.dumps(result)
 

@@ -9,8 +9,8 @@ from sqlalchemy import bindparam, select, update
 from honam.records.entries import AuditRecord
 from honam.records.ids import ModelId
 from honam.scoring.options import ScoringOptions
-from honam.storage.audit import AuditLog, new_audit_id, prepare
-from honam.storage.audit_json import stored_json
+from honam.storage.audit import AuditLog, new_audit_ids, prepare
+from honam.storage.audit_json import stored_fields, stored_json
 from honam.storage.sql_schema import audit_records
 from tests.support.random_models import random_model
 
@@ -22,7 +22,7 @@ def registered_sample(registry, name="m", numbers=4, order=2):
     row, options = frame[1:2].to_dict("records")[0], ScoringOptions(top_interactions="all")
     result = model.scorer.answer(model.id, [row], None, options).to_dict()["results"][0]
     return AuditRecord(
-        audit_id=new_audit_id(),
+        audit_id=new_audit_ids(1)[0],
         time=datetime.now(UTC),
         key_name=None,
         id=None,
@@ -41,13 +41,15 @@ def registered_sample(registry, name="m", numbers=4, order=2):
 
 def copies(sample, ids, **changes):
     """Rows for `AuditLog.append`, one for each caller's id."""
-    records = (replace(sample, audit_id=new_audit_id(), id=each, **changes) for each in ids)
-    return [prepare(record, ModelId.parse(record.model)) for record in records]
+    records = (replace(sample, audit_id=new_audit_ids(1)[0], id=each, **changes) for each in ids)
+    return [prepare(stored_fields(record), ModelId.parse(record.model)) for record in records]
 
 
 def table_rows(registry, sample, ids):
     """Copies as `insert_records` takes them, for a test that holds the transaction itself."""
-    return AuditLog(registry.database)._compressed(copies(sample, ids))
+    records = copies(sample, ids)
+    AuditLog(registry.database)._compress(records)
+    return records
 
 
 def store_as_release_1(registry, rewrite=lambda text: text):

@@ -1,8 +1,8 @@
 """Records decisions as the service would, but at any time and with no server. For the demo, benchmarks and tests."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
+from typing import Any
 from uuid import uuid4
 
 import pandas as pd
@@ -37,9 +37,11 @@ def record_decisions(
     decider = Loaded(resolution.version, *store.load_with_hash(str(resolution.version)))
     rows, _ = json_rows(table[list(decider.model.schema.inputs)])
     answered = answer(ScoringRequest(model_id, rows, ids, options, source, record=True), resolution, decider, None)
-    records = [replace(record, time=time, request_id=uuid4().hex) for record in audit_records(answered.parts[0])]
+    records: list[dict[str, Any]] = [
+        fields | {"time": time, "request_id": uuid4().hex} for fields in audit_records(answered.parts[0])
+    ]
     prepared = [prepare(record, resolution.version) for record in records]
     AuditLog(registry.database).append(prepared)
     if resolution.rollout:
         shadow_now(store, resolution.rollout, answered, Submission(prepared))
-    return records
+    return [AuditRecord(**fields) for fields in records]

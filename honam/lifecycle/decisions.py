@@ -26,7 +26,6 @@ from honam.records.ids import ModelId
 from honam.schema.binding import bind
 from honam.schema.input_warnings import as_of_a_table
 from honam.schema.json_rows import dicts_of, json_cells, json_rows
-from honam.schema.precision import NARROW_TYPES
 from honam.scoring.joining import moved
 from honam.scoring.predictions import (
     Predictions,
@@ -78,16 +77,10 @@ def audit_records(part: Part, key_name: str | None = None, request_id: str | Non
 
 def _inputs(model: Model, rows: "list[dict[str, Any]] | pd.DataFrame") -> Iterator[dict[str, Any]]:
     """The part of each row that the model reads."""
-    inputs_of = model.scorer.encoder.inputs_of
     if isinstance(rows, list):
-        return map(inputs_of, rows)
-    columns, has_narrow_floats = {}, False
-    for key in bind(model.schema, list(rows.columns)).keys.values():
-        is_narrow = rows[key].dtype.type in NARROW_TYPES  # which only the model's own reader can widen
-        columns[str(key)] = list(rows[key].to_numpy()) if is_narrow else json_cells(rows[key])
-        has_narrow_floats |= is_narrow
-    inputs = dicts_of(columns, len(rows))
-    return map(inputs_of, inputs) if has_narrow_floats else inputs
+        return map(model.scorer.encoder.inputs_of, rows)
+    keys = bind(model.schema, list(rows.columns)).keys.values()
+    return dicts_of({str(key): json_cells(rows[key]) for key in keys}, len(rows))
 
 
 def submission_of(

@@ -14,6 +14,7 @@ from honam.schema.arrow_rows import ID_COLUMN
 from honam.schema.binding import MAX_CHARACTERS, refuse_repeats
 from honam.schema.conversion import UNNAMED_INDEX
 from honam.schema.json_rows import json_rows
+from honam.schema.precision import NARROW_TYPES, widen
 from honam.schema.series import series_from_arrow
 from honam_service.arrow_framing import check_framing, invalid_stream
 from honam_service.settings import Settings
@@ -39,10 +40,15 @@ def read_rows(body: bytes, settings: Settings) -> tuple[pd.DataFrame | list[dict
     table = pa.Table.from_batches(batches)
     ids = table[ID_COLUMN].to_pylist() if ID_COLUMN in names else None
     kept = [name for name in names if name != ID_COLUMN and not name.startswith(UNNAMED_INDEX)]
-    columns = {name: series_from_arrow(table[name], name) for name in kept}
+    columns = {name: _as_json_has_it(series_from_arrow(table[name], name)) for name in kept}
     frame = pd.DataFrame(columns, index=pd.RangeIndex(len(table)), copy=False)
     # Only the reader of single rows has a limit on a text's length, and it knows which columns that is for.
     return json_rows(frame)[0] if _has_long_text(table) else frame, ids
+
+
+def _as_json_has_it(series: "pd.Series[Any]") -> "pd.Series[Any]":
+    """A float32 becomes its shortest decimal, so that a rollout and a replay, which take rows, read the same number."""
+    return pd.Series(widen(series.to_numpy())) if series.dtype.type in NARROW_TYPES else series
 
 
 def _check_types(schema: pa.Schema) -> None:

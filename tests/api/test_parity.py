@@ -208,6 +208,6 @@ def test_a_wrong_address_is_named_as_such(database_url):
 def test_an_answer_that_is_not_a_prediction_is_named_as_such(server, applicant, monkeypatch):
     whole = server.post("/predict", json={"model": "credit", "rows": [applicant]}).content
     for content in (b"", b"<html>", whole.replace(b'"warnings":[]', b'"warnings":1')):
-        monkeypatch.setattr(Client, "_send", lambda *_, content=content: content)
+        monkeypatch.setattr(Client, "_send", lambda *_, content=content: ("application/json", content))
         with Client(server.url, retries=0) as once, pytest.raises(UnavailableError, match="did not answer as a HONAM"):
             once.predict("credit", [applicant])

@@ -241,7 +241,7 @@ def test_on_a_protected_name_a_canary_and_any_more_of_it_need_approval(stocked):
         )
         looser = team.ana.rollouts.start(challenger, percent=5, reason="r", max_ratio_drop=1).request
         assert "other limits" in looser.summary
-        assert "ratio falls by over 0.1" in looser.proposal.differences[0]
+        assert "ratio of favourable rates falls by over 0.1" in looser.proposal.differences[0]
         assert "No fall in a group's ratio stops it" in looser.proposal.stops_if
         more = team.ana.rollouts.start(challenger, percent=50, reason="r")
         assert (more.rollout.percent, more.request.status) == (5, "open")

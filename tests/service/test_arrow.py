@@ -13,7 +13,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from honam import Client
+from honam import Client, HONAMRegressor
 from honam.api.decisions import ARROW_STREAM
 from honam.errors import HonamError, InputError, LimitError
 from honam.schema.json_rows import json_rows
@@ -97,6 +97,20 @@ def test_the_records_are_those_of_json_and_replay_and_a_repeat_is_recorded_once(
     assert (len(records), records[:80]) == (160, records[80:])
     client.explain("credit", table.astype({"debt_ratio": "float32"}))
     assert (stocked.replay_all().matched, stocked.verify_audit().problems) == (240, [])
+
+
+@pytest.mark.parametrize("dtype", ["float32", "Float32", "float16"])
+def test_a_narrow_float_is_the_number_that_json_has_with_or_without_a_shadow(client, stocked, dtype):
+    codes = pd.DataFrame({"code": [1 / 3, 0.5, 2.0, np.nan] * 50, "other": np.arange(200.0) % 7})
+    fit = HONAMRegressor(categorical=["code"], max_size="full", random_state=0).fit
+    stocked.register("codes", fit(codes, codes["code"].fillna(5) + codes["other"]).model_)
+    table = codes[:40].astype({"code": dtype})
+    expected = without_audit_ids(client.explain("codes", json_rows(table)[0], strict=False))
+    assert without_audit_ids(client.explain("codes", table, strict=False)) == expected
+    client.rollouts.start(client.mask("codes", ["other"], reason="r").id, shadow=True, reason="r")
+    assert without_audit_ids(client.explain("codes", table, strict=False)) == expected
+    inputs = [json.dumps(each.inputs) for each in stocked.audit_records()]
+    assert inputs == inputs[:40] * 3
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ def test_the_header_says_what_is_read_and_which_rows_get_no_score():
 @pytest.mark.slow
 def test_a_model_past_a_limit_is_refused_with_a_way_out():
     wide = [Column(f"c{index}", "boolean") for index in range(900)]
-    with pytest.raises(LimitError, match=r"1,802 columns, and PostgreSQL allows 1,664.*--select"):
+    with pytest.raises(LimitError, match=r"1,802 columns, and PostgreSQL allows 1,664.*fewer selected features"):
         sql_of(additive_model(*wide), "postgres", explain=False)
     with pytest.raises(LimitError, match=r"ranks up to 250.*without explanations"):
         sql_of(additive_model(*wide[:251], target=Target("y", "target", favourable="high")), "duckdb")

@@ -59,7 +59,8 @@ def extract_old_code() -> None:
     if not OLD_CODE.exists():
         draft = OLD_CODE.with_suffix(".draft")
         draft.mkdir(parents=True, exist_ok=True)
-        archive = subprocess.check_output(["git", "archive", COMMIT], cwd=BENCHMARKS.parent)
+        packages = "honam", *PACKAGE_FOLDERS[1:]  # the linters would find its settings
+        archive = subprocess.check_output(["git", "archive", COMMIT, *packages], cwd=BENCHMARKS.parent)
         subprocess.run(["tar", "-x"], input=archive, cwd=draft, check=True)
         draft.rename(OLD_CODE)
 

@@ -60,6 +60,25 @@ def store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
 
 
 @intrinsic
+def gather(typing: Any, array: Any, offset: Any, places: Any) -> Any:
+    """In each lane, the element that is that lane's place past `offset`. Places are floats, and are rounded down.
+
+    The lanes are loaded one by one, since the instruction that gathers is slower than that on many processors.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
+        indices = builder.fptosi(arguments[2], ir.VectorType(ir.IntType(32), LANES))
+        vector = ir.Constant(context.get_value_type(signature.return_type), None)
+        for lane in map(ir.IntType(32), range(LANES)):
+            index = builder.zext(builder.extract_element(indices, lane), ir.IntType(64))
+            vector = builder.insert_element(vector, builder.load(builder.gep(first, [index])), lane)
+        return vector
+
+    return (Vector(array.dtype)(array, types.intp, places), build) if array.layout == "C" else None
+
+
+@intrinsic
 def splat(typing: Any, number: Any) -> Any:
     """The number in every lane, at its own precision."""
 
@@ -104,6 +123,11 @@ def fma(typing: Any, left: Any, right: Any, addend: Any) -> Any:
 @intrinsic
 def sqrt(typing: Any, vector: Any) -> Any:
     return vector(vector), lambda context, builder, signature, arguments: _call(builder, "sqrt", arguments)
+
+
+@intrinsic
+def floor(typing: Any, vector: Any) -> Any:
+    return vector(vector), lambda context, builder, signature, arguments: _call(builder, "floor", arguments)
 
 
 @intrinsic

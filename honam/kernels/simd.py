@@ -14,6 +14,9 @@ from honam.arrays import Floats
 from honam.kernels.compiler import Deferred
 from honam.kernels.lanes import LANES as LANES
 
+Vector = Any
+"""[LANES]: it exists only inside a kernel."""
+
 
 def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype[np.floating] | type[np.floating]) -> Floats:
     """Zeros that start on a cache line, so that no vector load straddles two."""
@@ -36,11 +39,13 @@ def _intrinsic(name: str) -> Callable[..., Any]:
 
 load = _intrinsic("load")
 store = _intrinsic("store")
+gather = _intrinsic("gather")
 splat = _intrinsic("splat")
 widen = _intrinsic("widen")
 total = _intrinsic("total")
 fma = _intrinsic("fma")
 sqrt = _intrinsic("sqrt")
+floor = _intrinsic("floor")
 maximum = _intrinsic("maximum")
 minimum = _intrinsic("minimum")
 borrowed = _intrinsic("borrowed")

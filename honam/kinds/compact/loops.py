@@ -1,8 +1,8 @@
 """The compact HONAM's compiled loops, in float64. `KernelTables` gives the shapes.
 
 Rows go in blocks, from their values to their results, so that nothing in between leaves the cache. Within a block they
-go one term at a time, which keeps that term's table in cache and its branches out of the inner loop. Indices are
-unsigned, which spares Numba a check for a negative one at every read.
+go one term at a time, which keeps that term's table in cache, and `LANES` rows at once. Places in a table are held as
+floats, which they are exactly. Indices are unsigned, which spares Numba a check for a negative one at every read.
 """
 
 import numpy as np
@@ -11,77 +11,76 @@ from honam.arrays import Floats, Ints
 from honam.kernels.compiler import compiled, inlined
 from honam.kernels.locate import BLOCK, copy_block, locate_block
 from honam.kernels.ranking import largest_in_block
+from honam.kernels.simd import LANES, Vector, borrowed, floor, gather, load, splat, store
 from honam.kinds.compact.layout import FIRST_AXIS, FIRST_CELL, FIRST_STRIDE, SIZE
 from honam.kinds.evaluation import HIGHEST
 
 
 @inlined
-def linear(table: Floats, at: int, stride: int, fraction: float) -> float:
-    below = table[np.uint64(at)]
-    value: float = below + fraction * (table[np.uint64(at + stride)] - below)
-    return value
+def _linear(table: Floats, first: int, at: Vector, stride: int, fraction: Vector) -> Vector:
+    below = gather(table, first, at)
+    return below + fraction * (gather(table, first + stride, at) - below)
 
 
 @inlined
-def bilinear(table: Floats, at: int, outer_stride: int, inner_stride: int, outer: float, inner: float) -> float:
-    below = linear(table, at, inner_stride, inner)
-    return below + outer * (linear(table, at + outer_stride, inner_stride, inner) - below)
+def _bilinear(
+    table: Floats, first: int, at: Vector, outer_stride: int, inner_stride: int, outer: Vector, inner: Vector
+) -> Vector:
+    below = _linear(table, first, at, inner_stride, inner)
+    return below + outer * (_linear(table, first + outer_stride, at, inner_stride, inner) - below)
 
 
 @compiled
-def _find_cells(count: int, located: Floats, axes: Ints, cell_positions: Floats, lows: Ints, fractions: Floats) -> None:
-    """From positions as [features, block], each row's cell on each axis and its fraction past it, as [axes, block]."""
+def _find_cells(count: int, located: Floats, axes: Ints, cell_positions: Floats, cells_on_axes: Floats) -> None:
+    """From positions as [features, block], each row's cell on each axis with its fraction past it, as [axes, block]."""
+    table, size = borrowed(cell_positions), located.shape[1]
     for axis in range(len(axes)):
-        feature, shift = np.uint64(axes[axis, 0]), axes[axis, 1]
-        for row in range(count):
-            position = located[feature, row]
-            table_row = int(position)
-            cell = linear(cell_positions, table_row + shift, 1, position - table_row)
-            lows[axis, row] = int(cell)
-            fractions[axis, row] = cell - int(cell)
+        feature, shift = axes[axis, 0], axes[axis, 1]
+        for row in range(0, count, LANES):
+            position = load(located, feature * size + row)
+            store(cells_on_axes, axis * size + row, _linear(table, shift, position, 1, position - floor(position)))
 
 
 @compiled
-def _main_effects(count: int, outputs: Ints, located: Floats, features: Ints, mains: Floats, values: Floats) -> None:
+def _main_effects(count: int, outputs: Floats, located: Floats, features: Ints, mains: Floats, values: Floats) -> None:
     """Fills the rows of `values`, [features, block], for the `features` that have a main effect."""
-    table, output_stride = mains.reshape(-1), mains.shape[1]
-    for signed_feature in features:
-        feature = np.uint64(signed_feature)
-        for row in range(count):
-            position = located[feature, row]
-            low = int(position)
-            values[feature, row] = linear(table, outputs[row] * output_stride + low, 1, position - low)
+    table, output_stride, size = borrowed(mains), splat(float(mains.shape[1])), located.shape[1]
+    for feature in features:
+        for row in range(0, count, LANES):
+            position = load(located, feature * size + row)
+            at = load(outputs, row) * output_stride + floor(position)
+            store(values, feature * size + row, _linear(table, 0, at, 1, position - floor(position)))
 
 
 @compiled
 def _interactions(
-    count: int, outputs: Ints, lows: Ints, fractions: Floats, terms: Ints, cells: Floats, values: Floats
+    count: int, outputs: Floats, cells_on_axes: Floats, terms: Ints, cells: Floats, values: Floats
 ) -> None:
     """Fills `values`, [interactions, block], by multilinear interpolation."""
-    table, output_stride = cells.reshape(-1), cells.shape[1]
+    table, output_stride, size = borrowed(cells), splat(float(cells.shape[1])), values.shape[1]
     for term in range(len(terms)):
-        size, first_cell = terms[term, SIZE], terms[term, FIRST_CELL]
-        a, b = np.uint64(terms[term, FIRST_AXIS]), np.uint64(terms[term, FIRST_AXIS + 1])
-        c, d = np.uint64(terms[term, FIRST_AXIS + 2]), np.uint64(terms[term, FIRST_AXIS + 3])
-        stride_a, stride_b = terms[term, FIRST_STRIDE], terms[term, FIRST_STRIDE + 1]
+        first, stride_a, stride_b = terms[term, FIRST_CELL], terms[term, FIRST_STRIDE], terms[term, FIRST_STRIDE + 1]
         stride_c, stride_d = terms[term, FIRST_STRIDE + 2], terms[term, FIRST_STRIDE + 3]
-        if size == 2:
-            for row in range(count):
-                at = outputs[row] * output_stride + first_cell + lows[a, row] * stride_a + lows[b, row]
-                values[term, row] = bilinear(table, at, stride_a, 1, fractions[a, row], fractions[b, row])
-            continue
-        for row in range(count):
-            at = outputs[row] * output_stride + first_cell
-            at += lows[a, row] * stride_a + lows[b, row] * stride_b + lows[c, row] * stride_c + lows[d, row] * stride_d
-            along_a, along_b, along_c = fractions[a, row], fractions[b, row], fractions[c, row]
-            near = bilinear(table, at, stride_b, stride_c, along_b, along_c)
-            value = near + along_a * (bilinear(table, at + stride_a, stride_b, stride_c, along_b, along_c) - near)
-            if size == 4:
-                at += stride_d
-                near = bilinear(table, at, stride_b, stride_c, along_b, along_c)
-                above = near + along_a * (bilinear(table, at + stride_a, stride_b, stride_c, along_b, along_c) - near)
-                value += fractions[d, row] * (above - value)
-            values[term, row] = value
+        for row in range(0, count, LANES):
+            a = load(cells_on_axes, terms[term, FIRST_AXIS] * size + row)
+            b = load(cells_on_axes, terms[term, FIRST_AXIS + 1] * size + row)
+            along_a, along_b = a - floor(a), b - floor(b)
+            at = load(outputs, row) * output_stride
+            at = at + floor(a) * splat(float(stride_a)) + floor(b) * splat(float(stride_b))
+            if terms[term, SIZE] == 2:
+                store(values, term * size + row, _bilinear(table, first, at, stride_a, 1, along_a, along_b))
+                continue
+            c = load(cells_on_axes, terms[term, FIRST_AXIS + 2] * size + row)
+            d = load(cells_on_axes, terms[term, FIRST_AXIS + 3] * size + row)
+            at, along_c = at + floor(c) * splat(float(stride_c)) + floor(d) * splat(float(stride_d)), c - floor(c)
+            near = _bilinear(table, first, at, stride_b, stride_c, along_b, along_c)
+            far = _bilinear(table, first + stride_a, at, stride_b, stride_c, along_b, along_c)
+            value = near + along_a * (far - near)
+            if terms[term, SIZE] == 4:
+                near = _bilinear(table, first + stride_d, at, stride_b, stride_c, along_b, along_c)
+                far = _bilinear(table, first + stride_d + stride_a, at, stride_b, stride_c, along_b, along_c)
+                value = value + (d - floor(d)) * (near + along_a * (far - near) - value)
+            store(values, term * size + row, value)
 
 
 @compiled
@@ -114,11 +113,11 @@ def evaluate_rows(
 
     An array with no rows is skipped. Where that is `values`, [slots, rows], the `positions` are given instead.
     """
-    size, features = min(BLOCK, stop - first), flags.shape[1]
+    size, features = min(BLOCK, stop - first + -(stop - first) % LANES), flags.shape[1]
     located, searched = np.empty((features, size)), np.empty(size, np.uint64)
-    lows, fractions = np.empty((len(axes), size), np.int64), np.empty((len(axes), size))
+    cells_on_axes = np.empty((len(axes), size))
     block_mains, block_interactions = np.zeros((features, size)), np.empty((len(terms), size))
-    block_outputs, totals = np.empty(size, np.int64), np.empty(size)
+    block_outputs, totals = np.zeros(size), np.empty(size)
     wants_terms = len(main_values) > 0 or len(attributions) > 0
     for start in range(first, stop, BLOCK):
         count = min(BLOCK, stop - start)
@@ -130,12 +129,15 @@ def evaluate_rows(
             for row in range(count):
                 for feature in range(features):
                     located[feature, row] = positions[start + row, feature]
-        _find_cells(count, located, axes, cell_positions, lows, fractions)
+        for row in range(count, count + -count % LANES):  # the last vector's spare lanes must stay within the tables
+            for feature in range(features):
+                located[feature, row] = located[feature, 0]
+        _find_cells(count, located, axes, cell_positions, cells_on_axes)
 
         for output in range(len(baseline) if len(scores) else 0):
             block_outputs[:] = output
             _main_effects(count, block_outputs, located, main_features, mains, block_mains)
-            _interactions(count, block_outputs, lows, fractions, terms, cells, block_interactions)
+            _interactions(count, block_outputs, cells_on_axes, terms, cells, block_interactions)
             totals[:] = baseline[output]
             _add_terms(count, block_mains, totals)
             _add_terms(count, block_interactions, totals)
@@ -150,7 +152,7 @@ def evaluate_rows(
 
         if len(baseline) > 1 or not len(scores):  # otherwise the block holds its terms already
             _main_effects(count, block_outputs, located, main_features, mains, block_mains)
-            _interactions(count, block_outputs, lows, fractions, terms, cells, block_interactions)
+            _interactions(count, block_outputs, cells_on_axes, terms, cells, block_interactions)
         if len(main_values):
             largest_in_block(start, count, block_interactions, indices, listed)
             copy_block(start, count, block_mains, main_values)

@@ -7,12 +7,11 @@ so the small tables come packed together.
 import numpy as np
 
 from honam.arrays import Floats, Ints
-from honam.kernels.compiler import compiled, compiled_for_one_row
+from honam.kernels.compiler import compiled, compiled_for_one_row, inlined
 from honam.kernels.locate import Grid, locate_block
 from honam.kernels.ranking import largest_by_insertion
 from honam.kernels.simd import borrowed
 from honam.kinds.compact.layout import FIRST_AXIS, FIRST_CELL, FIRST_STRIDE, SIZE, TERM_COLUMNS, KernelTables
-from honam.kinds.compact.loops import bilinear, linear
 from honam.kinds.evaluation import HIGHEST
 from honam.kinds.row_kernel import pack_row
 
@@ -26,6 +25,19 @@ def packed_tables(grid: Grid, tables: KernelTables) -> tuple[Ints, Floats, Float
     return integers, np.concatenate([tables.baseline, grid.points, tables.cell_positions]), tables.mains, tables.cells
 
 
+@inlined
+def _linear(table: Floats, at: int, stride: int, fraction: float) -> float:
+    below = table[np.uint64(at)]
+    value: float = below + fraction * (table[np.uint64(at + stride)] - below)
+    return value
+
+
+@inlined
+def _bilinear(table: Floats, at: int, outer_stride: int, inner_stride: int, outer: float, inner: float) -> float:
+    below = _linear(table, at, inner_stride, inner)
+    return below + outer * (_linear(table, at + outer_stride, inner_stride, inner) - below)
+
+
 @compiled
 def _interactions(table: Floats, terms: Ints, cells_on_axes: Floats, values: Floats) -> None:
     """Fills `values`, [interactions], from one output's cells. `cells_on_axes`, [axes], has a cell and its fraction."""
@@ -36,17 +48,17 @@ def _interactions(table: Floats, terms: Ints, cells_on_axes: Floats, values: Flo
         along_a, along_b = a - int(a), b - int(b)
         at = terms[term, FIRST_CELL] + int(a) * stride_a + int(b) * stride_b
         if terms[term, SIZE] == 2:
-            values[term] = bilinear(cells, at, stride_a, 1, along_a, along_b)
+            values[term] = _bilinear(cells, at, stride_a, 1, along_a, along_b)
             continue
         c, d = cells_on_axes[terms[term, FIRST_AXIS + 2]], cells_on_axes[terms[term, FIRST_AXIS + 3]]
         stride_c, stride_d, along_c = terms[term, FIRST_STRIDE + 2], terms[term, FIRST_STRIDE + 3], c - int(c)
         at += int(c) * stride_c + int(d) * stride_d
-        near = bilinear(cells, at, stride_b, stride_c, along_b, along_c)
-        value = near + along_a * (bilinear(cells, at + stride_a, stride_b, stride_c, along_b, along_c) - near)
+        near = _bilinear(cells, at, stride_b, stride_c, along_b, along_c)
+        value = near + along_a * (_bilinear(cells, at + stride_a, stride_b, stride_c, along_b, along_c) - near)
         if terms[term, SIZE] == 4:
             at += stride_d
-            near = bilinear(cells, at, stride_b, stride_c, along_b, along_c)
-            above = near + along_a * (bilinear(cells, at + stride_a, stride_b, stride_c, along_b, along_c) - near)
+            near = _bilinear(cells, at, stride_b, stride_c, along_b, along_c)
+            above = near + along_a * (_bilinear(cells, at + stride_a, stride_b, stride_c, along_b, along_c) - near)
             value += (d - int(d)) * (above - value)
         values[term] = value
 
@@ -74,11 +86,11 @@ def explain_row(
     locate_block(0, 1, points, layout, values.reshape(-1, 1), searched, positions.reshape(-1, 1), flags)
     for axis in range(axis_count):
         position = positions[0, axes[axis, 0]]
-        cells_on_axes[axis] = linear(cell_positions, int(position) + axes[axis, 1], 1, position - int(position))
+        cells_on_axes[axis] = _linear(cell_positions, int(position) + axes[axis, 1], 1, position - int(position))
     for each in range(outputs):
         for feature in main_features:
             position = positions[0, feature]
-            all_mains[each, feature] = linear(mains[each], int(position), 1, position - int(position))
+            all_mains[each, feature] = _linear(mains[each], int(position), 1, position - int(position))
         _interactions(cells[each], terms, cells_on_axes, all_interactions[each])
         score = floats[each]
         for feature in range(features):

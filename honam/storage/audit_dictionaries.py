@@ -1,29 +1,32 @@
 """Makes the dictionary that a version's records are compressed against.
 
-It is made from the model, so it holds nothing of any person, and it is stored, so a later release is free to differ.
+It is trained on the records of made-up rows, so it holds nothing of any person, and it is stored, so a later release is
+free to differ.
 """
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from importlib import metadata
-from typing import cast
+from random import Random
+from typing import Any, cast
 
 import msgspec
 from sqlalchemy.dialects import postgresql, sqlite
 
-from honam.kinds.terms import as_tuples
 from honam.model.model import Model
 from honam.records.entries import AuditRecord
 from honam.records.ids import PRODUCTION, ModelId
-from honam.scoring.json_types import RecordedOptions, ResultDict
+from honam.schema.binding import MAX_CHARACTERS
+from honam.scoring.json_types import RecordedOptions
 from honam.scoring.options import ScoringOptions
-from honam.scoring.wording_table import wording_table
-from honam.storage.audit_compression import stored_dictionary
+from honam.storage.audit_compression import stored_dictionary, trained_dictionary
 from honam.storage.audit_json import stored_fields
 from honam.storage.database import Database
 from honam.storage.sql_schema import audit_dictionaries
 from honam.storage.store import VersionStore
 
-MAX_INTERACTIONS, MAX_CATEGORIES = 200, 30
+SAMPLE_ROWS, MAX_CATEGORIES = 100, 30
+SAMPLE_OPTIONS = ScoringOptions(attributions=True)
 
 
 def dictionary_for_writing(database: Database, version: ModelId) -> bytes:
@@ -31,61 +34,46 @@ def dictionary_for_writing(database: Database, version: ModelId) -> bytes:
     with database.transaction() as connection:
         if content := stored_dictionary(connection, version):
             return content
-    content = _make_dictionary(*VersionStore(database).load_with_hash(str(version)))
+    content = trained_dictionary(list(_made_up_records(*VersionStore(database).load_with_hash(str(version)))))
     insert = (sqlite if database.is_sqlite else postgresql).insert(audit_dictionaries).on_conflict_do_nothing()
     with database.transaction() as connection:
         connection.execute(insert, {"name": version.name, "version": version.selector, "content": content})
         return cast(bytes, stored_dictionary(connection, version))
 
 
-def _make_dictionary(model: Model, sha256: str) -> bytes:
-    """The JSON of the common categories, and of a made-up record that names every term and reason."""
-    categories = [
-        {column.name: category} for column in model.schema.columns for category in column.categories[:MAX_CATEGORIES]
-    ]
-    record = AuditRecord(
-        audit_id="",
-        time=datetime.now(UTC),
-        key_name=None,
-        id=None,
-        model=str(model.id),
-        model_sha256=sha256,
-        source="/explain",
-        request_id="",
-        options=cast(
-            RecordedOptions, {"model": str(model.id).partition("@")[0], **ScoringOptions(attributions=True)._asdict()}
-        ),
-        inputs=dict.fromkeys(model.schema.inputs),
-        result=_made_up_result(model),
-        warnings=[],
-        backend="cpu",
-        release=metadata.version("honam"),
-        alias=PRODUCTION,
-    )
-    return msgspec.json.encode([categories, stored_fields(record)])
+def _made_up_records(model: Model, sha256: str) -> Iterator[bytes]:
+    random, release = Random(0), metadata.version("honam")
+    rows = _made_up_rows(model, random)
+    options = cast(RecordedOptions, {"model": str(model.id).partition("@")[0], **SAMPLE_OPTIONS._asdict()})
+    results = model.scorer.answer(model.id, rows, None, SAMPLE_OPTIONS._replace(strict=False)).to_dict()["results"]
+    for row, result in zip(rows, results, strict=True):
+        result["audit_id"] = audit_id = random.randbytes(16).hex()
+        record = AuditRecord(
+            audit_id=audit_id,
+            time=datetime.now(UTC),
+            key_name=None,
+            id=None,
+            model=str(model.id),
+            model_sha256=sha256,
+            source="/explain",
+            request_id=random.randbytes(8).hex(),
+            options=options,
+            inputs=row,
+            result=result,
+            warnings=[],
+            backend="cpu",
+            release=release,
+            alias=PRODUCTION,
+        )
+        yield msgspec.json.encode(stored_fields(record))
 
 
-def _made_up_result(model: Model) -> ResultDict:
-    names, labels = model.features, model.target.classes or (0.0,)
-    table = wording_table(model.schema, model.wordings, model.reason_rules)
-    return {
-        "prediction": labels[0],
-        "explained_class": labels[-1],
-        "score": 0.0,
-        "probabilities": dict.fromkeys(model.target.class_keys, 0.0),
-        "baseline": 0.0,
-        "offset": 0.0,
-        "features": dict.fromkeys(names, 0.0),
-        "interactions": [
-            {"features": [names[feature] for feature in term], "contribution": 0.0}
-            for term in as_tuples(model.function.interactions[:MAX_INTERACTIONS])
-        ],
-        "remainder": 0.0,
-        "attributions": dict.fromkeys(names, 0.0),
-        "reasons": [
-            {"feature": name, "value": None, "shortfall": 0.0, "code": label.code, "text": label.text}
-            for name, labels in zip(names, table, strict=True)
-            for label in labels.every_label
-        ],
-        "audit_id": "",
-    }
+def _made_up_rows(model: Model, random: Random) -> list[dict[str, Any]]:
+    """Each cell is drawn alone, from its column's knots or first categories."""
+    schema, choices = model.schema, dict[str, list[Any]]()
+    for column in schema.slot_columns:
+        values = column.values if column.is_continuous else column.values[:MAX_CATEGORIES]
+        choices[column.name] = [value for value in values if len(str(value)) <= MAX_CHARACTERS] or [None]
+    if schema.offset:
+        choices[schema.offset.name] = [1]
+    return [{name: random.choice(choices[name]) for name in schema.inputs} for _ in range(SAMPLE_ROWS)]

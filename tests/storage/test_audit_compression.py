@@ -65,3 +65,11 @@ def test_a_dictionary_holds_nothing_of_the_first_record(stocked, credit):
     assert b"debt_ratio" in content
     assert b"73519" not in content
     assert b"application" not in content
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 8, 60, 1000])
+def test_a_dictionary_that_is_cut_short_makes_its_records_damaged(stocked, records, kept_bytes):
+    with stocked.database.transaction() as connection:
+        content = connection.scalar(select(audit_dictionaries.c.content))
+        connection.execute(update(audit_dictionaries).values(content=content[:kept_bytes]))
+    assert {record.is_damaged for record in stocked.audit_records()} == {True}

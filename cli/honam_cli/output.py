@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from tqdm import tqdm
 
 from honam.display.formats import number
 from honam.io.atomic import STANDARD_OUTPUT, atomic_write
@@ -17,6 +16,8 @@ LOG_REDRAW_SECONDS = 5  # between redraws where the bar goes to a log rather tha
 
 
 def say(message: str) -> None:
+    from tqdm import tqdm  # slow to import, and most commands say nothing
+
     tqdm.write(message, file=sys.stderr)
 
 
@@ -70,6 +71,8 @@ def headline(metrics: dict[str, Any]) -> str:
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
     """Gives a function to call with the share that is done. The bar appears when there is work left to show."""
+    from tqdm import tqdm
+
     bars: list[Any] = []
 
     def advance(share: float) -> None:

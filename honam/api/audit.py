@@ -8,7 +8,6 @@ from os import PathLike
 from typing import Annotated, Any, Literal, Self, Unpack, cast
 
 from pydantic import AfterValidator, BaseModel, Field, PrivateAttr, model_validator
-from tqdm import tqdm
 
 from honam.api.operation import CallerId, File, Listing, Methods, Name, Operation, OptionalReason, Time, names
 from honam.errors import InputError
@@ -298,6 +297,8 @@ class AuditMethods(Methods):
             NotFoundError: The `model` filter names no version.
             OSError: The file cannot be written.
         """
+        from tqdm import tqdm  # slow to import
+
         with tqdm(desc="Exporting", unit=" records", delay=1, leave=False, disable=not self.progress) as bar:
             if cursor_file is not None:
                 return write_new_records(partial(raw_feed, self, **filters), path, cursor_file, bar.update, flat=flat)

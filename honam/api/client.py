@@ -3,9 +3,10 @@
 import hashlib
 import os
 import random
+import ssl
 import time
 from base64 import b64encode
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
@@ -18,7 +19,6 @@ from uuid import uuid4
 
 import httpx
 import msgspec
-from tqdm import tqdm
 
 from honam import saved_keys
 from honam.api.base import Api
@@ -103,6 +103,8 @@ class Client(Api):
         self._connect = partial(
             httpx.Client, base_url=str(address), headers=headers, auth=auth, timeout=waits, trust_env=not saved
         )
+        if address.scheme == "http":
+            self._connect = partial(_without_certificates, self._connect)
         self._http_by_process = {os.getpid(): self._connect()}
 
     def __getstate__(self) -> dict[str, object]:
@@ -140,14 +142,12 @@ class Client(Api):
             raise ForbiddenError("actor_is_the_key", "Through a server the history names the key, so give no actor.")
         fields = {field.alias or name: getattr(request, name) for name, field in type(request).model_fields.items()}
         fields = {name: value for name, value in fields.items() if value is not None}
-        index = arrow = None
+        index = None
         if request.rows_field in fields and not request.streams_rows:
-            rows = as_rows(fields[request.rows_field])
+            fields[request.rows_field] = rows = as_rows(fields[request.rows_field])
             index = None if isinstance(rows, list) else rows.index
-            arrow = _as_arrow(rows, fields) if isinstance(request, ScoreRequest) else None
-            fields[request.rows_field] = None if arrow else json_rows(rows)[0]
         with ExitStack() as stack:
-            media_type, content = self._send(request, fields, arrow, idempotency_key, stack)
+            media_type, content = self._send(request, fields, idempotency_key, stack)
         expected = request.result_type()
         if expected is File:
             return cast(Result, File(content))
@@ -165,18 +165,13 @@ class Client(Api):
         return cast(Result, result)
 
     def _send(
-        self,
-        request: Operation[Any],
-        fields: dict[str, Any],
-        ready: dict[str, Any] | None,
-        key: str | None,
-        stack: ExitStack,
+        self, request: Operation[Any], fields: dict[str, Any], key: str | None, stack: ExitStack
     ) -> tuple[str | None, bytes]:
-        """The answer's media type and content. `ready` are httpx's keywords, if the request is written already."""
+        """The answer's media type and content."""
         in_path = {name: quote(str(fields.pop(name)), safe="@") for name in request.path_fields()}
         method, path = request.methods()[-1], request.path().format(**in_path)
         is_query = method in ("GET", "DELETE")
-        parts = ready or ({"params": msgspec.to_builtins(fields)} if is_query else self._body(request, fields, stack))
+        parts = {"params": msgspec.to_builtins(fields)} if is_query else self._body(request, fields, stack)
         if key:
             parts["headers"]["Idempotency-Key"] = key
         try:
@@ -203,6 +198,10 @@ class Client(Api):
             rows = fields.pop(str(request.rows_field))
             lines = (to_json(line) + b"\n" for line in chain([fields], rows))
             return self._upload(request, lines, "application/jsonl", stack)
+        if isinstance(request, ScoreRequest) and (as_arrow := _as_arrow(fields)):
+            return as_arrow
+        if request.rows_field in fields:
+            fields[request.rows_field] = json_rows(fields[request.rows_field])[0]
         files = {name: fields.pop(name) for name in request.files if name in fields}
         body = to_json(fields)
         if not request.is_upload:
@@ -234,14 +233,17 @@ class Client(Api):
         if not (self.progress and size > LARGE_BYTES):
             yield from pieces
             return
+        from tqdm import tqdm  # slow to import
+
         with tqdm(desc=label, total=size, unit="B", unit_scale=True) as bar:
             for piece in pieces:
                 bar.update(len(piece))
                 yield piece
 
 
-def _as_arrow(rows: PlainRows, fields: dict[str, Any]) -> dict[str, Any] | None:
+def _as_arrow(fields: dict[str, Any]) -> dict[str, Any] | None:
     """httpx's keywords for a scoring request whose rows go as columns, or None if they had better go as JSON."""
+    rows: PlainRows = fields["rows"]
     if isinstance(rows, list) or len(rows) < MIN_ARROW_ROWS:
         return None
     from honam.schema.arrow_rows import arrow_rows  # imports pandas
@@ -250,6 +252,11 @@ def _as_arrow(rows: PlainRows, fields: dict[str, Any]) -> dict[str, Any] | None:
     headers = {"Content-Type": ARROW_STREAM, "Accept": f"{ARROW_STREAM}, application/json"}
     content = arrow_rows(rows, fields.get("ids"))
     return {"content": content, "params": options, "headers": headers} if content else None
+
+
+def _without_certificates(connect: Callable[..., httpx.Client]) -> httpx.Client:
+    """Loading them takes longer than most requests. This context trusts nobody, so it can never weaken a check."""
+    return connect(verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
 
 
 def checked_url(text: str) -> httpx.URL:

@@ -12,7 +12,6 @@ from urllib.parse import parse_qsl, urlsplit
 
 import httpx
 import msgspec
-from filelock import FileLock
 from pydantic import BaseModel
 
 from honam import saved_keys
@@ -73,6 +72,8 @@ class Login(httpx.Auth):
         yield request
 
     def _renewed(self) -> Saved | None:
+        from filelock import FileLock  # slow to import
+
         with FileLock(self._path.with_suffix(".lock")):
             saved = self._read()
             if not (saved and (refresh_token := saved.due_refresh_token())):  # another process was first

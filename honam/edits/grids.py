@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import prod
 
 import numpy as np
-from scipy import sparse
+import scipy  # which imports `sparse` on first use, so that no command's start waits for it
 
 from honam.arrays import Floats, Ints
 from honam.errors import LimitError, quoted
@@ -32,20 +32,20 @@ def changed_along(table: Table, feature: int, change: Change) -> Table:
     return replace(table, values=changed(table.values), estimator_values=changed(table.estimator_values))
 
 
-def weighted_sums(weights: Floats | sparse.csr_array, array: Floats | Ints) -> Floats:
+def weighted_sums(weights: "Floats | scipy.sparse.csr_array", array: Floats | Ints) -> Floats:
     """[sums, cells] and [cells, ...] to [sums, ...].
 
     A sparse product adds in one order everywhere, which BLAS does not. Equal cells so stay equal, and bands flat.
     """
-    sums: Floats = sparse.csr_array(weights) @ array.reshape(len(array), -1)
+    sums: Floats = scipy.sparse.csr_array(weights) @ array.reshape(len(array), -1)
     return sums.reshape(-1, *array.shape[1:])
 
 
-def interpolation_matrix(positions: Floats, cells: int) -> sparse.csr_array:
+def interpolation_matrix(positions: Floats, cells: int) -> "scipy.sparse.csr_array":
     """[positions, cells]: the weights of the two cells that each position lies between."""
     low, high = np.floor(positions).astype(np.int64), np.ceil(positions).astype(np.int64)
     weights, rows = np.append(1 - (positions - low), positions - low), np.tile(np.arange(len(positions)), 2)
-    return sparse.csr_array((weights, (rows, np.append(low, high))), (len(positions), cells))
+    return scipy.sparse.csr_array((weights, (rows, np.append(low, high))), (len(positions), cells))
 
 
 def cell_shares(axis: TableAxis, density: Floats) -> Floats:
@@ -108,8 +108,8 @@ def moved_counts(counts: Ints, old_cells: Floats, new: TableAxis, density: Float
     is_main = counts.ndim == 1
     sources = interpolation_matrix(old_cells if is_main else np.rint(old_cells), len(counts))
     targets = interpolation_matrix(np.rint(new.cell_positions), new.size)
-    flows = targets.T @ sparse.diags_array(density + EMPTY_WEIGHT) @ sources
-    shares = flows @ sparse.diags_array(1 / np.maximum(flows.sum(axis=0), EMPTY_WEIGHT**2))
+    flows = targets.T @ scipy.sparse.diags_array(density + EMPTY_WEIGHT) @ sources
+    shares = flows @ scipy.sparse.diags_array(1 / np.maximum(flows.sum(axis=0), EMPTY_WEIGHT**2))
     # Rounding the running total loses no row.
     totals = np.rint(weighted_sums(shares, counts).cumsum(axis=0)).astype(np.int64)
     moved: Ints = np.diff(totals, axis=0, prepend=0)

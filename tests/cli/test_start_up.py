@@ -29,6 +29,8 @@ alerts list
 audit search
 audit feed --json
 audit export -o log.jsonl
+audit export -o log.csv
+audit export -o log.parquet
 audit checkpoint -o checkpoint.txt
 audit verify
 """.strip().splitlines()
@@ -39,7 +41,7 @@ from tests.support.commands import honam
 loaded = {}
 for command in sys.argv[1:]:
     honam(*command.split())
-    loaded[command] = sorted({"numba", "llvmlite", "pandas", "torch"} & sys.modules.keys())
+    loaded[command] = sorted({"numba", "llvmlite", "pandas", "torch", "alembic", "scipy.sparse"} & sys.modules.keys())
 print(json.dumps(loaded))
 """
 

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
 
+import honam_migrations
 from honam import Registry
 from honam.errors import InputError, UnavailableError
 from honam.storage import sql_schema
@@ -44,6 +46,11 @@ def test_a_registry_from_a_newer_release_is_refused():
         connection.execute("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(UnavailableError, match="newer release"):
         Registry()
+
+
+def test_the_revisions_that_files_are_named_for_are_alembics():
+    scripts = ScriptDirectory(honam_migrations.LOCATION).walk_revisions()
+    assert honam_migrations.revisions() == tuple(script.revision for script in scripts)
 
 
 def test_the_tables_match_the_migrations(registry):

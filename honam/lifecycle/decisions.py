@@ -25,7 +25,7 @@ from honam.model.model import Model
 from honam.records.ids import ModelId
 from honam.schema.binding import bind
 from honam.schema.input_warnings import as_of_a_table
-from honam.schema.json_rows import dicts_of, json_cells, json_rows
+from honam.schema.json_rows import json_cells, json_rows, objects_of
 from honam.scoring.joining import moved
 from honam.scoring.predictions import (
     Predictions,
@@ -47,12 +47,12 @@ BATCH_SOURCE = "batch"
 
 
 def audit_records(part: Part, key_name: str | None = None, request_id: str | None = None) -> Iterator[dict[str, Any]]:
-    """The stored fields of each row's `AuditRecord`. Making one of those would take as long as writing its JSON."""
+    """The stored fields of each row's `AuditRecord`, only to be written as JSON. Making one would double the time."""
     (_, model, sha256), resolution, request, scored, places = part
     now, input_warnings = datetime.now(UTC), scored.input_warnings
     options = {"model": request.model, **request.options._asdict()}
     warned = input_warnings.rows_with_any()
-    results = chain.from_iterable(result_slices(scored.predictions))
+    results = chain.from_iterable(result_slices(scored.predictions, objects_of))
     for row, (result, inputs) in enumerate(zip(results, _inputs(model, request.rows), strict=True)):
         warnings = input_warnings.for_row(row) if row in warned else []
         yield {
@@ -75,12 +75,12 @@ def audit_records(part: Part, key_name: str | None = None, request_id: str | Non
         }
 
 
-def _inputs(model: Model, rows: "list[dict[str, Any]] | pd.DataFrame") -> Iterator[dict[str, Any]]:
+def _inputs(model: Model, rows: "list[dict[str, Any]] | pd.DataFrame") -> Iterator[Any]:
     """The part of each row that the model reads."""
     if isinstance(rows, list):
         return map(model.scorer.encoder.inputs_of, rows)
     keys = bind(model.schema, list(rows.columns)).keys.values()
-    return dicts_of({str(key): json_cells(rows[key]) for key in keys}, len(rows))
+    return objects_of({str(key): json_cells(rows[key]) for key in keys}, len(rows))
 
 
 def submission_of(
@@ -88,11 +88,11 @@ def submission_of(
     repeatable: Repeatable | None,
     key_name: str | None = None,
     request_id: str | None = None,
-    collect: Callable[[Iterable[PreparedRecord]], list[PreparedRecord]] = list,
+    to_list: Callable[[Iterable[PreparedRecord]], list[PreparedRecord]] = list,
 ) -> Submission:
     """Its records are in the order of the parts."""
     predictions, parts, _ = answered
-    prepared = collect(
+    prepared = to_list(
         prepare(record, part.decider.version) for part in parts for record in audit_records(part, key_name, request_id)
     )
     if not repeatable:
@@ -116,7 +116,7 @@ def repeatable_batch(caller: str | None, key: str, scoring: ScoringRequest) -> R
     return Repeatable(
         caller,
         key,
-        [msgspec.json.encode([scoring.pinned, scoring.row_dicts, scoring.ids, scoring.options])],
+        [msgspec.json.encode([scoring.pinned, scoring.row_dicts(), scoring.ids, scoring.options])],
         BATCH_LIFETIME,
     )
 

@@ -61,12 +61,16 @@ class ScoringRequest(NamedTuple):
     def is_what_if(self) -> bool:
         return self.options.attributions and not self.record
 
-    @property
     def row_dicts(self) -> list[dict[str, Any]]:
+        """A frame is converted on each call."""
         return self.rows if isinstance(self.rows, list) else json_rows(self.rows)[0]
 
+    def by_row(self) -> "ScoringRequest":
+        """As a rollout needs it, to split its rows or to keep them."""
+        return self._replace(rows=self.row_dicts())
+
     def part(self, places: Places) -> "ScoringRequest":
-        rows = self.row_dicts
+        rows = self.row_dicts()
         ids = None if self.ids is None else [self.ids[place] for place in places]
         return self._replace(rows=[rows[place] for place in places], ids=ids)
 
@@ -100,7 +104,7 @@ def answer(request: ScoringRequest, resolution: Resolution, champion: Loaded, ch
     if not (canary := request.canary(resolution)):
         scored = score(champion.model, request)
         return Answer(scored.predictions, [Part(champion, resolution, request, scored)])
-    request = request._replace(rows=request.row_dicts)
+    request = request.by_row()
     chosen = chosen_rows(canary, request.ids, len(request.rows))
     parts: list[Part] = []
     if chosen and challenger:
@@ -150,7 +154,7 @@ def _challengers_part(
 ) -> list[Part]:
     """Of the chosen rows that it can take. Whatever goes wrong, the champion can still answer."""
     try:
-        taken = acceptable_rows(challenger.model, request.part(chosen).row_dicts, strict=request.options.strict)
+        taken = acceptable_rows(challenger.model, request.part(chosen).row_dicts(), strict=request.options.strict)
         return [_part(challenger, resolution, request, [chosen[place] for place in taken])] if taken else []
     except InputError:  # an option that only the champion has
         return []
@@ -172,7 +176,7 @@ def score(model: Model, request: ScoringRequest) -> ScoredRows:
     except InputError as error:
         if not (isinstance(request.rows, list) or error.rows):
             # A frame is read by column. Row by row, the error is the one that JSON would get.
-            model.scorer.encoder.encode(request.row_dicts)
+            model.scorer.encoder.encode(request.row_dicts())
         raise
     if not (request.record or request.options.attributions):
         return scored

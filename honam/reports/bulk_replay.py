@@ -17,6 +17,7 @@ from honam.records.findings import ReplaySummary
 from honam.records.raw_records import RawRecord
 from honam.reports.replay import Replayer, recorded_options
 from honam.schema.binding import MAX_CHARACTERS
+from honam.schema.json_rows import objects_of
 from honam.schema.row_reader import cut_to_limit
 from honam.scoring.predictions import result_slices, with_audit_ids
 
@@ -57,8 +58,8 @@ def _are_identical(model: Model, records: list[RawRecord]) -> list[bool]:
     rows = [_inputs(record) for record in records]
     ids = [record.id for record in records if record.id is not None]
     predictions = model.scorer.answer(model.id, rows, ids or None, options)
-    results = chain.from_iterable(result_slices(with_audit_ids(predictions, [record.audit_id for record in records])))
-    texts = map(msgspec.json.encode, results)
+    predictions = with_audit_ids(predictions, [record.audit_id for record in records])
+    texts = map(msgspec.json.encode, chain.from_iterable(result_slices(predictions, objects_of)))
     return [text == bytes(record.result) for text, record in zip(texts, records, strict=True)]
 
 

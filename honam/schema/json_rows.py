@@ -1,12 +1,14 @@
 """Writes rows as JSON values that a server reads as `Model` reads the rows themselves."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from itertools import repeat
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
+import msgspec
 import numpy as np
 
 from honam.schema.binding import refuse_repeats
@@ -15,6 +17,9 @@ from honam.schema.values import CellError, plain_cell
 
 if TYPE_CHECKING:
     import pandas as pd
+
+RowMaker = Callable[[Mapping[str, Sequence[Any]], int], Iterator[Any]]
+"""`dicts_of` or `objects_of`."""
 
 
 def json_rows(rows: Rows) -> tuple[list[dict[str, Any]], Any]:
@@ -47,6 +52,22 @@ def dicts_of(columns: Mapping[str, Sequence[Any]], rows: int) -> Iterator[dict[s
     """A dict for each row."""
     by_row = zip(*columns.values(), strict=True) if columns else repeat((), rows)
     return map(dict, map(zip, repeat(tuple(columns)), by_row))
+
+
+def objects_of(columns: Mapping[str, Sequence[Any]], rows: int) -> Iterator[Any]:
+    """As `dicts_of`, for rows that are only to be written as JSON. Structs are made and written in half the time."""
+    struct = _struct_with(tuple(columns)) if columns else None
+    return map(struct, *columns.values()) if struct else dicts_of(columns, rows)
+
+
+@lru_cache(maxsize=256)
+def _struct_with(keys: tuple[str, ...]) -> type[msgspec.Struct] | None:
+    """None if a key has a character that JSON must escape, which msgspec does not allow in a field's name."""
+    names = {f"field_{place}": key for place, key in enumerate(keys)}
+    try:
+        return msgspec.defstruct("Object", list(names), rename=names, gc=False)
+    except ValueError:
+        return None
 
 
 def json_ids(ids: Iterable[Any]) -> list[Any]:

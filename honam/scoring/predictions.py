@@ -9,6 +9,7 @@ import msgspec
 from honam.display.html_tables import note, section, table
 from honam.kinds.interface import Decomposition
 from honam.schema.input_warnings import InputWarning
+from honam.schema.json_rows import RowMaker, dicts_of, objects_of
 from honam.schema.links import Scale
 from honam.scoring.json_types import PredictionsDict, ResultDict, WarningDict
 from honam.scoring.one_result import OneResult
@@ -216,26 +217,25 @@ def ids_and_scores(predictions: Predictions) -> tuple[list[str | None], list[flo
     return [each["audit_id"] for each in records], [each["score"] for each in records]
 
 
-def result_slices(predictions: Predictions) -> Iterator[list[ResultDict]]:
-    """The results as dicts, a few rows at a time.
+def result_slices(predictions: Predictions, nested: RowMaker = dicts_of) -> Iterator[list[ResultDict]]:
+    """The results as dicts, a few rows at a time. In a batch, `nested` makes the objects within them.
 
     Making, encoding or collecting a large batch's dicts in one go would hold the GIL for tenths of a second.
     """
     results = predictions._results
-    if results.rows <= SLICE_ROWS:
-        return iter([results.to_records()])
-    starts = range(0, results.rows, SLICE_ROWS)
-    return (results.select(slice(start, start + SLICE_ROWS)).to_records() for start in starts)
+    for start in range(0, results.rows, SLICE_ROWS):
+        some = results.select(slice(start, start + SLICE_ROWS)) if results.rows > SLICE_ROWS else results
+        yield some.to_records(nested) if isinstance(some, ResultColumns) else some.to_records()
 
 
 def to_json(predictions: Predictions) -> bytes:
     """The JSON of `to_dict`."""
     results = predictions._results
-    if results.rows <= SLICE_ROWS:
+    if results.rows <= 1:
         return _encode(predictions._body(results.to_records()))
     opening = msgspec.json.encode(without_results(predictions)).removesuffix(b"]}")  # the results come last
     pieces = [opening]
-    for records in result_slices(predictions):
+    for records in result_slices(predictions, objects_of):
         pieces += [msgspec.json.encode(records)[1:-1], b","]
     return b"".join([*pieces[:-1], b"]}"])
 

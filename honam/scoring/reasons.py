@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from honam.arrays import Bools, Floats, Ints
 from honam.errors import InputError, quoted
 from honam.kernels.compiler import compiled, compiled_for_one_row, inlined, over_rows
 from honam.schema.inputs import Schema
+from honam.schema.json_rows import RowMaker
 from honam.schema.sent_cells import SentCells
 from honam.schema.target import Target
 from honam.scoring.json_types import ReasonDict
@@ -45,13 +47,18 @@ class ReasonTable(NamedTuple):
         cells = self.cells._replace(codes=self.cells.codes[rows])
         return ReasonTable(self.texts, self.labels[rows], self.shortfalls[rows], cells)
 
-    def to_lists(self) -> list[list[ReasonDict]]:
-        texts, values = self.texts, self.cells.values
-        rows = zip(self.labels.tolist(), self.cells.codes.tolist(), self.shortfalls.tolist(), strict=True)
-        return [
-            [texts[label].to_dict(values[code], size) for label, code, size in zip(*row, strict=True) if label >= 0]
-            for row in rows
-        ]
+    def to_lists(self, make: RowMaker) -> list[list[ReasonDict]]:
+        is_filled = self.labels != NO_REASON
+        texts = [self.texts[label] for label in self.labels[is_filled].tolist()]
+        columns = {
+            "feature": [each.feature for each in texts],
+            "value": [self.cells.values[code] for code in self.cells.codes[is_filled].tolist()],
+            "shortfall": self.shortfalls[is_filled].tolist(),
+            "code": [each.code for each in texts],
+            "text": [each.text for each in texts],
+        }
+        reasons = make(columns, len(texts))
+        return [list(islice(reasons, count)) for count in is_filled.sum(axis=1).tolist()]
 
 
 class LabelArrays(NamedTuple):

@@ -1,7 +1,7 @@
 """A batch of results, held by column as kernels make them, or by row as JSON has them."""
 
 from collections.abc import Callable, Sequence
-from itertools import repeat
+from itertools import islice
 from typing import Any, NamedTuple, cast
 
 import msgspec
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from honam.arrays import Floats, Ints
-from honam.schema.json_rows import dicts_of
+from honam.schema.json_rows import RowMaker, dicts_of
 from honam.schema.sent_cells import SentCells
 from honam.schema.values import category_text
 from honam.scoring.json_types import ResultDict
@@ -68,6 +68,12 @@ class Contributions(NamedTuple):
     interaction_values: Floats
     """[rows, listed]"""
 
+    def interaction_lists(self, make: RowMaker) -> list[list[Any]]:
+        rows, listed = self.interaction_indices.shape
+        names = CodedColumn(self.interaction_names, self.interaction_indices.ravel()).tolist()
+        terms = make({"features": names, "contribution": self.interaction_values.ravel().tolist()}, len(names))
+        return [list(islice(terms, listed)) for _ in range(rows)]
+
 
 class ResultColumns(NamedTuple):
     scalars: ScalarColumns
@@ -112,29 +118,30 @@ class ResultColumns(NamedTuple):
     def with_audit_ids(self, audit_ids: list[str | None]) -> "ResultColumns":
         return self._replace(scalars=self.scalars._replace(audit_id=audit_ids))
 
-    def to_records(self) -> list[ResultDict]:
+    def to_records(self, nested: RowMaker = dicts_of) -> list[ResultDict]:
+        """`nested` makes the objects within a result."""
+
+        def by_row(keys: Sequence[str], matrix: Floats) -> list[Any]:
+            return list(nested(dict(zip(keys, matrix.T.tolist(), strict=True)), len(matrix)))
+
         columns = {name: _as_list(column) for name, column in self.scalars.present().items()}
         if self.interval is not None:
             columns["interval"] = self.interval.tolist()
         if self.probabilities is not None:
-            columns["probabilities"] = _rows_as_dicts(self.class_keys, self.probabilities)
+            columns["probabilities"] = by_row(self.class_keys, self.probabilities)
         if self.risks is not None:
-            columns["risks"] = _rows_as_dicts(self.horizon_keys, self.risks)
+            columns["risks"] = by_row(self.horizon_keys, self.risks)
         if terms := self.contributions:
-            names = terms.interaction_names
             columns["baseline"] = terms.baseline.tolist()
             columns["offset"] = terms.offset.tolist()
-            columns["features"] = _rows_as_dicts(self.feature_names, terms.features)
-            columns["interactions"] = [
-                [{"features": names[index], "contribution": value} for index, value in zip(*row, strict=True)]
-                for row in zip(terms.interaction_indices.tolist(), terms.interaction_values.tolist(), strict=True)
-            ]
+            columns["features"] = by_row(self.feature_names, terms.features)
+            columns["interactions"] = terms.interaction_lists(nested)
             columns["remainder"] = terms.remainder.tolist()
         if self.attributions is not None:
-            columns["attributions"] = _rows_as_dicts(self.feature_names, self.attributions)
+            columns["attributions"] = by_row(self.feature_names, self.attributions)
             columns["reasons"] = [None] * len(self.attributions)
         if self.reasons is not None:
-            columns["reasons"] = self.reasons.to_lists()
+            columns["reasons"] = self.reasons.to_lists(nested)
         if "audit_id" in columns:
             columns["audit_id"] = columns.pop("audit_id")  # it comes last in JSON
         return cast("list[ResultDict]", list(dicts_of(columns, self.rows)))
@@ -255,10 +262,6 @@ def _reason_columns(reasons: ReasonTable, texts_of: CellWriter) -> dict[str, Col
 
 def _as_list(column: Column) -> list[Any]:
     return column if isinstance(column, list) else column.tolist()
-
-
-def _rows_as_dicts(keys: Sequence[str], matrix: Floats) -> list[dict[str, float]]:
-    return list(map(dict, map(zip, repeat(keys), matrix.tolist())))
 
 
 def _prefixed(prefix: str, keys: Sequence[str], matrix: Floats) -> dict[str, Column]:

@@ -88,6 +88,8 @@ class AuditLog:
     def submit(self, submissions: Sequence[Submission], *, set_time: bool = True) -> list[bool]:
         """Commit them together, and return whether each was stored. One whose key is taken is not.
 
+        The records are compressed in place, so that a large request's JSON is freed before its commit.
+
         Args:
             set_time: Give them the time of this commit, so that none lands in a window that has been read already.
 
@@ -104,8 +106,8 @@ class AuditLog:
                 insert_records(connection, kept, set_time=set_time)
         return is_stored
 
-    def collect(self, records: Iterable[PreparedRecord]) -> list[PreparedRecord]:
-        """A large request's records. Another thread compresses some while the next are made, and no query is run."""
+    def list_compressing(self, records: Iterable[PreparedRecord]) -> list[PreparedRecord]:
+        """As `list`, for a large request: another thread compresses some while the next are made. No query is run."""
         collected: list[PreparedRecord] = []
         records, begun = iter(records), []
         with ThreadPoolExecutor(1, thread_name_prefix="honam-compress") as thread:

@@ -20,7 +20,7 @@ class AuditWriter:
 
     def __init__(self, audit: AuditLog, timeout_seconds: float) -> None:
         self._audit, self._deadlines = audit, Deadlines(timeout_seconds)
-        self.collect = audit.collect
+        self.list_compressing = audit.list_compressing
         self._loop = asyncio.get_running_loop()
         self._pending: list[tuple[Submission, asyncio.Future[bool | None]]] = []
         self._committer: asyncio.Task[None] | None = None

@@ -93,7 +93,7 @@ class Decisions:
         request.require_approved(resolved)
         loaded = self._cache.peek(resolved.version) or await self._cache.get(resolved.version)
         if request.record and resolved.rollout and not isinstance(request.rows, list):  # a shadow takes rows
-            request = request._replace(rows=await self._workload.run("large", lambda: request.row_dicts))
+            request = await self._workload.run("large", request.by_row)
         rows, request_id, work = len(request.rows), logs.request_id.get(), loaded.work_per_row
         self._enforce_limits(loaded, rows, request.options)
         challenger = None
@@ -106,8 +106,8 @@ class Decisions:
             answered = answer(request, resolved, loaded.decider, challenger and challenger.decider)
             submission = None
             if request.record and rows:
-                collect = self._bulk_writer.collect if size == "large" else list
-                submission = submission_of(answered, repeatable, caller.recorded_name, request_id, collect)
+                to_list = self._bulk_writer.list_compressing if size == "large" else list
+                submission = submission_of(answered, repeatable, caller.recorded_name, request_id, to_list)
             response = render(answered.predictions)
             if size == "large" and isinstance(request.rows, list) and not (submission and resolved.rollout):
                 free_gradually(request.rows)  # unless a shadow still needs them

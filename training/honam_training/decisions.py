@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 from uuid import uuid4
 
+import msgspec
 import pandas as pd
 
 from honam import Registry
@@ -41,7 +42,8 @@ def record_decisions(
         fields | {"time": time, "request_id": uuid4().hex} for fields in audit_records(answered.parts[0])
     ]
     prepared = [prepare(record, resolution.version) for record in records]
+    stored = [msgspec.json.decode(each["record"], type=AuditRecord) for each in prepared]
     AuditLog(registry.database).append(prepared)
     if resolution.rollout:
         shadow_now(store, resolution.rollout, answered, Submission(prepared))
-    return [AuditRecord(**fields) for fields in records]
+    return stored

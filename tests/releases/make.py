@@ -10,7 +10,7 @@ import os
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,15 +18,20 @@ from tempfile import TemporaryDirectory
 import msgspec
 import numpy as np
 import pandas as pd
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 import honam
+from honam.errors import InputError
 from honam.reports.holdout import Holdout
-from honam.storage.database import Database
+from honam.storage.alerts import Finding, settle_check
+from honam.storage.database import KEY_SETTING, Database
 from tests.releases.surface import public_surface
 from tests.support.databases import new_database
 from tests.support.servers import Server
 
 FOLDER = Path(__file__).parent
+DATES = {"opened": "2019-03-14", "applied": "2025-06-01"}
 
 
 def simulate(rows, seed=0):
@@ -63,7 +68,25 @@ def make_models():
     no_file = {"feature": "debt", "level": -9, "code": "D9", "text": "No credit file"}
     worded = models["binary"].with_reasons({"debt": honam.Wording("Too much debt", "D1")}, value_reasons=[no_file])
     binary = worded.with_changeable({"debt": {"direction": "decreasing"}, "housing": {}})
-    return models | {"binary": binary, "banded": binary.edit([{"op": "band", "feature": "debt", "edges": [1, 3]}])}
+    banded = binary.edit([{"op": "band", "feature": "debt", "edges": [1, 3]}])
+    return models | {"binary": binary, "banded": banded, **make_format_3_models(frame, risk, models["poisson"], common)}
+
+
+def make_format_3_models(frame, risk, frequency, common):
+    rng = np.random.default_rng(4)
+    days = rng.integers(0, 4000, len(frame))
+    dated = frame.assign(opened=np.datetime64(DATES["applied"]) - days, applied=DATES["applied"])
+    derive = {"debt_a_year": "debt / years", "months_on_file": "months_between(opened, applied)"}
+    derived = honam.HONAMRegressor(derive=derive, ordered={"housing": ["own", "rent"]}, favourable="low", **common)
+    waits = rng.exponential(1000 * np.exp(-risk / 3))
+    follow_up = pd.DataFrame({"died": waits < 900, "days": np.ceil(waits.clip(max=900))})
+    sizes = pd.Series(np.exp(risk / 4), name="size")
+    severity = honam.HONAMRegressor(1, loss="gamma", **common).fit(frame.drop(columns="years"), sizes)
+    return {
+        "derived": derived.fit(dated, risk + 2 * (days > 2000)).model_,
+        "survival": honam.HONAMSurvival(horizon=[730, 365], **common).fit(frame, follow_up).model_,
+        "premium": honam.combine(frequency, severity.model_, "cost"),
+    }
 
 
 def sample_rows():
@@ -74,14 +97,27 @@ def sample_rows():
 
 
 def answers_of(model):
-    return as_json(model.explain(sample_rows(), top_interactions="all", strict=False).to_dict())
+    rows = [row | {name: DATES[name] for name in DATES if name in model.schema.inputs} for row in sample_rows()]
+    answers = model.explain(rows, top_interactions="all", strict=False).to_dict()
+    with suppress(InputError):  # not every kind has one
+        spreads = model.predict(rows, contributions=False, strict=False, uncertainty=True)
+        answers["uncertainty"] = spreads.to_dict()["results"]
+    return as_json(answers)
 
 
 def as_json(value):
     return json.loads(msgspec.json.encode(value))
 
 
-def fill(url, model):
+def write_signing_keys(count):
+    """They follow from their numbers, so no key is stored with a release."""
+    keys = (Ed25519PrivateKey.from_private_bytes(bytes([number]) * 32) for number in range(count))
+    blocks = (key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()) for key in keys)
+    Path(os.environ[KEY_SETTING]).write_bytes(b"".join(blocks))
+
+
+def fill(url, model, bundle):
+    write_signing_keys(1)
     with closing(Database(url)) as database:
         database.upgrade()
     held_out = simulate(120, seed=3)
@@ -99,11 +135,36 @@ def fill(url, model):
         key = registry.keys.create("app", ["predict"])
         with Server(database_url=url) as server, honam.Client(server.url, key) as client:
             client.explain("credit", sample_rows(), ids=list("abcdef"), reference="cutoff", strict=False)
+            govern(registry, server.url)
         for outcome in ("good", "bad"):  # the second corrects the first
             registry.add_outcomes("credit", [{"id": "a", "outcome": outcome}])
         registry.keys.revoke("app")
         registry.prune_audit(timedelta(days=1), reason="Retention")
-        return contents_of(registry)
+        proof = {"public_key": registry.public_key(), "checkpoint": registry.checkpoint().text}
+        write_signing_keys(2)
+        registry.rotate_signing_key(reason="Yearly")
+        registry.erase("f", reason="Request")
+        registry.evidence(registry.search_audit(id="a").items[0].audit_id, bundle)
+        return contents_of(registry) | {"proof": proof}
+
+
+def govern(registry, url):
+    """A shadow, a batch, an alert, and an approved promotion of a protected name."""
+    challenger = registry.set_threshold("credit", 0.55, reason="Looser").id
+    registry.rollouts.start(challenger, shadow=True, reason="Trial")
+    registry.explain("credit", sample_rows()[:2], ids=["g", 8], strict=False)
+    registry.rollouts.stop("credit", reason="Seen enough")
+    registry.record_batch("credit", sample_rows()[:2], ids=["i", "j"], idempotency_key="monthly", strict=False)
+    with registry.database.change() as connection:
+        settle_check(connection, "drift", "credit", [Finding("'debt' has moved.")])
+    registry.alerts.acknowledge(registry.alerts.list().items[0].id, reason="A new channel")
+    limits = {"models": ["credit*"], "expires": timedelta(days=36_500), "owner": "approver"}
+    key = registry.keys.create("approver", ["approve", "read"], **limits)
+    registry.protect("credit", reason="Policy")
+    codes = [warning.code for warning in registry.preview_promotion(challenger).warnings]
+    request = registry.promote(challenger, reason="Tried", accept=codes).request
+    with honam.Client(url, key) as approver:
+        approver.requests.approve(request.id, reason="Checked")
 
 
 def contents_of(registry):
@@ -117,6 +178,11 @@ def contents_of(registry):
             "keys": registry.keys.list(),
             "records": list(registry.audit_records()),
             "outcomes": [registry.audit_record(record.audit_id).outcomes for record in registry.audit_records()],
+            "shadows": [registry.audit_record(record.audit_id).shadow for record in registry.audit_records()],
+            "rollouts": registry.rollouts.list().items,
+            "alerts": registry.alerts.list().items,
+            "requests": registry.requests.list().items,
+            "protection": registry.protection("credit"),
         }
     )
 
@@ -129,9 +195,10 @@ def main(folder):
         model.save(folder / f"{name}.honam")
     expected = {"models": {name: answers_of(model) for name, model in models.items()}}
     with TemporaryDirectory() as scratch, new_database(os.environ["HONAM_TEST_POSTGRES_URL"]) as url:
+        os.environ[KEY_SETTING] = f"{scratch}/signing.pem"
         expected |= {
-            "sqlite": fill(f"sqlite:///{scratch}/r.db", models["binary"]),
-            "postgresql": fill(url, models["binary"]),
+            "sqlite": fill(f"sqlite:///{scratch}/r.db", models["binary"], folder / "sqlite.zip"),
+            "postgresql": fill(url, models["binary"], folder / "postgresql.zip"),
         }
         with closing(sqlite3.connect(f"{scratch}/r.db")) as connection:
             (folder / "sqlite.sql.gz").write_bytes(gzip.compress("\n".join(connection.iterdump()).encode()))

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from honam import Client, Registry, load, verify
-from tests.releases.make import FOLDER, answers_of, contents_of
+from honam.storage.database import KEY_SETTING
+from tests.releases.make import FOLDER, answers_of, contents_of, write_signing_keys
 from tests.releases.surface import public_surface
 from tests.support.commands import honam
 from tests.support.servers import Server
@@ -35,6 +36,12 @@ BREAKS = {
         for method in ("predict", "explain", "recourse")
     },
 }
+
+
+@pytest.fixture(autouse=True)
+def signing_keys(monkeypatch, tmp_path):
+    monkeypatch.setenv(KEY_SETTING, str(tmp_path / "signing.pem"))
+    write_signing_keys(2)
 
 
 def expected_of(release):
@@ -70,20 +77,27 @@ def test_its_registry_is_restored_upgraded_and_opens_whole(release, database, re
         url = request.getfixturevalue("postgres_url").replace("+psycopg", "")
         subprocess.run(["pg_restore", "--no-owner", "--dbname", url, release / "postgresql.dump"], check=True)
         monkeypatch.setenv("HONAM_DATABASE_URL", url)
-    assert "Its proof holds from" in honam("db", "upgrade").out
+    expected = expected_of(release)[database]
+    proof = expected.pop("proof", {})  # releases 1 and 2 sealed nothing
+    assert ("Its proof holds from" in honam("db", "upgrade").out) == (not proof)
     with Registry() as registry:
-        assert_holds(contents_of(registry), expected := expected_of(release)[database])
+        assert_holds(contents_of(registry), expected)
         assert registry.replay_all().matched == len(expected["records"]) > 0
         for decision, label in (("favourable", "good"), ("unfavourable", "bad")):
             wanted = [record for record in registry.audit_records() if record.result["prediction"] == label]
             assert list(registry.audit_records(decision=decision)) == wanted != []
         variant = registry.mask("credit", ["housing"], reason="Still writable")
         assert variant.id == f"credit@{len(expected['versions']) + 1}"
-        found = registry.verify_audit()
+        found = registry.verify_audit(**proof)
         assert (found.problems, found.unsealed, found.intact["decision"]) == ([], 0, len(expected["records"]))
         registry.evidence(registry.search_audit().items[0].audit_id, "evidence.zip")
         evidence = verify("evidence.zip", found.public_key)
-        assert (evidence.problems, "before sealing began" in evidence.notes[0]) == ([], True)
+        assert (evidence.problems, "before sealing began" in "".join(evidence.notes)) == ([], not proof)
+
+
+@pytest.mark.parametrize("bundle", sorted(FOLDER.glob("*/*.zip")), ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_its_evidence_still_verifies(bundle):
+    assert verify(bundle, expected_of(bundle.parent)[bundle.stem]["proof"]["public_key"]).problems == []
 
 
 @every_release
@@ -117,7 +131,8 @@ def test_its_keys_still_open_a_server_after_an_upgrade(release):
     with closing(sqlite3.connect("honam.db")) as connection:
         connection.executescript(gzip.decompress((release / "sqlite.sql.gz").read_bytes()).decode())
         # The stored key's secret was never kept, and the key was then revoked.
-        connection.execute("UPDATE api_keys SET digest = ?, revoked_at = NULL", [sha256(b"honam_old").hexdigest()])
+        digest = sha256(b"honam_old").hexdigest()
+        connection.execute("UPDATE api_keys SET digest = ?, revoked_at = NULL WHERE name = 'app'", [digest])
         connection.commit()
     honam("db", "upgrade")
     with Registry() as registry:

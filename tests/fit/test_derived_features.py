@@ -23,6 +23,7 @@ def test_a_formula_is_a_feature_and_a_date_is_only_an_input(loan_model):
         loan_model.shape("opened")
 
 
+@pytest.mark.slow
 def test_it_is_the_model_that_columns_computed_by_hand_would_give(loans, rows):
     def fitted(table, **options):
         return HONAMClassifier(order=1, random_state=0, **options).fit(table[:600], loans["outcome"][:600]).model_
@@ -122,6 +123,7 @@ def test_recourse_moves_neither_a_derived_feature_nor_a_date(loan_model, rows, n
         loan_model.recourse(rows[:1], [name])
 
 
+@pytest.mark.slow
 def test_an_ordered_category_can_be_monotone_against_its_data():
     rng = np.random.default_rng(0)
     size, levels = rng.choice(["small", "medium", "large"], 400), ["small", "medium", "large", "huge"]

@@ -17,6 +17,7 @@ def planted(seed):
     return table, np.sin(3 * table["debt"] / table["net income"]) + np.log(table["a"]) + rng.normal(0, 0.5, len(table))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_planted_ratio_is_suggested_and_not_adopted(seed):
     estimator = HONAMRegressor(random_state=seed).fit(*planted(seed))
@@ -34,6 +35,7 @@ def test_noise_and_plain_effects_get_no_suggestion(seed):
     assert not HONAMClassifier(random_state=seed).fit(table, outcome).fit_summary_.get("suggested")
 
 
+@pytest.mark.slow
 def test_auto_adopts_it_and_predicts_better_from_the_raw_columns():
     (table, outcome), new = planted(0), planted(9)
     plain, auto = (HONAMRegressor(1, derive=derive, random_state=0).fit(table, outcome) for derive in (None, "auto"))

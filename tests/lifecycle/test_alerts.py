@@ -98,7 +98,7 @@ def test_each_turn_of_a_check_goes_to_one_of_many(registry):
             connection.execute(update(check_schedule).values(due_at=datetime.now(UTC)))
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @on_sqlite
 def test_twenty_unshifted_runs_raise_at_most_one_alert_between_them(registry, credit_model, credit_holdout):
     """Each has a harmless canary, and is checked four times as its decisions and outcomes come in."""

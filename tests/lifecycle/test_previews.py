@@ -49,6 +49,7 @@ def test_a_mask_with_no_threshold_is_stored_as_it_always_was(database_url, credi
     assert Mask(features=["sex"]).apply(credit_model, None).stored == {"features": ["sex"], "method": "mean"}
 
 
+@pytest.mark.slow
 def test_any_preview_compares_groups_by_the_chosen_column(stocked, server, client, credit_model, credit_holdout):
     rows, options = credit_holdout.rows, {"protected": ["housing"], "dry_run": True}
     previews = [
@@ -77,6 +78,7 @@ def test_any_preview_compares_groups_by_the_chosen_column(stocked, server, clien
     assert stocked.describe(plain.id).derivation["report"] == plain.report
 
 
+@pytest.mark.slow
 def test_a_preview_warns_of_just_what_promoting_the_variant_would_undo(stocked_api):
     api = stocked_api
     edited = api.edit(api.mask("credit", ["sex"], reason="r").id, [CAP], reason="r")
@@ -101,6 +103,7 @@ def test_a_preview_warns_of_just_what_promoting_the_variant_would_undo(stocked_a
     assert "(edits_lost)" in printed.err
 
 
+@pytest.mark.slow
 def test_an_edit_that_moves_no_score_is_said_to_change_nothing(stocked, credit_holdout):
     monotone = {"op": "monotone", "feature": "debt_ratio", "direction": "increasing"}
     parent, rows = stocked.edit("credit", [monotone], reason="r").id, credit_holdout.rows

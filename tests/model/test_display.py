@@ -90,6 +90,7 @@ def test_users_text_stays_text():
         assert MARKUP in "".join(page.itertext())
 
 
+@pytest.mark.slow
 def test_a_shape_is_a_picture():
     source = parsed(planted_model()[0].shape("x", "y", "flag")).find("img").get("src")
     assert "flag = true" in b64decode(source.removeprefix("data:image/svg+xml;base64,")).decode()

@@ -104,6 +104,7 @@ def test_a_small_models_card_prints_every_number_of_it(stocked, credit_model):
     assert f"the baseline of {credit_model.function.baseline[0]:.3f}".replace("-", "−") in whole
 
 
+@pytest.mark.slow
 def test_a_constraint_that_an_edit_added_is_on_the_card_and_in_the_summary(stocked):
     stocked.edit("credit@1", [{"op": "monotone", "feature": "age", "direction": "decreasing"}], reason="Policy")
     assert stocked.summary("credit@2").monotone == {"age": "decreasing"}

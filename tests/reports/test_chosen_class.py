@@ -63,6 +63,7 @@ def report(*arguments):
     return json.loads(honam(*arguments, "--class", "c", "--json").out)
 
 
+@pytest.mark.slow
 def test_fairness_comparison_and_previews_are_of_the_chosen_class(graded, model, table):
     rows = table[1200:1800]
     check_groups(report("models", "fairness", "grades"), of_class_c(model, rows))
@@ -83,6 +84,7 @@ def test_fairness_comparison_and_previews_are_of_the_chosen_class(graded, model,
         graded.fairness("grades", explained_class="z")
 
 
+@pytest.mark.slow
 def test_performance_and_evaluation_are_of_the_chosen_class(graded, model, table):
     rows, held_out = table[1800:], of_class_c(model, table[1200:1800])
     expected = of_class_c(model, rows)

@@ -38,6 +38,7 @@ def test_it_narrows_with_more_rows():
     assert 1.5 < width(300) / width(2700) < 4.5
 
 
+@pytest.mark.slow
 def test_among_several_classes_it_is_of_the_explained_ones_probability():
     rng, x = uniform_frame(0, 500, "ab")
     model = HONAMClassifier(1, random_state=0).fit(x, np.digitize(x.a + rng.normal(0, 0.4, 500), [-0.3, 0.3])).model_

@@ -109,6 +109,7 @@ def test_nothing_that_a_read_key_gets_changes_with_a_decision_or_an_outcome(serv
     assert everything() == before
 
 
+@pytest.mark.slow
 @sqlite_only
 def test_without_reports_a_key_gets_the_model_and_nothing_of_single_people(server, stocked):
     with Client(server.url, stocked.keys.create("developer", ["read", "develop"])) as client:

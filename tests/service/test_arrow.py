@@ -51,6 +51,7 @@ def client(server):
         yield connected
 
 
+@pytest.mark.slow
 def test_a_table_gets_the_results_of_its_rows_in_json_for_every_kind_of_model(
     client, stocked, credit, loans, loan_model
 ):
@@ -99,6 +100,7 @@ def test_the_records_are_those_of_json_and_replay_and_a_repeat_is_recorded_once(
     assert (stocked.replay_all().matched, stocked.verify_audit().problems) == (240, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["float32", "Float32", "float16"])
 def test_a_narrow_float_is_the_number_that_json_has_with_or_without_a_shadow(client, stocked, dtype):
     codes = pd.DataFrame({"code": [1 / 3, 0.5, 2.0, np.nan] * 50, "other": np.arange(200.0) % 7})

@@ -26,6 +26,7 @@ def counts_once(registry, condition):
     return eventually(lambda: condition(counts := registry.rollouts.show("credit").counts) and counts, seconds=30)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{"shadow": True}, {"percent": 100}])
 @pytest.mark.parametrize("fault", ["file", "scorer"])
 def test_a_broken_challenger_changes_no_answer(stocked, options, fault, monkeypatch):

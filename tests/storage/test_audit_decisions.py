@@ -79,6 +79,7 @@ def rows_of(text):
     return list(csv.DictReader(io.StringIO(text)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_release_1", [False, True])
 def test_each_record_is_judged_by_its_own_versions_rule(registry, expected, is_release_1, monkeypatch):
     monkeypatch.setattr("honam.storage.audit_search.CHECK_RECORDS", 4)

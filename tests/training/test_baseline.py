@@ -24,6 +24,7 @@ def frame():
     return pd.DataFrame({"x": rng.integers(0, 2, ROWS), "years": rng.lognormal(1, 1.5, ROWS)})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", ["poisson", "tweedie", "gamma"])
 def test_with_an_exposure_the_constant_is_a_rate(frame, loss):
     def claims(x):

@@ -41,6 +41,7 @@ def train(file, name, *flags):
     return honam("train", file, "--config", "job.toml", "--name", name, *flags)
 
 
+@pytest.mark.slow
 def test_a_file_with_local_dates_trains_and_scores_as_the_clean_one_does(rows):
     spelt(rows, "%d.%m.%Y").to_csv("local.csv", index=False, sep=";", decimal=",")
     train("clean.csv", "clean")
@@ -92,6 +93,7 @@ def test_a_formula_that_does_not_fit_the_file_is_refused(rows, formula, cause):
     assert cause in refusal("train", "clean.csv", "--target", "outcome", "--name", "m", "--derive", formula)
 
 
+@pytest.mark.slow
 def test_a_formula_does_not_bring_back_a_protected_column(rows):
     flags = "--target", "outcome", "--order", "1", "--protected", "opened"
     formula = "--derive", "months=months_between(opened, applied)"

@@ -52,6 +52,7 @@ def test_a_tables_counts_are_the_training_rows(default_fit, two_pairs):
         assert table.counts.sum() == len(two_pairs[0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "expected"),
     [

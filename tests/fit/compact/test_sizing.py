@@ -93,6 +93,7 @@ def test_strict_scoring_goes_by_the_range_before_rounding():
         model.predict([{"x": 32.4 + 10.6 * 21.8}])
 
 
+@pytest.mark.slow
 @sqlite_only
 def test_one_persons_repeated_value_is_no_knot(registry):
     values = np.sort([*np.linspace(0.3, 99.7, 300), *[41.237] * 30])
@@ -116,11 +117,13 @@ def test_one_persons_repeated_value_is_no_knot(registry):
     assert 41.237 not in registry.load("m@1").schema.columns[0].knots
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("most", [6, 60])
 def test_a_stated_size_is_kept_to_and_used(table, most):
     assert 0.7 * most < fitted(table, max_size=most).model_.size <= most
 
 
+@pytest.mark.slow
 def test_a_forced_feature_keeps_a_curve(table, model):
     assert ("faint",) not in model.terms
     assert ("faint",) in fitted(table, force=["Faint"]).model_.terms
@@ -140,12 +143,14 @@ def test_a_size_that_cannot_be_had_is_refused(table, options, cause):
         fitted((table[0][:300], table[1][:300]), **options)
 
 
+@pytest.mark.slow
 def test_the_size_of_several_classes_counts_each_ones_numbers(table):
     rows, labels = table[0][:600], pd.qcut(table[1][:600], 3, labels=False)
     model = HONAMClassifier(1, max_size=30, random_state=0).fit(rows, labels).model_
     assert model.size in (24, 27, 30)
 
 
+@pytest.mark.slow
 @sqlite_only
 def test_the_command_says_what_more_numbers_would_buy(table, database_url):
     table[0].assign(y=table[1])[:600].to_csv("rows.csv", index=False)
@@ -163,6 +168,7 @@ def test_an_edit_adds_only_the_knots_that_it_needs(table, model):
     assert capped.shape("income") == model.shape("income")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_a_step_in_a_small_table_is_sharp(seed):
     rng = np.random.default_rng(seed)
@@ -184,6 +190,7 @@ def test_one_person_gets_no_cell_even_in_a_forced_feature():
     assert ("rare",) not in model.terms
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*almost perfectly")
 @pytest.mark.parametrize("count", [96, 1500])
 def test_rows_with_no_noise_are_fitted_closely(count):

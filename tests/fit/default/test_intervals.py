@@ -33,6 +33,7 @@ def test_intervals_cover_true_curves_and_widen_where_rows_are_few(interactions):
     assert np.mean(shares) >= 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("levels", [20, 250])
 def test_a_categorys_interval_is_about_that_of_its_mean(levels):
     rng = np.random.default_rng(0)

@@ -59,6 +59,7 @@ def test_amounts_are_read_in_any_countrys_style(style, negative):
         assert read(file)["x"].tolist() == amounts
 
 
+@pytest.mark.slow
 @pytest.mark.fuzz
 @pytest.mark.parametrize("trained_on", [[0.5, 9.25], [900, 90_000], [0.5, 90_000]])
 def test_a_row_gets_one_score_whatever_is_beside_it(trained_on):

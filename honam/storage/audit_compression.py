@@ -42,6 +42,14 @@ def decompress(compressed: Iterable[bytes], dictionary: bytes) -> Iterator[bytes
             yield None
 
 
+def is_usable(dictionary: bytes) -> bool:
+    try:
+        _prepared(dictionary)
+    except ZstdError:
+        return False
+    return True
+
+
 def stored_dictionary(connection: Connection, version: ModelId) -> bytes | None:
     query = select(audit_dictionaries.c.content).filter_by(name=version.name, version=version.selector)
     content: bytes | None = connection.scalar(query)

@@ -1,6 +1,6 @@
 """Makes the dictionary that a version's records are compressed against.
 
-It is trained on the records of made-up rows, so it holds nothing of any person, and it is stored, so a later release is
+It is trained on the records of made-up rows, so it holds nothing of a decision, and it is stored, so a later release is
 free to differ.
 """
 
@@ -13,13 +13,14 @@ from typing import Any, cast
 import msgspec
 from sqlalchemy.dialects import postgresql, sqlite
 
+from honam.errors import HonamError
 from honam.model.model import Model
 from honam.records.entries import AuditRecord
 from honam.records.ids import PRODUCTION, ModelId
 from honam.schema.binding import MAX_CHARACTERS
 from honam.scoring.json_types import RecordedOptions
 from honam.scoring.options import ScoringOptions
-from honam.storage.audit_compression import stored_dictionary, trained_dictionary
+from honam.storage.audit_compression import is_usable, stored_dictionary, trained_dictionary
 from honam.storage.audit_json import stored_fields
 from honam.storage.database import Database
 from honam.storage.sql_schema import audit_dictionaries
@@ -32,8 +33,16 @@ SAMPLE_OPTIONS = ScoringOptions(attributions=True)
 def dictionary_for_writing(database: Database, version: ModelId) -> bytes:
     """The version's dictionary, which its first record creates. If two servers race, both use the one stored first."""
     with database.transaction() as connection:
-        if content := stored_dictionary(connection, version):
-            return content
+        content = stored_dictionary(connection, version)
+    if content is None:
+        return _create(database, version)
+    if not is_usable(content):
+        message = f"The dictionary for the records of {version} is damaged. Restore its row in audit_dictionaries."
+        raise HonamError("damaged_dictionary", message)
+    return content
+
+
+def _create(database: Database, version: ModelId) -> bytes:
     content = trained_dictionary(list(_made_up_records(*VersionStore(database).load_with_hash(str(version)))))
     insert = (sqlite if database.is_sqlite else postgresql).insert(audit_dictionaries).on_conflict_do_nothing()
     with database.transaction() as connection:

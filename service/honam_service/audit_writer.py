@@ -5,7 +5,7 @@ import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from honam.errors import UnavailableError
+from honam.errors import HonamError, UnavailableError
 from honam.storage.audit import AuditLog, Submission
 from honam_service.deadlines import Deadlines
 
@@ -81,5 +81,5 @@ class AuditWriter:
             if len(requests) > 1:  # one request, such as for a version deleted a moment ago, must not fail the others
                 return [self._commit([each])[0] for each in requests]
             # A driver's own message may quote the rows, and inputs must never reach a log.
-            log.error("Audit records were not stored: %s", type(error))
+            log.error("Audit records were not stored: %s", error if isinstance(error, HonamError) else type(error))
             return [None]

@@ -73,3 +73,19 @@ def test_a_dictionary_that_is_cut_short_makes_its_records_damaged(stocked, recor
         content = connection.scalar(select(audit_dictionaries.c.content))
         connection.execute(update(audit_dictionaries).values(content=content[:kept_bytes]))
     assert {record.is_damaged for record in stocked.audit_records()} == {True}
+
+
+def test_a_dictionary_past_use_is_named_and_stops_new_records_until_restored(stocked, records, credit, database_url):
+    def store(content):
+        with stocked.database.transaction() as connection:
+            connection.execute(update(audit_dictionaries).values(content=content))
+
+    with stocked.database.transaction() as connection:
+        whole = connection.scalar(select(audit_dictionaries.c.content))
+    store(whole[:60])
+    with Registry(database_url) as other:
+        with pytest.raises(HonamError, match="dictionary for the records of credit@1 is damaged"):
+            other.explain("credit", credit[:1])
+        store(whole)
+        other.explain("credit", credit[:1])
+        assert other.replay_all().matched == len(records) + 1

@@ -118,7 +118,11 @@ class Predictions:
         Returns:
             What the HTTP service sends for the same rows.
         """
-        return self._body(self._results.to_records())
+        results = self._results.to_records()
+        for result in results:
+            for interaction in result.get("interactions", ()):
+                interaction["features"] = list(interaction["features"])
+        return self._body(results)
 
     def _body(self, results: list[ResultDict]) -> PredictionsDict:
         return {

@@ -47,7 +47,7 @@ class ReasonTable(NamedTuple):
         cells = self.cells._replace(codes=self.cells.codes[rows])
         return ReasonTable(self.texts, self.labels[rows], self.shortfalls[rows], cells)
 
-    def to_lists(self, make: RowMaker) -> list[list[ReasonDict]]:
+    def to_lists(self, nested: RowMaker) -> list[list[ReasonDict]]:
         is_filled = self.labels != NO_REASON
         texts = [self.texts[label] for label in self.labels[is_filled].tolist()]
         columns = {
@@ -57,7 +57,7 @@ class ReasonTable(NamedTuple):
             "code": [each.code for each in texts],
             "text": [each.text for each in texts],
         }
-        reasons = make(columns, len(texts))
+        reasons = nested(columns, len(texts))
         return [list(islice(reasons, count)) for count in is_filled.sum(axis=1).tolist()]
 
 

@@ -68,10 +68,10 @@ class Contributions(NamedTuple):
     interaction_values: Floats
     """[rows, listed]"""
 
-    def interaction_lists(self, make: RowMaker) -> list[list[Any]]:
+    def interaction_lists(self, nested: RowMaker) -> list[list[Any]]:
         rows, listed = self.interaction_indices.shape
         names = CodedColumn(self.interaction_names, self.interaction_indices.ravel()).tolist()
-        terms = make({"features": names, "contribution": self.interaction_values.ravel().tolist()}, len(names))
+        terms = nested({"features": names, "contribution": self.interaction_values.ravel().tolist()}, len(names))
         return [list(islice(terms, listed)) for _ in range(rows)]
 
 

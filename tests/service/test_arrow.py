@@ -78,6 +78,7 @@ def test_a_table_gets_the_results_of_its_rows_in_json_for_every_kind_of_model(
             by_column, by_row = (send(name, rows, strict=False, **options) for rows in (table, json_rows(table)[0]))
             assert isinstance(by_column._results, ResultColumns)
             assert json.dumps(by_column.to_dict()["results"]) == json.dumps(by_row.to_dict()["results"])
+            assert by_column.to_dict()["results"] == by_row.to_dict()["results"]
             assert [each.message for each in by_column.warnings] == [each.message for each in by_row.warnings]
             pd.testing.assert_frame_equal(by_column.to_frame(), by_row.to_frame().set_axis(table.index))
     chosen = client.predict("classes", random_rows, strict=False, explained_class="c")

@@ -245,7 +245,9 @@ def _hats(values: Floats, count: int = KNOTS) -> Floats:
     ascending = np.sort(present[:QUANTILE_ROWS])
     shares = (1 - np.cos(np.linspace(0, np.pi, count)[1:-1])) / 2  # closer together in the tails, which are long
     knots = np.unique([present.min(), *ascending[(shares * len(ascending)).astype(np.int64)], present.max()])
-    positions = np.where(is_present, np.interp(values, knots, np.arange(len(knots))), count)
+    # The slope overflows between knots that are very close, as a ratio's can be.
+    places = np.nan_to_num(np.interp(values, knots, np.arange(len(knots)))).clip(0, len(knots) - 1)
+    positions = np.where(is_present, places, count)
     low = np.minimum(positions.astype(np.int64), count - 1)
     hats[rows, low], hats[rows, low + 1] = low + 1 - positions, positions - low
     return hats

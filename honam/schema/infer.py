@@ -72,6 +72,7 @@ __all__ = [
 
 BOOLEAN_NUMBERS = {"0", "1", "0.0", "1.0"}
 MAX_EXACT_INTEGER = 2**53  # from here on, a float64 stands for several whole numbers
+MAX_MAGNITUDE, MIN_KNOT_GAP = 1e300, 1e-307  # past these, a curve's widths or slopes overflow
 
 
 class ColumnType(NamedTuple):
@@ -294,16 +295,28 @@ def numeric_column(
     numbers = read_series(series, name, column_type.reader(codes))
     present = numbers[~np.isnan(numbers)]
     ordinary_values = present[~np.isin(present, codes)]
+    knots = choose_knots(ordinary_values, max_knots)
+    _check_magnitudes(name, knots)
     return Column(
         name,
         "numeric",
-        knots=tuple(choose_knots(ordinary_values, max_knots).tolist()) or (0.0,),
+        knots=tuple(knots.tolist()) or (0.0,),
         special_codes=tuple(code for code in codes if code in present),
         unseen_codes=tuple(code for code in codes if code not in present),
         has_gaps=len(present) < len(numbers),
         unit=column_type.unit,
         code_aliases=float32_aliases(codes),
     )
+
+
+def _check_magnitudes(name: str, knots: Floats) -> None:
+    if (is_huge := np.abs(knots) > MAX_MAGNITUDE).any():
+        finding = f"holds {knots[is_huge][0]}, which is too large, unless you name it as a special code."
+    elif (np.diff(knots) < MIN_KNOT_GAP).any():
+        finding = f"holds numbers that are less than {MIN_KNOT_GAP} apart."
+    else:
+        return
+    raise ColumnsError([ColumnProblem(name, "unreadable", f"Column {quoted(name)} {finding}")])
 
 
 def choose_knots(numbers: Floats, max_knots: int) -> Floats:

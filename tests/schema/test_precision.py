@@ -109,6 +109,18 @@ def test_a_code_that_never_occurs_is_named():
         model_of(table, special_codes={"x": [-9, -8]})
 
 
+def test_numbers_at_the_ends_of_a_floats_range_are_refused_by_name():
+    no_data = -np.finfo(float).max
+    with pytest.raises(InputError, match=r"'x' holds -1.7976931348623157e\+308, which is too large"):
+        model_of({"x": [no_data, 0.5, 1.5] * 3})
+    assert model_of({"x": [no_data, 0.5, 1.5] * 3}, special_codes={"x": [no_data]}).schema.columns[0].knots == (
+        0.5,
+        1.5,
+    )
+    with pytest.raises(InputError, match="'x' holds numbers that are less than 1e-307 apart"):
+        model_of({"x": [1e-320, 2e-320, 3e-320] * 3})
+
+
 def test_long_codes_do_not_lose_digits_in_silence():
     codes = [10**18, 10**18 + 1, 5]
     assert model_of({"x": codes * 3}).schema.columns[0].categories == tuple(map(str, codes))

@@ -63,6 +63,7 @@ def store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
 def gather(typing: Any, array: Any, offset: Any, places: Any) -> Any:
     """In each lane, the element that is that lane's place past `offset`. Places are floats, and are rounded down.
 
+    Nothing is checked, so each place must be within the array, from 0 up, and below 2**31.
     The lanes are loaded one by one, since the instruction that gathers is slower than that on many processors.
     """
 

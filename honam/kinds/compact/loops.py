@@ -17,6 +17,11 @@ from honam.kinds.evaluation import HIGHEST
 
 
 @inlined
+def _in_whole_vectors(rows: int) -> int:
+    return (rows + LANES - 1) // LANES * LANES
+
+
+@inlined
 def _linear(table: Floats, first: int, at: Vector, stride: int, fraction: Vector) -> Vector:
     below = gather(table, first, at)
     return below + fraction * (gather(table, first + stride, at) - below)
@@ -113,7 +118,7 @@ def evaluate_rows(
 
     An array with no rows is skipped. Where that is `values`, [slots, rows], the `positions` are given instead.
     """
-    size, features = min(BLOCK, stop - first + -(stop - first) % LANES), flags.shape[1]
+    size, features = min(BLOCK, _in_whole_vectors(stop - first)), flags.shape[1]
     located, searched = np.empty((features, size)), np.empty(size, np.uint64)
     cells_on_axes = np.empty((len(axes), size))
     block_mains, block_interactions = np.zeros((features, size)), np.empty((len(terms), size))
@@ -129,7 +134,7 @@ def evaluate_rows(
             for row in range(count):
                 for feature in range(features):
                     located[feature, row] = positions[start + row, feature]
-        for row in range(count, count + -count % LANES):  # the last vector's spare lanes must stay within the tables
+        for row in range(count, _in_whole_vectors(count)):  # the last vector's spare lanes must stay within the tables
             for feature in range(features):
                 located[feature, row] = located[feature, 0]
         _find_cells(count, located, axes, cell_positions, cells_on_axes)

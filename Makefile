@@ -36,7 +36,7 @@ test: install
 test-slow: install install-npm
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'slow and not long'
 
-test-long: install
+test-long: install install-npm
 	$(BIN)/pytest -m long -rfP --show-capture=stdout
 	FUZZ_EFFORT=20 $(BIN)/pytest -m fuzz -rfP --show-capture=stdout
 

@@ -15,7 +15,7 @@ from tests.support.insurance import register_parts, register_premium
 from tests.support.patients import register_mortality
 from tests.support.servers import Server
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(not AXE.exists(), reason="it needs `make install-npm`")]
+pytestmark = [pytest.mark.long, pytest.mark.skipif(not AXE.exists(), reason="it needs `make install-npm`")]
 
 DRAFTS = {
     "mask": "?remove=sex",

@@ -80,6 +80,7 @@ def test_a_review_on_a_phone_from_signing_in_to_a_notice(page, shut, stocked, ap
     review(page, shut, stocked, applicant)
 
 
+@pytest.mark.long
 def test_the_same_on_a_laptop_and_postgresql_with_two_workers(
     page, postgres_url, monkeypatch, credit_model, credit_holdout, applicant
 ):

@@ -143,7 +143,7 @@ def test_a_decay_is_caught_in_its_month(stocked, decay):
     assert caught == ["2026-04", "2026-05", "2026-06"]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @sqlite_only
 @pytest.mark.parametrize(("cutoff", "keeps_declined"), [(1, True), (0.5, True), (0.25, True), (0.4, False)])
 def test_twenty_unshifted_runs_raise_at_most_one_alarm_whoever_is_declined(

@@ -25,6 +25,7 @@ def monitored(webhook):
     return serving(command=(*HONAM, "serve"), env=os.environ | settings)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
 def test_drift_retrain_shadow_canary_approve_finish_and_roll_back(registry, monkeypatch):
     simulated_credit(5000).to_csv("old.csv", index=False)

@@ -57,7 +57,8 @@ def interrupt_after(parts):
 def test_an_interrupted_batch_resumes_with_its_version_and_no_row_lost_or_doubled(reached, rows):
     interrupt_after(2)
     assert not Path("out.csv").exists()
-    reached.promote(reached.mask("credit", ["sex"], reason="r").id, reason="r")
+    variant = reached.mask("credit", ["sex"], reason="r")
+    honam("models", "promote", variant.id, "--reason", "r")  # a server knows at once only of a change made through it
     assert "begun with credit@1" in refusal("predict", "credit@2", *COMMAND[2:])
     assert "15 decisions were recorded, and 20 had been" in honam(*COMMAND).err
     records = {record.id: record for record in reached.audit_records()}

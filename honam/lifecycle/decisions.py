@@ -23,6 +23,7 @@ from honam.lifecycle.scoring import Answer, Loaded, Part, ScoringRequest, answer
 from honam.lifecycle.shadow import shadow_now
 from honam.model.model import Model
 from honam.records.ids import ModelId
+from honam.records.raw_records import StoredRecord
 from honam.schema.binding import bind
 from honam.schema.input_warnings import as_of_a_table
 from honam.schema.json_rows import json_cells, json_rows, objects_of
@@ -34,7 +35,8 @@ from honam.scoring.predictions import (
     warning_dicts,
     without_results,
 )
-from honam.storage.audit import AuditLog, PreparedRecord, Submission, prepare
+from honam.storage.audit import AuditLog, Submission, prepare
+from honam.storage.commit_order import PreparedRecord
 from honam.storage.first_answers import FirstAnswer, first_answer
 from honam.storage.idempotency import Claim, Repeatable
 from honam.storage.snapshot import resolve
@@ -46,33 +48,23 @@ RELEASE = installed_version("honam")
 BATCH_SOURCE = "batch"
 
 
-def audit_records(part: Part, key_name: str | None = None, request_id: str | None = None) -> Iterator[dict[str, Any]]:
-    """The stored fields of each row's `AuditRecord`, only to be written as JSON. Making one would double the time."""
+def audit_records(
+    part: Part, key_name: str | None = None, request_id: str | None = None
+) -> Iterator[StoredRecord[Any]]:
+    """Each row's record, only to be written as JSON. Making an `AuditRecord` would double the time."""
     (_, model, sha256), resolution, request, scored, places = part
-    now, input_warnings = datetime.now(UTC), scored.input_warnings
-    options = {"model": request.model, **request.options._asdict()}
+    now, model_id, input_warnings = datetime.now(UTC), str(model.id), scored.input_warnings
+    options = msgspec.Raw(msgspec.json.encode({"model": request.model, **request.options._asdict()}))
     warned = input_warnings.rows_with_any()
     results = chain.from_iterable(result_slices(scored.predictions, objects_of))
     for row, (result, inputs) in enumerate(zip(results, _inputs(model, request.rows), strict=True)):
-        warnings = input_warnings.for_row(row) if row in warned else []
-        yield {
-            "audit_id": result["audit_id"],
-            "time": now,
-            "key_name": key_name,
-            "id": result.get("id"),
-            "model": model.id,
-            "model_sha256": sha256,
-            "source": request.source,
-            "request_id": request_id,
-            "options": options,
-            "inputs": inputs,
-            "result": result,
-            "warnings": warnings and warning_dicts([moved(each, places) for each in warnings] if places else warnings),
-            "backend": scored.backend,
-            "release": RELEASE,
-            "alias": resolution.alias,
-            "promotion_id": resolution.promotion_id,
-        }
+        audit_id, own = cast(str, result["audit_id"]), input_warnings.for_row(row) if row in warned else []
+        warnings = warning_dicts([moved(each, places) for each in own] if places else own) if own else []
+        # By position, since keywords would add a tenth to the time of making a record.
+        yield StoredRecord(
+            audit_id, now, key_name, result.get("id"), model_id, sha256, request.source, request_id, options,
+            inputs, result, warnings, scored.backend, RELEASE, resolution.alias, resolution.promotion_id,
+        )  # fmt: skip
 
 
 def _inputs(model: Model, rows: "list[dict[str, Any]] | pd.DataFrame") -> Iterator[Any]:
@@ -98,7 +90,7 @@ def submission_of(
     if not repeatable:
         return Submission(prepared)
     envelope = None if repeatable.lifetime == BATCH_LIFETIME else without_results(predictions)  # a batch gets only ids
-    audit_ids = [each["audit_id"] for each in prepared] if len(parts) == 1 else ids_and_scores(predictions)[0]
+    audit_ids = [each.audit_id for each in prepared] if len(parts) == 1 else ids_and_scores(predictions)[0]
     return Submission(prepared, Claim.of(repeatable, envelope, cast(list[str], audit_ids)))
 
 

@@ -58,7 +58,7 @@ def shadow_work(rollout: Rollout, answered: Answer, submission: Submission) -> I
     for decider, _, request, _, _ in answered.parts:
         own = str(decider.model.id)
         other = rollout.challenger if own == rollout.champion else rollout.champion
-        decided = [(record["audit_id"], row) for row, record in zip(request.row_dicts(), records, strict=False)]
+        decided = [(record.audit_id, row) for row, record in zip(request.row_dicts(), records, strict=False)]
         yield Pairing(rollout.id, own, other, request.options.strict), decided
 
 

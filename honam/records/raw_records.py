@@ -1,7 +1,7 @@
 """Audit records whose nested fields stay JSON text, for work in bulk. Building those is most of reading a record."""
 
 from datetime import datetime
-from typing import Any, NotRequired, TypedDict
+from typing import Any, Generic, NotRequired, TypedDict, TypeVar
 
 import msgspec
 
@@ -9,6 +9,8 @@ from honam.records.decisions import Decision
 from honam.records.entries import AuditRecord
 from honam.schema.target import Label
 from honam.scoring.results import RowId
+
+Nested = TypeVar("Nested")
 
 
 class Headline(TypedDict):
@@ -23,8 +25,8 @@ class Headline(TypedDict):
 _decode_headline = msgspec.json.Decoder(Headline).decode
 
 
-class RawRecord(msgspec.Struct, gc=False):
-    """It has the fields of an `AuditRecord` in their order, and so the same JSON."""
+class StoredRecord(msgspec.Struct, Generic[Nested], gc=False):
+    """The fields of an `AuditRecord` that are stored, in their order. `Nested` holds its objects and lists."""
 
     audit_id: str
     time: datetime
@@ -34,14 +36,19 @@ class RawRecord(msgspec.Struct, gc=False):
     model_sha256: str
     source: str
     request_id: str | None
-    options: msgspec.Raw
-    inputs: msgspec.Raw
-    result: msgspec.Raw
-    warnings: msgspec.Raw
+    options: Nested
+    inputs: Nested
+    result: Nested
+    warnings: Nested
     backend: str
     release: str
     alias: str | None = None
     promotion_id: int | None = None
+
+
+class RawRecord(StoredRecord[msgspec.Raw]):
+    """It has the same JSON as an `AuditRecord`."""
+
     decision: Decision | None = None
 
     @property

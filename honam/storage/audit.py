@@ -2,20 +2,20 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
 from itertools import groupby, islice
-from operator import itemgetter
-from typing import Any, NamedTuple, NotRequired, TypedDict
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import msgspec
 
 from honam.records.ids import ModelId
+from honam.records.raw_records import StoredRecord
 from honam.storage.audit_compression import compress
 from honam.storage.audit_dictionaries import dictionary_for_writing
 from honam.storage.audit_search import caller_digest
-from honam.storage.commit_order import insert_records
+from honam.storage.commit_order import PreparedRecord, insert_records
 from honam.storage.database import Database
 from honam.storage.idempotency import Claim, insert_claims
 
@@ -23,24 +23,7 @@ RANDOM_BYTES = 10
 COMPRESSED_TOGETHER = 500
 
 _encode = msgspec.json.Encoder().encode
-_version_of = itemgetter("name", "version")
-
-
-class PreparedRecord(TypedDict):
-    """A record as JSON, with the columns that it is searched by and that reports read."""
-
-    audit_id: str
-    time: datetime
-    name: str
-    version: int | str
-    caller_digest: str | None
-    score: float
-    score_offset: float | None
-    prediction: str
-    record: NotRequired[bytes]
-    """Once it is `compressed`, only its length stays."""
-    compressed: NotRequired[bytes]
-    json_bytes: NotRequired[int]
+_version_of = attrgetter("name", "version")
 
 
 class Submission(NamedTuple):
@@ -53,26 +36,25 @@ class Submission(NamedTuple):
 def new_audit_ids(count: int) -> list[str]:
     """Milliseconds and then 80 random bits: ids that rise keep the index compact, and none can be guessed."""
     now = f"{time.time_ns() // 1_000_000:012x}"
-    return [now + bits for bits in os.urandom(RANDOM_BYTES * count).hex(" ", RANDOM_BYTES).split()]
+    random_parts = os.urandom(RANDOM_BYTES * count).hex(" ", RANDOM_BYTES).split()
+    return [now + part for part in sorted(random_parts)]  # in order, a large request's inserts touch few index pages
 
 
-def prepare(fields: Mapping[str, Any], version: ModelId) -> PreparedRecord:
-    """From a record's `stored_fields`.
-
-    What the caller sent is only in the JSON, which is stored as bytes, so no database can refuse it.
-    """
-    result = fields["result"]
-    return {
-        "audit_id": fields["audit_id"],
-        "time": fields["time"],
-        "name": version.name,
-        "version": version.selector,
-        "caller_digest": None if fields["id"] is None else caller_digest(fields["id"]),
-        "score": result["score"],
-        "score_offset": result.get("offset"),
-        "prediction": _encode(result["prediction"]).decode(),
-        "record": _encode(fields),
-    }
+def prepare(record: StoredRecord[Any], version: ModelId) -> PreparedRecord:
+    """What the caller sent is only in the JSON, which is stored as bytes, so no database can refuse it."""
+    result, json = record.result, _encode(record)
+    return PreparedRecord(
+        record.audit_id,
+        record.time,
+        version.name,
+        version.selector,
+        None if record.id is None else caller_digest(record.id),
+        result["score"],
+        result.get("offset"),
+        _encode(result["prediction"]).decode(),
+        len(json),
+        json,
+    )
 
 
 class AuditLog:
@@ -96,7 +78,7 @@ class AuditLog:
         Raises:
             UnavailableError: The database cannot be reached.
         """
-        self._compress([record for each in submissions for record in each.records if "record" in record])
+        self._compress([record for each in submissions for record in each.records if not record.compressed])
         claims = [each.claim for each in submissions if each.claim]
         with self._database.transaction() as connection:
             firsts = insert_claims(connection, claims) if claims else set()
@@ -123,9 +105,9 @@ class AuditLog:
         """In place. Zstandard releases the GIL."""
         for version, run in groupby(records, _version_of):
             same_version = list(run)
-            frames = compress([each["record"] for each in same_version], self._dictionary(ModelId(*version)))
+            frames = compress([each.json for each in same_version], self._dictionary(ModelId(*version)))
             for record, frame in zip(same_version, frames, strict=True):
-                record["json_bytes"], record["compressed"] = len(record.pop("record")), frame
+                record.json, record.compressed = b"", frame
 
     def _dictionary(self, version: ModelId) -> bytes:
         if version not in self._dictionaries:

@@ -21,7 +21,7 @@ from honam.schema.binding import MAX_CHARACTERS
 from honam.scoring.json_types import RecordedOptions
 from honam.scoring.options import ScoringOptions
 from honam.storage.audit_compression import is_usable, stored_dictionary, trained_dictionary
-from honam.storage.audit_json import stored_fields
+from honam.storage.audit_json import as_stored
 from honam.storage.database import Database
 from honam.storage.sql_schema import audit_dictionaries
 from honam.storage.store import VersionStore
@@ -74,7 +74,7 @@ def _made_up_records(model: Model, sha256: str) -> Iterator[bytes]:
             release=release,
             alias=PRODUCTION,
         )
-        yield msgspec.json.encode(stored_fields(record))
+        yield msgspec.json.encode(as_stored(record))
 
 
 def _made_up_rows(model: Model, random: Random) -> list[dict[str, Any]]:

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, LargeBinary, cast, select
 
 from honam.records.entries import AuditRecord
 from honam.records.ids import ModelId
+from honam.records.raw_records import StoredRecord
 from honam.storage.audit_compression import decompress, stored_dictionary
 from honam.storage.sql_schema import audit_records, is_wanted
 
@@ -16,11 +17,9 @@ class Damaged(bytes):
     """The JSON of what stands in for a record that cannot be read."""
 
 
-def stored_fields(record: AuditRecord) -> dict[str, Any]:
-    """All but the `decision`, which follows from the result and the version."""
-    fields = vars(record).copy()
-    del fields["decision"]
-    return fields
+def as_stored(record: AuditRecord) -> StoredRecord[Any]:
+    """Without the `decision`, which follows from the result and the version."""
+    return StoredRecord(**{name: getattr(record, name) for name in StoredRecord.__struct_fields__})
 
 
 def stored_json(connection: Connection, sequences: list[int]) -> dict[int, bytes]:

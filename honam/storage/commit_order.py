@@ -6,12 +6,13 @@ number. Readers wait for that. Writers do no extra work, and on PostgreSQL they 
 """
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import cache
-from operator import itemgetter
+from operator import attrgetter
 from typing import Any
 
+import msgspec
 from sqlalchemy import Connection, func, select, text
 
 from honam.errors import InputError, UnavailableError
@@ -22,6 +23,9 @@ MAX_CLOCK_SKEW_SECONDS = 2
 MAX_WAIT_SECONDS = 30
 POLL_SECONDS = 0.005
 
+COLUMNS = (
+    "audit_id", "name", "version", "caller_digest", "score", "score_offset", "prediction", "json_bytes", "compressed"
+)  # fmt: skip
 # One statement for any number of rows, since with no prepared statements each is planned anew. `%(name)b` is binary.
 POSTGRESQL_INSERT = """
     INSERT INTO audit_records (
@@ -48,9 +52,7 @@ SQLITE_INSERT = """
         ), '', column2, column3, column4, column5, column6, column7, column8, column9, column10, column11
     FROM (VALUES {rows})
 """
-SQLITE_COLUMNS = itemgetter(
-    "audit_id", "name", "version", "caller_digest", "score", "score_offset", "prediction", "json_bytes", "compressed"
-)
+SQLITE_COLUMNS = attrgetter(*COLUMNS)
 # Each statement gives up the GIL and must win it back, so rows share one, up to old SQLite's limit of 999 parameters.
 SQLITE_ROWS = 99
 
@@ -61,11 +63,28 @@ POSTGRESQL_WRITERS = text("""
 """)
 
 
-def insert_records(connection: Connection, rows: Sequence[Mapping[str, Any]], *, set_time: bool) -> None:
+class PreparedRecord(msgspec.Struct, gc=False):
+    """A record as JSON, with the columns that it is searched by and that reports read."""
+
+    audit_id: str
+    time: datetime
+    name: str
+    version: int | str
+    caller_digest: str | None
+    score: float
+    score_offset: float | None
+    prediction: str
+    json_bytes: int
+    json: bytes
+    """Empty once it is `compressed`."""
+    compressed: bytes = b""
+
+
+def insert_records(connection: Connection, rows: Sequence[PreparedRecord], *, set_time: bool) -> None:
     """With `set_time`, the database's clock replaces each row's `time`."""
     if connection.dialect.name == "postgresql":
-        arrays = {column: [row[column] for row in rows] for column in rows[0]}
-        arrays["time"] = [None if set_time else in_utc(given) for given in arrays["time"]]
+        arrays = {column: list(map(attrgetter(column), rows)) for column in COLUMNS}
+        arrays["time"] = [None if set_time else in_utc(row.time) for row in rows]
         connection.exec_driver_sql(POSTGRESQL_INSERT, arrays)
         return
     begin_writing(connection)
@@ -75,7 +94,7 @@ def insert_records(connection: Connection, rows: Sequence[Mapping[str, Any]], *,
         some = rows[first : first + SQLITE_ROWS]
         parameters: list[Any] = [int(now.timestamp() * 1e6)]
         for row in some:
-            parameters += stored_now if set_time else sqlite_time(row["time"]), *SQLITE_COLUMNS(row)
+            parameters += stored_now if set_time else sqlite_time(row.time), *SQLITE_COLUMNS(row)
         connection.exec_driver_sql(_sqlite_insert(len(some)), tuple(parameters))
 
 

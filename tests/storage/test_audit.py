@@ -12,7 +12,7 @@ from honam.errors import InputError, NotFoundError
 from honam.records.ids import ModelId
 from honam.records.pages import every_item
 from honam.storage.audit import AuditLog, Submission, new_audit_ids, prepare
-from honam.storage.audit_json import stored_fields
+from honam.storage.audit_json import as_stored
 from honam_service.audit_writer import AuditWriter
 from tests.support.commands import attempt, honam, refusal
 from tests.support.servers import eventually
@@ -37,9 +37,7 @@ def dated(client, stocked, applicant):
         for day in range(5)
         for model in ("credit@1", "credit@2")
     ]
-    AuditLog(stocked.database).append(
-        [prepare(stored_fields(record), ModelId.parse(record.model)) for record in records]
-    )
+    AuditLog(stocked.database).append([prepare(as_stored(record), ModelId.parse(record.model)) for record in records])
     return [sample, *reversed(records)]
 
 
@@ -137,7 +135,7 @@ def test_one_requests_records_cannot_fail_anothers(stocked, dated):
     async def write_together():
         writer = AuditWriter(AuditLog(stocked.database), 60)
         requests = [
-            [prepare(stored_fields(replace(dated[0], audit_id=new_audit_ids(1)[0])), ModelId("credit", n))]
+            [prepare(as_stored(replace(dated[0], audit_id=new_audit_ids(1)[0])), ModelId("credit", n))]
             for n in (1, 9, 2)
         ]
         outcomes = await asyncio.gather(*map(writer.write, map(Submission, requests)), return_exceptions=True)
@@ -151,7 +149,7 @@ def test_one_requests_records_cannot_fail_anothers(stocked, dated):
 def test_unknown_keys_and_whole_numbers_come_back_as_they_were_stored(client, stocked, dated):
     result = dated[0].result | {"score": 1, "from_a_later_release": [2]}
     record = replace(dated[0], audit_id=new_audit_ids(1)[0], result=result)
-    AuditLog(stocked.database).append([prepare(stored_fields(record), ModelId.parse(record.model))])
+    AuditLog(stocked.database).append([prepare(as_stored(record), ModelId.parse(record.model))])
     for found in (stocked.audit_record(record.audit_id), client.audit_record(record.audit_id)):
         assert json.dumps(found.result) == json.dumps(result)
 

@@ -19,7 +19,7 @@ from honam.records.ids import ModelId
 from honam.records.pages import every_item
 from honam.schema.target import Target
 from honam.storage.audit import AuditLog, prepare
-from honam.storage.audit_json import stored_fields, stored_json
+from honam.storage.audit_json import as_stored, stored_json
 from honam.storage.audit_search import every_key
 from honam.storage.sql_schema import audit_records
 from honam_training.decisions import record_decisions
@@ -146,7 +146,7 @@ def test_the_decision_is_never_stored(stocked, credit):
     with stocked.database.transaction() as connection:
         stored = stored_json(connection, [key.sequence])[key.sequence]
     assert list(json.loads(stored))[-3:] == ["release", "alias", "promotion_id"]
-    assert prepare(stored_fields(stocked.search_audit().items[0]), ModelId("credit", 1))["record"] == stored
+    assert prepare(as_stored(stocked.search_audit().items[0]), ModelId("credit", 1)).json == stored
 
 
 def test_a_damaged_record_is_not_hidden_by_the_filter(stocked, credit):

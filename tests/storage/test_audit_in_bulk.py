@@ -188,7 +188,7 @@ def test_whatever_was_altered_has_the_verdict_that_it_has_on_its_own(mixed, alon
     def append(**changes):
         rows = copies(record, [record.id], **changes)
         for row in rows:  # so that nothing else differs
-            row["record"] = row["record"].replace(record.audit_id.encode(), row["audit_id"].encode())
+            row.json = row.json.replace(record.audit_id.encode(), row.audit_id.encode())
         AuditLog(mixed.database).append(rows)
 
     record = next(each for each in mixed.audit_records(model="binary") if each.id and each.result["reasons"])

@@ -69,7 +69,7 @@ def test_every_way_to_read_large_records_holds_only_a_few(registry, sample, monk
 def test_a_page_is_whole_unless_it_is_given_a_size(registry, sample, monkeypatch):
     monkeypatch.setattr("honam.storage.audit_reading.READ_BYTES", 1)
     rows = copies(replace(sample, inputs={"note": 'é\u2028"\n'}), range(5))
-    size = len(rows[0]["record"])
+    size = rows[0].json_bytes
     AuditLog(registry.database).append(rows)
     with Server() as server, Client(server.url) as client:
         whole = registry.search_audit()

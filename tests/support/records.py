@@ -10,7 +10,7 @@ from honam.records.entries import AuditRecord
 from honam.records.ids import ModelId
 from honam.scoring.options import ScoringOptions
 from honam.storage.audit import AuditLog, new_audit_ids, prepare
-from honam.storage.audit_json import stored_fields, stored_json
+from honam.storage.audit_json import as_stored, stored_json
 from honam.storage.sql_schema import audit_records
 from tests.support.random_models import random_model
 
@@ -42,7 +42,7 @@ def registered_sample(registry, name="m", numbers=4, order=2):
 def copies(sample, ids, **changes):
     """Rows for `AuditLog.append`, one for each caller's id."""
     records = (replace(sample, audit_id=new_audit_ids(1)[0], id=each, **changes) for each in ids)
-    return [prepare(stored_fields(record), ModelId.parse(record.model)) for record in records]
+    return [prepare(as_stored(record), ModelId.parse(record.model)) for record in records]
 
 
 def table_rows(registry, sample, ids):

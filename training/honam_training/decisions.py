@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
 from uuid import uuid4
 
 import msgspec
 import pandas as pd
+from msgspec.structs import replace
 
 from honam import Registry
 from honam.lifecycle.decisions import audit_records
@@ -38,11 +38,9 @@ def record_decisions(
     decider = Loaded(resolution.version, *store.load_with_hash(str(resolution.version)))
     rows, _ = json_rows(table[list(decider.model.schema.inputs)])
     answered = answer(ScoringRequest(model_id, rows, ids, options, source, record=True), resolution, decider, None)
-    records: list[dict[str, Any]] = [
-        fields | {"time": time, "request_id": uuid4().hex} for fields in audit_records(answered.parts[0])
-    ]
+    records = [replace(record, time=time, request_id=uuid4().hex) for record in audit_records(answered.parts[0])]
     prepared = [prepare(record, resolution.version) for record in records]
-    stored = [msgspec.json.decode(each["record"], type=AuditRecord) for each in prepared]
+    stored = [msgspec.json.decode(each.json, type=AuditRecord) for each in prepared]
     AuditLog(registry.database).append(prepared)
     if resolution.rollout:
         shadow_now(store, resolution.rollout, answered, Submission(prepared))

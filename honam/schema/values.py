@@ -23,6 +23,7 @@ from honam.schema.precision import NARROW_TYPES, rounded_to, widen_scalar
 MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "?", ".", "nan", "null"})
 LIKELY_MISSING = frozenset({"unknown", "unk", "not known", "missing", "n.a.", "not available", "-", "--"})
 MISSING_CODES = frozenset(f".{letter}" for letter in f"{ascii_lowercase}_")  # Stata's and SAS's, in numeric columns
+INFINITIES = frozenset({"inf", "-inf", "Infinity", "-Infinity"})  # as a float and a decimal spell them
 BOOLEAN_WORDS = {"false": 0.0, "true": 1.0}
 NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 LEADING_ZERO = re.compile(r"0\d", re.ASCII)
@@ -39,6 +40,14 @@ def refuse_first(is_bad: Bools, name: str, rule: str) -> None:
     if is_bad.any():
         row = int(is_bad.argmax())
         raise InputError("invalid_value", f"Row {row}, {quoted(name)}: {rule}.", row=row, feature=name)
+
+
+def _unexpected(cell: object, expected: str) -> CellError:
+    """JSON has no infinity, so `json_rows` sends an object in its place. The error shows what the caller had."""
+    if isinstance(cell, dict) and len(cell) == 1 and str(cell.get("number")) in INFINITIES:
+        expected = "a finite number" if expected == "a number" else expected
+        return CellError(f"expected {expected}, got {cell['number']}")
+    return CellError(f"expected {expected}, got {quoted(cell)}")
 
 
 def is_missing(cell: object) -> bool:
@@ -79,7 +88,7 @@ def read_number(cell: object) -> float:
         except OverflowError:
             raise CellError("the number is too large") from None
     else:
-        raise CellError(f"expected a number, got {quoted(cell)}")
+        raise _unexpected(cell, "a number")
     if math.isinf(number):
         raise CellError(f"expected a finite number, got {quoted(cell)}")
     return number
@@ -106,7 +115,7 @@ def read_boolean(cell: object) -> float:
         number = math.inf
     if number in (0, 1) or math.isnan(number):
         return abs(number)  # turns -0.0 into 0.0
-    raise CellError(f"expected true or false, got {quoted(cell)}")
+    raise _unexpected(cell, "true or false")
 
 
 def category_text(cell: object) -> str | None:
@@ -125,7 +134,7 @@ def category_text(cell: object) -> str | None:
         return temporal_text(cell)
     if isinstance(cell, UUID) or _is_interval(cell):
         return str(cell)
-    raise CellError(f"expected a category, got {quoted(cell)}")
+    raise _unexpected(cell, "a category")
 
 
 def _number_text(cell: Any) -> str:

@@ -167,6 +167,17 @@ def test_another_library_sends_its_own_stream_and_reads_the_answer(server, stock
     assert pl.read_ipc_stream(from_json.content)["score"].to_list() == [as_json["results"][0]["score"]]
 
 
+def test_the_answer_is_of_the_type_that_is_preferred(server, applicant):
+    def answered(accept, rows=2):
+        request = {"model": "credit", "rows": [applicant] * rows}
+        return server.post("/predict", json=request, headers={"Accept": accept}).headers["content-type"]
+
+    arrow, plain = ARROW_STREAM, "application/json"
+    assert answered(f"{arrow};q=0") == answered(f"{arrow}; Q=0.5, {plain}") == answered(f"{arrow}2") == plain
+    assert answered(f"{plain};q=0.9, {arrow}") == answered(f"{arrow};q=0.1") == answered(f"{plain},{arrow}") == arrow
+    assert (answered(f"{arrow}, {plain};q=0.1", rows=1), answered(f"{arrow}, {plain};q=0", rows=1)) == (plain, arrow)
+
+
 def test_under_a_canary_each_row_names_its_version_and_is_shadowed(client, server, stocked, credit):
     stocked.mask("credit", ["district"], reason="r")
     client.rollouts.start("credit@2", percent=50, reason="r")

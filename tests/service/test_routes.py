@@ -143,7 +143,7 @@ def test_a_callers_mistake_is_named_and_never_a_server_error(server, applicant):
 
 def test_the_client_raises_the_librarys_errors(server, applicant):
     with Client(server.url) as client, Client(f"http://127.0.0.1:{free_port()}") as lost:
-        with pytest.raises(InputError, match="'age': expected a number"):
+        with pytest.raises(InputError, match=r"'age': expected a finite number, got inf\.$"):
             client.predict("credit", pd.DataFrame([applicant | {"age": float("inf")}]))
         with pytest.raises(NotFoundError):
             client.describe("nope")

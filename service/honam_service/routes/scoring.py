@@ -1,5 +1,6 @@
 """`/predict` and `/explain`, which have a fast path, and `/recourse`."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import cast
@@ -40,6 +41,7 @@ KEY_HEADER = {
     ]
 }
 ARROW_MEDIA_TYPE = ARROW_STREAM.encode()
+WEIGHT = re.compile(rb";\s*q=([01](?:\.\d*)?)")
 ARROW_CONTENT: dict[str, object] = {"content": {ARROW_STREAM: {}}}
 TAKES_ARROW = {"requestBody": ARROW_CONTENT, "responses": {"200": ARROW_CONTENT}}
 
@@ -73,9 +75,21 @@ def _render_arrow(predictions: Predictions, *, takes_json: bool) -> Response:
 
 def _renderer(request: GuardedRequest) -> Callable[[Predictions], Response]:
     accepted = request.scope["honam.headers"].get(b"accept", b"").lower()
-    if ARROW_MEDIA_TYPE in accepted:
-        return partial(_render_arrow, takes_json=b"application/json" in accepted)
-    return _render
+    if ARROW_MEDIA_TYPE not in accepted:
+        return _render
+    for_arrow, for_json = _weight(accepted, ARROW_MEDIA_TYPE), _weight(accepted, b"application/json")
+    if for_arrow == 0 or for_json > for_arrow:
+        return _render
+    return partial(_render_arrow, takes_json=for_json > 0)
+
+
+def _weight(accepted: bytes, media_type: bytes) -> float:
+    """The `q` that an `Accept` header gives a type, or 0 if it does not name it."""
+    for item in accepted.split(b","):
+        if item.partition(b";")[0].strip() == media_type:
+            stated = WEIGHT.search(item)
+            return float(stated[1]) if stated else 1
+    return 0
 
 
 async def _decide(scoring: ScoringRequest, request: GuardedRequest) -> Response:

@@ -58,8 +58,10 @@ def audit_records(
     warned = input_warnings.rows_with_any()
     results = chain.from_iterable(result_slices(scored.predictions, objects_of))
     for row, (result, inputs) in enumerate(zip(results, _inputs(model, request.rows), strict=True)):
-        audit_id, own = cast(str, result["audit_id"]), input_warnings.for_row(row) if row in warned else []
-        warnings = warning_dicts([moved(each, places) for each in own] if places else own) if own else []
+        audit_id, warnings = cast(str, result["audit_id"]), []
+        if row in warned:
+            own = input_warnings.for_row(row)
+            warnings = warning_dicts([moved(each, places) for each in own] if places else own)
         # By position, since keywords would add a tenth to the time of making a record.
         yield StoredRecord(
             audit_id, now, key_name, result.get("id"), model_id, sha256, request.source, request_id, options,

@@ -26,7 +26,10 @@ _decode_headline = msgspec.json.Decoder(Headline).decode
 
 
 class StoredRecord(msgspec.Struct, Generic[Nested], gc=False):
-    """The fields of an `AuditRecord` that are stored, in their order. `Nested` holds its objects and lists."""
+    """The fields of an `AuditRecord` that are stored, in their order. `Nested` holds its objects and lists.
+
+    `audit_records` fills them by position.
+    """
 
     audit_id: str
     time: datetime

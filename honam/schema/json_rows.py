@@ -86,5 +86,6 @@ def _json_cell(cell: object) -> Any:
         return plain_cell(cell)
     except CellError:
         # Only the server knows whether the column is an input, which it refuses by name, or one that it ignores.
-        is_infinite = isinstance(cell, Real | Decimal)
-        return {"number": str(cell)} if is_infinite else {"type": type(cell).__name__}
+        if isinstance(cell, Real | Decimal):  # past a float's range
+            return {"number": "-inf" if cell < 0 else "inf"}
+        return {"type": type(cell).__name__}

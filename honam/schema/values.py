@@ -23,7 +23,6 @@ from honam.schema.precision import NARROW_TYPES, rounded_to, widen_scalar
 MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "?", ".", "nan", "null"})
 LIKELY_MISSING = frozenset({"unknown", "unk", "not known", "missing", "n.a.", "not available", "-", "--"})
 MISSING_CODES = frozenset(f".{letter}" for letter in f"{ascii_lowercase}_")  # Stata's and SAS's, in numeric columns
-INFINITIES = frozenset({"inf", "-inf", "Infinity", "-Infinity"})  # as a float and a decimal spell them
 BOOLEAN_WORDS = {"false": 0.0, "true": 1.0}
 NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 LEADING_ZERO = re.compile(r"0\d", re.ASCII)
@@ -40,14 +39,6 @@ def refuse_first(is_bad: Bools, name: str, rule: str) -> None:
     if is_bad.any():
         row = int(is_bad.argmax())
         raise InputError("invalid_value", f"Row {row}, {quoted(name)}: {rule}.", row=row, feature=name)
-
-
-def _unexpected(cell: object, expected: str) -> CellError:
-    """JSON has no infinity, so `json_rows` sends an object in its place. The error shows what the caller had."""
-    if isinstance(cell, dict) and len(cell) == 1 and str(cell.get("number")) in INFINITIES:
-        expected = "a finite number" if expected == "a number" else expected
-        return CellError(f"expected {expected}, got {cell['number']}")
-    return CellError(f"expected {expected}, got {quoted(cell)}")
 
 
 def is_missing(cell: object) -> bool:
@@ -69,6 +60,13 @@ def _is_number(cell: object) -> bool:
     return isinstance(cell, Real | Decimal) and not isinstance(cell, bool | np.timedelta64)
 
 
+def _as_sent(cell: object) -> object:
+    """JSON has no infinity, so `json_rows` sends an object in its place. It is refused as the infinity would be."""
+    if isinstance(cell, dict) and str(cell.get("number")) in ("inf", "-inf"):
+        return float(cell["number"])
+    return cell
+
+
 def _is_interval(cell: object) -> bool:
     """Whether the cell is one of the bands that `pandas.cut` makes."""
     return type(cell).__name__ == "Interval"
@@ -82,13 +80,13 @@ def read_number(cell: object) -> float:
         number = _number_in_text(cell)
     elif type(cell) is not int and is_missing(cell):
         return math.nan
-    elif type(cell) is int or _is_number(cell):
+    elif type(cell) is int or _is_number(cell := _as_sent(cell)):
         try:
             number = widen_scalar(cell)
         except OverflowError:
             raise CellError("the number is too large") from None
     else:
-        raise _unexpected(cell, "a number")
+        raise CellError(f"expected a number, got {quoted(cell)}")
     if math.isinf(number):
         raise CellError(f"expected a finite number, got {quoted(cell)}")
     return number
@@ -115,7 +113,7 @@ def read_boolean(cell: object) -> float:
         number = math.inf
     if number in (0, 1) or math.isnan(number):
         return abs(number)  # turns -0.0 into 0.0
-    raise _unexpected(cell, "true or false")
+    raise CellError(f"expected true or false, got {quoted(_as_sent(cell))}")
 
 
 def category_text(cell: object) -> str | None:
@@ -128,13 +126,13 @@ def category_text(cell: object) -> str | None:
         return cell.strip()
     if isinstance(cell, bool | np.bool_):
         return "true" if cell else "false"
-    if _is_number(cell):
+    if _is_number(cell := _as_sent(cell)):
         return _number_text(cell)
     if is_temporal(cell):
         return temporal_text(cell)
     if isinstance(cell, UUID) or _is_interval(cell):
         return str(cell)
-    raise _unexpected(cell, "a category")
+    raise CellError(f"expected a category, got {quoted(cell)}")
 
 
 def _number_text(cell: Any) -> str:

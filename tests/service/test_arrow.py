@@ -174,7 +174,9 @@ def test_the_answer_is_of_the_type_that_is_preferred(server, applicant):
 
     arrow, plain = ARROW_STREAM, "application/json"
     assert answered(f"{arrow};q=0") == answered(f"{arrow}; Q=0.5, {plain}") == answered(f"{arrow}2") == plain
-    assert answered(f"{plain};q=0.9, {arrow}") == answered(f"{arrow};q=0.1") == answered(f"{plain},{arrow}") == arrow
+    assert (
+        answered(f"{plain}; q=.2, {arrow};q=0.8") == answered(f"{arrow};q=0.1") == answered(f"{plain},{arrow}") == arrow
+    )
     assert (answered(f"{arrow}, {plain};q=0.1", rows=1), answered(f"{arrow}, {plain};q=0", rows=1)) == (plain, arrow)
 
 

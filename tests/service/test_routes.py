@@ -1,5 +1,8 @@
 import gzip
 import json
+import math
+from decimal import Decimal
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -139,6 +142,20 @@ def test_a_callers_mistake_is_named_and_never_a_server_error(server, applicant):
             422,
             code,
         )
+
+
+def test_an_infinity_is_refused_through_a_server_as_it_is_in_process(server, stocked, applicant):
+    def refusal(predict, change):
+        with pytest.raises(InputError) as refused:
+            predict([applicant | change])
+        return str(refused.value)
+
+    model = stocked.load("credit")
+    with Client(server.url) as client:
+        remote = partial(client.predict, "credit")
+        for change in ({"age": -math.inf}, {"housing": math.inf}):
+            assert refusal(remote, change) == refusal(model.predict, change)
+        assert refusal(remote, {"age": Decimal("1e999")}).endswith("expected a finite number, got inf.")
 
 
 def test_the_client_raises_the_librarys_errors(server, applicant):

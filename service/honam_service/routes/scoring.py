@@ -41,7 +41,7 @@ KEY_HEADER = {
     ]
 }
 ARROW_MEDIA_TYPE = ARROW_STREAM.encode()
-WEIGHT = re.compile(rb";\s*q=([01](?:\.\d*)?)")
+WEIGHT = re.compile(rb";\s*q=([01]?\.\d+|[01])")  # Java writes `q=.2`
 ARROW_CONTENT: dict[str, object] = {"content": {ARROW_STREAM: {}}}
 TAKES_ARROW = {"requestBody": ARROW_CONTENT, "responses": {"200": ARROW_CONTENT}}
 

@@ -216,7 +216,11 @@ def test_no_request_to_any_route_gets_a_server_error_or_invalid_json(server, sto
             response = case.call(headers=key)
             statuses.append(response.status_code)
             assert response.status_code < 500, response.text
-            if "json" in response.headers.get("content-type", [""])[0] and response.content:
+            media_type = response.headers.get("content-type", [""])[0]
+            if "jsonl" in media_type:
+                for line in response.content.splitlines():
+                    json.loads(line, parse_constant=pytest.fail)
+            elif "json" in media_type and response.content:
                 json.loads(response.content, parse_constant=pytest.fail)
                 assert all(math.isfinite(r["score"]) for r in response.json().get("results", ()))
 

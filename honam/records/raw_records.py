@@ -26,9 +26,9 @@ _decode_headline = msgspec.json.Decoder(Headline).decode
 
 
 class StoredRecord(msgspec.Struct, Generic[Nested], gc=False):
-    """The fields of an `AuditRecord` that are stored, in their order. `Nested` holds its objects and lists.
+    """An `AuditRecord` without its `decision`, which follows from the result and the version and is not stored.
 
-    `audit_records` fills them by position.
+    `Nested` is the type of the fields that hold a JSON object or list. `audit_records` fills the fields by position.
     """
 
     audit_id: str

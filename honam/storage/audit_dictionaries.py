@@ -15,13 +15,11 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from honam.errors import HonamError
 from honam.model.model import Model
-from honam.records.entries import AuditRecord
 from honam.records.ids import PRODUCTION, ModelId
+from honam.records.raw_records import StoredRecord
 from honam.schema.binding import MAX_CHARACTERS
-from honam.scoring.json_types import RecordedOptions
 from honam.scoring.options import ScoringOptions
 from honam.storage.audit_compression import is_usable, stored_dictionary, trained_dictionary
-from honam.storage.audit_json import as_stored
 from honam.storage.database import Database
 from honam.storage.sql_schema import audit_dictionaries
 from honam.storage.store import VersionStore
@@ -53,11 +51,11 @@ def _create(database: Database, version: ModelId) -> bytes:
 def _made_up_records(model: Model, sha256: str) -> Iterator[bytes]:
     random, release = Random(0), metadata.version("honam")
     rows = _made_up_rows(model, random)
-    options = cast(RecordedOptions, {"model": str(model.id).partition("@")[0], **SAMPLE_OPTIONS._asdict()})
+    options = {"model": str(model.id).partition("@")[0], **SAMPLE_OPTIONS._asdict()}
     results = model.scorer.answer(model.id, rows, None, SAMPLE_OPTIONS._replace(strict=False)).to_dict()["results"]
     for row, result in zip(rows, results, strict=True):
         result["audit_id"] = audit_id = random.randbytes(16).hex()
-        record = AuditRecord(
+        record: StoredRecord[Any] = StoredRecord(
             audit_id=audit_id,
             time=datetime.now(UTC),
             key_name=None,
@@ -74,7 +72,7 @@ def _made_up_records(model: Model, sha256: str) -> Iterator[bytes]:
             release=release,
             alias=PRODUCTION,
         )
-        yield msgspec.json.encode(as_stored(record))
+        yield msgspec.json.encode(record)
 
 
 def _made_up_rows(model: Model, random: Random) -> list[dict[str, Any]]:

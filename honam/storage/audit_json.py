@@ -1,25 +1,18 @@
 """An audit record's JSON, as it is stored and sealed."""
 
 from collections import defaultdict
-from typing import Any
 
 import msgspec
 from sqlalchemy import Connection, LargeBinary, cast, select
 
 from honam.records.entries import AuditRecord
 from honam.records.ids import ModelId
-from honam.records.raw_records import StoredRecord
 from honam.storage.audit_compression import decompress, stored_dictionary
 from honam.storage.sql_schema import audit_records, is_wanted
 
 
 class Damaged(bytes):
     """The JSON of what stands in for a record that cannot be read."""
-
-
-def as_stored(record: AuditRecord) -> StoredRecord[Any]:
-    """Without the `decision`, which follows from the result and the version."""
-    return StoredRecord(**{name: getattr(record, name) for name in StoredRecord.__struct_fields__})
 
 
 def stored_json(connection: Connection, sequences: list[int]) -> dict[int, bytes]:

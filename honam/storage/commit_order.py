@@ -23,6 +23,7 @@ MAX_CLOCK_SKEW_SECONDS = 2
 MAX_WAIT_SECONDS = 30
 POLL_SECONDS = 0.005
 
+# The fields of a `PreparedRecord` that are inserted as they are, in the order of `SQLITE_INSERT`.
 COLUMNS = (
     "audit_id", "name", "version", "caller_digest", "score", "score_offset", "prediction", "json_bytes", "compressed"
 )  # fmt: skip

@@ -12,9 +12,9 @@ from honam.errors import InputError, NotFoundError
 from honam.records.ids import ModelId
 from honam.records.pages import every_item
 from honam.storage.audit import AuditLog, Submission, new_audit_ids, prepare
-from honam.storage.audit_json import as_stored
 from honam_service.audit_writer import AuditWriter
 from tests.support.commands import attempt, honam, refusal
+from tests.support.records import as_stored
 from tests.support.servers import eventually
 
 NEW_YEAR = datetime(2020, 1, 1, tzinfo=UTC)

@@ -19,13 +19,13 @@ from honam.records.ids import ModelId
 from honam.records.pages import every_item
 from honam.schema.target import Target
 from honam.storage.audit import AuditLog, prepare
-from honam.storage.audit_json import as_stored, stored_json
+from honam.storage.audit_json import stored_json
 from honam.storage.audit_search import every_key
 from honam.storage.sql_schema import audit_records
 from honam_training.decisions import record_decisions
 from tests.support.commands import honam, refusal
 from tests.support.random_compact import random_compact
-from tests.support.records import copies, ids_of, registered_sample, store_as_release_1
+from tests.support.records import as_stored, copies, ids_of, registered_sample, store_as_release_1
 from tests.support.servers import Server
 
 NOW = datetime(2026, 3, 1, tzinfo=UTC)

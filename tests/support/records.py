@@ -8,9 +8,10 @@ from sqlalchemy import bindparam, select, update
 
 from honam.records.entries import AuditRecord
 from honam.records.ids import ModelId
+from honam.records.raw_records import StoredRecord
 from honam.scoring.options import ScoringOptions
 from honam.storage.audit import AuditLog, new_audit_ids, prepare
-from honam.storage.audit_json import as_stored, stored_json
+from honam.storage.audit_json import stored_json
 from honam.storage.sql_schema import audit_records
 from tests.support.random_models import random_model
 
@@ -37,6 +38,11 @@ def registered_sample(registry, name="m", numbers=4, order=2):
         backend="cpu",
         release="0",
     )
+
+
+def as_stored(record):
+    """An `AuditRecord` as `prepare` takes it."""
+    return StoredRecord(**{name: getattr(record, name) for name in StoredRecord.__struct_fields__})
 
 
 def copies(sample, ids, **changes):
